@@ -1,0 +1,1 @@
+"""Repositories, and their trees on disk or at a commit. The one importer of GitPython."""

@@ -1,0 +1,1 @@
+"""Frozen records and the small pure functions on them. Standard library only."""

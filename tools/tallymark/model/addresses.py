@@ -1,0 +1,79 @@
+"""From the name that a record gives a repository to the address at which git finds it."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import did_you_mean
+
+_FETCHABLE = re.compile(
+    r"(?:https|ssh)://(?!-)[^\s/]+/\S+|file://.+|\w[\w.-]*@\w[\w.-]*:(?!:)\S+|\w[\w.-]*:(?![:/])\S+|/.+|[A-Za-z]:[\\/].+"
+)
+_GITHUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
+_ON_A_HOST = re.compile(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
+
+
+def is_fetchable(address: str) -> bool:
+    """Whether it is an https, ssh or file address. That keeps out git's options and its remote helpers."""
+    return _FETCHABLE.fullmatch(address) is not None
+
+
+def identity(address: str) -> str:
+    """`github.com/acme/widget`, for each way to spell that repository's address."""
+    bare = re.sub(r"^(?:\w+://)?(?:[^/@]+@)?", "", address.replace("\\", "/"))
+    return bare.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/").lower()
+
+
+def without_credentials(text: str) -> str:
+    return re.sub(r"(?<=://)[^/\s@]+@", "", text)
+
+
+class Home(NamedTuple):
+    """A repository that is cited. It is this one if it has `remotes`, or has no `address`."""
+
+    name: str
+    address: str = ""
+    remotes: tuple[str, ...] = ()
+
+    @property
+    def own(self) -> bool:
+        return not self.address
+
+    @property
+    def identity(self) -> str:
+        return identity(self.address)
+
+
+class Directory:
+    """The repositories that a record can name: this one by its remotes, the configured ones, and GitHub's."""
+
+    def __init__(self, remotes: Mapping[str, str], configured: Mapping[str, str]) -> None:
+        self._remotes = {name: identity(url) for name, url in remotes.items()}
+        self.configured = configured
+        self.own = Home("this repository", remotes=("origin",) if "origin" in remotes else tuple(remotes))
+
+    def find(self, name: str) -> Home:
+        if name in self.configured:
+            return self._own(name, self.configured[name]) or Home(name, self.configured[name])
+        if name.lower() in (".", "here", "this repository", "this repo"):
+            return self.own
+        short = identity(name).removeprefix("www.").removeprefix("github.com/")
+        if own := self._own(name, short):
+            return own
+        for label, address in self.configured.items():
+            if short in (label.lower(), identity(address).removeprefix("github.com/")):
+                return self.find(label)
+        if _GITHUB_NAME.fullmatch(name):
+            return Home(name, f"https://github.com/{name.removesuffix('.git')}.git")
+        if _ON_A_HOST.fullmatch(name) or is_fetchable(name):
+            return Home(without_credentials(name), f"https://{name}" if _ON_A_HOST.fullmatch(name) else name)
+        raise Refusal(
+            f"`{without_credentials(name)}` names no repository{did_you_mean(name, self.configured)}",
+            "write owner/name for GitHub, an https or ssh address, or a name from `repositories` in tallymark.yaml",
+        )
+
+    def _own(self, name: str, address: str) -> Home | None:
+        ending = "/" + identity(address).lstrip("/")
+        remotes = tuple(remote for remote, known in self._remotes.items() if f"/{known}".endswith(ending))
+        return Home(without_credentials(name), remotes=remotes) if remotes else None

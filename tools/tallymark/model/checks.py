@@ -1,0 +1,49 @@
+"""The names by which a user picks checks: rules, and the flags of the original check_agents.py.
+
+A rule is one check or several. A check is a name, and `numbering:E` narrows that one to a series.
+"""
+
+from collections.abc import Iterable
+
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import did_you_mean
+
+RULES = {
+    "format": ("format", "sections"),
+    "claim": ("claim",),
+    "invariant": ("invariant",),
+    "marker": ("marker",),
+    "evidence": ("evidence",),
+    "numbering": ("numbering",),
+    "reference": ("reference",),
+    "supersede": ("supersede",),
+    "citation": ("citation",),
+    "pin": ("pin", "page-pin"),
+    "link": ("link", "external-link"),
+    "published": ("published",),
+}
+FLAGS = {
+    "--amend": ("supersede",),
+    "--citations": ("citation",),
+    "--links": ("link",),
+    "--sections": ("required-sections",),
+    "--secrets": ("disclosure",),
+    "--extlinks": ("external-link", "page-pin"),
+}
+NOT_BUILT = ("append-only", "fields", "unbound-count", "seal", "disclosure", "receipt")
+
+
+def not_built(rule: str) -> Refusal:
+    hint = "run a dedicated secret scanner instead" if rule == "disclosure" else "leave it out"
+    return Refusal(f"this version of tallymark has no `{rule}` rule, so that check cannot run", hint)
+
+
+def checks_of(rules: Iterable[str]) -> tuple[str, ...]:
+    checks: list[str] = []
+    for rule in rules:
+        if rule in NOT_BUILT:
+            raise not_built(rule)
+        if rule not in RULES:
+            raise Refusal(f"there is no rule `{rule}`{did_you_mean(rule, RULES)}", f"the rules are {', '.join(RULES)}")
+        checks += RULES[rule]
+    return tuple(checks)

@@ -1,0 +1,129 @@
+"""One Markdown file, parsed. Offsets count characters in its text, which has no BOM and only LF line ends."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from tallymark.model.findings import Place
+
+
+class Source:
+    """A file's text, and the way from an offset to a line and a column."""
+
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.text = path, text
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+    def place(self, offset: int) -> Place:
+        line = bisect_right(self.line_starts, offset)
+        return Place(self.path, line, offset - self.line_starts[line - 1] + 1)
+
+    def line_start(self, offset: int) -> int:
+        return self.line_starts[bisect_right(self.line_starts, offset) - 1]
+
+    def line(self, number: int) -> str:
+        starts = self.line_starts[number - 1 : number + 1]
+        return self.text[starts[0] : starts[1] - 1 if starts[1:] else None] if starts else ""
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+def span_at(spans: Sequence[Span], offset: int) -> Span | None:
+    """The span that holds `offset`, among sorted spans that do not overlap."""
+    index = bisect_right(spans, (offset + 1, -1)) - 1
+    return spans[index] if index >= 0 and offset < spans[index].end else None
+
+
+class Heading(NamedTuple):
+    """`start` and `end` enclose its text, and `parent` is the index of the heading that it stands under."""
+
+    start: int
+    end: int
+    level: int
+    text: str
+    anchor: str
+    quoted: bool
+    parent: int | None
+
+
+class Cell(NamedTuple):
+    start: int
+    raw: str
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.start + len(self.raw))
+
+
+class TableRow(NamedTuple):
+    span: Span
+    cells: tuple[Cell, ...]
+
+
+class Table(NamedTuple):
+    """Rows are kept as written, so a ragged one has more or fewer cells than `head`."""
+
+    span: Span
+    head: TableRow
+    rows: tuple[TableRow, ...]
+
+
+class Fence(NamedTuple):
+    span: Span
+    body: Span
+    marker: str
+    info: str
+    closed: bool
+
+
+class Link(NamedTuple):
+    """A link, an image or a bare URL. `label` names the definition that a reference-style link uses."""
+
+    span: Span
+    target: str
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class Document:
+    """`prose` is as long as the text, with spaces in place of all that a reader does not see as words.
+
+    That is code blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So one search
+    of `prose` finds words at their true offsets. `blocks` are its paragraphs, headings and cells.
+    """
+
+    source: Source
+    prose: str = ""
+    blocks: tuple[Span, ...] = ()
+    headings: tuple[Heading, ...] = ()
+    tables: tuple[Table, ...] = ()
+    fences: tuple[Fence, ...] = ()
+    code: tuple[Span, ...] = ()
+    comments: tuple[Span, ...] = ()
+    links: tuple[Link, ...] = ()
+    anchors: frozenset[str] = frozenset()
+
+    @property
+    def path(self) -> str:
+        return self.source.path
+
+    def heading_before(self, offset: int) -> Heading | None:
+        index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
+        return self.headings[index - 1] if index else None
+
+    @cached_property
+    def _fence_spans(self) -> list[Span]:
+        return [fence.span for fence in self.fences]
+
+    def is_hidden(self, offset: int) -> bool:
+        """Whether the offset is in a code fence or a comment."""
+        return bool(span_at(self._fence_spans, offset) or span_at(self.comments, offset))

@@ -1,0 +1,121 @@
+"""What the world says about a record. Rules judge from these and from the record alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from tallymark.model.addresses import Home
+from tallymark.model.findings import Refusal
+from tallymark.model.record import CitationRow, Command, Hash, Pin, Reference
+
+
+class Output(NamedTuple):
+    """What a command that did not break printed.
+
+    `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
+    `doubt` says why an unexpected result would prove nothing here.
+    """
+
+    text: str
+    exit: int = 0
+    answered: bool = True
+    doubt: Refusal | None = None
+
+
+Outcome = Output | Refusal
+
+
+class Target(NamedTuple):
+    """What a relative link leads to. `anchors` is None where anchors cannot be known, and `lines` for a folder."""
+
+    path: str
+    exists: bool = True
+    anchor: str = ""
+    anchors: frozenset[str] | None = None
+    lines: int | None = None
+    similar: str | None = None
+    untracked: bool = False
+
+
+CommitState = Literal["found", "topic", "unpushed", "ambiguous", "missing"]
+
+
+class Lookup(NamedTuple):
+    """Where a hash stands. For a missing one, what else is known of it.
+
+    `local` is the type of the object that only this clone has, `elsewhere` another repository that has the
+    commit, and `twin` a published commit with the same subject.
+    """
+
+    state: CommitState
+    commits: tuple[str, ...] = ()
+    subject: str | None = None
+    local: str | None = None
+    elsewhere: str | None = None
+    twin: str | None = None
+
+
+class Citation(NamedTuple):
+    """One commit, in all of its spellings. `home` is a refusal where its repository's name means nothing."""
+
+    hash: str
+    home: Home | Refusal
+    mentions: tuple[Hash, ...]
+    rows: tuple[CitationRow, ...]
+
+    @property
+    def spellings(self) -> list[Hash | CitationRow]:
+        return [*self.mentions, *self.rows]
+
+
+class Cited(NamedTuple):
+    """The citations, and the hex strings that were not taken for any."""
+
+    citations: tuple[Citation, ...] = ()
+    passed_over: tuple[Hash, ...] = ()
+
+
+class Declaration(NamedTuple):
+    """What a file says of a source's version. An `alternative` is one of several of which any may apply."""
+
+    text: str
+    admits: bool
+    line: int | None = None
+    alternative: bool = False
+    commit: str | None = None
+
+
+class Sighting(NamedTuple):
+    """What was seen where a pin points. Each part is None where the pin does not ask for it."""
+
+    declarations: tuple[Declaration, ...] | None = None
+    page_text: str | None = None
+    matched: tuple[str, ...] | None = None
+    sha256: str | None = None
+    tags: Mapping[str, str] | None = None
+    newer_tag: str | None = None
+
+
+class Publication(NamedTuple):
+    """`absent` says why `--online` did not find the commit on a remote."""
+
+    commit: str | None = None
+    uncommitted: tuple[str, ...] = ()
+    untracked: tuple[str, ...] = ()
+    has_remote: bool = False
+    pushed: bool = False
+    absent: Refusal | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """`answers` has None for an external link that is good, and lacks those that were not opened."""
+
+    outcomes: Mapping[Command, Outcome] = field(default_factory=dict)
+    shell_ran: bool = False
+    targets: Mapping[Reference, Target] = field(default_factory=dict)
+    answers: Mapping[str, Refusal | None] = field(default_factory=dict)
+    cited: Cited = field(default_factory=Cited)
+    lookups: Mapping[tuple[Home, str], Lookup | Refusal] = field(default_factory=dict)
+    sightings: Mapping[Pin, Sighting | Refusal] = field(default_factory=dict)
+    publication: Publication = field(default_factory=Publication)

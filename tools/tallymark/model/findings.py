@@ -1,0 +1,106 @@
+"""What a check has to say, and the verdict that follows from it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Status = Literal["fail", "pending", "skip", "note"]
+Verdict = Literal["holds", "fails", "pending"]
+
+STATUSES: tuple[Status, ...] = ("fail", "pending", "skip", "note")
+EXIT_CODES: Mapping[Verdict, int] = {"holds": 0, "fails": 1, "pending": 2}
+COUNTED = (
+    "entries",
+    "claims",
+    "invariants",
+    "assertions",
+    "markers",
+    "citations",
+    "repositories",
+    "relations",
+    "pins",
+    "links",
+)
+
+
+class Place(NamedTuple):
+    """A path from the repository's root, with a line and a column that count characters from 1."""
+
+    path: str
+    line: int | None = None
+    column: int | None = None
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in self if part is not None)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that is false, unconfirmed, left out or worth knowing.
+
+    `expected` is what the record says, `actual` is what was found, and `source` is the line at `place`.
+    """
+
+    rule: str
+    status: Status
+    message: str
+    place: Place | None = None
+    id: str | None = None
+    hint: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    related: tuple[Place, ...] = ()
+    source: str | None = None
+
+    @property
+    def path(self) -> str | None:
+        return self.place.path if self.place else None
+
+    @property
+    def line(self) -> int | None:
+        return self.place.line if self.place else None
+
+    @property
+    def column(self) -> int | None:
+        return self.place.column if self.place else None
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of one run: every finding, the commit, and how many things of each kind were checked."""
+
+    findings: tuple[Finding, ...]
+    commit: str | None = None
+    checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED, 0))
+
+    @property
+    def verdict(self) -> Verdict:
+        statuses = {finding.status for finding in self.findings}
+        if "fail" in statuses:
+            return "fails"
+        return "pending" if "pending" in statuses else "holds"
+
+    @property
+    def exit(self) -> int:
+        return EXIT_CODES[self.verdict]
+
+
+class Refusal(Exception):
+    """Something could not be done or answered. It carries the reason, the remedy and, if there is one, the place."""
+
+    def __init__(self, message: str, hint: str | None = None, place: Place | None = None, status: Status = "fail"):
+        super().__init__(message)
+        self.message, self.hint, self.place, self.status = message, hint, place, status
+
+    def finding(self, rule: str = "error", place: Place | None = None, id: str | None = None) -> Finding:
+        return Finding(rule, self.status, self.message, place or self.place, id, self.hint)
+
+
+def crash(error: Exception) -> Refusal:
+    """An exception that nothing expected, with the place that raised it."""
+    frames = error.__traceback__
+    while frames and frames.tb_next:
+        frames = frames.tb_next
+    where = f" in {frames.tb_frame.f_globals.get('__name__')}, line {frames.tb_lineno}" if frames else ""
+    hint = "unless the machine is at fault, this is a bug in tallymark; please report it"
+    return Refusal(f"tallymark stopped on {type(error).__name__}{where}: {error}", hint)

@@ -1,0 +1,15 @@
+"""The stated limits. Input past one of them is refused with a finding that names it."""
+
+MIB = 1024 * 1024
+
+FILE_BYTES = 64 * MIB
+OUTPUT_BYTES = 1 * MIB
+PAGE_BYTES = 16 * MIB
+YAML_DEPTH = 50
+CALC_CHARACTERS = 1000
+CALC_DIGITS = 1000
+TIMEOUT_SECONDS = 86_400
+
+
+def in_mib(limit: int) -> str:
+    return f"{limit // MIB} MiB"

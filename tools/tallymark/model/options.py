@@ -1,0 +1,64 @@
+"""What the user asked for, on the command line and in tallymark.yaml."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, field
+from typing import Literal, get_args
+
+from tallymark.model import limits
+from tallymark.model.findings import Place, Refusal
+
+Network = Literal["offline", "default", "online"]
+Commands = Literal["trust", "sandbox", "none"]
+
+# Called with a label around each piece of work that may be slow.
+Watch = Callable[[str], AbstractContextManager[object]]
+
+
+@dataclass(frozen=True)
+class Options:
+    """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run."""
+
+    rev: str | None = None
+    entries: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+    strict: bool = False
+    network: Network = "default"
+    commands: Commands = "trust"
+    timeout: float | None = None
+    watch: Watch = nullcontext
+
+    def validate(self) -> None:
+        for value, choices in ((self.network, get_args(Network)), (self.commands, get_args(Commands))):
+            if value not in choices:
+                raise Refusal(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
+        if self.commands == "sandbox":
+            hint = "use --commands none, or --commands trust for a record that you know"
+            raise Refusal("this version of tallymark has no sandbox", hint)
+        if self.timeout is not None:
+            seconds(str(self.timeout))
+
+
+@dataclass(frozen=True)
+class Config:
+    """`unenforced` has the settings that ask for a check which this version lacks."""
+
+    entries: Mapping[str, Place | None] = field(default_factory=dict)
+    exclude: tuple[str, ...] = ()
+    repositories: Mapping[str, str] = field(default_factory=dict)
+    timeout: float = 60
+    unenforced: Mapping[str, Place] = field(default_factory=dict)
+
+
+def seconds(text: str, place: Place | None = None) -> float:
+    try:
+        if 0 < float(text) <= limits.TIMEOUT_SECONDS:
+            return float(text)
+    except ValueError:
+        pass
+    raise Refusal(
+        f"the timeout `{text}` is no number of seconds above 0 and up to {limits.TIMEOUT_SECONDS}",
+        "give it as a bare number, such as 60",
+        place,
+    )

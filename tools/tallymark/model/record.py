@@ -1,0 +1,224 @@
+"""The record: all that the files claim, with the place of each claim."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from tallymark.model.document import Document, Span
+from tallymark.model.findings import Finding, Place
+from tallymark.model.ids import Key
+
+
+class Field(NamedTuple):
+    """A field of an entry's header: its folded name, and one value, or one for each item of a YAML list."""
+
+    name: str
+    values: tuple[str, ...]
+    spans: tuple[Span, ...]
+
+
+class Entry(NamedTuple):
+    id: str
+    key: Key
+    place: Place
+    span: Span
+    title: str
+    fields: tuple[Field, ...]
+    retracted: bool
+    yaml_header: Span | None
+
+
+class Row(NamedTuple):
+    """A table row with an id. `cells` has each cell under its column's folded name."""
+
+    id: str
+    key: Key
+    place: Place
+    span: Span
+    cells: Mapping[str, Span]
+
+
+class Command(NamedTuple):
+    """A command cell. `query` has the arguments of a query, and `checks` names the checks that the cell only calls."""
+
+    text: str
+    place: Place
+    query: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
+
+
+class Need(NamedTuple):
+    kind: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}"
+
+
+class Claim(NamedTuple):
+    """`value` is the VALUE cell as GitHub shows it, and `written` is the cell as typed."""
+
+    id: str
+    key: Key
+    place: Place
+    value: str
+    written: str
+    command: Command
+    cross_check: Command | None
+    needs: tuple[Need, ...]
+    at: str
+
+
+class Invariant(NamedTuple):
+    id: str
+    expect: int
+    command: Command
+    needs: tuple[Need, ...]
+
+
+class Stated(NamedTuple):
+    """A cell's text, which is empty where the row states nothing, and its place."""
+
+    text: str
+    place: Place
+
+
+class Assertion(NamedTuple):
+    id: str
+    date: Stated
+    source: Stated
+
+
+class Pin(NamedTuple):
+    id: str
+    key: Key
+    source: str
+    version: Stated
+    where: Stated
+    match: Stated
+    commit: Stated
+    sha256: Stated
+    read: Stated
+
+    @property
+    def kind(self) -> Literal["file", "tag", "page"]:
+        if self.where.text.lower().startswith(("http://", "https://")):
+            return "page"
+        return "tag" if self.where.text.startswith("git:") else "file"
+
+
+class CitationRow(NamedTuple):
+    """A row of the Citations table. `subjects` is SUBJECT as shown and as typed, and `citers` the ids in CITED IN."""
+
+    hash: str
+    place: Place
+    repository: Stated
+    cited_in: Stated
+    subjects: tuple[str, ...]
+    citers: tuple[str, ...] = ()
+
+
+class Hash(NamedTuple):
+    """A hex string. It is `certain` where its form alone makes it a citation; `holder` is the entry or row."""
+
+    hash: str
+    place: Place
+    repository: str | None
+    certain: bool
+    holder: str | None
+
+
+class Mention(NamedTuple):
+    """A mention of an id of a known series."""
+
+    id: str
+    key: Key
+    place: Place
+    retired: bool
+
+
+Relation = Literal["amends", "supersedes", "retracts"]
+Standing = Literal["stated", "prose", "index"]
+
+
+class RelationEnd(NamedTuple):
+    """`holder` says that it corrects `other` (forward) or is corrected by it. `other` is empty if no id follows."""
+
+    holder: str
+    other: str
+    relation: Relation
+    forward: bool
+    standing: Standing
+    place: Place
+
+
+class Marker(NamedTuple):
+    """`before` is the text in front of the marker on its line, without emphasis and backticks."""
+
+    id: str
+    place: Place
+    before: str
+
+
+class Reference(NamedTuple):
+    """A link as written."""
+
+    target: str
+    place: Place
+    label: str | None
+
+
+class Sections(NamedTuple):
+    """A `SECTIONS:` line, and the headings that it must list."""
+
+    text: str
+    place: Place
+    headings: tuple[str, ...]
+
+
+class Problem(NamedTuple):
+    """A `format` finding, and the rules that cannot see the whole record because of it. `*` is all of them."""
+
+    finding: Finding
+    blinds: tuple[str, ...] = ("*",)
+
+
+@dataclass(frozen=True)
+class Record:
+    documents: Mapping[str, Document]
+    record_files: tuple[str, ...]
+    entry_files: tuple[str, ...]
+    entries: tuple[Entry, ...]
+    rows: tuple[Row, ...]
+    claims: tuple[Claim, ...]
+    invariants: tuple[Invariant, ...]
+    assertions: tuple[Assertion, ...]
+    pins: tuple[Pin, ...]
+    citation_rows: tuple[CitationRow, ...]
+    hashes: tuple[Hash, ...]
+    mentions: tuple[Mention, ...]
+    relation_ends: tuple[RelationEnd, ...]
+    markers: tuple[Marker, ...]
+    links: tuple[Reference, ...]
+    external_links: tuple[Reference, ...]
+    sections: tuple[Sections, ...]
+    problems: tuple[Problem, ...]
+
+    @cached_property
+    def entry_series(self) -> frozenset[str]:
+        return frozenset(entry.key.series for entry in self.entries)
+
+    def is_index_line(self, row: Row) -> bool:
+        return row.key.numbered and row.key.series in self.entry_series
+
+    @cached_property
+    def defined(self) -> Mapping[Key, Entry | Row]:
+        """The first entry or row that has each id."""
+        holders: list[Entry | Row] = [*self.entries, *(row for row in self.rows if not self.is_index_line(row))]
+        return {holder.key: holder for holder in reversed(holders)}
+
+    @cached_property
+    def highest(self) -> Mapping[str, Entry | Row]:
+        """The last entry or row of each series."""
+        return {key.series: self.defined[key] for key in sorted(self.defined) if key.numbered}

@@ -1,0 +1,82 @@
+"""Values as a record writes them: numbers, bounds, number words, versions and dates."""
+
+import operator
+import re
+from datetime import date
+from decimal import Decimal
+from typing import NamedTuple
+
+_GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
+_THOUSANDS = re.compile(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
+_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
+_COMPARISONS = {
+    ">=": operator.ge,
+    "≥": operator.ge,
+    "<=": operator.le,
+    "≤": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+
+
+def normal(value: str) -> str:
+    """Trimmed text without thousands separators: the form in which values compare."""
+    return _THOUSANDS.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip()).replace("\u00a0", " ")
+
+
+def number(value: str) -> Decimal | None:
+    text = normal(value)
+    return Decimal(text) if re.fullmatch(_NUMBER, text) else None
+
+
+class Bound(NamedTuple):
+    sign: str
+    limit: str
+
+    def admits(self, value: Decimal) -> bool:
+        return bool(_COMPARISONS[self.sign](value, Decimal(self.limit)))
+
+
+def bound(value: str) -> Bound | None:
+    match = re.fullmatch(rf"([<>]=?|[≥≤])\s*({_NUMBER})", normal(value))
+    return Bound(match[1], match[2]) if match else None
+
+
+def same_version(one: str, other: str) -> bool:
+    return without_v(one) == without_v(other)
+
+
+def without_v(version: str) -> str:
+    return re.sub(r"^[vV](?=[0-9])", "", version.strip())
+
+
+def holds_version(text: str, version: str) -> bool:
+    """Whether the text has the version whole: `v0.2` is in `v0.2-draft`, but not in `v0.21` or `v0.2.1`."""
+    start = r"(?<![^\W_])(?<![0-9]\.)[vV]?" if version[:1].isdigit() else r"(?<![^\W_])"
+    return re.search(start + re.escape(version) + r"(?![^\W_]|\.[0-9])", text) is not None
+
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY, _YEAR = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?P<year>[0-9]{4})"
+_DATES = (
+    rf"{_YEAR}[-/.–](?P<month>[0-9]{{1,2}})[-/.–]{_DAY}",
+    rf"{_YEAR}(?P<month>[0-9]{{2}})(?P<day>[0-9]{{2}})",
+    rf"{_MONTH} {_DAY},? {_YEAR}",
+    rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}",
+    rf"{_DAY}[-/.](?P<month>[0-9]{{1,2}})[-/.]{_YEAR}",
+    rf"(?P<month>[0-9]{{1,2}})[-/.]{_DAY}[-/.]{_YEAR}",
+)
+
+
+def has_date(text: str) -> bool:
+    """Whether the text names a day that the calendar has, in any of the usual spellings."""
+    for pattern in _DATES:
+        if match := re.search(rf"(?<![0-9]){pattern}(?![0-9])", text.lower()):
+            month = match["month"]
+            try:
+                date(int(match["year"]), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(match["day"]))
+            except ValueError:
+                continue
+            return True
+    return False

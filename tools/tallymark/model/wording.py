@@ -1,0 +1,37 @@
+"""Pieces of the sentences that findings are made of."""
+
+from collections.abc import Iterable
+
+
+def counted(number: int, noun: str) -> str:
+    if number != 1:
+        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+    return f"{number} {noun}"
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    names = list(items)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def shortened(text: str, most: int = 200) -> str:
+    """One line of bounded length."""
+    line = " / ".join(part.strip() for part in text[: most * 4].split("\n") if part.strip())
+    return line if len(line) <= most else line[: most - 3] + "..."
+
+
+def nearest(word: str, known: Iterable[str], closeness: float = 0.6) -> str | None:
+    import difflib
+
+    spellings = {name.casefold(): name for name in known}
+    matches = difflib.get_close_matches(word.casefold()[:200], spellings, n=1, cutoff=closeness)
+    return spellings[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A clause to end a message with, or nothing when no known word is near."""
+    match = nearest(word, known)
+    return f"; did you mean `{match}`?" if match else ""

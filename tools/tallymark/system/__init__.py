@@ -1,0 +1,1 @@
+"""The operating system: child processes and the user's folders."""

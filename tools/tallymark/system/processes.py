@@ -1,0 +1,123 @@
+"""Child processes that cannot outlast their time limit or this run, and take their own children with them."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Literal, NamedTuple
+
+Process = subprocess.Popen[bytes]
+
+RUNNING = "TALLYMARK_RUNNING"
+
+
+class Finished(NamedTuple):
+    exit: int
+    stdout: bytes
+    stderr: bytes
+    stopped: Literal["time", "output", None] = None
+
+
+class Supervisor:
+    """Waits for processes that were started with `start_new_session`, and ends them all when it is closed."""
+
+    def __init__(self) -> None:
+        self._running: set[Process] = set()
+        self._closed = False
+
+    def close(self) -> None:
+        self._closed = True
+        for process in list(self._running):
+            _end_group(process)
+
+    def finish(self, process: Process, timeout: float, cap: int) -> Finished:
+        self._running.add(process)
+        if self._closed:
+            _end_group(process)
+        stdout, stderr, late = bytearray(), bytearray(), threading.Event()
+
+        def time_out() -> None:
+            late.set()
+            _end_group(process)
+
+        # `wait` with a timeout polls, which would add milliseconds to each quick command.
+        timer = threading.Timer(timeout, time_out)
+        readers = [
+            threading.Thread(target=_drain, args=(process, pipe, into, cap), daemon=True)
+            for pipe, into in ((process.stdout, stdout), (process.stderr, stderr))
+        ]
+        for thread in (timer, *readers):
+            thread.start()
+        try:
+            code = process.wait()
+        finally:
+            timer.cancel()
+            _end_group(process)
+            self._running.discard(process)
+        for reader in readers:
+            reader.join(2)  # A daemon that left the group may hold the pipe open for ever.
+        if max(len(stdout), len(stderr)) > cap:
+            return Finished(code, bytes(stdout), bytes(stderr), "output")
+        return Finished(code, bytes(stdout), bytes(stderr), "time" if late.is_set() else None)
+
+
+def _drain(process: Process, pipe: IO[bytes], into: bytearray, cap: int) -> None:
+    with pipe, suppress(OSError, ValueError):
+        while chunk := os.read(pipe.fileno(), 65536):
+            into += chunk
+            if len(into) > cap:
+                _end_group(process)
+                return
+
+
+def _end_group(process: Process) -> None:
+    if sys.platform == "win32":
+        if process.poll() is None:
+            subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+def callers() -> list[str]:
+    """For each tallymark whose command led to this process, the names of the repository that it checks."""
+    return os.environ.get(RUNNING, "").splitlines()
+
+
+def own_python(code: str) -> list[str]:
+    """A command line that runs `code` with the modules of the running tallymark, and none from the current folder."""
+    paths = [*(path for path in sys.path if os.path.isabs(path)), str(Path(__file__).parents[2])]
+    return [sys.executable, "-P", "-c", f"import sys; sys.path[:] = {paths!r}; {code}"]
+
+
+# What `git rev-parse --local-env-vars` lists, without the variables that carry the user's own configuration.
+_HOOK_VARIABLES = (
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+)
+
+
+@contextmanager
+def without_hook_variables() -> Iterator[None]:
+    """Hide the variables by which git ties a hook to one repository. GitPython cannot unset one for a single call."""
+    hidden = {name: os.environ.pop(name) for name in _HOOK_VARIABLES if name in os.environ}
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
