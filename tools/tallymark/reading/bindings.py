@@ -1,0 +1,47 @@
+"""Prose that is bound to something else: markers, links, and the SECTIONS line."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.document import Document, Span, span_at
+from tallymark.model.record import Marker, Reference, Sections
+from tallymark.reading.hashes import commit_url
+
+_MARKER = re.compile(r"<!--(?:=\s*+(\w[^>]{0,200}?)|\s++=\s*+(\w[\w.-]{0,200}?))\s*-->")
+_SECTIONS = re.compile(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_LONGEST_VALUE = 300
+
+
+def markers(document: Document) -> Iterator[Marker]:
+    source = document.source
+    for start, end in document.comments:
+        marker = _MARKER.fullmatch(source.text, start, end)
+        if marker and (id := marker[1] or marker[2]).lower() != "historic":
+            block = span_at(document.blocks, start)
+            first = max(source.line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
+            before = re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", document.prose[first:start])
+            yield Marker(id, source.place(start), re.sub("[ \t]+", " ", before).strip())
+
+
+def relative_links(document: Document) -> Iterator[Reference]:
+    for span, target, label in document.links:
+        if target and not _SCHEME.match(target):
+            yield Reference(target, document.source.place(span.start), label)
+
+
+def external_links(document: Document, addresses: Sequence[Span], cites: bool) -> Iterator[Reference]:
+    """Links to web pages, without those that another rule answers for: pins, repositories and cited commits."""
+    for span, target, label in document.links:
+        if not target.lower().startswith(("http://", "https://")) or (cites and commit_url(target)):
+            continue
+        if not span_at(document.code, span.start) and not span_at(addresses, span.start):
+            yield Reference(target, document.source.place(span.start), label)
+
+
+def sections(document: Document) -> Iterator[Sections]:
+    headings = tuple(heading.text for heading in document.headings if heading.level == 2 and not heading.quoted)
+    for match in _SECTIONS.finditer(document.prose):
+        if (block := span_at(document.blocks, match.start(1))) and not span_at(document.code, match.start(1)):
+            text = re.sub(r"[*`]", "", document.prose[match.end() : block.end])
+            yield Sections(re.sub("[ \t]+", " ", text).strip(), document.source.place(match.start(1)), headings)

@@ -1,0 +1,45 @@
+"""Which command cells the checker answers itself: a query, a call of one of its own checks, or publication."""
+
+import re
+import shlex
+
+from tallymark.model.checks import FLAGS, RULES, checks_of
+from tallymark.model.findings import Place
+from tallymark.model.record import Command
+
+QUERIES = ("count", "get", "calc", "age")
+_PUBLICATION = (
+    'test "$(git rev-parse HEAD)" = "$(git rev-parse origin/main)"',
+    'test -z "$(git status --porcelain)"',
+)
+_PROGRAM = re.compile(r"(?:tallymark|python3? +(?:\./)?check_agents\.py|\./check_agents\.py) +")
+# Words and quotes in which a shell would expand, redirect and chain nothing, globs aside.
+_JUST_WORDS = re.compile(r"""(?:'[^']*'|"(?:[^"$`\\]|\\[^$`]|\$(?=["| ]))*"|\\.|(?<=\S)[#~]|[^'"\\|&;<>()$`#~])*""")
+
+
+def read_command(text: str, place: Place) -> Command:
+    if " ".join(text.split()).replace("origin/master", "origin/main") in _PUBLICATION:
+        return Command(text, place, checks=("published",))
+    program = _PROGRAM.match(text)
+    if not program or not _JUST_WORDS.fullmatch(text):
+        return Command(text, place)
+    words = shlex.split(text[program.end() :])
+    if words[0] in QUERIES:
+        return Command(text, place, query=tuple(words))
+    return Command(text, place, checks=_checks(words[words[0] == "check" :]))
+
+
+def _checks(words: list[str]) -> tuple[str, ...]:
+    """The checks that these arguments pick, if picking checks is all that they do."""
+    checks: list[str] = []
+    remaining = iter(part for word in words for part in word.split("=", 1))
+    for word in remaining:
+        if word in FLAGS:
+            checks += FLAGS[word]
+        elif word == "--numbering" and (series := next(remaining, "")):
+            checks.append(f"numbering:{series}")
+        elif word == "--only" and set(rules := next(remaining, "").split(",")) <= RULES.keys() - {"invariant"}:
+            checks += checks_of(rules)
+        else:
+            return ()
+    return tuple(checks)

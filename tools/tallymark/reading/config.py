@@ -1,0 +1,92 @@
+"""tallymark.yaml."""
+
+import posixpath
+
+from tallymark.git.tree import Tree
+from tallymark.model.addresses import is_fetchable, without_credentials
+from tallymark.model.document import Source
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.options import Config, seconds
+from tallymark.model.wording import did_you_mean
+from tallymark.reading.files import strict_text
+from tallymark.reading.yamltext import Node, Pair, read_yaml
+
+NAME = "tallymark.yaml"
+_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout")
+_RESERVED = ("append-only", "watch", "fields", "accept", "disclosure", "agents")
+
+
+def read_config(tree: Tree) -> Config:
+    tree.admit(NAME)
+    if NAME not in tree.files:
+        if "tallymark.yml" in tree.files:
+            raise Refusal("tallymark.yml is not read", f"rename it to {NAME}", Place("tallymark.yml"))
+        return Config()
+    return _Settings(Source(NAME, strict_text(NAME, tree.read(tree.locate(NAME))))).config()
+
+
+def inside_repository(path: str, place: Place | None = None) -> str:
+    """A path of the entries, in git's form."""
+    normal = posixpath.normpath(path.replace("\\", "/").lstrip("/"))
+    if normal.split("/")[0] in (".", ".."):
+        raise Refusal(f"the entries `{path}` are not a file or folder inside the repository", "name one that is", place)
+    return normal
+
+
+class _Settings:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._pairs = self._mapping(NAME, read_yaml(source))
+
+    def config(self) -> Config:
+        if (node := self._node("format")) and self._text("format", node) != "1":
+            hint = "upgrade tallymark, or write `format: 1`"
+            raise Refusal(f"this version reads format 1, not `{node.value}`", hint, self._place(node))
+        known = _ENFORCED + _RESERVED
+        for key, pair in self._pairs.items():
+            if key not in known:
+                place, hint = self._source.place(pair.key.start), f"the keys are {', '.join(_ENFORCED)}"
+                raise Refusal(f"unknown key `{key}`{did_you_mean(key, known)}", hint, place)
+        timeout = self._node("timeout")
+        return Config(
+            entries={inside_repository(path, place): place for path, place in self._list("entries")},
+            exclude=tuple(pattern for pattern, _ in self._list("exclude")),
+            repositories=self._repositories(),
+            timeout=seconds(self._text("timeout", timeout), self._place(timeout)) if timeout else Config.timeout,
+            unenforced={
+                key: self._source.place(pair.key.start)
+                for key, pair in self._pairs.items()
+                if key in _RESERVED and pair.node.value and pair.node.value != "off"
+            },
+        )
+
+    def _node(self, key: str) -> Node | None:
+        return self._pairs[key].node if key in self._pairs and self._pairs[key].node.value else None
+
+    def _place(self, node: Node) -> Place:
+        return self._source.place(node.span.start)
+
+    def _text(self, name: str, node: Node) -> str:
+        if not isinstance(node.value, str) or not node.value:
+            raise Refusal(f"`{name}` needs a plain value here", "write one word, number or path", self._place(node))
+        return node.value
+
+    def _mapping(self, name: str, node: Node) -> dict[str, Pair]:
+        if node.value and not isinstance(node.value, dict):
+            raise Refusal(f"`{name}` needs keys with values", "write lines of `key: value`", self._place(node))
+        return node.value if isinstance(node.value, dict) else {}
+
+    def _list(self, key: str) -> list[tuple[str, Place]]:
+        if not (node := self._node(key)):
+            return []
+        items = node.value if isinstance(node.value, list) else [node]
+        return [(self._text(key, item), self._place(item)) for item in items]
+
+    def _repositories(self) -> dict[str, str]:
+        node, addresses = self._node("repositories"), {}
+        for name, pair in self._mapping("repositories", node).items() if node else ():
+            addresses[name] = self._text(name, pair.node)
+            if not is_fetchable(addresses[name]):
+                message = f"`{without_credentials(addresses[name])}` is no https, ssh or file address"
+                raise Refusal(message, "give the address that `git clone` takes", self._place(pair.node))
+        return addresses

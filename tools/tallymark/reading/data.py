@@ -1,0 +1,29 @@
+"""TOML, JSON and YAML files as strings, lists and dicts. A number keeps its spelling, so `1.10` is not `1.1`."""
+
+import posixpath
+from typing import Any
+
+from tallymark.model.document import Source
+from tallymark.model.findings import Refusal
+from tallymark.reading.yamltext import bare, read_yaml
+
+_TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Cargo.lock")
+
+
+def read_data(path: str, text: str) -> Any:
+    import json
+    import tomllib
+
+    name = posixpath.basename(path)
+    try:
+        if name.lower().endswith(".toml") or name in _TOML_LOCKS:
+            return tomllib.loads(text, parse_float=str)
+        if name.lower().endswith(".json"):
+            return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
+        if name.lower().endswith((".yaml", ".yml", ".cff")):
+            return bare(read_yaml(Source(path, text), aliases=True))
+    except (ValueError, RecursionError) as error:
+        raise Refusal(f"{path} cannot be parsed: {error}", "mend the file") from error
+    except Refusal as refusal:
+        raise Refusal(f"{refusal.place}: {refusal.message}", refusal.hint) from refusal
+    raise Refusal(f"{path} is not named as a TOML, JSON or YAML file", "use `tallymark count lines` or a shell command")

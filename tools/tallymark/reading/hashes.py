@@ -1,0 +1,80 @@
+"""Hex strings that may cite a commit, and the forms that make one sure to."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from tallymark.model.document import Document, Span, span_at
+from tallymark.model.record import Entry, Hash, Row
+from tallymark.reading.holders import Holders
+from tallymark.reading.rows import Rows
+
+_COMMIT_URL = re.compile(
+    r"https?://(?:www\.)?(?P<repository>[^/?#]+/(?:(?!/pull/|/merge_requests/|/blob/|/tree/)[^?#])+?)(?:/-)?"
+    r"/commits?/(?P<hash>[0-9a-fA-F]{7,64})(?:\.patch|\.diff|/)?(?:[?#].*)?"
+)
+_NAMED = re.compile(r"(?<![\w./@-])(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
+# Part of something longer: a UUID, `run-1a2b3c4`, `sha256:…`, a colour, a file's name, a digest that was cut short.
+_BEFORE = re.compile(r"(?:[^\W_]|[^\W_][-_.]|(?<!ommit)(?<=\w):|[#=@…])\Z")
+_AFTER = re.compile(r"[^\W_]|[-_.][^\W_]|…|\.\.\.(?![^\W_])")
+_AFTER_THE_WORD = re.compile(
+    r"(?i)\bcommit(?:s(?:[\s*_`:]++[0-9a-f]{7,64}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?[\s*_`:]++\Z"
+)
+_WORDS = ("acceded", "defaced", "effaced")
+
+
+def commit_url(target: str) -> re.Match[str] | None:
+    return _COMMIT_URL.fullmatch(target) if "/commit" in target else None
+
+
+class HashReader:
+    """`names` are the repositories that tallymark.yaml lists."""
+
+    def __init__(self, entries: Holders[Entry], rows: Holders[Row], tables: Rows, names: Iterable[str]) -> None:
+        self._entries, self._rows, self._tables, self._names = entries, rows, tables, set(names)
+        self._short = {row.hash for row in tables.citation_rows if len(row.hash) < 7}
+        self._hex = re.compile("[0-9a-fA-F]{4,}" if self._short else "[0-9a-fA-F]{7,}")
+
+    def read(self, document: Document) -> Iterator[Hash]:
+        path, prose = document.path, document.prose
+        silent = self._tables.no_citations.get(path, [])
+        linked: dict[Span, str] = {}
+        for link in document.links:
+            if (url := commit_url(link.target)) and not span_at(silent, link.span.start):
+                linked[link.span] = url["hash"].lower()
+                yield self._hash(document, link.span.start, url["hash"], url["repository"], certain=True)
+        links, fields = list(linked), self._commit_fields(path)
+        for match in self._hex.finditer(prose):
+            hash, at = match[0].lower(), match.start()
+            if len(hash) > 64 or (len(hash) < 7 and hash not in self._short) or span_at(silent, at):
+                continue
+            link_span = span_at(links, at)
+            if _AFTER.match(prose, match.end()) or (link_span and _one_commit(hash, linked[link_span])):
+                continue
+            before = prose[max(0, at - 200) : at]
+            named = "@" in before[-2:] and _NAMED.search(before)
+            if named and ("/" in named["name"] or named["name"] in self._names):
+                yield self._hash(document, at - len(named[0]), hash, named["name"], certain=True)
+            elif not _BEFORE.search(before, len(before) - 2):
+                certain = span_at(fields, at) or _AFTER_THE_WORD.search(before) or self._in_code(document, match)
+                if certain or hash not in _WORDS:
+                    yield self._hash(document, at, hash, None, certain=bool(certain) and hash not in _WORDS)
+
+    def _commit_fields(self, path: str) -> list[Span]:
+        fields = (field for entry in self._entries.within(path) for field in entry.fields)
+        spans = [span for field in fields if field.name.endswith(("commit", "commits")) for span in field.spans]
+        return sorted([*spans, *self._tables.commits.get(path, [])])
+
+    def _in_code(self, document: Document, match: re.Match[str]) -> bool:
+        """Whether it is a whole code span with the look of a commit, in a record that attributes its commits."""
+        code = span_at(document.code, match.start()) if self._tables.has_citations_table else None
+        if not code or document.prose[code.start : code.end].strip("` ") != match[0]:
+            return False
+        return (7 <= len(match[0]) <= 12 or len(match[0]) == 40) and not match[0].isdigit()
+
+    def _hash(self, document: Document, at: int, hash: str, repository: str | None, certain: bool) -> Hash:
+        holder = self._entries.at(document.path, at) or self._rows.at(document.path, at)
+        return Hash(hash.lower(), document.source.place(at), repository, certain, holder.id if holder else None)
+
+
+def _one_commit(one: str, other: str) -> bool:
+    return one.startswith(other) or other.startswith(one)

@@ -1,0 +1,112 @@
+"""Mistune's inline pass: where the code, links and HTML of a block are, and the text that GitHub shows."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, MutableMapping
+from typing import Any, NamedTuple
+
+from mistune import InlineParser, InlineState
+from mistune.util import unescape
+
+Token = dict[str, Any]
+
+_MARKUP = re.compile(r"[*_`\[<&\\\n]")
+# Mistune's time for nested emphasis is quadratic, and no heading or value is this long.
+_LONGEST_WITH_EMPHASIS = 4000
+
+
+class Inline(NamedTuple):
+    """A code span, a piece of HTML, a link or an image. `close` is where the `]` of a link's text is."""
+
+    token: Token
+    start: int
+    end: int
+    close: int = 0
+
+
+class _State(InlineState):
+    def __init__(self, env: MutableMapping[str, Any]) -> None:
+        super().__init__(env)
+        self.found: list[Inline] = []
+
+
+class _Locator(InlineParser):
+    """Emphasis and line breaks change none of what it looks for, so it skips them."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rules = [rule for rule in self.rules if rule not in ("emphasis", "linebreak", "softbreak")]
+        self.specification["link_close"] = r"\]"
+
+    def parse_method(self, m: re.Match[str], state: Any) -> int | None:
+        opener = state.brackets[-1] if state.brackets else None
+        end = super().parse_method(m, state)
+        if end:
+            token = state.tokens[-1]
+            if token["type"] in ("codespan", "inline_html"):
+                state.found.append(Inline(token, m.start(), end))
+            elif opener and m.lastgroup == "link_close" and token["type"] != "text":
+                state.found.append(Inline(token, opener.start - 1 - opener.image, end, m.start()))
+        return end
+
+    def finalize_tokens(self, tokens: list[Token], depth: int) -> list[Token]:
+        return tokens
+
+
+_LOCATOR, _RENDERER = _Locator(), InlineParser()
+
+
+def locate(text: str, env: MutableMapping[str, Any]) -> list[Inline]:
+    state = _State(env)
+    state.src = text
+    _LOCATOR.parse(state)
+    return state.found
+
+
+def rendered(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
+    """The text that a reader sees."""
+    if not _MARKUP.search(markdown):
+        return markdown
+    parser = _RENDERER if len(markdown) <= _LONGEST_WITH_EMPHASIS else _LOCATOR
+    return _text(parser(markdown, env or {}))
+
+
+def _text(tokens: Iterable[Token]) -> str:
+    parts = []
+    for token in tokens:
+        if token["type"] == "text":
+            parts.append(unescape(token["raw"]))
+        elif token["type"] == "codespan":
+            parts.append(token["raw"])
+        elif token["type"] in ("softbreak", "linebreak") or token.get("raw", "").lower().startswith("<br"):
+            parts.append("\n")
+        elif token["type"] != "image":
+            parts.append(_text(token.get("children", ())))
+    return "".join(parts)
+
+
+def as_typed(text: str) -> str:
+    """Text of the same length, with a plain space or hyphen for each one that only looks the same."""
+    return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
+
+
+def plain(markdown: str) -> str:
+    """The text that a reader sees, on one line."""
+    return " ".join(as_typed(rendered(markdown)).split())
+
+
+def folded(name: str) -> str:
+    """The form in which names of fields and columns compare."""
+    return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()
+
+
+def slug(text: str) -> str:
+    """GitHub's anchor for a heading's rendered text, before repeats are numbered."""
+    kept = re.sub(r"[^a-z0-9_ -]", lambda match: match[0] if _in_anchors(match[0]) else "", text.lower())
+    return kept.replace(" ", "-")
+
+
+def _in_anchors(character: str) -> bool:
+    category = unicodedata.category(character)
+    # The symbols that have a letter case are the circled and squared letters.
+    return category[0] in "LM" or category in ("Nd", "Nl", "Pc") or character.islower() or character.isupper()

@@ -1,0 +1,60 @@
+"""Mentions of ids, in any document."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from tallymark.model.document import Document, Span, span_at
+from tallymark.model.ids import ID, key_of, prefix_of
+from tallymark.model.record import Mention
+
+# Part of a longer name: `D3.js`, `E2150000-…`, `E_E1`, `run-E12`, `docs/E7/`. A range or a list is not.
+_BEFORE = re.compile(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
+_AFTER = re.compile(rf"[-./](?!{ID}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
+_ENDS_IN_AN_ID = re.compile(rf"{ID}[-/]\Z")
+_RETIRED = re.compile(r"(?i)(?P<passive>\b(?:was|were|is|are|been) +)?(?<!not )\bretired\b")
+_SENTENCE = re.compile(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
+
+
+class MentionReader:
+    """Finds the ids of known series. Whether a series has a hyphen is as the record spells it."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._ids = set(ids)
+        prefixes = sorted({prefix_of(id) for id in self._ids if key_of(id).numbered}) or ["(?!)"]
+        self._pattern = re.compile(rf"(?:{'|'.join(prefixes)})[0-9]{{1,64}}(?:[a-z]|-[A-Z])?(?![^\W_])")
+
+    def read(self, document: Document, ignored: Sequence[Span]) -> Iterator[Mention]:
+        """The mentions that are not spelled exactly like an id that exists."""
+        prose = document.prose
+        retired: dict[Span, set[str]] = {}
+        for match in self._pattern.finditer(prose):
+            id, at = match[0], match.start()
+            if id in self._ids or span_at(ignored, at) or not _stands_alone(prose, match):
+                continue
+            if not prefix_of(id).endswith("-") and span_at(document.code, at):
+                continue
+            block = span_at(document.blocks, at) or Span(at, at)
+            if block not in retired:
+                retired[block] = self._retired(prose[block.start : block.end])
+            yield Mention(id, key_of(id), document.source.place(at), id in retired[block])
+
+    def _retired(self, paragraph: str) -> set[str]:
+        """The ids that a paragraph says were retired: those in that sentence, or else in the one before it."""
+        retired: set[str] = set()
+        earlier: list[str] = []
+        for sentence in _SENTENCE.findall(paragraph) if _RETIRED.search(paragraph) else ():
+            ids = self._pattern.findall(sentence)
+            if word := _RETIRED.search(sentence):
+                # `The old server was retired in E9` retires no id.
+                subject_only = word["passive"] and not re.match(r"[*_]*:", sentence[word.end() :])
+                retired.update(self._pattern.findall(sentence[: word.start()]) if subject_only else ids)
+                retired.update(() if ids else earlier)
+            earlier = ids
+        return retired
+
+
+def _stands_alone(prose: str, match: re.Match[str]) -> bool:
+    before = prose[max(0, match.start() - 40) : match.start()]
+    if _BEFORE.search(before[-2:]) and not _ENDS_IN_AN_ID.search(before):
+        return False
+    return not _AFTER.match(prose, match.end())

@@ -1,0 +1,191 @@
+"""Table rows to claims, invariants, assertions, pins and citation rows."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from tallymark.model.document import Cell, Document, Span, TableRow
+from tallymark.model.findings import Refusal
+from tallymark.model.ids import key_of
+from tallymark.model.record import Assertion, CitationRow, Claim, Command, Invariant, Need, Pin, Problem, Row, Stated
+from tallymark.reading import inlines, tables
+from tallymark.reading.commands import read_command
+from tallymark.reading.inlines import plain
+from tallymark.reading.tables import Kind, Known
+
+_NOTHING = ("-", "--", "–", "—", "n/a", "none")
+_NEEDS = ("file", "tool", "env")
+_CODE_COLUMNS = ("command", "cross check", "witness", "match")
+
+
+@dataclass
+class Rows:
+    """All that the tables hold, and for each file the cells whose text is not to be read as prose."""
+
+    rows: list[Row] = field(default_factory=list)
+    claims: list[Claim] = field(default_factory=list)
+    invariants: list[Invariant] = field(default_factory=list)
+    assertions: list[Assertion] = field(default_factory=list)
+    pins: list[Pin] = field(default_factory=list)
+    citation_rows: list[CitationRow] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    has_citations_table: bool = False
+    no_mentions: dict[str, list[Span]] = field(default_factory=dict)
+    no_citations: dict[str, list[Span]] = field(default_factory=dict)
+    addresses: dict[str, list[Span]] = field(default_factory=dict)
+    commits: dict[str, list[Span]] = field(default_factory=dict)
+
+
+def read_rows(documents: Iterable[Document]) -> Rows:
+    found, series = Rows(), set[str]()
+    by_document = [(document, list(tables.known_tables(document))) for document in documents]
+    for _, known_tables in by_document:
+        for known in known_tables:
+            first = len(found.rows)
+            _read_table(known, found)
+            series.update(row.key.series for row in found.rows[first:] if known.kinds)
+    for document, known_tables in by_document:
+        found.problems += tables.stray_rows(document, known_tables, series)
+    return found
+
+
+def _read_table(known: Known, found: Rows) -> None:
+    found.problems += tables.head_problems(known)
+    found.has_citations_table |= tables.CITATIONS in known.kinds
+    for row in known.table.rows:
+        reader = _RowReader(known, row)
+        _mark_cells(known, reader, found)
+        if reader.id and (known.kinds or key_of(reader.id).numbered):
+            spans = {column: cell.span for column, cell in reader.cells.items()}
+            found.rows.append(Row(reader.id, key_of(reader.id), reader.stated("id").place, row.span, spans))
+        if known.is_ragged(row):
+            if known.kinds or key_of(reader.id).numbered:
+                found.problems.append(tables.ragged_row(known, row, reader.id or None))
+            continue
+        for kind in known.kinds:
+            try:
+                reader.add_to(found, kind)
+            except Refusal as refusal:
+                problem = refusal.finding("format", id=reader.id or None)
+                found.problems.append(Problem(problem, kind.rules))
+
+
+def _mark_cells(known: Known, reader: "_RowReader", found: Rows) -> None:
+    path = known.document.path
+
+    def mark(spans: dict[str, list[Span]], *columns: str) -> None:
+        spans.setdefault(path, []).extend(cell.span for name, cell in reader.cells.items() if name in columns)
+
+    mark(found.no_mentions, "id", *(_CODE_COLUMNS if known.kinds else ()))
+    mark(found.commits, "commit", "commits", *(["at"] if tables.DERIVED in known.kinds else []))
+    if tables.PINS in known.kinds or tables.CITATIONS in known.kinds:
+        found.no_citations.setdefault(path, []).append(reader.row.span)
+        mark(found.no_mentions, "source", "version", "where", "repository", "subject")
+        mark(found.addresses, "where", "repository")
+
+
+class _RowReader:
+    def __init__(self, known: Known, row: TableRow) -> None:
+        self._source, self.row = known.document.source, row
+        self.cells: Mapping[str, Cell] = known.cells(row)
+        self.id = self.stated("id").text
+
+    def _raw(self, column: str) -> str:
+        return self.cells[column].raw.replace("\\|", "|") if column in self.cells else ""
+
+    def stated(self, column: str, text: str | None = None) -> Stated:
+        """The cell as GitHub shows it. A dash stands for nothing."""
+        text = plain(self._raw(column)) if text is None else text
+        start = self.cells[column].start if column in self.cells else self.row.span.start
+        return Stated("" if text.lower() in _NOTHING else text, self._source.place(start))
+
+    def _verbatim(self, column: str) -> Stated:
+        """The cell as it was typed, or the code span that it consists of."""
+        raw = self._raw(column)
+        found = inlines.locate(raw, {}) if "`" in raw else []
+        code = [inline for inline in found if inline.token["type"] == "codespan"]
+        if not code and not raw.startswith("`"):
+            return self.stated(column, raw)
+        if len(code) != 1 or (raw[: code[0].start] + raw[code[0].end :]).strip("*_"):
+            hint = "put all of it between one pair of backticks, and any remark in a column of its own"
+            message = f"the {column.upper().replace(' ', '-')} cell is only partly in backticks, so it is not run"
+            raise Refusal(message, hint, self.stated(column).place)
+        return self.stated(column, code[0].token["raw"].strip())
+
+    def _address(self, column: str) -> Stated:
+        """A path, a name or a URL: the target, where the cell is a link to a page."""
+        raw = self._raw(column)
+        for inline in inlines.locate(raw, {}):
+            if inline.token["type"] == "link" and column == "where" and "://" in inline.token["attrs"]["url"]:
+                shown = plain(raw)
+                return self.stated(column, shown if shown.startswith("git:") else inline.token["attrs"]["url"])
+        return self.stated(column, None if re.match(r"[*`\[<]", raw) else raw)
+
+    def _required(self, stated: Stated, column: str) -> Stated:
+        if not stated.text:
+            message = f"this row's {column.upper()} is empty, so it is not checked"
+            raise Refusal(message, "fill it in, or delete the row", stated.place)
+        return stated
+
+    def _command(self) -> Command:
+        return read_command(*self._required(self._verbatim("command"), "command"))
+
+    def _needs(self) -> tuple[Need, ...]:
+        text, place = self.stated("needs")
+        needs = []
+        for item in filter(None, re.split(rf"[,;] *| +(?:and +)?(?=(?:{'|'.join(_NEEDS)}):)", text)):
+            kind, _, name = (part.strip() for part in item.partition(":"))
+            if kind.lower() not in _NEEDS or not name or (kind.lower() != "file" and " " in name):
+                hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"
+                raise Refusal(f"`{item}` is no need that tallymark knows, so this row is not run", hint, place)
+            needs.append(Need(kind.lower(), name))
+        return tuple(needs)
+
+    def add_to(self, found: Rows, kind: Kind) -> None:
+        if kind == tables.CITATIONS:
+            found.citation_rows.append(self._citation_row())
+            return
+        self._required(self.stated("id"), "id")
+        if kind == tables.DERIVED:
+            found.claims.append(self._claim())
+        elif kind == tables.INVARIANTS:
+            found.invariants.append(self._invariant())
+        elif kind == tables.PINS:
+            found.pins.append(self._pin())
+        else:
+            found.assertions.append(Assertion(self.id, self.stated("date"), self.stated("source")))
+
+    def _claim(self) -> Claim:
+        written, second = self._raw("value"), self._verbatim("cross check")
+        value, place = inlines.rendered(written).strip(), self.stated("value").place
+        cross_check = read_command(*second) if second.text else None
+        at = self.stated("at").text
+        return Claim(self.id, key_of(self.id), place, value, written, self._command(), cross_check, self._needs(), at)
+
+    def _invariant(self) -> Invariant:
+        command, (expect, place) = self._command(), self.stated("expect")
+        if not re.fullmatch("[0-9]{1,3}", expect) or int(expect) > 255:
+            hint = "write the exit code that the command must end with, such as 0; a printed value belongs in DERIVED"
+            raise Refusal(f"the EXPECT `{expect}` is no exit code, so this row is not run", hint, place)
+        return Invariant(self.id, int(expect), command, self._needs())
+
+    def _pin(self) -> Pin:
+        return Pin(
+            self.id,
+            key_of(self.id),
+            source=self.stated("source").text,
+            version=self._required(self.stated("version"), "version"),
+            where=self._required(self._address("where"), "where"),
+            match=self._verbatim("match"),
+            commit=self.stated("commit"),
+            sha256=self.stated("sha256"),
+            read=self.stated("read"),
+        )
+
+    def _citation_row(self) -> CitationRow:
+        hash, place = self._required(self.stated("hash"), "hash")
+        if not re.fullmatch("[0-9a-fA-F]{4,64}", hash):
+            raise Refusal(f"`{hash}` is no commit hash", "give one hash in each row, with 7 digits or more", place)
+        subjects = (self.stated("subject").text, self._raw("subject")) if self.stated("subject").text else ()
+        repository = self._required(self._address("repository"), "repository")
+        return CitationRow(hash.lower(), place, repository, self.stated("cited in"), subjects)
