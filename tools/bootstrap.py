@@ -1,0 +1,85 @@
+"""Set-up on a machine that has only Python and git. It uses the standard library alone."""
+
+import hashlib
+import os
+import subprocess
+import sys
+import tempfile
+import tomllib
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from tallymark.cli import main, refuse
+from tallymark.model.findings import Refusal
+from tallymark.system.folders import cache_folder
+
+ROOT = Path(__file__).resolve().parent.parent
+_MODULES = {
+    "git": "GitPython",
+    "mistune": "mistune",
+    "packaging": "packaging",
+    "semantic_version": "semantic-version",
+    "urllib3": "urllib3",
+    "yaml": "PyYAML",
+}
+
+
+def python_of(environment: Path) -> Path:
+    return environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def make_environment(folder: Path, *requirements: str) -> None:
+    steps = {
+        "venv": [sys.executable, "-m", "venv", str(folder)],
+        "pip": [str(python_of(folder)), "-m", "pip", "install", "--quiet", "--no-input", *requirements],
+    }
+    for tool, argv in steps.items():
+        done = subprocess.run(argv, capture_output=True, text=True, errors="replace", check=False)
+        if done.returncode:
+            reason = " ".join((done.stderr or done.stdout).strip().splitlines()[-2:])
+            hint = "it needs Python's venv module and a package index; or install them yourself with `pip install .`"
+            raise Refusal(f"the dependencies could not be installed: {tool} says: {reason}", hint)
+
+
+def _missing() -> list[str]:
+    # A folder that is named like a module, such as git/, is found as a namespace, which has no origin.
+    missing = [name for module, name in _MODULES.items() if not ((spec := find_spec(module)) and spec.origin)]
+    if "mistune" not in missing:
+        import mistune
+
+        if not mistune.__version__.startswith("3.4."):  # Positions would be silently wrong with another.
+            missing.append("mistune 3.4")
+    return missing
+
+
+def _environment(missing: list[str]) -> Path:
+    """An environment with the dependencies. It appears whole or not at all, so two runs may race to make it."""
+    requirements = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    digest = hashlib.sha256(repr((sys.base_prefix, sys.version, requirements)).encode()).hexdigest()
+    folder = cache_folder() / "environments" / digest[:16]
+    if Path(sys.prefix).resolve() == folder.resolve():
+        raise Refusal(f"the environment {folder} lacks {', '.join(missing)}", "delete that folder, and run again")
+    if not folder.exists():
+        print(f"This Python lacks {', '.join(missing)}. Installing the dependencies in {folder}", file=sys.stderr)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as scratch:
+            make_environment(Path(scratch) / "new", *requirements)
+            with suppress(OSError):
+                (Path(scratch) / "new").rename(folder)
+    return folder
+
+
+def run_checker(script: str, arguments: list[str]) -> int:
+    """Run tallymark here, or run the script again in an environment that has what this Python lacks."""
+    if not (missing := _missing()):
+        return main(arguments)
+    try:
+        return subprocess.call([python_of(_environment(missing)), script, *arguments])
+    except Refusal as refusal:
+        return refuse(refusal, arguments)
+    except (OSError, RuntimeError) as error:
+        hint = "set XDG_CACHE_HOME to a folder that you can write, or install them yourself with `pip install .`"
+        return refuse(Refusal(f"the dependencies could not be installed: {error}", hint), arguments)
+    except KeyboardInterrupt:
+        return 130

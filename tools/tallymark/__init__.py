@@ -1,0 +1,39 @@
+"""tallymark makes a record that is kept in git check itself.
+
+report = tallymark.check("path/to/clone")
+report.verdict  # "holds", "fails" or "pending"
+"""
+
+import os
+from collections.abc import Iterable
+
+from tallymark.model.findings import Finding, Place, Report
+from tallymark.model.options import Commands, Network, Options
+
+__all__ = ["Finding", "Place", "Report", "__version__", "check"]
+__version__ = "0.1.0"
+
+
+def check(
+    path: str | os.PathLike[str] = ".",
+    *,
+    rev: str | None = None,
+    entries: Iterable[str] = (),
+    only: Iterable[str] = (),
+    strict: bool = False,
+    network: Network = "default",
+    commands: Commands = "trust",
+    timeout: float | None = None,
+) -> Report:
+    """Check the repository that holds `path`, as `tallymark check` does. It prints nothing.
+
+    This runs the record's shell commands, unless `commands` is "none". `network` is "offline", "default" or
+    "online". A check that cannot run raises nothing: its report fails, with a finding of the rule `error`.
+    """
+    from pathlib import Path
+
+    from tallymark.checker import run_check
+
+    paths, rules = ((names,) if isinstance(names, str) else tuple(names) for names in (entries, only))
+    options = Options(rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout)
+    return run_check(Path(path), options)

@@ -1,0 +1,5 @@
+import sys
+
+from tallymark.cli import main
+
+sys.exit(main())

@@ -1,0 +1,64 @@
+"""One check from end to end: read the tree, parse it once, gather facts, judge."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tallymark.facts.gather import gather
+from tallymark.facts.session import Snapshot, open_session
+from tallymark.model.checks import NOT_BUILT, RULES, checks_of, not_built
+from tallymark.model.findings import STATUSES, Finding, Refusal, Report, crash
+from tallymark.model.options import Options
+from tallymark.reading.config import NAME
+from tallymark.reading.files import text_of
+from tallymark.rules.judge import counts, judge, with_delegated
+
+
+def run_check(folder: Path, options: Options) -> Report:
+    """Never raises for what it meets: a check that cannot run is a finding of the rule `error`."""
+    try:
+        checks = _chosen(options)
+        with open_session(folder, options) as session:
+            return _check(session.subject, checks, options.strict)
+    except Refusal as refusal:
+        return Report((refusal.finding(),))
+    except Exception as error:  # noqa: BLE001 - a crash must still be exit 1, and JSON where that was asked for
+        return Report((crash(error).finding(),))
+
+
+def _chosen(options: Options) -> list[str]:
+    checks = [*checks_of(options.only), *options.checks]
+    if lacking := next((name for name in checks if name in NOT_BUILT), None):
+        raise not_built(lacking)
+    return checks or list(checks_of(RULES))
+
+
+def _check(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
+    try:
+        record = snapshot.record
+    except Refusal as refusal:
+        return Report((_with_source(refusal.finding(), snapshot),), snapshot.commit)
+    facts = gather(snapshot, with_delegated(record, checks))
+    findings = judge(record, facts, checks)
+    if strict:
+        findings = list(map(_strictly, findings))
+    findings.sort(
+        key=lambda found: (STATUSES.index(found.status), found.path or "", found.line or 0, found.column or 0)
+    )
+    for index, finding in enumerate(findings):
+        if finding.path and finding.line and finding.path in record.documents:
+            findings[index] = replace(finding, source=record.documents[finding.path].source.line(finding.line))
+    return Report(tuple(findings), snapshot.commit, counts(record, facts, checks))
+
+
+def _strictly(finding: Finding) -> Finding:
+    if finding.status not in ("pending", "skip"):
+        return finding
+    return replace(finding, status="fail", message=f"{finding.message} ({finding.status}, which --strict fails)")
+
+
+def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
+    """With its line of tallymark.yaml, where it has one."""
+    if finding.path != NAME or not finding.line:
+        return finding
+    lines = text_of(snapshot.tree.read(snapshot.tree.locate(NAME))).split("\n")
+    return replace(finding, source=lines[finding.line - 1])

@@ -1,0 +1,18 @@
+"""`tallymark count`, `get`, `calc` and `age`: print one value, or say on stderr why there is none."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from tallymark.commands.shared import options_of
+from tallymark.output.terminal import inert
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.facts.outcomes import Runner
+    from tallymark.facts.session import open_session
+
+    with options_of(arguments) as options, open_session(Path(), options) as session:
+        value = Runner(session.subject, recursive=True).answer(arguments, session.subject)
+    print(inert(value) if sys.stdout.isatty() else value)
+    return 0

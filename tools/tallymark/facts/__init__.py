@@ -1,0 +1,1 @@
+"""What the world says: commands, queries, commits, files and pages."""

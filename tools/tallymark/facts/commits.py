@@ -1,0 +1,127 @@
+"""Where each cited hash stands, as a fresh clone of its repository would see it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from tallymark.facts.remotes import Remotes
+from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.git.client import Git
+from tallymark.git.history import Commits, subjects
+from tallymark.model.addresses import Home
+from tallymark.model.facts import Citation, Lookup
+from tallymark.model.findings import Refusal
+
+Question = tuple[Home, str]
+
+
+def look_up(snapshot: Snapshot, remotes: Remotes, citations: Iterable[Citation]) -> dict[Question, Lookup | Refusal]:
+    """Each spelling is looked up by itself, since a long hash can be false where its short form is true."""
+    claimed_subjects = {
+        (citation.home, item.hash): [subject for row in citation.rows for subject in row.subjects]
+        for citation in citations
+        if isinstance(citation.home, Home) and citation.mentions
+        for item in citation.spellings
+    }
+    return _Resolver(snapshot, remotes, claimed_subjects).lookups() if claimed_subjects else {}
+
+
+class _Resolver:
+    def __init__(self, snapshot: Snapshot, remotes: Remotes, questions: dict[Question, list[str]]) -> None:
+        self._snapshot, self._repository, self._remotes = snapshot, snapshot.repository, remotes
+        self._questions = questions
+        self._found_in: dict[Question, Git] = {}
+
+    def lookups(self) -> dict[Question, Lookup | Refusal]:
+        answers = {question: answer for question in self._questions if (answer := self._in_history(question))}
+        rest = [question for question in self._questions if question not in answers]
+        self._remotes.fetch(home for home, hash in rest if self._remotes.online or not self._in_cache((home, hash)))
+        for question in rest:
+            found, doubt = self._in_cache(question), self._remotes.doubt(question[0])
+            answers[question] = (doubt or found if self._remotes.online else found or doubt) or Lookup("missing")
+        missing = [key for key, answer in answers.items() if isinstance(answer, Lookup) and answer.state == "missing"]
+        answers |= self._with_subjects(answers)
+        return answers | dict(self._explained(missing))
+
+    def _reached(self, *revisions: str) -> Commits:
+        return Commits(self._repository.git, *revisions)
+
+    @cached_property
+    def _unpushed(self) -> Commits:
+        return self._reached(self._snapshot.commit or "", "--not", "--remotes")
+
+    @cached_property
+    def _on_other_branches(self) -> Commits:
+        return self._reached("--remotes", "--not", self._snapshot.commit or "")
+
+    @cached_property
+    def _off_the_default_branch(self) -> Commits:
+        defaults = self._repository.default_branches
+        return self._reached(self._snapshot.commit or "", "--not", "--tags", *defaults) if defaults else self._reached()
+
+    def _in_history(self, question: Question) -> Lookup | Refusal | None:
+        home, hash = question
+        if not home.own:
+            return None
+        if commits := self._snapshot.ancestors.starting(hash):
+            self._found_in[question] = self._repository.git
+            commits += self._on_other_branches.starting(hash)
+            if len(commits) > 1:
+                return Lookup("ambiguous", commits)
+            if self._unpushed.starting(hash):
+                return Lookup("unpushed", commits)
+            return Lookup("topic" if self._off_the_default_branch.starting(hash) else "found", commits)
+        if self._repository.shallow:
+            return Refusal(
+                "this clone is shallow, and its history does not reach that far", UNSHALLOW, status="pending"
+            )
+        return None
+
+    def _in_cache(self, question: Question) -> Lookup | None:
+        home, hash = question
+        for mirror in self._remotes.mirrors(home):
+            if commits := mirror.commits.starting(hash):
+                self._found_in[question] = mirror.git
+                if len(commits) > 1:
+                    return Lookup("ambiguous", commits)
+                return Lookup("topic" if mirror.on_topic_branches.starting(hash) else "found", commits)
+        return None
+
+    def _with_subjects(self, answers: dict[Question, Lookup | Refusal]) -> dict[Question, Lookup]:
+        wanted: defaultdict[Git, dict[Question, Lookup]] = defaultdict(dict)
+        for question, answer in answers.items():
+            if self._questions[question] and isinstance(answer, Lookup) and len(answer.commits) == 1:
+                wanted[self._found_in[question]][question] = answer
+        completed: dict[Question, Lookup] = {}
+        for git, lookups in wanted.items():
+            known = subjects(git, only=(lookup.commits[0] for lookup in lookups.values()))
+            completed |= {key: lookup._replace(subject=known[lookup.commits[0]]) for key, lookup in lookups.items()}
+        return completed
+
+    def _explained(self, missing: list[Question]) -> Iterator[tuple[Question, Lookup]]:
+        """What a person would want to know next of each hash that is missing."""
+        if not missing:
+            return
+        directory = self._snapshot.directory
+        others = [home for home, _ in self._questions if not home.own]
+        others = [home for home in dict.fromkeys([*others, *map(directory.find, directory.configured)]) if not home.own]
+        self._remotes.fetch(others)
+        local = self._repository.local_objects([hash for home, hash in missing if home.own])
+        drafts = [name for name, kind in local.values() if kind == "commit"]
+        draft_subjects = subjects(self._repository.git, only=drafts) if drafts else {}
+        published: dict[Home, dict[str, str]] = {}
+        for home, hash in missing:
+            name, kind = local.get(hash, ("", None)) if home.own else ("", None)
+            elsewhere = next((other.name for other in others if self._in_cache((other, hash))), None)
+            if self._snapshot.ancestors.starting(hash):
+                elsewhere = directory.own.name
+            wanted = [draft_subjects[name]] if name in draft_subjects else self._questions[home, hash]
+            if wanted and home not in published:
+                published[home] = self._by_subject(home)
+            twin = next((published[home][subject] for subject in wanted if subject in published[home]), None)
+            yield (home, hash), Lookup("missing", local=kind, elsewhere=elsewhere, twin=twin)
+
+    def _by_subject(self, home: Home) -> dict[str, str]:
+        mirrors = self._remotes.mirrors(home)
+        known = (subjects(mirror.git, "--branches", "--tags") for mirror in mirrors if mirror.folder.exists())
+        return {subject: commit for commits in known for commit, subject in reversed(commits.items())}

@@ -1,0 +1,179 @@
+"""What requirements files, manifests, lock files and workflows say of a source's version."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import InvalidVersion, Version
+
+from tallymark.model.facts import Declaration
+from tallymark.model.findings import Refusal
+from tallymark.model.values import holds_version, same_version, without_v
+from tallymark.reading.data import read_data
+
+# From a file's path and text, a source and a version, to the file's declarations of that source.
+Reader = Callable[[str, str, str, str], Iterator[Declaration]]
+
+
+def is_known(path: str) -> bool:
+    return _reader(path) is not None
+
+
+def declarations(path: str, text: str, source: str, version: str) -> tuple[Declaration, ...]:
+    """A declaration with no version has empty text."""
+    reader = _reader(path)
+    try:
+        return tuple(reader(path, text, source, version)) if reader else ()
+    except (AttributeError, TypeError) as error:
+        raise Refusal(f"{path} is not laid out as such a file should be", "mend it, or use a MATCH") from error
+
+
+def _reader(path: str) -> Reader | None:
+    name = posixpath.basename(path)
+    if re.search(r"(?:requirements|constraints)[^/]*(?:/[^/]+)?\.(?:txt|in)$", path):
+        return _requirements
+    if name.endswith((".yml", ".yaml")) and (name.startswith("action.") or ".github/" in path or "workflows/" in path):
+        return _workflow
+    return _BY_NAME.get(name)
+
+
+def _same_project(one: str, other: str) -> bool:
+    return canonicalize_name(one) == canonicalize_name(other.partition("[")[0])
+
+
+def _specifier(specifier: str, version: str) -> Declaration:
+    try:
+        admits = SpecifierSet(specifier).contains(Version(version), prereleases=True)
+    except ValueError:
+        admits = specifier.lstrip("=") == version
+    return Declaration(specifier, admits)
+
+
+def _requirement(text: str, source: str, version: str) -> Iterator[Declaration]:
+    try:
+        requirement = Requirement(text)
+    except InvalidRequirement:
+        return
+    if _same_project(requirement.name, source):
+        if requirement.url:
+            yield Declaration(requirement.url, holds_version(requirement.url, version))
+        else:
+            specifier = ",".join(sorted(map(str, requirement.specifier), reverse=True))
+            yield _specifier(specifier, version)._replace(alternative=requirement.marker is not None)
+
+
+def _requirements(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    for number, line in enumerate(text.split("\n"), 1):
+        requirement = re.split(r"(?:^|\s)(?:#|--)|\\$", line.strip(), maxsplit=1)[0]
+        yield from (found._replace(line=number) for found in _requirement(requirement, source, version))
+
+
+def _pyproject(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    data = read_data(path, text)
+    project, tool = data.get("project", {}), data.get("tool", {})
+    lists = [
+        project.get("dependencies", ()),
+        *project.get("optional-dependencies", {}).values(),
+        *data.get("dependency-groups", {}).values(),
+        data.get("build-system", {}).get("requires", ()),
+        tool.get("uv", {}).get("dev-dependencies", ()),
+    ]
+    for requirement in (item for items in lists for item in items if isinstance(item, str)):
+        yield from _requirement(requirement, source, version)
+    if source.lower() == "python" and "requires-python" in project:
+        yield _specifier(project["requires-python"], version)
+    poetry = tool.get("poetry", {})
+    for own in (project, poetry):
+        if "version" in own and _same_project(own.get("name", ""), source):
+            yield _specifier(f"=={own['version']}", version)
+    for table in (poetry, *poetry.get("group", {}).values()):
+        for name, wanted in (*table.get("dependencies", {}).items(), *table.get("dev-dependencies", {}).items()):
+            for choice in (wanted if isinstance(wanted, list) else [wanted]) if _same_project(name, source) else ():
+                constraint = choice.get("version", choice.get("tag", "")) if isinstance(choice, dict) else choice
+                yield _poetry(str(constraint), version)._replace(alternative=isinstance(wanted, list))
+
+
+def _poetry(constraint: str, version: str) -> Declaration:
+    def as_pep_440(clause: re.Match[str]) -> str:
+        sign, base = clause[1], clause[2]
+        if sign not in ("^", "~"):
+            return f"{sign if sign not in ('', '=') else '=='}{base},"
+        release = Version(base).release
+        fixed = min(2, len(release)) if sign == "~" else next((i + 1 for i, n in enumerate(release) if n), len(release))
+        return f">={base},=={'.'.join(map(str, release[:fixed]))}.*,"
+
+    try:
+        choices = [re.sub(r"([<>=!~^]*)\s*(v?[0-9][^\s,]*)[\s,]*", as_pep_440, part) for part in constraint.split("||")]
+    except InvalidVersion:
+        choices = []
+    admits = any(_specifier(choice.strip(" ,"), version).admits for choice in choices)
+    return Declaration("" if constraint.strip() == "*" else constraint, admits)
+
+
+def _python_lock(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    for package in read_data(path, text).get("package", ()):
+        if _same_project(package.get("name", ""), source):
+            locked = package.get("version", "")
+            yield Declaration(locked, _specifier(f"=={locked}", version).admits, alternative=True)
+
+
+def _package_json(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    data = read_data(path, text)
+    for table in ("dependencies", "devDependencies", "peerDependencies", "optionalDependencies", "engines"):
+        if (wanted := data.get(table, {}).get(source)) is not None:
+            yield _npm_range(wanted, version)
+    if data.get("name") == source and "version" in data:
+        yield Declaration(data["version"], same_version(data["version"], version))
+
+
+def _npm_range(wanted: str, version: str) -> Declaration:
+    import semantic_version
+
+    spec = re.sub(r"^(?:npm:.+@|workspace:)", "", wanted.strip())
+    if re.fullmatch(r"[*^~]?|[a-zA-Z]+", spec):
+        return Declaration("", admits=False)
+    # npm takes spaces and a `v` after a sign, and the library does not.
+    spec = " ".join(re.sub(r"([<>=~^])\s*v?", r"\1", spec).replace("~>", "~").split())
+    try:
+        admits = semantic_version.Version.coerce(without_v(version)) in semantic_version.NpmSpec(spec)
+    except ValueError:
+        admits = ":" in wanted and holds_version(wanted, version)
+    return Declaration(wanted, admits)
+
+
+def _package_lock(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    data = read_data(path, text)
+    packages: dict[str, Any] = data.get("packages", {})
+    top = packages.get(f"node_modules/{source}") or data.get("dependencies", {}).get(source)
+    nested = (package for place, package in packages.items() if place.endswith(f"/node_modules/{source}"))
+    for package in [top] if top else nested:
+        yield Declaration(
+            package.get("version", ""), same_version(package.get("version", ""), version), alternative=True
+        )
+
+
+def _workflow(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
+    """Read line by line, because the version of an action that is pinned by its commit stands in a comment."""
+    uses = re.compile(rf"""(?i)[^#]*?\buses: *["']?{re.escape(source)}(?:/[^@\s]*)?(?:@([^\s"',}}]+))?(?![\w.-])(.*)""")
+    for number, line in enumerate(text.split("\n"), 1):
+        if match := uses.match(line):
+            ref, comment = match[1] or "", match[2].partition("#")[2].strip()
+            if re.fullmatch("[0-9a-f]{40}", ref):
+                admits = (len(version) >= 7 and ref.startswith(version)) or holds_version(comment, version)
+                yield Declaration(f"{ref} ({comment})" if comment else ref, admits, number, commit=ref)
+            else:
+                yield Declaration(ref, same_version(ref, version), number)
+
+
+_BY_NAME: dict[str, Reader] = {
+    "pyproject.toml": _pyproject,
+    "uv.lock": _python_lock,
+    "poetry.lock": _python_lock,
+    "package.json": _package_json,
+    "package-lock.json": _package_lock,
+    "npm-shrinkwrap.json": _package_lock,
+}

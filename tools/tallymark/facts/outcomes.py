@@ -1,0 +1,134 @@
+"""The outcome of each claim's and invariant's command. Shell commands run side by side, and each only once."""
+
+import os
+import re
+import shutil
+from argparse import Namespace
+from collections.abc import Iterable
+from concurrent.futures import Future
+from fractions import Fraction
+from functools import cached_property
+from pathlib import Path
+
+from tallymark.facts.grammar import parse_query
+from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.facts.shell import Shell
+from tallymark.model import limits, values
+from tallymark.model.facts import Outcome, Output
+from tallymark.model.findings import Refusal
+from tallymark.model.ids import key_of
+from tallymark.model.record import Claim, Command, Invariant, Need
+from tallymark.model.wording import did_you_mean, listed, shortened
+
+
+class Runner:
+    """`recursive` is for a query on the command line, which a command of this very record may have started."""
+
+    def __init__(self, snapshot: Snapshot, *, recursive: bool = False) -> None:
+        self._snapshot, self._session, self._recursive = snapshot, snapshot.session, recursive
+        self._pool = self._session.pool(max(8, os.cpu_count() or 1))
+        self._started: dict[tuple[str, Path, int], Future[Outcome]] = {}
+        self._outcomes: dict[Command, Outcome | Future[Outcome]] = {}
+        self._answering: set[Command] = set()
+
+    @property
+    def shell_ran(self) -> bool:
+        return bool(self._started)
+
+    @cached_property
+    def _shell(self) -> Shell:
+        return Shell(self._session, self._snapshot.config.timeout)
+
+    def start(self, rows: Iterable[Claim | Invariant]) -> None:
+        """Set the shell commands going, so that they run while other facts are gathered."""
+        for row in rows:
+            for command in _commands(row):
+                if not command.query:
+                    self._begin(row, command)
+
+    def outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[Command, Outcome]:
+        return {command: self._outcome(row, command) for row in rows for command in _commands(row)}
+
+    def answer(self, query: Namespace, snapshot: Snapshot) -> str:
+        if query.query == "calc":
+            from tallymark.facts.calc import calculate
+
+            return calculate(query.expression, query.digits, self._value_of)
+        from tallymark.facts.queries import answer
+
+        return answer(snapshot, query)
+
+    def _outcome(self, row: Claim | Invariant, command: Command) -> Outcome:
+        outcome = self._begin(row, command)
+        return outcome.result() if isinstance(outcome, Future) else outcome
+
+    def _begin(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
+        if command in self._answering:
+            raise Refusal(f"{row.id} depends on its own value", "let calc use only other claims")
+        if command not in self._outcomes:
+            self._answering.add(command)
+            try:
+                self._outcomes[command] = self._run(row, command)
+            except Refusal as refusal:
+                self._outcomes[command] = refusal
+            finally:
+                self._answering.remove(command)
+        return self._outcomes[command]
+
+    def _run(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
+        snapshot = self._at(row.at) if isinstance(row, Claim) and row.at else self._snapshot
+        if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
+            return Refusal(f"it was not run, because this machine lacks {listed(absent)}", status="skip")
+        if command.query:
+            return Output(self.answer(parse_query(command.query), snapshot).strip())
+        if command.checks and isinstance(row, Invariant):
+            return Output("")  # The checks that it calls give the answer.
+        if refusal := self._shell.why_not(recursive=self._recursive):
+            return refusal
+        job = command.text, snapshot.folder, row.expect if isinstance(row, Invariant) else 0
+        if job not in self._started:
+            self._started[job] = self._pool.submit(self._shell.run, job[0], job[1], row.id, job[2])
+        return self._started[job]
+
+    def _at(self, revision: str) -> Snapshot:
+        """A branch would move, so only a hash or a tag will do."""
+        repository = self._session.repository
+        if re.fullmatch("[0-9a-fA-F]{7,64}", revision):
+            ancestors = self._snapshot.ancestors.starting(revision.lower())
+            commit = ancestors[0] if len(ancestors) == 1 else repository.commit(revision)
+        else:
+            commit = repository.commit(f"refs/tags/{revision}")
+        if commit:
+            return self._session.at(commit)
+        if repository.shallow:
+            raise Refusal(f"this shallow clone lacks the commit {revision}", UNSHALLOW, status="pending")
+        raise Refusal(f"AT is `{revision}`, which is no hash or tag of a commit here", "write the commit's hash")
+
+    def _has(self, need: Need, snapshot: Snapshot) -> bool:
+        if need.kind == "file":
+            return os.path.exists(snapshot.folder / os.path.expanduser(need.name))
+        if need.kind == "tool":
+            return shutil.which(need.name, path=self._shell.path) is not None
+        return bool(os.environ.get(need.name))
+
+    def _value_of(self, id: str) -> Fraction:
+        """What another claim regenerates."""
+        claims = self._snapshot.record.claims
+        claim = next((claim for claim in claims if claim.key == key_of(id)), None)
+        if claim is None:
+            guess = did_you_mean(id, (claim.id for claim in claims))
+            raise Refusal(f"{id} is no claim{guess}", "calc takes the ids of DERIVED rows")
+        outcome = self._outcome(claim, claim.command)
+        if isinstance(outcome, Refusal):
+            reason = shortened(outcome.message)
+            raise Refusal(f"it needs {claim.id}, and {reason}", outcome.hint, status=outcome.status)
+        if outcome.doubt:
+            raise outcome.doubt
+        number = values.number(outcome.text) if outcome.answered and len(outcome.text) <= limits.CALC_DIGITS else None
+        if number is None:
+            raise Refusal(f"it needs a number, and {claim.id} gives `{shortened(outcome.text)}`", f"mend {claim.id}")
+        return Fraction(number)
+
+
+def _commands(row: Claim | Invariant) -> list[Command]:
+    return [row.command, row.cross_check] if isinstance(row, Claim) and row.cross_check else [row.command]

@@ -1,0 +1,96 @@
+"""A record's regular expressions, which are Python's, under a time limit that `re` itself lacks."""
+
+import re
+import signal
+import subprocess
+import sys
+import threading
+import time
+import warnings
+from typing import Any
+
+from tallymark.model.findings import Refusal
+from tallymark.system.processes import own_python
+
+
+def _count_lines(pattern: str, text: str) -> int:
+    search = re.compile(pattern).search
+    return sum(1 for line in text.removesuffix("\n").split("\n") if search(line)) if text else 0
+
+
+def _first_group(pattern: str, text: str) -> list[str]:
+    match = re.search(pattern, text, re.MULTILINE)
+    return [match[1] or ""] if match else []
+
+
+_JOBS = {"count": _count_lines, "group": _first_group}
+
+
+def serve() -> None:
+    """The child's side of `_in_a_child`."""
+    import json
+
+    job, pattern, text = json.load(sys.stdin)
+    json.dump(_JOBS[job](pattern, text), sys.stdout)
+
+
+def _in_a_child(job: str, pattern: str, text: str, seconds: float) -> Any:
+    import json
+
+    argv, request = own_python(f"import {__name__} as worker; worker.serve()"), json.dumps([job, pattern, text])
+    try:
+        done = subprocess.run(argv, input=request.encode(), capture_output=True, timeout=seconds, check=True)
+    except subprocess.TimeoutExpired:
+        raise TimeoutError from None
+    return json.loads(done.stdout)
+
+
+def _under_an_alarm(job: str, pattern: str, text: str, seconds: float) -> Any:
+    def ring(*_: object) -> None:
+        raise TimeoutError
+
+    previous = signal.signal(signal.SIGALRM, ring)
+    try:
+        signal.setitimer(signal.ITIMER_REAL, seconds)
+        return _JOBS[job](pattern, text)
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
+def _alarm_is_free() -> bool:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    return hasattr(signal, "setitimer") and on_main_thread and not signal.getitimer(signal.ITIMER_REAL)[0]
+
+
+class Pattern:
+    """The time limit is for all of its uses together."""
+
+    def __init__(self, text: str, timeout: float) -> None:
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self.groups = re.compile(text).groups
+        except (re.error, OverflowError, RecursionError) as error:
+            raise Refusal(f"`{text}` is no regular expression: {error}", "write it in Python's syntax") from error
+        if posix_class := re.search(r"\[:[a-z]{5,6}:\]", text):
+            hint = r"write \d, \s, \w or a range such as [a-z]"
+            raise Refusal(f"Python's regular expressions have no class {posix_class[0]}", hint)
+        self._text, self._timeout, self._left = text, timeout, timeout
+
+    def count_lines(self, text: str) -> int:
+        return int(self._run("count", text))
+
+    def first_group(self, text: str) -> tuple[str, ...]:
+        """The first group of the first match, or nothing."""
+        return tuple(self._run("group", text))
+
+    def _run(self, job: str, text: str) -> Any:
+        started = time.monotonic()
+        try:
+            return (_under_an_alarm if _alarm_is_free() else _in_a_child)(job, self._text, text, max(self._left, 1e-3))
+        except TimeoutError:
+            hint = "take out nested repeats such as (a+)+, or raise `timeout`"
+            raise Refusal(f"the pattern `{self._text}` timed out after {self._timeout:g} s", hint) from None
+        finally:
+            self._left -= time.monotonic() - started

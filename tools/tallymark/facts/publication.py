@@ -1,0 +1,34 @@
+"""Whether a reader can have what was checked."""
+
+from tallymark.facts.remotes import Remotes
+from tallymark.facts.session import Snapshot
+from tallymark.model.addresses import Home
+from tallymark.model.facts import Publication
+from tallymark.model.findings import Refusal
+
+
+def read_publication(snapshot: Snapshot, remotes: Remotes) -> Publication:
+    repository, commit, tree = snapshot.repository, snapshot.commit, snapshot.tree
+    pushed = commit is not None and repository.is_pushed(commit)
+    return Publication(
+        commit,
+        uncommitted=tuple(sorted(tree.uncommitted)),
+        untracked=tuple(sorted(tree.untracked)),
+        has_remote=pushed or bool(repository.remotes),
+        pushed=pushed,
+        absent=_absence(commit, snapshot, remotes) if commit and pushed and remotes.online else None,
+    )
+
+
+def _absence(commit: str, snapshot: Snapshot, remotes: Remotes) -> Refusal | None:
+    """A remote-tracking ref is only this clone's memory, so ask the remotes themselves, `origin` first."""
+    doubt = None
+    for name in sorted(snapshot.repository.remotes, key=lambda name: name != "origin"):
+        home = Home("this repository", remotes=(name,))
+        remotes.fetch([home])
+        if silent := remotes.doubt(home):
+            doubt = doubt or silent
+        elif any(mirror.commits.starting(commit) for mirror in remotes.mirrors(home)):
+            return None
+    message = f"no remote has the commit {commit[:7]} on a branch or tag, although a remote-tracking ref says so"
+    return doubt or Refusal(message, "run `git fetch --prune`, and push again", status="pending")

@@ -1,0 +1,115 @@
+"""One run's hold on the world: the repository, its snapshots, and all that must be cleared away afterwards."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from tallymark.git.history import Commits
+from tallymark.git.repository import Repository
+from tallymark.git.tree import Tree, WorkingTree
+from tallymark.model.addresses import Directory
+from tallymark.model.findings import Refusal
+from tallymark.model.options import Config, Options
+from tallymark.model.record import Record
+from tallymark.reading.config import inside_repository, read_config
+from tallymark.system.processes import Supervisor, without_hook_variables
+
+UNSHALLOW = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
+
+
+class Snapshot:
+    """The working tree, or one commit. `commit` is None in a repository that has none yet."""
+
+    def __init__(self, session: "Session", commit: str | None, tree: Tree) -> None:
+        self.session, self.repository, self.commit, self.tree = session, session.repository, commit, tree
+
+    @cached_property
+    def config(self) -> Config:
+        config, options = read_config(self.tree), self.session.options
+        entries = dict.fromkeys(map(self.session.from_root, options.entries)) or config.entries
+        return replace(config, entries=entries, timeout=options.timeout or config.timeout)
+
+    @cached_property
+    def record(self) -> Record:
+        from tallymark.reading.loader import read_record
+
+        return read_record(self.tree, self.config)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(self.repository.remotes, self.config.repositories)
+
+    @cached_property
+    def ancestors(self) -> Commits:
+        return Commits(self.repository.git, *filter(None, [self.commit]))
+
+    @cached_property
+    def folder(self) -> Path:
+        """Where commands run: the repository's root, or a clean checkout of the commit."""
+        if isinstance(self.tree, WorkingTree) or self.commit is None:
+            return self.repository.root
+        folder = self.session.scratch / self.commit[:12]
+        with self.session.options.watch(f"a checkout of {self.commit[:7]}"):
+            self.repository.check_out(self.commit, folder)
+        return folder
+
+
+class Session:
+    def __init__(self, folder: Path, options: Options, cleanup: ExitStack) -> None:
+        self.options, self._start, self._cleanup = options, folder, cleanup
+        self.repository = Repository(folder)
+        self.supervisor = Supervisor()
+        self._snapshots: dict[str, Snapshot] = {}
+        self._pools: list[ThreadPoolExecutor] = []
+
+    @cached_property
+    def subject(self) -> Snapshot:
+        """What is being checked."""
+        if self.options.rev is None:
+            return Snapshot(self, self.repository.head, WorkingTree(self.repository))
+        if commit := self.repository.commit(self.options.rev):
+            return self.at(commit)
+        raise Refusal(f"`{self.options.rev}` names no commit here", "give --rev a branch, a tag or a hash")
+
+    def at(self, commit: str) -> Snapshot:
+        if commit not in self._snapshots:
+            self._snapshots[commit] = Snapshot(self, commit, Tree.at(self.repository, commit))
+        return self._snapshots[commit]
+
+    def from_root(self, path: str) -> str:
+        """A path that the user typed: from the current folder if it is there, and else from the root."""
+        typed = self._start / path
+        if typed.exists():
+            path = os.path.relpath(typed.parent.resolve() / typed.name, self.repository.root.resolve())
+        return inside_repository(path)
+
+    @cached_property
+    def scratch(self) -> Path:
+        folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
+        return Path(self._cleanup.enter_context(folder))
+
+    def pool(self, workers: int) -> ThreadPoolExecutor:
+        self._pools.append(ThreadPoolExecutor(workers))
+        return self._pools[-1]
+
+    def stop(self) -> None:
+        """Start no more work, and end the processes that are running."""
+        for pool in self._pools:
+            pool.shutdown(wait=False, cancel_futures=True)
+        self.supervisor.close()
+
+
+@contextmanager
+def open_session(folder: Path, options: Options) -> Iterator[Session]:
+    options.validate()
+    with without_hook_variables(), ExitStack() as cleanup:
+        session = Session(folder, options, cleanup)
+        try:
+            yield session
+        finally:
+            session.stop()

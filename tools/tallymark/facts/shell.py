@@ -1,0 +1,131 @@
+"""Running a record's shell commands."""
+
+import itertools
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tallymark.facts import trace
+from tallymark.facts.session import UNSHALLOW, Session
+from tallymark.model import limits
+from tallymark.model.facts import Outcome, Output
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import shortened
+from tallymark.system.processes import RUNNING, Finished, callers, own_python
+
+_DEEPEST = 4
+_UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS")
+_COUNTING_GREP = re.compile(r"\b(?:git\b[^|;]* grep|rg)\b[^|;]* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
+_READS_HISTORY = re.compile(r"\bgit\b[^|;&]*(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag)\b|HEAD[~^])")
+
+
+def _find_shell() -> tuple[str | None, bool]:
+    """A POSIX shell, and whether it is bash."""
+    if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
+        folders = Path(shutil.which("git") or ".").resolve().parents
+        return next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").is_file()), None), True
+    bash = shutil.which("bash")
+    return bash or shutil.which("sh"), bash is not None
+
+
+class Shell:
+    def __init__(self, session: Session, timeout: float) -> None:
+        self._session, self._timeout, self._scratch = session, timeout, session.scratch
+        self._program, self._is_bash = _find_shell()
+        self._serial = itertools.count()
+        first = self._shim("first", "tallymark", own_python("from tallymark.cli import main; sys.exit(main())"))
+        # Last, so that a project's own Python, with the project's packages, wins.
+        last = self._shim("last", "python", [sys.executable])
+        self.path = os.pathsep.join([first, os.environ.get("PATH", os.defpath), last])
+
+    def _shim(self, folder: str, name: str, argv: list[str]) -> str:
+        shim = self._scratch / folder / name
+        shim.parent.mkdir(exist_ok=True)
+        shim.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'))
+        shim.chmod(0o755)
+        return str(shim.parent)
+
+    def _names(self, folder: Path) -> list[str]:
+        repository = self._session.repository
+        return [str(folder.resolve()), str(repository.root.resolve()), *filter(None, [repository.head])]
+
+    def why_not(self, *, recursive: bool) -> Refusal | None:
+        """Why no command may run. A query that only needs another claim's value is `recursive`."""
+        if self._session.options.commands == "none":
+            return Refusal("it was not run, because of --commands none", "run with --commands trust", status="pending")
+        above = {name for caller in callers() for name in caller.split("\t")}
+        if len(callers()) >= _DEEPEST or (not recursive and above & set(self._names(self._session.repository.root))):
+            return Refusal("it was not run, because a command of this record started this check", status="pending")
+        if not self._program:
+            hint = "put bash on the PATH; on Windows it comes with Git"
+            return Refusal("it was not run, because there is no POSIX shell", hint, status="pending")
+        return None
+
+    def run(self, command: str, folder: Path, label: str, expect: int = 0) -> Outcome:
+        assert self._program
+        notes = self._scratch / f"calls-{next(self._serial)}"
+        notes.touch()
+        argv = [self._program, "-c", command, "sh"]
+        if self._is_bash:
+            argv = [self._program, "--posix", "-c", trace.PRELUDE + command, "sh", notes.as_posix()]
+        env = {name: value for name, value in os.environ.items() if name not in _UNSET}
+        env |= {"PATH": self.path, RUNNING: "\n".join([*callers(), "\t".join(self._names(folder))])}
+        with self._session.options.watch(f"{label}: {command}"):
+            try:
+                process = subprocess.Popen(
+                    argv,
+                    cwd=folder,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,
+                    stderr=subprocess.PIPE,
+                    start_new_session=True,
+                )
+            except (OSError, ValueError) as error:
+                return Refusal(f"the command could not be started: {error}", "move a long command into a script")
+            finished = self._session.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
+        outcome = self._stopped(finished) or self._outcome(command, finished, notes, expect)
+        if self._session.repository.shallow and _READS_HISTORY.search(command) and not finished.stopped:
+            doubt = Refusal("the command reads history, and this clone is shallow", UNSHALLOW, status="pending")
+            return doubt if isinstance(outcome, Refusal) else outcome._replace(doubt=doubt)
+        return outcome
+
+    def _stopped(self, finished: Finished) -> Refusal | None:
+        if finished.stopped == "time":
+            hint = "make it quicker, or raise `timeout` in tallymark.yaml or with --timeout"
+            return Refusal(f"the command timed out after {self._timeout:g} s", hint)
+        if finished.stopped == "output":
+            message = f"the command printed more than the limit of {limits.in_mib(limits.OUTPUT_BYTES)}"
+            return Refusal(message, "print only the value, or send the rest to /dev/null")
+        return None
+
+    def _outcome(self, command: str, finished: Finished, notes: Path, expect: int) -> Outcome:
+        stderr = finished.stderr.decode(errors="replace").replace("\r\n", "\n").strip()
+        stderr = re.sub(r"(?m)^sh: (?:-c: )?line \d+: ", "sh: ", stderr)
+        calls = list(dict.fromkeys(trace.non_zero_calls(notes.read_text("utf-8", errors="replace"))))
+        code = finished.exit if finished.exit >= 0 else 128 - finished.exit
+        answered = any(call.exit == code and call.answered for call in calls) if self._is_bash else code == 1
+        if code and not answered:
+            calls.append(trace.Call(command, code))
+        if trace.broke(calls, stderr):
+            hint = "mend the command; if it needs a file or tool that not every machine has, say so in a NEEDS column"
+            if expect or command.startswith("!"):
+                hint = "mend the command; if it is meant to complain, add 2>/dev/null to that call"
+            return Refusal(f"a call in the command failed: {_last_words(stderr)}", hint)
+        if lost := next((call for call in calls if call.never_finished and call.exit != expect), None):
+            what = "was killed" if lost.exit > 128 else "could not be started"
+            return Refusal(f"a call in the command {what}: exit {lost.exit}", "run it by hand, with stderr showing")
+        if stderr and not self._is_bash:
+            message = f"without bash there is no telling whether a call failed when it said: {_last_words(stderr)}"
+            return Refusal(message, "install bash", status="pending")
+        text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
+        # Where `grep -c` prints 0, `git grep -c` prints nothing.
+        return Output(text or ("0" if _COUNTING_GREP.search(command) else ""), code, answered or not code)
+
+
+def _last_words(stderr: str) -> str:
+    return shortened("\n".join(stderr.split("\n")[-3:]), 300)

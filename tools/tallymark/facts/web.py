@@ -1,0 +1,196 @@
+"""Pages over HTTP. Imported only under `--online`."""
+
+import difflib
+import hashlib
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import Future
+from contextlib import suppress
+from email.message import Message
+from html.parser import HTMLParser
+from typing import NamedTuple
+from urllib.parse import urljoin, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+import urllib3
+
+from tallymark import __version__
+from tallymark.facts.session import Session
+from tallymark.model import limits
+from tallymark.model.addresses import without_credentials
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import shortened
+
+_FOR_EACH_HOST = 4
+_PAUSE_SECONDS = 0.5
+_LINK_BYTES = 256 * 1024
+_REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=10, respect_retry_after_header=False)
+_INLINE_TAGS = frozenset(("a", "abbr", "b", "code", "em", "i", "kbd", "mark", "small", "span", "strong", "tt", "wbr"))
+_UNSEEN_TAGS = ("script", "style", "template")
+
+
+class Page(NamedTuple):
+    """`body` is cut short where it is longer than was asked for."""
+
+    status: int
+    content_type: str
+    body: bytes
+
+    @property
+    def text(self) -> str | None:
+        """What a reader sees. None for a page that is no text, such as a PDF."""
+        header = Message()
+        header["Content-Type"] = self.content_type or "text/html"
+        kind = header.get_content_type()
+        if not kind.startswith("text/") and not kind.endswith(("json", "xml", "yaml", "toml", "javascript")):
+            return None
+        try:
+            text = self.body.decode(header.get_content_charset("utf-8"), errors="replace")
+        except LookupError:
+            return None
+        return _Text.of(text) if "html" in kind else text
+
+
+class _Text(HTMLParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._parts: list[str] = []
+        self._unseen = 0
+
+    @classmethod
+    def of(cls, html: str) -> str:
+        parser = cls()
+        with suppress(AssertionError):  # How html.parser refuses a malformed `<![` section.
+            parser.feed(html)
+            parser.close()
+        lines = (" ".join(line.split()) for line in "".join(parser._parts).split("\0"))
+        return "\n".join(filter(None, lines))
+
+    def handle_starttag(self, tag: str, attrs: object) -> None:
+        self._unseen += tag in _UNSEEN_TAGS
+        self._parts.append("" if tag in _INLINE_TAGS else "\0")
+
+    def handle_endtag(self, tag: str) -> None:
+        self._unseen = max(0, self._unseen - (tag in _UNSEEN_TAGS))
+        self._parts.append("" if tag in _INLINE_TAGS else "\0")
+
+    def handle_data(self, data: str) -> None:
+        if not self._unseen:
+            self._parts.append(data)
+
+
+class Web:
+    def __init__(self, session: Session, timeout: float) -> None:
+        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.pool(16)
+        self._turns: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_FOR_EACH_HOST))
+        self._requests: dict[tuple[str, int], Future[Page | Refusal]] = {}
+
+    def pages(self, urls: Iterable[str], most: int = limits.PAGE_BYTES) -> dict[str, Page | Refusal]:
+        """Each page that answered well, or why it did not. They are fetched side by side, and each only once."""
+        keys = {url: (url.partition("#")[0], most) for url in urls}
+        for key in keys.values():
+            if key not in self._requests:
+                self._requests[key] = self._pool.submit(self._page, *key, self._turns["/".join(key[0].split("/")[:3])])
+        return {url: self._requests[key].result() for url, key in keys.items()}
+
+    def answers(self, urls: Iterable[str]) -> dict[str, Refusal | None]:
+        """For each link, None if it is good, and else why not."""
+        pages = self.pages(urls, _LINK_BYTES)
+        # A site's front page exists, whatever the site says to other paths.
+        probes = {url: _made_up(url) for url, page in pages.items() if isinstance(page, Page) and _path(url)}
+        probed = self.pages(probes.values(), _LINK_BYTES)
+        answers: dict[str, Refusal | None] = {}
+        for url, page in pages.items():
+            answers[url] = page if isinstance(page, Refusal) else None
+            other = probed[probes[url]] if url in probes else None
+            if isinstance(page, Page) and isinstance(other, Page) and _words_alike(page, url, other, probes[url]):
+                message = "its host answers a made-up path in the same way, so the answer proves nothing"
+                answers[url] = Refusal(
+                    message, "open it in a browser, or link to a page that differs", status="pending"
+                )
+        return answers
+
+    def _page(self, url: str, most: int, turn: threading.Semaphore) -> Page | Refusal:
+        with turn, self._watch(without_credentials(url)):
+            for last_try in (False, True):
+                try:
+                    page = self._get(url, most)
+                except urllib3.exceptions.LocationValueError:
+                    return Refusal("it is no valid URL", "mend the address")
+                except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
+                    problem = f"it did not answer ({self._reason(error)})"
+                else:
+                    if page.status not in (408, 429) and page.status < 500:
+                        return _judged(page)
+                    problem = f"it answers {page.status}"
+                if not last_try:
+                    time.sleep(_PAUSE_SECONDS)
+        return Refusal(f"{problem}, also on a second try", "try again later", status="pending")
+
+    def _reason(self, error: Exception) -> str:
+        cause = getattr(error, "reason", None) or error
+        cause = cause.__cause__ or cause
+        timed_out = isinstance(cause, TimeoutError | urllib3.exceptions.ReadTimeoutError)
+        return f"nothing in {self._timeout:g} s" if timed_out else shortened(without_credentials(str(cause)))
+
+    def _get(self, url: str, most: int) -> Page:
+        deadline, headers = time.monotonic() + self._timeout, {"User-Agent": f"tallymark/{__version__}"}
+        with _client(url) as client:
+            response = client.request(
+                "GET", url, headers=headers, timeout=self._timeout, retries=_REDIRECTS, preload_content=False
+            )
+            with response:
+                body = bytearray()
+                while len(body) <= most and (chunk := response.read1(65536, decode_content=True)):
+                    body += chunk
+                    if time.monotonic() > deadline:
+                        raise TimeoutError
+        return Page(response.status, response.headers.get("Content-Type", ""), bytes(body))
+
+
+def _client(url: str) -> urllib3.PoolManager:
+    parts = urllib3.util.parse_url(url)
+    proxy = getproxies().get(parts.scheme or "")
+    if not proxy or proxy_bypass(parts.host or ""):
+        return urllib3.PoolManager()
+    login = urllib3.util.parse_url(proxy).auth
+    return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login))
+
+
+def _judged(page: Page) -> Page | Refusal:
+    if page.status in (404, 410):
+        return Refusal(f"it answers {page.status}, so the page is gone", "find its new address, or an archived copy")
+    if page.status >= 300:
+        return Refusal(f"it answers {page.status} to this checker", "open it in a browser", status="pending")
+    return page
+
+
+def _path(url: str) -> str:
+    return urlsplit(url).path.strip("/")
+
+
+def _made_up(url: str) -> str:
+    """An address beside this one that no site has."""
+    parts = urlsplit(url)
+    name = "no-such-page-" + hashlib.sha256(parts.netloc.encode()).hexdigest()[:12]
+    return urljoin(f"{parts.scheme}://{parts.netloc}/{_path(url)}", name)
+
+
+def _words_alike(page: Page, url: str, other: Page, other_url: str) -> bool:
+    """Whether two pages say the same, but for an echo of their own paths or a request's number."""
+
+    def words(page: Page, url: str) -> list[str]:
+        name = _path(url).rpartition("/")[2]
+        return [word for word in (page.text or "").split()[:2000] if name not in word and not _has_digit(word)]
+
+    if page.body == other.body:
+        return True
+    if page.text is None or other.text is None:
+        return False
+    return difflib.SequenceMatcher(None, words(page, url), words(other, other_url)).ratio() > 0.9
+
+
+def _has_digit(word: str) -> bool:
+    return any(map(str.isdigit, word))

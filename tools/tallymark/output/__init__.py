@@ -1,0 +1,1 @@
+"""A Report as text for people or JSON for programs, and progress on stderr."""

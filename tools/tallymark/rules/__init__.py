@@ -1,0 +1,1 @@
+"""One module a rule: from a record and facts to findings, with no disk, git, clock or print."""

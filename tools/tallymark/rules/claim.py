@@ -1,0 +1,74 @@
+"""`claim`: a DERIVED row's command prints its VALUE, and its CROSS-CHECK prints the same."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tallymark.model import values
+from tallymark.model.facts import Facts, Outcome, Output
+from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.ids import Key, key_of
+from tallymark.model.record import Claim, Record
+from tallymark.model.wording import shortened
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    markers: defaultdict[Key, list[Place]] = defaultdict(list)
+    for marker in record.markers:
+        markers[key_of(marker.id)].append(marker.place)
+    for claim in record.claims:
+        output = usable(facts.outcomes[claim.command])
+        if isinstance(output, Refusal):
+            yield output.finding("claim", claim.command.place, claim.id)
+            continue
+        if not holds(claim, output):
+            yield _stale(claim, output, tuple(markers[claim.key]))
+        if claim.cross_check:
+            yield from _cross_check(claim, claim.cross_check.place, output, usable(facts.outcomes[claim.cross_check]))
+
+
+def usable(outcome: Outcome) -> Outcome:
+    """A value is not taken from a command that ended badly, however quietly."""
+    if isinstance(outcome, Output) and not outcome.answered:
+        hint = "mend the command; if that exit code is its way to answer, end it with `|| true`"
+        return Refusal(f"the command printed {_shown(outcome.text)}, but exited {outcome.exit}", hint)
+    return outcome
+
+
+def holds(claim: Claim, output: Output) -> bool:
+    if values.normal(output.text) in (values.normal(claim.value), values.normal(claim.written)):
+        return True
+    bound, number = values.bound(claim.value), values.number(output.text)
+    return bound is not None and number is not None and bound.admits(number)
+
+
+def _shown(value: str) -> str:
+    return shortened(value) or "nothing"
+
+
+def _stale(claim: Claim, output: Output, markers: tuple[Place, ...]) -> Finding:
+    if output.doubt:
+        return output.doubt.finding("claim", claim.place, claim.id)
+    message = f"the table says {_shown(claim.value)}, the command gives {_shown(output.text)}"
+    if "\n" in output.text or not output.text:
+        hint = "make the command print the value, on one line"
+    elif values.bound(claim.value):
+        hint = (
+            "mend what crossed the bound, or move the bound"
+            if values.number(output.text) is not None
+            else ("a bound needs a command that prints just a number")
+        )
+    else:
+        hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
+    return Finding("claim", "fail", message, claim.place, claim.id, hint, claim.value, output.text[:2000], markers)
+
+
+def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> Iterator[Finding]:
+    if isinstance(second, Refusal):
+        yield Finding("claim", second.status, f"CROSS-CHECK: {second.message}", place, claim.id, second.hint)
+    elif values.normal(first.text) != values.normal(second.text):
+        if doubt := second.doubt or first.doubt:
+            yield doubt.finding("claim", place, claim.id)
+            return
+        message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
+        hint = "one of the two counts the wrong thing; run both by hand"
+        yield Finding("claim", "fail", message, place, claim.id, hint, first.text[:2000], second.text[:2000])

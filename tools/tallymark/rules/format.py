@@ -1,0 +1,43 @@
+"""`format`: the record can be read whole, has something in it, and AGENTS.md has the sections that it lists."""
+
+import re
+from collections.abc import Iterator
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding, Place
+from tallymark.model.record import Record
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    yield from (problem.finding for problem in record.problems)
+
+
+def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
+    """What keeps these rules from seeing the record. It is reported whichever rules were asked for."""
+    yield from (problem.finding for problem in record.problems if {"*", *rules} & set(problem.blinds))
+    if not (
+        record.entries or record.claims or record.invariants or record.assertions or record.pins or record.citation_rows
+    ):
+        place = Place(record.entry_files[0]) if record.entry_files else None
+        hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
+        yield Finding("format", "fail", "there is no entry and no row to check", place, hint=hint)
+
+
+def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
+    for line in record.sections:
+        actual = ", ".join(line.headings)
+        # A heading may itself hold a comma or a full stop, so the line is matched, not split.
+        listing = r"\s*,\s*(?:and\s+)?".join(r"\s+".join(map(re.escape, name.split())) for name in line.headings)
+        if not re.match(rf"(?i){listing}(?:\.(?:\s|$)| *(?:\n|$))", line.text):
+            expected = " ".join(re.split(r"\.(?:\s|$)|(?<!,)\n", line.text, maxsplit=1)[0].split())
+            message = f"the SECTIONS line lists {expected or 'nothing'}; the file's ## headings are {actual or 'none'}"
+            hint = f"write `SECTIONS: {actual}.`, or mend the headings"
+            yield Finding("format", "fail", message, line.place, hint=hint, expected=expected, actual=actual)
+
+
+def require_sections(record: Record, facts: Facts) -> Iterator[Finding]:
+    """For one who asks for this check by name, a line that is not there is no pass."""
+    yield from check_sections(record, facts)
+    if not record.sections:
+        hint = "add a line `SECTIONS: A, B, C.` that lists its ## headings"
+        yield Finding("format", "skip", "AGENTS.md has no SECTIONS line to check", hint=hint)

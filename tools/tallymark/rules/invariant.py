@@ -1,0 +1,40 @@
+"""`invariant`: an INVARIANTS row's command exits with its EXPECT."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding, Refusal, Report
+from tallymark.model.record import Invariant, Record
+from tallymark.model.wording import shortened
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    for invariant in record.invariants:
+        outcome = facts.outcomes[invariant.command]
+        if isinstance(outcome, Refusal):
+            yield outcome.finding("invariant", invariant.command.place, invariant.id)
+        elif not invariant.command.checks and outcome.exit != invariant.expect:
+            doubt = outcome.doubt and outcome.doubt.finding("invariant", invariant.command.place, invariant.id)
+            yield doubt or _broken(invariant, outcome.exit, outcome.text)
+
+
+def delegating(record: Record, facts: Facts) -> list[Invariant]:
+    """The invariants that only call checks of this very run."""
+    rows = (invariant for invariant in record.invariants if invariant.command.checks)
+    return [invariant for invariant in rows if not isinstance(facts.outcomes[invariant.command], Refusal)]
+
+
+def check_delegated(invariant: Invariant, results: Mapping[str, Sequence[Finding]]) -> Iterator[Finding]:
+    """Where 0 is expected, the checks' own findings say all there is to say."""
+    findings = tuple(finding for name in invariant.command.checks for finding in results[name])
+    if invariant.expect not in (0, code := Report(findings).exit):
+        yield _broken(invariant, code, "")
+
+
+def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
+    message = f"the table expects exit {invariant.expect}, the command exits {code}"
+    if printed:
+        message += f" and prints: {shortened(printed[-200:])}"
+    hint = "run the command at the repository's root, and mend what it finds"
+    place, expected = invariant.command.place, str(invariant.expect)
+    return Finding("invariant", "fail", message, place, invariant.id, hint, expected, str(code))

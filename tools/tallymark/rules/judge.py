@@ -1,0 +1,100 @@
+"""Running the chosen checks on a record and its facts."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from tallymark.model.addresses import Home
+from tallymark.model.checks import NOT_BUILT, RULES, not_built
+from tallymark.model.facts import Facts
+from tallymark.model.findings import COUNTED, Finding, Place
+from tallymark.model.record import Record
+from tallymark.rules import (
+    citation,
+    claim,
+    evidence,
+    format,
+    invariant,
+    link,
+    marker,
+    numbering,
+    pin,
+    published,
+    reference,
+    supersede,
+)
+
+_CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
+    "format": format.check,
+    "sections": format.check_sections,
+    "required-sections": format.require_sections,
+    "claim": claim.check,
+    "invariant": invariant.check,
+    "marker": marker.check,
+    "evidence": evidence.check,
+    "numbering": numbering.check,
+    "reference": reference.check,
+    "supersede": supersede.check,
+    "citation": citation.check,
+    "pin": pin.check,
+    "page-pin": pin.check_pages,
+    "link": link.check,
+    "external-link": link.check_external,
+    "published": published.check,
+}
+
+
+def with_delegated(record: Record, checks: Sequence[str]) -> list[str]:
+    """The checks, and those that the record's invariants call."""
+    called = (name for row in record.invariants for name in row.command.checks) if "invariant" in checks else ()
+    return list(dict.fromkeys([*checks, *called]))
+
+
+def judge(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
+    """Each finding once, also where an invariant calls a check that runs anyway."""
+    results = {name: _run(record, facts, name) for name in with_delegated(record, checks) if name not in NOT_BUILT}
+    ran = {name.partition(":")[0] for name in results}
+    rules = {rule for rule, names in RULES.items() if ran.intersection(names)}
+    findings: dict[Finding, list[Place]] = {finding: [] for finding in format.blinding(record, rules)}
+    findings |= {finding: [] for name in checks for finding in results[name]}
+    for row in invariant.delegating(record, facts) if "invariant" in checks else ():
+        if lacking := next((name for name in row.command.checks if name in NOT_BUILT), None):
+            findings[not_built(lacking).finding("invariant", row.command.place, row.id)] = []
+            continue
+        findings |= {finding: [] for finding in invariant.check_delegated(row, results)}
+        for finding in (found for name in row.command.checks for found in results[name]) if row.expect == 0 else ():
+            findings.setdefault(finding, []).append(row.command.place)
+    return list(_with_callers(findings))
+
+
+def _run(record: Record, facts: Facts, name: str) -> list[Finding]:
+    check, _, series = name.partition(":")
+    return list(numbering.check_series(record, facts, series) if series else _CHECKS[check](record, facts))
+
+
+def _with_callers(findings: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
+    """A failure points at the invariants that it breaks. One with no place of its own stands at the first."""
+    for finding, callers in findings.items():
+        if callers and finding.status != "note" and finding.rule != "published":
+            if finding.place is None:
+                finding = replace(finding, place=callers.pop(0))
+            finding = replace(finding, related=(*finding.related, *callers))
+        yield finding
+
+
+def counts(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int]:
+    """How many things of each kind the checks looked at."""
+    ran = set(with_delegated(record, checks))
+    cited = [found for found in facts.cited.citations if found.mentions]
+    relations = supersede.pairs(record).values() if "supersede" in ran else ()
+    return dict.fromkeys(COUNTED, 0) | {
+        "entries": len(record.entries),
+        "claims": len(record.claims) if "claim" in ran else 0,
+        "invariants": len(record.invariants) if "invariant" in ran else 0,
+        "assertions": len(record.assertions) if "evidence" in ran else 0,
+        "markers": len(record.markers) if "marker" in ran else 0,
+        "citations": len(cited),
+        "repositories": len({found.home.identity for found in cited if isinstance(found.home, Home)}),
+        "relations": sum(any(end.standing == "stated" for end in ends) for ends in relations),
+        "pins": len(facts.sightings),
+        "links": len(facts.targets) + sum(found.target in facts.answers for found in record.external_links),
+    }

@@ -1,0 +1,31 @@
+"""`reference`: an id of a known series that a document mentions exists."""
+
+from collections.abc import Iterator
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding, Status
+from tallymark.model.record import Record
+
+# Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
+_PLAUSIBLE_LEAD = 50
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    seen = {
+        (place.path, place.line, end.other)
+        for end in record.relation_ends
+        if end.standing == "stated"
+        for place in [end.place]
+    }
+    for id, key, place, retired in record.mentions:
+        if key in record.defined or retired or (place.path, place.line, id) in seen:
+            continue
+        seen.add((place.path, place.line, id))
+        last = record.highest[key.series]
+        unlikely = bool(key.letter) or key.number > last.key.number + _PLAUSIBLE_LEAD
+        message = f"{id} is mentioned, but no entry or row has that id; the series ends at {last.id}"
+        hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
+        if "-" not in id and unlikely:
+            hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
+        status: Status = "note" if unlikely and place.path not in record.record_files else "fail"
+        yield Finding("reference", status, message, place, id, hint)

@@ -1,0 +1,111 @@
+"""`supersede`: both ends of a correction exist and name each other, and no correction comes round to itself."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding, Status
+from tallymark.model.ids import Key, key_of
+from tallymark.model.record import Entry, Record, RelationEnd
+
+# The newer and the older id.
+Pair = tuple[Key, Key]
+
+_BACKWARD = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
+
+
+def _verb(end: RelationEnd, forward: bool) -> str:
+    return end.relation if forward else _BACKWARD[end.relation]
+
+
+def _says(end: RelationEnd) -> str:
+    return f"{end.holder} {'' if end.forward else 'is '}{_verb(end, end.forward)} {end.other}"
+
+
+def pairs(record: Record) -> dict[Pair, list[RelationEnd]]:
+    """The ends of each relation between two ids that exist."""
+    found: defaultdict[Pair, list[RelationEnd]] = defaultdict(list)
+    for end in record.relation_ends:
+        holder, other = key_of(end.holder), key_of(end.other)
+        if holder != other and holder in record.defined and other in record.defined:
+            found[(holder, other) if end.forward else (other, holder)].append(end)
+    return {pair: ends for pair, ends in found.items() if any(end.standing != "prose" for end in ends)}
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    for end in record.relation_ends:
+        if end.standing != "prose":
+            yield from _loose_end(record, end)
+    relations = pairs(record)
+    for ends in relations.values():
+        yield from _both_ends(record, ends)
+    stated = {pair: [end for end in ends if end.standing == "stated"] for pair, ends in relations.items()}
+    yield from _cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends})
+
+
+def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
+    other = key_of(end.other)
+    status: Status = "fail" if end.standing == "stated" else "note"
+    if not end.other:
+        message, status = f"`{_verb(end, end.forward)}` is followed by no id, so nothing is checked", "note"
+        hint = "put the id straight after the verb, or write `none`"
+    elif other.series not in record.highest:
+        message, status = f"{_says(end)}, but this record has no series {other.series}", "note"
+        hint = "correct the id, unless it belongs to another record"
+    elif other not in record.defined:
+        message = f"{_says(end)}, which does not exist"
+        hint = f"correct the id; the series ends at {record.highest[other.series].id}"
+    elif other == key_of(end.holder):
+        message, hint = f"{_says(end)}, which is itself", "name the other entry"
+    else:
+        return
+    yield Finding("supersede", status, message, end.place, end.holder, hint)
+
+
+def _both_ends(record: Record, ends: list[RelationEnd]) -> Iterator[Finding]:
+    stated = [end for end in ends if end.standing == "stated"]
+    if not stated:
+        end = next(end for end in ends if end.standing == "index")
+        message = f"only the index says that {_says(end)}"
+        yield Finding("supersede", "note", message, end.place, end.holder, "say so in both entries")
+        return
+    first = stated[0]
+    silent = record.defined[key_of(first.other)]
+    answers = [end for end in ends if end.forward != first.forward and end.standing != "index"]
+    stated_answers = [end for end in answers if end.standing == "stated"]
+    verb = _verb(first, not first.forward).capitalize()
+    line = f"**{verb} {first.holder}:** what changed" if first.forward else f"**{verb}:** {first.holder}"
+    where = "under the heading" if isinstance(silent, Entry) else "at the start of a cell"
+    hint = f"add `{line}` {where} of {silent.id}"
+    if not answers:
+        message = f"{_says(first)}, but {silent.id} does not say so"
+        yield Finding("supersede", "fail", message, silent.place, silent.id, hint, related=(first.place,))
+    elif not stated_answers:
+        message = f"{_says(first)}, and {silent.id} says so only in passing"
+        yield Finding("supersede", "note", message, answers[0].place, silent.id, hint, related=(first.place,))
+    elif all(answer.relation != first.relation for answer in stated_answers):
+        answer = stated_answers[0]
+        message = f"the two ends disagree: {_says(first)}, but {_says(answer)}"
+        yield Finding("supersede", "note", message, answer.place, silent.id, "use one verb", related=(first.place,))
+
+
+def _cycles(record: Record, relations: dict[Pair, RelationEnd]) -> Iterator[Finding]:
+    """Each cycle that is found is reported and taken out, until none is left."""
+    correctors: defaultdict[Key, list[Key]] = defaultdict(list)
+    for newer, older in relations:
+        correctors[older].append(newer)
+    while True:
+        try:
+            TopologicalSorter(correctors).prepare()
+            return
+        except CycleError as error:
+            cycle: list[Key] = error.args[1]
+        for key in cycle[1:]:
+            del correctors[key]
+        ids = [record.defined[key].id for key in cycle]
+        places = [relations[pair].place for pair in pairwise(cycle)]
+        message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
+        hint = "only the later entry corrects the earlier one; take out the link that points the other way"
+        yield Finding("supersede", "fail", message, places[0], ids[0], hint, related=tuple(places[1:]))
