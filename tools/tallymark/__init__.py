@@ -9,9 +9,9 @@ from collections.abc import Iterable
 
 from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.options import Commands, Network, Options
+from tallymark.model.version import __version__
 
 __all__ = ["Finding", "Place", "Report", "__version__", "check"]
-__version__ = "0.1.0"
 
 
 def check(

@@ -1,5 +1,6 @@
 """The command line. Whatever happens, it ends in 0, 1 or 2, and a usage error is 1."""
 
+import gc
 import io
 import os
 import signal
@@ -8,11 +9,11 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tallymark import __version__
 from tallymark.commands import check, query
 from tallymark.commands.shared import shared_arguments
 from tallymark.facts.grammar import Parser, add_queries
 from tallymark.model.findings import Refusal, Report, crash
+from tallymark.model.version import __version__
 from tallymark.output.terminal import inert
 
 _INTERRUPTED = 130
@@ -39,6 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if threading.current_thread() is threading.main_thread():
         # Commands run in sessions of their own, so only an orderly exit ends them.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # A large record is many small objects, and none of them is garbage.
     try:
         arguments = _parser().parse_args(words)
         code: int = arguments.run(arguments)

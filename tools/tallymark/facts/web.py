@@ -16,11 +16,11 @@ from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
-from tallymark import __version__
 from tallymark.facts.session import Session
 from tallymark.model import limits
 from tallymark.model.addresses import without_credentials
 from tallymark.model.findings import Refusal
+from tallymark.model.version import __version__
 from tallymark.model.wording import shortened
 
 _FOR_EACH_HOST = 4

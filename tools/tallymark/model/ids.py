@@ -1,6 +1,7 @@
 """Ids such as `E11b` and `DRV-02`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 ID = r"[A-Z]{1,32}-?[0-9]{1,64}(?:[a-z]|-[A-Z])?(?![^\W_])"
@@ -19,6 +20,7 @@ class Key(NamedTuple):
         return self.number >= 0
 
 
+@lru_cache(maxsize=1 << 16)
 def key_of(id: str) -> Key:
     parts = _PARTS.fullmatch(id)
     if not parts:

@@ -11,6 +11,11 @@ from mistune.util import unescape
 Token = dict[str, Any]
 
 _MARKUP = re.compile(r"[*_`\[<&\\\n]")
+# The last choice is any other character that can start or hide an inline.
+_PLAIN_INLINES = re.compile(
+    r"[`\[<\\](?:(?<=`)(?P<code>[^` \n][^`\n]*+)`(?!`)"
+    r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
+)
 # Mistune's time for nested emphasis is quadratic, and no heading or value is this long.
 _LONGEST_WITH_EMPHASIS = 4000
 
@@ -57,6 +62,19 @@ _LOCATOR, _RENDERER = _Locator(), InlineParser()
 
 
 def locate(text: str, env: MutableMapping[str, Any]) -> list[Inline]:
+    """Most blocks have nothing, or only plain code spans and plain links. One search is enough for those."""
+    found = []
+    for match in _PLAIN_INLINES.finditer(text):
+        if match["code"]:
+            found.append(Inline({"type": "codespan", "raw": match["code"]}, *match.span()))
+        elif match["url"]:
+            found.append(Inline({"type": "link", "attrs": {"url": match["url"]}}, *match.span(), match.end("text")))
+        else:
+            return locate_in_full(text, env)
+    return found
+
+
+def locate_in_full(text: str, env: MutableMapping[str, Any]) -> list[Inline]:
     state = _State(env)
     state.src = text
     _LOCATOR.parse(state)

@@ -9,7 +9,6 @@ from tallymark.model.document import Document, Heading, Link, Source, Span
 from tallymark.reading import inlines
 from tallymark.reading.blocks import Blocks, Leaf
 
-_NEEDS_INLINE_PASS = re.compile(r"[`\[<]")
 _QUOTE_PREFIX = re.compile(r"(?<=\n)[ \t>]+")
 _HTML = re.compile(
     r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z][^<>]*>", re.DOTALL | re.I
@@ -136,8 +135,6 @@ class _Builder:
 
     def _read_text(self, span: Span, text: str) -> None:
         self._spans.append(span)
-        if not _NEEDS_INLINE_PASS.search(text):
-            return
         base = span.start
         for token, start, end, close in inlines.locate(text, self._blocks.env):
             if token["type"] == "codespan":

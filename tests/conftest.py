@@ -1,0 +1,64 @@
+import os
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+from kit import LEDGER, Forge
+
+
+@pytest.fixture
+def forge(tmp_path, monkeypatch):
+    """A stand-in for GitHub, with a git configuration and a cache that are the test's own."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "TALLYMARK_")) or name.lower().endswith("_proxy") or name == "NO_COLOR":
+            monkeypatch.delenv(name)
+    settings = tmp_path / "gitconfig"
+    settings.write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[uploadpack]\nallowFilter = true\n"
+        f'[url "{(tmp_path / "forge").as_uri()}/"]\ninsteadOf = https://github.com/\ninsteadOf = https://git.example/\n',
+        "utf-8",
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(settings))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return Forge(tmp_path)
+
+
+@pytest.fixture
+def repo(forge):
+    """The repository org/log, with a ledger of F1 and F2 and two source files, none of it committed yet."""
+    return forge.create("log").put("LEDGER.md", LEDGER).put("src/a.py", "x = 1\n").put("src/b.py", "x = 2\ny = 3\n")
+
+
+@pytest.fixture
+def web():
+    """A loopback server. `pages[path]` is a body, or `(status, body, headers)`, or a list of those to serve in turn."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            server.requests.append(self.path)
+            page = server.pages.get(self.path, server.otherwise)
+            page = page.pop(0) if isinstance(page, list) else page
+            status, body, *headers = page if isinstance(page, tuple) else (200, page)
+            time.sleep(server.delay)
+            body = body if isinstance(body, bytes) else body.replace("{path}", self.path).encode()
+            self.send_response(status)
+            for header in {"Content-Type": "text/html", "Content-Length": len(body), **dict(*headers)}.items():
+                self.send_header(*header)
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    server.handle_error = lambda *_: None
+    server.pages, server.otherwise, server.requests, server.delay = {}, (404, "gone"), [], 0
+    server.url = f"http://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield server
+    server.shutdown()
+    server.server_close()

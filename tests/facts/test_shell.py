@@ -1,0 +1,112 @@
+import os
+import shutil
+import sys
+import time
+
+import pytest
+
+from kit import brief, only, table
+
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processes and symlinks")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("no-such-tool . | wc -l", "no-such-tool"),
+        ("cat gone | wc -l", "gone"),
+        ("grep -c x gone; echo 0", "gone"),
+        ("(echo oops >&2; exit 1) | wc -l", "oops"),
+        ("grep -q z src/a.py; (echo oops >&2; exit 1) | wc -l", "oops"),
+        ("sh -c 'echo oops >&2; exit 1' && echo 1 || echo 0", "oops"),
+        ("echo 0$(sh -c 'echo oops >&2; exit 1')", "oops"),
+        ("echo $(sh -c 'echo oops >&2; exit 2' | wc -l)", "oops"),
+        ("if sh -c 'echo oops >&2; exit 1'; then echo 1; else echo 0; fi", "oops"),
+        ("for f in $(sh -c 'echo oops >&2; false'); do echo; done | wc -l", "oops"),
+        ("sh -c 'cat gone | wc -l'", "gone"),
+        ("echo gone | xargs grep x | wc -l", "gone"),
+        ("git log no-such-branch | wc -l", "no-such-branch"),
+        ("no-such-tool 2>/dev/null | wc -l", "could not be started"),
+        ("echo 0; exit 3", "exited 3"),
+        ("false", "exited 1"),
+        ("echo '0", "sh: "),
+    ],
+)
+def test_a_failed_call_is_never_a_zero(repo, command, words):
+    finding = only(repo.claim("0", command).published())
+    assert (finding.rule, finding.status, finding.actual) == ("claim", "fail", None)
+    assert words in finding.message
+
+
+@pytest.mark.parametrize(
+    ("command", "value"),
+    [
+        ("grep -c zebra src/a.py", "0"),
+        ("git grep -c zebra -- src", "0"),
+        ("grep zebra src/a.py | wc -l", "0"),
+        ("git ls-files src | xargs grep zebra | wc -l", "0"),
+        ("n=$(grep -c zebra src/a.py); echo $n", "0"),
+        ("yes | head -1", "y"),
+        ("echo careful >&2; echo 1", "1"),
+        ("echo careful >&2; grep -c zebra src/a.py", "0"),
+        ("false; echo $? $#", "1 0"),
+        ("cat | wc -c", "0"),
+        ("tallymark count entries | cat", "2"),
+        ("python -c 'print(6 * 7)'", "42"),
+    ],
+)
+def test_an_honest_command_holds(repo, command, value):
+    assert brief(repo.claim(value, command).published()) == []
+
+
+def test_commands_run_side_by_side(repo):
+    meet = "`touch .git/{}; until test -f .git/{}; do sleep 0.05; done` ; 0"
+    rows = table("ID ; COMMAND ; EXPECT", "I-1 ; " + meet.format("a", "b"), "I-2 ; " + meet.format("b", "a"))
+    assert brief(repo.put("AGENTS.md", rows).published(timeout=20)) == []
+
+
+@posix
+def test_the_time_limit_ends_the_whole_process_group(repo):
+    repo.claim("1", "(while :; do echo >> .git/beat; sleep 0.02; done) & sleep 60").add("See F9.")
+    report = repo.published(timeout=0.5)
+    assert (brief(report), "timed out" in report.findings[0].message) == (
+        ["fail claim DRV-01", "fail reference F9"],
+        True,
+    )
+    beats = (repo.path / ".git/beat").read_text()
+    time.sleep(0.2)
+    assert (repo.path / ".git/beat").read_text() == beats
+
+
+def test_a_child_that_is_left_behind_holds_nothing_up(repo):
+    assert brief(repo.claim("1", "sleep 60 & echo 1").published(timeout=20)) == []
+
+
+def test_endless_output_is_cut_off(repo):
+    assert "limit of 1 MiB" in only(repo.claim("y", "yes").published()).message
+
+
+def test_the_variables_of_a_hook_lead_nowhere_else(repo, forge, monkeypatch):
+    repo.claim("2", "git ls-files src | wc -l").push()
+    monkeypatch.setenv("GIT_DIR", str(forge.create("other").path / ".git"))
+    assert brief(repo.check()) == []
+    assert "GIT_DIR" in os.environ
+
+
+@posix
+@pytest.mark.parametrize(
+    ("tools", "command", "found"),
+    [
+        (["git"], "echo 1", ["pending claim DRV-01"]),
+        (["git", "sh"], "python -c 'print(1)'", []),
+        (["git", "sh"], "echo hmm >&2; echo 1", ["pending claim DRV-01"]),
+        (["git", "sh"], "no-such-tool | echo 1", ["fail claim DRV-01"]),
+    ],
+)
+def test_a_machine_without_bash(repo, tmp_path, monkeypatch, tools, command, found):
+    repo.claim("1", command).push()
+    (tmp_path / "bin").mkdir()
+    for tool in tools:
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert brief(repo.check()) == found

@@ -1,0 +1,54 @@
+import pytest
+
+from kit import brief, only
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("format: 1\ntimout: 5\n", 2, "did you mean `timeout`"),
+        ("format: 2\n", 1, "format 1"),
+        ("timeout: soon\n", 1, "seconds"),
+        ("timeout: nan\n", 1, "seconds"),
+        ("exclude: [a\n", 1, "bad YAML"),
+        ("timeout: 1\ntimeout: 2\n", 2, "repeated"),
+        ("- a\n", 1, "keys with values"),
+        ("entries: [LEGDER.md]\n", 1, "did you mean `LEDGER.md`"),
+        ("entries: [../x.md]\n", 1, "inside the repository"),
+        ("repositories:\n  x: --upload-pack=touch\n", 2, "no https, ssh or file address"),
+        ("repositories:\n  x: ext::sh\n", 2, "no https, ssh or file address"),
+    ],
+)
+def test_a_bad_setting_is_an_error_at_its_line(repo, text, line, words):
+    finding = only(repo.put("tallymark.yaml", text).published())
+    assert (finding.rule, finding.status, finding.path, finding.line) == ("error", "fail", "tallymark.yaml", line)
+    assert words in finding.message
+    assert finding.source == text.split("\n")[line - 1]
+
+
+@pytest.mark.parametrize("text", ["", "# nothing\n", "\ufeffformat: 1\r\nentries: LEDGER.md\r\nappend-only: off"])
+def test_a_file_that_asks_for_nothing(repo, text):
+    assert brief(repo.put("tallymark.yaml", text).published()) == []
+
+
+def test_a_setting_that_is_not_enforced_is_no_pass(repo):
+    assert brief(repo.put("tallymark.yaml", "watch: [entries]\n").published()) == ["pending format"]
+
+
+def test_entries_in_a_folder_and_the_override(repo):
+    repo.put("log/a.md", "## D1: One\n").put("log/b.md", "## D2: Two\n## D3: Three\n").put(
+        "tallymark.yaml", "entries: [log/]"
+    )
+    assert repo.published().checked["entries"] == 3
+    assert repo.check(entries=["log/a.md"]).checked["entries"] == 1
+
+
+def test_a_named_record_with_no_entry_fails(repo):
+    report = repo.put("NOTES.md", "# Notes\n").put("tallymark.yaml", "entries: [LEDGER.md, NOTES.md]").published()
+    assert (only(report).rule, only(report).path) == ("format", "NOTES.md")
+
+
+def test_excluded_files_are_no_documents_but_keep_their_anchors(repo):
+    repo.put("vendor/deep/x.md", "# Here\n[gone](gone.md) F9\n").add("[there](vendor/deep/x.md#here)")
+    assert len(brief(repo.published())) == 2
+    assert brief(repo.put("tallymark.yaml", "exclude: [vendor/**]").published()) == []

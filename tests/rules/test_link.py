@@ -1,0 +1,58 @@
+import pytest
+
+from kit import brief, only
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[a](../LEDGER.md#f1-the-cache-served-stale-prices) [b](/src) [c](../src/) [d](./) [e](#page) [f](#) [g](#top)",
+        "[a](caf%C3%A9%20x.txt) [b](<café x.txt>) [c](../src/b.py#L2) [d](../src/b.py?plain=1#L1-L2) [e](#Page)",
+        "[out](../../../issues) [mail](mailto:a@example.com) `[code](gone)` <!-- [a](gone) --> \\[a](gone)",
+        '<a name="Spot"></a> [a](#Spot) ![b][src]\n\n[src]: /src/a.py\n[//]: # (a remark)',
+        "A note[^1] and x[i][j].\n\n[^1]: word",
+    ],
+)
+def test_good_links(repo, text):
+    assert brief(repo.put("docs/café x.txt", "").put("docs/page.md", f"# Page\n\n{text}").published()) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("[a](gone.md)", "gone.md"),
+        ("![a](gone.png)", "gone.png"),
+        ('<img src="gone.png">', "gone.png"),
+        ("[a][b]\n\n[b]: gone.md", "gone.md"),
+        ("[a](ledger.md)", "git has LEDGER.md"),
+        ("[a](LEDGER.md#f1-an-older-title)", "did you mean `f1-the-cache-served-stale-prices`"),
+        ("[a](#nowhere)", "README.md has no anchor"),
+        ("[a](src/b.py#L3)", "has 2 lines"),
+        ("[a](src/b.py#L1-L3)", "has 2 lines"),
+    ],
+)
+def test_broken_links(repo, text, words):
+    finding = only(repo.put("README.md", f"> See\n> {text}").published())
+    assert (finding.rule, finding.place) == ("link", ("README.md", 2, 3))
+    assert words in finding.message
+
+
+def test_an_untracked_target_does_not_exist(repo):
+    repo.add("[a](draft.txt)").push()
+    assert "git add draft.txt" in only(repo.put("draft.txt", "").check()).hint
+
+
+def test_external_links_are_opened_only_online(repo, web):
+    web.pages |= {"/good": "A page", "/moved": (301, "", {"Location": "/good"}), "/private": (403, "")}
+    repo.add(f"[a]({web.url}/good#x), {web.url}/moved.\n<{web.url}/gone>\n[b]({web.url}/private) `{web.url}/code`")
+    assert (brief(repo.published(), "fail", "note"), web.requests) == (["note link"], [])
+    report = repo.check(network="online")
+    assert [(f.status, f.line) for f in report.findings] == [("fail", 10), ("pending", 11)]
+    assert report.checked["links"] == 4
+
+
+@pytest.mark.parametrize(("page", "found"), [(None, ["pending link"]), ("The text of the real page", [])])
+def test_a_host_that_answers_anything_proves_nothing(repo, web, page, found):
+    web.otherwise = "Sorry, we looked for {path} all over"
+    web.pages["/spec"] = page or web.otherwise
+    assert brief(repo.add(f"[a]({web.url}/spec)").published(network="online")) == found

@@ -1,0 +1,163 @@
+import hashlib
+import json
+
+import pytest
+
+from kit import brief, only, table
+
+FAILS = ["fail pin PIN-01"]
+SHA = "a" * 40
+
+
+def pin(repo, source, version, where, **columns):
+    head = " ; ".join(["ID ; SOURCE ; VERSION ; WHERE", *columns])
+    return repo.put("SOURCES.md", table(head, " ; ".join(["PIN-01", source, version, where, *columns.values()])))
+
+
+def lock(*versions):
+    return "".join(f'[[package]]\nname = "py-lib"\nversion = "{version}"\n' for version in versions)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "good", "bad"),
+    [
+        ("requirements.txt", "Py.Lib", "py-lib-x==1\npy_lib[a]==2.1.0 \\\n --hash=x", "py-lib==2.10\n# py-lib==2.1"),
+        ("requirements/dev.txt", "py-lib", "py-lib>=2,<3 # why", "py-lib"),
+        ("requirements.txt", "py-lib", "py-lib==1; os_name=='nt'\npy-lib==2.1; os_name!='nt'", "py-lib>=2\npy-lib<2.1"),
+        (
+            "pyproject.toml",
+            "py-lib",
+            '[project]\ndependencies = ["py-lib~=2.0"]',
+            '[project]\ndependencies = ["py-lib>2.1"]',
+        ),
+        ("pyproject.toml", "py-lib", '[dependency-groups]\na = ["py-lib==2.*"]', "project = 1"),
+        (
+            "pyproject.toml",
+            "py-lib",
+            '[tool.poetry.dependencies]\npy-lib = "^2.0"',
+            '[tool.poetry.dependencies]\npy-lib = "~2.0"',
+        ),
+        ("pyproject.toml", "python", '[project]\nrequires-python = ">=2"', "[project"),
+        ("uv.lock", "py-lib", lock("1.0", "2.1"), lock("2.1.1")),
+        ("poetry.lock", "py-lib", lock("2.1.0"), ""),
+        (
+            "web/package.json",
+            "@a/b",
+            '{"dependencies": {"@a/b": "^1 || >= 2.0"}}',
+            '{"devDependencies": {"@a/b": "~2.0.3"}}',
+        ),
+        ("package.json", "b", '{"dependencies": {"b": "2.x"}}', '{"dependencies": {"b": "latest"}}'),
+        (
+            ".github/workflows/a.yml",
+            "org/act",
+            "- uses: org/act/sub@v2.1\n# - uses: org/act@v1\n- uses: org/act-b@v1",
+            "- uses: org/act@v2.1\n- uses: 'org/act@v2'",
+        ),
+        (".github/workflows/a.yml", "org/act", f"- uses: org/act@{SHA} # v2.1", f"- uses: org/act@{SHA} # v2.1.1"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_each_known_kind_of_file(repo, name, source, good, bad):
+    assert brief(pin(repo, source, "2.1", f"`{name}`").put(name, good).published()) == []
+    assert brief(repo.put(name, bad).published()) == FAILS
+
+
+def test_a_package_lock_is_read_at_its_top_level(repo):
+    packages = {"node_modules/b": {"version": "2.0.0"}, "node_modules/a/node_modules/b": {"version": "1.0.0"}}
+    repo.put("package-lock.json", json.dumps({"packages": packages}))
+    assert brief(pin(repo, "b", "2.0.0", "package-lock.json").published()) == []
+    finding = only(pin(repo, "b", "1.0.0", "package-lock.json").published())
+    assert (finding.expected, finding.actual) == ("1.0.0", "2.0.0")
+
+
+@pytest.mark.parametrize(
+    ("match", "words"),
+    [
+        (r"`^FROM (?:a|b):(\S+)`", None),
+        (r"`was (\S+)`", "says 3.1"),
+        (r"`TO (\S+)`", "finds nothing"),
+        ("`FROM`", "no group"),
+        ("`(`", "no regular expression"),
+        ("-", "add a MATCH"),
+    ],
+)
+def test_match_serves_any_other_file(repo, match, words):
+    repo.put("Dockerfile", "# was 3.1\nFROM b:3.2\nFROM a:3.3\n")
+    findings = pin(repo, "image", "3.2", "Dockerfile", MATCH=match).published().findings
+    assert [words in f"{finding.message} {finding.hint}" for finding in findings] == [True] * bool(words)
+
+
+@pytest.mark.parametrize("where", ["gone.txt", "../outside.txt", "git:--upload-pack=x"])
+def test_a_pin_that_points_nowhere(repo, where):
+    assert brief(pin(repo, "a", "1", where).published()) == FAILS
+
+
+def test_sha256_pins_the_bytes_as_git_stores_them(repo):
+    repo.put(".gitattributes", "*.txt text eol=crlf\n").put("spec.txt", "a\r\n")
+    pin(repo, "spec", "1", "spec.txt", SHA256=hashlib.sha256(b"a\n").hexdigest()).git("add", ".")
+    assert (brief(repo.check(), "fail"), brief(repo.published())) == ([], [])
+    assert only(repo.put("spec.txt", "b\r\n").check(), "fail").actual == hashlib.sha256(b"b\n").hexdigest()
+
+
+def test_a_cell_that_cannot_be_checked_is_a_skip(repo):
+    repo.put("requirements.txt", "a==1")
+    assert brief(pin(repo, "a", "1", "requirements.txt", COMMIT="abc1234").published()) == ["skip pin PIN-01"]
+    assert brief(pin(repo, "a", "1", "requirements.txt", READ="lately").published()) == FAILS
+
+
+def test_a_tag(repo, forge):
+    lib = forge.create("lib")
+    first = lib.commit()
+    lib.git("tag", "--annotate", "--message=x", "v1.9")
+    lib.push()
+    pin(repo, "lib", "v1.9", "git:org/lib", COMMIT=first[:7]).push()
+    assert (brief(repo.check(network="offline")), repo.check().findings) == (["skip pin PIN-01"], ())
+    for tag in "v1.10", "v2.0-rc1":
+        lib.git("tag", tag)
+    lib.push()
+    assert "newer tag, v1.10" in only(repo.check(network="online"), "note").message
+    lib.git("tag", "--force", "v1.9")
+    lib.push()
+    assert brief(repo.check(network="online")) == FAILS
+    assert "did you mean `v1.10`" in only(pin(repo, "lib", "1.10", "git:org/lib").published()).message
+    forge.bare("lib").rename(forge.folder / "away")
+    assert brief(repo.check()) == ["pending pin PIN-01"]
+
+
+@pytest.mark.parametrize(
+    ("page", "status", "requests"),
+    [
+        ("<p>Version <b>v0</b>.2-draft</p>", None, 1),
+        ([(503, ""), "v0.2"], None, 2),
+        ("v0.21 and v0.2.1", "fail", 1),
+        ("<a href='v0.2'>v0.3</a><script>v0.2</script><!-- v0.2 -->", "fail", 1),
+        ((410, "v0.2"), "fail", 1),
+        ((401, "v0.2"), "pending", 1),
+        ((429, "v0.2", {"Retry-After": "3600"}), "pending", 2),
+    ],
+)
+def test_a_page(repo, web, page, status, requests):
+    web.pages["/spec"] = page
+    assert brief(pin(repo, "spec", "v0.2", f"[the spec]({web.url}/spec)").published()) == ["skip pin PIN-01"]
+    assert brief(repo.check(network="online")) == [f"{status} pin PIN-01"] * bool(status)
+    assert len(web.requests) == requests
+
+
+def test_match_serves_a_page_that_lists_old_versions(repo, web):
+    web.pages["/"] = "<h1>Latest:\n  v0.3</h1><li>v0.2</li>"
+    assert (
+        only(pin(repo, "spec", "v0.2", web.url, MATCH=r"`Latest: (\S+)`").published(network="online")).actual == "v0.3"
+    )
+
+
+def test_a_page_that_is_no_text_is_pinned_by_its_digest(repo, web):
+    web.pages["/a.pdf"] = 200, b"\xff\x00", {"Content-Type": "application/pdf"}
+    assert brief(pin(repo, "spec", "1", f"{web.url}/a.pdf").published(network="online")) == FAILS
+    pin(repo, "spec", "1", f"{web.url}/a.pdf", SHA256=hashlib.sha256(b"\xff\x00").hexdigest())
+    assert brief(repo.published(network="online")) == []
+
+
+def test_a_page_that_times_out_is_pending(repo, web):
+    web.delay = 2
+    pin(repo, "spec", "1", web.url).push()
+    assert "nothing in 0.2 s" in only(repo.check(only=["pin"], network="online", timeout=0.2), "pending").message

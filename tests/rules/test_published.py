@@ -1,0 +1,49 @@
+import shutil
+
+from kit import brief, only
+
+PENDING = ["pending published"]
+
+
+def test_from_no_commit_to_published(repo):
+    assert (repo.check().exit, repo.check().commit) == (2, None)
+    repo.commit()
+    assert brief(repo.check()) == PENDING
+    commit = repo.push()
+    assert (brief(repo.check()), repo.check().commit) == ([], commit)
+    assert brief(repo.put("src/a.py", "").check()) == PENDING
+
+
+def test_any_branch_of_any_remote_will_do_and_being_behind_is_fine(repo):
+    repo.git("switch", "--quiet", "--create", "topic")
+    first, _ = repo.push(), repo.push()
+    repo.git("remote", "rename", "origin", "mirror")
+    repo.git("switch", "--quiet", "--detach", first)
+    assert brief(repo.check()) == []
+
+
+def test_an_untracked_record_file_is_read_and_pending(repo):
+    repo.push()
+    assert brief(repo.claim("2", "echo 1").check()) == ["fail claim DRV-01", *PENDING]
+
+
+def test_another_untracked_file_is_only_a_note(repo):
+    repo.claim("1", "echo 1").push()
+    report = repo.put("draft.md", "[a](gone) F9").check()
+    assert (report.exit, "draft.md" in only(report, "note").message) == (0, True)
+
+
+def test_a_change_that_git_was_told_to_overlook_is_still_uncommitted(repo):
+    repo.push()
+    repo.git("update-index", "--assume-unchanged", "LEDGER.md")
+    assert brief(repo.check()) == []
+    assert brief(repo.add("More.").check()) == PENDING
+
+
+def test_online_asks_the_remote_itself(repo, forge):
+    first, _ = repo.push(), repo.push()
+    assert brief(repo.check(network="online")) == []
+    repo.git("--git-dir", str(forge.bare("log")), "update-ref", "refs/heads/main", first)
+    assert (brief(repo.check()), brief(repo.check(network="online"))) == ([], PENDING)
+    shutil.rmtree(forge.bare("log").rename(forge.folder / "moved"), ignore_errors=True)
+    assert "did not answer" in only(repo.check(network="online")).message

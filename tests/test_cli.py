@@ -1,0 +1,108 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kit import ROOT, Clone
+
+
+def test_the_three_exit_codes(repo):
+    assert repo.cli().returncode == 2
+    repo.push()
+    done = repo.cli("check")
+    assert (done.returncode, done.stdout, done.stderr) == (0, "2 entries\nholds: nothing is false\n", "")
+    assert repo.add("See F9.").cli().returncode == 1
+
+
+def test_json(repo):
+    commit = repo.claim("87", "echo 88").put("README.md", "88<!--=DRV-01-->").push()
+    counts = dict.fromkeys(["invariants", "assertions", "citations", "repositories", "relations", "pins", "links"], 0)
+    assert json.loads(repo.cli("--format", "json").stdout) == {
+        "schema": 1,
+        "verdict": "fails",
+        "exit": 1,
+        "commit": commit,
+        "checked": {"entries": 2, "claims": 1, "markers": 1, **counts},
+        "findings": [
+            {
+                "rule": "claim",
+                "status": "fail",
+                "id": "DRV-01",
+                "path": "AGENTS.md",
+                "line": 4,
+                "column": 12,
+                "message": "the table says 87, the command gives 88",
+                "hint": "if 88 is right, write it in the VALUE cell",
+                "expected": "87",
+                "actual": "88",
+                "related": [{"path": "README.md", "line": 1}],
+            }
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--no-such-flag",
+        "--only claims",
+        "--only seal",
+        "--secrets",
+        "--commands sandbox",
+        "--timeout 0",
+        "--online --offline",
+        "--extlinks --offline",
+    ],
+)
+def test_a_check_that_cannot_run_is_exit_1_in_text_and_in_json(repo, flags):
+    repo.push()
+    done = repo.cli(*flags.split(), "--format", "json")
+    (finding,) = json.loads(done.stdout)["findings"]
+    assert (done.returncode, finding["rule"], repo.cli(*flags.split()).returncode) == (1, "error", 1)
+
+
+def test_outside_a_repository_and_without_git(repo, tmp_path):
+    done = Clone(tmp_path).cli()
+    assert (done.returncode, "git init" in done.stdout) == (1, True)
+    done = repo.cli(env={**os.environ, "PATH": str(tmp_path)})
+    assert (done.returncode, "git is not on the PATH" in done.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "fault"),
+    [
+        ("--numbering F", "### F4. Far"),
+        ("--amend", "**Amends:** F1"),
+        ("--citations", "commit abc1234"),
+        ("--links", "[a](gone)"),
+        ("--sections", "## New"),
+        ("--extlinks", "{url}/gone"),
+        ("--only link,reference", "See F9."),
+    ],
+)
+def test_each_flag_runs_one_check_and_leaves_publication_aside(repo, web, flags, fault):
+    repo.put("AGENTS.md", "SECTIONS: A.\n\n## A\n").claim("1", "echo 2").add("### G2. A gap in another series")
+    assert repo.cli(*flags.split()).returncode == 0
+    repo.add(fault.format(url=web.url), "AGENTS.md" if flags == "--sections" else "LEDGER.md")
+    assert repo.cli(*flags.split()).returncode == 1
+
+
+def test_a_console_that_lacks_a_character(repo):
+    done = repo.add("See F9 → é").cli(env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, "fail reference F9" in done.stdout) == (1, True)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+def test_being_stopped_ends_the_commands(repo):
+    beat = repo.claim("1", "while :; do echo >> .git/beat; sleep 0.02; done").path / ".git/beat"
+    with subprocess.Popen([sys.executable, ROOT / "check_agents.py"], cwd=repo.path) as checker:
+        while not beat.exists() and checker.poll() is None:
+            time.sleep(0.02)
+        checker.send_signal(signal.SIGTERM)
+    beats = beat.read_text()
+    time.sleep(0.2)
+    assert (checker.returncode, beat.read_text()) == (130, beats)
