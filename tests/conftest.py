@@ -16,7 +16,8 @@ def forge(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     settings = tmp_path / "gitconfig"
     settings.write_text(
-        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n[uploadpack]\nallowFilter = true\n"
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[uploadpack]\nallowFilter = true\n"
         f'[url "{(tmp_path / "forge").as_uri()}/"]\ninsteadOf = https://github.com/\ninsteadOf = https://git.example/\n',
         "utf-8",
     )

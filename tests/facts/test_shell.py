@@ -23,6 +23,8 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processe
         ("echo $(sh -c 'echo oops >&2; exit 2' | wc -l)", "oops"),
         ("if sh -c 'echo oops >&2; exit 1'; then echo 1; else echo 0; fi", "oops"),
         ("for f in $(sh -c 'echo oops >&2; false'); do echo; done | wc -l", "oops"),
+        ("if (sh -c 'echo oops >&2; exit 1'); then :; fi; echo 0", "oops"),
+        ("find src -name a.py -exec grep '[' {} ';' | wc -l", "grep: "),
         ("sh -c 'cat gone | wc -l'", "gone"),
         ("echo gone | xargs grep x | wc -l", "gone"),
         ("git log no-such-branch | wc -l", "no-such-branch"),
@@ -47,6 +49,12 @@ def test_a_failed_call_is_never_a_zero(repo, command, words):
         ("git ls-files src | xargs grep zebra | wc -l", "0"),
         ("n=$(grep -c zebra src/a.py); echo $n", "0"),
         ("yes | head -1", "y"),
+        ("echo y | xargs yes | head -1", "y"),
+        ("python -c 'while True: print(1)' | head -1", "1"),
+        ("git -C src grep -c zebra", "0"),
+        ("echo src/a.py | xargs -I {} grep -c zebra {}", "0"),
+        ("sh -c 'grep -c zebra src/a.py'", "0"),
+        ("command -v no-such-tool || { echo careful >&2; echo 0; }", "0"),
         ("echo careful >&2; echo 1", "1"),
         ("echo careful >&2; grep -c zebra src/a.py", "0"),
         ("false; echo $? $#", "1 0"),
@@ -57,6 +65,15 @@ def test_a_failed_call_is_never_a_zero(repo, command, words):
 )
 def test_an_honest_command_holds(repo, command, value):
     assert brief(repo.claim(value, command).published()) == []
+
+
+def test_only_a_grep_that_found_nothing_prints_an_unseen_zero(repo):
+    assert only(repo.claim("0", "git grep -c x -- src | cut -d: -f3").published()).actual == ""
+
+
+def test_what_is_said_on_stderr_is_never_dropped(repo):
+    report = repo.claim("0", "sh -c '(echo oops >&2; exit 1) | wc -l'").published()
+    assert "oops" in only(report, "note").message
 
 
 def test_commands_run_side_by_side(repo):

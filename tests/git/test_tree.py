@@ -22,7 +22,7 @@ def test_rev_sees_that_commit_alone_and_touches_nothing(repo):
     assert snapshot(repo.path) == before
 
 
-@pytest.mark.parametrize("rev", ["no-such-branch", "--all", "HEAD:LEDGER.md", "^HEAD"])
+@pytest.mark.parametrize("rev", ["no-such-branch", "--all", "HEAD:LEDGER.md", "^HEAD", "HEAD..HEAD"])
 def test_a_rev_that_is_no_commit_is_an_error(repo, rev):
     assert brief(repo.published(rev=rev)) == ["fail error"]
 
@@ -38,6 +38,12 @@ def test_a_file_that_was_deleted_from_disk_does_not_exist(repo):
     repo.add("[a](src/a.py)").push()
     (repo.path / "src/a.py").unlink()
     assert brief(repo.check()) == ["fail link", "pending published"]
+
+
+def test_rev_in_a_partial_clone(repo, forge):
+    repo.claim("2", "ls src | wc -l").push()
+    repo.put("src/c.py", "").add("More.").push()
+    assert forge.clone("log", "--filter=tree:0").check(rev="HEAD~1").findings == ()
 
 
 def test_a_sparse_checkout_is_read_whole(repo):

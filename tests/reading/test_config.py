@@ -26,7 +26,9 @@ def test_a_bad_setting_is_an_error_at_its_line(repo, text, line, words):
     assert finding.source == text.split("\n")[line - 1]
 
 
-@pytest.mark.parametrize("text", ["", "# nothing\n", "\ufeffformat: 1\r\nentries: LEDGER.md\r\nappend-only: off"])
+@pytest.mark.parametrize(
+    "text", ["", "# nothing\n", "\ufeffformat: 1\r\nentries: LEDGER.md\r\nappend-only: off\r\ntimeout: ~"]
+)
 def test_a_file_that_asks_for_nothing(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == []
 
@@ -41,6 +43,10 @@ def test_entries_in_a_folder_and_the_override(repo):
     )
     assert repo.published().checked["entries"] == 3
     assert repo.check(entries=["log/a.md"]).checked["entries"] == 1
+
+
+def test_a_record_file_in_another_letter_case_is_pointed_out(repo):
+    assert "not read as AGENTS.md" in only(repo.put("Agents.md", "").published(), "note").message
 
 
 def test_a_named_record_with_no_entry_fails(repo):

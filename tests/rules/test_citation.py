@@ -25,6 +25,8 @@ def cited(repo, text, *rows):
     [
         "org/lib@{}",
         "`org/lib@{}`",
+        "_org/lib@{}_",
+        "https://github.com/org/lib/pull/3/commits/{}",
         "lib@{}",
         "https://github.com/org/lib/commit/{}.",
         "[`{0}`](https://github.com/org/lib/commit/{0}#diff-1)",
@@ -40,7 +42,14 @@ def test_each_way_to_name_another_repository(repo, lib, form):
 
 @pytest.mark.parametrize(
     "form",
-    ["in commit {}", "Commits `0123456` and {}", "**Commit:** {}", "org/log@{}", "### F3. x\n```yaml\ncommit: {}\n```"],
+    [
+        "in commit {}",
+        '_commit "{}..."_',
+        "Commits `0123456` and {}",
+        "**Commit:** {}",
+        "org/log@{}",
+        "### F3. x\n```yaml\ncommit: {}\n```",
+    ],
 )
 def test_each_form_that_is_sure_to_cite(repo, form):
     findings = repo.add(form.format("7654321")).published().findings
@@ -51,6 +60,10 @@ def test_other_hex_strings_are_one_note(repo):
     repo.add("Run 12345678 on `20260101` gave `abc1234`, #a1b2c3d4, run-abc1234, sha256:abc1234… It was defaced.")
     report = repo.put("CHANGELOG.md", "commit abc1234").published()
     assert (report.exit, only(report, "note").message.split(" not")[0]) == (0, "3 hex strings")
+
+
+def test_a_remark_in_a_commit_field_and_the_verb_cite_nothing(repo):
+    assert brief(repo.add(f"**Commit:** {repo.push()} (run 20260101)\n\nWe commit 1000000 rows.").published()) == []
 
 
 def test_with_a_citations_table_a_code_span_cites(repo, lib):
@@ -109,7 +122,8 @@ def test_a_blob_and_a_branch_named_like_a_hash_are_no_commits(repo):
 
 def test_an_ambiguous_hash(repo):
     parent, seen = repo.push(), {}
-    head = f"tree {repo.git('rev-parse', 'HEAD^{tree}')}\nparent {parent}\nauthor a <a> 1 +0000\ncommitter a <a> 1 +0000\n\n"
+    tree = repo.git("rev-parse", "HEAD^{tree}")
+    head = f"tree {tree}\nparent {parent}\nauthor a <a> 1 +0000\ncommitter a <a> 1 +0000\n\n"
     for number in itertools.count():
         body = f"{head}{number}"
         prefix = hashlib.sha1(f"commit {len(body)}\0{body}".encode()).hexdigest()[:7]

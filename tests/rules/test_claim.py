@@ -42,6 +42,13 @@ def test_at_fixes_a_claim_to_a_commit(repo, command):
     assert brief(repo.put("src/c.py", "").claim("2", command, AT=then[:9]).published()) == []
 
 
+def test_at_may_be_a_tag_once_it_is_pushed(repo):
+    repo.claim("2", "ls src | wc -l", AT="v1").push()
+    repo.git("tag", "v1")
+    assert brief(repo.check()) == ["pending claim DRV-01"]
+    assert brief(repo.put("src/c.py", "").published()) == []
+
+
 def test_at_may_not_be_a_branch(repo):
     assert "no hash or tag" in only(repo.claim("1", "echo 1", AT="main").published()).message
 
@@ -54,7 +61,7 @@ def test_at_in_a_shallow_clone_is_pending(repo, forge):
 
 def test_a_count_of_history_in_a_shallow_clone_is_pending(repo, forge):
     repo.push()
-    assert brief(repo.claim("2", "git rev-list --count HEAD").published()) == []
+    assert brief(repo.claim("1", "git rev-list --count HEAD").published()) == ["fail claim DRV-01"]
     assert brief(forge.clone("log", "--depth=1").check()) == ["pending claim DRV-01"]
 
 
@@ -67,7 +74,11 @@ def test_an_absent_need_is_a_skip(repo, need):
 
 
 def test_needs_that_are_met_let_the_row_run(repo):
-    report = repo.claim("2", "echo 1", NEEDS="`file:src/a.py` tool:git, env:PATH").published()
+    report = (
+        repo.put("__a__.py", "")
+        .claim("2", "echo 1", NEEDS="`file:src/*.py` tool:git, env:PATH, file:__a__.py")
+        .published()
+    )
     assert brief(report) == ["fail claim DRV-01"]
 
 

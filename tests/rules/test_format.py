@@ -9,6 +9,12 @@ def test_a_clean_record_has_no_finding_at_all(repo):
     assert repo.put("AGENTS.md", f"## DERIVED\n\n{HEAD}").published().findings == ()
 
 
+def test_comments_in_a_row_and_another_table_in_a_subsection(repo):
+    rest = "| DRV-02 | 1 | `echo 1` <!-- a --> | <!-- b -->\n### Open\n" + table("ID ; WHY", "OPN-1 ; x")
+    report = repo.put("AGENTS.md", f"## DERIVED\n{HEAD}{rest}").published()
+    assert (report.findings, report.checked["claims"]) == ((), 2)
+
+
 def test_a_bom_and_crlf_change_nothing(repo):
     repo.put("AGENTS.md", "\ufeff" + HEAD.replace("\n", "\r\n")).put("LEDGER.md", "\ufeff### F1. One\r\n[up](#f1-one)")
     report = repo.published()
@@ -28,6 +34,7 @@ def test_a_bom_and_crlf_change_nothing(repo):
         ("    | DRV-02 | 1 | `touch ran` |", 4, "outside its table"),
         ("\n## Later\n\n| DRV-02 | 1 | `touch ran` |", 7, "outside its table"),
         ("\n## More\n| ID | VALUE | COMMAND |\n| --- | --- |\n| X-1 | 1 | `touch ran` |", 6, "not for a table"),
+        ("\n## INVARIANTS\n\n    | ID | COMMAND | EXPECT |\n    |-|-|-|\n    | I-1 | `false` | 0 |", 7, "for a table"),
         ("\n## INVARIANTS\n" + table("ID ; COMMAND ; EXIT", "INV-01 ; `touch ran` ; 0"), 6, "no column EXPECT"),
         ("\n## PINS\n### Tools\n" + table("ID ; VERSION", "PIN-01 ; 1"), 7, "no column SOURCE and WHERE"),
         ("\n" + table("ID ; COMMAND ; EXPECT", "INV-01 ; `touch ran` ; yes"), 7, "no exit code"),
@@ -50,6 +57,7 @@ def test_a_ragged_row_is_reported_to_one_who_asks_only_for_claims(repo):
 
 
 def test_tables_of_other_sorts_and_in_other_files_are_left_alone(repo):
+    repo.add("### F3. The DERIVED table was stale\n" + table("Was ; Is", "1 ; 2"))
     repo.add("## Pins\n\n| Pin | Signal |\n|-|-|\n| 1 | a | b |\n\n| ID | x |\n|-|-|\n| 1 | a |\n| 1 | b |")
     assert brief(repo.put("README.md", HEAD.replace("echo 1", "false")).published()) == []
 
@@ -60,8 +68,9 @@ def test_tables_of_other_sorts_and_in_other_files_are_left_alone(repo):
         ("<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> topic", "conflict"),
         (">>>>>>> topic", "conflict"),
         ("```\n### F3. Lost", "fence is left open"),
-        ("```\n### F3. Lost\n```sh\nls\n```", "fence is left open"),
+        ("```\n### F3. Lost\n```python3\nls\n```", "fence is left open"),
         ("<!-- later\n\n### F3. Lost", "comment is left open"),
+        ("<script> was not escaped.\n\n### F3. Lost", "HTML is left open"),
         ("###F3. No space", "not read as an entry"),
         ("###\u00a0F3. A space that is none", "not read as an entry"),
     ],
@@ -88,8 +97,10 @@ def test_other_bytes_skip_another_document(repo, encoding):
     assert brief(repo.put("NOTES.md", "café, see F7".encode(encoding)).published()) == ["skip format"]
 
 
-def test_endless_alternation_of_lists_and_quotes_is_a_finding(repo):
-    assert brief(repo.put("RESEARCH.md", "- a\n> b\n" * 500).published()) == ["fail format"]
+def test_lists_and_quotes_may_alternate_and_nest_without_end(repo):
+    assert brief(repo.add("- a\n> b\n" * 500 + "> - " * 500 + "c\n### F4. Still read").published()) == [
+        "fail numbering F3"
+    ]
 
 
 def test_nothing_to_check_fails(repo):

@@ -14,6 +14,8 @@ from kit import brief, only
         ("! grep -rq zebra gone", 0, 1),
         ("! no-such-tool", 0, 1),
         ("no-such-tool", 127, 1),
+        ("! (sh -c 'echo oops >&2; exit 1')", 0, 1),
+        ("git ls-files --error-unmatch gone", 1, 0),
         ("cat gone", 1, 1),
         ("cat gone 2>/dev/null", 1, 0),
         ("tallymark count lines x 'gone/*'", 0, 1),
@@ -34,6 +36,13 @@ def test_a_call_of_a_check_is_answered_here_and_shown_once(repo, call):
 
 def test_a_call_for_a_series_that_is_not_there_fails_at_its_row(repo):
     assert only(repo.invariant("python check_agents.py --numbering Q").published()).place == ("AGENTS.md", 4, 12)
+
+
+def test_a_call_that_needs_the_network_is_a_skip_without_it(repo, web):
+    assert brief(repo.add(f"{web.url}/gone").invariant("python check_agents.py --extlinks").published()) == [
+        "skip invariant INV-01"
+    ]
+    assert brief(repo.check(network="online")) == ["fail link"]
 
 
 def test_a_call_that_expects_a_failure(repo):

@@ -10,6 +10,7 @@ from kit import brief, only
         "[a](caf%C3%A9%20x.txt) [b](<café x.txt>) [c](../src/b.py#L2) [d](../src/b.py?plain=1#L1-L2) [e](#Page)",
         "[out](../../../issues) [mail](mailto:a@example.com) `[code](gone)` <!-- [a](gone) --> \\[a](gone)",
         '<a name="Spot"></a> [a](#Spot) ![b][src]\n\n[src]: /src/a.py\n[//]: # (a remark)',
+        '<h2 align="center">In <b>HTML</b></h2>\n\n[a](#in-html)',
         "A note[^1] and x[i][j].\n\n[^1]: word",
     ],
 )
@@ -24,6 +25,8 @@ def test_good_links(repo, text):
         ("![a](gone.png)", "gone.png"),
         ('<img src="gone.png">', "gone.png"),
         ("[a][b]\n\n[b]: gone.md", "gone.md"),
+        ('<img alt="a > b" src="gone.png">', "gone.png"),
+        ("[a](gone.md:12)", "gone.md:12"),
         ("[a](ledger.md)", "git has LEDGER.md"),
         ("[a](LEDGER.md#f1-an-older-title)", "did you mean `f1-the-cache-served-stale-prices`"),
         ("[a](#nowhere)", "README.md has no anchor"),
@@ -54,5 +57,5 @@ def test_external_links_are_opened_only_online(repo, web):
 @pytest.mark.parametrize(("page", "found"), [(None, ["pending link"]), ("The text of the real page", [])])
 def test_a_host_that_answers_anything_proves_nothing(repo, web, page, found):
     web.otherwise = "Sorry, we looked for {path} all over"
-    web.pages["/spec"] = page or web.otherwise
-    assert brief(repo.add(f"[a]({web.url}/spec)").published(network="online")) == found
+    web.pages["/o"] = page or web.otherwise
+    assert brief(repo.add(f"[a]({web.url}/o)").published(network="online")) == found

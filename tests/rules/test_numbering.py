@@ -13,6 +13,8 @@ from kit import brief, only, table
         (table("ID ; WHY", "OPN-01 ; a", "OPN-07 ; b"), []),
         ("## Index\n" + table("ID ; TITLE", "[F1](#ledger) ; a", "F2 ; b"), []),
         (table("ID ; PREDICTION", "W1 ; a") + "\n" + table("ID ; OUTCOME", "W1 ; held"), []),
+        (table("ID ; OUTCOME", "W1 ; held", "W1 ; refuted"), ["W1"]),
+        (table("ID ; VALUE ; COMMAND", "F1 ; 1 ; `echo 1`", "F1 ; 1 ; `echo 1`"), ["F1"]),
         ("## F02: Again", ["F02"]),
         ("### F6. Far\n### F8. Further", ["F3", "F7"]),
         ("### F3b. No first", ["F3"]),

@@ -22,6 +22,13 @@ def lock(*versions):
     ("name", "source", "good", "bad"),
     [
         ("requirements.txt", "Py.Lib", "py-lib-x==1\npy_lib[a]==2.1.0 \\\n --hash=x", "py-lib==2.10\n# py-lib==2.1"),
+        (
+            "requirements.txt",
+            "lib",
+            "-e git+https://a.example/lib@v2.1#egg=lib",
+            "lib @ https://a.example/2.1/lib-3.0.zip",
+        ),
+        ("requirements.txt", "lib", "lib\\\n==2.1", "lib\\\n==2.2"),
         ("requirements/dev.txt", "py-lib", "py-lib>=2,<3 # why", "py-lib"),
         ("requirements.txt", "py-lib", "py-lib==1; os_name=='nt'\npy-lib==2.1; os_name!='nt'", "py-lib>=2\npy-lib<2.1"),
         (
@@ -53,7 +60,12 @@ def lock(*versions):
             "- uses: org/act/sub@v2.1\n# - uses: org/act@v1\n- uses: org/act-b@v1",
             "- uses: org/act@v2.1\n- uses: 'org/act@v2'",
         ),
-        (".github/workflows/a.yml", "org/act", f"- uses: org/act@{SHA} # v2.1", f"- uses: org/act@{SHA} # v2.1.1"),
+        (
+            ".github/workflows/a.yml",
+            "org/act",
+            f"- uses: org/act@{SHA} # v2.1",
+            f"- uses: org/act@{SHA} # v2.1.1, was v2.1",
+        ),
     ],
     ids=lambda value: value[:24],
 )
@@ -118,7 +130,9 @@ def test_a_tag(repo, forge):
     assert "newer tag, v1.10" in only(repo.check(network="online"), "note").message
     lib.git("tag", "--force", "v1.9")
     lib.push()
-    assert brief(repo.check(network="online")) == FAILS
+    pin(repo, "lib", "v1.9", "git:org/lib", COMMIT=lib.git("rev-parse", "v1.9")).push()
+    assert (brief(repo.check(network="offline")), brief(repo.check())) == (["skip pin PIN-01"], [])
+    assert brief(pin(repo, "lib", "v1.9", "git:org/lib", COMMIT=first).published()) == FAILS
     assert "did you mean `v1.10`" in only(pin(repo, "lib", "1.10", "git:org/lib").published()).message
     forge.bare("lib").rename(forge.folder / "away")
     assert brief(repo.check()) == ["pending pin PIN-01"]
@@ -128,6 +142,7 @@ def test_a_tag(repo, forge):
     ("page", "status", "requests"),
     [
         ("<p>Version <b>v0</b>.2-draft</p>", None, 1),
+        ("<b>Version</b><b>v0.2</b><b>Latest</b>", None, 1),
         ([(503, ""), "v0.2"], None, 2),
         ("v0.21 and v0.2.1", "fail", 1),
         ("<a href='v0.2'>v0.3</a><script>v0.2</script><!-- v0.2 -->", "fail", 1),

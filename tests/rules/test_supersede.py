@@ -20,6 +20,12 @@ def ledger(repo, first="", second="", third="", fourth=""):
         ("**Amends:**\n- F1, in part\n- F3", "F1 F3"),
         ("**Amends:** F1; F2 still stands", "F1"),
         ("**Amends:** the count in F2 but not F1", "F2"),
+        ("**Amends:** [F1. Title](#f1-title), [F2. Title](#f2-title)", "F1 F2"),
+        ("**Amends:** both F1 and F2", "F1 F2"),
+        ("**Amends:** F1, and F2 explains why.", "F1"),
+        ("**Amends:** F1, F2 and F3 as a whole", "F1 F2 F3"),
+        ("**Severity:** low · **Amends:** F3", "F3"),
+        ("**Superseded by:** TBD\nSee F2.", ""),
         ("- Supersedes: F2", "F2"),
         ("**Status:** accepted (supersedes F2)", "F2"),
         ("```yaml\nsupersedes:\n  - F1\n  - 'F2'\nsee: F3\n```", "F1 F2"),
@@ -59,16 +65,23 @@ def test_each_form_of_a_back_pointer(repo, backward):
     ("answer", "status"), [("**Amended by F2:** x", "note"), ("It was superseded by F2.", "note"), ("See F2.", "fail")]
 )
 def test_half_an_answer(repo, answer, status):
-    assert brief(ledger(repo, answer, "**Supersedes:** F1"), "fail", "note") == [f"{status} supersede F1"]
+    (finding,) = ledger(repo, answer, "**Supersedes:** F1").findings
+    assert (finding.rule, finding.status) == ("supersede", status)
 
 
-@pytest.mark.parametrize(
-    ("other", "words"), [("F9", "does not exist"), ("F1", "itself"), ("F4–F999999999", "does not")]
-)
+@pytest.mark.parametrize(("other", "words"), [("F9", "does not exist"), ("F1", "itself"), ("F4–F99999", "does not")])
 def test_a_loose_end(repo, other, words):
     failures = ledger(repo, f"**Amends:** {other}").findings
     assert {finding.rule for finding in failures} == {"supersede"}
     assert words in failures[0].message
+
+
+def test_each_of_two_cycles(repo):
+    bodies = (f"**Amends:** F{other}\n**Amended by:** F{other}" for other in (2, 1, 4, 3))
+    assert [finding.message.partition(": ")[2] for finding in ledger(repo, *bodies).findings] == [
+        "F1 -> F2 -> F1",
+        "F3 -> F4 -> F3",
+    ]
 
 
 def test_a_cycle(repo):
@@ -81,6 +94,7 @@ def test_a_cycle(repo):
     [
         ("**Amended by A-2: too few.** The rest stands.", "Measured. Amends the count in A-1.", []),
         ("Old.", "Supersedes the fourth point of A-1.", ["A-1"]),
+        ("Old.", 'It said "no."<br>Supersedes A-1', ["A-1"]),
         ("**Amended by A-2:** too few.", "New.", ["A-2"]),
         ("Old.", "This supersedes A-1 in spirit. Supersedes the old rule.", []),
     ],

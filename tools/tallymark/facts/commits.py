@@ -1,10 +1,11 @@
 """Where each cited hash stands, as a fresh clone of its repository would see it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
-from tallymark.facts.remotes import Remotes
 from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.client import Git
 from tallymark.git.history import Commits, subjects
@@ -15,7 +16,7 @@ from tallymark.model.findings import Refusal
 Question = tuple[Home, str]
 
 
-def look_up(snapshot: Snapshot, remotes: Remotes, citations: Iterable[Citation]) -> dict[Question, Lookup | Refusal]:
+def look_up(snapshot: Snapshot, citations: Iterable[Citation]) -> dict[Question, Lookup | Refusal]:
     """Each spelling is looked up by itself, since a long hash can be false where its short form is true."""
     claimed_subjects = {
         (citation.home, item.hash): [subject for row in citation.rows for subject in row.subjects]
@@ -23,12 +24,47 @@ def look_up(snapshot: Snapshot, remotes: Remotes, citations: Iterable[Citation])
         if isinstance(citation.home, Home) and citation.mentions
         for item in citation.spellings
     }
-    return _Resolver(snapshot, remotes, claimed_subjects).lookups() if claimed_subjects else {}
+    return _Resolver(snapshot, claimed_subjects).lookups() if claimed_subjects else {}
+
+
+def commit_at(snapshot: Snapshot, revision: str) -> str:
+    """The commit that a claim's AT names. A branch would move, so only a hash or a pushed tag will do."""
+    repository, remotes, own = snapshot.repository, snapshot.remotes, snapshot.directory.own
+    is_hash = re.fullmatch("[0-9a-fA-F]{7,64}", revision)
+    ancestors = snapshot.ancestors.starting(revision.lower()) if is_hash else ()
+    commit = (
+        ancestors[0] if len(ancestors) == 1 else repository.commit(revision if is_hash else f"refs/tags/{revision}")
+    )
+    if commit and is_hash:
+        return commit  # The hash is a citation too, so that rule sees to it that a reader has the commit.
+    if not commit and repository.shallow:
+        raise Refusal(f"this shallow clone lacks the commit {revision}", UNSHALLOW, status="pending")
+
+    def on_the_remote() -> bool:
+        if is_hash:
+            return any(mirror.commits.starting(revision.lower()) for mirror in remotes.mirrors(own))
+        return any(
+            revision in tags and commit in (None, tags[revision]) for tags in (m.tags for m in remotes.mirrors(own))
+        )
+
+    if remotes.online or not on_the_remote():
+        remotes.fetch([own])
+    if on_the_remote():
+        if commit:
+            return commit
+        raise Refusal(
+            f"this clone lacks {revision}, which the remote has", "fetch all branches and tags", status="pending"
+        )
+    if commit:
+        raise remotes.doubt(own) or Refusal(f"the tag {revision} is not pushed", "push it", status="pending")
+    raise remotes.doubt(own) or Refusal(
+        f"AT is `{revision}`, which is no hash or tag of a commit", "write the commit's hash"
+    )
 
 
 class _Resolver:
-    def __init__(self, snapshot: Snapshot, remotes: Remotes, questions: dict[Question, list[str]]) -> None:
-        self._snapshot, self._repository, self._remotes = snapshot, snapshot.repository, remotes
+    def __init__(self, snapshot: Snapshot, questions: dict[Question, list[str]]) -> None:
+        self._snapshot, self._repository, self._remotes = snapshot, snapshot.repository, snapshot.remotes
         self._questions = questions
         self._found_in: dict[Question, Git] = {}
 
@@ -103,8 +139,7 @@ class _Resolver:
         if not missing:
             return
         directory = self._snapshot.directory
-        others = [home for home, _ in self._questions if not home.own]
-        others = [home for home in dict.fromkeys([*others, *map(directory.find, directory.configured)]) if not home.own]
+        others = self._other_homes()
         self._remotes.fetch(others)
         local = self._repository.local_objects([hash for home, hash in missing if home.own])
         drafts = [name for name, kind in local.values() if kind == "commit"]
@@ -120,6 +155,15 @@ class _Resolver:
                 published[home] = self._by_subject(home)
             twin = next((published[home][subject] for subject in wanted if subject in published[home]), None)
             yield (home, hash), Lookup("missing", local=kind, elsewhere=elsewhere, twin=twin)
+
+    def _other_homes(self) -> list[Home]:
+        directory, record = self._snapshot.directory, self._snapshot.record
+        names = [*directory.configured, *(row.repository.text for row in record.citation_rows)]
+        homes = [home for home, _ in self._questions]
+        for name in dict.fromkeys([*names, *(pin.repository for pin in record.pins if pin.kind == "tag")]):
+            with suppress(Refusal):
+                homes.append(directory.find(name))
+        return [home for home in dict.fromkeys(homes) if not home.own]
 
     def _by_subject(self, home: Home) -> dict[str, str]:
         mirrors = self._remotes.mirrors(home)

@@ -6,7 +6,6 @@ from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up
 from tallymark.facts.outcomes import Runner
 from tallymark.facts.publication import read_publication
-from tallymark.facts.remotes import Remotes
 from tallymark.facts.session import Snapshot
 from tallymark.facts.sightings import among_tags, in_files, on_pages
 from tallymark.facts.targets import read_targets
@@ -20,27 +19,27 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
     marked = {key_of(marker.id) for marker in record.markers} if "marker" in checks else set()
     rows: list[Claim | Invariant] = [claim for claim in record.claims if "claim" in checks or claim.key in marked]
     rows += record.invariants if "invariant" in checks else ()
-    runner, remotes = Runner(snapshot), Remotes(snapshot.session, timeout)
+    runner = Runner(snapshot)
     runner.start(rows)
 
     web = None
-    if remotes.online:
+    if snapshot.remotes.online:
         from tallymark.facts.web import Web
 
         web = Web(snapshot.session, timeout)
     pins = {kind: [pin for pin in record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
     sightings = on_pages(web, pins["page"], timeout) if "page-pin" in checks else {}
     cited = read_citations(snapshot) if "citation" in checks else Cited()
-    lookups = look_up(snapshot, remotes, cited.citations)
+    lookups = look_up(snapshot, cited.citations)
     if "pin" in checks:
-        sightings |= in_files(snapshot, pins["file"]) | among_tags(snapshot, remotes, pins["tag"])
+        sightings |= in_files(snapshot, pins["file"]) | among_tags(snapshot, pins["tag"])
     return Facts(
         targets=read_targets(snapshot) if "link" in checks else {},
         answers=web.answers(link.target for link in record.external_links) if web and "external-link" in checks else {},
         cited=cited,
         lookups=lookups,
         sightings=sightings,
-        publication=read_publication(snapshot, remotes) if "published" in checks else Publication(),
+        publication=read_publication(snapshot) if "published" in checks else Publication(),
         outcomes=runner.outcomes(rows),
         shell_ran=runner.shell_ran,
     )

@@ -53,6 +53,11 @@ def _specifier(specifier: str, version: str) -> Declaration:
     return Declaration(specifier, admits)
 
 
+def _url_admits(url: str, version: str) -> bool:
+    """Only the ref, or the name of the archive, gives a version."""
+    return holds_version(re.split("[/@]", url.partition("#egg=")[0])[-1], version)
+
+
 def _requirement(text: str, source: str, version: str) -> Iterator[Declaration]:
     try:
         requirement = Requirement(text)
@@ -60,16 +65,21 @@ def _requirement(text: str, source: str, version: str) -> Iterator[Declaration]:
         return
     if _same_project(requirement.name, source):
         if requirement.url:
-            yield Declaration(requirement.url, holds_version(requirement.url, version))
+            yield Declaration(requirement.url, _url_admits(requirement.url, version))
         else:
             specifier = ",".join(sorted(map(str, requirement.specifier), reverse=True))
             yield _specifier(specifier, version)._replace(alternative=requirement.marker is not None)
 
 
 def _requirements(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
-    for number, line in enumerate(text.split("\n"), 1):
-        requirement = re.split(r"(?:^|\s)(?:#|--)|\\$", line.strip(), maxsplit=1)[0]
+    number = 1
+    for line in re.split(r"(?<!\\)\n", text):
+        requirement = re.sub(
+            r"^(?:(?:-e|--editable) +)?(\S+)#egg=([\w.-]+).*", r"\2 @ \1", line.replace("\\\n", "").strip()
+        )
+        requirement = re.split(r"(?:^|\s)(?:#|--)", requirement, maxsplit=1)[0]
         yield from (found._replace(line=number) for found in _requirement(requirement, source, version))
+        number += line.count("\n") + 1
 
 
 def _pyproject(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
@@ -138,11 +148,12 @@ def _npm_range(wanted: str, version: str) -> Declaration:
         return Declaration("", admits=False)
     # npm takes spaces and a `v` after a sign, and the library does not.
     spec = " ".join(re.sub(r"([<>=~^])\s*v?", r"\1", spec).replace("~>", "~").split())
+    padded = without_v(version) + ".0" * (2 - version.count("."))
     try:
-        admits = semantic_version.Version.coerce(without_v(version)) in semantic_version.NpmSpec(spec)
+        admits = semantic_version.Version(padded) in semantic_version.NpmSpec(spec)
     except ValueError:
-        admits = ":" in wanted and holds_version(wanted, version)
-    return Declaration(wanted, admits)
+        admits = ":" in wanted and _url_admits(wanted, version)
+    return Declaration(wanted, admits or wanted == version)
 
 
 def _package_lock(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
@@ -158,12 +169,16 @@ def _package_lock(path: str, text: str, source: str, version: str) -> Iterator[D
 
 def _workflow(path: str, text: str, source: str, version: str) -> Iterator[Declaration]:
     """Read line by line, because the version of an action that is pinned by its commit stands in a comment."""
-    uses = re.compile(rf"""(?i)[^#]*?\buses: *["']?{re.escape(source)}(?:/[^@\s]*)?(?:@([^\s"',}}]+))?(?![\w.-])(.*)""")
+    action = rf"""["']?{re.escape(source)}(?:/[^@\s]*)?(?:@([^\s"',}}]+))?(?![\w.-])"""
+    uses = re.compile(rf"(?i)[ -]*(?:\{{(?:[^#]*,)? *)?uses: *{action}(.*)")
     for number, line in enumerate(text.split("\n"), 1):
         if match := uses.match(line):
             ref, comment = match[1] or "", match[2].partition("#")[2].strip()
             if re.fullmatch("[0-9a-f]{40}", ref):
-                admits = (len(version) >= 7 and ref.startswith(version)) or holds_version(comment, version)
+                stated = re.search(r"v?[0-9][\w.+-]*", comment)
+                admits = (len(version) >= 7 and ref.startswith(version)) or bool(
+                    stated and same_version(stated[0], version)
+                )
                 yield Declaration(f"{ref} ({comment})" if comment else ref, admits, number, commit=ref)
             else:
                 yield Declaration(ref, same_version(ref, version), number)

@@ -1,7 +1,7 @@
 """The outcome of each claim's and invariant's command. Shell commands run side by side, and each only once."""
 
+import glob
 import os
-import re
 import shutil
 from argparse import Namespace
 from collections.abc import Iterable
@@ -10,8 +10,9 @@ from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
 
+from tallymark.facts.commits import commit_at
 from tallymark.facts.grammar import parse_query
-from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.facts.session import Snapshot
 from tallymark.facts.shell import Shell
 from tallymark.model import limits, values
 from tallymark.model.facts import Outcome, Output
@@ -26,7 +27,7 @@ class Runner:
 
     def __init__(self, snapshot: Snapshot, *, recursive: bool = False) -> None:
         self._snapshot, self._session, self._recursive = snapshot, snapshot.session, recursive
-        self._pool = self._session.pool(max(8, os.cpu_count() or 1))
+        self._pool = self._session.workers.pool(max(8, os.cpu_count() or 1))
         self._started: dict[tuple[str, Path, int], Future[Outcome]] = {}
         self._outcomes: dict[Command, Outcome | Future[Outcome]] = {}
         self._answering: set[Command] = set()
@@ -76,37 +77,28 @@ class Runner:
         return self._outcomes[command]
 
     def _run(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
-        snapshot = self._at(row.at) if isinstance(row, Claim) and row.at else self._snapshot
+        snapshot = (
+            self._session.at(commit_at(self._snapshot, row.at)) if isinstance(row, Claim) and row.at else self._snapshot
+        )
         if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
             return Refusal(f"it was not run, because this machine lacks {listed(absent)}", status="skip")
         if command.query:
             return Output(self.answer(parse_query(command.query), snapshot).strip())
         if command.checks and isinstance(row, Invariant):
+            if "external-link" in command.checks and "link" not in command.checks and not snapshot.remotes.online:
+                return Refusal("it was not run, because it needs the network", "run with --online", status="skip")
             return Output("")  # The checks that it calls give the answer.
-        if refusal := self._shell.why_not(recursive=self._recursive):
+        if refusal := self._shell.why_not(command.text, recursive=self._recursive):
             return refusal
         job = command.text, snapshot.folder, row.expect if isinstance(row, Invariant) else 0
         if job not in self._started:
             self._started[job] = self._pool.submit(self._shell.run, job[0], job[1], row.id, job[2])
         return self._started[job]
 
-    def _at(self, revision: str) -> Snapshot:
-        """A branch would move, so only a hash or a tag will do."""
-        repository = self._session.repository
-        if re.fullmatch("[0-9a-fA-F]{7,64}", revision):
-            ancestors = self._snapshot.ancestors.starting(revision.lower())
-            commit = ancestors[0] if len(ancestors) == 1 else repository.commit(revision)
-        else:
-            commit = repository.commit(f"refs/tags/{revision}")
-        if commit:
-            return self._session.at(commit)
-        if repository.shallow:
-            raise Refusal(f"this shallow clone lacks the commit {revision}", UNSHALLOW, status="pending")
-        raise Refusal(f"AT is `{revision}`, which is no hash or tag of a commit here", "write the commit's hash")
-
     def _has(self, need: Need, snapshot: Snapshot) -> bool:
         if need.kind == "file":
-            return os.path.exists(snapshot.folder / os.path.expanduser(need.name))
+            name = os.path.expandvars(os.path.expanduser(need.name))
+            return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
         if need.kind == "tool":
             return shutil.which(need.name, path=self._shell.path) is not None
         return bool(os.environ.get(need.name))
@@ -122,8 +114,6 @@ class Runner:
         if isinstance(outcome, Refusal):
             reason = shortened(outcome.message)
             raise Refusal(f"it needs {claim.id}, and {reason}", outcome.hint, status=outcome.status)
-        if outcome.doubt:
-            raise outcome.doubt
         number = values.number(outcome.text) if outcome.answered and len(outcome.text) <= limits.CALC_DIGITS else None
         if number is None:
             raise Refusal(f"it needs a number, and {claim.id} gives `{shortened(outcome.text)}`", f"mend {claim.id}")

@@ -1,13 +1,12 @@
 """Whether a reader can have what was checked."""
 
-from tallymark.facts.remotes import Remotes
 from tallymark.facts.session import Snapshot
 from tallymark.model.addresses import Home
 from tallymark.model.facts import Publication
 from tallymark.model.findings import Refusal
 
 
-def read_publication(snapshot: Snapshot, remotes: Remotes) -> Publication:
+def read_publication(snapshot: Snapshot) -> Publication:
     repository, commit, tree = snapshot.repository, snapshot.commit, snapshot.tree
     pushed = commit is not None and repository.is_pushed(commit)
     return Publication(
@@ -16,13 +15,13 @@ def read_publication(snapshot: Snapshot, remotes: Remotes) -> Publication:
         untracked=tuple(sorted(tree.untracked)),
         has_remote=pushed or bool(repository.remotes),
         pushed=pushed,
-        absent=_absence(commit, snapshot, remotes) if commit and pushed and remotes.online else None,
+        absent=_absence(commit, snapshot) if commit and pushed and snapshot.remotes.online else None,
     )
 
 
-def _absence(commit: str, snapshot: Snapshot, remotes: Remotes) -> Refusal | None:
+def _absence(commit: str, snapshot: Snapshot) -> Refusal | None:
     """A remote-tracking ref is only this clone's memory, so ask the remotes themselves, `origin` first."""
-    doubt = None
+    remotes, doubt = snapshot.remotes, None
     for name in sorted(snapshot.repository.remotes, key=lambda name: name != "origin"):
         home = Home("this repository", remotes=(name,))
         remotes.fetch([home])

@@ -131,7 +131,7 @@ def _citations(snapshot: Snapshot, query: Namespace) -> int:
 def _get(snapshot: Snapshot, query: Namespace) -> str:
     path = snapshot.tree.locate(query.file)
     value: Any = read_data(path, files.strict_text(path, snapshot.tree.read(path)))
-    steps = re.sub(r"\[([0-9]+)\]", r".\1", query.key).replace('"', "").lstrip(".").split(".")
+    steps = [step.strip('"') for step in re.findall(r'"[^"]*"|[^."\[\]]+', query.key)]
     while steps:
         items = value if isinstance(value, dict) else {}
         if isinstance(value, list):

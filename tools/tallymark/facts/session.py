@@ -1,14 +1,13 @@
-"""One run's hold on the world: the repository, its snapshots, and all that must be cleared away afterwards."""
+"""One run's hold on the world: the repository, and snapshots of it."""
 
 import os
-import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from tallymark.facts.remotes import Remotes
 from tallymark.git.history import Commits
 from tallymark.git.repository import Repository
 from tallymark.git.tree import Tree, WorkingTree
@@ -17,7 +16,8 @@ from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
 from tallymark.model.record import Record
 from tallymark.reading.config import inside_repository, read_config
-from tallymark.system.processes import Supervisor, without_hook_variables
+from tallymark.system.processes import without_hook_variables
+from tallymark.system.workers import Workers
 
 UNSHALLOW = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
 
@@ -45,6 +45,10 @@ class Snapshot:
         return Directory(self.repository.remotes, self.config.repositories)
 
     @cached_property
+    def remotes(self) -> Remotes:
+        return Remotes(self.repository, self.session.workers, self.session.options, self.config.timeout)
+
+    @cached_property
     def ancestors(self) -> Commits:
         return Commits(self.repository.git, *filter(None, [self.commit]))
 
@@ -53,19 +57,17 @@ class Snapshot:
         """Where commands run: the repository's root, or a clean checkout of the commit."""
         if isinstance(self.tree, WorkingTree) or self.commit is None:
             return self.repository.root
-        folder = self.session.scratch / self.commit[:12]
+        folder = self.session.workers.scratch / self.commit[:12]
         with self.session.options.watch(f"a checkout of {self.commit[:7]}"):
             self.repository.check_out(self.commit, folder)
         return folder
 
 
 class Session:
-    def __init__(self, folder: Path, options: Options, cleanup: ExitStack) -> None:
-        self.options, self._start, self._cleanup = options, folder, cleanup
-        self.repository = Repository(folder)
-        self.supervisor = Supervisor()
+    def __init__(self, folder: Path, options: Options, workers: Workers) -> None:
+        self.options, self.workers, self._start = options, workers, folder
+        self.repository = Repository(folder, offline=options.network == "offline")
         self._snapshots: dict[str, Snapshot] = {}
-        self._pools: list[ThreadPoolExecutor] = []
 
     @cached_property
     def subject(self) -> Snapshot:
@@ -88,28 +90,9 @@ class Session:
             path = os.path.relpath(typed.parent.resolve() / typed.name, self.repository.root.resolve())
         return inside_repository(path)
 
-    @cached_property
-    def scratch(self) -> Path:
-        folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
-        return Path(self._cleanup.enter_context(folder))
-
-    def pool(self, workers: int) -> ThreadPoolExecutor:
-        self._pools.append(ThreadPoolExecutor(workers))
-        return self._pools[-1]
-
-    def stop(self) -> None:
-        """Start no more work, and end the processes that are running."""
-        for pool in self._pools:
-            pool.shutdown(wait=False, cancel_futures=True)
-        self.supervisor.close()
-
 
 @contextmanager
 def open_session(folder: Path, options: Options) -> Iterator[Session]:
     options.validate()
-    with without_hook_variables(), ExitStack() as cleanup:
-        session = Session(folder, options, cleanup)
-        try:
-            yield session
-        finally:
-            session.stop()
+    with without_hook_variables(), closing(Workers()) as workers:
+        yield Session(folder, options, workers)

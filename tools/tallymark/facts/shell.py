@@ -19,8 +19,9 @@ from tallymark.system.processes import RUNNING, Finished, callers, own_python
 
 _DEEPEST = 4
 _UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS")
-_COUNTING_GREP = re.compile(r"\b(?:git\b[^|;]* grep|rg)\b[^|;]* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
-_READS_HISTORY = re.compile(r"\bgit\b[^|;&]*(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag)\b|HEAD[~^])")
+_READS_HISTORY = re.compile(
+    r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
+)
 
 
 def _find_shell() -> tuple[str | None, bool]:
@@ -34,7 +35,7 @@ def _find_shell() -> tuple[str | None, bool]:
 
 class Shell:
     def __init__(self, session: Session, timeout: float) -> None:
-        self._session, self._timeout, self._scratch = session, timeout, session.scratch
+        self._session, self._timeout, self._scratch = session, timeout, session.workers.scratch
         self._program, self._is_bash = _find_shell()
         self._serial = itertools.count()
         first = self._shim("first", "tallymark", own_python("from tallymark.cli import main; sys.exit(main())"))
@@ -53,8 +54,8 @@ class Shell:
         repository = self._session.repository
         return [str(folder.resolve()), str(repository.root.resolve()), *filter(None, [repository.head])]
 
-    def why_not(self, *, recursive: bool) -> Refusal | None:
-        """Why no command may run. A query that only needs another claim's value is `recursive`."""
+    def why_not(self, command: str, *, recursive: bool) -> Refusal | None:
+        """Why the command may not run. A query that only needs another claim's value is `recursive`."""
         if self._session.options.commands == "none":
             return Refusal("it was not run, because of --commands none", "run with --commands trust", status="pending")
         above = {name for caller in callers() for name in caller.split("\t")}
@@ -63,6 +64,10 @@ class Shell:
         if not self._program:
             hint = "put bash on the PATH; on Windows it comes with Git"
             return Refusal("it was not run, because there is no POSIX shell", hint, status="pending")
+        if self._session.repository.shallow and _READS_HISTORY.search(command):
+            return Refusal(
+                "it was not run, because it reads history and this clone is shallow", UNSHALLOW, status="pending"
+            )
         return None
 
     def run(self, command: str, folder: Path, label: str, expect: int = 0) -> Outcome:
@@ -87,12 +92,8 @@ class Shell:
                 )
             except (OSError, ValueError) as error:
                 return Refusal(f"the command could not be started: {error}", "move a long command into a script")
-            finished = self._session.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
-        outcome = self._stopped(finished) or self._outcome(command, finished, notes, expect)
-        if self._session.repository.shallow and _READS_HISTORY.search(command) and not finished.stopped:
-            doubt = Refusal("the command reads history, and this clone is shallow", UNSHALLOW, status="pending")
-            return doubt if isinstance(outcome, Refusal) else outcome._replace(doubt=doubt)
-        return outcome
+            finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
+        return self._stopped(finished) or self._outcome(command, finished, notes, expect)
 
     def _stopped(self, finished: Finished) -> Refusal | None:
         if finished.stopped == "time":
@@ -104,12 +105,10 @@ class Shell:
         return None
 
     def _outcome(self, command: str, finished: Finished, notes: Path, expect: int) -> Outcome:
-        stderr = finished.stderr.decode(errors="replace").replace("\r\n", "\n").strip()
-        stderr = re.sub(r"(?m)^sh: (?:-c: )?line \d+: ", "sh: ", stderr)
+        stderr = trace.complaints(finished.stderr.decode(errors="replace"))
         calls = list(dict.fromkeys(trace.non_zero_calls(notes.read_text("utf-8", errors="replace"))))
         code = finished.exit if finished.exit >= 0 else 128 - finished.exit
-        answered = any(call.exit == code and call.answered for call in calls) if self._is_bash else code == 1
-        if code and not answered:
+        if code and all(call.exit != code for call in calls):
             calls.append(trace.Call(command, code))
         if trace.broke(calls, stderr):
             hint = "mend the command; if it needs a file or tool that not every machine has, say so in a NEEDS column"
@@ -123,8 +122,10 @@ class Shell:
             message = f"without bash there is no telling whether a call failed when it said: {_last_words(stderr)}"
             return Refusal(message, "install bash", status="pending")
         text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
-        # Where `grep -c` prints 0, `git grep -c` prints nothing.
-        return Output(text or ("0" if _COUNTING_GREP.search(command) else ""), code, answered or not code)
+        if not text and any(call.counted_nothing for call in calls):
+            text = "0"
+        answered = not code or any(call.exit == code and (call.answered or call.found_nothing) for call in calls)
+        return Output(text, code, answered, _last_words(stderr))
 
 
 def _last_words(stderr: str) -> str:

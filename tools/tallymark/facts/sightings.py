@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tallymark.facts.patterns import Pattern
-from tallymark.facts.remotes import Remotes
 from tallymark.facts.session import Snapshot
 from tallymark.model import limits
 from tallymark.model.addresses import Home
@@ -60,9 +59,11 @@ def in_files(snapshot: Snapshot, pins: Sequence[Pin]) -> Sightings:
     return _each(pins, look)
 
 
-def among_tags(snapshot: Snapshot, remotes: Remotes, pins: Sequence[Pin]) -> Sightings:
+def among_tags(snapshot: Snapshot, pins: Sequence[Pin]) -> Sightings:
+    remotes = snapshot.remotes
+
     def home(pin: Pin) -> Home:
-        return snapshot.directory.find(pin.where.text.removeprefix("git:").strip())
+        return snapshot.directory.find(pin.repository)
 
     def tags(pin: Pin) -> dict[str, str]:
         return {name: commit for mirror in remotes.mirrors(home(pin)) for name, commit in mirror.tags.items()}
@@ -75,7 +76,7 @@ def among_tags(snapshot: Snapshot, remotes: Remotes, pins: Sequence[Pin]) -> Sig
 
     def look(pin: Pin) -> Sighting:
         seen, doubt = tags(pin), remotes.doubt(home(pin))
-        if doubt and (remotes.online or pin.version.text not in seen):
+        if doubt and (remotes.online or not is_settled(pin, seen)):
             raise doubt
         return Sighting(tags=seen, newer_tag=_newer(pin.version.text, seen))
 
@@ -113,7 +114,12 @@ def on_pages(web: "Web | None", pins: Sequence[Pin], timeout: float) -> Sighting
         if text is None and (pin.match.text or not sha256):
             raise Refusal(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
         if text is not None and pin.match.text:
-            return Sighting(matched=_matched(pin, text, timeout), sha256=sha256)
+            # A pattern need not know where the page's blocks end, and one that has a tag means the HTML itself.
+            forms = [text, text.replace("\n", " ")]
+            forms += [page.body.decode(errors="replace")] if re.search(r"(?<!\?P)</?[a-z]", pin.match.text) else []
+            return Sighting(
+                matched=next(filter(None, (_matched(pin, form, timeout) for form in forms)), ()), sha256=sha256
+            )
         return Sighting(page_text=text, sha256=sha256)
 
     return _each(pins, look)

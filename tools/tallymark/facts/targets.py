@@ -6,6 +6,7 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from tallymark.facts.session import Snapshot
+from tallymark.model.document import is_markdown
 from tallymark.model.facts import Target
 from tallymark.model.findings import Refusal
 from tallymark.model.record import Reference
@@ -54,21 +55,20 @@ class _Finder:
                 return Target(resolved, exists=False, similar=similar, untracked=untracked)
             # GitHub shows a folder's README under its listing.
             readme = posixpath.join(resolved, "README.md")
-            if has_anchor and tree.is_plain(readme) and (anchors := self._read(readme).anchors) is not None:
-                return Target(readme, anchors=anchors | {"readme"})
-            return Target(resolved)
+            return self._read(readme) if has_anchor and tree.is_plain(readme) else Target(resolved)
         return self._read(resolved) if has_anchor else Target(resolved)
 
     def _read(self, path: str) -> Target:
         try:
             document = self._documents.get(path)
-            if document is None and files.is_markdown(path):
+            if document is None and is_markdown(path):
                 document = files.document_of(path, self._tree.read(path))
             text = document.source.text if document else files.text_of(self._tree.read(path))
         except Refusal:
             return Target(path)
         lines = text.removesuffix("\n").count("\n") + 1 if text else 0
-        return Target(path, anchors=document.anchors if document else None, lines=lines)
+        box = {"readme"} if posixpath.basename(path) == "README.md" else set()
+        return Target(path, anchors=document.anchors | box if document else None, lines=lines)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:

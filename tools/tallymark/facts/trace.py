@@ -15,24 +15,34 @@ PRELUDE = r"""_tm_file=$1 _tm_calls= _tm_level=; shift
 _tm_note() {
   case $1 in *[1-9]*) printf '%s\037%s\036' "$1" "$_tm_calls" >>"$_tm_file";; esac
   case $BASH_COMMAND in exit\ [1-9]*) printf '1\037exit\036' >>"$_tm_file";; esac
-  _tm_calls=${BASH_COMMAND:0:100}$'\037'${_tm_calls:0:1000}
+  _tm_calls=${BASH_COMMAND:0:200}$'\037'${_tm_calls:0:1200}
   [ "$_tm_level" = "$BASH_SUBSHELL" ] || { _tm_level=$BASH_SUBSHELL; trap : EXIT; }
 }
-set -E -T +B; trap : ERR; trap '_tm_note "${PIPESTATUS[*]}"' DEBUG
+set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}"' DEBUG
 """
 
 # For these, exit code 1 is the answer "no". An assignment only repeats the code of its `$(…)`.
 _ANSWERS = re.compile(
-    r"""(?:\w+=\S* +)*(?:(?:command|xargs(?: +-\S+)*) +)?(?:\S*/)?"""
-    r"(?:[efz]?grep|rg|test|\[\[?|diff|cmp|expr|read|which|type|git(?: +-\S+)* +(?:grep|diff|check-ignore))(?: |$)"
+    r"(?:(?:\w+=\S*|env|timeout +\S+|xargs(?: +-I +\S+| +-\S+)*|command) +)*\\?(?:\S*/)?"
+    r"(?:[efz]?grep|rg|test|\[\[?|diff|cmp|expr|read|which|type|command +-v"
+    r"|git(?: +-[Cc] +\S+| +-\S+)* +(?:grep|diff|check-ignore|rev-parse|merge-base|ls-files))(?: |$)"
     r"""|\w+="?\$\("""
 )
+_GREPS = re.compile(r"\b(?:[efz]?grep|rg)\b")
+_SILENT_COUNT = re.compile(r"\b(?:git\b.* grep|rg)\b.* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
 _BROKEN_PIPE = 141
 _XARGS_SAW_A_FAILURE = 123
-# What a call says when it breaks inside a script or `sh -c`, where its exit code cannot be seen.
+# What is said on stderr without anything being wrong: that `head` closed a pipe, or that a path is not tracked.
+_NO_COMPLAINT = re.compile(
+    r"(?m)^(?:Traceback .*\n(?: .*\n)*+BrokenPipeError.*|Exception ignored.*(?=\nBrokenPipeError)"
+    r"|.*(?:Broken pipe|terminated by signal 13).*"
+    r"|error: pathspec .* known to git\.?\nDid you forget to 'git add'\?)$"
+)
+# What a call says when it breaks inside a script, `sh -c` or `find -exec`, where its exit code cannot be seen.
 _PLAIN_FAILURE = re.compile(
-    r"(?m)^(?:(?![Ww]arning|WARN|[Nn]ote)[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?"
-    r"|Permission denied|Is a directory)$|fatal: |Traceback \(most recent call last\))"
+    r"(?m)^(?!.*(?i:warning|binary file))(?:(?:[efz]?grep|sed|g?awk|find|cat|ls|git|wc|cut|sort|jq|head|tail|tr): "
+    r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
+    r"|fatal: |Traceback \(most recent call last\))"
 )
 
 
@@ -43,9 +53,17 @@ class Call(NamedTuple):
     @property
     def answered(self) -> bool:
         """Whether its non-zero exit code is no sign of a fault."""
-        if self.exit == _BROKEN_PIPE:
-            return True
-        return self.exit in (1, _XARGS_SAW_A_FAILURE) and _ANSWERS.match(self.text) is not None
+        return self.exit == _BROKEN_PIPE or (self.exit == 1 and _ANSWERS.match(self.text) is not None)
+
+    @property
+    def found_nothing(self) -> bool:
+        """Whether it may be passing on the exit code of a grep, as xargs, find and `sh -c` do."""
+        return self.exit in (1, _XARGS_SAW_A_FAILURE) and _GREPS.search(self.text) is not None
+
+    @property
+    def counted_nothing(self) -> bool:
+        """Where `grep -c` prints 0, `git grep -c` prints nothing."""
+        return self.found_nothing and _SILENT_COUNT.search(self.text) is not None
 
     @property
     def never_finished(self) -> bool:
@@ -61,8 +79,12 @@ def non_zero_calls(notes: str) -> Iterator[Call]:
                 yield Call(calls[index] if index < len(calls) else "", int(code))
 
 
-def broke(calls: list[Call], stderr: str) -> bool:
+def complaints(stderr: str) -> str:
+    lines = stderr.replace("\r\n", "\n").split("\n")
+    said = _NO_COMPLAINT.sub("", "\n".join(line[:1000] for line in lines))
+    return re.sub(r"(?m)^sh: (?:-c: )?line \d+: ", "sh: ", said).strip()
+
+
+def broke(calls: list[Call], complaints: str) -> bool:
     """Whether some call ended non-zero and complained."""
-    if _PLAIN_FAILURE.search(stderr):
-        return True
-    return bool(stderr) and any(not call.answered or call.exit == _XARGS_SAW_A_FAILURE for call in calls)
+    return bool(complaints) and bool(_PLAIN_FAILURE.search(complaints) or not all(call.answered for call in calls))

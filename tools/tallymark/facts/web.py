@@ -1,17 +1,14 @@
 """Pages over HTTP. Imported only under `--online`."""
 
-import difflib
 import hashlib
 import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future
-from contextlib import suppress
 from email.message import Message
-from html.parser import HTMLParser
 from typing import NamedTuple
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
@@ -22,13 +19,12 @@ from tallymark.model.addresses import without_credentials
 from tallymark.model.findings import Refusal
 from tallymark.model.version import __version__
 from tallymark.model.wording import shortened
+from tallymark.reading.webpage import page_text
 
 _FOR_EACH_HOST = 4
 _PAUSE_SECONDS = 0.5
 _LINK_BYTES = 256 * 1024
 _REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=10, respect_retry_after_header=False)
-_INLINE_TAGS = frozenset(("a", "abbr", "b", "code", "em", "i", "kbd", "mark", "small", "span", "strong", "tt", "wbr"))
-_UNSEEN_TAGS = ("script", "style", "template")
 
 
 class Page(NamedTuple):
@@ -44,46 +40,18 @@ class Page(NamedTuple):
         header = Message()
         header["Content-Type"] = self.content_type or "text/html"
         kind = header.get_content_type()
-        if not kind.startswith("text/") and not kind.endswith(("json", "xml", "yaml", "toml", "javascript")):
+        if kind == "application/pdf" or b"\0" in self.body:
             return None
         try:
             text = self.body.decode(header.get_content_charset("utf-8"), errors="replace")
         except LookupError:
             return None
-        return _Text.of(text) if "html" in kind else text
-
-
-class _Text(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self._parts: list[str] = []
-        self._unseen = 0
-
-    @classmethod
-    def of(cls, html: str) -> str:
-        parser = cls()
-        with suppress(AssertionError):  # How html.parser refuses a malformed `<![` section.
-            parser.feed(html)
-            parser.close()
-        lines = (" ".join(line.split()) for line in "".join(parser._parts).split("\0"))
-        return "\n".join(filter(None, lines))
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self._unseen += tag in _UNSEEN_TAGS
-        self._parts.append("" if tag in _INLINE_TAGS else "\0")
-
-    def handle_endtag(self, tag: str) -> None:
-        self._unseen = max(0, self._unseen - (tag in _UNSEEN_TAGS))
-        self._parts.append("" if tag in _INLINE_TAGS else "\0")
-
-    def handle_data(self, data: str) -> None:
-        if not self._unseen:
-            self._parts.append(data)
+        return page_text(text) if "html" in kind else text
 
 
 class Web:
     def __init__(self, session: Session, timeout: float) -> None:
-        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.pool(16)
+        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.workers.pool(16)
         self._turns: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_FOR_EACH_HOST))
         self._requests: dict[tuple[str, int], Future[Page | Refusal]] = {}
 
@@ -180,17 +148,10 @@ def _made_up(url: str) -> str:
 
 def _words_alike(page: Page, url: str, other: Page, other_url: str) -> bool:
     """Whether two pages say the same, but for an echo of their own paths or a request's number."""
-
-    def words(page: Page, url: str) -> list[str]:
-        name = _path(url).rpartition("/")[2]
-        return [word for word in (page.text or "").split()[:2000] if name not in word and not _has_digit(word)]
-
-    if page.body == other.body:
-        return True
-    if page.text is None or other.text is None:
-        return False
-    return difflib.SequenceMatcher(None, words(page, url), words(other, other_url)).ratio() > 0.9
-
-
-def _has_digit(word: str) -> bool:
-    return any(map(str.isdigit, word))
+    text, other_text = page.text, other.text
+    if text is None or other_text is None:
+        return page.body == other.body
+    names = [_path(address).rpartition("/")[2] for address in (url, other_url)]
+    echoes = [*names, *unquote(names[0]).split()]
+    differing = set(text.split()) ^ set(other_text.split())
+    return all(any(map(str.isdigit, word)) or any(echo in word for echo in echoes) for word in differing)

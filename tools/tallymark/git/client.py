@@ -25,7 +25,7 @@ def complaint(stderr: bytes) -> str:
 
 
 class Git:
-    def __init__(self, folder: Path, *options: str) -> None:
+    def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
         try:
             from git.cmd import Git as Client
         except ImportError as error:
@@ -33,13 +33,14 @@ class Git:
                 raise
             raise Refusal("git is not on the PATH", "install git, and run the check again") from error
         self.folder, self._options, self._client = folder, options, Client()
+        self._env = {**_READ_ONLY, **(env or {})}
 
     def start(self, *args: str, env: Mapping[str, str] | None = None, **popen: Any) -> Any:
         """A running git. GitPython ends it when the returned wrapper is dropped; the process is its `proc`."""
         # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
         command = [self._client.GIT_PYTHON_GIT_EXECUTABLE or "git", "-C", str(self.folder), *self._options, *args]
         execute: Any = self._client.execute
-        return execute(command, as_process=True, env={**_READ_ONLY, **(env or {})}, **popen)
+        return execute(command, as_process=True, env={**self._env, **(env or {})}, **popen)
 
     def run(
         self, *args: str, stdin: Iterable[str] = (), env: Mapping[str, str] | None = None, allow: tuple[int, ...] = (0,)
@@ -52,5 +53,5 @@ class Git:
 
     def lines(self, *args: str, stdin: Iterable[str] = (), allow: tuple[int, ...] = (0,)) -> list[str]:
         """The output's lines, or its NUL-ended records when the call has `-z`."""
-        output = self.run(*args, stdin=stdin, env=NO_LAZY_FETCH, allow=allow).decode(errors="surrogateescape")
+        output = self.run(*args, stdin=stdin, allow=allow).decode(errors="surrogateescape")
         return output.split("\0" if "-z" in args else "\n")[:-1]

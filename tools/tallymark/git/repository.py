@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from tallymark.git.client import NO_HOOKS, Git
+from tallymark.git.client import NO_HOOKS, NO_LAZY_FETCH, Git
 from tallymark.model.findings import Refusal
 
 
 class Repository:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, offline: bool = False) -> None:
         git = Git(folder)
         question = ("--is-shallow-repository", "--show-toplevel", "--verify", "--quiet", "HEAD")
         try:
@@ -21,12 +21,18 @@ class Repository:
                 "run tallymark inside a clone, or start a repository with `git init`",
             ) from refusal
         self.root, self.shallow, self.head = Path(root), shallow == "true", head[0] if head else None
-        self.git = Git(self.root)
+        self._env = NO_LAZY_FETCH if offline else None  # A partial clone fetches what it lacks, unless told not to.
+        self.git = Git(self.root, env=self._env)
 
     def commit(self, revision: str) -> str | None:
-        question = ("--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
-        found = self.git.lines("rev-parse", *question, allow=(0, 1, 128))
-        return found[0] if found and found[0].isalnum() else None
+        for suffix in ("", "^{commit}"):  # In two steps, since `:/words` would take the suffix for more words.
+            found = self.git.lines(
+                "rev-parse", "--verify", "--quiet", "--end-of-options", revision + suffix, allow=(0, 1, 128)
+            )
+            if len(found) != 1 or not found[0].isalnum():
+                return None
+            revision = found[0]
+        return revision
 
     @cached_property
     def _remote_settings(self) -> list[tuple[str, str]]:
@@ -43,9 +49,9 @@ class Repository:
                 urls.setdefault(name.removeprefix("remote.").removesuffix(".url"), url)
         return urls
 
-    def address(self, remote: str) -> str:
-        """Where git fetches the remote from, in a form that works from any folder."""
-        (url,) = self.git.lines("remote", "get-url", "--", remote)
+    def address(self, name: str) -> str:
+        """Where git fetches a remote or a URL from, after this clone's `insteadOf`, in a form for any folder."""
+        (url,) = self.git.lines("ls-remote", "--get-url", "--", name)
         return url if ":" in url else str((self.root / Path(url).expanduser()).resolve())
 
     def is_pushed(self, commit: str) -> bool:
@@ -60,7 +66,8 @@ class Repository:
 
     def local_objects(self, hashes: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The full name and the type of those hashes that name an object in this clone, reachable or not."""
-        lines = self.git.lines("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", stdin=hashes)
+        git = Git(self.root, env=NO_LAZY_FETCH)
+        lines = git.lines("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", stdin=hashes)
         answers = zip(hashes, (line.partition(" ") for line in lines), strict=True)
         return {
             hash: (name, kind)
@@ -81,7 +88,7 @@ class Repository:
         question = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
         algorithm, objects, shallow = self.git.lines("rev-parse", *question)
         folder.mkdir()
-        copy = Git(folder, *NO_HOOKS)
+        copy = Git(folder, *NO_HOOKS, env=self._env)
         copy.run("init", "--quiet", "--template=", f"--object-format={algorithm}")
         (folder / ".git/objects/info/alternates").write_bytes(bytes(self.root / objects) + b"\n")
         if self.shallow:

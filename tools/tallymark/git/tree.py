@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tallymark.git.repository import Repository
 from tallymark.model import limits
+from tallymark.model.document import is_markdown
 from tallymark.model.findings import Refusal
 
 _SYMLINK, _SUBMODULE, _PLAIN = "120000", "160000", "100644"
@@ -181,7 +182,7 @@ class WorkingTree(Tree):
             return
         on_disk = self._root / path
         if on_disk.is_dir():
-            found = [name for name in self.untracked if name.startswith(f"{path}/") and name.lower().endswith(".md")]
+            found = [name for name in self.untracked if name.startswith(f"{path}/") and is_markdown(name)]
         else:  # The listing has the exact letter case, on any file system.
             found = [path] if os.path.lexists(on_disk) and on_disk.name in os.listdir(on_disk.parent) else []
         for name in found:

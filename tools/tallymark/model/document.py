@@ -10,6 +10,10 @@ from typing import NamedTuple
 from tallymark.model.findings import Place
 
 
+def is_markdown(path: str) -> bool:
+    return path.lower().endswith((".md", ".markdown"))
+
+
 class Source:
     """A file's text, and the way from an offset to a line and a column."""
 
@@ -99,6 +103,7 @@ class Document:
 
     That is code blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So one search
     of `prose` finds words at their true offsets. `blocks` are its paragraphs, headings and cells.
+    `open_html` has the offset of each HTML block that is never closed, and what would close it.
     """
 
     source: Source
@@ -111,6 +116,7 @@ class Document:
     comments: tuple[Span, ...] = ()
     links: tuple[Link, ...] = ()
     anchors: frozenset[str] = frozenset()
+    open_html: tuple[tuple[int, str], ...] = ()
 
     @property
     def path(self) -> str:
@@ -123,6 +129,10 @@ class Document:
     @cached_property
     def _fence_spans(self) -> list[Span]:
         return [fence.span for fence in self.fences]
+
+    @cached_property
+    def link_spans(self) -> list[Span]:
+        return [link.span for link in self.links]
 
     def is_hidden(self, offset: int) -> bool:
         """Whether the offset is in a code fence or a comment."""

@@ -13,13 +13,13 @@ class Output(NamedTuple):
     """What a command that did not break printed.
 
     `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
-    `doubt` says why an unexpected result would prove nothing here.
+    `warning` is what it said on stderr, although no call was seen to fail.
     """
 
     text: str
     exit: int = 0
     answered: bool = True
-    doubt: Refusal | None = None
+    warning: str = ""
 
 
 Outcome = Output | Refusal

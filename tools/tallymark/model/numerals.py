@@ -18,7 +18,7 @@ _TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{_UNIT}))?|{'|'.join(_TEENS)}|{_UN
 _TO_999 = rf"(?:(?:a|{_TO_99}) hundred(?:(?: and)? {_TO_99})?|{_TO_99})"
 _WORDS = rf"(?:(?:a|{_TO_999}) (?:million|thousand)(?:,? | and |$))*(?:{_TO_999})?|zero|none|no"
 _ENDS_IN_WORDS = rf"(?<![\w-])(?=\w)(?:{_WORDS})$"
-_ENDS_IN_DIGITS = r"(?:(?<![\w%])[-−])?(?<![\w.])(?:\.?[0-9]+(?:[.,\u00a0\u2009\u202f][0-9]+)*)(?= ?%?$)"
+_ENDS_IN_DIGITS = r"(?:(?<![\w%])[-−])?(?:(?<![\w.])|(?<=\bv))(?:\.?[0-9]+(?:[.,\u00a0\u2009\u202f][0-9]+)*)(?= ?%?$)"
 
 
 class Numeral(NamedTuple):

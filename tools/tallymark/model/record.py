@@ -30,13 +30,14 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A table row with an id. `cells` has each cell under its column's folded name."""
+    """A table row with an id. `cells` go by their columns' folded names, and `checked` is for a known table."""
 
     id: str
     key: Key
     place: Place
     span: Span
     cells: Mapping[str, Span]
+    checked: bool
 
 
 class Command(NamedTuple):
@@ -106,6 +107,10 @@ class Pin(NamedTuple):
         if self.where.text.lower().startswith(("http://", "https://")):
             return "page"
         return "tag" if self.where.text.startswith("git:") else "file"
+
+    @property
+    def repository(self) -> str:
+        return self.where.text.removeprefix("git:").strip()
 
 
 class CitationRow(NamedTuple):

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# A guess compares with every known word, so a rule that fails all over makes only its first few.
+MOST_GUESSES = 10
+
 
 def counted(number: int, noun: str) -> str:
     if number != 1:

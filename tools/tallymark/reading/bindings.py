@@ -1,15 +1,18 @@
 """Prose that is bound to something else: markers, links, and the SECTIONS line."""
 
+import html
 import re
 from collections.abc import Iterator, Sequence
 
 from tallymark.model.document import Document, Span, span_at
+from tallymark.model.ids import ID
 from tallymark.model.record import Marker, Reference, Sections
 from tallymark.reading.hashes import commit_url
 
-_MARKER = re.compile(r"<!--(?:=\s*+(\w[^>]{0,200}?)|\s++=\s*+(\w[\w.-]{0,200}?))\s*-->")
+# `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
+_MARKER = re.compile(rf"<!--(?:[-\s]*+=[=\s`]*+({ID})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
 _SECTIONS = re.compile(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+-]*:|//")
 _LONGEST_VALUE = 300
 
 
@@ -17,11 +20,12 @@ def markers(document: Document) -> Iterator[Marker]:
     source = document.source
     for start, end in document.comments:
         marker = _MARKER.fullmatch(source.text, start, end)
-        if marker and (id := marker[1] or marker[2]).lower() != "historic":
+        if marker and (id := marker[1] or marker[2].strip()).lower() != "historic":
             block = span_at(document.blocks, start)
             first = max(source.line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
-            before = re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", document.prose[first:start])
-            yield Marker(id, source.place(start), re.sub("[ \t]+", " ", before).strip())
+            text = html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", document.prose[first:start]))
+            before = re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", text)
+            yield Marker(id, source.place(start), re.sub("[ \t\u00a0]+", " ", before).replace("–", "-").strip())
 
 
 def relative_links(document: Document) -> Iterator[Reference]:
@@ -44,4 +48,8 @@ def sections(document: Document) -> Iterator[Sections]:
     for match in _SECTIONS.finditer(document.prose):
         if (block := span_at(document.blocks, match.start(1))) and not span_at(document.code, match.start(1)):
             text = re.sub(r"[*`]", "", document.prose[match.end() : block.end])
-            yield Sections(re.sub("[ \t]+", " ", text).strip(), document.source.place(match.start(1)), headings)
+            yield Sections(
+                re.sub(" (?=[.,] |[.,]$)", "", re.sub("[ \t]+", " ", text).strip()),
+                document.source.place(match.start(1)),
+                headings,
+            )

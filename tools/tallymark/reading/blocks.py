@@ -17,7 +17,9 @@ _DELIMITER_ROW = r" {0,3}(?=[^\n]*[|:])\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-+:?[ \
 _TABLE = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW}"
 # A line, and the lines after it that can neither open another block nor be a table's head.
 _TEXT = r"^[^\n]++\n(?:(?=[^\W\d_]|\*\*[^\s*])[^\n]++\n(?! {0,3}[-:|]))*"
-_AFTER_A_TABLE = ["blank_line", "fenced_code", "indent_code", "atx_heading", "thematic_break", "block_quote", "list"]
+_NO_PARAGRAPH = ["blank_line", "fenced_code", "atx_heading"]
+_ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "block_html"]
+_QUOTE = re.compile(r" {0,3}>[ \t]?")
 PIPE = re.compile(r"(?<!\\)\|")
 _INDENT = re.compile(r"[ \t]*")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?:#(?!#).*\n|\n)*+[\w-]+:.*\n(?:(?!##).*\n)*?(?:---|\.\.\.)[ \t]*\n")
@@ -162,7 +164,7 @@ class _Parser(BlockParser):
         last, position = _row(state, position)
         if len(head.cells) != len(last.cells):
             return None
-        rows, other_block = [], self.compile_sc([*_AFTER_A_TABLE, "block_html"])
+        rows, other_block = [], self.compile_sc([*_ENDS_A_PARAGRAPH, "indent_code"])
         while position < state.cursor_max and not other_block.match(state.src, position):
             last, position = _row(state, position)
             rows.append(last)
@@ -171,11 +173,13 @@ class _Parser(BlockParser):
         return position
 
     def parse_atx_heading(self, m: re.Match[str], state: Any) -> int:
-        end = super().parse_atx_heading(m, state)
-        start, text = state.offset(state.text_start(m.end("atx_1"))), state.tokens[-1]["text"]
-        opening = state.offset(m.start("atx_1"))
+        text = m["atx_2"].strip(" \t")
+        unclosed = text.rstrip("#")  # Mistune's own trimming of closing signs is quadratic.
+        text = unclosed.rstrip(" \t") if unclosed[-1:] in ("", " ", "\t") else text
+        start, opening = state.offset(state.text_start(m.end("atx_1"))), state.offset(m.start("atx_1"))
         state.found.leaves.append(Leaf("text", start, start + len(text), state.quoted, len(m["atx_1"]), opening))
-        return end
+        state.append_token({"type": "heading"})
+        return m.end() + 1
 
     def parse_setex_heading(self, m: re.Match[str], state: Any) -> int | None:
         paragraph = state.open_paragraph()
@@ -208,6 +212,23 @@ class _Parser(BlockParser):
         end = super().parse_list(m, state)
         state.containers.pop()
         return end
+
+    def extract_block_quote(self, m: re.Match[str], state: Any) -> tuple[str, None, set[int]]:
+        """Mistune's own takes a heading into the quote above it, and recurses into each list that ends a quote."""
+        other_block, not_text = self.compile_sc(_ENDS_A_PARAGRAPH), self.compile_sc(_NO_PARAGRAPH)
+        lines, lazy_starts, size = list[str](), set(), 0
+        while state.cursor < state.cursor_max:
+            line = state.get_line(state.cursor)
+            if prefix := _QUOTE.match(line):
+                lines.append(line[prefix.end() :])
+            elif other_block.match(state.src, state.cursor) or not_text.match(lines[-1]):
+                break
+            else:
+                lazy_starts.add(size)
+                lines.append(line)
+            size += len(lines[-1])
+            state.cursor += len(line)
+        return "".join(lines), None, lazy_starts
 
     def parse_block_quote(self, m: re.Match[str], state: Any) -> int:
         state.containers.append(_Container(m.start(), is_list=False))

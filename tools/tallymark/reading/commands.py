@@ -8,6 +8,8 @@ from tallymark.model.findings import Place
 from tallymark.model.record import Command
 
 QUERIES = ("count", "get", "calc", "age")
+# With one of these, a query is about something else than the record in hand.
+_OTHER_SUBJECT = ("--rev", "--entries", "--commands", "--timeout")
 _PUBLICATION = (
     'test "$(git rev-parse HEAD)" = "$(git rev-parse origin/main)"',
     'test -z "$(git status --porcelain)"',
@@ -24,7 +26,7 @@ def read_command(text: str, place: Place) -> Command:
     if not program or not _JUST_WORDS.fullmatch(text):
         return Command(text, place)
     words = shlex.split(text[program.end() :])
-    if words[0] in QUERIES:
+    if words[0] in QUERIES and not any(word.partition("=")[0] in _OTHER_SUBJECT for word in words):
         return Command(text, place, query=tuple(words))
     return Command(text, place, checks=_checks(words[words[0] == "check" :]))
 

@@ -56,12 +56,13 @@ class _Settings:
             unenforced={
                 key: self._source.place(pair.key.start)
                 for key, pair in self._pairs.items()
-                if key in _RESERVED and pair.node.value and pair.node.value != "off"
+                if key in _RESERVED and self._node(key) and pair.node.value != "off"
             },
         )
 
     def _node(self, key: str) -> Node | None:
-        return self._pairs[key].node if key in self._pairs and self._pairs[key].node.value else None
+        node = self._pairs[key].node if key in self._pairs else None
+        return node if node and node.value and node.value not in ("~", "null") else None
 
     def _place(self, node: Node) -> Place:
         return self._source.place(node.span.start)

@@ -14,17 +14,17 @@ from tallymark.reading.yamltext import Node, read_yaml
 
 # `E1–E3` is a range, `D3.js` a name and `E2150000-…` the start of a UUID.
 _HEADING = re.compile(
-    rf"(?P<id>{ID})(?:(?P<mark>\.(?= |$)| ?:|—| –|–(?!{ID}|[0-9])| -+(?= |$)|-+ )|\.(?=[A-Z][a-z])|(?= |$))"
-    r"(?P<title>.*)"
+    rf"(?P<id>{ID})(?:(?P<mark>\.(?= |$)| ?:| [–—]|[–—](?!{ID}|[0-9])| -+(?![0-9])|-+ )"
+    rf"|\.(?![0-9]|[a-z]{{1,4}}\b)|-(?!{ID})(?=[A-Z])|(?= |$))(?P<title>.*)"
 )
 _ALMOST_A_HEADING = re.compile(rf"\n {{0,3}}(#{{1,6}} ?({ID})(?:[.:] | [-–—] |[–—]))")
 _RETRACTED = re.compile(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
 FIELD = re.compile(
     r"\n *+(?:(?P<bold>\*\*|__)(?P<name>[^*:\n]{1,80}?)"
-    r"(?: ?: *(?P=bold)|(?P=bold) ?:|(?P<inside> ?:))|(?P<plain>Status):) *+"
+    r"(?: ?: *(?P=bold)|(?P=bold) ?:|(?P<inside> ?:))|(?P<plain>Status|status|STATUS):) *+"
 )
-# A value goes on over a line end unless a new sentence starts there.
-_VALUE_END = re.compile(r"(?<![,;:])(?<!\b(?:in|of|by|to|at))(?<!\b(?:and|the))\n *[A-Z]")
+# A value goes on over a line end only where its sentence plainly does.
+VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
 _CLAUSE_END = re.compile(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
 
 
@@ -96,7 +96,7 @@ def _bold_fields(document: Document, start: int, end: int) -> Iterator[Field]:
         last = max(first, min(block.end, following.start() if following else end))
         if match["inside"] and (closing := prose.find(match["bold"], first, last)) >= 0:
             last = closing
-        elif new_sentence := _VALUE_END.search(prose, match.end() + 1, last):
+        elif new_sentence := VALUE_END.search(prose, match.end() + 1, last):
             last = new_sentence.start()
         value = re.sub(r"\n[ \t>]*", "\n", document.source.text[first:last].strip())
         yield Field(folded(match["name"] or match["plain"]), (value,), (Span(first, last),))
@@ -124,7 +124,7 @@ def _yaml_fields(document: Document, fence: Fence) -> list[Field]:
     for key, pair in header.value.items() if isinstance(header.value, dict) else ():
         if folded(key) in fields:
             raise Refusal(f"the key `{key}` is repeated", "keep one, or give it a list", source.place(pair.key.start))
-        scalars = list(_scalars(pair.node))
+        scalars = list(_scalars(pair.node)) or [Node("", pair.node.span)]
         values = tuple(_escaped(str(scalar.value)) for scalar in scalars)
         fields[folded(key)] = Field(folded(key), values, tuple(scalar.span for scalar in scalars))
     return list(fields.values())

@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tallymark.model.document import Document, Source
-from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.findings import Finding, Refusal
 from tallymark.reading import markdown
 
 _CONFLICT = re.compile(r"\n(<{7}|>{7})(?=[ \n])")
-
-
-def is_markdown(path: str) -> bool:
-    return path.lower().endswith((".md", ".markdown"))
 
 
 def text_of(data: bytes) -> str:
@@ -41,15 +37,11 @@ def strict_text(path: str, data: bytes) -> str:
 
 def document_of(path: str, data: bytes) -> Document:
     text = text_of(data)
-    try:
-        return markdown.parse(Source(path, text if text.endswith("\n") else text + "\n"))
-    except RecursionError:
-        message = f"{path} has too many lists and quotes that interrupt one another"
-        raise Refusal(message, "put blank lines between them", Place(path)) from None
+    return markdown.parse(Source(path, text if text.endswith("\n") else text + "\n"))
 
 
 def damage(document: Document) -> Iterator[Finding]:
-    """Conflict markers, and fences or comments that swallow what follows them."""
+    """Conflict markers, and fences or HTML that swallow what follows them."""
     source = document.source
 
     def failure(offset: int, message: str, hint: str) -> Finding:
@@ -65,10 +57,14 @@ def damage(document: Document) -> Iterator[Finding]:
     for fence in document.fences:
         # An unclosed fence is ended by the next block's closing line, and that block's opening line is left inside.
         body = "\n" + source.text[fence.body.start : fence.body.end]
-        inner = re.search(rf"\n {{0,3}}{fence.marker}+[a-z]+\n", body)
+        inner = re.search(rf"\n {{0,3}}{fence.marker}+ ?\w", body)
         if not fence.closed or (inner and "\n##" in body[: inner.start()]):
             hint = f"end the block with a line of {fence.marker}"
             yield failure(fence.span.start, "this code fence is left open, so what follows it is not read", hint)
-    for comment in document.comments:
-        if not source.text.endswith("-->", comment.start, comment.end):
-            yield failure(comment.start, "this comment is left open, so what follows it is not read", "end it with -->")
+    for offset, closing in document.open_html:
+        hint = f"end it with {closing}, or put it between backticks"
+        yield failure(
+            offset,
+            f"this {'comment' if closing == '-->' else 'HTML'} is left open, so what follows it is not read",
+            hint,
+        )

@@ -9,17 +9,20 @@ from tallymark.reading.holders import Holders
 from tallymark.reading.rows import Rows
 
 _COMMIT_URL = re.compile(
-    r"https?://(?:www\.)?(?P<repository>[^/?#]+/(?:(?!/pull/|/merge_requests/|/blob/|/tree/)[^?#])+?)(?:/-)?"
+    r"https?://(?:www\.)?(?P<repository>[^/?#]+/(?:(?!/blob/|/tree/)[^?#])+?)(?:/-|/pull/[0-9]+)?"
     r"/commits?/(?P<hash>[0-9a-fA-F]{7,64})(?:\.patch|\.diff|/)?(?:[?#].*)?"
 )
-_NAMED = re.compile(r"(?<![\w./@-])(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
+_NAMED = re.compile(r"(?<![\w./@-])_*+(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
 # Part of something longer: a UUID, `run-1a2b3c4`, `sha256:…`, a colour, a file's name, a digest that was cut short.
 _BEFORE = re.compile(r"(?:[^\W_]|[^\W_][-_.]|(?<!ommit)(?<=\w):|[#=@…])\Z")
-_AFTER = re.compile(r"[^\W_]|[-_.][^\W_]|…|\.\.\.(?![^\W_])")
+_RUNS_ON = re.compile(r"[^\W_]|[-_.][^\W_]")
+_CUT_SHORT = re.compile(r"…|\.\.\.(?![^\W_])")
+_GAP = r"""[\s*_`:"'“‘(]++"""
 _AFTER_THE_WORD = re.compile(
-    r"(?i)\bcommit(?:s(?:[\s*_`:]++[0-9a-f]{7,64}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?[\s*_`:]++\Z"
+    rf"(?i)(?<![^\W_])commit(?:s(?:{_GAP}[0-9a-f]{{7,64}}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?{_GAP}\Z"
 )
-_WORDS = ("acceded", "defaced", "effaced")
+# `commit` is a verb too: these words and round numbers may follow it.
+_PROSE = re.compile("acceded|defaced|effaced|[0-9]+0000")
 
 
 def commit_url(target: str) -> re.Match[str] | None:
@@ -48,16 +51,21 @@ class HashReader:
             if len(hash) > 64 or (len(hash) < 7 and hash not in self._short) or span_at(silent, at):
                 continue
             link_span = span_at(links, at)
-            if _AFTER.match(prose, match.end()) or (link_span and _one_commit(hash, linked[link_span])):
+            if _RUNS_ON.match(prose, match.end()) or (link_span and _one_commit(hash, linked[link_span])):
                 continue
             before = prose[max(0, at - 200) : at]
             named = "@" in before[-2:] and _NAMED.search(before)
             if named and ("/" in named["name"] or named["name"] in self._names):
                 yield self._hash(document, at - len(named[0]), hash, named["name"], certain=True)
             elif not _BEFORE.search(before, len(before) - 2):
-                certain = span_at(fields, at) or _AFTER_THE_WORD.search(before) or self._in_code(document, match)
-                if certain or hash not in _WORDS:
-                    yield self._hash(document, at, hash, None, certain=bool(certain) and hash not in _WORDS)
+                field = span_at(fields, at)
+                # In `Commit: 1a2b3c4 (run 20260101)`, the remark cites nothing.
+                in_field = field and not re.search(r"\([^)]*\Z", prose[max(field.start, at - 200) : at])
+                certain = bool(in_field or _AFTER_THE_WORD.search(before) or self._in_code(document, match))
+                if not _PROSE.fullmatch(hash) and (certain or not _CUT_SHORT.match(prose, match.end())):
+                    yield self._hash(document, at, hash, None, certain)
+                elif hash.isdigit():
+                    yield self._hash(document, at, hash, None, certain=False)
 
     def _commit_fields(self, path: str) -> list[Span]:
         fields = (field for entry in self._entries.within(path) for field in entry.fields)

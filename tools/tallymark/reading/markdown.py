@@ -11,8 +11,11 @@ from tallymark.reading.blocks import Blocks, Leaf
 
 _QUOTE_PREFIX = re.compile(r"(?<=\n)[ \t>]+")
 _HTML = re.compile(
-    r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z][^<>]*>", re.DOTALL | re.I
+    r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z](?:=\"[^\"<]*\"|[^<>])*+>",
+    re.DOTALL | re.I,
 )
+_VERBATIM_HTML = re.compile(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
+_HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
 _ATTRIBUTE = re.compile(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
 _URL = re.compile(r"https?://[^\s<>`|]+")
 
@@ -74,6 +77,7 @@ class _Builder:
         self._headings: list[Heading] = []
         self._repeats: dict[str, int] = {}
         self._html_anchors: set[str] = set()
+        self._open_html: list[tuple[int, str]] = []
 
     def document(self) -> Document:
         for leaf in self._blocks.leaves:
@@ -101,6 +105,7 @@ class _Builder:
             comments=tuple(sorted(self._comments)),
             links=tuple(sorted([*self._links, *urls], key=lambda link: link.span)),
             anchors=frozenset(self._repeats.keys() | self._html_anchors),
+            open_html=tuple(self._open_html),
         )
 
     def _read_leaf(self, leaf: Leaf) -> None:
@@ -110,13 +115,24 @@ class _Builder:
             self._hidden += (Span(leaf.start + m.start(), leaf.start + m.end()) for m in _QUOTE_PREFIX.finditer(text))
             text = _QUOTE_PREFIX.sub(lambda match: _blank(match[0]), text)
         if leaf.kind == "html":
-            self._spans.append(span)
-            for match in _HTML.finditer(text):
-                self._read_html(leaf.start + match.start(), match[0])
+            self._read_html_block(span, text)
         else:
             self._read_text(span, text)
         if leaf.level:
             self._read_heading(leaf, inlines.rendered(text.strip(" \t"), self._blocks.env))
+
+    def _read_html_block(self, span: Span, text: str) -> None:
+        self._spans.append(span)
+        for match in _HTML.finditer(text):
+            self._read_html(span.start + match.start(), match[0])
+            if match[0].startswith("<!--") and not match[0].endswith("-->"):
+                self._open_html.append((span.start + match.start(), "-->"))
+        if verbatim := _VERBATIM_HTML.match(text):
+            closing = f"</{verbatim[1].lower()}>" if verbatim[1] else "?>" if verbatim[0] == "<?" else "]]>"
+            if closing not in text.lower():
+                self._open_html.append((span.start, closing))
+        for heading in _HTML_HEADING.finditer(text):
+            self._anchor(html.unescape(re.sub("<[^<>]*>", "", heading[1])))
 
     def _read_heading(self, leaf: Leaf, shown: str) -> None:
         parent = len(self._headings) - 1 if self._headings else None
@@ -135,12 +151,15 @@ class _Builder:
 
     def _read_text(self, span: Span, text: str) -> None:
         self._spans.append(span)
-        base = span.start
+        base, code_tag = span.start, None
         for token, start, end, close in inlines.locate(text, self._blocks.env):
             if token["type"] == "codespan":
                 self._code.append(Span(base + start, base + end))
             elif token["type"] == "inline_html":
                 self._read_html(base + start, token["raw"])
+                if token["raw"] == "</code>" and code_tag is not None:
+                    self._code.append(Span(base + code_tag, base + end))
+                code_tag = start if token["raw"] == "<code>" else None
             else:
                 self._links.append(Link(Span(base + start, base + end), token["attrs"]["url"], token.get("label")))
                 opening = 2 if token["type"] == "image" else 1
@@ -152,7 +171,7 @@ class _Builder:
         if text.startswith("<!--"):
             self._comments.append(span)
             return
-        for match in _ATTRIBUTE.finditer(text.partition(">")[0]):
+        for match in _ATTRIBUTE.finditer(text.split("<", 2)[1]):
             value = html.unescape(match[2] or match[3] or match[4] or "")
             if match[1].lower() in ("id", "name"):
                 self._html_anchors.add(value.removeprefix("user-content-"))

@@ -11,7 +11,12 @@ from tallymark.model.record import Mention
 _BEFORE = re.compile(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
 _AFTER = re.compile(rf"[-./](?!{ID}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
 _ENDS_IN_AN_ID = re.compile(rf"{ID}[-/]\Z")
-_RETIRED = re.compile(r"(?i)(?P<passive>\b(?:was|were|is|are|been) +)?(?<!not )\bretired\b")
+_RETIRED = re.compile(r"(?i)(?<!not )(?<!never )(?<!n't )\bretired\b")
+# After one of these, an id says where or why something was retired.
+_NO_LONGER_THE_OBJECT = re.compile(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|under|from|with|when)\b|;")
+_PRONOUN = re.compile(
+    r"(?i)\W*(?:it|they|both|all|(?:this|that|these|those|the|its|their) (?:id|row|claim|entr)|th[eo]se (?:were|are))"
+)
 _SENTENCE = re.compile(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
 
@@ -39,17 +44,15 @@ class MentionReader:
             yield Mention(id, key_of(id), document.source.place(at), id in retired[block])
 
     def _retired(self, paragraph: str) -> set[str]:
-        """The ids that a paragraph says were retired: those in that sentence, or else in the one before it."""
+        """The ids that a paragraph says were retired. `The old server was retired in E9` retires none."""
         retired: set[str] = set()
         earlier: list[str] = []
         for sentence in _SENTENCE.findall(paragraph) if _RETIRED.search(paragraph) else ():
-            ids = self._pattern.findall(sentence)
             if word := _RETIRED.search(sentence):
-                # `The old server was retired in E9` retires no id.
-                subject_only = word["passive"] and not re.match(r"[*_]*:", sentence[word.end() :])
-                retired.update(self._pattern.findall(sentence[: word.start()]) if subject_only else ids)
-                retired.update(() if ids else earlier)
-            earlier = ids
+                objects = _NO_LONGER_THE_OBJECT.split(sentence[word.end() :], maxsplit=1)[0]
+                retired.update(self._pattern.findall(sentence[: word.start()] + objects))
+                retired.update(earlier if _PRONOUN.match(sentence) else ())
+            earlier = self._pattern.findall(sentence) or earlier
         return retired
 
 

@@ -1,12 +1,13 @@
 """The ends of relations: where an entry or a row says that it corrects another, or is corrected."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Relation, RelationEnd, Row, Standing
-from tallymark.reading.entries import FIELD
+from tallymark.reading.entries import VALUE_END
 from tallymark.reading.holders import Holders
 from tallymark.reading.idlists import WHOLE_ID, IdLists, Listed
 
@@ -18,7 +19,8 @@ _VERB = re.compile(
 )
 _OPENING = r"(?P<bold>[*_]{1,3})?(?i:partly |partially )?\Z"
 _OPENS_A_LINE = re.compile(rf"\n[^\w\n*]*+{_OPENING}")
-_OPENS_A_SENTENCE = re.compile(rf"(?:\A|[.!?][*_]*+ )[^\w*]*+{_OPENING}")
+_SHARES_A_LINE = re.compile(r"[.·|][*_]*+ +(?P<bold>\*\*|__)\Z")
+_OPENS_A_SENTENCE = re.compile(rf"(?:\A|[.!?][*_\"”’')]*+ )[^\w*]*+{_OPENING}")
 _NEGATED = re.compile(r"(?i)(?:\bnot|\bnever|n['’]t|\bno longer)[*_ ]+(?:yet |been )*\Z")
 _NOTHING = re.compile(r"(?i)[\s*_`\"'(\[]*+(?:(?:none|nothing|no|n/a|null)\b|[-–—~.][*_ ]*+(?:\n|\Z)|\Z)")
 _CLAUSE_END = re.compile(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
@@ -62,23 +64,26 @@ class RelationReader:
         if verb := _VERB.fullmatch(name):
             for start, end in values:
                 if not _NOTHING.match(document.prose, start, end):
-                    ids = self._lists.read(document.prose, start, end) or self._in_clause(document.prose, start, end)
+                    ids = self._after(document, start, end)
                     yield from _ends(document, holder, verb, ids or [Listed("", start)], standing)
 
     def _in_entry(
         self, document: Document, entry: Entry, verb: re.Match[str], block: Span | None
     ) -> Iterator[RelationEnd]:
         prose, at = document.prose, verb.start()
-        holding = [(field.name, span) for field in entry.fields for span in field.spans if span.start <= at < span.end]
-        end = min([block.end if block else entry.span.end, *(span.end for _, span in holding if not block)])
+        index = bisect_right(entry.fields, at, key=lambda field: field.spans[0].start)
+        field = entry.fields[index - 1] if index else None
+        value = span_at(field.spans, at) if field else None
+        end = (block or value or entry.span).end
         opening = block and _OPENS_A_LINE.search(prose, max(0, at - 80), at)
-        direct = self._lists.read(prose, verb.end(), end) or self._bullets(document, verb)
+        if value and verb["colon"]:
+            opening = opening or _SHARES_A_LINE.search(prose, max(0, at - 20), at)
+        direct = self._lists.read(prose, verb.end(), end, document.link_spans) or self._bullets(document, verb)
         is_field = bool(opening and (opening["bold"] or verb["colon"]))
-        stated = (
-            is_field or (opening and direct and verb[0][0].isupper()) or any(name == "status" for name, _ in holding)
-        )
-        if following := FIELD.search(prose, verb.end(), min(end, verb.end() + _REACH)):
-            end = following.start()
+        in_status = field and value and field.name == "status"
+        stated = is_field or in_status or (opening and direct and verb[0][0].isupper())
+        if value_end := VALUE_END.search(prose, verb.end(), min(end, verb.end() + _REACH)):
+            end = value_end.start()
         if direct or not _NOTHING.match(prose, verb.end(), end):
             ids = direct or self._in_clause(prose, verb.end(), end) or ([Listed("", at)] if is_field else [])
             yield from _ends(document, entry, verb, ids, "stated" if stated else "prose")
@@ -87,13 +92,18 @@ class RelationReader:
         prose, at = document.prose, verb.start()
         if _NOTHING.match(prose, verb.end(), cell.end):
             return
-        opening = _OPENS_A_SENTENCE.search(prose[max(cell.start, at - 80) : at])
-        ids = self._lists.read(prose, verb.end(), cell.end) or self._in_clause(prose, verb.end(), cell.end)
-        for listed in ids:
+        opening = _OPENS_A_SENTENCE.search(
+            re.sub(r"<br ?/?>", ". ", document.source.text[max(cell.start, at - 80) : at])
+        )
+        for listed in self._after(document, verb.end(), cell.end):
             names_a_row = key_of(listed.id).series not in self._entry_series
             is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or verb["colon"]))
             stated = is_field or (opening and names_a_row) or self._row_standing(row) == "index"
             yield from _ends(document, row, verb, [listed], self._row_standing(row) if stated else "prose")
+
+    def _after(self, document: Document, start: int, end: int) -> list[Listed]:
+        prose = document.prose
+        return self._lists.read(prose, start, end, document.link_spans) or self._in_clause(prose, start, end)
 
     def _in_clause(self, prose: str, start: int, end: int) -> list[Listed]:
         """The first id of a known series in the clause at `start`."""

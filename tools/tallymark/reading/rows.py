@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from urllib.parse import unquote
 
 from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Refusal
@@ -57,7 +58,9 @@ def _read_table(known: Known, found: Rows) -> None:
         _mark_cells(known, reader, found)
         if reader.id and (known.kinds or key_of(reader.id).numbered):
             spans = {column: cell.span for column, cell in reader.cells.items()}
-            found.rows.append(Row(reader.id, key_of(reader.id), reader.stated("id").place, row.span, spans))
+            found.rows.append(
+                Row(reader.id, key_of(reader.id), reader.stated("id").place, row.span, spans, bool(known.kinds))
+            )
         if known.is_ragged(row):
             if known.kinds or key_of(reader.id).numbered:
                 found.problems.append(tables.ragged_row(known, row, reader.id or None))
@@ -76,7 +79,7 @@ def _mark_cells(known: Known, reader: "_RowReader", found: Rows) -> None:
     def mark(spans: dict[str, list[Span]], *columns: str) -> None:
         spans.setdefault(path, []).extend(cell.span for name, cell in reader.cells.items() if name in columns)
 
-    mark(found.no_mentions, "id", *(_CODE_COLUMNS if known.kinds else ()))
+    mark(found.no_mentions, *(["id"] if key_of(reader.id).numbered else []), *(_CODE_COLUMNS if known.kinds else ()))
     mark(found.commits, "commit", "commits", *(["at"] if tables.DERIVED in known.kinds else []))
     if tables.PINS in known.kinds or tables.CITATIONS in known.kinds:
         found.no_citations.setdefault(path, []).append(reader.row.span)
@@ -101,7 +104,7 @@ class _RowReader:
 
     def _verbatim(self, column: str) -> Stated:
         """The cell as it was typed, or the code span that it consists of."""
-        raw = self._raw(column)
+        raw = re.sub(r"(?<=`) *<!--[^>`]*-->$", "", self._raw(column))
         found = inlines.locate(raw, {}) if "`" in raw else []
         code = [inline for inline in found if inline.token["type"] == "codespan"]
         if not code and not raw.startswith("`"):
@@ -113,12 +116,12 @@ class _RowReader:
         return self.stated(column, code[0].token["raw"].strip())
 
     def _address(self, column: str) -> Stated:
-        """A path, a name or a URL: the target, where the cell is a link to a page."""
+        """A path, a name or a URL: the target, where a WHERE cell is a link."""
         raw = self._raw(column)
         for inline in inlines.locate(raw, {}):
-            if inline.token["type"] == "link" and column == "where" and "://" in inline.token["attrs"]["url"]:
-                shown = plain(raw)
-                return self.stated(column, shown if shown.startswith("git:") else inline.token["attrs"]["url"])
+            if inline.token["type"] == "link" and column == "where" and not plain(raw).startswith("git:"):
+                url = inline.token["attrs"]["url"]
+                return self.stated(column, url if "://" in url else unquote(url.partition("#")[0]))
         return self.stated(column, None if re.match(r"[*`\[<]", raw) else raw)
 
     def _required(self, stated: Stated, column: str) -> Stated:
@@ -131,9 +134,9 @@ class _RowReader:
         return read_command(*self._required(self._verbatim("command"), "command"))
 
     def _needs(self) -> tuple[Need, ...]:
-        text, place = self.stated("needs")
+        text, place = self.stated("needs", re.sub("`|<br ?/?>", " ", self._raw("needs")).strip())
         needs = []
-        for item in filter(None, re.split(rf"[,;] *| +(?:and +)?(?=(?:{'|'.join(_NEEDS)}):)", text)):
+        for item in filter(None, re.split(rf" *[,;] *| +(?:and +)?(?=(?:{'|'.join(_NEEDS)}):)", text)):
             kind, _, name = (part.strip() for part in item.partition(":"))
             if kind.lower() not in _NEEDS or not name or (kind.lower() != "file" and " " in name):
                 hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"

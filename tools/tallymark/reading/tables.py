@@ -43,7 +43,9 @@ class Known(NamedTuple):
         return dict(zip(self.columns, row.cells, strict=False))
 
     def is_ragged(self, row: TableRow) -> bool:
-        return len(row.cells) != len(self.columns)
+        """GitHub drops a cell too many, which is harmless where it is a comment."""
+        extra = (cell for cell in row.cells[len(self.columns) :] if not re.fullmatch("<!--[^>]*-->", cell.raw))
+        return len(row.cells) < len(self.columns) or any(extra)
 
     def problem(self, offset: int, message: str, hint: str, id: str | None = None, status: Status = "fail") -> Problem:
         finding = Finding("format", status, message, self.document.source.place(offset), id, hint)
@@ -90,10 +92,10 @@ def _missing_columns(known: Known) -> Iterator[Problem]:
     for kind in KINDS:
         missing = [column for column in kind.required if column not in known.columns]
         present = len(kind.required) - len(missing)
-        heading = next((heading for heading in above if heading.text.upper() == kind.name.upper()), None)
+        heading = next((heading for heading in above if _names(heading, kind)), None)
         if heading:
             # `## Pins` may be about a connector, and a subsection may hold a table of another sort.
-            meant = present >= (0 if heading is above[0] else 1) if heading.text == kind.name.upper() else present >= 2
+            meant = present >= 2 or (heading is above[0] and kind.name.upper() in heading.text)
         else:
             meant = present >= 2 and all(nearest(column, known.columns, closeness=0.8) for column in missing)
         if meant:
@@ -102,6 +104,11 @@ def _missing_columns(known: Known) -> Iterator[Problem]:
             sure = heading and (kind in (DERIVED, INVARIANTS, PINS) or present >= 3)
             yield known.problem(known.table.span.start, message, hint, status="fail" if sure else "note")
             return
+
+
+def _names(heading: Heading, kind: Kind) -> bool:
+    """`## Derived`, or with the word first and in capitals, `## 2. DERIVED (regenerated)`."""
+    return heading.text.upper() == kind.name.upper() or re.findall("[A-Za-z]+", heading.text)[:1] == [kind.name.upper()]
 
 
 def _enclosing(document: Document, offset: int) -> Iterator[Heading]:
@@ -157,9 +164,9 @@ def _stray(
     ):
         message = "this row stands outside its table, so it is not checked"
         hint = "move it into the table, with no blank line, comment or indent before it"
-    elif is_text and heading and heading.text in (DERIVED.name, INVARIANTS.name, PINS.name):
-        message = f"Markdown takes these lines for text, not for a {heading.text} table, so they are not checked"
-        hint = "start the table with a line of column names, and a line with as many `---` cells"
+    elif heading and any(_names(heading, kind) for kind in (DERIVED, INVARIANTS, PINS)) and heading.text.isupper():
+        message = "Markdown does not take these lines for a table, so nothing in them is checked"
+        hint = "start the table, with no indent, by a line of column names and a line with as many `---` cells"
     else:
         return None
     return Problem(Finding("format", "fail", message, document.source.place(at), id, hint))

@@ -20,8 +20,9 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if isinstance(output, Refusal):
             yield output.finding("claim", claim.command.place, claim.id)
             continue
-        if not holds(claim, output):
+        if not _holds(claim, output):
             yield _stale(claim, output, tuple(markers[claim.key]))
+        yield from warned("claim", claim.id, claim.command.place, output)
         if claim.cross_check:
             yield from _cross_check(claim, claim.cross_check.place, output, usable(facts.outcomes[claim.cross_check]))
 
@@ -34,7 +35,14 @@ def usable(outcome: Outcome) -> Outcome:
     return outcome
 
 
-def holds(claim: Claim, output: Output) -> bool:
+def warned(rule: str, id: str, place: Place, output: Output) -> Iterator[Finding]:
+    """A call inside a script may have failed unseen, so what was said on stderr is never dropped."""
+    if output.warning:
+        message = f"no call was seen to fail, but the command said on stderr: {output.warning}"
+        yield Finding(rule, "note", message, place, id, "make sure that this is only a warning")
+
+
+def _holds(claim: Claim, output: Output) -> bool:
     if values.normal(output.text) in (values.normal(claim.value), values.normal(claim.written)):
         return True
     bound, number = values.bound(claim.value), values.number(output.text)
@@ -46,17 +54,13 @@ def _shown(value: str) -> str:
 
 
 def _stale(claim: Claim, output: Output, markers: tuple[Place, ...]) -> Finding:
-    if output.doubt:
-        return output.doubt.finding("claim", claim.place, claim.id)
     message = f"the table says {_shown(claim.value)}, the command gives {_shown(output.text)}"
     if "\n" in output.text or not output.text:
         hint = "make the command print the value, on one line"
+    elif values.bound(claim.value) and values.number(output.text) is None:
+        hint = "a bound needs a command that prints just a number"
     elif values.bound(claim.value):
-        hint = (
-            "mend what crossed the bound, or move the bound"
-            if values.number(output.text) is not None
-            else ("a bound needs a command that prints just a number")
-        )
+        hint = "mend what crossed the bound, or move the bound"
     else:
         hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
     return Finding("claim", "fail", message, claim.place, claim.id, hint, claim.value, output.text[:2000], markers)
@@ -66,9 +70,6 @@ def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> 
     if isinstance(second, Refusal):
         yield Finding("claim", second.status, f"CROSS-CHECK: {second.message}", place, claim.id, second.hint)
     elif values.normal(first.text) != values.normal(second.text):
-        if doubt := second.doubt or first.doubt:
-            yield doubt.finding("claim", place, claim.id)
-            return
         message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
         hint = "one of the two counts the wrong thing; run both by hand"
         yield Finding("claim", "fail", message, place, claim.id, hint, first.text[:2000], second.text[:2000])

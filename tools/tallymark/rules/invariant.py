@@ -6,6 +6,7 @@ from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Refusal, Report
 from tallymark.model.record import Invariant, Record
 from tallymark.model.wording import shortened
+from tallymark.rules.claim import warned
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -14,8 +15,9 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if isinstance(outcome, Refusal):
             yield outcome.finding("invariant", invariant.command.place, invariant.id)
         elif not invariant.command.checks and outcome.exit != invariant.expect:
-            doubt = outcome.doubt and outcome.doubt.finding("invariant", invariant.command.place, invariant.id)
-            yield doubt or _broken(invariant, outcome.exit, outcome.text)
+            yield _broken(invariant, outcome.exit, outcome.text)
+        else:
+            yield from warned("invariant", invariant.id, invariant.command.place, outcome)
 
 
 def delegating(record: Record, facts: Facts) -> list[Invariant]:
@@ -34,7 +36,9 @@ def check_delegated(invariant: Invariant, results: Mapping[str, Sequence[Finding
 def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
     message = f"the table expects exit {invariant.expect}, the command exits {code}"
     if printed:
-        message += f" and prints: {shortened(printed[-200:])}"
+        message += " after printing: " + shortened(printed.rpartition("\n")[2])
     hint = "run the command at the repository's root, and mend what it finds"
+    if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
+        hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
     place, expected = invariant.command.place, str(invariant.expect)
     return Finding("invariant", "fail", message, place, invariant.id, hint, expected, str(code))

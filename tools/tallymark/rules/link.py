@@ -8,17 +8,15 @@ from tallymark.model.addresses import without_credentials
 from tallymark.model.facts import Facts, Target
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.record import Record
-from tallymark.model.wording import counted, did_you_mean
+from tallymark.model.wording import MOST_GUESSES, counted, did_you_mean
 
 _LINES = re.compile(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
-# A guess compares with every anchor of the file, so a record that is broken all over gets only the first few.
-_MOST_GUESSES = 10
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     broken = 0
     for link, target in facts.targets.items():
-        if fault := _anchor_fault(target, guess=broken < _MOST_GUESSES) if target.exists else _missing(target):
+        if fault := _anchor_fault(target, guess=broken < MOST_GUESSES) if target.exists else _missing(target):
             broken += 1
             hint = f"{fault.hint}; the target is in the definition of [{link.label}]" if link.label else fault.hint
             yield Finding("link", "fail", fault.message, link.place, hint=hint, expected=unquote(link.target))

@@ -9,18 +9,22 @@ from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
 from tallymark.model.record import Claim, Marker, Pin, Record
-from tallymark.model.wording import did_you_mean, shortened
-from tallymark.rules.claim import holds, usable
+from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
+from tallymark.rules.claim import usable
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     rows: list[Claim | Pin] = [*record.claims, *record.pins]
     bindable = {row.key: row for row in reversed(rows)}
+    unknown = 0
     for marker in record.markers:
         row = bindable.get(key_of(marker.id))
         if row is None:
             what = "is no claim or pin that can be checked" if key_of(marker.id) in record.defined else "does not exist"
-            message = f"the marker names {marker.id}, which {what}{did_you_mean(marker.id, (row.id for row in rows))}"
+            guess = (
+                did_you_mean(marker.id, (row.id for row in rows)) if (unknown := unknown + 1) <= MOST_GUESSES else ""
+            )
+            message = f"the marker names {marker.id}, which {what}{guess}" if marker.id else "the marker has no id"
             yield Finding("marker", "fail", message, marker.place, marker.id, "name a row of a DERIVED or PINS table")
         elif not re.search(r"[^\W_]", marker.before):
             hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
@@ -33,7 +37,7 @@ def _value(claim: Claim, facts: Facts) -> str:
     if bound := values.bound(claim.value):
         return bound.limit
     output = usable(facts.outcomes[claim.command])
-    return output.text if isinstance(output, Output) and (holds(claim, output) or not output.doubt) else claim.value
+    return output.text if isinstance(output, Output) else claim.value
 
 
 def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]:

@@ -1,7 +1,7 @@
 """`numbering`: no id twice, no gap in a series of entries, and no index line without its entry."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
@@ -29,9 +29,15 @@ def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
 
 
 def _duplicates(record: Record) -> Iterator[Finding]:
-    # A table of outcomes scores predictions under their own ids.
-    rows = (row for row in record.rows if not record.is_index_line(row) and "outcome" not in row.cells)
-    holders: list[Entry | Row] = [*record.entries, *rows]
+    # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions.
+    rows = [row for row in record.rows if not record.is_index_line(row)]
+    scores = {row.place for row in rows if "outcome" in row.cells and not row.checked}
+    yield from _repeats(record, [*record.entries, *(row for row in rows if row.place not in scores)])
+    yield from _repeats(record, [row for row in rows if row.place in scores])
+    yield from _repeats(record, [row for row in record.rows if record.is_index_line(row) and row.checked])
+
+
+def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding]:
     first = {holder.key: holder for holder in reversed(holders)}
     for holder in holders:
         if (earlier := first[holder.key]) is not holder:

@@ -45,7 +45,7 @@ def _pin(pin: Pin, seen: Sighting | Refusal) -> Iterator[Finding]:
     if seen.matched is not None:
         yield from _match(pin, seen.matched)
     if seen.page_text is not None and not holds_version(seen.page_text, pin.version.text):
-        shown = list(dict.fromkeys(re.findall(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+", seen.page_text)[:50]))
+        shown = list(dict.fromkeys(re.findall(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*", seen.page_text)[:50]))
         message = f"the page no longer holds {pin.version.text}" + (f"; it shows {listed(shown, 4)}" if shown else "")
         yield _moved(pin, message, shown[0] if shown else None)
     if seen.sha256 and seen.sha256 != pin.sha256.text.lower().removeprefix("sha256:"):
@@ -69,7 +69,7 @@ def _unused_cells(pin: Pin, seen: Sighting) -> Iterator[Finding]:
 
 
 def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Finding]:
-    version, repository = pin.version.text, pin.where.text.removeprefix("git:")
+    version, repository = pin.version.text, pin.repository
     if version not in tags:
         yield _moved(
             pin, f"{repository} has no tag {version}{did_you_mean(version, tags)}", None, "write the tag's name"

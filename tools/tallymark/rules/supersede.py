@@ -1,8 +1,7 @@
 """`supersede`: both ends of a correction exist and name each other, and no correction comes round to itself."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
 from tallymark.model.facts import Facts
@@ -91,19 +90,31 @@ def _both_ends(record: Record, ends: list[RelationEnd]) -> Iterator[Finding]:
         yield Finding("supersede", "note", message, answer.place, silent.id, "use one verb", related=(first.place,))
 
 
+def _rounds(corrected: Mapping[Key, list[Key]]) -> Iterator[list[Key]]:
+    """Cycles that share no id, from one depth-first walk."""
+    done: set[Key] = set()
+    for root in corrected:
+        path, ahead = {root: 0}, [iter(corrected[root])]
+        while ahead and root not in done:
+            key = next(ahead[-1], None)
+            if key is None:
+                done.add(path.popitem()[0])
+                ahead.pop()
+            elif key in path:
+                cycle = [path.popitem()[0] for _ in range(len(path) - path[key])]
+                del ahead[len(path) :]
+                done.update(cycle)
+                yield [*reversed(cycle), key]
+            elif key not in done:
+                path[key] = len(path)
+                ahead.append(iter(corrected.get(key, ())))
+
+
 def _cycles(record: Record, relations: dict[Pair, RelationEnd]) -> Iterator[Finding]:
-    """Each cycle that is found is reported and taken out, until none is left."""
-    correctors: defaultdict[Key, list[Key]] = defaultdict(list)
+    corrected: dict[Key, list[Key]] = {}
     for newer, older in relations:
-        correctors[older].append(newer)
-    while True:
-        try:
-            TopologicalSorter(correctors).prepare()
-            return
-        except CycleError as error:
-            cycle: list[Key] = error.args[1]
-        for key in cycle[1:]:
-            del correctors[key]
+        corrected.setdefault(newer, []).append(older)
+    for cycle in _rounds(corrected):
         ids = [record.defined[key].id for key in cycle]
         places = [relations[pair].place for pair in pairwise(cycle)]
         message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
