@@ -31,9 +31,9 @@ class Source:
     def line_start(self, offset: int) -> int:
         return self.line_starts[bisect_right(self.line_starts, offset) - 1]
 
-    def line(self, number: int) -> str:
-        starts = self.line_starts[number - 1 : number + 1]
-        return self.text[starts[0] : starts[1] - 1 if starts[1:] else None] if starts else ""
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
 
 class Span(NamedTuple):
