@@ -27,7 +27,7 @@ def test_a_bad_setting_is_an_error_at_its_line(repo, text, line, words):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "# nothing\n", "\ufeffformat: 1\r\nentries: LEDGER.md\r\nappend-only: off\r\ntimeout: ~"]
+    "text", ["", "# nothing\n", "\ufeffformat: 1\r\nentries:\u00a0LEDGER.md\r\nappend-only: off\r\ntimeout: ~"]
 )
 def test_a_file_that_asks_for_nothing(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == []
@@ -47,6 +47,11 @@ def test_entries_in_a_folder_and_the_override(repo):
 
 def test_a_record_file_in_another_letter_case_is_pointed_out(repo):
     assert "not read as AGENTS.md" in only(repo.put("Agents.md", "").published(), "note").message
+
+
+def test_an_empty_ledger_is_pointed_out(repo):
+    report = repo.put("LEDGER.md", "").claim("0", "tallymark count entries").published()
+    assert (report.exit, only(report, "note").message) == (0, "LEDGER.md has no entry")
 
 
 def test_a_named_record_with_no_entry_fails(repo):

@@ -42,7 +42,7 @@ def add_queries(commands: Any, parents: Sequence[Parser] = (), add_help: bool = 
         parser.add_argument("--where", action="append", default=[], type=_condition, metavar=f"{name}=VALUE", help=help)
 
     count = add(commands, "count", "count entries, rows, files, lines or citations")
-    things = count.add_subparsers(dest="thing", required=True)
+    things = count.add_subparsers(required=True)
     entries = add(things, "entries", "count the entries, by their headings", "entries")
     entries.add_argument("--series", metavar="S", help="only this series, such as E")
     add_where(entries, "FIELD")

@@ -149,5 +149,7 @@ def _unseen_headings(document: Document) -> Iterator[Problem]:
         at = match.start(1) - 1
         if span_at(document.blocks, at) and not span_at(document.code, at):
             message = f"{match[2]} is not read as an entry, because Markdown takes this line for text"
-            hint = "put a plain space after the # signs, and a blank line between any HTML and the heading"
+            hint = "put a space after the # signs, and a blank line between any HTML and the heading"
+            if "#\u00a0" in document.source.text[at : match.end()]:
+                hint = "the space after the # signs is a non-breaking one; type a plain space"
             yield Problem(Finding("format", "fail", message, document.source.place(at), match[2], hint))

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
 from tallymark.model.document import Span
-from tallymark.model.findings import Finding, Place
+from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.options import Config
 from tallymark.model.record import Entry, Problem, Record
 from tallymark.reading import bindings, markdown
@@ -81,9 +81,10 @@ def _header_values(entry: Entry) -> list[Span]:
 
 
 def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[Problem]:
+    """A new LEDGER.md has no entry yet, but one who names another file means it to have some."""
     holding = {entry.place.path for entry in entries}
-    for path in config.entries:
-        if path != LEDGER and not any(f"{name}/".startswith(f"{tree.resolve(path)}/") for name in holding):
+    for path in config.entries or tree.files.keys() & {LEDGER}:
+        if not any(f"{name}/".startswith(f"{tree.resolve(path)}/") for name in holding):
             hint = "an entry is a heading with an id, such as `### E1. Title`, `## D-012: Title` or `## E2 - Title`"
-            message = f"{path} is named as a record, but has no entry"
-            yield Problem(Finding("format", "fail", message, Place(path), hint=hint))
+            status: Status = "note" if path == LEDGER else "fail"
+            yield Problem(Finding("format", status, f"{path} has no entry", Place(path), hint=hint))

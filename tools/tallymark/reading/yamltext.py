@@ -25,7 +25,8 @@ def read_yaml(source: Source, span: Span | None = None, *, aliases: bool = False
     import yaml
 
     start, end = span or Span(0, len(source.text))
-    events = yaml.parse(source.text[start:end], Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    text = source.text[start:end].replace("\u00a0", " ")  # Pasted from a page, it looks like the space that YAML needs.
+    events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     try:
         return _Composer(source, start, events, aliases).document()
     except yaml.YAMLError as error:

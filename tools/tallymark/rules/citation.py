@@ -67,7 +67,8 @@ def _missing(hash: str, home: Home, lookup: Lookup) -> Refusal:
     message = f"{hash} is no commit that a fresh clone of {home.name} has"
     hint = "correct the hash or its repository, or push the commit"
     if home.own:
-        hint = f"correct the hash; write owner/name@{hash} for another repository, and no backticks if it is no commit"
+        hint = f"correct the hash, or write owner/name@{hash} if another repository has it"
+        hint += "; if it is no commit, take away its backticks or the word `commit`"
     if lookup.local == "commit":
         message = f"{hash} exists only in this clone: no branch or tag of the remote reaches it"
         hint = "push it, or cite the commit that replaced it"

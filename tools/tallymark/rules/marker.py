@@ -46,7 +46,7 @@ def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]
         return
     said = numeral.written if numeral else " ".join(marker.before.split()[-max(1, len(actual.split())) :])
     message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shortened(actual)}"
-    hint = f"write {shortened(actual)} straight before the marker"
+    hint = f"if that is right, the text straight before the marker must be {shortened(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
     yield Finding("marker", "fail", message, marker.place, marker.id, hint, said, actual[:2000], related)
 
