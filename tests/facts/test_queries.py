@@ -10,7 +10,7 @@ from kit import brief, only, table
 
 @pytest.fixture
 def data(repo):
-    repo.add("### F3. RETRACTED. Wrong\n**Severity:** high\n\n### G1. Other\n**Kind:** x")
+    repo.add("### F3. RETRACTED. Wrong\n**Severity:** high\n\n### G1. Other\n**Kind:** x\nand more")
     repo.put(
         "RESEARCH.md",
         "## Runs\n" + table("Name ; Result", "a ; **held**, twice", "b ; Held", "c ; refuted") + "## Empty\n",
@@ -29,6 +29,7 @@ def data(repo):
         ("count entries --where severity=LOW", "1"),
         ("count entries --all --where Severity=high --series F", "2"),
         ("count entries --where severity=medium", "0"),
+        ("count entries --where kind=x", "1"),
         ("count rows RESEARCH.md#runs", "3"),
         ("count rows RESEARCH.md#runs --where result=held", "2"),
         ("count files '*.py'", "0"),

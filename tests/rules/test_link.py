@@ -11,6 +11,7 @@ from kit import brief, only
         "[out](../../../issues) [mail](mailto:a@example.com) `[code](gone)` <!-- [a](gone) --> \\[a](gone)",
         '<a name="Spot"></a> [a](#Spot) ![b][src]\n\n[src]: /src/a.py\n[//]: # (a remark)',
         '<h2 align="center">In <b>HTML</b></h2>\n\n[a](#in-html)',
+        "[a]({{site.url}}/x)",
         "A note[^1] and x[i][j].\n\n[^1]: word",
     ],
 )

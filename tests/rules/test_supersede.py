@@ -26,6 +26,7 @@ def ledger(repo, first="", second="", third="", fourth=""):
         ("**Amends:** F1, F2 and F3 as a whole", "F1 F2 F3"),
         ("**Severity:** low · **Amends:** F3", "F3"),
         ("**Superseded by:** TBD\nSee F2.", ""),
+        ("**Severity: low.** **Amends:** F3", "F3"),
         ("- Supersedes: F2", "F2"),
         ("**Status:** accepted (supersedes F2)", "F2"),
         ("```yaml\nsupersedes:\n  - F1\n  - 'F2'\nsee: F3\n```", "F1 F2"),

@@ -22,7 +22,9 @@ from tallymark.reading.tables import column_name
 
 
 def _is(markdown: str, wanted: str) -> bool:
-    return first_clause(plain(markdown)).casefold() == wanted.removesuffix(".").casefold()
+    """A line that goes on in lower case may or may not belong to the value, so both readings count."""
+    readings = {markdown, markdown.partition("\n")[0].removesuffix("\\")}
+    return any(first_clause(plain(text)).casefold() == wanted.removesuffix(".").casefold() for text in readings)
 
 
 def _require(name: str, known: Iterable[str], lacking: str, kind: str) -> None:

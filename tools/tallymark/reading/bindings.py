@@ -3,6 +3,7 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ID
@@ -30,7 +31,7 @@ def markers(document: Document) -> Iterator[Marker]:
 
 def relative_links(document: Document) -> Iterator[Reference]:
     for span, target, label in document.links:
-        if target and not _SCHEME.match(target):
+        if target and not _SCHEME.match(target) and "{{" not in unquote(target):  # A site generator fills those in.
             yield Reference(target, document.source.place(span.start), label)
 
 

@@ -12,15 +12,18 @@ from tallymark.model.record import Entry, Field, Problem
 from tallymark.reading.inlines import folded, plain
 from tallymark.reading.yamltext import Node, read_yaml
 
+# An emoji, or the `~~` that strikes a heading out.
+_ORNAMENT = r"[~ \u2190-\u2bff\ufe0f\U0001f000-\U0001faff]*+"
 # `E1–E3` is a range, `D3.js` a name and `E2150000-…` the start of a UUID.
 _HEADING = re.compile(
-    rf"(?P<id>{ID})(?:(?P<mark>\.(?= |$)| ?:| [–—]|[–—](?!{ID}|[0-9])| -+(?![0-9])|-+ )"
+    rf"{_ORNAMENT}(?P<id>{ID})(?! (?:to|through|and) {ID})"
+    rf"(?:(?P<mark>\.(?= |$)| ?:| [–—]|[–—](?!{ID}|[0-9])| -+(?![0-9])|-+ )"
     rf"|\.(?![0-9]|[a-z]{{1,4}}\b)|-(?!{ID})(?=[A-Z])|(?= |$))(?P<title>.*)"
 )
 _ALMOST_A_HEADING = re.compile(rf"\n {{0,3}}(#{{1,6}} ?({ID})(?:[.:] | [-–—] |[–—]))")
 _RETRACTED = re.compile(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
 FIELD = re.compile(
-    r"\n *+(?:(?P<bold>\*\*|__)(?P<name>[^*:\n]{1,80}?)"
+    r"\n *+(?:(?P<bold>\*\*\*?|__)(?P<name>[^*:\n]{1,80}?)"
     r"(?: ?: *(?P=bold)|(?P=bold) ?:|(?P<inside> ?:))|(?P<plain>Status|status|STATUS):) *+"
 )
 # A value goes on over a line end only where its sentence plainly does.

@@ -125,7 +125,8 @@ class _Builder:
         self._spans.append(span)
         for match in _HTML.finditer(text):
             self._read_html(span.start + match.start(), match[0])
-            if match[0].startswith("<!--") and not match[0].endswith("-->"):
+            # A comment that was never closed runs on to the end of the next one.
+            if match[0].startswith("<!--") and (not match[0].endswith("-->") or "<!--" in match[0].partition("\n")[2]):
                 self._open_html.append((span.start + match.start(), "-->"))
         if verbatim := _VERBATIM_HTML.match(text):
             closing = f"</{verbatim[1].lower()}>" if verbatim[1] else "?>" if verbatim[0] == "<?" else "]]>"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Relation, RelationEnd, Row, Standing
-from tallymark.reading.entries import VALUE_END
+from tallymark.reading.entries import FIELD, VALUE_END
 from tallymark.reading.holders import Holders
 from tallymark.reading.idlists import WHOLE_ID, IdLists, Listed
 
@@ -76,7 +76,7 @@ class RelationReader:
         value = span_at(field.spans, at) if field else None
         end = (block or value or entry.span).end
         opening = block and _OPENS_A_LINE.search(prose, max(0, at - 80), at)
-        if value and verb["colon"]:
+        if block and verb["colon"] and FIELD.match(prose, document.source.line_start(at) - 1):
             opening = opening or _SHARES_A_LINE.search(prose, max(0, at - 20), at)
         direct = self._lists.read(prose, verb.end(), end, document.link_spans) or self._bullets(document, verb)
         is_field = bool(opening and (opening["bold"] or verb["colon"]))

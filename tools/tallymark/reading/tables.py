@@ -28,7 +28,7 @@ CITATIONS = Kind("Citations", ("hash", "repository"), ("cited in", "subject"), (
 KINDS = (DERIVED, INVARIANTS, ASSERTED, PINS, CITATIONS)
 
 _SPELLINGS = {name.replace(" ", ""): name for kind in KINDS for name in kind.optional}
-_ROW_LIKE = re.compile(rf"\n[ \t>]*((?:\||(?:ID|{ID}) *\|)[^\n]*)")
+_ROW_LIKE = re.compile(rf"\n[ \t>]*+((?:\||(?:ID|{ID}) *\|)[^\n]*+|[^\n|]*+\|[^\n]*+(?=\n *+:?-[-:| ]*+\n))")
 
 
 class Known(NamedTuple):
@@ -164,7 +164,7 @@ def _stray(
     ):
         message = "this row stands outside its table, so it is not checked"
         hint = "move it into the table, with no blank line, comment or indent before it"
-    elif heading and any(_names(heading, kind) for kind in (DERIVED, INVARIANTS, PINS)) and heading.text.isupper():
+    elif any(other.text in (DERIVED.name, INVARIANTS.name, PINS.name) for other in _enclosing(document, at)):
         message = "Markdown does not take these lines for a table, so nothing in them is checked"
         hint = "start the table, with no indent, by a line of column names and a line with as many `---` cells"
     else:

@@ -48,9 +48,10 @@ class _Composer:
         next(self._events)
         nodes: list[Node] = []
         for event in self._until("StreamEndEvent"):
-            if nodes:
+            # A closing `---`, as front matter has, starts a second document with nothing in it.
+            nodes += [node for content in self._until("DocumentEndEvent") if (node := self._node(content, 0)).value]
+            if len(nodes) > 1:
                 raise self._refusal(event, "there is a second document", "keep one, without the `---` between them")
-            nodes += [self._node(content, 0) for content in self._until("DocumentEndEvent")]
         return nodes[0] if nodes else Node("", Span(self._base, self._base))
 
     def _until(self, kind: str) -> Iterator[Any]:

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 
 from tallymark.model.addresses import Home
 from tallymark.model.facts import Citation, Facts, Lookup
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import STATUSES, Finding, Refusal
 from tallymark.model.ids import key_of
 from tallymark.model.record import CitationRow, Entry, Record
 from tallymark.model.wording import counted, listed
-
-_WORST_FIRST = ("fail", "pending", "skip", "note")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -40,9 +38,7 @@ def _resolution(citation: Citation, facts: Facts) -> Iterator[Finding]:
         return
     items, holder = citation.spellings, citation.mentions[0].holder
     judged = [(item, _judge(item.hash, citation.home, facts.lookups[citation.home, item.hash])) for item in items]
-    faults = sorted(
-        ((item, fault) for item, fault in judged if fault), key=lambda pair: _WORST_FIRST.index(pair[1].status)
-    )
+    faults = sorted(((item, fault) for item, fault in judged if fault), key=lambda pair: STATUSES.index(pair[1].status))
     for item, fault in faults[:1]:
         related = tuple(other.place for other, _ in faults[1:])
         id = holder if isinstance(item, CitationRow) else item.holder

@@ -12,12 +12,7 @@ _PLAUSIBLE_LEAD = 50
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     # Where another rule already reports the id, one finding is enough.
-    seen = {
-        (place.path, place.line, end.other)
-        for end in record.relation_ends
-        if end.standing == "stated"
-        for place in [end.place]
-    }
+    seen = {(end.place.path, end.place.line, end.other) for end in record.relation_ends if end.standing == "stated"}
     seen |= {(found.path, found.line, found.id) for found, _ in record.problems if found.path and found.id}
     for id, key, place, retired in record.mentions:
         if key in record.defined or retired or (place.path, place.line, id) in seen:
