@@ -72,8 +72,12 @@ def test_only_a_grep_that_found_nothing_prints_an_unseen_zero(repo):
 
 
 def test_what_is_said_on_stderr_is_never_dropped(repo):
-    report = repo.claim("0", "sh -c '(echo oops >&2; exit 1) | wc -l'").published()
-    assert "oops" in only(report, "note").message
+    assert "careful" in only(repo.claim("1", "echo careful >&2; echo 1").published(), "note").message
+
+
+@pytest.mark.parametrize(("said", "found"), [("oops", ["pending claim DRV-01"]), ("warning: old", [])])
+def test_a_zero_from_calls_that_cannot_be_watched(repo, said, found):
+    assert brief(repo.claim("0", f"sh -c '(echo {said} >&2; exit 1) | wc -l'").published()) == found
 
 
 def test_commands_run_side_by_side(repo):

@@ -118,12 +118,15 @@ class Shell:
         if lost := next((call for call in calls if call.never_finished and call.exit != expect), None):
             what = "was killed" if lost.exit > 128 else "could not be started"
             return Refusal(f"a call in the command {what}: exit {lost.exit}", "run it by hand, with stderr showing")
-        if stderr and not self._is_bash:
-            message = f"without bash there is no telling whether a call failed when it said: {_last_words(stderr)}"
-            return Refusal(message, "install bash", status="pending")
         text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
         if not text and any(call.counted_nothing for call in calls):
             text = "0"
+        if stderr and not self._is_bash:
+            message = f"without bash there is no telling whether a call failed when it said: {_last_words(stderr)}"
+            return Refusal(message, "install bash", status="pending")
+        if text == "0" and trace.may_have_broken(command, stderr):
+            message = f"the command gives 0, but a call that cannot be watched said: {_last_words(stderr)}"
+            return Refusal(message, "mend that call, or send what is harmless to /dev/null", status="pending")
         answered = not code or any(call.exit == code and (call.answered or call.found_nothing) for call in calls)
         return Output(text, code, answered, _last_words(stderr))
 

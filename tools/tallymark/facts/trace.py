@@ -44,6 +44,7 @@ _PLAIN_FAILURE = re.compile(
     r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
     r"|fatal: |Traceback \(most recent call last\))"
 )
+_OUT_OF_SIGHT = re.compile(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
 
 
 class Call(NamedTuple):
@@ -88,3 +89,8 @@ def complaints(stderr: str) -> str:
 def broke(calls: list[Call], complaints: str) -> bool:
     """Whether some call ended non-zero and complained."""
     return bool(complaints) and bool(_PLAIN_FAILURE.search(complaints) or not all(call.answered for call in calls))
+
+
+def may_have_broken(command: str, complaints: str) -> bool:
+    """Whether the command makes calls out of the trap's sight, and something was said that is not a warning."""
+    return bool(complaints and _OUT_OF_SIGHT.search(command) and not re.search("(?i)warn|note|deprecat", complaints))
