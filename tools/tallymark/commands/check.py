@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tallymark.commands.shared import options_of
-from tallymark.facts.grammar import Parser, UsageError
+from tallymark.facts.grammar import Parser
 from tallymark.model.checks import FLAGS, RULES
-from tallymark.model.findings import Report
+from tallymark.model.findings import Refusal, Report
 from tallymark.model.options import Network
 from tallymark.output import text
 from tallymark.output.terminal import wants_colour
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     checks = [name for names in arguments.checks or () for name in names]
     checks += (f"numbering:{series}" for series in arguments.numbering)
     if "external-link" in checks and arguments.offline:
-        raise UsageError("--extlinks needs the network, and --offline forbids it", "leave one of them out")
+        raise Refusal("--extlinks needs the network, and --offline forbids it", "leave one of them out")
     network: Network = "online" if arguments.online or "external-link" in checks else "default"
     with options_of(
         arguments,

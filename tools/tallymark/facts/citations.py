@@ -58,7 +58,7 @@ def _merged(items: list[tuple[Hash | CitationRow, Home | Refusal]]) -> Iterator[
     for item, home in sorted(items, key=lambda pair: pair[0].hash):
         shortest = shortest if item.hash.startswith(shortest) else item.hash
         groups.setdefault(shortest, []).append((item, home))
-    for hash, group in groups.items():
+    for group in groups.values():
         mentions = sorted({item for item, _ in group if isinstance(item, Hash)}, key=lambda mention: mention.place)
         rows = tuple(item for item, _ in group if isinstance(item, CitationRow))
-        yield Citation(hash, group[0][1], tuple(mentions), rows)
+        yield Citation(group[0][1], tuple(mentions), rows)

@@ -8,10 +8,6 @@ from typing import Any, NoReturn
 from tallymark.model.findings import Refusal
 
 
-class UsageError(Refusal):
-    pass
-
-
 class Parser(argparse.ArgumentParser):
     """Raises where argparse would exit 2, which here means "not confirmed yet"."""
 
@@ -19,7 +15,7 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        raise UsageError(message, f"see `{self.prog} --help`")
+        raise Refusal(message, f"see `{self.prog} --help`")
 
 
 def _condition(text: str) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """A record's regular expressions, which are Python's, under a time limit that `re` itself lacks."""
 
+import io
 import re
 import signal
 import subprocess
@@ -7,15 +8,18 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Iterable
 from typing import Any
 
 from tallymark.model.findings import Refusal
 from tallymark.system.processes import own_python
 
+_BATCH_CHARACTERS = 4_000_000
+
 
 def _count_lines(pattern: str, text: str) -> int:
     search = re.compile(pattern).search
-    return sum(1 for line in text.removesuffix("\n").split("\n") if search(line)) if text else 0
+    return sum(1 for line in text.split("\n")[:-1] if search(line))
 
 
 def _first_group(pattern: str, text: str) -> list[str]:
@@ -78,8 +82,14 @@ class Pattern:
             raise Refusal(f"Python's regular expressions have no class {posix_class[0]}", hint)
         self._text, self._timeout, self._left = text, timeout, timeout
 
-    def count_lines(self, text: str) -> int:
-        return int(self._run("count", text))
+    def count_lines(self, texts: Iterable[str]) -> int:
+        """Texts are searched in batches, because each search may have to start a process."""
+        total, batch = 0, io.StringIO()
+        for text in filter(None, texts):
+            batch.write(text if text.endswith("\n") else text + "\n")
+            if batch.tell() > _BATCH_CHARACTERS:
+                total, batch = total + self._run("count", batch.getvalue()), io.StringIO()
+        return int(total + self._run("count", batch.getvalue()))
 
     def first_group(self, text: str) -> tuple[str, ...]:
         """The first group of the first match, or nothing."""

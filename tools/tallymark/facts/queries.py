@@ -9,6 +9,7 @@ from typing import Any
 from tallymark.facts.citations import read_citations
 from tallymark.facts.patterns import Pattern
 from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.git.tree import or_raise
 from tallymark.model.addresses import Home
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
@@ -107,12 +108,7 @@ def _lines(snapshot: Snapshot, query: Namespace) -> int:
         raise Refusal(
             f"no tracked file matches {listed(query.globs)}", "globs start at the root; only ** crosses folders"
         )
-    total = 0
-    for _, data in tree.read_all(paths):
-        if isinstance(data, Refusal):
-            raise data
-        total += pattern.count_lines(files.text_of(data))
-    return total
+    return pattern.count_lines(files.text_of(or_raise(data)) for _, data in tree.read_all(paths))
 
 
 def _citations(snapshot: Snapshot, query: Namespace) -> int:

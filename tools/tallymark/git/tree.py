@@ -92,11 +92,11 @@ class Tree:
         return resolved
 
     def read(self, path: str) -> bytes:
-        return _or_raise(next(self.read_all([path]))[1])
+        return or_raise(next(self.read_all([path]))[1])
 
     def stored(self, path: str) -> bytes:
         """The bytes as git stores them, which line-end conversion can make differ from those on disk."""
-        return _or_raise(next(self._read_blobs([path]))[1])
+        return or_raise(next(self._read_blobs([path]))[1])
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Refusal]]:
         remaining = iter(paths)
@@ -130,7 +130,7 @@ class Tree:
             yield path, output[start:end]
 
 
-def _or_raise(data: bytes | Refusal) -> bytes:
+def or_raise(data: bytes | Refusal) -> bytes:
     if isinstance(data, Refusal):
         raise data
     return data

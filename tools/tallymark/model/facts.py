@@ -58,7 +58,6 @@ class Lookup(NamedTuple):
 class Citation(NamedTuple):
     """One commit, in all of its spellings. `home` is a refusal where its repository's name means nothing."""
 
-    hash: str
     home: Home | Refusal
     mentions: tuple[Hash, ...]
     rows: tuple[CitationRow, ...]

@@ -16,6 +16,7 @@ class Field(NamedTuple):
     name: str
     values: tuple[str, ...]
     spans: tuple[Span, ...]
+    in_yaml: bool = False
 
 
 class Entry(NamedTuple):
@@ -23,10 +24,8 @@ class Entry(NamedTuple):
     key: Key
     place: Place
     span: Span
-    title: str
     fields: tuple[Field, ...]
     retracted: bool
-    yaml_header: Span | None
 
 
 class Row(NamedTuple):
@@ -38,6 +37,7 @@ class Row(NamedTuple):
     span: Span
     cells: Mapping[str, Span]
     checked: bool
+    is_index_line: bool
 
 
 class Command(NamedTuple):
@@ -214,13 +214,10 @@ class Record:
     def entry_series(self) -> frozenset[str]:
         return frozenset(entry.key.series for entry in self.entries)
 
-    def is_index_line(self, row: Row) -> bool:
-        return row.key.numbered and row.key.series in self.entry_series
-
     @cached_property
     def defined(self) -> Mapping[Key, Entry | Row]:
         """The first entry or row that has each id."""
-        holders: list[Entry | Row] = [*self.entries, *(row for row in self.rows if not self.is_index_line(row))]
+        holders: list[Entry | Row] = [*self.entries, *(row for row in self.rows if not row.is_index_line)]
         return {holder.key: holder for holder in reversed(holders)}
 
     @cached_property

@@ -24,6 +24,11 @@ def normal(value: str) -> str:
     return _THOUSANDS.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip()).replace("\u00a0", " ")
 
 
+def without_emphasis(text: str) -> str:
+    """Without backticks and the marks of emphasis. An `_` inside a word stays."""
+    return re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", text)
+
+
 def number(value: str) -> Decimal | None:
     text = normal(value)
     return Decimal(text) if re.fullmatch(_NUMBER, text) else None

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ID
 from tallymark.model.record import Marker, Reference, Sections
+from tallymark.model.values import without_emphasis
 from tallymark.reading.hashes import commit_url
 
 # `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
@@ -25,7 +26,7 @@ def markers(document: Document) -> Iterator[Marker]:
             block = span_at(document.blocks, start)
             first = max(source.line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
             text = html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", document.prose[first:start]))
-            before = re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", text)
+            before = without_emphasis(text)
             yield Marker(id, source.place(start), re.sub("[ \t\u00a0]+", " ", before).replace("–", "-").strip())
 
 

@@ -1,6 +1,7 @@
 """TOML, JSON and YAML files as strings, lists and dicts. A number keeps its spelling, so `1.10` is not `1.1`."""
 
 import posixpath
+from functools import lru_cache
 from typing import Any
 
 from tallymark.model.document import Source
@@ -10,7 +11,9 @@ from tallymark.reading.yamltext import bare, read_yaml
 _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Cargo.lock")
 
 
+@lru_cache(maxsize=8)
 def read_data(path: str, text: str) -> Any:
+    """Many pins ask about one lock file, so the result is shared between callers and must not be changed."""
     import json
     import tomllib
 

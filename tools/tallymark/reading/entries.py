@@ -83,7 +83,7 @@ def _entry(document: Document, heading: Heading, title: re.Match[str], end: int,
     statuses = (plain(value) for field in fields if field.name == "status" for value in field.values)
     retracted = bool(_RETRACTED.match(words)) or any(re.match(r"(?i)\W*retracted\b", status) for status in statuses)
     place, span = document.source.place(heading.start), Span(document.source.line_start(heading.start), end)
-    return Entry(id, key_of(id), place, span, words, tuple(fields), retracted, fence.span if fence else None)
+    return Entry(id, key_of(id), place, span, tuple(fields), retracted)
 
 
 def _bold_fields(document: Document, start: int, end: int) -> Iterator[Field]:
@@ -129,7 +129,7 @@ def _yaml_fields(document: Document, fence: Fence) -> list[Field]:
             raise Refusal(f"the key `{key}` is repeated", "keep one, or give it a list", source.place(pair.key.start))
         scalars = list(_scalars(pair.node)) or [Node("", pair.node.span)]
         values = tuple(_escaped(str(scalar.value)) for scalar in scalars)
-        fields[folded(key)] = Field(folded(key), values, tuple(scalar.span for scalar in scalars))
+        fields[folded(key)] = Field(folded(key), values, tuple(scalar.span for scalar in scalars), in_yaml=True)
     return list(fields.values())
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
-from tallymark.model.document import Span
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.options import Config
 from tallymark.model.record import Entry, Problem, Record
@@ -26,14 +25,14 @@ def read_record(tree: Tree, config: Config) -> Record:
     problems += [*entry_problems, *_without_entries(config, entries, tree)]
     in_entries = Holders(entries)
     for path in entry_files:
-        if headed := [entry for entry in in_entries.within(path) if entry.yaml_header]:
-            spans = [span for entry in headed for span in _header_values(entry)]
+        fields = (field for entry in in_entries.within(path) for field in entry.fields if field.in_yaml)
+        if spans := [span for field in fields for span in field.spans]:
             documents[path] = markdown.revealed(documents[path], spans)
 
-    tables = read_rows(documents[path] for path in record_files)
-    in_rows, ids = Holders(tables.rows), [row.id for row in tables.rows] + [entry.id for entry in entries]
     entry_series = {entry.key.series for entry in entries}
-    defined = [entry.id for entry in entries] + [row.id for row in tables.rows if row.key.series not in entry_series]
+    tables = read_rows((documents[path] for path in record_files), entry_series)
+    in_rows, ids = Holders(tables.rows), [row.id for row in tables.rows] + [entry.id for entry in entries]
+    defined = [entry.id for entry in entries] + [row.id for row in tables.rows if not row.is_index_line]
     lists, mentions = IdLists(ids), MentionReader(defined)
     relations = RelationReader(in_entries, in_rows, lists, entry_series)
     hashes = HashReader(in_entries, in_rows, tables, config.repositories)
@@ -75,16 +74,12 @@ def _unenforced(config: Config) -> Iterator[Finding]:
         yield Finding("format", "pending", message, place, hint="upgrade tallymark, or remove the setting")
 
 
-def _header_values(entry: Entry) -> list[Span]:
-    header = entry.yaml_header
-    return [span for field in entry.fields for span in field.spans if header and span.end < header.end]
-
-
 def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[Problem]:
     """A new LEDGER.md has no entry yet, but one who names another file means it to have some."""
     holding = {entry.place.path for entry in entries}
     for path in config.entries or tree.files.keys() & {LEDGER}:
-        if not any(f"{name}/".startswith(f"{tree.resolve(path)}/") for name in holding):
+        prefix = f"{tree.resolve(path)}/"
+        if not any(f"{name}/".startswith(prefix) for name in holding):
             hint = "an entry is a heading with an id, such as `### E1. Title`, `## D-012: Title` or `## E2 - Title`"
             status: Status = "note" if path == LEDGER else "fail"
             yield Problem(Finding("format", status, f"{path} has no entry", Place(path), hint=hint))

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import key_of
@@ -47,18 +47,15 @@ class RelationReader:
             elif entry := self._entries.at(path, at):
                 yield from self._in_entry(document, entry, verb, block)
         for entry in self._entries.within(path):
-            for field in entry.fields if entry.yaml_header else ():
-                in_header = [span for span in field.spans if entry.yaml_header and span.end < entry.yaml_header.end]
-                yield from self._named(document, entry, field.name, in_header, "stated")
+            for field in entry.fields:
+                if field.in_yaml:
+                    yield from self._named(document, entry, field.name, field.spans, "stated")
         for row in self._rows.within(path):
             for column, span in row.cells.items():
-                yield from self._named(document, row, column, [span], self._row_standing(row))
-
-    def _row_standing(self, row: Row) -> Standing:
-        return "index" if row.key.numbered and row.key.series in self._entry_series else "stated"
+                yield from self._named(document, row, column, [span], _standing(row))
 
     def _named(
-        self, document: Document, holder: Entry | Row, name: str, values: list[Span], standing: Standing
+        self, document: Document, holder: Entry | Row, name: str, values: Iterable[Span], standing: Standing
     ) -> Iterator[RelationEnd]:
         """The ends in a YAML key or a column that has the verb for its name."""
         if verb := _VERB.fullmatch(name):
@@ -98,8 +95,8 @@ class RelationReader:
         for listed in self._after(document, verb.end(), cell.end):
             names_a_row = key_of(listed.id).series not in self._entry_series
             is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or verb["colon"]))
-            stated = is_field or (opening and names_a_row) or self._row_standing(row) == "index"
-            yield from _ends(document, row, verb, [listed], self._row_standing(row) if stated else "prose")
+            stated = is_field or (opening and names_a_row) or row.is_index_line
+            yield from _ends(document, row, verb, [listed], _standing(row) if stated else "prose")
 
     def _after(self, document: Document, start: int, end: int) -> list[Listed]:
         prose = document.prose
@@ -125,6 +122,10 @@ class RelationReader:
             found += ids
             start = item.end
         return found
+
+
+def _standing(row: Row) -> Standing:
+    return "index" if row.is_index_line else "stated"
 
 
 def _ends(

@@ -1,7 +1,7 @@
 """Table rows to claims, invariants, assertions, pins and citation rows."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
@@ -37,32 +37,32 @@ class Rows:
     commits: dict[str, list[Span]] = field(default_factory=dict)
 
 
-def read_rows(documents: Iterable[Document]) -> Rows:
-    found, series = Rows(), set[str]()
+def read_rows(documents: Iterable[Document], entry_series: Container[str] = ()) -> Rows:
+    found = Rows()
     by_document = [(document, list(tables.known_tables(document))) for document in documents]
     for _, known_tables in by_document:
         for known in known_tables:
-            first = len(found.rows)
-            _read_table(known, found)
-            series.update(row.key.series for row in found.rows[first:] if known.kinds)
+            _read_table(known, entry_series, found)
+    series = {row.key.series for row in found.rows if row.checked}
     for document, known_tables in by_document:
         found.problems += tables.stray_rows(document, known_tables, series)
     return found
 
 
-def _read_table(known: Known, found: Rows) -> None:
+def _read_table(known: Known, entry_series: Container[str], found: Rows) -> None:
     found.problems += tables.head_problems(known)
     found.has_citations_table |= tables.CITATIONS in known.kinds
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
-        if reader.id and (known.kinds or key_of(reader.id).numbered):
-            spans = {column: cell.span for column, cell in reader.cells.items()}
-            found.rows.append(
-                Row(reader.id, key_of(reader.id), reader.stated("id").place, row.span, spans, bool(known.kinds))
-            )
+        key = key_of(reader.id)
+        counts = bool(known.kinds) or key.numbered
+        if reader.id and counts:
+            place, spans = reader.stated("id").place, {column: cell.span for column, cell in reader.cells.items()}
+            is_index_line = key.numbered and key.series in entry_series
+            found.rows.append(Row(reader.id, key, place, row.span, spans, bool(known.kinds), is_index_line))
         if known.is_ragged(row):
-            if known.kinds or key_of(reader.id).numbered:
+            if counts:
                 found.problems.append(tables.ragged_row(known, row, reader.id or None))
             continue
         for kind in known.kinds:

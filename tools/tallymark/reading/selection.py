@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from tallymark.git.tree import Tree
+from tallymark.git.tree import Tree, or_raise
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.findings import Finding, Place, Refusal, Status
 from tallymark.model.globs import matching
@@ -80,10 +80,9 @@ def _documents(tree: Tree, config: Config, record_files: Sequence[str], problems
         message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
         problems.append(Problem(Finding("format", status, message, refusal.place or Place(path), hint=refusal.hint)))
 
-    for path, data in tree.read_all([*record_files, *(path for path in others if path not in left_out)]):
+    for path, result in tree.read_all([*record_files, *(path for path in others if path not in left_out)]):
         try:
-            if isinstance(data, Refusal):
-                raise data
+            data = or_raise(result)
             if bad_bytes := files.bad_bytes(path, data):
                 if path not in in_record:
                     raise bad_bytes

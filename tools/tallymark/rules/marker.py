@@ -53,7 +53,7 @@ def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]
 
 def _ends_with(text: str, value: str, is_version: bool) -> bool:
     """Whether the text ends with the whole value. Emphasis was taken out of the text, so it is out of the value."""
-    wanted = " ".join(re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", values.normal(value)).split())
+    wanted = " ".join(values.without_emphasis(values.normal(value)).split())
     prefix = "v?" if is_version or re.match(r"v?[0-9]+\.[0-9]+\.", wanted) else ""
     pattern = rf"(?i)(?<!\w)(?<!\w[.,-]){prefix}{re.escape(values.without_v(wanted) if prefix else wanted)}$"
     return bool(wanted) and re.search(pattern, values.normal(text)) is not None

@@ -14,7 +14,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from _duplicates(record)
     yield from _gaps(record)
     for row in record.rows:
-        if record.is_index_line(row) and row.key not in record.defined:
+        if row.is_index_line and row.key not in record.defined:
             message = f"this row is an index line for {row.id}, which has no entry"
             hint = "write the entry, or give the row an id of a series of its own"
             yield Finding("numbering", "fail", message, row.place, row.id, hint)
@@ -30,11 +30,11 @@ def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
 
 def _duplicates(record: Record) -> Iterator[Finding]:
     # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions.
-    rows = [row for row in record.rows if not record.is_index_line(row)]
+    rows = [row for row in record.rows if not row.is_index_line]
     scores = {row.place for row in rows if "outcome" in row.cells and not row.checked}
     yield from _repeats(record, [*record.entries, *(row for row in rows if row.place not in scores)])
     yield from _repeats(record, [row for row in rows if row.place in scores])
-    yield from _repeats(record, [row for row in record.rows if record.is_index_line(row) and row.checked])
+    yield from _repeats(record, [row for row in record.rows if row.is_index_line and row.checked])
 
 
 def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding]:
