@@ -25,6 +25,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX processe
         ("for f in $(sh -c 'echo oops >&2; false'); do echo; done | wc -l", "oops"),
         ("if (sh -c 'echo oops >&2; exit 1'); then :; fi; echo 0", "oops"),
         ("find src -name a.py -exec grep '[' {} ';' | wc -l", "grep: "),
+        ("(echo 'send disconnect: Broken pipe' >&2; exit 255) | wc -l", "disconnect"),
         ("sh -c 'cat gone | wc -l'", "gone"),
         ("echo gone | xargs grep x | wc -l", "gone"),
         ("git log no-such-branch | wc -l", "no-such-branch"),

@@ -49,6 +49,11 @@ def test_at_may_be_a_tag_once_it_is_pushed(repo):
     assert brief(repo.put("src/c.py", "").published()) == []
 
 
+def test_what_a_cross_check_says_on_stderr_is_shown(repo):
+    report = repo.claim("1", "echo 1", CROSS_CHECK="`echo careful >&2; echo 1`").published()
+    assert "careful" in only(report, "note").message
+
+
 def test_at_may_not_be_a_branch(repo):
     assert "no hash or tag" in only(repo.claim("1", "echo 1", AT="main").published()).message
 

@@ -117,6 +117,12 @@ def test_a_cell_that_cannot_be_checked_is_a_skip(repo):
     assert brief(pin(repo, "a", "1", "requirements.txt", READ="lately").published()) == FAILS
 
 
+def test_commit_is_compared_with_each_use_that_has_one(repo):
+    repo.put(".github/workflows/a.yml", f"- uses: org/act@v2\n- uses: org/act@{SHA} # v2")
+    assert brief(pin(repo, "org/act", "v2", ".github/workflows/a.yml", COMMIT=SHA).published()) == []
+    assert brief(pin(repo, "org/act", "v2", ".github/workflows/a.yml", COMMIT="b" * 40).published()) == FAILS
+
+
 def test_a_tag(repo, forge):
     lib = forge.create("lib")
     first = lib.commit()

@@ -105,7 +105,7 @@ class Shell:
         return None
 
     def _outcome(self, command: str, finished: Finished, notes: Path, expect: int) -> Outcome:
-        stderr = trace.complaints(finished.stderr.decode(errors="replace"))
+        stderr = trace.complaints(command, finished.stderr.decode(errors="replace"))
         calls = list(dict.fromkeys(trace.non_zero_calls(notes.read_text("utf-8", errors="replace"))))
         code = finished.exit if finished.exit >= 0 else 128 - finished.exit
         if code and all(call.exit != code for call in calls):

@@ -32,12 +32,14 @@ _GREPS = re.compile(r"\b(?:[efz]?grep|rg)\b")
 _SILENT_COUNT = re.compile(r"\b(?:git\b.* grep|rg)\b.* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
 _BROKEN_PIPE = 141
 _XARGS_SAW_A_FAILURE = 123
-# What is said on stderr without anything being wrong: that `head` closed a pipe, or that a path is not tracked.
-_NO_COMPLAINT = re.compile(
+# What is said on stderr without anything being wrong: that a path is not tracked, or that `head` closed a pipe.
+_NOT_TRACKED = re.compile(r"(?m)^error: pathspec .* known to git\.?\nDid you forget to 'git add'\?$")
+_PIPE_WAS_CLOSED = re.compile(
     r"(?m)^(?:Traceback .*\n(?: .*\n)*+BrokenPipeError.*|Exception ignored.*(?=\nBrokenPipeError)"
-    r"|.*(?:Broken pipe|terminated by signal 13).*"
-    r"|error: pathspec .* known to git\.?\nDid you forget to 'git add'\?)$"
+    r"|.*(?:Broken pipe|terminated by signal 13).*)$"
 )
+# Only a call that stops reading early closes a pipe. Without one, "Broken pipe" is a lost connection or the like.
+_STOPS_READING = re.compile(r"\|.*\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
 # What a call says when it breaks inside a script, `sh -c` or `find -exec`, where its exit code cannot be seen.
 _PLAIN_FAILURE = re.compile(
     r"(?m)^(?!.*(?i:warning|binary file))(?:(?:[efz]?grep|sed|g?awk|find|cat|ls|git|wc|cut|sort|jq|head|tail|tr): "
@@ -80,9 +82,11 @@ def non_zero_calls(notes: str) -> Iterator[Call]:
                 yield Call(calls[index] if index < len(calls) else "", int(code))
 
 
-def complaints(stderr: str) -> str:
+def complaints(command: str, stderr: str) -> str:
     lines = stderr.replace("\r\n", "\n").split("\n")
-    said = _NO_COMPLAINT.sub("", "\n".join(line[:1000] for line in lines))
+    said = _NOT_TRACKED.sub("", "\n".join(line[:1000] for line in lines))
+    if said and _STOPS_READING.search(command):
+        said = _PIPE_WAS_CLOSED.sub("", said)
     return re.sub(r"(?m)^sh: (?:-c: )?line \d+: ", "sh: ", said).strip()
 
 

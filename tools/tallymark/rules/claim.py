@@ -69,7 +69,9 @@ def _stale(claim: Claim, output: Output, markers: tuple[Place, ...]) -> Finding:
 def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> Iterator[Finding]:
     if isinstance(second, Refusal):
         yield Finding("claim", second.status, f"CROSS-CHECK: {second.message}", place, claim.id, second.hint)
-    elif values.normal(first.text) != values.normal(second.text):
+        return
+    yield from warned("claim", claim.id, place, second)
+    if values.normal(first.text) != values.normal(second.text):
         message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
         hint = "one of the two counts the wrong thing; run both by hand"
         yield Finding("claim", "fail", message, place, claim.id, hint, first.text[:2000], second.text[:2000])

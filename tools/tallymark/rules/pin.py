@@ -95,10 +95,9 @@ def _declared(pin: Pin, declarations: tuple[Declaration, ...]) -> Iterator[Findi
         actual = listed(dict.fromkeys(re.sub("^==(?=[^,]*$)", "", found.text) for found in wrong))
         message = f"the table says {pin.source} {pin.version.text}, {path} says {actual}"
         yield _moved(pin, message, actual, related=tuple(Place(path, found.line) for found in wrong if found.line))
-    elif moved := [found.commit for found in versioned if not (found.commit or "").startswith(pin.commit.text.lower())]:
-        for commit in filter(None, moved[:1]):
-            message = f"COMMIT says {pin.commit.text}, {path} says {commit}"
-            yield Finding("pin", "fail", message, pin.commit.place, pin.id, _REREAD, pin.commit.text, commit)
+    elif moved := [commit for *_, commit in versioned if commit and not commit.startswith(pin.commit.text.lower())]:
+        message = f"COMMIT says {pin.commit.text}, {path} says {moved[0]}"
+        yield Finding("pin", "fail", message, pin.commit.place, pin.id, _REREAD, pin.commit.text, moved[0])
 
 
 def _match(pin: Pin, matched: tuple[str, ...]) -> Iterator[Finding]:
