@@ -1,11 +1,14 @@
 """YAML as text with positions. Nothing is converted, so `1.10`, `0123456` and `no` stay as they were typed."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tallymark.model import limits
 from tallymark.model.document import Source, Span
 from tallymark.model.findings import Refusal
+
+_FLAT_LINE = re.compile(r"(\w[\w -]{0,99}(?<! )): ++(\w(?: *+[\w.,;()/'\"+=%-]++)*+) *+\n")
 
 
 class Node(NamedTuple):
@@ -22,11 +25,28 @@ class Pair(NamedTuple):
 
 def read_yaml(source: Source, span: Span | None = None, *, aliases: bool = False) -> Node:
     """The one YAML document in a file, or in a span of it. An alias, where allowed, shares its anchor's node."""
-    import yaml
-
     start, end = span or Span(0, len(source.text))
     text = source.text[start:end].replace("\u00a0", " ")  # Pasted from a page, it looks like the space that YAML needs.
-    events = yaml.parse(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    return _flat(text, start) or _parsed(source, text, Span(start, end), aliases)
+
+
+def _flat(text: str, start: int) -> Node | None:
+    """Lines of `key: plain words`, as most headers are, read many times faster than PyYAML's scanner would."""
+    pairs: dict[str, Pair] = {}
+    at = 0
+    while (line := _FLAT_LINE.match(text, at)) and line[1] not in pairs:
+        key, value = (Span(start + line.start(group), start + line.end(group)) for group in (1, 2))
+        pairs[line[1]], at = Pair(key, Node(line[2], value)), line.end()
+    return Node(pairs, Span(start, start)) if pairs and at == len(text) else None
+
+
+def _parsed(source: Source, text: str, span: Span, aliases: bool) -> Node:
+    import yaml
+
+    from tallymark.reading.yamlloader import Loader
+
+    start, end = span
+    events = yaml.parse(text, Loader=Loader)
     try:
         return _Composer(source, start, events, aliases).document()
     except yaml.YAMLError as error:
