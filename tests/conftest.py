@@ -1,4 +1,6 @@
 import os
+import shutil
+import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -63,3 +65,12 @@ def web():
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    if not shutil.which("bwrap"):
+        pytest.skip("bubblewrap is not installed")
+    argv = ["bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
+    if (done := subprocess.run(argv, capture_output=True, encoding="utf-8")).returncode:
+        pytest.skip(f"bubblewrap does not work here: {done.stderr}")

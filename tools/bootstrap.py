@@ -7,22 +7,14 @@ import sys
 import tempfile
 import tomllib
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from tallymark.cli import main, refuse
+from tallymark.model.dependencies import DEPENDENCIES
 from tallymark.model.findings import Refusal
-from tallymark.system.folders import cache_folder
+from tallymark.system.folders import cache_folder, package_folder
 
 ROOT = Path(__file__).resolve().parent.parent
-_MODULES = {
-    "git": "GitPython",
-    "mistune": "mistune",
-    "packaging": "packaging",
-    "semantic_version": "semantic-version",
-    "urllib3": "urllib3",
-    "yaml": "PyYAML",
-}
 
 
 def python_of(environment: Path) -> Path:
@@ -43,8 +35,7 @@ def make_environment(folder: Path, *requirements: str) -> None:
 
 
 def _missing() -> list[str]:
-    # A folder that is named like a module, such as git/, is found as a namespace, which has no origin.
-    missing = [name for module, name in _MODULES.items() if not ((spec := find_spec(module)) and spec.origin)]
+    missing = [name for package, name in DEPENDENCIES.items() if not package_folder(package)]
     if "mistune" not in missing:
         import mistune
 

@@ -12,6 +12,7 @@ from kit import brief, only
         ("timeout: nan\n", 1, "seconds"),
         ("exclude: [a\n", 1, "bad YAML"),
         ("timeout: 1\ntimeout: 2\n", 2, "repeated"),
+        ("append-only: yes\n", 1, "ids, text or off"),
         ("- a\n", 1, "keys with values"),
         ("entries: [LEGDER.md]\n", 1, "did you mean `LEDGER.md`"),
         ("entries: [../x.md]\n", 1, "inside the repository"),
@@ -33,8 +34,9 @@ def test_a_file_that_asks_for_nothing(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == []
 
 
-def test_a_setting_that_is_not_enforced_is_no_pass(repo):
-    assert brief(repo.put("tallymark.yaml", "watch: [entries]\n").published()) == ["pending format"]
+@pytest.mark.parametrize("text", ["watch: [entries]\n", "append-only: text\n"])
+def test_a_setting_that_is_not_enforced_is_no_pass(repo, text):
+    assert brief(repo.put("tallymark.yaml", text).published()) == ["pending format"]
 
 
 def test_entries_in_a_folder_and_the_override(repo):

@@ -47,3 +47,13 @@ def test_online_asks_the_remote_itself(repo, forge):
     assert (brief(repo.check()), brief(repo.check(network="online"))) == ([], PENDING)
     shutil.rmtree(forge.bare("log").rename(forge.folder / "moved"), ignore_errors=True)
     assert "did not answer" in only(repo.check(network="online")).message
+
+
+def test_a_commit_that_only_a_tag_of_the_remote_reaches(repo):
+    repo.push()
+    cited = repo.commit()
+    repo.add(f"Mended in commit {cited}.").commit()
+    repo.git("tag", "v1")
+    assert brief(repo.check()) == ["pending published", "pending citation F2"]
+    repo.git("push", "--quiet", "origin", "v1")
+    assert brief(repo.check()) == []

@@ -24,16 +24,18 @@ def check(
     network: Network = "default",
     commands: Commands = "trust",
     timeout: float | None = None,
+    base: str | None = None,
 ) -> Report:
     """Check the repository that holds `path`, as `tallymark check` does. It prints nothing.
 
-    This runs the record's shell commands, unless `commands` is "none". `network` is "offline", "default" or
-    "online". A check that cannot run raises nothing: its report fails, with a finding of the rule `error`.
+    This runs the record's shell commands, unless `commands` is "none", or "sandbox" for bubblewrap. `network` is
+    "offline", "default" or "online". A check that cannot run raises nothing: its report fails, with a finding of
+    the rule `error`.
     """
     from pathlib import Path
 
     from tallymark.checker import run_check
 
     paths, rules = ((names,) if isinstance(names, str) else tuple(names) for names in (entries, only))
-    options = Options(rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout)
+    options = Options(rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout, base=base)
     return run_check(Path(path), options)

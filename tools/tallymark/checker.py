@@ -47,7 +47,7 @@ def _check(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
     for index, finding in enumerate(findings):
         if finding.path and finding.line and finding.path in record.documents:
             findings[index] = replace(finding, source=record.documents[finding.path].source.lines[finding.line - 1])
-    return Report(tuple(findings), snapshot.commit, counts(record, facts, checks))
+    return Report(tuple(findings), snapshot.commit, counts(record, facts, checks), facts.base.commit)
 
 
 def _strictly(finding: Finding) -> Finding:

@@ -30,6 +30,7 @@ def register(commands: Any, shared: Parser) -> None:
     parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the report")
     parser.add_argument("--strict", action="store_true", help="fail on what is pending or skipped")
     parser.add_argument("--only", action="append", default=[], metavar="RULE,...", help=f"of {', '.join(RULES)}")
+    parser.add_argument("--base", metavar="REV", help="the commit whose entries may not vanish; zeros name none")
     network = parser.add_mutually_exclusive_group()
     network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
     network.add_argument("--online", action="store_true", help="also read pages and external links, and refetch")
@@ -52,6 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         only=tuple(rule.strip() for rules in arguments.only for rule in rules.split(",")),
         checks=tuple(checks),
         strict=arguments.strict,
+        base=arguments.base,
         network="offline" if arguments.offline else network,
     ) as options:
         report = run_check(Path(), options)

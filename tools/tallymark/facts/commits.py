@@ -42,10 +42,8 @@ def commit_at(snapshot: Snapshot, revision: str) -> str:
 
     def on_the_remote() -> bool:
         if is_hash:
-            return any(mirror.commits.starting(revision.lower()) for mirror in remotes.mirrors(own))
-        return any(
-            revision in tags and commit in (None, tags[revision]) for tags in (m.tags for m in remotes.mirrors(own))
-        )
+            return any(refs.commits.starting(revision.lower()) for refs in remotes.refs(own))
+        return any(revision in refs.tags and commit in (None, refs.tags[revision]) for refs in remotes.refs(own))
 
     if remotes.online or not on_the_remote():
         remotes.fetch([own])
@@ -92,7 +90,7 @@ class _Resolver:
 
     @cached_property
     def _off_the_default_branch(self) -> Commits:
-        defaults = self._repository.default_branches
+        defaults = self._snapshot.session.default_tips
         return self._reached(self._snapshot.commit or "", "--not", "--tags", *defaults) if defaults else self._reached()
 
     def _in_history(self, question: Question) -> Lookup | Refusal | None:
@@ -104,7 +102,7 @@ class _Resolver:
             commits += self._on_other_branches.starting(hash)
             if len(commits) > 1:
                 return Lookup("ambiguous", commits)
-            if self._unpushed.starting(hash):
+            if self._unpushed.starting(hash) and not self._snapshot.is_pushed:
                 return Lookup("unpushed", commits)
             return Lookup("topic" if self._off_the_default_branch.starting(hash) else "found", commits)
         if self._repository.shallow:
@@ -115,12 +113,12 @@ class _Resolver:
 
     def _in_cache(self, question: Question) -> Lookup | None:
         home, hash = question
-        for mirror in self._remotes.mirrors(home):
-            if commits := mirror.commits.starting(hash):
-                self._found_in[question] = mirror.git
+        for refs in self._remotes.refs(home):
+            if commits := refs.commits.starting(hash):
+                self._found_in[question] = refs.git
                 if len(commits) > 1:
                     return Lookup("ambiguous", commits)
-                return Lookup("topic" if mirror.on_topic_branches.starting(hash) else "found", commits)
+                return Lookup("topic" if refs.on_topic_branches.starting(hash) else "found", commits)
         return None
 
     def _with_subjects(self, answers: dict[Question, Lookup | Refusal]) -> dict[Question, Lookup]:
@@ -130,7 +128,7 @@ class _Resolver:
                 wanted[self._found_in[question]][question] = answer
         completed: dict[Question, Lookup] = {}
         for git, lookups in wanted.items():
-            known = subjects(git, only=(lookup.commits[0] for lookup in lookups.values()))
+            known = subjects(git, (lookup.commits[0] for lookup in lookups.values()))
             completed |= {key: lookup._replace(subject=known[lookup.commits[0]]) for key, lookup in lookups.items()}
         return completed
 
@@ -143,7 +141,7 @@ class _Resolver:
         self._remotes.fetch(others)
         local = self._repository.local_objects([hash for home, hash in missing if home.own])
         drafts = [name for name, kind in local.values() if kind == "commit"]
-        draft_subjects = subjects(self._repository.git, only=drafts) if drafts else {}
+        draft_subjects = subjects(self._repository.git, drafts) if drafts else {}
         published: dict[Home, dict[str, str]] = {}
         for home, hash in missing:
             name, kind = local.get(hash, ("", None)) if home.own else ("", None)
@@ -166,6 +164,5 @@ class _Resolver:
         return [home for home in dict.fromkeys(homes) if not home.own]
 
     def _by_subject(self, home: Home) -> dict[str, str]:
-        mirrors = self._remotes.mirrors(home)
-        known = (subjects(mirror.git, "--branches", "--tags") for mirror in mirrors if mirror.folder.exists())
+        known = (refs.subjects() for refs in self._remotes.refs(home))
         return {subject: commit for commits in known for commit, subject in reversed(commits.items())}

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from tallymark.facts.base import read_base
 from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up
 from tallymark.facts.outcomes import Runner
@@ -9,7 +10,7 @@ from tallymark.facts.publication import read_publication
 from tallymark.facts.session import Snapshot
 from tallymark.facts.sightings import among_tags, in_files, on_pages
 from tallymark.facts.targets import read_targets
-from tallymark.model.facts import Cited, Facts, Publication
+from tallymark.model.facts import Base, Cited, Facts, Publication
 from tallymark.model.ids import key_of
 from tallymark.model.record import Claim, Invariant
 
@@ -26,7 +27,7 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
     if snapshot.remotes.online:
         from tallymark.facts.web import Web
 
-        web = Web(snapshot.session, timeout)
+        web = Web(snapshot.session, timeout, snapshot.remotes.fence)
     pins = {kind: [pin for pin in record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
     sightings = on_pages(web, pins["page"], timeout) if "page-pin" in checks else {}
     cited = read_citations(snapshot) if "citation" in checks else Cited()
@@ -40,6 +41,7 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
         lookups=lookups,
         sightings=sightings,
         publication=read_publication(snapshot) if "published" in checks else Publication(),
+        base=read_base(snapshot) if "append-only" in checks else Base(),
         outcomes=runner.outcomes(rows),
         shell_ran=runner.shell_ran,
     )

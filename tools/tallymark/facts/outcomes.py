@@ -17,6 +17,7 @@ from tallymark.facts.shell import Shell
 from tallymark.model import limits, values
 from tallymark.model.facts import Outcome, Output
 from tallymark.model.findings import Refusal
+from tallymark.model.globs import matching
 from tallymark.model.ids import key_of
 from tallymark.model.record import Claim, Command, Invariant, Need
 from tallymark.model.wording import did_you_mean, listed, shortened
@@ -81,7 +82,8 @@ class Runner:
             self._session.at(commit_at(self._snapshot, row.at)) if isinstance(row, Claim) and row.at else self._snapshot
         )
         if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
-            return Refusal(f"it was not run, because this machine lacks {listed(absent)}", status="skip")
+            lacking = "the clone alone" if self._session.options.confined else "this machine"
+            return Refusal(f"it was not run, because {lacking} lacks {listed(absent)}", status="skip")
         if command.query:
             return Output(self.answer(parse_query(command.query), snapshot).strip())
         if command.checks and isinstance(row, Invariant):
@@ -96,12 +98,16 @@ class Runner:
         return self._started[job]
 
     def _has(self, need: Need, snapshot: Snapshot) -> bool:
-        if need.kind == "file":
-            name = os.path.expandvars(os.path.expanduser(need.name))
-            return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
-        if need.kind == "tool":
+        confined, tree = self._session.options.confined, snapshot.tree
+        if need.kind == "tool" and not (confined and os.path.dirname(need.name)):
             return shutil.which(need.name, path=self._shell.path) is not None
-        return bool(os.environ.get(need.name))
+        if need.kind == "env":
+            return not confined and bool(os.environ.get(need.name))
+        if confined:
+            path, present = tree.resolve(need.name), tree.folders.union(tree.files)
+            return path is not None and (path in present or bool(matching([path], present)))
+        name = os.path.expandvars(os.path.expanduser(need.name))
+        return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
 
     def _value_of(self, id: str) -> Fraction:
         """What another claim regenerates."""

@@ -8,7 +8,7 @@ from tallymark.model.findings import Refusal
 
 def read_publication(snapshot: Snapshot) -> Publication:
     repository, commit, tree = snapshot.repository, snapshot.commit, snapshot.tree
-    pushed = commit is not None and repository.is_pushed(commit)
+    pushed = snapshot.is_pushed
     return Publication(
         commit,
         uncommitted=tuple(sorted(tree.uncommitted)),
@@ -27,7 +27,9 @@ def _absence(commit: str, snapshot: Snapshot) -> Refusal | None:
         remotes.fetch([home])
         if silent := remotes.doubt(home):
             doubt = doubt or silent
-        elif any(mirror.commits.starting(commit) for mirror in remotes.mirrors(home)):
+        elif any(refs.commits.starting(commit) for refs in remotes.refs(home)):
             return None
+    if any(name.startswith("pull/") and ref.commit == commit for name, ref in snapshot.repository.tracking.items()):
+        return Refusal(f"{commit[:7]} is a pull request's commit, which no branch has yet", status="note")
     message = f"no remote has the commit {commit[:7]} on a branch or tag, although a remote-tracking ref says so"
     return doubt or Refusal(message, "run `git fetch --prune`, and push again", status="pending")

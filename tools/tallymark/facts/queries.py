@@ -155,6 +155,9 @@ def _age(snapshot: Snapshot, query: Namespace) -> int:
         changed, has_parent = change
         if repository.shallow and not has_parent:
             raise Refusal(f"a shallow clone cannot tell when {query.path} last changed", UNSHALLOW, status="pending")
+    elif snapshot.session.options.confined:
+        hint = f"if only some machines have it, put file:{query.path} in a NEEDS column"
+        raise Refusal(f"{query.path} is not a tracked file, and nothing outside the clone is read", hint)
     else:
         try:
             changed = int((snapshot.folder / query.path).stat().st_mtime)

@@ -1,63 +1,114 @@
-"""When to ask a remote: never offline, always online, and by default only for what the cache lacks."""
+"""What the remotes have. One is asked never offline, always online, and by default only for what the cache lacks."""
 
 import os
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tallymark.git.history import Refs, ref_targets
 from tallymark.git.mirror import Mirror
 from tallymark.git.repository import Repository
+from tallymark.git.transfer import Transfers
 from tallymark.model.addresses import Home, without_credentials
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Options
 from tallymark.system.folders import cache_folder
 from tallymark.system.workers import Workers
 
+if TYPE_CHECKING:
+    from tallymark.facts.fence import Fence
+
 
 class Remotes:
     def __init__(self, repository: Repository, workers: Workers, options: Options, timeout: float) -> None:
-        self._repository, self._workers, self._options, self._timeout = repository, workers, options, timeout
+        self._repository, self._workers, self._options = repository, workers, options
+        self._transfers = Transfers(workers.supervisor, timeout)
         self._mirrors: dict[str, Mirror] = {}
         self._by_home: dict[Home, list[Mirror]] = {}
+        self._fenced_off: dict[Home, Refusal] = {}
+        self._after_push: dict[Refs, Refs] = {}
         self.online = options.network == "online"
 
     @cached_property
+    def fence(self) -> "Fence | None":
+        if self._options.cloned_from is None:
+            return None
+        from tallymark.facts.fence import Fence
+
+        return Fence(self._options.cloned_from)
+
+    @cached_property
     def _cache(self) -> Path:
-        """The cache only saves time, so where it cannot be written a temporary folder serves."""
+        """The cache only saves time, so a temporary folder serves where it cannot be written, and for a stranger."""
         with suppress(OSError, RuntimeError):
             folder = cache_folder() / "repositories"
-            folder.mkdir(parents=True, exist_ok=True)
-            if os.access(folder, os.W_OK):
-                return folder
+            if not self.fence:
+                folder.mkdir(parents=True, exist_ok=True)
+                if os.access(folder, os.W_OK):
+                    return folder
         return self._workers.scratch
 
-    def mirrors(self, home: Home) -> list[Mirror]:
+    def refs(self, home: Home) -> list[Refs]:
+        """What a fresh clone would have, as far as the cache knows. A push in hand is taken as made."""
+        found = [mirror.refs for mirror in self._mirrors_of(home)]
+        if home.own and (push := self._options.push):
+            for index, remote in enumerate(home.remotes):
+                if remote == push.remote:
+                    if found[index] not in self._after_push:
+                        self._after_push[found[index]] = found[index].without({ref for ref, *_ in push.updates})
+                    found[index] = self._after_push[found[index]]
+        return [*self._in_this_clone, *found] if home.own else found
+
+    @cached_property
+    def _in_this_clone(self) -> list[Refs]:
+        """The refs that are being pushed, or all those of a clone that was made a moment ago."""
+        git = self._repository.git
+        if push := self._options.push:
+            return [Refs(git, {ref: new for ref, new, _ in push.updates if new})]
+        if self.fence:
+            targets = ref_targets(git).items()
+            return [Refs(git, {name.replace("refs/remotes/origin/", "refs/heads/"): tip for name, tip in targets})]
+        return []
+
+    def _mirrors_of(self, home: Home) -> list[Mirror]:
         if home not in self._by_home:
-            addresses = map(self._repository.address, home.remotes if home.own else [home.address])
-            self._by_home[home] = [self._mirrors.setdefault(url, Mirror(url, self._cache)) for url in addresses]
+            addresses = list(map(self._repository.address, home.remotes if home.own else [home.address]))
+            settings: tuple[str, ...] = ()
+            if self.fence and home.own:
+                addresses = []
+            elif self.fence:
+                settings = self.fence.GIT_SETTINGS
+                resolve = addresses == [home.address] and self._options.network != "offline"
+                if refusal := self.fence.before_fetch(home.address, resolve=resolve):
+                    self._fenced_off[home], addresses = refusal, []
+            mirrors = (Mirror(url, self._cache, *settings) for url in addresses)
+            self._by_home[home] = [self._mirrors.setdefault(mirror.address, mirror) for mirror in mirrors]
         return self._by_home[home]
 
     def fetch(self, homes: Iterable[Home]) -> None:
         """Fetch side by side, and each repository at most once in a run."""
         if self._options.network != "offline":
-            waiting = {mirror: None for home in homes for mirror in self.mirrors(home) if not mirror.fetched}
+            waiting = {mirror: None for home in homes for mirror in self._mirrors_of(home) if not mirror.fetched}
             if waiting:
                 list(self._workers.pool(8).map(self._fetch, waiting))
 
     def _fetch(self, mirror: Mirror) -> None:
         with self._options.watch(f"a fetch of {without_credentials(mirror.address)}"):
-            mirror.fetch(self._workers.supervisor, self._timeout)
+            mirror.fetch(self._transfers)
 
     def doubt(self, home: Home) -> Refusal | None:
         """Why the cache may be out of date, after `fetch` was called for this repository."""
-        for mirror in self.mirrors(home):
+        for mirror in self._mirrors_of(home):
             if not mirror.fetched:
                 message = f"--offline forbids a fetch of {home.name}, and the cache does not settle it"
                 return Refusal(message, "run once without --offline", status="skip")
             if mirror.failure:
                 hint = f"try again, or see that `git ls-remote {without_credentials(mirror.address)}` works"
-                return Refusal(f"{_remote_of(home)} did not answer ({mirror.failure})", hint, status="pending")
+                return Refusal(f"{_remote_of(home)} did not answer ({mirror.failure.reason})", hint, status="pending")
+        if refusal := self._fenced_off.get(home):
+            return Refusal(f"{home.name} was not fetched: {refusal.message}", refusal.hint, status=refusal.status)
         return None
 
 

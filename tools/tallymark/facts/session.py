@@ -8,15 +8,18 @@ from functools import cached_property
 from pathlib import Path
 
 from tallymark.facts.remotes import Remotes
-from tallymark.git.history import Commits
+from tallymark.git.checkout import check_out
+from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
 from tallymark.git.tree import Tree, WorkingTree
 from tallymark.model.addresses import Directory
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
+from tallymark.model.push import Update
 from tallymark.model.record import Record
 from tallymark.reading.config import inside_repository, read_config
 from tallymark.system.processes import without_hook_variables
+from tallymark.system.sandbox import Sandbox
 from tallymark.system.workers import Workers
 
 UNSHALLOW = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
@@ -32,7 +35,11 @@ class Snapshot:
     def config(self) -> Config:
         config, options = read_config(self.tree), self.session.options
         entries = dict.fromkeys(map(self.session.from_root, options.entries)) or config.entries
-        return replace(config, entries=entries, timeout=options.timeout or config.timeout)
+        # With no command to wait for, a stranger has no cause to keep a reader waiting.
+        timeout = (
+            min(config.timeout, Config.timeout) if options.commands == "none" and options.confined else config.timeout
+        )
+        return replace(config, entries=entries, timeout=options.timeout or timeout)
 
     @cached_property
     def record(self) -> Record:
@@ -53,13 +60,35 @@ class Snapshot:
         return Commits(self.repository.git, *filter(None, [self.commit]))
 
     @cached_property
+    def is_pushed(self) -> bool:
+        """Whether a remote has the commit, as far as this clone knows."""
+        options, commit, own = self.session.options, self.commit, self.directory.own
+        if commit is None:
+            return False
+        if options.push or options.cloned_from or self.repository.is_pushed(commit):
+            return True
+        if not self.repository.is_tagged(commit):
+            return False
+
+        def on_the_remote() -> bool:  # A tag has no remote-tracking ref, so only the remote can tell.
+            return any(refs.commits.starting(commit) for refs in self.remotes.refs(own))
+
+        if not on_the_remote():
+            self.remotes.fetch([own])
+        return on_the_remote()
+
+    @cached_property
     def folder(self) -> Path:
-        """Where commands run: the repository's root, or a clean checkout of the commit."""
-        if isinstance(self.tree, WorkingTree) or self.commit is None:
+        """Where commands run: the repository's root, or a clean checkout."""
+        options = self.session.options
+        if isinstance(self.tree, WorkingTree) and not options.confined:
             return self.repository.root
-        folder = self.session.workers.scratch / self.commit[:12]
-        with self.session.options.watch(f"a checkout of {self.commit[:7]}"):
-            self.repository.check_out(self.commit, folder)
+        name = "working-tree" if isinstance(self.tree, WorkingTree) else str(self.commit)[:12]
+        folder = self.session.workers.scratch / name
+        with options.watch("a clean checkout"):
+            check_out(self.tree, self.commit, folder, distrusted=options.confined)
+        if self.session.sandbox:
+            self.session.workers.cleanups.callback(self.session.sandbox.empty, folder)
         return folder
 
 
@@ -68,6 +97,7 @@ class Session:
         self.options, self.workers, self._start = options, workers, folder
         self.repository = Repository(folder, offline=options.network == "offline")
         self._snapshots: dict[str, Snapshot] = {}
+        self.sandbox = Sandbox() if options.commands == "sandbox" else None
 
     @cached_property
     def subject(self) -> Snapshot:
@@ -77,6 +107,23 @@ class Session:
         if commit := self.repository.commit(self.options.rev):
             return self.at(commit)
         raise Refusal(f"`{self.options.rev}` names no commit here", "give --rev a branch, a tag or a hash")
+
+    @cached_property
+    def landing(self) -> Update | None:
+        """What the push in hand does to its remote's default branch."""
+        if not (push := self.options.push):
+            return None
+        known = self.repository.default_branches.get(push.remote)
+        refs = [f"refs/heads/{name}" for name in ([known.name] if known else USUAL_DEFAULTS)]
+        return next((update for update in push.updates if update.new and update.ref in refs), None)
+
+    @cached_property
+    def default_tips(self) -> list[str]:
+        """The commit of each remote's default branch, with the push in hand taken as made."""
+        tips = {remote: branch.commit for remote, branch in self.repository.default_branches.items()}
+        if self.options.push and self.landing and self.landing.new:
+            tips[self.options.push.remote] = self.landing.new
+        return list(tips.values())
 
     def at(self, commit: str) -> Snapshot:
         if commit not in self._snapshots:

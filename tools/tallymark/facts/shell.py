@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tallymark.facts import trace
 from tallymark.facts.session import UNSHALLOW, Session
+from tallymark.git.checkout import lenders
 from tallymark.model import limits
 from tallymark.model.facts import Outcome, Output
 from tallymark.model.findings import Refusal
@@ -24,24 +25,29 @@ _READS_HISTORY = re.compile(
 )
 
 
-def _find_shell() -> tuple[str | None, bool]:
+def _find_shell(path: str) -> tuple[str | None, bool]:
     """A POSIX shell, and whether it is bash."""
     if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
         folders = Path(shutil.which("git") or ".").resolve().parents
         return next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").is_file()), None), True
-    bash = shutil.which("bash")
-    return bash or shutil.which("sh"), bash is not None
+    bash = shutil.which("bash", path=path)
+    return bash or shutil.which("sh", path=path), bash is not None
 
 
 class Shell:
     def __init__(self, session: Session, timeout: float) -> None:
         self._session, self._timeout, self._scratch = session, timeout, session.workers.scratch
-        self._program, self._is_bash = _find_shell()
+        self._sandbox = session.sandbox
+        inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
+        self._environment = self._sandbox.environment if self._sandbox else inherited
+        path = self._environment.get("PATH", os.defpath)
+        self._program, self._is_bash = _find_shell(path)
         self._serial = itertools.count()
         first = self._shim("first", "tallymark", own_python("from tallymark.cli import main; sys.exit(main())"))
         # Last, so that a project's own Python, with the project's packages, wins.
         last = self._shim("last", "python", [sys.executable])
-        self.path = os.pathsep.join([first, os.environ.get("PATH", os.defpath), last])
+        self.path = os.pathsep.join([first, path, last])
+        self._readable = [Path(first), Path(last), *lenders(session.repository)] if self._sandbox else []
 
     def _shim(self, folder: str, name: str, argv: list[str]) -> str:
         shim = self._scratch / folder / name
@@ -57,7 +63,8 @@ class Shell:
     def why_not(self, command: str, *, recursive: bool) -> Refusal | None:
         """Why the command may not run. A query that only needs another claim's value is `recursive`."""
         if self._session.options.commands == "none":
-            return Refusal("it was not run, because of --commands none", "run with --commands trust", status="pending")
+            hint = "run with --commands sandbox; or read the command, and run with --commands trust"
+            return Refusal(f"it was not run, because of --commands none: {command}", hint, status="pending")
         above = {name for caller in callers() for name in caller.split("\t")}
         if len(callers()) >= _DEEPEST or (not recursive and above & set(self._names(self._session.repository.root))):
             return Refusal("it was not run, because a command of this record started this check", status="pending")
@@ -77,8 +84,9 @@ class Shell:
         argv = [self._program, "-c", command, "sh"]
         if self._is_bash:
             argv = [self._program, "--posix", "-c", trace.PRELUDE + command, "sh", notes.as_posix()]
-        env = {name: value for name, value in os.environ.items() if name not in _UNSET}
-        env |= {"PATH": self.path, RUNNING: "\n".join([*callers(), "\t".join(self._names(folder))])}
+        if self._sandbox:
+            argv = self._sandbox.command(argv, [folder, notes], self._readable)
+        env = self._environment | {"PATH": self.path, RUNNING: "\n".join([*callers(), "\t".join(self._names(folder))])}
         with self._session.options.watch(f"{label}: {command}"):
             try:
                 process = subprocess.Popen(
@@ -93,15 +101,17 @@ class Shell:
             except (OSError, ValueError) as error:
                 return Refusal(f"the command could not be started: {error}", "move a long command into a script")
             finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
-        return self._stopped(finished) or self._outcome(command, finished, notes, expect)
+        return self._stopped(finished, notes) or self._outcome(command, finished, notes, expect)
 
-    def _stopped(self, finished: Finished) -> Refusal | None:
+    def _stopped(self, finished: Finished, notes: Path) -> Refusal | None:
         if finished.stopped == "time":
             hint = "make it quicker, or raise `timeout` in tallymark.yaml or with --timeout"
             return Refusal(f"the command timed out after {self._timeout:g} s", hint)
         if finished.stopped == "output":
             message = f"the command printed more than the limit of {limits.in_mib(limits.OUTPUT_BYTES)}"
             return Refusal(message, "print only the value, or send the rest to /dev/null")
+        if notes.stat().st_size > limits.FILE_BYTES:
+            return Refusal("the command makes more non-zero calls than can be watched", "move its loop into a script")
         return None
 
     def _outcome(self, command: str, finished: Finished, notes: Path, expect: int) -> Outcome:
@@ -114,6 +124,8 @@ class Shell:
             hint = "mend the command; if it needs a file or tool that not every machine has, say so in a NEEDS column"
             if expect or command.startswith("!"):
                 hint = "mend the command; if it is meant to complain, add 2>/dev/null to that call"
+            if self._sandbox:
+                hint += "; the sandbox has no network, no home folder and only the system's programs"
             return Refusal(f"a call in the command failed: {_last_words(stderr)}", hint)
         if lost := next((call for call in calls if call.never_finished and call.exit != expect), None):
             what = "was killed" if lost.exit > 128 else "could not be started"

@@ -66,7 +66,7 @@ def among_tags(snapshot: Snapshot, pins: Sequence[Pin]) -> Sightings:
         return snapshot.directory.find(pin.repository)
 
     def tags(pin: Pin) -> dict[str, str]:
-        return {name: commit for mirror in remotes.mirrors(home(pin)) for name, commit in mirror.tags.items()}
+        return {name: commit for refs in remotes.refs(home(pin)) for name, commit in refs.tags.items()}
 
     def cached(pin: Pin) -> Sighting:
         return Sighting(tags=tags(pin))

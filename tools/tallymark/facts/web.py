@@ -7,12 +7,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Future
 from email.message import Message
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
+from tallymark.facts.fence import Fence
 from tallymark.facts.session import Session
 from tallymark.model import limits
 from tallymark.model.addresses import without_credentials
@@ -24,7 +25,7 @@ from tallymark.reading.webpage import page_text
 _FOR_EACH_HOST = 4
 _PAUSE_SECONDS = 0.5
 _LINK_BYTES = 256 * 1024
-_REDIRECTS = urllib3.Retry(total=None, connect=0, read=0, other=0, redirect=10, respect_retry_after_header=False)
+_MOST_REDIRECTS = 10
 
 
 class Page(NamedTuple):
@@ -50,7 +51,8 @@ class Page(NamedTuple):
 
 
 class Web:
-    def __init__(self, session: Session, timeout: float) -> None:
+    def __init__(self, session: Session, timeout: float, fence: Fence | None) -> None:
+        self._fence = fence
         self._watch, self._timeout, self._pool = session.options.watch, timeout, session.workers.pool(16)
         self._turns: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_FOR_EACH_HOST))
         self._requests: dict[tuple[str, int], Future[Page | Refusal]] = {}
@@ -85,6 +87,8 @@ class Web:
             for last_try in (False, True):
                 try:
                     page = self._get(url, most)
+                except Refusal as refusal:
+                    return refusal
                 except urllib3.exceptions.LocationValueError:
                     return Refusal("it is no valid URL", "mend the address")
                 except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
@@ -104,24 +108,37 @@ class Web:
         return f"nothing in {self._timeout:g} s" if timed_out else shortened(without_credentials(str(cause)))
 
     def _get(self, url: str, most: int) -> Page:
+        """Redirects are followed here, so that each address on the way is judged and gets its own proxy."""
         deadline, headers = time.monotonic() + self._timeout, {"User-Agent": f"tallymark/{__version__}"}
-        with _client(url) as client:
-            response = client.request(
-                "GET", url, headers=headers, timeout=self._timeout, retries=_REDIRECTS, preload_content=False
-            )
-            with response:
-                body = bytearray()
-                while len(body) <= most and (chunk := response.read1(65536, decode_content=True)):
-                    body += chunk
-                    if time.monotonic() > deadline:
-                        raise TimeoutError
-        return Page(response.status, response.headers.get("Content-Type", ""), bytes(body))
+        settings: dict[str, Any] = {"retries": False, "redirect": False, "preload_content": False}
+        for _ in range(_MOST_REDIRECTS + 1):
+            address = urllib3.util.parse_url(url)
+            proxy = None if proxy_bypass(address.host or "") else getproxies().get(address.scheme or "")
+            if self._fence and (refusal := self._fence.before_request(address.url, resolve=not proxy)):
+                raise refusal
+            with (
+                _client(proxy) as client,
+                client.request("GET", url, headers=headers, timeout=self._timeout, **settings) as response,
+            ):
+                if not (location := response.get_redirect_location()):
+                    return Page(
+                        response.status, response.headers.get("Content-Type", ""), _body(response, most, deadline)
+                    )
+            url = urljoin(url, location)
+        raise urllib3.exceptions.ResponseError("too many redirects")
 
 
-def _client(url: str) -> urllib3.PoolManager:
-    parts = urllib3.util.parse_url(url)
-    proxy = getproxies().get(parts.scheme or "")
-    if not proxy or proxy_bypass(parts.host or ""):
+def _body(response: urllib3.BaseHTTPResponse, most: int, deadline: float) -> bytes:
+    body = bytearray()
+    while len(body) <= most and (chunk := response.read1(65536, decode_content=True)):
+        body += chunk
+        if time.monotonic() > deadline:
+            raise TimeoutError
+    return bytes(body)
+
+
+def _client(proxy: str | None) -> urllib3.PoolManager:
+    if not proxy:
         return urllib3.PoolManager()
     login = urllib3.util.parse_url(proxy).auth
     return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login))

@@ -46,7 +46,8 @@ class Git:
         self, *args: str, stdin: Iterable[str] = (), env: Mapping[str, str] | None = None, allow: tuple[int, ...] = (0,)
     ) -> bytes:
         running = self.start(*args, env=env, istream=subprocess.PIPE)
-        stdout, stderr = running.proc.communicate(os.fsencode("".join(f"{line}\n" for line in stdin)))
+        end = "\0" if "-z" in args else "\n"
+        stdout, stderr = running.proc.communicate(os.fsencode("".join(line + end for line in stdin)))
         if running.proc.returncode not in allow:
             raise Refusal(f"git {args[0]} failed: {complaint(stderr)}", f"see what git says in {self.folder}")
         return bytes(stdout)

@@ -5,24 +5,67 @@ a reader's clone has. So a prefix is looked up in the list of the commits that s
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Collection, Container, Iterable, Mapping
+from functools import cached_property
 
 from tallymark.git.client import Git
 
+USUAL_DEFAULTS = ("main", "master")
+
 
 class Commits:
-    """The commits that `git rev-list` gives for some revisions."""
+    """The commits that `git rev-list` gives for some revisions, and for `tips`, of which there may be thousands."""
 
-    def __init__(self, git: Git, *revisions: str) -> None:
-        self._hashes = sorted(git.lines("rev-list", *revisions, "--")) if revisions else []
+    def __init__(self, git: Git, *revisions: str, tips: Collection[str] = ()) -> None:
+        self._hashes = (
+            sorted(git.lines("rev-list", "--stdin", *revisions, "--", stdin=tips)) if revisions or tips else []
+        )
 
     def starting(self, prefix: str) -> tuple[str, ...]:
         first = bisect_left(self._hashes, prefix)
         return tuple(self._hashes[first : bisect_left(self._hashes, prefix + "g", first)])
 
 
-def subjects(git: Git, *revisions: str, only: Iterable[str] = ()) -> dict[str, str]:
-    """The subject of each commit that the revisions reach, or of `only` these commits."""
-    walk = revisions or ("--no-walk", "--stdin")
-    lines = git.lines("rev-list", "--encoding=UTF-8", "--format=%H %s", *walk, "--", stdin=only)
+def subjects(git: Git, commits: Iterable[str], *, ancestors: bool = False) -> dict[str, str]:
+    walk = () if ancestors else ("--no-walk",)
+    lines = git.lines("rev-list", "--encoding=UTF-8", "--format=%H %s", *walk, "--stdin", "--", stdin=commits)
     return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines[1::2])}
+
+
+def ref_targets(git: Git) -> dict[str, str]:
+    """HEAD and each ref, with the commit behind it."""
+    # `--dereference` adds a line `NAME^{}` after each annotated tag.
+    lines = (line.split(" ", 1) for line in git.lines("show-ref", "--head", "--dereference", allow=(0, 1, 128)))
+    return {name.removesuffix("^{}"): target for target, name in lines}
+
+
+class Refs:
+    """A remote's branches and tags, under the names that they have there. `git` has their commits."""
+
+    def __init__(self, git: Git, targets: Mapping[str, str]) -> None:
+        self.git, self._targets = git, targets
+        self._tips = {target for name, target in targets.items() if name.startswith(("refs/heads/", "refs/tags/"))}
+
+    def without(self, names: Container[str]) -> "Refs":
+        return Refs(self.git, {name: target for name, target in self._targets.items() if name not in names})
+
+    @cached_property
+    def commits(self) -> Commits:
+        return Commits(self.git, tips=self._tips)
+
+    @cached_property
+    def on_topic_branches(self) -> Commits:
+        """The commits that neither the default branch nor a tag reaches."""
+        names = ("HEAD", *(f"refs/heads/{name}" for name in USUAL_DEFAULTS))
+        default = next((self._targets[name] for name in names if name in self._targets), None)
+        lasting = [f"^{target}" for target in (default, *self.tags.values()) if target]
+        return Commits(self.git, tips=[*self._tips, *lasting] if default else ())
+
+    @cached_property
+    def tags(self) -> dict[str, str]:
+        """The commit of each tag."""
+        prefix = "refs/tags/"
+        return {name.removeprefix(prefix): target for name, target in self._targets.items() if name.startswith(prefix)}
+
+    def subjects(self) -> dict[str, str]:
+        return subjects(self.git, self._tips, ancestors=True) if self._tips else {}

@@ -1,12 +1,18 @@
 """The repository under check."""
 
-import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
-from tallymark.git.client import NO_HOOKS, NO_LAZY_FETCH, Git
+from tallymark.git.client import NO_LAZY_FETCH, Git
+from tallymark.git.history import USUAL_DEFAULTS
 from tallymark.model.findings import Refusal
+
+
+class Branch(NamedTuple):
+    name: str
+    commit: str
 
 
 class Repository:
@@ -21,8 +27,8 @@ class Repository:
                 "run tallymark inside a clone, or start a repository with `git init`",
             ) from refusal
         self.root, self.shallow, self.head = Path(root), shallow == "true", head[0] if head else None
-        self._env = NO_LAZY_FETCH if offline else None  # A partial clone fetches what it lacks, unless told not to.
-        self.git = Git(self.root, env=self._env)
+        self.env = NO_LAZY_FETCH if offline else None  # A partial clone fetches what it lacks, unless told not to.
+        self.git = Git(self.root, env=self.env)
 
     def commit(self, revision: str) -> str | None:
         for suffix in ("", "^{commit}"):  # In two steps, since `:/words` would take the suffix for more words.
@@ -35,7 +41,7 @@ class Repository:
         return revision
 
     @cached_property
-    def _remote_settings(self) -> list[tuple[str, str]]:
+    def remote_settings(self) -> list[tuple[str, str]]:
         pattern = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
         settings = self.git.lines("config", "-z", "--get-regexp", pattern, allow=(0, 1))
         return [(name, value) for name, _, value in (setting.partition("\n") for setting in settings)]
@@ -44,7 +50,7 @@ class Repository:
     def remotes(self) -> dict[str, str]:
         """Each remote's URL as it is configured, before `insteadOf`."""
         urls: dict[str, str] = {}
-        for name, url in self._remote_settings:
+        for name, url in self.remote_settings:
             if name.endswith(".url"):
                 urls.setdefault(name.removeprefix("remote.").removesuffix(".url"), url)
         return urls
@@ -57,12 +63,36 @@ class Repository:
     def is_pushed(self, commit: str) -> bool:
         return not self.git.lines("rev-list", "-1", commit, "--not", "--remotes", "--")
 
+    def merge_base(self, one: str, other: str) -> str | None:
+        return next(iter(self.git.lines("merge-base", one, other, allow=(0, 1))), None)
+
+    def first_parent(self, commit: str) -> str | None:
+        """As the commit itself has it, which in a shallow clone may be one that is not here."""
+        second_line = self.git.lines("cat-file", "commit", commit)[1]
+        return second_line.removeprefix("parent ") if second_line.startswith("parent ") else None
+
+    def differs(self, one: str, other: str, paths: Iterable[str]) -> bool:
+        return one != other and bool(self.git.lines("diff-tree", "-r", "--name-only", one, other, "--", *paths))
+
+    def is_tagged(self, commit: str) -> bool:
+        return not self.git.lines("rev-list", "-1", commit, "--not", "--tags", "--")
+
     @cached_property
-    def default_branches(self) -> list[str]:
-        """The remote-tracking ref of each remote's default branch."""
-        refs = set(self.git.lines("for-each-ref", "--format=%(refname)", "refs/remotes"))
-        choices = ([f"refs/remotes/{remote}/{name}" for name in ("HEAD", "main", "master")] for remote in self.remotes)
-        return [found for names in choices if (found := next((name for name in names if name in refs), None))]
+    def tracking(self) -> dict[str, Branch]:
+        """Each remote-tracking ref, such as `origin/main`. `origin/HEAD` has the name of the branch behind it."""
+        fields = "--format=%(refname:lstrip=2) %(symref:lstrip=2) %(objectname)"
+        refs = (line.split(" ") for line in self.git.lines("for-each-ref", fields, "refs/remotes"))
+        return {name: Branch(target or name, commit) for name, target, commit in refs}
+
+    @cached_property
+    def default_branches(self) -> dict[str, Branch]:
+        """The default branch of each remote that is known to have one, `origin` first."""
+        defaults: dict[str, Branch] = {}
+        for remote in sorted(self.remotes, key=lambda name: name != "origin"):
+            names = (f"{remote}/{name}" for name in ("HEAD", *USUAL_DEFAULTS))
+            if branch := next((self.tracking[name] for name in names if name in self.tracking), None):
+                defaults[remote] = branch._replace(name=branch.name.removeprefix(f"{remote}/"))
+        return defaults
 
     def local_objects(self, hashes: Sequence[str]) -> dict[str, tuple[str, str]]:
         """The full name and the type of those hashes that name an object in this clone, reachable or not."""
@@ -82,20 +112,3 @@ class Repository:
             return None
         when, *parents = lines[1].split()
         return int(when), bool(parents)
-
-    def check_out(self, commit: str, folder: Path) -> None:
-        """Make a clean checkout that borrows this clone's objects, and has a copy of its refs and remotes."""
-        question = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
-        algorithm, objects, shallow = self.git.lines("rev-parse", *question)
-        folder.mkdir()
-        copy = Git(folder, *NO_HOOKS, env=self._env)
-        copy.run("init", "--quiet", "--template=", f"--object-format={algorithm}")
-        (folder / ".git/objects/info/alternates").write_bytes(bytes(self.root / objects) + b"\n")
-        if self.shallow:
-            shutil.copyfile(self.root / shallow, folder / ".git/shallow")
-        for name, value in self._remote_settings:
-            copy.run("config", "--add", name, value)
-        creations = "--format=create %(refname) %(objectname)"
-        refs = self.git.lines("for-each-ref", creations, "refs/heads", "refs/remotes", "refs/tags")
-        copy.run("update-ref", "--stdin", stdin=refs)
-        copy.run("checkout", "--quiet", "--detach", commit, "--")

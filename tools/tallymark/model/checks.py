@@ -21,6 +21,7 @@ RULES = {
     "pin": ("pin", "page-pin"),
     "link": ("link", "external-link"),
     "published": ("published",),
+    "append-only": ("append-only",),
 }
 FLAGS = {
     "--amend": ("supersede",),
@@ -30,7 +31,7 @@ FLAGS = {
     "--secrets": ("disclosure",),
     "--extlinks": ("external-link", "page-pin"),
 }
-NOT_BUILT = ("append-only", "fields", "unbound-count", "seal", "disclosure", "receipt")
+NOT_BUILT = ("fields", "unbound-count", "seal", "disclosure", "receipt")
 
 
 def not_built(rule: str) -> Refusal:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from tallymark.model.addresses import Home
-from tallymark.model.findings import Refusal
-from tallymark.model.record import CitationRow, Command, Hash, Pin, Reference
+from tallymark.model.document import Document
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.ids import Key
+from tallymark.model.record import CitationRow, Command, Entry, Hash, Pin, Reference
 
 
 class Output(NamedTuple):
@@ -106,6 +108,33 @@ class Publication(NamedTuple):
     absent: Refusal | None = None
 
 
+class Headline(NamedTuple):
+    """An entry's id, and the text of its heading."""
+
+    id: str
+    text: str
+    place: Place
+
+    @staticmethod
+    def of(entry: Entry, document: Document) -> "Headline":
+        line = document.source.lines[(entry.place.line or 1) - 1]
+        return Headline(entry.id, " ".join(line[(entry.place.column or 1) - 1 :].split()), entry.place)
+
+
+class Base(NamedTuple):
+    """What is frozen. `entries` are the base's, and are left out where no file of entries has changed since.
+
+    `upstream` are the entries of the default branch, where that has moved on. `rewritten` is for a base that is
+    no ancestor. `doubts` say what could not be compared.
+    """
+
+    commit: str | None = None
+    entries: Mapping[Key, Headline] | None = None
+    upstream: Mapping[Key, Headline] | None = None
+    rewritten: bool = False
+    doubts: tuple[Refusal, ...] = ()
+
+
 @dataclass(frozen=True)
 class Facts:
     """`answers` has None for an external link that is good, and lacks those that were not opened."""
@@ -118,3 +147,4 @@ class Facts:
     lookups: Mapping[tuple[Home, str], Lookup | Refusal] = field(default_factory=dict)
     sightings: Mapping[Pin, Sighting | Refusal] = field(default_factory=dict)
     publication: Publication = field(default_factory=Publication)
+    base: Base = field(default_factory=Base)

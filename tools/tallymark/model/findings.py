@@ -67,11 +67,16 @@ class Finding:
 
 @dataclass(frozen=True)
 class Report:
-    """The result of one run: every finding, the commit, and how many things of each kind were checked."""
+    """The result of one run: every finding, the commit, and how many things of each kind were checked.
+
+    `base` is the commit that the record was compared with, and `url` the address that `verify` cloned.
+    """
 
     findings: tuple[Finding, ...]
     commit: str | None = None
     checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED, 0))
+    base: str | None = None
+    url: str | None = None
 
     @property
     def verdict(self) -> Verdict:

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 
 from tallymark.model import limits
 from tallymark.model.findings import Place, Refusal
+from tallymark.model.push import Push
 
 Network = Literal["offline", "default", "online"]
 Commands = Literal["trust", "sandbox", "none"]
@@ -17,7 +18,11 @@ Watch = Callable[[str], AbstractContextManager[object]]
 
 @dataclass(frozen=True)
 class Options:
-    """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run."""
+    """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run.
+
+    `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
+    stranger's.
+    """
 
     rev: str | None = None
     entries: tuple[str, ...] = ()
@@ -28,14 +33,19 @@ class Options:
     commands: Commands = "trust"
     timeout: float | None = None
     watch: Watch = nullcontext
+    base: str | None = None
+    push: Push | None = None
+    cloned_from: str | None = None
+
+    @property
+    def confined(self) -> bool:
+        """Whether the record may learn nothing of this machine's files and environment."""
+        return self.commands == "sandbox" or (self.commands == "none" and self.cloned_from is not None)
 
     def validate(self) -> None:
         for value, choices in ((self.network, get_args(Network)), (self.commands, get_args(Commands))):
             if value not in choices:
                 raise Refusal(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
-        if self.commands == "sandbox":
-            hint = "use --commands none, or --commands trust for a record that you know"
-            raise Refusal("this version of tallymark has no sandbox", hint)
         if self.timeout is not None:
             seconds(str(self.timeout))
 
@@ -48,6 +58,7 @@ class Config:
     exclude: tuple[str, ...] = ()
     repositories: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 60
+    append_only: bool = True
     unenforced: Mapping[str, Place] = field(default_factory=dict)
 
 

@@ -12,8 +12,8 @@ from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
 
 NAME = "tallymark.yaml"
-_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout")
-_RESERVED = ("append-only", "watch", "fields", "accept", "disclosure", "agents")
+_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout", "append-only")
+_RESERVED = ("watch", "fields", "accept", "disclosure", "agents")
 
 
 def read_config(tree: Tree) -> Config:
@@ -47,18 +47,26 @@ class _Settings:
             if key not in known:
                 place, hint = self._source.place(pair.key.start), f"the keys are {', '.join(_ENFORCED)}"
                 raise Refusal(f"unknown key `{key}`{did_you_mean(key, known)}", hint, place)
-        timeout = self._node("timeout")
+        timeout, mode = self._node("timeout"), self._mode()
         return Config(
             entries={inside_repository(path, place): place for path, place in self._list("entries")},
             exclude=tuple(pattern for pattern, _ in self._list("exclude")),
             repositories=self._repositories(),
             timeout=seconds(self._text("timeout", timeout), self._place(timeout)) if timeout else Config.timeout,
+            append_only=mode != "off",
             unenforced={
-                key: self._source.place(pair.key.start)
+                key if key in _RESERVED else f"{key}: {mode}": self._source.place(pair.key.start)
                 for key, pair in self._pairs.items()
-                if key in _RESERVED and self._node(key) and pair.node.value != "off"
+                if (key in _RESERVED and self._node(key) and pair.node.value != "off")
+                or (key, mode) == ("append-only", "text")
             },
         )
+
+    def _mode(self) -> str:
+        node = self._node("append-only")
+        if node and node.value not in ("ids", "text", "off"):
+            raise Refusal("`append-only` is not ids, text or off", "write one of them", self._place(node))
+        return self._text("append-only", node) if node else "ids"
 
     def _node(self, key: str) -> Node | None:
         node = self._pairs[key].node if key in self._pairs else None

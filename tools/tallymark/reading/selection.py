@@ -1,6 +1,7 @@
 """Which files of a tree are the record and which are documents, and reading them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, or_raise
@@ -34,6 +35,16 @@ def read_files(tree: Tree, config: Config) -> Files:
     documents = _documents(tree, config, record_files, problems)
     record_files, entry_files = ([path for path in paths if path in documents] for paths in (record_files, entry_files))
     return Files(documents, record_files, entry_files, problems)
+
+
+def read_entry_files(tree: Tree, config: Config) -> list[Document]:
+    """The files of entries alone, for a commit that is only compared with. One that it lacks had no entries."""
+    present = tree.folders.union(tree.files)
+    named = {path: place for path, place in config.entries.items() if tree.resolve(path) in present}
+    if config.entries and not named:
+        return []
+    paths = _located(tree, _entry_paths(tree, replace(config, entries=named)), [])
+    return [files.document_of(path, or_raise(data)) for path, data in tree.read_all(paths)]
 
 
 def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[Problem]:

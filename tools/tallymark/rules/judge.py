@@ -9,6 +9,7 @@ from tallymark.model.facts import Facts
 from tallymark.model.findings import COUNTED, Finding, Place
 from tallymark.model.record import Record
 from tallymark.rules import (
+    append_only,
     citation,
     claim,
     evidence,
@@ -40,6 +41,7 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "link": link.check,
     "external-link": link.check_external,
     "published": published.check,
+    "append-only": append_only.check,
 }
 
 

@@ -1,7 +1,8 @@
-"""The user's folders. check_agents.py needs this before any dependency is installed."""
+"""The user's folders, and the toolkit's own. Set-up needs this before anything else, so it imports no more."""
 
 import os
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 
@@ -10,3 +11,9 @@ def cache_folder() -> Path:
     if base := os.environ.get("XDG_CACHE_HOME") or on_windows:
         return Path(base).absolute() / "tallymark"
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "tallymark"
+
+
+def package_folder(name: str) -> Path | None:
+    spec = find_spec(name)
+    # A folder that is named like a package, such as git/, is found as a namespace, which has no origin.
+    return Path(spec.origin).parent if spec and spec.origin else None

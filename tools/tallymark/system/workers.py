@@ -2,6 +2,7 @@
 
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
@@ -9,15 +10,16 @@ from tallymark.system.processes import Supervisor
 
 
 class Workers:
+    """`cleanups` run once every process has been ended, the latest first."""
+
     def __init__(self) -> None:
-        self.supervisor = Supervisor()
+        self.supervisor, self.cleanups = Supervisor(), ExitStack()
         self._pools: list[ThreadPoolExecutor] = []
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
     @cached_property
     def scratch(self) -> Path:
-        self._scratch = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
-        return Path(self._scratch.name)
+        folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
+        return Path(self.cleanups.enter_context(folder))
 
     def pool(self, size: int) -> ThreadPoolExecutor:
         self._pools.append(ThreadPoolExecutor(size))
@@ -27,5 +29,4 @@ class Workers:
         for pool in self._pools:
             pool.shutdown(wait=False, cancel_futures=True)
         self.supervisor.close()
-        if self._scratch:
-            self._scratch.cleanup()
+        self.cleanups.close()

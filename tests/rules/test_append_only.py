@@ -1,0 +1,98 @@
+import pytest
+
+from kit import LEDGER, brief, only
+
+WITHOUT_F2 = LEDGER[: LEDGER.index("### F2")]
+GONE = "fail append-only F2"
+
+
+def judged(clone, **options):
+    return brief(clone.check(only=["append-only"], **options))
+
+
+def test_author_and_reader_both_see_a_published_entry_vanish(repo, forge):
+    base = repo.push()
+    assert judged(repo.put("LEDGER.md", WITHOUT_F2)) == [GONE]
+    repo.commit()
+    assert judged(repo) == [GONE]
+    repo.git("push", "--quiet", "origin", "main")
+    report = forge.clone("log").check()
+    assert (brief(report), report.base) == ([GONE], base)
+    assert "The clock of the worker drifted" in only(report).message
+    assert f"git show {base[:7]}:LEDGER.md" in only(report).hint
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"LEDGER.md": LEDGER + "\n### F3. New\n"},
+        {"LEDGER.md": LEDGER.replace("F2. The", "F02: RETRACTED. A")},
+        {"LEDGER.md": WITHOUT_F2, "b.md": "## F2. Moved\n", "tallymark.yaml": "entries: [LEDGER.md, b.md]"},
+    ],
+)
+def test_an_entry_may_come_change_and_move(repo, files):
+    repo.push()
+    for name, text in files.items():
+        repo.put(name, text)
+    assert brief(repo.published()) == []
+
+
+def test_an_entry_that_the_configuration_drops_has_vanished(repo):
+    repo.put("LEDGER.md", WITHOUT_F2).put("b/c.md", "## F2. B\n").put(
+        "tallymark.yaml", "entries: [LEDGER.md, b]"
+    ).push()
+    assert judged(repo.put("tallymark.yaml", "")) == [GONE]
+
+
+def test_a_topic_branch_freezes_nothing_and_being_behind_loses_nothing(repo):
+    repo.push()
+    repo.git("switch", "--quiet", "--create", "topic")
+    draft = repo.add("### F3. Draft").push()
+    repo.git("switch", "--quiet", "main")
+    repo.add("### G1. Later").push()
+    repo.git("switch", "--quiet", "topic")
+    assert brief(repo.put("LEDGER.md", LEDGER + "More.\n").published()) == []
+    assert judged(repo, base=draft) == ["fail append-only F3"]
+
+
+@pytest.mark.parametrize(("title", "found"), [("Ours", ["fail append-only F3"]), ("Theirs", [])])
+def test_a_number_that_the_default_branch_has_since_taken(repo, title, found):
+    start = repo.push()
+    repo.add("### F3. Theirs").push()
+    repo.git("switch", "--quiet", "--create", "topic", start)
+    assert judged(repo.add(f"### F3. {title}")) == found
+    assert brief(repo.add("More.").published()) == found
+
+
+def test_switching_it_off_takes_a_commit_of_its_own(repo):
+    repo.push()
+    assert judged(repo.put("tallymark.yaml", "append-only: off").put("LEDGER.md", WITHOUT_F2)) == [GONE]
+    repo.put("LEDGER.md", LEDGER).push()
+    assert brief(repo.put("LEDGER.md", WITHOUT_F2).published()) == []
+
+
+@pytest.mark.parametrize("base", ["", "0" * 40, "0" * 64])
+def test_zeros_name_no_base(repo, base):
+    repo.push()
+    assert brief(repo.put("LEDGER.md", WITHOUT_F2).published(base=base)) == [GONE]
+
+
+def test_a_base_that_cannot_be_had_is_said_and_the_usual_one_serves(repo, forge):
+    repo.push()
+    assert brief(repo.put("LEDGER.md", WITHOUT_F2).published(base="1" * 40)) == [GONE, "skip append-only"]
+    assert judged(forge.clone("log", "--depth=1")) == ["skip append-only"]
+
+
+def test_a_base_whose_configuration_is_broken_is_a_skip(repo):
+    repo.put("tallymark.yaml", "timout: 5").push()
+    assert brief(repo.put("tallymark.yaml", "timeout: 5").published()) == ["skip append-only"]
+
+
+def test_an_unknown_default_branch_is_said(forge):
+    repo = forge.create("log", "--initial-branch=trunk").put("LEDGER.md", LEDGER)
+    repo.push()
+    repo.put("LEDGER.md", WITHOUT_F2).push()
+    repo.git("update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD")
+    assert "set-head" in only(repo.check(), "note").hint
+    repo.git("remote", "set-head", "origin", "--auto")
+    assert judged(repo) == [GONE]
