@@ -22,15 +22,3 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: bash .ci/run
-
-  record:
-    runs-on: ubuntu-latest
-    steps:
-      - uses: actions/checkout@v7
-        with:
-          fetch-depth: 0
-          persist-credentials: false
-      - uses: actions/setup-python@v7
-        with:
-          python-version: "3.11"
-      - run: python check_agents.py --strict

@@ -1,5 +1,6 @@
 """One check from end to end: read the tree, parse it once, gather facts, judge."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,17 +16,25 @@ from tallymark.rules.judge import counts, judge, with_delegated
 
 def run_check(folder: Path, options: Options) -> Report:
     """Never raises for what it meets: a check that cannot run is a finding of the rule `error`."""
-    try:
-        checks = _chosen(options)
+
+    def run() -> Report:
+        checks = chosen(options)
         with open_session(folder, options) as session:
             return _check(session.subject, checks, options.strict)
+
+    return reporting(run)
+
+
+def reporting(run: Callable[[], Report]) -> Report:
+    try:
+        return run()
     except Refusal as refusal:
         return Report((refusal.finding(),))
     except Exception as error:  # noqa: BLE001 - a crash must still be exit 1, and JSON where that was asked for
         return Report((crash(error).finding(),))
 
 
-def _chosen(options: Options) -> list[str]:
+def chosen(options: Options) -> list[str]:
     checks = [*checks_of(options.only), *options.checks]
     if lacking := next((name for name in checks if name in NOT_BUILT), None):
         raise not_built(lacking)

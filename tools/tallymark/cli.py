@@ -9,7 +9,8 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tallymark.commands import check, query
+from tallymark.commands import check, hook, init, query, verify
+from tallymark.commands.reports import FORMATS, show
 from tallymark.commands.shared import shared_arguments
 from tallymark.facts.grammar import Parser, add_queries
 from tallymark.model.findings import Refusal, Report, crash
@@ -27,6 +28,9 @@ def _parser() -> Parser:
     parser.set_defaults(run=query.run)
     commands, shared = parser.add_subparsers(metavar="COMMAND", required=True), shared_arguments()
     check.register(commands, shared)
+    init.register(commands)
+    hook.register(commands)
+    verify.register(commands)
     add_queries(commands, [shared])
     return parser
 
@@ -58,9 +62,10 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def refuse(refusal: Refusal, words: Sequence[str]) -> int:
-    """Say why a command could not run: as a report where JSON was asked for, and else on stderr."""
-    if "--format=json" in words or ("--format", "json") in pairwise(words):
-        return check.show(Report((refusal.finding(),)), "json")
+    """Say why a command could not run: as a report where a program will read that, and else on stderr."""
+    for format in FORMATS[1:]:
+        if f"--format={format}" in words or ("--format", format) in pairwise(words):
+            return show([Report((refusal.finding(),))], format)
     place = f"{refusal.place}: " if refusal.place else ""
     print(f"tallymark: {inert(place + refusal.message)}", file=sys.stderr)
     if refusal.hint:

@@ -1,4 +1,4 @@
-"""The arguments that `check` and the queries have in common."""
+"""The arguments that `check`, `verify` and the queries have in common."""
 
 import argparse
 import sys
@@ -6,32 +6,63 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import Any, get_args
 
+from tallymark.commands.reports import FORMATS
 from tallymark.facts.grammar import Parser
-from tallymark.model.options import Commands, Options
+from tallymark.model.checks import RULES
+from tallymark.model.options import Commands, Options, Watch
 from tallymark.output.progress import Progress
 from tallymark.system.processes import callers
 
 
-def shared_arguments() -> Parser:
+def shared_arguments(commands: Commands = "trust") -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument
     add("--rev", help="read this commit alone, not the files on disk")
     add("--entries", action="append", default=[], metavar="PATH", help="a file or folder of entries; may repeat")
-    add("--commands", choices=get_args(Commands), default="trust", help="how the record's shell commands run")
+    add(
+        "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"
+    )
     add("--timeout", type=float, metavar="SECONDS", help="for one command, pattern or fetch (default: 60)")
     return parser
+
+
+def add_judging(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--format", choices=FORMATS, default="text", help="how to print the report")
+    add("--strict", action="store_true", help="fail on what is pending or skipped")
+    add("--only", action="append", default=[], metavar="RULE,...", help=f"of {', '.join(RULES)}")
+    add("--base", metavar="REV", help="the commit whose entries may not vanish; empty or zeros for the usual one")
+    network = parser.add_mutually_exclusive_group()
+    network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
+    network.add_argument("--online", action="store_true", help="also read pages and external links, and refetch")
+
+
+def judging(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
+    """The options that `add_judging` gave arguments for."""
+    return {
+        "only": tuple(rule.strip() for rules in arguments.only for rule in rules.split(",")),
+        "strict": arguments.strict,
+        "base": arguments.base,
+        "network": "offline" if arguments.offline else "online" if arguments.online or online else "default",
+    }
+
+
+@contextmanager
+def progress() -> Iterator[Watch]:
+    with Progress(sys.stderr) as shown:
+        # To the checker whose command started this one, words on stderr would be a complaint.
+        yield nullcontext if callers() else shown.watch
 
 
 @contextmanager
 def options_of(arguments: argparse.Namespace, **more: Any) -> Iterator[Options]:
     """The options, with progress shown for as long as they are in use."""
-    with Progress(sys.stderr) as progress:
+    with progress() as watch:
         yield Options(
             rev=arguments.rev,
             entries=tuple(arguments.entries),
             commands=arguments.commands,
             timeout=arguments.timeout,
-            # To the checker whose command started this one, words on stderr would be a complaint.
-            watch=nullcontext if callers() else progress.watch,
+            watch=watch,
             **more,
         )

@@ -94,8 +94,12 @@ class Snapshot:
 
 class Session:
     def __init__(self, folder: Path, options: Options, workers: Workers) -> None:
-        self.options, self.workers, self._start = options, workers, folder
         self.repository = Repository(folder, offline=options.network == "offline")
+        if push := options.push:  # For an annotated tag, git names the tag and not its commit.
+            commits = self.repository.peeled([update.new for update in push.updates if update.new])
+            updates = tuple(update._replace(new=commits.get(update.new or "")) for update in push.updates)
+            options = replace(options, push=push._replace(updates=updates))
+        self.options, self.workers, self._start = options, workers, folder
         self._snapshots: dict[str, Snapshot] = {}
         self.sandbox = Sandbox() if options.commands == "sandbox" else None
 

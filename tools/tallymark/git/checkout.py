@@ -46,7 +46,6 @@ def _borrow(repository: Repository, copy: Git) -> None:
 
 def lenders(repository: Repository) -> list[Path]:
     """The folders that hold the objects which a checkout borrows."""
-    (objects,) = repository.git.lines("rev-parse", "--git-path", "objects")
     counts = Git(repository.root, "-c", "core.quotePath=false").lines("count-objects", "--verbose")
     borrowed = (line.removeprefix("alternate: ") for line in counts if line.startswith("alternate: "))
-    return [repository.root / folder for folder in (objects, *borrowed)]
+    return [repository.git_path("objects"), *map(Path, borrowed)]

@@ -40,6 +40,14 @@ class Repository:
             revision = found[0]
         return revision
 
+    def peeled(self, hashes: Sequence[str]) -> dict[str, str]:
+        """The commit behind each of these objects. A tag of a blob has none."""
+        lines = self.git.lines("cat-file", "--batch-check", "--buffer", stdin=(f"{hash}^{{}}" for hash in hashes))
+        answers = dict(zip(hashes, map(str.split, lines), strict=True))
+        if lacking := next((hash for hash, (_, kind, *_) in answers.items() if kind == "missing"), None):
+            raise Refusal(f"this clone has no object {lacking}", "run the hook in the clone that pushes")
+        return {hash: name for hash, (name, kind, *_) in answers.items() if kind == "commit"}
+
     @cached_property
     def remote_settings(self) -> list[tuple[str, str]]:
         pattern = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
@@ -73,6 +81,14 @@ class Repository:
 
     def differs(self, one: str, other: str, paths: Iterable[str]) -> bool:
         return one != other and bool(self.git.lines("diff-tree", "-r", "--name-only", one, other, "--", *paths))
+
+    def ever_had(self, commits: Iterable[str], paths: Iterable[str]) -> bool:
+        return bool(self.git.lines("rev-list", "-1", "--full-history", *commits, "--", *paths))
+
+    def git_path(self, name: str) -> Path:
+        """A file or folder of git's own, wherever a linked worktree or the configuration puts it."""
+        (path,) = self.git.lines("rev-parse", "--git-path", name)
+        return self.root / path
 
     def is_tagged(self, commit: str) -> bool:
         return not self.git.lines("rev-list", "-1", commit, "--not", "--tags", "--")

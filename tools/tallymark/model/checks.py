@@ -23,6 +23,22 @@ RULES = {
     "published": ("published",),
     "append-only": ("append-only",),
 }
+SUMMARIES = {
+    "error": "The checker could run",
+    "format": "The record can be read whole, and has something to check",
+    "claim": "A DERIVED row's command prints its VALUE",
+    "invariant": "An INVARIANTS row's command exits with its EXPECT",
+    "marker": "A marked value in prose is what its claim or pin gives",
+    "evidence": "An ASSERTED row has a date and a source",
+    "numbering": "No id is used twice, and no series of entries has a gap",
+    "reference": "Each id that a document mentions exists",
+    "supersede": "Both ends of a correction exist and name each other",
+    "citation": "A fresh clone has each cited commit",
+    "pin": "A source still has the version that the record cites",
+    "link": "Each link reaches its file and its anchor",
+    "published": "What was checked is committed and pushed",
+    "append-only": "A published entry does not vanish, and its number is not taken again",
+}
 FLAGS = {
     "--amend": ("supersede",),
     "--citations": ("citation",),

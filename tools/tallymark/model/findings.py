@@ -1,6 +1,6 @@
 """What a check has to say, and the verdict that follows from it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -53,6 +53,10 @@ class Finding:
     source: str | None = None
 
     @property
+    def subject(self) -> str:
+        return f"{self.rule} {self.id}" if self.id else self.rule
+
+    @property
     def path(self) -> str | None:
         return self.place.path if self.place else None
 
@@ -88,6 +92,14 @@ class Report:
     @property
     def exit(self) -> int:
         return EXIT_CODES[self.verdict]
+
+
+def combined(reports: Sequence[Report]) -> Report:
+    """Several records' reports as one, with the worst of their verdicts."""
+    if len(reports) == 1:
+        return reports[0]
+    findings = tuple(finding for report in reports for finding in report.findings)
+    return Report(findings, checked={name: sum(report.checked[name] for report in reports) for name in COUNTED})
 
 
 class Refusal(Exception):

@@ -210,6 +210,10 @@ class Record:
     sections: tuple[Sections, ...]
     problems: tuple[Problem, ...]
 
+    @property
+    def is_empty(self) -> bool:
+        return not any((self.entries, self.claims, self.invariants, self.assertions, self.pins, self.citation_rows))
+
     @cached_property
     def entry_series(self) -> frozenset[str]:
         return frozenset(entry.key.series for entry in self.entries)

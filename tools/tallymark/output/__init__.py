@@ -1,1 +1,1 @@
-"""A Report as text for people or JSON for programs, and progress on stderr."""
+"""A Report as text for people, as JSON or SARIF for programs and for GitHub, and progress on stderr."""

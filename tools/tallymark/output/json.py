@@ -1,26 +1,64 @@
-"""A Report as one JSON object. The schema is versioned apart from the types behind it, and may only gain keys."""
+"""Reports as one JSON object. The schema is versioned apart from the types behind it, and may only gain keys."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
-from tallymark.model.findings import Report
+from tallymark.model.findings import COUNTED, Finding, Place, Report, combined
+from tallymark.output.text import excerpt
 
 
-def render(report: Report) -> str:
+def render(reports: Sequence[Report]) -> str:
+    whole = combined(reports)
     findings = [
-        {
-            "rule": finding.rule,
-            "status": finding.status,
-            "id": finding.id,
-            "path": finding.path,
-            "line": finding.line,
-            "column": finding.column,
-            "message": finding.message,
-            "hint": finding.hint,
-            "expected": finding.expected,
-            "actual": finding.actual,
-            "related": [{"path": place.path, "line": place.line} for place in finding.related],
-        }
+        _finding(finding) | ({"url": report.url} if report.url else {})
+        for report in reports
         for finding in report.findings
     ]
-    result = {"schema": 1, "verdict": report.verdict, "exit": report.exit, "commit": report.commit}
-    return json.dumps(result | {"checked": dict(report.checked), "findings": findings}, indent=2) + "\n"
+    result = {"schema": 1, **_verdict(whole), "findings": findings}
+    if clones := [{"url": report.url, **_verdict(report)} for report in reports if report.url]:
+        result["clones"] = clones
+    return json.dumps(result, indent=2) + "\n"
+
+
+def _verdict(report: Report) -> dict[str, Any]:
+    verdict = {"verdict": report.verdict, "exit": report.exit}
+    return verdict | {"commit": report.commit, "base": report.base, "checked": dict(report.checked)}
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "status": finding.status,
+        "id": finding.id,
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "message": finding.message,
+        "hint": finding.hint,
+        "expected": finding.expected,
+        "actual": finding.actual,
+        "related": [{"path": place.path, "line": place.line} for place in finding.related],
+        "source": finding.source and excerpt(finding.source, finding.column or 1),
+    }
+
+
+def read(text: str | bytes) -> Report | None:
+    """The report that another copy of tallymark printed, or None if it printed anything else."""
+    try:
+        result = json.loads(text)
+        findings = tuple(
+            Finding(
+                **{
+                    key: found[key]
+                    for key in ("rule", "status", "message", "id", "hint", "expected", "actual", "source")
+                },
+                place=Place(found["path"], found["line"], found["column"]) if found["path"] else None,
+                related=tuple(Place(place["path"], place["line"]) for place in found["related"]),
+            )
+            for found in result["findings"]
+        )
+        report = Report(findings, result["commit"], {name: result["checked"][name] for name in COUNTED}, result["base"])
+        return report if report.verdict == result["verdict"] else None
+    except (ValueError, LookupError, TypeError):
+        return None

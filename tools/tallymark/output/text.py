@@ -1,9 +1,9 @@
 """A Report as text: each finding with its place, its line and its remedy, then what was checked."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tallymark.model.findings import Finding, Report
+from tallymark.model.findings import Finding, Report, combined
 from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
 
@@ -23,18 +23,17 @@ _NOUNS = {
 }
 
 
-def render(report: Report, colour: bool = False) -> str:
+def render(reports: Sequence[Report], colour: bool = False) -> str:
     def paint(text: str, style: str) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
     def lines(finding: Finding) -> Iterator[str]:
         # GitHub Actions obeys a line that starts with `::`, as a file's name may.
         place = f"{'./' if (finding.path or '').lstrip().startswith(':') else ''}{finding.place}:"
-        subject = inert(" ".join(filter(None, [finding.rule, finding.id])))
-        head = f"{paint(finding.status, finding.status)} {subject}: {inert(finding.message)}"
+        head = f"{paint(finding.status, finding.status)} {inert(finding.subject)}: {inert(finding.message)}"
         yield f"{paint(inert(place), 'place')} {head}" if finding.place else head
         if finding.source:
-            yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(_excerpt(finding.source, finding.column or 1))}"
+            yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(excerpt(finding.source, finding.column or 1))}"
         if finding.related:
             places = dict.fromkeys(str(place._replace(column=None)) for place in finding.related)
             yield f"      {paint('=', 'margin')} see also {inert(listed(places))}"
@@ -42,24 +41,40 @@ def render(report: Report, colour: bool = False) -> str:
             yield f"      {paint('=', 'margin')} {inert(finding.hint)}"
         yield ""
 
-    verdict = f"{paint(report.verdict, report.verdict)}: {_tally(report)}"
-    return "\n".join([*(line for finding in report.findings for line in lines(finding)), _checked(report), verdict, ""])
+    def whole(report: Report) -> Iterator[str]:
+        if report.url:
+            yield paint(inert(f"a fresh clone of {origin(report)}"), "place")
+        yield from (line for finding in report.findings for line in lines(finding))
+        yield from (checked(report), f"{paint(report.verdict, report.verdict)}: {tally(report)}", "")
+
+    parts = [line for report in reports for line in whole(report)]
+    if len(reports) > 1:
+        verdicts, worst = Counter(report.verdict for report in reports), combined(reports).verdict
+        parts += [f"{paint(worst, worst)}: {verdicts[worst]} of {len(reports)} repositories", ""]
+    return "\n".join(parts)
 
 
-def _excerpt(line: str, column: int) -> str:
+def origin(report: Report) -> str:
+    return f"{report.url} at {report.commit[:7]}" if report.commit else str(report.url)
+
+
+def excerpt(line: str, column: int) -> str:
+    """The part of a line around the column. That of an excerpt is the excerpt itself."""
+    if len(line) <= _WIDEST_LINE + 6:
+        return line
     start = max(0, min(column - _WIDEST_LINE // 2, len(line) - _WIDEST_LINE))
     end = start + _WIDEST_LINE
     return ("..." if start else "") + line[start:end] + ("..." if end < len(line) else "")
 
 
-def _checked(report: Report) -> str:
+def checked(report: Report) -> str:
     parts = {name: counted(report.checked[name], noun) for name, noun in _NOUNS.items() if report.checked[name]}
     if report.checked["repositories"]:
         parts["citations"] += f" in {counted(report.checked['repositories'], 'repository')}"
     return ", ".join(parts.values()) or "nothing was checked"
 
 
-def _tally(report: Report) -> str:
+def tally(report: Report) -> str:
     found = Counter(finding.status for finding in report.findings)
     parts = [
         counted(found["fail"], "failure") if found["fail"] else "nothing is false",

@@ -8,14 +8,15 @@ from tallymark.git.tree import Tree, or_raise
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.findings import Finding, Place, Refusal, Status
 from tallymark.model.globs import matching
+from tallymark.model.layout import BUNDLE
 from tallymark.model.options import Config
 from tallymark.model.record import Problem
 from tallymark.model.wording import did_you_mean
 from tallymark.reading import files
 
-LEDGER, AGENTS = "LEDGER.md", "AGENTS.md"
-_OTHER_RECORD_FILES = (AGENTS, "RESEARCH.md", "SOURCES.md")
-_READ_BY_GATES = (".tallymark/", "tools/tallymark.pyz")
+LEDGER, AGENTS, RESEARCH, SOURCES = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
+_OTHER_RECORD_FILES = (AGENTS, RESEARCH, SOURCES)
+_READ_BY_GATES = (".tallymark/", BUNDLE)
 
 
 class Files(NamedTuple):

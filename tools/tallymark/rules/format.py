@@ -15,9 +15,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
     """What keeps these rules from seeing the record. It is reported whichever rules were asked for."""
     yield from (problem.finding for problem in record.problems if {"*", *rules} & set(problem.blinds))
-    if not (
-        record.entries or record.claims or record.invariants or record.assertions or record.pins or record.citation_rows
-    ):
+    if record.is_empty:
         place = Place(record.entry_files[0]) if record.entry_files else None
         hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
         yield Finding("format", "fail", "there is no entry and no row to check", place, hint=hint)

@@ -1,0 +1,38 @@
+name: tallymark
+
+on:
+  push:
+  pull_request:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  record:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.x"
+      # Anything but `holds` is red. The weekly run and a manual one also read pinned pages and external links.
+      - name: Check the record
+        shell: bash
+        run: python check_agents.py --format github --base "$BASE" ${ONLINE:+--online}
+        env:
+          # Only the default branch freezes entries. For any other, the checker finds the base itself.
+          BASE: >-
+            ${{ (github.base_ref || github.ref_name) == github.event.repository.default_branch
+            && (github.event.pull_request.base.sha || github.event.before) || '' }}
+          ONLINE: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'yes' || '' }}
+          # With the job's read-only token, git can fetch from this repository when it is private.
+          FETCH_TOKEN: ${{ github.token }}
+          GIT_CONFIG_COUNT: "1"
+          GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
+          GIT_CONFIG_VALUE_0: '!printf "username=x-access-token\npassword=%s\n" "$FETCH_TOKEN"; :'

@@ -1,0 +1,42 @@
+name: tallymark
+description: Check the repository's record, with no bundle in it. Anything but `holds` fails the step.
+
+inputs:
+  args:
+    description: More flags for `tallymark check`, such as --strict or --online, with spaces between them.
+    default: ""
+  base:
+    description: The commit whose entries may not vanish. By default it is the event's, on the default branch.
+    default: >-
+      ${{ (github.base_ref || github.ref_name) == github.event.repository.default_branch
+      && (github.event.pull_request.base.sha || github.event.before) || '' }}
+  path:
+    description: The folder of the checkout, which needs `fetch-depth 0`.
+    default: .
+  token:
+    description: A token with which git may fetch this repository and the private ones that it cites.
+    default: ${{ github.token }}
+
+runs:
+  using: composite
+  steps:
+    # The job's own Python stays first on the PATH, for the record's commands.
+    - uses: actions/setup-python@v7
+      id: python
+      with:
+        python-version: "3.x"
+        update-environment: false
+    - shell: bash
+      working-directory: ${{ inputs.path }}
+      run: |
+        set -f
+        # shellcheck disable=SC2086
+        "$PYTHON" "$GITHUB_ACTION_PATH/check_agents.py" check --format github --base "$BASE" $ARGS
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        ARGS: ${{ inputs.args }}
+        BASE: ${{ inputs.base }}
+        FETCH_TOKEN: ${{ inputs.token }}
+        GIT_CONFIG_COUNT: "1"
+        GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper
+        GIT_CONFIG_VALUE_0: '!printf "username=x-access-token\npassword=%s\n" "$FETCH_TOKEN"; :'

@@ -1,0 +1,79 @@
+"""`tallymark hook`. Git takes any code but 0 for a refusal, so `hook run` exits 0 on `pending` too."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from tallymark.commands.reports import show
+from tallymark.commands.shared import progress
+from tallymark.model.findings import Refusal
+from tallymark.model.push import Push
+from tallymark.model.wording import listed
+from tallymark.output import text
+from tallymark.output.terminal import inert, wants_colour
+
+
+def register(commands: Any) -> None:
+    def add(group: Any, name: str, summary: str, run: Any = None) -> Any:
+        parser = group.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(run=run)
+        return parser
+
+    actions = add(commands, "hook", "check each commit before it is pushed").add_subparsers(required=True)
+    add(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
+    add(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
+    run = add(actions, "run", "what the hook runs: judge the push that git describes on standard input", _run)
+    run.add_argument("remote", nargs="?", default="origin", metavar="REMOTE")
+    run.add_argument("url", nargs="?", metavar="URL", help="git passes it, and it is not used")
+    run.add_argument("--pre-commit", action="store_true", help="take the push from the pre-commit framework")
+    judge = add(actions, "judge", "what the hook asks a commit's bundle: its report on that push, as JSON", _judge)
+    judge.add_argument("commit", metavar="COMMIT")
+    judge.add_argument("remote", metavar="REMOTE")
+
+
+def _install(arguments: argparse.Namespace) -> int:
+    from tallymark.writing.hook import install
+
+    print(*map(inert, install(Path())), sep="\n")
+    return 0
+
+
+def _uninstall(arguments: argparse.Namespace) -> int:
+    from tallymark.writing.hook import uninstall
+
+    print(*map(inert, uninstall(Path())), sep="\n")
+    return 0
+
+
+def _told_by_git(remote: str) -> Push:
+    if sys.stdin.isatty():
+        raise Refusal("this is for git to run, with a push on standard input", "run `tallymark --rev HEAD` instead")
+    return Push.read(remote, os.fsdecode(sys.stdin.buffer.read()))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from tallymark.gates import precommit
+    from tallymark.gates.push import judge_push
+
+    if arguments.pre_commit:
+        precommit.leave_environment()
+    push = precommit.read_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
+    with progress() as watch:
+        judged = list(judge_push(Path(), push, watch))
+    for commit, refs, report in judged:
+        names = listed(ref.removeprefix("refs/heads/").removeprefix("refs/") for ref in refs)
+        print(inert(f"tallymark: {commit[:7]}, pushed to {names}"), file=sys.stderr)
+        sys.stderr.write(text.render([report], wants_colour(sys.stderr)))
+    if any(report.verdict == "fails" for *_, report in judged):
+        raise Refusal("the push is blocked", "mend the record, commit, and push again")
+    return 0
+
+
+def _judge(arguments: argparse.Namespace) -> int:
+    from tallymark.gates.push import check_tip
+
+    with progress() as watch:
+        report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), watch)
+    return show([report], "json")

@@ -1,0 +1,52 @@
+"""`tallymark init`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tallymark.model.layout import BUNDLE, DOOR
+from tallymark.model.options import Options
+from tallymark.model.wording import listed
+from tallymark.output.terminal import inert
+
+
+def register(commands: Any) -> None:
+    summary = "give this repository a record that checks itself; it overwrites nothing"
+    parser = commands.add_parser("init", help=summary, description=summary)
+    parser.set_defaults(run=run)
+    parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE} and its pin, and nothing else")
+    parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.facts.session import open_session
+    from tallymark.writing import tracking
+    from tallymark.writing.bundle import running_bundle
+    from tallymark.writing.changes import apply
+    from tallymark.writing.starter import Starter
+
+    with open_session(Path(), Options(network="offline", commands="none")) as session:
+        repository, starter = session.repository, Starter(session.subject)
+        changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
+        if not changes:
+            itself = "; a bundle can only copy itself, so upgrade with an installed tallymark"
+            state = (
+                "the bundle is this very version" if arguments.upgrade else "this repository has all that init writes"
+            )
+            print(f"nothing to do: {state}{itself if arguments.upgrade and running_bundle() else ''}")
+            return 0
+        if arguments.dry_run:
+            print(*(inert(line) for change in changes for line in change.diff()), sep="\n")
+            return 0
+        width = max(len(change.path) for change in changes)
+        for change in changes:
+            apply(repository.root, change)
+            print(inert(f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.what}"))
+        staged = tracking.add_the_ignored(repository, [change.path for change in changes])
+    if staged:
+        print(inert(f"staged   {listed(staged)}, which git would otherwise ignore"))
+    if starter.checker != DOOR and not arguments.upgrade:
+        print(f"kept     {DOOR}, which is another program; the workflow runs {BUNDLE} instead")
+    print(f"\nNext, commit these files and push. Then `python {starter.checker}` checks any clone,")
+    print("and `tallymark hook install` checks each push of yours before it leaves.")
+    return 0

@@ -1,0 +1,34 @@
+"""Printing reports in the format that was asked for."""
+
+import os
+import sys
+from collections.abc import Sequence
+
+from tallymark.model.findings import Report, combined
+from tallymark.output import text
+from tallymark.output.terminal import inert, wants_colour
+
+FORMATS = ("text", "json", "github", "sarif")
+
+
+def show(reports: Sequence[Report], format: str) -> int:
+    if format == "text":
+        sys.stdout.write(text.render(reports, wants_colour(sys.stdout)))
+    else:
+        from tallymark.output import github, json, sarif
+
+        renderers = {"json": json.render, "github": github.render, "sarif": sarif.render}
+        sys.stdout.write(renderers[format](reports))
+    if format == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+        _add_summary(reports, path)
+    return combined(reports).exit
+
+
+def _add_summary(reports: Sequence[Report], path: str) -> None:
+    from tallymark.output import github
+
+    try:
+        with open(path, "ab") as file:
+            file.write(github.summary(reports, github.SUMMARY_BYTES - os.path.getsize(path)).encode())
+    except OSError as error:
+        print(f"tallymark: the step summary was not written to {inert(path)}: {error.strerror}", file=sys.stderr)

@@ -1,0 +1,86 @@
+"""Judging each commit that a push would put at the tip of a ref, with the checker that CI would use for it."""
+
+import os
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tallymark.checker import reporting, run_check
+from tallymark.facts.session import Session, Snapshot, open_session
+from tallymark.model.findings import Refusal, Report
+from tallymark.model.layout import BUNDLE, DOOR
+from tallymark.model.options import Options, Watch
+from tallymark.model.push import Push, Update
+from tallymark.model.record import Problem
+from tallymark.output import json
+from tallymark.reading.config import NAME
+from tallymark.reading.selection import LEDGER
+
+_SIGNS_OF_A_RECORD = (LEDGER, NAME, BUNDLE)
+_RENEW = "restore it from git, or run `tallymark init --upgrade` with an installed tallymark; then commit it"
+
+
+class Judged(NamedTuple):
+    commit: str
+    refs: list[str]
+    report: Report
+
+
+def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
+    """A deletion has nothing to judge, and neither has a tag of a blob or a ref that never had a record."""
+    with open_session(folder, Options(push=push, watch=watch)) as session:
+        tips: defaultdict[str, list[Update]] = defaultdict(list)
+        for update in (session.options.push or push).updates:
+            if update.new:
+                tips[update.new].append(update)
+        for commit, updates in tips.items():
+            if _ever_had_a_record(session, commit, updates):
+                report = reporting(partial(_judge, session.at(commit), push))
+                yield Judged(commit, [update.ref for update in updates], report)
+
+
+def check_tip(folder: Path, commit: str, push: Push, watch: Watch) -> Report:
+    return run_check(folder, Options(rev=commit, push=push, watch=watch))
+
+
+def _ever_had_a_record(session: Session, commit: str, updates: list[Update]) -> bool:
+    """An AGENTS.md is no sign of one by itself, since many repositories have one that holds no table."""
+    repository = session.repository
+    before = [old for update in updates if update.old and (old := repository.commit(update.old))]
+    if repository.ever_had([commit, *before], _SIGNS_OF_A_RECORD):
+        return True
+    forks = filter(
+        None, (repository.merge_base(commit, branch.commit) for branch in repository.default_branches.values())
+    )
+    records = (session.at(one).record for one in dict.fromkeys([commit, *before, *forks]))
+    return any(not record.is_empty or any(map(_hides_a_row, record.problems)) for record in records)
+
+
+def _hides_a_row(problem: Problem) -> bool:
+    return problem.finding.status == "fail" and "*" not in problem.blinds
+
+
+def _judge(snapshot: Snapshot, push: Push) -> Report:
+    tree, commit = snapshot.tree, str(snapshot.commit)
+    if BUNDLE in tree.files:
+        return _ask_the_bundle(snapshot, push)
+    if tree.is_plain(DOOR) and BUNDLE.encode() in tree.read(DOOR):
+        raise Refusal(f"the checker is missing: this commit's {DOOR} needs {BUNDLE}, which it lacks", _RENEW)
+    return check_tip(snapshot.repository.root, commit, push, snapshot.session.options.watch)
+
+
+def _ask_the_bundle(snapshot: Snapshot, push: Push) -> Report:
+    """Only a whole report counts. Python exits 0 on an empty file, and 2 on one that it cannot open."""
+    bundle = snapshot.session.workers.scratch / os.path.basename(BUNDLE)
+    bundle.write_bytes(snapshot.tree.read(snapshot.tree.locate(BUNDLE)))
+    argv = [sys.executable, "-P", str(bundle), "hook", "judge", "--", str(snapshot.commit), push.remote]
+    lines, root = os.fsencode(push.lines()), snapshot.repository.root
+    done = subprocess.run(argv, cwd=root, input=lines, stdout=subprocess.PIPE, check=False)
+    report = json.read(done.stdout)
+    if report and report.exit == done.returncode and (report.commit == snapshot.commit or report.verdict == "fails"):
+        return report
+    raise Refusal(f"the checker crashed: this commit's {BUNDLE} exited {done.returncode} with no report", _RENEW)

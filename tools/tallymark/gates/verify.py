@@ -1,0 +1,76 @@
+"""A reader's check: a fresh clone with no working tree, read by this copy of the toolkit alone."""
+
+import os
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from tallymark.checker import chosen, reporting, run_check
+from tallymark.git.client import Git
+from tallymark.git.repository import Repository
+from tallymark.git.transfer import CLONE, NO_UPKEEP, USER_PROTOCOLS, Transfers
+from tallymark.model import limits
+from tallymark.model.addresses import Directory, without_credentials
+from tallymark.model.findings import Refusal, Report
+from tallymark.model.options import Options
+from tallymark.system.processes import without_hook_variables
+from tallymark.system.sandbox import Sandbox
+from tallymark.system.workers import Workers
+
+
+def verify(typed: list[str], options: Options) -> list[Report]:
+    """What is wrong with the options is refused before anything is cloned."""
+    options.validate()
+    chosen(options)
+    if options.commands == "sandbox":
+        Sandbox()
+    return [_verify(url, options) for url in dict.fromkeys(typed)]
+
+
+def _verify(typed: str, options: Options) -> Report:
+    def run() -> Report:
+        address = _address(typed)
+        with without_hook_variables(), closing(Workers()) as workers:
+            folder = _clone(address, workers, options)
+            repository = Repository(folder)
+            base = options.base and (_commit(repository, options.base) or options.base)
+            return run_check(
+                folder, replace(options, rev=_subject(repository, options), base=base, cloned_from=address)
+            )
+
+    return replace(reporting(run), url=without_credentials(typed))
+
+
+def _address(typed: str) -> str:
+    """A folder that is there, what `git clone` takes, or a name as a record would give it."""
+    if typed.startswith("-") or "::" in typed.partition("/")[0] or not typed.strip():
+        raise Refusal(f"`{typed}` is no address of a repository", "give a URL, owner/name for GitHub, or a folder")
+    if os.path.exists(typed) or typed.startswith((".", "/")):
+        return os.path.abspath(typed)
+    return typed if ":" in typed else Directory({}, {}).find(typed).address
+
+
+def _clone(address: str, workers: Workers, options: Options) -> Path:
+    transfers = Transfers(workers.supervisor, options.timeout or limits.CLONE_SECONDS, USER_PROTOCOLS)
+    shown, clone = without_credentials(address), (*CLONE, "--no-checkout", "--", address, "clone")
+    with options.watch(f"a clone of {shown}"):
+        failure = transfers.run(Git(workers.scratch, *NO_UPKEEP), *clone)
+    if failure:
+        hint = "raise --timeout" if failure.timed_out else f"see that `git ls-remote {shown}` works with no prompt"
+        raise Refusal(f"{shown} could not be cloned: {failure.reason}", hint)
+    return workers.scratch / "clone"
+
+
+def _commit(repository: Repository, revision: str) -> str | None:
+    """A clone has a branch of its own only for the default one."""
+    return repository.commit(revision) or repository.commit(f"refs/remotes/origin/{revision}")
+
+
+def _subject(repository: Repository, options: Options) -> str:
+    if commit := _commit(repository, options.rev or "HEAD"):
+        return commit
+    if options.rev:
+        raise Refusal(
+            f"a fresh clone has no commit `{options.rev}`", "give --rev a branch, a tag or a hash that is pushed"
+        )
+    raise Refusal("the repository is empty, or has no default branch", "name a branch or a tag with --rev")

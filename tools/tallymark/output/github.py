@@ -1,0 +1,66 @@
+"""Reports for GitHub Actions: annotations in the log, and a summary for the run's page."""
+
+import html
+import re
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.findings import Finding, Report
+from tallymark.model.limits import MIB
+from tallymark.model.wording import counted, shortened
+from tallymark.output import text
+from tallymark.output.terminal import inert
+
+SUMMARY_BYTES = 1 * MIB  # GitHub drops a larger summary whole.
+_LEVELS = {"fail": "error", "pending": "warning", "skip": "notice", "note": "notice"}
+_LONGEST_CELL = 2000
+
+
+def render(reports: Sequence[Report]) -> str:
+    """GitHub shows ten annotations of a level, so the text follows with all the findings."""
+    annotations = (_annotation(finding, report.url) for report in reports for finding in report.findings)
+    return "".join(annotations) + text.render(reports)
+
+
+def _annotation(finding: Finding, url: str | None) -> str:
+    message = [f"{url}: {finding.place or ''}" if url else None, finding.message, finding.hint]
+    place = {} if url else {"file": finding.path, "line": finding.line, "col": finding.column}
+    properties = {**place, "title": f"{finding.status} {finding.subject}"}
+    given = ",".join(f"{name}={_escaped(str(value), '[%:,]')}" for name, value in properties.items() if value)
+    return f"::{_LEVELS[finding.status]} {given}::{'%0A'.join(_escaped(line, '%') for line in message if line)}\n"
+
+
+def _escaped(value: str, special: str) -> str:
+    return re.sub(special, lambda match: f"%{ord(match[0]):02X}", inert(value))
+
+
+def summary(reports: Sequence[Report], room: int = SUMMARY_BYTES) -> str:
+    """Markdown of at most `room` bytes. A record's text is only in `<code>`, where GitHub links and embeds nothing."""
+    return "".join(part for report in reports for part in _summary(report, room // len(reports)))
+
+
+def _summary(report: Report, room: int) -> Iterator[str]:
+    origin = f"{_code(text.origin(report))}: " if report.url else ""
+    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.tally(report)}. Checked: {text.checked(report)}.\n\n"
+    yield head
+    if not report.findings:
+        return
+    yield "<table>\n<tr><th>Status</th><th>Rule</th><th>Place</th><th>Finding</th><th>Remedy</th></tr>\n"
+    room -= len(head.encode()) + 200  # For the table's two ends, and the last line.
+    shown = 0
+    for finding in report.findings:
+        cells = (finding.subject, str(finding.place or ""), finding.message, finding.hint or "")
+        row = f"<tr><td>{finding.status}</td>{''.join(f'<td>{_code(cell)}</td>' for cell in cells)}</tr>\n"
+        if (room := room - len(row.encode())) < 0:
+            break
+        yield row
+        shown += 1
+    yield "</table>\n\n"
+    if left := len(report.findings) - shown:
+        yield f"The log has {counted(left, 'more finding')}.\n"
+
+
+def _code(value: str) -> str:
+    escaped = html.escape(inert(shortened(value, _LONGEST_CELL)), quote=False)
+    return (
+        "<code>" + re.sub(r"[\[\]|`*_~\\$]", lambda match: f"&#{ord(match[0])};", escaped) + "</code>" if value else ""
+    )

@@ -1,0 +1,113 @@
+"""Installing and removing the pre-push hook. A hook that was there is kept, and runs first."""
+
+import os
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from tallymark.git.repository import Repository
+from tallymark.model.findings import Refusal
+from tallymark.system.processes import own_python, without_hook_variables
+from tallymark.writing.bundle import running_bundle
+from tallymark.writing.changes import write
+from tallymark.writing.templates import template
+
+_SIGNATURE = "Written by `tallymark hook install`"
+_EARLIER = "pre-push.before-tallymark"
+_KEPT_BUNDLE = "tallymark.pyz"
+_SHELL_SCRIPT = re.compile(rb"#! *(/\S*/(?:env +)?(?:ba|da|k)?sh(?: +-\w+)*) *\n")
+
+
+def install(folder: Path) -> list[str]:
+    """Returns what was done, a sentence to a line."""
+    repository, hook, earlier = _find(folder)
+    foreign = os.path.lexists(hook) and not _is_ours(hook)
+    if foreign and os.path.lexists(earlier) and _content(earlier) != _content(hook):
+        message = f"another tool has replaced tallymark's {hook}, and the hook from before that is still in {_EARLIER}"
+        raise Refusal(message, "delete the one of the two that you no longer want, and install again")
+    script = _script(repository, _content(hook if foreign else earlier))
+    if foreign:
+        hook.replace(earlier)
+    try:
+        write(hook, script)
+        hook.chmod(0o755)
+    except BaseException:
+        if foreign:
+            earlier.replace(hook)
+        raise
+    done = [f"installed {_shown(hook)}: each commit that you push to a branch or tag is checked first"]
+    if os.path.lexists(earlier):
+        done.append(f"the hook that was there is now {_shown(earlier)}, and runs before it")
+    if not hook.resolve().is_relative_to(_git_folder(repository)):
+        done.append(
+            "core.hooksPath names that folder, so all who share it get the hook, which has this machine's paths"
+        )
+    return done
+
+
+def uninstall(folder: Path) -> list[str]:
+    repository, hook, earlier = _find(folder)
+    if not _is_ours(hook):
+        if moved := next(filter(_is_ours, sorted(hook.parent.glob("pre-push?*"))), None):
+            hook = moved  # The pre-commit framework, for one, renames the hook that it finds.
+        else:
+            return [f"there is no hook of tallymark's at {_shown(hook)}, so nothing was changed"]
+    done = [f"removed {_shown(hook)}"]
+    if os.path.lexists(earlier) and (
+        hook.name == "pre-push" or _content(earlier) != _content(hook.with_name("pre-push"))
+    ):
+        earlier.replace(hook)
+        done.append("the hook from before it is back in its place")
+    else:
+        hook.unlink()
+        earlier.unlink(missing_ok=True)
+    (_git_folder(repository) / _KEPT_BUNDLE).unlink(missing_ok=True)
+    return done
+
+
+def _find(folder: Path) -> tuple[Repository, Path, Path]:
+    with without_hook_variables():
+        repository = Repository(folder)
+        hooks = repository.git_path("hooks")
+    if hooks.exists() and not hooks.is_dir():
+        raise Refusal(f"git looks for hooks in {hooks}, which is no folder", "unset core.hooksPath, or name a folder")
+    return repository, hooks / "pre-push", hooks / _EARLIER
+
+
+def _git_folder(repository: Repository) -> Path:
+    """The one that linked worktrees share."""
+    return repository.git_path("config").parent.resolve()
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _is_ours(path: Path) -> bool:
+    return _SIGNATURE.encode() in _content(path)
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
+
+
+def _script(repository: Repository, earlier: bytes) -> bytes:
+    if bundle := running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
+        toolkit = _git_folder(repository) / _KEPT_BUNDLE
+        write(toolkit, bundle.read_bytes())
+        arguments = '"$toolkit"'
+    else:
+        toolkit = Path(__file__).absolute().parents[1] / "cli.py"
+        arguments = shlex.join(own_python("from tallymark.cli import main; sys.exit(main())")[1:])
+    values = {"python": shlex.quote(Path(sys.executable).as_posix()), "toolkit": shlex.quote(toolkit.as_posix())}
+    fixed = {"signature": _SIGNATURE, "earlier": _EARLIER, "call": _call_of(earlier)}
+    return os.fsencode(template("pre-push.template", **fixed, arguments=arguments, **values))
+
+
+def _call_of(earlier: bytes) -> str:
+    """Husky's hook and its like find their work by their own name, so a script that reads it is given its old one."""
+    shell = _SHELL_SCRIPT.match(earlier)
+    if shell and re.search(rb"\$\{?0", earlier) and b"BASH_SOURCE" not in earlier:
+        return f"""{os.fsdecode(shell[1])} -c '. "$0.before-tallymark"' "$hooks/pre-push\""""
+    return '"$earlier"'

@@ -1,0 +1,127 @@
+"""What `init` writes: the files that a repository lacks, and the parts that its files lack."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+
+from tallymark.facts.session import Snapshot
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.layout import BUNDLE, DOOR, WORKFLOW
+from tallymark.model.record import Pin
+from tallymark.model.version import __version__
+from tallymark.reading import files
+from tallymark.reading.config import NAME
+from tallymark.reading.selection import AGENTS, LEDGER, RESEARCH, SOURCES
+from tallymark.writing import bundle
+from tallymark.writing.changes import Change, appended, replaced
+from tallymark.writing.templates import template
+
+
+class Starter:
+    """It only works the changes out, so one that is refused leaves every file as it was."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._record, self._root = snapshot, snapshot.record, snapshot.repository.root.resolve()
+        self._pins = [pin for pin in self._record.pins if pin.where.text.lstrip("./") == BUNDLE and pin.sha256.text]
+        door = self._read(DOOR)[1]
+        self.checker = DOOR if door is None or b"tallymark" in door else BUNDLE
+
+    def changes(self, upgrade: bool) -> list[Change]:
+        """An upgrade touches only the bundle and its pin, unless there is neither."""
+        if upgrade and (self._pins or self._read(BUNDLE)[1] is not None):
+            return list(self._bundle(upgrade))
+        ledger = [] if self._snapshot.config.entries else self._new(LEDGER, "how to write an entry")
+        return [
+            *ledger,
+            *self._claim(),
+            *self._new(RESEARCH, "for what was looked into"),
+            *self._new(NAME, "the settings"),
+            *self._new(DOOR, "runs the checker, with nothing installed", "door.py"),
+            *self._new(WORKFLOW, "runs it on GitHub"),
+            *self._bundle(upgrade),
+        ]
+
+    def _read(self, name: str) -> tuple[str, bytes | None]:
+        """The file that a name stands for, which may be behind a symlink, and its bytes if it is there."""
+        path = (self._root / name).resolve()
+        if not path.is_relative_to(self._root) or ".git" in path.relative_to(self._root).parts:
+            raise Refusal(f"{name} leads out of the repository", "put the file itself there", Place(name))
+        if os.path.lexists(path) and not path.is_file():
+            raise Refusal(f"{name} is not a file", "move it away, and run init again", Place(name))
+        folder = next(parent for parent in path.parents if parent.exists())
+        if not folder.is_dir():
+            raise Refusal(f"{name} cannot be made, because {folder.name} is a file", "rename that file")
+        step, there = path.relative_to(folder).parts[0], os.listdir(folder)
+        # On macOS and Windows the two would be one file.
+        if step not in there and (twin := next((one for one in there if one.lower() == step.lower()), None)):
+            raise Refusal(f"{twin} differs from {step} only in letter case", f"run `git mv {twin} {step}`")
+        return path.relative_to(self._root).as_posix(), path.read_bytes() if path.exists() else None
+
+    def _new(self, name: str, what: str, source: str | None = None) -> Iterator[Change]:
+        path, before = self._read(name)
+        if before is None:
+            text = template(source or f"{os.path.basename(name)}.template", checker=self.checker)
+            yield Change(path, None, text.encode(), what)
+
+    def _gaining(self, name: str, part: str, what: str) -> Change:
+        path, before = self._read(name)
+        if before is None:
+            return Change(path, None, appended(template(f"{name}.template").encode(), part), what)
+        if refusal := files.bad_bytes(path, before):
+            raise refusal
+        if damage := next(files.damage(files.document_of(path, before)), None):
+            raise Refusal(damage.message, damage.hint, damage.place)
+        return Change(path, before, appended(before, part), what)
+
+    def _free_id(self, series: str) -> str:
+        last = self._record.highest.get(series)
+        return f"{series}-{(last.key.number if last else 0) + 1:02}"
+
+    def _claim(self) -> Iterator[Change]:
+        record = self._record
+        if self._read(AGENTS)[1] is None or not (record.claims or record.invariants):
+            count = sum(not entry.retracted for entry in record.entries)
+            level = "###" if record.sections else "##"  # A SECTIONS line lists the ## headings.
+            values = {"level": level, "id": self._free_id("DRV"), "count": str(count), "checker": self.checker}
+            yield self._gaining(
+                AGENTS, template("claims.template", **values), "a first claim, which counts the entries"
+            )
+
+    def _bundle(self, upgrade: bool) -> Iterator[Change]:
+        path, before = self._read(BUNDLE)
+        version = None if before is None else bundle.version_of(before)
+        if upgrade and version and _release(version) > _release(__version__):
+            raise Refusal(f"{BUNDLE} is version {version}, and this is only {__version__}", "upgrade tallymark first")
+        after = before
+        if upgrade or after is None:
+            after, version = bundle.build(), __version__
+        digest = hashlib.sha256(after).hexdigest()
+        stale = [pin for pin in self._pins if pin.sha256.text.lower().removeprefix("sha256:") != digest]
+        if version is None or (stale and not upgrade):
+            problem = "is not the bundle that is pinned" if version else "is no bundle of tallymark"
+            message = (
+                f"{BUNDLE} {problem}" if before is not None else f"{BUNDLE} is missing, and another bundle is pinned"
+            )
+            raise Refusal(message, "restore it from git, or run `tallymark init --upgrade`")
+        if after != before:
+            yield Change(path, before, after, f"the checker, version {version}, with its dependencies")
+        if not self._pins:
+            heading = "PINS" if self._read(SOURCES)[1] is None else "The checker"
+            part = template("pin.template", heading=heading, id=self._free_id("PIN"), version=version, digest=digest)
+            yield self._gaining(SOURCES, part, "the checker's pin")
+        yield from self._repinned(stale, version, digest)
+
+    def _repinned(self, pins: list[Pin], version: str, digest: str) -> Iterator[Change]:
+        edits = [
+            (cell.place, cell.text, new) for pin in pins for cell, new in ((pin.version, version), (pin.sha256, digest))
+        ]
+        for path in dict.fromkeys(place.path for place, *_ in edits):
+            before = self._snapshot.tree.read(path)
+            files.strict_text(path, before)
+            after = replaced(before, (edit for edit in edits if edit[0].path == path))
+            yield Change(path, before, after, "the checker's pin")
+
+
+def _release(version: str) -> list[int]:
+    return [int(number) for number in re.findall("[0-9]+", version)[:3]]

@@ -1,0 +1,12 @@
+"""The files that `init` and `hook install` write. In a template, `{{name}}` stands for a value."""
+
+from pathlib import Path
+
+FOLDER = Path(__file__).parent
+
+
+def template(name: str, **values: str) -> str:
+    text = (FOLDER / name).read_text("utf-8")
+    for key, value in values.items():
+        text = text.replace("{{" + key + "}}", value)
+    return text
