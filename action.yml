@@ -11,8 +11,11 @@ inputs:
       ${{ (github.base_ref || github.ref_name) == github.event.repository.default_branch
       && (github.event.pull_request.base.sha || github.event.before) || '' }}
   path:
-    description: The folder of the checkout, which needs `fetch-depth 0`.
+    description: The folder of the checkout, which needs its full history.
     default: .
+  sarif:
+    description: A file to write the findings to as SARIF, from the checkout's folder. The check then runs twice.
+    default: ""
   token:
     description: A token with which git may fetch this repository and the private ones that it cites.
     default: ${{ github.token }}
@@ -24,18 +27,26 @@ runs:
     - uses: actions/setup-python@v7
       id: python
       with:
-        python-version: "3.x"
+        python-version: "3.13"
         update-environment: false
     - shell: bash
       working-directory: ${{ inputs.path }}
       run: |
         set -f
         # shellcheck disable=SC2086
-        "$PYTHON" "$GITHUB_ACTION_PATH/check_agents.py" check --format github --base "$BASE" $ARGS
+        check() { "$PYTHON" "$GITHUB_ACTION_PATH/check_agents.py" check --base "$BASE" $ARGS --format "$1"; }
+        status=0
+        check github || status=$?
+        if [ -n "$SARIF" ]; then
+          findings=$(check sarif) || true
+          printf '%s\n' "$findings" >"$SARIF"
+        fi
+        exit "$status"
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
         ARGS: ${{ inputs.args }}
         BASE: ${{ inputs.base }}
+        SARIF: ${{ inputs.sarif }}
         FETCH_TOKEN: ${{ inputs.token }}
         GIT_CONFIG_COUNT: "1"
         GIT_CONFIG_KEY_0: credential.${{ github.server_url }}.helper

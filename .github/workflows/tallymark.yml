@@ -20,7 +20,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v7
         with:
-          python-version: "3.x"
+          python-version: "3.13"
       # Anything but `holds` is red. The weekly run and a manual one also read pinned pages and external links.
       - name: Check the record
         shell: bash

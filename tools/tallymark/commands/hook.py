@@ -62,11 +62,17 @@ def _run(arguments: argparse.Namespace) -> int:
     push = precommit.read_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
     with progress() as watch:
         judged = list(judge_push(Path(), push, watch))
+    if not push.updates:  # Git says nothing when all is up to date, and so does a wrapper that drops what it said.
+        print("tallymark: git named no ref, so nothing was checked", file=sys.stderr)
     for commit, refs, report in judged:
         names = listed(ref.removeprefix("refs/heads/").removeprefix("refs/") for ref in refs)
-        print(inert(f"tallymark: {commit[:7]}, pushed to {names}"), file=sys.stderr)
-        sys.stderr.write(text.render([report], wants_colour(sys.stderr)))
-    if any(report.verdict == "fails" for *_, report in judged):
+        subject = f"{commit[:7]}, for {names}"
+        print(
+            inert(f"tallymark: checked {subject}" if report else f"tallymark: {subject}, has no record"),
+            file=sys.stderr,
+        )
+        sys.stderr.write(text.render([report], wants_colour(sys.stderr)) if report else "")
+    if any(report and report.verdict == "fails" for *_, report in judged):
         raise Refusal("the push is blocked", "mend the record, commit, and push again")
     return 0
 

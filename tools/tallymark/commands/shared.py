@@ -14,10 +14,10 @@ from tallymark.output.progress import Progress
 from tallymark.system.processes import callers
 
 
-def shared_arguments(commands: Commands = "trust") -> Parser:
+def shared_arguments(commands: Commands = "trust", instead_of: str = "the files on disk") -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument
-    add("--rev", help="read this commit alone, not the files on disk")
+    add("--rev", help=f"read this commit alone, not {instead_of}")
     add("--entries", action="append", default=[], metavar="PATH", help="a file or folder of entries; may repeat")
     add(
         "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"

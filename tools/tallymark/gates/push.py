@@ -25,22 +25,24 @@ _RENEW = "restore it from git, or run `tallymark init --upgrade` with an install
 
 
 class Judged(NamedTuple):
+    """`report` is None where the refs never had a record."""
+
     commit: str
     refs: list[str]
-    report: Report
+    report: Report | None
 
 
 def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
-    """A deletion has nothing to judge, and neither has a tag of a blob or a ref that never had a record."""
+    """A deletion has nothing to judge, and neither has a tag of a blob."""
     with open_session(folder, Options(push=push, watch=watch)) as session:
         tips: defaultdict[str, list[Update]] = defaultdict(list)
         for update in (session.options.push or push).updates:
             if update.new:
                 tips[update.new].append(update)
         for commit, updates in tips.items():
-            if _ever_had_a_record(session, commit, updates):
-                report = reporting(partial(_judge, session.at(commit), push))
-                yield Judged(commit, [update.ref for update in updates], report)
+            recorded = _ever_had_a_record(session, commit, updates)
+            report = reporting(partial(_judge, session.at(commit), push)) if recorded else None
+            yield Judged(commit, [update.ref for update in updates], report)
 
 
 def check_tip(folder: Path, commit: str, push: Push, watch: Watch) -> Report:

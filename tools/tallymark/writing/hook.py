@@ -38,7 +38,8 @@ def install(folder: Path) -> list[str]:
         raise
     done = [f"installed {_shown(hook)}: each commit that you push to a branch or tag is checked first"]
     if os.path.lexists(earlier):
-        done.append(f"the hook that was there is now {_shown(earlier)}, and runs before it")
+        runs = "runs before it" if os.access(earlier, os.X_OK) else "still does not run, as it is not executable"
+        done.append(f"the hook that was there is now {_shown(earlier)}, and {runs}")
     if not hook.resolve().is_relative_to(_git_folder(repository)):
         done.append(
             "core.hooksPath names that folder, so all who share it get the hook, which has this machine's paths"
