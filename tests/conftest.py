@@ -14,7 +14,7 @@ from kit import LEDGER, Forge
 def forge(tmp_path, monkeypatch):
     """A stand-in for GitHub, with a git configuration and a cache that are the test's own."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "TALLYMARK_")) or name.lower().endswith("_proxy") or name == "NO_COLOR":
+        if name.startswith(("GIT_", "GITHUB_", "TALLYMARK_")) or name.lower().endswith("_proxy") or name == "NO_COLOR":
             monkeypatch.delenv(name)
     settings = tmp_path / "gitconfig"
     settings.write_text(
@@ -74,3 +74,15 @@ def bubblewrap():
     argv = ["bwrap", "--unshare-all", "--unshare-user", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
     if (done := subprocess.run(argv, capture_output=True, encoding="utf-8")).returncode:
         pytest.skip(f"bubblewrap does not work here: {done.stderr}")
+
+
+@pytest.fixture
+def started(repo, tmp_path, tmp_path_factory):
+    """`repo` after `init`, pushed. The tests share one unpacked bundle, since compiling it takes a second."""
+    shared = tmp_path_factory.getbasetemp() / "bundles"
+    shared.mkdir(exist_ok=True)
+    (tmp_path / "cache/tallymark").mkdir(parents=True)
+    (tmp_path / "cache/tallymark/bundles").symlink_to(shared)
+    repo.do("init")
+    repo.push()
+    return repo

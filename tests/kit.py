@@ -1,8 +1,13 @@
 """Real repositories for the tests. GitHub's addresses are redirected to a folder of bare repositories."""
 
+import os
 import subprocess
 import sys
+import zipfile
+from importlib import metadata
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 import tallymark
 
@@ -34,6 +39,32 @@ def brief(report, *statuses):
 def only(report, status=None):
     (finding,) = (f for f in report.findings if (f.status == status if status else f.status != "note"))
     return finding
+
+
+def with_dependencies(*names):
+    """The installed distributions of these names, and all that they need."""
+    found = {}
+    for package in map(metadata.distribution, names):
+        needs = (Requirement(line) for line in package.requires or ())
+        needed = (need.name for need in needs if not need.marker or need.marker.evaluate({"extra": ""}))
+        found |= {package.name: package, **with_dependencies(*needed)}
+    return found
+
+
+def local_index(folder, *names):
+    """The environment in which pip finds only these packages, packed again from how they are installed here."""
+    for name, package in with_dependencies(*names).items():
+        with zipfile.ZipFile(folder / f"{name.replace('-', '_')}-{package.version}-py3-none-any.whl", "w") as wheel:
+            for file in package.files:
+                if file.suffix != ".pyc" and file.parts[0] != "..":
+                    wheel.write(file.locate(), file.as_posix())
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "PYTHONPATH"))}
+    return env | {
+        "PIP_CONFIG_FILE": os.devnull,
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": str(folder),
+        "PIP_NO_COMPILE": "0",
+    }
 
 
 class Clone:
@@ -79,11 +110,33 @@ class Clone:
         self.push()
         return self.check(**options)
 
-    def cli(self, *args, **more):
-        argv = [sys.executable, str(ROOT / "check_agents.py"), *args]
+    def read(self, name):
+        return (self.path / name).read_bytes().decode()
+
+    def edit(self, name, old, new):
+        assert old in self.read(name)
+        return self.put(name, self.read(name).replace(old, new))
+
+    def run(self, *argv, **more):
         done = subprocess.run(argv, **{"cwd": self.path, "capture_output": True, "encoding": "utf-8", **more})
         assert "Traceback" not in (done.stderr or "")
         return done
+
+    def cli(self, *args, **more):
+        return self.run(sys.executable, ROOT / "check_agents.py", *args, **more)
+
+    def do(self, *args):
+        """What a command that must succeed prints."""
+        done = self.cli(*args)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def door(self, *args, **more):
+        """The repository's own check_agents.py, on a Python that has nothing installed."""
+        return self.run(sys.executable, "-S", "-E", "check_agents.py", *args, **more)
+
+    def try_push(self, *args, **more):
+        return self.run("git", "push", "origin", *(args or ["HEAD"]), **more)
 
 
 class Forge:

@@ -26,6 +26,7 @@ def test_json(repo):
         "verdict": "fails",
         "exit": 1,
         "commit": commit,
+        "base": None,
         "checked": {"entries": 2, "claims": 1, "markers": 1, **counts},
         "findings": [
             {
@@ -40,6 +41,7 @@ def test_json(repo):
                 "expected": "87",
                 "actual": "88",
                 "related": [{"path": "README.md", "line": 1}],
+                "source": "| DRV-01 | 87 | `echo 88` |",
             }
         ],
     }

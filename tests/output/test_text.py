@@ -22,7 +22,7 @@ def test_a_finding_has_its_place_its_line_and_its_remedy():
         related=(Place("B.md", 3, 1),),
     )
     checked = dict(Report(()).checked, entries=1, citations=3, repositories=2)
-    assert text.render(Report((stale, Finding("pin", "skip", "not read")), checked=checked)) == (
+    assert text.render([Report((stale, Finding("pin", "skip", "not read")), checked=checked)]) == (
         "A.md:14:9: fail claim DRV-02: says 1, gives 2\n"
         "   14 | | DRV-02 | 1 |\n"
         "      = see also B.md:3\n"
@@ -36,7 +36,7 @@ def test_a_finding_has_its_place_its_line_and_its_remedy():
 def test_a_records_text_stays_text():
     hostile = "\x1b[2J\r\n::error::x ##[group] \u202e"
     shown = text.render(
-        Report((Finding("link", "fail", hostile, Place("::a.md", 1, 1), hostile, hostile, source=hostile),))
+        [Report((Finding("link", "fail", hostile, Place("::a.md", 1, 1), hostile, hostile, source=hostile),))]
     )
     assert not {"\x1b", "\r", "\u202e"} & set(shown)
     assert "##[" not in shown
@@ -45,7 +45,7 @@ def test_a_records_text_stays_text():
 
 def test_a_long_line_is_cut_around_the_column():
     shown = text.render(
-        Report((Finding("link", "fail", "m", Place("a", 1, 5001), source="a" * 5000 + "HERE" + "b" * 5000),))
+        [Report((Finding("link", "fail", "m", Place("a", 1, 5001), source="a" * 5000 + "HERE" + "b" * 5000),))]
     )
     assert "aHEREb" in shown
     assert len(shown) < 300

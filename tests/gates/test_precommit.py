@@ -1,0 +1,56 @@
+"""The real pre-commit framework, which installs this package from a repository. pip sees only local wheels."""
+
+import shutil
+import sys
+
+from kit import ROOT, local_index
+from tallymark.model.dependencies import DEPENDENCIES
+
+
+def install_framework(repo, env):
+    assert repo.run(sys.executable, "-m", "pre_commit", "install", "--hook-type", "pre-push", env=env).returncode == 0
+
+
+def test_the_framework_blocks_a_false_push_and_passes_a_true_or_pending_one(repo, forge, tmp_path):
+    toolkit = forge.create("toolkit")
+    shutil.copytree(ROOT / "tools/tallymark", toolkit.path / "tools/tallymark")
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml"):
+        shutil.copy(ROOT / name, toolkit.path)
+    settings = f"repos:\n- repo: {toolkit.path}\n  rev: '{toolkit.commit()}'\n  hooks: [id: tallymark]\n"
+    env = local_index(tmp_path, "hatchling", *DEPENDENCIES.values()) | {"PRE_COMMIT_HOME": str(tmp_path / "store")}
+    install_framework(repo.put(".pre-commit-config.yaml", settings), env)
+
+    def push(*refs):
+        done = repo.try_push(*refs, env=env)
+        return done.returncode, [word for word in ("holds", "fails", "pending") if f"\n{word}: " in done.stdout]
+
+    repo.claim("0", f"echo $PATH | grep -c {tmp_path / 'store'}").add("See F9.").commit()
+    assert push() == (1, ["fails"])
+    repo.git("branch", "bad")
+    repo.edit("LEDGER.md", "F9", "F1").commit()
+    assert push("bad:main") == (1, ["fails"])
+    assert push() == (0, ["holds"])
+    repo.add("See org/silent@1234abc.").commit()
+    assert push() == (0, ["pending"])
+    repo.edit("LEDGER.md", "### F2.", "Gone:").commit()
+    repo.commit()
+    assert push() == (1, ["fails"])
+
+
+def test_our_own_hook_works_beside_it_in_either_order(repo, tmp_path):
+    hooks = "[{id: mine, name: mine, entry: 'true', language: system, always_run: true}]"
+    env = local_index(tmp_path) | {"PRE_COMMIT_HOME": str(tmp_path / "store")}
+    repo.put(".pre-commit-config.yaml", f"repos:\n- repo: local\n  hooks: {hooks}\n").commit()
+
+    def runs():
+        done = repo.try_push("--dry-run", "HEAD", env=env)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout.count("Passed"), done.stderr.count("holds: ")
+
+    install_framework(repo, env)
+    repo.do("hook", "install")
+    assert runs() == (1, 1)
+    install_framework(repo, env)
+    assert runs() == (1, 1)
+    repo.do("hook", "uninstall")
+    assert runs() == (1, 0)

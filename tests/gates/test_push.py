@@ -1,0 +1,137 @@
+"""Real pushes, through the installed hook."""
+
+import io
+import zipfile
+
+import pytest
+
+from kit import LEDGER, table
+
+BUNDLE = "tools/tallymark.pyz"
+
+
+@pytest.fixture(params=["repo", "started"], ids=["by the toolkit", "by the bundle"])
+def hooked(request):
+    repo = request.getfixturevalue(request.param)
+    repo.push()
+    repo.do("hook", "install")
+    return repo
+
+
+@pytest.fixture
+def plain(repo):
+    repo.do("hook", "install")
+    return repo
+
+
+def said(repo, *refs):
+    """Whether the push went ahead, and the verdicts that were printed."""
+    done = repo.try_push(*refs)
+    lines = (line.partition(":")[0] for line in done.stderr.splitlines())
+    return done.returncode == 0, [word for word in lines if word in ("holds", "fails", "pending")]
+
+
+def zipped(main):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as bundle:
+        bundle.writestr("__main__.py", main)
+    return buffer.getvalue()
+
+
+def test_all_that_is_pushed_together_counts_as_published(hooked):
+    hooked.git("switch", "--quiet", "--create", "topic")
+    aside = hooked.put("aside", "").commit()
+    hooked.git("switch", "--quiet", "main")
+    ancestor = hooked.commit()
+    hooked.git("tag", "--annotate", "--message", "One", "v1")
+    hooked.add(f"See commit {ancestor} and commit {aside}.")
+    hooked.add(table("ID ; SOURCE ; VERSION ; WHERE", "PIN-02 ; us ; v1 ; git:org/log"), "RESEARCH.md").commit()
+    assert said(hooked, "main", "v1") == said(hooked, "main", "topic") == (False, ["fails", "holds"])
+    assert said(hooked, "main", "topic", "v1") == (True, ["holds"] * 3)
+
+
+def test_each_tip_is_judged_and_the_working_tree_is_not(hooked):
+    hooked.git("switch", "--quiet", "--create", "bad")
+    hooked.add("See F9.").commit()
+    hooked.git("tag", "--annotate", "--message", "Bad", "v0")
+    hooked.git("switch", "--quiet", "main")
+    hooked.add("See F8.").commit()
+    hooked.edit("LEDGER.md", "F8", "F1").invariant("test ! -e untracked").commit()
+    hooked.add("See F7.").put("untracked", "")
+    before = hooked.git("status", "--porcelain")
+    assert said(hooked, "main", "main:copy", "bad") == (False, ["holds", "fails"])
+    assert said(hooked, "v0") == (False, ["fails"])
+    assert (said(hooked, "main"), hooked.git("status", "--porcelain")) == ((True, ["holds"]), before)
+
+
+def test_pending_is_printed_and_passes(hooked):
+    hooked.add("See org/silent@1234abc.").commit()
+    assert said(hooked) == (True, ["pending"])
+
+
+def test_a_force_push_that_would_orphan_a_cited_commit(plain):
+    plain.push()
+    cited = plain.put("fix", "").push()
+    plain.add(f"Mended in commit {cited}.").push()
+    plain.git("reset", "--soft", "HEAD~2")
+    plain.commit("Squashed")
+    assert said(plain, "+main") == (False, ["fails"])
+    assert said(plain, "main:topic") == (True, ["holds"])
+
+
+def test_the_default_branch_is_compared_with_its_old_tip_and_a_topic_branch_is_not(plain):
+    plain.push()
+    plain.add("### F3. Late").commit()
+    assert said(plain, "main:topic") == (True, ["holds"])
+    plain.put("LEDGER.md", LEDGER).commit()
+    assert said(plain, "main:topic") == (True, ["holds"])
+    plain.put("LEDGER.md", LEDGER[: LEDGER.index("### F2")]).commit()
+    plain.commit("A later commit hides nothing")
+    assert "fail append-only F2" in plain.try_push("main").stderr
+
+
+def test_deletions_and_refs_that_never_had_a_record_pass(plain):
+    plain.push()
+    plain.git("notes", "add", "--message", "A note")
+    plain.git("tag", "key", plain.git("hash-object", "-w", "--stdin", stdin="a blob"))
+    plain.git("switch", "--quiet", "--orphan", "pages")
+    plain.put("AGENTS.md", table("Command ; Purpose", "make ; builds") + "```\n[a](gone)").commit()
+    assert said(plain, "pages", "key", "refs/notes/commits") == said(plain, ":pages") == (True, [])
+
+
+@pytest.mark.parametrize("name", ["LEDGER.md", "AGENTS.md"])
+def test_deleting_the_record_is_no_way_through(forge, name):
+    repo = forge.create("log")
+    repo.do("hook", "install")
+    (repo.claim("1", "echo 1") if name == "AGENTS.md" else repo.put(name, LEDGER)).push()
+    repo.git("rm", "--quiet", name)
+    repo.commit()
+    assert said(repo, "main") == said(repo, "main:topic") == (False, ["fails"])
+
+
+def test_a_record_whose_only_row_is_malformed_is_a_record(forge):
+    repo = forge.create("log").put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 1"))
+    repo.do("hook", "install")
+    repo.commit()
+    assert said(repo) == (False, ["fails"])
+
+
+@pytest.mark.parametrize(
+    "bundle",
+    [None, b"", zipped("raise SystemExit(2)"), zipped("print('holds: nothing is false')"), zipped("print('{}')")],
+    ids=["missing", "empty", "exit 2", "words", "no report"],
+)
+def test_a_checker_that_is_missing_or_crashes_blocks(started, bundle):
+    started.do("hook", "install")
+    started.put("SOURCES.md", "")
+    started.put(BUNDLE, bundle) if bundle is not None else (started.path / BUNDLE).unlink()
+    started.commit()
+    done = started.try_push()
+    assert (done.returncode, "fail error: the checker " in done.stderr) == (1, True)
+
+
+def test_input_that_is_not_gits_blocks(repo):
+    repo.commit()
+    for lines in ("main\n", f"refs/heads/main {'1' * 40} refs/heads/main {'0' * 40}\n"):
+        assert repo.cli("hook", "run", input=lines).returncode == 1
+    assert "nothing was checked" in repo.cli("hook", "run", input="").stderr
