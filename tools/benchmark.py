@@ -1,8 +1,10 @@
 """Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ...]`.
 
 Each entry has about 1.5 KB of text and two anchor links, every tenth amends another, and there are 20 shell claims.
+The installed toolkit and the bundle take turns, after one run of each that is not timed.
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 
 RUNS = 7
 CLAIMS = 20
+INSTALLED, BUNDLED = ("-m", "tallymark"), ("check_agents.py",)
 _PROSE = "The job ended with exit code 0 and wrote `rows.csv`, but the file was empty and nobody opened it. " * 4
 
 
@@ -32,13 +35,17 @@ def make_repository(folder: Path, entries: int) -> None:
     (folder / "AGENTS.md").write_text("| ID | VALUE | COMMAND |\n| --- | --- | --- |\n" + "".join(rows), "utf-8")
     (folder / "LEDGER.md").write_text(ledger(entries), "utf-8")
     git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgSign=false"]
-    for arguments in ("init --quiet", "add .", "commit --quiet -m record", "update-ref refs/remotes/origin/main HEAD"):
+    subprocess.run([*git, "init", "--quiet"], cwd=folder, check=True)
+    seconds(folder, (*INSTALLED, "init"))
+    for arguments in ("add .", "commit --quiet -m record", "update-ref refs/remotes/origin/main HEAD"):
         subprocess.run([*git, *arguments.split()], cwd=folder, check=True)
 
 
-def seconds(folder: Path) -> float:
+def seconds(folder: Path, program: tuple[str, ...]) -> float:
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    env["XDG_CACHE_HOME"] = str(folder / ".git" / "cache")
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "tallymark"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run([sys.executable, *program], cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
     return time.perf_counter() - started
 
 
@@ -47,9 +54,13 @@ def main() -> None:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             folder = Path(name)
             make_repository(folder, entries)
-            median = statistics.median(seconds(folder) for _ in range(RUNS))
+            turns = [(seconds(folder, INSTALLED), seconds(folder, BUNDLED)) for _ in range(RUNS + 1)]
+            installed, bundled = map(statistics.median, zip(*turns[1:], strict=True))
             size = (folder / "LEDGER.md").stat().st_size / 1e6
-            print(f"{entries:>6} entries, {size:5.2f} MB: {median:.2f} s")
+            times = (
+                f"{installed:.2f} s; bundle {bundled:.2f} s, {bundled / installed:.2f} times; first {turns[0][1]:.2f} s"
+            )
+            print(f"{entries:>6} entries, {size:5.2f} MB: {times}")
 
 
 if __name__ == "__main__":
