@@ -29,6 +29,14 @@ runs:
       with:
         python-version: "3.13"
         update-environment: false
+    # A reader's clone knows the default branch, and has it.
+    - shell: bash
+      working-directory: ${{ inputs.path }}
+      run: |
+        git remote set-head origin "$DEFAULT_BRANCH" || true
+        git branch --quiet "$DEFAULT_BRANCH" origin/HEAD 2>/dev/null || true
+      env:
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
     - shell: bash
       working-directory: ${{ inputs.path }}
       run: |

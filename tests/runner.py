@@ -1,4 +1,4 @@
-"""A stand-in for a GitHub runner: the git calls of actions/checkout v7 with `fetch-depth: 0`, and a `run` step."""
+"""A stand-in for a GitHub runner: the git calls of actions/checkout v7 with `fetch-depth: 0`, and `run` steps."""
 
 import os
 import re
@@ -10,9 +10,9 @@ from kit import Clone
 ZEROS = "0" * 40
 
 
-def event(name, ref, sha, before=None, into=None):
+def event(name, ref, sha, before=None, into=None, default="main"):
     """The `github` context. `into` is a pull request's base branch and its tip."""
-    payload = {"repository": {"default_branch": "main"}, "before": before}
+    payload = {"repository": {"default_branch": default}, "before": before}
     payload |= {"pull_request": {"base": {"sha": into[1]}}} if into else {}
     context = {"event_name": name, "ref": ref, "ref_name": ref.split("/", 2)[2], "sha": sha, "event": payload}
     return context | {"base_ref": into[0] if into else "", "server_url": "https://github.com", "token": "a-token"}
@@ -51,7 +51,14 @@ def environment(step, **contexts):
     return os.environ | {"PATH": path} | {name: expand(value, **contexts) for name, value in step["env"].items()}
 
 
-def run_step(runner, step, env):
-    assert step["shell"] == "bash"
-    assert "${{" not in step["run"], "an expression in a script would be run as code"
-    return runner.run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
+def run_steps(runner, steps, more_env=(), /, **contexts):
+    """The last `run` step that the job gets to."""
+    for step in (step for step in steps if "run" in step):
+        assert step["shell"] == "bash"
+        assert "${{" not in step["run"], "an expression in a script would be run as code"
+        env = environment(step, **contexts) | dict(more_env)
+        if (
+            done := runner.run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
+        ).returncode:
+            break
+    return done

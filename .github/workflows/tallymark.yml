@@ -21,6 +21,13 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version: "3.13"
+      - name: Give the checkout the default branch that a reader's clone has
+        shell: bash
+        run: |
+          git remote set-head origin "$DEFAULT_BRANCH" || true
+          git branch --quiet "$DEFAULT_BRANCH" origin/HEAD 2>/dev/null || true
+        env:
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       # Anything but `holds` is red. The weekly run and a manual one also read pinned pages and external links.
       - name: Check the record
         shell: bash

@@ -9,24 +9,23 @@ import pytest
 import yaml
 
 from kit import LEDGER, ROOT, table
-from runner import ZEROS, check_out, environment, event, expand, run_step
+from runner import ZEROS, check_out, environment, event, expand, run_steps
 
 WORKFLOW = ".github/workflows/tallymark.yml"
 MAIN = "refs/heads/main"
 
 
 def run_workflow(runner, github):
-    checkout, *_, step = yaml.safe_load(runner.read(WORKFLOW))["jobs"]["record"]["steps"]
+    checkout, *steps = yaml.safe_load(runner.read(WORKFLOW))["jobs"]["record"]["steps"]
     assert checkout["with"]["fetch-depth"] == 0
-    return run_step(runner, step, environment(step, github=github))
+    return run_steps(runner, steps, github=github)
 
 
 def run_action(runner, github, **given):
     action = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
     inputs = {name: expand(spec["default"], github=github) for name, spec in action["inputs"].items()} | given
-    step, steps = action["runs"]["steps"][-1], {"python": {"outputs": {"python-path": sys.executable}}}
-    env = environment(step, github=github, inputs=inputs, steps=steps)
-    return run_step(runner, step, env | {"GITHUB_ACTION_PATH": str(ROOT)})
+    contexts = {"github": github, "inputs": inputs, "steps": {"python": {"outputs": {"python-path": sys.executable}}}}
+    return run_steps(runner, action["runs"]["steps"], {"GITHUB_ACTION_PATH": str(ROOT)}, **contexts)
 
 
 @pytest.fixture(params=[run_workflow, run_action], ids=["workflow", "action"])
@@ -79,6 +78,14 @@ def test_a_force_push_is_compared_with_the_tip_that_the_checkout_lacks(ci, start
     assert ci("push", MAIN, reworded, before="1" * 40) == (0, ["skip append-only"])
     started.git("reset", "--quiet", "--hard", "HEAD~2")
     assert ci("push", MAIN, started.push(), before=reworded) == (1, ["fail append-only F3"])
+
+
+def test_the_default_branch_is_known_and_there_whatever_its_name(ci, started):
+    started.git("switch", "--quiet", "--create", "develop")
+    with_f3(started).invariant("git rev-parse --verify --quiet develop").push()
+    started.git("switch", "--quiet", "--create", "topic")
+    pushed = ("push", "refs/heads/topic", without_f3(started).push())
+    assert ci(*pushed, before=ZEROS, default="develop") == (1, ["fail append-only F3"])
 
 
 def test_a_tag_that_no_branch_reaches(ci, started):

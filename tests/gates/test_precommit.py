@@ -52,5 +52,7 @@ def test_our_own_hook_works_beside_it_in_either_order(repo, tmp_path):
     assert runs() == (1, 1)
     install_framework(repo, env)
     assert runs() == (1, 1)
+    repo.do("hook", "install")
+    assert runs() == (1, 1)
     repo.do("hook", "uninstall")
     assert runs() == (1, 0)

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from kit import LEDGER, table
+from kit import LEDGER, Clone, table
 
 BUNDLE = "tools/tallymark.pyz"
 
@@ -90,6 +90,45 @@ def test_the_default_branch_is_compared_with_its_old_tip_and_a_topic_branch_is_n
     assert "fail append-only F2" in plain.try_push("main").stderr
 
 
+def test_a_default_branch_of_any_name_is_learned_from_the_remote(forge):
+    repo = forge.create("log", "--initial-branch=trunk").put("LEDGER.md", LEDGER)
+    repo.push()
+    repo.do("hook", "install")
+    repo.put("LEDGER.md", LEDGER[: LEDGER.index("### F2")]).commit()
+    assert said(repo) == (False, ["fails"])
+
+
+@pytest.mark.parametrize(
+    ("value", "command"),
+    [
+        ("2", "git rev-list --count origin/main"),
+        ("main", "git for-each-ref '--format=%(refname:short)' refs/heads"),
+        ("new old", "git tag | xargs"),
+        ("6", "wc -c < src/a.py"),
+    ],
+)
+def test_commands_see_what_a_fresh_clone_will_have(plain, forge, value, command):
+    plain.git("tag", "old", plain.commit())
+    assert said(plain, "main", "old")[0]
+    plain.git("branch", "local")
+    plain.git("tag", "private")
+    plain.git("tag", "new", plain.claim(value, command).commit())
+    plain.git("config", "--global", "core.autocrlf", "true")
+    assert said(plain, "main", "new") == (True, ["holds"])
+    plain.git("config", "--global", "core.autocrlf", "false")
+    assert forge.clone("log").check().exit == 0
+
+
+def test_a_push_from_outside_the_working_tree_or_from_a_bare_clone(plain, forge):
+    plain.claim("2", "git ls-files src | wc -l").commit()
+    bare = Clone(forge.folder / "bare.git")
+    plain.git("clone", "--quiet", "--bare", "--config", f"core.hooksPath={plain.path}/.git/hooks", ".", str(bare.path))
+    ways = [(forge.create("other"), "--git-dir", plain.path / ".git"), (plain, "-C", ".git"), (bare, "-C", ".")]
+    for where, *flags in ways:
+        done = where.run("git", *flags, "push", "--dry-run", "https://github.com/org/log.git", "main")
+        assert (done.returncode, "holds: " in done.stderr) == (0, True), done.stderr
+
+
 def test_deletions_and_refs_that_never_had_a_record_pass(plain):
     plain.push()
     plain.git("notes", "add", "--message", "A note")
@@ -128,6 +167,13 @@ def test_a_checker_that_is_missing_or_crashes_blocks(started, bundle):
     started.commit()
     done = started.try_push()
     assert (done.returncode, "fail error: the checker " in done.stderr) == (1, True)
+
+
+def test_a_commit_without_the_script_that_its_workflow_runs_is_blocked(started):
+    started.do("hook", "install")
+    started.git("rm", "--quiet", "check_agents.py")
+    started.commit()
+    assert "the checker is missing" in started.try_push().stderr
 
 
 def test_input_that_is_not_gits_blocks(repo):

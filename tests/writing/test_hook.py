@@ -55,6 +55,30 @@ def test_an_earlier_hook_gets_the_same_push_can_block_and_comes_back(repo, earli
     assert repo.read(HOOK) == earlier
 
 
+@pytest.mark.parametrize(
+    ("dispatcher", "linked"),
+    [
+        ('#!/bin/sh\nsh "$(dirname "$(readlink -f "$0")")/check"\n', True),
+        ('#!/bin/sh\nfind "$0.d" -type f | xargs sh\n', True),
+        ('#!/bin/bash\nfor f in "${BASH_SOURCE[0]}".d/*; do test ! -e "$f" || sh "$f" || exit; done\n', False),
+        (
+            f"#!{sys.executable}\nimport glob, os, sys\nsys.exit(any(map(os.system, glob.glob(sys.argv[0] + '.d/*'))))",
+            False,
+        ),
+    ],
+)
+def test_an_earlier_hook_that_finds_its_work_by_its_own_name_still_finds_it(repo, dispatcher, linked):
+    for name in ("scripts/check", f"{HOOK}.d/check"):
+        script(repo, name, "#!/bin/sh\ntest ! -e .git/no\n")
+    script(repo, "scripts/dispatch" if linked else HOOK, dispatcher)
+    if linked:
+        (repo.path / HOOK).symlink_to("../../scripts/dispatch")
+    repo.do("hook", "install")
+    assert guards(repo)
+    repo.put(".git/no", "").commit()
+    assert (repo.try_push().returncode, list(repo.path.glob(".git/hooks.*"))) == (1, [])
+
+
 def test_no_hook_of_the_users_is_ever_lost(repo):
     script(repo, HOOK, "#!/bin/sh\n# first\n").do("hook", "install")
     script(repo, HOOK, "#!/bin/sh\n# second\n")

@@ -75,8 +75,8 @@ def test_a_symlinked_file_gains_it_at_the_target(repo):
 
 
 def test_another_check_agents_is_kept_and_not_relied_on(repo):
-    assert "another program" in repo.put("check_agents.py", "print('mine')\n").do("init")
-    assert repo.read("check_agents.py") == "print('mine')\n"
+    assert "another program" in repo.put("check_agents.py", "print('like tallymark')\n").do("init")
+    assert repo.read("check_agents.py") == "print('like tallymark')\n"
     assert f"run: python {BUNDLE} " in repo.read(".github/workflows/tallymark.yml")
 
 
@@ -99,6 +99,8 @@ def test_the_bundle_reaches_a_reader_whatever_git_was_told(repo, forge, name, co
         ("SOURCES.md/a", "", "is not a file"),
         ("tools", "", "tools is a file"),
         (BUNDLE, "text", "no bundle of tallymark"),
+        ("SOURCES.md", table("ID ; SOURCE ; VERSION ; WHERE", f"PIN-01 ; it ;  ; {BUNDLE}"), "VERSION is empty"),
+        (".gitignore", "LEDGER.md", "git ignores LEDGER.md"),
         ("tallymark.yaml", "timout: 1", "did you mean"),
     ],
 )
@@ -112,6 +114,16 @@ def test_nothing_is_written_through_a_symlink_out_of_the_tree(repo, tmp_path, na
     (repo.path / name).symlink_to(tmp_path / "outside")
     done = repo.cli("init")
     assert (done.returncode, "leads out" in done.stderr, (tmp_path / "outside").exists()) == (1, True, False)
+
+
+def test_a_file_that_is_only_in_the_index_or_in_a_submodule_is_not_written(started):
+    started.git("sparse-checkout", "set", "src")
+    assert "not checked out" in started.cli("init").stderr
+    started.git("sparse-checkout", "disable")
+    started.git("rm", "--quiet", "-r", "tools", "SOURCES.md")
+    started.git("update-index", "--add", "--cacheinfo", f"160000,{started.git('rev-parse', 'HEAD')},tools")
+    (started.path / "tools").mkdir()
+    assert ("inside the submodule" in started.cli("init").stderr, BUNDLE in files_of(started)) == (True, False)
 
 
 def test_a_dry_run_shows_a_diff(repo):

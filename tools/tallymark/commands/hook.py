@@ -55,13 +55,13 @@ def _told_by_git(remote: str) -> Push:
 
 def _run(arguments: argparse.Namespace) -> int:
     from tallymark.gates import precommit
-    from tallymark.gates.push import judge_push
+    from tallymark.gates.push import judge_push, pushing_clone
 
     if arguments.pre_commit:
         precommit.leave_environment()
     push = precommit.read_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
     with progress() as watch:
-        judged = list(judge_push(Path(), push, watch))
+        judged = list(judge_push(pushing_clone(), push, watch))
     if not push.updates:  # Git says nothing when all is up to date, and so does a wrapper that drops what it said.
         print("tallymark: git named no ref, so nothing was checked", file=sys.stderr)
     for commit, refs, report in judged:

@@ -28,7 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
     with open_session(Path(), Options(network="offline", commands="none")) as session:
         repository, starter = session.repository, Starter(session.subject)
         changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
-        if not changes:
+        tree = session.subject.tree
+        staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
+        if not (changes or staged):
             itself = "; a bundle can only copy itself, so upgrade with an installed tallymark"
             state = (
                 "the bundle is this very version" if arguments.upgrade else "this repository has all that init writes"
@@ -36,13 +38,14 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"nothing to do: {state}{itself if arguments.upgrade and running_bundle() else ''}")
             return 0
         if arguments.dry_run:
-            print(*(inert(line) for change in changes for line in change.diff()), sep="\n")
+            lines = [line for change in changes for line in change.diff()]
+            print(*map(inert, lines + [f"Staged, since git ignores it: {path}" for path in staged]), sep="\n")
             return 0
-        width = max(len(change.path) for change in changes)
+        width = max((len(change.path) for change in changes), default=0)
         for change in changes:
             apply(repository.root, change)
             print(inert(f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.what}"))
-        staged = tracking.add_the_ignored(repository, [change.path for change in changes])
+        tracking.stage(repository, staged)
     if staged:
         print(inert(f"staged   {listed(staged)}, which git would otherwise ignore"))
     if starter.checker != DOOR and not arguments.upgrade:

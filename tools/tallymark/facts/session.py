@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
+from tallymark.facts.outgoing import reads_tags, refs_after
 from tallymark.facts.remotes import Remotes
 from tallymark.git.checkout import check_out
 from tallymark.git.history import USUAL_DEFAULTS, Commits
@@ -86,15 +87,27 @@ class Snapshot:
         name = "working-tree" if isinstance(self.tree, WorkingTree) else str(self.commit)[:12]
         folder = self.session.workers.scratch / name
         with options.watch("a clean checkout"):
-            check_out(self.tree, self.commit, folder, distrusted=options.confined)
+            push, repository = options.push, self.repository
+            refs = refs_after(push, repository, self._published_tags()) if push else repository.refs()
+            check_out(self.tree, self.commit, folder, refs, distrusted=options.confined)
         if self.session.sandbox:
             self.session.workers.cleanups.callback(self.session.sandbox.empty, folder)
         return folder
 
+    def _published_tags(self) -> set[str] | None:
+        """Only the remote can tell, so it is asked only for a record whose commands look at tags."""
+        record, own = self.session.subject.record, self.directory.own
+        commands = [*(row.command for row in record.invariants), *(row.command for row in record.claims)]
+        commands += (claim.cross_check for claim in record.claims if claim.cross_check)
+        if not reads_tags(command.text for command in commands if not command.query):
+            return None
+        self.remotes.fetch([own])
+        return None if self.remotes.doubt(own) else {name for refs in self.remotes.refs(own) for name in refs.tags}
+
 
 class Session:
     def __init__(self, folder: Path, options: Options, workers: Workers) -> None:
-        self.repository = Repository(folder, offline=options.network == "offline")
+        self.repository = Repository(folder, offline=options.network == "offline", allow_bare=options.push is not None)
         if push := options.push:  # For an annotated tag, git names the tag and not its commit.
             commits = self.repository.peeled([update.new for update in push.updates if update.new])
             updates = tuple(update._replace(new=commits.get(update.new or "")) for update in push.updates)

@@ -11,9 +11,11 @@ from typing import NamedTuple
 
 from tallymark.checker import reporting, run_check
 from tallymark.facts.session import Session, Snapshot, open_session
+from tallymark.git.repository import Repository
+from tallymark.git.transfer import USER_PROTOCOLS, Transfers
 from tallymark.model.findings import Refusal, Report
-from tallymark.model.layout import BUNDLE, DOOR
-from tallymark.model.options import Options, Watch
+from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, WORKFLOW
+from tallymark.model.options import Config, Options, Watch
 from tallymark.model.push import Push, Update
 from tallymark.model.record import Problem
 from tallymark.output import json
@@ -21,6 +23,11 @@ from tallymark.reading.config import NAME
 from tallymark.reading.selection import LEDGER
 
 _SIGNS_OF_A_RECORD = (LEDGER, NAME, BUNDLE)
+_CALLS = (
+    (WORKFLOW, f"python {DOOR}".encode(), DOOR),
+    (WORKFLOW, f"python {BUNDLE}".encode(), BUNDLE),
+    (DOOR, DOOR_SIGNATURE, BUNDLE),
+)
 _RENEW = "restore it from git, or run `tallymark init --upgrade` with an installed tallymark; then commit it"
 
 
@@ -32,9 +39,18 @@ class Judged(NamedTuple):
     report: Report | None
 
 
+def pushing_clone() -> Path:
+    """Git starts a hook in the clone's root, unless it was itself given --git-dir or run with no working tree."""
+    if "GIT_DIR" not in os.environ or Path(".git").is_file():
+        return Path()
+    folder = Path(os.environ["GIT_DIR"]).resolve()
+    return folder.parent if folder.name == ".git" else folder
+
+
 def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
     """A deletion has nothing to judge, and neither has a tag of a blob."""
     with open_session(folder, Options(push=push, watch=watch)) as session:
+        _learn_the_default_branch(session, push.remote)
         tips: defaultdict[str, list[Update]] = defaultdict(list)
         for update in (session.options.push or push).updates:
             if update.new:
@@ -47,6 +63,14 @@ def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
 
 def check_tip(folder: Path, commit: str, push: Push, watch: Watch) -> Report:
     return run_check(folder, Options(rev=commit, push=push, watch=watch))
+
+
+def _learn_the_default_branch(session: Session, remote: str) -> None:
+    """A repository that was not cloned has no `origin/HEAD`. This sets it, as a fetch does from git 2.48 on."""
+    repository = Repository(session.repository.root, allow_bare=True)  # The session's must not keep what this reads.
+    if remote not in repository.default_branches and any(name.startswith(f"{remote}/") for name in repository.tracking):
+        transfers = Transfers(session.workers.supervisor, Config.timeout, USER_PROTOCOLS)
+        transfers.run(repository.git, "remote", "set-head", "--auto", "--", remote)
 
 
 def _ever_had_a_record(session: Session, commit: str, updates: list[Update]) -> bool:
@@ -68,10 +92,12 @@ def _hides_a_row(problem: Problem) -> bool:
 
 def _judge(snapshot: Snapshot, push: Push) -> Report:
     tree, commit = snapshot.tree, str(snapshot.commit)
+    for caller, call, needed in _CALLS:
+        if needed not in tree.files and tree.is_plain(caller) and call in tree.read(caller):
+            hint = "restore it from git, or run `tallymark init`; then commit it"
+            raise Refusal(f"the checker is missing: this commit's {caller} runs {needed}, which it lacks", hint)
     if BUNDLE in tree.files:
         return _ask_the_bundle(snapshot, push)
-    if tree.is_plain(DOOR) and BUNDLE.encode() in tree.read(DOOR):
-        raise Refusal(f"the checker is missing: this commit's {DOOR} needs {BUNDLE}, which it lacks", _RENEW)
     return check_tip(snapshot.repository.root, commit, push, snapshot.session.options.watch)
 
 

@@ -1,7 +1,8 @@
-"""A clean checkout in a scratch folder. It borrows a clone's objects, and has a copy of its refs and remotes."""
+"""A clean checkout in a scratch folder. It borrows a clone's objects, and has a copy of its remotes."""
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from tallymark.git.client import NO_HOOKS, Git
@@ -13,12 +14,13 @@ from tallymark.model.addresses import without_credentials
 _UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
-def check_out(tree: Tree, commit: str | None, folder: Path, *, distrusted: bool) -> None:
+def check_out(tree: Tree, commit: str | None, folder: Path, refs: Mapping[str, str], *, distrusted: bool) -> None:
     """The commit, with the tree's uncommitted changes staged on top of it."""
     repository = tree.repository
     folder.mkdir()
     copy = Git(folder, *NO_HOOKS, env={**(repository.env or {}), **(_UNCONFIGURED if distrusted else {})})
     _borrow(repository, copy)
+    copy.run("update-ref", "--stdin", stdin=(f"create {name} {target}" for name, target in refs.items()))
     for name, value in repository.remote_settings:
         copy.run("config", "--add", name, without_credentials(value) if distrusted else value)
     if commit:
@@ -37,11 +39,10 @@ def _borrow(repository: Repository, copy: Git) -> None:
     algorithm, objects, shallow = repository.git.lines("rev-parse", *question)
     copy.run("init", "--quiet", "--template=", f"--object-format={algorithm}")
     (copy.folder / ".git/objects/info/alternates").write_bytes(bytes(repository.root / objects) + b"\n")
+    with open(copy.folder / ".git/config", "ab") as config:  # The commit's own line ends, as every other gate has.
+        config.write(b"[core]\nautocrlf = false\neol = lf\n")
     if repository.shallow:
         shutil.copyfile(repository.root / shallow, copy.folder / ".git/shallow")
-    creations = "--format=create %(refname) %(objectname)"
-    refs = repository.git.lines("for-each-ref", creations, "refs/heads", "refs/remotes", "refs/tags")
-    copy.run("update-ref", "--stdin", stdin=refs)
 
 
 def lenders(repository: Repository) -> list[Path]:

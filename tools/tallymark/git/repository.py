@@ -16,10 +16,14 @@ class Branch(NamedTuple):
 
 
 class Repository:
-    def __init__(self, folder: Path, *, offline: bool = False) -> None:
+    """`root` is the top of the working tree, or the folder of a bare repository."""
+
+    def __init__(self, folder: Path, *, offline: bool = False, allow_bare: bool = False) -> None:
         git = Git(folder)
-        question = ("--is-shallow-repository", "--show-toplevel", "--verify", "--quiet", "HEAD")
         try:
+            bare = allow_bare and git.lines("rev-parse", "--is-inside-work-tree") == ["false"]
+            top = "--absolute-git-dir" if bare else "--show-toplevel"
+            question = ("--is-shallow-repository", top, "--verify", "--quiet", "HEAD")
             shallow, root, *head = git.lines("rev-parse", *question, allow=(0, 1))
         except Refusal as refusal:
             raise Refusal(
@@ -92,6 +96,13 @@ class Repository:
 
     def is_tagged(self, commit: str) -> bool:
         return not self.git.lines("rev-list", "-1", commit, "--not", "--tags", "--")
+
+    def refs(self) -> dict[str, str]:
+        """The object that each branch, tag and remote-tracking ref names."""
+        lines = self.git.lines(
+            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
+        )
+        return {name: target for name, _, target in (line.partition(" ") for line in lines)}
 
     @cached_property
     def tracking(self) -> dict[str, Branch]:

@@ -17,6 +17,7 @@ _SIGNATURE = "Written by `tallymark hook install`"
 _EARLIER = "pre-push.before-tallymark"
 _KEPT_BUNDLE = "tallymark.pyz"
 _SHELL_SCRIPT = re.compile(rb"#! *(/\S*/(?:env +)?(?:ba|da|k)?sh(?: +-\w+)*) *\n")
+_READS_ITS_NAME = re.compile(rb"\0|\$\{?0|BASH_SOURCE|argv|(?i:__file)|PROGRAM_NAME|import\.meta")
 
 
 def install(folder: Path) -> list[str]:
@@ -26,7 +27,7 @@ def install(folder: Path) -> list[str]:
     if foreign and os.path.lexists(earlier) and _content(earlier) != _content(hook):
         message = f"another tool has replaced tallymark's {hook}, and the hook from before that is still in {_EARLIER}"
         raise Refusal(message, "delete the one of the two that you no longer want, and install again")
-    script = _script(repository, _content(hook if foreign else earlier))
+    script = _script(repository, hook if foreign else earlier)
     if foreign:
         hook.replace(earlier)
     try:
@@ -50,10 +51,7 @@ def install(folder: Path) -> list[str]:
 def uninstall(folder: Path) -> list[str]:
     repository, hook, earlier = _find(folder)
     if not _is_ours(hook):
-        if moved := next(filter(_is_ours, sorted(hook.parent.glob("pre-push?*"))), None):
-            hook = moved  # The pre-commit framework, for one, renames the hook that it finds.
-        else:
-            return [f"there is no hook of tallymark's at {_shown(hook)}, so nothing was changed"]
+        return [f"there is no hook of tallymark's at {_shown(hook)}, so nothing was changed"]
     done = [f"removed {_shown(hook)}"]
     if os.path.lexists(earlier) and (
         hook.name == "pre-push" or _content(earlier) != _content(hook.with_name("pre-push"))
@@ -73,7 +71,10 @@ def _find(folder: Path) -> tuple[Repository, Path, Path]:
         hooks = repository.git_path("hooks")
     if hooks.exists() and not hooks.is_dir():
         raise Refusal(f"git looks for hooks in {hooks}, which is no folder", "unset core.hooksPath, or name a folder")
-    return repository, hooks / "pre-push", hooks / _EARLIER
+    hook, moved = hooks / "pre-push", hooks / "pre-push.legacy"
+    # The pre-commit framework renames the hook that it finds, and runs it from there.
+    under_the_framework = _is_ours(moved) and b"pre_commit" in _content(hook)
+    return repository, moved if under_the_framework else hook, hooks / _EARLIER
 
 
 def _git_folder(repository: Repository) -> Path:
@@ -93,7 +94,7 @@ def _shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-def _script(repository: Repository, earlier: bytes) -> bytes:
+def _script(repository: Repository, earlier: Path) -> bytes:
     if bundle := running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
         toolkit = _git_folder(repository) / _KEPT_BUNDLE
         write(toolkit, bundle.read_bytes())
@@ -106,9 +107,11 @@ def _script(repository: Repository, earlier: bytes) -> bytes:
     return os.fsencode(template("pre-push.template", **fixed, arguments=arguments, **values))
 
 
-def _call_of(earlier: bytes) -> str:
-    """Husky's hook and its like find their work by their own name, so a script that reads it is given its old one."""
-    shell = _SHELL_SCRIPT.match(earlier)
-    if shell and re.search(rb"\$\{?0", earlier) and b"BASH_SOURCE" not in earlier:
-        return f"""{os.fsdecode(shell[1])} -c '. "$0.before-tallymark"' "$hooks/pre-push\""""
-    return '"$earlier"'
+def _call_of(earlier: Path) -> str:
+    """Husky's hook and many a dispatcher find their work by their own name, and under another do nothing at all."""
+    text = _content(earlier)
+    if not _READS_ITS_NAME.search(text):
+        return '"$earlier" "$@"'
+    if (shell := _SHELL_SCRIPT.match(text)) and b"BASH_SOURCE" not in text and not earlier.is_symlink():
+        return f"""{os.fsdecode(shell[1])} -c '. "$0.before-tallymark"' "$hooks/pre-push" "$@\""""
+    return 'under_its_own_name "$@"'

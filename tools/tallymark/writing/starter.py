@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tallymark.facts.session import Snapshot
 from tallymark.model.findings import Place, Refusal
-from tallymark.model.layout import BUNDLE, DOOR, WORKFLOW
+from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, WORKFLOW
 from tallymark.model.record import Pin
 from tallymark.model.version import __version__
 from tallymark.reading import files
@@ -25,7 +25,7 @@ class Starter:
         self._snapshot, self._record, self._root = snapshot, snapshot.record, snapshot.repository.root.resolve()
         self._pins = [pin for pin in self._record.pins if pin.where.text.lstrip("./") == BUNDLE and pin.sha256.text]
         door = self._read(DOOR)[1]
-        self.checker = DOOR if door is None or b"tallymark" in door else BUNDLE
+        self.checker = DOOR if door is None or DOOR_SIGNATURE in door else BUNDLE
 
     def changes(self, upgrade: bool) -> list[Change]:
         """An upgrade touches only the bundle and its pin, unless there is neither."""
@@ -47,6 +47,11 @@ class Starter:
         path = (self._root / name).resolve()
         if not path.is_relative_to(self._root) or ".git" in path.relative_to(self._root).parts:
             raise Refusal(f"{name} leads out of the repository", "put the file itself there", Place(name))
+        tree, inside = self._snapshot.tree, path.relative_to(self._root).as_posix()
+        if tree.is_submodule(module := tree.resolve(inside) or ""):
+            raise Refusal(f"{name} would be inside the submodule {module}", "move the submodule, and run init again")
+        if tree.is_plain(inside) and not path.exists():
+            raise Refusal(f"{name} is tracked, but not checked out", "run `git sparse-checkout disable` first")
         if os.path.lexists(path) and not path.is_file():
             raise Refusal(f"{name} is not a file", "move it away, and run init again", Place(name))
         folder = next(parent for parent in path.parents if parent.exists())
@@ -56,7 +61,7 @@ class Starter:
         # On macOS and Windows the two would be one file.
         if step not in there and (twin := next((one for one in there if one.lower() == step.lower()), None)):
             raise Refusal(f"{twin} differs from {step} only in letter case", f"run `git mv {twin} {step}`")
-        return path.relative_to(self._root).as_posix(), path.read_bytes() if path.exists() else None
+        return inside, path.read_bytes() if path.exists() else None
 
     def _new(self, name: str, what: str, source: str | None = None) -> Iterator[Change]:
         path, before = self._read(name)
@@ -107,10 +112,17 @@ class Starter:
         if after != before:
             yield Change(path, before, after, f"the checker, version {version}, with its dependencies")
         if not self._pins:
+            self._refuse_a_broken_pin()
             heading = "PINS" if self._read(SOURCES)[1] is None else "The checker"
             part = template("pin.template", heading=heading, id=self._free_id("PIN"), version=version, digest=digest)
             yield self._gaining(SOURCES, part, "the checker's pin")
         yield from self._repinned(stale, version, digest)
+
+    def _refuse_a_broken_pin(self) -> None:
+        for finding, _ in self._record.problems:
+            document = self._record.documents.get(finding.path or "")
+            if document and finding.line and BUNDLE in document.source.lines[finding.line - 1]:
+                raise Refusal(finding.message, finding.hint, finding.place)
 
     def _repinned(self, pins: list[Pin], version: str, digest: str) -> Iterator[Change]:
         edits = [

@@ -6,6 +6,9 @@ It runs tallymark from tools/tallymark.pyz, and needs only Python 3.11 and git. 
 
 import sys
 
+if sys.version_info < (3, 11):  # noqa: UP036
+    sys.exit("check_agents.py needs Python 3.11 or later")
+
 if __name__ == "__main__":
     import os
 
