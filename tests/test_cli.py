@@ -94,6 +94,11 @@ def test_each_flag_runs_one_check_and_leaves_publication_aside(repo, web, flags,
     assert repo.cli(*flags.split()).returncode == 1
 
 
+def test_json_gives_a_ci_log_no_command(repo):
+    printed = repo.claim("###[error]x", "echo 1").cli("--format", "json").stdout
+    assert ("##[" in printed, json.loads(printed)["findings"][0]["expected"]) == (False, "###[error]x")
+
+
 def test_a_console_that_lacks_a_character(repo):
     done = repo.add("See F9 → é").cli(env={**os.environ, "PYTHONIOENCODING": "ascii"})
     assert (done.returncode, "fail reference F9" in done.stdout) == (1, True)

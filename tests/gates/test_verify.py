@@ -64,9 +64,41 @@ def test_what_is_pushed_is_judged_at_any_branch_or_tag(repo, verify):
     repo.git("tag", "v1", repo.commit())
     repo.git("push", "--quiet", "origin", "v1")
     assert (verify("https://github.com/org/log"), verify.report["commit"]) == ([], main)
-    assert verify("org/log", "--rev", "topic") == ["fail reference F9"]
+    assert (
+        verify("org/log", "--rev", "topic") == verify("org/log", "--rev", "refs/heads/topic") == ["fail reference F9"]
+    )
+    assert verify("org/log", "--rev", "") == ["fail error"]
     assert verify("org/log", "--rev", "v1", "--online") == []
     assert verify("org/log", "--rev", repo.commit("Not pushed")) == ["fail error"]
+
+
+@pytest.mark.parametrize("branch", ["main", "topic"])
+def test_commands_run_on_the_branch_as_in_a_clone(repo, verify, branch):
+    repo.push()
+    repo.git("switch", "--quiet", "--force-create", branch)
+    repo.claim(f"{branch} origin/{branch} origin/main", "git rev-parse --abbrev-ref HEAD @{u} origin/HEAD | xargs")
+    repo.invariant("git diff --quiet HEAD").push()
+    assert verify("org/log", "--rev", branch, "--commands", "trust") == []
+
+
+def test_a_commit_that_cannot_be_checked_out_hides_no_other_finding(repo, verify):
+    repo.claim("1", "echo 1").invariant("true").add("See F9.").commit()
+    repo.git("update-index", "--add", "--cacheinfo", f"100644,{repo.git('rev-parse', 'HEAD:src/a.py')},{'x' * 300}")
+    repo.git(
+        "push", "--quiet", "origin", repo.git("commit-tree", "-mLong", repo.git("write-tree")) + ":refs/heads/main"
+    )
+    assert verify("org/log", "--commands", "trust") == [
+        "fail claim DRV-01",
+        "fail invariant INV-01",
+        "fail reference F9",
+    ]
+
+
+def test_a_working_clone_is_said_to_be_one_and_a_plain_folder_is_no_repository(repo, verify, tmp_path):
+    repo.push()
+    (tmp_path / "org/log").mkdir(parents=True)
+    assert (verify("org/log"), verify.report["findings"]) == ([], [])
+    assert (verify("log"), "working clone" in verify.report["findings"][0]["message"]) == ([], True)
 
 
 def test_neither_the_readers_cache_nor_the_authors_clone_vouches_for_a_commit(repo, forge, verify):

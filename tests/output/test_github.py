@@ -35,6 +35,7 @@ def test_the_summary_keeps_to_the_limit_and_counts_the_rest():
     shown = summary.count("<tr><td>")
     assert github.SUMMARY_BYTES - 2000 < len(summary.encode()) <= github.SUMMARY_BYTES
     assert summary.endswith(f"The log has {2000 - shown} more findings.\n")
+    assert github.summary([Report(())], room=50) == ""
 
 
 def test_the_summary_is_added_to_the_file_and_cannot_change_the_verdict(repo, tmp_path):

@@ -57,3 +57,11 @@ def test_a_commit_that_only_a_tag_of_the_remote_reaches(repo):
     assert brief(repo.check()) == ["pending published", "pending citation F2"]
     repo.git("push", "--quiet", "origin", "v1")
     assert brief(repo.check()) == []
+
+
+def test_a_submodule_that_commands_see_empty_is_pointed_out(repo):
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.commit()},vendor")
+    (repo.path / "vendor").mkdir()
+    assert repo.published().findings == ()
+    report = repo.invariant("grep -rq x vendor", expect=1).published(rev="HEAD")
+    assert (report.exit, "submodule vendor" in only(report, "note").message) == (0, True)

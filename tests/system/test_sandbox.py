@@ -99,3 +99,17 @@ def test_what_it_leaves_behind_is_deleted_and_leads_nowhere(repo, home, tmp_path
     repo.claim("1", f"mkdir -p d/$(seq -s/ 1 900); ln -s {home}/secret d/link; chmod 500 d; echo 1").push()
     assert repo.cli("--commands", "sandbox", env={**os.environ, "TMPDIR": str(tmp_path / "scratch")}).returncode == 0
     assert (os.listdir(tmp_path / "scratch"), (home / "secret").stat().st_mode) == ([], mode)
+
+
+def test_a_records_attributes_call_no_filter_of_the_users(repo, tmp_path):
+    repo.put(".gitattributes", "*.py filter=theirs").claim("1", "echo 1").push()
+    repo.git("config", "--global", "filter.theirs.smudge", f"touch {tmp_path}/canary; cat")
+    assert (repo.check(rev="HEAD", commands="sandbox").exit, (tmp_path / "canary").exists()) == (0, False)
+    assert (repo.check(rev="HEAD").exit, (tmp_path / "canary").exists()) == (0, True)
+
+
+def test_a_need_inside_a_submodule_is_absent(repo):
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.commit()},vendor")
+    (repo.path / "vendor").mkdir()
+    report = repo.claim("1", "wc -l < vendor/a", NEEDS="file:vendor/a").published(commands="sandbox")
+    assert brief(report) == ["skip claim DRV-01"]

@@ -82,7 +82,7 @@ class Runner:
             self._session.at(commit_at(self._snapshot, row.at)) if isinstance(row, Claim) and row.at else self._snapshot
         )
         if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
-            lacking = "the clone alone" if self._session.options.confined else "this machine"
+            lacking = "the clone, with the system's programs," if self._session.options.confined else "this machine"
             return Refusal(f"it was not run, because {lacking} lacks {listed(absent)}", status="skip")
         if command.query:
             return Output(self.answer(parse_query(command.query), snapshot).strip())
@@ -105,7 +105,9 @@ class Runner:
             return not confined and bool(os.environ.get(need.name))
         if confined:
             path, present = tree.resolve(need.name), tree.folders.union(tree.files)
-            return path is not None and (path in present or bool(matching([path], present)))
+            if path is None or (tree.is_submodule(path) and not need.name.rstrip("/").endswith(path)):
+                return False
+            return path in present or bool(matching([path], present))
         name = os.path.expandvars(os.path.expanduser(need.name))
         return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
 

@@ -16,6 +16,11 @@ def read_publication(snapshot: Snapshot) -> Publication:
         has_remote=pushed or bool(repository.remotes),
         pushed=pushed,
         absent=_absence(commit, snapshot) if commit and pushed and snapshot.remotes.online else None,
+        unfilled=tuple(
+            path
+            for path in filter(tree.is_submodule, tree.files)
+            if not (snapshot.in_place and (repository.root / path / ".git").exists())
+        ),
     )
 
 

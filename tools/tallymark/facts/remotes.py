@@ -69,7 +69,10 @@ class Remotes:
             return [Refs(git, {ref: new for ref, new, _ in push.updates if new})]
         if self.fence:
             targets = ref_targets(git).items()
-            return [Refs(git, {name.replace("refs/remotes/origin/", "refs/heads/"): tip for name, tip in targets})]
+            refs = {name.replace("refs/remotes/origin/", "refs/heads/"): tip for name, tip in targets}
+            if "refs/heads/HEAD" in refs:
+                refs["HEAD"] = refs.pop("refs/heads/HEAD")
+            return [Refs(git, refs)]
         return []
 
     def _mirrors_of(self, home: Home) -> list[Mirror]:
@@ -102,7 +105,8 @@ class Remotes:
         """Why the cache may be out of date, after `fetch` was called for this repository."""
         for mirror in self._mirrors_of(home):
             if not mirror.fetched:
-                message = f"--offline forbids a fetch of {home.name}, and the cache does not settle it"
+                cached = "" if self.fence else ", and the cache does not settle it"
+                message = f"--offline forbids a fetch of {home.name}{cached}"
                 return Refusal(message, "run once without --offline", status="skip")
             if mirror.failure:
                 hint = f"try again, or see that `git ls-remote {without_credentials(mirror.address)}` works"

@@ -7,12 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from tallymark.facts.outgoing import reads_tags, refs_after
+from tallymark.facts.checkouts import clean_checkout
 from tallymark.facts.remotes import Remotes
-from tallymark.git.checkout import check_out
 from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
-from tallymark.git.tree import Tree, WorkingTree
+from tallymark.git.tree import Tree, WorkingTree, or_raise
 from tallymark.model.addresses import Directory
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
@@ -79,30 +78,17 @@ class Snapshot:
         return on_the_remote()
 
     @cached_property
+    def _checkout(self) -> Path | Refusal:
+        return clean_checkout(self)
+
+    @property
+    def in_place(self) -> bool:
+        return isinstance(self.tree, WorkingTree) and not self.session.options.confined
+
+    @property
     def folder(self) -> Path:
         """Where commands run: the repository's root, or a clean checkout."""
-        options = self.session.options
-        if isinstance(self.tree, WorkingTree) and not options.confined:
-            return self.repository.root
-        name = "working-tree" if isinstance(self.tree, WorkingTree) else str(self.commit)[:12]
-        folder = self.session.workers.scratch / name
-        with options.watch("a clean checkout"):
-            push, repository = options.push, self.repository
-            refs = refs_after(push, repository, self._published_tags()) if push else repository.refs()
-            check_out(self.tree, self.commit, folder, refs, distrusted=options.confined)
-        if self.session.sandbox:
-            self.session.workers.cleanups.callback(self.session.sandbox.empty, folder)
-        return folder
-
-    def _published_tags(self) -> set[str] | None:
-        """Only the remote can tell, so it is asked only for a record whose commands look at tags."""
-        record, own = self.session.subject.record, self.directory.own
-        commands = [*(row.command for row in record.invariants), *(row.command for row in record.claims)]
-        commands += (claim.cross_check for claim in record.claims if claim.cross_check)
-        if not reads_tags(command.text for command in commands if not command.query):
-            return None
-        self.remotes.fetch([own])
-        return None if self.remotes.doubt(own) else {name for refs in self.remotes.refs(own) for name in refs.tags}
+        return self.repository.root if self.in_place else or_raise(self._checkout)
 
 
 class Session:

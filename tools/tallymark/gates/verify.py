@@ -11,7 +11,7 @@ from tallymark.git.repository import Repository
 from tallymark.git.transfer import CLONE, NO_UPKEEP, USER_PROTOCOLS, Transfers
 from tallymark.model import limits
 from tallymark.model.addresses import Directory, without_credentials
-from tallymark.model.findings import Refusal, Report
+from tallymark.model.findings import Finding, Refusal, Report
 from tallymark.model.options import Options
 from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox
@@ -32,11 +32,9 @@ def _verify(typed: str, options: Options) -> Report:
         address = _address(typed)
         with without_hook_variables(), closing(Workers()) as workers:
             folder = _clone(address, workers, options)
-            repository = Repository(folder)
-            base = options.base and (_commit(repository, options.base) or options.base)
-            return run_check(
-                folder, replace(options, rev=_subject(repository, options), base=base, cloned_from=address)
-            )
+            rev, base = _subject(folder, options.rev), options.base and _in_a_clone(Repository(folder), options.base)
+            report = run_check(folder, replace(options, rev=rev, base=base, cloned_from=address))
+            return replace(report, findings=(*report.findings, *_of_a_working_clone(address)))
 
     return replace(reporting(run), url=without_credentials(typed))
 
@@ -45,7 +43,8 @@ def _address(typed: str) -> str:
     """A folder that is there, what `git clone` takes, or a name as a record would give it."""
     if typed.startswith("-") or "::" in typed.partition("/")[0] or not typed.strip():
         raise Refusal(f"`{typed}` is no address of a repository", "give a URL, owner/name for GitHub, or a folder")
-    if os.path.exists(typed) or typed.startswith((".", "/")):
+    is_a_repository = os.path.isfile(typed) or any(Path(typed, name).exists() for name in (".git", "HEAD"))
+    if is_a_repository or typed.startswith((".", "/")):
         return os.path.abspath(typed)
     return typed if ":" in typed else Directory({}, {}).find(typed).address
 
@@ -61,16 +60,28 @@ def _clone(address: str, workers: Workers, options: Options) -> Path:
     return workers.scratch / "clone"
 
 
-def _commit(repository: Repository, revision: str) -> str | None:
+def _in_a_clone(repository: Repository, revision: str) -> str:
     """A clone has a branch of its own only for the default one."""
-    return repository.commit(revision) or repository.commit(f"refs/remotes/origin/{revision}")
+    branch = f"origin/{revision.removeprefix('refs/heads/')}"
+    return branch if branch in repository.tracking and not repository.commit(revision) else revision
 
 
-def _subject(repository: Repository, options: Options) -> str:
-    if commit := _commit(repository, options.rev or "HEAD"):
-        return commit
-    if options.rev:
-        raise Refusal(
-            f"a fresh clone has no commit `{options.rev}`", "give --rev a branch, a tag or a hash that is pushed"
-        )
-    raise Refusal("the repository is empty, or has no default branch", "name a branch or a tag with --rev")
+def _subject(folder: Path, typed: str | None) -> str:
+    repository = Repository(folder)
+    revision = "HEAD" if typed is None else _in_a_clone(repository, typed)
+    if not (commit := repository.commit(revision)):
+        if typed is None:
+            raise Refusal("the repository is empty, or has no default branch", "name a branch or a tag with --rev")
+        raise Refusal(f"a fresh clone has no commit `{typed}`", "give --rev a branch, a tag or a hash that is pushed")
+    if typed is not None and revision != typed:  # As `git switch` would, with no file written.
+        branch = revision.replace("origin/", "refs/heads/", 1)
+        Git(folder, *NO_UPKEEP).run("update-ref", branch, commit)
+        Git(folder, *NO_UPKEEP).run("symbolic-ref", "HEAD", branch)
+    return commit
+
+
+def _of_a_working_clone(address: str) -> list[Finding]:
+    if not (os.path.isabs(address) and os.path.exists(os.path.join(address, ".git"))):
+        return []
+    message = "that folder is a working clone, so its own branches stood for what is published"
+    return [Finding("published", "note", message, hint="to see what a reader sees, verify the URL of its remote")]

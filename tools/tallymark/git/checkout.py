@@ -1,6 +1,5 @@
 """A clean checkout in a scratch folder. It borrows a clone's objects, and has a copy of its remotes."""
 
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,21 +9,27 @@ from tallymark.git.repository import Repository
 from tallymark.git.tree import Tree
 from tallymark.model.addresses import without_credentials
 
-# A stranger's .gitattributes could call on any filter that the user has configured, and Git LFS goes on to a server.
-_UNCONFIGURED = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
-
-def check_out(tree: Tree, commit: str | None, folder: Path, refs: Mapping[str, str], *, distrusted: bool) -> None:
-    """The commit, with the tree's uncommitted changes staged on top of it."""
+def check_out(
+    tree: Tree, commit: str | None, folder: Path, refs: Mapping[str, str], branch: str | None, *, distrusted: bool
+) -> None:
+    """The commit, on that branch, with the tree's uncommitted changes staged on top of it."""
     repository = tree.repository
     folder.mkdir()
-    copy = Git(folder, *NO_HOOKS, env={**(repository.env or {}), **(_UNCONFIGURED if distrusted else {})})
+    copy = Git(folder, *NO_HOOKS, env=repository.env)
     _borrow(repository, copy)
-    copy.run("update-ref", "--stdin", stdin=(f"create {name} {target}" for name, target in refs.items()))
+    if (
+        distrusted
+    ):  # A stranger's .gitattributes could call on any filter of the user's, such as Git LFS and its server.
+        (folder / ".git/info").mkdir()
+        (folder / ".git/info/attributes").write_bytes(b"* -filter\n")
     for name, value in repository.remote_settings:
         copy.run("config", "--add", name, without_credentials(value) if distrusted else value)
+    _set_refs(repository, copy, refs, branch)
     if commit:
-        copy.run("checkout", "--quiet", "--detach", commit, "--")
+        copy.run(
+            "checkout", "--quiet", "--no-recurse-submodules", *(["--force"] if branch else ["--detach", commit]), "--"
+        )
     if tree.uncommitted:
         on_disk = {path for path in tree.uncommitted if path in tree.files}
         copy.run("update-index", "--force-remove", "-z", "--stdin", stdin=tree.uncommitted - on_disk)
@@ -43,6 +48,17 @@ def _borrow(repository: Repository, copy: Git) -> None:
         config.write(b"[core]\nautocrlf = false\neol = lf\n")
     if repository.shallow:
         shutil.copyfile(repository.root / shallow, copy.folder / ".git/shallow")
+
+
+def _set_refs(repository: Repository, copy: Git, refs: Mapping[str, str], branch: str | None) -> None:
+    copy.run("update-ref", "--stdin", stdin=(f"create {name} {target}" for name, target in refs.items()))
+    for remote, default in repository.default_branches.items():
+        copy.run("symbolic-ref", f"refs/remotes/{remote}/HEAD", f"refs/remotes/{remote}/{default.name}")
+    if branch:
+        copy.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        if f"refs/remotes/origin/{branch}" in refs:
+            copy.run("config", f"branch.{branch}.remote", "origin")
+            copy.run("config", f"branch.{branch}.merge", f"refs/heads/{branch}")
 
 
 def lenders(repository: Repository) -> list[Path]:

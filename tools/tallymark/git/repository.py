@@ -97,6 +97,10 @@ class Repository:
     def is_tagged(self, commit: str) -> bool:
         return not self.git.lines("rev-list", "-1", commit, "--not", "--tags", "--")
 
+    def branch(self) -> str | None:
+        """The branch that is checked out."""
+        return next(iter(self.git.lines("branch", "--show-current")), None)
+
     def refs(self) -> dict[str, str]:
         """The object that each branch, tag and remote-tracking ref names."""
         lines = self.git.lines(

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from tallymark.git.repository import Repository
 from tallymark.model import limits
@@ -17,6 +17,7 @@ from tallymark.model.findings import Refusal
 _SYMLINK, _SUBMODULE, _PLAIN = "120000", "160000", "100644"
 _MOST_HOPS = 40
 _BATCH = 1000
+_Answer = TypeVar("_Answer")
 
 
 class Blob(NamedTuple):
@@ -130,7 +131,7 @@ class Tree:
             yield path, output[start:end]
 
 
-def or_raise(data: bytes | Refusal) -> bytes:
+def or_raise(data: _Answer | Refusal) -> _Answer:
     if isinstance(data, Refusal):
         raise data
     return data

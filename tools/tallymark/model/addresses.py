@@ -25,6 +25,21 @@ def identity(address: str) -> str:
     return bare.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/").lower()
 
 
+def _spelled_out(name: str) -> str:
+    return ("github.com/" if _GITHUB_NAME.fullmatch(name) else "") + identity(name).removeprefix("www.")
+
+
+def _names(name: str, remote: str) -> bool:
+    """Whether a remote's address ends with the name. One that gives a host is not true of another host."""
+    wanted = identity(name).removeprefix("www.")
+    if not _ON_A_HOST.fullmatch(wanted):
+        return f"/{remote}".endswith("/" + wanted.lstrip("/"))
+    (host, _, path), there = wanted.partition("/"), remote.partition("/")[0]
+    # A folder, an ssh alias such as `work` or `github.com-work`, and `ssh.github.com` may all stand for the host.
+    may_be_it = "." not in there.strip(".") or re.fullmatch(rf"(?:ssh\.|www\.)?{re.escape(host)}(?:-[\w-]+)?", there)
+    return remote.endswith(f"/{path}") and bool(may_be_it)
+
+
 def without_credentials(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s@]+@", "", text)
 
@@ -58,11 +73,10 @@ class Directory:
             return self._own(name, self.configured[name]) or Home(name, self.configured[name])
         if name.lower() in (".", "here", "this repository", "this repo"):
             return self.own
-        short = identity(name).removeprefix("www.").removeprefix("github.com/")
-        if own := self._own(name, short):
+        if own := self._own(name, name):
             return own
         for label, address in self.configured.items():
-            if short in (label.lower(), identity(address).removeprefix("github.com/")):
+            if identity(name) == label.lower() or _spelled_out(name) == _spelled_out(address):
                 return self.find(label)
         if _GITHUB_NAME.fullmatch(name):
             return Home(name, f"https://github.com/{name.removesuffix('.git')}.git")
@@ -74,6 +88,5 @@ class Directory:
         )
 
     def _own(self, name: str, address: str) -> Home | None:
-        ending = "/" + identity(address).lstrip("/")
-        remotes = tuple(remote for remote, known in self._remotes.items() if f"/{known}".endswith(ending))
+        remotes = tuple(remote for remote, known in self._remotes.items() if _names(address, known))
         return Home(without_credentials(name), remotes=remotes) if remotes else None

@@ -98,7 +98,7 @@ class Sighting(NamedTuple):
 
 
 class Publication(NamedTuple):
-    """`absent` says why `--online` did not find the commit on a remote."""
+    """`absent` says why `--online` did not find the commit on a remote. `unfilled` are submodules with no files."""
 
     commit: str | None = None
     uncommitted: tuple[str, ...] = ()
@@ -106,6 +106,7 @@ class Publication(NamedTuple):
     has_remote: bool = False
     pushed: bool = False
     absent: Refusal | None = None
+    unfilled: tuple[str, ...] = ()
 
 
 class Headline(NamedTuple):

@@ -40,12 +40,13 @@ def summary(reports: Sequence[Report], room: int = SUMMARY_BYTES) -> str:
 
 def _summary(report: Report, room: int) -> Iterator[str]:
     origin = f"{_code(text.origin(report))}: " if report.url else ""
-    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.tally(report)}. Checked: {text.checked(report)}.\n\n"
+    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.tally(report)}. In all, {text.checked(report)}.\n\n"
+    if (room := room - len(head.encode()) - 200) < 0:  # The rest is for the table's two ends, and the last line.
+        return
     yield head
     if not report.findings:
         return
     yield "<table>\n<tr><th>Status</th><th>Rule</th><th>Place</th><th>Finding</th><th>Remedy</th></tr>\n"
-    room -= len(head.encode()) + 200  # For the table's two ends, and the last line.
     shown = 0
     for finding in report.findings:
         cells = (finding.subject, str(finding.place or ""), finding.message, finding.hint or "")

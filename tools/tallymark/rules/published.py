@@ -23,3 +23,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     if state.untracked and facts.shell_ran:
         message = f"a shell command may see untracked files that no reader has: {listed(state.untracked)}"
         yield Finding("published", "note", message, hint="run with --rev HEAD to check without them")
+    if state.unfilled and facts.shell_ran:
+        message = f"shell commands saw an empty folder for the submodule {listed(state.unfilled)}, as in a fresh clone"
+        hint = "give a row that reads a submodule a NEEDS cell, with one of its files"
+        yield Finding("published", "note", message, hint=hint)

@@ -1,0 +1,68 @@
+"""A snapshot's clean checkout, with the refs and the branch that its commands would see in a fresh clone."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tallymark.git.checkout import check_out
+from tallymark.git.tree import WorkingTree
+from tallymark.model.findings import Refusal
+from tallymark.model.push import Push
+
+if TYPE_CHECKING:
+    from tallymark.facts.session import Snapshot
+
+_HEADS, _TAGS = "refs/heads/", "refs/tags/"
+_READS_TAGS = re.compile(r"\b(?:tags?|describe|for-each-ref|show-ref)\b|--all\b")
+
+
+def clean_checkout(snapshot: "Snapshot") -> Path | Refusal:
+    session, commit, options = snapshot.session, snapshot.commit, snapshot.session.options
+    folder = session.workers.scratch / ("working-tree" if isinstance(snapshot.tree, WorkingTree) else str(commit)[:12])
+    refs = _refs_after(options.push, snapshot) if options.push else snapshot.repository.refs()
+    try:
+        with options.watch("a clean checkout"):
+            check_out(snapshot.tree, commit, folder, refs, _branch(snapshot), distrusted=options.confined)
+    except Refusal as refusal:
+        return Refusal(f"it needs a clean checkout, and {refusal.message}", "see that a fresh clone can check it out")
+    if session.sandbox:
+        session.workers.cleanups.callback(session.sandbox.empty, folder)
+    return folder
+
+
+def _branch(snapshot: "Snapshot") -> str | None:
+    if push := snapshot.session.options.push:
+        pushed = (ref for ref, new, _ in push.updates if new == snapshot.commit and ref.startswith(_HEADS))
+        return next((ref.removeprefix(_HEADS) for ref in pushed), None)
+    return snapshot.repository.branch() if snapshot.commit == snapshot.repository.head else None
+
+
+def _refs_after(push: Push, snapshot: "Snapshot") -> dict[str, str]:
+    """Of the clone's own branches there are only the default one and those that are pushed."""
+    repository, local = snapshot.repository, snapshot.repository.refs()
+    tracking = f"refs/remotes/{push.remote if push.remote in repository.remotes else 'origin'}/"
+    published = _published_tags(snapshot)
+    refs: dict[str, str | None] = {
+        name: target
+        for name, target in local.items()
+        if name.startswith("refs/remotes/") or (name.startswith(_TAGS) and (published is None or name in published))
+    }
+    for ref, new, _ in push.updates:
+        if ref.startswith(_HEADS):
+            refs[ref] = refs[ref.replace(_HEADS, tracking, 1)] = new
+        elif ref.startswith(_TAGS):
+            refs[ref] = new and local.get(ref, new)  # An annotated tag stays one.
+    if default := repository.default_branches.get(push.remote):
+        refs[_HEADS + default.name] = refs.get(tracking + default.name)
+    return {name: target for name, target in refs.items() if target}
+
+
+def _published_tags(snapshot: "Snapshot") -> set[str] | None:
+    """Only the remote can tell, so it is asked only for a record whose commands look at tags."""
+    record, remotes, own = snapshot.session.subject.record, snapshot.remotes, snapshot.directory.own
+    commands = [*(row.command for row in record.invariants), *(row.command for row in record.claims)]
+    commands += (claim.cross_check for claim in record.claims if claim.cross_check)
+    if not any(_READS_TAGS.search(command.text) for command in commands if not command.query):
+        return None
+    remotes.fetch([own])
+    return None if remotes.doubt(own) else {_TAGS + name for refs in remotes.refs(own) for name in refs.tags}
