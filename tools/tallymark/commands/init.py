@@ -21,7 +21,6 @@ def register(commands: Any) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.facts.session import open_session
     from tallymark.writing import tracking
-    from tallymark.writing.bundle import running_bundle
     from tallymark.writing.changes import apply
     from tallymark.writing.starter import Starter
 
@@ -31,11 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         tree = session.subject.tree
         staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
         if not (changes or staged):
-            itself = "; a bundle can only copy itself, so upgrade with an installed tallymark"
-            state = (
-                "the bundle is this very version" if arguments.upgrade else "this repository has all that init writes"
-            )
-            print(f"nothing to do: {state}{itself if arguments.upgrade and running_bundle() else ''}")
+            print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
             return 0
         if arguments.dry_run:
             lines = [line for change in changes for line in change.diff()]
@@ -48,8 +43,21 @@ def run(arguments: argparse.Namespace) -> int:
         tracking.stage(repository, staged)
     if staged:
         print(inert(f"staged   {listed(staged)}, which git would otherwise ignore"))
-    if starter.checker != DOOR and not arguments.upgrade:
+    if arguments.upgrade and all(change.before is not None for change in changes):
+        print("\nNext, commit these files and push.")
+        return 0
+    if starter.checker != DOOR:
         print(f"kept     {DOOR}, which is another program; the workflow runs {BUNDLE} instead")
     print(f"\nNext, commit these files and push. Then `python {starter.checker}` checks any clone,")
     print("and `tallymark hook install` checks each push of yours before it leaves.")
     return 0
+
+
+def _why_nothing(upgrade: bool) -> str:
+    from tallymark.writing.bundle import running_bundle
+
+    if not upgrade:
+        return "this repository has all that init writes"
+    return (
+        "a bundle can only copy itself, so use an installed tallymark" if running_bundle() else "the bundle is current"
+    )

@@ -28,7 +28,6 @@ class Remotes:
         self._mirrors: dict[str, Mirror] = {}
         self._by_home: dict[Home, list[Mirror]] = {}
         self._fenced_off: dict[Home, Refusal] = {}
-        self._after_push: dict[Refs, Refs] = {}
         self.online = options.network == "online"
 
     @cached_property
@@ -53,12 +52,6 @@ class Remotes:
     def refs(self, home: Home) -> list[Refs]:
         """What a fresh clone would have, as far as the cache knows. A push in hand is taken as made."""
         found = [mirror.refs for mirror in self._mirrors_of(home)]
-        if home.own and (push := self._options.push):
-            for index, remote in enumerate(home.remotes):
-                if remote == push.remote:
-                    if found[index] not in self._after_push:
-                        self._after_push[found[index]] = found[index].without({ref for ref, *_ in push.updates})
-                    found[index] = self._after_push[found[index]]
         return [*self._in_this_clone, *found] if home.own else found
 
     @cached_property
@@ -78,17 +71,23 @@ class Remotes:
     def _mirrors_of(self, home: Home) -> list[Mirror]:
         if home not in self._by_home:
             addresses = list(map(self._repository.address, home.remotes if home.own else [home.address]))
-            settings: tuple[str, ...] = ()
             if self.fence and home.own:
                 addresses = []
             elif self.fence:
-                settings = self.fence.GIT_SETTINGS
                 resolve = addresses == [home.address] and self._options.network != "offline"
                 if refusal := self.fence.before_fetch(home.address, resolve=resolve):
                     self._fenced_off[home], addresses = refusal, []
-            mirrors = (Mirror(url, self._cache, *settings) for url in addresses)
-            self._by_home[home] = [self._mirrors.setdefault(mirror.address, mirror) for mirror in mirrors]
+            self._by_home[home] = list(map(self._mirror, addresses))
         return self._by_home[home]
+
+    def _mirror(self, address: str) -> Mirror:
+        if address not in self._mirrors:
+            push = self._options.push
+            moving = (
+                {ref for ref, *_ in push.updates} if push and self._repository.address(push.remote) == address else ()
+            )
+            self._mirrors[address] = Mirror(address, self._cache, self.fence.GIT_SETTINGS if self.fence else (), moving)
+        return self._mirrors[address]
 
     def fetch(self, homes: Iterable[Home]) -> None:
         """Fetch side by side, and each repository at most once in a run."""

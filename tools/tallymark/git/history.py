@@ -5,7 +5,7 @@ a reader's clone has. So a prefix is looked up in the list of the commits that s
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Container, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from tallymark.git.client import Git
@@ -45,9 +45,6 @@ class Refs:
     def __init__(self, git: Git, targets: Mapping[str, str]) -> None:
         self.git, self._targets = git, targets
         self._tips = {target for name, target in targets.items() if name.startswith(("refs/heads/", "refs/tags/"))}
-
-    def without(self, names: Container[str]) -> "Refs":
-        return Refs(self.git, {name: target for name, target in self._targets.items() if name not in names})
 
     @cached_property
     def commits(self) -> Commits:

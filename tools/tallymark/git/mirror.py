@@ -3,6 +3,7 @@
 import hashlib
 import os
 import tempfile
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -15,10 +16,13 @@ _REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
 class Mirror:
-    """`fetched` says whether this run has asked the remote, and `failure` why that did not work."""
+    """`fetched` says whether this run has asked the remote, and `failure` why that did not work.
 
-    def __init__(self, address: str, cache: Path, *settings: str) -> None:
-        self.address, self._settings = address, (*NO_UPKEEP, *settings)
+    `moving` are the refs that a push is about to change or delete, whose present tips vouch for nothing.
+    """
+
+    def __init__(self, address: str, cache: Path, settings: Sequence[str], moving: Container[str]) -> None:
+        self.address, self._settings, self._moving = address, (*NO_UPKEEP, *settings), moving
         self._folder = cache / hashlib.sha256(os.fsencode(address)).hexdigest()[:32]
         self._git = Git(self._folder, "--git-dir=.", *self._settings)
         self.fetched = False
@@ -43,4 +47,5 @@ class Mirror:
 
     @cached_property
     def refs(self) -> Refs:
-        return Refs(self._git, ref_targets(self._git) if self._folder.exists() else {})
+        targets = ref_targets(self._git) if self._folder.exists() else {}
+        return Refs(self._git, {name: target for name, target in targets.items() if name not in self._moving})
