@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from tallymark.model.findings import Report, combined
 from tallymark.output import text
 from tallymark.output.terminal import inert, wants_colour
 
+# Each is a module of `output` with a `render`.
 FORMATS = ("text", "json", "github", "sarif")
 
 
@@ -15,10 +17,7 @@ def show(reports: Sequence[Report], format: str) -> int:
     if format == "text":
         sys.stdout.write(text.render(reports, wants_colour(sys.stdout)))
     else:
-        from tallymark.output import github, json, sarif
-
-        renderers = {"json": json.render, "github": github.render, "sarif": sarif.render}
-        sys.stdout.write(renderers[format](reports))
+        sys.stdout.write(import_module(f"tallymark.output.{format}").render(reports))
     if format == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
         _add_summary(reports, path)
     return combined(reports).exit

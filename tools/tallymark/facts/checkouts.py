@@ -60,8 +60,7 @@ def _refs_after(push: Push, snapshot: "Snapshot") -> dict[str, str]:
 def _published_tags(snapshot: "Snapshot") -> set[str] | None:
     """Only the remote can tell, so it is asked only for a record whose commands look at tags."""
     record, remotes, own = snapshot.session.subject.record, snapshot.remotes, snapshot.directory.own
-    commands = [*(row.command for row in record.invariants), *(row.command for row in record.claims)]
-    commands += (claim.cross_check for claim in record.claims if claim.cross_check)
+    commands = (command for rows in (record.claims, record.invariants) for row in rows for command in row.commands)
     if not any(_READS_TAGS.search(command.text) for command in commands if not command.query):
         return None
     remotes.fetch([own])

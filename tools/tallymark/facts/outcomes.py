@@ -44,12 +44,12 @@ class Runner:
     def start(self, rows: Iterable[Claim | Invariant]) -> None:
         """Set the shell commands going, so that they run while other facts are gathered."""
         for row in rows:
-            for command in _commands(row):
+            for command in row.commands:
                 if not command.query:
                     self._begin(row, command)
 
     def outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[Command, Outcome]:
-        return {command: self._outcome(row, command) for row in rows for command in _commands(row)}
+        return {command: self._outcome(row, command) for row in rows for command in row.commands}
 
     def answer(self, query: Namespace, snapshot: Snapshot) -> str:
         if query.query == "calc":
@@ -104,10 +104,10 @@ class Runner:
         if need.kind == "env":
             return not confined and bool(os.environ.get(need.name))
         if confined:
-            path, present = tree.resolve(need.name), tree.folders.union(tree.files)
+            path = tree.resolve(need.name)
             if path is None or (tree.is_submodule(path) and not need.name.rstrip("/").endswith(path)):
                 return False
-            return path in present or bool(matching([path], present))
+            return tree.has(path) or bool(matching([path], [*tree.files, *tree.folders]))
         name = os.path.expandvars(os.path.expanduser(need.name))
         return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
 
@@ -126,7 +126,3 @@ class Runner:
         if number is None:
             raise Refusal(f"it needs a number, and {claim.id} gives `{shortened(outcome.text)}`", f"mend {claim.id}")
         return Fraction(number)
-
-
-def _commands(row: Claim | Invariant) -> list[Command]:
-    return [row.command, row.cross_check] if isinstance(row, Claim) and row.cross_check else [row.command]

@@ -148,7 +148,7 @@ def _get(snapshot: Snapshot, query: Namespace) -> str:
 def _age(snapshot: Snapshot, query: Namespace) -> int:
     tree, repository = snapshot.tree, snapshot.repository
     path = tree.resolve(query.path)
-    if path is not None and (path in tree.files or path in tree.folders):
+    if tree.has(path):
         change = snapshot.commit and repository.last_change(snapshot.commit, path or ".")
         if not change:
             raise Refusal(f"{query.path} has no commit yet", "commit it", status="pending")

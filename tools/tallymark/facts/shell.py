@@ -16,7 +16,7 @@ from tallymark.model import limits
 from tallymark.model.facts import Outcome, Output
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
-from tallymark.system.processes import RUNNING, Finished, callers, own_python
+from tallymark.system.processes import RUNNING, Finished, callers, own_tallymark
 
 _DEEPEST = 4
 _UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS")
@@ -43,7 +43,7 @@ class Shell:
         path = self._environment.get("PATH", os.defpath)
         self._program, self._is_bash = _find_shell(path)
         self._serial = itertools.count()
-        first = self._shim("first", "tallymark", own_python("from tallymark.cli import main; sys.exit(main())"))
+        first = self._shim("first", "tallymark", own_tallymark())
         # Last, so that a project's own Python, with the project's packages, wins.
         last = self._shim("last", "python", [sys.executable])
         self.path = os.pathsep.join([first, path, last])

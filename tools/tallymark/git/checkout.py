@@ -18,18 +18,16 @@ def check_out(
     folder.mkdir()
     copy = Git(folder, *NO_HOOKS, env=repository.env)
     _borrow(repository, copy)
-    if (
-        distrusted
-    ):  # A stranger's .gitattributes could call on any filter of the user's, such as Git LFS and its server.
+    if distrusted:
+        # A stranger's .gitattributes could call on any filter of the user's, such as Git LFS and its server.
         (folder / ".git/info").mkdir()
         (folder / ".git/info/attributes").write_bytes(b"* -filter\n")
     for name, value in repository.remote_settings:
         copy.run("config", "--add", name, without_credentials(value) if distrusted else value)
     _set_refs(repository, copy, refs, branch)
     if commit:
-        copy.run(
-            "checkout", "--quiet", "--no-recurse-submodules", *(["--force"] if branch else ["--detach", commit]), "--"
-        )
+        where = ["--force"] if branch else ["--detach", commit]
+        copy.run("checkout", "--quiet", "--no-recurse-submodules", *where, "--")
     if tree.uncommitted:
         on_disk = {path for path in tree.uncommitted if path in tree.files}
         copy.run("update-index", "--force-remove", "-z", "--stdin", stdin=tree.uncommitted - on_disk)

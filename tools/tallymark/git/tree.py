@@ -57,6 +57,10 @@ class Tree:
                 found.add(path)
         return frozenset(found)
 
+    def has(self, path: str | None) -> bool:
+        """Whether it is a file or a folder of the tree."""
+        return path in self.files or path in self.folders
+
     def is_plain(self, path: str) -> bool:
         return path in self.files and self.files[path].mode not in (_SYMLINK, _SUBMODULE)
 

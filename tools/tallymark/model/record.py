@@ -70,12 +70,20 @@ class Claim(NamedTuple):
     needs: tuple[Need, ...]
     at: str
 
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        return (self.command, self.cross_check) if self.cross_check else (self.command,)
+
 
 class Invariant(NamedTuple):
     id: str
     expect: int
     command: Command
     needs: tuple[Need, ...]
+
+    @property
+    def commands(self) -> tuple[Command, ...]:
+        return (self.command,)
 
 
 class Stated(NamedTuple):

@@ -40,8 +40,7 @@ def read_files(tree: Tree, config: Config) -> Files:
 
 def read_entry_files(tree: Tree, config: Config) -> list[Document]:
     """The files of entries alone, for a commit that is only compared with. One that it lacks had no entries."""
-    present = tree.folders.union(tree.files)
-    named = {path: place for path, place in config.entries.items() if tree.resolve(path) in present}
+    named = {path: place for path, place in config.entries.items() if tree.has(tree.resolve(path))}
     if config.entries and not named:
         return []
     paths = _located(tree, _entry_paths(tree, replace(config, entries=named)), [])

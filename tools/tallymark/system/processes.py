@@ -94,6 +94,10 @@ def own_python(code: str) -> list[str]:
     return [sys.executable, "-P", "-c", f"import sys; sys.path[:] = {paths!r}; {code}"]
 
 
+def own_tallymark() -> list[str]:
+    return own_python("from tallymark.cli import main; sys.exit(main())")
+
+
 # What `git rev-parse --local-env-vars` lists, without the variables that carry the user's own configuration.
 _HOOK_VARIABLES = (
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",

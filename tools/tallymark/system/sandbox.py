@@ -29,8 +29,7 @@ class Sandbox:
             hint = f"install the package bubblewrap, which is for Linux only; {_INSTEAD}"
             raise Refusal("--commands sandbox needs bubblewrap, and `bwrap` is not on the PATH", hint)
         self._prefix = [program, *_ISOLATION, "--hostname", "sandbox", *_mounts()]
-        self.path = os.pathsep.join(_PROGRAMS)
-        self.environment = {"PATH": self.path, "HOME": "/tmp", "USER": "sandbox", "LANG": "C.UTF-8"}
+        self.environment = {"PATH": os.pathsep.join(_PROGRAMS), "HOME": "/tmp", "USER": "sandbox", "LANG": "C.UTF-8"}
         done = self._run([sys.executable, "-I", "-c", ""])
         if done.returncode:
             hint = f"let unprivileged users make user namespaces, which a container may forbid; {_INSTEAD}"

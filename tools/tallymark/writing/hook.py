@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tallymark.git.repository import Repository
 from tallymark.model.findings import Refusal
-from tallymark.system.processes import own_python, without_hook_variables
+from tallymark.system.processes import own_tallymark, without_hook_variables
 from tallymark.writing.bundle import running_bundle
 from tallymark.writing.changes import write
 from tallymark.writing.templates import template
@@ -101,7 +101,7 @@ def _script(repository: Repository, earlier: Path) -> bytes:
         arguments = '"$toolkit"'
     else:
         toolkit = Path(__file__).absolute().parents[1] / "cli.py"
-        arguments = shlex.join(own_python("from tallymark.cli import main; sys.exit(main())")[1:])
+        arguments = shlex.join(own_tallymark()[1:])
     values = {"python": shlex.quote(Path(sys.executable).as_posix()), "toolkit": shlex.quote(toolkit.as_posix())}
     fixed = {"signature": _SIGNATURE, "earlier": _EARLIER, "call": _call_of(earlier)}
     return os.fsencode(template("pre-push.template", **fixed, arguments=arguments, **values))
