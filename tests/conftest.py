@@ -37,6 +37,14 @@ def repo(forge):
 
 
 @pytest.fixture
+def counted(repo):
+    """`repo` with frozen words, a count of its entries and a marker for that, pushed."""
+    repo.claim("2", "grep -c '^### F' LEDGER.md").put("README.md", "It has two<!--=DRV-01--> findings.\n")
+    repo.put("tallymark.yaml", "append-only: text\n").push()
+    return repo
+
+
+@pytest.fixture
 def web():
     """A loopback server. `pages[path]` is a body, or `(status, body, headers)`, or a list of those to serve in turn."""
 

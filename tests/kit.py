@@ -1,17 +1,23 @@
 """Real repositories for the tests. GitHub's addresses are redirected to a folder of bare repositories."""
 
+import io
 import os
 import subprocess
 import sys
 import zipfile
+from collections import namedtuple
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from importlib import metadata
 from pathlib import Path
 
 from packaging.requirements import Requirement
 
 import tallymark
+from tallymark.cli import main
 
 ROOT = Path(__file__).resolve().parent.parent
+
+Said = namedtuple("Said", "exit out err")
 
 LEDGER = """\
 # Ledger
@@ -130,6 +136,18 @@ class Clone:
         done = self.cli(*args)
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
+
+    def call(self, *args, exit=0):
+        """What a command prints on stdout and stderr, run in this process, which is several times quicker."""
+        with chdir(self.path), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
+            code = main(args)
+        assert exit in (code, None), out.getvalue() + err.getvalue()
+        assert "tallymark stopped on" not in out.getvalue() + err.getvalue(), out.getvalue() + err.getvalue()
+        return Said(code, out.getvalue(), err.getvalue())
+
+    def files(self):
+        paths = (path for path in self.path.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(self.path).as_posix(): path.read_bytes() for path in paths}
 
     def door(self, *args, **more):
         """The repository's own check_agents.py, on a Python that has nothing installed."""

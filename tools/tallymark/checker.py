@@ -8,8 +8,8 @@ from tallymark.facts.gather import gather
 from tallymark.facts.session import Snapshot, open_session
 from tallymark.model.checks import NOT_BUILT, RULES, checks_of, not_built
 from tallymark.model.findings import STATUSES, Finding, Refusal, Report, crash
+from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
-from tallymark.reading.config import NAME
 from tallymark.reading.files import text_of
 from tallymark.rules.judge import counts, judge, with_delegated
 
@@ -20,7 +20,7 @@ def run_check(folder: Path, options: Options) -> Report:
     def run() -> Report:
         checks = chosen(options)
         with open_session(folder, options) as session:
-            return _check(session.subject, checks, options.strict)
+            return check_snapshot(session.subject, checks, options.strict)
 
     return reporting(run)
 
@@ -41,7 +41,7 @@ def chosen(options: Options) -> list[str]:
     return checks or list(checks_of(RULES))
 
 
-def _check(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
+def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
     try:
         record = snapshot.record
     except Refusal as refusal:
@@ -67,7 +67,7 @@ def _strictly(finding: Finding) -> Finding:
 
 def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
     """With its line of tallymark.yaml, where it has one."""
-    if finding.path != NAME or not finding.line:
+    if finding.path != SETTINGS or not finding.line:
         return finding
-    lines = text_of(snapshot.tree.read(snapshot.tree.locate(NAME))).split("\n")
+    lines = text_of(snapshot.tree.read(snapshot.tree.locate(SETTINGS))).split("\n")
     return replace(finding, source=lines[finding.line - 1])

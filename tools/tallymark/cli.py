@@ -9,7 +9,7 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tallymark.commands import check, hook, init, query, verify
+from tallymark.commands import check, fix, hook, init, lookup, new, query, reconcile, verify
 from tallymark.commands.reports import FORMATS, show
 from tallymark.commands.shared import shared_arguments
 from tallymark.facts.grammar import Parser, add_queries
@@ -28,9 +28,8 @@ def _parser() -> Parser:
     parser.set_defaults(run=query.run)
     commands, shared = parser.add_subparsers(metavar="COMMAND", required=True), shared_arguments()
     check.register(commands, shared)
-    init.register(commands)
-    hook.register(commands)
-    verify.register(commands)
+    for module in (init, hook, verify, new, fix, reconcile, lookup):
+        module.register(commands)
     add_queries(commands, [shared])
     return parser
 

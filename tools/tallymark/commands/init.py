@@ -19,15 +19,16 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.facts.session import open_session
     from tallymark.writing import tracking
     from tallymark.writing.changes import apply
+    from tallymark.writing.draft import drafting
+    from tallymark.writing.settling import with_counts
     from tallymark.writing.starter import Starter
 
-    with open_session(Path(), Options(network="offline", commands="none")) as session:
-        repository, starter = session.repository, Starter(session.subject)
+    with drafting(Path(), Options(network="offline", commands="none"), arguments.dry_run) as draft:
+        repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
         changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
-        tree = session.subject.tree
+        changes = with_counts(draft, changes)
         staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
         if not (changes or staged):
             print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
@@ -37,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
             print(*map(inert, lines + [f"Staged, since git ignores it: {path}" for path in staged]), sep="\n")
             return 0
         width = max((len(change.path) for change in changes), default=0)
+        apply(repository.root, changes)
         for change in changes:
-            apply(repository.root, change)
             print(inert(f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.what}"))
         tracking.stage(repository, staged)
     if staged:

@@ -1,4 +1,4 @@
-"""The arguments that `check`, `verify` and the queries have in common."""
+"""The arguments that several commands have in common."""
 
 import argparse
 import sys
@@ -18,12 +18,22 @@ def shared_arguments(commands: Commands = "trust", instead_of: str = "the files 
     parser = Parser(add_help=False)
     add = parser.add_argument
     add("--rev", help=f"read this commit alone, not {instead_of}")
-    add("--entries", action="append", default=[], metavar="PATH", help="a file or folder of entries; may repeat")
+    add_entries(parser)
     add(
         "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"
     )
-    add("--timeout", type=float, metavar="SECONDS", help="for one command, pattern or fetch (default: 60)")
+    add_timeout(parser)
     return parser
+
+
+def add_entries(parser: Parser) -> None:
+    help = "a file or folder of entries; may repeat"
+    parser.add_argument("--entries", action="append", default=[], metavar="PATH", help=help)
+
+
+def add_timeout(parser: Parser) -> None:
+    help = "for one command, pattern or fetch (default: 60)"
+    parser.add_argument("--timeout", type=float, metavar="SECONDS", help=help)
 
 
 def add_judging(parser: Parser) -> None:

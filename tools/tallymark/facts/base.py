@@ -1,17 +1,20 @@
-"""The base: the published commit that a record is compared with, and the entries that it froze."""
+"""The base: the published commit that a record is compared with, and what it froze."""
 
 import re
+from contextlib import suppress
 
+from tallymark.comparing.rewording import by_key
+from tallymark.comparing.words import title_words
+from tallymark.facts.excuses import with_excuses
 from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.client import Git
 from tallymark.git.transfer import NO_UPKEEP, USER_PROTOCOLS, Transfers
-from tallymark.model.facts import Base, Headline
+from tallymark.model.facts import Base
 from tallymark.model.findings import Refusal
-from tallymark.model.ids import Key
+from tallymark.model.layout import SETTINGS
+from tallymark.model.options import MODES
 from tallymark.model.push import named
-from tallymark.reading.config import NAME
-from tallymark.reading.entries import read_entries
-from tallymark.reading.selection import LEDGER, read_entry_files
+from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 
 
 def read_base(snapshot: Snapshot) -> Base:
@@ -25,12 +28,21 @@ def read_base(snapshot: Snapshot) -> Base:
                 raise
             doubts.append(refusal)
     if base is None or snapshot.commit is None:
-        return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only else ())
+        return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only != "off" else ())
     try:
-        return _compared(snapshot, snapshot.commit, base)._replace(doubts=tuple(doubts))
+        found = with_excuses(snapshot, _compared(snapshot, snapshot.commit, base))
+        return found._replace(doubts=(*doubts, *found.doubts), next=_once_pushed(snapshot, snapshot.commit, base))
     except Refusal as refusal:
         message = f"the record was not compared with the base {base[:7]}: {refusal.message}"
         return Base(base, doubts=(Refusal(message, "name another commit with --base", status="skip"),))
+
+
+def read_upstream(snapshot: Snapshot) -> Base:
+    """Only what tells the numbers that the default branch has taken."""
+    with suppress(Refusal):
+        if snapshot.commit and (base := _derived(snapshot)) and _has_diverged(snapshot, snapshot.commit, base):
+            return _compared(snapshot, snapshot.commit, base)._replace(commit=None)
+    return Base()
 
 
 def _given(snapshot: Snapshot) -> str | None:
@@ -72,7 +84,7 @@ def _derived(snapshot: Snapshot) -> str | None:
         return None
     base = commit if commit == defaults[0] else repository.merge_base(commit, defaults[0])
     if base == commit and not _is_edited(snapshot):
-        base = repository.first_parent(commit)
+        base = _parent(snapshot, commit)
         if base is None:
             return None
     if repository.shallow and not (base and repository.commit(base)):
@@ -82,9 +94,55 @@ def _derived(snapshot: Snapshot) -> str | None:
     return base
 
 
+def _parent(snapshot: Snapshot, commit: str) -> str | None:
+    """The first parent, unless this merge renumbered that side, which shows that the other was the published one."""
+    session, repository = snapshot.session, snapshot.repository
+    first, second, *_ = *repository.parents(commit), None, None
+    if not (first and second and repository.commit(second) and repository.differs(first, commit, _watched(snapshot))):
+        return first
+    if not (fork := repository.merge_base(first, second)):
+        return first
+    with suppress(Refusal):
+        before, theirs, now = (session.at(fork).outline, session.at(second).outline, by_key(snapshot.record))
+        added = {
+            (key.series, title_words(entry))
+            for key, entries in now.items()
+            if key not in theirs.defined
+            for entry in entries
+        }
+        for entry in session.at(first).outline.entries:
+            if (
+                entry.key not in before.defined
+                and entry.key in theirs.defined
+                and (entry.key.series, title_words(entry)) in added
+            ):
+                return second
+    return first
+
+
+def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
+    """A reader cannot know where a push began, and compares its last commit with that commit's parent."""
+    session, repository, landing = snapshot.session, snapshot.repository, snapshot.session.landing
+    if session.options.push:
+        is_bound = landing is not None and landing.new == commit
+    else:
+        default = next(iter(repository.default_branches.values()), None)
+        is_bound = (
+            default is not None
+            and default.commit == base != commit == repository.head
+            and default.name == repository.branch()
+        )
+    parent = _parent(snapshot, commit) if is_bound and not _is_edited(snapshot) else None
+    if parent in (None, base) or not repository.commit(str(parent)):
+        return None
+    with suppress(Refusal):
+        return with_excuses(snapshot, _compared(snapshot, commit, str(parent)))
+    return None
+
+
 def _watched(snapshot: Snapshot) -> set[str]:
-    """The paths whose change can change the entries."""
-    paths = [NAME, *(snapshot.config.entries or [LEDGER])]
+    """The paths whose change can change the entries or the checks."""
+    paths = [SETTINGS, *OTHER_RECORD_FILES, *(snapshot.config.entries or [LEDGER])]
     return {*paths, *filter(None, map(snapshot.tree.resolve, paths))}
 
 
@@ -93,21 +151,21 @@ def _is_edited(snapshot: Snapshot) -> bool:
     return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted)
 
 
+def _has_diverged(snapshot: Snapshot, commit: str, base: str) -> bool:
+    """The default branch can have taken a number only if both it and this work have moved on."""
+    repository, tip = snapshot.repository, next(iter(snapshot.session.default_tips), commit)
+    fork = tip if tip == commit else repository.merge_base(commit, tip)
+    return (
+        fork != tip and (fork != commit or _is_edited(snapshot)) and repository.differs(base, tip, _watched(snapshot))
+    )
+
+
 def _compared(snapshot: Snapshot, commit: str, base: str) -> Base:
-    session, repository, watched = snapshot.session, snapshot.repository, _watched(snapshot)
-    if not (_is_edited(snapshot) or repository.differs(base, commit, watched)):
+    session, repository = snapshot.session, snapshot.repository
+    if not (_is_edited(snapshot) or repository.differs(base, commit, _watched(snapshot))):
         return Base(base)
-    if not (snapshot.config.append_only or session.at(base).config.append_only):
+    mode = max(snapshot.config.append_only, session.at(base).config.append_only, key=MODES.index)
+    upstream = session.at(session.default_tips[0]).outline if _has_diverged(snapshot, commit, base) else None
+    if mode == "off" and not upstream:
         return Base(base)
-    tip = next(iter(session.default_tips), commit)
-    # The default branch can have taken a number only if both it and this work have moved on.
-    fork = repository.merge_base(commit, tip)
-    diverged = fork != tip and (fork != commit or _is_edited(snapshot)) and repository.differs(base, tip, watched)
-    upstream = _headlines(session.at(tip)) if diverged else None
-    return Base(base, _headlines(session.at(base)), upstream, repository.merge_base(base, commit) != base)
-
-
-def _headlines(snapshot: Snapshot) -> dict[Key, Headline]:
-    documents = {document.path: document for document in read_entry_files(snapshot.tree, snapshot.config)}
-    entries, _ = read_entries(list(documents.values()))
-    return {entry.key: Headline.of(entry, documents[entry.place.path]) for entry in reversed(entries)}
+    return Base(base, session.at(base).outline, mode, upstream, not repository.is_ancestor(base, commit))

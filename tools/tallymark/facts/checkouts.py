@@ -1,11 +1,13 @@
 """A snapshot's clean checkout, with the refs and the branch that its commands would see in a fresh clone."""
 
 import re
+from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallymark.git.checkout import check_out
-from tallymark.git.tree import WorkingTree
+from tallymark.git.checkout import check_out, commit_in_copy
+from tallymark.git.tree import WorkingTree, or_raise
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
 
@@ -16,9 +18,32 @@ _HEADS, _TAGS = "refs/heads/", "refs/tags/"
 _READS_TAGS = re.compile(r"\b(?:tags?|describe|for-each-ref|show-ref)\b|--all\b")
 
 
-def clean_checkout(snapshot: "Snapshot") -> Path | Refusal:
+class Rehearsal:
+    """One copy of the working tree, in which each draft in turn is committed, for commands to run on."""
+
+    def __init__(self, snapshot: "Snapshot") -> None:
+        self._snapshot = snapshot
+        self._shown: Mapping[str, bytes] | None = None
+
+    @cached_property
+    def _checkout(self) -> Path | Refusal:
+        return clean_checkout(self._snapshot, "rehearsal")
+
+    def folder(self, files: Mapping[str, bytes]) -> Path:
+        """The commands that ran on the last draft must have ended."""
+        folder, tree = or_raise(self._checkout), self._snapshot.tree
+        if files != self._shown:
+            undone = {
+                path: tree.read(path) if path in tree.files else None for path in self._shown or () if path not in files
+            }
+            commit_in_copy(folder, self._snapshot.commit, {**undone, **files})
+            self._shown = files
+        return folder
+
+
+def clean_checkout(snapshot: "Snapshot", name: str = "working-tree") -> Path | Refusal:
     session, commit, options = snapshot.session, snapshot.commit, snapshot.session.options
-    folder = session.workers.scratch / ("working-tree" if isinstance(snapshot.tree, WorkingTree) else str(commit)[:12])
+    folder = session.workers.scratch / (name if isinstance(snapshot.tree, WorkingTree) else str(commit)[:12])
     refs = _refs_after(options.push, snapshot) if options.push else snapshot.repository.refs()
     try:
         with options.watch("a clean checkout"):

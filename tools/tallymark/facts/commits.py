@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -74,7 +74,7 @@ class _Resolver:
             found, doubt = self._in_cache(question), self._remotes.doubt(question[0])
             answers[question] = (doubt or found if self._remotes.online else found or doubt) or Lookup("missing")
         missing = [key for key, answer in answers.items() if isinstance(answer, Lookup) and answer.state == "missing"]
-        answers |= self._with_subjects(answers)
+        answers |= self._with_subjects({key: answer for key, answer in answers.items() if self._questions[key]})
         return answers | dict(self._explained(missing))
 
     def _reached(self, *revisions: str) -> Commits:
@@ -121,10 +121,10 @@ class _Resolver:
                 return Lookup("topic" if refs.on_topic_branches.starting(hash) else "found", commits)
         return None
 
-    def _with_subjects(self, answers: dict[Question, Lookup | Refusal]) -> dict[Question, Lookup]:
+    def _with_subjects(self, answers: Mapping[Question, Lookup | Refusal | None]) -> dict[Question, Lookup]:
         wanted: defaultdict[Git, dict[Question, Lookup]] = defaultdict(dict)
         for question, answer in answers.items():
-            if self._questions[question] and isinstance(answer, Lookup) and len(answer.commits) == 1:
+            if isinstance(answer, Lookup) and len(answer.commits) == 1:
                 wanted[self._found_in[question]][question] = answer
         completed: dict[Question, Lookup] = {}
         for git, lookups in wanted.items():
@@ -143,16 +143,20 @@ class _Resolver:
         drafts = [name for name, kind in local.values() if kind == "commit"]
         draft_subjects = subjects(self._repository.git, drafts) if drafts else {}
         published: dict[Home, dict[str, str]] = {}
+        abroad = self._with_subjects(
+            {(one, hash): self._in_cache((one, hash)) for one in others for _, hash in missing}
+        )
         for home, hash in missing:
             name, kind = local.get(hash, ("", None)) if home.own else ("", None)
-            elsewhere = next((other.name for other in others if self._in_cache((other, hash))), None)
+            found = ((other.name, abroad[other, hash].subject) for other in others if (other, hash) in abroad)
+            elsewhere, subject = next(found, (None, None))
             if self._snapshot.ancestors.starting(hash):
                 elsewhere = directory.own.name
             wanted = [draft_subjects[name]] if name in draft_subjects else self._questions[home, hash]
             if wanted and home not in published:
                 published[home] = self._by_subject(home)
-            twin = next((published[home][subject] for subject in wanted if subject in published[home]), None)
-            yield (home, hash), Lookup("missing", local=kind, elsewhere=elsewhere, twin=twin)
+            twin = next((published[home][words] for words in wanted if words in published[home]), None)
+            yield (home, hash), Lookup("missing", subject=subject, local=kind, elsewhere=elsewhere, twin=twin)
 
     def _other_homes(self) -> list[Home]:
         directory, record = self._snapshot.directory, self._snapshot.record

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from tallymark.facts.base import read_base
+from tallymark.facts.base import read_base, read_upstream
 from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up
 from tallymark.facts.outcomes import Runner
@@ -34,6 +34,7 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
     lookups = look_up(snapshot, cited.citations)
     if "pin" in checks:
         sightings |= in_files(snapshot, pins["file"]) | among_tags(snapshot, pins["tag"])
+    numbering = any(name.startswith("numbering") for name in checks)
     return Facts(
         targets=read_targets(snapshot) if "link" in checks else {},
         answers=web.answers(link.target for link in record.external_links) if web and "external-link" in checks else {},
@@ -41,7 +42,7 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
         lookups=lookups,
         sightings=sightings,
         publication=read_publication(snapshot) if "published" in checks else Publication(),
-        base=read_base(snapshot) if "append-only" in checks else Base(),
+        base=read_base(snapshot) if "append-only" in checks else read_upstream(snapshot) if numbering else Base(),
         outcomes=runner.outcomes(rows),
         shell_ran=runner.shell_ran,
     )

@@ -18,11 +18,21 @@ class Parser(argparse.ArgumentParser):
         raise Refusal(message, f"see `{self.prog} --help`")
 
 
-def _condition(text: str) -> tuple[str, str]:
+def name_and_value(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise argparse.ArgumentTypeError(f"`{text}` is not NAME=VALUE")
     return name.strip(), value.strip()
+
+
+def _add_where(parser: Parser, name: str) -> None:
+    help = f"only where the first clause of the {name.lower()} is VALUE; may repeat"
+    parser.add_argument("--where", action="append", default=[], type=name_and_value, metavar=f"{name}=VALUE", help=help)
+
+
+def add_entry_filters(parser: Parser) -> None:
+    parser.add_argument("--series", metavar="S", help="only this series, such as E")
+    _add_where(parser, "FIELD")
 
 
 def add_queries(commands: Any, parents: Sequence[Parser] = (), add_help: bool = True) -> None:
@@ -33,19 +43,14 @@ def add_queries(commands: Any, parents: Sequence[Parser] = (), add_help: bool = 
         parser.set_defaults(query=query)
         return parser
 
-    def add_where(parser: Parser, name: str) -> None:
-        help = f"only where the first clause of the {name.lower()} is VALUE; may repeat"
-        parser.add_argument("--where", action="append", default=[], type=_condition, metavar=f"{name}=VALUE", help=help)
-
     count = add(commands, "count", "count entries, rows, files, lines or citations")
     things = count.add_subparsers(required=True)
     entries = add(things, "entries", "count the entries, by their headings", "entries")
-    entries.add_argument("--series", metavar="S", help="only this series, such as E")
-    add_where(entries, "FIELD")
+    add_entry_filters(entries)
     entries.add_argument("--all", action="store_true", help="count retracted entries too")
     rows = add(things, "rows", "count the rows of the table under a heading", "rows")
     rows.add_argument("section", metavar="FILE#ANCHOR")
-    add_where(rows, "COLUMN")
+    _add_where(rows, "COLUMN")
     add(things, "files", "count tracked files", "files").add_argument("globs", nargs="+", metavar="GLOB")
     lines = add(things, "lines", "count the lines of tracked files that match a pattern", "lines")
     lines.add_argument("pattern", metavar="REGEX")

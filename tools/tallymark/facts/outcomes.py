@@ -62,7 +62,9 @@ class Runner:
 
     def _outcome(self, row: Claim | Invariant, command: Command) -> Outcome:
         outcome = self._begin(row, command)
-        return outcome.result() if isinstance(outcome, Future) else outcome
+        outcome = outcome.result() if isinstance(outcome, Future) else outcome
+        is_behind = self._snapshot.is_behind(command) and not self._session.options.as_committed
+        return outcome._replace(behind=True) if is_behind and isinstance(outcome, Output) else outcome
 
     def _begin(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
         if command in self._answering:
@@ -92,7 +94,7 @@ class Runner:
             return Output("")  # The checks that it calls give the answer.
         if refusal := self._shell.why_not(command.text, recursive=self._recursive):
             return refusal
-        job = command.text, snapshot.folder, row.expect if isinstance(row, Invariant) else 0
+        job = command.text, snapshot.folder_for(command), row.expect if isinstance(row, Invariant) else 0
         if job not in self._started:
             self._started[job] = self._pool.submit(self._shell.run, job[0], job[1], row.id, job[2])
         return self._started[job]

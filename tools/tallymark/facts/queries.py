@@ -14,6 +14,7 @@ from tallymark.model.addresses import Home
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import series_of
+from tallymark.model.record import Entry, Record
 from tallymark.model.wording import did_you_mean, listed
 from tallymark.reading import files
 from tallymark.reading.data import read_data
@@ -44,9 +45,12 @@ def _conditions(query: Namespace) -> list[tuple[str, str]]:
 
 
 def _entries(snapshot: Snapshot, query: Namespace) -> int:
-    record = snapshot.record
-    if not record.entry_files:
+    if not snapshot.record.entry_files:
         raise Refusal("there is no LEDGER.md to count entries in", "name the record under `entries` in tallymark.yaml")
+    return len(chosen_entries(snapshot.record, query))
+
+
+def chosen_entries(record: Record, query: Namespace) -> list[Entry]:
     entries = [entry for entry in record.entries if query.all or not entry.retracted]
     if query.series is not None:
         _require(series_of(query.series), record.entry_series, "no entry is in the series", "series")
@@ -59,7 +63,7 @@ def _entries(snapshot: Snapshot, query: Namespace) -> int:
             for entry in entries
             if any(_is(value, wanted) for field in entry.fields if field.name == name for value in field.values)
         ]
-    return len(entries)
+    return entries
 
 
 def _rows(snapshot: Snapshot, query: Namespace) -> int:

@@ -1,22 +1,23 @@
 """One run's hold on the world: the repository, and snapshots of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
-from tallymark.facts.checkouts import clean_checkout
+from tallymark.facts.checkouts import Rehearsal, clean_checkout
 from tallymark.facts.remotes import Remotes
 from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
-from tallymark.git.tree import Tree, WorkingTree, or_raise
+from tallymark.git.tree import DraftTree, Tree, WorkingTree, or_raise
 from tallymark.model.addresses import Directory
+from tallymark.model.document import Document
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
 from tallymark.model.push import Update
-from tallymark.model.record import Record
+from tallymark.model.record import Command, Record
 from tallymark.reading.config import inside_repository, read_config
 from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox
@@ -45,7 +46,14 @@ class Snapshot:
     def record(self) -> Record:
         from tallymark.reading.loader import read_record
 
-        return read_record(self.tree, self.config)
+        return read_record(self.tree, self.config, self.session.parse)
+
+    @cached_property
+    def outline(self) -> Record:
+        """The record files alone."""
+        from tallymark.reading.loader import read_record
+
+        return read_record(self.tree, self.config, self.session.parse, outline=True)
 
     @cached_property
     def directory(self) -> Directory:
@@ -90,6 +98,32 @@ class Snapshot:
         """Where commands run: the repository's root, or a clean checkout."""
         return self.repository.root if self.in_place else or_raise(self._checkout)
 
+    def folder_for(self, command: Command) -> Path:
+        return (
+            self.session.rehearsal.folder({})
+            if self.is_behind(command) and self.session.options.as_committed
+            else self.folder
+        )
+
+    def is_behind(self, command: Command) -> bool:
+        """Whether the command reads a HEAD that lacks uncommitted changes."""
+        return command.reads_head and bool(self.tree.uncommitted)
+
+
+class Drafted(Snapshot):
+    """The working tree as it would be with these files written. Commands see all of it committed, in a copy."""
+
+    def __init__(self, session: "Session", files: Mapping[str, bytes]) -> None:
+        super().__init__(session, session.subject.commit, DraftTree(session.subject.tree, files))
+        self.files = dict(files)
+
+    @property
+    def folder(self) -> Path:
+        return self.session.rehearsal.folder(self.files)
+
+    def is_behind(self, command: Command) -> bool:
+        return False
+
 
 class Session:
     def __init__(self, folder: Path, options: Options, workers: Workers) -> None:
@@ -110,6 +144,17 @@ class Session:
         if commit := self.repository.commit(self.options.rev):
             return self.at(commit)
         raise Refusal(f"`{self.options.rev}` names no commit here", "give --rev a branch, a tag or a hash")
+
+    @cached_property
+    def parse(self) -> Callable[[str, bytes], Document]:
+        """A file that two snapshots share is parsed once."""
+        from tallymark.reading.files import document_of
+
+        return cache(document_of)
+
+    @cached_property
+    def rehearsal(self) -> Rehearsal:
+        return Rehearsal(self.subject)
 
     @cached_property
     def landing(self) -> Update | None:

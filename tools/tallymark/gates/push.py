@@ -14,15 +14,14 @@ from tallymark.facts.session import Session, Snapshot, open_session
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, Transfers
 from tallymark.model.findings import Refusal, Report
-from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, WORKFLOW
+from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
 from tallymark.model.options import Config, Options, Watch
 from tallymark.model.push import Push, Update
 from tallymark.model.record import Problem
 from tallymark.output import json
-from tallymark.reading.config import NAME
 from tallymark.reading.selection import LEDGER
 
-_SIGNS_OF_A_RECORD = (LEDGER, NAME, BUNDLE)
+_SIGNS_OF_A_RECORD = (LEDGER, SETTINGS, BUNDLE)
 _CALLS = (
     (WORKFLOW, f"python {DOOR}".encode(), DOOR),
     (WORKFLOW, f"python {BUNDLE}".encode(), BUNDLE),

@@ -37,6 +37,20 @@ def check_out(
         copy.run("checkout-index", "--all", "--force", "--index")
 
 
+def commit_in_copy(folder: Path, parent: str | None, files: Mapping[str, bytes | None]) -> None:
+    """Write or delete these files in a checkout, and make all that is staged there one commit on `parent`."""
+    for path, data in files.items():
+        (folder / path).unlink(missing_ok=True)
+        if data is not None:
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (folder / path).write_bytes(data)
+    copy = Git(folder, *NO_HOOKS, "-c", "user.name=tallymark", "-c", "user.email=tallymark@localhost")
+    copy.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=files)
+    (tree,) = copy.lines("write-tree", "--missing-ok")
+    (commit,) = copy.lines("commit-tree", "--no-gpg-sign", "-m", "Draft", *(["-p", parent] if parent else []), tree)
+    copy.run("update-ref", "HEAD", commit)
+
+
 def _borrow(repository: Repository, copy: Git) -> None:
     question = ("--show-object-format", "--git-path", "objects", "--git-path", "shallow")
     algorithm, objects, shallow = repository.git.lines("rev-parse", *question)

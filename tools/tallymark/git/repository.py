@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -78,10 +79,17 @@ class Repository:
     def merge_base(self, one: str, other: str) -> str | None:
         return next(iter(self.git.lines("merge-base", one, other, allow=(0, 1))), None)
 
-    def first_parent(self, commit: str) -> str | None:
-        """As the commit itself has it, which in a shallow clone may be one that is not here."""
-        second_line = self.git.lines("cat-file", "commit", commit)[1]
-        return second_line.removeprefix("parent ") if second_line.startswith("parent ") else None
+    def parents(self, commit: str) -> list[str]:
+        """As the commit itself has them, which in a shallow clone may be ones that are not here."""
+        lines = takewhile(lambda line: line.startswith("parent "), self.git.lines("cat-file", "commit", commit)[1:])
+        return [line.removeprefix("parent ") for line in lines]
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return self.merge_base(commit, of) == commit
+
+    def changes_to(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
+        """The latest commits along the first parents that changed one of the paths."""
+        return self.git.lines("rev-list", "--first-parent", f"--max-count={most}", commit, "--", *paths)
 
     def differs(self, one: str, other: str, paths: Iterable[str]) -> bool:
         return one != other and bool(self.git.lines("diff-tree", "-r", "--name-only", one, other, "--", *paths))

@@ -4,7 +4,7 @@ import os
 import posixpath
 import stat
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -226,3 +226,35 @@ class WorkingTree(Tree):
             return _too_large(path) if status.st_size > limits.FILE_BYTES else on_disk.read_bytes()
         except OSError as error:
             return Refusal(f"{path} cannot be read: {error.strerror}", "check its permissions")
+
+
+class DraftTree(Tree):
+    """A tree with other contents for some files, or with more files."""
+
+    def __init__(self, under: Tree, contents: Mapping[str, bytes]) -> None:
+        super().__init__(under.repository, {})
+        self._under, self._drafts = under, dict(contents)
+        self._take_over()
+
+    def _take_over(self) -> None:
+        self.files = self._under.files | dict.fromkeys(self._drafts, Blob(_PLAIN, ""))
+        self.uncommitted = self._under.uncommitted | self._drafts.keys()
+        self.untracked = self._under.untracked - self._drafts.keys()
+        vars(self).pop("folders", None)
+
+    def admit(self, path: str) -> None:
+        if path not in self.files:
+            self._under.admit(path)
+            self._take_over()
+
+    def _link_target(self, path: str) -> str:
+        return self._under._link_target(path)
+
+    def stored(self, path: str) -> bytes:
+        return self._drafts[path] if path in self._drafts else self._under.stored(path)
+
+    def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Refusal]]:
+        paths = list(paths)
+        for path in filter(self._drafts.__contains__, paths):
+            yield path, _too_large(path) if len(self._drafts[path]) > limits.FILE_BYTES else self._drafts[path]
+        yield from self._under.read_all(path for path in paths if path not in self._drafts)

@@ -37,7 +37,7 @@ SUMMARIES = {
     "pin": "A source still has the version that the record cites",
     "link": "Each link reaches its file and its anchor",
     "published": "What was checked is committed and pushed",
-    "append-only": "A published entry does not vanish, and its number is not taken again",
+    "append-only": "A published entry is not deleted or reworded, and a check is not weakened unseen",
 }
 FLAGS = {
     "--amend": ("supersede",),

@@ -28,6 +28,12 @@ class Source:
         line = bisect_right(self.line_starts, offset)
         return Place(self.path, line, offset - self.line_starts[line - 1] + 1)
 
+    def offset(self, place: Place) -> int:
+        return self.line_starts[(place.line or 1) - 1] + (place.column or 1) - 1
+
+    def line_end(self, offset: int) -> int:
+        return self.text.index("\n", offset)
+
     def line_start(self, offset: int) -> int:
         return self.line_starts[bisect_right(self.line_starts, offset) - 1]
 
@@ -45,6 +51,11 @@ def span_at(spans: Sequence[Span], offset: int) -> Span | None:
     """The span that holds `offset`, among sorted spans that do not overlap."""
     index = bisect_right(spans, (offset + 1, -1)) - 1
     return spans[index] if index >= 0 and offset < spans[index].end else None
+
+
+def spans_within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
+    """Those of the sorted spans that start in `outer`."""
+    return spans[bisect_right(spans, (outer.start, -1)) : bisect_right(spans, (outer.end, -1))]
 
 
 class Heading(NamedTuple):
@@ -127,7 +138,7 @@ class Document:
         return self.headings[index - 1] if index else None
 
     @cached_property
-    def _fence_spans(self) -> list[Span]:
+    def fence_spans(self) -> list[Span]:
         return [fence.span for fence in self.fences]
 
     @cached_property
@@ -136,4 +147,4 @@ class Document:
 
     def is_hidden(self, offset: int) -> bool:
         """Whether the offset is in a code fence or a comment."""
-        return bool(span_at(self._fence_spans, offset) or span_at(self.comments, offset))
+        return bool(span_at(self.fence_spans, offset) or span_at(self.comments, offset))

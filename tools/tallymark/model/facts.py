@@ -5,23 +5,25 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from tallymark.model.addresses import Home
-from tallymark.model.document import Document
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.findings import Refusal
 from tallymark.model.ids import Key
-from tallymark.model.record import CitationRow, Command, Entry, Hash, Pin, Reference
+from tallymark.model.options import Mode
+from tallymark.model.record import CitationRow, Command, Hash, Pin, Record, Reference
 
 
 class Output(NamedTuple):
     """What a command that did not break printed.
 
     `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
-    `warning` is what it said on stderr, although no call was seen to fail.
+    `warning` is what it said on stderr, although no call was seen to fail. `behind` is for a command that read a
+    HEAD which lacks uncommitted changes.
     """
 
     text: str
     exit: int = 0
     answered: bool = True
     warning: str = ""
+    behind: bool = False
 
 
 Outcome = Output | Refusal
@@ -109,31 +111,28 @@ class Publication(NamedTuple):
     unfilled: tuple[str, ...] = ()
 
 
-class Headline(NamedTuple):
-    """An entry's id, and the text of its heading."""
-
-    id: str
-    text: str
-    place: Place
-
-    @staticmethod
-    def of(entry: Entry, document: Document) -> "Headline":
-        line = document.source.lines[(entry.place.line or 1) - 1]
-        return Headline(entry.id, " ".join(line[(entry.place.column or 1) - 1 :].split()), entry.place)
-
-
 class Base(NamedTuple):
-    """What is frozen. `entries` are the base's, and are left out where no file of entries has changed since.
+    """What is frozen. `record` is the base's, and is left out where no record file has changed since.
 
-    `upstream` are the entries of the default branch, where that has moved on. `rewritten` is for a base that is
-    no ancestor. `doubts` say what could not be compared.
+    `upstream` is the record of the default branch, where that has moved on. `rewritten` is for a base that is no
+    ancestor. `doubts` say what could not be compared. `replaceable` are the hashes that are dead in the base or
+    cited now, and `restored` the entries that have got earlier words back. `next` is the base that a reader will
+    have once this commit is pushed, where that is another.
     """
 
     commit: str | None = None
-    entries: Mapping[Key, Headline] | None = None
-    upstream: Mapping[Key, Headline] | None = None
+    record: Record | None = None
+    mode: Mode = "off"
+    upstream: Record | None = None
     rewritten: bool = False
     doubts: tuple[Refusal, ...] = ()
+    replaceable: frozenset[str] = frozenset()
+    restored: frozenset[Key] = frozenset()
+    next: "Base | None" = None
+
+    def is_ahead(self, key: Key) -> bool:
+        """Whether the default branch has taken this id since the base."""
+        return bool(self.record and self.upstream and key in self.upstream.defined and key not in self.record.defined)
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,21 @@ class Place(NamedTuple):
         return ":".join(str(part) for part in self if part is not None)
 
 
+class Edit(NamedTuple):
+    """New text for a part of a document. Offsets count in its text, which has no BOM and only LF line ends."""
+
+    path: str
+    start: int
+    end: int
+    text: str
+
+
 @dataclass(frozen=True)
 class Finding:
     """One thing that is false, unconfirmed, left out or worth knowing.
 
     `expected` is what the record says, `actual` is what was found, and `source` is the line at `place`.
+    `edits` are what `fix` would write.
     """
 
     rule: str
@@ -51,6 +61,7 @@ class Finding:
     actual: str | None = None
     related: tuple[Place, ...] = ()
     source: str | None = None
+    edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
 
     @property
     def subject(self) -> str:

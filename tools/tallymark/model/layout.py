@@ -6,3 +6,4 @@ WORKFLOW = ".github/workflows/tallymark.yml"
 
 # The line by which our door is told from another program of that name.
 DOOR_SIGNATURE = f"It runs tallymark from {BUNDLE},".encode()
+SETTINGS = "tallymark.yaml"

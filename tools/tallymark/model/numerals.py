@@ -1,9 +1,9 @@
-"""The number that a piece of prose ends with, in digits or in English words."""
+"""Numbers in prose, in digits or in English words."""
 
 import re
 from typing import NamedTuple
 
-from tallymark.model.values import normal
+from tallymark.model.values import grouped_like, normal
 
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -44,3 +44,26 @@ def _worth(words: list[str]) -> int:
         else:
             group += _WORTH.get(word, 0)
     return total + group
+
+
+def written_like(old: str, value: str) -> str:
+    """The number in the style of `old`: in words of the same letter case, or with the same separators."""
+    if not old[:1].isalpha() or not re.fullmatch("0|[1-9][0-9]{0,8}", normal(value)):
+        return grouped_like(old, normal(value))
+    words = _in_words(int(normal(value)))
+    if re.search(rf"(?i)(?:{'|'.join(_TENS)}) (?:{_UNIT})", old):
+        words = words.replace("-", " ")
+    if " and " in old.lower():
+        words = (
+            words.replace("hundred ", "hundred and ").replace("and thousand", "thousand").replace("and mill", "mill")
+        )
+    return words.upper() if old.isupper() else words.capitalize() if old[0].isupper() else words
+
+
+def _in_words(number: int) -> str:
+    for name, size in (*reversed(_SCALES.items()), ("hundred", 100)):
+        if number >= size:
+            return f"{_in_words(number // size)} {name}" + (f" {_in_words(number % size)}" if number % size else "")
+    if number < 20:
+        return (_UNITS + _TEENS)[number]
+    return _TENS[number // 10 - 2] + (f"-{_UNITS[number % 10]}" if number % 10 else "")

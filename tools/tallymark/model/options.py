@@ -11,6 +11,9 @@ from tallymark.model.push import Push
 
 Network = Literal["offline", "default", "online"]
 Commands = Literal["trust", "sandbox", "none"]
+# From the laxest to the strictest.
+Mode = Literal["off", "ids", "text"]
+MODES: tuple[Mode, ...] = get_args(Mode)
 
 # Called with a label around each piece of work that may be slow.
 Watch = Callable[[str], AbstractContextManager[object]]
@@ -21,7 +24,7 @@ class Options:
     """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run.
 
     `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
-    stranger's.
+    stranger's. With `as_committed`, a command that reads HEAD sees the uncommitted changes there.
     """
 
     rev: str | None = None
@@ -36,6 +39,7 @@ class Options:
     base: str | None = None
     push: Push | None = None
     cloned_from: str | None = None
+    as_committed: bool = False
 
     @property
     def confined(self) -> bool:
@@ -52,13 +56,14 @@ class Options:
 
 @dataclass(frozen=True)
 class Config:
-    """`unenforced` has the settings that ask for a check which this version lacks."""
+    """`accept` has each item as text. `unenforced` has the settings that ask for a check which this version lacks."""
 
     entries: Mapping[str, Place | None] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
     repositories: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 60
-    append_only: bool = True
+    append_only: Mode = "ids"
+    accept: tuple[str, ...] = ()
     unenforced: Mapping[str, Place] = field(default_factory=dict)
 
 

@@ -1,31 +1,42 @@
 """The record: all that the files claim, with the place of each claim."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tallymark.model.document import Document, Span
-from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import Key
+from tallymark.model.document import Document, Heading, Span, Table
+from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.ids import Key, key_of
+from tallymark.model.options import Config
 
 
 class Field(NamedTuple):
-    """A field of an entry's header: its folded name, and one value, or one for each item of a YAML list."""
+    """A field of an entry's header: its folded name, and one value, or one for each item of a YAML list.
+
+    `label` is where the name is written.
+    """
 
     name: str
+    label: Span
     values: tuple[str, ...]
     spans: tuple[Span, ...]
     in_yaml: bool = False
 
 
 class Entry(NamedTuple):
+    """`header` is where what opens it ends: its heading, or the YAML block under that."""
+
     id: str
     key: Key
     place: Place
     span: Span
     fields: tuple[Field, ...]
     retracted: bool
+    title: str
+    heading: Heading
+    header: int
 
 
 class Row(NamedTuple):
@@ -40,6 +51,18 @@ class Row(NamedTuple):
     is_index_line: bool
 
 
+class Listing(NamedTuple):
+    """A table of a record file that has ids or citations, with the folded names of its columns."""
+
+    path: str
+    table: Table
+    columns: tuple[str, ...]
+
+    @property
+    def is_citations(self) -> bool:
+        return {"hash", "repository"} <= set(self.columns)
+
+
 class Command(NamedTuple):
     """A command cell. `query` has the arguments of a query, and `checks` names the checks that the cell only calls."""
 
@@ -47,6 +70,10 @@ class Command(NamedTuple):
     place: Place
     query: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+
+    @property
+    def reads_head(self) -> bool:
+        return not self.query and re.search(r"\bgit\b.*\bHEAD\b", self.text) is not None
 
 
 class Need(NamedTuple):
@@ -152,11 +179,15 @@ class Mention(NamedTuple):
 
 
 Relation = Literal["amends", "supersedes", "retracts"]
+BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
 Standing = Literal["stated", "prose", "index"]
 
 
 class RelationEnd(NamedTuple):
-    """`holder` says that it corrects `other` (forward) or is corrected by it. `other` is empty if no id follows."""
+    """`holder` says that it corrects `other` (forward) or is corrected by it. `other` is empty if no id follows.
+
+    `span` runs from the verb to the end of what is said with it.
+    """
 
     holder: str
     other: str
@@ -164,6 +195,13 @@ class RelationEnd(NamedTuple):
     forward: bool
     standing: Standing
     place: Place
+    span: Span
+
+    @property
+    def pair(self) -> tuple[Key, Key]:
+        """The newer and the older id."""
+        holder, other = key_of(self.holder), key_of(self.other)
+        return (holder, other) if self.forward else (other, holder)
 
 
 class Marker(NamedTuple):
@@ -191,7 +229,10 @@ class Sections(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """A `format` finding, and the rules that cannot see the whole record because of it. `*` is all of them."""
+    """A `format` finding, and the rules that cannot see the whole record because of it.
+
+    `*` is all of them, and `entries` says that only entries are lacking.
+    """
 
     finding: Finding
     blinds: tuple[str, ...] = ("*",)
@@ -199,10 +240,12 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
+    config: Config
     documents: Mapping[str, Document]
     record_files: tuple[str, ...]
     entry_files: tuple[str, ...]
     entries: tuple[Entry, ...]
+    listings: tuple[Listing, ...]
     rows: tuple[Row, ...]
     claims: tuple[Claim, ...]
     invariants: tuple[Invariant, ...]
@@ -221,6 +264,37 @@ class Record:
     @property
     def is_empty(self) -> bool:
         return not any((self.entries, self.claims, self.invariants, self.assertions, self.pins, self.citation_rows))
+
+    @cached_property
+    def damage(self) -> Finding | None:
+        """The first failure that hides part of the record, so that no count of it can be trusted."""
+        return next((found for found, blinds in self.problems if found.status == "fail" and blinds == ("*",)), None)
+
+    @cached_property
+    def bindable(self) -> Mapping[Key, Claim | Pin]:
+        """The rows that a marker can name."""
+        rows: list[Claim | Pin] = [*self.claims, *self.pins]
+        return {row.key: row for row in reversed(rows)}
+
+    def holder(self, typed: str) -> Entry | Row:
+        """The entry or row that a user means by `E5`, `e5` or `E-05`."""
+        spellings = (typed, re.sub("^[A-Za-z]+", lambda match: match[0].upper(), typed.strip()))
+        if found := next((self.defined[key] for key in map(key_of, spellings) if key in self.defined), None):
+            return found
+        last = self.highest.get(key_of(spellings[1]).series)
+        hint = f"the series ends at {last.id}" if last else "`tallymark list` shows the entries"
+        raise Refusal(f"no entry or row has the id `{typed}`", hint)
+
+    def offset(self, place: Place) -> int:
+        return self.documents[place.path].source.offset(place)
+
+    def title_of(self, entry: Entry) -> str:
+        """The title as Markdown, without its links and comments."""
+        heading = self.documents[entry.place.path].prose[entry.heading.start : entry.heading.end]
+        return " ".join(heading.partition(entry.id)[2].lstrip(" .:-–—").split())
+
+    def text_of(self, holder: Entry | Row) -> str:
+        return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]
 
     @cached_property
     def entry_series(self) -> frozenset[str]:

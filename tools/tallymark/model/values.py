@@ -2,6 +2,7 @@
 
 import operator
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
@@ -22,6 +23,14 @@ _COMPARISONS = {
 def normal(value: str) -> str:
     """Trimmed text without thousands separators: the form in which values compare."""
     return _THOUSANDS.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip()).replace("\u00a0", " ")
+
+
+def grouped_like(old: str, new: str) -> str:
+    """A number with the thousands separator that `old` has, if it has one."""
+    grouped, parts = _THOUSANDS.search(old), re.fullmatch(r"(-?)([1-9][0-9]{3,99})(\.[0-9]+)?", normal(new))
+    if not grouped or not parts:
+        return new
+    return parts[1] + f"{int(parts[2]):,}".replace(",", grouped[0][-4]) + (parts[3] or "")
 
 
 def without_emphasis(text: str) -> str:
@@ -75,13 +84,16 @@ _DATES = (
 
 
 def has_date(text: str) -> bool:
-    """Whether the text names a day that the calendar has, in any of the usual spellings."""
+    return date_in(text) is not None
+
+
+def date_in(text: str) -> date | None:
+    """A day that the text names and the calendar has, in any of the usual spellings."""
     for pattern in _DATES:
         if match := re.search(rf"(?<![0-9]){pattern}(?![0-9])", text.lower()):
             month = match["month"]
-            try:
-                date(int(match["year"]), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(match["day"]))
-            except ValueError:
-                continue
-            return True
-    return False
+            with suppress(ValueError):
+                return date(
+                    int(match["year"]), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(match["day"])
+                )
+    return None

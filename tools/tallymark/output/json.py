@@ -18,6 +18,10 @@ def render(reports: Sequence[Report]) -> str:
     result = {"schema": 1, **_verdict(whole), "findings": findings}
     if clones := [{"url": report.url, **_verdict(report)} for report in reports if report.url]:
         result["clones"] = clones
+    return dumped(result)
+
+
+def dumped(result: dict[str, Any]) -> str:
     # GitHub Actions obeys `##[` anywhere in a line of its log. To a JSON parser the two spellings are one.
     return json.dumps(result, indent=2).replace("##[", "#\\u0023[") + "\n"
 

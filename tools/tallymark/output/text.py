@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from tallymark.model.findings import Finding, Report, combined
 from tallymark.model.wording import counted, listed
@@ -23,28 +24,37 @@ _NOUNS = {
 }
 
 
-def render(reports: Sequence[Report], colour: bool = False) -> str:
-    def paint(text: str, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
+def _paint(colour: bool, text: str, style: str) -> str:
+    return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
-    def lines(finding: Finding) -> Iterator[str]:
-        # GitHub Actions obeys a line that starts with `::`, as a file's name may.
-        place = f"{'./' if (finding.path or '').lstrip().startswith(':') else ''}{finding.place}:"
-        head = f"{paint(finding.status, finding.status)} {inert(finding.subject)}: {inert(finding.message)}"
-        yield f"{paint(inert(place), 'place')} {head}" if finding.place else head
-        if finding.source:
-            yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(excerpt(finding.source, finding.column or 1))}"
-        if finding.related:
-            places = dict.fromkeys(str(place._replace(column=None)) for place in finding.related)
-            yield f"      {paint('=', 'margin')} see also {inert(listed(places))}"
-        if finding.hint:
-            yield f"      {paint('=', 'margin')} {inert(finding.hint)}"
-        yield ""
+
+def _lines(finding: Finding, colour: bool) -> Iterator[str]:
+    paint = partial(_paint, colour)
+    # GitHub Actions obeys a line that starts with `::`, as a file's name may.
+    place = f"{'./' if (finding.path or '').lstrip().startswith(':') else ''}{finding.place}:"
+    head = f"{paint(finding.status, finding.status)} {inert(finding.subject)}: {inert(finding.message)}"
+    yield f"{paint(inert(place), 'place')} {head}" if finding.place else head
+    if finding.source:
+        yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(excerpt(finding.source, finding.column or 1))}"
+    if finding.related:
+        places = dict.fromkeys(str(place._replace(column=None)) for place in finding.related)
+        yield f"      {paint('=', 'margin')} see also {inert(listed(places))}"
+    if finding.hint:
+        yield f"      {paint('=', 'margin')} {inert(finding.hint)}"
+    yield ""
+
+
+def findings(some: Sequence[Finding], colour: bool = False) -> str:
+    return "".join(f"{line}\n" for finding in some for line in _lines(finding, colour))
+
+
+def render(reports: Sequence[Report], colour: bool = False) -> str:
+    paint = partial(_paint, colour)
 
     def whole(report: Report) -> Iterator[str]:
         if report.url:
             yield paint(inert(f"a fresh clone of {origin(report)}"), "place")
-        yield from (line for finding in report.findings for line in lines(finding))
+        yield from (line for finding in report.findings for line in _lines(finding, colour))
         yield from (checked(report), f"{paint(report.verdict, report.verdict)}: {tally(report)}", "")
 
     parts = [line for report in reports for line in whole(report)]

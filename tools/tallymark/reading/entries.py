@@ -36,6 +36,10 @@ def first_clause(field_value: str) -> str:
     return _CLAUSE_END.split(field_value, maxsplit=1)[0].strip()
 
 
+def says_retracted(title: str) -> bool:
+    return _RETRACTED.match(title) is not None
+
+
 class Entries(NamedTuple):
     entries: list[Entry]
     problems: list[Problem]
@@ -81,18 +85,35 @@ def _entry(document: Document, heading: Heading, title: re.Match[str], end: int,
         except Refusal as refusal:
             problems.append(Problem(refusal.finding("format", id=id), ("supersede", "citation", "claim", "reference")))
     statuses = (plain(value) for field in fields if field.name == "status" for value in field.values)
-    retracted = bool(_RETRACTED.match(words)) or any(re.match(r"(?i)\W*retracted\b", status) for status in statuses)
+    retracted = says_retracted(words) or any(re.match(r"(?i)\W*retracted\b", status) for status in statuses)
     place, span = document.source.place(heading.start), Span(document.source.line_start(heading.start), end)
-    return Entry(id, key_of(id), place, span, tuple(fields), retracted)
+    return Entry(
+        id,
+        key_of(id),
+        place,
+        span,
+        tuple(fields),
+        retracted,
+        words,
+        heading,
+        fence.span.end if fence else _end_of(document, heading),
+    )
+
+
+def _end_of(document: Document, heading: Heading) -> int:
+    """The end of the heading's last line, which may be the line that underlines it."""
+    source = document.source
+    end = source.line_end(heading.end)
+    return end if "#" in source.text[source.line_start(heading.start) : heading.start] else source.line_end(end + 1)
 
 
 def _bold_fields(document: Document, start: int, end: int) -> Iterator[Field]:
     prose = document.prose
     matches = list(FIELD.finditer(prose, start, end))
     for match, following in zip(matches, [*matches[1:], None], strict=False):
-        name_at = match.start("name" if match["name"] else "plain")
-        block = span_at(document.blocks, name_at)
-        if not block or span_at(document.code, name_at):
+        label = Span(*match.span("name" if match["name"] else "plain"))
+        block = span_at(document.blocks, label.start)
+        if not block or span_at(document.code, label.start):
             continue
         # Spaces after the name may stand for the bracket of a link, which belongs to the value.
         first = match.start() + len(match[0].rstrip(" "))
@@ -102,7 +123,7 @@ def _bold_fields(document: Document, start: int, end: int) -> Iterator[Field]:
         elif new_sentence := VALUE_END.search(prose, match.end() + 1, last):
             last = new_sentence.start()
         value = re.sub(r"\n[ \t>]*", "\n", document.source.text[first:last].strip())
-        yield Field(folded(match["name"] or match["plain"]), (value,), (Span(first, last),))
+        yield Field(folded(match["name"] or match["plain"]), label, (value,), (Span(first, last),))
 
 
 def _yaml_header(document: Document, heading: Heading, end: int) -> Fence | None:
@@ -129,7 +150,9 @@ def _yaml_fields(document: Document, fence: Fence) -> list[Field]:
             raise Refusal(f"the key `{key}` is repeated", "keep one, or give it a list", source.place(pair.key.start))
         scalars = list(_scalars(pair.node)) or [Node("", pair.node.span)]
         values = tuple(_escaped(str(scalar.value)) for scalar in scalars)
-        fields[folded(key)] = Field(folded(key), values, tuple(scalar.span for scalar in scalars), in_yaml=True)
+        fields[folded(key)] = Field(
+            folded(key), pair.key, values, tuple(scalar.span for scalar in scalars), in_yaml=True
+        )
     return list(fields.values())
 
 

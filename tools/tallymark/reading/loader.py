@@ -14,11 +14,12 @@ from tallymark.reading.idlists import IdLists
 from tallymark.reading.mentions import MentionReader
 from tallymark.reading.relations import RelationReader
 from tallymark.reading.rows import read_rows
-from tallymark.reading.selection import AGENTS, LEDGER, read_files
+from tallymark.reading.selection import AGENTS, LEDGER, Parse, read_files
 
 
-def read_record(tree: Tree, config: Config) -> Record:
-    documents, record_files, entry_files, file_problems = read_files(tree, config)
+def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False) -> Record:
+    """An outline, for a commit that is only compared with, has no other documents, mentions, hashes or links."""
+    documents, record_files, entry_files, file_problems = read_files(tree, config, parse, outline)
     problems = [*(Problem(finding, ()) for finding in _unenforced(config)), *file_problems]
 
     entries, entry_problems = read_entries([documents[path] for path in entry_files])
@@ -36,13 +37,16 @@ def read_record(tree: Tree, config: Config) -> Record:
     lists, mentions = IdLists(ids), MentionReader(defined)
     relations = RelationReader(in_entries, in_rows, lists, entry_series)
     hashes = HashReader(in_entries, in_rows, tables, config.repositories)
-    citing = [path for path in dict.fromkeys([*record_files, tree.resolve("README.md")]) if path in documents]
+    searched = {} if outline else documents
+    citing = [path for path in dict.fromkeys([*record_files, tree.resolve("README.md")]) if path in searched]
     agents = documents.get(tree.resolve(AGENTS) or AGENTS)
     return Record(
+        config=config,
         documents=documents,
         record_files=tuple(record_files),
         entry_files=tuple(entry_files),
         entries=tuple(entries),
+        listings=tuple(tables.listings),
         rows=tuple(tables.rows),
         claims=tuple(tables.claims),
         invariants=tuple(tables.invariants),
@@ -52,15 +56,15 @@ def read_record(tree: Tree, config: Config) -> Record:
         hashes=tuple(hash for path in citing for hash in hashes.read(documents[path])),
         mentions=tuple(
             mention
-            for path, document in documents.items()
+            for path, document in searched.items()
             for mention in mentions.read(document, sorted(tables.no_mentions.get(path, ())))
         ),
         relation_ends=tuple(end for path in record_files for end in relations.read(documents[path])),
         markers=tuple(marker for document in documents.values() for marker in bindings.markers(document)),
-        links=tuple(link for document in documents.values() for link in bindings.relative_links(document)),
+        links=tuple(link for document in searched.values() for link in bindings.relative_links(document)),
         external_links=tuple(
             link
-            for path, document in documents.items()
+            for path, document in searched.items()
             for link in bindings.external_links(document, tables.addresses.get(path, ()), cites=path in citing)
         ),
         sections=tuple(bindings.sections(agents) if agents else ()),
@@ -82,4 +86,4 @@ def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> It
         if not any(f"{name}/".startswith(prefix) for name in holding):
             hint = "an entry is a heading with an id, such as `### E1. Title`, `## D-012: Title` or `## E2 - Title`"
             status: Status = "note" if path == LEDGER else "fail"
-            yield Problem(Finding("format", status, f"{path} has no entry", Place(path), hint=hint))
+            yield Problem(Finding("format", status, f"{path} has no entry", Place(path), hint=hint), ("*", "entries"))

@@ -34,7 +34,7 @@ class MentionReader:
         retired: dict[Span, set[str]] = {}
         for match in self._pattern.finditer(prose):
             id, at = match[0], match.start()
-            if id in self._ids or span_at(ignored, at) or not _stands_alone(prose, match):
+            if id in self._ids or span_at(ignored, at) or not stands_alone(prose, match):
                 continue
             if not prefix_of(id).endswith("-") and span_at(document.code, at):
                 continue
@@ -56,7 +56,7 @@ class MentionReader:
         return retired
 
 
-def _stands_alone(prose: str, match: re.Match[str]) -> bool:
+def stands_alone(prose: str, match: re.Match[str]) -> bool:
     before = prose[max(0, match.start() - 40) : match.start()]
     if _BEFORE.search(before[-2:]) and not _ENDS_IN_AN_ID.search(before):
         return False

@@ -29,6 +29,11 @@ _BULLET = re.compile(r"[\s*_]*?\n[ \t>]*[-*+] +")
 _REACH = 400
 
 
+def is_relation(name: str) -> bool:
+    """Whether a field of this name would be the end of a relation."""
+    return _VERB.fullmatch(name) is not None
+
+
 class RelationReader:
     def __init__(self, entries: Holders[Entry], rows: Holders[Row], lists: IdLists, entry_series: set[str]) -> None:
         self._entries, self._rows, self._lists, self._entry_series = entries, rows, lists, entry_series
@@ -49,20 +54,20 @@ class RelationReader:
         for entry in self._entries.within(path):
             for field in entry.fields:
                 if field.in_yaml:
-                    yield from self._named(document, entry, field.name, field.spans, "stated")
+                    yield from self._named(document, entry, field.name, field.spans, "stated", field.label.start)
         for row in self._rows.within(path):
             for column, span in row.cells.items():
-                yield from self._named(document, row, column, [span], _standing(row))
+                yield from self._named(document, row, column, [span], _standing(row), span.start)
 
     def _named(
-        self, document: Document, holder: Entry | Row, name: str, values: Iterable[Span], standing: Standing
+        self, document: Document, holder: Entry | Row, name: str, values: Iterable[Span], standing: Standing, at: int
     ) -> Iterator[RelationEnd]:
         """The ends in a YAML key or a column that has the verb for its name."""
         if verb := _VERB.fullmatch(name):
             for start, end in values:
                 if not _NOTHING.match(document.prose, start, end):
                     ids = self._after(document, start, end)
-                    yield from _ends(document, holder, verb, ids or [Listed("", start)], standing)
+                    yield from _ends(document, holder, verb, ids or [Listed("", start)], standing, Span(at, end))
 
     def _in_entry(
         self, document: Document, entry: Entry, verb: re.Match[str], block: Span | None
@@ -71,7 +76,7 @@ class RelationReader:
         index = bisect_right(entry.fields, at, key=lambda field: field.spans[0].start)
         field = entry.fields[index - 1] if index else None
         value = span_at(field.spans, at) if field else None
-        end = (block or value or entry.span).end
+        end = limit = (block or value or entry.span).end
         opening = block and _OPENS_A_LINE.search(prose, max(0, at - 80), at)
         if block and verb["colon"] and FIELD.match(prose, document.source.line_start(at) - 1):
             opening = opening or _SHARES_A_LINE.search(prose, max(0, at - 20), at)
@@ -83,7 +88,10 @@ class RelationReader:
             end = value_end.start()
         if direct or not _NOTHING.match(prose, verb.end(), end):
             ids = direct or self._in_clause(prose, verb.end(), end) or ([Listed("", at)] if is_field else [])
-            yield from _ends(document, entry, verb, ids, "stated" if stated else "prose")
+            last = max([verb.end(), *(listed.offset for listed in ids)])
+            said = VALUE_END.search(prose, last, limit)
+            span = Span(at, said.start() if said else max(limit, document.source.line_end(last)))
+            yield from _ends(document, entry, verb, ids, "stated" if stated else "prose", span)
 
     def _in_row(self, document: Document, row: Row, verb: re.Match[str], cell: Span) -> Iterator[RelationEnd]:
         prose, at = document.prose, verb.start()
@@ -96,7 +104,7 @@ class RelationReader:
             names_a_row = key_of(listed.id).series not in self._entry_series
             is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or verb["colon"]))
             stated = is_field or (opening and names_a_row) or row.is_index_line
-            yield from _ends(document, row, verb, [listed], _standing(row) if stated else "prose")
+            yield from _ends(document, row, verb, [listed], _standing(row) if stated else "prose", Span(at, cell.end))
 
     def _after(self, document: Document, start: int, end: int) -> list[Listed]:
         prose = document.prose
@@ -129,8 +137,8 @@ def _standing(row: Row) -> Standing:
 
 
 def _ends(
-    document: Document, holder: Entry | Row, verb: re.Match[str], ids: list[Listed], standing: Standing
+    document: Document, holder: Entry | Row, verb: re.Match[str], ids: list[Listed], standing: Standing, span: Span
 ) -> Iterator[RelationEnd]:
     relation = _RELATIONS[verb[0][0].lower()]
     for id, offset in ids:
-        yield RelationEnd(holder.id, id, relation, bool(verb["forward"]), standing, document.source.place(offset))
+        yield RelationEnd(holder.id, id, relation, bool(verb["forward"]), standing, document.source.place(offset), span)

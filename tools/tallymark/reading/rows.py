@@ -8,7 +8,19 @@ from urllib.parse import unquote
 from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import key_of
-from tallymark.model.record import Assertion, CitationRow, Claim, Command, Invariant, Need, Pin, Problem, Row, Stated
+from tallymark.model.record import (
+    Assertion,
+    CitationRow,
+    Claim,
+    Command,
+    Invariant,
+    Listing,
+    Need,
+    Pin,
+    Problem,
+    Row,
+    Stated,
+)
 from tallymark.reading import inlines, tables
 from tallymark.reading.commands import read_command
 from tallymark.reading.inlines import plain
@@ -23,6 +35,7 @@ _CODE_COLUMNS = ("command", "cross check", "witness", "match")
 class Rows:
     """All that the tables hold, and for each file the cells whose text is not to be read as prose."""
 
+    listings: list[Listing] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     claims: list[Claim] = field(default_factory=list)
     invariants: list[Invariant] = field(default_factory=list)
@@ -52,6 +65,8 @@ def read_rows(documents: Iterable[Document], entry_series: Container[str] = ()) 
 def _read_table(known: Known, entry_series: Container[str], found: Rows) -> None:
     found.problems += tables.head_problems(known)
     found.has_citations_table |= tables.CITATIONS in known.kinds
+    if known.kinds or "id" in known.columns:
+        found.listings.append(Listing(known.document.path, known.table, known.columns))
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)

@@ -1,7 +1,6 @@
 """Which files of a tree are the record and which are documents, and reading them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, or_raise
@@ -15,8 +14,10 @@ from tallymark.model.wording import did_you_mean
 from tallymark.reading import files
 
 LEDGER, AGENTS, RESEARCH, SOURCES = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
-_OTHER_RECORD_FILES = (AGENTS, RESEARCH, SOURCES)
+OTHER_RECORD_FILES = (AGENTS, RESEARCH, SOURCES)
 _READ_BY_GATES = (".tallymark/", BUNDLE)
+
+Parse = Callable[[str, bytes], Document]
 
 
 class Files(NamedTuple):
@@ -26,25 +27,19 @@ class Files(NamedTuple):
     problems: list[Problem]
 
 
-def read_files(tree: Tree, config: Config) -> Files:
-    expected = [*(config.entries or [LEDGER]), *_OTHER_RECORD_FILES]
+def read_files(tree: Tree, config: Config, parse: Parse, outline: bool) -> Files:
+    """An outline has only the record files, and takes entries that the tree lacks for none."""
+    expected = [*(config.entries or [LEDGER]), *OTHER_RECORD_FILES]
     for path in [*expected, *(path for path in tree.untracked if path.startswith(_READ_BY_GATES))]:
         tree.admit(path)
     problems = list(_in_another_case(tree, expected))
-    entry_files = _located(tree, _entry_paths(tree, config), problems)
-    record_files = list(dict.fromkeys([*entry_files, *_located(tree, _OTHER_RECORD_FILES, problems)]))
-    documents = _documents(tree, config, record_files, problems)
+    entry_files = _located(tree, _entry_paths(tree, config, outline), problems)
+    record_files = list(dict.fromkeys([*entry_files, *_located(tree, OTHER_RECORD_FILES, problems)]))
+    others = [] if outline else [path for path in tree.files if is_markdown(path) and tree.is_plain(path)]
+    left_out = {*matching(config.exclude, others), *record_files}
+    documents = _documents(tree, record_files, [path for path in others if path not in left_out], parse, problems)
     record_files, entry_files = ([path for path in paths if path in documents] for paths in (record_files, entry_files))
     return Files(documents, record_files, entry_files, problems)
-
-
-def read_entry_files(tree: Tree, config: Config) -> list[Document]:
-    """The files of entries alone, for a commit that is only compared with. One that it lacks had no entries."""
-    named = {path: place for path, place in config.entries.items() if tree.has(tree.resolve(path))}
-    if config.entries and not named:
-        return []
-    paths = _located(tree, _entry_paths(tree, replace(config, entries=named)), [])
-    return [files.document_of(path, or_raise(data)) for path, data in tree.read_all(paths)]
 
 
 def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[Problem]:
@@ -55,7 +50,7 @@ def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[Problem]:
             yield Problem(Finding("format", "note", message, Place(path), hint=hint), ())
 
 
-def _entry_paths(tree: Tree, config: Config) -> Iterator[str]:
+def _entry_paths(tree: Tree, config: Config, may_lack: bool) -> Iterator[str]:
     if not config.entries:
         yield LEDGER
     for path, place in config.entries.items():
@@ -64,7 +59,7 @@ def _entry_paths(tree: Tree, config: Config) -> Iterator[str]:
             yield from sorted(names.difference(matching(config.exclude, names)))
         elif path in tree.files:
             yield path
-        else:
+        elif not may_lack:
             guess = did_you_mean(path, filter(is_markdown, tree.files))
             raise Refusal(f"the entries `{path}` do not exist{guess}", "give a path from the repository's root", place)
 
@@ -80,10 +75,10 @@ def _located(tree: Tree, paths: Iterable[str], problems: list[Problem]) -> list[
     return list(dict.fromkeys(located))
 
 
-def _documents(tree: Tree, config: Config, record_files: Sequence[str], problems: list[Problem]) -> dict[str, Document]:
+def _documents(
+    tree: Tree, record_files: Sequence[str], others: Sequence[str], parse: Parse, problems: list[Problem]
+) -> dict[str, Document]:
     """A record file is read as far as it can be, so that damage hides no other finding. Another file is skipped."""
-    others = [path for path in tree.files if is_markdown(path) and tree.is_plain(path)]
-    left_out = {*matching(config.exclude, others), *record_files}
     in_record, documents = set(record_files), {}
 
     def report(path: str, refusal: Refusal) -> None:
@@ -91,14 +86,14 @@ def _documents(tree: Tree, config: Config, record_files: Sequence[str], problems
         message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
         problems.append(Problem(Finding("format", status, message, refusal.place or Place(path), hint=refusal.hint)))
 
-    for path, result in tree.read_all([*record_files, *(path for path in others if path not in left_out)]):
+    for path, result in tree.read_all([*record_files, *others]):
         try:
             data = or_raise(result)
             if bad_bytes := files.bad_bytes(path, data):
                 if path not in in_record:
                     raise bad_bytes
                 report(path, bad_bytes)
-            documents[path] = files.document_of(path, data)
+            documents[path] = parse(path, data)
         except Refusal as refusal:
             report(path, refusal)
     for path in record_files:

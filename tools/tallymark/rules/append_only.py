@@ -1,40 +1,107 @@
-"""`append-only`: a published entry does not vanish, and a new one does not take a number that is published."""
+"""`append-only`: what is published stays, and a check is not weakened unseen."""
 
 import re
 from collections.abc import Iterator
 
-from tallymark.model.facts import Base, Facts, Headline
+from tallymark.comparing import weakening
+from tallymark.comparing.rewording import Rewording, by_key, rewordings
+from tallymark.comparing.words import Words, is_same_entry
+from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
-from tallymark.model.record import Record
-from tallymark.model.wording import shortened
+from tallymark.model.ids import ID, key_of
+from tallymark.model.layout import SETTINGS
+from tallymark.model.record import BACKWARD, Entry, Record
+from tallymark.model.wording import listed, shortened
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     base = facts.base
     yield from (doubt.finding("append-only") for doubt in base.doubts)
-    if base.entries is None:
+    findings = list(_compared(record, base))
+    yield from findings
+    failed = {finding.id for finding in findings if finding.status == "fail"}
+    later = _compared(record, base.next) if base.next else ()
+    if ids := [str(finding.id) for finding in later if finding.status == "fail" and finding.id not in failed]:
+        message = f"once this is pushed, a reader will compare it with its parent, and fail it for {listed(ids)}"
+        yield Finding(
+            "append-only",
+            "pending",
+            message,
+            id=ids[0],
+            hint="squash it into the commit that it corrects, or add a commit on top",
+        )
+
+
+def _compared(record: Record, base: Base) -> Iterator[Finding]:
+    if base.record is None or base.mode == "off":
         return
-    present = {entry.key for entry in record.entries}
-    yield from (_vanished(base, frozen) for key, frozen in sorted(base.entries.items()) if key not in present)
-    for entry in record.entries:
-        theirs = (base.upstream or {}).get(entry.key)
-        if theirs and entry.key not in base.entries:
-            ours = Headline.of(entry, record.documents[entry.place.path])
-            if _title(ours) != _title(theirs):
-                message = f"the default branch has since given this number to `{shortened(theirs.text)}`"
-                hint = "merge that branch, and give this entry the next free number"
-                yield Finding("append-only", "fail", message, entry.place, entry.id, hint)
+    old, present = base.record, by_key(record)
+    yield from (_vanished(base, entries[0]) for key, entries in sorted(by_key(old).items()) if key not in present)
+    yield from _taken(record, base)
+    yield from _weakened(record, old, base)
+    if base.mode == "text":
+        yield from (_reworded(record, base, found) for found in rewordings(old, record, base.replaceable))
+    kept = {end.pair for end in record.relation_ends}
+    dropped = {
+        end.pair: end
+        for end in old.relation_ends
+        if end.standing == "stated" and not end.forward and end.pair not in kept
+    }
+    for (_, key), end in dropped.items():
+        if holder := record.defined.get(key):
+            message = f"it no longer says that it is {BACKWARD[end.relation]} {end.other}"
+            yield Finding("append-only", "note", message, holder.place, holder.id, "make sure that it stands again")
 
 
-def _vanished(base: Base, frozen: Headline) -> Finding:
+def _vanished(base: Base, frozen: Entry) -> Finding:
     commit = str(base.commit)[:7]
-    message = f"the published commit {commit} has `{shortened(frozen.text)}`, and it is gone"
+    message = f"the published commit {commit} has `{shortened(frozen.heading.text)}`, and it is gone"
     hint = f"copy it back from `git show {commit}:{frozen.place.path}`; if it is wrong, mark it RETRACTED"
     if base.rewritten:
         hint = f"this work is not built on {commit}: merge that commit or rebase onto it, and keep its entries"
     return Finding("append-only", "fail", message, Place(frozen.place.path), frozen.id, hint)
 
 
-def _title(headline: Headline) -> list[str]:
-    """The words after the id. An entry that was merged by a squash may since have been retracted."""
-    return [word for word in re.findall(r"\w+", headline.text.removeprefix(headline.id).lower()) if word != "retracted"]
+def _taken(record: Record, base: Base) -> Iterator[Finding]:
+    if not base.upstream:
+        return
+    upstream, our_words, their_words = by_key(base.upstream), Words(record), Words(base.upstream)
+    for key, entries in by_key(record).items():
+        for theirs in upstream.get(key, [])[:1] if base.is_ahead(key) else ():
+            if not any(is_same_entry((our_words, ours), (their_words, theirs)) for ours in entries):
+                message = f"the default branch has since given this number to `{shortened(theirs.heading.text)}`"
+                hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"
+                yield Finding("append-only", "fail", message, entries[0].place, entries[0].id, hint)
+
+
+def _reworded(record: Record, base: Base, change: Rewording) -> Finding:
+    entry, commit = change.entry, str(base.commit)[:7]
+    place = record.documents[entry.place.path].source.place(change.offset)
+    if entry.key in base.restored:
+        return Finding("append-only", "note", f"it has the words back that it had before {commit}", place, entry.id)
+    was, now = (f"`{words}`" if words else "nothing" for words in (change.was, change.now))
+    message = f"its published words have changed: where {commit} has {was}, this has {now}"
+    hint = f"put them back, and correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`"
+    return Finding("append-only", "fail", message, place, entry.id, hint, change.was, change.now)
+
+
+def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
+    found = list(weakening.in_rows(old, record))
+    new_entries = [entry for entry in record.entries if entry.key not in old.defined] if found else []
+    named = {
+        key_of(word): entry.id
+        for entry in new_entries
+        for word in re.findall(
+            rf"(?<![^\W_]){ID}|\w[\w-]*", record.documents[entry.place.path].prose[slice(*entry.span)]
+        )
+    }
+    for id, place, what, certain in found:
+        message, reason = f"since {str(base.commit)[:7]}, this row {what}", named.get(key_of(str(id)))
+        if certain and base.mode == "text" and not reason:
+            title = f"{id} is retired" if key_of(str(id)) not in record.defined else f"Why {id} asks less"
+            hint = f'undo that, or say why in a new entry that names it: `tallymark new D "{title}"`'
+            yield Finding("append-only", "fail", message, place, id, hint)
+        else:
+            yield Finding("append-only", "note", message, place, id, reason and f"{reason} names it")
+    for _, place, what, _ in weakening.in_settings(old, record, Place(SETTINGS)):
+        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", place)

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from tallymark.mending.tables import citation_row, cited_in
 from tallymark.model.addresses import Home
 from tallymark.model.facts import Citation, Facts, Lookup
-from tallymark.model.findings import STATUSES, Finding, Refusal
-from tallymark.model.ids import key_of
+from tallymark.model.findings import STATUSES, Edit, Finding, Refusal
+from tallymark.model.ids import Key, key_of
 from tallymark.model.record import CitationRow, Entry, Record
 from tallymark.model.wording import counted, listed
+from tallymark.rules.offers import offering
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -18,7 +20,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
                 message = f"nothing in the record cites {row.hash} of {row.repository.text}"
                 yield Finding("citation", "fail", message, row.place, hint="cite it in an entry, or delete the row")
             continue
-        yield from _resolution(citation, facts)
+        yield from _resolution(record, citation, facts)
         for row in citation.rows:
             yield from _cited_in(record, citation, row)
             if isinstance(citation.home, Home):
@@ -30,7 +32,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding("citation", "note", message, passed[0].place, hint=hint)
 
 
-def _resolution(citation: Citation, facts: Facts) -> Iterator[Finding]:
+def _resolution(record: Record, citation: Citation, facts: Facts) -> Iterator[Finding]:
     """One finding for all the places that cite a commit, at the spelling that fares worst."""
     if isinstance(citation.home, Refusal):
         place = citation.rows[0].repository.place if citation.rows else citation.mentions[0].place
@@ -42,7 +44,29 @@ def _resolution(citation: Citation, facts: Facts) -> Iterator[Finding]:
     for item, fault in faults[:1]:
         related = tuple(other.place for other, _ in faults[1:])
         id = holder if isinstance(item, CitationRow) else item.holder
-        yield Finding("citation", fault.status, fault.message, item.place, id, fault.hint, related=related)
+        finding = Finding("citation", fault.status, fault.message, item.place, id, fault.hint, related=related)
+        lookup = facts.lookups[citation.home, item.hash]
+        if isinstance(lookup, Lookup) and lookup.elsewhere:
+            edits = _missing_row(record, citation, lookup)
+            finding = offering(record, finding, edits, f"to attribute it to {lookup.elsewhere} in the Citations table")
+        yield finding
+
+
+def _missing_row(record: Record, citation: Citation, lookup: Lookup) -> list[Edit]:
+    """For a bare hash of another repository. One that is attributed wrongly is for its author to correct."""
+    table = next((listing for listing in record.listings if listing.is_citations), None)
+    if not table or citation.rows or any(mention.repository for mention in citation.mentions):
+        return []
+    cells = {
+        "repository": str(lookup.elsewhere),
+        "cited in": ", ".join(_citers(citation).values()),
+        "subject": lookup.subject or "",
+    }
+    return [citation_row(record, table, min((mention.hash for mention in citation.mentions), key=len), cells)]
+
+
+def _citers(citation: Citation) -> dict[Key, str]:
+    return dict(sorted((key_of(mention.holder), mention.holder) for mention in citation.mentions if mention.holder))
 
 
 def _judge(hash: str, home: Home, lookup: Lookup | Refusal) -> Refusal | None:
@@ -80,14 +104,15 @@ def _missing(hash: str, home: Home, lookup: Lookup) -> Refusal:
 
 def _cited_in(record: Record, citation: Citation, row: CitationRow) -> Iterator[Finding]:
     """Every entry that cites the commit must be listed. A row or a file that does may be."""
-    holders = {key_of(mention.holder): mention.holder for mention in citation.mentions if mention.holder}
+    holders = _citers(citation)
     entries = {key for key in holders if isinstance(record.defined.get(key), Entry)}
     if row.cited_in.text and not entries <= set(map(key_of, row.citers)) <= holders.keys():
-        actual = ", ".join(holders[key] for key in sorted(holders))
+        actual = ", ".join(holders.values())
         message = f"CITED IN says {row.cited_in.text}, but {row.hash} is cited in {actual or 'no entry'}"
         hint = f"write {actual}" if actual else "empty the cell"
         id = citation.mentions[0].holder
-        yield Finding("citation", "fail", message, row.cited_in.place, id, hint, row.cited_in.text, actual)
+        finding = Finding("citation", "fail", message, row.cited_in.place, id, hint, row.cited_in.text, actual)
+        yield offering(record, finding, cited_in(record, row, list(holders.values())), f"to {hint}")
 
 
 def _subject(citation: Citation, row: CitationRow, lookup: Lookup | Refusal) -> Iterator[Finding]:

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from tallymark.mending.values import in_cell
 from tallymark.model import values
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Claim, Record
 from tallymark.model.wording import shortened
+from tallymark.rules.offers import offering
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -21,7 +23,12 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield output.finding("claim", claim.command.place, claim.id)
             continue
         if not _holds(claim, output):
-            yield _stale(claim, output, tuple(markers[claim.key]))
+            may_move = is_trusted(claim, facts) and not values.bound(claim.value)
+            purpose = f"if {_shown(output.text)} is right"
+            if output.behind:
+                purpose = "or commit first: the command reads HEAD, which lacks your uncommitted changes"
+            edits = in_cell(record, claim, output.text) if may_move else ()
+            yield offering(record, _stale(claim, output, tuple(markers[claim.key])), edits, purpose)
         yield from warned("claim", claim.id, claim.command.place, output)
         if claim.cross_check:
             yield from _cross_check(claim, claim.cross_check.place, output, usable(facts.outcomes[claim.cross_check]))
@@ -33,6 +40,13 @@ def usable(outcome: Outcome) -> Outcome:
         hint = "mend the command; if that exit code is its way to answer, end it with `|| true`"
         return Refusal(f"the command printed {_shown(outcome.text)}, but exited {outcome.exit}", hint)
     return outcome
+
+
+def is_trusted(claim: Claim, facts: Facts) -> bool:
+    """Whether its value may be written down unseen: nothing failed or warned, and a CROSS-CHECK agrees."""
+    outcomes = [usable(facts.outcomes[command]) for command in claim.commands]
+    texts = [values.normal(outcome.text) for outcome in outcomes if isinstance(outcome, Output) and not outcome.warning]
+    return len(texts) == len(outcomes) and len(set(texts)) == 1
 
 
 def warned(rule: str, id: str, place: Place, output: Output) -> Iterator[Finding]:

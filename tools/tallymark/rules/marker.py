@@ -3,26 +3,28 @@
 import re
 from collections.abc import Iterator
 
+from tallymark.mending.values import before_marker
 from tallymark.model import values
 from tallymark.model.facts import Facts, Output
-from tallymark.model.findings import Finding
+from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
 from tallymark.model.record import Claim, Marker, Pin, Record
 from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
-from tallymark.rules.claim import usable
+from tallymark.rules.claim import is_trusted, usable
+from tallymark.rules.offers import offering
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    rows: list[Claim | Pin] = [*record.claims, *record.pins]
-    bindable = {row.key: row for row in reversed(rows)}
     unknown = 0
     for marker in record.markers:
-        row = bindable.get(key_of(marker.id))
+        row = record.bindable.get(key_of(marker.id))
         if row is None:
             what = "is no claim or pin that can be checked" if key_of(marker.id) in record.defined else "does not exist"
             guess = (
-                did_you_mean(marker.id, (row.id for row in rows)) if (unknown := unknown + 1) <= MOST_GUESSES else ""
+                did_you_mean(marker.id, (row.id for row in record.bindable.values()))
+                if (unknown := unknown + 1) <= MOST_GUESSES
+                else ""
             )
             message = f"the marker names {marker.id}, which {what}{guess}" if marker.id else "the marker has no id"
             yield Finding("marker", "fail", message, marker.place, marker.id, "name a row of a DERIVED or PINS table")
@@ -30,7 +32,18 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
             yield Finding("marker", "fail", "the marker has no value before it", marker.place, marker.id, hint)
         else:
-            yield from _compare(marker, row, row.version.text if isinstance(row, Pin) else _value(row, facts))
+            actual = row.version.text if isinstance(row, Pin) else _value(row, facts)
+            for finding in _compare(marker, row, actual):
+                edits = before_marker(record, marker, actual) if _is_settled(row, facts) else ()
+                yield offering(record, finding, edits, f"if {shortened(actual)} is right")
+
+
+def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
+    """Whether the prose may follow the row: its value is stated, or it comes from a command that can be trusted."""
+    if isinstance(row, Pin) or values.bound(row.value):
+        return True
+    outcome = facts.outcomes[row.command]
+    return outcome.status != "fail" if isinstance(outcome, Refusal) else is_trusted(row, facts)
 
 
 def _value(claim: Claim, facts: Facts) -> str:

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from tallymark.model.facts import Facts
+from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding
-from tallymark.model.ids import key_of, series_of, spelled_like
+from tallymark.model.ids import Key, key_of, series_of, spelled_like
 from tallymark.model.record import Entry, Record, Row
 from tallymark.model.wording import did_you_mean, listed
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from _duplicates(record)
-    yield from _gaps(record)
+    yield from _gaps(record, facts.base)
     for row in record.rows:
         if row.is_index_line and row.key not in record.defined:
             message = f"this row is an index line for {row.id}, which has no entry"
@@ -43,12 +44,13 @@ def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding
         if (earlier := first[holder.key]) is not holder:
             hint = "give one of them another id"
             if last := record.highest.get(holder.key.series):
-                hint = f"give the later one the next free id, {spelled_like(last.id, last.key.number + 1)}"
+                free = spelled_like(last.id, last.key.number + 1)
+                hint = f"give the later one the next free id, {free}; after a merge, `tallymark reconcile` does that"
             message = f"{holder.id} is used twice; the first is at {earlier.place.path}:{earlier.place.line}"
             yield Finding("numbering", "fail", message, holder.place, holder.id, hint, related=(earlier.place,))
 
 
-def _gaps(record: Record) -> Iterator[Finding]:
+def _gaps(record: Record, base: Base) -> Iterator[Finding]:
     by_series: defaultdict[str, list[Entry]] = defaultdict(list)
     for entry in sorted(record.entries, key=lambda entry: entry.key):
         by_series[entry.key.series].append(entry)
@@ -58,7 +60,11 @@ def _gaps(record: Record) -> Iterator[Finding]:
             # E2a can be the first entry with its number, but E2b says that there was one before it.
             last_missing = entry.key.number - (entry.key.letter in ("", "a"))
             if last_missing > reached:
-                yield _gap(before, entry, reached + 1, last_missing)
+                gap = _gap(before, entry, reached + 1, last_missing)
+                if all(base.is_ahead(Key(entry.key.series, number)) for number in range(reached + 1, last_missing + 1)):
+                    message = f"{gap.message}, because the default branch has moved on"
+                    gap = replace(gap, status="note", message=message, hint="merge that branch, or rebase onto it")
+                yield gap
             reached, before = entry.key.number, entry
 
 

@@ -14,8 +14,14 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     # Where another rule already reports the id, one finding is enough.
     seen = {(end.place.path, end.place.line, end.other) for end in record.relation_ends if end.standing == "stated"}
     seen |= {(found.path, found.line, found.id) for found, _ in record.problems if found.path and found.id}
+    # A frozen entry cannot be reworded to say that a row which it names has been retired since.
+    retired_by_entries = {
+        found.key for found in record.mentions if found.retired and found.place.path in record.entry_files
+    }
     for id, key, place, retired in record.mentions:
         if key in record.defined or retired or (place.path, place.line, id) in seen:
+            continue
+        if record.config.append_only == "text" and key in retired_by_entries and place.path in record.entry_files:
             continue
         seen.add((place.path, place.line, id))
         last = record.highest[key.series]

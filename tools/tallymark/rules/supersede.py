@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import pairwise
 
+from tallymark.mending.ends import back_pointer, forward_end
+from tallymark.mending.literal import inline
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Status
+from tallymark.model.findings import Edit, Finding, Status
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Record, RelationEnd
+from tallymark.model.record import BACKWARD, Entry, Record, RelationEnd
+from tallymark.rules.offers import offering
 
 # The newer and the older id.
 Pair = tuple[Key, Key]
 
-_BACKWARD = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
-
 
 def _verb(end: RelationEnd, forward: bool) -> str:
-    return end.relation if forward else _BACKWARD[end.relation]
+    return end.relation if forward else BACKWARD[end.relation]
 
 
 def _says(end: RelationEnd) -> str:
@@ -29,7 +30,7 @@ def pairs(record: Record) -> dict[Pair, list[RelationEnd]]:
     for end in record.relation_ends:
         holder, other = key_of(end.holder), key_of(end.other)
         if holder != other and holder in record.defined and other in record.defined:
-            found[(holder, other) if end.forward else (other, holder)].append(end)
+            found[end.pair].append(end)
     return {pair: ends for pair, ends in found.items() if any(end.standing != "prose" for end in ends)}
 
 
@@ -38,10 +39,21 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if end.standing != "prose":
             yield from _loose_end(record, end)
     relations = pairs(record)
-    for ends in relations.values():
-        yield from _both_ends(record, ends)
     stated = {pair: [end for end in ends if end.standing == "stated"] for pair, ends in relations.items()}
-    yield from _cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends})
+    cycles = list(_cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends}))
+    in_a_cycle = {place for cycle in cycles for place in (cycle.place, *cycle.related)}
+    for ends in relations.values():
+        yield from _both_ends(record, ends, in_a_cycle.isdisjoint(end.place for end in ends))
+    yield from cycles
+
+
+def _answer(record: Record, end: RelationEnd) -> list[Edit]:
+    """The other end. What changed is not known, so the title of the correction stands for it."""
+    holder, silent = record.defined[key_of(end.holder)], record.defined[key_of(end.other)]
+    if not end.forward:
+        return forward_end(record, silent, end.relation, holder.id)
+    title = inline(record.title_of(holder)) if isinstance(holder, Entry) else ""
+    return back_pointer(record, silent, end.relation, holder.id, title or f"see {holder.id}")
 
 
 def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
@@ -63,7 +75,7 @@ def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
     yield Finding("supersede", status, message, end.place, end.holder, hint)
 
 
-def _both_ends(record: Record, ends: list[RelationEnd]) -> Iterator[Finding]:
+def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Iterator[Finding]:
     stated = [end for end in ends if end.standing == "stated"]
     if not stated:
         end = next(end for end in ends if end.standing == "index")
@@ -80,7 +92,8 @@ def _both_ends(record: Record, ends: list[RelationEnd]) -> Iterator[Finding]:
     hint = f"add `{line}` {where} of {silent.id}"
     if not answers:
         message = f"{_says(first)}, but {silent.id} does not say so"
-        yield Finding("supersede", "fail", message, silent.place, silent.id, hint, related=(first.place,))
+        finding = Finding("supersede", "fail", message, silent.place, silent.id, hint, related=(first.place,))
+        yield offering(record, finding, _answer(record, first) if is_sound else (), f"to {hint}")
     elif not stated_answers:
         message = f"{_says(first)}, and {silent.id} says so only in passing"
         yield Finding("supersede", "note", message, answers[0].place, silent.id, hint, related=(first.place,))

@@ -7,11 +7,10 @@ from collections.abc import Iterator
 
 from tallymark.facts.session import Snapshot
 from tallymark.model.findings import Place, Refusal
-from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, WORKFLOW
+from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
 from tallymark.model.record import Pin
 from tallymark.model.version import __version__
 from tallymark.reading import files
-from tallymark.reading.config import NAME
 from tallymark.reading.selection import AGENTS, LEDGER, RESEARCH, SOURCES
 from tallymark.writing import bundle
 from tallymark.writing.changes import Change, appended, replaced
@@ -36,7 +35,7 @@ class Starter:
             *ledger,
             *self._claim(),
             *self._new(RESEARCH, "for what was looked into"),
-            *self._new(NAME, "the settings"),
+            *self._new(SETTINGS, "the settings"),
             *self._new(DOOR, "runs the checker, with nothing installed", "door.py"),
             *self._new(WORKFLOW, "runs it on GitHub"),
             *self._bundle(upgrade),

@@ -1,0 +1,90 @@
+"""`tallymark list`, `show` and `recall`."""
+
+import argparse
+import sys
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tallymark.commands.shared import add_entries
+from tallymark.facts.grammar import Parser, add_entry_filters
+from tallymark.model.findings import Refusal
+from tallymark.model.options import Options
+from tallymark.output.terminal import inert
+
+if TYPE_CHECKING:
+    from tallymark.lookup.cards import Cards, Holder
+    from tallymark.model.record import Record
+
+
+def register(commands: Any) -> None:
+    def add(name: str, summary: str, pick: Any) -> Parser:
+        parser: Parser = commands.add_parser(name, help=summary, description=summary)
+        parser.set_defaults(run=run, pick=pick)
+        parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the entries")
+        parser.add_argument("--rev", help="read this commit, not the files on disk")
+        parser.add_argument(
+            "--as-of", type=day, metavar="DATE", help="the day on which to judge expiry (default: today)"
+        )
+        add_entries(parser)
+        return parser
+
+    add_entry_filters(add("list", "print a line for each entry, with what corrects it", _listed))
+    add("show", "print an entry or a row, after what corrects it", _shown).add_argument("ids", nargs="+", metavar="ID")
+    recall = add("recall", "find the entries and rows that best fit some words, each after what corrects it", _recalled)
+    recall.add_argument("words", nargs="+", metavar="WORDS")
+    recall.add_argument(
+        "--limit", type=int, default=5, metavar="N", help="matches, not counting corrections (default: 5)"
+    )
+
+
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"`{text}` is no date such as 2026-03-01") from None
+
+
+def _listed(record: "Record", cards: "Cards", arguments: argparse.Namespace) -> list["Holder"]:
+    from tallymark.facts.queries import chosen_entries
+
+    return list(chosen_entries(record, argparse.Namespace(**vars(arguments), all=True)))
+
+
+def _shown(record: "Record", cards: "Cards", arguments: argparse.Namespace) -> list["Holder"]:
+    return [holder for id in arguments.ids for holder in cards.with_id(id)]
+
+
+def _recalled(record: "Record", cards: "Cards", arguments: argparse.Namespace) -> list["Holder"]:
+    from tallymark.lookup.ranking import ranked
+
+    if arguments.limit < 1:
+        raise Refusal("--limit is less than 1", "give the number of matches to print")
+    texts = ((f"{holder.id} {cards.title(holder)}", cards.text(holder)) for holder in cards.holders)
+    most = min(arguments.limit, len(cards.holders))
+    return [cards.holders[index] for index in ranked(texts, " ".join(arguments.words), most)]
+
+
+def run(arguments: argparse.Namespace) -> int:
+    """Damage may hide a correction, so it is said, and the exit code is 1."""
+    from tallymark.facts.session import open_session
+    from tallymark.lookup.cards import Cards
+    from tallymark.output import cards as output
+
+    with open_session(Path(), Options(arguments.rev, tuple(arguments.entries), network="offline")) as session:
+        record = session.subject.record
+    if not (record.entries or record.rows or record.entry_files):
+        raise Refusal("there is no record here", "run `tallymark init`, or name your record with --entries PATH")
+    cards, is_list = Cards(record, arguments.as_of or datetime.now(UTC).date()), arguments.pick is _listed
+    picked = arguments.pick(record, cards, arguments)
+    shown = list(map(cards.card, picked if is_list else cards.after_their_corrections(picked)))
+    hiding = (found for found, blinds in record.problems if found.status == "fail" and "supersede" in blinds)
+    found = record.damage or next(hiding, None)
+    damage = f"{found.place}: {found.message}, so a correction may be missing here" if found else None
+    if arguments.format == "json":
+        sys.stdout.write(output.as_json(shown, {holder.place for holder in picked}, damage))
+    else:
+        if damage or not shown:
+            print(inert(f"tallymark: {damage or 'nothing matches'}"), file=sys.stderr)
+        sys.stdout.write(output.listing(shown) if is_list else output.in_full(shown))
+    return 1 if damage else 0

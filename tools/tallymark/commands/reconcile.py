@@ -1,0 +1,76 @@
+"""`tallymark reconcile`."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
+from tallymark.model.wording import listed
+
+if TYPE_CHECKING:
+    from tallymark.git.merges import Joining
+    from tallymark.writing.merging.reconcile import Outcome
+
+
+def register(commands: Any) -> None:
+    summary = "during or after a merge or a rebase: keep both sides' entries, renumber one side, and recount"
+    add_writer(commands, "reconcile", summary).set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.git import merges
+    from tallymark.writing.merging.reconcile import reconcile
+
+    with draft_for(arguments) as start:
+        repository = start.session.repository
+        joining, edited = merges.in_progress(repository), merges.unstaged(repository)
+        outcome = reconcile(start)
+        changed = [change.path for change in outcome.draft.changes if change.path not in outcome.left]
+        staged = sorted({*outcome.resolved, *(path for path in changed if path not in edited)})
+        stream = sys.stderr if arguments.dry_run else sys.stdout
+        finish(outcome.draft, arguments.dry_run, sys.stdout, stream)
+        say(
+            (
+                f"{'to renumber' if arguments.dry_run else 'renumbered'} {old} -> {new}"
+                for old, new in outcome.renumbered
+            ),
+            stream,
+        )
+        if not arguments.dry_run:
+            merges.stage(repository, staged)
+            say(
+                (f"{'resolved and staged' if path in outcome.resolved else 'staged'} {path}" for path in staged), stream
+            )
+            say((f"not staged {path}: it also has changes of yours" for path in changed if path not in staged), stream)
+    say(_to_do(outcome), stream)
+    if outcome.left or outcome.twins:
+        say(["Resolve what is left by hand, and run `tallymark reconcile` again."], stream)
+        return 1
+    if not (changed or staged):
+        say(["nothing to reconcile"], stream)
+    elif not arguments.dry_run:
+        say([_next_step(joining, bool(outcome.renumbered))], stream)
+    return 0
+
+
+def _to_do(outcome: "Outcome") -> Iterator[str]:
+    if outcome.doubtful:
+        ids = listed(old for old, _ in outcome.renumbered)
+        yield from (
+            f"look at {place}: it is as it was, and may mean the renumbered {ids}" for place in outcome.doubtful
+        )
+    yield from not_refreshed(finding for finding in outcome.stale if finding.status != "skip")
+    yield from (
+        f"left {found.path}:{found.line}: {found.message}, and no merge shows whose it is" for found in outcome.twins
+    )
+    yield from (f"left {path} in conflict: {why}" for path, why in sorted(outcome.left.items()))
+
+
+def _next_step(joining: "Joining | None", renumbered: bool) -> str:
+    if not joining or not joining.is_rebase:
+        return "Next, commit."
+    again = " When it ends, run `tallymark reconcile` again: a later commit may name an old id." * (
+        joining.more and renumbered
+    )
+    return f"Next, run `git rebase --continue`.{again}"

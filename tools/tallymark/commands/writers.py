@@ -1,0 +1,73 @@
+"""What the commands that write to a record have in common."""
+
+import argparse
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from tallymark.commands.shared import add_entries, add_timeout, progress
+from tallymark.facts.grammar import Parser
+from tallymark.model.findings import Finding
+from tallymark.model.options import Options
+from tallymark.model.wording import listed, shortened
+from tallymark.output.terminal import inert
+
+if TYPE_CHECKING:
+    from tallymark.writing.draft import Draft
+
+
+def add_writer(commands: Any, name: str, summary: str) -> Parser:
+    parser: Parser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
+    help = "whether shell commands run, to refresh their counts (default: trust)"
+    parser.add_argument("--commands", choices=("trust", "none"), default="trust", help=help)
+    parser.add_argument("--offline", action="store_true", help="fetch no cited commit")
+    add_entries(parser)
+    add_timeout(parser)
+    return parser
+
+
+@contextmanager
+def draft_for(arguments: argparse.Namespace) -> Iterator["Draft"]:
+    from tallymark.writing.draft import drafting
+
+    with progress() as watch:
+        options = Options(
+            entries=tuple(arguments.entries),
+            network="offline" if arguments.offline else "default",
+            commands=arguments.commands,
+            timeout=arguments.timeout,
+            watch=watch,
+        )
+        with drafting(Path(), options, arguments.dry_run) as draft:
+            yield draft
+
+
+def say(lines: Iterable[str], stream: TextIO) -> None:
+    stream.writelines(f"{inert(line)}\n" for line in lines)
+
+
+def finish(draft: "Draft", dry_run: bool, out: TextIO, remarks: TextIO) -> None:
+    """Print the diff, or save the draft and say what was mended with it."""
+    if dry_run:
+        say((line for change in draft.changes for line in change.diff()), out)
+        return
+    draft.save()
+    say(map(_mended, draft.mended), remarks)
+    mended = {finding.id for finding in draft.mended}
+    if late := [claim.id for claim in draft.record.claims if claim.id in mended and claim.command.reads_head]:
+        say([f"until you commit, `check` sees only what HEAD has in {listed(late)}"], remarks)
+
+
+def _mended(finding: Finding) -> str:
+    if finding.actual is None:
+        return f"mended {finding.edits[0].path}: {finding.subject}: {finding.message}"
+    now = finding.edits[0].text if finding.rule == "marker" else finding.actual
+    was = shortened(finding.expected or "") or "nothing"
+    return f"mended {finding.path}:{finding.line}: {finding.subject}: {was} -> {now or 'nothing'}"
+
+
+def not_refreshed(findings: Iterable[Finding]) -> Iterator[str]:
+    for finding in findings:
+        yield f"not refreshed {finding.path}:{finding.line}: {finding.subject}: {finding.message}"

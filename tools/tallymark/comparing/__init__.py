@@ -1,0 +1,1 @@
+"""Two versions of a record, side by side."""

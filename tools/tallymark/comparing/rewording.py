@@ -1,0 +1,124 @@
+"""Where the words of an entry differ between two versions."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from tallymark.comparing.words import WORD, Free, Wording, Words
+from tallymark.model.ids import Key
+from tallymark.model.record import Entry, Record
+
+_HASH = re.compile(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
+_SECRET = re.compile(
+    r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----"
+    r"|(?<![\w+/.-])(?=[\w+/.-]{0,99}[0-9])(?=[\w+/.-]{0,99}[A-Za-z])[\w+/-][\w+/.-]{6,}[\w+/-]={0,2}"
+    r"|(?<![\w+/.-])(?=\w{0,99}[A-Z])[\w+/]{20,}={0,2}"
+)
+_REDACTION = re.compile(
+    r"(?<![\w-])[\w-]{0,24}?(?:[\[<(][^\[<(\n]{0,40}?(?i:redacted|removed)[^\])>\n]{0,40}[\])>]|(?i:redacted)"
+    r"|[*█•]{3,}\w{0,4}|[xX]{5,}|(?<=\w)(?:…|\.\.\.)\w{0,4})"
+)
+_SHOWN = 8
+
+
+class Rewording(NamedTuple):
+    """`offset` is where they first differ, in the newer entry's file. `was` and `now` are the words from there on."""
+
+    entry: Entry
+    offset: int
+    was: str
+    now: str
+
+
+def by_key(record: Record) -> dict[Key, list[Entry]]:
+    entries: dict[Key, list[Entry]] = {}
+    for entry in record.entries:
+        entries.setdefault(entry.key, []).append(entry)
+    return entries
+
+
+def edited(old: Record, new: Record) -> Iterator[tuple[list[Entry], list[Entry]]]:
+    """The entries that have one id in both records, and not the same text. There are several where an id repeats."""
+    ours = by_key(new)
+    for key, before in by_key(old).items():
+        texts = {old.text_of(entry).rstrip() for entry in before}
+        if key in ours and not any(new.text_of(entry).rstrip() in texts for entry in ours[key]):
+            yield before, ours[key]
+
+
+def hashes_in(text: str) -> set[str]:
+    return set(_HASH.findall(text))
+
+
+def rewordings(old: Record, new: Record, replaceable: Container[str] = ()) -> Iterator[Rewording]:
+    """One hash may take the place of another if both are `replaceable`."""
+    if not (pairs := list(edited(old, new))):
+        return
+    old_words, new_words = Words(old), Words(new)
+    for before, after in pairs:
+        found = []
+        for one, other in ((one, other) for one in before[:2] for other in after[:2]):
+            was, now = _excused(old_words.of(one), new_words.of(other), new.text_of(other), replaceable)
+            if change := _difference(was, now):
+                found.append(Rewording(other, other.span.start + change[0], *change[1:]))
+        if len(found) == len(before[:2]) * len(after[:2]):
+            yield found[0]
+
+
+def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]) -> tuple[Wording, Wording]:
+    """Both, with one sign for each hash that may be replaced and another for each credential that was redacted."""
+    was, now = hashes_in(old.text), hashes_in(new.text)
+    lengthened = {hash[:7] for hash in was if not hash.isdigit()} & {hash[:7] for hash in now}
+
+    def hash(match: re.Match[str]) -> str:
+        word = match[1]
+        if (word in was) != (word in now):
+            others = (one for one in was ^ now if one != word and one[:7] == word[:7])
+            same = word[:7] in lengthened and any(one.startswith(word) or word.startswith(one) for one in others)
+            word = word[:7] if same else "\1" if word in replaceable else word
+        return word.ljust(len(match[0]))
+
+    before, after = _HASH.sub(hash, old.text), _HASH.sub(hash, new.text)
+    gone = set(_SECRET.findall(before)) - set(_SECRET.findall(after))
+    # Stars are layout to `Words`, so redactions are looked for in the text as it was typed.
+    marks = [match for match in _REDACTION.finditer(typed) if match[0] not in old.text] if gone else []
+    if marks:
+        before = _SECRET.sub(lambda match: "\2".ljust(len(match[0])) if match[0] in gone else match[0], before)
+        letters = list(after)
+        for mark in marks:
+            letters[mark.start() : mark.end()] = "\2".ljust(len(mark[0]))
+        after = "".join(letters)
+    return old._replace(text=before), new._replace(text=after)
+
+
+def _difference(old: Wording, new: Wording) -> tuple[int, str, str] | None:
+    """The new text must be the old one's fixed words, with free parts between them."""
+    required, done = old.fixed, 0
+    parts = [Free(0, 0, (0,)), *new.free]
+    for part, following in zip(parts, [*parts[1:], None], strict=True):
+        limit = following.start if following else len(new.text)
+        for end in part.ends:
+            words = WORD.findall(new.text, end, limit)
+            if words == required[done : done + len(words) if following else None]:
+                done += len(words)
+                break
+        else:
+            return _first_difference(old, done, new, part.end, limit)
+    return None
+
+
+def _first_difference(old: Wording, done: int, new: Wording, start: int, limit: int) -> tuple[int, str, str]:
+    required, found = old.places[done:], list(WORD.finditer(new.text, start, limit))
+    same = sum(1 for _ in takewhile(lambda pair: pair[0][0] == pair[1][0], zip(required, found, strict=False)))
+    offset = found[same].start() if same < len(found) else len(new.text[:limit].rstrip())
+    return offset, _excerpt(required[same:]), _excerpt(found[same:])
+
+
+def _excerpt(words: list[re.Match[str]]) -> str:
+    """What looks like a credential is not repeated, since it may have been taken out for that reason."""
+    if not words:
+        return ""
+    text = _SECRET.sub(lambda match: "\2".ljust(len(match[0])), words[0].string)
+    line = text[words[0].start() :].lstrip(" ").partition("\n")[0].replace("\1", "HASH").replace("\2", "***").split()
+    return " ".join(line[:_SHOWN]) + " ..." * (len(line) > _SHOWN) or "***"

@@ -1,0 +1,109 @@
+"""The ways in which a record's checks ask less than they did."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import NamedTuple
+
+from tallymark.model import values
+from tallymark.model.findings import Place
+from tallymark.model.ids import key_of
+from tallymark.model.options import MODES
+from tallymark.model.record import Assertion, Claim, Invariant, Pin, Record
+from tallymark.model.wording import listed, shortened
+
+Check = Claim | Invariant | Pin | Assertion
+
+_CANNOT_FAIL = re.compile(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
+_SWALLOWS = re.compile(r"(?:\|\||;) *(?:true|:|exit 0) *$")
+
+
+class Weakening(NamedTuple):
+    """It is not `certain` where the check has only changed, and may be as strong as it was."""
+
+    id: str | None
+    place: Place
+    what: str
+    certain: bool = True
+
+
+def in_rows(old: Record, new: Record) -> Iterator[Weakening]:
+    ours = {(type(check), key_of(check.id)): check for check in reversed(_checks(new))}
+    broken = {key_of(finding.id) for finding, _ in new.problems if finding.id and finding.status == "fail"}
+    for before in _checks(old):
+        key = key_of(before.id)
+        row, after = new.defined.get(key), ours.get((type(before), key))
+        place = row.place if row else Place(old.defined[key].place.path if key in old.defined else "AGENTS.md")
+        if after is None and key not in broken:
+            yield Weakening(before.id, place, "is no longer in a table that checks it" if row else "was removed")
+        elif after:
+            yield from (Weakening(before.id, place, what) for what in _weaker(before, after))
+            yield from (Weakening(before.id, place, what, certain=False) for what in _changed(before, after))
+
+
+def _checks(record: Record) -> list[Check]:
+    return [*record.claims, *record.invariants, *record.pins, *record.assertions]
+
+
+def _weaker(old: Check, new: Check) -> Iterator[str]:
+    if isinstance(old, Claim) and isinstance(new, Claim):
+        yield from _weaker_claim(old, new)
+    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
+        if needs := [str(need) for need in new.needs if need not in old.needs]:
+            yield f"now NEEDS {listed(needs)}, and is skipped without"
+        if _is_vacuous(new) and not _is_vacuous(old):
+            yield f"now has a command that cannot fail: {shortened(new.command.text)}"
+    if (
+        isinstance(old, Invariant)
+        and isinstance(new, Invariant)
+        and old.command.text == new.command.text
+        and old.expect != new.expect
+    ):
+        yield f"now expects exit {new.expect} of the same command, not {old.expect}"
+    if isinstance(old, Pin) and isinstance(new, Pin):
+        columns = (
+            ("MATCH", old.match, new.match),
+            ("COMMIT", old.commit, new.commit),
+            ("SHA256", old.sha256, new.sha256),
+        )
+        yield from (f"lost its {name}" for name, before, after in columns if before.text and not after.text)
+
+
+def _weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
+    before, after = values.bound(old.value), values.bound(new.value)
+    if after and not before:
+        yield f"turned from the value {shortened(old.value)} into the bound {new.value}"
+    elif after and before and _is_looser(before, after):
+        yield f"has the looser bound {new.value}, for {old.value}"
+    if old.cross_check and not new.cross_check:
+        yield "lost its CROSS-CHECK"
+    if new.at and not old.at:
+        yield f"is now about the commit {new.at} only"
+
+
+def _is_looser(old: values.Bound, new: values.Bound) -> bool:
+    """Whether the new bound admits a number that the old one does not."""
+    limits = Decimal(old.limit), Decimal(new.limit)
+    samples = (*limits, sum(limits) / 2, min(limits) - 1, max(limits) + 1)
+    return any(new.admits(Decimal(number)) and not old.admits(Decimal(number)) for number in samples)
+
+
+def _is_vacuous(row: Claim | Invariant) -> bool:
+    text = row.command.text
+    return bool(_CANNOT_FAIL.fullmatch(text) or (isinstance(row, Invariant) and _SWALLOWS.search(text)))
+
+
+def _changed(old: Check, new: Check) -> Iterator[str]:
+    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
+        if old.command.text.split() != new.command.text.split() and _is_vacuous(new) <= _is_vacuous(old):
+            yield f"has another command; it was: {shortened(old.command.text)}"
+    elif isinstance(old, Pin) and isinstance(new, Pin) and old.where.text != new.where.text:
+        yield f"is now looked for in {shortened(new.where.text)}, not in {shortened(old.where.text)}"
+
+
+def in_settings(old: Record, new: Record, place: Place) -> Iterator[Weakening]:
+    before, after = old.config, new.config
+    for name, was, now in (("exclude", before.exclude, after.exclude), ("accept", before.accept, after.accept)):
+        yield from (Weakening(None, place, f"`{name}` gained {shortened(item)}") for item in now if item not in was)
+    if MODES.index(after.append_only) < MODES.index(before.append_only):
+        yield Weakening(None, place, f"`append-only` went from {before.append_only} to {after.append_only}")

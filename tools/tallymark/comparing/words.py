@@ -1,0 +1,159 @@
+"""The words of an entry: its text without layout and link targets, and the parts of it that may change."""
+
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tallymark.model.document import Document, Span, span_at, spans_within
+from tallymark.model.marked import marked_span
+from tallymark.model.record import Entry, Record
+
+_FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked")
+_LAYOUT = re.compile(r"[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
+_TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
+_INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
+_STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
+_STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{_STATES})[\])])")
+_NEXT_FIELD = re.compile(r"(?<=[.·|;] )(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|(?<=·)")
+_QUOTES = str.maketrans("“”‘’", "\"\"''")
+# Chinese and Japanese have no spaces, so a line may wrap between any two characters.
+WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\S")
+_WRAPPED_FROM = 60
+_MOST_LINES = 20
+_MOSTLY = 0.9
+
+
+class Free(NamedTuple):
+    """A part that may change, such as a status. `ends` are where it may be taken to end, and `end` is where it does."""
+
+    start: int
+    end: int
+    ends: tuple[int, ...]
+
+
+class Wording(NamedTuple):
+    """`text` is as long as the entry, with spaces in place of all that is no word."""
+
+    text: str
+    free: tuple[Free, ...]
+
+    @property
+    def fixed(self) -> list[str]:
+        return [match[0] for match in self.places]
+
+    @property
+    def places(self) -> list[re.Match[str]]:
+        """The words outside the free parts."""
+        starts, ends = [0, *(part.end for part in self.free)], [*(part.start for part in self.free), len(self.text)]
+        return [word for start, end in zip(starts, ends, strict=True) for word in WORD.finditer(self.text, start, end)]
+
+
+class Words:
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._relations: defaultdict[str, list[Span]] = defaultdict(list)
+        self._marked: defaultdict[str, list[Span]] = defaultdict(list)
+        self._tables: defaultdict[str, list[Span]] = defaultdict(list)
+        for end in record.relation_ends:
+            if end.standing == "stated":
+                self._relations[end.place.path].append(end.span)
+        for marker in record.markers:
+            if marker.place.path in record.entry_files and (span := marked_span(record, marker)):
+                self._marked[marker.place.path].append(span)
+        # Their rows are the record's own, whatever heading they stand under.
+        own = {(row.place.path, row.span.start) for row in record.rows if row.checked or row.is_index_line}
+        for listing in record.listings:
+            if listing.is_citations or any((listing.path, row.span.start) in own for row in listing.table.rows):
+                self._tables[listing.path].append(listing.table.span)
+        for spans in self._relations.values():
+            spans.sort()
+
+    def of(self, entry: Entry) -> Wording:
+        path, base = entry.place.path, entry.span.start
+        document = self._record.documents[path]
+        text = list(_LAYOUT.sub(" ", document.prose[base : entry.span.end]).translate(_QUOTES))
+        for start, end in _verbatim(document, entry):
+            text[start - base : end - base] = document.source.text[start:end]
+        for start, end in (*_no_words(document, entry), *spans_within(self._tables[path], entry.span)):
+            text[start - base : end - base] = " " * (end - start)
+        parts = [Free(start, end, (start, end)) for start, end in spans_within(self._marked[path], entry.span)]
+        spans = [Span(field.label.start, field.spans[-1].end) for field in entry.fields if field.name in _FREE_FIELDS]
+        spans += (
+            Span(_opening(document, start), end) for start, end in spans_within(self._relations[path], entry.span)
+        )
+        parts += (_statement(document, span) for span in spans)
+        free: list[Free] = []
+        for start, end, ends in sorted(parts, key=lambda part: (part.start, -part.end)):
+            if free and start - base < free[-1].end:
+                if end - base <= free[-1].end:
+                    continue
+                start = free.pop().start + base
+            free.append(Free(start - base, end - base, tuple(one - base for one in ends)))
+        return Wording("".join(text), tuple(free))
+
+
+def _verbatim(document: Document, entry: Entry) -> Iterator[Span]:
+    """Code and tags, which are words although they are no prose."""
+    text, (start, end) = document.source.text, entry.span
+    for span in spans_within(document.code, entry.span):
+        ticks = len(text[span.start : span.end]) - len(text[span.start : span.end].lstrip("`"))
+        if "\n" not in text[span.start : span.end]:
+            yield Span(span.start + ticks, span.end - ticks)
+    for span in spans_within(document.fence_spans, entry.span):
+        yield document.fences[bisect_left(document.fence_spans, span)].body
+    for match in _TAG.finditer(text, start, end):
+        if not span_at(document.comments, match.start()) and not document.prose[slice(*match.span())].strip():
+            yield Span(*match.span())
+    for match in _INDENTED.finditer(text, start, end):
+        if not document.prose[slice(*match.span())].strip() and not span_at(document.blocks, match.end() - 1):
+            yield Span(*match.span())
+
+
+def _no_words(document: Document, entry: Entry) -> Iterator[Span]:
+    """The id, and a status in the title."""
+    prose, (start, end) = document.prose, entry.heading[:2]
+    if lead := re.compile(rf".*?{entry.id}[*_ ]*[.:–—-]*").match(prose, start, end):
+        yield Span(*lead.span())
+    yield from (Span(*match.span()) for match in _STATE_IN_A_TITLE.finditer(prose, start, end))
+
+
+def _opening(document: Document, verb: int) -> int:
+    """Where a relation starts, with what adorns its verb."""
+    before = document.prose[max(document.source.line_start(verb), verb - 40) : verb]
+    adorned = re.search(r"(?i)(?:^[^\w]*|· ?)?[*_]*(?:partly |partially )?\Z", before)
+    return verb - len(adorned[0]) if adorned else verb
+
+
+def _statement(document: Document, span: Span) -> Free:
+    """Whether the next line goes on with a value is a guess, so each line end may serve."""
+    prose, source = document.prose, document.source
+    if other := _NEXT_FIELD.search(prose, span.start + 4, span.end):
+        return Free(span.start, other.start(), (other.start(),))
+    limit, last = (span_at(document.blocks, span.end - 1) or span).end, span.end
+    for _ in range(_MOST_LINES):
+        line = prose[source.line_start(last) : last].rstrip()
+        if (
+            last >= limit
+            or prose[last] != "\n"
+            or len(line) < _WRAPPED_FROM
+            or line.rstrip("*_)").endswith((".", "!", "?"))
+        ):
+            break
+        last = source.line_end(last + 1)
+    ends = [match.start() for match in re.compile("\n").finditer(prose, span.start, last)][:_MOST_LINES]
+    return Free(*span, tuple(sorted({*ends, span.end, last})))
+
+
+def is_same_entry(one: tuple[Words, Entry], other: tuple[Words, Entry]) -> bool:
+    """Whether two branches hold one entry, as after a squash: one title, and a body that was at most touched up."""
+    if title_words(one[1]) != title_words(other[1]):
+        return False
+    bodies = (Counter(words.of(entry).fixed) - Counter(WORD.findall(entry.title)) for words, entry in (one, other))
+    shorter, longer = sorted(bodies, key=Counter.total)
+    return (shorter & longer).total() >= _MOSTLY * shorter.total()
+
+
+def title_words(entry: Entry) -> tuple[str, ...]:
+    return tuple(WORD.findall(_STATE_IN_A_TITLE.sub("", entry.title).lower().rstrip(". ")))

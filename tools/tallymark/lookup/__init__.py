@@ -1,0 +1,1 @@
+"""Reading a record: `list`, `show` and `recall`."""

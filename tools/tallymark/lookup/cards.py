@@ -1,0 +1,91 @@
+"""Entries and rows, each with its corrections."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date
+
+from tallymark.model.cards import Card, Tie
+from tallymark.model.ids import Key
+from tallymark.model.record import Entry, Record, RelationEnd, Row
+from tallymark.model.values import date_in
+from tallymark.model.wording import shortened
+from tallymark.reading.inlines import plain
+
+Holder = Entry | Row
+
+_WEIGHT = {"amends": 0, "supersedes": 1, "retracts": 2}
+
+
+class Cards:
+    """A correction counts if either end states it, so a missing back pointer hides nothing."""
+
+    def __init__(self, record: Record, today: date) -> None:
+        self._record, self._today = record, today
+        self.holders: list[Holder] = [*record.entries, *(row for row in record.rows if not row.is_index_line)]
+        self._by_key: defaultdict[Key, list[Holder]] = defaultdict(list)
+        for holder in self.holders:
+            self._by_key[holder.key].append(holder)
+        self._newer: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
+        self._older: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
+        for end in sorted(record.relation_ends, key=lambda end: (end.standing != "prose", _WEIGHT[end.relation])):
+            newer, older = end.pair
+            if newer != older and newer in record.defined and older in record.defined:
+                self._newer[older][newer] = self._older[newer][older] = end
+
+    def with_id(self, typed: str) -> list[Holder]:
+        return self._by_key[self._record.holder(typed).key]
+
+    def after_their_corrections(self, holders: Iterable[Holder]) -> list[Holder]:
+        """Each once, behind all that corrects it and all that corrects those."""
+        order: list[Holder] = []
+        seen: set[Key] = set()
+        for holder in holders:
+            path = [] if holder.key in seen else [(holder.key, sorted(self._newer[holder.key]))]
+            seen.add(holder.key)
+            while path:
+                key, ahead = path[-1]
+                if not ahead:
+                    order += self._by_key[path.pop()[0]]
+                elif (key := ahead.pop()) not in seen:
+                    seen.add(key)
+                    path.append((key, sorted(self._newer[key])))
+        return order
+
+    def card(self, holder: Holder) -> Card:
+        fields = self._fields(holder)
+        expires = date_in(fields.get("expires", ""))
+        return Card(
+            holder.id,
+            self.title(holder),
+            holder.place,
+            self.text(holder),
+            fields,
+            retracted=isinstance(holder, Entry) and holder.retracted,
+            expired=expires if expires and expires < self._today else None,
+            corrected_by=self._ties(self._newer[holder.key]),
+            corrects=self._ties(self._older[holder.key]),
+        )
+
+    def title(self, holder: Holder) -> str:
+        if isinstance(holder, Entry):
+            return holder.title
+        cells = {column: text for column, text in self._fields(holder).items() if column != "id"}
+        return shortened(cells.get("fact") or cells.get("claim") or max(cells.values(), key=len, default=""), 100)
+
+    def text(self, holder: Holder) -> str:
+        """What stands under an entry's heading, or a line for each cell of a row."""
+        source = self._record.documents[holder.place.path].source
+        if isinstance(holder, Entry):
+            return source.text[source.line_end(holder.heading.end) : holder.span.end].strip("\n").rstrip()
+        cells = ((column, source.text[start:end]) for column, (start, end) in holder.cells.items() if column != "id")
+        return "\n".join(f"{column.upper()}: {text}" for column, text in cells if text)
+
+    def _fields(self, holder: Holder) -> dict[str, str]:
+        if isinstance(holder, Entry):
+            return {field.name: plain(", ".join(field.values)) for field in holder.fields}
+        text = self._record.documents[holder.place.path].source.text
+        return {column: plain(text[start:end].replace("\\|", "|")) for column, (start, end) in holder.cells.items()}
+
+    def _ties(self, ends: dict[Key, RelationEnd]) -> tuple[Tie, ...]:
+        others = ((self._record.defined[key], end) for key, end in sorted(ends.items()))
+        return tuple(Tie(other.id, end.relation, self.title(other), end.standing != "prose") for other, end in others)

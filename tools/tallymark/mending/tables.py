@@ -1,0 +1,45 @@
+"""New rows and cells for a table."""
+
+import re
+from collections.abc import Sequence
+
+from tallymark.mending.literal import in_a_cell, literal
+from tallymark.model.document import Document, Span, TableRow, span_at
+from tallymark.model.findings import Edit
+from tallymark.model.ids import ID, key_of
+from tallymark.model.record import CitationRow, Listing, Record
+
+
+def new_row(document: Document, model: TableRow, cells: Sequence[str], at: int) -> Edit:
+    """A row with the indent and the outer pipes of `model`, on a line after the offset `at`."""
+    source = document.source
+    indent = re.sub("[^>\t]", " ", source.text[source.line_start(model.span.start) : model.span.start])
+    line = " | ".join(map(in_a_cell, cells))
+    if source.text[model.span.start] == "|" or not (cells[0] and cells[-1]):
+        line = f"| {line} |".replace("|  |", "| |")
+    return Edit(document.path, at, at, f"\n{indent}{line}")
+
+
+def citation_row(record: Record, table: Listing, hash: str, cells: dict[str, str]) -> Edit:
+    """A row at the end of the Citations table. A cell is in backticks where the one above it is."""
+    document, rows = record.documents[table.path], table.table.rows
+    last = rows[-1] if rows else table.table.head
+    above = dict(zip(table.columns, last.cells if rows else (), strict=False))
+    written = []
+    for column in table.columns:
+        text = {"hash": hash, **cells}.get(column, "")
+        in_code = above[column].raw.startswith("`") if column in above else column == "hash"
+        written.append(f"`{text}`" if text and in_code and "`" not in text else literal(text))
+    return new_row(document, last, written, document.source.line_end(table.table.span.end))
+
+
+def cited_in(record: Record, row: CitationRow, ids: Sequence[str]) -> list[Edit]:
+    """Only a cell that is a bare list is written anew. One with links or remarks can gain ids, and lose none."""
+    path, start = row.place.path, record.offset(row.cited_in.place)
+    document = record.documents[path]
+    end = (span_at(document.blocks, start) or Span(start, start)).end
+    listed = set(map(key_of, row.citers))
+    if listed <= set(map(key_of, ids)):
+        return [Edit(path, end, end, "".join(f", {id}" for id in ids if key_of(id) not in listed))]
+    is_bare = re.fullmatch(r"(?:[-–,;/ ]|and)*", re.sub(ID, "", document.source.text[start:end]))
+    return [Edit(path, start, end, ", ".join(ids))] if is_bare else []

@@ -1,0 +1,59 @@
+"""Entries that were looked up, as text or JSON."""
+
+from collections.abc import Container, Iterator, Sequence
+from typing import Any
+
+from tallymark.model.cards import Card, Tie
+from tallymark.model.findings import Place
+from tallymark.model.record import BACKWARD
+from tallymark.output.json import dumped
+from tallymark.output.terminal import inert
+
+
+def _warnings(card: Card) -> Iterator[str]:
+    for tie in card.corrected_by:
+        verb = BACKWARD[tie.relation].upper() if tie.stated else f"said in passing to be {BACKWARD[tie.relation]}"
+        yield f"{verb} {tie.id}: {tie.title}"
+    if card.retracted and not any(tie.relation == "retracts" for tie in card.corrected_by):
+        yield "RETRACTED"
+    if card.expired:
+        yield f"only a hypothesis: its verdict expired on {card.expired}"
+
+
+def listing(cards: Sequence[Card]) -> str:
+    """One line each, so that a `grep` of it cannot part a title from its correction."""
+    width = max((len(card.id) for card in cards), default=0)
+    lines = ("  ".join([card.id.ljust(width), card.title, *(f"[{one}]" for one in _warnings(card))]) for card in cards)
+    return "".join(f"{inert(line)}\n" for line in lines)
+
+
+def in_full(cards: Sequence[Card]) -> str:
+    def lines(card: Card) -> Iterator[str]:
+        ties = ", ".join(f"{tie.relation} {tie.id}" for tie in card.corrects if tie.stated)
+        yield from (f"{card.id} is {warning}" for warning in _warnings(card))
+        yield f"{card.id}. {card.title}"
+        yield f"  = {card.place.path}:{card.place.line}{f'; {ties}' if ties else ''}"
+        # The margin also keeps a line that starts with `::` from GitHub Actions.
+        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in card.text.split("\n") if card.text)
+
+    return "\n".join("".join(f"{inert(line)}\n" for line in lines(card)) for card in cards)
+
+
+def as_json(cards: Sequence[Card], matched: Container[Place], damage: str | None) -> str:
+    entries = [_card(card) | {"matched": card.place in matched} for card in cards]
+    return dumped({"schema": 1, "damage": damage, "entries": entries})
+
+
+def _card(card: Card) -> dict[str, Any]:
+    return {
+        "id": card.id,
+        "standing": card.standing,
+        "corrected_by": list(map(Tie._asdict, card.corrected_by)),
+        "expired": card.expired and card.expired.isoformat(),
+        "title": card.title,
+        "path": card.place.path,
+        "line": card.place.line,
+        "corrects": list(map(Tie._asdict, card.corrects)),
+        "fields": card.fields,
+        "text": card.text,
+    }

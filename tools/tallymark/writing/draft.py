@@ -1,0 +1,98 @@
+"""The working tree as a writer would leave it. Nothing is on disk until the whole of it is saved."""
+
+from collections.abc import Container, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+from tallymark.facts.session import Drafted, Session, open_session
+from tallymark.model.findings import Edit, Finding, Refusal
+from tallymark.model.options import Options
+from tallymark.model.record import Record
+from tallymark.reading.files import strict_text
+from tallymark.system.locks import locked
+from tallymark.writing.changes import Change, apply, changed_since, edited
+
+
+class Draft:
+    """`mended` are the findings whose edits it has taken."""
+
+    def __init__(self, session: Session) -> None:
+        self.session, self.snapshot = session, Drafted(session, {})
+        self.original, self.mended = self.snapshot, list[Finding]()
+        self._before: dict[str, bytes | None] = {}
+        self._after: dict[str, bytes] = {}
+
+    def copy(self) -> "Draft":
+        other = Draft(self.session)
+        other._before = self._before
+        other.original = self.original
+        other.put(self._after)
+        return other
+
+    @property
+    def record(self) -> Record:
+        return self.snapshot.record
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._before:
+            tree = self.session.subject.tree
+            self._before[path] = tree.read(path) if path in tree.files else None
+        return self._after.get(path, self._before[path])
+
+    def put(self, files: dict[str, bytes]) -> None:
+        for path in files:
+            self.read(path)
+        self._after |= files
+        self.snapshot = Drafted(self.session, self._after) if self._after else self.original
+
+    def _edited(self, edits: Iterable[Edit]) -> dict[str, bytes]:
+        files = {}
+        for path, group in groupby(sorted(edits, key=lambda edit: edit.path), key=lambda edit: edit.path):
+            self.require_unchanged(self.record, path)
+            files[path] = edited(self.read(path) or b"", group)
+        return files
+
+    def require_unchanged(self, record: Record, path: str) -> None:
+        """An edit's offsets hold only for the text that the record was read from."""
+        text = strict_text(path, self.read(path) or b"")
+        if text.removesuffix("\n") != record.documents[path].source.text.removesuffix("\n"):
+            raise changed_since(path)
+
+    def trial(self, edits: Iterable[Edit]) -> Record:
+        """The record as it would be with these edits, which are not kept."""
+        return Drafted(self.session, self._after | self._edited(edits)).record
+
+    def edit(self, edits: Iterable[Edit]) -> None:
+        if files := self._edited(edits):
+            self.put(files)
+
+    def mend(self, findings: Iterable[Finding], spared: Container[str] = ()) -> set[str]:
+        """Take the edits of these findings, apart from those to the `spared` files. Gives the files that they touch."""
+        mendable = [found for found in findings if found.edits and not any(edit.path in spared for edit in found.edits)]
+        self.edit(edit for finding in mendable for edit in finding.edits)
+        self.mended += mendable
+        return {edit.path for finding in mendable for edit in finding.edits}
+
+    def require_whole(self) -> None:
+        if damage := self.record.damage:
+            hint = "run `tallymark reconcile`, or resolve it by hand" if "conflict" in damage.message else damage.hint
+            raise Refusal(f"{damage.message}; nothing was written", hint, damage.place)
+
+    @property
+    def changes(self) -> list[Change]:
+        changes = (Change(path, self._before[path], after) for path, after in sorted(self._after.items()))
+        return [change for change in changes if change.after != change.before]
+
+    def save(self) -> None:
+        apply(self.session.repository.root, self.changes)
+
+
+@contextmanager
+def drafting(folder: Path, options: Options, dry_run: bool) -> Iterator[Draft]:
+    """One writer at a time reads and writes a working tree."""
+    with open_session(folder, replace(options, as_committed=True)) as session:
+        lock = session.repository.git_path("tallymark.lock")
+        with nullcontext() if dry_run else locked(lock, options.watch):
+            yield Draft(session)

@@ -1,0 +1,1 @@
+"""`reconcile`: joining two branches of a record."""

@@ -1,0 +1,103 @@
+"""A version of a file in the pieces that are merged: lines, and new entries whole."""
+
+import re
+from collections.abc import Container, Hashable, Iterator
+from typing import Literal, NamedTuple
+
+from tallymark.model import values
+from tallymark.model.document import Span, span_at
+from tallymark.model.ids import Key, key_of
+from tallymark.model.marked import marked_span
+from tallymark.model.record import Record
+from tallymark.writing.style import content_end
+
+Kind = Literal["text", "blank", "added", "entry"]
+
+_BETWEEN_ENTRIES = re.compile(r" *(?:[-*_] *){3,}|\s*")
+
+
+class Piece(NamedTuple):
+    """`shape` is its text without the counts that can be regenerated. `added` is a new row or end of a relation.
+
+    `name` is what two sides may not both add in different words.
+    """
+
+    raw: bytes
+    shape: str
+    kind: Kind = "text"
+    name: Hashable = None
+
+
+def pieces(record: Record, base: Record, path: str, raw: list[bytes], contested: Container[Key]) -> list[Piece]:
+    """The values of `contested` claims are words like any others. A new entry has the blank lines before it."""
+    source = record.documents[path].source
+    shapes = _shapes(record, path, contested)
+    added = dict(_additions(record, base, path))
+    entries = {
+        (entry.place.line or 1) - 1: entry
+        for entry in record.entries
+        if entry.place.path == path and entry.key not in base.defined
+    }
+    found: list[Piece] = []
+    index = 0
+    while index < len(raw):
+        if entry := entries.get(index):
+            end, lead = source.place(content_end(record, entry)).line or 1, b""
+            while found and found[-1].kind != "entry" and _BETWEEN_ENTRIES.fullmatch(found[-1].shape):
+                lead = found.pop().raw + lead
+            found.append(Piece(lead + b"".join(raw[index:end]), "\n".join(shapes[index:end]), "entry", entry.key))
+            index = end
+            continue
+        kind: Kind = "added" if index in added else "text" if shapes[index].strip() else "blank"
+        found.append(Piece(raw[index], shapes[index], kind, added.get(index)))
+        index += 1
+    return found
+
+
+def _shapes(record: Record, path: str, contested: Container[Key]) -> list[str]:
+    document = record.documents[path]
+    counts = [claim for claim in record.claims if claim.key not in contested and not values.bound(claim.value)]
+    cells = [
+        *(claim.place for claim in counts),
+        *(row.cited_in.place for row in record.citation_rows if row.cited_in.text),
+    ]
+    spans = [span_at(document.blocks, record.offset(place)) for place in cells if place.path == path]
+    spans += (
+        marked_span(record, marker)
+        for marker in record.markers
+        if marker.place.path == path and key_of(marker.id) not in contested
+    )
+    parts, done = list[str](), 0
+    for start, end in sorted(span for span in spans if span):
+        parts += document.source.text[done:start], "\0"
+        done = max(done, end)
+    lines = "".join([*parts, document.source.text[done:]]).split("\n")
+    # A formatter pads a whole table anew when one cell grows.
+    return [re.sub(r" +|(?<=---)-+", "", line) if line.startswith("|") else line for line in lines]
+
+
+def _additions(record: Record, base: Record, path: str) -> Iterator[tuple[int, Hashable]]:
+    source = record.documents[path].source
+    rows = {(row.key, row.is_index_line) for row in base.rows}
+    for row in record.rows:
+        if row.place.path == path and (row.key, row.is_index_line) not in rows:
+            yield (row.place.line or 1) - 1, row.key
+    hashes = {row.hash for row in base.citation_rows}
+    for cited in record.citation_rows:
+        if cited.place.path == path and cited.hash not in hashes:
+            yield (cited.place.line or 1) - 1, cited.hash
+    pairs = {(end.pair, end.forward, end.relation) for end in base.relation_ends if end.standing == "stated"}
+    spans = [
+        end.span
+        for end in record.relation_ends
+        if end.place.path == path and end.standing == "stated" and (end.pair, end.forward, end.relation) not in pairs
+    ]
+    for entry in record.entries:
+        if entry.place.path == path and entry.retracted:
+            fields = (field for field in entry.fields if field.values == ("retracted",) and field.name == "status")
+            spans += (Span(field.label.start, field.spans[0].end) for field in fields)
+    for start, end in spans:
+        if not re.search(r"[^\W_]|\|", source.text[source.line_start(start) : start]):
+            yield from (
+                (line - 1, None) for line in range(source.place(start).line or 1, (source.place(end).line or 1) + 1)
+            )

@@ -1,0 +1,158 @@
+"""From a merge or a rebase to one record: renumber, resolve, regenerate."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from tallymark.facts.session import Drafted
+from tallymark.git import merges
+from tallymark.model.document import is_markdown
+from tallymark.model.findings import Edit, Finding, Place, Refusal
+from tallymark.model.ids import Key, key_of
+from tallymark.model.layout import SETTINGS
+from tallymark.reading.files import bad_bytes
+from tallymark.writing.changes import edited
+from tallymark.writing.draft import Draft
+from tallymark.writing.merging.conflicts import Conflicted, read_conflicted
+from tallymark.writing.merging.files import Versions, merge_file
+from tallymark.writing.merging.numbers import own, renumbering
+from tallymark.writing.merging.references import Renumbered
+from tallymark.writing.merging.sides import Sides, possible_sides, shared_entries
+from tallymark.writing.settling import failures, recount
+
+
+@dataclass
+class Outcome:
+    """`renumbered` has each old id with its new one. `left` says of each path that stays unmerged why it does."""
+
+    draft: Draft
+    renumbered: list[tuple[str, str]] = field(default_factory=list)
+    resolved: list[str] = field(default_factory=list)
+    left: dict[str, str] = field(default_factory=dict)
+    doubtful: list[Place] = field(default_factory=list)
+    stale: list[Finding] = field(default_factory=list)
+    twins: list[Finding] = field(default_factory=list)
+
+
+def reconcile(draft: Draft) -> Outcome:
+    """A value that both sides changed and that cannot be regenerated stays a conflict, which takes a second pass."""
+    reconciler = _Reconciler(draft)
+    outcome = reconciler.run(draft.copy(), ())
+    contested = reconciler.contested() & {key_of(found.id or "") for found in outcome.stale if found.rule == "claim"}
+    return reconciler.run(draft.copy(), contested) if contested else outcome
+
+
+class _Reconciler:
+    def __init__(self, draft: Draft) -> None:
+        self._session, self._left, self._conflicts = draft.session, dict[str, str](), dict[str, Conflicted]()
+        for path, stages in merges.unmerged(self._session.repository).items():
+            self._read_conflict(draft, path, stages)
+        texts = {path: (found.base, found.ours, found.theirs) for path, found in self._conflicts.items()}
+        self._versions = Versions(
+            *(Drafted(self._session, {path: texts[path][side] for path in texts}) for side in range(3))
+        )
+        for path in self._conflicts.keys() - self._versions.ours.record.documents.keys():
+            self._left[path] = "it is no document of the record"
+        self._ours_moves, self._ids, self._rewritten = False, list[tuple[str, str]](), dict[str, bytes]()
+        self._renumbered: Renumbered | None = None
+        self._renumber(draft)
+
+    def _read_conflict(self, draft: Draft, path: str, stages: dict[int, tuple[str, str]]) -> None:
+        repository, tree = self._session.repository, self._session.subject.tree
+        if not (2 in stages and 3 in stages):
+            self._left[path] = "one side deleted or moved it"
+            return
+        is_text = (is_markdown(path) or path == SETTINGS) and tree.is_plain(path)
+        data = draft.read(path) if is_text else None
+        if data is None or bad_bytes(path, data):
+            self._left[path] = "it is no document of the record"
+            return
+        base, *sides = (
+            merges.as_checked_out(repository, path, stages[one][1]) if one in stages else b"" for one in (1, 2, 3)
+        )
+        if not (conflicted := read_conflicted(data, base, sides)):
+            self._left[path] = "its conflict markers are gone or unclear; `git add` it once it is right"
+        elif path == SETTINGS:
+            raise Refusal(
+                "the record cannot be read while its settings are in conflict", "resolve that first", Place(path)
+            )
+        else:
+            self._conflicts[path] = conflicted
+
+    def _renumber(self, draft: Draft) -> None:
+        base, ours, theirs = self._versions
+        for sides in possible_sides(self._session, base.record, theirs.record, bool(self._conflicts)):
+            self._ours_moves = self._ours_moves or sides.ours_moves
+            if not (ids := renumbering(sides, None if self._conflicts else ours.record)):
+                continue
+            renumbered = Renumbered(sides, ids)
+            edits = [
+                list(renumbered.of_its_own(base.record)) if self._conflicts else [],
+                *(list(renumbered.of_joined(one.record)) for one in (ours, theirs)),
+            ]
+            if not any(edits[1:]):
+                continue
+            self._refuse_the_frozen(sides, ids)
+            files = [_edited(draft, version, some) for version, some in zip(self._versions, edits, strict=True)]
+            self._rewritten = files[2] | files[1]
+            self._versions = Versions(
+                *(
+                    Drafted(self._session, version.files | new)
+                    for version, new in zip(self._versions, files, strict=True)
+                )
+            )
+            self._ids = [(sides.moving.defined[key].id, id) for key, id in ids.items()]
+            self._renumbered = renumbered
+            return
+
+    def _refuse_the_frozen(self, sides: Sides, ids: Collection[Key]) -> None:
+        """Where both sides have landed with one number, the later has to give way all the same."""
+        for tip in self._session.default_tips[:1]:
+            published = self._session.at(tip).outline
+            frozen, kept = shared_entries(sides.moving, published), shared_entries(sides.kept, published)
+            if any(key in kept for key in ids):
+                return
+            for holder in own(sides.moving, sides):
+                if holder.key in ids and frozen.get(holder.key) is holder:
+                    message = f"{holder.id} would have to be renumbered, and it is on the default branch"
+                    raise Refusal(message, "abort this, and merge the default branch or rebase onto it instead")
+
+    def contested(self) -> set[Key]:
+        base, ours, theirs = ({claim.key: claim.value for claim in version.record.claims} for version in self._versions)
+        return {key for key in ours.keys() & theirs.keys() if len({base.get(key), ours[key], theirs[key]}) == 3}
+
+    def run(self, draft: Draft, contested: Collection[Key]) -> Outcome:
+        outcome = Outcome(draft, self._ids, left=dict(self._left))
+        files, marked = dict(self._rewritten), {}
+        for path, conflicted in self._conflicts.items():
+            if path in self._left:
+                continue
+            merged = merge_file(self._session, self._versions, path, conflicted, self._ours_moves, contested)
+            if merged.left:
+                outcome.left[path] = "both sides changed the same words, or a value that cannot be regenerated"
+                is_untouched = not merged.resolved and path not in files and merged.left >= conflicted.hunks
+                marked[path] = (draft.read(path) or b"") if is_untouched else merged.data
+            else:
+                outcome.resolved.append(path)
+            files[path] = merged.provisional if merged.left else merged.data
+        draft.put(files)
+        spared = outcome.left.keys()
+        if draft.record.damage is None or draft.record.damage.path not in spared:
+            draft.require_whole()
+        draft.mend(failures(draft.snapshot, ["supersede", "citation"]), spared)
+        outcome.twins = [found for found in failures(draft.snapshot, ["numbering"]) if found.related]
+        outcome.stale = recount(draft, every=True, spared=spared)
+        if self._renumbered:
+            outcome.doubtful = [
+                place for place in self._renumbered.doubtful(draft.snapshot) if place.path not in spared
+            ]
+        draft.put(marked)
+        return outcome
+
+
+def _edited(draft: Draft, version: Drafted, edits: Iterable[Edit]) -> dict[str, bytes]:
+    by_path: dict[str, list[Edit]] = {}
+    for edit in edits:
+        by_path.setdefault(edit.path, []).append(edit)
+    for path in by_path.keys() - version.files.keys():
+        draft.require_unchanged(version.record, path)
+    return {path: edited(version.files.get(path) or draft.read(path) or b"", some) for path, some in by_path.items()}

@@ -1,0 +1,42 @@
+"""Writing a correction into both of its ends."""
+
+import re
+
+from tallymark.mending.ends import added_field, back_pointer, forward_end
+from tallymark.mending.literal import inline
+from tallymark.model.findings import Edit, Refusal
+from tallymark.model.record import Entry, Record, Relation, Row
+from tallymark.writing.draft import Draft
+
+
+def relate(draft: Draft, newer: str, relation: Relation, older: str, because: str) -> None:
+    """An end that is there already stays as it is."""
+    new, old = draft.record.holder(newer), draft.record.holder(older)
+    if new.key == old.key:
+        raise Refusal(f"{new.id} cannot correct itself", "name the other entry")
+    if not inline(because):
+        raise Refusal("--because is empty", "say in a few words what changed")
+    ends = (end for end in draft.record.relation_ends if end.pair == (new.key, old.key) and end.standing == "stated")
+    said = {end.forward for end in ends if end.relation == relation}
+    edits = [] if True in said else _placed(new, forward_end(draft.record, new, relation, old.id))
+    edits += [] if False in said else _placed(old, back_pointer(draft.record, old, relation, new.id, inline(because)))
+    draft.edit(edits)
+    if relation == "retracts" and isinstance(old, Entry) and not old.retracted:
+        draft.edit(_retracted(draft.record, next(entry for entry in draft.record.entries if entry.key == old.key)))
+
+
+def _placed(holder: Entry | Row, edits: list[Edit]) -> list[Edit]:
+    if not edits:
+        message = f"the row {holder.id} has no cell of prose in which to say so"
+        raise Refusal(message, "give its table a column such as NOTE", holder.place)
+    return edits
+
+
+def _retracted(record: Record, entry: Entry) -> list[Edit]:
+    """The status takes the entry out of the counts. A new title would break the links to it."""
+    text = record.documents[entry.place.path].source.text
+    for field in entry.fields:
+        value = re.compile(r" *(?=\w)").match(text, field.spans[0].start, field.spans[0].end)
+        if field.name == "status" and value:
+            return [Edit(entry.place.path, value.end(), value.end(), "retracted; was ")]
+    return [added_field(record, entry, "Status", "retracted")]

@@ -1,0 +1,121 @@
+"""What follows from a draft: the counts that it moves, and the failures that it would bring."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Collection, Container, Iterator, Sequence
+from dataclasses import replace
+
+from tallymark.facts.gather import gather
+from tallymark.facts.outcomes import Runner
+from tallymark.facts.session import Snapshot
+from tallymark.model.facts import Facts, Outcome, Output
+from tallymark.model.findings import Finding, Refusal
+from tallymark.model.ids import Key, key_of
+from tallymark.model.record import Claim
+from tallymark.rules import claim, marker
+from tallymark.rules.judge import judge
+from tallymark.writing.changes import Change
+from tallymark.writing.draft import Draft
+
+_ROUNDS = 4
+
+
+def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
+    return [found for found in judge(snapshot.record, gather(snapshot, checks), checks) if found.status == "fail"]
+
+
+def settle(draft: Draft) -> list[Finding]:
+    """Mend what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
+    draft.mend(_brought(draft))
+    if false := next(iter(_brought(draft)), None):
+        # A line of the draft is not one that its author could look at.
+        place = None if any(change.path == false.path for change in draft.changes) else false.place
+        raise Refusal(f"nothing was written, because the record would fail: {false.message}", false.hint, place)
+    return recount(draft)
+
+
+def with_counts(draft: Draft, changes: Sequence[Change]) -> list[Change]:
+    """Changes that were worked out without the draft, and those to the counts that they move."""
+    draft.put({change.path: change.after for change in changes})
+    recount(draft)
+    given = {change.path: change._replace(after=draft.read(change.path) or b"") for change in changes}
+    counts = (
+        change._replace(what="the counts that this moves") for change in draft.changes if change.path not in given
+    )
+    return [*given.values(), *counts]
+
+
+def _brought(draft: Draft) -> list[Finding]:
+    """The failures that the draft has, and the working tree has not."""
+    cites = len(draft.record.hashes) != len(draft.original.record.hashes)
+    checks = ["format", "reference", "supersede", "link", *(["citation"] if cites else [])]
+    found = failures(draft.snapshot, checks)
+    earlier = Counter(map(_gist, failures(draft.original, checks) if found else ()))
+    brought = []
+    for finding in found:
+        earlier[_gist(finding)] -= 1
+        if earlier[_gist(finding)] < 0:
+            brought.append(finding)
+    return brought
+
+
+def _gist(finding: Finding) -> tuple[str | None, ...]:
+    """Without line numbers and remarks, which an edit elsewhere changes."""
+    return finding.rule, finding.id, finding.path, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
+
+
+def recount(
+    draft: Draft, *, touched: Collection[str] | None = None, every: bool = False, spared: Container[str] = ()
+) -> list[Finding]:
+    """Refresh the values and markers that the draft moves, or `every` stale one. Gives those that are left.
+
+    Where only values have changed, in the `touched` files, only queries and commands that name one are run.
+    Nothing is written to the `spared` files.
+    """
+    left: dict[Key, list[Finding]] = {}
+    for _ in range(_ROUNDS):
+        claims = [row for row in draft.record.claims if touched is None or _may_read(row, touched)]
+        found = list(_stale(draft, claims, every))
+        left |= {row.key: [] for row in claims}
+        for finding in (one for one in found if not one.edits):
+            left.setdefault(key_of(finding.id or ""), []).append(finding)
+        if not (touched := draft.mend(found, spared)):
+            break
+    return list(dict.fromkeys(finding for findings in left.values() for finding in findings))
+
+
+def _may_read(row: Claim, paths: Collection[str]) -> bool:
+    return any(
+        command.query or any(posixpath.basename(path) in command.text for path in paths) for command in row.commands
+    )
+
+
+def _answers(snapshot: Snapshot, claims: Sequence[Claim]) -> Facts:
+    runner = Runner(snapshot)
+    runner.start(claims)
+    return Facts(runner.outcomes(claims))
+
+
+def _stale(draft: Draft, claims: Sequence[Claim], every: bool) -> Iterator[Finding]:
+    keys, facts = {row.key for row in claims}, _answers(draft.snapshot, claims)
+    if every:
+        keys |= {pin.key for pin in draft.record.pins}
+    markers = tuple(found for found in draft.record.markers if key_of(found.id) in keys)
+    record = replace(draft.record, claims=tuple(claims), markers=markers)
+    statuses = ("fail", "pending", "skip") if every else ("fail", "pending")
+    found = [one for one in (*claim.check(record, facts), *marker.check(record, facts)) if one.status in statuses]
+    if every:
+        yield from found
+        return
+    # A count has moved if its command, run in the same way, gave something else before.
+    after = {row.key: facts.outcomes[row.command] for row in claims}
+    stale = {key for key in (key_of(one.id or "") for one in found) if isinstance(after[key], Output)}
+    earlier = [row for row in draft.original.record.claims if row.key in stale]
+    outcomes = _answers(draft.original, earlier).outcomes
+    still = {row.key for row in earlier if _text(outcomes[row.command]) == _text(after[row.key])}
+    yield from (one for one in found if key_of(one.id or "") not in still)
+
+
+def _text(outcome: Outcome) -> str | None:
+    return outcome.text if isinstance(outcome, Output) else None
