@@ -20,7 +20,10 @@ def test_init_a_hook_a_blocked_push_a_mended_push_and_a_reader(forge):
     (shown,) = re.findall(r"(?s)```text\n(.*?)```", (ROOT / "docs/hook.md").read_text("utf-8"))
     assert shown in re.sub("checked [0-9a-f]{7}", "checked 9f2c1ab", blocked.stderr)
 
-    mended = author.edit("AGENTS.md", "| 0 |", "| 1 |").commit()
+    assert author.door("fix").returncode == 0
+    assert author.door("new", "E", "The filter was the cause", "--amends", "E1").stdout == "E2\n"
+    assert author.door("recall", "rows").stdout.startswith("E2. The filter was the cause")
+    mended = author.commit()
     assert author.try_push().returncode == 0
 
     reader = forge.clone("notes")
@@ -28,5 +31,5 @@ def test_init_a_hook_a_blocked_push_a_mended_push_and_a_reader(forge):
     by_their_own_copy = json.loads(reader.do("verify", "org/notes", "--format", "json"))
     for report in (by_the_bundle, by_their_own_copy):
         assert (report["exit"], report["commit"], report["findings"]) == (0, mended, [])
-        assert (report["checked"]["entries"], report["checked"]["claims"], report["checked"]["pins"]) == (1, 1, 1)
+        assert (report["checked"]["entries"], report["checked"]["claims"], report["checked"]["pins"]) == (2, 1, 1)
     assert reader.git("status", "--porcelain", "--ignored") == ""

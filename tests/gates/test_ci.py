@@ -59,8 +59,8 @@ def test_a_push_is_compared_with_the_tip_before_it(ci, started):
 
 def test_pending_is_red(ci, started):
     before = started.git("rev-parse", "HEAD")
-    tip = started.add("See org/silent@1234abc.").push()
-    assert ci("push", MAIN, tip, before=before) == (2, ["pending citation F2"])
+    tip = started.add("See org/silent@1234abc.", "README.md").push()
+    assert ci("push", MAIN, tip, before=before) == (2, ["pending citation"])
 
 
 def test_a_new_branch_has_a_base_of_zeros_and_may_drop_its_own_entries(ci, started):

@@ -44,7 +44,7 @@ def test_all_that_is_pushed_together_counts_as_published(hooked):
     hooked.git("switch", "--quiet", "main")
     ancestor = hooked.commit()
     hooked.git("tag", "--annotate", "--message", "One", "v1")
-    hooked.add(f"See commit {ancestor} and commit {aside}.")
+    hooked.add(f"See commit {ancestor} and commit {aside}.", "README.md")
     hooked.add(table("ID ; SOURCE ; VERSION ; WHERE", "PIN-02 ; us ; v1 ; git:org/log"), "RESEARCH.md").commit()
     assert said(hooked, "main", "v1") == said(hooked, "main", "topic") == (False, ["fails", "holds"])
     assert said(hooked, "main", "topic", "v1") == (True, ["holds"] * 3)
@@ -55,8 +55,8 @@ def test_each_tip_is_judged_and_the_working_tree_is_not(hooked):
     hooked.add("See F9.").commit()
     hooked.git("tag", "--annotate", "--message", "Bad", "v0")
     hooked.git("switch", "--quiet", "main")
-    hooked.add("See F8.").commit()
-    hooked.edit("LEDGER.md", "F8", "F1").invariant("test ! -e untracked").commit()
+    hooked.add("See F8.", "README.md").commit()
+    hooked.edit("README.md", "F8", "F1").invariant("test ! -e untracked").commit()
     hooked.add("See F7.").put("untracked", "")
     before = hooked.git("status", "--porcelain")
     assert said(hooked, "main", "main:copy", "bad") == (False, ["holds", "fails"])
@@ -65,7 +65,7 @@ def test_each_tip_is_judged_and_the_working_tree_is_not(hooked):
 
 
 def test_pending_is_printed_and_passes(hooked):
-    hooked.add("See org/silent@1234abc.").commit()
+    hooked.add("See org/silent@1234abc.", "README.md").commit()
     assert said(hooked) == (True, ["pending"])
 
 

@@ -15,7 +15,7 @@ def script(repo, name, text):
 
 def guards(repo):
     """Whether a true commit passes and a false one is blocked."""
-    repo.add("More.").commit()
+    repo.add("More.", "README.md").commit()
     passed = repo.try_push().returncode == 0
     repo.add("See F9.").commit()
     blocked = "fail reference F9" in repo.try_push().stderr and repo.try_push().returncode == 1

@@ -17,7 +17,7 @@ def files_of(repo):
 def other_bundle(version):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as bundle:
-        bundle.writestr(f"tallymark-{version}.dist-info/METADATA", "")
+        bundle.writestr(zipfile.ZipInfo(f"tallymark-{version}.dist-info/METADATA"), "")
     return buffer.getvalue()
 
 

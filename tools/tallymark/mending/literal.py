@@ -3,9 +3,10 @@
 import re
 
 _CODE = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
-_MARKUP = r"\\(?![\w ])|[`*\[\]<]|~(?=.*~)|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|(?<= )#(?=#*$)"
 _ESCAPE = r"\\[^\w\s]"
 _TAG = r"<(?=[A-Za-z/!?]|<{6})(?!https?://[^\s<>]+>)"
+_MARKUP = rf"{_TAG}|\\(?![\w ])|`|\](?=[(\[])|&(?=#?\w+;)|(?<= )#(?=#*$)"
+_EMPHASIS = {"*": r"\*", "~": "~", "_": r"(?<![^\W_])_|_(?![^\W_])"}
 _FIELD = r"(?:\*\*\*?|__)(?=[^\s*:][^*:\n]{0,79}?(?::|(?:\*\*|__) ?:))"
 _FENCE = r"^ {0,3}(?P<fence>```++|~~~++)[^\n`]*+\n(?:[^\n]*+\n)*? {0,3}(?P=fence)[`~]*[ \t]*$"
 _LINE_START = r"(?:^|(?<=^ )|(?<=^  )|(?<=^   )|(?<=^[-*+>] ))"
@@ -30,7 +31,8 @@ def escaped(text: str, markup: str, *, kept: str = _CODE) -> str:
 
 def literal(text: str) -> str:
     """One line that shows as it was typed. Code spans stay code spans."""
-    return escaped(one_line(text), _MARKUP)
+    paired = (pattern for mark, pattern in _EMPHASIS.items() if text.count(mark) > 1)
+    return escaped(one_line(text), "|".join([_MARKUP, r"<(?=\S+>)", *paired]))
 
 
 def inline(text: str) -> str:

@@ -18,7 +18,7 @@ def _fits(value: str) -> bool:
 
 
 def _is_plain(value: str) -> bool:
-    return literal(value) == value
+    return literal(value) == value and not re.search(r"[*\[\]]|^_|_$", value)
 
 
 def in_cell(record: Record, claim: Claim, value: str) -> list[Edit]:

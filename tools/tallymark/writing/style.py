@@ -38,7 +38,8 @@ class Style:
         self.model = max(own, key=lambda entry: entry.key) if own else next(reversed(record.entries), None)
         self.path = self.model.place.path if self.model else record.entry_files[-1]
         self._document = record.documents[self.path]
-        self._neighbours = [entry for entry in own or record.entries if entry.place.path == self.path]
+        self._in_file = [entry for entry in record.entries if entry.place.path == self.path]
+        self._neighbours = [entry for entry in self._in_file if entry.key.series == series or not own]
 
     def heading(self, id: str, title: str) -> str:
         marks = (_MARK.match(entry.heading.text.partition(entry.id)[2]) for entry in self._nearest)
@@ -87,12 +88,12 @@ class Style:
             return Edit(self.path, end, end, f"\n\n{text}" if end else f"{text}\n")
         gaps = (
             self._document.source.text[content_end(self._record, one) : later.span.start]
-            for one, later in reversed(list(pairwise(self._neighbours)))
+            for one, later in reversed(list(pairwise(self._in_file)))
             if one.span.end == later.span.start
         )
         gap = next(gaps, "\n\n")
         section = [entry for entry in self._neighbours if entry.heading.parent == self.model.heading.parent]
-        if is_newest_first(self._neighbours):
+        if is_newest_first(self._neighbours if len(self._neighbours) > 1 else self._in_file):
             return Edit(self.path, section[0].span.start, section[0].span.start, text + gap)
         end = content_end(self._record, section[-1])
         return Edit(self.path, end, end, gap + text)

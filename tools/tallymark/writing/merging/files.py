@@ -40,16 +40,16 @@ def merge_file(
         list[dict[int, Piece]](),
     )
     sequences = []
-    for version in versions:
-        lines = version.tree.read(path).removeprefix(BOM_UTF8).splitlines(keepends=True)
-        lines[-1:] = (line if line.endswith((b"\n", b"\r")) else line + ending for line in lines[-1:])
-        found = pieces(version.record, versions.base.record, path, lines, contested)
-        sequences.append([numbers.setdefault(piece.raw, len(numbers)) for piece in found])
-        known.append(dict(zip(sequences[-1], found, strict=True)))
-    raws = list(numbers)
     newest_first = any(
         is_newest_first([entry for entry in version.record.entries if entry.place.path == path]) for version in versions
     )
+    for version in versions:
+        lines = version.tree.read(path).removeprefix(BOM_UTF8).splitlines(keepends=True)
+        lines[-1:] = (line if line.endswith((b"\n", b"\r")) else line + ending for line in lines[-1:])
+        found = pieces(version.record, versions.base.record, path, lines, contested, newest_first)
+        sequences.append([numbers.setdefault(piece.raw, len(numbers)) for piece in found])
+        known.append(dict(zip(sequences[-1], found, strict=True)))
+    raws = list(numbers)
     parts, marked, resolved = [BOM_UTF8 * conflicted.ours.startswith(BOM_UTF8)], {}, 0
     for item in merge_sequences(session.repository, session.workers.scratch, Clash(*sequences)):
         if isinstance(item, int):

@@ -28,30 +28,39 @@ class Piece(NamedTuple):
     name: Hashable = None
 
 
-def pieces(record: Record, base: Record, path: str, raw: list[bytes], contested: Container[Key]) -> list[Piece]:
-    """The values of `contested` claims are words like any others. A new entry has the blank lines before it."""
-    source = record.documents[path].source
-    shapes = _shapes(record, path, contested)
+def pieces(
+    record: Record, base: Record, path: str, raw: list[bytes], contested: Container[Key], newest_first: bool
+) -> list[Piece]:
+    """The values of `contested` claims are words like any others."""
+    source, shapes = record.documents[path].source, _shapes(record, path, contested)
     added = dict(_additions(record, base, path))
-    entries = {
-        (entry.place.line or 1) - 1: entry
-        for entry in record.entries
-        if entry.place.path == path and entry.key not in base.defined
-    }
+    new = (entry for entry in record.entries if entry.place.path == path and entry.key not in base.defined)
+    entries = {(entry.place.line or 1) - 1: entry for entry in new}
     found: list[Piece] = []
     index = 0
     while index < len(raw):
+        end = index + 1
         if entry := entries.get(index):
-            end, lead = source.place(content_end(record, entry)).line or 1, b""
-            while found and found[-1].kind != "entry" and _BETWEEN_ENTRIES.fullmatch(found[-1].shape):
-                lead = found.pop().raw + lead
-            found.append(Piece(lead + b"".join(raw[index:end]), "\n".join(shapes[index:end]), "entry", entry.key))
-            index = end
-            continue
-        kind: Kind = "added" if index in added else "text" if shapes[index].strip() else "blank"
-        found.append(Piece(raw[index], shapes[index], kind, added.get(index)))
-        index += 1
-    return found
+            end = source.place(content_end(record, entry)).line or 1
+            found.append(Piece(b"".join(raw[index:end]), "\n".join(shapes[index:end]), "entry", entry.key))
+        elif index in added:
+            found.append(Piece(raw[index], shapes[index], "added", added[index]))
+        else:
+            is_blank = _BETWEEN_ENTRIES.fullmatch(source.lines[index])
+            found.append(Piece(raw[index], shapes[index], "blank" if is_blank else "text"))
+        index = end
+    return _with_gaps(found, newest_first)
+
+
+def _with_gaps(found: list[Piece], newest_first: bool) -> list[Piece]:
+    """A new entry came with the blank lines before it, or with those after it where the newest is first."""
+    joined: list[Piece] = []
+    for piece in found if newest_first else reversed(found):
+        if piece.kind == "blank" and joined and (entry := joined[-1]).kind == "entry":
+            joined[-1] = entry._replace(raw=entry.raw + piece.raw if newest_first else piece.raw + entry.raw)
+        else:
+            joined.append(piece)
+    return joined if newest_first else joined[::-1]
 
 
 def _shapes(record: Record, path: str, contested: Container[Key]) -> list[str]:

@@ -49,10 +49,7 @@ def weave(
 ) -> list[Piece]:
     """At most one side may have changed words."""
     one, other = _changes(base, kept), _changes(base, moving)
-    shapes = [{span: [piece.shape for piece in core] for span, core in side.edits.items()} for side in (one, other)]
-    if all(shapes) and shapes[0] != shapes[1]:
-        raise NotOursError
-    edits = one.edits or other.edits
+    edits = _edits(base, one, other)
     positions = [position for side in (one, other) for (position, _), pieces in side.added.items() if pieces]
     if any(start < position < end for start, end in edits for position in positions):
         raise NotOursError
@@ -71,8 +68,24 @@ def weave(
             result += edits[position, ends[position]]
             position = ends[position]
         else:
-            result.append(other.same[position] if one.same[position].raw == base[position].raw else one.same[position])
+            versions = (side.same.get(position, base[position]) for side in (one, other))
+            result.append(next((piece for piece in versions if piece.raw != base[position].raw), base[position]))
             position += 1
+
+
+def _edits(base: Sequence[Piece], *sides: _Changes) -> dict[tuple[int, int], list[Piece]]:
+    """Those of the side that changed words, or that changed more than blank lines."""
+    worded = [
+        {
+            (start, end): [piece.shape for piece in core]
+            for (start, end), core in side.edits.items()
+            if any(piece.kind != "blank" for piece in (*base[start:end], *core))
+        }
+        for side in sides
+    ]
+    if all(worded) and worded[0] != worded[1]:
+        raise NotOursError
+    return sides[1].edits if worded[1] else sides[0].edits or sides[1].edits
 
 
 def _both(kept: list[Piece], moving: list[Piece], newest_first: bool, blank: Piece) -> tuple[list[Piece], list[Piece]]:
@@ -87,7 +100,7 @@ def _both(kept: list[Piece], moving: list[Piece], newest_first: bool, blank: Pie
     first, second = kept[len(heads[0]) :], moving[len(heads[1]) :]
     if newest_first:
         first, second = second, first
-    touch = first and second and first[-1].kind != "blank" and second[0].raw.splitlines()[0].strip()
+    touch = first and second and first[-1].raw.splitlines()[-1].strip() and second[0].raw.splitlines()[0].strip()
     return heads[0] + heads[1], [*first, *([blank] if touch else []), *second]
 
 
