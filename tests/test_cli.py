@@ -37,7 +37,7 @@ def test_json(repo):
                 "line": 4,
                 "column": 12,
                 "message": "the table says 87, the command gives 88",
-                "hint": "if 88 is right, write it in the VALUE cell",
+                "hint": "run `tallymark fix` if 88 is right",
                 "expected": "87",
                 "actual": "88",
                 "related": [{"path": "README.md", "line": 1}],

@@ -149,7 +149,11 @@ class _Parser(BlockParser):
     def __init__(self) -> None:
         super().__init__()
         # `[^1]: word` is a footnote, not a link to `word`.
-        self.specification["ref_link"] = self.specification["ref_link"].replace(r"\[", r"\[(?!\^)", 1)
+        # And mistune lets a label run on over blank lines and headings, which hides all between `[` and `]:`.
+        in_one_paragraph = r"(?!(?:[^\\\[\]]|\\.){0,999}?\n[ \t]*(?:\n|#{1,6} |```))"
+        self.specification["ref_link"] = self.specification["ref_link"].replace(
+            r"\[", rf"\[(?!\^){in_one_paragraph}", 1
+        )
         for name, pattern, rule in (("table", _TABLE, _Parser._table), ("text", _TEXT, _Parser._text)):
             self.register(name, pattern, rule)
             self.list_rules.append(name)

@@ -116,6 +116,13 @@ class _Reconciler:
                     message = f"{holder.id} would have to be renumbered, and it is on the default branch"
                     raise Refusal(message, "abort this, and merge the default branch or rebase onto it instead")
 
+    def _require_every_entry(self, draft: Draft) -> None:
+        """Two texts that are each sound can hide an entry once they are joined, as with an unclosed tag."""
+        base, *sides = ({entry.key: entry.id for entry in version.record.entries} for version in self._versions)
+        for key, id in (sides[0] | sides[1]).items():
+            if key not in base and key not in draft.record.defined:
+                raise Refusal(f"{id} would not be read as an entry once the sides are joined", "resolve this by hand")
+
     def contested(self) -> set[Key]:
         base, ours, theirs = ({claim.key: claim.value for claim in version.record.claims} for version in self._versions)
         return {key for key in ours.keys() & theirs.keys() if len({base.get(key), ours[key], theirs[key]}) == 3}
@@ -138,6 +145,8 @@ class _Reconciler:
         spared = outcome.left.keys()
         if draft.record.damage is None or draft.record.damage.path not in spared:
             draft.require_whole()
+        if not marked:
+            self._require_every_entry(draft)
         draft.mend(failures(draft.snapshot, ["supersede", "citation"]), spared)
         outcome.twins = [found for found in failures(draft.snapshot, ["numbering"]) if found.related]
         outcome.stale = recount(draft, every=True, spared=spared)
