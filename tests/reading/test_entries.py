@@ -128,3 +128,8 @@ def test_a_bad_header_is_a_finding_at_its_line(yaml, line, words):
 )
 def test_retraction(text, retracted):
     assert read(text).entries[0].retracted is retracted
+
+
+def test_a_link_label_does_not_run_on_over_an_entry(repo):
+    report = repo.add("[ open\n\n### F3. Between\n\n\\[x]: y").check()
+    assert report.checked["entries"] == 3

@@ -148,3 +148,8 @@ def test_only_an_upgrade_moves_the_pin_and_never_backwards(repo):
     assert "upgrade tallymark first" in repo.cli("init", "--upgrade").stderr
     (repo.path / BUNDLE).unlink()
     assert "another bundle is pinned" in repo.cli("init").stderr
+
+
+def test_it_refreshes_the_queries_that_its_files_move(repo):
+    repo.claim("2", "tallymark count files '*.md'").do("init")
+    assert ("| 4 |" in repo.read("AGENTS.md"), brief(repo.published())) == (True, [])

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, span_at, spans_within
 from tallymark.model.marked import marked_span
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import BACKWARD, Entry, Record
 
-_FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked")
+_FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked", *BACKWARD, *BACKWARD.values())
 _LAYOUT = re.compile(r"[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
 _TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
 _INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
@@ -114,8 +114,9 @@ def _verbatim(document: Document, entry: Entry) -> Iterator[Span]:
 def _no_words(document: Document, entry: Entry) -> Iterator[Span]:
     """The id, and a status in the title."""
     prose, (start, end) = document.prose, entry.heading[:2]
-    if lead := re.compile(rf".*?{entry.id}[*_ ]*[.:–—-]*").match(prose, start, end):
+    if lead := re.compile(rf".*?{entry.id}[*_ ]*[.:–—-]*").match(prose, entry.span.start, end):
         yield Span(*lead.span())
+    yield Span(end, document.source.line_end(end))
     yield from (Span(*match.span()) for match in _STATE_IN_A_TITLE.finditer(prose, start, end))
 
 
@@ -129,6 +130,8 @@ def _opening(document: Document, verb: int) -> int:
 def _statement(document: Document, span: Span) -> Free:
     """Whether the next line goes on with a value is a guess, so each line end may serve."""
     prose, source = document.prose, document.source
+    if document.is_hidden(span.start):  # In a YAML header.
+        return Free(span.start, end := source.line_end(span.end - 1), (end,))
     if other := _NEXT_FIELD.search(prose, span.start + 4, span.end):
         return Free(span.start, other.start(), (other.start(),))
     limit, last = (span_at(document.blocks, span.end - 1) or span).end, span.end

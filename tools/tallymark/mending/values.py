@@ -40,6 +40,8 @@ def before_marker(record: Record, marker: Marker, value: str) -> list[Edit]:
         return []
     old = record.documents[marker.place.path].source.text[span.start : span.end]
     row = record.bindable[key_of(marker.id)]
+    if isinstance(row, Claim) and values.number(row.value) is not None and values.number(value) is None:
+        return []
     if isinstance(row, Claim) and values.number(value) is not None:
         value = written_like(old, value)
     elif not isinstance(row, Claim) or re.match(r"v?[0-9]+\.[0-9]+\.", value):
