@@ -1,2 +1,0 @@
-format: 1
-append-only: text
