@@ -100,7 +100,9 @@ def _as_meant(draft: Draft, edit: Edit, bare: Edit, id: str) -> Entry | None:
     entry = record.defined.get(key_of(id))
     if not isinstance(entry, Entry) or len(record.entries) != len(draft.record.entries) + 1 or record.damage:
         return None
-    return entry if _structure(record, edit.path) == _structure(draft.trial([bare]), edit.path) else None
+    return (
+        entry if edit == bare or _structure(record, edit.path) == _structure(draft.trial([bare]), edit.path) else None
+    )
 
 
 def _structure(record: Record, path: str) -> list[int]:

@@ -61,8 +61,8 @@ class Draft:
             raise changed_since(path)
 
     def trial(self, edits: Iterable[Edit]) -> Record:
-        """The record as it would be with these edits, which are not kept."""
-        return Drafted(self.session, self._after | self._edited(edits)).record
+        """The record files as they would be with these edits, which are not kept."""
+        return Drafted(self.session, self._after | self._edited(edits)).outline
 
     def edit(self, edits: Iterable[Edit]) -> None:
         if files := self._edited(edits):
