@@ -11,6 +11,8 @@ ENTRY = f"""\
 Nine days of *wrong* prices, for 2<!--=DRV-01--> shops; see [the job](src/a.py) and F2.
 **Status:** open · **Severity:** high
 **Evidence:** none yet
+npm failed in src/nightly_job_2024_v2.py
+**Expires:** 2030-01-01. It lost 40 files.
 
 - It was not safe above 1000000, or with `a*b` in List<Price>.
 - The key was {KEY}.
@@ -55,13 +57,17 @@ def judged(repo, **options):
         ("### F1. The", "## F01: RETRACTED. The"),
         ("drifted\n", "drifted [Resolved]\n"),
         ("**Status:** open", "**Status:** closed, at last"),
-        ("**Evidence:** none yet", "**Evidence:** DRV-01\n**Expires:** 2030-01-01"),
+        ("**Evidence:** none yet", "**Evidence:** DRV-01"),
+        ("2030-01-01", "2031-06-01"),
         ("status: open\namends: [F1]", "amends:\n  - F1\nstatus: closed"),
         ("lower case", "**Superseded by F3:** no full stop\nlower case"),
         (
             "lower case",
             "> **Amended by F3:** a reason that is long enough to be wrapped at a\n> Capital letter.\n\nlower case",
         ),
+        ("was the clock", "was\nthe clock"),
+        ("the clock.\nNine", "the clock. Nine"),
+        ("[the job](src/a.py)", "the job <https://example.com>"),
         (KEY, "[redacted]"),
         (KEY, "ghp_****"),
         ("words\n", "words\n\n---\n\n### F3. New\n"),
@@ -90,6 +96,9 @@ def test_what_may_change(frozen, old, new):
         ("Nine", "[redacted]", "F1"),
         (KEY, "harmless", "F1"),
         ("high", "low", "F1"),
+        ("npm failed", "nothing failed", "F1"),
+        ("40 files", "4 files", "F1"),
+        ("src/nightly_job_2024_v2.py", "[redacted]", "F1"),
         ("--all", "--none", "F1"),
         ("indented", "other", "F1"),
         ("\n- It", "\n## Apart\n\n- It", "F1"),
@@ -103,7 +112,7 @@ def test_what_may_not(frozen, old, new, id):
 
 def test_the_finding_shows_the_place_and_no_credential(frozen):
     finding = only(frozen.edit("LEDGER.md", f"key was {KEY}", "key is gone").check(only=["append-only"]))
-    assert (finding.line, finding.column, finding.expected, finding.actual) == (8, 11, "was *** .", "is gone.")
+    assert (finding.line, finding.column, finding.expected, finding.actual) == (10, 11, "was *** .", "is gone.")
 
 
 def test_the_stricter_mode_is_in_force_for_author_and_reader(frozen, forge):

@@ -24,7 +24,9 @@ WEAKER = [
     ("`expr 2` | -", "`expr 2` | v1", "DRV-01"),
     ("ls src \\| wc -l", "echo 2", "DRV-01"),
     ("-d src`", "-d src \\|\\| true`", "INV-01"),
-    ("| 0 |", "| 1 |", "INV-01"),
+    ("-d src` | 0 |", "-d  src` | 1 |", "INV-01"),
+    ("expr 2", "echo 2", "DRV-01"),
+    ("expr 2", "ls src \\| wc -l", "DRV-01"),
     ("1234abc", "-", "PIN-01"),
 ]
 

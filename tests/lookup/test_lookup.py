@@ -89,3 +89,16 @@ def test_the_manuals_example(repo):
     blocks = dict(re.findall(r"(?s)```(\w+)\n(.*?)```", (ROOT / "docs/lookup.md").read_text("utf-8")))
     assert repo.call("show", "E1").out == blocks["text"]
     assert found(repo, "show", "E1")[1:] == json.loads(blocks["json"])["entries"]
+
+
+@pytest.mark.parametrize(
+    ("line", "standing"),
+    [
+        ("**Status:** superseded", "superseded"),
+        ("**Amended by:** F9", "amended"),
+        ("**Expires:** 2020-02-30", "hypothesis"),
+    ],
+)
+def test_an_entry_that_casts_doubt_on_itself_is_not_current(repo, line, standing):
+    assert found(repo.add(line), "show", "F2")[0]["standing"] == standing
+    assert "[" in repo.call("list").out.splitlines()[1]

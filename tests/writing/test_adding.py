@@ -33,6 +33,8 @@ def test_a_correction_is_one_command(counted):
         ("## D\n### D1. A\n## E\n### E1. B\n", "## D\n### D1. A\n\n### D2. New\n**Size:** m\n## E\n### E1. B\n"),
         ("\ufeff### D1. A\r\nText", "{}\r\n\r\n### D2. New\r\n**Size:** m"),
         ("D1. A\n---\n", "{}\n## D2. New\n**Size:** m\n"),
+        ("### D1. A\n\n#### D1b. B\n", "{}\n### D2. New\n**Size:** m\n"),
+        ('<a id="b"></a>\n### D2. B\n\n<a id="a"></a>\n### D1. A\n', "### D3. New\n**Size:** m\n\n{}"),
         ("# Ledger\n", "{}\n### D1. New\n**Size:** m\n"),
         (None, "# Ledger\n\n### D1. New\n**Size:** m\n"),
     ],
@@ -120,7 +122,8 @@ def test_words_do_not_become_structure(counted, text):
 
 
 def test_harmless_markdown_in_a_body_is_kept(counted):
-    body = "See [it](src/a.py), *now*, where a < b.\n\n- `<b>`\n- **two**\n\n```sh\n# a comment\n```\n\n> quoted"
+    body = "See [it](src/a.py), *now*, where a < b.\n\n- `<b>`\n- **two**\n\n```sh\n# a comment\n```"
+    body += "\n\n> quoted\n\n    <div>"
     assert counted.cli("new", "F", "T", "--body", "-", input=body).stdout == "F3\n"
     assert counted.read("LEDGER.md").endswith(f"### F3. T\n{body}\n")
 

@@ -114,10 +114,16 @@ def test_citation_rows_are_added_and_completed(repo, forge):
 def test_a_command_that_reads_head_gets_the_value_that_the_commit_will_have(repo):
     repo.claim("2", "git grep -hc '^### F' HEAD -- LEDGER.md").push()
     repo.add("### F3. By hand").call("fix")
-    assert "commit first" in repo.check().findings[0].hint
+    assert "once you commit" in repo.check().findings[0].hint
     assert brief(repo.published()) == []
 
 
 def test_it_runs_commands_where_check_does(repo):
     repo.put(".gitignore", "local\n").put("local", "5\n").claim("1", "cat local")
     assert "| 5 |" in fixed(repo).read("AGENTS.md")
+
+
+@pytest.mark.parametrize("old", ["1 200", "+2"])
+def test_the_end_of_a_number_is_not_taken_for_all_of_it(repo, old):
+    before = repo.claim("-3", "echo -3").put("README.md", f"It is {old}<!--=DRV-01-->.\n").files()
+    assert fixed(repo, exit=1).files() == before

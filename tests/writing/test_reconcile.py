@@ -39,6 +39,7 @@ def test_the_unpublished_side_gives_way(counted, theirs, forge, join, end, style
     assert counted.git("status", "--porcelain") == ""
     assert titles(counted) == ["F3  Theirs", "F4  Ours"]
     assert counted.read("LEDGER.md").count("**Severity:** low\n**Amends:** F1\n\nThe same line.\n") == 2
+    assert all(f"**Amended by {id}:** the same reason.\n" in counted.read("LEDGER.md") for id in ("F3", "F4"))
     assert counted.read("ours.md") == "Ours is [F4](LEDGER.md#f4-ours), after F1–F2, F4.\n"
     assert (counted.read("theirs.md"), "four<" in counted.read("README.md")) == ("Theirs is F3.\n", True)
     assert brief(counted.check()) == ["pending published"]
@@ -195,3 +196,70 @@ def test_line_ends_that_git_converts(counted, theirs):
     counted.call("reconcile")
     assert "\n" not in counted.read("LEDGER.md").replace("\r\n", "")
     assert brief(counted.published()) == []
+
+
+def land_after_theirs(ours, theirs, *merge):
+    """The branch `topic` has F3, and main gets it as F4."""
+    diverge(ours, theirs)
+    ours.git("branch", "topic")
+    ours.git("reset", "--quiet", "--hard", "origin/main")
+    finish(ours, "merge", *merge, "topic")
+    ours.call("reconcile")
+    ours.push()
+    ours.git("switch", "--quiet", "topic")
+
+
+@pytest.mark.parametrize("landing", ["--squash", "--no-ff"])
+@pytest.mark.parametrize(("join", "end"), [("merge", ["commit"]), ("rebase", ["rebase", "--continue"])])
+def test_a_branch_follows_its_entry_that_was_renumbered_as_it_landed(counted, theirs, landing, join, end):
+    land_after_theirs(counted, theirs, landing)
+    counted.call("new", "F", "Later", "--amends=F3")
+    counted.put("later.md", "After [F3](LEDGER.md#f3-ours).\n").commit()
+    stopped = finish(counted, join, "main")
+    while stopped:
+        counted.call("reconcile")
+        stopped = finish(counted, *end)
+    counted.call("reconcile")
+    assert titles(counted) == ["F3  Theirs", "F4  Ours", "F5  Later"]
+    assert (counted.read("later.md"), "Amends:** F4" in counted.read("LEDGER.md")) == (
+        "After [F4](LEDGER.md#f4-ours).\n",
+        True,
+    )
+    assert brief(counted.published()) == []
+
+
+def test_of_two_squashes_that_landed_the_later_gives_way(counted):
+    counted.add("### F3. First").put("first.md", "See F3.\n").push()
+    counted.edit("LEDGER.md", "### F1", "### F3. Second\n\n### F1").put("second.md", "See F3.\n").push()
+    counted.put("src/c.py", "").push()
+    counted.call("reconcile")
+    assert (counted.read("first.md"), counted.read("second.md")) == ("See F3.\n", "See F4.\n")
+    assert brief(counted.published()) == []
+
+
+@pytest.mark.parametrize(("message", "status"), [("--no-edit", "fail"), ("--message=Mine", "note")])
+def test_a_pull_that_drops_a_published_entry(counted, theirs, message, status):
+    diverge(counted, theirs)
+    finish(counted, "pull", "--no-rebase", "origin", "main")
+    counted.git("checkout", "--ours", "LEDGER.md")
+    counted.git("add", "--all")
+    assert "`F3. Theirs`, and the merge has dropped it" in counted.call("reconcile", exit=1).err
+    counted.git("commit", message)
+    counted.git("push", "--quiet", "origin", "HEAD")
+    theirs.git("pull", "--quiet")
+    assert brief(theirs.check(), "fail", "note") == [f"{status} append-only F3"]
+
+
+def test_subheadings_and_a_line_that_looks_like_a_divider(counted, theirs):
+    for clone, word in ((theirs, "Theirs"), (counted, "Ours")):
+        clone.add(f"### F3. {word}\n#### Cause\n```\n{word}\n=======\n```").put(
+            f"{word}.md", "[It](LEDGER.md#cause)\n"
+        ).commit()
+    theirs.push()
+    finish(counted, "pull", "--no-rebase", "origin", "main")
+    counted.call("reconcile")
+    assert counted.call("reconcile").out == "nothing to reconcile\n"
+    assert (counted.read("Theirs.md"), counted.read("Ours.md")) == (
+        "[It](LEDGER.md#cause)\n",
+        "[It](LEDGER.md#cause-1)\n",
+    )

@@ -9,7 +9,7 @@ from tallymark.commands.writers import add_writer, draft_for, finish, not_refres
 from tallymark.model.wording import listed
 
 if TYPE_CHECKING:
-    from tallymark.git.merges import Joining
+    from tallymark.git.repository import Repository
     from tallymark.writing.merging.reconcile import Outcome
 
 
@@ -22,26 +22,18 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.git import merges
     from tallymark.writing.merging.reconcile import reconcile
 
+    stream = sys.stderr if arguments.dry_run else sys.stdout
     with draft_for(arguments) as start:
         repository = start.session.repository
-        joining, edited = merges.in_progress(repository), merges.unstaged(repository)
-        outcome = reconcile(start)
+        edited, outcome = merges.unstaged(repository), reconcile(start)
         changed = [change.path for change in outcome.draft.changes if change.path not in outcome.left]
         staged = sorted({*outcome.resolved, *(path for path in changed if path not in edited)})
-        stream = sys.stderr if arguments.dry_run else sys.stdout
         finish(outcome.draft, arguments.dry_run, sys.stdout, stream)
-        say(
-            (
-                f"{'to renumber' if arguments.dry_run else 'renumbered'} {old} -> {new}"
-                for old, new in outcome.renumbered
-            ),
-            stream,
-        )
+        verb = "to renumber" if arguments.dry_run else "renumbered"
+        say((f"{verb} {old} -> {new}" for old, new in outcome.renumbered), stream)
         if not arguments.dry_run:
             merges.stage(repository, staged)
-            say(
-                (f"{'resolved and staged' if path in outcome.resolved else 'staged'} {path}" for path in staged), stream
-            )
+            say((f"{'resolved and ' * (path in outcome.resolved)}staged {path}" for path in staged), stream)
             say((f"not staged {path}: it also has changes of yours" for path in changed if path not in staged), stream)
     say(_to_do(outcome), stream)
     if outcome.left or outcome.twins:
@@ -50,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
     if not (changed or staged):
         say(["nothing to reconcile"], stream)
     elif not arguments.dry_run:
-        say([_next_step(joining, bool(outcome.renumbered))], stream)
+        say(_next_steps(repository, bool(outcome.renumbered)), stream)
     return 0
 
 
@@ -67,10 +59,16 @@ def _to_do(outcome: "Outcome") -> Iterator[str]:
     yield from (f"left {path} in conflict: {why}" for path, why in sorted(outcome.left.items()))
 
 
-def _next_step(joining: "Joining | None", renumbered: bool) -> str:
-    if not joining or not joining.is_rebase:
-        return "Next, commit."
-    again = " When it ends, run `tallymark reconcile` again: a later commit may name an old id." * (
-        joining.more and renumbered
-    )
-    return f"Next, run `git rebase --continue`.{again}"
+def _next_steps(repository: "Repository", renumbered: bool) -> Iterator[str]:
+    from tallymark.git import merges
+
+    if (joining := merges.in_progress(repository)) and joining.is_rebase:
+        yield "Next, run `git rebase --continue`."
+        if joining.more and renumbered:
+            yield "When it ends, run `tallymark reconcile` again: a later commit may name an old id."
+    elif merges.is_picking(repository):
+        yield "Next, run `git cherry-pick --continue`."
+        if renumbered:
+            yield "The commits still to come keep the old ids, so mend those by hand. A rebase would spare you that."
+    else:
+        yield "Next, commit."

@@ -1,19 +1,18 @@
 """Where the words of an entry differ between two versions."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from tallymark.comparing.words import WORD, Free, Wording, Words
-from tallymark.model.ids import Key
 from tallymark.model.record import Entry, Record
 
 _HASH = re.compile(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
-_SECRET = re.compile(
-    r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----"
-    r"|(?<![\w+/.-])(?=[\w+/.-]{0,99}[0-9])(?=[\w+/.-]{0,99}[A-Za-z])[\w+/-][\w+/.-]{6,}[\w+/-]={0,2}"
-    r"|(?<![\w+/.-])(?=\w{0,99}[A-Z])[\w+/]{20,}={0,2}"
+_TOKEN = re.compile(r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----|[\w+/-](?:[\w+/.-]*[\w+/-])?={0,2}")
+# Eight letters and digits in a row that are no word, no number and no name in camel case.
+_RANDOM = re.compile(
+    r"(?<![^\W_])(?!(?:[^\W\d_]{1,19}|[0-9]{1,19}|[a-z]{0,19}(?:[A-Z][a-z]{2,}|[A-Z][0-9])+)(?![^\W_]))[A-Za-z0-9]{8}"
 )
 _REDACTION = re.compile(
     r"(?<![\w-])[\w-]{0,24}?(?:[\[<(][^\[<(\n]{0,40}?(?i:redacted|removed)[^\])>\n]{0,40}[\])>]|(?i:redacted)"
@@ -31,17 +30,10 @@ class Rewording(NamedTuple):
     now: str
 
 
-def by_key(record: Record) -> dict[Key, list[Entry]]:
-    entries: dict[Key, list[Entry]] = {}
-    for entry in record.entries:
-        entries.setdefault(entry.key, []).append(entry)
-    return entries
-
-
-def edited(old: Record, new: Record) -> Iterator[tuple[list[Entry], list[Entry]]]:
+def edited(old: Record, new: Record) -> Iterator[tuple[Sequence[Entry], Sequence[Entry]]]:
     """The entries that have one id in both records, and not the same text. There are several where an id repeats."""
-    ours = by_key(new)
-    for key, before in by_key(old).items():
+    ours = new.by_key
+    for key, before in old.by_key.items():
         texts = {old.text_of(entry).rstrip() for entry in before}
         if key in ours and not any(new.text_of(entry).rstrip() in texts for entry in ours[key]):
             yield before, ours[key]
@@ -80,11 +72,11 @@ def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]
         return word.ljust(len(match[0]))
 
     before, after = _HASH.sub(hash, old.text), _HASH.sub(hash, new.text)
-    gone = set(_SECRET.findall(before)) - set(_SECRET.findall(after))
+    gone = set(filter(_RANDOM.search, set(_TOKEN.findall(before)) - set(_TOKEN.findall(after))))
     # Stars are layout to `Words`, so redactions are looked for in the text as it was typed.
     marks = [match for match in _REDACTION.finditer(typed) if match[0] not in old.text] if gone else []
     if marks:
-        before = _SECRET.sub(lambda match: "\2".ljust(len(match[0])) if match[0] in gone else match[0], before)
+        before = _TOKEN.sub(lambda match: "\2".ljust(len(match[0])) if match[0] in gone else match[0], before)
         letters = list(after)
         for mark in marks:
             letters[mark.start() : mark.end()] = "\2".ljust(len(mark[0]))
@@ -94,6 +86,8 @@ def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]
 
 def _difference(old: Wording, new: Wording) -> tuple[int, str, str] | None:
     """The new text must be the old one's fixed words, with free parts between them."""
+    if WORD.findall(old.text) == WORD.findall(new.text):  # Rewrapped, which can move the end of a free part.
+        return None
     required, done = old.fixed, 0
     parts = [Free(0, 0, (0,)), *new.free]
     for part, following in zip(parts, [*parts[1:], None], strict=True):
@@ -119,6 +113,8 @@ def _excerpt(words: list[re.Match[str]]) -> str:
     """What looks like a credential is not repeated, since it may have been taken out for that reason."""
     if not words:
         return ""
-    text = _SECRET.sub(lambda match: "\2".ljust(len(match[0])), words[0].string)
+    text = _TOKEN.sub(
+        lambda match: "\2".ljust(len(match[0])) if _RANDOM.search(match[0]) else match[0], words[0].string
+    )
     line = text[words[0].start() :].lstrip(" ").partition("\n")[0].replace("\1", "HASH").replace("\2", "***").split()
     return " ".join(line[:_SHOWN]) + " ..." * (len(line) > _SHOWN) or "***"

@@ -56,7 +56,7 @@ def _weaker(old: Check, new: Check) -> Iterator[str]:
     if (
         isinstance(old, Invariant)
         and isinstance(new, Invariant)
-        and old.command.text == new.command.text
+        and old.command.text.split() == new.command.text.split()
         and old.expect != new.expect
     ):
         yield f"now expects exit {new.expect} of the same command, not {old.expect}"
@@ -77,8 +77,15 @@ def _weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
         yield f"has the looser bound {new.value}, for {old.value}"
     if old.cross_check and not new.cross_check:
         yield "lost its CROSS-CHECK"
+    elif new.cross_check and _is_second_route(old) and not _is_second_route(new):
+        yield f"now has a CROSS-CHECK that cannot disagree: {shortened(new.cross_check.text)}"
     if new.at and not old.at:
         yield f"is now about the commit {new.at} only"
+
+
+def _is_second_route(claim: Claim) -> bool:
+    text = claim.cross_check.text if claim.cross_check else ""
+    return text.split() not in ([], claim.command.text.split()) and not _CANNOT_FAIL.fullmatch(text)
 
 
 def _is_looser(old: values.Bound, new: values.Bound) -> bool:
@@ -94,9 +101,10 @@ def _is_vacuous(row: Claim | Invariant) -> bool:
 
 
 def _changed(old: Check, new: Check) -> Iterator[str]:
-    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
-        if old.command.text.split() != new.command.text.split() and _is_vacuous(new) <= _is_vacuous(old):
-            yield f"has another command; it was: {shortened(old.command.text)}"
+    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant) and not any(_weaker(old, new)):
+        for name, before, after in zip(("command", "CROSS-CHECK"), old.commands, new.commands, strict=False):
+            if before.text.split() != after.text.split():
+                yield f"has another {name}; it was: {shortened(before.text)}"
     elif isinstance(old, Pin) and isinstance(new, Pin) and old.where.text != new.where.text:
         yield f"is now looked for in {shortened(new.where.text)}, not in {shortened(old.where.text)}"
 

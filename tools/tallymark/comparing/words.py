@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -11,18 +11,20 @@ from tallymark.model.marked import marked_span
 from tallymark.model.record import BACKWARD, Entry, Record
 
 _FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked", *BACKWARD, *BACKWARD.values())
-_LAYOUT = re.compile(r"[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
+_LAYOUT = re.compile(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
 _TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
 _INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
 _STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
-_STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{_STATES})[\])])")
-_NEXT_FIELD = re.compile(r"(?<=[.·|;] )(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|(?<=·)")
+STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{_STATES})[\])])")
+_NEXT_FIELD = re.compile(r"(?<= )(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|(?<=·)")
+_FIELD = re.compile(r" *(?:(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|Status:)")
+_SHORT = re.compile(r"(?i)\W*(?:amends|supersedes|retracts|expires|basis)")
+_SENTENCE_END = re.compile(r"\.(?=[*_]* )")
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
 # Chinese and Japanese have no spaces, so a line may wrap between any two characters.
 WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\S")
 _WRAPPED_FROM = 60
 _MOST_LINES = 20
-_MOSTLY = 0.9
 
 
 class Free(NamedTuple):
@@ -117,7 +119,7 @@ def _no_words(document: Document, entry: Entry) -> Iterator[Span]:
     if lead := re.compile(rf".*?{entry.id}[*_ ]*[.:–—-]*").match(prose, entry.span.start, end):
         yield Span(*lead.span())
     yield Span(end, document.source.line_end(end))
-    yield from (Span(*match.span()) for match in _STATE_IN_A_TITLE.finditer(prose, start, end))
+    yield from (Span(*match.span()) for match in STATE_IN_A_TITLE.finditer(prose, start, end))
 
 
 def _opening(document: Document, verb: int) -> int:
@@ -132,31 +134,22 @@ def _statement(document: Document, span: Span) -> Free:
     prose, source = document.prose, document.source
     if document.is_hidden(span.start):  # In a YAML header.
         return Free(span.start, end := source.line_end(span.end - 1), (end,))
-    if other := _NEXT_FIELD.search(prose, span.start + 4, span.end):
+    if other := _NEXT_FIELD.search(prose, span.start + 4, min(span.end, source.line_end(span.start))):
         return Free(span.start, other.start(), (other.start(),))
-    limit, last = (span_at(document.blocks, span.end - 1) or span).end, span.end
-    for _ in range(_MOST_LINES):
-        line = prose[source.line_start(last) : last].rstrip()
-        if (
-            last >= limit
-            or prose[last] != "\n"
-            or len(line) < _WRAPPED_FROM
-            or line.rstrip("*_)").endswith((".", "!", "?"))
-        ):
-            break
-        last = source.line_end(last + 1)
-    ends = [match.start() for match in re.compile("\n").finditer(prose, span.start, last)][:_MOST_LINES]
-    return Free(*span, tuple(sorted({*ends, span.end, last})))
+    limit = (span_at(document.blocks, span.start + 2) or span).end
+    ends = [min(span.end, source.line_end(span.start))]
+    while ends[-1] < limit and prose[ends[-1]] == "\n" and len(ends) < _MOST_LINES and _goes_on(document, ends[-1]):
+        ends.append(source.line_end(ends[-1] + 1))
+    if span.end > limit:  # Its ids are the items of a list.
+        ends.append(span.end)
+    end = min(span.end, max(ends))
+    # What follows the first sentence of `Supersedes E1.` or `Expires: …` is the entry's own text.
+    if _SHORT.match(prose, span.start) and (stop := _SENTENCE_END.search(prose, span.start, end)):
+        end = stop.end()
+    return Free(span.start, end, tuple(sorted({*ends, end})))
 
 
-def is_same_entry(one: tuple[Words, Entry], other: tuple[Words, Entry]) -> bool:
-    """Whether two branches hold one entry, as after a squash: one title, and a body that was at most touched up."""
-    if title_words(one[1]) != title_words(other[1]):
-        return False
-    bodies = (Counter(words.of(entry).fixed) - Counter(WORD.findall(entry.title)) for words, entry in (one, other))
-    shorter, longer = sorted(bodies, key=Counter.total)
-    return (shorter & longer).total() >= _MOSTLY * shorter.total()
-
-
-def title_words(entry: Entry) -> tuple[str, ...]:
-    return tuple(WORD.findall(_STATE_IN_A_TITLE.sub("", entry.title).lower().rstrip(". ")))
+def _goes_on(document: Document, line_end: int) -> bool:
+    line = document.prose[document.source.line_start(line_end) : line_end].rstrip(" *_)")
+    is_wrapped = len(line) >= _WRAPPED_FROM and not line.endswith((".", "!", "?"))
+    return (is_wrapped or line.endswith((",", ";", ":"))) and not _FIELD.match(document.prose, line_end + 1)

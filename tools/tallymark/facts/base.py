@@ -3,18 +3,15 @@
 import re
 from contextlib import suppress
 
-from tallymark.comparing.rewording import by_key
-from tallymark.comparing.words import title_words
 from tallymark.facts.excuses import with_excuses
+from tallymark.facts.parents import dropped_by_a_merge, published_parent, watched
 from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.client import Git
 from tallymark.git.transfer import NO_UPKEEP, USER_PROTOCOLS, Transfers
 from tallymark.model.facts import Base
 from tallymark.model.findings import Refusal
-from tallymark.model.layout import SETTINGS
 from tallymark.model.options import MODES
 from tallymark.model.push import named
-from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 
 
 def read_base(snapshot: Snapshot) -> Base:
@@ -31,6 +28,8 @@ def read_base(snapshot: Snapshot) -> Base:
         return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only != "off" else ())
     try:
         found = with_excuses(snapshot, _compared(snapshot, snapshot.commit, base))
+        if snapshot.config.append_only != "off":
+            found = found._replace(dropped=dropped_by_a_merge(snapshot, snapshot.commit, base))
         return found._replace(doubts=(*doubts, *found.doubts), next=_once_pushed(snapshot, snapshot.commit, base))
     except Refusal as refusal:
         message = f"the record was not compared with the base {base[:7]}: {refusal.message}"
@@ -84,7 +83,7 @@ def _derived(snapshot: Snapshot) -> str | None:
         return None
     base = commit if commit == defaults[0] else repository.merge_base(commit, defaults[0])
     if base == commit and not _is_edited(snapshot):
-        base = _parent(snapshot, commit)
+        base = published_parent(snapshot, commit)
         if base is None:
             return None
     if repository.shallow and not (base and repository.commit(base)):
@@ -92,32 +91,6 @@ def _derived(snapshot: Snapshot) -> str | None:
             "this shallow clone lacks the base, so a deleted entry would not be seen", UNSHALLOW, status="skip"
         )
     return base
-
-
-def _parent(snapshot: Snapshot, commit: str) -> str | None:
-    """The first parent, unless this merge renumbered that side, which shows that the other was the published one."""
-    session, repository = snapshot.session, snapshot.repository
-    first, second, *_ = *repository.parents(commit), None, None
-    if not (first and second and repository.commit(second) and repository.differs(first, commit, _watched(snapshot))):
-        return first
-    if not (fork := repository.merge_base(first, second)):
-        return first
-    with suppress(Refusal):
-        before, theirs, now = (session.at(fork).outline, session.at(second).outline, by_key(snapshot.record))
-        added = {
-            (key.series, title_words(entry))
-            for key, entries in now.items()
-            if key not in theirs.defined
-            for entry in entries
-        }
-        for entry in session.at(first).outline.entries:
-            if (
-                entry.key not in before.defined
-                and entry.key in theirs.defined
-                and (entry.key.series, title_words(entry)) in added
-            ):
-                return second
-    return first
 
 
 def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
@@ -132,7 +105,7 @@ def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
             and default.commit == base != commit == repository.head
             and default.name == repository.branch()
         )
-    parent = _parent(snapshot, commit) if is_bound and not _is_edited(snapshot) else None
+    parent = published_parent(snapshot, commit) if is_bound and not _is_edited(snapshot) else None
     if parent in (None, base) or not repository.commit(str(parent)):
         return None
     with suppress(Refusal):
@@ -140,14 +113,8 @@ def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
     return None
 
 
-def _watched(snapshot: Snapshot) -> set[str]:
-    """The paths whose change can change the entries or the checks."""
-    paths = [SETTINGS, *OTHER_RECORD_FILES, *(snapshot.config.entries or [LEDGER])]
-    return {*paths, *filter(None, map(snapshot.tree.resolve, paths))}
-
-
 def _is_edited(snapshot: Snapshot) -> bool:
-    prefixes = tuple(f"{path}/" for path in _watched(snapshot))
+    prefixes = tuple(f"{path}/" for path in watched(snapshot))
     return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted)
 
 
@@ -155,14 +122,12 @@ def _has_diverged(snapshot: Snapshot, commit: str, base: str) -> bool:
     """The default branch can have taken a number only if both it and this work have moved on."""
     repository, tip = snapshot.repository, next(iter(snapshot.session.default_tips), commit)
     fork = tip if tip == commit else repository.merge_base(commit, tip)
-    return (
-        fork != tip and (fork != commit or _is_edited(snapshot)) and repository.differs(base, tip, _watched(snapshot))
-    )
+    return fork != tip and (fork != commit or _is_edited(snapshot)) and repository.differs(base, tip, watched(snapshot))
 
 
 def _compared(snapshot: Snapshot, commit: str, base: str) -> Base:
     session, repository = snapshot.session, snapshot.repository
-    if not (_is_edited(snapshot) or repository.differs(base, commit, _watched(snapshot))):
+    if not (_is_edited(snapshot) or repository.differs(base, commit, watched(snapshot))):
         return Base(base)
     mode = max(snapshot.config.append_only, session.at(base).config.append_only, key=MODES.index)
     upstream = session.at(session.default_tips[0]).outline if _has_diverged(snapshot, commit, base) else None

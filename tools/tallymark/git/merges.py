@@ -2,25 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.git.repository import Repository
 
 _REFLOG_ENTRIES = 1000
+_MOST_REBASES = 5
 
 
 class Joining(NamedTuple):
     """Two commits that are, or were, being joined.
 
-    In a rebase `ours` is what it is onto, and `more` says that commits are to come.
+    In a rebase `ours` is what it is onto, and `more` says that commits are to come. `made` is the result.
     """
 
     ours: str
     theirs: str
     is_rebase: bool = False
     more: bool = False
+    made: str | None = None
 
 
 def unmerged(repository: Repository) -> dict[str, dict[int, tuple[str, str]]]:
@@ -47,38 +49,43 @@ def in_progress(repository: Repository) -> Joining | None:
     return None
 
 
-def lately_made(repository: Repository) -> Iterator[tuple[str, Joining]]:
-    """The last rebase and the last merge that HEAD is built on, the later first, each with the commit that it made."""
-    found = [made for made in (_last_rebase(repository), _last_merge(repository)) if made]
-    in_order = len(found) < 2 or repository.is_ancestor(found[1][0], found[0][0])
-    yield from found if in_order else reversed(found)
+def is_picking(repository: Repository) -> bool:
+    """Whether a cherry-pick has stopped with commits to come."""
+    todo = repository.git_path("sequencer") / "todo"
+    return todo.is_file() and len(todo.read_bytes().splitlines()) > 1
 
 
-def _last_merge(repository: Repository) -> tuple[str, Joining] | None:
+def lately_made(repository: Repository) -> list[Joining]:
+    """The last merge that HEAD is built on, and the last rebases that led to it. The latest is first."""
+    rebases, merge = list(islice(_rebases(repository), _MOST_REBASES)), list(_last_merge(repository))
+    is_older = bool(merge and rebases) and repository.is_ancestor(str(merge[0].made), str(rebases[0].made))
+    return [*rebases, *merge] if is_older else [*merge, *rebases]
+
+
+def _last_merge(repository: Repository) -> Iterator[Joining]:
     for merge in repository.git.lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--"):
         ours, theirs, *_ = repository.parents(merge)
-        return merge, Joining(ours, theirs)
-    return None
+        yield Joining(ours, theirs, made=merge)
 
 
-def _last_rebase(repository: Repository) -> tuple[str, Joining] | None:
-    lines = repository.git.lines(
-        "log",
-        "--walk-reflogs",
-        "--no-show-signature",
-        f"--max-count={_REFLOG_ENTRIES}",
-        "--format=%H %gs",
-        "HEAD",
-        "--",
-    )
-    finished = None
-    for line, earlier in pairwise(lines):
-        commit = line.partition(" ")[0]
-        if step := re.match(r"\w+ (?:rebase|pull)[^:]* \((finish|start)\):", line):
+def _reflog(repository: Repository, ref: str) -> list[tuple[str, str]]:
+    options = ("--walk-reflogs", "--no-show-signature", f"--max-count={_REFLOG_ENTRIES}", "--format=%H %gs")
+    lines = repository.git.lines("log", *options, "--end-of-options", ref, "--", allow=(0, 128))
+    return [(commit, message) for commit, _, message in (line.partition(" ") for line in lines)]
+
+
+def was_a_default_tip(repository: Repository, commit: str) -> bool:
+    refs = (f"refs/remotes/{remote}/{branch.name}" for remote, branch in repository.default_branches.items())
+    return any(commit == tip for ref in refs for tip, _ in _reflog(repository, ref))
+
+
+def _rebases(repository: Repository) -> Iterator[Joining]:
+    tip, finished = str(repository.head), None
+    for (commit, message), (before, _) in pairwise(_reflog(repository, "HEAD")):
+        if step := re.match(r"(?:rebase|pull)[^:]* \((finish|start)\):", message):
             if step[1] == "start" and finished:
-                return finished, Joining(commit, earlier.partition(" ")[0], is_rebase=True)
-            finished = commit if step[1] == "finish" and repository.is_ancestor(commit, str(repository.head)) else None
-    return None
+                yield Joining(commit, tip := before, is_rebase=True, made=finished)
+            finished = commit if step[1] == "finish" and repository.is_ancestor(commit, tip) else None
 
 
 class Clash(NamedTuple):

@@ -34,6 +34,7 @@ class Repository:
         self.root, self.shallow, self.head = Path(root), shallow == "true", head[0] if head else None
         self.env = NO_LAZY_FETCH if offline else None  # A partial clone fetches what it lacks, unless told not to.
         self.git = Git(self.root, env=self.env)
+        self._parents: dict[str, list[str]] = {}
 
     def commit(self, revision: str) -> str | None:
         for suffix in ("", "^{commit}"):  # In two steps, since `:/words` would take the suffix for more words.
@@ -81,8 +82,10 @@ class Repository:
 
     def parents(self, commit: str) -> list[str]:
         """As the commit itself has them, which in a shallow clone may be ones that are not here."""
-        lines = takewhile(lambda line: line.startswith("parent "), self.git.lines("cat-file", "commit", commit)[1:])
-        return [line.removeprefix("parent ") for line in lines]
+        if commit not in self._parents:
+            lines = takewhile(lambda line: line.startswith("parent "), self.git.lines("cat-file", "commit", commit)[1:])
+            self._parents[commit] = [line.removeprefix("parent ") for line in lines]
+        return self._parents[commit]
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.merge_base(commit, of) == commit

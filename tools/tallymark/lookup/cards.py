@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from tallymark.model.cards import Card, Tie
-from tallymark.model.ids import Key
+from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Entry, Record, RelationEnd, Row
 from tallymark.model.values import date_in
 from tallymark.model.wording import shortened
@@ -29,7 +29,7 @@ class Cards:
         self._older: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
         for end in sorted(record.relation_ends, key=lambda end: (end.standing != "prose", _WEIGHT[end.relation])):
             newer, older = end.pair
-            if newer != older and newer in record.defined and older in record.defined:
+            if newer != older and end.other and (end.standing != "prose" or key_of(end.other) in record.defined):
                 self._newer[older][newer] = self._older[newer][older] = end
 
     def with_id(self, typed: str) -> list[Holder]:
@@ -53,7 +53,8 @@ class Cards:
 
     def card(self, holder: Holder) -> Card:
         fields = self._fields(holder)
-        expires = date_in(fields.get("expires", ""))
+        expires = fields.get("expires", "")
+        last_day = date_in(expires) or (date.min if any(map(str.isdigit, expires)) else date.max)
         return Card(
             holder.id,
             self.title(holder),
@@ -61,7 +62,7 @@ class Cards:
             self.text(holder),
             fields,
             retracted=isinstance(holder, Entry) and holder.retracted,
-            expired=expires if expires and expires < self._today else None,
+            expired=expires.rstrip(".") if last_day < self._today else None,
             corrected_by=self._ties(self._newer[holder.key]),
             corrects=self._ties(self._older[holder.key]),
         )
@@ -87,5 +88,15 @@ class Cards:
         return {column: plain(text[start:end].replace("\\|", "|")) for column, (start, end) in holder.cells.items()}
 
     def _ties(self, ends: dict[Key, RelationEnd]) -> tuple[Tie, ...]:
-        others = ((self._record.defined[key], end) for key, end in sorted(ends.items()))
-        return tuple(Tie(other.id, end.relation, self.title(other), end.standing != "prose") for other, end in others)
+        return tuple(self._tie(key, end) for key, end in sorted(ends.items()))
+
+    def _tie(self, key: Key, end: RelationEnd) -> Tie:
+        """An index repeats titles, so a verb there may be no more than a title's first word."""
+        other = self._record.defined.get(key)
+        stated = end.standing == "stated" or (end.standing == "index" and not end.forward)
+        return Tie(
+            other.id if other else end.other,
+            end.relation,
+            self.title(other) if other else "which is not in this record",
+            stated,
+        )

@@ -9,6 +9,7 @@ _MARKUP = rf"{_TAG}|\\(?![\w ])|`|\](?=[(\[])|&(?=#?\w+;)|(?<= )#(?=#*$)"
 _EMPHASIS = {"*": r"\*", "~": "~", "_": r"(?<![^\W_])_|_(?![^\W_])"}
 _FIELD = r"(?:\*\*\*?|__)(?=[^\s*:][^*:\n]{0,79}?(?::|(?:\*\*|__) ?:))"
 _FENCE = r"^ {0,3}(?P<fence>```++|~~~++)[^\n`]*+\n(?:[^\n]*+\n)*? {0,3}(?P=fence)[`~]*[ \t]*$"
+_INDENTED = r"(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++"
 _LINE_START = r"(?:^|(?<=^ )|(?<=^  )|(?<=^   )|(?<=^[-*+>] ))"
 _STRUCTURE = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|```+|~(?=~~)|\[(?=[^\]\n]{1,999}\]:)"
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -47,7 +48,9 @@ def in_a_cell(markdown: str) -> str:
 def prose(text: str) -> str:
     """Paragraphs, lists and closed code blocks as they are, with no heading, field, HTML or link definition."""
     return escaped(
-        text, rf"{_TAG}|{_LINE_START}(?:{_STRUCTURE}|{_FIELD})|(?<=^[Ss]tatus):", kept=rf"{_FENCE}|{_ESCAPE}|{_CODE}"
+        text,
+        rf"{_TAG}|{_LINE_START}(?:{_STRUCTURE}|{_FIELD})|(?<=^[Ss]tatus):",
+        kept=rf"{_FENCE}|{_INDENTED}|{_ESCAPE}|{_CODE}",
     )
 
 

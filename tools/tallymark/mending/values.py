@@ -11,6 +11,8 @@ from tallymark.model.numerals import written_like
 from tallymark.model.record import Claim, Marker, Record
 
 _LONGEST = 200
+# In `1 200` and `+2`, what is read as the value is only the end of what is written.
+_PART_OF_A_NUMBER = re.compile(r"(?:[0-9][ '’_]|\+)[0-9]\Z")
 
 
 def _fits(value: str) -> bool:
@@ -38,7 +40,10 @@ def before_marker(record: Record, marker: Marker, value: str) -> list[Edit]:
     span = marked_span(record, marker)
     if not span or not _fits(value) or not _is_plain(value) or "|" in value:
         return []
-    old = record.documents[marker.place.path].source.text[span.start : span.end]
+    text = record.documents[marker.place.path].source.text
+    old = text[span.start : span.end]
+    if _PART_OF_A_NUMBER.search(text, max(0, span.start - 2), span.start + 1):
+        return []
     row = record.bindable[key_of(marker.id)]
     if isinstance(row, Claim) and values.number(row.value) is not None and values.number(value) is None:
         return []

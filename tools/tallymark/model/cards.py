@@ -1,6 +1,6 @@
 """An entry or a row as it is shown to one who looks it up."""
 
-from datetime import date
+import re
 from typing import NamedTuple
 
 from tallymark.model.findings import Place
@@ -17,7 +17,7 @@ class Tie(NamedTuple):
 
 
 class Card(NamedTuple):
-    """`expired` is the last day of a verdict that is past it, and so is a hypothesis again."""
+    """`expired` is the Expires field of a verdict that is past it, or whose day cannot be read."""
 
     id: str
     title: str
@@ -25,16 +25,24 @@ class Card(NamedTuple):
     text: str
     fields: dict[str, str]
     retracted: bool
-    expired: date | None
+    expired: str | None
     corrected_by: tuple[Tie, ...]
     corrects: tuple[Tie, ...]
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether its status says that it no longer stands."""
+        return (
+            re.match(r"(?i)super[sc]eded|obsolete|deprecated|withdrawn|replaced", self.fields.get("status", ""))
+            is not None
+        )
 
     @property
     def standing(self) -> str:
         relations = {tie.relation for tie in self.corrected_by if tie.stated}
         states = {
             "retracted": self.retracted or "retracts" in relations,
-            "superseded": "supersedes" in relations,
+            "superseded": "supersedes" in relations or self.is_withdrawn,
             "hypothesis": self.expired is not None,
             "amended": bool(relations),
         }

@@ -8,7 +8,7 @@ from tallymark.model.addresses import Home
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import Key
 from tallymark.model.options import Mode
-from tallymark.model.record import CitationRow, Command, Hash, Pin, Record, Reference
+from tallymark.model.record import CitationRow, Command, Entry, Hash, Pin, Record, Reference
 
 
 class Output(NamedTuple):
@@ -117,7 +117,8 @@ class Base(NamedTuple):
     `upstream` is the record of the default branch, where that has moved on. `rewritten` is for a base that is no
     ancestor. `doubts` say what could not be compared. `replaceable` are the hashes that are dead in the base or
     cited now, and `restored` the entries that have got earlier words back. `next` is the base that a reader will
-    have once this commit is pushed, where that is another.
+    have once this commit is pushed, where that is another. `dropped` are the entries that a merge lost from its parent
+    which is not the base.
     """
 
     commit: str | None = None
@@ -128,6 +129,7 @@ class Base(NamedTuple):
     doubts: tuple[Refusal, ...] = ()
     replaceable: frozenset[str] = frozenset()
     restored: frozenset[Key] = frozenset()
+    dropped: tuple[Entry, ...] = ()
     next: "Base | None" = None
 
     def is_ahead(self, key: Key) -> bool:

@@ -1,7 +1,7 @@
 """The record: all that the files claim, with the place of each claim."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -289,12 +289,20 @@ class Record:
         return self.documents[place.path].source.offset(place)
 
     def title_of(self, entry: Entry) -> str:
-        """The title as Markdown, without its links and comments."""
-        heading = self.documents[entry.place.path].prose[entry.heading.start : entry.heading.end]
-        return " ".join(heading.partition(entry.id)[2].lstrip(" .:-–—").split())
+        """The title as Markdown, without its comments."""
+        heading = self.documents[entry.place.path].source.text[entry.heading.start : entry.heading.end]
+        return " ".join(re.sub("<!--.*?-->", "", heading.partition(entry.id)[2]).lstrip(" .:-–—").split())
 
     def text_of(self, holder: Entry | Row) -> str:
         return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]
+
+    @cached_property
+    def by_key(self) -> Mapping[Key, Sequence[Entry]]:
+        """The entries, of which there are several where an id repeats."""
+        entries: dict[Key, list[Entry]] = {}
+        for entry in self.entries:
+            entries.setdefault(entry.key, []).append(entry)
+        return entries
 
     @cached_property
     def entry_series(self) -> frozenset[str]:

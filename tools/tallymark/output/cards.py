@@ -16,8 +16,10 @@ def _warnings(card: Card) -> Iterator[str]:
         yield f"{verb} {tie.id}: {tie.title}"
     if card.retracted and not any(tie.relation == "retracts" for tie in card.corrected_by):
         yield "RETRACTED"
+    if card.is_withdrawn and not card.corrected_by:
+        yield f"not current: its status is {card.fields['status']}"
     if card.expired:
-        yield f"only a hypothesis: its verdict expired on {card.expired}"
+        yield f"only a hypothesis: its verdict was to expire on {card.expired}"
 
 
 def listing(cards: Sequence[Card]) -> str:
@@ -49,7 +51,7 @@ def _card(card: Card) -> dict[str, Any]:
         "id": card.id,
         "standing": card.standing,
         "corrected_by": list(map(Tie._asdict, card.corrected_by)),
-        "expired": card.expired and card.expired.isoformat(),
+        "expired": card.expired,
         "title": card.title,
         "path": card.place.path,
         "line": card.place.line,

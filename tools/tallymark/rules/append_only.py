@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from tallymark.comparing import weakening
-from tallymark.comparing.rewording import Rewording, by_key, rewordings
-from tallymark.comparing.words import Words, is_same_entry
+from tallymark.comparing.identity import Pairing
+from tallymark.comparing.rewording import Rewording, rewordings
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ID, key_of
@@ -19,6 +19,11 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from (doubt.finding("append-only") for doubt in base.doubts)
     findings = list(_compared(record, base))
     yield from findings
+    for entry in base.dropped:
+        message = f"this merge drops `{shortened(entry.heading.text)}`, which its other parent has"
+        yield Finding(
+            "append-only", "note", message, Place(entry.place.path), entry.id, "put it back, if it was published"
+        )
     failed = {finding.id for finding in findings if finding.status == "fail"}
     later = _compared(record, base.next) if base.next else ()
     if ids := [str(finding.id) for finding in later if finding.status == "fail" and finding.id not in failed]:
@@ -35,11 +40,11 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def _compared(record: Record, base: Base) -> Iterator[Finding]:
     if base.record is None or base.mode == "off":
         return
-    old, present = base.record, by_key(record)
-    yield from (_vanished(base, entries[0]) for key, entries in sorted(by_key(old).items()) if key not in present)
+    old, present = base.record, record.by_key
+    yield from (_vanished(base, entries[0]) for key, entries in sorted(old.by_key.items()) if key not in present)
     yield from _taken(record, base)
     yield from _weakened(record, old, base)
-    if base.mode == "text":
+    if base.mode == "text" and not record.damage:
         yield from (_reworded(record, base, found) for found in rewordings(old, record, base.replaceable))
     kept = {end.pair for end in record.relation_ends}
     dropped = {
@@ -65,13 +70,13 @@ def _vanished(base: Base, frozen: Entry) -> Finding:
 def _taken(record: Record, base: Base) -> Iterator[Finding]:
     if not base.upstream:
         return
-    upstream, our_words, their_words = by_key(base.upstream), Words(record), Words(base.upstream)
-    for key, entries in by_key(record).items():
-        for theirs in upstream.get(key, [])[:1] if base.is_ahead(key) else ():
-            if not any(is_same_entry((our_words, ours), (their_words, theirs)) for ours in entries):
-                message = f"the default branch has since given this number to `{shortened(theirs.heading.text)}`"
-                hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"
-                yield Finding("append-only", "fail", message, entries[0].place, entries[0].id, hint)
+    shared = Pairing(record, base.upstream).shared
+    for key, (ours, *_) in record.by_key.items():
+        if base.is_ahead(key) and key in base.upstream.by_key and key not in shared:
+            theirs = base.upstream.by_key[key][0]
+            message = f"the default branch has since given this number to `{shortened(theirs.heading.text)}`"
+            hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"
+            yield Finding("append-only", "fail", message, ours.place, ours.id, hint)
 
 
 def _reworded(record: Record, base: Base, change: Rewording) -> Finding:

@@ -26,7 +26,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             may_move = is_trusted(claim, facts) and not values.bound(claim.value)
             purpose = f"if {_shown(output.text)} is right"
             if output.behind:
-                purpose = "or commit first: the command reads HEAD, which lacks your uncommitted changes"
+                purpose = "if it still differs once you commit: the command reads HEAD, which lacks your changes"
             edits = in_cell(record, claim, output.text) if may_move else ()
             yield offering(record, _stale(claim, output, tuple(markers[claim.key])), edits, purpose)
         yield from warned("claim", claim.id, claim.command.place, output)

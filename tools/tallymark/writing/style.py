@@ -13,13 +13,16 @@ from tallymark.reading.inlines import folded
 
 _MARK = re.compile(r"\.| ?:| [–—]| -+|[–—](?= )")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *")
+_OWN_ANCHOR = re.compile(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
 _PLAIN_YAML = re.compile(r"\w[\w .,;()/-]*")
 
 
 def content_end(record: Record, entry: Entry) -> int:
-    """The end of the entry's last line that is neither blank nor a rule."""
+    """The end of the entry's last line that is not blank, a rule or the next entry's anchor."""
     lines = record.text_of(entry).split("\n")
-    while not lines[-1].strip() or (_RULE.fullmatch(lines[-1]) and not lines[-2].strip()):
+    while (
+        not lines[-1].strip() or _OWN_ANCHOR.match(lines[-1]) or (_RULE.fullmatch(lines[-1]) and not lines[-2].strip())
+    ):
         lines.pop()
     return entry.span.start + len("\n".join(lines))
 
@@ -35,7 +38,11 @@ class Style:
     def __init__(self, record: Record, series: str) -> None:
         own = [entry for entry in record.entries if entry.key.series == series]
         self._record = record
-        self.model = max(own, key=lambda entry: entry.key) if own else next(reversed(record.entries), None)
+        self.model = (
+            max(own, key=lambda entry: (not entry.key.letter, entry.key))
+            if own
+            else next(reversed(record.entries), None)
+        )
         self.path = self.model.place.path if self.model else record.entry_files[-1]
         self._document = record.documents[self.path]
         self._in_file = [entry for entry in record.entries if entry.place.path == self.path]
@@ -91,11 +98,17 @@ class Style:
             for one, later in reversed(list(pairwise(self._in_file)))
             if one.span.end == later.span.start
         )
-        gap = next(gaps, "\n\n")
+        gap = _OWN_ANCHOR.sub("", next(gaps, "\n\n"))
         section = [entry for entry in self._neighbours if entry.heading.parent == self.model.heading.parent]
         if is_newest_first(self._neighbours if len(self._neighbours) > 1 else self._in_file):
-            return Edit(self.path, section[0].span.start, section[0].span.start, text + gap)
-        end = content_end(self._record, section[-1])
+            start = section[0].span.start
+            anchor = _OWN_ANCHOR.search(self._document.source.text, max(0, start - 400), start)
+            return Edit(self.path, at := anchor.start() if anchor else start, at, text + gap)
+        last = section[-1]
+        for entry in self._in_file:  # One such as `#### E1b` stands under its `### E1`.
+            if entry.span.start == last.span.end and entry.heading.level > self.model.heading.level:
+                last = entry
+        end = content_end(self._record, last)
         return Edit(self.path, end, end, gap + text)
 
 

@@ -6,11 +6,7 @@ from typing import NamedTuple
 
 from tallymark.comparing.lines import common_ends
 
-_HUNK = re.compile(
-    rb"^(?P<opening>(?P<signs><{7,}) [^\n]*\n)(?P<ours>.*?)(?:^(?P<ancestor>\|{7,} [^\n]*\n).*?)?"
-    rb"^(?P<divider>={7,}\r?\n)(?P<theirs>.*?)^(?P<closing>>{7,} [^\n]*\n)",
-    re.DOTALL | re.MULTILINE,
-)
+_HUNK = re.compile(rb"(?ms)^(?P<opening>(?P<signs><{7,}) [^\n]*\n)(?P<body>.*?)^(?P<closing>>{7,} [^\n]*\n)")
 
 
 class Markers(NamedTuple):
@@ -42,23 +38,45 @@ class Conflicted(NamedTuple):
     ends_bare: bool
 
 
+class _Hunk(NamedTuple):
+    ours: bytes
+    theirs: bytes
+    markers: Markers
+
+
 def read_conflicted(data: bytes, base: bytes, stages: Sequence[bytes]) -> Conflicted | None:
     """None where there are no markers, or it is not plain which lines are git's. An example that a side has is text."""
-    hunks = [hunk for hunk in _HUNK.finditer(data) if not any(hunk[0] in stage for stage in stages)]
-    for hunk in hunks:
-        if len(re.findall(rb"(?m)^(?:[<=>]{%d})(?: |\r?$)" % len(hunk["signs"]), hunk[0])) != 3:
+    ours, theirs, hunks, done = list[bytes](), list[bytes](), [], 0
+    for match in _HUNK.finditer(data):
+        if any(match[0] in stage for stage in stages):
+            continue
+        if not (hunk := _hunk(match, stages)):
             return None
+        ours += data[done : match.start()], hunk.ours
+        theirs += data[done : match.start()], hunk.theirs
+        hunks.append(hunk)
+        done = match.end()
     if not hunks:
         return None
-    between = [
-        data[one:other]
-        for one, other in zip(
-            [0, *(hunk.end() for hunk in hunks)], [*(hunk.start() for hunk in hunks), len(data)], strict=True
-        )
-    ]
-    ours, theirs = (
-        b"".join(text + hunk[side] for text, hunk in zip(between, hunks, strict=False)) + between[-1]
-        for side in ("ours", "theirs")
+    ends_bare = not any(stage.endswith(b"\n") for stage in stages)
+    return Conflicted(
+        base, b"".join([*ours, data[done:]]), b"".join([*theirs, data[done:]]), hunks[0].markers, len(hunks), ends_bare
     )
-    markers = Markers(*(hunks[0][name] or b"" for name in Markers._fields))
-    return Conflicted(base, ours, theirs, markers, len(hunks), not any(stage.endswith(b"\n") for stage in stages))
+
+
+def _hunk(match: re.Match[bytes], stages: Sequence[bytes]) -> _Hunk | None:
+    """`=======` also underlines a heading. Of several, git's is the one that stands between the two sides' texts."""
+    body, size = match["body"], len(match["signs"])
+    ancestor = re.search(rb"(?m)^\|{%d} [^\n]*\n" % size, body)
+    readings = [
+        _Hunk(
+            body[: (ancestor or divider).start()],
+            body[divider.end() :],
+            Markers(match["opening"], ancestor[0] if ancestor else b"", divider[0], match["closing"]),
+        )
+        for divider in re.compile(rb"(?m)^={%d}\r?\n" % size).finditer(body, ancestor.end() if ancestor else 0)
+    ]
+    if len(readings) > 1:
+        readings = [one for one in readings if one.ours.rstrip() in stages[0] and one.theirs.rstrip() in stages[1]]
+    is_nested = re.search(rb"(?m)^<{%d} " % size, body)
+    return readings[0] if len(readings) == 1 and not is_nested else None

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from tallymark.comparing.words import title_words
+from tallymark.comparing.identity import Pairing, gist
 from tallymark.model.ids import Key, key_of, spelled_like
 from tallymark.model.record import Entry, Record, Row
-from tallymark.writing.merging.sides import Sides, shared_entries
+from tallymark.writing.merging.sides import Sides
 
 Holder = Entry | Row
 
@@ -15,7 +15,7 @@ Holder = Entry | Row
 def _gist(record: Record, holder: Holder) -> tuple[str, ...]:
     """What tells it from another with its number."""
     if isinstance(holder, Entry):
-        return tuple(word for word in title_words(holder) if not any(map(str.isdigit, word))) or title_words(holder)
+        return gist(holder)
     text = record.documents[holder.place.path].source.text
     return tuple(text[start:end] for column, (start, end) in holder.cells.items() if column not in ("id", "value"))
 
@@ -24,7 +24,7 @@ def own(record: Record, sides: Sides) -> list[Holder]:
     """The entries and rows of this version that came with the side that gives way."""
     kept = sides.kept
     rows = [row for row in record.rows if row.key.numbered and not row.is_index_line and "outcome" not in row.cells]
-    shared: dict[Key, Holder] = dict(shared_entries(record, kept))
+    shared: dict[Key, Holder] = dict(Pairing(record, kept).shared)
     for row in reversed(rows):
         if row.key in kept.defined and _gist(record, row) == _gist(kept, kept.defined[row.key]):
             shared[row.key] = row
@@ -35,12 +35,15 @@ def own(record: Record, sides: Sides) -> list[Holder]:
 
 
 def renumbering(sides: Sides, present: Record | None) -> dict[Key, str]:
-    """`present` is the joined record, if it has no conflict. Where that has made room already, its ids are taken."""
-    holders = sorted(own(sides.moving, sides), key=lambda holder: holder.key)
+    """An entry that the kept side has under another id takes that one.
+
+    `present` is the joined record, if it has no conflict. Where that has made room already, its ids are taken.
+    """
+    ids = {key: entry.id for key, entry in Pairing(sides.moving, sides.kept).moved.items()}
+    holders = sorted((one for one in own(sides.moving, sides) if one.key not in ids), key=lambda one: one.key)
     by_series: defaultdict[str, list[Holder]] = defaultdict(list)
     for holder in holders:
         by_series[holder.key.series].append(holder)
-    ids: dict[Key, str] = {}
     for group in by_series.values():
         if any(holder.key in sides.kept.defined for holder in group):
             ids |= (present and _as_given(sides, group, present)) or dict(_shifted(sides.kept, group))
@@ -53,7 +56,7 @@ def _as_given(sides: Sides, group: list[Holder], present: Record) -> dict[Key, s
     if any(count > 1 or key in sides.kept.defined for key, count in keys.items()):
         return {}
     ids = {_gist(present, holder): holder.id for holder in found if gists[_gist(present, holder)] == 1}
-    given = {holder.key: ids[gist] for holder in group if (gist := _gist(sides.moving, holder)) in ids}
+    given = {holder.key: ids[words] for holder in group if (words := _gist(sides.moving, holder)) in ids}
     return given if len(given) == len(group) else {}
 
 

@@ -3,20 +3,23 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Drafted
 from tallymark.git import merges
 from tallymark.model.document import is_markdown
 from tallymark.model.findings import Edit, Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
+from tallymark.model.wording import shortened
 from tallymark.reading.files import bad_bytes
 from tallymark.writing.changes import edited
 from tallymark.writing.draft import Draft
+from tallymark.writing.merging import aftermath
 from tallymark.writing.merging.conflicts import Conflicted, read_conflicted
 from tallymark.writing.merging.files import Versions, merge_file
 from tallymark.writing.merging.numbers import own, renumbering
 from tallymark.writing.merging.references import Renumbered
-from tallymark.writing.merging.sides import Sides, possible_sides, shared_entries
+from tallymark.writing.merging.sides import Sides, possible_sides
 from tallymark.writing.settling import failures, recount
 
 
@@ -82,6 +85,8 @@ class _Reconciler:
         base, ours, theirs = self._versions
         for sides in possible_sides(self._session, base.record, theirs.record, bool(self._conflicts)):
             self._ours_moves = self._ours_moves or sides.ours_moves
+            if sides.is_fresh:
+                self._refuse_a_loss(sides)
             if not (ids := renumbering(sides, None if self._conflicts else ours.record)):
                 continue
             renumbered = Renumbered(sides, ids)
@@ -104,11 +109,19 @@ class _Reconciler:
             self._renumbered = renumbered
             return
 
+    def _refuse_a_loss(self, sides: Sides) -> None:
+        for side, other in ((sides.kept, sides.moving), (sides.moving, sides.kept)):
+            ours, theirs = (dropped(side, other, sides.fork, version.record) for version in self._versions[1:])
+            if lost := next((entry for entry in ours if entry in theirs), None):
+                message = f"one side added `{shortened(lost.heading.text)}`, and the merge has dropped it"
+                hint = "join the two again without taking one side whole; if it is meant to go, use `tallymark fix`"
+                raise Refusal(message, hint, Place(lost.place.path))
+
     def _refuse_the_frozen(self, sides: Sides, ids: Collection[Key]) -> None:
         """Where both sides have landed with one number, the later has to give way all the same."""
         for tip in self._session.default_tips[:1]:
             published = self._session.at(tip).outline
-            frozen, kept = shared_entries(sides.moving, published), shared_entries(sides.kept, published)
+            frozen, kept = Pairing(sides.moving, published).shared, Pairing(sides.kept, published).shared
             if any(key in kept for key in ids):
                 return
             for holder in own(sides.moving, sides):
@@ -143,16 +156,19 @@ class _Reconciler:
             files[path] = merged.provisional if merged.left else merged.data
         draft.put(files)
         spared = outcome.left.keys()
-        if draft.record.damage is None or draft.record.damage.path not in spared:
-            draft.require_whole()
+        if (damage := draft.record.damage) and damage.path not in spared:
+            raise Refusal(f"{damage.message}; nothing was written", damage.hint, damage.place)
         if not marked:
             self._require_every_entry(draft)
+        for mend in (aftermath.lost_pointers, aftermath.shifted_anchors):
+            edits = mend(self._renumbered, draft.record) if self._renumbered else ()
+            draft.edit(edit for edit in edits if edit.path not in spared)
         draft.mend(failures(draft.snapshot, ["supersede", "citation"]), spared)
         outcome.twins = [found for found in failures(draft.snapshot, ["numbering"]) if found.related]
         outcome.stale = recount(draft, every=True, spared=spared)
         if self._renumbered:
             outcome.doubtful = [
-                place for place in self._renumbered.doubtful(draft.snapshot) if place.path not in spared
+                place for place in aftermath.doubtful(self._renumbered, draft.snapshot) if place.path not in spared
             ]
         draft.put(marked)
         return outcome

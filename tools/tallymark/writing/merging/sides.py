@@ -3,60 +3,70 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tallymark.comparing.rewording import by_key
-from tallymark.comparing.words import Words, is_same_entry
-from tallymark.facts.session import Session
+from tallymark.comparing.identity import Pairing
+from tallymark.facts.parents import says_it_pulled
+from tallymark.facts.session import Session, Snapshot
 from tallymark.git import merges
 from tallymark.git.history import USUAL_DEFAULTS
-from tallymark.git.tree import Tree
 from tallymark.model.ids import Key
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
+
+_LOOK_BACK = 50
 
 
 class Sides(NamedTuple):
-    """`older` are the ids from before the two parted. `ours_moves` is for a merge in which HEAD gives way."""
+    """`older` are the ids from before the two parted. `ours_moves` is for a merge in which HEAD gives way.
 
-    kept: Record
+    It `is_fresh` if nothing has been committed since the two were joined.
+    """
+
+    staying: Snapshot
     fork: Record
     moving: Record
     older: frozenset[Key]
-    kept_tree: Tree
     ours_moves: bool = False
+    is_fresh: bool = False
+
+    @property
+    def kept(self) -> Record:
+        return self.staying.record
 
 
-def shared_entries(record: Record, other: Record) -> dict[Key, Entry]:
-    """For each id, the entry of `record` that `other` has too."""
-    ours, theirs, words = by_key(record), by_key(other), (Words(record), Words(other))
-    shared = {}
-    for key in ours.keys() & theirs.keys():
-        texts = {other.text_of(entry).rstrip() for entry in theirs[key]}
-        identical = (entry for entry in ours[key] if record.text_of(entry).rstrip() in texts)
-        alike = (one for one in ours[key] for twin in theirs[key] if is_same_entry((words[0], one), (words[1], twin)))
-        if entry := next(identical, None) or next(alike, None):
-            shared[key] = entry
-    return shared
+def _has_twins(record: Record) -> bool:
+    return len(record.by_key) < len(record.entries)
 
 
 def possible_sides(session: Session, base: Record, theirs: Record, is_conflicted: bool) -> Iterator[Sides]:
     """The likeliest first. `base` and `theirs` are the working tree with each conflict taken from that version."""
-    repository = session.repository
-    if not repository.head:
+    repository, head = session.repository, session.repository.head
+    if not head:
         return
     if joining := merges.in_progress(repository):
         yield from _of(session, joining)
         return
-    if not is_conflicted:
-        has_twins = len(by_key(theirs)) < len(theirs.entries)
-        for made, joining in merges.lately_made(repository):
-            if has_twins or not any(repository.is_ancestor(made, tip) for tip in session.default_tips):
-                yield from _of(session, joining)
+    for joining in [] if is_conflicted else merges.lately_made(repository):
+        if _has_twins(theirs) or not any(
+            repository.is_ancestor(str(joining.made), tip) for tip in session.default_tips
+        ):
+            yield from _of(session, joining)
     # After a squash, a cherry-pick or a stash, all that is known is what the other side had.
     tips = [] if is_conflicted else [*session.default_tips, *_local_default(session)]
-    for commit in dict.fromkeys(
-        [*filter(None, (repository.merge_base(repository.head, tip) for tip in tips)), repository.head]
-    ):
-        kept = session.at(commit).record
-        yield Sides(kept, kept, theirs, frozenset(kept.defined.keys() & base.defined.keys()), session.at(commit).tree)
+    for commit in dict.fromkeys([*filter(None, (repository.merge_base(head, tip) for tip in tips)), head]):
+        staying = session.at(commit)
+        if _has_twins(staying.record) and not is_conflicted:
+            yield from _first_twins(session, staying)
+        else:
+            yield Sides(staying, staying.record, theirs, frozenset(staying.record.defined.keys() & base.defined.keys()))
+
+
+def _first_twins(session: Session, snapshot: Snapshot) -> Iterator[Sides]:
+    """The commit that repeated an id gives way to its parent."""
+    repository = session.repository
+    for commit in repository.changes_to(str(snapshot.commit), snapshot.record.entry_files, _LOOK_BACK):
+        for parent in map(session.at, filter(repository.commit, repository.parents(commit)[:1])):
+            if not _has_twins(parent.outline):
+                yield Sides(parent, parent.record, session.at(commit).record, frozenset(parent.record.defined))
+                return
 
 
 def _local_default(session: Session) -> list[str]:
@@ -65,34 +75,30 @@ def _local_default(session: Session) -> list[str]:
 
 
 def _of(session: Session, joining: merges.Joining) -> Iterator[Sides]:
-    repository, (kept, moving, *_) = session.repository, joining
+    repository, kept, moving = session.repository, joining.ours, joining.theirs
     if not (repository.commit(moving) and repository.commit(kept) and (commit := repository.merge_base(kept, moving))):
         return
     fork = session.at(commit).record
-    if not joining.is_rebase and _standing(session, fork, moving, is_head=False) > _standing(
-        session, fork, kept, is_head=True
-    ):
-        kept, moving = moving, kept
+    if not joining.is_rebase:
+        kept, moving = sorted((kept, moving), key=lambda side: _standing(session, joining, fork, side), reverse=True)
+    is_fresh = joining.made in (None, repository.head)
     yield Sides(
-        session.at(kept).record,
-        fork,
-        session.at(moving).record,
-        frozenset(fork.defined),
-        session.at(kept).tree,
-        kept != joining.ours,
+        session.at(kept), fork, session.at(moving).record, frozenset(fork.defined), kept != joining.ours, is_fresh
     )
 
 
-def _standing(session: Session, fork: Record, commit: str, is_head: bool) -> tuple[bool, ...]:
+def _standing(session: Session, joining: merges.Joining, fork: Record, side: str) -> tuple[bool, ...]:
     """The nearer a side is to the default branch, the better its claim to a number."""
-    repository, record = session.repository, session.at(commit).record
-    published = (shared_entries(record, session.at(tip).outline).keys() for tip in session.default_tips[:1])
-    local = _local_default(session)
-    on_it = local == [repository.head] and repository.branch() is not None
+    repository, record, is_ours = session.repository, session.at(side).record, side == joining.ours
+    published, local = [session.at(tip).outline for tip in session.default_tips[:1]], _local_default(session)
+    has_landed = any(repository.is_ancestor(side, tip) for tip in session.default_tips)
+    on_the_default = local == [repository.head] and repository.branch() is not None
     return (
-        any(keys - fork.defined.keys() for keys in published),
-        any(repository.is_ancestor(commit, tip) for tip in session.default_tips),
-        is_head if on_it else any(repository.is_ancestor(commit, tip) for tip in local),
-        repository.is_pushed(commit),
-        is_head,
+        has_landed and not is_ours and joining.made is not None and says_it_pulled(session.subject, joining.made),
+        any(Pairing(record, tip).shared.keys() - Pairing(fork, tip).shared.keys() for tip in published),
+        has_landed,
+        has_landed and merges.was_a_default_tip(repository, side),
+        is_ours if on_the_default else any(repository.is_ancestor(side, tip) for tip in local),
+        repository.is_pushed(side),
+        is_ours,
     )
