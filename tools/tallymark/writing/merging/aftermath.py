@@ -37,21 +37,15 @@ def shifted_anchors(renumbered: Renumbered, record: Record) -> Iterator[Edit]:
             anchors |= {(entry.place.path, old.anchor): new.anchor for old, new in pairs if old.text == new.text}
     for target, place, _ in record.links if anchors else ():
         address, _, anchor = target.partition("#")
-        path = (
-            posixpath.normpath(posixpath.join(posixpath.dirname(place.path), address)).lstrip("/")
-            if address
-            else place.path
-        )
-        if anchors.get((path, anchor), anchor) != anchor and place.path in moving.documents:
-            document, index = record.documents[place.path], (place.line or 1) - 1
-            line, lines = document.source.lines[index], renumbered.written(moving, place.path)
-            if line in (
-                renumbered.line(moving.documents[place.path], one) for one in lines
-            ) and index in renumbered.new_lines(record, place.path, renumbered.sides.kept):
-                at = document.source.text.find(
-                    f"#{anchor}", record.offset(place), document.source.line_starts[index] + len(line)
-                )
-                yield from [Edit(place.path, at + 1, at + 1 + len(anchor), anchors[path, anchor])] if at >= 0 else ()
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(place.path), address)).lstrip("/")
+        new = anchors.get((path if address else place.path, anchor), anchor)
+        if new == anchor:
+            continue
+        source, index = record.documents[place.path].source, (place.line or 1) - 1
+        at = source.text.find(f"#{anchor}", record.offset(place), source.line_end(record.offset(place))) + 1
+        is_unchanged = source.lines[index] in renumbered.versions(place.path)
+        if at and is_unchanged and index in renumbered.new_lines(record, place.path, renumbered.sides.kept):
+            yield Edit(place.path, at, at + len(anchor), new)
 
 
 def doubtful(renumbered: Renumbered, joined: Snapshot) -> Iterator[Place]:
@@ -60,7 +54,7 @@ def doubtful(renumbered: Renumbered, joined: Snapshot) -> Iterator[Place]:
     That is in code, in a line that both sides wrote or neither did, in a file's name and in a file that is no
     document.
     """
-    record, moving = joined.record, renumbered.sides.moving
+    record = joined.record
     yield from _in_other_files(renumbered, joined)
     holders: list[Holder | CitationRow] = [*record.entries, *record.rows, *record.citation_rows]
     settled = {
@@ -68,15 +62,7 @@ def doubtful(renumbered: Renumbered, joined: Snapshot) -> Iterator[Place]:
     }
     settled |= {end.place[:2] for end in record.relation_ends if end.standing == "stated" and not end.forward}
     for path in renumbered.paths(record):
-        document, lines = moving.documents.get(path), record.documents[path].source.lines
-        results = (
-            {
-                renumbered.line(document, index): document.source.lines[index]
-                for index in renumbered.written(moving, path)
-            }
-            if document
-            else {}
-        )
+        results, lines = renumbered.versions(path), record.documents[path].source.lines
         fresh, present = set(renumbered.new_lines(record, path, renumbered.sides.kept)), set(lines)
         missed = {old for new, old in results.items() if new not in present}
         for index, line in enumerate(lines):

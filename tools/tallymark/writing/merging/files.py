@@ -34,22 +34,18 @@ class Merged(NamedTuple):
 def merge_file(
     session: Session, versions: Versions, path: str, conflicted: Conflicted, ours_moves: bool, contested: Container[Key]
 ) -> Merged:
-    ending, numbers, known = (
-        line_end(conflicted.ours or conflicted.theirs),
-        dict[bytes, int](),
-        list[dict[int, Piece]](),
-    )
-    sequences = []
-    newest_first = any(
-        is_newest_first([entry for entry in version.record.entries if entry.place.path == path]) for version in versions
-    )
+    ending = line_end(conflicted.ours or conflicted.theirs)
+    in_file = ([entry for entry in version.record.entries if entry.place.path == path] for version in versions)
+    newest_first = any(map(is_newest_first, in_file))
+    numbers: dict[tuple[Key | None, bytes], int] = {}
+    sequences, known = [], []
     for version in versions:
         lines = version.tree.read(path).removeprefix(BOM_UTF8).splitlines(keepends=True)
         lines[-1:] = (line if line.endswith((b"\n", b"\r")) else line + ending for line in lines[-1:])
         found = pieces(version.record, versions.base.record, path, lines, contested, newest_first)
-        sequences.append([numbers.setdefault(piece.raw, len(numbers)) for piece in found])
+        sequences.append([numbers.setdefault((piece.under, piece.raw), len(numbers)) for piece in found])
         known.append(dict(zip(sequences[-1], found, strict=True)))
-    raws = list(numbers)
+    raws = [raw for _, raw in numbers]
     parts, marked, resolved = [BOM_UTF8 * conflicted.ours.startswith(BOM_UTF8)], {}, 0
     for item in merge_sequences(session.repository, session.workers.scratch, Clash(*sequences)):
         if isinstance(item, int):

@@ -19,13 +19,15 @@ _BETWEEN_ENTRIES = re.compile(r" *(?:[-*_] *){3,}|\s*")
 class Piece(NamedTuple):
     """`shape` is its text without the counts that can be regenerated. `added` is a new row or end of a relation.
 
-    `name` is what two sides may not both add in different words.
+    `name` is what two sides may not both add in different words. `under` is the last older entry above a line, which
+    keeps a diff from taking one entry's `**Severity:** low` for another's.
     """
 
     raw: bytes
     shape: str
     kind: Kind = "text"
     name: Hashable = None
+    under: Key | None = None
 
 
 def pieces(
@@ -34,20 +36,20 @@ def pieces(
     """The values of `contested` claims are words like any others."""
     source, shapes = record.documents[path].source, _shapes(record, path, contested)
     added = dict(_additions(record, base, path))
-    new = (entry for entry in record.entries if entry.place.path == path and entry.key not in base.defined)
-    entries = {(entry.place.line or 1) - 1: entry for entry in new}
+    entries = {(entry.place.line or 1) - 1: entry for entry in record.entries if entry.place.path == path}
     found: list[Piece] = []
-    index = 0
+    index, under = 0, None
     while index < len(raw):
-        end = index + 1
-        if entry := entries.get(index):
+        entry, end = entries.get(index), index + 1
+        if entry and entry.key not in base.defined:
             end = source.place(content_end(record, entry)).line or 1
             found.append(Piece(b"".join(raw[index:end]), "\n".join(shapes[index:end]), "entry", entry.key))
-        elif index in added:
-            found.append(Piece(raw[index], shapes[index], "added", added[index]))
         else:
-            is_blank = _BETWEEN_ENTRIES.fullmatch(source.lines[index])
-            found.append(Piece(raw[index], shapes[index], "blank" if is_blank else "text"))
+            under = entry.key if entry else under
+            kind: Kind = (
+                "added" if index in added else "blank" if _BETWEEN_ENTRIES.fullmatch(source.lines[index]) else "text"
+            )
+            found.append(Piece(raw[index], shapes[index], kind, added.get(index), under))
         index = end
     return _with_gaps(found, newest_first)
 

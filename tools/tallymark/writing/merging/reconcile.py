@@ -94,7 +94,7 @@ class _Reconciler:
                 list(renumbered.of_its_own(base.record)) if self._conflicts else [],
                 *(list(renumbered.of_joined(one.record)) for one in (ours, theirs)),
             ]
-            if not any(edits[1:]):
+            if not any(edits):
                 continue
             self._refuse_the_frozen(sides, ids)
             files = [_edited(draft, version, some) for version, some in zip(self._versions, edits, strict=True)]
@@ -105,7 +105,7 @@ class _Reconciler:
                     for version, new in zip(self._versions, files, strict=True)
                 )
             )
-            self._ids = [(sides.moving.defined[key].id, id) for key, id in ids.items()]
+            self._ids = [(sides.moving.defined[key].id, id) for key, id in ids.items() if any(edits[1:])]
             self._renumbered = renumbered
             return
 

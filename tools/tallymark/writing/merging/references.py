@@ -71,7 +71,7 @@ class Renumbered:
         known = matched(older.documents[path].source.lines, lines) if path in older.documents else {}
         return [index for index in range(len(lines)) if index not in known]
 
-    def written(self, record: Record, path: str) -> Sequence[int]:
+    def _written(self, record: Record, path: str) -> Sequence[int]:
         """The lines that the moving side wrote. If an entry of the fork has moved too, that is all of them."""
         if self.sides.older.isdisjoint(self.ids) or self.sides.fork is self.sides.kept:
             return self.new_lines(record, path, self.sides.fork)
@@ -82,7 +82,7 @@ class Renumbered:
             self._owned[id(record)] = record, own(record, self.sides)
         return self._owned[id(record)][1]
 
-    def line(self, document: Document, index: int) -> str:
+    def _line(self, document: Document, index: int) -> str:
         start, line = document.source.line_starts[index], document.source.lines[index]
         text, end = document.source.text, start + len(line)
         found = [
@@ -104,29 +104,35 @@ class Renumbered:
             line = line[: first - start] + new + line[last - start :]
         return line
 
+    def _pairs(self, path: str) -> list[tuple[str, str]]:
+        """Each line that the moving side wrote in a file, before and after."""
+        if not (document := self.sides.moving.documents.get(path)):
+            return []
+        return [
+            (document.source.lines[index], self._line(document, index))
+            for index in self._written(self.sides.moving, path)
+        ]
+
+    def versions(self, path: str) -> dict[str, str]:
+        """Those lines as they should be now, each with what it was."""
+        return {new: old for old, new in self._pairs(path)}
+
     def paths(self, record: Record) -> list[str]:
         return [path for path, document in record.documents.items() if self.mention.search(document.source.text)]
 
     def of_its_own(self, record: Record) -> Iterator[Edit]:
         """For a version in which all that is newer than the fork is the moving side's."""
         for path in self.paths(record):
-            for index in self.written(record, path):
-                yield from _edit(record.documents[path], index, self.line(record.documents[path], index))
+            for index in self._written(record, path):
+                yield from _edit(record.documents[path], index, self._line(record.documents[path], index))
 
     def of_joined(self, record: Record) -> Iterator[Edit]:
         """For a version with both sides' lines, some of which may have their new ids already."""
         moving = self.sides.moving
         for path in self.paths(record):
-            origins = (
-                [path]
-                if path in moving.documents
-                else [one for one in self.paths(moving) if one not in record.documents]
-            )
-            pairs = [
-                (moving.documents[origin].source.lines[index], self.line(moving.documents[origin], index))
-                for origin in origins
-                for index in self.written(moving, origin)
-            ]
+            # A file that the moving side lacks is one of its own that the other side has renamed.
+            gone = (one for one in self.paths(moving) if one not in record.documents)
+            pairs = [pair for origin in ([path] if path in moving.documents else gone) for pair in self._pairs(origin)]
             document, indexes = record.documents[path], self.new_lines(record, path, self.sides.kept)
             lines = [document.source.lines[index] for index in indexes]
             # `See E6` may be the side's second entry, or its first one renumbered. Only its position tells.
