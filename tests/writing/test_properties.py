@@ -9,7 +9,8 @@ import pytest
 
 from kit import brief, table
 
-SEEDS = range(int(os.environ.get("TALLYMARK_SEEDS", 6)))
+# With the last three, git cuts a rebased change in two.
+SEEDS = sorted({*range(int(os.environ.get("TALLYMARK_SEEDS", 4))), 83, 88, 175})
 AWKWARD = [
     *(
         "|",
@@ -172,7 +173,7 @@ def test_any_two_branches(repo, forge, seed, how):
     other = forge.clone("log")
     for author in (Author(seed, other, words, "t"), Author(seed, repo, words, "o")):
         author.new()
-        for _ in range(2):
+        for _ in range(4):
             author.clone.commit()
             author.step()
         author.clone.commit()

@@ -38,6 +38,11 @@ def as_checked_out(repository: Repository, path: str, blob: str) -> bytes:
     return repository.git.run("cat-file", "--filters", f"--path={path}", blob)
 
 
+def as_git_left_it(repository: Repository, path: str) -> bytes:
+    """A conflicted file before anyone edited it. It is empty where git has kept no copy."""
+    return repository.git.run("cat-file", "--filters", f"AUTO_MERGE:{path}", allow=(0, 128))
+
+
 def in_progress(repository: Repository) -> Joining | None:
     if repository.head and (theirs := repository.commit("MERGE_HEAD")):
         return Joining(repository.head, theirs)

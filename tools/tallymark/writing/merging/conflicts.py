@@ -28,7 +28,7 @@ class Markers(NamedTuple):
 
 
 class Conflicted(NamedTuple):
-    """`ours` and `theirs` both have all that git merged, and all that was edited since outside the markers."""
+    """Read from the markers, both sides have all that git merged, and all that was edited since around them."""
 
     base: bytes
     ours: bytes

@@ -1,5 +1,6 @@
 """From a merge or a rebase to one record: renumber, resolve, regenerate."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -78,6 +79,9 @@ class _Reconciler:
             raise Refusal(
                 "the record cannot be read while its settings are in conflict", "resolve that first", Place(path)
             )
+        elif data == merges.as_git_left_it(repository, path):
+            # Git can cut a change in two, and leave one half outside the markers. The sides themselves are whole.
+            self._conflicts[path] = conflicted._replace(ours=sides[0], theirs=sides[1])
         else:
             self._conflicts[path] = conflicted
 
@@ -92,7 +96,8 @@ class _Reconciler:
             renumbered = Renumbered(sides, ids)
             edits = [
                 list(renumbered.of_its_own(base.record)) if self._conflicts else [],
-                *(list(renumbered.of_joined(one.record)) for one in (ours, theirs)),
+                list(renumbered.of_joined(ours.record, () if sides.ours_moves else self._conflicts)),
+                list(renumbered.of_joined(theirs.record, self._conflicts if sides.ours_moves else ())),
             ]
             if not any(edits):
                 continue
@@ -130,11 +135,19 @@ class _Reconciler:
                     raise Refusal(message, "abort this, and merge the default branch or rebase onto it instead")
 
     def _require_every_entry(self, draft: Draft) -> None:
-        """Two texts that are each sound can hide an entry once they are joined, as with an unclosed tag."""
-        base, *sides = ({entry.key: entry.id for entry in version.record.entries} for version in self._versions)
-        for key, id in (sides[0] | sides[1]).items():
-            if key not in base and key not in draft.record.defined:
-                raise Refusal(f"{id} would not be read as an entry once the sides are joined", "resolve this by hand")
+        """Edits made around the markers, or an unclosed tag, could hide an entry or repeat one."""
+        base, ours, theirs, joined = (
+            Counter(entry.key for entry in record.entries)
+            for record in (*(version.record for version in self._versions), draft.record)
+        )
+        for key in ours | theirs:
+            is_deleted = key in base and not (ours[key] and theirs[key])
+            if joined[key] > max(ours[key], theirs[key], 2 * (key not in base)) or not (joined[key] or is_deleted):
+                entry = next(
+                    version.record.by_key[key][0] for version in self._versions if key in version.record.by_key
+                )
+                message = f"joining the sides would {'repeat' if joined[key] else 'lose'} {entry.id}"
+                raise Refusal(message, "abort and start again, and run reconcile before any edit of yours")
 
     def contested(self) -> set[Key]:
         base, ours, theirs = ({claim.key: claim.value for claim in version.record.claims} for version in self._versions)

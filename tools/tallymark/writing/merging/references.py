@@ -1,7 +1,8 @@
 """Giving the new ids to the lines that the moving side wrote, and to no others."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 from tallymark.comparing.lines import matched
@@ -126,8 +127,11 @@ class Renumbered:
             for index in self._written(record, path):
                 yield from _edit(record.documents[path], index, self._line(record.documents[path], index))
 
-    def of_joined(self, record: Record) -> Iterator[Edit]:
-        """For a version with both sides' lines, some of which may have their new ids already."""
+    def of_joined(self, record: Record, partial: Container[str] = ()) -> Iterator[Edit]:
+        """For a version with both sides' lines, some of which may have their new ids already.
+
+        The `partial` files lack the moving side's latest lines.
+        """
         moving = self.sides.moving
         for path in self.paths(record):
             # A file that the moving side lacks is one of its own that the other side has renamed.
@@ -135,13 +139,29 @@ class Renumbered:
             pairs = [pair for origin in ([path] if path in moving.documents else gone) for pair in self._pairs(origin)]
             document, indexes = record.documents[path], self.new_lines(record, path, self.sides.kept)
             lines = [document.source.lines[index] for index in indexes]
-            # `See E6` may be the side's second entry, or its first one renumbered. Only its position tells.
-            twins = matched([_shape(old) for old, _ in pairs], list(map(_shape, lines)))
-            renamed, results = dict(pairs), {new for _, new in pairs}
-            for position, (index, line) in enumerate(zip(indexes, lines, strict=True)):
-                old, new = pairs[twins[position]] if position in twins else ("", "")
-                if line == old or (line in renamed and line not in results):
-                    yield from _edit(document, index, new if line == old else renamed[line])
+            for position, new in _stale(pairs, lines, path not in partial):
+                yield from _edit(document, indexes[position], new)
+
+
+def _stale(pairs: list[tuple[str, str]], lines: list[str], is_whole: bool) -> Iterator[tuple[int, str]]:
+    """The position of each line that is still as the moving side wrote it, and what it should be."""
+    renamed, results = {old: new for old, new in pairs if old != new}, Counter(new for _, new in pairs)
+    missing = Counter(results)
+    missing.subtract(lines)
+    twins = matched([_shape(old) for old, _ in pairs], list(map(_shape, lines)))
+    waiting = [position for position, line in enumerate(lines) if line in renamed and (is_whole or line not in results)]
+    waiting.sort(key=lambda position: position not in twins or pairs[twins[position]][0] != lines[position])
+    # `See E6` may be the side's second entry, or its first one renumbered. It is stale only while `See E7` is missing.
+    while waiting:
+        later = []
+        for position in waiting:
+            old = lines[position]
+            if old in results and missing[renamed[old]] <= 0:
+                later.append(position)
+            else:
+                missing.update({renamed[old]: -1, old: 1})
+                yield position, renamed[old]
+        waiting = later if len(later) < len(waiting) else []
 
 
 def _shape(line: str) -> str:
