@@ -96,8 +96,8 @@ class _Reconciler:
             renumbered = Renumbered(sides, ids)
             edits = [
                 list(renumbered.of_its_own(base.record)) if self._conflicts else [],
-                list(renumbered.of_joined(ours.record, () if sides.ours_moves else self._conflicts)),
-                list(renumbered.of_joined(theirs.record, self._conflicts if sides.ours_moves else ())),
+                list(renumbered.of_joined(ours.record, self._conflicts, sides.ours_moves)),
+                list(renumbered.of_joined(theirs.record, self._conflicts, not sides.ours_moves)),
             ]
             if not any(edits):
                 continue

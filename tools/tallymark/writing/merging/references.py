@@ -69,8 +69,10 @@ class Renumbered:
             )
         }
         lines = ["\0" if index in inside else line for index, line in enumerate(source.lines)]
-        known = matched(older.documents[path].source.lines, lines) if path in older.documents else {}
-        return [index for index in range(len(lines)) if index not in known]
+        before = older.documents[path].source.lines if path in older.documents else []
+        known, surplus = matched(before, lines), Counter(lines) - Counter(before)
+        # A diff can miss a line that repeats, so one is new only if there are more of it.
+        return [index for index, line in enumerate(lines) if index not in known and line in surplus]
 
     def _written(self, record: Record, path: str) -> Sequence[int]:
         """The lines that the moving side wrote. If an entry of the fork has moved too, that is all of them."""
@@ -127,19 +129,29 @@ class Renumbered:
             for index in self._written(record, path):
                 yield from _edit(record.documents[path], index, self._line(record.documents[path], index))
 
-    def of_joined(self, record: Record, partial: Container[str] = ()) -> Iterator[Edit]:
+    def of_joined(self, record: Record, conflicted: Container[str], is_moving: bool) -> Iterator[Edit]:
         """For a version with both sides' lines, some of which may have their new ids already.
 
-        The `partial` files lack the moving side's latest lines.
+        Its `conflicted` files have the lines of one side only, which may be the one that `is_moving`.
         """
         moving = self.sides.moving
         for path in self.paths(record):
             # A file that the moving side lacks is one of its own that the other side has renamed.
             gone = (one for one in self.paths(moving) if one not in record.documents)
             pairs = [pair for origin in ([path] if path in moving.documents else gone) for pair in self._pairs(origin)]
-            document, indexes = record.documents[path], self.new_lines(record, path, self.sides.kept)
+            document, own = record.documents[path], moving.documents.get(path)
+            if (
+                is_moving
+                and path in conflicted
+                and own
+                and own.source.text == document.source.text
+                and self.sides.fork is not self.sides.kept
+            ):
+                indexes = self._written(moving, path)
+            else:
+                indexes = self.new_lines(record, path, self.sides.kept)
             lines = [document.source.lines[index] for index in indexes]
-            for position, new in _stale(pairs, lines, path not in partial):
+            for position, new in _stale(pairs, lines, is_moving or path not in conflicted):
                 yield from _edit(document, indexes[position], new)
 
 
