@@ -16,6 +16,7 @@ npm failed in src/nightly_job_2024_v2.py
 
 - It was not safe above 1000000, or with `a*b` in List<Price>.
 - The key was {KEY}.
+- It had `password=tiger7`.
 
 ```sh
 run --all
@@ -70,6 +71,7 @@ def judged(repo, **options):
         ("[the job](src/a.py)", "the job <https://example.com>"),
         (KEY, "[redacted]"),
         (KEY, "ghp_****"),
+        ("tiger7", "REDACTED"),
         ("words\n", "words\n\n---\n\n### F3. New\n"),
         ("words\n", "words\n\n" + table("HASH ; REPOSITORY")),
     ],

@@ -9,11 +9,14 @@ from tallymark.comparing.words import WORD, Free, Wording, Words
 from tallymark.model.record import Entry, Record
 
 _HASH = re.compile(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
-_TOKEN = re.compile(r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----|[\w+/-](?:[\w+/.-]*[\w+/-])?={0,2}")
+_TOKEN = re.compile(
+    r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----|[\w+/-](?:[\w+/.-]*[\w+/-])?(?:={1,2}(?![\w\"'\[<*]))?"
+)
 # Eight letters and digits in a row that are no word, no number and no name in camel case.
 _RANDOM = re.compile(
     r"(?<![^\W_])(?!(?:[^\W\d_]{1,19}|[0-9]{1,19}|[a-z]{0,19}(?:[A-Z][a-z]{2,}|[A-Z][0-9])+)(?![^\W_]))[A-Za-z0-9]{8}"
 )
+_NAMED = re.compile(r"(?i)(?:password|passwd|secret|token|key)[\"']? ?[:=][ \"']*\Z")
 _REDACTION = re.compile(
     r"(?<![\w-])[\w-]{0,24}?(?:[\[<(][^\[<(\n]{0,40}?(?i:redacted|removed)[^\])>\n]{0,40}[\])>]|(?i:redacted)"
     r"|[*█•]{3,}\w{0,4}|[xX]{5,}|(?<=\w)(?:…|\.\.\.)\w{0,4})"
@@ -72,7 +75,7 @@ def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]
         return word.ljust(len(match[0]))
 
     before, after = _HASH.sub(hash, old.text), _HASH.sub(hash, new.text)
-    gone = set(filter(_RANDOM.search, set(_TOKEN.findall(before)) - set(_TOKEN.findall(after))))
+    gone = {match[0] for match in _TOKEN.finditer(before) if _is_secret(match)} - set(_TOKEN.findall(after))
     # Stars are layout to `Words`, so redactions are looked for in the text as it was typed.
     marks = [match for match in _REDACTION.finditer(typed) if match[0] not in old.text] if gone else []
     if marks:
@@ -82,6 +85,10 @@ def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]
             letters[mark.start() : mark.end()] = "\2".ljust(len(mark[0]))
         after = "".join(letters)
     return old._replace(text=before), new._replace(text=after)
+
+
+def _is_secret(token: re.Match[str]) -> bool:
+    return bool(_RANDOM.search(token[0]) or _NAMED.search(token.string, max(0, token.start() - 16), token.start()))
 
 
 def _difference(old: Wording, new: Wording) -> tuple[int, str, str] | None:
@@ -113,8 +120,6 @@ def _excerpt(words: list[re.Match[str]]) -> str:
     """What looks like a credential is not repeated, since it may have been taken out for that reason."""
     if not words:
         return ""
-    text = _TOKEN.sub(
-        lambda match: "\2".ljust(len(match[0])) if _RANDOM.search(match[0]) else match[0], words[0].string
-    )
+    text = _TOKEN.sub(lambda match: "\2".ljust(len(match[0])) if _is_secret(match) else match[0], words[0].string)
     line = text[words[0].start() :].lstrip(" ").partition("\n")[0].replace("\1", "HASH").replace("\2", "***").split()
     return " ".join(line[:_SHOWN]) + " ..." * (len(line) > _SHOWN) or "***"

@@ -38,11 +38,8 @@ class Style:
     def __init__(self, record: Record, series: str) -> None:
         own = [entry for entry in record.entries if entry.key.series == series]
         self._record = record
-        self.model = (
-            max(own, key=lambda entry: (not entry.key.letter, entry.key))
-            if own
-            else next(reversed(record.entries), None)
-        )
+        last = next(reversed(record.entries), None)
+        self.model = max(own, key=lambda entry: (not entry.key.letter, entry.key), default=last)
         self.path = self.model.place.path if self.model else record.entry_files[-1]
         self._document = record.documents[self.path]
         self._in_file = [entry for entry in record.entries if entry.place.path == self.path]
