@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     with draft_for(arguments) as draft:
         report = fix(draft)
-        finish(draft, arguments.dry_run, sys.stdout, sys.stdout)
+        finish(draft, arguments.dry_run, sys.stdout)
         if arguments.dry_run:
             report = replace(report, findings=tuple(found for found in report.findings if not found.edits))
         elif draft.changes:

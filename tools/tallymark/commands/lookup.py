@@ -13,8 +13,8 @@ from tallymark.model.options import Options
 from tallymark.output.terminal import inert
 
 if TYPE_CHECKING:
-    from tallymark.lookup.cards import Cards, Holder
-    from tallymark.model.record import Record
+    from tallymark.lookup.cards import Cards
+    from tallymark.model.record import Holder, Record
 
 
 def register(commands: Any) -> None:

@@ -53,7 +53,7 @@ def _new(arguments: argparse.Namespace) -> int:
     with draft_for(arguments) as draft:
         id, remarks = add_entry(draft, request)
         left = settle(draft)
-        finish(draft, arguments.dry_run, sys.stdout, sys.stderr)
+        finish(draft, arguments.dry_run, sys.stderr)
     say([*remarks, *not_refreshed(left)], sys.stderr)
     if not arguments.dry_run:
         print(id)
@@ -74,7 +74,7 @@ def _relate(arguments: argparse.Namespace) -> int:
             say([f"nothing to do: both say that {what}"], sys.stdout)
             return 0
         left = settle(draft)
-        finish(draft, arguments.dry_run, sys.stdout, sys.stderr)
+        finish(draft, arguments.dry_run, sys.stderr)
     say(not_refreshed(left), sys.stderr)
     say([] if arguments.dry_run else [f"both now say that {what}"], sys.stdout)
     return 0

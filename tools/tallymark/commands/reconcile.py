@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
         edited, outcome = merges.unstaged(repository), reconcile(start)
         changed = [change.path for change in outcome.draft.changes if change.path not in outcome.left]
         staged = sorted({*outcome.resolved, *(path for path in changed if path not in edited)})
-        finish(outcome.draft, arguments.dry_run, sys.stdout, stream)
+        finish(outcome.draft, arguments.dry_run, stream)
         verb = "to renumber" if arguments.dry_run else "renumbered"
         say((f"{verb} {old} -> {new}" for old, new in outcome.renumbered), stream)
         if not arguments.dry_run:

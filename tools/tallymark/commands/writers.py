@@ -1,6 +1,7 @@
 """What the commands that write to a record have in common."""
 
 import argparse
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -48,10 +49,10 @@ def say(lines: Iterable[str], stream: TextIO) -> None:
     stream.writelines(f"{inert(line)}\n" for line in lines)
 
 
-def finish(draft: "Draft", dry_run: bool, out: TextIO, remarks: TextIO) -> None:
+def finish(draft: "Draft", dry_run: bool, remarks: TextIO) -> None:
     """Print the diff, or save the draft and say what was mended with it."""
     if dry_run:
-        say((line for change in draft.changes for line in change.diff()), out)
+        say((line for change in draft.changes for line in change.diff()), sys.stdout)
         return
     draft.save()
     say(map(_mended, draft.mended), remarks)

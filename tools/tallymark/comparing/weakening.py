@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tallymark.model import values
 from tallymark.model.findings import Place
 from tallymark.model.ids import key_of
-from tallymark.model.options import MODES
+from tallymark.model.options import MODES, Config
 from tallymark.model.record import Assertion, Claim, Invariant, Pin, Record
 from tallymark.model.wording import listed, shortened
 
@@ -21,7 +21,7 @@ _SWALLOWS = re.compile(r"(?:\|\||;) *(?:true|:|exit 0) *$")
 class Weakening(NamedTuple):
     """It is not `certain` where the check has only changed, and may be as strong as it was."""
 
-    id: str | None
+    id: str
     place: Place
     what: str
     certain: bool = True
@@ -109,9 +109,8 @@ def _changed(old: Check, new: Check) -> Iterator[str]:
         yield f"is now looked for in {shortened(new.where.text)}, not in {shortened(old.where.text)}"
 
 
-def in_settings(old: Record, new: Record, place: Place) -> Iterator[Weakening]:
-    before, after = old.config, new.config
+def in_settings(before: Config, after: Config) -> Iterator[str]:
     for name, was, now in (("exclude", before.exclude, after.exclude), ("accept", before.accept, after.accept)):
-        yield from (Weakening(None, place, f"`{name}` gained {shortened(item)}") for item in now if item not in was)
+        yield from (f"`{name}` gained {shortened(item)}" for item in now if item not in was)
     if MODES.index(after.append_only) < MODES.index(before.append_only):
-        yield Weakening(None, place, f"`append-only` went from {before.append_only} to {after.append_only}")
+        yield f"`append-only` went from {before.append_only} to {after.append_only}"

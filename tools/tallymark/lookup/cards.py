@@ -6,12 +6,10 @@ from datetime import date
 
 from tallymark.model.cards import Card, Tie
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Record, RelationEnd, Row
+from tallymark.model.record import Entry, Holder, Record, RelationEnd
 from tallymark.model.values import date_in
 from tallymark.model.wording import shortened
 from tallymark.reading.inlines import plain
-
-Holder = Entry | Row
 
 _WEIGHT = {"amends": 0, "supersedes": 1, "retracts": 2}
 

@@ -51,6 +51,9 @@ class Row(NamedTuple):
     is_index_line: bool
 
 
+Holder = Entry | Row
+
+
 class Listing(NamedTuple):
     """A table of a record file that has ids or citations, with the folded names of its columns."""
 

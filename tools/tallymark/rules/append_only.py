@@ -101,12 +101,12 @@ def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
         )
     }
     for id, place, what, certain in found:
-        message, reason = f"since {str(base.commit)[:7]}, this row {what}", named.get(key_of(str(id)))
+        message, reason = f"since {str(base.commit)[:7]}, this row {what}", named.get(key_of(id))
         if certain and base.mode == "text" and not reason:
-            title = f"{id} is retired" if key_of(str(id)) not in record.defined else f"Why {id} asks less"
+            title = f"{id} is retired" if key_of(id) not in record.defined else f"Why {id} asks less"
             hint = f'undo that, or say why in a new entry that names it: `tallymark new D "{title}"`'
             yield Finding("append-only", "fail", message, place, id, hint)
         else:
             yield Finding("append-only", "note", message, place, id, reason and f"{reason} names it")
-    for _, place, what, _ in weakening.in_settings(old, record, Place(SETTINGS)):
-        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", place)
+    for what in weakening.in_settings(old.config, record.config):
+        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", Place(SETTINGS))

@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.model.findings import Edit, Place, Refusal
+from tallymark.model.findings import Edit, Refusal
 from tallymark.reading.files import text_of
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -40,18 +40,6 @@ def appended(data: bytes, text: str) -> bytes:
     so_far = text_of(data)
     gap = 2 - min(2, len(so_far) - len(so_far.rstrip("\n"))) if so_far.strip() else 0
     return data + ("\n" * gap + text).encode().replace(b"\n", line_end(data))
-
-
-def replaced(data: bytes, edits: Iterable[tuple[Place, str, str]]) -> bytes:
-    """For each place, the first `old` at or after it on its line becomes `new`. No other byte changes."""
-    lines = data.splitlines(keepends=True)
-    for place, old, new in sorted(edits, reverse=True):
-        index, column = (place.line or 1) - 1, (place.column or 1) - 1
-        line = lines[index].decode()
-        if old not in line[column:]:
-            raise Refusal(f"`{old}` is not written plainly here", f"write `{new}` in its place", place)
-        lines[index] = (line[:column] + line[column:].replace(old, new, 1)).encode()
-    return b"".join(lines)
 
 
 def line_end(data: bytes) -> bytes:

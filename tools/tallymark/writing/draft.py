@@ -47,11 +47,13 @@ class Draft:
         self._after |= files
         self.snapshot = Drafted(self.session, self._after) if self._after else self.original
 
-    def _edited(self, edits: Iterable[Edit]) -> dict[str, bytes]:
+    def edited(self, version: Drafted, edits: Iterable[Edit]) -> dict[str, bytes]:
+        """The files that the edits touch, as they would leave them in this version of the working tree."""
         files = {}
         for path, group in groupby(sorted(edits, key=lambda edit: edit.path), key=lambda edit: edit.path):
-            self.require_unchanged(self.record, path)
-            files[path] = edited(self.read(path) or b"", group)
+            if path not in version.files:
+                self.require_unchanged(version.record, path)
+            files[path] = edited(version.files[path] if path in version.files else self.read(path) or b"", group)
         return files
 
     def require_unchanged(self, record: Record, path: str) -> None:
@@ -62,10 +64,10 @@ class Draft:
 
     def trial(self, edits: Iterable[Edit]) -> Record:
         """The record files as they would be with these edits, which are not kept."""
-        return Drafted(self.session, self._after | self._edited(edits)).outline
+        return Drafted(self.session, self._after | self.edited(self.snapshot, edits)).outline
 
     def edit(self, edits: Iterable[Edit]) -> None:
-        if files := self._edited(edits):
+        if files := self.edited(self.snapshot, edits):
             self.put(files)
 
     def mend(self, findings: Iterable[Finding], spared: Container[str] = ()) -> set[str]:

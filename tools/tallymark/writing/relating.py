@@ -22,7 +22,7 @@ def relate(draft: Draft, newer: str, relation: Relation, older: str, because: st
     edits += [] if False in said else _placed(old, back_pointer(draft.record, old, relation, new.id, inline(because)))
     draft.edit(edits)
     if relation == "retracts" and isinstance(old, Entry) and not old.retracted:
-        draft.edit(_retracted(draft.record, next(entry for entry in draft.record.entries if entry.key == old.key)))
+        draft.edit(_retracted(draft.record, draft.record.by_key[old.key][0]))
 
 
 def _placed(holder: Entry | Row, edits: list[Edit]) -> list[Edit]:

@@ -27,8 +27,10 @@ def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
 
 def settle(draft: Draft) -> list[Finding]:
     """Mend what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
-    draft.mend(_brought(draft))
-    if false := next(iter(_brought(draft)), None):
+    brought = _brought(draft)
+    if draft.mend(brought):
+        brought = _brought(draft)
+    if false := next(iter(brought), None):
         # A line of the draft is not one that its author could look at.
         place = None if any(change.path == false.path for change in draft.changes) else false.place
         raise Refusal(f"nothing was written, because the record would fail: {false.message}", false.hint, place)

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator
 
 from tallymark.facts.session import Snapshot
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.document import Source
+from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
-from tallymark.model.record import Pin
+from tallymark.model.record import Pin, Stated
 from tallymark.model.version import __version__
 from tallymark.reading import files
 from tallymark.reading.selection import AGENTS, LEDGER, RESEARCH, SOURCES
 from tallymark.writing import bundle
-from tallymark.writing.changes import Change, appended, replaced
+from tallymark.writing.changes import Change, appended, edited
 from tallymark.writing.templates import template
 
 
@@ -124,14 +125,19 @@ class Starter:
                 raise Refusal(finding.message, finding.hint, finding.place)
 
     def _repinned(self, pins: list[Pin], version: str, digest: str) -> Iterator[Change]:
-        edits = [
-            (cell.place, cell.text, new) for pin in pins for cell, new in ((pin.version, version), (pin.sha256, digest))
-        ]
-        for path in dict.fromkeys(place.path for place, *_ in edits):
+        cells = [pair for pin in pins for pair in ((pin.version, version), (pin.sha256, digest))]
+        for path in dict.fromkeys(cell.place.path for cell, _ in cells):
             before = self._snapshot.tree.read(path)
-            files.strict_text(path, before)
-            after = replaced(before, (edit for edit in edits if edit[0].path == path))
-            yield Change(path, before, after, "the checker's pin")
+            source = Source(path, files.strict_text(path, before) + "\n")
+            edits = (_rewritten(source, cell, new) for cell, new in cells if cell.place.path == path)
+            yield Change(path, before, edited(before, edits), "the checker's pin")
+
+
+def _rewritten(source: Source, cell: Stated, new: str) -> Edit:
+    start = source.offset(cell.place)
+    if (at := source.text.find(cell.text, start, source.line_end(start))) < 0:
+        raise Refusal(f"`{cell.text}` is not written plainly here", f"write `{new}` in its place", cell.place)
+    return Edit(source.path, at, at + len(cell.text), new)
 
 
 def _release(version: str) -> list[int]:

@@ -9,9 +9,8 @@ from tallymark.mending.literal import one_line
 from tallymark.model.document import Heading
 from tallymark.model.findings import Edit, Place
 from tallymark.model.ids import key_of
-from tallymark.model.record import CitationRow, Record
+from tallymark.model.record import CitationRow, Holder, Record
 from tallymark.reading.files import text_of
-from tallymark.writing.merging.numbers import Holder
 from tallymark.writing.merging.references import ID_OR_RANGE, Renumbered
 
 

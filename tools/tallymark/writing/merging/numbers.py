@@ -6,10 +6,8 @@ from string import ascii_lowercase
 
 from tallymark.comparing.identity import Pairing, gist
 from tallymark.model.ids import Key, key_of, spelled_like
-from tallymark.model.record import Entry, Record, Row
+from tallymark.model.record import Entry, Holder, Record
 from tallymark.writing.merging.sides import Sides
-
-Holder = Entry | Row
 
 
 def _gist(record: Record, holder: Holder) -> tuple[str, ...]:

@@ -1,19 +1,18 @@
 """From a merge or a rebase to one record: renumber, resolve, regenerate."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Drafted
 from tallymark.git import merges
 from tallymark.model.document import is_markdown
-from tallymark.model.findings import Edit, Finding, Place, Refusal
+from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
 from tallymark.model.wording import shortened
 from tallymark.reading.files import bad_bytes
-from tallymark.writing.changes import edited
 from tallymark.writing.draft import Draft
 from tallymark.writing.merging import aftermath
 from tallymark.writing.merging.conflicts import Conflicted, read_conflicted
@@ -51,9 +50,8 @@ class _Reconciler:
         for path, stages in merges.unmerged(self._session.repository).items():
             self._read_conflict(draft, path, stages)
         texts = {path: (found.base, found.ours, found.theirs) for path, found in self._conflicts.items()}
-        self._versions = Versions(
-            *(Drafted(self._session, {path: texts[path][side] for path in texts}) for side in range(3))
-        )
+        sides = ({path: texts[path][side] for path in texts} for side in range(3))
+        self._versions = Versions(*(Drafted(self._session, files) if files else draft.original for files in sides))
         for path in self._conflicts.keys() - self._versions.ours.record.documents.keys():
             self._left[path] = "it is no document of the record"
         self._ours_moves, self._ids, self._rewritten = False, list[tuple[str, str]](), dict[str, bytes]()
@@ -102,11 +100,11 @@ class _Reconciler:
             if not any(edits):
                 continue
             self._refuse_the_frozen(sides, ids)
-            files = [_edited(draft, version, some) for version, some in zip(self._versions, edits, strict=True)]
+            files = [draft.edited(version, some) for version, some in zip(self._versions, edits, strict=True)]
             self._rewritten = files[2] | files[1]
             self._versions = Versions(
                 *(
-                    Drafted(self._session, version.files | new)
+                    Drafted(self._session, version.files | new) if new else version
                     for version, new in zip(self._versions, files, strict=True)
                 )
             )
@@ -185,12 +183,3 @@ class _Reconciler:
             ]
         draft.put(marked)
         return outcome
-
-
-def _edited(draft: Draft, version: Drafted, edits: Iterable[Edit]) -> dict[str, bytes]:
-    by_path: dict[str, list[Edit]] = {}
-    for edit in edits:
-        by_path.setdefault(edit.path, []).append(edit)
-    for path in by_path.keys() - version.files.keys():
-        draft.require_unchanged(version.record, path)
-    return {path: edited(version.files.get(path) or draft.read(path) or b"", some) for path, some in by_path.items()}

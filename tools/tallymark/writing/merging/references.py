@@ -9,10 +9,10 @@ from tallymark.comparing.lines import matched
 from tallymark.model.document import Document, span_at
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ID, Key, key_of, prefix_of, spelled_like
-from tallymark.model.record import Record
+from tallymark.model.record import Holder, Record
 from tallymark.reading.inlines import slug
 from tallymark.reading.mentions import stands_alone
-from tallymark.writing.merging.numbers import Holder, own
+from tallymark.writing.merging.numbers import own
 from tallymark.writing.merging.sides import Sides
 
 ID_OR_RANGE = re.compile(
