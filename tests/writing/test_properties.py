@@ -81,13 +81,7 @@ class Author:
             self.clone.call("fix")
         else:
             return self.refer()
-        for path, data in before.items():
-            kept = iter(self.clone.files()[path].splitlines(keepends=True))
-            lines = data.splitlines(keepends=True)
-            assert all(
-                line in kept for line in lines[: None if data.endswith(b"\n") else -1] if not COUNTS.search(line)
-            )
-        return None
+        return assert_kept(before, self.clone)
 
     def new(self):
         (title, typed), (body, long), (field, value) = self.text(" "), self.text([" ", "\n", "\n\n"]), self.text(" ")
@@ -107,6 +101,14 @@ class Author:
         name, tag = f"{self.name}.md", re.search(r"[a-z]+q", title)[0]
         before = self.clone.read(name) if (self.clone.path / name).exists() else ""
         self.clone.put(name, f"{before}{tag} is {id}\n\n").git("add", name)
+
+
+def assert_kept(before, clone):
+    """Each line that holds no count and no status is still there, byte for byte and in its order."""
+    after = clone.files()
+    for path, data in before.items():
+        kept, lines = iter(after[path].splitlines(keepends=True)), data.splitlines(keepends=True)
+        assert all(line in kept for line in lines[: None if data.endswith(b"\n") else -1] if not COUNTS.search(line))
 
 
 def entries(clone):
@@ -190,6 +192,7 @@ def test_any_two_branches(repo, forge, seed, how):
     settled = repo.files()
     assert repo.call("reconcile").out.endswith("nothing to reconcile\n")
     assert repo.files() == settled
+    assert_kept(other.files(), repo)
     assert all(entries(repo)[id][0] == title for id, (title, _) in published.items())
     if repo.git("status", "--porcelain"):
         repo.git("commit", "--amend", "--no-edit", "--allow-empty")
