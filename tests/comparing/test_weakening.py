@@ -59,9 +59,7 @@ def test_a_row_may_be_kept_up(repo, old, new, found):
     assert judged(repo.edit("AGENTS.md", old, new)) == found
 
 
-@pytest.mark.parametrize(
-    "text", ["exclude: [a, b]", "exclude: [a]\naccept: [{rule: link, path: c}]", "append-only: off"]
-)
+@pytest.mark.parametrize("text", ["exclude: [a, b]", "append-only: off"])
 def test_laxer_settings_are_a_note(repo, text):
     repo.put("tallymark.yaml", "exclude: [a]").push()
     assert judged(repo.put("tallymark.yaml", text)) == ["note append-only"]

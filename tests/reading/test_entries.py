@@ -1,6 +1,7 @@
 import pytest
 
-from tallymark.reading.entries import first_clause, read_entries
+from tallymark.model.values import first_clause
+from tallymark.reading.entries import read_entries
 from tallymark.reading.files import document_of
 from tallymark.reading.inlines import plain
 

@@ -56,6 +56,8 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
     for index, finding in enumerate(findings):
         if finding.path and finding.line and finding.path in record.documents:
             findings[index] = replace(finding, source=record.documents[finding.path].source.lines[finding.line - 1])
+        else:
+            findings[index] = _with_source(finding, snapshot)
     return Report(tuple(findings), snapshot.commit, counts(record, facts, checks), facts.base.commit)
 
 

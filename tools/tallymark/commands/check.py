@@ -13,6 +13,7 @@ from tallymark.model.findings import Refusal
 _ORIGINAL = {
     "--amend": "the links between corrections",
     "--citations": "the commit citations",
+    "--index": "the entries' fields, and the Index table",
     "--links": "the relative links",
     "--sections": "the SECTIONS line",
     "--extlinks": "the external links and the pins of pages; implies --online",

@@ -1,13 +1,19 @@
 """`tallymark init`."""
 
 import argparse
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from tallymark.model.layout import BUNDLE, DOOR
+from tallymark.commands.shared import add_entries
+from tallymark.model.layout import BUNDLE, DOOR, SETTINGS
 from tallymark.model.options import Options
-from tallymark.model.wording import listed
+from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
+
+if TYPE_CHECKING:
+    from tallymark.writing.changes import Change
+    from tallymark.writing.draft import Draft
 
 
 def register(commands: Any) -> None:
@@ -15,6 +21,10 @@ def register(commands: Any) -> None:
     parser = commands.add_parser("init", help=summary, description=summary)
     parser.set_defaults(run=run)
     parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE} and its pin, and nothing else")
+    help = "accept each of today's failures in tallymark.yaml; like check, this runs the record's commands"
+    parser.add_argument("--accept-existing", action="store_true", help=help)
+    parser.add_argument("--offline", action="store_true", help="with --accept-existing, fetch no cited commit")
+    add_entries(parser)
     parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
 
 
@@ -25,10 +35,14 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.writing.settling import with_counts
     from tallymark.writing.starter import Starter
 
-    with drafting(Path(), Options(network="offline", commands="none"), arguments.dry_run) as draft:
+    options = Options(entries=tuple(arguments.entries), network="offline", commands="none")
+    with drafting(Path(), options, arguments.dry_run) as draft:
         repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
         changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
         changes = with_counts(draft, changes)
+        changes, failing = (
+            (changes, 0) if arguments.upgrade and not arguments.accept_existing else _adopted(draft, changes, arguments)
+        )
         staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
         if not (changes or staged):
             print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
@@ -47,11 +61,36 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.upgrade and all(change.before is not None for change in changes):
         print("\nNext, commit these files and push.")
         return 0
+    if starter.origins:
+        print(inert(f"read     {counted(len(draft.record.entries), 'entry')} in {listed(starter.origins)}"))
+    if failing:
+        print(f"\nThe record has {counted(failing, 'failure')} today, which `tallymark` lists. To have the gate go on")
+        print("before they are mended, run `tallymark init --accept-existing`.")
     if starter.checker != DOOR:
         print(f"kept     {DOOR}, which is another program; the workflow runs {BUNDLE} instead")
     print(f"\nNext, commit these files and push. Then `python {starter.checker}` checks any clone,")
     print("and `tallymark hook install` checks each push of yours before it leaves.")
     return 0
+
+
+def _adopted(draft: "Draft", changes: list["Change"], arguments: argparse.Namespace) -> tuple[list["Change"], int]:
+    """The changes, and how many failures they leave that can be seen without running a command."""
+    from tallymark.facts.session import open_session
+    from tallymark.writing import adopting
+    from tallymark.writing.changes import Change
+    from tallymark.writing.draft import Draft
+
+    if not arguments.accept_existing:
+        return changes, len(adopting.failing(draft))
+    options = replace(draft.session.options, commands="trust", network="offline" if arguments.offline else "default")
+    with open_session(Path(), options) as session:
+        trusting = Draft(session)
+        trusting.put({change.path: change.after for change in changes})
+        found, path = adopting.failing(trusting), trusting.snapshot.tree.locate(SETTINGS)
+        after, what = adopting.accepting(trusting.read(path) or b"", found), f"accepts {counted(len(found), 'failure')}"
+    old = next((change for change in changes if change.path == path), Change(path, draft.read(path), b""))
+    new = old._replace(after=after, what=f"{old.what}; {what}".lstrip("; "))
+    return [*(change for change in changes if change.path != path), new] if found else changes, 0
 
 
 def _why_nothing(upgrade: bool) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
 from tallymark.facts.grammar import name_and_value
 from tallymark.model import limits
-from tallymark.model.record import BACKWARD, Relation
+from tallymark.model.syntax import BACKWARD, Relation
 
 _MEANINGS = {"amends": "of which a part stands", "supersedes": "which this replaces", "retracts": "which was wrong"}
 

@@ -30,7 +30,7 @@ def add_writer(commands: Any, name: str, summary: str) -> Parser:
 
 
 @contextmanager
-def draft_for(arguments: argparse.Namespace) -> Iterator["Draft"]:
+def draft_for(arguments: argparse.Namespace, reads_only: bool = False) -> Iterator["Draft"]:
     from tallymark.writing.draft import drafting
 
     with progress() as watch:
@@ -41,7 +41,7 @@ def draft_for(arguments: argparse.Namespace) -> Iterator["Draft"]:
             timeout=arguments.timeout,
             watch=watch,
         )
-        with drafting(Path(), options, arguments.dry_run) as draft:
+        with drafting(Path(), options, arguments.dry_run or reads_only) as draft:
             yield draft
 
 

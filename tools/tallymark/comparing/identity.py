@@ -1,14 +1,16 @@
 """Which entry of one branch is which of another, where a number may not tell."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 from tallymark.comparing.words import STATE_IN_A_TITLE, WORD, Words
 from tallymark.model.ids import ID, Key
 from tallymark.model.record import Entry, Record
+from tallymark.model.values import date_in
 
 _MOSTLY = 0.9
+_MOST_ON_A_DAY = 50
 _ID = re.compile(rf"(?<![^\W_]){ID}")
 
 
@@ -56,8 +58,10 @@ class Pairing:
     @cached_property
     def moved(self) -> dict[Key, Entry]:
         """For each id of ours, their entry that is the same under another."""
-        others = {gist(entry): entry for entry in self._theirs.entries if entry.key not in self.shared}
-        ours = (entry for entry in self._ours.entries if entry.key not in self.shared)
+        others = {
+            gist(entry): entry for entry in self._theirs.entries if entry.key.numbered and entry.key not in self.shared
+        }
+        ours = (entry for entry in self._ours.entries if entry.key.numbered and entry.key not in self.shared)
         return {one.key: twin for one in ours if (twin := others.pop(gist(one), None)) and self.is_one(one, twin)}
 
 
@@ -70,3 +74,31 @@ def dropped(side: Record, other: Record, fork: Record, joined: Record) -> list[E
     }
     missing = (entry for entry in side.entries if entry.key not in fork.defined and gist(entry) not in there)
     return [entry for entry in missing if side.text_of(entry).partition("\n")[2].strip() not in retitled]
+
+
+def retitled(old: Record, new: Record) -> dict[Key, Entry]:
+    """A dated entry's id has its title in it. So for each that is gone, the new one that took its place.
+
+    That has its body, or else its date and half of its words.
+    """
+    gone = [entry for entry in old.entries if entry.key.dated and entry.key not in new.by_key]
+    fresh: defaultdict[object, list[Entry]] = defaultdict(list)
+    for entry in (entry for entry in new.entries if gone and entry.key.dated and entry.key not in old.by_key):
+        fresh[_body(new, entry) or entry.key].append(entry)
+        fresh[date_in(entry.id)].append(entry)
+    found, taken = {}, set()
+    for entry in gone:
+        words = Counter(WORD.findall(old.text_of(entry)))
+        for twin in (*fresh[_body(old, entry)], *fresh[date_in(entry.id)][:_MOST_ON_A_DAY]):
+            if (
+                twin.key not in taken
+                and (words & Counter(WORD.findall(new.text_of(twin)))).total() * 2 >= words.total()
+            ):
+                found[entry.key] = twin
+                taken.add(twin.key)
+                break
+    return found
+
+
+def _body(record: Record, entry: Entry) -> str:
+    return record.documents[entry.place.path].source.text[entry.heading.end : entry.span.end].strip("*_ \n")

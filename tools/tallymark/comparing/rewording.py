@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from tallymark.comparing.identity import retitled
 from tallymark.comparing.words import WORD, Free, Wording, Words
 from tallymark.model.record import Entry, Record
 
@@ -35,7 +36,7 @@ class Rewording(NamedTuple):
 
 def edited(old: Record, new: Record) -> Iterator[tuple[Sequence[Entry], Sequence[Entry]]]:
     """The entries that have one id in both records, and not the same text. There are several where an id repeats."""
-    ours = new.by_key
+    ours = {**new.by_key, **{key: [entry] for key, entry in retitled(old, new).items()}}
     for key, before in old.by_key.items():
         texts = {old.text_of(entry).rstrip() for entry in before}
         if key in ours and not any(new.text_of(entry).rstrip() in texts for entry in ours[key]):

@@ -1,5 +1,6 @@
 """The ways in which a record's checks ask less than they did."""
 
+import math
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -110,7 +111,19 @@ def _changed(old: Check, new: Check) -> Iterator[str]:
 
 
 def in_settings(before: Config, after: Config) -> Iterator[str]:
-    for name, was, now in (("exclude", before.exclude, after.exclude), ("accept", before.accept, after.accept)):
-        yield from (f"`{name}` gained {shortened(item)}" for item in now if item not in was)
+    yield from (f"`exclude` gained {shortened(item)}" for item in after.exclude if item not in before.exclude)
+    earlier = {str(item): item.times or math.inf for item in before.accept}
+    if gained := [str(item) for item in after.accept if (item.times or math.inf) > earlier.get(str(item), 0)]:
+        yield f"`accept` gained {listed(map(shortened, gained))}"
+    yield from (f"`watch` lost {shortened(noun)}" for noun in before.watch if noun not in after.watch)
+    rules = {(rule.series, rule.name): rule for rule in after.fields}
+    for old in before.fields:
+        new = rules.get((old.series, old.name))
+        if (
+            not new
+            or new.first not in (None, old.first)
+            or (old.allowed and not set(new.allowed or [None]) <= set(old.allowed))
+        ):
+            yield f"`fields` asks less of {shortened(old.label)} in the series {old.series}"
     if MODES.index(after.append_only) < MODES.index(before.append_only):
         yield f"`append-only` went from {before.append_only} to {after.append_only}"

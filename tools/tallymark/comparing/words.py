@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, span_at, spans_within
 from tallymark.model.marked import marked_span
-from tallymark.model.record import BACKWARD, Entry, Record
+from tallymark.model.record import Entry, Field, Record
+from tallymark.model.syntax import LABEL, STATES, is_relation
 
-_FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked", *BACKWARD, *BACKWARD.values())
+_FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked")
 _LAYOUT = re.compile(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
 _TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
 _INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
-_STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
-STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{_STATES})[\])])")
-_NEXT_FIELD = re.compile(r"(?<= )(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|(?<=·)")
-_FIELD = re.compile(r" *(?:(?:\*\*|__)[^*:\n]{1,80}?(?::|\*\*:)|Status:)")
+STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{STATES})[\])])")
+_NEXT_FIELD = re.compile(rf"(?<= )(?=\*\*|__){LABEL.pattern}|(?<=·)")
+_FIELD = re.compile(rf" *(?=[A-Z*_]){LABEL.pattern}")
 _SHORT = re.compile(r"(?i)\W*(?:amends|supersedes|retracts|expires|basis)")
 _SENTENCE_END = re.compile(r"\.(?=[*_]* )")
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
@@ -81,11 +81,14 @@ class Words:
         for start, end in (*_no_words(document, entry), *spans_within(self._tables[path], entry.span)):
             text[start - base : end - base] = " " * (end - start)
         parts = [Free(start, end, (start, end)) for start, end in spans_within(self._marked[path], entry.span)]
-        spans = [Span(field.label.start, field.spans[-1].end) for field in entry.fields if field.name in _FREE_FIELDS]
-        spans += (
-            Span(_opening(document, start), end) for start, end in spans_within(self._relations[path], entry.span)
-        )
-        parts += (_statement(document, span) for span in spans)
+        fields = [field for field in entry.fields if field.name in _FREE_FIELDS or is_relation(field.name)]
+        whole = [_whole(document, field) for field in fields if field.form in ("section", "cell")]
+        spans = [
+            Span(field.label.start, field.spans[-1].end) for field in fields if field.form not in ("section", "cell")
+        ]
+        for start, end in spans_within(self._relations[path], entry.span):
+            spans.append(Span(_opening(document, start), end))
+        parts += (*whole, *(_statement(document, span) for span in spans))
         free: list[Free] = []
         for start, end, ends in sorted(parts, key=lambda part: (part.start, -part.end)):
             if free and start - base < free[-1].end:
@@ -94,6 +97,12 @@ class Words:
                 start = free.pop().start + base
             free.append(Free(start - base, end - base, tuple(one - base for one in ends)))
         return Wording("".join(text), tuple(free))
+
+
+def _whole(document: Document, field: Field) -> Free:
+    """A section with its heading, or a cell."""
+    start = document.source.line_start(field.label.start) if field.form == "section" else field.spans[0].start
+    return Free(start, field.spans[0].end, (field.spans[0].end,))
 
 
 def _verbatim(document: Document, entry: Entry) -> Iterator[Span]:
@@ -116,23 +125,25 @@ def _verbatim(document: Document, entry: Entry) -> Iterator[Span]:
 def _no_words(document: Document, entry: Entry) -> Iterator[Span]:
     """The id, and a status in the title."""
     prose, (start, end) = document.prose, entry.heading[:2]
-    if lead := re.compile(rf".*?{entry.id}[*_ ]*[.:–—-]*").match(prose, entry.span.start, end):
+    spelled = re.escape(entry.spelled if entry.key.numbered else "")
+    if lead := re.compile(rf"\W*?{spelled}[*_ ]*[.:–—-]*").match(prose, document.source.line_start(start), end):
         yield Span(*lead.span())
-    yield Span(end, document.source.line_end(end))
+    if entry.heading.level:
+        yield Span(end, document.source.line_end(end))
     yield from (Span(*match.span()) for match in STATE_IN_A_TITLE.finditer(prose, start, end))
 
 
 def _opening(document: Document, verb: int) -> int:
     """Where a relation starts, with what adorns its verb."""
     before = document.prose[max(document.source.line_start(verb), verb - 40) : verb]
-    adorned = re.search(r"(?i)(?:^[^\w]*|· ?)?[*_]*(?:partly |partially )?\Z", before)
+    adorned = re.search(r"(?i)(?:^[^\w]*|· ?|[*_]*[(\[])?[*_]*(?:partly |partially )?\Z", before)
     return verb - len(adorned[0]) if adorned else verb
 
 
 def _statement(document: Document, span: Span) -> Free:
     """Whether the next line goes on with a value is a guess, so each line end may serve."""
     prose, source = document.prose, document.source
-    if document.is_hidden(span.start):  # In a YAML header.
+    if document.is_hidden(span.start) or document.in_front_matter(span.start):  # In a YAML header.
         return Free(span.start, end := source.line_end(span.end - 1), (end,))
     if other := _NEXT_FIELD.search(prose, span.start + 4, min(span.end, source.line_end(span.start))):
         return Free(span.start, other.start(), (other.start(),))

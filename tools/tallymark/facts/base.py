@@ -114,7 +114,7 @@ def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
 
 
 def _is_edited(snapshot: Snapshot) -> bool:
-    prefixes = tuple(f"{path}/" for path in watched(snapshot))
+    prefixes = tuple(f"{path}/".removeprefix("./") for path in watched(snapshot))
     return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted)
 
 

@@ -23,13 +23,13 @@ class Rehearsal:
 
     def __init__(self, snapshot: "Snapshot") -> None:
         self._snapshot = snapshot
-        self._shown: Mapping[str, bytes] | None = None
+        self._shown: Mapping[str, bytes | None] | None = None
 
     @cached_property
     def _checkout(self) -> Path | Refusal:
         return clean_checkout(self._snapshot, "rehearsal")
 
-    def folder(self, files: Mapping[str, bytes]) -> Path:
+    def folder(self, files: Mapping[str, bytes | None]) -> Path:
         """The commands that ran on the last draft must have ended."""
         folder, tree = or_raise(self._checkout), self._snapshot.tree
         if files != self._shown:

@@ -20,6 +20,7 @@ def with_excuses(snapshot: Snapshot, base: Base) -> Base:
     gone = {
         hash
         for entry, *_ in changes
+        if entry.key in old.defined
         for hash in hashes_in(old.text_of(old.defined[entry.key])) - hashes_in(ours.text_of(entry))
     }
     if gone:

@@ -9,12 +9,20 @@ from tallymark.git.history import subjects
 from tallymark.model.findings import Refusal
 from tallymark.model.layout import SETTINGS
 from tallymark.model.record import Entry
+from tallymark.reading.places import ADR_DIR, USUAL_PLACES
 from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 
 
 def watched(snapshot: Snapshot) -> set[str]:
     """The paths whose change can change the entries or the checks."""
-    paths = [SETTINGS, *OTHER_RECORD_FILES, *(snapshot.config.entries or [LEDGER])]
+    usual = (
+        ()
+        if snapshot.config.entries
+        else (LEDGER,)
+        if LEDGER in snapshot.tree.files
+        else (LEDGER, ADR_DIR, *USUAL_PLACES)
+    )
+    paths = [SETTINGS, *OTHER_RECORD_FILES, *usual, *snapshot.record.origins]
     return {*paths, *filter(None, map(snapshot.tree.resolve, paths))}
 
 

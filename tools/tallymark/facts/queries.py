@@ -15,18 +15,12 @@ from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import series_of
 from tallymark.model.record import Entry, Record
-from tallymark.model.wording import did_you_mean, listed
+from tallymark.model.values import first_clause, says
+from tallymark.model.wording import did_you_mean, folded, listed
 from tallymark.reading import files
 from tallymark.reading.data import read_data
-from tallymark.reading.entries import first_clause
-from tallymark.reading.inlines import folded, plain
+from tallymark.reading.inlines import shown
 from tallymark.reading.tables import column_name
-
-
-def _is(markdown: str, wanted: str) -> bool:
-    """A line that goes on in lower case may or may not belong to the value, so both readings count."""
-    readings = {markdown, markdown.partition("\n")[0].removesuffix("\\")}
-    return any(first_clause(plain(text)).casefold() == wanted.removesuffix(".").casefold() for text in readings)
 
 
 def _require(name: str, known: Iterable[str], lacking: str, kind: str) -> None:
@@ -46,7 +40,10 @@ def _conditions(query: Namespace) -> list[tuple[str, str]]:
 
 def _entries(snapshot: Snapshot, query: Namespace) -> int:
     if not snapshot.record.entry_files:
-        raise Refusal("there is no LEDGER.md to count entries in", "name the record under `entries` in tallymark.yaml")
+        raise Refusal(
+            "there is no LEDGER.md or other record to count entries in",
+            "name the record under `entries` in tallymark.yaml",
+        )
     return len(chosen_entries(snapshot.record, query))
 
 
@@ -56,13 +53,10 @@ def chosen_entries(record: Record, query: Namespace) -> list[Entry]:
         _require(series_of(query.series), record.entry_series, "no entry is in the series", "series")
         entries = [entry for entry in entries if entry.key.series == series_of(query.series)]
     for name, wanted in _conditions(query):
-        names = (field.name for entry in record.entries for field in entry.fields)
+        names = [field.name for entry in record.entries for field in entry.fields]
+        names += (cell.name for entry in record.entries for cell in entry.indexed)
         _require(name := folded(name), names, "no entry has the field", "fields")
-        entries = [
-            entry
-            for entry in entries
-            if any(_is(value, wanted) for field in entry.fields if field.name == name for value in field.values)
-        ]
+        entries = [entry for entry in entries if any(says(text, wanted) for text in entry.shown(name))]
     return entries
 
 
@@ -86,7 +80,7 @@ def _rows(snapshot: Snapshot, query: Namespace) -> int:
         if ragged := next((row for row in rows if len(row.cells) != len(columns)), None):
             place = document.source.place(ragged.span.start)
             raise Refusal(f"the row at {place} has too few or too many cells", "give it a cell for each column")
-        rows = [row for row in rows if _is(row.cells[columns.index(column)].raw, wanted)]
+        rows = [row for row in rows if says(shown(row.cells[columns.index(column)].raw), wanted)]
     return len(rows)
 
 

@@ -113,7 +113,7 @@ class Snapshot:
 class Drafted(Snapshot):
     """The working tree as it would be with these files written. Commands see all of it committed, in a copy."""
 
-    def __init__(self, session: "Session", files: Mapping[str, bytes]) -> None:
+    def __init__(self, session: "Session", files: Mapping[str, bytes | None]) -> None:
         super().__init__(session, session.subject.commit, DraftTree(session.subject.tree, files))
         self.files = dict(files)
 

@@ -12,6 +12,8 @@ from tallymark.model.findings import Refusal
 from tallymark.model.record import Reference
 from tallymark.reading import files
 
+_LOG4BRAINS = "l4b-static/"
+
 
 def read_targets(snapshot: Snapshot) -> dict[Reference, Target]:
     """A link that climbs out of the repository has no target."""
@@ -50,6 +52,9 @@ class _Finder:
         if resolved is None or tree.is_submodule(resolved):
             return Target(path)
         if resolved not in tree.files:
+            is_a_page = resolved.endswith(".html") and f"{resolved.removesuffix('.html')}.md" in tree.files
+            if is_a_page or resolved.startswith(_LOG4BRAINS):
+                return Target(resolved, generated=True)
             if resolved not in tree.folders:
                 similar, untracked = self._spellings.get(_loosely(resolved)), resolved in tree.untracked
                 return Target(resolved, exists=False, similar=similar, untracked=untracked)

@@ -119,7 +119,7 @@ def merge_sequences(repository: Repository, scratch: Path, versions: Clash) -> I
 
 def stage(repository: Repository, paths: Sequence[str]) -> None:
     if paths:
-        repository.git.run("update-index", "--add", "-z", "--stdin", stdin=paths)
+        repository.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=paths)
 
 
 def unstaged(repository: Repository) -> set[str]:

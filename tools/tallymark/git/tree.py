@@ -187,7 +187,8 @@ class WorkingTree(Tree):
             return
         on_disk = self._root / path
         if on_disk.is_dir():
-            found = [name for name in self.untracked if name.startswith(f"{path}/") and is_markdown(name)]
+            prefix = "" if path == "." else f"{path}/"
+            found = [name for name in self.untracked if name.startswith(prefix) and is_markdown(name)]
         else:  # The listing has the exact letter case, on any file system.
             found = [path] if os.path.lexists(on_disk) and on_disk.name in os.listdir(on_disk.parent) else []
         for name in found:
@@ -229,16 +230,19 @@ class WorkingTree(Tree):
 
 
 class DraftTree(Tree):
-    """A tree with other contents for some files, or with more files."""
+    """A tree with other contents for some files, or with more files. None removes one."""
 
-    def __init__(self, under: Tree, contents: Mapping[str, bytes]) -> None:
+    def __init__(self, under: Tree, contents: Mapping[str, bytes | None]) -> None:
         super().__init__(under.repository, {})
-        self._under, self._drafts = under, dict(contents)
+        self._under, self._drafts = under, {path: data for path, data in contents.items() if data is not None}
+        self._removed = contents.keys() - self._drafts.keys()
         self._take_over()
 
     def _take_over(self) -> None:
         self.files = self._under.files | dict.fromkeys(self._drafts, Blob(_PLAIN, ""))
-        self.uncommitted = self._under.uncommitted | self._drafts.keys()
+        for path in self._removed:
+            self.files.pop(path, None)
+        self.uncommitted = self._under.uncommitted | self._drafts.keys() | self._removed
         self.untracked = self._under.untracked - self._drafts.keys()
         vars(self).pop("folders", None)
 

@@ -25,7 +25,8 @@ class Cards:
             self._by_key[holder.key].append(holder)
         self._newer: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
         self._older: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
-        for end in sorted(record.relation_ends, key=lambda end: (end.standing != "prose", _WEIGHT[end.relation])):
+        ends = (end for end in record.relation_ends if end.standing != "hint")
+        for end in sorted(ends, key=lambda end: (end.standing != "prose", _WEIGHT[end.relation])):
             newer, older = end.pair
             if newer != older and end.other and (end.standing != "prose" or key_of(end.other) in record.defined):
                 self._newer[older][newer] = self._older[newer][older] = end
@@ -74,14 +75,23 @@ class Cards:
     def text(self, holder: Holder) -> str:
         """What stands under an entry's heading, or a line for each cell of a row."""
         source = self._record.documents[holder.place.path].source
+        if isinstance(holder, Entry) and holder.form == "row":
+            return "\n".join(f"{field.name.upper()}: {field.values[0]}" for field in holder.fields if field.values[0])
         if isinstance(holder, Entry):
-            return source.text[source.line_end(holder.heading.end) : holder.span.end].strip("\n").rstrip()
+            start = source.line_end(holder.heading.end) if holder.heading.level else holder.heading.end
+            front = source.text[: source.line_start(holder.heading.start)] if holder.form == "file" else ""
+            return (
+                (front + source.text[start : holder.span.end].lstrip("*_ " * (holder.form == "lead-in")))
+                .strip("\n")
+                .rstrip()
+            )
         cells = ((column, source.text[start:end]) for column, (start, end) in holder.cells.items() if column != "id")
         return "\n".join(f"{column.upper()}: {text}" for column, text in cells if text)
 
     def _fields(self, holder: Holder) -> dict[str, str]:
         if isinstance(holder, Entry):
-            return {field.name: plain(", ".join(field.values)) for field in holder.fields}
+            indexed = {cell.name: cell.shown for cell in holder.indexed}
+            return indexed | {field.name: plain(", ".join(field.values)) for field in holder.fields}
         text = self._record.documents[holder.place.path].source.text
         return {column: plain(text[start:end].replace("\\|", "|")) for column, (start, end) in holder.cells.items()}
 

@@ -1,85 +1,96 @@
 """One end of a relation, written into an entry or a row."""
 
+import posixpath
 import re
-from itertools import takewhile
-from typing import NamedTuple
+from urllib.parse import quote
 
-from tallymark.mending.literal import in_a_cell
-from tallymark.model.document import Document
+from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_under, written
+from tallymark.mending.literal import in_a_cell, literal, unrelating
 from tallymark.model.findings import Edit
-from tallymark.model.record import BACKWARD, Entry, Record, Relation, Row
+from tallymark.model.ids import ADR
+from tallymark.model.record import Entry, Field, Holder, Record, Row
+from tallymark.model.syntax import BACKWARD, Relation
 
-_FIELD_LINE = re.compile(
-    r" {0,3}(?P<bullet>[-*+] +)?(?:(?P<bold>\*\*|__)[^*:\n]{1,80}?(?P<outside>(?P=bold))? ?:|Status:)"
+_IN_FORCE = re.compile(
+    r"(?i)(?:[^\x00-\x7f\w]+ ?)?[*_`]*(?P<word>accepted|approved|adopted|active|decided|proposed)\b[*_`]*"
 )
-# What a check reads, or where a sentence has no place.
-_NOT_PROSE = {"id", "value", "command", "cross check", "witness", "expect", "needs", "at", "date", "source", "version"}
-_NOT_PROSE |= {"where", "match", "commit", "sha256", "read", "status", "basis", "expires", "outcome", "level"}
 
 
-class FieldStyle(NamedTuple):
-    """`bullet` is for fields that are a list, and `outside` for a colon that stands after the bold."""
-
-    bullet: str = ""
-    bold: str = "**"
-    outside: bool = False
-
-    @staticmethod
-    def at(document: Document, line: int) -> "FieldStyle | None":
-        """That of the field on the line which starts there."""
-        match = _FIELD_LINE.match(document.source.text, line)
-        return match and FieldStyle(match["bullet"] or "", match["bold"] or "**", bool(match["outside"]))
-
-    def line(self, name: str, value: str) -> str:
-        label = f"{self.bold}{name}{self.bold}:" if self.outside else f"{self.bold}{name}:{self.bold}"
-        return f"{self.bullet}{label} {value}".rstrip()
+def name_of(holder: Holder) -> str:
+    """Its id, as a sentence would have it."""
+    if not holder.id.isdigit() or not isinstance(holder, Entry):
+        return holder.id
+    return f"{ADR}-{holder.id}" if holder.form == "file" else f"decision {holder.id}"
 
 
-def _line_under(record: Record, entry: Entry, offset: int, name: str, value: str) -> Edit:
-    """A field under the line that has the offset, in the style of the field that follows."""
-    document = record.documents[entry.place.path]
-    text, at = document.source.text, document.source.line_end(offset)
-    rest = text[at : entry.span.end]
-    following = at + rest.rfind("\n", 0, len(rest) - len(rest.lstrip())) + 1
-    style = FieldStyle.at(document, following) if rest.strip() else None
-    line = (style or FieldStyle()).line(name, value)
-    if not rest.strip():
-        return Edit(document.path, at, at, f"\n{line}")
-    # Text that is no field would run on from the value, so a blank line stands between.
-    return Edit(document.path, following, following, line + ("\n" if style else "\n\n"))
-
-
-def back_pointer(record: Record, older: Entry | Row, relation: Relation, newer: str, because: str) -> list[Edit]:
-    """`because` is one line of Markdown."""
-    name, value = f"{BACKWARD[relation].capitalize()} {newer}", because + ("." if because[-1:].isalnum() else "")
-    return (
-        _in_row(older, name, value)
-        if isinstance(older, Row)
-        else [_line_under(record, older, older.header, name, value)]
+def reference(holder: Holder, path: str) -> str:
+    """Markdown that names it in the file at `path`. An entry that is a file or has no number gets a link."""
+    if not isinstance(holder, Entry) or (holder.form != "file" and not (holder.key.dated and holder.heading.anchor)):
+        return name_of(holder)
+    target = (
+        "" if holder.place.path == path else posixpath.relpath(f"/{holder.place.path}", f"/{posixpath.dirname(path)}")
     )
+    text = holder.heading.text if holder.spelled or holder.key.dated else name_of(holder)
+    text = holder.id if holder.form == "file" and holder.key.dated else text
+    address = re.sub(r"[ ()<>%#?|]", lambda match: quote(match[0]), target)
+    anchor = "" if holder.form == "file" else f"#{holder.heading.anchor}"
+    return f"[{literal(text.replace('[', '(').replace(']', ')'))}]({address}{anchor})"
 
 
-def forward_end(record: Record, newer: Entry | Row, relation: Relation, older: str) -> list[Edit]:
-    name = relation.capitalize()
-    return _in_row(newer, name, older) if isinstance(newer, Row) else [added_field(record, newer, name, older)]
+def back_pointer(record: Record, older: Holder, relation: Relation, newer: Holder, because: str) -> list[Edit]:
+    """`because` is one line of Markdown. A status that says it is in force gives way."""
+    path, because = older.place.path, unrelating(because + ("." if because[-1:].isalnum() else ""))
+    name = f"{BACKWARD[relation].capitalize()} {reference(newer, path)}"
+    if isinstance(older, Row):
+        return _in_row(older, name, because)
+    status, text = older.field("status"), record.documents[path].source.text
+    live = status and relation == "supersedes" and _IN_FORCE.match(text, *written(record, older, status))
+    is_all = bool(status and live and not text[live.end() : written(record, older, status).end].strip(". "))
+    sentence = f"{name}: {because}" if because else name
+    if status and live and is_all and status.form != "yaml" and (older.form != "heading" or status.form == "section"):
+        sentence = sentence if live["word"][0].isupper() else sentence[0].lower() + sentence[1:]
+        return [Edit(path, *written(record, older, status), in_a_cell(sentence) if status.form == "cell" else sentence)]
+    if status and _has_paragraphs(status):
+        start, end = status.spans[0]
+        at = record.documents[path].source.line_start(start)
+        return [
+            Edit(path, at, at, f"{sentence}\n\n") if relation != "amends" else Edit(path, end, end, f"\n\n{sentence}")
+        ]
+    edits = [line_under(record, older, older.header, name, because)]
+    if status and live:
+        word = "Superseded" if live["word"][0].isupper() else "superseded"
+        word += (
+            f" by {name_of(newer)}" if status.form == "yaml" and is_all else "" if is_all else f"; was {live['word']}"
+        )
+        edits = [
+            Edit(path, *live.span("word"), word),
+            *(edits if because or status.form != "yaml" or not is_all else ()),
+        ]
+    return edits
 
 
-def added_field(record: Record, entry: Entry, name: str, value: str) -> Edit:
-    """It goes under the pointers that open the entry."""
-    pointers = takewhile(
-        lambda field: field.name.startswith(tuple(BACKWARD.values())),
-        (field for field in entry.fields if not field.in_yaml),
-    )
-    return _line_under(
-        record, entry, max((field.spans[-1].end for field in pointers), default=entry.header), name, value
-    )
+def _has_paragraphs(status: Field) -> bool:
+    """Whether it is a section, other than `## Status: accepted`."""
+    return status.form == "section" and status.spans[0].start > status.label.end + 1
+
+
+def forward_end(record: Record, newer: Holder, relation: Relation, older: Holder) -> list[Edit]:
+    name, path = relation.capitalize(), newer.place.path
+    if isinstance(newer, Row):
+        return _in_row(newer, name, reference(older, path))
+    if (status := newer.field("status")) and _has_paragraphs(status):
+        return [Edit(path, status.spans[0].end, status.spans[0].end, f"\n\n{name} {reference(older, path)}")]
+    if (field := newer.field(relation)) and field.shown[0].lower().strip(". ") in ("none", "n/a", "-", "—", "nothing"):
+        said = name_of(older) if field.form == "yaml" else reference(older, path)
+        return [Edit(path, *written(record, newer, field), in_a_cell(said) if field.form == "cell" else said)]
+    return [added_field(record, newer, name, reference(older, path))]
 
 
 def _in_row(row: Row, name: str, value: str) -> list[Edit]:
     """At the start of the row's longest cell of prose."""
-    cells = [span for column, span in row.cells.items() if column not in _NOT_PROSE]
+    cells = [span for column, span in row.cells.items() if column not in NOT_PROSE]
     if not cells:
         return []
     start, end = max(cells, key=lambda span: span.end - span.start)
-    sentence = FieldStyle().line(name, value if value.endswith((".", "!", "?")) else f"{value}.")
+    sentence = FieldStyle().statement(name, value + "." * (value[-1:] not in ".!?"))
     return [Edit(row.place.path, start, start, in_a_cell(sentence) + " " * (end > start))]

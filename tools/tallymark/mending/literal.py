@@ -1,6 +1,10 @@
 """Markdown that shows some text, and means nothing else."""
 
+import json
 import re
+from collections.abc import Iterable
+
+from tallymark.model.syntax import VERB
 
 _CODE = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
 _ESCAPE = r"\\[^\w\s]"
@@ -41,15 +45,34 @@ def inline(text: str) -> str:
     return escaped(one_line(text), rf"{_TAG}|\\$|`|{_FIELD}", kept=rf"{_ESCAPE}|{_CODE}")
 
 
+def unrelating(markdown: str) -> str:
+    """In quotes, if it could be read as the end of a relation."""
+    verb = re.search(rf"(?<![^\W_]){VERB.pattern}", markdown)
+    names_one = verb and re.search(r"[0-9]|\]\(", markdown[verb.end() :])
+    return '"{}"'.format(re.sub('["“”]', "'", markdown)) if names_one else markdown
+
+
 def in_a_cell(markdown: str) -> str:
     return markdown.replace("|", "\\|")
 
 
-def prose(text: str) -> str:
-    """Paragraphs, lists and closed code blocks as they are, with no heading, field, HTML or link definition."""
+def in_yaml(text: str) -> str:
+    line = one_line(text)
+    return line if re.fullmatch(r"\w[\w .,;()/-]*", line) else json.dumps(line, ensure_ascii=False)
+
+
+def prose(text: str, fields: Iterable[str] = ("status",)) -> str:
+    """Paragraphs, lists and closed code blocks as they are, with no heading, field, HTML or link definition.
+
+    A line such as `Cause: the clock` stays as it is, unless it has the folded name of one of these `fields`.
+    """
+    names = "|".join(re.escape(name).replace(r"\ ", "[-_ ]") for name in fields)
+    text = re.compile(
+        rf"(?P<kept>{_FENCE}|{_INDENTED})|{_LINE_START}[*_]{{0,2}}(?i:{names})(?=:|\.(?:\*\*|__))", re.MULTILINE
+    ).sub(lambda match: match["kept"] or f"{match[0]}\\", text)
     return escaped(
         text,
-        rf"{_TAG}|{_LINE_START}(?:{_STRUCTURE}|{_FIELD})|(?<=^[Ss]tatus):",
+        rf"{_TAG}|{_LINE_START}(?:{_STRUCTURE}|{_FIELD})",
         kept=rf"{_FENCE}|{_INDENTED}|{_ESCAPE}|{_CODE}",
     )
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from tallymark.model.findings import Place
-from tallymark.model.record import Relation
+from tallymark.model.syntax import Relation
 
 
 class Tie(NamedTuple):

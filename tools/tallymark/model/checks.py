@@ -13,7 +13,9 @@ RULES = {
     "claim": ("claim",),
     "invariant": ("invariant",),
     "marker": ("marker",),
+    "unbound-count": ("unbound-count",),
     "evidence": ("evidence",),
+    "fields": ("fields",),
     "numbering": ("numbering",),
     "reference": ("reference",),
     "supersede": ("supersede",),
@@ -29,7 +31,9 @@ SUMMARIES = {
     "claim": "A DERIVED row's command prints its VALUE",
     "invariant": "An INVARIANTS row's command exits with its EXPECT",
     "marker": "A marked value in prose is what its claim or pin gives",
+    "unbound-count": "A count of a watched noun has a marker",
     "evidence": "An ASSERTED row has a date and a source",
+    "fields": "An entry has the fields that its series needs, with allowed values",
     "numbering": "No id is used twice, and no series of entries has a gap",
     "reference": "Each id that a document mentions exists",
     "supersede": "Both ends of a correction exist and name each other",
@@ -42,12 +46,13 @@ SUMMARIES = {
 FLAGS = {
     "--amend": ("supersede",),
     "--citations": ("citation",),
+    "--index": ("required-fields",),
     "--links": ("link",),
     "--sections": ("required-sections",),
     "--secrets": ("disclosure",),
     "--extlinks": ("external-link", "page-pin"),
 }
-NOT_BUILT = ("fields", "unbound-count", "seal", "disclosure", "receipt")
+NOT_BUILT = ("seal", "disclosure", "receipt")
 
 
 def not_built(rule: str) -> Refusal:

@@ -1,8 +1,8 @@
 """One Markdown file, parsed. Offsets count characters in its text, which has no BOM and only LF line ends."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -115,6 +115,7 @@ class Document:
     That is code blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So one search
     of `prose` finds words at their true offsets. `blocks` are its paragraphs, headings and cells.
     `open_html` has the offset of each HTML block that is never closed, and what would close it.
+    `front_matter` is the YAML between the two lines of `---` that open a file.
     """
 
     source: Source
@@ -128,6 +129,7 @@ class Document:
     links: tuple[Link, ...] = ()
     anchors: frozenset[str] = frozenset()
     open_html: tuple[tuple[int, str], ...] = ()
+    front_matter: Span | None = None
 
     @property
     def path(self) -> str:
@@ -136,6 +138,18 @@ class Document:
     def heading_before(self, offset: int) -> Heading | None:
         index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
         return self.headings[index - 1] if index else None
+
+    def headings_in(self, span: Span) -> Sequence[Heading]:
+        first, last = (bisect_left(self.headings, at, key=lambda heading: heading.start) for at in span)
+        return self.headings[first:last]
+
+    def links_in(self, span: Span) -> Iterator[Link]:
+        first, last = (bisect_left(self.link_spans, (at, -1)) for at in span)
+        return iter(self.links[first:last])
+
+    def tables_in(self, span: Span) -> Sequence[Table]:
+        first, last = (bisect_left(self.tables, at, key=lambda table: table.span.start) for at in span)
+        return self.tables[first:last]
 
     @cached_property
     def fence_spans(self) -> list[Span]:
@@ -148,3 +162,6 @@ class Document:
     def is_hidden(self, offset: int) -> bool:
         """Whether the offset is in a code fence or a comment."""
         return bool(span_at(self.fence_spans, offset) or span_at(self.comments, offset))
+
+    def in_front_matter(self, offset: int) -> bool:
+        return self.front_matter is not None and offset < self.front_matter.end

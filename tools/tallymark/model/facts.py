@@ -30,7 +30,10 @@ Outcome = Output | Refusal
 
 
 class Target(NamedTuple):
-    """What a relative link leads to. `anchors` is None where anchors cannot be known, and `lines` for a folder."""
+    """What a relative link leads to. `anchors` is None where anchors cannot be known, and `lines` for a folder.
+
+    It is `generated` where only a site that is built from the files has it.
+    """
 
     path: str
     exists: bool = True
@@ -39,6 +42,7 @@ class Target(NamedTuple):
     lines: int | None = None
     similar: str | None = None
     untracked: bool = False
+    generated: bool = False
 
 
 CommitState = Literal["found", "topic", "unpushed", "ambiguous", "missing"]

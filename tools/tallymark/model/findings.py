@@ -48,7 +48,7 @@ class Finding:
     """One thing that is false, unconfirmed, left out or worth knowing.
 
     `expected` is what the record says, `actual` is what was found, and `source` is the line at `place`.
-    `edits` are what `fix` would write.
+    `edits` are what `fix` would write. `about` tells it from others of its rule, id and path, for `accept`.
     """
 
     rule: str
@@ -62,6 +62,7 @@ class Finding:
     related: tuple[Place, ...] = ()
     source: str | None = None
     edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
+    about: str | None = None
 
     @property
     def subject(self) -> str:

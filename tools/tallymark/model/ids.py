@@ -1,15 +1,23 @@
-"""Ids such as `E11b` and `DRV-02`."""
+"""Ids such as `E11b`, `DRV-02`, `0012` and `20260301-use-queues`."""
 
 import re
+import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
 ID = r"[A-Z]{1,32}-?[0-9]{1,64}(?:[a-z]|-[A-Z])?(?![^\W_])"
-_PARTS = re.compile(r"([A-Z]{1,32})-?([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
+# The series of an entry whose id has no letters.
+ADR = "ADR"
+DAY = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
+_PARTS = re.compile(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
+_STAMPED = re.compile(rf"(?:([A-Z]{{1,32}})-?)?(?:{DAY}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})")
 
 
 class Key(NamedTuple):
-    """What makes two spellings one id: `D-012` is `D12`. A row's free-form id is a series with no number."""
+    """What makes two spellings one id: `D-012` is `D12`, and `0012` is `ADR-12`.
+
+    An id that starts with a date has no number, and all of it for a letter. A row's free-form id is a series.
+    """
 
     series: str
     number: int = -1
@@ -19,13 +27,25 @@ class Key(NamedTuple):
     def numbered(self) -> bool:
         return self.number >= 0
 
+    @property
+    def dated(self) -> bool:
+        return self.number < 0 and bool(self.letter)
+
 
 @lru_cache(maxsize=1 << 16)
 def key_of(id: str) -> Key:
+    if stamp := _STAMPED.match(id):
+        return Key(stamp[1] or ADR, letter=unicodedata.normalize("NFC", id).casefold())
     parts = _PARTS.fullmatch(id)
     if not parts:
         return Key(id)
-    return Key(parts[1], int(parts[2]), (parts[3] or parts[4] or "").lower())
+    return Key(parts[1] or ADR, int(parts[2]), (parts[3] or parts[4] or "").lower())
+
+
+def key_of_typed(id: str) -> Key:
+    """What a user means by `e5`, `adr 12` or `decision 12`."""
+    id = re.sub(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#", "", id.strip())
+    return key_of(re.sub("^[A-Za-z]+(?=-?[0-9])", lambda match: match[0].upper(), id))
 
 
 def series_of(name: str) -> str:

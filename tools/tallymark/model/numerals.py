@@ -17,6 +17,8 @@ _UNIT = "|".join(_UNITS[1:])
 _TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{_UNIT}))?|{'|'.join(_TEENS)}|{_UNIT})"
 _TO_999 = rf"(?:(?:a|{_TO_99}) hundred(?:(?: and)? {_TO_99})?|{_TO_99})"
 _WORDS = rf"(?:(?:a|{_TO_999}) (?:million|thousand)(?:,? | and |$))*(?:{_TO_999})?|zero|none|no"
+# Any word that a number can end in.
+NUMBER_WORD = "|".join([*_WORTH, "hundred", *_SCALES])
 _ENDS_IN_WORDS = rf"(?<![\w-])(?=\w)(?:{_WORDS})$"
 _ENDS_IN_DIGITS = r"(?:(?<![\w%])[-−])?(?:(?<![\w.])|(?<=\bv))(?:\.?[0-9]+(?:[.,\u00a0\u2009\u202f][0-9]+)*)(?= ?%?$)"
 

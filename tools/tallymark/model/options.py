@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from tallymark.model import limits
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.push import Push
 
 Network = Literal["offline", "default", "online"]
@@ -54,17 +54,48 @@ class Options:
             seconds(str(self.timeout))
 
 
+class FieldRule(NamedTuple):
+    """`name` is folded, and `label` as it was typed. With no `allowed` values, any will do. `first` is an id."""
+
+    series: str
+    name: str
+    label: str
+    allowed: tuple[str, ...]
+    first: str | None
+    place: Place
+
+
+class Accepted(NamedTuple):
+    """An item of `accept`. `times` is the most findings that it covers. `removal` takes it out of the file."""
+
+    rule: str
+    id: str | None
+    path: str | None
+    about: str | None
+    times: int | None
+    reason: str
+    place: Place
+    removal: Edit | None = None
+
+    def __str__(self) -> str:
+        parts = (self.rule, self.id, self.path and f"in {self.path}", self.about and f"about {self.about}")
+        return " ".join(filter(None, parts))
+
+
 @dataclass(frozen=True)
 class Config:
-    """`accept` has each item as text. `unenforced` has the settings that ask for a check which this version lacks."""
+    """`unenforced` has the settings that ask for a check which this version lacks. `text` is the file's."""
 
     entries: Mapping[str, Place | None] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
     repositories: Mapping[str, str] = field(default_factory=dict)
     timeout: float = 60
     append_only: Mode = "ids"
-    accept: tuple[str, ...] = ()
+    watch: tuple[str, ...] = ()
+    fields: tuple[FieldRule, ...] = ()
+    accept: tuple[Accepted, ...] = ()
     unenforced: Mapping[str, Place] = field(default_factory=dict)
+    text: str = ""
 
 
 def seconds(text: str, place: Place | None = None) -> float:

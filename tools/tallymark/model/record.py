@@ -1,32 +1,53 @@
 """The record: all that the files claim, with the place of each claim."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Document, Heading, Span, Table
 from tallymark.model.findings import Finding, Place, Refusal
-from tallymark.model.ids import Key, key_of
+from tallymark.model.ids import Key, key_of, key_of_typed
 from tallymark.model.options import Config
+from tallymark.model.syntax import Relation
+
+FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
+Form = Literal["heading", "lead-in", "row", "file"]
 
 
 class Field(NamedTuple):
     """A field of an entry's header: its folded name, and one value, or one for each item of a YAML list.
 
-    `label` is where the name is written.
+    `label` is where the name is written, which for a cell may be the head of its column.
     """
 
     name: str
     label: Span
     values: tuple[str, ...]
     spans: tuple[Span, ...]
-    in_yaml: bool = False
+    form: FieldForm
+    render: Callable[[str], str]
+
+    @property
+    def shown(self) -> tuple[str, ...]:
+        """The values as a reader sees them, with their line ends. Few are ever asked for."""
+        return tuple(map(self.render, self.values))
+
+
+class Value(NamedTuple):
+    """One value of a field, as a reader sees it."""
+
+    name: str
+    shown: str
+    place: Place
 
 
 class Entry(NamedTuple):
-    """`header` is where what opens it ends: its heading, or the YAML block under that."""
+    """`heading` is what opens it, also where that is a bold lead-in or a cell, and `spelled` is its id or date there.
+
+    `header` is where a field can be added. `indexed` are its cells in an Index table. `form` is for writers.
+    """
 
     id: str
     key: Key
@@ -37,10 +58,30 @@ class Entry(NamedTuple):
     title: str
     heading: Heading
     header: int
+    spelled: str
+    form: Form
+    indexed: tuple[Value, ...] = ()
+
+    def field(self, name: str) -> Field | None:
+        return next((field for field in self.fields if field.name == name), None)
+
+    def shown(self, name: str) -> list[str]:
+        """The values of the field with this folded name, also from an Index table."""
+        own = (text for field in self.fields if field.name == name for text in field.shown)
+        return [*own, *(cell.shown for cell in self.indexed if cell.name == name)]
+
+    @property
+    def status(self) -> str:
+        """Its first word, in lower case."""
+        word = (field := self.field("status")) and re.search(r"[^\W\d_]+", field.shown[0])
+        return word[0].lower() if word else ""
 
 
 class Row(NamedTuple):
-    """A table row with an id. `cells` go by their columns' folded names, and `checked` is for a known table."""
+    """A table row with an id. `cells` go by their columns' folded names, and `checked` is for a known table.
+
+    An index line is `in_index` where its table stands under a heading such as `## Index`.
+    """
 
     id: str
     key: Key
@@ -49,6 +90,7 @@ class Row(NamedTuple):
     cells: Mapping[str, Span]
     checked: bool
     is_index_line: bool
+    in_index: bool = False
 
 
 Holder = Entry | Row
@@ -173,23 +215,24 @@ class Hash(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A mention of an id of a known series."""
+    """A mention of an id of a known series. It is not `sure` where it may be another record's, or no id."""
 
     id: str
     key: Key
     place: Place
     retired: bool
+    sure: bool = True
 
 
-Relation = Literal["amends", "supersedes", "retracts"]
-BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
-Standing = Literal["stated", "prose", "index"]
+# A `hint` is a word of correction near the other's id. It only shows that an end is not silent.
+Standing = Literal["stated", "prose", "index", "hint"]
 
 
 class RelationEnd(NamedTuple):
     """`holder` says that it corrects `other` (forward) or is corrected by it. `other` is empty if no id follows.
 
-    `span` runs from the verb to the end of what is said with it.
+    `span` runs from the verb to the end of what is said with it. It is `vague` where it replaces some thing of the
+    older one, which may be all of it. It is `direct` where the holder is plainly the subject of a sentence in prose.
     """
 
     holder: str
@@ -199,6 +242,8 @@ class RelationEnd(NamedTuple):
     standing: Standing
     place: Place
     span: Span
+    vague: bool = False
+    direct: bool = False
 
     @property
     def pair(self) -> tuple[Key, Key]:
@@ -243,7 +288,14 @@ class Problem(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
+    """`origins` are the files and folders that the entries are taken from. `unread` are ids in files of other types.
+
+    `front_files` are the record files and README.md.
+    """
+
     config: Config
+    origins: tuple[str, ...]
+    unread: frozenset[Key]
     documents: Mapping[str, Document]
     record_files: tuple[str, ...]
     entry_files: tuple[str, ...]
@@ -261,6 +313,7 @@ class Record:
     markers: tuple[Marker, ...]
     links: tuple[Reference, ...]
     external_links: tuple[Reference, ...]
+    front_files: tuple[str, ...]
     sections: tuple[Sections, ...]
     problems: tuple[Problem, ...]
 
@@ -281,10 +334,13 @@ class Record:
 
     def holder(self, typed: str) -> Entry | Row:
         """The entry or row that a user means by `E5`, `e5` or `E-05`."""
-        spellings = (typed, re.sub("^[A-Za-z]+", lambda match: match[0].upper(), typed.strip()))
-        if found := next((self.defined[key] for key in map(key_of, spellings) if key in self.defined), None):
+        keys = (key_of(typed), key_of_typed(typed), Key(typed))
+        if found := next((self.defined[key] for key in keys if key in self.defined), None):
             return found
-        last = self.highest.get(key_of(spellings[1]).series)
+        starts = [key for key in self.by_key if keys[1].dated and key.letter.startswith(keys[1].letter)]
+        if len(starts) == 1:
+            return self.defined[starts[0]]
+        last = self.highest.get(keys[1].series) if keys[1].numbered else None
         hint = f"the series ends at {last.id}" if last else "`tallymark list` shows the entries"
         raise Refusal(f"no entry or row has the id `{typed}`", hint)
 
@@ -294,7 +350,22 @@ class Record:
     def title_of(self, entry: Entry) -> str:
         """The title as Markdown, without its comments."""
         heading = self.documents[entry.place.path].source.text[entry.heading.start : entry.heading.end]
-        return " ".join(re.sub("<!--.*?-->", "", heading.partition(entry.id)[2]).lstrip(" .:-–—").split())
+        if entry.form == "row" or not heading:
+            return entry.title
+        before, _, after = re.sub("<!--.*?-->", "", heading).partition(entry.spelled or "\0")
+        if re.search(r"[^\W_]", before) and not re.search(r"[^\W_]", after):
+            after = before.rstrip(" ([–—·-") if entry.spelled else before
+        return " ".join(re.sub(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?", "", after).split())
+
+    def values(self, entry: Entry) -> list[Value]:
+        """Those of its own fields, and of its line in an Index table."""
+        document = self.documents[entry.place.path]
+        own = (
+            Value(field.name, text, document.source.place(span.start + (document.prose[span.start] == " ")))
+            for field in entry.fields
+            for text, span in zip(field.shown, field.spans, strict=True)
+        )
+        return [*own, *entry.indexed]
 
     def text_of(self, holder: Entry | Row) -> str:
         return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]
@@ -305,6 +376,13 @@ class Record:
         entries: dict[Key, list[Entry]] = {}
         for entry in self.entries:
             entries.setdefault(entry.key, []).append(entry)
+        return entries
+
+    @cached_property
+    def entries_in(self) -> Mapping[str, Sequence[Entry]]:
+        entries: dict[str, list[Entry]] = {}
+        for entry in self.entries:
+            entries.setdefault(entry.place.path, []).append(entry)
         return entries
 
     @cached_property

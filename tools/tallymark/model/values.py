@@ -10,6 +10,8 @@ from typing import NamedTuple
 _GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
 _THOUSANDS = re.compile(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
+_CLAUSE_END = re.compile(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
+_ADORNMENT = re.compile(r"^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
 _COMPARISONS = {
     ">=": operator.ge,
     "≥": operator.ge,
@@ -81,6 +83,8 @@ _DATES = (
     rf"{_DAY}[-/.](?P<month>[0-9]{{1,2}})[-/.]{_YEAR}",
     rf"(?P<month>[0-9]{{1,2}})[-/.]{_DAY}[-/.]{_YEAR}",
 )
+# The shape of a date in any of those spellings, for a larger pattern.
+DATE = "(?i:{})".format("|".join(re.sub(r"\?P<\w+>", "?:", one) for one in _DATES))
 
 
 def has_date(text: str) -> bool:
@@ -97,3 +101,17 @@ def date_in(text: str) -> date | None:
                     int(match["year"]), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(match["day"])
                 )
     return None
+
+
+def first_clause(field_value: str) -> str:
+    """`high`, of `high, and costly`."""
+    return _CLAUSE_END.split(field_value, maxsplit=1)[0].strip()
+
+
+def says(shown: str, wanted: str) -> bool:
+    """Whether a field's first clause is this value. `✅ Superseded by ADR 5` is also `superseded`.
+
+    A line that goes on in lower case may or may not belong to the value, so both readings count.
+    """
+    clauses = {first_clause(text).casefold() for text in (shown.replace("\n", " "), shown.partition("\n")[0])}
+    return wanted.removesuffix(".").casefold() in {*clauses, *(_ADORNMENT.sub("", clause) for clause in clauses)}

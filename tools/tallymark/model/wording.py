@@ -1,5 +1,6 @@
-"""Pieces of the sentences that findings are made of."""
+"""Pieces of the sentences that findings are made of, and the form in which names compare."""
 
+import re
 from collections.abc import Iterable
 
 # A guess compares with every known word, so a rule that fails all over makes only its first few.
@@ -38,3 +39,13 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A clause to end a message with, or nothing when no known word is near."""
     match = nearest(word, known)
     return f"; did you mean `{match}`?" if match else ""
+
+
+def as_typed(text: str) -> str:
+    """Text of the same length, with a plain space or hyphen for each one that only looks the same."""
+    return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
+
+
+def folded(name: str) -> str:
+    """The form in which names of fields and columns compare."""
+    return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()

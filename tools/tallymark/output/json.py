@@ -41,6 +41,7 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "column": finding.column,
         "message": finding.message,
         "hint": finding.hint,
+        "about": finding.about,
         "expected": finding.expected,
         "actual": finding.actual,
         "related": [{"path": place.path, "line": place.line} for place in finding.related],

@@ -22,7 +22,9 @@ _ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "b
 _QUOTE = re.compile(r" {0,3}>[ \t]?")
 PIPE = re.compile(r"(?<!\\)\|")
 _INDENT = re.compile(r"[ \t]*")
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:#(?!#).*\n|\n)*+[\w-]+:.*\n(?:(?!##).*\n)*?(?:---|\.\.\.)[ \t]*\n")
+_FRONT_MATTER = re.compile(
+    r"---[ \t]*\n((?:#(?!#).*\n|[ \t]*\n)*+[\"']?[\w -]+[\"']?:.*\n(?:(?!##).*\n)*?)(?:---|\.\.\.)[ \t]*\n"
+)
 
 
 @dataclass(slots=True)
@@ -48,7 +50,9 @@ class Blocks:
         state = _State()
         state.found = self
         state.process(source.text)
+        self.front_matter: Span | None = None
         if front_matter := _FRONT_MATTER.match(source.text):
+            self.front_matter = Span(*front_matter.span(1))
             state.cursor = front_matter.end()
         _PARSER.parse(state)
         self.env = state.env

@@ -1,19 +1,25 @@
 """tallymark.yaml."""
 
 import posixpath
+import re
+from collections.abc import Iterator
 
 from tallymark.git.tree import Tree
 from tallymark.model.addresses import is_fetchable, without_credentials
+from tallymark.model.checks import RULES
 from tallymark.model.document import Source
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.findings import Edit, Place, Refusal
+from tallymark.model.ids import key_of, key_of_typed, series_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.options import MODES, Config, Mode, seconds
-from tallymark.model.wording import did_you_mean
+from tallymark.model.options import MODES, Accepted, Config, FieldRule, Mode, seconds
+from tallymark.model.values import first_clause
+from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
 
-_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout", "append-only")
-_RESERVED = ("watch", "fields", "accept", "disclosure", "agents")
+_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout", "append-only", "watch", "fields", "accept")
+_RESERVED = ("disclosure", "agents")
+_ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 
 
 def read_config(tree: Tree) -> Config:
@@ -22,13 +28,14 @@ def read_config(tree: Tree) -> Config:
         if "tallymark.yml" in tree.files:
             raise Refusal("tallymark.yml is not read", f"rename it to {SETTINGS}", Place("tallymark.yml"))
         return Config()
-    return _Settings(Source(SETTINGS, strict_text(SETTINGS, tree.read(tree.locate(SETTINGS))))).config()
+    source = Source(SETTINGS, strict_text(SETTINGS, tree.read(tree.locate(SETTINGS))))
+    return _Settings(source, tree.is_plain(SETTINGS)).config()
 
 
 def inside_repository(path: str, place: Place | None = None) -> str:
     """A path of the entries, in git's form."""
     normal = posixpath.normpath(path.replace("\\", "/").lstrip("/"))
-    if normal.split("/")[0] in (".", ".."):
+    if normal.split("/")[0] == "..":
         raise Refusal(f"the entries `{path}` are not a file or folder inside the repository", "name one that is", place)
     return normal
 
@@ -37,15 +44,9 @@ def _items(node: Node | None) -> list[Node]:
     return [] if node is None else node.value if isinstance(node.value, list) else [node]
 
 
-def _in_words(node: Node) -> str:
-    if isinstance(node.value, dict):
-        return ", ".join(f"{key}: {_in_words(pair.node)}" for key, pair in sorted(node.value.items()))
-    return node.value if isinstance(node.value, str) else ", ".join(map(_in_words, node.value))
-
-
 class _Settings:
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, is_plain: bool) -> None:
+        self._source, self._is_plain = source, is_plain
         self._pairs = self._mapping(SETTINGS, read_yaml(source))
 
     def config(self) -> Config:
@@ -57,14 +58,17 @@ class _Settings:
             if key not in known:
                 place, hint = self._source.place(pair.key.start), f"the keys are {', '.join(_ENFORCED)}"
                 raise Refusal(f"unknown key `{key}`{did_you_mean(key, known)}", hint, place)
-        timeout, accept = self._node("timeout"), self._node("accept")
+        timeout = self._node("timeout")
         return Config(
             entries={inside_repository(path, place): place for path, place in self._list("entries")},
             exclude=tuple(pattern for pattern, _ in self._list("exclude")),
             repositories=self._repositories(),
             timeout=seconds(self._text("timeout", timeout), self._place(timeout)) if timeout else Config.timeout,
             append_only=self._mode(),
-            accept=tuple(_in_words(item) for item in _items(accept)),
+            watch=tuple(self._nouns()),
+            fields=tuple(self._field_rules()),
+            accept=tuple(map(self._accepted, _items(self._node("accept")))),
+            text=self._source.text,
             unenforced={
                 key: self._source.place(pair.key.start)
                 for key, pair in self._pairs.items()
@@ -109,3 +113,82 @@ class _Settings:
                 message = f"`{without_credentials(addresses[name])}` is no https, ssh or file address"
                 raise Refusal(message, "give the address that `git clone` takes", self._place(pair.node))
         return addresses
+
+    def _nouns(self) -> Iterator[str]:
+        for text, place in [] if (node := self._node("watch")) and node.value == "off" else self._list("watch"):
+            for noun in filter(None, map(str.strip, text.split(","))):
+                if not re.fullmatch(r"[^\W\d_][\w' -]{0,79}", noun):
+                    raise Refusal(f"`{noun}` is no noun to watch", "write words, such as `watch: [entries]`", place)
+                yield noun
+
+    def _field_rules(self) -> Iterator[FieldRule]:
+        node = self._node("fields")
+        for series, pair in self._mapping("fields", node).items() if node and node.value != "off" else ():
+            place = self._source.place(pair.key.start)
+            if not re.fullmatch("[A-Za-z]{1,32}-?", series) or not isinstance(pair.node.value, dict):
+                raise Refusal(
+                    f"`{series}` is no series with its fields", "write `fields: {E: {Severity: required}}`", place
+                )
+            rules = dict(pair.node.value)
+            first = self._first(series, rules.pop("from").node) if "from" in rules else None
+            for label, (_, values) in rules.items():
+                if values.value != "required" and not (isinstance(values.value, list) and values.value):
+                    hint = "write `required`, or a list of its values such as `[low, high]`"
+                    raise Refusal(f"`fields` asks nothing that it knows of `{label}`", hint, self._place(values))
+                allowed = () if values.value == "required" else (self._allowed(item) for item in _items(values))
+                yield FieldRule(series_of(series), folded(label), label, tuple(allowed), first, place)
+
+    def _first(self, series: str, node: Node) -> str:
+        text = self._text("from", node)
+        id = f"{series_of(series)}{text}" if text.isdigit() and key_of(text).numbered else text
+        key = key_of_typed(id)
+        if key.series != series_of(series) or not (key.numbered or key.dated):
+            raise Refusal(
+                f"`{text}` is no id of the series {series}",
+                "give the first entry that needs the fields",
+                self._place(node),
+            )
+        return id
+
+    def _allowed(self, node: Node) -> str:
+        if first_clause(text := self._text("fields", node)) != text.removesuffix("."):
+            hint = f"a field is judged by its first clause, so write `{first_clause(text)}`"
+            raise Refusal(f"`{text}` has more than one clause, so nothing can match it", hint, self._place(node))
+        return text
+
+    def _accepted(self, node: Node) -> Accepted:
+        place, example = self._place(node), "write it as `{rule: numbering, id: E16, reason: lost in an import}`"
+        pairs = self._mapping("accept", node)
+        for key, pair in pairs.items():
+            if key not in _ACCEPT_KEYS:
+                hint = f"its keys are {', '.join(_ACCEPT_KEYS)}; a reason with a comma needs quotes"
+                message = f"unknown key `{key}` in `accept`{did_you_mean(key, _ACCEPT_KEYS)}"
+                raise Refusal(message, hint, self._source.place(pair.key.start))
+        said = {
+            key: self._text(key, pair.node).strip()
+            for key, pair in pairs.items()
+            if pair.node.value not in ("", "~", "null")
+        }
+        rule, reason, times = said.get("rule"), said.get("reason"), said.get("times")
+        if not rule or not reason or not (said.get("id") or said.get("path")):
+            lacking = "a rule" if not rule else "a reason" if not reason else "an id or a path"
+            raise Refusal(f"this item of `accept` needs {lacking}", example, place)
+        if rule not in RULES or rule == "published":
+            rules = [name for name in RULES if name != "published"]
+            raise Refusal(
+                f"`{rule}` is no rule that can be accepted{did_you_mean(rule, rules)}",
+                f"those are {', '.join(rules)}",
+                place,
+            )
+        if times is not None and not re.fullmatch("[1-9][0-9]{0,8}", times):
+            raise Refusal(f"`{times}` is no number of times", "write how many findings it covers, such as 1", place)
+        id, path, about = (said.get(key) for key in ("id", "path", "about"))
+        return Accepted(rule, id, path, about, int(times) if times else None, reason, place, self._removal(node, pairs))
+
+    def _removal(self, node: Node, pairs: dict[str, Pair]) -> Edit | None:
+        """For an item that has its lines to itself, in a file that is no symlink."""
+        source, last = self._source, max(pair.node.span.end for pair in pairs.values())
+        start = source.line_start(node.span.start)
+        rest = re.compile(r"(?<=\n)|[ \t}]*(?:#.*)?(?:\n|\Z)").match(source.text, last)
+        is_alone = rest and source.text[start : node.span.start].strip() == "-"
+        return Edit(SETTINGS, start, rest.end(), "") if rest and is_alone and self._is_plain else None

@@ -2,19 +2,14 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from tallymark.model.document import Span, span_at
-from tallymark.model.ids import ID, key_of, prefix_of
+from tallymark.model.document import Document, Source, span_at
+from tallymark.model.ids import ADR, ID, key_of, prefix_of
+from tallymark.reading.names import DECORATION, Named, Names
 
-_DECORATION = r"[ \t*_`\"'\[\]]*+"
-# `D-023-era` and `D3.js` run on, where `E1-E3` is a range.
-WHOLE_ID = rf"(?P<id>{ID})(?!-(?!{ID}|[0-9])[^\W_]|\.[^\W_])"
-_ITEM = re.compile(rf"{_DECORATION}(?:\n{_DECORATION})?{WHOLE_ID}")
-_LEAD = re.compile(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b)")
+_LEAD = re.compile(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))")
 _JOINT = re.compile(
-    rf"{_DECORATION}(?:\([^()]{{0,200}}\){_DECORATION})?(?:\n *+)?"
+    rf"{DECORATION}(?:\([^()]{{0,200}}\){DECORATION})?(?:\n *+)?"
     rf"(?:(?P<range>[-–]|(?<! )—|\.\.\.?|…|to\b|through\b)|[,;/·&+](?:\s*+(?:and|or)\b)?|and\b|or\b)"
 )
 # `E1; E2 still stands`, `E1 - E2 in turn` and `E1, and E2 says why` each list one id.
@@ -25,54 +20,53 @@ _NEW_CLAUSE = re.compile(
 _SHORT_RANGE = re.compile(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
 
 
-class Listed(NamedTuple):
-    id: str
-    offset: int
-
-
 class IdLists:
     """A range stands for its two ends and the ids between them that exist; a gap is for `numbering` to report."""
 
-    def __init__(self, ids: Iterable[str]) -> None:
-        self._spellings = {key_of(id): id for id in ids}
-        self._keys = sorted(key for key in self._spellings if key.numbered)
-        self.series = {key.series for key in self._keys}
+    def __init__(self, names: Names) -> None:
+        self.names = names
+        self._keys = sorted(key for key in names.spellings if key.numbered)
 
-    def _between(self, first: Listed, last: Listed) -> list[Listed]:
+    def _between(self, first: Named, last: Named) -> list[Named]:
         low, high = key_of(first.id), key_of(last.id)
         keys = self._keys[bisect_right(self._keys, low) : bisect_left(self._keys, high)]
-        return [
-            Listed(self._spellings[key], first.offset) for key in keys if low.series == high.series and not key.letter
-        ]
+        inside = (key for key in keys if low.series == high.series and not key.letter)
+        return [first._replace(id=self.names.spellings[key]) for key in inside]
 
     def all_in(self, text: str) -> tuple[str, ...]:
         """The ids of each list in the text."""
-        lists = (self.read(text, match.start(), len(text)) for match in re.finditer(rf"(?<![^\W_]){ID}", text))
-        return tuple(dict.fromkeys(listed.id for found in lists for listed in found))
+        document, starts = Document(Source("", text), text), re.finditer(r"(?<![\w-])\w", text)
+        lists = (self.read(document, match.start(), len(text), ADR) for match in starts)
+        return tuple(dict.fromkeys(named.id for found in lists for named in found))
 
-    def read(self, text: str, start: int, end: int, links: Sequence[Span] = ()) -> list[Listed]:
-        """The list that stands at `start`. An id that opens the text of one of the `links` stands for all of it."""
-        found: list[Listed] = []
+    def read(self, document: Document, start: int, end: int, home: str) -> list[Named]:
+        """The list that stands at `start`. An id that opens the text of a link stands for all of it."""
+        text, found = document.prose, list[Named]()
         joint: re.Match[str] | None = None
         if lead := _LEAD.match(text, start, end):
             start = lead.end()
-        while item := _ITEM.match(text, start, end):
-            listed, start = Listed(item["id"], item.start("id")), item.end()
-            if (
-                joint
-                and (clause := _NEW_CLAUSE.search(text, joint.start(), min(end, start + 20)))
-                and clause.start() < listed.offset
-            ):
+        while named := self.names.at(document, start, end, key_of(found[-1].id).series if found else home):
+            clause = joint and _NEW_CLAUSE.search(text, joint.start(), min(end, named.end + 20))
+            if (clause and clause.start() < named.offset) or (joint and _is_no_item(text, found[-1], named)):
                 break
             if joint and joint["range"]:
-                found += self._between(found[-1], listed)
-            found.append(listed)
-            if short := _SHORT_RANGE.match(text, start, end):
-                last = Listed(prefix_of(listed.id) + short["number"], listed.offset)
-                found += [*self._between(listed, last), last]
+                found += self._between(found[-1], named)
+            found.append(named)
+            start = named.end
+            if key_of(named.id).numbered and (short := _SHORT_RANGE.match(text, start, end)):
+                last = named._replace(id=prefix_of(named.id) + short["number"])
+                found += [*self._between(named, last), last]
                 start = short.end()
-            link = span_at(links, listed.offset)
+            link = span_at(document.link_spans, named.offset)
             if not (joint := _JOINT.match(text, start, end) or (link and _JOINT.match(text, link.end, end))):
                 break
             start = joint.end()
         return found
+
+
+def _is_no_item(text: str, before: Named, named: Named) -> bool:
+    """In `ADR 12 – 3 tiers` and `E4, 2026`, what follows the id is no more of the list."""
+    if not text[named.offset : named.end].isdigit():
+        return False
+    is_spaced_dash = re.search(" [-–] ", text[before.end : named.offset])
+    return bool(is_spaced_dash) or prefix_of(before.id) not in ("", f"{ADR}-", f"{ADR} ", ADR)

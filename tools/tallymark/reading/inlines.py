@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from mistune import InlineParser, InlineState
 from mistune.util import unescape
 
+from tallymark.model.wording import as_typed
+
 Token = dict[str, Any]
 
 _MARKUP = re.compile(r"[*_`\[<&\\\n]")
@@ -103,19 +105,14 @@ def _text(tokens: Iterable[Token]) -> str:
     return "".join(parts)
 
 
-def as_typed(text: str) -> str:
-    """Text of the same length, with a plain space or hyphen for each one that only looks the same."""
-    return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
-
-
 def plain(markdown: str) -> str:
     """The text that a reader sees, on one line."""
     return " ".join(as_typed(rendered(markdown)).split())
 
 
-def folded(name: str) -> str:
-    """The form in which names of fields and columns compare."""
-    return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()
+def shown(markdown: str) -> str:
+    """The text that a reader sees, with the line ends that were typed."""
+    return "\n".join(" ".join(line.split()) for line in as_typed(rendered(markdown)).strip().split("\n"))
 
 
 def slug(text: str) -> str:

@@ -4,14 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
 from tallymark.model.findings import Finding, Place, Status
+from tallymark.model.ids import key_of
 from tallymark.model.options import Config
 from tallymark.model.record import Entry, Problem, Record
 from tallymark.reading import bindings, markdown
 from tallymark.reading.entries import read_entries
+from tallymark.reading.forms.choice import LOOKED_FOR
 from tallymark.reading.hashes import HashReader
 from tallymark.reading.holders import Holders
 from tallymark.reading.idlists import IdLists
+from tallymark.reading.index import with_index
 from tallymark.reading.mentions import MentionReader
+from tallymark.reading.names import Names
 from tallymark.reading.relations import RelationReader
 from tallymark.reading.rows import read_rows
 from tallymark.reading.selection import AGENTS, LEDGER, Parse, read_files
@@ -19,29 +23,42 @@ from tallymark.reading.selection import AGENTS, LEDGER, Parse, read_files
 
 def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False) -> Record:
     """An outline, for a commit that is only compared with, has no other documents, mentions, hashes or links."""
-    documents, record_files, entry_files, file_problems = read_files(tree, config, parse, outline)
-    problems = [*(Problem(finding, ()) for finding in _unenforced(config)), *file_problems]
+    found = read_files(tree, config, parse, outline)
+    documents, record_files, entry_files = found.documents, found.record_files, found.entry_files
+    problems = [*(Problem(finding, ()) for finding in _unenforced(config)), *found.problems]
 
-    entries, entry_problems = read_entries([documents[path] for path in entry_files])
+    named = {rule.name for rule in config.fields}
+    entries, entry_problems = read_entries(
+        [documents[path] for path in entry_files], found.names, found.in_folders, named
+    )
     problems += [*entry_problems, *_without_entries(config, entries, tree)]
     in_entries = Holders(entries)
     for path in entry_files:
-        fields = (field for entry in in_entries.within(path) for field in entry.fields if field.in_yaml)
+        fields = (field for entry in in_entries.within(path) for field in entry.fields if field.form == "yaml")
         if spans := [span for field in fields for span in field.spans]:
             documents[path] = markdown.revealed(documents[path], spans)
 
     entry_series = {entry.key.series for entry in entries}
-    tables = read_rows((documents[path] for path in record_files), entry_series)
-    in_rows, ids = Holders(tables.rows), [row.id for row in tables.rows] + [entry.id for entry in entries]
-    defined = [entry.id for entry in entries] + [row.id for row in tables.rows if not row.is_index_line]
-    lists, mentions = IdLists(ids), MentionReader(defined)
-    relations = RelationReader(in_entries, in_rows, lists, entry_series)
+    tables = read_rows((documents[path] for path in record_files), entries)
+    entries = with_index(entries, tables.rows, documents)
+    in_entries, in_rows = Holders(entries), Holders(tables.rows)
+    defined = [entry.id for entry in entries] + [
+        row.id for row in tables.rows if row.key.numbered and not row.is_index_line
+    ]
+    lists = IdLists(Names(entries, (row.id for row in tables.rows if row.key.numbered)))
+    mentions, relations = (
+        MentionReader(defined, bool(found.names)),
+        RelationReader(in_entries, in_rows, lists, entry_series),
+    )
+    ends = [end for path in record_files for end in relations.read(documents[path])]
     hashes = HashReader(in_entries, in_rows, tables, config.repositories)
     searched = {} if outline else documents
     citing = [path for path in dict.fromkeys([*record_files, tree.resolve("README.md")]) if path in searched]
     agents = documents.get(tree.resolve(AGENTS) or AGENTS)
     return Record(
         config=config,
+        origins=tuple(found.origins),
+        unread=frozenset(key_of(one.id) for one, _ in found.problems if one.id and one.status == "skip"),
         documents=documents,
         record_files=tuple(record_files),
         entry_files=tuple(entry_files),
@@ -59,7 +76,7 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
             for path, document in searched.items()
             for mention in mentions.read(document, sorted(tables.no_mentions.get(path, ())))
         ),
-        relation_ends=tuple(end for path in record_files for end in relations.read(documents[path])),
+        relation_ends=(*ends, *relations.hints(ends, entries, documents)),
         markers=tuple(marker for document in documents.values() for marker in bindings.markers(document)),
         links=tuple(link for document in searched.values() for link in bindings.relative_links(document)),
         external_links=tuple(
@@ -67,6 +84,7 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
             for path, document in searched.items()
             for link in bindings.external_links(document, tables.addresses.get(path, ()), cites=path in citing)
         ),
+        front_files=tuple(citing),
         sections=tuple(bindings.sections(agents) if agents else ()),
         problems=(*problems, *tables.problems),
     )
@@ -82,8 +100,8 @@ def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> It
     """A new LEDGER.md has no entry yet, but one who names another file means it to have some."""
     holding = {entry.place.path for entry in entries}
     for path in config.entries or tree.files.keys() & {LEDGER}:
-        prefix = f"{tree.resolve(path)}/"
+        prefix = f"{tree.resolve(path)}/".lstrip("/")
         if not any(f"{name}/".startswith(prefix) for name in holding):
-            hint = "an entry is a heading with an id, such as `### E1. Title`, `## D-012: Title` or `## E2 - Title`"
+            hint = "an entry is a heading with an id, such as `### E1. Title`" if path == LEDGER else LOOKED_FOR
             status: Status = "note" if path == LEDGER else "fail"
             yield Problem(Finding("format", status, f"{path} has no entry", Place(path), hint=hint), ("*", "entries"))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tallymark.model.document import Document, Heading, Link, Source, Span
+from tallymark.model.wording import as_typed
 from tallymark.reading import inlines
 from tallymark.reading.blocks import Blocks, Leaf
 
@@ -54,7 +55,7 @@ def parse(source: Source) -> Document:
 
 def revealed(document: Document, spans: Iterable[Span]) -> Document:
     """The document with more of its text counted as prose: the values in its entries' YAML headers."""
-    text, prose = inlines.as_typed(document.source.text), document.prose
+    text, prose = as_typed(document.source.text), document.prose
     parts: list[str] = []
     urls, at = [], 0
     for start, end in sorted(spans):
@@ -92,7 +93,7 @@ class _Builder:
             if text[at:start].strip("\n"):
                 self._hidden.append(Span(at, start))
             at = end
-        prose = inlines.as_typed(_blanked(text, self._hidden))
+        prose = as_typed(_blanked(text, self._hidden))
         urls = _bare_urls(prose, 0, len(prose))
         return Document(
             self._source,
@@ -106,6 +107,7 @@ class _Builder:
             links=tuple(sorted([*self._links, *urls], key=lambda link: link.span)),
             anchors=frozenset(self._repeats.keys() | self._html_anchors),
             open_html=tuple(self._open_html),
+            front_matter=self._blocks.front_matter,
         )
 
     def _read_leaf(self, leaf: Leaf) -> None:
@@ -139,7 +141,7 @@ class _Builder:
         parent = len(self._headings) - 1 if self._headings else None
         while parent is not None and self._headings[parent].level >= leaf.level:
             parent = self._headings[parent].parent
-        words, anchor = " ".join(inlines.as_typed(shown).split()), self._anchor(shown)
+        words, anchor = " ".join(as_typed(shown).split()), self._anchor(shown)
         self._headings.append(Heading(leaf.start, leaf.end, leaf.level, words, anchor, leaf.quoted, parent))
 
     def _anchor(self, heading: str) -> str:

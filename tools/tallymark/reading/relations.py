@@ -1,144 +1,218 @@
 """The ends of relations: where an entry or a row says that it corrects another, or is corrected."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 
-from tallymark.model.document import Document, Span, span_at
-from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, Relation, RelationEnd, Row, Standing
-from tallymark.reading.entries import FIELD, VALUE_END
+from tallymark.model.document import Document, Span, span_at, spans_within
+from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
+from tallymark.model.record import Entry, Field, Holder, RelationEnd, Row, Standing
+from tallymark.model.syntax import ASIDE, STEM, VERB, Relation, is_loose, is_relation, relation_of
+from tallymark.reading.fields import VALUE_END
 from tallymark.reading.holders import Holders
-from tallymark.reading.idlists import WHOLE_ID, IdLists, Listed
+from tallymark.reading.idlists import IdLists
+from tallymark.reading.names import Named
+from tallymark.reading.standing import OPENS_A_SENTENCE, Verb, extent, is_direct, is_partial, stand
 
-_RELATIONS: Mapping[str, Relation] = {"a": "amends", "s": "supersedes", "r": "retracts"}
-_ASIDE = r"(?: *+(?:\([^()\n]{0,80}\)|,? ?in (?:part|full),?|(?:on )?[0-9]{4}-[0-9-]{5}))?"
-_VERB = re.compile(
-    r"[AaSsRr](?i:(?:(?<=a)mend|(?<=s)uper[sc]ed|(?<=r)etract)"
-    rf"(?:(?P<forward>e?s)|ed{_ASIDE}[\s*_:-]{{1,20}}by))(?![^\W_]){_ASIDE}(?P<colon>[*_ ]*+:)?"
+_TAIL = re.compile(rf"{ASIDE}(?P<colon>[*_ ]*+[:：])?")
+_COLON = re.compile(r"[*_ ]*+[:：]")
+# A status may say where, with no `by`.
+_SEE = re.compile(r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])")
+_NEGATED = re.compile(
+    r"(?i)(?:\b(?:not|never|no longer|neither|nor|nothing|without)|n['’]t)[*_ \n]+(?:yet |been |\w+ or )*[*_]*\Z"
 )
-_OPENING = r"(?P<bold>[*_]{1,3})?(?i:partly |partially )?\Z"
-_OPENS_A_LINE = re.compile(rf"\n[^\w\n*]*+{_OPENING}")
-_SHARES_A_LINE = re.compile(r"[.·|][*_]*+ +(?P<bold>\*\*|__)\Z")
-_OPENS_A_SENTENCE = re.compile(rf"(?:\A|[.!?][*_\"”’')]*+ )[^\w*]*+{_OPENING}")
-_NEGATED = re.compile(r"(?i)(?:\bnot|\bnever|n['’]t|\bno longer)[*_ ]+(?:yet |been )*\Z")
-_NOTHING = re.compile(r"(?i)[\s*_`\"'(\[]*+(?:(?:none|nothing|no|n/a|null)\b|[-–—~.][*_ ]*+(?:\n|\Z)|\Z)")
+_NOTHING = re.compile(
+    r"(?i)[\s*_`\"'“(\[]*+(?:(?:none|nothing|no|not|neither|n/a|null|false)\b|[-–—~.\]][*_ ]*+(?:[\n·•|]|\Z)|\Z)"
+)
 _CLAUSE_END = re.compile(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
-_ANY_ID = re.compile(rf"(?<![^\W_])(?<![-./]){WHOLE_ID}")
 _BULLET = re.compile(r"[\s*_]*?\n[ \t>]*[-*+] +")
+_A_HINT = re.compile(rf"(?<![^\W_])(?:{STEM}|(?i:deprecat|overrid|overturn|overrul|withdr[ae]w|revert|in favou?r of))")
+_SENTENCE_END = re.compile(r"[.!?][*_]*+\s+(?![a-z]|See\b)")
+_RUNS_ON = re.compile(rf"(?<![\w-])({ID})-[a-z]")
 _REACH = 400
-
-
-def is_relation(name: str) -> bool:
-    """Whether a field of this name would be the end of a relation."""
-    return _VERB.fullmatch(name) is not None
 
 
 class RelationReader:
     def __init__(self, entries: Holders[Entry], rows: Holders[Row], lists: IdLists, entry_series: set[str]) -> None:
         self._entries, self._rows, self._lists, self._entry_series = entries, rows, lists, entry_series
+        self._names = lists.names
 
     def read(self, document: Document) -> Iterator[RelationEnd]:
-        path = document.path
-        for verb in _VERB.finditer(document.prose):
+        path, status_of = document.path, cache(lambda start: self._entries.at(path, start).field("status"))  # type: ignore[union-attr]
+        for verb in VERB.finditer(document.prose):
             at = verb.start()
             block = span_at(document.blocks, at)
             if document.prose[at - 1 : at].isalnum() or span_at(document.code, at):
                 continue
-            if _NEGATED.search(document.prose, max(0, at - 30), at):
+            if _NEGATED.search(document.prose, max(0, at - 40), at):
                 continue
             if block and (row := self._rows.at(path, at)):
                 yield from self._in_row(document, row, verb, block)
             elif entry := self._entries.at(path, at):
-                yield from self._in_entry(document, entry, verb, block)
+                yield from self._in_entry(document, entry, verb, status_of(entry.span.start))
         for entry in self._entries.within(path):
-            for field in entry.fields:
-                if field.in_yaml:
-                    yield from self._named(document, entry, field.name, field.spans, "stated", field.label.start)
+            yield from self._in_fields(document, entry)
         for row in self._rows.within(path):
             for column, span in row.cells.items():
                 yield from self._named(document, row, column, [span], _standing(row), span.start)
 
+    def _in_fields(self, document: Document, entry: Entry) -> Iterator[RelationEnd]:
+        for field in entry.fields:
+            spans, start = field.spans, field.spans[0].start if entry.form == "row" else field.label.start
+            if field.form == "section":
+                spans = tuple(spans_within(document.blocks, spans[0]))
+            if field.form in ("yaml", "section", "cell"):
+                yield from self._named(document, entry, field.name, spans, "stated", start)
+            if field.name == "status" and (see := _SEE.match(document.prose, *field.spans[0])):
+                for named in self._lists.read(document, see.end(), field.spans[0].end, entry.key.series):
+                    span = Span(see.start("verb"), named.end)
+                    yield _end(document, entry, named, "supersedes", False, "stated", span)
+
     def _named(
-        self, document: Document, holder: Entry | Row, name: str, values: Iterable[Span], standing: Standing, at: int
+        self, document: Document, holder: Holder, name: str, values: Iterable[Span], standing: Standing, at: int
     ) -> Iterator[RelationEnd]:
-        """The ends in a YAML key or a column that has the verb for its name."""
-        if verb := _VERB.fullmatch(name):
-            for start, end in values:
-                if not _NOTHING.match(document.prose, start, end):
-                    ids = self._after(document, start, end)
-                    yield from _ends(document, holder, verb, ids or [Listed("", start)], standing, Span(at, end))
+        """The ends in a YAML key, a section or a column that has the verb for its name."""
+        if not is_relation(name) or not (verb := VERB.search(name)):
+            return
+        for start, end in values:
+            if _NOTHING.match(document.prose, start, end) and not any(document.links_in(Span(start, end))):
+                continue
+            ids = self._after(document, holder, start, end)
+            is_part = name != verb[0] or is_partial(document, Span(start, end), ids)
+            for named in ids or ([] if is_loose(verb[0]) else [Named("", start, start)]):
+                relation = _relation(verb[0], is_part)
+                yield _end(document, holder, named, relation, bool(verb["forward"]), standing, Span(at, end))
 
     def _in_entry(
-        self, document: Document, entry: Entry, verb: re.Match[str], block: Span | None
+        self, document: Document, entry: Entry, match: re.Match[str], status: Field | None
     ) -> Iterator[RelationEnd]:
-        prose, at = document.prose, verb.start()
-        index = bisect_right(entry.fields, at, key=lambda field: field.spans[0].start)
-        field = entry.fields[index - 1] if index else None
-        value = span_at(field.spans, at) if field else None
-        end = limit = (block or value or entry.span).end
-        opening = block and _OPENS_A_LINE.search(prose, max(0, at - 80), at)
-        if block and verb["colon"] and FIELD.match(prose, document.source.line_start(at) - 1):
-            opening = opening or _SHARES_A_LINE.search(prose, max(0, at - 20), at)
-        direct = self._lists.read(prose, verb.end(), end, document.link_spans) or self._bullets(document, verb)
-        is_field = bool(opening and (opening["bold"] or verb["colon"]))
-        in_status = field and value and field.name == "status"
-        stated = is_field or in_status or (opening and direct and verb[0][0].isupper())
-        if value_end := VALUE_END.search(prose, verb.end(), min(end, verb.end() + _REACH)):
+        prose, at, home = document.prose, match.start(), entry.key.series
+        in_yaml = (
+            span
+            for field in entry.fields
+            if field.form == "yaml"
+            for span in field.spans
+            if span.start <= at < span.end
+        )
+        end = limit = (span_at(document.blocks, at) or next(in_yaml, entry.span)).end
+        tail = _TAIL.match(prose, match.end())
+        assert tail
+        # A date after the verb is an aside, unless it is an entry's.
+        direct = self._lists.read(document, tail.end(), end, home) or self._lists.read(
+            document, (_COLON.match(prose, match.end()) or match).end(), end, home
+        )
+        verb = Verb(
+            document,
+            entry,
+            match,
+            tail.end(),
+            ":" in tail[0] or "：" in tail[0],
+            direct or self._bullets(document, tail.end(), home),
+        )
+        if value_end := VALUE_END.search(prose, verb.end, min(end, verb.end + _REACH)):
             end = value_end.start()
-        if direct or not _NOTHING.match(prose, verb.end(), end):
-            ids = direct or self._in_clause(prose, verb.end(), end) or ([Listed("", at)] if is_field else [])
-            last = max([verb.end(), *(listed.offset for listed in ids)])
-            said = VALUE_END.search(prose, last, limit)
-            span = Span(at, said.start() if said else max(limit, document.source.line_end(last)))
-            yield from _ends(document, entry, verb, ids, "stated" if stated else "prose", span)
+        if not verb.ids and _NOTHING.match(prose, verb.end, end):
+            return
+        stated, is_field, floor = stand(verb, self._names, status)
+        ids = verb.ids or self._in_clause(document, verb.end, end, home)
+        last = max([verb.end, *(named.offset for named in ids)])
+        said = VALUE_END.search(prose, last, limit)
+        span = Span(at, said.start() if said else limit if last < limit else document.source.line_end(last))
+        is_part, vague = extent(verb, floor, ids, span.end)
+        relation = _relation(match[0], is_part)
+        for named in ids or ([Named("", at, at)] if is_field and not is_loose(match[0]) else []):
+            found = _end(
+                document, entry, named, relation, bool(match["forward"]), "stated" if stated else "prose", span
+            )
+            yield found._replace(
+                vague=vague and relation == "supersedes" and bool(ids), direct=named.sure and is_direct(verb, floor)
+            )
 
     def _in_row(self, document: Document, row: Row, verb: re.Match[str], cell: Span) -> Iterator[RelationEnd]:
-        prose, at = document.prose, verb.start()
-        if _NOTHING.match(prose, verb.end(), cell.end):
+        prose, at, tail = document.prose, verb.start(), _TAIL.match(document.prose, verb.end())
+        if not tail or _NOTHING.match(prose, tail.end(), cell.end):
             return
-        opening = _OPENS_A_SENTENCE.search(
-            re.sub(r"<br ?/?>", ". ", document.source.text[max(cell.start, at - 80) : at])
-        )
-        for listed in self._after(document, verb.end(), cell.end):
-            names_a_row = key_of(listed.id).series not in self._entry_series
-            is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or verb["colon"]))
-            stated = is_field or (opening and names_a_row) or row.is_index_line
-            yield from _ends(document, row, verb, [listed], _standing(row) if stated else "prose", Span(at, cell.end))
+        before = re.sub(r"<br ?/?>", ". ", document.source.text[max(cell.start, at - 80) : at])
+        opening = OPENS_A_SENTENCE.search(before)
+        is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or tail["colon"]))
+        direct = self._lists.read(document, tail.end(), cell.end, row.key.series)
+        for named in direct or ([] if is_loose(verb[0]) else self._after(document, row, tail.end(), cell.end)):
+            names_a_row = key_of(named.id).series not in self._entry_series
+            standing = _standing(row) if is_field or (opening and names_a_row) or row.is_index_line else "prose"
+            relation = _relation(verb[0], is_partial(document, Span(max(cell.start, at - 12), named.end + 12), [named]))
+            yield _end(document, row, named, relation, bool(verb["forward"]), standing, Span(at, cell.end))
 
-    def _after(self, document: Document, start: int, end: int) -> list[Listed]:
-        prose = document.prose
-        return self._lists.read(prose, start, end, document.link_spans) or self._in_clause(prose, start, end)
+    def _after(self, document: Document, holder: Holder, start: int, end: int) -> list[Named]:
+        home = holder.key.series
+        return self._lists.read(document, start, end, home) or self._in_clause(document, start, end, home)
 
-    def _in_clause(self, prose: str, start: int, end: int) -> list[Listed]:
+    def _in_clause(self, document: Document, start: int, end: int, home: str) -> list[Named]:
         """The first id of a known series in the clause at `start`."""
         end = min(end, start + _REACH)
-        clause_end = _CLAUSE_END.search(prose, start, end)
-        for match in _ANY_ID.finditer(prose, start, clause_end.start() + 1 if clause_end else end):
-            if key_of(match["id"]).series in self._lists.series:
-                return [Listed(match["id"], match.start())]
-        return []
+        clause_end = _CLAUSE_END.search(document.prose, start, end)
+        first = next(self._names.within(document, start, clause_end.start() if clause_end else end, home), None)
+        runs_on = first and _RUNS_ON.search(document.prose, start, first.offset)
+        if not first or (runs_on and key_of(runs_on[1]).series in self._names.series):
+            return []
+        # Where the record writes `D-003`, a `D3` some words on is another document's.
+        own = self._names.spellings.get(key := key_of(first.id), first.id)
+        return [first if key.series == ADR or prefix_of(own) == prefix_of(first.id) else first._replace(sure=False)]
 
-    def _bullets(self, document: Document, verb: re.Match[str]) -> list[Listed]:
+    def _bullets(self, document: Document, start: int, home: str) -> list[Named]:
         """The ids that open the items of a list under a field with no value."""
-        found: list[Listed] = []
-        start = verb.end()
+        found: list[Named] = []
         while bullet := _BULLET.match(document.source.text, start, start + _REACH):
             item = span_at(document.blocks, bullet.end())
-            if not item or not (ids := self._lists.read(document.prose, *item)):
+            if not item or not (ids := self._lists.read(document, *item, home)):
                 break
             found += ids
             start = item.end
         return found
+
+    def hints(
+        self, ends: Sequence[RelationEnd], entries: Iterable[Entry], documents: Mapping[str, Document]
+    ) -> Iterator[RelationEnd]:
+        """Where a far end has no verb that we know, a sentence of it may answer all the same."""
+        said = {(end.pair, end.forward) for end in ends if end.standing != "index"}
+        waiting: defaultdict[Key, dict[Key, RelationEnd]] = defaultdict(dict)
+        for end in ends:
+            if (end.standing == "stated" or end.direct) and (end.pair, not end.forward) not in said:
+                waiting[key_of(end.other)][key_of(end.holder)] = end
+        for entry in (entry for entry in entries if entry.key in waiting):
+            document = documents[entry.place.path]
+            for sentence in _hinting(document, entry):
+                for named in self._names.within(document, *sentence, entry.key.series):
+                    if asked := waiting[entry.key].get(key_of(named.id)):
+                        yield _end(document, entry, named, asked.relation, not asked.forward, "hint", sentence)
+
+
+def _hinting(document: Document, entry: Entry) -> Iterator[Span]:
+    """The sentences with a word of correction that is not negated."""
+    prose, done = document.prose, 0
+    for word in _A_HINT.finditer(prose, *entry.span):
+        if (at := word.start()) >= done and not _NEGATED.search(prose, max(0, at - 40), at):
+            block = span_at(document.blocks, at) or Span(document.source.line_start(at), document.source.line_end(at))
+            stops = _SENTENCE_END.finditer(prose, max(block.start, at - _REACH), at)
+            start = max([block.start, at - _REACH, *(stop.end() for stop in stops)])
+            stop = _SENTENCE_END.search(prose, at, min(block.end, at + _REACH))
+            done = stop.start() if stop else min(block.end, at + _REACH)
+            if not _NOTHING.match(
+                prose, (_TAIL.match(prose, (VERB.match(prose, at) or word).end()) or word).end(), block.end
+            ):
+                yield Span(start, done)
 
 
 def _standing(row: Row) -> Standing:
     return "index" if row.is_index_line else "stated"
 
 
-def _ends(
-    document: Document, holder: Entry | Row, verb: re.Match[str], ids: list[Listed], standing: Standing, span: Span
-) -> Iterator[RelationEnd]:
-    relation = _RELATIONS[verb[0][0].lower()]
-    for id, offset in ids:
-        yield RelationEnd(holder.id, id, relation, bool(verb["forward"]), standing, document.source.place(offset), span)
+def _relation(verb: str, is_part: bool) -> Relation:
+    return "amends" if is_part and relation_of(verb) == "supersedes" else relation_of(verb)
+
+
+def _end(
+    document: Document, holder: Holder, named: Named, relation: Relation, forward: bool, standing: Standing, span: Span
+) -> RelationEnd:
+    standing = standing if named.sure or standing == "hint" else "prose"
+    return RelationEnd(holder.id, named.id, relation, forward, standing, document.source.place(named.offset), span)

@@ -1,18 +1,20 @@
 """Table rows to claims, invariants, assertions, pins and citation rows."""
 
 import re
-from collections.abc import Container, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from tallymark.model.document import Cell, Document, Span, TableRow
-from tallymark.model.findings import Refusal
-from tallymark.model.ids import key_of
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.ids import ADR, Key, key_of
 from tallymark.model.record import (
     Assertion,
     CitationRow,
     Claim,
     Command,
+    Entry,
     Invariant,
     Listing,
     Need,
@@ -23,6 +25,7 @@ from tallymark.model.record import (
 )
 from tallymark.reading import inlines, tables
 from tallymark.reading.commands import read_command
+from tallymark.reading.holders import Holders
 from tallymark.reading.inlines import plain
 from tallymark.reading.tables import Kind, Known
 
@@ -50,32 +53,68 @@ class Rows:
     commits: dict[str, list[Span]] = field(default_factory=dict)
 
 
-def read_rows(documents: Iterable[Document], entry_series: Container[str] = ()) -> Rows:
-    found = Rows()
+def read_rows(documents: Iterable[Document], entries: Sequence[Entry] = ()) -> Rows:
+    found, in_entries, entry_series = Rows(), Holders(entries), {entry.key.series for entry in entries}
     by_document = [(document, list(tables.known_tables(document))) for document in documents]
     for _, known_tables in by_document:
         for known in known_tables:
-            _read_table(known, entry_series, found)
+            _read_table(known, in_entries, entry_series, found)
+    found.rows = _without_local_ids(found.rows, in_entries)
     series = {row.key.series for row in found.rows if row.checked}
+    series |= {entry.key.series for entry in entries if entry.form == "row"}
     for document, known_tables in by_document:
         found.problems += tables.stray_rows(document, known_tables, series)
     return found
 
 
-def _read_table(known: Known, entry_series: Container[str], found: Rows) -> None:
+def _without_local_ids(rows: list[Row], in_entries: Holders[Entry]) -> list[Row]:
+    """A decision may number its own risks or options, R1 to R3, and so may the next."""
+    homes = {
+        row.place: in_entries.at(row.place.path, row.span.start)
+        for row in rows
+        if not (row.checked or row.is_index_line)
+    }
+    users: defaultdict[Key, set[Place]] = defaultdict(set)
+    for row in rows:
+        if home := homes.get(row.place):
+            users[row.key].add(home.place)
+    local = {key.series for key, places in users.items() if len(places) > 1}
+    return [
+        row
+        for row in rows
+        if not (home := homes.get(row.place)) or (home.form == "heading" and row.key.series not in local)
+    ]
+
+
+def _key(id: str, known: Known, in_entries: Holders[Entry]) -> Key:
+    """A bare number is an entry's only in an index. Elsewhere it counts the rows."""
+    key, path, start = key_of(id), known.document.path, known.table.span.start
+    is_beside_entries = in_entries.within(path) and not in_entries.at(path, start) and not known.kinds
+    has_letters = id[:1].isalpha()
+    is_ours = (
+        is_beside_entries
+        and in_entries.within(path)[0].key.series == ADR
+        and tables.is_index(known.document, known.table)
+    )
+    return key if key.numbered and (has_letters or is_ours) else Key(id)
+
+
+def _read_table(known: Known, in_entries: Holders[Entry], entry_series: Container[str], found: Rows) -> None:
     found.problems += tables.head_problems(known)
     found.has_citations_table |= tables.CITATIONS in known.kinds
+    path, is_index = known.document.path, tables.is_index(known.document, known.table)
     if known.kinds or "id" in known.columns:
-        found.listings.append(Listing(known.document.path, known.table, known.columns))
+        found.listings.append(Listing(path, known.table, known.columns))
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
-        key = key_of(reader.id)
-        counts = bool(known.kinds) or key.numbered
+        key, entry = _key(reader.id, known, in_entries), in_entries.at(path, row.span.start)
+        counts = (bool(known.kinds) or key.numbered) and not (entry and entry.form == "row")
         if reader.id and counts:
             place, spans = reader.stated("id").place, {column: cell.span for column, cell in reader.cells.items()}
             is_index_line = key.numbered and key.series in entry_series
-            found.rows.append(Row(reader.id, key, place, row.span, spans, bool(known.kinds), is_index_line))
+            in_index = is_index_line and is_index and not entry
+            found.rows.append(Row(reader.id, key, place, row.span, spans, bool(known.kinds), is_index_line, in_index))
         if known.is_ragged(row):
             if counts:
                 found.problems.append(tables.ragged_row(known, row, reader.id or None))

@@ -1,6 +1,6 @@
 """Which files of a tree are the record and which are documents, and reading them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, or_raise
@@ -12,6 +12,10 @@ from tallymark.model.options import Config
 from tallymark.model.record import Problem
 from tallymark.model.wording import did_you_mean
 from tallymark.reading import files
+from tallymark.reading.entries import read_entries
+from tallymark.reading.folders import sort_folder
+from tallymark.reading.forms.filenames import Name, is_template
+from tallymark.reading.places import discover, markdown_in
 
 LEDGER, AGENTS, RESEARCH, SOURCES = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
 OTHER_RECORD_FILES = (AGENTS, RESEARCH, SOURCES)
@@ -21,9 +25,14 @@ Parse = Callable[[str, bytes], Document]
 
 
 class Files(NamedTuple):
+    """`names` has the entry files that are one entry each, and `in_folders` the other entry files of folders."""
+
     documents: dict[str, Document]
+    origins: list[str]
     record_files: list[str]
     entry_files: list[str]
+    names: dict[str, Name]
+    in_folders: set[str]
     problems: list[Problem]
 
 
@@ -33,13 +42,54 @@ def read_files(tree: Tree, config: Config, parse: Parse, outline: bool) -> Files
     for path in [*expected, *(path for path in tree.untracked if path.startswith(_READ_BY_GATES))]:
         tree.admit(path)
     problems = list(_in_another_case(tree, expected))
-    entry_files = _located(tree, _entry_paths(tree, config, outline), problems)
-    record_files = list(dict.fromkeys([*entry_files, *_located(tree, OTHER_RECORD_FILES, problems)]))
-    others = [] if outline else [path for path in tree.files if is_markdown(path) and tree.is_plain(path)]
-    left_out = {*matching(config.exclude, others), *record_files}
-    documents = _documents(tree, record_files, [path for path in others if path not in left_out], parse, problems)
+    origins = _origins(tree, config, parse, outline, problems)
+    own = _located(tree, OTHER_RECORD_FILES, problems)
+    folders = {home: markdown_in(tree, home) for path in origins if (home := tree.resolve(path)) in tree.folders}
+    left_out = {path for home, paths in folders.items() for path in paths if is_template(path, home)}
+    left_out |= set(matching(config.exclude, filter(is_markdown, tree.files)))
+    folders = {
+        home: _located(
+            tree, (path for path in paths if path not in left_out and path not in OTHER_RECORD_FILES), problems
+        )
+        for home, paths in folders.items()
+    }
+    single = _located(tree, (path for path in origins if tree.resolve(path) not in folders), problems)
+    wanted = [*single, *own, *(path for paths in folders.values() for path in paths)]
+    wanted += (
+        path
+        for path in tree.files
+        if not outline and is_markdown(path) and tree.is_plain(path) and path not in left_out
+    )
+    documents, refusals = _documents(tree, list(dict.fromkeys(wanted)), parse)
+    names, parts = dict[str, Name](), list[str]()
+    for home, paths in folders.items():
+        found = sort_folder(tree, home, paths, documents)
+        names, parts = names | found.names, parts + found.parts
+        problems += (Problem(finding, ("numbering",)) for finding in found.findings)
+        documents = {path: document for path, document in documents.items() if path not in found.blanks}
+    entry_files = list(dict.fromkeys([*single, *parts, *sorted(names)]))
+    record_files = list(dict.fromkeys([*entry_files, *own]))
+    problems += _damage(documents, refusals, set(record_files))
     record_files, entry_files = ([path for path in paths if path in documents] for paths in (record_files, entry_files))
-    return Files(documents, record_files, entry_files, problems)
+    return Files(documents, origins, record_files, entry_files, names, set(parts) - set(single), problems)
+
+
+def _origins(tree: Tree, config: Config, parse: Parse, may_lack: bool, problems: list[Problem]) -> list[str]:
+    def has_entries(path: str) -> bool:
+        document = _documents(tree, [path], parse)[0].get(path)
+        return document is None or bool(read_entries([document]).entries or any(files.damage(document)))
+
+    if not config.entries:
+        if LEDGER in tree.files:
+            return [LEDGER]
+        found, notes = discover(tree, has_entries)
+        problems += map(Problem, notes)
+        return [found] if found else []
+    for path, place in config.entries.items():
+        if not (may_lack or path in tree.files or tree.resolve(path) in tree.folders):
+            guess = did_you_mean(path, [*filter(is_markdown, tree.files), *tree.folders])
+            raise Refusal(f"the entries `{path}` do not exist{guess}", "give a path from the repository's root", place)
+    return list(config.entries)
 
 
 def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[Problem]:
@@ -48,20 +98,6 @@ def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[Problem]:
         if meant := absent.get(path.lower()):
             message, hint = f"{path} is not read as {meant}", f"if it is part of the record, rename it to {meant}"
             yield Problem(Finding("format", "note", message, Place(path), hint=hint), ())
-
-
-def _entry_paths(tree: Tree, config: Config, may_lack: bool) -> Iterator[str]:
-    if not config.entries:
-        yield LEDGER
-    for path, place in config.entries.items():
-        if (folder := tree.resolve(path)) in tree.folders:
-            names = {name for name in tree.files if name.startswith(f"{folder}/") and is_markdown(name)}
-            yield from sorted(names.difference(matching(config.exclude, names)))
-        elif path in tree.files:
-            yield path
-        elif not may_lack:
-            guess = did_you_mean(path, filter(is_markdown, tree.files))
-            raise Refusal(f"the entries `{path}` do not exist{guess}", "give a path from the repository's root", place)
 
 
 def _located(tree: Tree, paths: Iterable[str], problems: list[Problem]) -> list[str]:
@@ -75,27 +111,26 @@ def _located(tree: Tree, paths: Iterable[str], problems: list[Problem]) -> list[
     return list(dict.fromkeys(located))
 
 
-def _documents(
-    tree: Tree, record_files: Sequence[str], others: Sequence[str], parse: Parse, problems: list[Problem]
-) -> dict[str, Document]:
-    """A record file is read as far as it can be, so that damage hides no other finding. Another file is skipped."""
-    in_record, documents = set(record_files), {}
-
-    def report(path: str, refusal: Refusal) -> None:
-        status: Status = "fail" if path in in_record else "skip"
-        message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
-        problems.append(Problem(Finding("format", status, message, refusal.place or Place(path), hint=refusal.hint)))
-
-    for path, result in tree.read_all([*record_files, *others]):
+def _documents(tree: Tree, paths: Sequence[str], parse: Parse) -> tuple[dict[str, Document], dict[str, Refusal]]:
+    """A file with bad bytes is in both."""
+    documents, refusals = {}, {}
+    for path, result in tree.read_all(paths):
         try:
-            data = or_raise(result)
-            if bad_bytes := files.bad_bytes(path, data):
-                if path not in in_record:
-                    raise bad_bytes
-                report(path, bad_bytes)
+            if bad_bytes := files.bad_bytes(path, data := or_raise(result)):
+                refusals[path] = bad_bytes
             documents[path] = parse(path, data)
         except Refusal as refusal:
-            report(path, refusal)
-    for path in record_files:
-        problems += map(Problem, files.damage(documents[path]) if path in documents else ())
-    return documents
+            refusals[path] = refusal
+    return documents, refusals
+
+
+def _damage(documents: dict[str, Document], refusals: Mapping[str, Refusal], in_record: set[str]) -> Iterator[Problem]:
+    """A record file is read as far as it can be, so that damage hides no other finding. Another file is dropped."""
+    for path, refusal in refusals.items():
+        status: Status = "fail" if path in in_record else "skip"
+        message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
+        yield Problem(Finding("format", status, message, refusal.place or Place(path), hint=refusal.hint))
+        if path not in in_record:
+            documents.pop(path, None)
+    for path in sorted(in_record & documents.keys()):
+        yield from map(Problem, files.damage(documents[path]))

@@ -8,9 +8,9 @@ from tallymark.model.document import Cell, Document, Heading, Table, TableRow, s
 from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import ID, key_of
 from tallymark.model.record import Problem
-from tallymark.model.wording import counted, listed, nearest
+from tallymark.model.wording import counted, folded, listed, nearest
 from tallymark.reading.blocks import PIPE
-from tallymark.reading.inlines import folded, plain
+from tallymark.reading.inlines import plain
 
 
 class Kind(NamedTuple):
@@ -27,6 +27,10 @@ PINS = Kind("PINS", ("id", "source", "version", "where"), ("match", "commit", "s
 CITATIONS = Kind("Citations", ("hash", "repository"), ("cited in", "subject"), ("citation",))
 KINDS = (DERIVED, INVARIANTS, ASSERTED, PINS, CITATIONS)
 
+# What else the first column of a log or an index may be called.
+ID_COLUMNS = ("#", "no", "no.", "nr", "nr.", "number", "adr", "entry", "decision")
+
+_INDEX = re.compile(r"(?i)[\W\d]*(?:(?:\w+ )?index|index (?:of|by) [\w ]+)(?: ?[(:–—].*)?")
 _SPELLINGS = {name.replace(" ", ""): name for kind in KINDS for name in kind.optional}
 _ROW_LIKE = re.compile(rf"\n[ \t>]*+((?:\||(?:ID|{ID}) *\|)[^\n]*+|[^\n|]*+\|[^\n]*+(?=\n *+:?-[-:| ]*+\n))")
 
@@ -64,7 +68,14 @@ def _kinds(columns: tuple[str, ...]) -> tuple[Kind, ...]:
 def known_tables(document: Document) -> Iterator[Known]:
     for table in document.tables:
         columns = tuple(column_name(cell.raw) for cell in table.head.cells)
+        if "id" not in columns and columns[0] in ID_COLUMNS and is_index(document, table):
+            columns = ("id", *columns[1:])
         yield Known(document, table, columns, _kinds(columns))
+
+
+def is_index(document: Document, table: Table) -> bool:
+    """`## Index` and `## Status index`, but not `## Why the index was slow`."""
+    return any(_INDEX.fullmatch(heading.text) for heading in _enclosing(document, table.span.start))
 
 
 def _upper(columns: Iterable[str]) -> str:

@@ -53,7 +53,7 @@ def _parsed(source: Source, text: str, span: Span, aliases: bool) -> Node:
         mark = getattr(error, "problem_mark", None)
         at = min(start + (mark.index if mark else 0), max(start, end - 1))
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be parsed")
-        hint = "mend the YAML; a value with `: ` or a bracket in it needs quotes"
+        hint = "mend the YAML; a value with `: `, ` #` or a bracket in it needs quotes"
         raise Refusal(f"bad YAML: {problem}", hint, source.place(at)) from error
 
 

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator
 
 from tallymark.comparing import weakening
-from tallymark.comparing.identity import Pairing
+from tallymark.comparing.identity import Pairing, retitled
 from tallymark.comparing.rewording import Rewording, rewordings
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ID, key_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.record import BACKWARD, Entry, Record
+from tallymark.model.record import Entry, Record
+from tallymark.model.syntax import BACKWARD
 from tallymark.model.wording import listed, shortened
 
 
@@ -40,13 +41,16 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def _compared(record: Record, base: Base) -> Iterator[Finding]:
     if base.record is None or base.mode == "off":
         return
-    old, present = base.record, record.by_key
-    yield from (_vanished(base, entries[0]) for key, entries in sorted(old.by_key.items()) if key not in present)
+    old, renamed = base.record, retitled(base.record, record)
+    gone = (
+        entries[0] for key, entries in sorted(old.by_key.items()) if key not in record.by_key and key not in renamed
+    )
+    yield from (_vanished(base, entry) for entry in gone)
     yield from _taken(record, base)
     yield from _weakened(record, old, base)
     if base.mode == "text" and not record.damage:
         yield from (_reworded(record, base, found) for found in rewordings(old, record, base.replaceable))
-    kept = {end.pair for end in record.relation_ends}
+    kept = {end.pair for end in record.relation_ends if end.standing != "hint"}
     dropped = {
         end.pair: end
         for end in old.relation_ends
@@ -60,7 +64,7 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
 
 def _vanished(base: Base, frozen: Entry) -> Finding:
     commit = str(base.commit)[:7]
-    message = f"the published commit {commit} has `{shortened(frozen.heading.text)}`, and it is gone"
+    message = f"the published commit {commit} has `{shortened(frozen.heading.text or frozen.id)}`, and it is gone"
     hint = f"copy it back from `git show {commit}:{frozen.place.path}`; if it is wrong, mark it RETRACTED"
     if base.rewritten:
         hint = f"this work is not built on {commit}: merge that commit or rebase onto it, and keep its entries"
@@ -72,7 +76,7 @@ def _taken(record: Record, base: Base) -> Iterator[Finding]:
         return
     shared = Pairing(record, base.upstream).shared
     for key, (ours, *_) in record.by_key.items():
-        if base.is_ahead(key) and key in base.upstream.by_key and key not in shared:
+        if key.numbered and base.is_ahead(key) and key in base.upstream.by_key and key not in shared:
             theirs = base.upstream.by_key[key][0]
             message = f"the default branch has since given this number to `{shortened(theirs.heading.text)}`"
             hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"

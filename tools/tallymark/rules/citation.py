@@ -18,7 +18,14 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if not citation.mentions:
             for row in citation.rows:
                 message = f"nothing in the record cites {row.hash} of {row.repository.text}"
-                yield Finding("citation", "fail", message, row.place, hint="cite it in an entry, or delete the row")
+                yield Finding(
+                    "citation",
+                    "fail",
+                    message,
+                    row.place,
+                    hint="cite it in an entry, or delete the row",
+                    about=row.hash,
+                )
             continue
         yield from _resolution(record, citation, facts)
         for row in citation.rows:
@@ -44,7 +51,9 @@ def _resolution(record: Record, citation: Citation, facts: Facts) -> Iterator[Fi
     for item, fault in faults[:1]:
         related = tuple(other.place for other, _ in faults[1:])
         id = holder if isinstance(item, CitationRow) else item.holder
-        finding = Finding("citation", fault.status, fault.message, item.place, id, fault.hint, related=related)
+        finding = Finding(
+            "citation", fault.status, fault.message, item.place, id, fault.hint, related=related, about=item.hash
+        )
         lookup = facts.lookups[citation.home, item.hash]
         if isinstance(lookup, Lookup) and lookup.elsewhere:
             edits = _missing_row(record, citation, lookup)

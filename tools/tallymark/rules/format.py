@@ -18,6 +18,7 @@ def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
     if record.is_empty:
         place = Place(record.entry_files[0]) if record.entry_files else None
         hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
+        hint = "write a first entry, or name another record with --entries PATH" if record.config.entries else hint
         yield Finding("format", "fail", "there is no entry and no row to check", place, hint=hint)
 
 

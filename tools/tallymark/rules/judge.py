@@ -13,6 +13,7 @@ from tallymark.rules import (
     citation,
     claim,
     evidence,
+    fields,
     format,
     invariant,
     link,
@@ -22,7 +23,9 @@ from tallymark.rules import (
     published,
     reference,
     supersede,
+    unbound_count,
 )
+from tallymark.rules.accepting import Acceptance
 
 _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "format": format.check,
@@ -32,6 +35,9 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "invariant": invariant.check,
     "marker": marker.check,
     "evidence": evidence.check,
+    "unbound-count": unbound_count.check,
+    "fields": fields.check,
+    "required-fields": fields.require,
     "numbering": numbering.check,
     "reference": reference.check,
     "supersede": supersede.check,
@@ -53,19 +59,20 @@ def with_delegated(record: Record, checks: Sequence[str]) -> list[str]:
 
 def judge(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
     """Each finding once, also where an invariant calls a check that runs anyway."""
-    results = {name: _run(record, facts, name) for name in with_delegated(record, checks) if name not in NOT_BUILT}
-    ran = {name.partition(":")[0] for name in results}
+    accepted, names = Acceptance(record), (name for name in with_delegated(record, checks) if name not in NOT_BUILT)
+    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in names}
+    ran = {name.partition(":")[0].replace("required-fields", "fields") for name in results}
     rules = {rule for rule, names in RULES.items() if ran.intersection(names)}
-    findings: dict[Finding, list[Place]] = {finding: [] for finding in format.blinding(record, rules)}
+    findings: dict[Finding, list[Place]] = {accepted.of(finding): [] for finding in format.blinding(record, rules)}
     findings |= {finding: [] for name in checks for finding in results[name]}
     for row in invariant.delegating(record, facts) if "invariant" in checks else ():
         if lacking := next((name for name in row.command.checks if name in NOT_BUILT), None):
-            findings[not_built(lacking).finding("invariant", row.command.place, row.id)] = []
+            findings[accepted.of(not_built(lacking).finding("invariant", row.command.place, row.id))] = []
             continue
-        findings |= {finding: [] for finding in invariant.check_delegated(row, results)}
+        findings |= {accepted.of(finding): [] for finding in invariant.check_delegated(row, results)}
         for finding in (found for name in row.command.checks for found in results[name]) if row.expect == 0 else ():
             findings.setdefault(finding, []).append(row.command.place)
-    return list(_with_callers(findings))
+    return [*_with_callers(findings), *accepted.outlived(facts, results, findings)]
 
 
 def _run(record: Record, facts: Facts, name: str) -> list[Finding]:

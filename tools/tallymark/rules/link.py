@@ -19,7 +19,18 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if fault := _anchor_fault(target, guess=broken < MOST_GUESSES) if target.exists else _missing(target):
             broken += 1
             hint = f"{fault.hint}; the target is in the definition of [{link.label}]" if link.label else fault.hint
-            yield Finding("link", "fail", fault.message, link.place, hint=hint, expected=unquote(link.target))
+            yield Finding(
+                "link",
+                "fail",
+                fault.message,
+                link.place,
+                hint=hint,
+                expected=(said := unquote(link.target)),
+                about=said,
+            )
+    if generated := [link for link, target in facts.targets.items() if target.generated]:
+        message = f"{counted(len(generated), 'link')} like this can work only on a site that is built from these files"
+        yield Finding("link", "note", message, generated[0].place, hint="to have one checked, link to the file itself")
 
 
 def _missing(target: Target) -> Refusal:
@@ -56,6 +67,8 @@ def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
     for link in record.external_links:
         if fault := facts.answers.get(link.target):
             message = f"{without_credentials(link.target)}: {fault.message}"
-            yield Finding("link", fault.status, message, link.place, hint=fault.hint)
+            yield Finding(
+                "link", fault.status, message, link.place, hint=fault.hint, about=without_credentials(link.target)
+            )
     if unopened := sum(link.target not in facts.answers for link in record.external_links):
         yield Finding("link", "note", f"{counted(unopened, 'external link')} not opened without --online")

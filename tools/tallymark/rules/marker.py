@@ -61,7 +61,7 @@ def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]
     message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shortened(actual)}"
     hint = f"if that is right, the text straight before the marker must be {shortened(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
-    yield Finding("marker", "fail", message, marker.place, marker.id, hint, said, actual[:2000], related)
+    yield Finding("marker", "fail", message, marker.place, marker.id, hint, said, actual[:2000], related, about=said)
 
 
 def _ends_with(text: str, value: str, is_version: bool) -> bool:

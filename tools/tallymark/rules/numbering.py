@@ -1,7 +1,7 @@
 """`numbering`: no id twice, no gap in a series of entries, and no index line without its entry."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from tallymark.model.facts import Base, Facts
@@ -10,19 +10,25 @@ from tallymark.model.ids import Key, key_of, series_of, spelled_like
 from tallymark.model.record import Entry, Record, Row
 from tallymark.model.wording import did_you_mean, listed
 
+_MANY_GAPS = 5
+
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from _duplicates(record)
     yield from _gaps(record, facts.base)
+    yield from orphans(record)
+
+
+def orphans(record: Record) -> Iterator[Finding]:
     for row in record.rows:
-        if row.is_index_line and row.key not in record.defined:
+        if row.is_index_line and row.key not in record.defined and row.key not in record.unread:
             message = f"this row is an index line for {row.id}, which has no entry"
             hint = "write the entry, or give the row an id of a series of its own"
-            yield Finding("numbering", "fail", message, row.place, row.id, hint)
+            yield Finding("numbering", "fail", message, row.place, row.id, hint, about="index")
 
 
 def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
-    series, known = series_of(name), sorted(record.highest)
+    series, known = series_of(name), sorted({*record.highest, *record.entry_series})
     if series not in known:
         message = f"the record has no series `{name}`{did_you_mean(name, known)}"
         yield Finding("numbering", "fail", message, hint=f"its series are {listed(known, 12) or 'none'}")
@@ -33,7 +39,10 @@ def _duplicates(record: Record) -> Iterator[Finding]:
     # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions.
     rows = [row for row in record.rows if not row.is_index_line]
     scores = {row.place for row in rows if "outcome" in row.cells and not row.checked}
-    yield from _repeats(record, [*record.entries, *(row for row in rows if row.place not in scores)])
+    yield from _repeats(
+        record,
+        [*(entry for entry in record.entries if entry.key.numbered), *(row for row in rows if row.place not in scores)],
+    )
     yield from _repeats(record, [row for row in rows if row.place in scores])
     yield from _repeats(record, [row for row in record.rows if row.is_index_line and row.checked])
 
@@ -47,30 +56,59 @@ def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding
                 free = spelled_like(last.id, last.key.number + 1)
                 hint = f"give the later one the next free id, {free}; after a merge, `tallymark reconcile` does that"
             message = f"{holder.id} is used twice; the first is at {earlier.place.path}:{earlier.place.line}"
-            yield Finding("numbering", "fail", message, holder.place, holder.id, hint, related=(earlier.place,))
+            yield Finding(
+                "numbering", "fail", message, holder.place, holder.id, hint, related=(earlier.place,), about="twice"
+            )
 
 
 def _gaps(record: Record, base: Base) -> Iterator[Finding]:
     by_series: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(record.entries, key=lambda entry: entry.key):
+    for entry in sorted((entry for entry in record.entries if entry.key.numbered), key=lambda entry: entry.key):
         by_series[entry.key.series].append(entry)
-    for entries in by_series.values():
-        reached, before = 0, None
-        for entry in entries:
-            # E2a can be the first entry with its number, but E2b says that there was one before it.
-            last_missing = entry.key.number - (entry.key.letter in ("", "a"))
-            if last_missing > reached:
-                gap = _gap(before, entry, reached + 1, last_missing)
-                if all(base.is_ahead(Key(entry.key.series, number)) for number in range(reached + 1, last_missing + 1)):
-                    message = f"{gap.message}, because the default branch has moved on"
-                    gap = replace(gap, status="note", message=message, hint="merge that branch, or rebase onto it")
-                yield gap
-            reached, before = entry.key.number, entry
+    numbers = {entry.key.number for entries in by_series.values() for entry in entries}
+    firsts = {entries[0].key.number for entries in by_series.values()}
+    is_shared = len(numbers) == sum(len({one.key.number for one in entries}) for entries in by_series.values())
+    if (
+        is_shared
+        and len(firsts) > 1
+        and min(numbers) <= 1
+        and len(numbers) > max(max(numbers) - min(numbers), _MANY_GAPS)
+    ):
+        yield Finding("numbering", "note", f"the series {listed(sorted(by_series))} share one count, and it has no gap")
+        return
+    for series, entries in by_series.items():
+        gaps = list(_missing(entries, {key.number for key in record.unread if key.series == series}))
+        missing = sum(last - first + 1 for _, _, first, last in gaps)
+        if entries[0].form == "file" and len(gaps) >= _MANY_GAPS and missing > len(entries):
+            message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
+            yield Finding("numbering", "note", message, entries[0].place)
+            continue
+        for before, after, first, last in gaps:
+            gap = _gap(before, after, first, last)
+            if all(base.is_ahead(Key(series, number)) for number in range(first, last + 1)):
+                message = f"{gap.message}, because the default branch has moved on"
+                gap = replace(gap, status="note", message=message, hint="merge that branch, or rebase onto it")
+            yield gap
+
+
+def _missing(entries: Sequence[Entry], unread: Container[int]) -> Iterator[tuple[Entry | None, Entry, int, int]]:
+    """The entries on either side of each gap, and its first and last number."""
+    reached, before = 0, None
+    for entry in entries:
+        # E2a can be the first entry with its number, but E2b says that there was one before it.
+        first, last = reached + 1, entry.key.number - (entry.key.letter in ("", "a"))
+        while first in unread:
+            first += 1
+        while last in unread:
+            last -= 1
+        if first <= last:
+            yield before, entry, first, last
+        reached, before = entry.key.number, entry
 
 
 def _gap(before: Entry | None, after: Entry, first: int, last: int) -> Finding:
-    id = spelled_like((before or after).id, first)
-    missing = f"{id} is" if first == last else f"{id} to {spelled_like((before or after).id, last)} are"
+    id, end = (spelled_like((before or after).id, number) for number in (first, last))
+    missing = f"{id} is" if first == last else f"{id} to {end} are"
     where = f"the series goes from {before.id} to {after.id}" if before else f"the series starts at {after.id}"
-    hint = f"renumber {after.id} if it is new, or keep a lost number as `### {id}. RETRACTED. Why it is gone`"
-    return Finding("numbering", "fail", f"{missing} missing: {where}", after.place, id, hint)
+    hint = f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`"
+    return Finding("numbering", "fail", f"{missing} missing: {where}", after.place, id, hint, about=f"up to {end}")

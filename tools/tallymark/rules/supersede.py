@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import pairwise
 
-from tallymark.mending.ends import back_pointer, forward_end
+from tallymark.mending.ends import back_pointer, forward_end, name_of
 from tallymark.mending.literal import inline
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Edit, Finding, Status
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import BACKWARD, Entry, Record, RelationEnd
+from tallymark.model.record import Entry, Record, RelationEnd
+from tallymark.model.syntax import BACKWARD
 from tallymark.rules.offers import offering
 
 # The newer and the older id.
 Pair = tuple[Key, Key]
+
+# An entry with such a status replaces nothing yet, or never did.
+_NOT_IN_FORCE = ("proposed", "draft", "rejected", "withdrawn")
 
 
 def _verb(end: RelationEnd, forward: bool) -> str:
@@ -31,12 +36,16 @@ def pairs(record: Record) -> dict[Pair, list[RelationEnd]]:
         holder, other = key_of(end.holder), key_of(end.other)
         if holder != other and holder in record.defined and other in record.defined:
             found[end.pair].append(end)
-    return {pair: ends for pair, ends in found.items() if any(end.standing != "prose" for end in ends)}
+    return {
+        pair: ends
+        for pair, ends in found.items()
+        if any(end.standing in ("stated", "index") or end.direct for end in ends)
+    }
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for end in record.relation_ends:
-        if end.standing != "prose":
+        if end.standing in ("stated", "index"):
             yield from _loose_end(record, end)
     relations = pairs(record)
     stated = {pair: [end for end in ends if end.standing == "stated"] for pair, ends in relations.items()}
@@ -50,10 +59,12 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def _answer(record: Record, end: RelationEnd) -> list[Edit]:
     """The other end. What changed is not known, so the title of the correction stands for it."""
     holder, silent = record.defined[key_of(end.holder)], record.defined[key_of(end.other)]
+    relation = "amends" if end.vague else end.relation
     if not end.forward:
-        return forward_end(record, silent, end.relation, holder.id)
+        return forward_end(record, silent, relation, holder)
     title = inline(record.title_of(holder)) if isinstance(holder, Entry) else ""
-    return back_pointer(record, silent, end.relation, holder.id, title or f"see {holder.id}")
+    is_linked = isinstance(holder, Entry) and holder.form == "file"
+    return back_pointer(record, silent, relation, holder, "" if is_linked else title or f"see {holder.id}")
 
 
 def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
@@ -62,45 +73,64 @@ def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
     if not end.other:
         message, status = f"`{_verb(end, end.forward)}` is followed by no id, so nothing is checked", "note"
         hint = "put the id straight after the verb, or write `none`"
-    elif other.series not in record.highest:
+    elif other in record.unread:
+        return
+    elif other.series not in record.highest and other.series not in record.entry_series:
         message, status = f"{_says(end)}, but this record has no series {other.series}", "note"
         hint = "correct the id, unless it belongs to another record"
     elif other not in record.defined:
         message = f"{_says(end)}, which does not exist"
-        hint = f"correct the id; the series ends at {record.highest[other.series].id}"
+        last = record.highest.get(other.series)
+        hint = f"correct the id; the series ends at {last.id}" if last else "correct the name"
     elif other == key_of(end.holder):
         message, hint = f"{_says(end)}, which is itself", "name the other entry"
     else:
         return
-    yield Finding("supersede", status, message, end.place, end.holder, hint)
+    yield Finding("supersede", status, message, end.place, end.holder, hint, about=end.other)
 
 
 def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Iterator[Finding]:
     stated = [end for end in ends if end.standing == "stated"]
-    if not stated:
-        end = next(end for end in ends if end.standing == "index")
-        message = f"only the index says that {_says(end)}"
-        yield Finding("supersede", "note", message, end.place, end.holder, "say so in both entries")
+    index = [end for end in ends if end.standing == "index"]
+    if not stated and index:
+        message = f"only the index says that {_says(index[0])}"
+        yield Finding("supersede", "note", message, index[0].place, index[0].holder, "say so in both entries")
         return
-    first = stated[0]
-    silent = record.defined[key_of(first.other)]
+    first = stated[0] if stated else next(end for end in ends if end.direct)
+    holder, silent = record.defined[key_of(first.holder)], record.defined[key_of(first.other)]
     answers = [end for end in ends if end.forward != first.forward and end.standing != "index"]
     stated_answers = [end for end in answers if end.standing == "stated"]
-    verb = _verb(first, not first.forward).capitalize()
-    line = f"**{verb} {first.holder}:** what changed" if first.forward else f"**{verb}:** {first.holder}"
-    where = "under the heading" if isinstance(silent, Entry) else "at the start of a cell"
-    hint = f"add `{line}` {where} of {silent.id}"
+    verb = _verb(first._replace(relation="amends") if first.vague else first, not first.forward).capitalize()
+    purpose = f"to have {silent.id} say `{verb} {name_of(holder)}`"
+    finding = Finding("supersede", "note", "", silent.place, silent.id, related=(first.place,), about=holder.id)
+    finding = replace(finding, hint=f"run `tallymark relate {_relating(first)} --because TEXT` {purpose}")
     if not answers:
-        message = f"{_says(first)}, but {silent.id} does not say so"
-        finding = Finding("supersede", "fail", message, silent.place, silent.id, hint, related=(first.place,))
-        yield offering(record, finding, _answer(record, first) if is_sound else (), f"to {hint}")
-    elif not stated_answers:
+        finding = replace(finding, message=f"{_says(first)}, but {silent.id} does not say so")
+        if not stated:
+            yield replace(finding, message=f"in passing, {finding.message}")
+        elif first.forward and isinstance(holder, Entry) and holder.status in _NOT_IN_FORCE:
+            yield replace(finding, message=f"{finding.message}; that may be right while {holder.id} is {holder.status}")
+        else:
+            finding = replace(finding, status="fail", hint=f"edit it {purpose}")
+            yield offering(record, finding, _answer(record, first) if is_sound else (), purpose)
+    elif stated and not stated_answers:
         message = f"{_says(first)}, and {silent.id} says so only in passing"
-        yield Finding("supersede", "note", message, answers[0].place, silent.id, hint, related=(first.place,))
-    elif all(answer.relation != first.relation for answer in stated_answers):
-        answer = stated_answers[0]
-        message = f"the two ends disagree: {_says(first)}, but {_says(answer)}"
-        yield Finding("supersede", "note", message, answer.place, silent.id, "use one verb", related=(first.place,))
+        yield replace(finding, message=message, place=answers[0].place)
+    elif stated and not any(
+        _agree(one, answer) for one in stated if one.forward == first.forward for answer in stated_answers
+    ):
+        message = f"the two ends disagree: {_says(first)}, but {_says(stated_answers[0])}"
+        yield replace(finding, message=message, place=stated_answers[0].place, hint="use one verb")
+
+
+def _relating(end: RelationEnd) -> str:
+    newer, older = (end.holder, end.other) if end.forward else (end.other, end.holder)
+    return f"{newer.replace(' ', '-')} {end.relation} {older.replace(' ', '-')}"
+
+
+def _agree(one: RelationEnd, other: RelationEnd) -> bool:
+    relations = {one.relation, other.relation}
+    return len(relations) == 1 or ((one.vague or other.vague) and "retracts" not in relations)
 
 
 def _rounds(corrected: Mapping[Key, list[Key]]) -> Iterator[list[Key]]:
@@ -132,4 +162,4 @@ def _cycles(record: Record, relations: dict[Pair, RelationEnd]) -> Iterator[Find
         places = [relations[pair].place for pair in pairwise(cycle)]
         message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
         hint = "only the later entry corrects the earlier one; take out the link that points the other way"
-        yield Finding("supersede", "fail", message, places[0], ids[0], hint, related=tuple(places[1:]))
+        yield Finding("supersede", "fail", message, places[0], ids[0], hint, related=tuple(places[1:]), about="cycle")

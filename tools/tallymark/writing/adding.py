@@ -1,24 +1,30 @@
 """A new entry: its number, its text, and all that goes with it."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 
 from tallymark.facts.session import Session
 from tallymark.mending import literal
+from tallymark.mending.ends import reference
 from tallymark.model import limits
-from tallymark.model.findings import Edit, Refusal
-from tallymark.model.ids import ID, key_of, series_of, spelled_like
-from tallymark.model.record import Entry, Record, Relation
+from tallymark.model.findings import Refusal
+from tallymark.model.ids import ADR, ID, key_of, series_of, spelled_like
+from tallymark.model.record import Entry, Holder, Record
+from tallymark.model.syntax import Relation, is_relation
+from tallymark.model.wording import folded, listed
 from tallymark.reading.entries import says_retracted
-from tallymark.reading.inlines import folded
-from tallymark.reading.relations import is_relation
 from tallymark.reading.selection import LEDGER
+from tallymark.writing.changes import line_end
 from tallymark.writing.draft import Draft
+from tallymark.writing.habits import is_stamped, next_stamp, with_the_usual
 from tallymark.writing.index import index_lines
+from tallymark.writing.newfile import NewFile, file_name
 from tallymark.writing.relating import relate
-from tallymark.writing.style import Style
+from tallymark.writing.style import Style, latest_first
 
 # Lines that a `grep` or git would take for structure, also inside a code block.
 _QUOTES_A_RECORD = re.compile(
@@ -62,53 +68,124 @@ class Request:
 def add_entry(draft: Draft, request: Request) -> tuple[str, list[str]]:
     """Its id, and what its author should know."""
     draft.require_whole()
-    older = list(dict.fromkeys(draft.record.holder(id).id for id in request.older))
-    if not draft.record.entry_files:
-        if draft.record.config.entries:
-            raise Refusal("the folder of entries has no file to write in", "create a Markdown file there")
+    older = list({one.key: one for one in map(draft.record.holder, request.older)}.values())
+    if not draft.record.entry_files and not draft.record.config.entries:
         draft.put({LEDGER: b"# Ledger\n"})
-    id, remarks = _next_id(draft.session, draft.record, request.series)
-    style = Style(draft.record, series_of(request.series))
-    fields = [*request.fields, *([(request.relation.capitalize(), ", ".join(older))] if older else [])]
-    title = literal.literal(request.title)
-    heading = style.heading(id, f'"{title}"' if says_retracted(literal.one_line(request.title)) else title)
-    for body in _bodies(request.body):
-        edit = style.insertion(style.text(heading, fields, body))
-        if entry := _as_meant(draft, edit, style.insertion(style.text(heading, fields, "")), id):
+    composer = _Composer(draft, request, older)
+    for body in _bodies(draft.record, request.body):
+        files = composer.files(body)
+        if entry := _as_meant(draft, files, composer.files("") if body else files, composer.id):
             break
     else:
-        raise Refusal(f"{style.path} would not read this as one entry, so nothing was written", "write it by hand")
+        raise Refusal(f"{min(files)} would not read this as one entry, so nothing was written", "write it by hand")
     if body.startswith(" ```"):
-        remarks.append("the body has what the record would take for its own structure, so it is in a code block")
-    draft.edit([edit])
-    draft.edit(index_lines(draft.record, entry, {folded(name): value for name, value in fields}))
+        composer.remarks.append(
+            "the body has what the record would take for its own structure, so it is in a code block"
+        )
+    draft.put(files)
+    draft.edit(index_lines(draft.record, entry, {folded(name): value for name, value in composer.fields}))
     for one in older:
-        relate(draft, id, request.relation, one, request.title if request.because is None else request.because)
-    return id, remarks
+        relate(draft, entry.id, request.relation, one.id, request.title if request.because is None else request.because)
+    return entry.id, composer.remarks + [f"wrote {entry.place.path}"] * (entry.form == "file")
 
 
-def _bodies(typed: str) -> Iterator[str]:
+class _Composer:
+    """`id` is empty where the title will be part of it."""
+
+    def __init__(self, draft: Draft, request: Request, older: Sequence[Holder]) -> None:
+        self._draft, self._record, self._day = draft, draft.record, datetime.now().astimezone().date()
+        record, series = draft.record, series_of(request.series)
+        # A record whose ids have no letters has one series, whatever it is called.
+        has_no_letters = record.entries and all(entry.id[0].isdigit() for entry in record.entries)
+        self._series = ADR if has_no_letters else series
+        self._neighbours = latest_first(record, self._series)
+        model = next(iter(self._neighbours or reversed(record.entries)), None)
+        self._is_a_file = model.form == "file" if model else record.origins[-1] not in draft.snapshot.tree.files
+        if self._is_a_file and not self._neighbours and (record.entries or series != ADR):
+            hint = f"name one of its series: {listed(sorted(record.entry_series)) or ADR}"
+            raise Refusal(f"this folder has a file for each entry, and none of the series {series}", hint)
+        self.id, self.remarks = "", list[str]()
+        if not (self._neighbours and self._neighbours[0].key.dated):
+            self.id, self.remarks = _next_id(draft.session, record, ADR if has_no_letters else request.series)
+        elif is_stamped(self._neighbours[0]):
+            self.id = next_stamp(record, self._neighbours[0], self._day)
+        given = [
+            (name, value if folded(name) == "status" else literal.unrelating(value)) for name, value in request.fields
+        ]
+        self.fields = with_the_usual(given, self._neighbours, self._day)
+        if self._is_a_file and not model:
+            self.id, self.fields = (
+                "0001",
+                list({"Date": self._day.isoformat(), "Status": "Accepted", **dict(given)}.items()),
+            )
+        if older and not self._is_a_file and not (model and model.form == "row"):
+            path = model.place.path if model else record.entry_files[-1]
+            self.fields = [
+                *self.fields,
+                (request.relation.capitalize(), ", ".join(reference(one, path) for one in older)),
+            ]
+        title = literal.literal(request.title)
+        self._title = f'"{title}"' if says_retracted(literal.one_line(request.title)) else literal.unrelating(title)
+
+    def files(self, body: str) -> dict[str, bytes]:
+        record, draft = self._record, self._draft
+        if not self._is_a_file:
+            indexed = _indexed_only(self._neighbours)
+            fields = [(name, value) for name, value in self.fields if folded(name) not in indexed]
+            return draft.edited(
+                draft.snapshot, [Style(record, self._series).entry(self.id, self._title, fields, body, self._day)]
+            )
+        model = next(iter(self._neighbours), None)
+        path = file_name(model, draft.snapshot.tree.resolve(record.origins[-1]) or "", self.id, self._title, self._day)
+        if os.path.lexists(draft.session.repository.root / path):
+            raise Refusal(f"{path} is there already, so nothing was written", "give the entry another title")
+        text = NewFile(record, self._neighbours).text(self.id, self._title, self.fields, body, self._day)
+        return {path: text.encode().replace(b"\n", line_end((model and draft.read(model.place.path)) or b""))}
+
+
+def _indexed_only(neighbours: Sequence[Entry]) -> set[str]:
+    """The fields that this record keeps in its Index table alone."""
+    model = next(iter(neighbours), None)
+    if not model or not model.indexed:
+        return set()
+    return {cell.name for cell in model.indexed} - {field.name for entry in neighbours for field in entry.fields}
+
+
+def _bodies(record: Record, typed: str) -> Iterator[str]:
     body = re.sub(r"\A\s*\n", "", literal.printable(typed)).rstrip()
     if not _QUOTES_A_RECORD.search(body):
-        yield literal.prose(body)
+        yield literal.prose(body, _checked_fields(record))
     yield literal.quoted(body)
 
 
-def _as_meant(draft: Draft, edit: Edit, bare: Edit, id: str) -> Entry | None:
+def _checked_fields(record: Record) -> set[str]:
+    """Those that a rule, a look-up or a count reads."""
+    words = (word for claim in record.claims for command in claim.commands for word in command.query)
+    counted = {folded(word.removeprefix("--where=").partition("=")[0]) for word in words if "=" in word}
+    return {"status", "expires", "basis", "evidence", *counted, *(rule.name for rule in record.config.fields)}
+
+
+def _as_meant(draft: Draft, files: dict[str, bytes], bare: dict[str, bytes], id: str) -> Entry | None:
     """The entry, if the record gains just that one, and its body adds nothing but words."""
-    record = draft.trial([edit])
-    entry = record.defined.get(key_of(id))
-    if not isinstance(entry, Entry) or len(record.entries) != len(draft.record.entries) + 1 or record.damage:
+    record, before = draft.trial(files), draft.record
+    gained = [entry for entry in record.entries if entry.key not in before.defined]
+    if len(gained) != 1 or len(record.entries) != len(before.entries) + 1 or record.damage:
         return None
+    (path,), entry = files, gained[0]
+    is_meant = not id or entry.key == key_of(id)
     return (
-        entry if edit == bare or _structure(record, edit.path) == _structure(draft.trial([bare]), edit.path) else None
+        entry
+        if is_meant and (files == bare or _structure(record, path) == _structure(draft.trial(bare), path))
+        else None
     )
 
 
 def _structure(record: Record, path: str) -> list[int]:
-    document = record.documents[path]
+    document, checked = record.documents[path], _checked_fields(record)
     stated = [end for end in record.relation_ends if end.standing == "stated"]
-    fields = [field for entry in record.entries for field in entry.fields]
+    fields = [
+        field for entry in record.entries for field in entry.fields if field.form == "bold" or field.name in checked
+    ]
     return list(map(len, (document.headings, document.comments, record.listings, record.problems, stated, fields)))
 
 
@@ -119,12 +196,12 @@ def _next_id(session: Session, record: Record, name: str) -> tuple[str, list[str
         raise Refusal(
             f"{series} is a series of table rows, not of entries", "add the row by hand, or name another series"
         )
-    known = [(entry, "") for entry in record.entries if entry.key.series == series]
+    known = [(entry, "") for entry in record.entries if entry.key.series == series and entry.key.numbered]
     branches = {f"{remote}/{branch.name}": branch.commit for remote, branch in repository.default_branches.items()}
     for branch, commit in {**branches, "this branch's upstream": repository.commit("@{upstream}")}.items():
         with suppress(Refusal):
             entries = session.at(commit).outline.entries if commit else ()
-            known += ((entry, branch) for entry in entries if entry.key.series == series)
+            known += ((entry, branch) for entry in entries if entry.key.series == series and entry.key.numbered)
     if not known:
         hyphen = "-" * name.endswith("-")
         return f"{series}{hyphen}1", [f"this starts the series {series}"] if record.entries else []

@@ -18,12 +18,16 @@ _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 class Change(NamedTuple):
-    """`before` is None for a new file. `what` says in a few words what is written."""
+    """`before` is None for a new file. `what` says in a few words what is written.
+
+    A file that is `removed` has nothing `after`.
+    """
 
     path: str
     before: bytes | None
     after: bytes
     what: str = ""
+    removed: bool = False
 
     def diff(self) -> list[str]:
         if b"\0" in self.after:
@@ -32,7 +36,9 @@ class Change(NamedTuple):
             [text_of(line).removesuffix("\n") for line in (data or b"").splitlines()] for data in self[1:3]
         )
         old = "/dev/null" if self.before is None else f"a/{self.path}"
-        return list(difflib.unified_diff(before, after, old, f"b/{self.path}", lineterm=""))
+        return list(
+            difflib.unified_diff(before, after, old, "/dev/null" if self.removed else f"b/{self.path}", lineterm="")
+        )
 
 
 def appended(data: bytes, text: str) -> bytes:
@@ -69,13 +75,16 @@ def write(path: Path, data: bytes, mode: int = 0o666) -> None:
 
 def apply(root: Path, changes: Sequence[Change]) -> None:
     """All of them or none. Each file is written in full beside its place, and only then are they moved in."""
+    changes = sorted(changes, key=lambda change: change.removed)  # A file that moves is never in neither place.
     with ExitStack() as cleanups:
         drafts = []
         for change in changes:
             with _refusing(path := root / change.path):
                 if path.exists() and not os.access(path, os.W_OK):
                     raise Refusal(f"{change.path} is read-only, so nothing was written", "make it writable")
-                drafts.append(_drafted(path, change.after, 0o666, cleanups))
+                drafts.append(
+                    _drafted(path, (change.before or b"") if change.removed else change.after, 0o666, cleanups)
+                )
         for change in changes:
             with _refusing(path := root / change.path):
                 if (path.read_bytes() if path.exists() else None) != change.before:
@@ -85,6 +94,8 @@ def apply(root: Path, changes: Sequence[Change]) -> None:
                 undoing.callback(_undo, root, change, draft)
                 with _refusing(root / change.path):
                     draft.replace(root / change.path)
+                    if change.removed:
+                        (root / change.path).unlink()
             undoing.pop_all()
 
 

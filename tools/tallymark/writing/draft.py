@@ -1,6 +1,6 @@
 """The working tree as a writer would leave it. Nothing is on disk until the whole of it is saved."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import groupby
@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tallymark.facts.session import Drafted, Session, open_session
 from tallymark.model.findings import Edit, Finding, Refusal
+from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
 from tallymark.model.record import Record
 from tallymark.reading.files import strict_text
@@ -22,7 +23,7 @@ class Draft:
         self.session, self.snapshot = session, Drafted(session, {})
         self.original, self.mended = self.snapshot, list[Finding]()
         self._before: dict[str, bytes | None] = {}
-        self._after: dict[str, bytes] = {}
+        self._after: dict[str, bytes | None] = {}
 
     def copy(self) -> "Draft":
         other = Draft(self.session)
@@ -41,7 +42,8 @@ class Draft:
             self._before[path] = tree.read(path) if path in tree.files else None
         return self._after.get(path, self._before[path])
 
-    def put(self, files: dict[str, bytes]) -> None:
+    def put(self, files: Mapping[str, bytes | None]) -> None:
+        """None removes a file."""
         for path in files:
             self.read(path)
         self._after |= files
@@ -53,18 +55,19 @@ class Draft:
         for path, group in groupby(sorted(edits, key=lambda edit: edit.path), key=lambda edit: edit.path):
             if path not in version.files:
                 self.require_unchanged(version.record, path)
-            files[path] = edited(version.files[path] if path in version.files else self.read(path) or b"", group)
+            files[path] = edited((version.files[path] if path in version.files else self.read(path)) or b"", group)
         return files
 
     def require_unchanged(self, record: Record, path: str) -> None:
         """An edit's offsets hold only for the text that the record was read from."""
         text = strict_text(path, self.read(path) or b"")
-        if text.removesuffix("\n") != record.documents[path].source.text.removesuffix("\n"):
+        read = record.config.text if path == SETTINGS else record.documents[path].source.text
+        if text.removesuffix("\n") != read.removesuffix("\n"):
             raise changed_since(path)
 
-    def trial(self, edits: Iterable[Edit]) -> Record:
-        """The record files as they would be with these edits, which are not kept."""
-        return Drafted(self.session, self._after | self.edited(self.snapshot, edits)).outline
+    def trial(self, files: Mapping[str, bytes]) -> Record:
+        """The record files as they would be with these contents, which are not kept."""
+        return Drafted(self.session, {**self._after, **files}).outline
 
     def edit(self, edits: Iterable[Edit]) -> None:
         if files := self.edited(self.snapshot, edits):
@@ -84,8 +87,8 @@ class Draft:
 
     @property
     def changes(self) -> list[Change]:
-        changes = (Change(path, self._before[path], after) for path, after in sorted(self._after.items()))
-        return [change for change in changes if change.after != change.before]
+        changed = ((path, after) for path, after in sorted(self._after.items()) if after != self._before[path])
+        return [Change(path, self._before[path], after or b"", removed=after is None) for path, after in changed]
 
     def save(self) -> None:
         apply(self.session.repository.root, self.changes)

@@ -2,10 +2,12 @@
 
 import re
 
-from tallymark.mending.ends import added_field, back_pointer, forward_end
+from tallymark.mending.ends import back_pointer, forward_end
+from tallymark.mending.fields import added_field
 from tallymark.mending.literal import inline
 from tallymark.model.findings import Edit, Refusal
-from tallymark.model.record import Entry, Record, Relation, Row
+from tallymark.model.record import Entry, Record, Row
+from tallymark.model.syntax import VERB, Relation
 from tallymark.writing.draft import Draft
 
 
@@ -17,9 +19,9 @@ def relate(draft: Draft, newer: str, relation: Relation, older: str, because: st
     if not inline(because):
         raise Refusal("--because is empty", "say in a few words what changed")
     ends = (end for end in draft.record.relation_ends if end.pair == (new.key, old.key) and end.standing == "stated")
-    said = {end.forward for end in ends if end.relation == relation}
-    edits = [] if True in said else _placed(new, forward_end(draft.record, new, relation, old.id))
-    edits += [] if False in said else _placed(old, back_pointer(draft.record, old, relation, new.id, inline(because)))
+    said = {end.forward for end in ends if end.relation == relation or (end.vague and relation == "amends")}
+    edits = [] if True in said else _placed(new, forward_end(draft.record, new, relation, old))
+    edits += [] if False in said else _placed(old, back_pointer(draft.record, old, relation, new, inline(because)))
     draft.edit(edits)
     if relation == "retracts" and isinstance(old, Entry) and not old.retracted:
         draft.edit(_retracted(draft.record, draft.record.by_key[old.key][0]))
@@ -37,6 +39,13 @@ def _retracted(record: Record, entry: Entry) -> list[Edit]:
     text = record.documents[entry.place.path].source.text
     for field in entry.fields:
         value = re.compile(r" *(?=\w)").match(text, field.spans[0].start, field.spans[0].end)
-        if field.name == "status" and value:
+        if field.name == "status" and value and not VERB.match(text, value.end()):
             return [Edit(entry.place.path, value.end(), value.end(), "retracted; was ")]
+    if entry.form == "row":
+        return [Edit(entry.place.path, at := _title_start(entry), at, "RETRACTED. ")]
     return [added_field(record, entry, "Status", "retracted")]
+
+
+def _title_start(entry: Entry) -> int:
+    starts = (field.spans[0].start for field in entry.fields if field.shown[0].startswith(entry.title))
+    return next(starts, entry.heading.end)

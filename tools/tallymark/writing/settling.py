@@ -51,7 +51,16 @@ def with_counts(draft: Draft, changes: Sequence[Change]) -> list[Change]:
 def _brought(draft: Draft) -> list[Finding]:
     """The failures that the draft has, and the working tree has not."""
     cites = len(draft.record.hashes) != len(draft.original.record.hashes)
-    checks = ["format", "reference", "supersede", "link", *(["citation"] if cites else [])]
+    checks = [
+        "format",
+        "sections",
+        "reference",
+        "supersede",
+        "fields",
+        "link",
+        "external-link",
+        *(["citation"] if cites else []),
+    ]
     found = failures(draft.snapshot, checks)
     earlier = Counter(map(_gist, failures(draft.original, checks) if found else ()))
     brought = []
@@ -64,7 +73,7 @@ def _brought(draft: Draft) -> list[Finding]:
 
 def _gist(finding: Finding) -> tuple[str | None, ...]:
     """Without line numbers and remarks, which an edit elsewhere changes."""
-    return finding.rule, finding.id, finding.path, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
+    return finding.rule, finding.id, finding.path, finding.about, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
 
 
 def recount(

@@ -12,8 +12,10 @@ from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKF
 from tallymark.model.record import Pin, Stated
 from tallymark.model.version import __version__
 from tallymark.reading import files
+from tallymark.reading.config import read_config
 from tallymark.reading.selection import AGENTS, LEDGER, RESEARCH, SOURCES
 from tallymark.writing import bundle
+from tallymark.writing.adopting import in_flow, with_items
 from tallymark.writing.changes import Change, appended, edited
 from tallymark.writing.templates import template
 
@@ -24,6 +26,7 @@ class Starter:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._record, self._root = snapshot, snapshot.record, snapshot.repository.root.resolve()
         self._pins = [pin for pin in self._record.pins if pin.where.text.lstrip("./") == BUNDLE and pin.sha256.text]
+        self.origins = [] if self._record.origins == (LEDGER,) else list(self._record.origins)
         door = self._read(DOOR)[1]
         self.checker = DOOR if door is None or DOOR_SIGNATURE in door else BUNDLE
 
@@ -31,12 +34,16 @@ class Starter:
         """An upgrade touches only the bundle and its pin, unless there is neither."""
         if upgrade and (self._pins or self._read(BUNDLE)[1] is not None):
             return list(self._bundle(upgrade))
-        ledger = [] if self._snapshot.config.entries else self._new(LEDGER, "how to write an entry")
+        if empty := next(
+            (found for found, blinds in self._record.problems if "entries" in blinds and found.status == "fail"), None
+        ):
+            raise Refusal(empty.message, empty.hint, empty.place)
+        ledger = self._new(LEDGER, "how to write an entry") if not self.origins else []
         return [
             *ledger,
             *self._claim(),
             *self._new(RESEARCH, "for what was looked into"),
-            *self._new(SETTINGS, "the settings"),
+            *self._settings(),
             *self._new(DOOR, "runs the checker, with nothing installed", "door.py"),
             *self._new(WORKFLOW, "runs it on GitHub"),
             *self._bundle(upgrade),
@@ -68,6 +75,20 @@ class Starter:
         if before is None:
             text = template(source or f"{os.path.basename(name)}.template", checker=self.checker)
             yield Change(path, None, text.encode(), what)
+
+    def _settings(self) -> Iterator[Change]:
+        """A record that was found is named, so that a LEDGER.md or another folder cannot take its place."""
+        path, before = self._read(SETTINGS)
+        origins, named = list(map(in_flow, self.origins)), read_config(self._snapshot.tree).entries
+        if before is None:
+            line = f"entries: [{', '.join(origins)}]" if origins else f"# entries: [{LEDGER}]"
+            yield Change(path, None, template(f"{SETTINGS}.template", entries=f"{line:29}").encode(), "the settings")
+        elif origins and not named:
+            yield Change(path, before, with_items(before, "entries", origins), "where the entries are")
+        elif named and named.keys() != self._snapshot.config.entries.keys():
+            raise Refusal(
+                f"{SETTINGS} names other entries", "change `entries` there, or leave out --entries", Place(SETTINGS)
+            )
 
     def _gaining(self, name: str, part: str, what: str) -> Change:
         path, before = self._read(name)

@@ -1,20 +1,23 @@
 """How a record writes its entries, as seen in the neighbours of a new one."""
 
-import json
 import re
 from collections.abc import Sequence
+from datetime import date
 from itertools import pairwise
 
-from tallymark.mending.ends import FieldStyle
-from tallymark.mending.literal import inline, one_line
-from tallymark.model.findings import Edit
+from tallymark.mending.fields import FieldStyle
+from tallymark.mending.literal import in_yaml, inline
+from tallymark.mending.tables import new_row
+from tallymark.model.document import Span
+from tallymark.model.findings import Edit, Refusal
+from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Record
-from tallymark.reading.inlines import folded
+from tallymark.model.wording import folded, listed
+from tallymark.writing.habits import Fields, date_like, is_stamped, label_of, renumbered
 
-_MARK = re.compile(r"\.| ?:| [–—]| -+|[–—](?= )")
+_MARK = re.compile(r"\](?:[.:]| [-–—·])?|\.| ?[:：]| [–—·|]| -+|[–—](?= )")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *")
 _OWN_ANCHOR = re.compile(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
-_PLAIN_YAML = re.compile(r"\w[\w .,;()/-]*")
 
 
 def content_end(record: Record, entry: Entry) -> int:
@@ -27,65 +30,142 @@ def content_end(record: Record, entry: Entry) -> int:
     return entry.span.start + len("\n".join(lines))
 
 
+def _order(entry: Entry) -> tuple[int, str]:
+    """Entries of one day stand in no order of their ids."""
+    return entry.key.number, entry.key.letter[:10] if entry.id[0].isdigit() else entry.key.letter
+
+
 def is_newest_first(entries: Sequence[Entry]) -> bool:
-    steps = [later.key < one.key for one, later in pairwise(entries) if one.key.series == later.key.series]
+    pairs = ((_order(one), _order(later)) for one, later in pairwise(entries) if one.key.series == later.key.series)
+    steps = [later < one for one, later in pairs if later != one]
     return sum(steps) * 2 > len(steps)
+
+
+def latest_first(record: Record, series: str) -> list[Entry]:
+    own = [entry for entry in record.entries if entry.key.series == series]
+    own = own if is_newest_first(own) else own[::-1]
+    return sorted(own, key=lambda entry: (entry.key.dated or not entry.key.letter, _order(entry)), reverse=True)
 
 
 class Style:
     """The model is the highest entry of the series, or the last of the record where the series is new."""
 
     def __init__(self, record: Record, series: str) -> None:
-        own = [entry for entry in record.entries if entry.key.series == series]
-        self._record = record
-        last = next(reversed(record.entries), None)
-        self.model = max(own, key=lambda entry: (not entry.key.letter, entry.key), default=last)
+        own = latest_first(record, series)
+        self._record, self.model = record, next(iter(own or reversed(record.entries)), None)
         self.path = self.model.place.path if self.model else record.entry_files[-1]
-        self._document = record.documents[self.path]
-        self._in_file = [entry for entry in record.entries if entry.place.path == self.path]
+        self._document, self._in_file = record.documents[self.path], record.entries_in.get(self.path, ())
         self._neighbours = [entry for entry in self._in_file if entry.key.series == series or not own]
+        self._nearest = [entry for entry in own if entry.place.path == self.path] or list(reversed(self._in_file))
 
-    def heading(self, id: str, title: str) -> str:
-        marks = (_MARK.match(entry.heading.text.partition(entry.id)[2]) for entry in self._nearest)
-        mark = next((match[0] for match in marks if match), ".")
-        return f"{'#' * (self.model.heading.level if self.model else 3)} {id}{mark} {title}"
+    def entry(self, id: str, title: str, fields: Fields, body: str, day: date) -> Edit:
+        fields = [(label_of(self._record, name), value) for name, value in fields]
+        if self.model and self.model.form == "row":
+            return self._row(self.model, self._spelled(self.model, id, day), title, fields, body)
+        opening = self._opening(id, title, day)
+        if self.model and self.model.form == "lead-in":
+            return self._insertion(self._paragraph(self.model, opening, fields, body))
+        return self._insertion(
+            self._text(f"{'#' * (self.model.heading.level if self.model else 3)} {opening}", fields, body)
+        )
 
-    @property
-    def _nearest(self) -> list[Entry]:
-        return sorted(self._neighbours, key=lambda entry: entry.key, reverse=True)
+    def _spelled(self, model: Entry, id: str, day: date) -> str:
+        if model.key.dated and not is_stamped(model):
+            return date_like(model.spelled, day)
+        is_alike = (
+            model.key.numbered
+            and model.key.series == key_of(id).series
+            and not re.match("[a-z]+-?[0-9]", model.spelled)
+        )
+        return (
+            renumbered(model.spelled, key_of(id).number)
+            if is_alike and not re.fullmatch(r"[A-Z]+-?\w+", model.spelled)
+            else id
+        )
 
-    def text(self, heading: str, fields: Sequence[tuple[str, str]], body: str) -> str:
+    def _opening(self, id: str, title: str, day: date) -> str:
+        if not self.model:
+            return f"{id}. {title}"
+        spelled, (before, _, after) = (
+            self._spelled(self.model, id, day),
+            self.model.heading.text.partition(self.model.spelled),
+        )
+        if self.model.key.dated and self.model.title[:3] in before:
+            joint = before[-2:] if before.endswith(("(", "[")) else before[-3:]
+            return f"{title}{joint}{spelled}{after[:1] * (after[:1] in ')]')}"
+        marks = (_MARK.match(entry.heading.text.partition(entry.spelled)[2]) for entry in self._nearest)
+        mark = next((match[0] for match in marks if match), " —" if self.model.key.dated else ".")
+        return f"{'[' * mark.startswith(']')}{spelled}{mark}{' ' * (mark != '：')}{title}"
+
+    def _paragraph(self, model: Entry, opening: str, fields: Fields, body: str) -> str:
+        """A body of one paragraph goes on from the lead-in."""
+        text = self._document.source.text
+        start, typed = text[model.span.start : model.heading.start].replace("~", ""), text[slice(*model.heading[:2])]
+        bold, opening = start[-2:], opening + "." * (typed.endswith(".") and opening[-1].isalnum())
+        runs_on = re.match(r"[^\W\d]", body) and "\n\n" not in body and not re.search(r"\n\W", body)
+        lines = [
+            f"{start}{opening}{bold}{f' {body}' if runs_on else ''}",
+            *(FieldStyle().line(name, inline(value)) for name, value in fields),
+        ]
+        whole = "\n\n".join(filter(None, ["\n".join(lines), "" if runs_on else body]))
+        return re.sub(r"\n(?=.)", "\n" + " " * (len(start) - len(bold)), whole)
+
+    def _row(self, model: Entry, spelled: str, title: str, fields: Fields, body: str) -> Edit:
+        """The body goes into the longest column that is still empty, or after the title."""
+        table = self._document.tables_in(Span(0, model.span.end))[-1]
+        row = next(row for row in table.rows if row.span.start >= model.span.start)
+        named = {field.spans[0].start: field for field in model.fields}
+        given = {folded(name): inline(value) for name, value in fields}
+        if lacking := [name for name, _ in fields if not model.field(folded(name))]:
+            hint = f"its columns are {listed((field.name for field in model.fields), 12)}"
+            raise Refusal(f"the table of entries has no column {listed(lacking)}", hint, model.place)
+        titled = next((field for field in model.fields if model.title and field.shown[0].startswith(model.title)), None)
+        free = [
+            field
+            for field in model.fields
+            if field is not titled and field.name not in given and " " in field.values[0]
+        ]
+        longest = max(free, key=lambda field: len(field.values[0]), default=None)
+        given[titled.name if titled else model.fields[-1].name] = title
+        if body:
+            name = (longest or titled or model.fields[-1]).name
+            given[name] = ". ".join(filter(None, [given.get(name), inline(body)]))
+        cells = [given.get(named[cell.start].name, "") if cell.start in named else spelled for cell in row.cells]
+        rows = [entry for entry in self._in_file if table.span.start < entry.span.start < table.span.end]
+        at = rows[0].span.start - 1 if is_newest_first(rows) else self._document.source.line_end(table.span.end)
+        return new_row(self._document, row, cells, at)
+
+    def _text(self, heading: str, fields: Fields, body: str) -> str:
         """A blank line stands before the body, which would otherwise run on from the last field."""
         text = self._document.source.text
         full = (entry for entry in self._nearest if content_end(self._record, entry) > self._under(entry))
         gap = "\n\n" if (one := next(full, None)) and re.compile(r"\n *\n").match(text, self._under(one)) else "\n"
-        parts = [part for part in (self._fields([(self._name(name), value) for name, value in fields]), body) if part]
+        parts = [part for part in (self._fields(fields), body) if part]
         return gap.join([heading, "\n\n".join(parts)]) if parts else heading
 
     def _under(self, entry: Entry) -> int:
         return self._document.source.line_end(entry.heading.end)
 
-    def _name(self, name: str) -> str:
-        """As the record spells it."""
-        for entry in reversed(self._record.entries):
-            for field in entry.fields:
-                if field.name == folded(name):
-                    return self._record.documents[entry.place.path].source.text[slice(*field.label)].strip("\"'")
-        return name
-
-    def _fields(self, fields: Sequence[tuple[str, str]]) -> str:
-        model = next((entry for entry in self._nearest if entry.fields), None)
-        if model and model.fields[0].in_yaml and fields:
+    def _fields(self, fields: Fields) -> str:
+        model = next(
+            (entry for entry in self._nearest if any(field.form not in ("section", "cell") for field in entry.fields)),
+            None,
+        )
+        if model and model.fields[0].form == "yaml" and fields:
             is_lower = self._document.source.text[model.fields[0].label.start].islower()
-            lines = (f"{_yaml(name.lower() if is_lower else name)}: {_yaml(value)}" for name, value in fields)
-            return "\n".join(["```yaml", *lines, "```"])
+            pairs = (f"{in_yaml(name.lower() if is_lower else name)}: {in_yaml(value)}" for name, value in fields)
+            return "\n".join(["```yaml", *pairs, "```"])
         source = self._document.source
-        starts = [source.line_start(field.label.start) for field in model.fields] if model else []
-        style = (starts and FieldStyle.at(self._document, starts[-1])) or FieldStyle()
-        joint = re.search(r"(?:  |\\)?\n\n?\Z", source.text[starts[-2] : starts[-1]]) if len(starts) > 1 else None
+        lines = [field for field in model.fields if field.form in ("bold", "plain")] if model else []
+        bold = [field for field in lines if field.form == "bold"]
+        # One `Note: …` in a body sets no style.
+        lines = lines if lines[:1] and lines[0].name in ("status", "date") else bold or lines * (len(lines) > 1)
+        starts = sorted({source.line_start(field.label.start) for field in lines})
+        style = (starts and FieldStyle.at(self._document, starts[0])) or FieldStyle()
+        joint = re.search(r"(?:  |\\)?\n\n?\Z", source.text[starts[0] : starts[1]]) if len(starts) > 1 else None
         return (joint[0] if joint else "\n").join(style.line(name, inline(value)) for name, value in fields)
 
-    def insertion(self, text: str) -> Edit:
+    def _insertion(self, text: str) -> Edit:
         """At the end of the model's section, or at its start in a record that has the newest first."""
         if not self.model:
             end = len(self._document.source.text.rstrip("\n"))
@@ -107,8 +187,3 @@ class Style:
                 last = entry
         end = content_end(self._record, last)
         return Edit(self.path, end, end, gap + text)
-
-
-def _yaml(text: str) -> str:
-    line = one_line(text)
-    return line if _PLAIN_YAML.fullmatch(line) else json.dumps(line, ensure_ascii=False)

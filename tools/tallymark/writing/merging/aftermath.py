@@ -19,11 +19,22 @@ def lost_pointers(renumbered: Renumbered, record: Record) -> Iterator[Edit]:
     moving, there = renumbered.sides.moving, {end.pair for end in record.relation_ends if not end.forward}
     for end in moving.relation_ends:
         new, holder = renumbered.ids.get(key_of(end.other)), record.defined.get(key_of(renumbered.new(end.holder)))
-        if new and holder and end.standing == "stated" and not end.forward and (key_of(new), holder.key) not in there:
+        if (
+            new
+            and key_of(new) in record.defined
+            and holder
+            and end.standing == "stated"
+            and not end.forward
+            and (key_of(new), holder.key) not in there
+        ):
             said = moving.documents[end.place.path].source.text[moving.offset(end.place) : end.span.end]
             if because := said.partition(":")[2].lstrip("*_ "):
                 yield from back_pointer(
-                    record, holder, end.relation, new, ID_OR_RANGE.sub(renumbered.renamed, one_line(because))
+                    record,
+                    holder,
+                    end.relation,
+                    record.defined[key_of(new)],
+                    ID_OR_RANGE.sub(renumbered.renamed, one_line(because)),
                 )
 
 

@@ -38,7 +38,9 @@ def renumbering(sides: Sides, present: Record | None) -> dict[Key, str]:
     `present` is the joined record, if it has no conflict. Where that has made room already, its ids are taken.
     """
     ids = {key: entry.id for key, entry in Pairing(sides.moving, sides.kept).moved.items()}
-    holders = sorted((one for one in own(sides.moving, sides) if one.key not in ids), key=lambda one: one.key)
+    holders = sorted(
+        (one for one in own(sides.moving, sides) if one.key.numbered and one.key not in ids), key=lambda one: one.key
+    )
     by_series: defaultdict[str, list[Holder]] = defaultdict(list)
     for holder in holders:
         by_series[holder.key.series].append(holder)

@@ -36,7 +36,11 @@ def pieces(
     """The values of `contested` claims are words like any others."""
     source, shapes = record.documents[path].source, _shapes(record, path, contested)
     added = dict(_additions(record, base, path))
-    entries = {(entry.place.line or 1) - 1: entry for entry in record.entries if entry.place.path == path}
+    entries = {
+        (entry.place.line or 1) - 1: entry
+        for entry in record.entries_in.get(path, ())
+        if entry.form in ("heading", "lead-in")
+    }
     found: list[Piece] = []
     index, under = 0, None
     while index < len(raw):
@@ -93,6 +97,9 @@ def _additions(record: Record, base: Record, path: str) -> Iterator[tuple[int, H
     for row in record.rows:
         if row.place.path == path and (row.key, row.is_index_line) not in rows:
             yield (row.place.line or 1) - 1, row.key
+    for entry in record.entries_in.get(path, ()):
+        if entry.form == "row" and entry.key not in base.defined:
+            yield (entry.place.line or 1) - 1, entry.key
     hashes = {row.hash for row in base.citation_rows}
     for cited in record.citation_rows:
         if cited.place.path == path and cited.hash not in hashes:

@@ -1,7 +1,7 @@
 """From a merge or a rebase to one record: renumber, resolve, regenerate."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from tallymark.comparing.identity import Pairing, dropped
@@ -11,6 +11,7 @@ from tallymark.model.document import is_markdown
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
+from tallymark.model.record import Entry
 from tallymark.model.wording import shortened
 from tallymark.reading.files import bad_bytes
 from tallymark.writing.draft import Draft
@@ -44,6 +45,24 @@ def reconcile(draft: Draft) -> Outcome:
     return reconciler.run(draft.copy(), contested) if contested else outcome
 
 
+def _moves(version: Drafted, names: Mapping[str, str]) -> dict[str, str]:
+    """The version's files that have one of these names, or are in a folder that has."""
+    paths = version.tree.files if names else ()
+    return {
+        path: new + path[len(old) :] for path in paths for old, new in names.items() if f"{path}/".startswith(f"{old}/")
+    }
+
+
+def _moved(version: Drafted, edited: Mapping[str, bytes], moves: Mapping[str, str]) -> dict[str, bytes | None]:
+    """A name that is taken has the same entry, which landed under that number."""
+    contents = {new: edited.get(old) or version.tree.read(old) for old, new in moves.items()}
+    for old, new in moves.items():
+        if new in version.tree.files and new not in moves and version.tree.read(new) != contents[new]:
+            hint = f"carry over what differs, run `git rm -f {old}`, and run reconcile again"
+            raise Refusal(f"{old} has landed as {new}, with other words", hint, Place(old))
+    return {**edited, **dict.fromkeys(moves), **contents}
+
+
 class _Reconciler:
     def __init__(self, draft: Draft) -> None:
         self._session, self._left, self._conflicts = draft.session, dict[str, str](), dict[str, Conflicted]()
@@ -54,7 +73,7 @@ class _Reconciler:
         self._versions = Versions(*(Drafted(self._session, files) if files else draft.original for files in sides))
         for path in self._conflicts.keys() - self._versions.ours.record.documents.keys():
             self._left[path] = "it is no document of the record"
-        self._ours_moves, self._ids, self._rewritten = False, list[tuple[str, str]](), dict[str, bytes]()
+        self._ours_moves, self._ids, self._rewritten = False, list[tuple[str, str]](), dict[str, bytes | None]()
         self._renumbered: Renumbered | None = None
         self._renumber(draft)
 
@@ -89,6 +108,7 @@ class _Reconciler:
             self._ours_moves = self._ours_moves or sides.ours_moves
             if sides.is_fresh:
                 self._refuse_a_loss(sides)
+            self._refuse_a_shared_name(sides)
             if not (ids := renumbering(sides, None if self._conflicts else ours.record)):
                 continue
             renumbered = Renumbered(sides, ids)
@@ -97,10 +117,14 @@ class _Reconciler:
                 list(renumbered.of_joined(ours.record, self._conflicts, sides.ours_moves)),
                 list(renumbered.of_joined(theirs.record, self._conflicts, not sides.ours_moves)),
             ]
-            if not any(edits):
+            moves = [_moves(version, renumbered.renames.paths) for version in self._versions]
+            if not any(edits) and not any(moves):
                 continue
             self._refuse_the_frozen(sides, ids)
-            files = [draft.edited(version, some) for version, some in zip(self._versions, edits, strict=True)]
+            files = [
+                _moved(version, draft.edited(version, some), names)
+                for version, some, names in zip(self._versions, edits, moves, strict=True)
+            ]
             self._rewritten = files[2] | files[1]
             self._versions = Versions(
                 *(
@@ -108,9 +132,17 @@ class _Reconciler:
                     for version, new in zip(self._versions, files, strict=True)
                 )
             )
-            self._ids = [(sides.moving.defined[key].id, id) for key, id in ids.items() if any(edits[1:])]
+            self._ids = [(sides.moving.defined[key].id, id) for key, id in ids.items() if any(edits[1:]) or any(moves)]
             self._renumbered = renumbered
             return
+
+    def _refuse_a_shared_name(self, sides: Sides) -> None:
+        for entry in own(sides.moving, sides):
+            if isinstance(entry, Entry) and entry.form == "file" and entry.place.path in self._conflicts:
+                message = f"both sides added {entry.place.path}, with other words"
+                raise Refusal(
+                    message, "join the two by hand and `git add` it, or give one another title", Place(entry.place.path)
+                )
 
     def _refuse_a_loss(self, sides: Sides) -> None:
         for side, other in ((sides.kept, sides.moving), (sides.moving, sides.kept)):

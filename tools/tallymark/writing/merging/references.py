@@ -13,6 +13,7 @@ from tallymark.model.record import Holder, Record
 from tallymark.reading.inlines import slug
 from tallymark.reading.mentions import stands_alone
 from tallymark.writing.merging.numbers import own
+from tallymark.writing.merging.renames import Renames
 from tallymark.writing.merging.sides import Sides
 
 ID_OR_RANGE = re.compile(
@@ -28,13 +29,16 @@ class Renumbered:
         self._owned: dict[int, tuple[Record, list[Holder]]] = {}
         self._prefixes = {prefix_of(id) for id in ids.values()}
         self._anchors = {sides.moving.defined[key].id.lower(): id.lower() for key, id in ids.items()}
+        self.renames = Renames(sides.moving, ids)
         for document in sides.moving.documents.values():
             for heading in document.headings:
-                new = ID_OR_RANGE.sub(self.renamed, heading.text)
+                new = self.renames.headings.get(heading.text) or ID_OR_RANGE.sub(self.renamed, heading.text)
                 if new != heading.text:
                     old = slug(heading.text)
                     self._anchors |= {old: slug(new), heading.anchor: slug(new)}
-        old_ids = "|".join(f"{prefix_of(id)}0*{key.number}" for key, id in ids.items())
+        old_ids = "|".join(
+            [*(f"{prefix_of(id)}0*{key.number}" for key, id in ids.items() if prefix_of(id)), self.renames.pattern]
+        )
         self.mention = re.compile(rf"(?i)(?<![^\W_])(?:{old_ids})(?![0-9]|[^\W_]{{2}})")
 
     def new(self, id: str) -> str:
@@ -64,9 +68,8 @@ class Renumbered:
             line
             for holder in self.own_in(record)
             if holder.place.path == path
-            for line in range(
-                (holder.place.line or 1) - 1, (holder.place.line or 1) - 1 + max(1, record.text_of(holder).count("\n"))
-            )
+            for first in [(source.place(holder.span.start).line or 1) - 1]
+            for line in range(first, first + max(1, record.text_of(holder).count("\n")))
         }
         lines = ["\0" if index in inside else line for index, line in enumerate(source.lines)]
         before = older.documents[path].source.lines if path in older.documents else []
@@ -103,9 +106,13 @@ class Renumbered:
             is_target = not document.prose[match.start()].strip() and not document.is_hidden(match.start())
             if is_target and (anchor := self._anchors.get(unquote(match[0]).lower())):
                 found.append((*match.span(), quote(anchor) if "%" in match[0] else anchor))
-        for first, last, new in sorted(found, reverse=True):
-            line = line[: first - start] + new + line[last - start :]
-        return line
+        found += self.renames.in_line(document, start, line)
+        parts, done = list[str](), start
+        for first, last, new in sorted(found, key=lambda swap: (swap[0], -swap[1])):
+            if first >= done and new != text[first:last]:
+                parts += text[done:first], new
+                done = last
+        return "".join([*parts, text[done:end]])
 
     def _pairs(self, path: str) -> list[tuple[str, str]]:
         """Each line that the moving side wrote in a file, before and after."""
@@ -121,7 +128,12 @@ class Renumbered:
         return {new: old for old, new in self._pairs(path)}
 
     def paths(self, record: Record) -> list[str]:
-        return [path for path, document in record.documents.items() if self.mention.search(document.source.text)]
+        known = self.renames.documents
+        return [
+            path
+            for path, document in record.documents.items()
+            if path in known or self.mention.search(document.source.text)
+        ]
 
     def of_its_own(self, record: Record) -> Iterator[Edit]:
         """For a version in which all that is newer than the fork is the moving side's."""

@@ -1,0 +1,81 @@
+"""`tallymark scan`."""
+
+import argparse
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from tallymark.commands.writers import add_writer, draft_for, finish, say
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.wording import counted
+from tallymark.output.json import dumped
+
+if TYPE_CHECKING:
+    from tallymark.writing.scanning import Found
+
+
+def register(commands: Any) -> None:
+    parser = add_writer(commands, "scan", "list the counts in prose that nothing checks, and propose a claim for each")
+    parser.set_defaults(run=run)
+    parser.add_argument("paths", nargs="*", metavar="GLOB", help="only these documents, from the root (default: all)")
+    parser.add_argument("--write", action="store_true", help="add the proposed rows and markers")
+    parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the counts")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.model.globs import matching
+    from tallymark.writing.binding import bind, proposed
+    from tallymark.writing.scanning import Scanner
+
+    writes, is_json = arguments.write and not arguments.dry_run, arguments.format == "json"
+    with draft_for(arguments, reads_only=not arguments.write) as draft:
+        draft.require_whole()
+        if lacking := next((path for path in arguments.paths if not matching([path], draft.record.documents)), None):
+            raise Refusal(
+                f"no document matches `{lacking}`", "give a tracked Markdown file, from the repository's root"
+            )
+        found = list(Scanner(draft.snapshot).scan(arguments.paths))
+        bound, ids = [one for one in found if one.can_be_bound], proposed(draft.record, found)
+        if arguments.write or arguments.dry_run:
+            bound, ids = bind(draft, found)
+            if writes or not is_json:
+                finish(draft, arguments.dry_run, sys.stderr)
+    chosen = {one.place: one.claim.id if one.claim else ids[one.query] for one in bound}
+    if is_json:
+        sys.stdout.write(
+            dumped({"schema": 1, "written": writes, "counts": [_as_json(one, chosen.get(one.place)) for one in found]})
+        )
+    else:
+        say(_lines(found, chosen, writes), sys.stderr if arguments.dry_run else sys.stdout)
+    return 0
+
+
+def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) -> Iterator[str]:
+    for one in found:
+        # GitHub Actions obeys a line that starts with `::`, as a file's name may.
+        yield f"{'./' * one.place.path.startswith(':')}{one.place}: {one.text}"
+        if id := ids.get(one.place):
+            row = f"the row {id}" if one.claim else f"a new row {id}"
+            yield f"      = {'bound' if written else 'can be bound'} by <!--={id}--> to {row}: `{one.command}`"
+        elif one.value is not None and one.is_history:
+            yield "      = this reads as history; if it is, put <!--=historic--> after the number"
+        elif one.can_be_bound:
+            yield f"      = `{one.command}` gives that now, but the new rows move it"
+        elif one.value is not None:
+            yield f"      = this may be stale: `{one.command}` gives {one.value}"
+    rest = counted(len(found) - len(ids) * written, "count")
+    if written:
+        yield f"{counted(len(ids), 'count')} bound; {rest} that nothing checks"
+    else:
+        yield f"{rest} that nothing checks" + f"; `tallymark scan --write` binds {len(ids)}" * bool(ids)
+
+
+def _as_json(found: "Found", id: str | None) -> dict[str, Any]:
+    return {
+        **found.place._asdict(),
+        "text": found.text,
+        "number": found.phrase.numeral.value,
+        "command": None if found.value is None else found.command,
+        "value": found.value,
+        "id": id,
+    }

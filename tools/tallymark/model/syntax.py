@@ -1,0 +1,48 @@
+"""How a field's name and a correction's verb are written. Readers, comparers and writers share these patterns."""
+
+import re
+from collections.abc import Mapping
+from typing import Literal
+
+Relation = Literal["amends", "supersedes", "retracts"]
+BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
+
+STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
+
+_FEW_WORDS = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
+# `**Name:**`, `**Name**:` and `**Name: value.**`; then `**Name.**`; then `Name:` and `*Name:*`.
+LABEL = re.compile(
+    r"(?:(?P<bold>\*\*\*?|__)(?:(?P<name>[^*:：\n]{1,80}?)"
+    r"(?: ?[:：] *(?P=bold)|(?P<outside>(?P=bold)) ?[:：]|(?P<inside> ?:))"
+    rf"|(?P<stopped>[A-Z]{_FEW_WORDS})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
+    rf"|(?P<italic>[*_]?)(?P<plain>[^\W\d_]{_FEW_WORDS}?)(?: \([^()\n]{{1,60}}\))?"
+    r"(?:(?P=italic) ?(?::(?![^\s*_\[])|：)|:(?P=italic)(?!\S)))"
+)
+
+# By the first letters of the verb. A loose one is also an everyday word, which needs an id straight after it.
+_RELATIONS: Mapping[str, Relation] = {"ame": "amends", "sup": "supersedes", "ret": "retracts"}
+_LOOSE: Mapping[str, Relation] = {
+    "refi": "amends",
+    "revi": "amends",
+    "repl": "supersedes",
+    "reve": "supersedes",
+    "obso": "supersedes",
+}
+STEM = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
+PARTLY = r"(?i:in part|partly|partially)"
+ASIDE = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
+VERB = re.compile(rf"{STEM}(?i:(?P<forward>e?s)|ed{ASIDE}[\s*_:-]{{0,20}}by)(?![^\W_])")
+_NAME = re.compile(rf"(?:{PARTLY} )?{VERB.pattern}(?: \(?{PARTLY}\)?)?")
+
+
+def relation_of(verb: str) -> Relation:
+    return _RELATIONS.get(verb[:3].lower()) or _LOOSE[verb[:4].lower()]
+
+
+def is_loose(verb: str) -> bool:
+    return verb[:4].lower() in _LOOSE
+
+
+def is_relation(name: str) -> bool:
+    """Whether a field of this folded name would be the end of a relation."""
+    return _NAME.fullmatch(name) is not None

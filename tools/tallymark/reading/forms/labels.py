@@ -1,0 +1,96 @@
+"""What the words that open an entry say: an id, a number or a date, and a title."""
+
+import re
+from typing import Literal, NamedTuple
+
+from tallymark.model.document import Heading, Span
+from tallymark.model.ids import DAY, ID, key_of
+from tallymark.model.record import Form
+from tallymark.model.syntax import STATES
+from tallymark.model.values import DATE, date_in
+from tallymark.reading.inlines import slug
+
+# `id` is `E12` or `ADR 12`; `long` is `ERR-API-012`; `stamp` is `ERR-20260301-001`; `number` is `12` or `Decision 12`.
+Kind = Literal["id", "long", "stamp", "number", "date"]
+
+# An emoji, or the `~~` that strikes a heading out.
+_ORNAMENT = r"[~ \u2190-\u2bff\ufe0f\U0001f000-\U0001faff]*+"
+# `E1–E3` is a range, `D3.js` a name and `E2150000-…` the start of a UUID.
+_MARK = (
+    rf"(?! (?:to|through|and) {ID})"
+    rf"(?:(?P<mark>\.(?= |$)| ?[:：]| [–—·|]|[–—](?!{ID}|[0-9])| -+(?![0-9])|-+ |[\])](?:[.:]| [-–—·])?)"
+    rf"|\.(?![0-9]|[a-z]{{1,4}}\b)|-(?!{ID})(?=[A-Z])|(?= |$))(?P<title>.*)"
+)
+_NUMBER = r"[0-9]{1,5}[a-z]?(?![^\W_])"
+_NOUN = r"(?i:adr|decision|entry|error|mistake|lesson|finding|incident)(?: ?#?|-| no\.? )|#"
+_IDS: dict[Kind, str] = {
+    "stamp": rf"(?P<id>[A-Z]{{1,32}}-(?:{DAY}-[0-9A-Za-z]{{1,4}}|(?:19|20)[0-9]{{2}}-[0-9]{{2,6}}))",
+    "id": rf"(?P<id>{ID}|ADR #?{_NUMBER})",
+    "long": rf"(?:[A-Z]{{1,32}}-){{1,3}}(?P<id>{ID})",
+    "number": rf"(?P<noun>{_NOUN})?(?P<id>{_NUMBER})",
+}
+_NUMBERED = {kind: re.compile(rf"{_ORNAMENT}\[?(?P<spelled>{id}){_MARK}") for kind, id in _IDS.items()}
+_TIME = r"(?:[T ,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?:Z|UTC|[-+][0-9:]{4,5}))?)?"
+_DATE_FIRST = re.compile(
+    rf"{_ORNAMENT}[\[(]?(?:[A-Z]{{1,32}}-)?(?P<spelled>{DATE}{_TIME})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
+)
+_MONTH_FIRST = re.compile(
+    r"(?P<spelled>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
+)
+_DATE_LAST = re.compile(
+    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelled>{DATE}{_TIME})[\])]?[.~]*(?P<state> [\[(][^\])]*[\])])?$"
+)
+_NO_PART_OF_A_NAME = re.compile(rf"(?i)[\[(](?:{STATES}|partly|partially|replaced|reversed)\b[^\])]*[\])]|^RETRACTED\b")
+_LONGEST = 2000
+_WORDS_IN_AN_ID = 8
+
+
+class Label(NamedTuple):
+    """`spelled` is the id or the date as it is written. `mark` is what sets it off, with any noun before it."""
+
+    kind: Kind
+    id: str
+    spelled: str
+    mark: str
+    title: str
+
+
+class Opening(NamedTuple):
+    """An entry without its fields, which start at `body`. A field can be added at `header`."""
+
+    label: Label
+    form: Form
+    heading: Heading
+    span: Span
+    body: int
+    header: int
+
+
+def label_of(text: str) -> Label | None:
+    """`text` is as a reader sees it, on one line."""
+    stamp = _NUMBERED["stamp"].match(text)
+    if not stamp and (date := _DATE_FIRST.match(text)) and (label := _dated(date["spelled"], date["title"])):
+        return label
+    if month := _MONTH_FIRST.match(text):
+        return Label("date", dated_id(month["spelled"], month["title"]), month["spelled"], "", month["title"])
+    for kind, pattern in _NUMBERED.items():
+        if match := stamp or pattern.match(text):
+            mark = (match["mark"] or "") + ((match["noun"] or "").lower() if kind == "number" else "")
+            if mark or kind != "number" or match["id"].startswith("0") or not match["title"]:
+                return Label(kind, match["id"], match["spelled"], mark, match["title"].strip())
+    date = _DATE_LAST.search(text) if len(text) < _LONGEST else None
+    return date and _dated(date["spelled"], text[: date.start()].strip() + (date["state"] or ""))
+
+
+def _dated(spelled: str, title: str) -> Label | None:
+    day = date_in(spelled)
+    return Label("date", dated_id(day.isoformat(), title), spelled, "", title.strip()) if day else None
+
+
+def dated_id(day: str, title: str) -> str:
+    """Dates repeat, so the title's first words are part of it. A status that the title gains is not."""
+    return "-".join([day, *slug(_NO_PART_OF_A_NAME.sub("", title)).replace("-", " ").split()[:_WORDS_IN_AN_ID]])
+
+
+def is_id(label: Label | None) -> bool:
+    return label is not None and label.kind == "id" and key_of(label.id).numbered

@@ -1,0 +1,167 @@
+"""The ways in which a text names an entry: `E12`, `ADR #0012`, `decision 12`, `12`, a file's name, a date, a link."""
+
+import posixpath
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tallymark.model.document import Document, Link, Span, span_at
+from tallymark.model.ids import ADR, ID, key_of
+from tallymark.model.record import Entry
+from tallymark.model.values import DATE, date_in
+from tallymark.reading.forms.filenames import name_in, stem_of
+
+DECORATION = r"[ \t*_`\"'“”‘’\[\]]*+"
+# `D-023-era` and `D3.js` run on, where `E1-E3` is a range.
+_RUNS_ON = rf"-(?!{ID}|[0-9])[^\W_]|\.[^\W_]"
+_WHOLE_ID = re.compile(rf"(?i:(?P<id>{ID}))(?!{_RUNS_ON})")
+_NUMBER = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_RUNS_ON})"
+WORDED = rf"(?i:(?P<noun>adr|decision|entry|record)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}"
+_WORDED = re.compile(WORDED)
+# `Replaces 3 services` names nothing.
+_BARE = re.compile(
+    rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER}"
+    r"(?P<alone>[ *_`\"'”\]]*+(?:\Z|[\n,;.:()/&·–—]|-[ 0-9]|(?:and|or|to|through|in part|partly|partially|only)\b))?"
+)
+_A_NAME = re.compile(r"(?:[\w.-]*+/)*+(?P<name>[\w%-]+(?:\.[\w%-]+)*)")
+_DATE = re.compile(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
+_BEFORE = re.compile(rf"{DECORATION}(?:\n{DECORATION})?")
+_WORD = re.compile(r"(?<![^\W_])(?<![-./#])[^\W_]")
+_EXTENSION = re.compile(r"(?i)\.(?:md|markdown|html)$")
+
+
+class Named(NamedTuple):
+    """It is not `sure` where it may be something else, such as an issue's `#12` or another project's ADR."""
+
+    id: str
+    offset: int
+    end: int
+    sure: bool = True
+
+
+def _loosely(name: str) -> str:
+    return unicodedata.normalize("NFC", _EXTENSION.sub("", unquote(name))).casefold()
+
+
+class Names:
+    """`home` is the series of the entry that speaks, which is what a bare number means."""
+
+    def __init__(self, entries: Sequence[Entry], other_ids: Iterable[str] = ()) -> None:
+        self.spellings = {key_of(id): id for id in (*other_ids, *(entry.id for entry in entries))}
+        self.series = {key.series for key in self.spellings if key.numbered or key.dated}
+        files = [entry for entry in entries if entry.form == "file"]
+        self._folders = {posixpath.dirname(entry.place.path) for entry in files}
+        self._paths = {entry.place.path: entry.id for entry in files}
+        self._whole = {_loosely(stem_of(entry.place.path)): entry.id for entry in files}
+        self._whole |= {
+            _loosely(entry.spelled): entry.id
+            for entry in entries
+            if entry.spelled.count("-") > 1 and not entry.spelled[0].isdigit()
+        }
+        self._whole |= {
+            _loosely(name.spelled): entry.id
+            for entry in files
+            if (name := name_in(stem_of(entry.place.path))) and name.spelled.count("-") > 1
+        }
+        self._whole |= {entry.key.letter: entry.id for entry in entries if entry.key.dated}
+        self._anchors = {
+            (entry.place.path, entry.heading.anchor): entry.id for entry in entries if entry.heading.anchor
+        }
+        self._days: defaultdict[object, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            if entry.key.dated and (day := date_in(entry.id)):
+                self._days[day].append(entry)
+
+    def at(self, document: Document, start: int, end: int, home: str) -> Named | None:
+        """The name that stands at `start`."""
+        first = _BEFORE.match(document.prose, start, end).end()  # type: ignore[union-attr]
+        if link := next(document.links_in(Span(start, min(first + 1, end))), None):
+            return self._linked(document, link, home)
+        return self._written(document.prose, first, end, home, bare=True)
+
+    def within(self, document: Document, start: int, end: int, home: str) -> Iterator[Named]:
+        """The names of known series between two offsets. In a sentence, a bare number needs its zeros."""
+        links = list(document.links_in(Span(start, end)))
+        found = [named for link in links if (named := self._linked(document, link, home))]
+        taken, done = [Span(named.offset, named.end) for named in found], start
+        for word in _WORD.finditer(document.prose, start, end):
+            if (at := word.start()) >= done and not span_at(taken, at):
+                named = self._written(document.prose, at, min(len(document.prose), end + 1), home, bare=False)
+                if named:
+                    found.append(named)
+                    done = named.end
+        return (named for named in sorted(found, key=lambda one: one.offset) if key_of(named.id).series in self.series)
+
+    def _numbered(self, series: str, number: str) -> str:
+        id = number if series == ADR else f"{series}-{number}"
+        return self.spellings.get(key_of(id), id)
+
+    def _written(self, prose: str, at: int, end: int, home: str, bare: bool) -> Named | None:
+        if self._whole and (match := _A_NAME.match(prose, at, end)) and "-" in match[0] + "-" * (".md" in match[0]):
+            if id := self._whole.get(_loosely(match["name"])):
+                return Named(id, at, match.end())
+            name = name_in(_EXTENSION.sub("", match["name"]))
+            if (
+                name
+                and name.rest[:1].isalpha()
+                and (name.id.startswith("0") or (bare and key_of(name.id).dated))
+                and self._paths
+            ):
+                return Named(self.spellings.get(key_of(name.id), name.id), at, match.end())
+        if self._days and (match := _DATE.match(prose, at, end)):
+            return self._dated(prose, match, bare)
+        if (match := _WORDED.match(prose, at, end)) and (ADR in self.series or match["noun"].upper() != ADR):
+            series = (
+                ADR
+                if match["noun"].upper() == ADR or (ADR in self.series and match["noun"].lower() == "decision")
+                else home
+            )
+            if match["noun"].upper() not in self.series - {ADR}:
+                return Named(self._numbered(series, match["number"]), at, match.end())
+        if match := _WHOLE_ID.match(prose, at, end):
+            id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
+            is_id = key_of(id).numbered and (id == match["id"] or (bare and key_of(id) in self.spellings))
+            return Named(id, at, match.end()) if is_id else None
+        match = _BARE.match(prose, at, end)
+        if match and (re.match("0[0-9]{2}", match["number"]) or (bare and match["alone"] is not None)):
+            id = self._numbered(home, match["number"])
+            is_ours = (
+                key_of(id) in self.spellings
+                or match["number"].startswith("0")
+                or (home == ADR and len(match["number"]) < 4)
+            )
+            return Named(id, at, match.end("number"), not match["sign"] and home in self.series) if is_ours else None
+        return None
+
+    def _dated(self, prose: str, match: re.Match[str], bare: bool) -> Named | None:
+        """Of several entries with one date, the one whose title follows."""
+        entries = self._days.get(date_in(match["date"]), [])
+        words = set(re.findall(r"\w{3,}", prose[match.end() : match.end() + 120].partition("\n\n")[0].casefold()))
+        titled = [one for one in entries if set(re.findall(r"\w{3,}", one.title.casefold())[:4]) <= words]
+        if len(titled) == 1 or len(entries) == 1:
+            return Named((titled or entries)[0].id, match.start("date"), match.end(), bool(titled) or bare)
+        return None
+
+    def _linked(self, document: Document, link: Link, home: str) -> Named | None:
+        """A link to an entry's file names that entry, whatever its text says."""
+        (start, end), (address, _, anchor) = link.span, unquote(link.target).partition("#")
+        is_far = "://" in address
+        path = (
+            posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
+            if address
+            else document.path
+        )
+        first = _BEFORE.match(document.prose, start, end).end()  # type: ignore[union-attr]
+        offset = first if first < end else start
+        if address and (id := self._paths.get(path) or self._whole.get(_loosely(stem_of(address.rstrip("/"))))):
+            return Named(id, offset, end)
+        if written := self._written(document.prose, first, end, home, bare=True):
+            is_foreign = self._paths and address and (is_far or posixpath.dirname(path) not in self._folders)
+            return written._replace(sure=False, end=end) if is_foreign else written
+        if id := self._anchors.get((path, anchor.lower())):
+            return Named(id, offset, end)
+        name = name_in(stem_of(path)) if address and not is_far and posixpath.dirname(path) in self._folders else None
+        return name and Named(self.spellings.get(key_of(name.id), name.id), offset, end)

@@ -1,0 +1,86 @@
+"""`fields`: an entry has the fields that tallymark.yaml asks of its series, with allowed values."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding
+from tallymark.model.ids import key_of_typed
+from tallymark.model.options import FieldRule
+from tallymark.model.record import Entry, Record, Row, Value
+from tallymark.model.values import first_clause, says
+from tallymark.model.wording import did_you_mean, listed, nearest, shortened
+from tallymark.rules.numbering import orphans
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    rules = record.config.fields
+    for rule in {
+        rule.series: rule for rule in rules if rule.series not in record.entry_series and not rule.first
+    }.values():
+        message = f"`fields` names the series {rule.series}, which no entry has"
+        known = listed(sorted(record.entry_series), 12) or "none yet"
+        hint = f"the series are {known}; for one that is still to come, add `from: {rule.series}1`"
+        yield Finding("fields", "fail" if record.entries else "note", message, rule.place, hint=hint)
+    for entry in record.entries:
+        own = [rule for rule in rules if rule.series == entry.key.series and _applies(rule, entry)]
+        values = record.values(entry) if own else []
+        for rule in own:
+            yield from _judged(entry, rule, values)
+        if entry.indexed:
+            yield from _behind(record, entry)
+    yield from _twice(record)
+
+
+def require(record: Record, facts: Facts) -> Iterator[Finding]:
+    """For one who asks for this check by name, having nothing to ask of the fields is no pass."""
+    yield from check(record, facts)
+    yield from orphans(record)
+    if not record.config.fields:
+        hint = "list them, as in `fields: {E: {Severity: [low, high]}}`"
+        yield Finding("fields", "skip", "tallymark.yaml asks for no field, so no value is checked", hint=hint)
+
+
+def _applies(rule: FieldRule, entry: Entry) -> bool:
+    return not entry.retracted and (not rule.first or entry.key >= key_of_typed(rule.first))
+
+
+def _judged(entry: Entry, rule: FieldRule, values: Sequence[Value]) -> Iterator[Finding]:
+    given = [
+        value
+        for value in values
+        if value.name == rule.name and (value.shown.strip("-–—. ") or value.shown in rule.allowed)
+    ]
+    if not given:
+        names = {value.name for value in values}
+        near = rule.name not in names and nearest(rule.name, names, closeness=0.8)
+        message = f"its {rule.label} is empty" if rule.name in names else f"it has no field {rule.label}"
+        choice = f", with one of {listed(rule.allowed, 12)}" if rule.allowed else ""
+        hint = f"give it that field{choice}; to spare older entries, set `from` in tallymark.yaml"
+        message += f"; is that its `{near}`?" if near else ""
+        yield Finding("fields", "fail", message, entry.place, entry.id, hint, about=rule.label)
+    for value in given if rule.allowed else ():
+        if not any(says(value.shown, allowed) for allowed in rule.allowed):
+            said = shortened(first_clause(value.shown.partition("\n")[0]) or value.shown, 60)
+            message = f"its {rule.label} is `{said}`, which is not allowed{did_you_mean(said, rule.allowed)}"
+            hint = f"write one of {listed(rule.allowed, 12)}; a remark may follow a comma or a bracket"
+            expected = ", ".join(rule.allowed)
+            yield Finding("fields", "fail", message, value.place, entry.id, hint, expected, said, about=rule.label)
+
+
+def _behind(record: Record, entry: Entry) -> Iterator[Finding]:
+    """An index is written once, and then the entry's status moves on."""
+    for cell in entry.indexed:
+        word = cell.name == "status" and re.search(r"[^\W\d_]+", cell.shown)
+        if word and entry.status and word[0].lower() != entry.status:
+            message = f"the index has the status `{word[0]}`, and the entry has `{entry.status}`"
+            yield Finding("fields", "note", message, cell.place, entry.id, "make them agree", related=(entry.place,))
+
+
+def _twice(record: Record) -> Iterator[Finding]:
+    first: dict[object, Row] = {}
+    for row in (row for row in record.rows if row.in_index):
+        section = record.documents[row.place.path].heading_before(row.span.start)
+        if (earlier := first.setdefault((row.key, section, *row.cells), row)) is not row:
+            message, related = f"the index has a second line for {row.id}", (earlier.place,)
+            yield Finding("fields", "fail", message, row.place, row.id, "keep one", related=related, about="index")

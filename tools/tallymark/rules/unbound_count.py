@@ -1,0 +1,39 @@
+"""`unbound-count`: outside entries, a number before a watched noun has a marker."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding
+from tallymark.model.phrases import Phrase, unmarked
+from tallymark.model.record import Record
+
+_MOST_BETWEEN = 2
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    nouns = [noun.casefold().split() for noun in record.config.watch]
+    for path in record.front_files if nouns else ():
+        for phrase in unmarked(record, path):
+            yield from _watched(phrase, nouns)
+
+
+def _watched(phrase: Phrase, nouns: Sequence[list[str]]) -> Iterator[Finding]:
+    """`12 open entries` is a count, but `3 checks entries` may be none."""
+    words = [word.casefold() for word in phrase.words]
+    for between in range(_MOST_BETWEEN + 1):
+        for noun in nouns:
+            said = words[between : between + len(noun)]
+            is_singular = phrase.numeral.written == "1" and said == [
+                *noun[:-1],
+                re.sub("ies$", "y", noun[-1]).removesuffix("s"),
+            ]
+            if said == noun or is_singular:
+                is_sure = between == 0 or (between == 1 and not words[0].endswith("s"))
+                text, place = phrase.up_to(between + len(noun)), phrase.document.source.place(phrase.start)
+                hint = (
+                    "put a claim's marker after the number, which `tallymark scan` can propose, or `<!--=historic-->`"
+                )
+                message = f"`{text}` is a count that nothing checks"
+                yield Finding("unbound-count", "fail" if is_sure else "note", message, place, hint=hint, about=text)
+                return

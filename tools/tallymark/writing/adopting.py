@@ -1,0 +1,82 @@
+"""What `init` adds to tallymark.yaml for a record that exists: where it is, and the failures that it has today."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime
+
+from tallymark.model.checks import RULES, checks_of
+from tallymark.model.document import Source
+from tallymark.model.findings import Edit, Finding, Place, Refusal
+from tallymark.model.layout import SETTINGS
+from tallymark.reading.files import text_of
+from tallymark.reading.yamltext import read_yaml
+from tallymark.rules.accepting import can_be_accepted
+from tallymark.writing.changes import appended, edited
+from tallymark.writing.draft import Draft
+from tallymark.writing.settling import failures
+
+# What these two find is about one commit, and is gone with the next.
+_LASTING = checks_of(rule for rule in RULES if rule not in ("published", "append-only"))
+
+
+def in_flow(text: str) -> str:
+    """As a value between YAML's brackets."""
+    return (
+        text
+        if re.fullmatch(r"[\w.][\w ./-]*(?<! )", text) and text != "null"
+        else json.dumps(text, ensure_ascii=not text.isprintable())
+    )
+
+
+def failing(draft: Draft) -> list[Finding]:
+    return failures(draft.snapshot, _LASTING)
+
+
+def accepting(settings: bytes, found: Sequence[Finding]) -> bytes:
+    """Each item is as narrow as it can be, so that it hides no later fault."""
+    if hopeless := next((one for one in found if not can_be_accepted(one) or one.path in (None, SETTINGS)), None):
+        raise Refusal(
+            f"this cannot be accepted, so nothing was written: {hopeless.message}", hopeless.hint, hopeless.place
+        )
+    reason = f"known on {datetime.now().astimezone().date()}"
+    ordered = sorted(found, key=lambda one: (one.rule, one.path or "", one.line or 0))
+    items = []
+    for (rule, id, path, about), times in Counter((one.rule, one.id, one.path, one.about) for one in ordered).items():
+        # An id stays with its entry when the file is renamed, unless it is the id that is missing.
+        said = {"rule": rule, "id": id, "path": path if not id or rule == "reference" else None, "about": about}
+        pairs = [f"{key}: {in_flow(text)}" for key, text in said.items() if text]
+        items.append(f"{{{', '.join(pairs)}, times: {times}, reason: {reason}}}")
+    return with_items(settings, "accept", items) if items else settings
+
+
+def with_items(settings: bytes, key: str, items: Sequence[str]) -> bytes:
+    """The list under a key gains these, ahead of those that it has."""
+    source = Source(SETTINGS, text_of(settings) + "\n")
+    pairs = read_yaml(source).value
+    if not isinstance(pairs, dict) or key not in pairs:
+        if source.text.lstrip().startswith("{") or re.search(r"(?m)^(?:\.\.\.|---)\s*\Z", source.text):
+            raise Refusal(
+                f"`{key}` cannot be added to {SETTINGS} as it is written", f"add a line `{key}: []`", Place(SETTINGS)
+            )
+        return appended(settings, "".join([f"{key}:\n", *(f"  - {item}\n" for item in items)]))
+    label, (value, (start, end)) = pairs[key]
+    if value in ("", "~", "null", []):
+        start, end = source.text.index(":", label.end) + 1, source.text.index("]", start) + 1 if value == [] else end
+        line_end = source.line_end(max(start, end))
+        edit = Edit(
+            SETTINGS,
+            start,
+            line_end,
+            source.text[max(start, end) : line_end] + "".join(f"\n  - {item}" for item in items),
+        )
+    elif source.text[start] == "[":
+        edit = Edit(SETTINGS, start + 1, start + 1, "".join(f"{item},\n  " for item in items))
+    elif isinstance(value, list):
+        first = source.line_start(value[0].span.start)
+        indent = source.text[first : value[0].span.start].partition("-")[0]
+        edit = Edit(SETTINGS, first, first, "".join(f"{indent}- {item}\n" for item in items))
+    else:
+        raise Refusal(f"`{key}` is no list", "put its value between [ and ]", source.place(start))
+    return edited(settings, [edit])

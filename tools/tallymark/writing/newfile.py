@@ -1,0 +1,184 @@
+"""A new entry in a folder that has a file for each: its name and its text, like those of its neighbours."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from tallymark.mending.fields import FieldStyle
+from tallymark.mending.literal import in_a_cell, in_yaml, inline
+from tallymark.model.document import Heading, Span
+from tallymark.model.ids import key_of
+from tallymark.model.record import Entry, FieldForm, Record
+from tallymark.model.syntax import is_relation
+from tallymark.model.wording import folded
+from tallymark.reading.forms.filenames import is_index, name_in, stem_of
+from tallymark.reading.inlines import plain
+from tallymark.writing.habits import RECENT, Fields, date_like, label_of, renumbered, renumbered_in
+
+_LONGEST_SLUG = 80
+# Where a site generator puts the page. Other keys, such as who decided, are not for us to fill in.
+_LAYOUT_KEYS = ("parent", "grand parent", "layout", "type", "template", "section", "category")
+
+
+def file_name(model: Entry | None, folder: str, id: str, title: str, day: date) -> str:
+    """With no model, it is as adr-tools would have it."""
+    path = model.place.path if model else posixpath.join(folder, "0001-a.md")
+    name = name_in(stem := stem_of(path))
+    joint = "_" if name and "_" in stem and "-" not in name.rest else "-"
+    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", plain(title)).lower()))
+    slug = (
+        slug
+        if len(slug.encode()) <= _LONGEST_SLUG
+        else slug[:_LONGEST_SLUG].rpartition(joint)[0] or slug[: _LONGEST_SLUG // 4]
+    )
+    if name and model and model.key.dated:
+        old = re.match(r"(\D*)([0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)", stem)
+        start = old[1] + date_like(old[2], day) if old else day.strftime("%Y%m%d")
+    else:
+        start = renumbered(name.spelled if name else "0001", key_of(id).number)
+    after = (
+        stem[len(name.spelled) : len(stem) - len(name.rest)]
+        if name and name.rest and not key_of(name.id).dated
+        else joint
+    )
+    stem = start + (after + slug if slug and (not name or name.rest) else "")
+    home, base = posixpath.split(path)
+    if is_index(path):
+        return posixpath.join(posixpath.dirname(home), stem, base)
+    return posixpath.join(home, stem + posixpath.splitext(base)[1])
+
+
+class NewFile:
+    """`neighbours` has the latest first."""
+
+    def __init__(self, record: Record, neighbours: Sequence[Entry]) -> None:
+        self._record, self._recent = (
+            record,
+            [entry for entry in neighbours if not entry.retracted][:RECENT] or neighbours[:1],
+        )
+
+    def text(self, id: str, title: str, fields: Fields, body: str, day: date) -> str:
+        model, sections = next(iter(self._recent), None), dict(self._sections())
+        forms = {name: "section" if folded(name) in sections else self._form(folded(name)) for name, _ in fields}
+        yaml, cells, lines = (
+            [(label_of(self._record, name), value) for name, value in fields if forms[name] in wanted]
+            for wanted in (("yaml",), ("cell",), ("bold", "plain"))
+        )
+        said = {folded(name): inline(value) for name, value in fields if forms[name] == "section"}
+        for name, _ in fields:
+            if forms[name] == "section":
+                sections.setdefault(folded(name), f"## {label_of(self._record, name)}")
+        home = next((name for name in sections if name not in said and name != "status"), None)
+        parts = [
+            self._front_matter(id, title, yaml) + self._heading(model, id, title, day),
+            self._lines(lines),
+            _table(cells),
+            "" if home else body,
+        ]
+        for name, heading in sections.items():
+            parts += heading, body if name == home else said.get(name, "")
+        return "\n\n".join(filter(None, parts)) + "\n"
+
+    def _heading(self, model: Entry | None, id: str, title: str, day: date) -> str:
+        if not model:
+            return f"# {key_of(id).number}. {title}"
+        shapes = [re.sub("[0-9]+", "0", entry.spelled) for entry in self._recent]
+        model = self._recent[shapes.index(max(shapes, key=shapes.count))]
+        before, spelled, after = model.heading.text.partition(model.spelled or "\0")
+        mark = after.removesuffix(model.title) if spelled and after.endswith(model.title) and model.title else ". "
+        spelled = date_like(spelled, day) if spelled and model.key.dated else renumbered(spelled, key_of(id).number)
+        lead = f"{before[-1:] * before.endswith('[')}{spelled}{mark}" if spelled else ""
+        return f"{'#' * (model.heading.level or 1)} {lead}{title}"
+
+    def _form(self, name: str) -> FieldForm:
+        """That of the field where a neighbour has it, and else that of the other fields."""
+        if not self._recent:
+            return "section" if name == "status" else "plain"
+        own = (field.form for entry in self._recent if (field := entry.field(name)))
+        others = (
+            field.form
+            for field in self._recent[0].fields
+            if field.form != "section" and field.name in ("status", "date")
+        )
+        fallback: FieldForm = "yaml" if any(field.form == "yaml" for field in self._recent[0].fields) else "bold"
+        return next(own, None) or next(others, fallback)
+
+    def _headings(self, entry: Entry) -> list[Heading]:
+        inside = self._record.documents[entry.place.path].headings_in(Span(entry.header, entry.span.end))
+        level = min((heading.level for heading in inside), default=0)
+        return [heading for heading in inside if heading.level == level and not heading.quoted]
+
+    def _sections(self) -> Iterator[tuple[str, str]]:
+        """Those that most neighbours have, in the order of the one that has the most of them."""
+        if not self._recent:
+            yield from ((name.lower(), f"## {name}") for name in ("Status", "Context", "Decision", "Consequences"))
+            return
+        found = [self._headings(entry) for entry in self._recent]
+        counts = Counter(name for headings in found for name in {folded(heading.text) for heading in headings})
+        usual = [
+            [one for one in headings if counts[folded(one.text)] * 2 > len(found) and ":" not in one.text]
+            for headings in found
+        ]
+        for heading in max(usual, key=len):
+            if not is_relation(name := folded(heading.text)):
+                yield name, f"{'#' * heading.level} {heading.text}"
+
+    def _front_matter(self, id: str, title: str, fields: Fields) -> str:
+        """A key that the neighbours set to their title, to their number or to one value is set so here too."""
+        given, lines = {folded(name) for name, _ in fields}, []
+        model = next(iter(self._recent), None)
+        for field in (
+            (field for field in model.fields if field.form == "yaml" and field.name not in given) if model else ()
+        ):
+            assert model
+            text, value = self._record.documents[model.place.path].source.text, field.shown[0]
+            label, raw = text[slice(*field.label)], text[slice(*field.spans[0])]
+            if field.name == "title":
+                before = (
+                    renumbered_in(value.removesuffix(model.title), model, id) if value.endswith(model.title) else ""
+                )
+                lines.append(f"{label}: {in_yaml(before + plain(title))}")
+            elif len(field.values) == 1 and model.key.numbered and key_of(value.upper()).number == model.key.number:
+                lines.append(f"{label}: {renumbered_in(raw, model, id)}")
+            elif (
+                len(self._recent) > 1
+                and len(field.values) == 1
+                and raw
+                and field.name in _LAYOUT_KEYS
+                and all(one.shown(field.name) == [value] for one in self._recent)
+            ):
+                lines.append(f"{label}: {raw}")
+        lines += (f"{name}: {in_yaml(value)}" for name, value in fields)
+        if not lines:
+            return ""
+        document = model and self._record.documents[model.place.path]
+        gap = (
+            document
+            and document.front_matter
+            and document.source.text.startswith("\n\n", document.source.line_end(document.front_matter.end))
+        )
+        return "\n".join(["---", *lines, "---", ""]) + "\n" * bool(gap)
+
+    def _lines(self, fields: Fields) -> str:
+        for entry in self._recent:
+            source = (document := self._record.documents[entry.place.path]).source
+            first = document.headings_in(Span(entry.header, entry.span.end))[:1]
+            labels = [
+                field.label.start
+                for field in entry.fields
+                if field.form in ("bold", "plain") and (not first or field.label.start < first[0].start)
+            ]
+            if starts := sorted({source.line_start(at) for at in labels}):
+                style = FieldStyle.at(document, starts[0]) or FieldStyle()
+                joint = re.search(r"(?:  |\\)?\n\n?\Z", source.text[starts[0] : starts[1]]) if starts[1:] else None
+                between = joint[0] if joint else "\n" if style.bullet else "\n\n"
+                return between.join(style.line(name, inline(value)) for name, value in fields)
+        style = FieldStyle() if self._recent else FieldStyle("", "", ":")
+        return "\n\n".join(style.line(name, inline(value)) for name, value in fields)
+
+
+def _table(fields: Fields) -> str:
+    rows = [f"| {name} | {in_a_cell(inline(value))} |" for name, value in fields]
+    return "\n".join(["| | |", "| --- | --- |", *rows]) if rows else ""
