@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+from typing import NamedTuple
 from urllib.parse import quote
 
-from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_under, written
+from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_after, line_under, opening_lines, written
 from tallymark.mending.literal import in_a_cell, literal, unrelating
+from tallymark.model.document import Span
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR
 from tallymark.model.record import Entry, Field, Holder, Record, Row
@@ -43,30 +45,54 @@ def back_pointer(record: Record, older: Holder, relation: Relation, newer: Holde
     name = f"{BACKWARD[relation].capitalize()} {reference(newer, path)}"
     if isinstance(older, Row):
         return _in_row(older, name, because)
-    status, text = older.field("status"), record.documents[path].source.text
-    live = status and relation == "supersedes" and _IN_FORCE.match(text, *written(record, older, status))
-    is_all = bool(status and live and not text[live.end() : written(record, older, status).end].strip(". "))
-    sentence = f"{name}: {because}" if because else name
-    if status and live and is_all and status.form != "yaml" and (older.form != "heading" or status.form == "section"):
-        sentence = sentence if live["word"][0].isupper() else sentence[0].lower() + sentence[1:]
-        return [Edit(path, *written(record, older, status), in_a_cell(sentence) if status.form == "cell" else sentence)]
-    if status and _has_paragraphs(status):
-        start, end = status.spans[0]
-        at = record.documents[path].source.line_start(start)
-        return [
-            Edit(path, at, at, f"{sentence}\n\n") if relation != "amends" else Edit(path, end, end, f"\n\n{sentence}")
-        ]
-    edits = [line_under(record, older, older.header, name, because)]
-    if status and live:
-        word = "Superseded" if live["word"][0].isupper() else "superseded"
-        word += (
-            f" by {name_of(newer)}" if status.form == "yaml" and is_all else "" if is_all else f"; was {live['word']}"
-        )
-        edits = [
-            Edit(path, *live.span("word"), word),
-            *(edits if because or status.form != "yaml" or not is_all else ()),
-        ]
-    return edits
+    statuses = [field for field in older.fields if field.name == "status"]
+    shown = next((field for field in statuses if field.form != "yaml"), None)
+    sentence, source = f"{name}: {because}" if because else name, record.documents[path].source
+    live = {field: _in_force(record, older, field) for field in statuses if relation == "supersedes"}
+    edits = {field: _outdated(path, field, word, newer) for field, word in live.items() if word}
+    if shown and (word := live.get(shown)) and word.is_all and (older.form != "heading" or shown.form == "section"):
+        sentence = sentence if word.text[0].isupper() else sentence[0].lower() + sentence[1:]
+        edits[shown] = _replacing(record, older, shown, sentence)
+        return list(edits.values())
+    if shown and _has_paragraphs(shown):
+        at = shown.spans[0].end if relation == "amends" else source.line_start(shown.spans[0].start)
+        pointer = [Edit(path, at, at, f"\n\n{sentence}" if relation == "amends" else f"{sentence}\n\n")]
+    elif (field := older.field(BACKWARD[relation])) and _is_empty(field) and field.form != "yaml":
+        pointer = [_replacing(record, older, field, sentence.partition(" by ")[2])]
+    else:
+        is_said = not because and any(field.form == "yaml" and word and word.is_all for field, word in live.items())
+        pointer = [] if is_said else [line_under(record, older, older.header, name, because)]
+    return [*pointer, *edits.values()]
+
+
+class _Word(NamedTuple):
+    """The word that opens a status, which may be all of it."""
+
+    text: str
+    span: Span
+    is_all: bool
+
+
+def _in_force(record: Record, entry: Entry, status: Field) -> _Word | None:
+    text, (start, end) = record.documents[entry.place.path].source.text, written(record, entry, status)
+    match = _IN_FORCE.match(text, start, end)
+    return match and _Word(match["word"], Span(*match.span("word")), not text[match.end() : end].strip(". "))
+
+
+def _outdated(path: str, status: Field, word: _Word, newer: Holder) -> Edit:
+    rest = f"; was {word.text}" if not word.is_all else f" by {name_of(newer)}" if status.form == "yaml" else ""
+    return Edit(path, *word.span, ("Superseded" if word.text[0].isupper() else "superseded") + rest)
+
+
+def _replacing(record: Record, entry: Entry, field: Field, text: str) -> Edit:
+    start, end = written(record, entry, field)
+    return Edit(entry.place.path, start, end, in_a_cell(text) + " " * (start == end) if field.form == "cell" else text)
+
+
+def _is_empty(field: Field) -> bool:
+    """Whether it is a slot that waits for a relation."""
+    said = field.shown[0].lower().strip(". ")
+    return said in ("none", "n/a", "-", "–", "—", "nothing") or (field.form == "cell" and not said)
 
 
 def _has_paragraphs(status: Field) -> bool:
@@ -80,9 +106,10 @@ def forward_end(record: Record, newer: Holder, relation: Relation, older: Holder
         return _in_row(newer, name, reference(older, path))
     if (status := newer.field("status")) and _has_paragraphs(status):
         return [Edit(path, status.spans[0].end, status.spans[0].end, f"\n\n{name} {reference(older, path)}")]
-    if (field := newer.field(relation)) and field.shown[0].lower().strip(". ") in ("none", "n/a", "-", "—", "nothing"):
-        said = name_of(older) if field.form == "yaml" else reference(older, path)
-        return [Edit(path, *written(record, newer, field), in_a_cell(said) if field.form == "cell" else said)]
+    if (field := newer.field(relation)) and _is_empty(field):
+        return [_replacing(record, newer, field, name_of(older) if field.form == "yaml" else reference(older, path))]
+    if newer.form == "file" and (lines := opening_lines(record, newer)):
+        return [line_after(record, newer, lines, name, reference(older, path))]
     return [added_field(record, newer, name, reference(older, path))]
 
 

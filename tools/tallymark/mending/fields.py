@@ -1,6 +1,7 @@
 """A field written into an entry, in the style of those that it has."""
 
 import re
+from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -62,12 +63,35 @@ def line_under(record: Record, entry: Entry, offset: int, name: str, value: str)
     following = at + rest.rfind("\n", 0, len(rest) - len(rest.lstrip())) + 1
     style = _style_at(document, entry, following)
     # Text that is no field would run on from the value, so a blank line stands between.
+    runs_on = not style or (entry.form == "file" and not style.bullet)
     return Edit(
-        document.path,
-        following,
-        following,
-        (style or FieldStyle()).statement(name, value) + ("\n" if style else "\n\n"),
+        document.path, following, following, (style or FieldStyle()).statement(name, value) + "\n" * (1 + runs_on)
     )
+
+
+def opening_lines(record: Record, entry: Entry) -> list[Field]:
+    """The labelled lines that stand together under the heading."""
+    text, found, end = record.documents[entry.place.path].prose, list[Field](), entry.header
+    for field in (field for field in entry.fields if field.form in ("bold", "plain")):
+        if re.search(r"[^\W_]", text[end : field.label.start]):
+            break
+        found.append(field)
+        end = field.spans[0].end
+    return found
+
+
+def joint_of(document: Document, lines: Sequence[Field]) -> str:
+    """What stands between two of these lines. Without a list, Markdown needs a blank line or a hard break."""
+    first, *later = sorted({document.source.line_start(field.label.start) for field in lines})
+    joint = re.search(r"(?:  |\\)?\n\n?\Z", document.source.text[first : later[0]]) if later else None
+    return joint[0] if joint else "\n" if (FieldStyle.at(document, first) or FieldStyle()).bullet else "\n\n"
+
+
+def line_after(record: Record, entry: Entry, lines: Sequence[Field], name: str, value: str) -> Edit:
+    document = record.documents[entry.place.path]
+    style = FieldStyle.at(document, document.source.line_start(lines[-1].label.start)) or FieldStyle()
+    at = document.source.line_end(lines[-1].spans[0].end)
+    return Edit(document.path, at, at, joint_of(document, lines) + style.statement(name, value))
 
 
 def added_field(record: Record, entry: Entry, name: str, value: str) -> Edit:

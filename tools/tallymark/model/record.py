@@ -11,6 +11,7 @@ from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of, key_of_typed
 from tallymark.model.options import Config
 from tallymark.model.syntax import Relation
+from tallymark.model.wording import listed
 
 FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
 Form = Literal["heading", "lead-in", "row", "file"]
@@ -340,6 +341,9 @@ class Record:
         starts = [key for key in self.by_key if keys[1].dated and key.letter.startswith(keys[1].letter)]
         if len(starts) == 1:
             return self.defined[starts[0]]
+        if starts:
+            ids = listed(self.defined[key].id for key in starts)
+            raise Refusal(f"more than one entry has an id that starts with `{typed}`", f"name one of {ids}")
         last = self.highest.get(keys[1].series) if keys[1].numbered else None
         hint = f"the series ends at {last.id}" if last else "`tallymark list` shows the entries"
         raise Refusal(f"no entry or row has the id `{typed}`", hint)

@@ -86,7 +86,7 @@ def add_entry(draft: Draft, request: Request) -> tuple[str, list[str]]:
     draft.edit(index_lines(draft.record, entry, {folded(name): value for name, value in composer.fields}))
     for one in older:
         relate(draft, entry.id, request.relation, one.id, request.title if request.because is None else request.because)
-    return entry.id, composer.remarks + [f"wrote {entry.place.path}"] * (entry.form == "file")
+    return entry.id, composer.remarks + [f"its file is {entry.place.path}"] * (entry.form == "file")
 
 
 class _Composer:

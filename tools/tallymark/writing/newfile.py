@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from tallymark.mending.fields import FieldStyle
+from tallymark.mending.fields import FieldStyle, joint_of, opening_lines
 from tallymark.mending.literal import in_a_cell, in_yaml, inline
 from tallymark.model.document import Heading, Span
 from tallymark.model.ids import key_of
@@ -66,6 +66,12 @@ class NewFile:
             [(label_of(self._record, name), value) for name, value in fields if forms[name] in wanted]
             for wanted in (("yaml",), ("cell",), ("bold", "plain"))
         )
+        # Some records have the status both in the front matter and in the text.
+        in_front = {field.name for field in model.fields if field.form == "yaml"} if model else set()
+        yaml = [
+            *yaml,
+            *((folded(name), value) for name, value in fields if forms[name] != "yaml" and folded(name) in in_front),
+        ]
         said = {folded(name): inline(value) for name, value in fields if forms[name] == "section"}
         for name, _ in fields:
             if forms[name] == "section":
@@ -96,7 +102,7 @@ class NewFile:
         """That of the field where a neighbour has it, and else that of the other fields."""
         if not self._recent:
             return "section" if name == "status" else "plain"
-        own = (field.form for entry in self._recent if (field := entry.field(name)))
+        own = (field.form for entry in self._recent for field in reversed(entry.fields) if field.name == name)
         others = (
             field.form
             for field in self._recent[0].fields
@@ -163,18 +169,10 @@ class NewFile:
 
     def _lines(self, fields: Fields) -> str:
         for entry in self._recent:
-            source = (document := self._record.documents[entry.place.path]).source
-            first = document.headings_in(Span(entry.header, entry.span.end))[:1]
-            labels = [
-                field.label.start
-                for field in entry.fields
-                if field.form in ("bold", "plain") and (not first or field.label.start < first[0].start)
-            ]
-            if starts := sorted({source.line_start(at) for at in labels}):
-                style = FieldStyle.at(document, starts[0]) or FieldStyle()
-                joint = re.search(r"(?:  |\\)?\n\n?\Z", source.text[starts[0] : starts[1]]) if starts[1:] else None
-                between = joint[0] if joint else "\n" if style.bullet else "\n\n"
-                return between.join(style.line(name, inline(value)) for name, value in fields)
+            if lines := opening_lines(self._record, entry):
+                document = self._record.documents[entry.place.path]
+                style = FieldStyle.at(document, document.source.line_start(lines[0].label.start)) or FieldStyle()
+                return joint_of(document, lines).join(style.line(name, inline(value)) for name, value in fields)
         style = FieldStyle() if self._recent else FieldStyle("", "", ":")
         return "\n\n".join(style.line(name, inline(value)) for name, value in fields)
 
