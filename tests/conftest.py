@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from kit import LEDGER, Forge
+from layouts import LAYOUTS
 
 
 @pytest.fixture
@@ -34,6 +35,17 @@ def forge(tmp_path, monkeypatch):
 def repo(forge):
     """The repository org/log, with a ledger of F1 and F2 and two source files, none of it committed yet."""
     return forge.create("log").put("LEDGER.md", LEDGER).put("src/a.py", "x = 1\n").put("src/b.py", "x = 2\ny = 3\n")
+
+
+@pytest.fixture
+def blank(forge):
+    """The repository org/log, with no file."""
+    return forge.create("log")
+
+
+@pytest.fixture(params=LAYOUTS)
+def layout(request):
+    return LAYOUTS[request.param]
 
 
 @pytest.fixture

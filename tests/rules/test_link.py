@@ -60,3 +60,8 @@ def test_a_host_that_answers_anything_proves_nothing(repo, web, page, found):
     web.otherwise = "Sorry, we looked for {path} all over"
     web.pages["/o"] = page or web.otherwise
     assert brief(repo.add(f"[a]({web.url}/o)").published(network="online")) == found
+
+
+def test_links_that_only_a_site_has_are_one_note(repo):
+    report = repo.put("a.md", "[a](LEDGER.html#x) ![b](/l4b-static/flow.png) [c](gone.html)").published()
+    assert [(found.status, found.column) for found in report.findings] == [("fail", 47), ("note", 1)]

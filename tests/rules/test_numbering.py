@@ -32,3 +32,9 @@ def test_a_duplicate_names_the_first_and_the_next_free_id(repo):
     finding = only(repo.add("### F1. Again").published())
     assert (finding.line, finding.related[0].line) == (9, 3)
     assert "F3" in finding.hint
+
+
+def test_series_that_share_one_count(repo):
+    repo.add("### G3. A\n### F4. B\n### G5. C\n### F6. D")
+    assert brief(repo.published(), "fail", "note") == ["note numbering"]
+    assert "fail numbering F3" in brief(repo.add("### F8. E").published())

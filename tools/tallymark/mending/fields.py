@@ -107,7 +107,8 @@ def added_field(record: Record, entry: Entry, name: str, value: str) -> Edit:
 
 def in_last_cell(entry: Entry, sentence: str) -> Edit:
     """At the end of a row's longest cell of prose, so that its title stays what it was."""
-    fields = [field for field in entry.fields if field.name not in NOT_PROSE] or entry.fields
+    prose = [field for field in entry.fields if field.name not in NOT_PROSE] or entry.fields
+    fields = [field for field in prose if field.values[0] and not field.shown[0].startswith(entry.title)] or prose
     end = max(
         (field.spans[0] for field in fields), key=lambda span: span.end - span.start, default=Span(*entry.heading[:2])
     ).end

@@ -30,6 +30,7 @@ _A_NAME = re.compile(r"(?:[\w.-]*+/)*+(?P<name>[\w%-]+(?:\.[\w%-]+)*)")
 _DATE = re.compile(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
 _BEFORE = re.compile(rf"{DECORATION}(?:\n{DECORATION})?")
 _WORD = re.compile(r"(?<![^\W_])(?<![-./#])[^\W_]")
+_LONGEST_TITLE = 120
 _EXTENSION = re.compile(r"(?i)\.(?:md|markdown|html)$")
 
 
@@ -44,6 +45,10 @@ class Named(NamedTuple):
 
 def _loosely(name: str) -> str:
     return unicodedata.normalize("NFC", _EXTENSION.sub("", unquote(name))).casefold()
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.casefold())
 
 
 class Names:
@@ -68,7 +73,9 @@ class Names:
         }
         self._whole |= {entry.key.letter: entry.id for entry in entries if entry.key.dated}
         self._anchors = {
-            (entry.place.path, entry.heading.anchor): entry.id for entry in entries if entry.heading.anchor
+            (entry.place.path, entry.heading.anchor.replace("-", "")): entry.id
+            for entry in entries
+            if entry.heading.anchor
         }
         self._days: defaultdict[object, list[Entry]] = defaultdict(list)
         for entry in entries:
@@ -89,7 +96,9 @@ class Names:
         taken, done = [Span(named.offset, named.end) for named in found], start
         for word in _WORD.finditer(document.prose, start, end):
             if (at := word.start()) >= done and not span_at(taken, at):
-                named = self._written(document.prose, at, min(len(document.prose), end + 1), home, bare=False)
+                named = self._written(
+                    document.prose, at, (span_at(document.blocks, at) or Span(at, end + 1)).end, home, bare=False
+                )
                 if named:
                     found.append(named)
                     done = named.end
@@ -139,8 +148,12 @@ class Names:
     def _dated(self, prose: str, match: re.Match[str], bare: bool) -> Named | None:
         """Of several entries with one date, the one whose title follows."""
         entries = self._days.get(date_in(match["date"]), [])
-        words = set(re.findall(r"\w{3,}", prose[match.end() : match.end() + 120].partition("\n\n")[0].casefold()))
-        titled = [one for one in entries if set(re.findall(r"\w{3,}", one.title.casefold())[:4]) <= words]
+        words = _words(prose[match.end() : min(match.endpos, match.end() + _LONGEST_TITLE)])
+        titled = [
+            one
+            for one in entries
+            if (title := _words(one.title)[:4]) and title in (words[at : at + len(title)] for at in range(4))
+        ]
         if len(titled) == 1 or len(entries) == 1:
             return Named((titled or entries)[0].id, match.start("date"), match.end(), bool(titled) or bare)
         return None
@@ -161,7 +174,7 @@ class Names:
         if written := self._written(document.prose, first, end, home, bare=True):
             is_foreign = self._paths and address and (is_far or posixpath.dirname(path) not in self._folders)
             return written._replace(sure=False, end=end) if is_foreign else written
-        if id := self._anchors.get((path, anchor.lower())):
+        if id := self._anchors.get((path, anchor.lower().replace("-", ""))):
             return Named(id, offset, end)
         name = name_in(stem_of(path)) if address and not is_far and posixpath.dirname(path) in self._folders else None
         return name and Named(self.spellings.get(key_of(name.id), name.id), offset, end)

@@ -15,7 +15,7 @@ from tallymark.reading.idlists import IdLists
 from tallymark.reading.names import Named
 from tallymark.reading.standing import OPENS_A_SENTENCE, Verb, extent, is_direct, is_partial, stand
 
-_TAIL = re.compile(rf"{ASIDE}(?P<colon>[*_ ]*+[:：])?")
+_TAIL = re.compile(rf"{ASIDE}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?")
 _COLON = re.compile(r"[*_ ]*+[:：]")
 # A status may say where, with no `by`.
 _SEE = re.compile(r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])")
@@ -107,7 +107,7 @@ class RelationReader:
             entry,
             match,
             tail.end(),
-            ":" in tail[0] or "：" in tail[0],
+            bool(tail["colon"]) or ":" in tail[0],
             direct or self._bullets(document, tail.end(), home),
         )
         if value_end := VALUE_END.search(prose, verb.end, min(end, verb.end + _REACH)):
@@ -162,6 +162,8 @@ class RelationReader:
     def _bullets(self, document: Document, start: int, home: str) -> list[Named]:
         """The ids that open the items of a list under a field with no value."""
         found: list[Named] = []
+        if (heading := document.heading_before(start)) and start <= heading.end:  # A section is a field.
+            return found
         while bullet := _BULLET.match(document.source.text, start, start + _REACH):
             item = span_at(document.blocks, bullet.end())
             if not item or not (ids := self._lists.read(document, *item, home)):

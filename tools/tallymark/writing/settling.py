@@ -33,7 +33,10 @@ def settle(draft: Draft) -> list[Finding]:
     if false := next(iter(brought), None):
         # A line of the draft is not one that its author could look at.
         place = None if any(change.path == false.path for change in draft.changes) else false.place
-        raise Refusal(f"nothing was written, because the record would fail: {false.message}", false.hint, place)
+        hint = (
+            f"give it with --field '{false.about}=VALUE'" if false.rule == "fields" and not false.actual else false.hint
+        )
+        raise Refusal(f"nothing was written, because the record would fail: {false.message}", hint, place)
     return recount(draft)
 
 

@@ -12,7 +12,9 @@ from tallymark.reading.forms.labels import Label, Opening, is_id, label_of
 
 _SECTION = re.compile(r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?")
 _HAS_A_STATUS = re.compile(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
-_A_PLACEHOLDER = re.compile(r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S+ )?(?:title|template)$")
+_A_PLACEHOLDER = re.compile(
+    r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$"
+)
 
 
 def title_heading(document: Document) -> Heading | None:

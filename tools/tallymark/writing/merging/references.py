@@ -116,7 +116,7 @@ class Renumbered:
 
     def _pairs(self, path: str) -> list[tuple[str, str]]:
         """Each line that the moving side wrote in a file, before and after."""
-        if not (document := self.sides.moving.documents.get(path)):
+        if not (document := self.sides.moving.documents.get(path := self.renames.before(path))):
             return []
         return [
             (document.source.lines[index], self._line(document, index))
@@ -150,7 +150,11 @@ class Renumbered:
         for path in self.paths(record):
             # A file that the moving side lacks is one of its own that the other side has renamed.
             gone = (one for one in self.paths(moving) if one not in record.documents)
-            pairs = [pair for origin in ([path] if path in moving.documents else gone) for pair in self._pairs(origin)]
+            pairs = [
+                pair
+                for origin in ([path] if self.renames.before(path) in moving.documents else gone)
+                for pair in self._pairs(origin)
+            ]
             document, own = record.documents[path], moving.documents.get(path)
             if (
                 is_moving

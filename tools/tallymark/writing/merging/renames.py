@@ -45,6 +45,12 @@ class Renames:
         worded = [rf"(?:adr|decision)[ #-]*0*(?:{numbers})|0+(?:{numbers})"] if numbers else []
         self.pattern = "|".join([stems, *worded])
 
+    def before(self, path: str) -> str:
+        """The name that the moving side has for a file."""
+        return next(
+            (old + path[len(new) :] for old, new in self.paths.items() if f"{path}/".startswith(f"{new}/")), path
+        )
+
     def _take(self, document: Document, entry: Entry) -> None:
         spans = [Span(*entry.heading[:2])] if entry.spelled else []
         spans += (field.spans[0] for field in entry.fields if field.form == "yaml" and field.name in _ITS_OWN_NUMBER)

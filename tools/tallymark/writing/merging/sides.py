@@ -54,7 +54,7 @@ def possible_sides(session: Session, base: Record, theirs: Record, is_conflicted
     for commit in dict.fromkeys([*filter(None, (repository.merge_base(head, tip) for tip in tips)), head]):
         staying = session.at(commit)
         if _has_twins(staying.record) and not is_conflicted:
-            yield from _first_twins(session, staying)
+            yield from _first_twins(session, staying) if _has_twins(theirs) else ()
         else:
             yield Sides(staying, staying.record, theirs, frozenset(staying.record.defined.keys() & base.defined.keys()))
 

@@ -1,0 +1,112 @@
+import json
+import unicodedata
+
+import pytest
+
+from kit import brief, only
+from layouts import LAYOUTS
+
+ADR = "# A title\n\n## Status\n\nAccepted\n"
+
+
+def folder(repo, *names):
+    for name in names:
+        repo.put(f"adr/{name}", ADR)
+    return repo
+
+
+def ids(repo, *flags):
+    return " ".join(entry["id"] for entry in json.loads(repo.call("list", "--format", "json", *flags).out)["entries"])
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("0000-use-madr.md 0001-a.md 0001-a.png README.md index.md adr-template.md", "0000 0001"),
+        ("0000-template.md 0001-email-template.md templates/0002-long.md NNNN-title.md", "0001"),
+        ("1-a.md 2_b.MD 0003.md", "0003 1 2"),
+        ("ADR-001-a.md adr002-b.md ORG-ADR-003-c.md use-oauth-2.md S3-buckets.md", "ADR-001 ADR-003 ADR002"),
+        ("20260301-a.md 20260301-b.md 2026-09-01-c.md", "2026-09-01-c 20260301-a 20260301-b"),
+        ("0001-a/README.md 0001-a/0002-notes.md 0002-b.md 0002-b.de.md", "0001 0002"),
+        ("api/0001-a.md ui/0002-b.md", "0001 0002"),
+        ("0001-a.md api/0001-a.md ui/0001-b.md", "0001 API-0001 UI-0001"),
+    ],
+)
+def test_which_files_are_entries(blank, names, expected):
+    assert brief(folder(blank, *names.split()).published()) == []
+    assert ids(blank) == expected
+
+
+def test_a_number_in_two_names(blank):
+    finding = only(folder(blank, "0001-a.md", "0002-b.md", "2-c.md").published())
+    assert (finding.rule, finding.path, finding.related[0].path) == ("numbering", "adr/2-c.md", "adr/0002-b.md")
+
+
+def test_the_name_wins_over_the_heading(blank):
+    report = folder(blank, "0001-a.md").put("adr/0002-b.md", "# 1. B\n\n### D1. A part\n### D3. A part\n").published()
+    assert (brief(report, "fail", "note"), ids(blank)) == (["note format", "note numbering 0002"], "0001 0002")
+
+
+def test_a_file_with_no_id_in_its_name(blank):
+    folder(blank, "0001-a.md", "draft.md").put("adr/later.md", "# ADR-0002: B\n").put("adr/0003-c.md", "No heading.\n")
+    assert [found.path for found in blank.published().findings] == ["adr", "adr/draft.md"]
+    assert ids(blank) == "0001 0003 ADR-0002"
+
+
+def test_a_template_is_not_read(blank):
+    text = "# {short title}\n\n- Status: superseded by [ADR-0009](0009-x.md)\n"
+    assert brief(folder(blank, "0001-a.md").put("adr/template.md", text).put("adr/0000-adr.md", text).published()) == []
+
+
+def test_an_entry_in_another_markup_is_a_skip_and_no_gap(blank):
+    assert brief(folder(blank, "0001-a.md", "0002-b.adoc", "0003-c.md").published()) == ["skip format 0002"]
+
+
+def test_numbers_that_are_those_of_issues_have_no_gaps(blank):
+    assert brief(folder(blank, *(f"{number:04}-a.md" for number in range(7, 400, 41))).published()) == []
+
+
+def test_files_with_several_entries_each_are_one_record(blank):
+    blank.put("log/2026-03-01.md", "# Sunday\n### E1. A\n### E2. B\n").put("log/0002-more.md", "### E3. C\n")
+    blank.push()
+    assert ids(blank, "--entries", "log") == "E3 E1 E2"
+
+
+def test_the_root_may_be_the_folder(blank):
+    blank.put("adr-001-a.md", ADR).put("README.md", "# Decisions\n").put("adr-003-c.md", ADR)
+    assert brief(blank.published(entries=["."])) == ["fail numbering ADR-002"]
+
+
+def test_bad_front_matter_is_named(blank):
+    finding = only(folder(blank, "0001-a.md").put("adr/0002-b.md", "---\nrefs: [Issue #3]\n---\n# B\n").published())
+    assert (finding.rule, finding.id, finding.line) == ("format", "0002", 2)
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_in_a_name(blank, form):
+    name = unicodedata.normalize(form, "20260301-café")
+    folder(blank, f"{name}.md").put("adr/20260302-b.md", "---\nsupersedes: 20260301-café\n---\n# B\n")
+    assert brief(blank.published()) == [f"fail supersede {name}"]
+
+
+@pytest.mark.parametrize("place", ["docs/adr", "doc/adr", "Docs/Decisions", "my/own"])
+def test_a_usual_folder_is_found_and_named(blank, place):
+    blank.put(f"{place}/0001-a.md", ADR).put(".adr-dir", "my/own/\r\n")
+    assert blank.check().checked["entries"] == 1
+    report = blank.published()
+    assert (report.exit, report.findings[0].message.split()[-1]) == (0, place)
+
+
+def test_which_of_several_places_is_taken(blank):
+    LAYOUTS["log4brains"].write(blank).put("tallymark.yaml", "format: 1\n").put("DECISIONS.md", "## D1. A\n")
+    assert only(blank.published(), "note").message.endswith("taken from DECISIONS.md; docs/adr is not")
+    links = "".join(f"## D{n}. [A]({LAYOUTS['log4brains'].path_of(n)})\n" for n in (1, 2, 3))
+    assert blank.put("DECISIONS.md", links).check().findings[-1].path == "docs/adr"
+    assert blank.put("DECISIONS.md", "None yet.\n").check().checked["entries"] == 3
+    assert blank.put("LEDGER.md", "### E1. A\n").check().checked["entries"] == 1
+
+
+def test_a_record_that_was_found_cannot_vanish(blank):
+    folder(blank, "0001-a.md").claim("1", "echo 1").push()
+    blank.git("rm", "-r", "adr")
+    assert brief(blank.published()) == ["fail append-only 0001"]

@@ -1,0 +1,67 @@
+import pytest
+
+from kit import brief, only, table
+
+RULES = "fields: {F: {Severity: [low, high], caught_by: required, from: F3}}\n"
+
+
+@pytest.mark.parametrize(
+    ("body", "about"),
+    [
+        ("**Severity:** High, and costly\n- Caught by: a probe", []),
+        ("```yaml\nseverity: low\ncaught by: me\n```", []),
+        ("**Severity:** low\n**Caught by:**\n- a probe", []),
+        ("**Severity:** low\n#### Caught by\nA probe.", []),
+        ("**Status:** retracted", []),
+        ("**Severity:** highest\n**Caught by:** a probe", ["Severity"]),
+        ("**Severity:** low\n**Severity:** awful\n**Caught by:** me", ["Severity"]),
+        ("**Caught by:** —\n**Severity:** low", ["caught_by"]),
+        ("```\n**Severity:** low\n```", ["Severity", "caught_by"]),
+    ],
+)
+def test_required_and_allowed(repo, body, about):
+    findings = repo.put("tallymark.yaml", RULES).add(f"### F3. Title\n{body}").published().findings
+    assert [(found.rule, found.status, found.id, found.about) for found in findings] == [
+        ("fields", "fail", "F3", name) for name in about
+    ]
+
+
+def test_without_from_it_holds_for_every_entry(repo):
+    report = repo.put("tallymark.yaml", "fields: {f: {Cause: required}}").published()
+    assert brief(report) == ["fail fields F1", "fail fields F2"]
+
+
+def test_each_layout(blank, layout):
+    assert brief(layout.write(blank, settings=f"fields: {{{layout.series}: {{Status: [accepted]}}}}").published()) == []
+    assert len(brief(layout.write(blank, settings=f"fields: {{{layout.series}: {{Status: [open]}}}}").published())) == 3
+
+
+def test_a_series_that_no_entry_has(repo):
+    assert only(repo.put("tallymark.yaml", "fields: {G: {Cause: required}}").published()).path == "tallymark.yaml"
+    assert brief(repo.put("tallymark.yaml", "fields: {G: {Cause: required, from: G1}}").published()) == []
+
+
+def test_the_index_has_fields(repo):
+    repo.put("tallymark.yaml", "fields: {F: {Layer: [L1, L2, '-']}}").add("## Index\n" + table("ID ; LAYER", "F1 ; -"))
+    assert brief(repo.published()) == ["fail fields F2"]
+    finding = only(repo.edit("LEDGER.md", "| - |\n", "| - |\n| F2 | L9 |\n").published())
+    assert (finding.source, finding.actual) == ("| F2 | L9 |", "L9")
+    assert brief(repo.edit("LEDGER.md", "L9", "L2").published()) == []
+    assert repo.call("count", "entries", "--where", "layer=L2").out == "1\n"
+    assert "--field 'Layer=VALUE'" in repo.call("new", "F", "Third", exit=1).err
+    repo.call("new", "F", "Third", "--field", "Layer=L1")
+    assert (brief(repo.published()), repo.read("LEDGER.md").count("L1")) == ([], 1)
+    assert len(brief(repo.edit("LEDGER.md", "## Index", "## Layers").published())) == 3
+
+
+def test_an_index_that_repeats_or_lags(repo):
+    repo.add("**Status:** closed\n\n## Index\n" + table("ID ; STATUS", "F1 ; open", "F1 ; open", "F2 ; open"))
+    assert brief(repo.published(), "fail", "note") == ["fail fields F1", "note fields F2"]
+
+
+def test_the_originals_flag(repo):
+    repo.invariant("python check_agents.py --index")
+    assert brief(repo.published()) == ["skip fields"]
+    repo.put("tallymark.yaml", "fields: {F: {Severity: [high]}}")
+    assert brief(repo.published()) == ["fail fields F2"]
+    assert "fields F2" in repo.call("--index", exit=1).out
