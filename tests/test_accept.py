@@ -53,3 +53,18 @@ def test_accepting_more_is_a_note(repo, before, after):
     item = "accept: [{{rule: link, path: a.md, reason: old{}}}]"
     repo.put("a.md", "[a](x)").put("tallymark.yaml", before and item.format(before)).push()
     assert "note append-only" in brief(repo.put("tallymark.yaml", item.format(after)).published(), "note")
+
+
+def test_damage_that_hides_what_follows_cannot_be_accepted(repo):
+    repo.add("```\ncode").put("tallymark.yaml", "accept: [{rule: format, path: LEDGER.md, reason: a}]").push()
+    assert brief(repo.check()) == ["fail format"]
+    assert "cannot be accepted" in repo.call("init", "--accept-existing", exit=1).err
+
+
+def test_a_count_that_a_writer_binds_or_refreshes_is_no_longer_accepted(repo):
+    repo.put("README.md", "It has 2 entries.\n").claim("9", "tallymark count entries --series F").push()
+    repo.call("init", "--accept-existing")
+    assert brief(repo.edit("AGENTS.md", "| 9 |", "| 8 |").check(only=["claim"])) == ["fail claim DRV-01"] * 2
+    repo.edit("AGENTS.md", "| 8 |", "| 9 |").call("scan", "--write")
+    repo.call("new", "F", "Third")
+    assert (brief(repo.published()), "rule:" in repo.read("tallymark.yaml")) == ([], False)

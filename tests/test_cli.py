@@ -38,7 +38,7 @@ def test_json(repo):
                 "column": 12,
                 "message": "the table says 87, the command gives 88",
                 "hint": "run `tallymark fix` if 88 is right",
-                "about": None,
+                "about": "87",
                 "expected": "87",
                 "actual": "88",
                 "related": [{"path": "README.md", "line": 1}],

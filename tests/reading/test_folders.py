@@ -77,15 +77,18 @@ def test_the_root_may_be_the_folder(blank):
     assert brief(blank.published(entries=["."])) == ["fail numbering ADR-002"]
 
 
-def test_bad_front_matter_is_named(blank):
+def test_bad_front_matter_is_named_and_hides_no_other_key(blank):
     finding = only(folder(blank, "0001-a.md").put("adr/0002-b.md", "---\nrefs: [Issue #3]\n---\n# B\n").published())
     assert (finding.rule, finding.id, finding.line) == ("format", "0002", 2)
+    assert "fail supersede 0001" in brief(blank.edit("adr/0002-b.md", "refs:", "amends: 1\nrefs:").published())
 
 
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_accents_in_a_name(blank, form):
     name = unicodedata.normalize(form, "20260301-café")
-    folder(blank, f"{name}.md").put("adr/20260302-b.md", "---\nsupersedes: 20260301-café\n---\n# B\n")
+    folder(blank, f"{name}.md").put(
+        "adr/20260302-b.md", f"---\nsupersedes: {unicodedata.normalize('NFD', name)}\n---\n# B\n"
+    )
     assert brief(blank.published()) == [f"fail supersede {name}"]
 
 

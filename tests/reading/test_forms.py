@@ -70,6 +70,15 @@ def test_files_as_people_save_them_give_the_same_verdict(blank, layout):
         ("## Decision 1: A\n## [002] B\n## 3 reasons", "1|002"),
         ("```\n### N — Title\n### 9 — Sample\n```\n### 1 — A", "1"),
         ("## 2026-03-01 — A\n## 2026-03-01 — A\n## YYYY-MM-DD — B", "2026-03-01-a|2026-03-01-a-2"),
+        ("## 2026-03-01\nNew.\n## 2026-03-01\nOld.", "2026-03-01-new|2026-03-01-old"),
+        (
+            "## Mon 2026-03-02 — A\n## B (2026-03-03, revised)\n## 2026-02-30 — C",
+            "2026-03-02-a|2026-03-03-b|2026-02-30-c",
+        ),
+        ("## d-001 — A\n## D–002 — B\n## D 003: C\n## D_004 — D", "D-001|D-002|D-003|D-004"),
+        ("## 4 — D\n### 1 — A\n### 2 — B\n### 3 C", "4|1|2|3"),
+        ("## 2026-03-01\n**E1 — a.**\n## 2026-03-02\n**E1 — b.**\n## 2026-03-03\n**E4 — c.**", "E1|E1|E4"),
+        ("**2026-03-01 · A.** no stop\n**2026-03-02 · B.** text", "2026-03-01-a|2026-03-02-b"),
         ("## July 26, 2026: A\n## B (26 July 2026)\n## [2026-07-26 10:15] C", "2026-07-26-a|2026-07-26-b|2026-07-26-c"),
         ("# Log (2026-03-09)\n## 2026-03-01 — A [Resolved]\n### Update (2026-03-05)", "2026-03-01-a"),
         ("## 2026-03 — Spring\n### 2026-03-01 — A\n## 2026-04 — B", "2026-03-01-a|2026-04-b"),
@@ -92,6 +101,19 @@ def test_files_as_people_save_them_give_the_same_verdict(blank, layout):
 )
 def test_which_form_a_file_has(text, ids):
     assert "|".join(entry.id for entry in read(f"{text}\n").entries) == ids
+
+
+@pytest.mark.parametrize(("days", "entries"), [(4, 2), (12, 12)])
+def test_headings_with_ids_beside_more_of_another_form_are_a_note(days, entries):
+    found, (problem,) = read(
+        "".join(f"## 2026-03-{day:02} — A\n" for day in range(1, days + 1)) + "### Q1: a\n### Q2: b\n"
+    )
+    assert (len(found), problem.finding.status) == (entries, "note")
+
+
+def test_an_entrys_steps_belong_to_it_and_a_numbered_section_does_not():
+    text = "## 1 · Errors\n### E1. A\n## 1 · Step\n## 2 · Step\nStatus: a\n### E2. B\n## 2 · Notes\nStatus: b\n"
+    assert [entry.status for entry in read(text).entries] == ["a", ""]
 
 
 def test_a_lone_id_of_another_series_in_a_long_log_is_a_note():

@@ -25,6 +25,10 @@ CASES = {
         "---\nstatus: accepted (replaces ADR 1)\n---\n",
         "# 4. Streams (supersedes ADR-0001)\n",
         "- Supersedes: 1",
+        "**Supersedes.** ADR 1",
+        "Status: accepted, superseding ADR 1",
+        "Extends and supersedes ADR 1",
+        table("Status ; Supersedes", "Accepted ; ADR 1"),
         "- supersedes ADR #0001",
         "Supercedes [Use only queues](0001-use-queues.md)",
         "Obsoletes [ADR-0002](https://example.com/blob/main/doc/adr/0001-use-queues.md)",
@@ -32,12 +36,13 @@ CASES = {
         "Status: accepted. Reverses the line drawn in decision 1, unlike 2.",
         "**Date:** today · **Supersedes:** ADR 1 · **Superseded by:** —",
         "- Related: ADR 2; supersedes ADR 1",
-        "## Supersedes\n\n- [It](0001-use-queues.md)".replace("## ", "# D\n## "),
+        "# D\n## Supersedes\n\n- [It](0001-use-queues.md)",
         table(" ; ", "Supersedes ; ADR 1", "Superseded by: ; N/A"),
         "Supersedes ADR 1 – 3 tiers were too many",
     ],
     "amends 1": [
         "Refines ADR 1",
+        "Status: Partial supersede of ADR 1",
         "- Revises: 0001",
         "Amends [1. Use queues](0001-use-queues.md)",
         "Partially supersedes ADR 1",
@@ -52,6 +57,7 @@ CASES = {
         "# D\n## Status\n\nSuperseded by [Streams](0002-use-streams.md)",
         "# D\n## Status\n\nSuperseded: 2026-03-01 by ADR 2",
         "Status: superseded (see ADR 2)",
+        "*(superseded by ADR 2)*",
         "> **Note:** Replaced by ADR 2",
         "# 4. ~~D~~ → SUPERSEDED by ADR 2\n",
         "Status: accepted; cloud model reversed by\nADR 2",
@@ -61,6 +67,9 @@ CASES = {
         "Supersedes: ADR 0001, ADR 0002 and ADR 0003",
         "Supersedes ADRs 1, 2 and 3",
         "Supersedes: 0001–0003",
+        "Supersedes ADR-001-ADR-003",
+        "Supersedes ADR-001/002 as well as ADR 3",
+        "Supersedes ADR 1 “Queues”, ADR 2<br>ADR 3",
         "Supersedes: ADR-1 / ADR-2 · ADR-3",
     ],
     "supersedes 1, amends 2": ["Status: supersedes ADR 1 and amends ADR 2"],
@@ -119,6 +128,9 @@ def test_an_id_that_runs_on_or_is_spelled_otherwise_is_not_ours(blank):
 def test_a_remark_in_a_cell(blank):
     report = LAYOUTS["rows"].write(blank, {1: "*(superseded by D002–D003)*"}).published()
     assert brief(report) == ["fail supersede D002", "fail supersede D003"]
+    assert brief(LAYOUTS["rows"].write(blank, {2: "Supersedes only the limit in D001."}).published()) == [
+        "fail supersede D001"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -132,3 +144,18 @@ def test_a_remark_in_a_cell(blank):
 def test_a_mention_of_an_adr(blank, text, found):
     report = FOLDER.write(blank, {1: text}).published()
     assert [line for line in brief(report, "fail", "note") if "reference" in line] == [found]
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "words"),
+    [
+        ("madr", "Supersedes [ADR 2](0001-use-queues.md)", "reads 0002, and leads to 0001"),
+        ("dates", "Supersedes: 2026-02-01", "followed by no id"),
+        ("dates", "Supersedes the line drawn on 2026-03-01", "in passing"),
+    ],
+)
+def test_a_name_that_is_not_clear_is_a_note(blank, name, said, words):
+    notes = [
+        found.message for found in LAYOUTS[name].write(blank, {3: said}).published().findings if found.status == "note"
+    ]
+    assert [words in message for message in notes] == [True]

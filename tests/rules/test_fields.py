@@ -1,6 +1,7 @@
 import pytest
 
 from kit import brief, only, table
+from layouts import LAYOUTS
 
 RULES = "fields: {F: {Severity: [low, high], caught_by: required, from: F3}}\n"
 
@@ -13,8 +14,8 @@ RULES = "fields: {F: {Severity: [low, high], caught_by: required, from: F3}}\n"
         ("**Severity:** low\n**Caught by:**\n- a probe", []),
         ("**Severity:** low\n#### Caught by\nA probe.", []),
         ("**Status:** retracted", []),
-        ("**Severity:** highest\n**Caught by:** a probe", ["Severity"]),
-        ("**Severity:** low\n**Severity:** awful\n**Caught by:** me", ["Severity"]),
+        ("**Severity:** highest\n**Caught by:** a probe", ["Severity: highest"]),
+        ("**Severity:** low\n**Severity:** awful\n**Caught by:** me", ["Severity: awful"]),
         ("**Caught by:** —\n**Severity:** low", ["caught_by"]),
         ("```\n**Severity:** low\n```", ["Severity", "caught_by"]),
     ],
@@ -65,3 +66,16 @@ def test_the_originals_flag(repo):
     repo.put("tallymark.yaml", "fields: {F: {Severity: [high]}}")
     assert brief(repo.published()) == ["fail fields F2"]
     assert "fields F2" in repo.call("--index", exit=1).out
+
+
+@pytest.mark.parametrize(("first", "failures"), [("2026-03-02", 2), ("20260302-use-streams", 2), ("2", 3)])
+def test_from_among_dated_entries(blank, first, failures):
+    settings = f"fields: {{ADR: {{Owner: required, from: {first}}}}}"
+    assert len(brief(LAYOUTS["log4brains"].write(blank, settings=settings).published())) == failures
+
+
+def test_a_superseded_entry_is_counted_once(repo):
+    repo.add("**Status:** accepted\n\n## Index\n" + table("ID ; STATUS", "F1 ; open", "F2 ; accepted"))
+    repo.call("new", "F", "Third", "--supersedes", "F2", "--field", "Status=open")
+    assert repo.published().findings == ()
+    assert "accepted" not in repo.read("LEDGER.md")

@@ -9,6 +9,7 @@ CASES = {
         "It has twenty-one\nentries.",
         "It has 14\u00a0open entries.",
         "It has 1 entry.",
+        "It has 22&nbsp;entries.",
         "It has 14<!-- todo --> entries.",
         "## 3 known faults",
         "| Size |\n| --- |\n| [6 of 14 entries](LEDGER.md) |",
@@ -23,7 +24,7 @@ CASES = {
         "It prints `14 entries`.\n\n```\n14 entries\n```\n\n<!-- 14 entries -->",
         "It has no entries, 14 jobs, and one entry for each of 3 of the entries.",
         "| Size | Of |\n| --- | --- |\n| 14 | entries |",
-        "Python 3.11 entries.",
+        "Python 3.11 entries. No two entries share an id.",
     ],
 }
 

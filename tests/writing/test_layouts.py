@@ -1,6 +1,7 @@
 """The writers and append-only, in each layout."""
 
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -130,3 +131,50 @@ def test_two_branches_take_one_number(blank, layout, join):
     assert [tie["title"] for tie in entries["Ours too"]["corrects"]] == ["Ours"]
     if layout in map(LAYOUTS.get, NUMBERED):
         assert [entries[title]["id"][-1] for title in ("Theirs", "Ours", "Ours too")] == ["4", "5", "6"]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "**Status:** Accepted · **Date:** 2026-03-01",
+        "**Status: accepted.** Nine days were lost.",
+        table("Field ; Value", "Status ; Review", "Superseded by: ; N/A", "Tickets ; none"),
+        "## Status\n\nAccepted (2026-03-01), with doubts\n\n"
+        "We will use queues, and never logs, for as long as this holds true.",
+        "## Status\n\nAccepted\n\nWe will use queues, and never logs, for as long as this holds true.",
+    ],
+)
+def test_a_status_gives_way_in_a_frozen_entry_and_the_words_beside_it_stay(blank, header):
+    blank.put("adr/0001-a.md", f"# 1. A\n\n{header}\n").put("adr/0002-b.md", f"# 2. B\n\n{header}\n")
+    blank.put("tallymark.yaml", FROZEN).push()
+    blank.call("relate", "2", "supersedes", "1", "--because", "too late")
+    assert (brief(blank.published()), standings(blank)) == ([], {"A": "superseded", "B": "current"})
+    blank.put("adr/0001-a.md", re.sub("never|2026-03-01$|Nine|none", "other", blank.read("adr/0001-a.md").rstrip()))
+    assert "fail append-only 0001" in brief(blank.check())
+
+
+def test_a_dated_entry_cannot_give_its_place_to_another(blank):
+    blank.put("DECISIONS.md", "**2026-03-02 · Use logs.** Text.\n").push()
+    blank.put("DECISIONS.md", "**2026-03-02 · Hire a designer.** Other.\n")
+    assert brief(blank.published()) == ["fail append-only 2026-03-02-use-logs"]
+
+
+def test_all_that_has_a_renumbered_files_name_or_number_goes_with_it(blank):
+    LAYOUTS["adr-tools"].write(blank, numbers=(1,)).put(
+        "doc/adr/README.md", "- [1. Use queues](0001-use-queues.md)\n"
+    ).push()
+    blank.git("checkout", "--quiet", "-b", "topic")
+    blank.call("new", "ADR", "Ours")
+    blank.call("new", "ADR", "???")
+    blank.put("doc/adr/0002-ours.de.md", "# Unser\n").put("img/0002-ours.png", b"\0")
+    blank.put("README.md", "ADRs 1 and 2, ADR-0002/0003, decisions 2-3, 2 days. ![a](img/0002-ours.png)\n").commit()
+    blank.git("checkout", "--quiet", "main")
+    blank.call("new", "ADR", "Theirs")
+    blank.push()
+    blank.run("git", "merge", "topic")
+    assert "look at doc" not in blank.call("reconcile").out
+    assert blank.read("README.md") == "ADRs 1 and 3, ADR-0003/0004, decisions 3-4, 2 days. ![a](img/0003-ours.png)\n"
+    assert blank.read("doc/adr/README.md").endswith(
+        "theirs.md)\n- [3. Ours](0003-ours.md)\n- [4. ???](0004-untitled.md)\n"
+    )
+    assert (brief(blank.published()), "doc/adr/0003-ours.de.md" in blank.files()) == ([], True)

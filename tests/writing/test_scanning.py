@@ -54,3 +54,10 @@ def test_a_count_that_its_own_row_would_move_is_left(repo):
     repo.put("AGENTS.md", f"## DERIVED\n\n{rows}").put("README.md", "It has two claims and two entries.\n").push()
     repo.call("scan", "--write")
     assert (repo.read("README.md"), brief(repo.published())) == ("It has two claims and two<!--=C3--> entries.\n", [])
+
+
+def test_a_heading_and_a_links_label_are_left(repo):
+    text = "# The 2 entries\n\nSee [2 entries].\n\n[2 entries]: LEDGER.md\n"
+    repo.put("README.md", text).push()
+    assert repo.call("scan", "--write").out.count("would break the links") == 2
+    assert repo.read("README.md") == text

@@ -87,7 +87,10 @@ def _adopted(draft: "Draft", changes: list["Change"], arguments: argparse.Namesp
         trusting = Draft(session)
         trusting.put({change.path: change.after for change in changes})
         found, path = adopting.failing(trusting), trusting.snapshot.tree.locate(SETTINGS)
-        after, what = adopting.accepting(trusting.read(path) or b"", found), f"accepts {counted(len(found), 'failure')}"
+        after, what = (
+            adopting.accepting(trusting.record, trusting.read(path) or b"", found),
+            f"accepts {counted(sum(one.path != SETTINGS for one in found), 'failure')}",
+        )
     old = next((change for change in changes if change.path == path), Change(path, draft.read(path), b""))
     new = old._replace(after=after, what=f"{old.what}; {what}".lstrip("; "))
     return [*(change for change in changes if change.path != path), new] if found else changes, 0

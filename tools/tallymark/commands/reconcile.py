@@ -33,7 +33,9 @@ def run(arguments: argparse.Namespace) -> int:
         say((f"{verb} {old} -> {new}" for old, new in outcome.renumbered), stream)
         if not arguments.dry_run:
             merges.stage(repository, staged)
-            say((f"{'resolved and ' * (path in outcome.resolved)}staged {path}" for path in staged), stream)
+            done = dict.fromkeys(outcome.resolved, "resolved and ")
+            done |= {change.path: "removed and " for change in outcome.draft.changes if change.removed}
+            say((f"{done.get(path, '')}staged {path}" for path in staged), stream)
             say((f"not staged {path}: it also has changes of yours" for path in changed if path not in staged), stream)
     say(_to_do(outcome), stream)
     if outcome.left or outcome.twins:

@@ -61,6 +61,8 @@ def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) ->
             yield "      = this reads as history; if it is, put <!--=historic--> after the number"
         elif one.can_be_bound:
             yield f"      = `{one.command}` gives that now, but the new rows move it"
+        elif one.value == one.phrase.numeral.value:
+            yield f"      = `{one.command}` gives that, but a new number here would break the links to it"
         elif one.value is not None:
             yield f"      = this may be stale: `{one.command}` gives {one.value}"
     rest = counted(len(found) - len(ids) * written, "count")

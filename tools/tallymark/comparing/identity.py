@@ -88,16 +88,17 @@ def retitled(old: Record, new: Record) -> dict[Key, Entry]:
         fresh[date_in(entry.id)].append(entry)
     found, taken = {}, set()
     for entry in gone:
-        words = Counter(WORD.findall(old.text_of(entry)))
+        words = _letters(old, entry)
         for twin in (*fresh[_body(old, entry)], *fresh[date_in(entry.id)][:_MOST_ON_A_DAY]):
-            if (
-                twin.key not in taken
-                and (words & Counter(WORD.findall(new.text_of(twin)))).total() * 2 >= words.total()
-            ):
+            if twin.key not in taken and (words & _letters(new, twin)).total() * 2 >= words.total():
                 found[entry.key] = twin
                 taken.add(twin.key)
                 break
     return found
+
+
+def _letters(record: Record, entry: Entry) -> Counter[str]:
+    return Counter(filter(str.isalpha, WORD.findall(record.text_of(entry).casefold())))
 
 
 def _body(record: Record, entry: Entry) -> str:

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, span_at, spans_within
@@ -15,7 +15,9 @@ _FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re check
 _LAYOUT = re.compile(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
 _TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
 _INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
-STATE_IN_A_TITLE = re.compile(rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{STATES})[\])])")
+STATE_IN_A_TITLE = re.compile(
+    rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{STATES})[\])])|\[[^\]\n]{{1,30}}\]$"
+)
 _NEXT_FIELD = re.compile(rf"(?<= )(?=\*\*|__){LABEL.pattern}|(?<=·)")
 _FIELD = re.compile(rf" *(?=[A-Z*_]){LABEL.pattern}")
 _SHORT = re.compile(r"(?i)\W*(?:amends|supersedes|retracts|expires|basis)")
@@ -82,11 +84,17 @@ class Words:
             text[start - base : end - base] = " " * (end - start)
         parts = [Free(start, end, (start, end)) for start, end in spans_within(self._marked[path], entry.span)]
         fields = [field for field in entry.fields if field.name in _FREE_FIELDS or is_relation(field.name)]
-        whole = [_whole(document, field) for field in fields if field.form in ("section", "cell")]
+        relations = spans_within(self._relations[path], entry.span)
+        whole = [
+            Free(*span, (span.end,))
+            for field in fields
+            if field.form in ("section", "cell")
+            for span in _whole(document, entry, field, relations)
+        ]
         spans = [
             Span(field.label.start, field.spans[-1].end) for field in fields if field.form not in ("section", "cell")
         ]
-        for start, end in spans_within(self._relations[path], entry.span):
+        for start, end in relations:
             spans.append(Span(_opening(document, start), end))
         parts += (*whole, *(_statement(document, span) for span in spans))
         free: list[Free] = []
@@ -99,10 +107,17 @@ class Words:
         return Wording("".join(text), tuple(free))
 
 
-def _whole(document: Document, field: Field) -> Free:
-    """A section with its heading, or a cell."""
-    start = document.source.line_start(field.label.start) if field.form == "section" else field.spans[0].start
-    return Free(start, field.spans[0].end, (field.spans[0].end,))
+def _whole(document: Document, entry: Entry, field: Field, relations: Sequence[Span]) -> Iterator[Span]:
+    """A cell; or a section's heading, its relations and its first other paragraph."""
+    if field.form == "cell":
+        yield Span(field.spans[0].start if entry.form == "row" else field.label.start, field.spans[0].end)
+        return
+    yield Span(document.source.line_start(field.label.start), document.source.line_end(field.label.start))
+    blocks = spans_within(document.blocks, field.spans[0])
+    yield from blocks if is_relation(field.name) else (block for block in blocks if spans_within(relations, block))
+    # A status that a pointer has replaced leaves the next paragraph as it was.
+    others = [block for block in blocks if not spans_within(relations, block)]
+    yield from (block for block in others[:1] if block == blocks[0] or block.end - block.start < _WRAPPED_FROM)
 
 
 def _verbatim(document: Document, entry: Entry) -> Iterator[Span]:
@@ -155,7 +170,8 @@ def _statement(document: Document, span: Span) -> Free:
         ends.append(span.end)
     end = min(span.end, max(ends))
     # What follows the first sentence of `Supersedes E1.` or `Expires: …` is the entry's own text.
-    if _SHORT.match(prose, span.start) and (stop := _SENTENCE_END.search(prose, span.start, end)):
+    stops = _SENTENCE_END.finditer(prose, span.start, end) if _SHORT.match(prose, span.start) else ()
+    if stop := next((one for one in stops if not span_at(document.link_spans, one.start())), None):
         end = stop.end()
     return Free(span.start, end, tuple(sorted({*ends, end})))
 

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_after, line_under, opening_lines, written
 from tallymark.mending.literal import in_a_cell, literal, unrelating
@@ -14,7 +16,7 @@ from tallymark.model.record import Entry, Field, Holder, Record, Row
 from tallymark.model.syntax import BACKWARD, Relation
 
 _IN_FORCE = re.compile(
-    r"(?i)(?:[^\x00-\x7f\w]+ ?)?[*_`]*(?P<word>accepted|approved|adopted|active|decided|proposed)\b[*_`]*"
+    r"(?i)(?:[^\x00-\x7f\w]+ ?)?[*_`]*(?P<word>accepted|approved|adopted|active|implemented|decided|proposed)\b[*_`]*"
 )
 
 
@@ -48,21 +50,51 @@ def back_pointer(record: Record, older: Holder, relation: Relation, newer: Holde
     statuses = [field for field in older.fields if field.name == "status"]
     shown = next((field for field in statuses if field.form != "yaml"), None)
     sentence, source = f"{name}: {because}" if because else name, record.documents[path].source
-    live = {field: _in_force(record, older, field) for field in statuses if relation == "supersedes"}
-    edits = {field: _outdated(path, field, word, newer) for field, word in live.items() if word}
+    live = {field: _in_force(record, older, field) for field in statuses if relation != "amends"}
+    edits = {
+        field: _outdated(path, field, word, newer) for field, word in live.items() if word and relation == "supersedes"
+    }
+    listed = list(_in_indexes(record, older, relation)) if relation != "amends" else []
     if shown and (word := live.get(shown)) and word.is_all and (older.form != "heading" or shown.form == "section"):
         sentence = sentence if word.text[0].isupper() else sentence[0].lower() + sentence[1:]
         edits[shown] = _replacing(record, older, shown, sentence)
-        return list(edits.values())
+        return [*edits.values(), *listed]
     if shown and _has_paragraphs(shown):
         at = shown.spans[0].end if relation == "amends" else source.line_start(shown.spans[0].start)
         pointer = [Edit(path, at, at, f"\n\n{sentence}" if relation == "amends" else f"{sentence}\n\n")]
     elif (field := older.field(BACKWARD[relation])) and _is_empty(field) and field.form != "yaml":
         pointer = [_replacing(record, older, field, sentence.partition(" by ")[2])]
     else:
-        is_said = not because and any(field.form == "yaml" and word and word.is_all for field, word in live.items())
+        is_said = (
+            not because and edits and any(field.form == "yaml" and word and word.is_all for field, word in live.items())
+        )
         pointer = [] if is_said else [line_under(record, older, older.header, name, because)]
-    return [*pointer, *edits.values()]
+    return [*pointer, *edits.values(), *listed]
+
+
+def _in_indexes(record: Record, entry: Entry, relation: Relation) -> Iterator[Edit]:
+    """Its status in an Index table, or in a table of the README beside it."""
+    cells = [
+        (record.documents[cell.place.path], record.offset(cell.place))
+        for cell in entry.indexed
+        if cell.name == "status"
+    ]
+    folder, name = posixpath.split(entry.place.path)
+    for base in ("README.md", "index.md") if entry.form == "file" else ():
+        if document := record.documents.get(posixpath.join(folder, base)):
+            rows = (row for table in document.tables for row in table.rows)
+            own = (
+                row
+                for row in rows
+                if any(
+                    unquote(link.target).removeprefix("./") == name for link in islice(document.links_in(row.span), 1)
+                )
+            )
+            cells += ((document, cell.start) for row in own for cell in row.cells if _IN_FORCE.fullmatch(cell.raw))
+    for document, at in cells:
+        if match := _IN_FORCE.match(document.source.text, at):
+            word = BACKWARD[relation].removesuffix(" by")
+            yield Edit(document.path, *match.span("word"), word.capitalize() if match["word"][0].isupper() else word)
 
 
 class _Word(NamedTuple):

@@ -9,27 +9,29 @@ from tallymark.model.numerals import NUMBER_WORD, Numeral, last_number
 from tallymark.model.record import Record
 from tallymark.model.values import without_emphasis
 
-_GAP = r"[*_` ]*+\n?[*_` ]*+"
-_NUMBER_END = re.compile(rf"(?i)(?:[0-9]|(?<![^\W_])(?:{NUMBER_WORD}))(?=[*_`]*+[ \n])")
-_NEXT_WORDS = re.compile(rf"(?:(?=[*_`]*+[ \n]){_GAP}[^\W\d_](?:[^\W_]|['’-][^\W_])*+){{1,5}}")
-_WORD = re.compile(r"[^\W\d_](?:[^\W_]|['’-][^\W_])*+")
+_SPACE = r"(?=[*_`]*+(?:[ \n]|&nbsp;))"
+_GAP = r"(?:[*_` ]|&nbsp;)*+\n?[*_` ]*+"
+_NUMBER_END = re.compile(rf"(?i)(?:[0-9]|(?<![^\W_])(?:{NUMBER_WORD})){_SPACE}")
+_NEXT_WORDS = re.compile(rf"(?:{_SPACE}{_GAP}[^\W\d_](?:[^\W_]|['’-][^\W_])*+){{1,5}}")
+_WORD = re.compile(r"(?<![&\w])[^\W\d_](?:[^\W_]|['’-][^\W_])*+")
 _SMALL_WORDS = re.compile(
     rf"(?i)of|the|an?|and|or|to|in|on|at|by|for|from|with|as|is|are|was|were|has|have|had|that|which|its|their|these|"
     rf"those|per|than|then|not|no|it|this|but|if|when|so|more|fewer|less|{NUMBER_WORD}"
 )
 # What makes a number rough, a bound, the end of a range, a year, or the name of something.
 _NO_COUNT = re.compile(
-    r"(?i)(?:[~≈≥≤<>±#§$€£=/]=? ?|\w[-–/:.]|[0-9] ?[-–] |(?:[0-9]|\b(?:{numbers})) (?:to|or|through) |"
+    rf"(?i)(?:[~≈≥≤<>±#§$€£=/]=? ?|\w[-–/:.]|[0-9] ?[-–] |(?:[0-9]|\b(?:{NUMBER_WORD})) (?:to|or|through) |"
     r"\bbetween \w+ and |"
     r"\b(?:about|around|roughly|approx\.?|approximately|nearly|almost|some|over|under|than|least|most|up to|circa|"
     r"step|section|chapter|version|level|phase|tier|layer|page|line|rule|item|table|figure|no\.|adr|decision|entry|"
-    r"exit|http|python|last|first|next|top|latest|every|any|each|per) )\Z".replace("{numbers}", NUMBER_WORD)
+    r"exit|http|python|last|first|next|top|latest|no|every|any|each|per) )\Z"
 )
 _A_YEAR = re.compile(r"(?i)\b(?:in|the|from|of|since|early|late|all|[0-9]+,) (?:19|20)[0-9]{2}\Z")
 _A_MARKER = re.compile(r"<!--[-\s]*+=")
 _PAST = re.compile(
     r"(?i)\b(?:was|were|had|held|took|found|added|started|began|at th\w+ time|back then|then|originally|initially|"
-    r"previously|formerly|once|until|as of|ago|used to|earlier|would|if|when|(?:19|20)[0-9]{2}|v[0-9.]+)\b"
+    r"previously|formerly|once|until|as of|ago|used to|earlier|would|if|when|"
+    r"at a time|at once|(?:19|20)[0-9]{2}|v[0-9.]+)\b"
 )
 _SENTENCE_END = re.compile(r"[.!?;][*_]*(?:\s|\Z)")
 _REACH = 200
@@ -46,6 +48,13 @@ class Phrase(NamedTuple):
 
     def up_to(self, count: int) -> str:
         return " ".join((self.numeral.written, *self.words[:count]))
+
+    @property
+    def is_a_name(self) -> bool:
+        """Whether it is in a heading or a link's label, by which other text finds its way."""
+        heading, span = self.document.heading_before(self.start), span_at(self.document.link_spans, self.start)
+        is_a_label = span and any(link.label for link in self.document.links_in(span))
+        return bool(is_a_label or (heading and self.start < heading.end))
 
     @property
     def is_past(self) -> bool:

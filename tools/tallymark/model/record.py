@@ -1,7 +1,7 @@
 """The record: all that the files claim, with the place of each claim."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -67,9 +67,9 @@ class Entry(NamedTuple):
         return next((field for field in self.fields if field.name == name), None)
 
     def shown(self, name: str) -> list[str]:
-        """The values of the field with this folded name, also from an Index table."""
-        own = (text for field in self.fields if field.name == name for text in field.shown)
-        return [*own, *(cell.shown for cell in self.indexed if cell.name == name)]
+        """The values of the field with this folded name: its own, or else those in an Index table."""
+        own = [text for field in self.fields if field.name == name for text in field.shown]
+        return own or [cell.shown for cell in self.indexed if cell.name == name]
 
     @property
     def status(self) -> str:
@@ -234,6 +234,7 @@ class RelationEnd(NamedTuple):
 
     `span` runs from the verb to the end of what is said with it. It is `vague` where it replaces some thing of the
     older one, which may be all of it. It is `direct` where the holder is plainly the subject of a sentence in prose.
+    `reads` is the id in a link's text, where its target is another.
     """
 
     holder: str
@@ -245,6 +246,7 @@ class RelationEnd(NamedTuple):
     span: Span
     vague: bool = False
     direct: bool = False
+    reads: str | None = None
 
     @property
     def pair(self) -> tuple[Key, Key]:
@@ -323,9 +325,13 @@ class Record:
         return not any((self.entries, self.claims, self.invariants, self.assertions, self.pins, self.citation_rows))
 
     @cached_property
+    def hiding(self) -> Collection[Finding]:
+        """The failures that hide part of the record, so that no count of it can be trusted."""
+        return dict.fromkeys(found for found, blinds in self.problems if found.status == "fail" and blinds == ("*",))
+
+    @property
     def damage(self) -> Finding | None:
-        """The first failure that hides part of the record, so that no count of it can be trusted."""
-        return next((found for found, blinds in self.problems if found.status == "fail" and blinds == ("*",)), None)
+        return next(iter(self.hiding), None)
 
     @cached_property
     def bindable(self) -> Mapping[Key, Claim | Pin]:

@@ -31,7 +31,8 @@ _LOOSE: Mapping[str, Relation] = {
 STEM = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
 PARTLY = r"(?i:in part|partly|partially)"
 ASIDE = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
-VERB = re.compile(rf"{STEM}(?i:(?P<forward>e?s)|ed{ASIDE}[\s*_:-]{{0,20}}by)(?![^\W_])")
+_FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"
+VERB = re.compile(rf"{STEM}(?i:(?P<forward>{_FORWARD})|ed{ASIDE}[\s*_:(-]{{0,20}}by)(?![^\W_])")
 _NAME = re.compile(rf"(?:{PARTLY} )?{VERB.pattern}(?: \(?{PARTLY}\)?)?")
 
 

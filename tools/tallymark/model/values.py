@@ -11,7 +11,7 @@ _GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
 _THOUSANDS = re.compile(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _CLAUSE_END = re.compile(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
-_ADORNMENT = re.compile(r"^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
+_ADORNMENT = re.compile(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
 _COMPARISONS = {
     ">=": operator.ge,
     "≥": operator.ge,
@@ -113,5 +113,8 @@ def says(shown: str, wanted: str) -> bool:
 
     A line that goes on in lower case may or may not belong to the value, so both readings count.
     """
-    clauses = {first_clause(text).casefold() for text in (shown.replace("\n", " "), shown.partition("\n")[0])}
+    clauses = {
+        first_clause(text).casefold()
+        for text in (shown.replace("\n", " "), shown.partition("\n")[0].removesuffix("\\"))
+    }
     return wanted.removesuffix(".").casefold() in {*clauses, *(_ADORNMENT.sub("", clause) for clause in clauses)}

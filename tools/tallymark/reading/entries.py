@@ -42,7 +42,7 @@ def read_entries(
 ) -> Entries:
     """`names` has the files that are one entry each. `named` are the fields that tallymark.yaml asks for."""
     labels = {document.path: headings.labelled(document) for document in documents if document.path not in names}
-    series = {name for found in labels.values() for name in headings.marked_series(found)}
+    series = {name for one in documents if one.path in labels for name in headings.marked_series(one, labels[one.path])}
     result = Entries([], [])
     for document in documents:
         if name := names.get(document.path):
@@ -66,6 +66,7 @@ def _entry(document: Document, opening: Opening, named: Container[str], problems
             found += fields.yaml_fields(document, span)
         except Refusal as refusal:
             problems.append(Problem(refusal.finding("format", id=label.id), _BLINDED_BY_A_HEADER))
+            found += fields.sound_yaml_fields(document, span)
     titles = (field.values[0] for field in found if field.name == "title" and not heading.level)
     title = plain(next(titles, "")) or label.title
     found += fields.written_fields(document, opening, named)

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Container, Iterator
+from contextlib import suppress
 
 from tallymark.model.document import Document, Fence, Span, TableRow, span_at, spans_within
 from tallymark.model.findings import Refusal
@@ -17,6 +18,8 @@ from tallymark.reading.yamltext import Node, read_yaml
 VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
 _OPENS_A_LINE = re.compile(rf"\n *+{LABEL.pattern} *+")
 _SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)) *+{LABEL.pattern} *+")
+_AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
+_A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")
 _MID_SENTENCE = re.compile(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
 # Any other heading or cell is a field only where tallymark.yaml names it.
 _USUAL = ("status", "date", "deciders", "severity")
@@ -49,7 +52,8 @@ def _name(match: re.Match[str]) -> str:
 def _labels(document: Document, opening: Opening, is_known: Known) -> Iterator[re.Match[str]]:
     prose, end = document.prose, opening.span.end
     if opening.form == "lead-in":
-        yield from _SHARES_A_LINE.finditer(prose, opening.body, document.source.line_end(opening.body))
+        shared = _AFTER_A_LEAD_IN.finditer(prose, opening.body, document.source.line_end(opening.body))
+        yield from (one for one in shared if one["name"] or is_known(folded(one[_name(one)])))
     for match in _OPENS_A_LINE.finditer(prose, opening.body, end):
         at = match.start(_name(match))
         block = span_at(document.blocks, at)
@@ -130,7 +134,7 @@ def _tables(document: Document, span: Span, is_known: Known) -> Iterator[Field]:
         pairs = [row.cells for row in (table.head, *table.rows) if len(row.cells) == 2]
         across = list(zip(table.head.cells, table.rows[0].cells, strict=False)) if len(table.rows) == 1 else []
         names = {folded(plain(cell.raw)) for cell in table.head.cells}
-        if across and len(names.intersection(_USUAL)) > 1:
+        if across and sum(map(is_known, names)) > 1:
             pairs = list(across)
         elif len(table.head.cells) != 2 or (names & {"meaning", "description", "count"} and "status" in names):
             continue
@@ -158,6 +162,13 @@ def yaml_fence(document: Document, opening: Opening) -> Fence | None:
         if is_yaml and between.end < opening.span.end and not document.prose[slice(*between)].strip():
             return fence
     return None
+
+
+def sound_yaml_fields(document: Document, span: Span) -> Iterator[Field]:
+    """Of a header that cannot be read whole, each key that can be read by itself."""
+    for key in _A_YAML_KEY.finditer(document.source.text, *span):
+        with suppress(Refusal):
+            yield from yaml_fields(document, Span(*key.span()))
 
 
 def yaml_fields(document: Document, span: Span) -> list[Field]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tallymark.model.document import Document, Span, span_at
+from tallymark.model.ids import DAY
 from tallymark.model.record import Entry, Hash, Row
 from tallymark.reading.holders import Holders
 from tallymark.reading.rows import Rows
@@ -19,10 +20,11 @@ _RUNS_ON = re.compile(r"[^\W_]|[-_.][^\W_]")
 _CUT_SHORT = re.compile(r"…|\.\.\.(?![^\W_])")
 _GAP = r"""[\s*_`:"'“‘(]++"""
 _AFTER_THE_WORD = re.compile(
-    rf"(?i)(?<![^\W_])commit(?:s(?:{_GAP}[0-9a-f]{{7,64}}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?{_GAP}\Z"
+    rf"(?i)(?<![^\W_])(?<!pre-)(?<!post-)commit"
+    rf"(?:s(?:{_GAP}[0-9a-f]{{7,64}}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?{_GAP}\Z"
 )
-# `commit` is a verb too: these words and round numbers may follow it.
-_PROSE = re.compile("acceded|defaced|effaced|[0-9]+0000")
+# `commit` is a verb too: these words, round numbers and dates may follow it.
+_PROSE = re.compile(f"acceded|defaced|effaced|[0-9]+0000|{DAY}")
 
 
 def commit_url(target: str) -> re.Match[str] | None:

@@ -9,9 +9,12 @@ from tallymark.reading.names import DECORATION, Named, Names
 
 _LEAD = re.compile(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))")
 _JOINT = re.compile(
+    rf"(?: [\"“][^\"”\n]{{1,200}}[\"”]| ?§ ?[0-9.]*[0-9]| in (?:full|part)\b)?"
     rf"{DECORATION}(?:\([^()]{{0,200}}\){DECORATION})?(?:\n *+)?"
-    rf"(?:(?P<range>[-–]|(?<! )—|\.\.\.?|…|to\b|through\b)|[,;/·&+](?:\s*+(?:and|or)\b)?|and\b|or\b)"
+    rf"(?:(?P<range>[-–]|(?<! )—|\.\.\.?|…|to\b|through\b)|[,;/·&+](?:\s*+(?:and|or)\b)?|and\b|or\b|as well as\b)"
+    r"(?: (?:also|partly|partially|parts? of)\b)?"
 )
+_A_BREAK = re.compile(r"[ `*_]*(?P<range>(?!))?<br ?/?>")
 # `E1; E2 still stands`, `E1 - E2 in turn` and `E1, and E2 says why` each list one id.
 _NEW_CLAUSE = re.compile(
     rf"(?:;| [-–]) +{ID}(?:'s)? +(?!and\b|or\b)[a-z]"
@@ -58,7 +61,8 @@ class IdLists:
                 found += [*self._between(named, last), last]
                 start = short.end()
             link = span_at(document.link_spans, named.offset)
-            if not (joint := _JOINT.match(text, start, end) or (link and _JOINT.match(text, link.end, end))):
+            joint = _JOINT.match(text, start, end) or (_JOINT.match(text, link.end, end) if link else None)
+            if not (joint := joint or _A_BREAK.match(document.source.text, link.end if link else start, end)):
                 break
             start = joint.end()
         return found
@@ -66,7 +70,7 @@ class IdLists:
 
 def _is_no_item(text: str, before: Named, named: Named) -> bool:
     """In `ADR 12 – 3 tiers` and `E4, 2026`, what follows the id is no more of the list."""
-    if not text[named.offset : named.end].isdigit():
+    if not (digits := text[named.offset : named.end]).isdigit() or digits.startswith("0"):
         return False
     is_spaced_dash = re.search(" [-–] ", text[before.end : named.offset])
     return bool(is_spaced_dash) or prefix_of(before.id) not in ("", f"{ADR}-", f"{ADR} ", ADR)

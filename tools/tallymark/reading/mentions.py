@@ -36,7 +36,7 @@ class MentionReader:
         if not in_files and any(id.isdigit() for id in self._ids):
             prefixes.add("[Dd]ecision #?")
         self._pattern = re.compile(
-            rf"(?:{'|'.join(sorted(prefixes)) or '(?!)'})[0-9]{{1,64}}(?:[a-z]|-[A-Z])?(?![^\W_])"
+            rf"(?:{'|'.join(sorted(prefixes)) or '(?!)'})[0-9]{{1,64}}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
         )
 
     def read(self, document: Document, ignored: Sequence[Span]) -> Iterator[Mention]:

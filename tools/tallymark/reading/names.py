@@ -18,6 +18,7 @@ DECORATION = r"[ \t*_`\"'“”‘’\[\]]*+"
 # `D-023-era` and `D3.js` run on, where `E1-E3` is a range.
 _RUNS_ON = rf"-(?!{ID}|[0-9])[^\W_]|\.[^\W_]"
 _WHOLE_ID = re.compile(rf"(?i:(?P<id>{ID}))(?!{_RUNS_ON})")
+_WITH_A_DASH = re.compile("([A-Z]{1,32})–[0-9]{1,64}(?![^\\W_])")
 _NUMBER = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_RUNS_ON})"
 WORDED = rf"(?i:(?P<noun>adr|decision|entry|record)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}"
 _WORDED = re.compile(WORDED)
@@ -26,21 +27,26 @@ _BARE = re.compile(
     rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER}"
     r"(?P<alone>[ *_`\"'”\]]*+(?:\Z|[\n,;.:()/&·–—]|-[ 0-9]|(?:and|or|to|through|in part|partly|partially|only)\b))?"
 )
-_A_NAME = re.compile(r"(?:[\w.-]*+/)*+(?P<name>[\w%-]+(?:\.[\w%-]+)*)")
+_A_NAME = re.compile(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
 _DATE = re.compile(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
 _BEFORE = re.compile(rf"{DECORATION}(?:\n{DECORATION})?")
 _WORD = re.compile(r"(?<![^\W_])(?<![-./#])[^\W_]")
+_TITLE_WORDS = 4
 _LONGEST_TITLE = 120
 _EXTENSION = re.compile(r"(?i)\.(?:md|markdown|html)$")
 
 
 class Named(NamedTuple):
-    """It is not `sure` where it may be something else, such as an issue's `#12` or another project's ADR."""
+    """It is not `sure` where it may be something else, such as an issue's `#12` or another project's ADR.
+
+    `reads` is what a link's text names, where its target is another entry.
+    """
 
     id: str
     offset: int
     end: int
     sure: bool = True
+    reads: str | None = None
 
 
 def _loosely(name: str) -> str:
@@ -77,10 +83,12 @@ class Names:
             for entry in entries
             if entry.heading.anchor
         }
-        self._days: defaultdict[object, list[Entry]] = defaultdict(list)
+        # By their day, and by that with the first words of their titles.
+        self._days: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
         for entry in entries:
             if entry.key.dated and (day := date_in(entry.id)):
-                self._days[day].append(entry)
+                for key in {(day,), (day, *_words(entry.title)[:_TITLE_WORDS])}:
+                    self._days[key].append(entry.id)
 
     def at(self, document: Document, start: int, end: int, home: str) -> Named | None:
         """The name that stands at `start`."""
@@ -130,6 +138,8 @@ class Names:
             )
             if match["noun"].upper() not in self.series - {ADR}:
                 return Named(self._numbered(series, match["number"]), at, match.end())
+        if (match := _WITH_A_DASH.match(prose, at, end)) and match[1] in self.series:
+            return Named(match[0].replace("–", "-"), at, match.end())
         if match := _WHOLE_ID.match(prose, at, end):
             id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
             is_id = key_of(id).numbered and (id == match["id"] or (bare and key_of(id) in self.spellings))
@@ -147,16 +157,12 @@ class Names:
 
     def _dated(self, prose: str, match: re.Match[str], bare: bool) -> Named | None:
         """Of several entries with one date, the one whose title follows."""
-        entries = self._days.get(date_in(match["date"]), [])
+        day = date_in(match["date"])
         words = _words(prose[match.end() : min(match.endpos, match.end() + _LONGEST_TITLE)])
-        titled = [
-            one
-            for one in entries
-            if (title := _words(one.title)[:4]) and title in (words[at : at + len(title)] for at in range(4))
-        ]
-        if len(titled) == 1 or len(entries) == 1:
-            return Named((titled or entries)[0].id, match.start("date"), match.end(), bool(titled) or bare)
-        return None
+        titles = (words[at : at + size] for size in range(_TITLE_WORDS, 0, -1) for at in range(_TITLE_WORDS))
+        titled = next((ids for title in titles if title and (ids := self._days.get((day, *title)))), [])
+        ids = titled or self._days.get((day,), [])
+        return Named(ids[0], match.start("date"), match.end(), bool(titled) or bare) if len(ids) == 1 else None
 
     def _linked(self, document: Document, link: Link, home: str) -> Named | None:
         """A link to an entry's file names that entry, whatever its text says."""
@@ -168,10 +174,16 @@ class Names:
             else document.path
         )
         first = _BEFORE.match(document.prose, start, end).end()  # type: ignore[union-attr]
-        offset = first if first < end else start
+        offset, written = first if first < end else start, self._written(document.prose, first, end, home, bare=True)
         if address and (id := self._paths.get(path) or self._whole.get(_loosely(stem_of(address.rstrip("/"))))):
-            return Named(id, offset, end)
-        if written := self._written(document.prose, first, end, home, bare=True):
+            differs = (
+                written
+                and written.sure
+                and key_of(written.id).numbered
+                and key_of(written.id).number != key_of(id).number
+            )
+            return Named(id, offset, end, reads=written.id if written and differs and key_of(id).numbered else None)
+        if written:
             is_foreign = self._paths and address and (is_far or posixpath.dirname(path) not in self._folders)
             return written._replace(sure=False, end=end) if is_foreign else written
         if id := self._anchors.get((path, anchor.lower().replace("-", ""))):

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache
+from typing import cast
 
 from tallymark.model.document import Document, Span, span_at, spans_within
 from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
@@ -13,9 +13,9 @@ from tallymark.reading.fields import VALUE_END
 from tallymark.reading.holders import Holders
 from tallymark.reading.idlists import IdLists
 from tallymark.reading.names import Named
-from tallymark.reading.standing import OPENS_A_SENTENCE, Verb, extent, is_direct, is_partial, stand
+from tallymark.reading.standing import OPENS_A_SENTENCE, Verb, extent, field_at, is_direct, is_partial, stand
 
-_TAIL = re.compile(rf"{ASIDE}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?")
+_TAIL = re.compile(rf"(?:(?: ?/ ?| or ){STEM}e?s)?{ASIDE}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?")
 _COLON = re.compile(r"[*_ ]*+[:：]")
 # A status may say where, with no `by`.
 _SEE = re.compile(r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])")
@@ -31,6 +31,7 @@ _A_HINT = re.compile(rf"(?<![^\W_])(?:{STEM}|(?i:deprecat|overrid|overturn|overr
 _SENTENCE_END = re.compile(r"[.!?][*_]*+\s+(?![a-z]|See\b)")
 _RUNS_ON = re.compile(rf"(?<![\w-])({ID})-[a-z]")
 _REACH = 400
+_LONGEST_STATEMENT = 2000
 
 
 class RelationReader:
@@ -39,7 +40,8 @@ class RelationReader:
         self._names = lists.names
 
     def read(self, document: Document) -> Iterator[RelationEnd]:
-        path, status_of = document.path, cache(lambda start: self._entries.at(path, start).field("status"))  # type: ignore[union-attr]
+        path = document.path
+        statuses = {entry.span: entry.field("status") for entry in self._entries.within(path)}
         for verb in VERB.finditer(document.prose):
             at = verb.start()
             block = span_at(document.blocks, at)
@@ -50,7 +52,7 @@ class RelationReader:
             if block and (row := self._rows.at(path, at)):
                 yield from self._in_row(document, row, verb, block)
             elif entry := self._entries.at(path, at):
-                yield from self._in_entry(document, entry, verb, status_of(entry.span.start))
+                yield from self._in_entry(document, entry, verb, statuses[entry.span])
         for entry in self._entries.within(path):
             yield from self._in_fields(document, entry)
         for row in self._rows.within(path):
@@ -88,50 +90,36 @@ class RelationReader:
         self, document: Document, entry: Entry, match: re.Match[str], status: Field | None
     ) -> Iterator[RelationEnd]:
         prose, at, home = document.prose, match.start(), entry.key.series
-        in_yaml = (
-            span
-            for field in entry.fields
-            if field.form == "yaml"
-            for span in field.spans
-            if span.start <= at < span.end
-        )
-        end = limit = (span_at(document.blocks, at) or next(in_yaml, entry.span)).end
-        tail = _TAIL.match(prose, match.end())
-        assert tail
-        # A date after the verb is an aside, unless it is an entry's.
-        direct = self._lists.read(document, tail.end(), end, home) or self._lists.read(
-            document, (_COLON.match(prose, match.end()) or match).end(), end, home
-        )
-        verb = Verb(
-            document,
-            entry,
-            match,
-            tail.end(),
-            bool(tail["colon"]) or ":" in tail[0],
-            direct or self._bullets(document, tail.end(), home),
-        )
+        holding = (span for span in (span_at(document.blocks, at), field_at(entry, at)[1], entry.span) if span)
+        end = limit = min(span.end for span in holding)
+        verb = self._verb(document, entry, match, limit)
         if value_end := VALUE_END.search(prose, verb.end, min(end, verb.end + _REACH)):
             end = value_end.start()
-        if not verb.ids and _NOTHING.match(prose, verb.end, end):
+        has_a_date = entry.key.dated and match["forward"] and re.search("[0-9]", prose[match.end() : verb.end])
+        if not verb.ids and not has_a_date and _NOTHING.match(prose, verb.end, end) and not _ends_at_by(verb, end):
             return
         stated, is_field, floor = stand(verb, self._names, status)
         ids = verb.ids or self._in_clause(document, verb.end, end, home)
-        last = max([verb.end, *(named.offset for named in ids)])
-        said = VALUE_END.search(prose, last, limit)
-        span = Span(at, said.start() if said else limit if last < limit else document.source.line_end(last))
+        span = Span(at, _end_of_statement(document, max([verb.end, *(named.offset for named in ids)]), limit))
         is_part, vague = extent(verb, floor, ids, span.end)
         relation = _relation(match[0], is_part)
+        standing: Standing = "stated" if stated else "prose"
         for named in ids or ([Named("", at, at)] if is_field and not is_loose(match[0]) else []):
-            found = _end(
-                document, entry, named, relation, bool(match["forward"]), "stated" if stated else "prose", span
-            )
-            yield found._replace(
-                vague=vague and relation == "supersedes" and bool(ids), direct=named.sure and is_direct(verb, floor)
-            )
+            direct = is_direct(verb, floor) if named.sure else stated and key_of(named.id).dated
+            found = _end(document, entry, named, relation, bool(match["forward"]), standing, span)
+            yield found._replace(vague=vague and relation == "supersedes" and bool(ids), direct=direct)
+
+    def _verb(self, document: Document, entry: Entry, match: re.Match[str], limit: int) -> Verb:
+        """A date after the verb is an aside, unless it is an entry's."""
+        tail, home = _tail(document.prose, match.end()), entry.key.series
+        starts = dict.fromkeys((tail.end(), (_COLON.match(document.prose, match.end()) or match).end()))
+        ids = next(filter(None, (self._lists.read(document, start, limit, home) for start in starts)), None)
+        has_colon = bool(tail["colon"]) or ":" in tail[0]
+        return Verb(document, entry, match, tail.end(), has_colon, ids or self._bullets(document, tail.end(), home))
 
     def _in_row(self, document: Document, row: Row, verb: re.Match[str], cell: Span) -> Iterator[RelationEnd]:
-        prose, at, tail = document.prose, verb.start(), _TAIL.match(document.prose, verb.end())
-        if not tail or _NOTHING.match(prose, tail.end(), cell.end):
+        prose, at, tail = document.prose, verb.start(), _tail(document.prose, verb.end())
+        if _NOTHING.match(prose, tail.end(), cell.end):
             return
         before = re.sub(r"<br ?/?>", ". ", document.source.text[max(cell.start, at - 80) : at])
         opening = OPENS_A_SENTENCE.search(before)
@@ -189,6 +177,23 @@ class RelationReader:
                         yield _end(document, entry, named, asked.relation, not asked.forward, "hint", sentence)
 
 
+def _tail(prose: str, at: int) -> re.Match[str]:
+    """What may stand between a verb and its ids, which may be nothing."""
+    return cast("re.Match[str]", _TAIL.match(prose, at))
+
+
+def _ends_at_by(verb: Verb, end: int) -> bool:
+    """`status: superseded by #2`, where YAML takes the id for a comment."""
+    return verb.document.source.text.startswith(" #", end) and not verb.match["forward"]
+
+
+def _end_of_statement(document: Document, last: int, limit: int) -> int:
+    """`last` is where its last id is, which for the items of a list is past the `limit`."""
+    line_end = document.source.line_end(last)
+    said = VALUE_END.search(document.prose, line_end - 1, min(limit, line_end + _LONGEST_STATEMENT))
+    return said.start() if said else limit if last < limit else line_end
+
+
 def _hinting(document: Document, entry: Entry) -> Iterator[Span]:
     """The sentences with a word of correction that is not negated."""
     prose, done = document.prose, 0
@@ -199,9 +204,7 @@ def _hinting(document: Document, entry: Entry) -> Iterator[Span]:
             start = max([block.start, at - _REACH, *(stop.end() for stop in stops)])
             stop = _SENTENCE_END.search(prose, at, min(block.end, at + _REACH))
             done = stop.start() if stop else min(block.end, at + _REACH)
-            if not _NOTHING.match(
-                prose, (_TAIL.match(prose, (VERB.match(prose, at) or word).end()) or word).end(), block.end
-            ):
+            if not _NOTHING.match(prose, _tail(prose, (VERB.match(prose, at) or word).end()).end(), block.end):
                 yield Span(start, done)
 
 
@@ -217,4 +220,5 @@ def _end(
     document: Document, holder: Holder, named: Named, relation: Relation, forward: bool, standing: Standing, span: Span
 ) -> RelationEnd:
     standing = standing if named.sure or standing == "hint" else "prose"
-    return RelationEnd(holder.id, named.id, relation, forward, standing, document.source.place(named.offset), span)
+    place = document.source.place(named.offset)
+    return RelationEnd(holder.id, named.id, relation, forward, standing, place, span, reads=named.reads)

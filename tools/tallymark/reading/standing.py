@@ -13,8 +13,8 @@ from tallymark.reading.names import Named, Names
 
 _OPENING = rf"(?P<bold>[*_]{{1,3}})?(?:{PARTLY} )?\Z"
 OPENS_A_SENTENCE = re.compile(rf"(?:\A|[.!?][*_\"”’')]*+ )[^\w*]*+{_OPENING}")
-_OPENS_A_LINE = re.compile(rf"(?:\n|\A)[^\w\n*\"“]*+{_OPENING}")
-_OPENS_A_CLAUSE = re.compile(rf"(?:\A|[.;·•|][*_\"”’')]*+\s|[–—] ?)[^\w(]*+(?:also )?{_OPENING}")
+_OPENS_A_LINE = re.compile(rf"\A[^\w\n*\"“]*+(?:\*\(|[A-Z][a-z]+s and |Partial )?{_OPENING}")
+_OPENS_A_CLAUSE = re.compile(rf"(?:\A|[.;·•|][*_\"”’')]*+\s|[–—] ?|Status:)[^\w(]*+(?:also )?{_OPENING}")
 _OPENS_A_BRACKET = re.compile(rf"\([*_ ]*+{_OPENING}")
 _OPENS_AN_ASIDE = re.compile(rf"[(\[:→–—-] ?{_OPENING}")
 _BRACKET_ENDS_IT = re.compile(r"(?:[^()]|\([^()]*\))*\)[*_.\s]*\Z")
@@ -65,11 +65,16 @@ class Stand(NamedTuple):
     floor: int
 
 
-def stand(verb: Verb, names: Names, status: Field | None) -> Stand:
-    document, entry, at = verb.document, verb.entry, verb.at
-    block = span_at(document.blocks, at)
+def field_at(entry: Entry, at: int) -> tuple[Field | None, Span | None]:
+    """The field whose value has the offset, and that value."""
     index = bisect_right(entry.fields, at, key=lambda field: field.spans[0].start)
     value = span_at(entry.fields[index - 1].spans, at) if index else None
+    return entry.fields[index - 1] if value else None, value
+
+
+def stand(verb: Verb, names: Names, status: Field | None) -> Stand:
+    document, entry, at = verb.document, verb.entry, verb.at
+    block, (field, value) = span_at(document.blocks, at), field_at(entry, at)
     is_firm = bool(verb.ids) or not is_loose(verb.match[0])
     if entry.heading.start <= at < entry.heading.end:
         before = verb.since(entry.heading.start)
@@ -80,26 +85,31 @@ def stand(verb: Verb, names: Names, status: Field | None) -> Stand:
     if opening := block and _opening(verb, block):
         is_field = verb.has_colon or bool(opening["bold"] and is_firm)
         is_first = not re.search(r"[^\W_]", re.sub(PARTLY, "", verb.since(block.start)))
-        opens = is_firm and (verb.match[0][0].isupper() or is_first or "Part" in opening[0])
+        opens = is_firm and (verb.match[0][0].isupper() or is_first or re.search("[A-Z]", opening[0]))
         if (is_field or opens) and not _is_under_another(verb, names):
             return Stand(True, is_field, max(floor, document.source.line_start(at)))
     if block and _is_quoted(verb.since(floor)):
         return Stand(False, False, floor)
+    status = field if field and field.name.endswith(" status") else status
     if status and (inside := span_at(status.spans, at)):
         is_first = not block or block.start <= inside.start
-        return Stand((is_firm or is_first) and _is_its_own(verb, names, floor), False, floor)
-    if (
-        not value
-        or not verb.ids
-        or (VERB.match(entry.fields[index - 1].name) and " by " in entry.fields[index - 1].name)
-    ):
+        stated = (is_firm or is_first) and _is_its_own(verb, names, floor)
+        return Stand(stated, stated and not verb.match["forward"] and at - inside.start <= 1, floor)
+    # In `Amended by E5: replaces the loop`, E5 is the subject.
+    if not field or not value or not is_firm or (VERB.match(field.name) and " by " in field.name):
         return Stand(False, False, floor)
-    before = verb.since(floor)
+    return Stand(_opens_a_clause(verb, floor, value), False, floor)
+
+
+def _opens_a_clause(verb: Verb, floor: int, value: Span) -> bool:
+    """Or a remark in brackets that ends the value."""
+    before, prose = verb.since(floor), verb.document.prose
+    if _OPENS_A_CLAUSE.search(before):
+        return bool(verb.ids) or verb.match[0][0].isupper()
     in_brackets = _OPENS_A_BRACKET.search(before) and _BRACKET_ENDS_IT.match(
-        document.prose, at, min(value.end, at + _NEAR)
+        prose, verb.at, min(value.end, verb.at + _NEAR)
     )
-    is_bold = entry.form == "row" and before.endswith(("**", "(", "(*"))
-    return Stand(bool(_OPENS_A_CLAUSE.search(before) or in_brackets or is_bold), False, floor)
+    return bool(verb.ids and (in_brackets or (verb.entry.form == "row" and before.endswith(("**", "(", "(*")))))
 
 
 def _is_quoted(before: str) -> bool:

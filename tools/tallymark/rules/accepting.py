@@ -15,9 +15,11 @@ from tallymark.model.wording import counted
 from tallymark.rules.offers import offering
 
 
-def can_be_accepted(finding: Finding) -> bool:
-    """Not a record that is empty or was not read at all, or green would mean nothing."""
-    return finding.rule not in ("error", "published") and (finding.rule != "format" or finding.line is not None)
+def can_be_accepted(record: Record, finding: Finding) -> bool:
+    """Not a record that is empty, nor damage that would hide every later fault behind it."""
+    if finding.rule == "format":
+        return finding.line is not None and finding not in record.hiding
+    return finding.rule not in ("error", "published")
 
 
 class Acceptance:
@@ -29,15 +31,18 @@ class Acceptance:
             self._items[item.rule, item.id and key_of_typed(item.id), None if glob else item.path].append((item, glob))
 
     def _covering(self, finding: Finding) -> Iterator[Accepted]:
+        """A check that was not confirmed may not know what it would be about."""
+        is_open = finding.about is None and finding.status != "fail"
         for key in {finding.id and key_of_typed(finding.id), None}:
             for path in {finding.path, None}:
                 for item, glob in self._items.get((finding.rule, key, path), ()):
-                    if (not glob or glob.matches(finding.path or "")) and item.about in (None, finding.about):
+                    if (not glob or glob.matches(finding.path or "")) and (
+                        is_open or item.about in (None, finding.about)
+                    ):
                         yield item
 
     def of(self, finding: Finding) -> Finding:
-        """One that is not confirmed keeps its item alive, and its status."""
-        if not self._items or finding.status == "note" or not can_be_accepted(finding):
+        if not self._items or finding.status == "note" or not can_be_accepted(self._record, finding):
             return finding
         if finding not in self._judged:
             items = sorted(self._covering(finding), key=lambda item: item.place)

@@ -77,7 +77,18 @@ def _stale(claim: Claim, output: Output, markers: tuple[Place, ...]) -> Finding:
         hint = "mend what crossed the bound, or move the bound"
     else:
         hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
-    return Finding("claim", "fail", message, claim.place, claim.id, hint, claim.value, output.text[:2000], markers)
+    return Finding(
+        "claim",
+        "fail",
+        message,
+        claim.place,
+        claim.id,
+        hint,
+        claim.value,
+        output.text[:2000],
+        markers,
+        about=claim.value,
+    )
 
 
 def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> Iterator[Finding]:

@@ -14,6 +14,16 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for id, date, source in record.assertions:
         if not has_date(date.text):
             message = f"its DATE `{date.text}` is no date" if date.text else "it has no DATE"
-            yield Finding("evidence", "fail", message, date.place, id, "write the day it was asserted, as YYYY-MM-DD")
+            yield Finding(
+                "evidence",
+                "fail",
+                message,
+                date.place,
+                id,
+                "write the day it was asserted, as YYYY-MM-DD",
+                about="DATE",
+            )
         if source.text.lower() in _PLACEHOLDERS:
-            yield Finding("evidence", "fail", "it has no SOURCE", source.place, id, "say who or what it rests on")
+            yield Finding(
+                "evidence", "fail", "it has no SOURCE", source.place, id, "say who or what it rests on", about="SOURCE"
+            )

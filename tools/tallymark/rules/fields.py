@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date
 
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of_typed
 from tallymark.model.options import FieldRule
 from tallymark.model.record import Entry, Record, Row, Value
-from tallymark.model.values import first_clause, says
+from tallymark.model.values import date_in, first_clause, says
 from tallymark.model.wording import did_you_mean, listed, nearest, shortened
 from tallymark.rules.numbering import orphans
 
@@ -42,7 +43,13 @@ def require(record: Record, facts: Facts) -> Iterator[Finding]:
 
 
 def _applies(rule: FieldRule, entry: Entry) -> bool:
-    return not entry.retracted and (not rule.first or entry.key >= key_of_typed(rule.first))
+    """A `from` that an entry cannot be compared with spares nothing."""
+    first = key_of_typed(rule.first or "")
+    if first.dated and entry.key.dated:
+        is_older = (date_in(entry.id) or date.max) < (date_in(first.letter) or date.min)
+    else:
+        is_older = first.numbered and entry.key.numbered and entry.key < first
+    return not entry.retracted and not is_older
 
 
 def _judged(entry: Entry, rule: FieldRule, values: Sequence[Value]) -> Iterator[Finding]:
@@ -65,7 +72,9 @@ def _judged(entry: Entry, rule: FieldRule, values: Sequence[Value]) -> Iterator[
             message = f"its {rule.label} is `{said}`, which is not allowed{did_you_mean(said, rule.allowed)}"
             hint = f"write one of {listed(rule.allowed, 12)}; a remark may follow a comma or a bracket"
             expected = ", ".join(rule.allowed)
-            yield Finding("fields", "fail", message, value.place, entry.id, hint, expected, said, about=rule.label)
+            yield Finding(
+                "fields", "fail", message, value.place, entry.id, hint, expected, said, about=f"{rule.label}: {said}"
+            )
 
 
 def _behind(record: Record, entry: Entry) -> Iterator[Finding]:

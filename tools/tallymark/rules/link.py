@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from tallymark.model.addresses import without_credentials
@@ -37,6 +38,10 @@ def _missing(target: Target) -> Refusal:
     message = f"the link leads to {target.path}, which is no tracked file or folder"
     if target.untracked:
         return Refusal(message, f"run `git add {target.path}`, or no reader will have it")
+    if target.similar and normalize("NFC", target.similar) == normalize("NFC", target.path):
+        return Refusal(
+            f"{message}; git has that name with its accents encoded another way", "copy it from `git ls-files`"
+        )
     if target.similar:
         return Refusal(f"{message}; git has {target.similar}", "spell it as git does, letter case and all")
     return Refusal(message, "correct the path; it starts at this file's folder, or after a / at the root")

@@ -25,7 +25,10 @@ def check_pages(record: Record, facts: Facts) -> Iterator[Finding]:
 
 
 def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, related: tuple[Place, ...] = ()) -> Finding:
-    return Finding("pin", "fail", message, pin.version.place, pin.id, hint, pin.version.text, actual, related)
+    about = f"{actual or 'nothing'} for {pin.version.text}"
+    return Finding(
+        "pin", "fail", message, pin.version.place, pin.id, hint, pin.version.text, actual, related, about=about
+    )
 
 
 def _pin(pin: Pin, seen: Sighting | Refusal) -> Iterator[Finding]:

@@ -31,7 +31,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         unlikely = bool(key.letter) or key.number > last.key.number + _PLAUSIBLE_LEAD
         message = f"{id} is mentioned, but no entry or row has that id; the series ends at {last.id}"
         hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
-        if id.isalnum() and unlikely:
+        document = record.documents[place.path]
+        if place.path in record.entry_files and document.source.lines[(place.line or 1) - 1].startswith("#"):
+            hint = f"if this heading is meant as the entry, start it with {id}; else correct the id"
+        elif id.isalnum() and unlikely:
             hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
         # Other projects have ADRs too.
         is_unsure = not sure or (unlikely and (key.series == ADR or place.path not in record.record_files))

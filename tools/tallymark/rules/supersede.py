@@ -84,6 +84,9 @@ def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
         hint = f"correct the id; the series ends at {last.id}" if last else "correct the name"
     elif other == key_of(end.holder):
         message, hint = f"{_says(end)}, which is itself", "name the other entry"
+    elif end.reads:
+        message, status = f"this link reads {end.reads}, and leads to {end.other}", "note"
+        hint = "make them agree; it is the target that counts"
     else:
         return
     yield Finding("supersede", status, message, end.place, end.holder, hint, about=end.other)

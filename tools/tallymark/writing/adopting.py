@@ -10,6 +10,7 @@ from tallymark.model.checks import RULES, checks_of
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Finding, Place, Refusal
 from tallymark.model.layout import SETTINGS
+from tallymark.model.record import Record
 from tallymark.reading.files import text_of
 from tallymark.reading.yamltext import read_yaml
 from tallymark.rules.accepting import can_be_accepted
@@ -34,12 +35,16 @@ def failing(draft: Draft) -> list[Finding]:
     return failures(draft.snapshot, _LASTING)
 
 
-def accepting(settings: bytes, found: Sequence[Finding]) -> bytes:
+def accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> bytes:
     """Each item is as narrow as it can be, so that it hides no later fault."""
-    if hopeless := next((one for one in found if not can_be_accepted(one) or one.path in (None, SETTINGS)), None):
-        raise Refusal(
-            f"this cannot be accepted, so nothing was written: {hopeless.message}", hopeless.hint, hopeless.place
-        )
+    outlived = [one for one in found if one.path == SETTINGS and one.edits]
+    settings, found = (
+        edited(settings, (one.edits[0] for one in outlived)),
+        [one for one in found if one not in outlived],
+    )
+    for one in found:
+        if not can_be_accepted(record, one) or one.path in (None, SETTINGS):
+            raise Refusal(f"this cannot be accepted, so nothing was written: {one.message}", one.hint, one.place)
     reason = f"known on {datetime.now().astimezone().date()}"
     ordered = sorted(found, key=lambda one: (one.rule, one.path or "", one.line or 0))
     items = []
@@ -56,9 +61,12 @@ def with_items(settings: bytes, key: str, items: Sequence[str]) -> bytes:
     source = Source(SETTINGS, text_of(settings) + "\n")
     pairs = read_yaml(source).value
     if not isinstance(pairs, dict) or key not in pairs:
-        if source.text.lstrip().startswith("{") or re.search(r"(?m)^(?:\.\.\.|---)\s*\Z", source.text):
+        is_set_in = isinstance(pairs, dict) and any(source.place(pair.key.start).column != 1 for pair in pairs.values())
+        if is_set_in or re.search(r"(?m)^\.\.\.|^\{\}|\S\n---\s*\Z", source.text):
             raise Refusal(
-                f"`{key}` cannot be added to {SETTINGS} as it is written", f"add a line `{key}: []`", Place(SETTINGS)
+                f"`{key}` cannot be added to {SETTINGS} as it is written",
+                f"start each key at the left margin, or add `{key}: []` yourself",
+                Place(SETTINGS),
             )
         return appended(settings, "".join([f"{key}:\n", *(f"  - {item}\n" for item in items)]))
     label, (value, (start, end)) = pairs[key]

@@ -11,7 +11,7 @@ from tallymark.reading.selection import AGENTS
 from tallymark.writing.changes import appended
 from tallymark.writing.draft import Draft
 from tallymark.writing.scanning import Found, Query, Scanner
-from tallymark.writing.settling import recount
+from tallymark.writing.settling import drop_outlived, recount
 
 _COLUMNS = ("id", "fact", "value", "command")
 
@@ -42,6 +42,7 @@ def bind(draft: Draft, found: Sequence[Found]) -> tuple[list[Found], dict[Query,
     if len(draft.record.claims) != len(draft.original.record.claims) + len(ids):
         raise Refusal(f"{AGENTS} would not read the new rows as a table, so nothing was written", "add them by hand")
     recount(draft)
+    drop_outlived(draft)
     return chosen, ids
 
 

@@ -27,7 +27,7 @@ def file_name(model: Entry | None, folder: str, id: str, title: str, day: date) 
     path = model.place.path if model else posixpath.join(folder, "0001-a.md")
     name = name_in(stem := stem_of(path))
     joint = "_" if name and "_" in stem and "-" not in name.rest else "-"
-    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", plain(title)).lower()))
+    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", plain(title)).lower())) or "untitled"
     slug = (
         slug
         if len(slug.encode()) <= _LONGEST_SLUG
@@ -43,7 +43,7 @@ def file_name(model: Entry | None, folder: str, id: str, title: str, day: date) 
         if name and name.rest and not key_of(name.id).dated
         else joint
     )
-    stem = start + (after + slug if slug and (not name or name.rest) else "")
+    stem = start + (after + slug if not name or name.rest or key_of(name.id).dated else "")
     home, base = posixpath.split(path)
     if is_index(path):
         return posixpath.join(posixpath.dirname(home), stem, base)
@@ -80,7 +80,7 @@ class NewFile:
         parts = [
             self._front_matter(id, title, yaml) + self._heading(model, id, title, day),
             self._lines(lines),
-            _table(cells),
+            self._table(cells),
             "" if home else body,
         ]
         for name, heading in sections.items():
@@ -176,7 +176,17 @@ class NewFile:
         style = FieldStyle() if self._recent else FieldStyle("", "", ":")
         return "\n\n".join(style.line(name, inline(value)) for name, value in fields)
 
-
-def _table(fields: Fields) -> str:
-    rows = [f"| {name} | {in_a_cell(inline(value))} |" for name, value in fields]
-    return "\n".join(["| | |", "| --- | --- |", *rows]) if rows else ""
+    def _table(self, fields: Fields) -> str:
+        """Under the head that a neighbour's has, unless that is itself a field."""
+        heads = ["| | |"]
+        for entry in self._recent[:1]:
+            document, labels = (
+                self._record.documents[entry.place.path],
+                [one.label for one in entry.fields if one.form == "cell"],
+            )
+            tables = (
+                table for table in document.tables if labels and table.head.span.end < labels[0].start < table.span.end
+            )
+            heads += (document.source.text[slice(*table.head.span)] for table in tables)
+        rows = [f"| {name} | {in_a_cell(inline(value))} |" for name, value in fields]
+        return "\n".join([heads[-1], "| --- | --- |", *rows]) if rows else ""

@@ -8,6 +8,7 @@ from tallymark.mending.literal import inline
 from tallymark.model.findings import Edit, Refusal
 from tallymark.model.record import Entry, Record, Row
 from tallymark.model.syntax import VERB, Relation
+from tallymark.reading.entries import is_retracted, says_retracted
 from tallymark.writing.draft import Draft
 
 
@@ -23,8 +24,16 @@ def relate(draft: Draft, newer: str, relation: Relation, older: str, because: st
     edits = [] if True in said else _placed(new, forward_end(draft.record, new, relation, old))
     edits += [] if False in said else _placed(old, back_pointer(draft.record, old, relation, new, inline(because)))
     draft.edit(edits)
-    if relation == "retracts" and isinstance(old, Entry) and not old.retracted:
-        draft.edit(_retracted(draft.record, draft.record.by_key[old.key][0]))
+    if relation == "retracts" and isinstance(old, Entry):
+        # The pointer can be part of a dated entry's id.
+        entries = draft.record.by_key.get(old.key) or [one for one in draft.record.entries if one.place == old.place]
+        draft.edit(
+            edit for entry in entries[:1] if not _says_retracted(entry) for edit in _retracted(draft.record, entry)
+        )
+
+
+def _says_retracted(entry: Entry) -> bool:
+    return says_retracted(entry.title) or any(map(is_retracted, entry.shown("status")))
 
 
 def _placed(holder: Entry | Row, edits: list[Edit]) -> list[Edit]:

@@ -90,7 +90,7 @@ class Found(NamedTuple):
 
     @property
     def can_be_bound(self) -> bool:
-        return self.value == self.phrase.numeral.value and not self.is_history
+        return self.value == self.phrase.numeral.value and not self.is_history and not self.phrase.is_a_name
 
 
 class Scanner:

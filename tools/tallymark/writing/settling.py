@@ -12,6 +12,7 @@ from tallymark.facts.session import Snapshot
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import Key, key_of
+from tallymark.model.layout import SETTINGS
 from tallymark.model.record import Claim
 from tallymark.rules import claim, marker
 from tallymark.rules.judge import judge
@@ -37,7 +38,15 @@ def settle(draft: Draft) -> list[Finding]:
             f"give it with --field '{false.about}=VALUE'" if false.rule == "fields" and not false.actual else false.hint
         )
         raise Refusal(f"nothing was written, because the record would fail: {false.message}", hint, place)
-    return recount(draft)
+    left = recount(draft)
+    drop_outlived(draft)
+    return left
+
+
+def drop_outlived(draft: Draft) -> None:
+    """Take out each item of `accept` whose finding the draft has mended in passing."""
+    if rules := {item.rule for item in draft.record.config.accept} & {"claim", "marker", "unbound-count", "numbering"}:
+        draft.mend(found for found in failures(draft.snapshot, sorted(rules)) if found.path == SETTINGS)
 
 
 def with_counts(draft: Draft, changes: Sequence[Change]) -> list[Change]:

@@ -59,7 +59,7 @@ def is_template(path: str, folder: str) -> bool:
     if not name:
         return bool(_TEMPLATE.search(stem) or _PLACEHOLDER.match(stem))
     is_no_number = not re.sub("[^0-9]", "", name.id).strip("0") or re.search(r"(?<![1-8])9{3}", name.id)
-    return bool(is_no_number and (_TEMPLATE.search(stem) or name.rest.lower() == "title"))
+    return bool(is_no_number and (re.search(r"(?i)^template\b|template$", name.rest) or name.rest.lower() == "title"))
 
 
 def entry_names(paths: Iterable[str], folder: str) -> dict[str, Name]:
@@ -68,7 +68,7 @@ def entry_names(paths: Iterable[str], folder: str) -> dict[str, Name]:
         path: name
         for path in paths
         if (name := name_in(stem_of(path)))
-        and not is_index(name.rest or "-")
+        and not (is_index(name.rest or "-") and key_of(name.id).number == 0)
         and not (is_index(path) and posixpath.dirname(path) == folder)
     }
     sure = {key_of(name.id).series for name in names.values() if _starts_a_series(name)}

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.ids import Key, key_of
-from tallymark.reading.forms.labels import Label, Opening, is_id, label_of
+from tallymark.reading.forms.labels import Label, Opening, is_id, label_of, respelled
 
 Labels = Mapping[Heading, Label]
 
@@ -14,7 +14,6 @@ _GOES_ON = re.compile(
     r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
     r"(?: *[^\w ]|$| [0-9])"
 )
-_LOWER_CASE = re.compile(r"[A-Za-z]{1,32}(?=-?[0-9])")
 
 
 def labelled(document: Document) -> Labels:
@@ -22,11 +21,13 @@ def labelled(document: Document) -> Labels:
     return {heading: label for heading, label in found if label}
 
 
-def marked_series(labels: Labels) -> set[str]:
+def marked_series(document: Document, labels: Labels) -> set[str]:
     """A bare space after an id counts only in these, so `S3 bucket policy` is no entry."""
     series = {key_of(label.id).series for label in labels.values() if is_id(label) and label.mark}
+    others = (_respelled(heading) for heading in document.headings if heading not in labels)
     # No product is called `DEC-001`.
-    return series | {key_of(label.id).series for label in labels.values() if re.match("[A-Z]+[- ]0", label.id)}
+    padded = (label for label in (*labels.values(), *others) if label and re.match("[A-Z]+[- ]0", label.id))
+    return series | {key_of(label.id).series for label in padded if is_id(label)}
 
 
 def with_ids(document: Document, labels: Labels, series: Container[str]) -> tuple[list[Opening], Labels]:
@@ -35,7 +36,7 @@ def with_ids(document: Document, labels: Labels, series: Container[str]) -> tupl
     first: dict[Key, Heading] = {}
     sequels = {}
     for heading in document.headings:
-        label = labels.get(heading) or _in_capitals(heading)
+        label = labels.get(heading) or _respelled(heading)
         if label and is_id(label) and (key := key_of(label.id)).series in series:
             earlier = first.setdefault(key, heading)
             is_unlike = earlier in chosen and chosen[earlier].mark and not label.mark
@@ -46,11 +47,8 @@ def with_ids(document: Document, labels: Labels, series: Container[str]) -> tupl
     return list(_openings(document, chosen)), sequels
 
 
-def _in_capitals(heading: Heading) -> Label | None:
-    """`e12. Title`, which is an entry where the series E has others."""
-    letters = None if heading.quoted else _LOWER_CASE.match(heading.text)
-    label = letters and label_of(letters[0].upper() + heading.text[letters.end() :])
-    return label._replace(spelled=heading.text[: len(label.spelled)]) if label and label.mark else None
+def _respelled(heading: Heading) -> Label | None:
+    return None if heading.quoted else respelled(heading.text)
 
 
 def without_ids(document: Document, labels: Labels) -> Iterator[list[Opening]]:
@@ -60,18 +58,29 @@ def without_ids(document: Document, labels: Labels) -> Iterator[list[Opening]]:
         groups[label.kind, heading.level if label.kind == "number" else 0][heading] = label
     for (kind, _), group in sorted(groups.items(), key=lambda item: item[0][1]):
         if kind != "id":
-            yield list(_openings(document, _counting(group) if kind == "number" else _outermost(document, group)))
+            chosen = _counting(document, group, labels) if kind == "number" else _outermost(document, group)
+            yield list(_openings(document, chosen))
 
 
-def _counting(group: Labels) -> Labels:
+def _counting(document: Document, group: Labels, labels: Labels) -> Labels:
     """Steps and options are numbered too, but they start again and again, or have another mark."""
-    usual = Counter(label.mark for label in group.values()).most_common(1)[0][0]
-    taken = {key_of(label.id) for label in group.values() if label.mark == usual}
-    return {
+    usual, level = Counter(label.mark for label in group.values()).most_common(1)[0][0], next(iter(group)).level
+    taken = {key_of(label.id).number for label in group.values() if label.mark == usual}
+    chosen = {
         heading: label
         for heading, label in group.items()
-        if label.mark == usual or (key_of(label.id) not in taken and key_of(label.id).number <= 2 * len(group) + 50)
+        if label.mark == usual or ((number := key_of(label.id).number) not in taken and number <= 2 * len(group) + 50)
     }
+    # At another level, those with the same mark are entries too, unless they count from 1 themselves.
+    alike = {heading: label for heading, label in labels.items() if label.kind == "number" and label.mark == usual}
+    counting = {heading.level for heading, label in alike.items() if key_of(label.id).number <= 1}
+    chosen |= {heading: label for heading, label in alike.items() if heading.level not in counting and min(taken) <= 1}
+    # The next number may have lost its mark.
+    following = f"{max(taken) + 1} "
+    for heading in document.headings:
+        if heading.level == level and heading.text.startswith(following) and heading.text[len(following)].isupper():
+            chosen[heading] = Label("number", following[:-1], following[:-1], "", heading.text[len(following) :])
+    return chosen
 
 
 def _outermost(document: Document, group: Labels) -> Labels:
@@ -93,17 +102,20 @@ def _is_under(headings: Sequence[Heading], heading: Heading, group: Labels) -> b
 
 
 def _openings(document: Document, chosen: Labels) -> Iterator[Opening]:
-    """An entry ends at the next one, or at the next heading that is no deeper."""
-    source, current = document.source, None
+    """An entry ends at the next one, or at the next heading that is no deeper and is none of its numbered steps."""
+    source, current, steps = document.source, None, 0
     for heading in [*document.headings, None]:
-        if current and (not heading or heading in chosen or (heading.level <= current.level and not heading.quoted)):
-            span = Span(
-                source.line_start(current.start), source.line_start(heading.start) if heading else len(source.text)
-            )
+        if current and heading and heading not in chosen:
+            if heading.level > current.level or heading.quoted:
+                continue
+            if heading.level < current.level and re.match(rf"(?:Step )?{steps + 1}(?:[.:)]| [·–—-]) ", heading.text):
+                steps += 1
+                continue
+        if current:
+            end = source.line_start(heading.start) if heading else len(source.text)
+            span = Span(source.line_start(current.start), end)
             yield Opening(chosen[current], "heading", current, span, current.end, end_of(document, current))
-            current = None
-        if heading in chosen:
-            current = heading
+        current, steps = heading if heading in chosen else None, 0
 
 
 def end_of(document: Document, heading: Heading) -> int:

@@ -32,15 +32,20 @@ _IDS: dict[Kind, str] = {
 _NUMBERED = {kind: re.compile(rf"{_ORNAMENT}\[?(?P<spelled>{id}){_MARK}") for kind, id in _IDS.items()}
 _TIME = r"(?:[T ,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?:Z|UTC|[-+][0-9:]{4,5}))?)?"
 _DATE_FIRST = re.compile(
-    rf"{_ORNAMENT}[\[(]?(?:[A-Z]{{1,32}}-)?(?P<spelled>{DATE}{_TIME})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
+    rf"{_ORNAMENT}[\[(]?(?:[A-Z]{{1,32}}-|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    rf"(?P<spelled>{DATE}{_TIME})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
 )
 _MONTH_FIRST = re.compile(
     r"(?P<spelled>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
 )
 _DATE_LAST = re.compile(
-    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelled>{DATE}{_TIME})[\])]?[.~]*(?P<state> [\[(][^\])]*[\])])?$"
+    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelled>{DATE}{_TIME})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
+    rf"(?P<state> [\[(][^\])]*[\])])?$"
 )
-_NO_PART_OF_A_NAME = re.compile(rf"(?i)[\[(](?:{STATES}|partly|partially|replaced|reversed)\b[^\])]*[\])]|^RETRACTED\b")
+_NO_PART_OF_A_NAME = re.compile(
+    rf"(?i)[\[(](?:{STATES}|partly|partially|replaced|reversed)\b[^\])]*[\])]|^RETRACTED\b|\[[^\]]{{1,30}}\]$"
+)
+_MISSPELLED = re.compile(r"([A-Za-z]{1,32})([-–_ ]?)([0-9]{1,64}[a-z]?)(?![^\W_])")
 _LONGEST = 2000
 _WORDS_IN_AN_ID = 8
 
@@ -82,9 +87,19 @@ def label_of(text: str) -> Label | None:
     return date and _dated(date["spelled"], text[: date.start()].strip() + (date["state"] or ""))
 
 
+def respelled(text: str) -> Label | None:
+    """`e12. Title`, `D–012 — Title` or `D 012: Title`, which is an entry where that series has others."""
+    match = _MISSPELLED.match(text)
+    id = match and f"{match[1].upper()}{'-' * bool(match[2])}{match[3]}"
+    label = label_of(id + text[match.end() :]) if match and id else None
+    return label._replace(spelled=match[0]) if match and label and (label.mark or not label.title) else None
+
+
 def _dated(spelled: str, title: str) -> Label | None:
     day = date_in(spelled)
-    return Label("date", dated_id(day.isoformat(), title), spelled, "", title.strip()) if day else None
+    # A day that the calendar lacks is a slip, and no reason to lose the entry.
+    iso = day.isoformat() if day else spelled[:10] if re.match("20[0-9]{2}-[0-9]{2}-[0-9]{2}", spelled) else None
+    return Label("date", dated_id(iso, title), spelled, "", title.strip()) if iso else None
 
 
 def dated_id(day: str, title: str) -> str:

@@ -12,7 +12,8 @@ from tallymark.reading.inlines import plain
 
 _LEAD_IN = re.compile(r"(?m)^ *+(?:~~)?(?P<bold>\*\*|__)(?P<text>\S(?:[^\n]|\n(?!\n)){0,1000}?)(?P=bold)(?:~~)?")
 _TITLE_AFTER = re.compile(r"(?P<mark>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))")
-_ENDS_A_SENTENCE = re.compile(r"[.!?][*_`\"”’)]* *\\?\n *\Z")
+_A_DASH = re.compile(" ?[·:–—|-]")
+_ENDS_A_SENTENCE = re.compile(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
 
 
 def lead_ins(document: Document) -> Iterator[list[Opening]]:
@@ -46,7 +47,11 @@ def _label(document: Document, match: re.Match[str]) -> Label | None:
         label = label_of(plain(f"{match['text']}{after['mark'] or ''} {after['title']}"))
     # A line may wrap just before a mention in bold.
     opens = at - block.start <= len("~~") or _ENDS_A_SENTENCE.search(prose, max(0, at - 40), at)
-    if not label or not (label.mark or label.kind == "date") or not (opens or (is_whole and label.mark)):
+    if (
+        not label
+        or not (label.mark or label.kind == "date")
+        or not (opens or (is_whole and (label.mark or _A_DASH.match(match["text"], len(label.spelled)))))
+    ):
         return None
     return label._replace(title=label.title.removesuffix("."))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tallymark.model.document import Cell, Document, Heading, Span, TableRow
 from tallymark.model.ids import key_of
 from tallymark.model.syntax import VERB
-from tallymark.reading.forms.labels import Label, Opening, dated_id, label_of
+from tallymark.reading.forms.labels import Label, Opening, dated_id, label_of, respelled
 from tallymark.reading.inlines import plain
 from tallymark.reading.tables import ID_COLUMNS, Known, known_tables
 
@@ -33,7 +33,8 @@ def table_rows(document: Document) -> Iterator[list[Opening]]:
 def _opening(known: Known, row: TableRow) -> Opening | None:
     cells = known.cells(row)
     first = cells.get("id") or row.cells[0]
-    label = label_of(plain(first.raw))
+    text = plain(first.raw).strip("~")
+    label = label_of(text) or (respelled(text) if re.match("[A-Za-z]+[-–]?0", text) else None)
     if not label or label.title or (label.kind == "number" and not ("id" in cells or known.columns[0] in ID_COLUMNS)):
         return None
     cell = _title_cell(known, row, first)

@@ -1,8 +1,10 @@
 """A version of a file in the pieces that are merged: lines, and new entries whole."""
 
+import posixpath
 import re
 from collections.abc import Container, Hashable, Iterator
 from typing import Literal, NamedTuple
+from urllib.parse import unquote
 
 from tallymark.model import values
 from tallymark.model.document import Span, span_at
@@ -35,7 +37,7 @@ def pieces(
 ) -> list[Piece]:
     """The values of `contested` claims are words like any others."""
     source, shapes = record.documents[path].source, _shapes(record, path, contested)
-    added = dict(_additions(record, base, path))
+    added = dict([*_additions(record, base, path), *_entry_lines(record, base, path)])
     entries = {
         (entry.place.line or 1) - 1: entry
         for entry in record.entries_in.get(path, ())
@@ -97,9 +99,6 @@ def _additions(record: Record, base: Record, path: str) -> Iterator[tuple[int, H
     for row in record.rows:
         if row.place.path == path and (row.key, row.is_index_line) not in rows:
             yield (row.place.line or 1) - 1, row.key
-    for entry in record.entries_in.get(path, ()):
-        if entry.form == "row" and entry.key not in base.defined:
-            yield (entry.place.line or 1) - 1, entry.key
     hashes = {row.hash for row in base.citation_rows}
     for cited in record.citation_rows:
         if cited.place.path == path and cited.hash not in hashes:
@@ -119,3 +118,17 @@ def _additions(record: Record, base: Record, path: str) -> Iterator[tuple[int, H
             yield from (
                 (line - 1, None) for line in range(source.place(start).line or 1, (source.place(end).line or 1) + 1)
             )
+
+
+def _entry_lines(record: Record, base: Record, path: str) -> Iterator[tuple[int, Hashable]]:
+    """The new entries that are rows, and the lines of a list or a table that newly link to an entry's file."""
+    source = record.documents[path].source
+    for entry in record.entries_in.get(path, ()):
+        if entry.form == "row" and entry.key not in base.defined:
+            yield (entry.place.line or 1) - 1, entry.key
+    files = {posixpath.basename(one.place.path): one.key for one in record.entries if one.form == "file"}
+    linked = {link.target for link in base.documents[path].links} if path in base.documents else set()
+    for link in record.documents[path].links if path not in record.entry_files else ():
+        line, key = (source.place(link.span.start).line or 1) - 1, files.get(posixpath.basename(unquote(link.target)))
+        if key and link.target not in linked and re.match(r" *[-*+|]", source.lines[line]):
+            yield line, key

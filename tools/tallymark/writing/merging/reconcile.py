@@ -20,6 +20,7 @@ from tallymark.writing.merging.conflicts import Conflicted, read_conflicted
 from tallymark.writing.merging.files import Versions, merge_file
 from tallymark.writing.merging.numbers import own, renumbering
 from tallymark.writing.merging.references import Renumbered
+from tallymark.writing.merging.renames import Renames
 from tallymark.writing.merging.sides import Sides, possible_sides
 from tallymark.writing.settling import failures, recount
 
@@ -45,12 +46,8 @@ def reconcile(draft: Draft) -> Outcome:
     return reconciler.run(draft.copy(), contested) if contested else outcome
 
 
-def _moves(version: Drafted, names: Mapping[str, str]) -> dict[str, str]:
-    """The version's files that have one of these names, or are in a folder that has."""
-    paths = version.tree.files if names else ()
-    return {
-        path: new + path[len(old) :] for path in paths for old, new in names.items() if f"{path}/".startswith(f"{old}/")
-    }
+def _moves(version: Drafted, renames: Renames) -> dict[str, str]:
+    return {path: new for path in version.tree.files if (new := renames.after(path)) != path}
 
 
 def _moved(version: Drafted, edited: Mapping[str, bytes], moves: Mapping[str, str]) -> dict[str, bytes | None]:
@@ -117,7 +114,7 @@ class _Reconciler:
                 list(renumbered.of_joined(ours.record, self._conflicts, sides.ours_moves)),
                 list(renumbered.of_joined(theirs.record, self._conflicts, not sides.ours_moves)),
             ]
-            moves = [_moves(version, renumbered.renames.paths) for version in self._versions]
+            moves = [_moves(version, renumbered.renames) for version in self._versions]
             if not any(edits) and not any(moves):
                 continue
             self._refuse_the_frozen(sides, ids)

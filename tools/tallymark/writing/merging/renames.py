@@ -1,6 +1,5 @@
 """Renumbering entries whose ids are bare numbers or are in file names: `0003-title.md`, `ADR 3`, `decision 3`."""
 
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -9,26 +8,26 @@ from urllib.parse import quote, unquote
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ADR, Key, key_of
 from tallymark.model.record import Entry, Record
-from tallymark.reading.forms.filenames import is_index, name_in, stem_of
-from tallymark.reading.names import WORDED
+from tallymark.reading.forms.filenames import name_in, stem_of
 from tallymark.writing.habits import renumbered
 
 # Where a number stands in a line, and what it becomes.
 Swap = tuple[int, int, str]
 
-_WORDED = re.compile(rf"(?<![\w-]){WORDED}|(?<![\w./#-])(?P<padded>0[0-9]{{2,4}})(?![\w/-]|\.[0-9])")
+# `ADR 4`, `decisions 4 and 5`, `0004/0005`. In `ADR 4 and 5 others`, only the first is an id.
+_LISTED = re.compile(
+    r"(?:(?<![\w-])(?i:adr|decision)s?[ #-]{0,2}|(?<![\w./#-])(?=0[0-9]{2}))[0-9]{1,5}"
+    r"(?:(?:, (?:and )?|/|[-–]| (?:and|or|to|&) )[0-9]{1,5}(?! (?:other|more)|[%\w]))*(?!\w|[-/.]\w)"
+)
 _NUMBER = re.compile(r"(?<![0-9])[0-9]+(?![0-9])")
 _ITS_OWN_NUMBER = ("id", "number", "adr", "title", "nav order", "sidebar position", "weight", "order")
 
 
 class Renames:
-    """`paths` has each file or folder of the moving side that gets another name."""
-
     def __init__(self, moving: Record, ids: Mapping[Key, str]) -> None:
         self._numbers = {key: key_of(id).number for key, id in ids.items()}
         self._stems: dict[str, str] = {}
         self._swaps: defaultdict[tuple[str, str], set[Swap]] = defaultdict(set)
-        self.paths: dict[str, str] = {}
         self.headings: dict[str, str] = {}
         for entry in moving.entries:
             if entry.key in ids and (entry.form == "file" or entry.key.series == ADR):
@@ -41,15 +40,21 @@ class Renames:
         self.documents = {path for path, _ in self._swaps}
         stems = "|".join(map(re.escape, sorted(self._stems, key=len, reverse=True))) or "(?!)"
         self._stem = re.compile(rf"(?<![\w-])(?:{stems})(?![\w-])")
+        self._before = {self.after(path): path for path in moving.documents if self._stems}
         numbers = "|".join(str(key.number) for key in ids if key.series == ADR)
-        worded = [rf"(?:adr|decision)[ #-]*0*(?:{numbers})|0+(?:{numbers})"] if numbers else []
+        worded = (
+            [rf"(?:adr|decision)s?[ #-]*(?:[0-9]+(?:\W{{1,2}}| and | or | to )){{0,9}}0*(?:{numbers})|0+(?:{numbers})"]
+            if numbers
+            else []
+        )
         self.pattern = "|".join([stems, *worded])
 
+    def after(self, path: str) -> str:
+        """A file's new name. An entry's translations and images have its name in theirs, and go with it."""
+        return self._stem.sub(lambda match: self._stems[match[0]], path)
+
     def before(self, path: str) -> str:
-        """The name that the moving side has for a file."""
-        return next(
-            (old + path[len(new) :] for old, new in self.paths.items() if f"{path}/".startswith(f"{new}/")), path
-        )
+        return self._before.get(path, path)
 
     def _take(self, document: Document, entry: Entry) -> None:
         spans = [Span(*entry.heading[:2])] if entry.spelled else []
@@ -58,11 +63,9 @@ class Renames:
             self._note(document, span, entry.key)
         new = renumbered(entry.spelled, self._numbers[entry.key])
         self.headings[entry.heading.text] = entry.heading.text.replace(entry.spelled, new, 1)
-        if entry.form == "file" and (name := name_in(stem := stem_of(path := entry.place.path))):
+        if entry.form == "file" and (name := name_in(stem := stem_of(entry.place.path))):
             new = renumbered(name.spelled, self._numbers[entry.key]) + stem[len(name.spelled) :]
             self._stems |= {stem: new, quote(stem): quote(new)}
-            home, base = posixpath.split(path := posixpath.dirname(path) if is_index(path) else path)
-            self.paths[path] = posixpath.join(home, base.replace(stem, new, 1))
 
     def _note(self, document: Document, span: Span, key: Key) -> None:
         """The first number there, if it is the entry's."""
@@ -87,8 +90,11 @@ class Renames:
             if number and name and stem in self._stems and int(number[0][:20]) == key_of(name.id).number:
                 new = name_in(self._stems[stem])
                 yield *number.span(), renumbered(number[0], key_of(new.id).number if new else 0)
-        for match in _WORDED.finditer(document.prose, start, end):
-            group = "padded" if match["padded"] else "number"
-            is_ours = not span_at(document.link_spans, match.start()) or not self._stems
-            if (key := key_of(match[group])) in self._numbers and is_ours and not span_at(document.code, match.start()):
-                yield *match.span(group), renumbered(match[group], self._numbers[key])
+        for match in _LISTED.finditer(document.prose, start, end):
+            if not span_at(document.code, match.start()) and not (
+                self._stems and span_at(document.link_spans, match.start())
+            ):
+                numbers = (
+                    one for one in _NUMBER.finditer(document.prose, *match.span()) if key_of(one[0]) in self._numbers
+                )
+                yield from ((*one.span(), renumbered(one[0], self._numbers[key_of(one[0])])) for one in numbers)
