@@ -17,7 +17,8 @@ Swap = tuple[int, int, str]
 # `ADR 4`, `decisions 4 and 5`, `0004/0005`. In `ADR 4 and 5 others`, only the first is an id.
 _LISTED = re.compile(
     r"(?:(?<![\w-])(?i:adr|decision)s?[ #-]{0,2}|(?<![\w./#-])(?=0[0-9]{2}))[0-9]{1,5}"
-    r"(?:(?:, (?:and )?|/|[-–]| (?:and|or|to|&) )[0-9]{1,5}(?! (?:other|more)|[%\w]))*(?!\w|[-/.]\w)"
+    r"(?:(?:, (?![0-9]+ (?!and |or )[a-z])|/|[-–]|,? (?:and|or|to|&) )"
+    r"[0-9]{1,5}(?! (?:other|more)|[%\w]))*(?!\w|[-/.]\w)"
 )
 _NUMBER = re.compile(r"(?<![0-9])[0-9]+(?![0-9])")
 _ITS_OWN_NUMBER = ("id", "number", "adr", "title", "nav order", "sidebar position", "weight", "order")
