@@ -37,6 +37,9 @@ SAVED = {
     "CRLF and a BOM": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
     "trailing spaces, and no last newline": lambda text: text.replace("\n", " \n").rstrip(),
     "non-breaking spaces": lambda text: re.sub(r"(?<=[\w:—·]) (?=[\w—·\[])", "\u00a0", text),
+    "one after a bullet": lambda text: text.replace("\n- ", "\n-\u00a0").replace(
+        "\nSuperseded", "\n-\u00a0Status: superseded"
+    ),
     "other dashes": lambda text: text.replace("—", "–").replace("ADR-0003", "ADR\u20110003"),
     "capitals": lambda text: re.sub("(?i)status|superseded by|accepted", lambda word: word[0].upper(), text),
 }
@@ -160,3 +163,11 @@ def test_a_row_that_is_cut_off_from_a_table_of_entries_is_not_lost_in_silence(bl
 def test_each_decision_may_number_its_own_risks(blank):
     risks = "\n" + table("ID ; Risk", "R1 ; cost")
     assert brief(LAYOUTS["ids"].write(blank, {1: risks, 2: f"{risks}\nSee R7."}).published()) == []
+
+
+@pytest.mark.parametrize("name", ["ids", "numbers", "dates", "dates last", "adr-tools"])
+def test_a_non_breaking_space_that_unmakes_a_heading_is_named(blank, name):
+    path = LAYOUTS[name].path_of(3)
+    report = LAYOUTS[name].write(blank).edit(path, "## ", "##\u00a0").published()
+    named = {found.status for found in report.findings if "non-breaking" in (found.hint or "")}
+    assert named == {"note" if name == "adr-tools" else "fail"}

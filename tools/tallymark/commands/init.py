@@ -1,19 +1,14 @@
 """`tallymark init`."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tallymark.commands.shared import add_entries
-from tallymark.model.layout import BUNDLE, DOOR, SETTINGS
+from tallymark.model.layout import BUNDLE, DOOR
 from tallymark.model.options import Options
 from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
-
-if TYPE_CHECKING:
-    from tallymark.writing.changes import Change
-    from tallymark.writing.draft import Draft
 
 
 def register(commands: Any) -> None:
@@ -29,7 +24,7 @@ def register(commands: Any) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.writing import tracking
+    from tallymark.writing import adopting, tracking
     from tallymark.writing.changes import apply
     from tallymark.writing.draft import drafting
     from tallymark.writing.settling import with_counts
@@ -40,9 +35,11 @@ def run(arguments: argparse.Namespace) -> int:
         repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
         changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
         changes = with_counts(draft, changes)
-        changes, failing = (
-            (changes, 0) if arguments.upgrade and not arguments.accept_existing else _adopted(draft, changes, arguments)
-        )
+        failing = 0
+        if arguments.accept_existing:
+            changes = adopting.with_accepted(draft, changes, arguments.offline)
+        elif not arguments.upgrade:
+            failing = len(adopting.failing(draft))
         staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
         if not (changes or staged):
             print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
@@ -71,29 +68,6 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"\nNext, commit these files and push. Then `python {starter.checker}` checks any clone,")
     print("and `tallymark hook install` checks each push of yours before it leaves.")
     return 0
-
-
-def _adopted(draft: "Draft", changes: list["Change"], arguments: argparse.Namespace) -> tuple[list["Change"], int]:
-    """The changes, and how many failures they leave that can be seen without running a command."""
-    from tallymark.facts.session import open_session
-    from tallymark.writing import adopting
-    from tallymark.writing.changes import Change
-    from tallymark.writing.draft import Draft
-
-    if not arguments.accept_existing:
-        return changes, len(adopting.failing(draft))
-    options = replace(draft.session.options, commands="trust", network="offline" if arguments.offline else "default")
-    with open_session(Path(), options) as session:
-        trusting = Draft(session)
-        trusting.put({change.path: change.after for change in changes})
-        found, path = adopting.failing(trusting), trusting.snapshot.tree.locate(SETTINGS)
-        after, what = (
-            adopting.accepting(trusting.record, trusting.read(path) or b"", found),
-            f"accepts {counted(sum(one.path != SETTINGS for one in found), 'failure')}",
-        )
-    old = next((change for change in changes if change.path == path), Change(path, draft.read(path), b""))
-    new = old._replace(after=after, what=f"{old.what}; {what}".lstrip("; "))
-    return [*(change for change in changes if change.path != path), new] if found else changes, 0
 
 
 def _why_nothing(upgrade: bool) -> str:

@@ -37,7 +37,8 @@ def register(commands: Any) -> None:
 
 def _new(arguments: argparse.Namespace) -> int:
     from tallymark.reading.files import strict_text
-    from tallymark.writing.adding import Request, add_entry
+    from tallymark.writing.adding import add_entry
+    from tallymark.writing.composing import Request
     from tallymark.writing.settling import settle
 
     body = arguments.body

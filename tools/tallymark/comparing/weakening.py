@@ -7,10 +7,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from tallymark.model import values
+from tallymark.model.claims import Assertion, Claim, Invariant, Pin
 from tallymark.model.findings import Place
 from tallymark.model.ids import key_of
 from tallymark.model.options import MODES, Config
-from tallymark.model.record import Assertion, Claim, Invariant, Pin, Record
+from tallymark.model.record import Record
 from tallymark.model.wording import listed, shortened
 
 Check = Claim | Invariant | Pin | Assertion

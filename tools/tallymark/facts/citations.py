@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 
 from tallymark.facts.session import Snapshot
 from tallymark.model.addresses import Home
+from tallymark.model.claims import CitationRow
 from tallymark.model.facts import Citation, Cited
 from tallymark.model.findings import Refusal
-from tallymark.model.record import CitationRow, Hash
+from tallymark.model.record import Hash
 
 
 def read_citations(snapshot: Snapshot) -> Cited:

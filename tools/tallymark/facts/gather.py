@@ -10,9 +10,9 @@ from tallymark.facts.publication import read_publication
 from tallymark.facts.session import Snapshot
 from tallymark.facts.sightings import among_tags, in_files, on_pages
 from tallymark.facts.targets import read_targets
+from tallymark.model.claims import Claim, Invariant
 from tallymark.model.facts import Base, Cited, Facts, Publication
 from tallymark.model.ids import key_of
-from tallymark.model.record import Claim, Invariant
 
 
 def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:

@@ -15,11 +15,11 @@ from tallymark.facts.grammar import parse_query
 from tallymark.facts.session import Snapshot
 from tallymark.facts.shell import Shell
 from tallymark.model import limits, values
+from tallymark.model.claims import Claim, Command, Invariant, Need
 from tallymark.model.facts import Outcome, Output
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import key_of
-from tallymark.model.record import Claim, Command, Invariant, Need
 from tallymark.model.wording import did_you_mean, listed, shortened
 
 

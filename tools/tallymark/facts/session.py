@@ -13,11 +13,12 @@ from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
 from tallymark.git.tree import DraftTree, Tree, WorkingTree, or_raise
 from tallymark.model.addresses import Directory
+from tallymark.model.claims import Command
 from tallymark.model.document import Document
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
 from tallymark.model.push import Update
-from tallymark.model.record import Command, Record
+from tallymark.model.record import Record
 from tallymark.reading.config import inside_repository, read_config
 from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox

@@ -9,9 +9,9 @@ from tallymark.facts.patterns import Pattern
 from tallymark.facts.session import Snapshot
 from tallymark.model import limits
 from tallymark.model.addresses import Home
+from tallymark.model.claims import Pin
 from tallymark.model.facts import Sighting
 from tallymark.model.findings import Refusal
-from tallymark.model.record import Pin
 from tallymark.reading.files import strict_text
 
 if TYPE_CHECKING:

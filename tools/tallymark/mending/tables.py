@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 
 from tallymark.mending.literal import in_a_cell, literal
+from tallymark.model.claims import CitationRow
 from tallymark.model.document import Document, Span, TableRow, span_at
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ID, key_of
-from tallymark.model.record import CitationRow, Listing, Record
+from tallymark.model.record import Listing, Record
 
 
 def new_row(document: Document, model: TableRow, cells: Sequence[str], at: int) -> Edit:

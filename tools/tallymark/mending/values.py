@@ -4,11 +4,12 @@ import re
 
 from tallymark.mending.literal import in_a_cell, literal, one_line
 from tallymark.model import values
+from tallymark.model.claims import Claim
 from tallymark.model.findings import Edit
 from tallymark.model.ids import key_of
 from tallymark.model.marked import marked_span
 from tallymark.model.numerals import written_like
-from tallymark.model.record import Claim, Marker, Record
+from tallymark.model.record import Marker, Record
 
 _LONGEST = 200
 # In `1 200` and `+2`, what is read as the value is only the end of what is written.

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from tallymark.model.addresses import Home
+from tallymark.model.claims import CitationRow, Command, Pin
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import Key
 from tallymark.model.options import Mode
-from tallymark.model.record import CitationRow, Command, Entry, Hash, Pin, Record, Reference
+from tallymark.model.record import Entry, Hash, Record, Reference
 
 
 class Output(NamedTuple):

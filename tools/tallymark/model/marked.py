@@ -3,10 +3,11 @@
 import re
 
 from tallymark.model import values
+from tallymark.model.claims import Claim
 from tallymark.model.document import Span
 from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
-from tallymark.model.record import Claim, Marker, Record
+from tallymark.model.record import Marker, Record
 
 _VERSION = re.compile(r"(?<![\w.-])[vV]?[0-9][\w.+-]*$")
 _LONGEST = 400

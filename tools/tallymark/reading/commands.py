@@ -4,8 +4,8 @@ import re
 import shlex
 
 from tallymark.model.checks import FLAGS, RULES, checks_of
+from tallymark.model.claims import Command
 from tallymark.model.findings import Place
-from tallymark.model.record import Command
 
 QUERIES = ("count", "get", "calc", "age")
 # With one of these, a query is about something else than the record in hand.

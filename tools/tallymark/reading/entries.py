@@ -2,21 +2,20 @@
 
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from tallymark.model.document import Document, span_at
 from tallymark.model.findings import Finding, Refusal
-from tallymark.model.ids import ID, key_of
+from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Field, Problem
 from tallymark.reading import fields
 from tallymark.reading.forms import folder, headings
 from tallymark.reading.forms.choice import choose
 from tallymark.reading.forms.filenames import Name
-from tallymark.reading.forms.labels import Opening
+from tallymark.reading.forms.labels import Kind, Opening, label_of
 from tallymark.reading.inlines import plain
 
-_ALMOST_A_HEADING = re.compile(rf"\n {{0,3}}(#{{1,6}} ?({ID})(?:[.:] | [-–—] |[–—]))")
-_ALMOST_ANY_HEADING = re.compile(r"\n {0,3}(#{2,6} ?([0-9][0-9-]{0,9})(?:[.:] | [-–—·] |[–—]))")
+_ALMOST_A_HEADING = re.compile(r"\n {0,3}(#{1,6}+)(?P<text>.+)")
 _RETRACTED = re.compile(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
 _BLINDED_BY_A_HEADER = ("supersede", "citation", "claim", "reference", "fields")
 
@@ -50,7 +49,7 @@ def read_entries(
             openings, notes = [opening], [note] if note else []
         else:
             openings, notes = choose(document, labels[document.path], series, document.path not in in_folders)
-            result.problems.extend(_unseen_headings(document, openings))
+        result.problems.extend(_unseen_headings(document, openings))
         result.problems.extend(Problem(note, (note.rule,)) for note in notes)
         result.entries.extend(_entry(document, opening, named, result.problems) for opening in openings)
     return result
@@ -87,13 +86,21 @@ def _entry(document: Document, opening: Opening, named: Container[str], problems
 
 
 def _unseen_headings(document: Document, openings: Sequence[Opening]) -> Iterator[Problem]:
-    """Lines that were meant as an entry's heading, and that Markdown takes for text."""
-    has_no_letters = openings and openings[0].form == "heading" and openings[0].label.id[0].isdigit()
-    for match in (_ALMOST_ANY_HEADING if has_no_letters else _ALMOST_A_HEADING).finditer("\n" + document.prose):
+    """Lines that were meant as a heading, and that Markdown takes for text."""
+    kinds = {"id", *(one.label.kind for one in openings[:1])} if openings else set(get_args(Kind))
+    is_one_entry = bool(openings) and openings[0].form == "file"
+    for match in _ALMOST_A_HEADING.finditer("\n" + document.prose):
         at = match.start(1) - 1
-        if span_at(document.blocks, at) and not span_at(document.code, at):
-            message = f"{match[2]} is not read as an entry, because Markdown takes this line for text"
-            hint = "put a space after the # signs, and a blank line between any HTML and the heading"
-            if "#\u00a0" in document.source.text[at : match.end()]:
-                hint = "the space after the # signs is a non-breaking one; type a plain space"
-            yield Problem(Finding("format", "fail", message, document.source.place(at), match[2], hint))
+        if not span_at(document.blocks, at) or span_at(document.code, at):
+            continue
+        label, place = label_of(match["text"].strip()), document.source.place(at)
+        is_unbreaking = document.source.text.startswith("\u00a0", match.end(1) - 1)
+        hint = "put a space after the # signs, and a blank line between any HTML and the heading"
+        hint = "the space after the # signs is a non-breaking one; type a plain space" if is_unbreaking else hint
+        # `#12 fixed it` names an issue.
+        is_meant = label and label.kind in kinds and (label.mark or label.kind == "date")
+        if label and is_meant and not is_one_entry and (label.kind == "id" or is_unbreaking or len(match[1]) > 1):
+            message = f"{label.spelled} is not read as an entry, because Markdown takes this line for text"
+            yield Problem(Finding("format", "fail", message, place, label.id, hint))
+        elif is_unbreaking:
+            yield Problem(Finding("format", "note", "Markdown takes this heading for text", place, hint=hint), ())

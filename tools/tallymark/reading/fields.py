@@ -16,7 +16,8 @@ from tallymark.reading.yamltext import Node, read_yaml
 
 # A value goes on over a line end only where its sentence plainly does.
 VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
-_OPENS_A_LINE = re.compile(rf"\n *+{LABEL.pattern} *+")
+# A bullet is still in the prose where a non-breaking space follows it.
+_OPENS_A_LINE = re.compile(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
 _SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)) *+{LABEL.pattern} *+")
 _AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
 _A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")

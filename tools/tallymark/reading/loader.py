@@ -38,18 +38,13 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
         if spans := [span for field in fields for span in field.spans]:
             documents[path] = markdown.revealed(documents[path], spans)
 
-    entry_series = {entry.key.series for entry in entries}
     tables = read_rows((documents[path] for path in record_files), entries)
     entries = with_index(entries, tables.rows, documents)
     in_entries, in_rows = Holders(entries), Holders(tables.rows)
-    defined = [entry.id for entry in entries] + [
-        row.id for row in tables.rows if row.key.numbered and not row.is_index_line
-    ]
-    lists = IdLists(Names(entries, (row.id for row in tables.rows if row.key.numbered)))
-    mentions, relations = (
-        MentionReader(defined, bool(found.names)),
-        RelationReader(in_entries, in_rows, lists, entry_series),
-    )
+    numbered = [row for row in tables.rows if row.key.numbered]
+    defined = [*(entry.id for entry in entries), *(row.id for row in numbered if not row.is_index_line)]
+    lists, mentions = IdLists(Names(entries, (row.id for row in numbered))), MentionReader(defined, bool(found.names))
+    relations = RelationReader(in_entries, in_rows, lists, {entry.key.series for entry in entries})
     ends = [end for path in record_files for end in relations.read(documents[path])]
     hashes = HashReader(in_entries, in_rows, tables, config.repositories)
     searched = {} if outline else documents

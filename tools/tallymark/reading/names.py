@@ -20,8 +20,7 @@ _RUNS_ON = rf"-(?!{ID}|[0-9])[^\W_]|\.[^\W_]"
 _WHOLE_ID = re.compile(rf"(?i:(?P<id>{ID}))(?!{_RUNS_ON})")
 _WITH_A_DASH = re.compile("([A-Z]{1,32})–[0-9]{1,64}(?![^\\W_])")
 _NUMBER = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_RUNS_ON})"
-WORDED = rf"(?i:(?P<noun>adr|decision|entry|record)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}"
-_WORDED = re.compile(WORDED)
+_WORDED = re.compile(rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}")
 # `Replaces 3 services` names nothing.
 _BARE = re.compile(
     rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER}"
@@ -57,6 +56,21 @@ def _words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
 
 
+def _whole_names(entry: Entry) -> Iterator[str]:
+    """Those that are more than an id: a file's name, a dated id, `ORG-ADR-012`."""
+    spellings = [entry.spelled]
+    if entry.form == "file":
+        yield (stem := stem_of(entry.place.path))
+        spellings += [name.spelled] if (name := name_in(stem)) else []
+    if entry.key.dated:
+        yield entry.id
+    yield from (one for one in spellings if one.count("-") > 1 and one[0].isalpha())
+
+
+def _first_word(prose: str, start: int, end: int) -> int:
+    return match.end() if (match := _BEFORE.match(prose, start, end)) else start
+
+
 class Names:
     """`home` is the series of the entry that speaks, which is what a bare number means."""
 
@@ -66,18 +80,7 @@ class Names:
         files = [entry for entry in entries if entry.form == "file"]
         self._folders = {posixpath.dirname(entry.place.path) for entry in files}
         self._paths = {entry.place.path: entry.id for entry in files}
-        self._whole = {_loosely(stem_of(entry.place.path)): entry.id for entry in files}
-        self._whole |= {
-            _loosely(entry.spelled): entry.id
-            for entry in entries
-            if entry.spelled.count("-") > 1 and not entry.spelled[0].isdigit()
-        }
-        self._whole |= {
-            _loosely(name.spelled): entry.id
-            for entry in files
-            if (name := name_in(stem_of(entry.place.path))) and name.spelled.count("-") > 1
-        }
-        self._whole |= {entry.key.letter: entry.id for entry in entries if entry.key.dated}
+        self._whole = {_loosely(name): entry.id for entry in entries for name in _whole_names(entry)}
         self._anchors = {
             (entry.place.path, entry.heading.anchor.replace("-", "")): entry.id
             for entry in entries
@@ -92,7 +95,7 @@ class Names:
 
     def at(self, document: Document, start: int, end: int, home: str) -> Named | None:
         """The name that stands at `start`."""
-        first = _BEFORE.match(document.prose, start, end).end()  # type: ignore[union-attr]
+        first = _first_word(document.prose, start, end)
         if link := next(document.links_in(Span(start, min(first + 1, end))), None):
             return self._linked(document, link, home)
         return self._written(document.prose, first, end, home, bare=True)
@@ -104,10 +107,8 @@ class Names:
         taken, done = [Span(named.offset, named.end) for named in found], start
         for word in _WORD.finditer(document.prose, start, end):
             if (at := word.start()) >= done and not span_at(taken, at):
-                named = self._written(
-                    document.prose, at, (span_at(document.blocks, at) or Span(at, end + 1)).end, home, bare=False
-                )
-                if named:
+                block = span_at(document.blocks, at) or Span(at, end + 1)
+                if named := self._written(document.prose, at, block.end, home, bare=False):
                     found.append(named)
                     done = named.end
         return (named for named in sorted(found, key=lambda one: one.offset) if key_of(named.id).series in self.series)
@@ -117,42 +118,47 @@ class Names:
         return self.spellings.get(key_of(id), id)
 
     def _written(self, prose: str, at: int, end: int, home: str, bare: bool) -> Named | None:
-        if self._whole and (match := _A_NAME.match(prose, at, end)) and "-" in match[0] + "-" * (".md" in match[0]):
-            if id := self._whole.get(_loosely(match["name"])):
-                return Named(id, at, match.end())
-            name = name_in(_EXTENSION.sub("", match["name"]))
-            if (
-                name
-                and name.rest[:1].isalpha()
-                and (name.id.startswith("0") or (bare and key_of(name.id).dated))
-                and self._paths
-            ):
-                return Named(self.spellings.get(key_of(name.id), name.id), at, match.end())
+        """`bare` is for a place where nothing but a name is expected."""
+        if self._whole and (match := _A_NAME.match(prose, at, end)) and (id := self._whole_name(match, bare)):
+            return Named(id, at, match.end())
         if self._days and (match := _DATE.match(prose, at, end)):
             return self._dated(prose, match, bare)
-        if (match := _WORDED.match(prose, at, end)) and (ADR in self.series or match["noun"].upper() != ADR):
-            series = (
-                ADR
-                if match["noun"].upper() == ADR or (ADR in self.series and match["noun"].lower() == "decision")
-                else home
-            )
-            if match["noun"].upper() not in self.series - {ADR}:
-                return Named(self._numbered(series, match["number"]), at, match.end())
+        if (match := _WORDED.match(prose, at, end)) and (series := self._meant_by(match["noun"].upper(), home)):
+            return Named(self._numbered(series, match["number"]), at, match.end())
         if (match := _WITH_A_DASH.match(prose, at, end)) and match[1] in self.series:
             return Named(match[0].replace("–", "-"), at, match.end())
         if match := _WHOLE_ID.match(prose, at, end):
             id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
             is_id = key_of(id).numbered and (id == match["id"] or (bare and key_of(id) in self.spellings))
             return Named(id, at, match.end()) if is_id else None
-        match = _BARE.match(prose, at, end)
-        if match and (re.match("0[0-9]{2}", match["number"]) or (bare and match["alone"] is not None)):
-            id = self._numbered(home, match["number"])
-            is_ours = (
-                key_of(id) in self.spellings
-                or match["number"].startswith("0")
-                or (home == ADR and len(match["number"]) < 4)
-            )
-            return Named(id, at, match.end("number"), not match["sign"] and home in self.series) if is_ours else None
+        return self._bare(match, home, bare) if (match := _BARE.match(prose, at, end)) else None
+
+    def _whole_name(self, match: re.Match[str], bare: bool) -> str | None:
+        """A file's name that no file has still says which entry was meant."""
+        if "-" not in match["name"] and not _EXTENSION.search(match["name"]):
+            return None
+        if id := self._whole.get(_loosely(match["name"])):
+            return id
+        name = name_in(_EXTENSION.sub("", match["name"])) if self._paths else None
+        if name and name.rest[:1].isalpha() and (name.id.startswith("0") or (bare and key_of(name.id).dated)):
+            return self.spellings.get(key_of(name.id), name.id)
+        return None
+
+    def _meant_by(self, noun: str, home: str) -> str | None:
+        """The series of `ADR 12`, `decision 12` or `entry 12`. None where it is an id like any other."""
+        if noun == ADR:
+            return ADR if ADR in self.series else None
+        if noun in self.series:
+            return None
+        return ADR if noun == "DECISION" and ADR in self.series else home
+
+    def _bare(self, match: re.Match[str], home: str, bare: bool) -> Named | None:
+        number = match["number"]
+        if not re.match("0[0-9]{2}", number) and not (bare and match["alone"] is not None):
+            return None
+        id = self._numbered(home, number)
+        if key_of(id) in self.spellings or number.startswith("0") or (home == ADR and len(number) < len("2026")):
+            return Named(id, match.start(), match.end("number"), not match["sign"] and home in self.series)
         return None
 
     def _dated(self, prose: str, match: re.Match[str], bare: bool) -> Named | None:
@@ -168,21 +174,14 @@ class Names:
         """A link to an entry's file names that entry, whatever its text says."""
         (start, end), (address, _, anchor) = link.span, unquote(link.target).partition("#")
         is_far = "://" in address
-        path = (
-            posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
-            if address
-            else document.path
-        )
-        first = _BEFORE.match(document.prose, start, end).end()  # type: ignore[union-attr]
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
+        path = path if address else document.path
+        first = _first_word(document.prose, start, end)
         offset, written = first if first < end else start, self._written(document.prose, first, end, home, bare=True)
         if address and (id := self._paths.get(path) or self._whole.get(_loosely(stem_of(address.rstrip("/"))))):
-            differs = (
-                written
-                and written.sure
-                and key_of(written.id).numbered
-                and key_of(written.id).number != key_of(id).number
-            )
-            return Named(id, offset, end, reads=written.id if written and differs and key_of(id).numbered else None)
+            reads = written.id if written and written.sure else id
+            numbers = key_of(reads).number, key_of(id).number
+            return Named(id, offset, end, reads=reads if min(numbers) >= 0 and numbers[0] != numbers[1] else None)
         if written:
             is_foreign = self._paths and address and (is_far or posixpath.dirname(path) not in self._folders)
             return written._replace(sure=False, end=end) if is_foreign else written

@@ -6,23 +6,11 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from tallymark.model.claims import Assertion, CitationRow, Claim, Command, Invariant, Need, Pin, Stated
 from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import ADR, Key, key_of
-from tallymark.model.record import (
-    Assertion,
-    CitationRow,
-    Claim,
-    Command,
-    Entry,
-    Invariant,
-    Listing,
-    Need,
-    Pin,
-    Problem,
-    Row,
-    Stated,
-)
+from tallymark.model.record import Entry, Listing, Problem, Row
 from tallymark.reading import inlines, tables
 from tallymark.reading.commands import read_command
 from tallymark.reading.holders import Holders

@@ -14,7 +14,7 @@ from tallymark.model.wording import did_you_mean
 from tallymark.reading import files
 from tallymark.reading.entries import read_entries
 from tallymark.reading.folders import sort_folder
-from tallymark.reading.forms.filenames import Name, is_template
+from tallymark.reading.forms.filenames import Name, templates_among
 from tallymark.reading.places import discover, markdown_in
 
 LEDGER, AGENTS, RESEARCH, SOURCES = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
@@ -45,21 +45,14 @@ def read_files(tree: Tree, config: Config, parse: Parse, outline: bool) -> Files
     origins = _origins(tree, config, parse, outline, problems)
     own = _located(tree, OTHER_RECORD_FILES, problems)
     folders = {home: markdown_in(tree, home) for path in origins if (home := tree.resolve(path)) in tree.folders}
-    left_out = {path for home, paths in folders.items() for path in paths if is_template(path, home)}
+    left_out = {path for home, paths in folders.items() for path in templates_among(paths, home)}
     left_out |= set(matching(config.exclude, filter(is_markdown, tree.files)))
-    folders = {
-        home: _located(
-            tree, (path for path in paths if path not in left_out and path not in OTHER_RECORD_FILES), problems
-        )
-        for home, paths in folders.items()
-    }
+    no_entries = {*left_out, *OTHER_RECORD_FILES}
+    folders = {home: _located(tree, sorted(set(paths) - no_entries), problems) for home, paths in folders.items()}
     single = _located(tree, (path for path in origins if tree.resolve(path) not in folders), problems)
     wanted = [*single, *own, *(path for paths in folders.values() for path in paths)]
-    wanted += (
-        path
-        for path in tree.files
-        if not outline and is_markdown(path) and tree.is_plain(path) and path not in left_out
-    )
+    others = () if outline else filter(tree.is_plain, filter(is_markdown, tree.files))
+    wanted += (path for path in others if path not in left_out)
     documents, refusals = _documents(tree, list(dict.fromkeys(wanted)), parse)
     names, parts = dict[str, Name](), list[str]()
     for home, paths in folders.items():

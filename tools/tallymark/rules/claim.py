@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from tallymark.mending.values import in_cell
 from tallymark.model import values
+from tallymark.model.claims import Claim
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Claim, Record
+from tallymark.model.record import Record
 from tallymark.model.wording import shortened
 from tallymark.rules.offers import offering
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from tallymark.model.claims import Invariant
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Refusal, Report
-from tallymark.model.record import Invariant, Record
+from tallymark.model.record import Record
 from tallymark.model.wording import shortened
 from tallymark.rules.claim import warned
 

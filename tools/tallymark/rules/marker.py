@@ -5,11 +5,12 @@ from collections.abc import Iterator
 
 from tallymark.mending.values import before_marker
 from tallymark.model import values
+from tallymark.model.claims import Claim, Pin
 from tallymark.model.facts import Facts, Output
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
-from tallymark.model.record import Claim, Marker, Pin, Record
+from tallymark.model.record import Marker, Record
 from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
 from tallymark.rules.claim import is_trusted, usable
 from tallymark.rules.offers import offering

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from tallymark.model.claims import Pin
 from tallymark.model.facts import Declaration, Facts, Sighting
 from tallymark.model.findings import Finding, Place, Refusal
-from tallymark.model.record import Pin, Record
+from tallymark.model.record import Record
 from tallymark.model.values import has_date, holds_version, same_version
 from tallymark.model.wording import did_you_mean, listed, shortened
 

@@ -52,7 +52,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     cycles = list(_cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends}))
     in_a_cycle = {place for cycle in cycles for place in (cycle.place, *cycle.related)}
     for ends in relations.values():
-        yield from _both_ends(record, ends, in_a_cycle.isdisjoint(end.place for end in ends))
+        is_clear = all(len(record.by_key.get(key, ())) <= 1 for key in ends[0].pair)
+        yield from _both_ends(record, ends, is_clear and in_a_cycle.isdisjoint(end.place for end in ends))
     yield from cycles
 
 

@@ -4,17 +4,20 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 
+from tallymark.facts.session import open_session
 from tallymark.model.checks import RULES, checks_of
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Finding, Place, Refusal
 from tallymark.model.layout import SETTINGS
 from tallymark.model.record import Record
+from tallymark.model.wording import counted
 from tallymark.reading.files import text_of
 from tallymark.reading.yamltext import read_yaml
 from tallymark.rules.accepting import can_be_accepted
-from tallymark.writing.changes import appended, edited
+from tallymark.writing.changes import Change, appended, edited
 from tallymark.writing.draft import Draft
 from tallymark.writing.settling import failures
 
@@ -35,13 +38,25 @@ def failing(draft: Draft) -> list[Finding]:
     return failures(draft.snapshot, _LASTING)
 
 
-def accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> bytes:
+def with_accepted(draft: Draft, changes: list[Change], offline: bool) -> list[Change]:
+    """The changes, with today's failures in the settings. Only this part of `init` runs commands, and fetches."""
+    options = replace(draft.session.options, entries=(), commands="trust", network="offline" if offline else "default")
+    with open_session(draft.session.repository.root, options) as session:
+        trusting = Draft(session)
+        trusting.put({change.path: change.after for change in changes})
+        found, path = failing(trusting), trusting.snapshot.tree.locate(SETTINGS)
+        after = _accepting(trusting.record, trusting.read(path) or b"", found)
+    old = next((change for change in changes if change.path == path), Change(path, draft.read(path), b""))
+    what = f"accepts {counted(sum(one.path != SETTINGS for one in found), 'failure')}"
+    new = old._replace(after=after, what=f"{old.what}; {what}".lstrip("; "))
+    return [*(change for change in changes if change.path != path), new] if found else changes
+
+
+def _accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> bytes:
     """Each item is as narrow as it can be, so that it hides no later fault."""
     outlived = [one for one in found if one.path == SETTINGS and one.edits]
-    settings, found = (
-        edited(settings, (one.edits[0] for one in outlived)),
-        [one for one in found if one not in outlived],
-    )
+    settings = edited(settings, (one.edits[0] for one in outlived))
+    found = [one for one in found if one not in outlived]
     for one in found:
         if not can_be_accepted(record, one) or one.path in (None, SETTINGS):
             raise Refusal(f"this cannot be accepted, so nothing was written: {one.message}", one.hint, one.place)

@@ -12,25 +12,11 @@ from tallymark.model.wording import folded
 Fields = Sequence[tuple[str, str]]
 
 RECENT = 10
-_MONTHS = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-]
 
 
 def date_like(old: str, day: date) -> str:
     """`03/04/2026` is ambiguous, so that gives way to ISO."""
-    month = _MONTHS[day.month - 1]
+    month = day.strftime("%B")
     if re.match("[0-9]{8}", old):
         return day.strftime("%Y%m%d")
     if name := re.search("[A-Za-z]{3,}", old[:12]):
@@ -69,28 +55,27 @@ def label_of(record: Record, name: str) -> str:
 
 def with_the_usual(fields: Fields, neighbours: Sequence[Entry], day: date) -> Fields:
     """With a date and the status `accepted`, where the latest neighbours all have such fields."""
-    recent, given = (
-        [entry for entry in neighbours if not entry.retracted][:RECENT],
-        {folded(name) for name, _ in fields},
-    )
+    recent = [entry for entry in neighbours if not entry.retracted][:RECENT]
+    given = {folded(name) for name, _ in fields}
     usual = []
     for field in recent[0].fields if recent else ():
         if field.name in given or sum(not entry.field(field.name) for entry in recent) * 5 > len(recent):
             continue
         given.add(field.name)
-        words = (
-            re.search(r"(?i)\b(?:accepted|approved|adopted)\b", text[:20])
-            for one in recent
-            for text in one.shown(field.name)
-        )
-        accepted = Counter(word[0] for word in words if word).most_common(1)
         if field.name == "date":
             usual.append((field.name, date_like(field.shown[0], day)))
-        elif field.name == "status" and (accepted or recent[0].form == "file"):
-            usual.append(
-                (field.name, accepted[0][0] if accepted else "proposed" if field.shown[0].islower() else "Proposed")
-            )
+        elif field.name == "status" and (status := _first_status(recent)):
+            usual.append((field.name, status))
     return [*usual, *fields]
+
+
+def _first_status(recent: Sequence[Entry]) -> str | None:
+    """`accepted` as they spell it. Where none of a folder's is, a new one is only proposed."""
+    statuses = [text for entry in recent for text in entry.shown("status")]
+    words = (re.search(r"(?i)\b(?:accepted|approved|adopted)\b", text[:20]) for text in statuses)
+    for word, _ in Counter(word[0] for word in words if word).most_common(1):
+        return word
+    return None if recent[0].form != "file" else "proposed" if statuses[0].islower() else "Proposed"
 
 
 def renumbered_in(text: str, model: Entry, id: str) -> str:

@@ -88,15 +88,10 @@ def _in_listings(record: Record, entry: Entry, fields: Mapping[str, str]) -> Ite
             ]
             yield new_row(document, row, cells, where)
         elif bullet := re.match(r" *[-*+] +", line := source.text[start:end]):
-            is_plain = model.title in line and not re.search(
-                r"[^\W\d_]", line.partition(model.title)[2].rpartition(")")[2]
-            )
-            yield Edit(
-                path,
-                where,
-                where,
-                "\n" + (_like(line, model, entry) if is_plain else bullet[0] + reference(entry, path)),
-            )
+            remark = line.partition(model.title)[2].rpartition(")")[2]
+            is_plain = model.title in line and not re.search(r"[^\W\d_]", remark)
+            item = _like(line, model, entry) if is_plain else bullet[0] + reference(entry, path)
+            yield Edit(path, where, where, f"\n{item}")
 
 
 def _cell(column: str, above: str, model: Entry, entry: Entry, fields: Mapping[str, str]) -> str:

@@ -10,10 +10,10 @@ from tallymark.mending.fields import FieldStyle, joint_of, opening_lines
 from tallymark.mending.literal import in_a_cell, in_yaml, inline
 from tallymark.model.document import Heading, Span
 from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, FieldForm, Record
+from tallymark.model.record import Entry, Field, FieldForm, Record
 from tallymark.model.syntax import is_relation
 from tallymark.model.wording import folded
-from tallymark.reading.forms.filenames import is_index, name_in, stem_of
+from tallymark.reading.forms.filenames import Name, is_index, name_in, stem_of
 from tallymark.reading.inlines import plain
 from tallymark.writing.habits import RECENT, Fields, date_like, label_of, renumbered, renumbered_in
 
@@ -22,28 +22,23 @@ _LONGEST_SLUG = 80
 _LAYOUT_KEYS = ("parent", "grand parent", "layout", "type", "template", "section", "category")
 
 
+def _slug(title: str, joint: str) -> str:
+    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", plain(title)).lower())) or "untitled"
+    start = slug.encode()[: _LONGEST_SLUG + 1].decode(errors="ignore")
+    return slug if start == slug else start.rpartition(joint)[0] or start
+
+
 def file_name(model: Entry | None, folder: str, id: str, title: str, day: date) -> str:
     """With no model, it is as adr-tools would have it."""
     path = model.place.path if model else posixpath.join(folder, "0001-a.md")
-    name = name_in(stem := stem_of(path))
-    joint = "_" if name and "_" in stem and "-" not in name.rest else "-"
-    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", plain(title)).lower())) or "untitled"
-    slug = (
-        slug
-        if len(slug.encode()) <= _LONGEST_SLUG
-        else slug[:_LONGEST_SLUG].rpartition(joint)[0] or slug[: _LONGEST_SLUG // 4]
-    )
-    if name and model and model.key.dated:
-        old = re.match(r"(\D*)([0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)", stem)
-        start = old[1] + date_like(old[2], day) if old else day.strftime("%Y%m%d")
+    name = name_in(stem := stem_of(path)) or Name("0001", "0001", "a")
+    joint = "_" if "_" in stem and "-" not in name.rest else "-"
+    if dated := key_of(name.id).dated and re.match(r"(\D*)([0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)", stem):
+        start = dated[1] + date_like(dated[2], day) + joint
     else:
-        start = renumbered(name.spelled if name else "0001", key_of(id).number)
-    after = (
-        stem[len(name.spelled) : len(stem) - len(name.rest)]
-        if name and name.rest and not key_of(name.id).dated
-        else joint
-    )
-    stem = start + (after + slug if not name or name.rest or key_of(name.id).dated else "")
+        mark = re.match(r"[\W_]*", stem.removeprefix(name.spelled))
+        start = renumbered(name.spelled, key_of(id).number) + ((mark and mark[0]) or joint * bool(name.rest))
+    stem = start + _slug(title, joint) if dated or name.rest else start
     home, base = posixpath.split(path)
     if is_index(path):
         return posixpath.join(posixpath.dirname(home), stem, base)
@@ -54,10 +49,8 @@ class NewFile:
     """`neighbours` has the latest first."""
 
     def __init__(self, record: Record, neighbours: Sequence[Entry]) -> None:
-        self._record, self._recent = (
-            record,
-            [entry for entry in neighbours if not entry.retracted][:RECENT] or neighbours[:1],
-        )
+        self._record = record
+        self._recent = [entry for entry in neighbours if not entry.retracted][:RECENT] or neighbours[:1]
 
     def text(self, id: str, title: str, fields: Fields, body: str, day: date) -> str:
         model, sections = next(iter(self._recent), None), dict(self._sections())
@@ -68,10 +61,7 @@ class NewFile:
         )
         # Some records have the status both in the front matter and in the text.
         in_front = {field.name for field in model.fields if field.form == "yaml"} if model else set()
-        yaml = [
-            *yaml,
-            *((folded(name), value) for name, value in fields if forms[name] != "yaml" and folded(name) in in_front),
-        ]
+        yaml += ((folded(name), value) for name, value in fields if forms[name] != "yaml" and folded(name) in in_front)
         said = {folded(name): inline(value) for name, value in fields if forms[name] == "section"}
         for name, _ in fields:
             if forms[name] == "section":
@@ -132,40 +122,28 @@ class NewFile:
                 yield name, f"{'#' * heading.level} {heading.text}"
 
     def _front_matter(self, id: str, title: str, fields: Fields) -> str:
-        """A key that the neighbours set to their title, to their number or to one value is set so here too."""
-        given, lines = {folded(name) for name, _ in fields}, []
-        model = next(iter(self._recent), None)
-        for field in (
-            (field for field in model.fields if field.form == "yaml" and field.name not in given) if model else ()
-        ):
-            assert model
-            text, value = self._record.documents[model.place.path].source.text, field.shown[0]
-            label, raw = text[slice(*field.label)], text[slice(*field.spans[0])]
-            if field.name == "title":
-                before = (
-                    renumbered_in(value.removesuffix(model.title), model, id) if value.endswith(model.title) else ""
-                )
-                lines.append(f"{label}: {in_yaml(before + plain(title))}")
-            elif len(field.values) == 1 and model.key.numbered and key_of(value.upper()).number == model.key.number:
-                lines.append(f"{label}: {renumbered_in(raw, model, id)}")
-            elif (
-                len(self._recent) > 1
-                and len(field.values) == 1
-                and raw
-                and field.name in _LAYOUT_KEYS
-                and all(one.shown(field.name) == [value] for one in self._recent)
-            ):
-                lines.append(f"{label}: {raw}")
-        lines += (f"{name}: {in_yaml(value)}" for name, value in fields)
-        if not lines:
+        if not self._recent:
             return ""
-        document = model and self._record.documents[model.place.path]
-        gap = (
-            document
-            and document.front_matter
-            and document.source.text.startswith("\n\n", document.source.line_end(document.front_matter.end))
+        model, given = self._recent[0], {folded(name) for name, _ in fields}
+        document, keys = self._record.documents[model.place.path], [one for one in model.fields if one.form == "yaml"]
+        carried = ((key, self._carried(model, key, id, title)) for key in keys if key.name not in given)
+        lines = [f"{document.source.text[slice(*key.label)]}: {value}" for key, value in carried if value]
+        lines += (f"{name}: {in_yaml(value)}" for name, value in fields)
+        end = document.source.line_end(document.front_matter.end) if document.front_matter else 0
+        gap = "\n" * document.source.text.startswith("\n\n", end)
+        return "\n".join(["---", *lines, "---", gap]) if lines else ""
+
+    def _carried(self, model: Entry, key: Field, id: str, title: str) -> str | None:
+        """A key that the neighbours set to their title, to their number or to one value is set so here too."""
+        value, typed = key.shown[0], self._record.documents[model.place.path].source.text[slice(*key.spans[0])]
+        if key.name == "title":
+            before = value.removesuffix(model.title) if value.endswith(model.title) else ""
+            return in_yaml(renumbered_in(before, model, id) + plain(title))
+        if len(key.values) == 1 and model.key.numbered and key_of(value.upper()).number == model.key.number:
+            return renumbered_in(typed, model, id)
+        return (
+            typed if key.name in _LAYOUT_KEYS and all(one.shown(key.name) == [value] for one in self._recent) else None
         )
-        return "\n".join(["---", *lines, "---", ""]) + "\n" * bool(gap)
 
     def _lines(self, fields: Fields) -> str:
         for entry in self._recent:
@@ -180,10 +158,8 @@ class NewFile:
         """Under the head that a neighbour's has, unless that is itself a field."""
         heads = ["| | |"]
         for entry in self._recent[:1]:
-            document, labels = (
-                self._record.documents[entry.place.path],
-                [one.label for one in entry.fields if one.form == "cell"],
-            )
+            document = self._record.documents[entry.place.path]
+            labels = [one.label for one in entry.fields if one.form == "cell"]
             tables = (
                 table for table in document.tables if labels and table.head.span.end < labels[0].start < table.span.end
             )

@@ -13,50 +13,21 @@ from tallymark.facts.grammar import parse_query
 from tallymark.facts.queries import answer
 from tallymark.facts.session import Snapshot
 from tallymark.model import values
+from tallymark.model.claims import Claim
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import ADR
 from tallymark.model.phrases import Phrase, unmarked
-from tallymark.model.record import Claim, Record
+from tallymark.model.record import Record, Row
 from tallymark.model.wording import folded
 
 Query = tuple[str, ...]
 
-_UNITS = frozenset(
-    [
-        "seconds",
-        "minutes",
-        "hours",
-        "days",
-        "weeks",
-        "months",
-        "years",
-        "ms",
-        "secs",
-        "mins",
-        "hrs",
-        "bytes",
-        "bits",
-        "kbs",
-        "mbs",
-        "times",
-        "pixels",
-        "characters",
-        "chars",
-        "cents",
-        "dollars",
-        "euros",
-        "degrees",
-        "spaces",
-        "does",
-        "its",
-        "plus",
-        "versus",
-        "vs",
-        "always",
-        "means",
-    ]
+_NO_THING = re.compile(
+    "(?:second|minute|hour|day|week|month|year|m|sec|min|hr|byte|bit|kb|mb|time|pixel|character|char|cent|dollar|euro"
+    "|degree|space|doe|it|v|alway|mean|become)s"
 )
+_SAYS_NO_MORE = ("ledger", "recorded", "architecture", "architectural", "design", "decision")
 _A_LOG_OF_CHANGES = re.compile(r"(?i)(?:^|/)(?:change|history|news|release)")
 _ENTRIES = ("entries", "records")
 _DECISIONS = ("decisions", "adrs")
@@ -102,9 +73,8 @@ class Scanner:
 
     def scan(self, paths: Sequence[str]) -> Iterator[Found]:
         record = self._record
-        for path in (
-            matching(paths, record.documents) if paths else dict.fromkeys([*record.front_files, *record.documents])
-        ):
+        every = dict.fromkeys([*record.front_files, *record.documents])
+        for path in matching(paths, every) if paths else every:
             for phrase in unmarked(record, path):
                 if size := _size(phrase, record):
                     yield self._judged(phrase, size)
@@ -139,7 +109,7 @@ class Scanner:
 
     def _is_about(self, claim: Claim, words: Query, number: str) -> bool:
         row = self._record.defined.get(claim.key)
-        cell = getattr(row, "cells", {}).get("fact")
+        cell = row.cells.get("fact") if isinstance(row, Row) else None
         fact = self._record.documents[claim.place.path].prose[slice(*cell)].casefold().split() if cell else []
         return _is_live(claim) and values.normal(claim.value) == number and tuple(fact[: len(words)]) == words
 
@@ -152,12 +122,7 @@ class Scanner:
                 name = folded(heading.text)
                 if name in (" ".join(words), f"the {' '.join(words)}") or (not before and name == _ROWS.get(noun)):
                     yield "count", "rows", f"{home}#{heading.anchor}"
-        if (
-            is_front
-            and noun in ("citations", "commits")
-            and before in ([], ["cited"])
-            and (before or noun == "citations")
-        ):
+        if is_front and words in (("citations",), ("cited", "commits")):
             yield "count", "citations"
         tree = self._snapshot.tree
         # `12 tests` are seldom 12 files.
@@ -172,11 +137,7 @@ class Scanner:
         record = self._record
         series = [name for name in sorted(record.entry_series) if self._names(noun, name)]
         is_a_log = noun in _DECISIONS and any(re.search("(?i)adr|decision", origin) for origin in record.origins)
-        before = [
-            word
-            for word in before
-            if word not in ("ledger", "recorded", "architecture", "architectural", "design", "decision")
-        ]
+        before = [word for word in before if word not in _SAYS_NO_MORE]
         scopes: list[Query] = [("--series", name) for name in series]
         if noun in _ENTRIES or is_a_log or (scopes and len(record.entry_series) == 1):
             scopes = [()]
@@ -218,5 +179,5 @@ def _size(phrase: Phrase, record: Record) -> int:
     watched = {noun.casefold().split()[-1] for noun in record.config.watch}
     for size, word in enumerate((word.casefold() for word in phrase.words[:3]), 1):
         if word in watched or (word.endswith("s") and not word.endswith(("ss", "us", "is", "'s", "’s"))):
-            return 0 if word in _UNITS or (phrase.numeral.value == "1" and word not in watched) else size
+            return 0 if _NO_THING.fullmatch(word) or (phrase.numeral.value == "1" and word not in watched) else size
     return 0

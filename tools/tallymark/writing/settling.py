@@ -9,11 +9,11 @@ from dataclasses import replace
 from tallymark.facts.gather import gather
 from tallymark.facts.outcomes import Runner
 from tallymark.facts.session import Snapshot
+from tallymark.model.claims import Claim
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.record import Claim
 from tallymark.rules import claim, marker
 from tallymark.rules.judge import judge
 from tallymark.writing.changes import Change

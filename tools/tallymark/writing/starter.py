@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 
 from tallymark.facts.session import Snapshot
+from tallymark.model.claims import Pin, Stated
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
-from tallymark.model.record import Pin, Stated
 from tallymark.model.version import __version__
 from tallymark.reading import files
 from tallymark.reading.config import read_config

@@ -65,31 +65,23 @@ class Style:
         opening = self._opening(id, title, day)
         if self.model and self.model.form == "lead-in":
             return self._insertion(self._paragraph(self.model, opening, fields, body))
-        return self._insertion(
-            self._text(f"{'#' * (self.model.heading.level if self.model else 3)} {opening}", fields, body)
-        )
+        level = self.model.heading.level if self.model else 3
+        return self._insertion(self._text(f"{'#' * level} {opening}", fields, body))
 
     def _spelled(self, model: Entry, id: str, day: date) -> str:
         if model.key.dated and not is_stamped(model):
             return date_like(model.spelled, day)
-        is_alike = (
-            model.key.numbered
-            and model.key.series == key_of(id).series
-            and not re.match("[a-z]+-?[0-9]", model.spelled)
+        # An id is all there is to `E12`, where `Decision 12` and `ERR-API-012` have more.
+        has_more = model.key.series == key_of(id).series and not re.fullmatch(
+            r"(?i)[A-Z]+[-–_]?[0-9]+(?:-?[A-Z])?", model.spelled
         )
-        return (
-            renumbered(model.spelled, key_of(id).number)
-            if is_alike and not re.fullmatch(r"[A-Z]+-?\w+", model.spelled)
-            else id
-        )
+        return renumbered(model.spelled, key_of(id).number) if model.key.numbered and has_more else id
 
     def _opening(self, id: str, title: str, day: date) -> str:
         if not self.model:
             return f"{id}. {title}"
-        spelled, (before, _, after) = (
-            self._spelled(self.model, id, day),
-            self.model.heading.text.partition(self.model.spelled),
-        )
+        spelled = self._spelled(self.model, id, day)
+        before, _, after = self.model.heading.text.partition(self.model.spelled)
         if self.model.key.dated and self.model.title[:3] in before:
             joint = before[-2:] if before.endswith(("(", "[")) else before[-3:]
             return f"{title}{joint}{spelled}{after[:1] * (after[:1] in ')]')}"

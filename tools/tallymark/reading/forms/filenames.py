@@ -62,6 +62,14 @@ def is_template(path: str, folder: str) -> bool:
     return bool(is_no_number and (re.search(r"(?i)^template\b|template$", name.rest) or name.rest.lower() == "title"))
 
 
+def templates_among(paths: Sequence[str], folder: str) -> list[str]:
+    """Where no file has an id for its name, `templates.md` may be the part of a ledger that is about those."""
+    templates = [path for path in paths if is_template(path, folder)]
+    if any(name_in(stem_of(path)) for path in paths):
+        return templates
+    return [path for path in templates if _ONLY_A_TEMPLATE.fullmatch(stem_of(path))]
+
+
 def entry_names(paths: Iterable[str], folder: str) -> dict[str, Name]:
     """`paths` are the folder's Markdown files, without its templates."""
     names = {
