@@ -115,7 +115,7 @@ def in_settings(before: Config, after: Config) -> Iterator[str]:
     yield from (f"`exclude` gained {shortened(item)}" for item in after.exclude if item not in before.exclude)
     earlier = {str(item): item.times or math.inf for item in before.accept}
     if gained := [str(item) for item in after.accept if (item.times or math.inf) > earlier.get(str(item), 0)]:
-        yield f"`accept` gained {listed(map(shortened, gained))}"
+        yield f"`accept` gained {listed(map(shortened, gained), 3)}"
     yield from (f"`watch` lost {shortened(noun)}" for noun in before.watch if noun not in after.watch)
     rules = {(rule.series, rule.name): rule for rule in after.fields}
     for old in before.fields:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_after, line_under, opening_lines, written
-from tallymark.mending.literal import in_a_cell, literal, unrelating
+from tallymark.mending.literal import in_a_cell, inline, literal, unrelating
 from tallymark.model.document import Span
 from tallymark.model.findings import Edit
-from tallymark.model.ids import ADR
-from tallymark.model.record import Entry, Field, Holder, Record, Row
+from tallymark.model.ids import ADR, key_of
+from tallymark.model.record import Entry, Field, Holder, Record, RelationEnd, Row
 from tallymark.model.syntax import BACKWARD, Relation
 
 _IN_FORCE = re.compile(
@@ -39,6 +39,17 @@ def reference(holder: Holder, path: str) -> str:
     address = re.sub(r"[ ()<>%#?|]", lambda match: quote(match[0]), target)
     anchor = "" if holder.form == "file" else f"#{holder.heading.anchor}"
     return f"[{literal(text.replace('[', '(').replace(']', ')'))}]({address}{anchor})"
+
+
+def answer_to(record: Record, end: RelationEnd) -> list[Edit]:
+    """The other end. What changed is not known, so the correction's title stands for it, unless a link has that."""
+    holder, silent = record.defined[key_of(end.holder)], record.defined[key_of(end.other)]
+    relation = "amends" if end.vague else end.relation
+    if not end.forward:
+        return forward_end(record, silent, relation, holder)
+    title = inline(record.title_of(holder)) if isinstance(holder, Entry) else ""
+    is_linked = reference(holder, silent.place.path) != name_of(holder)
+    return back_pointer(record, silent, relation, holder, "" if is_linked else title or f"see {holder.id}")
 
 
 def back_pointer(record: Record, older: Holder, relation: Relation, newer: Holder, because: str) -> list[Edit]:

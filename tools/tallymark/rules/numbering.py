@@ -79,7 +79,8 @@ def _gaps(record: Record, base: Base) -> Iterator[Finding]:
     for series, entries in by_series.items():
         gaps = list(_missing(entries, {key.number for key in record.unread if key.series == series}))
         missing = sum(last - first + 1 for _, _, first, last in gaps)
-        if entries[0].form == "file" and len(gaps) >= _MANY_GAPS and missing > len(entries):
+        is_sparse = len(gaps) >= _MANY_GAPS and missing > len(entries)
+        if is_sparse and len({entry.place.path for entry in entries}) * 2 > len(entries):
             message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
             yield Finding("numbering", "note", message, entries[0].place)
             continue

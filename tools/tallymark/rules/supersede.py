@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from tallymark.mending.ends import back_pointer, forward_end, name_of
-from tallymark.mending.literal import inline
+from tallymark.mending.ends import answer_to, name_of
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Edit, Finding, Status
+from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Entry, Record, RelationEnd
 from tallymark.model.syntax import BACKWARD
@@ -55,17 +54,6 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         is_clear = all(len(record.by_key.get(key, ())) <= 1 for key in ends[0].pair)
         yield from _both_ends(record, ends, is_clear and in_a_cycle.isdisjoint(end.place for end in ends))
     yield from cycles
-
-
-def _answer(record: Record, end: RelationEnd) -> list[Edit]:
-    """The other end. What changed is not known, so the title of the correction stands for it."""
-    holder, silent = record.defined[key_of(end.holder)], record.defined[key_of(end.other)]
-    relation = "amends" if end.vague else end.relation
-    if not end.forward:
-        return forward_end(record, silent, relation, holder)
-    title = inline(record.title_of(holder)) if isinstance(holder, Entry) else ""
-    is_linked = isinstance(holder, Entry) and holder.form == "file"
-    return back_pointer(record, silent, relation, holder, "" if is_linked else title or f"see {holder.id}")
 
 
 def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
@@ -116,7 +104,7 @@ def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Itera
             yield replace(finding, message=f"{finding.message}; that may be right while {holder.id} is {holder.status}")
         else:
             finding = replace(finding, status="fail", hint=f"edit it {purpose}")
-            yield offering(record, finding, _answer(record, first) if is_sound else (), purpose)
+            yield offering(record, finding, answer_to(record, first) if is_sound else (), purpose)
     elif stated and not stated_answers:
         message = f"{_says(first)}, and {silent.id} says so only in passing"
         yield replace(finding, message=message, place=answers[0].place)
