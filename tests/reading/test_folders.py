@@ -78,7 +78,7 @@ def test_the_root_may_be_the_folder(blank):
 
 
 def test_bad_front_matter_is_named_and_hides_no_other_key(blank):
-    finding = only(folder(blank, "0001-a.md").put("adr/0002-b.md", "---\nrefs: [Issue #3]\n---\n# B\n").published())
+    finding = only(folder(blank, "0001-a.md").put("adr/0002-b.md", "---\nrefs: [Ticket #3]\n---\n# B\n").published())
     assert (finding.rule, finding.id, finding.line) == ("format", "0002", 2)
     assert "fail supersede 0001" in brief(blank.edit("adr/0002-b.md", "refs:", "amends: 1\nrefs:").published())
 

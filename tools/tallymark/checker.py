@@ -7,6 +7,7 @@ from pathlib import Path
 from tallymark.facts.gather import gather
 from tallymark.facts.session import Snapshot, open_session
 from tallymark.model.checks import NOT_BUILT, RULES, checks_of, not_built
+from tallymark.model.document import Source
 from tallymark.model.findings import STATUSES, Finding, Refusal, Report, crash
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
@@ -53,11 +54,11 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
     findings.sort(
         key=lambda found: (STATUSES.index(found.status), found.path or "", found.line or 0, found.column or 0)
     )
+    sources = {path: document.source for path, document in record.documents.items()}
+    sources[SETTINGS] = Source(SETTINGS, record.config.text)
     for index, finding in enumerate(findings):
-        if finding.path and finding.line and finding.path in record.documents:
-            findings[index] = replace(finding, source=record.documents[finding.path].source.lines[finding.line - 1])
-        else:
-            findings[index] = _with_source(finding, snapshot)
+        if finding.path and finding.line and finding.path in sources:
+            findings[index] = replace(finding, source=sources[finding.path].lines[finding.line - 1])
     return Report(tuple(findings), snapshot.commit, counts(record, facts, checks), facts.base.commit)
 
 

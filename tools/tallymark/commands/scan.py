@@ -9,6 +9,7 @@ from tallymark.commands.writers import add_writer, draft_for, finish, say
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.wording import counted
 from tallymark.output.json import dumped
+from tallymark.output.text import located
 
 if TYPE_CHECKING:
     from tallymark.writing.scanning import Found
@@ -52,8 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) -> Iterator[str]:
     for one in found:
-        # GitHub Actions obeys a line that starts with `::`, as a file's name may.
-        yield f"{'./' * one.place.path.startswith(':')}{one.place}: {one.text}"
+        yield f"{located(one.place)}: {one.text}"
         if id := ids.get(one.place):
             row = f"the row {id}" if one.claim else f"a new row {id}"
             yield f"      = {'bound' if written else 'can be bound'} by <!--={id}--> to {row}: `{one.command}`"

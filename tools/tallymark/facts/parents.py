@@ -15,13 +15,8 @@ from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 
 def watched(snapshot: Snapshot) -> set[str]:
     """The paths whose change can change the entries or the checks."""
-    usual = (
-        ()
-        if snapshot.config.entries
-        else (LEDGER,)
-        if LEDGER in snapshot.tree.files
-        else (LEDGER, ADR_DIR, *USUAL_PLACES)
-    )
+    is_sought = not snapshot.config.entries and LEDGER not in snapshot.tree.files
+    usual = (LEDGER, ADR_DIR, *USUAL_PLACES) if is_sought else ()
     paths = [SETTINGS, *OTHER_RECORD_FILES, *usual, *snapshot.record.origins]
     return {*paths, *filter(None, map(snapshot.tree.resolve, paths))}
 

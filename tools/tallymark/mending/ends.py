@@ -44,7 +44,7 @@ def reference(holder: Holder, path: str) -> str:
 def answer_to(record: Record, end: RelationEnd) -> list[Edit]:
     """The other end. What changed is not known, so the correction's title stands for it, unless a link has that."""
     holder, silent = record.defined[key_of(end.holder)], record.defined[key_of(end.other)]
-    relation = "amends" if end.vague else end.relation
+    relation = end.answered_as
     if not end.forward:
         return forward_end(record, silent, relation, holder)
     title = inline(record.title_of(holder)) if isinstance(holder, Entry) else ""

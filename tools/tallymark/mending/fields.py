@@ -51,7 +51,7 @@ def line_under(record: Record, entry: Entry, offset: int, name: str, value: str)
     document = record.documents[entry.place.path]
     text, at = document.source.text, document.source.line_end(offset)
     if entry.form == "row":
-        return in_last_cell(entry, FieldStyle().statement(name, value))
+        return _in_longest_cell(entry, FieldStyle().statement(name, value))
     if entry.form == "lead-in":
         indent = re.sub("[^>]", " ", text[entry.span.start : entry.heading.start].rstrip("*_~"))
         return Edit(document.path, at, at, f"\n{indent}{FieldStyle().statement(name, value)}")
@@ -80,16 +80,25 @@ def opening_lines(record: Record, entry: Entry) -> list[Field]:
     return found
 
 
+def typed_joint(document: Document, lines: Sequence[Field]) -> str | None:
+    """What stands between the first two of these lines."""
+    starts = sorted({document.source.line_start(field.label.start) for field in lines})
+    joint = re.search(r"(?:  |\\)?\n\n?\Z", document.source.text[starts[0] : starts[1]]) if starts[1:] else None
+    return joint[0] if joint else None
+
+
+def style_of(document: Document, field: Field) -> FieldStyle:
+    return FieldStyle.at(document, document.source.line_start(field.label.start)) or FieldStyle()
+
+
 def joint_of(document: Document, lines: Sequence[Field]) -> str:
-    """What stands between two of these lines. Without a list, Markdown needs a blank line or a hard break."""
-    first, *later = sorted({document.source.line_start(field.label.start) for field in lines})
-    joint = re.search(r"(?:  |\\)?\n\n?\Z", document.source.text[first : later[0]]) if later else None
-    return joint[0] if joint else "\n" if (FieldStyle.at(document, first) or FieldStyle()).bullet else "\n\n"
+    """Without a list, Markdown needs a blank line or a hard break."""
+    return typed_joint(document, lines) or ("\n" if style_of(document, lines[0]).bullet else "\n\n")
 
 
 def line_after(record: Record, entry: Entry, lines: Sequence[Field], name: str, value: str) -> Edit:
     document = record.documents[entry.place.path]
-    style = FieldStyle.at(document, document.source.line_start(lines[-1].label.start)) or FieldStyle()
+    style = style_of(document, lines[-1])
     at = document.source.line_end(lines[-1].spans[0].end)
     return Edit(document.path, at, at, joint_of(document, lines) + style.statement(name, value))
 
@@ -105,7 +114,7 @@ def added_field(record: Record, entry: Entry, name: str, value: str) -> Edit:
     )
 
 
-def in_last_cell(entry: Entry, sentence: str) -> Edit:
+def _in_longest_cell(entry: Entry, sentence: str) -> Edit:
     """At the end of a row's longest cell of prose, so that its title stays what it was."""
     prose = [field for field in entry.fields if field.name not in NOT_PROSE] or entry.fields
     fields = [field for field in prose if field.values[0] and not field.shown[0].startswith(entry.title)] or prose

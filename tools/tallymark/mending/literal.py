@@ -61,7 +61,7 @@ def in_yaml(text: str) -> str:
     return line if re.fullmatch(r"\w[\w .,;()/-]*", line) else json.dumps(line, ensure_ascii=False)
 
 
-def prose(text: str, fields: Iterable[str] = ("status",)) -> str:
+def prose(text: str, fields: Iterable[str]) -> str:
     """Paragraphs, lists and closed code blocks as they are, with no heading, field, HTML or link definition.
 
     A line such as `Cause: the clock` stays as it is, unless it has the folded name of one of these `fields`.

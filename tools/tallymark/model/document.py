@@ -58,6 +58,12 @@ def spans_within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
     return spans[bisect_right(spans, (outer.start, -1)) : bisect_right(spans, (outer.end, -1))]
 
 
+def sentence_around(prose: str, inner: Span, limits: Span, stop: re.Pattern[str]) -> Span:
+    """From the last `stop` before the inner span to the first after it, as far as the limits."""
+    start = max([limits.start, *(match.end() for match in stop.finditer(prose, limits.start, inner.start))])
+    return Span(start, match.start() if (match := stop.search(prose, inner.end, limits.end)) else limits.end)
+
+
 class Heading(NamedTuple):
     """`start` and `end` enclose its text, and `parent` is the index of the heading that it stands under."""
 

@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-ID = r"[A-Z]{1,32}-?[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
+AFTER_THE_SERIES = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
+ID = rf"[A-Z]{{1,32}}-?{AFTER_THE_SERIES}"
 # The series of an entry whose id has no letters.
 ADR = "ADR"
 DAY = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tallymark.model.document import Document, Span, span_at, spans_within
+from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
 from tallymark.model.numerals import NUMBER_WORD, Numeral, last_number
 from tallymark.model.record import Record
 from tallymark.model.values import without_emphasis
@@ -60,10 +60,9 @@ class Phrase(NamedTuple):
     def is_past(self) -> bool:
         """Whether its sentence tells of another time, or of a mere case."""
         prose, block = self.document.prose, span_at(self.document.blocks, self.at - 1) or Span(self.start, self.at)
-        stops = _SENTENCE_END.finditer(prose, first := max(block.start, self.start - _REACH), self.start)
-        stop = _SENTENCE_END.search(prose, self.at, last := min(block.end, self.at + _REACH))
-        sides = (max([first, *(one.end() for one in stops)]), self.start), (self.at, stop.start() if stop else last)
-        return any(_PAST.search(prose, *side) for side in sides)
+        limits = Span(max(block.start, self.start - _REACH), min(block.end, self.at + _REACH))
+        start, end = sentence_around(prose, Span(self.start, self.at), limits, _SENTENCE_END)
+        return bool(_PAST.search(prose, start, self.start) or _PAST.search(prose, self.at, end))
 
 
 def unmarked(record: Record, path: str) -> Iterator[Phrase]:

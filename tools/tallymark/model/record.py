@@ -12,6 +12,7 @@ from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of, key_of_typed
 from tallymark.model.options import Config
 from tallymark.model.syntax import Relation
+from tallymark.model.values import first_word
 from tallymark.model.wording import listed
 
 FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
@@ -75,8 +76,7 @@ class Entry(NamedTuple):
     @property
     def status(self) -> str:
         """Its first word, in lower case."""
-        word = (field := self.field("status")) and re.search(r"[^\W\d_]+", field.shown[0])
-        return word[0].lower() if word else ""
+        return first_word(field.shown[0]).lower() if (field := self.field("status")) else ""
 
 
 class Row(NamedTuple):
@@ -152,6 +152,11 @@ class RelationEnd(NamedTuple):
     vague: bool = False
     direct: bool = False
     reads: str | None = None
+
+    @property
+    def answered_as(self) -> Relation:
+        """What the other end can safely say."""
+        return "amends" if self.vague else self.relation
 
     @property
     def pair(self) -> tuple[Key, Key]:

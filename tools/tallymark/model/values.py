@@ -108,6 +108,10 @@ def first_clause(field_value: str) -> str:
     return _CLAUSE_END.split(field_value, maxsplit=1)[0].strip()
 
 
+def first_word(shown: str) -> str:
+    return word[0] if (word := re.search(r"[^\W\d_]+", shown)) else ""
+
+
 def says(shown: str, wanted: str) -> bool:
     """Whether a field's first clause is this value. `✅ Superseded by ADR 5` is also `superseded`.
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tallymark.model.findings import Finding, Report, combined
+from tallymark.model.findings import Finding, Place, Report, combined
 from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
 
@@ -28,12 +28,15 @@ def _paint(colour: bool, text: str, style: str) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
 
+def located(place: Place) -> str:
+    """GitHub Actions obeys a line that starts with `::`, as a file's name may."""
+    return f"{'./' if place.path.lstrip().startswith(':') else ''}{place}"
+
+
 def _lines(finding: Finding, colour: bool) -> Iterator[str]:
     paint = partial(_paint, colour)
-    # GitHub Actions obeys a line that starts with `::`, as a file's name may.
-    place = f"{'./' if (finding.path or '').lstrip().startswith(':') else ''}{finding.place}:"
     head = f"{paint(finding.status, finding.status)} {inert(finding.subject)}: {inert(finding.message)}"
-    yield f"{paint(inert(place), 'place')} {head}" if finding.place else head
+    yield f"{paint(inert(located(finding.place) + ':'), 'place')} {head}" if finding.place else head
     if finding.source:
         yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(excerpt(finding.source, finding.column or 1))}"
     if finding.related:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tallymark.model.document import Document, Span, span_at
-from tallymark.model.ids import ADR, ID, key_of, key_of_typed, prefix_of
+from tallymark.model.ids import ADR, AFTER_THE_SERIES, ID, key_of, key_of_typed, prefix_of
 from tallymark.model.record import Mention
 
 # Part of a longer name: `D3.js`, `E2150000-…`, `E_E1`, `run-E12`, `docs/E7/`. A range or a list is not.
@@ -35,9 +35,7 @@ class MentionReader:
             prefixes.add("ADR[- ]?#?")
         if not in_files and any(id.isdigit() for id in self._ids):
             prefixes.add("[Dd]ecision #?")
-        self._pattern = re.compile(
-            rf"(?:{'|'.join(sorted(prefixes)) or '(?!)'})[0-9]{{1,64}}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
-        )
+        self._pattern = re.compile(rf"(?:{'|'.join(sorted(prefixes)) or '(?!)'}){AFTER_THE_SERIES}")
 
     def read(self, document: Document, ignored: Sequence[Span]) -> Iterator[Mention]:
         """The mentions that are not spelled exactly like an id that exists."""

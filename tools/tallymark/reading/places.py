@@ -37,7 +37,8 @@ def _candidates(tree: Tree) -> Iterator[str]:
     if named and (folder := tree.resolve(named)):
         tree.admit(folder)
         yield folder
-    paths = [*tree.files, *tree.untracked]
+    starts = tuple(map(str.lower, USUAL_PLACES))
+    paths = [path for path in (*tree.files, *tree.untracked) if path.lower().startswith(starts)]
     for place in USUAL_PLACES:
         start, size = place.lower(), len(place)
         for path in sorted({path[:size] for path in paths if f"{path[: size + 1].lower()}/".startswith(f"{start}/")}):

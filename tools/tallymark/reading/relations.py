@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
-from tallymark.model.document import Document, Span, span_at, spans_within
+from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
 from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
 from tallymark.model.record import Entry, Field, Holder, RelationEnd, Row, Standing
 from tallymark.model.syntax import ASIDE, STEM, VERB, Relation, is_loose, is_relation, relation_of
@@ -200,10 +200,8 @@ def _hinting(document: Document, entry: Entry) -> Iterator[Span]:
     for word in _A_HINT.finditer(prose, *entry.span):
         if (at := word.start()) >= done and not _NEGATED.search(prose, max(0, at - 40), at):
             block = span_at(document.blocks, at) or Span(document.source.line_start(at), document.source.line_end(at))
-            stops = _SENTENCE_END.finditer(prose, max(block.start, at - _REACH), at)
-            start = max([block.start, at - _REACH, *(stop.end() for stop in stops)])
-            stop = _SENTENCE_END.search(prose, at, min(block.end, at + _REACH))
-            done = stop.start() if stop else min(block.end, at + _REACH)
+            limits = Span(max(block.start, at - _REACH), min(block.end, at + _REACH))
+            start, done = sentence_around(prose, Span(at, at), limits, _SENTENCE_END)
             if not _NOTHING.match(prose, _tail(prose, (VERB.match(prose, at) or word).end()).end(), block.end):
                 yield Span(start, done)
 

@@ -74,29 +74,25 @@ def _without_local_ids(rows: list[Row], in_entries: Holders[Entry]) -> list[Row]
     ]
 
 
-def _key(id: str, known: Known, in_entries: Holders[Entry]) -> Key:
-    """A bare number is an entry's only in an index. Elsewhere it counts the rows."""
-    key, path, start = key_of(id), known.document.path, known.table.span.start
-    is_beside_entries = in_entries.within(path) and not in_entries.at(path, start) and not known.kinds
-    has_letters = id[:1].isalpha()
-    is_ours = (
-        is_beside_entries
-        and in_entries.within(path)[0].key.series == ADR
-        and tables.is_index(known.document, known.table)
-    )
-    return key if key.numbered and (has_letters or is_ours) else Key(id)
+def _numbers_are_ids(known: Known, in_entries: Holders[Entry]) -> bool:
+    """In an index, a bare number is an entry's. Elsewhere it counts the rows."""
+    path = known.document.path
+    is_beside_entries = not known.kinds and not in_entries.at(path, known.table.span.start)
+    return is_beside_entries and any(entry.key.series == ADR for entry in in_entries.within(path)[:1])
 
 
 def _read_table(known: Known, in_entries: Holders[Entry], entry_series: Container[str], found: Rows) -> None:
     found.problems += tables.head_problems(known)
     found.has_citations_table |= tables.CITATIONS in known.kinds
     path, is_index = known.document.path, tables.is_index(known.document, known.table)
+    has_bare_ids = is_index and _numbers_are_ids(known, in_entries)
     if known.kinds or "id" in known.columns:
         found.listings.append(Listing(path, known.table, known.columns))
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
-        key, entry = _key(reader.id, known, in_entries), in_entries.at(path, row.span.start)
+        key, entry = key_of(reader.id), in_entries.at(path, row.span.start)
+        key = key if key.numbered and (has_bare_ids or reader.id[0].isalpha()) else Key(reader.id)
         counts = (bool(known.kinds) or key.numbered) and not (entry and entry.form == "row")
         if reader.id and counts:
             place, spans = reader.stated("id").place, {column: cell.span for column, cell in reader.cells.items()}

@@ -1,6 +1,5 @@
 """`fields`: an entry has the fields that tallymark.yaml asks of its series, with allowed values."""
 
-import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
@@ -9,7 +8,7 @@ from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of_typed
 from tallymark.model.options import FieldRule
 from tallymark.model.record import Entry, Record, Row, Value
-from tallymark.model.values import date_in, first_clause, says
+from tallymark.model.values import date_in, first_clause, first_word, says
 from tallymark.model.wording import did_you_mean, listed, nearest, shortened
 from tallymark.rules.numbering import orphans
 
@@ -29,7 +28,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         for rule in own:
             yield from _judged(entry, rule, values)
         if entry.indexed:
-            yield from _behind(record, entry)
+            yield from _behind(entry)
     yield from _twice(record)
 
 
@@ -77,12 +76,12 @@ def _judged(entry: Entry, rule: FieldRule, values: Sequence[Value]) -> Iterator[
             )
 
 
-def _behind(record: Record, entry: Entry) -> Iterator[Finding]:
+def _behind(entry: Entry) -> Iterator[Finding]:
     """An index is written once, and then the entry's status moves on."""
     for cell in entry.indexed:
-        word = cell.name == "status" and re.search(r"[^\W\d_]+", cell.shown)
-        if word and entry.status and word[0].lower() != entry.status:
-            message = f"the index has the status `{word[0]}`, and the entry has `{entry.status}`"
+        word = cell.name == "status" and first_word(cell.shown)
+        if word and entry.status and word.lower() != entry.status:
+            message = f"the index has the status `{word}`, and the entry has `{entry.status}`"
             yield Finding("fields", "note", message, cell.place, entry.id, "make them agree", related=(entry.place,))
 
 

@@ -92,7 +92,7 @@ def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Itera
     holder, silent = record.defined[key_of(first.holder)], record.defined[key_of(first.other)]
     answers = [end for end in ends if end.forward != first.forward and end.standing != "index"]
     stated_answers = [end for end in answers if end.standing == "stated"]
-    verb = _verb(first._replace(relation="amends") if first.vague else first, not first.forward).capitalize()
+    verb = _verb(first._replace(relation=first.answered_as), not first.forward).capitalize()
     purpose = f"to have {silent.id} say `{verb} {name_of(holder)}`"
     finding = Finding("supersede", "note", "", silent.place, silent.id, related=(first.place,), about=holder.id)
     finding = replace(finding, hint=f"run `tallymark relate {_relating(first)} --because TEXT` {purpose}")

@@ -27,7 +27,6 @@ def proposed(record: Record, found: Sequence[Found]) -> dict[Query, str]:
 
 def bind(draft: Draft, found: Sequence[Found]) -> tuple[list[Found], dict[Query, str]]:
     """Gives what it has bound, and the new rows. A count that the new rows would themselves move is left."""
-    draft.require_whole()
     chosen = [one for one in found if one.can_be_bound]
     for _ in range(2):
         ids, trial = proposed(draft.record, chosen), draft.copy()

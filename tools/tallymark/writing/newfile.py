@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from tallymark.mending.fields import FieldStyle, joint_of, opening_lines
+from tallymark.mending.fields import FieldStyle, joint_of, opening_lines, style_of
 from tallymark.mending.literal import in_a_cell, in_yaml, inline
 from tallymark.model.document import Heading, Span
 from tallymark.model.ids import key_of
@@ -149,7 +149,7 @@ class NewFile:
         for entry in self._recent:
             if lines := opening_lines(self._record, entry):
                 document = self._record.documents[entry.place.path]
-                style = FieldStyle.at(document, document.source.line_start(lines[0].label.start)) or FieldStyle()
+                style = style_of(document, lines[0])
                 return joint_of(document, lines).join(style.line(name, inline(value)) for name, value in fields)
         style = FieldStyle() if self._recent else FieldStyle("", "", ":")
         return "\n\n".join(style.line(name, inline(value)) for name, value in fields)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 
-from tallymark.mending.fields import FieldStyle
+from tallymark.mending.fields import FieldStyle, style_of, typed_joint
 from tallymark.mending.literal import in_yaml, inline
 from tallymark.mending.tables import new_row
 from tallymark.model.document import Span
@@ -147,15 +147,13 @@ class Style:
             is_lower = self._document.source.text[model.fields[0].label.start].islower()
             pairs = (f"{in_yaml(name.lower() if is_lower else name)}: {in_yaml(value)}" for name, value in fields)
             return "\n".join(["```yaml", *pairs, "```"])
-        source = self._document.source
         lines = [field for field in model.fields if field.form in ("bold", "plain")] if model else []
         bold = [field for field in lines if field.form == "bold"]
         # One `Note: …` in a body sets no style.
         lines = lines if lines[:1] and lines[0].name in ("status", "date") else bold or lines * (len(lines) > 1)
-        starts = sorted({source.line_start(field.label.start) for field in lines})
-        style = (starts and FieldStyle.at(self._document, starts[0])) or FieldStyle()
-        joint = re.search(r"(?:  |\\)?\n\n?\Z", source.text[starts[0] : starts[1]]) if len(starts) > 1 else None
-        return (joint[0] if joint else "\n").join(style.line(name, inline(value)) for name, value in fields)
+        style = style_of(self._document, lines[0]) if lines else FieldStyle()
+        joint = typed_joint(self._document, lines) or "\n"
+        return joint.join(style.line(name, inline(value)) for name, value in fields)
 
     def _insertion(self, text: str) -> Edit:
         """At the end of the model's section, or at its start in a record that has the newest first."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tallymark.model.ids import ADR, key_of
 
 _NAME = re.compile(
-    r"(?P<prefix>(?:[A-Za-z]{1,32}[-_ ]){0,3}?(?P<series>[A-Za-z]{1,32})(?P<joint>[-_ ]?)|)"
+    r"(?:(?:[A-Za-z]{1,32}[-_ ]){0,3}?(?P<series>[A-Za-z]{1,32})(?P<joint>[-_ ]?)|)"
     r"(?P<number>[0-9]{1,14})(?P<letter>[a-z]?)(?:[-_. –—]+(?P<rest>.*))?"
 )
 _A_PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:[-_](?:[01][0-9]|[QqWw][0-9]+))?")

@@ -1,7 +1,7 @@
 """What a renumbering leaves to mend, or to look at, once both sides are in one record."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.facts.session import Snapshot
 from tallymark.mending.ends import back_pointer
@@ -96,6 +96,5 @@ def _in_other_files(renumbered: Renumbered, joined: Snapshot) -> Iterator[Place]
                     yield Place(path, number)
 
 
-def _headings_in(record: Record, holder: Holder) -> list[Heading]:
-    headings = record.documents[holder.place.path].headings
-    return [heading for heading in headings if holder.span.start <= heading.start < holder.span.end]
+def _headings_in(record: Record, holder: Holder) -> Sequence[Heading]:
+    return record.documents[holder.place.path].headings_in(holder.span)

@@ -35,7 +35,7 @@ def merge_file(
     session: Session, versions: Versions, path: str, conflicted: Conflicted, ours_moves: bool, contested: Container[Key]
 ) -> Merged:
     ending = line_end(conflicted.ours or conflicted.theirs)
-    in_file = ([entry for entry in version.record.entries if entry.place.path == path] for version in versions)
+    in_file = (version.record.entries_in.get(path, ()) for version in versions)
     newest_first = any(map(is_newest_first, in_file))
     numbers: dict[tuple[Key | None, bytes], int] = {}
     sequences, known = [], []
