@@ -171,3 +171,8 @@ def test_a_non_breaking_space_that_unmakes_a_heading_is_named(blank, name):
     report = LAYOUTS[name].write(blank).edit(path, "## ", "##\u00a0").published()
     named = {found.status for found in report.findings if "non-breaking" in (found.hint or "")}
     assert named == {"note" if name == "adr-tools" else "fail"}
+
+
+def test_a_second_table_of_the_same_ids_is_an_index_in_all_its_rows():
+    text = table("ID ; Title", "D1 ; a", "D2 ; b") + "\n" + table("ID ; Owner", "D1 ; x", "D2 ; y", "D9 ; z")
+    assert [entry.id for entry in read(text).entries] == ["D1", "D2"]

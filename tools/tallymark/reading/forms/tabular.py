@@ -21,10 +21,8 @@ def table_rows(document: Document) -> Iterator[list[Opening]]:
     columns: dict[object, tuple[str, ...]] = {}
     for known in known_tables(document):
         found = [] if known.kinds else [one for row in known.table.rows if (one := _opening(known, row))]
-        keys = [key_of(one.label.id) for one in found]
-        if len(found) * 2 > len(known.table.rows) and any(
-            columns.setdefault(key, known.columns) == known.columns for key in keys
-        ):
+        own = sum(columns.setdefault(key_of(one.label.id), known.columns) == known.columns for one in found)
+        if len(found) * 2 > len(known.table.rows) and own * 2 > len(found):
             for one in found:
                 groups[one.label.kind].append(one)
     yield from groups.values()
