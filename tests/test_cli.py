@@ -53,8 +53,7 @@ def test_json(repo):
     [
         "--no-such-flag",
         "--only claims",
-        "--only seal",
-        "--secrets",
+        "--only receipt",
         "--commands box",
         "--base no-such-branch",
         "--timeout 0",

@@ -1,4 +1,4 @@
-"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ...]`.
+"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ... | history]`.
 
 Each entry has about 1.5 KB of text and two anchor links, every tenth amends another, and there are 20 shell claims.
 The installed toolkit and the bundle take turns, after one run of each that is not timed.
@@ -14,6 +14,9 @@ from pathlib import Path
 
 RUNS = 7
 CLAIMS = 20
+COMMITS = 500
+_GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgSign=false"]
+_HEAD = "| ID | VALUE | COMMAND |\n| --- | --- | --- |\n"
 INSTALLED, BUNDLED = ("-m", "tallymark"), ("check_agents.py",)
 _PROSE = "The job ended with exit code 0 and wrote `rows.csv`, but the file was empty and nobody opened it. " * 4
 
@@ -32,13 +35,12 @@ def ledger(entries: int) -> str:
 
 def make_repository(folder: Path, entries: int) -> None:
     rows = (f"| DRV-{row:02} | 1 | `grep -c '^### E{row}[.]' LEDGER.md` |\n" for row in range(1, CLAIMS + 1))
-    (folder / "AGENTS.md").write_text("| ID | VALUE | COMMAND |\n| --- | --- | --- |\n" + "".join(rows), "utf-8")
+    (folder / "AGENTS.md").write_text(_HEAD + "".join(rows), "utf-8")
     (folder / "LEDGER.md").write_text(ledger(entries), "utf-8")
-    git = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgSign=false"]
-    subprocess.run([*git, "init", "--quiet"], cwd=folder, check=True)
+    subprocess.run([*_GIT, "init", "--quiet"], cwd=folder, check=True)
     seconds(folder, (*INSTALLED, "init"))
     for arguments in ("add .", "commit --quiet -m record", "update-ref refs/remotes/origin/main HEAD"):
-        subprocess.run([*git, *arguments.split()], cwd=folder, check=True)
+        subprocess.run([*_GIT, *arguments.split()], cwd=folder, check=True)
 
 
 def seconds(folder: Path, program: tuple[str, ...]) -> float:
@@ -49,7 +51,27 @@ def seconds(folder: Path, program: tuple[str, ...]) -> float:
     return time.perf_counter() - started
 
 
+def time_history(folder: Path) -> None:
+    """Each commit changes the ledger, so each is parsed. Every 50th also leaves a count stale for one commit."""
+    subprocess.run([*_GIT, "init", "--quiet"], cwd=folder, check=True)
+    queries = ("count entries", "count entries --where Severity=low", "count lines '^### ' LEDGER.md", "calc DRV-01")
+    for number in range(COMMITS):
+        rows = (
+            f"| DRV-{row:02} | {100 + (number % 50 == 1)} | `tallymark {query}` |\n"
+            for row, query in enumerate(queries, 1)
+        )
+        (folder / "AGENTS.md").write_text(_HEAD + "".join(rows), "utf-8")
+        (folder / "LEDGER.md").write_text(f"{ledger(100)}\n**Status:** open, at revision {number}.\n", "utf-8")
+        for arguments in ("add .", "commit --quiet -m revision"):
+            subprocess.run([*_GIT, *arguments.split()], cwd=folder, check=True)
+    taken = statistics.median(seconds(folder, (*INSTALLED, "history")) for _ in range(3))
+    print(f"history of {COMMITS} commits, 100 entries and {len(queries)} queries: {taken:.1f} s")
+
+
 def main() -> None:
+    if sys.argv[1:] == ["history"]:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+            return time_history(Path(name))
     for entries in map(int, sys.argv[1:] or ("100", "1000", "10000")):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             folder = Path(name)

@@ -43,7 +43,7 @@ def test_a_file_that_asks_for_nothing(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == []
 
 
-@pytest.mark.parametrize("text", ["agents: {roster: [a]}\n", "disclosure: {identifiers: true}\n"])
+@pytest.mark.parametrize("text", ["agents: {roster: [a]}\n"])
 def test_a_setting_that_is_not_enforced_is_no_pass(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == ["pending format"]
 

@@ -6,6 +6,7 @@ report.verdict  # "holds", "fails" or "pending"
 
 import os
 from collections.abc import Iterable
+from datetime import date
 
 from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.options import Commands, Network, Options
@@ -25,6 +26,7 @@ def check(
     commands: Commands = "trust",
     timeout: float | None = None,
     base: str | None = None,
+    as_of: date | None = None,
 ) -> Report:
     """Check the repository that holds `path`, as `tallymark check` does. It prints nothing.
 
@@ -37,5 +39,7 @@ def check(
     from tallymark.checker import run_check
 
     paths, rules = ((names,) if isinstance(names, str) else tuple(names) for names in (entries, only))
-    options = Options(rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout, base=base)
+    options = Options(
+        rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout, base=base, as_of=as_of
+    )
     return run_check(Path(path), options)

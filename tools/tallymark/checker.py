@@ -1,13 +1,15 @@
 """One check from end to end: read the tree, parse it once, gather facts, judge."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 from tallymark.facts.gather import gather
+from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import Snapshot, open_session
-from tallymark.model.checks import NOT_BUILT, RULES, checks_of, not_built
-from tallymark.model.document import Source
+from tallymark.model.checks import RULES, checks_of
+from tallymark.model.detectors import masked
 from tallymark.model.findings import STATUSES, Finding, Refusal, Report, crash
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
@@ -36,10 +38,7 @@ def reporting(run: Callable[[], Report]) -> Report:
 
 
 def chosen(options: Options) -> list[str]:
-    checks = [*checks_of(options.only), *options.checks]
-    if lacking := next((name for name in checks if name in NOT_BUILT), None):
-        raise not_built(lacking)
-    return checks or list(checks_of(RULES))
+    return [*checks_of(options.only), *options.checks] or list(checks_of(RULES))
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
@@ -51,15 +50,23 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
     findings = judge(record, facts, checks)
     if strict:
         findings = list(map(_strictly, findings))
-    findings.sort(
-        key=lambda found: (STATUSES.index(found.status), found.path or "", found.line or 0, found.column or 0)
+    shown = presentable(snapshot, findings, widely="secrets" in facts.searches)
+    return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit)
+
+
+def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = False) -> tuple[Finding, ...]:
+    """In order, each with its line, and masked. A file is masked whole, since a private key runs over lines."""
+    record, scope = snapshot.record, snapshot.config.disclosure
+    searcher = Searcher(scope.widest() if widely else scope, snapshot.config.timeout)
+    texts = {path: document.source.text for path, document in record.documents.items()} | {SETTINGS: record.config.text}
+    lines = cache(lambda path: searcher.masked(texts[path]).split("\n"))
+    shown = [
+        replace(found, source=lines(found.path)[found.line - 1]) if found.line and found.path in texts else found
+        for found in map(searcher.without_leaks, findings)
+    ]
+    return tuple(
+        sorted(shown, key=lambda one: (STATUSES.index(one.status), one.path or "", one.line or 0, one.column or 0))
     )
-    sources = {path: document.source for path, document in record.documents.items()}
-    sources[SETTINGS] = Source(SETTINGS, record.config.text)
-    for index, finding in enumerate(findings):
-        if finding.path and finding.line and finding.path in sources:
-            findings[index] = replace(finding, source=sources[finding.path].lines[finding.line - 1])
-    return Report(tuple(findings), snapshot.commit, counts(record, facts, checks), facts.base.commit)
 
 
 def _strictly(finding: Finding) -> Finding:
@@ -72,5 +79,5 @@ def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
     """With its line of tallymark.yaml, where it has one."""
     if finding.path != SETTINGS or not finding.line:
         return finding
-    lines = text_of(snapshot.tree.read(snapshot.tree.locate(SETTINGS))).split("\n")
+    lines = masked(text_of(snapshot.tree.read(snapshot.tree.locate(SETTINGS)))).split("\n")
     return replace(finding, source=lines[finding.line - 1])

@@ -9,7 +9,21 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tallymark.commands import check, fix, hook, init, lookup, new, query, reconcile, scan, verify
+from tallymark.commands import (
+    check,
+    fix,
+    history,
+    hook,
+    init,
+    lookup,
+    new,
+    query,
+    reconcile,
+    scan,
+    verify,
+    vouch,
+    witness,
+)
 from tallymark.commands.reports import FORMATS, show
 from tallymark.commands.shared import shared_arguments
 from tallymark.facts.grammar import Parser, add_queries
@@ -28,7 +42,7 @@ def _parser() -> Parser:
     parser.set_defaults(run=query.run)
     commands, shared = parser.add_subparsers(metavar="COMMAND", required=True), shared_arguments()
     check.register(commands, shared)
-    for module in (init, hook, verify, new, fix, reconcile, scan, lookup):
+    for module in (init, hook, verify, witness, history, new, fix, vouch, reconcile, scan, lookup):
         module.register(commands)
     add_queries(commands, [shared])
     return parser

@@ -17,7 +17,7 @@ _ORIGINAL = {
     "--links": "the relative links",
     "--sections": "the SECTIONS line",
     "--extlinks": "the external links and the pins of pages; implies --online",
-    "--secrets": "not in this version, and so an error",
+    "--secrets": "credentials, home folders and private addresses, in every tracked file",
 }
 
 

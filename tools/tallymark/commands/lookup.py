@@ -2,11 +2,10 @@
 
 import argparse
 import sys
-from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tallymark.commands.shared import add_entries
+from tallymark.commands.shared import add_as_of, add_entries
 from tallymark.facts.grammar import Parser, add_entry_filters
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Options
@@ -23,9 +22,7 @@ def register(commands: Any) -> None:
         parser.set_defaults(run=run, pick=pick)
         parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the entries")
         parser.add_argument("--rev", help="read this commit, not the files on disk")
-        parser.add_argument(
-            "--as-of", type=day, metavar="DATE", help="the day on which to judge expiry (default: today)"
-        )
+        add_as_of(parser)
         add_entries(parser)
         return parser
 
@@ -36,13 +33,6 @@ def register(commands: Any) -> None:
     recall.add_argument(
         "--limit", type=int, default=5, metavar="N", help="matches, not counting corrections (default: 5)"
     )
-
-
-def day(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"`{text}` is no date such as 2026-03-01") from None
 
 
 def _listed(record: "Record", cards: "Cards", arguments: argparse.Namespace) -> list["Holder"]:
@@ -71,13 +61,15 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.lookup.cards import Cards
     from tallymark.output import cards as output
 
-    with open_session(Path(), Options(arguments.rev, tuple(arguments.entries), network="offline")) as session:
-        record = session.subject.record
-    if not (record.entries or record.rows or record.entry_files):
+    options = Options(arguments.rev, tuple(arguments.entries), network="offline", as_of=arguments.as_of)
+    with open_session(Path(), options) as session:
+        record, cards, is_list = session.subject.record, Cards(session.subject), arguments.pick is _listed
+        picked = (
+            arguments.pick(record, cards, arguments) if record.entries or record.rows or record.entry_files else None
+        )
+        shown = list(map(cards.card, (picked or []) if is_list else cards.after_their_corrections(picked or [])))
+    if picked is None:
         raise Refusal("there is no record here", "run `tallymark init`, or name your record with --entries PATH")
-    cards, is_list = Cards(record, arguments.as_of or datetime.now(UTC).date()), arguments.pick is _listed
-    picked = arguments.pick(record, cards, arguments)
-    shown = list(map(cards.card, picked if is_list else cards.after_their_corrections(picked)))
     hiding = (found for found, blinds in record.problems if found.status == "fail" and "supersede" in blinds)
     found = record.damage or next(hiding, None)
     damage = f"{found.place}: {found.message}, so a correction may be missing here" if found else None

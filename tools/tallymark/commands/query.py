@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from tallymark.commands.shared import options_of
+from tallymark.model.detectors import masked
 from tallymark.output.terminal import inert
 
 
@@ -14,5 +15,5 @@ def run(arguments: argparse.Namespace) -> int:
 
     with options_of(arguments) as options, open_session(Path(), options) as session:
         value = Runner(session.subject, recursive=True).answer(arguments, session.subject)
-    print(inert(value) if sys.stdout.isatty() else value)
+    print(inert(value) if sys.stdout.isatty() else masked(value))
     return 0

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import date
 from typing import Any, get_args
 
 from tallymark.commands.reports import FORMATS
@@ -14,10 +15,12 @@ from tallymark.output.progress import Progress
 from tallymark.system.processes import callers
 
 
-def shared_arguments(commands: Commands = "trust", instead_of: str = "the files on disk") -> Parser:
+def shared_arguments(
+    commands: Commands = "trust", rev: str = "read this commit alone, not the files on disk"
+) -> Parser:
     parser = Parser(add_help=False)
     add = parser.add_argument
-    add("--rev", help=f"read this commit alone, not {instead_of}")
+    add("--rev", help=rev)
     add_entries(parser)
     add(
         "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"
@@ -36,11 +39,35 @@ def add_timeout(parser: Parser) -> None:
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help=help)
 
 
+def day(text: str) -> date:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"`{text}` is no date such as 2026-03-01") from None
+
+
+def add_as_of(parser: Parser) -> None:
+    parser.add_argument("--as-of", type=day, metavar="DATE", help="the day on which to judge (default: today, in UTC)")
+
+
+def add_format(parser: Parser) -> None:
+    parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the report")
+
+
+def add_only(parser: Parser) -> None:
+    parser.add_argument("--only", action="append", default=[], metavar="RULE,...", help=f"of {', '.join(RULES)}")
+
+
+def rules_in(arguments: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(rule.strip() for rules in arguments.only for rule in rules.split(","))
+
+
 def add_judging(parser: Parser) -> None:
+    add_format(parser)
+    add_only(parser)
+    add_as_of(parser)
     add = parser.add_argument
-    add("--format", choices=FORMATS, default="text", help="how to print the report")
     add("--strict", action="store_true", help="fail on what is pending or skipped")
-    add("--only", action="append", default=[], metavar="RULE,...", help=f"of {', '.join(RULES)}")
     add("--base", metavar="REV", help="the commit whose entries may not vanish; empty or zeros for the usual one")
     network = parser.add_mutually_exclusive_group()
     network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
@@ -50,9 +77,10 @@ def add_judging(parser: Parser) -> None:
 def judging(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
     """The options that `add_judging` gave arguments for."""
     return {
-        "only": tuple(rule.strip() for rules in arguments.only for rule in rules.split(",")),
+        "only": rules_in(arguments),
         "strict": arguments.strict,
         "base": arguments.base,
+        "as_of": arguments.as_of,
         "network": "offline" if arguments.offline else "online" if arguments.online or online else "default",
     }
 

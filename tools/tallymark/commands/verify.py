@@ -9,7 +9,7 @@ from tallymark.commands.shared import add_judging, judging, options_of, shared_a
 
 def register(commands: Any) -> None:
     summary = "clone someone's repository afresh and check it, running none of its code unless you ask"
-    shared = shared_arguments("none", "the default branch")
+    shared = shared_arguments("none", "read this commit, not the default branch")
     parser = commands.add_parser("verify", help=summary, description=summary, parents=[shared])
     parser.set_defaults(run=run)
     parser.add_argument("urls", nargs="+", metavar="URL", help="what `git clone` takes, or owner/name for GitHub")

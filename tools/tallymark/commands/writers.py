@@ -40,6 +40,7 @@ def draft_for(arguments: argparse.Namespace, reads_only: bool = False) -> Iterat
             commands=arguments.commands,
             timeout=arguments.timeout,
             watch=watch,
+            as_of=vars(arguments).get("as_of"),
         )
         with drafting(Path(), options, arguments.dry_run or reads_only) as draft:
             yield draft

@@ -1,12 +1,13 @@
 """Where the words of an entry differ between two versions."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
 from tallymark.comparing.identity import retitled
 from tallymark.comparing.words import WORD, Free, Wording, Words
+from tallymark.model.detectors import Leak, masked
 from tallymark.model.record import Entry, Record
 
 _HASH = re.compile(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
@@ -22,6 +23,8 @@ _REDACTION = re.compile(
     r"(?<![\w-])[\w-]{0,24}?(?:[\[<(][^\[<(\n]{0,40}?(?i:redacted|removed)[^\])>\n]{0,40}[\])>]|(?i:redacted)"
     r"|[*█•]{3,}\w{0,4}|[xX]{5,}|(?<=\w)(?:…|\.\.\.)\w{0,4})"
 )
+_AROUND = r"\w/\\:@.~-"
+_STAND_IN = r"\S{0,200}?(?:[\[<(][^\])>]{0,40}[\])>]\S{0,200}?)??"
 _SHOWN = 8
 
 
@@ -60,6 +63,17 @@ def rewordings(old: Record, new: Record, replaceable: Container[str] = ()) -> It
                 found.append(Rewording(other, other.span.start + change[0], *change[1:]))
         if len(found) == len(before[:2]) * len(after[:2]):
             yield found[0]
+
+
+def is_redaction(was: str, now: str, leaks: Iterable[Leak]) -> bool:
+    """Whether only leaks have changed, each with the path or address around it, into one word or a bracket."""
+    fixed = [
+        " ".join(part.split())
+        for part in re.split(rf"(?<![{_AROUND}])[{_AROUND}]*+(?:\0\s*?[{_AROUND}]*+)+", masked(was, leaks, "\0"))
+    ]
+    pattern = "".join(rf"(?>{_STAND_IN} ?{re.escape(part)}) ?" for part in fixed[1:-1])
+    whole = rf"{re.escape(fixed[0])} ?{pattern}{_STAND_IN} ?{re.escape(fixed[-1])}"
+    return len(fixed) > 1 and re.fullmatch(whole, " ".join(now.split())) is not None
 
 
 def _excused(old: Wording, new: Wording, typed: str, replaceable: Container[str]) -> tuple[Wording, Wording]:

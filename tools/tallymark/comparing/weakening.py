@@ -7,11 +7,11 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from tallymark.model import values
-from tallymark.model.claims import Assertion, Claim, Invariant, Pin
+from tallymark.model.claims import Assertion, Claim, Invariant, Pin, Warrant
 from tallymark.model.findings import Place
 from tallymark.model.ids import key_of
 from tallymark.model.options import MODES, Config
-from tallymark.model.record import Record
+from tallymark.model.record import Entry, Record
 from tallymark.model.wording import listed, shortened
 
 Check = Claim | Invariant | Pin | Assertion
@@ -43,6 +43,24 @@ def in_rows(old: Record, new: Record) -> Iterator[Weakening]:
             yield from (Weakening(before.id, place, what, certain=False) for what in _changed(before, after))
 
 
+def in_verdicts(old: Record, new: Record) -> Iterator[Weakening]:
+    """An expiry that is dropped, or put off on the same evidence."""
+    ours = {warrant.key: warrant for warrant in new.warrants}
+    for before in (one for one in old.warrants if one.expiries and one.key in new.defined):
+        after, place = ours.get(before.key), new.defined[before.key].place
+        if not after or not after.expiries:
+            yield Weakening(before.id, place, f"has lost its expiry, {shortened(before.expiries[0].text)}")
+        elif before.expiries[0].text != after.expiries[0].text and _grounds(old, before) == _grounds(new, after):
+            yield Weakening(before.id, place, "has another expiry, and no sign that it was checked again")
+
+
+def _grounds(record: Record, warrant: Warrant) -> list[str]:
+    holder, text = record.defined[warrant.key], record.documents[warrant.place.path].source.text
+    rechecked = holder.shown("rechecked") if isinstance(holder, Entry) else []
+    dates = (row.date.text for row in record.assertions if row.id == warrant.id)
+    return [*(text[start:end].strip() for start, end in warrant.evidence), *rechecked, *dates]
+
+
 def _checks(record: Record) -> list[Check]:
     return [*record.claims, *record.invariants, *record.pins, *record.assertions]
 
@@ -53,7 +71,9 @@ def _weaker(old: Check, new: Check) -> Iterator[str]:
     if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
         if needs := [str(need) for need in new.needs if need not in old.needs]:
             yield f"now NEEDS {listed(needs)}, and is skipped without"
-        if _is_vacuous(new) and not _is_vacuous(old):
+        if old.witness and not new.witness:
+            yield "lost its WITNESS"
+        if cannot_fail(new) and not cannot_fail(old):
             yield f"now has a command that cannot fail: {shortened(new.command.text)}"
     if (
         isinstance(old, Invariant)
@@ -97,7 +117,7 @@ def _is_looser(old: values.Bound, new: values.Bound) -> bool:
     return any(new.admits(Decimal(number)) and not old.admits(Decimal(number)) for number in samples)
 
 
-def _is_vacuous(row: Claim | Invariant) -> bool:
+def cannot_fail(row: Claim | Invariant) -> bool:
     text = row.command.text
     return bool(_CANNOT_FAIL.fullmatch(text) or (isinstance(row, Invariant) and _SWALLOWS.search(text)))
 
@@ -126,5 +146,13 @@ def in_settings(before: Config, after: Config) -> Iterator[str]:
             or (old.allowed and not set(new.allowed or [None]) <= set(old.allowed))
         ):
             yield f"`fields` asks less of {shortened(old.label)} in the series {old.series}"
+    was, now = before.disclosure, after.disclosure
+    if (
+        now.is_off > was.is_off
+        or now.identifiers < was.identifiers
+        or {*was.paths} - {*now.paths}
+        or {own.regex for own in was.patterns} - {own.regex for own in now.patterns}
+    ):
+        yield "`disclosure` searches less"
     if MODES.index(after.append_only) < MODES.index(before.append_only):
         yield f"`append-only` went from {before.append_only} to {after.append_only}"

@@ -25,7 +25,7 @@ def read_base(snapshot: Snapshot) -> Base:
                 raise
             doubts.append(refusal)
     if base is None or snapshot.commit is None:
-        return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only != "off" else ())
+        return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only != "off" or snapshot.record.seals else ())
     try:
         found = with_excuses(snapshot, _compared(snapshot, snapshot.commit, base))
         if snapshot.config.append_only != "off":
@@ -131,6 +131,6 @@ def _compared(snapshot: Snapshot, commit: str, base: str) -> Base:
         return Base(base)
     mode = max(snapshot.config.append_only, session.at(base).config.append_only, key=MODES.index)
     upstream = session.at(session.default_tips[0]).outline if _has_diverged(snapshot, commit, base) else None
-    if mode == "off" and not upstream:
+    if mode == "off" and not upstream and not snapshot.record.seals:
         return Base(base)
     return Base(base, session.at(base).outline, mode, upstream, not repository.is_ancestor(base, commit))

@@ -42,14 +42,22 @@ class Rehearsal:
 
 
 def clean_checkout(snapshot: "Snapshot", name: str = "working-tree") -> Path | Refusal:
-    session, commit, options = snapshot.session, snapshot.commit, snapshot.session.options
-    folder = session.workers.scratch / (name if isinstance(snapshot.tree, WorkingTree) else str(commit)[:12])
+    name = name if isinstance(snapshot.tree, WorkingTree) else str(snapshot.commit)[:12]
+    try:
+        return checked_out(snapshot, snapshot.session.workers.scratch / name)
+    except Refusal as refusal:
+        return refusal
+
+
+def checked_out(snapshot: "Snapshot", folder: Path) -> Path:
+    session, options = snapshot.session, snapshot.session.options
     refs = _refs_after(options.push, snapshot) if options.push else snapshot.repository.refs()
     try:
         with options.watch("a clean checkout"):
-            check_out(snapshot.tree, commit, folder, refs, _branch(snapshot), distrusted=options.confined)
+            check_out(snapshot.tree, snapshot.commit, folder, refs, _branch(snapshot), distrusted=options.confined)
     except Refusal as refusal:
-        return Refusal(f"it needs a clean checkout, and {refusal.message}", "see that a fresh clone can check it out")
+        hint = "see that a fresh clone can check it out"
+        raise Refusal(f"it needs a clean checkout, and {refusal.message}", hint) from refusal
     if session.sandbox:
         session.workers.cleanups.callback(session.sandbox.empty, folder)
     return folder

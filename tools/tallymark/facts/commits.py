@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from tallymark.model.facts import Citation, Lookup
 from tallymark.model.findings import Refusal
 
 Question = tuple[Home, str]
+LookUp = Callable[[Snapshot, Iterable[Citation]], Mapping[Question, Lookup | Refusal]]
 
 
 def look_up(snapshot: Snapshot, citations: Iterable[Citation]) -> dict[Question, Lookup | Refusal]:

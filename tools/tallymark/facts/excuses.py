@@ -1,10 +1,11 @@
-"""What may excuse a change to a frozen entry's words: a hash was dead, or the words are an earlier commit's."""
+"""What may excuse a change to a frozen entry's words: a dead hash, a leak, or an earlier commit's words."""
 
 from contextlib import suppress
 
-from tallymark.comparing.rewording import Rewording, hashes_in, rewordings
+from tallymark.comparing.rewording import Rewording, hashes_in, is_redaction, rewordings
 from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up
+from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import Snapshot
 from tallymark.model.facts import Base, Citation
 from tallymark.model.findings import Refusal
@@ -26,7 +27,14 @@ def with_excuses(snapshot: Snapshot, base: Base) -> Base:
     if gone:
         base = _with_hashes(snapshot, base, gone)
         changes = list(rewordings(old, ours, base.replaceable))
-    return base._replace(restored=_restored(snapshot, str(base.commit), changes))
+    searcher = Searcher(snapshot.config.disclosure.widest(), snapshot.config.timeout)
+    texts = {
+        entry.key: (old.text_of(old.defined[entry.key]), ours.text_of(entry))
+        for entry, *_ in changes
+        if entry.key in old.defined
+    }
+    redacted = frozenset(key for key, (was, now) in texts.items() if is_redaction(was, now, searcher.leaks(was)))
+    return base._replace(restored=_restored(snapshot, str(base.commit), changes), redacted=redacted)
 
 
 def _with_hashes(snapshot: Snapshot, base: Base, gone: set[str]) -> Base:

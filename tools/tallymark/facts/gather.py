@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 from tallymark.facts.base import read_base, read_upstream
 from tallymark.facts.citations import read_citations
-from tallymark.facts.commits import look_up
+from tallymark.facts.commits import LookUp, look_up
+from tallymark.facts.leaks import search
 from tallymark.facts.outcomes import Runner
 from tallymark.facts.publication import read_publication
 from tallymark.facts.session import Snapshot
@@ -15,7 +16,8 @@ from tallymark.model.facts import Base, Cited, Facts, Publication
 from tallymark.model.ids import key_of
 
 
-def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
+def gather(snapshot: Snapshot, checks: Collection[str], base: Base | None = None, look_up: LookUp = look_up) -> Facts:
+    """One who checks many commits can give the `base`, and remember what was looked up."""
     record, timeout = snapshot.record, snapshot.config.timeout
     marked = {key_of(marker.id) for marker in record.markers} if "marker" in checks else set()
     rows: list[Claim | Invariant] = [claim for claim in record.claims if "claim" in checks or claim.key in marked]
@@ -30,11 +32,12 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
         web = Web(snapshot.session, timeout, snapshot.remotes.fence)
     pins = {kind: [pin for pin in record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
     sightings = on_pages(web, pins["page"], timeout) if "page-pin" in checks else {}
-    cited = read_citations(snapshot) if "citation" in checks else Cited()
-    lookups = look_up(snapshot, cited.citations)
+    needs_commits = "citation" in checks or ("evidence" in checks and record.warrants)
+    cited = read_citations(snapshot) if needs_commits else Cited()
+    lookups = look_up(snapshot, cited.citations if "citation" in checks else ())
     if "pin" in checks:
         sightings |= in_files(snapshot, pins["file"]) | among_tags(snapshot, pins["tag"])
-    numbering = any(name.startswith("numbering") for name in checks)
+    scopes = {"disclosure": record.config.disclosure, "secrets": record.config.disclosure.widest()}
     return Facts(
         targets=read_targets(snapshot) if "link" in checks else {},
         answers=web.answers(link.target for link in record.external_links) if web and "external-link" in checks else {},
@@ -42,7 +45,18 @@ def gather(snapshot: Snapshot, checks: Collection[str]) -> Facts:
         lookups=lookups,
         sightings=sightings,
         publication=read_publication(snapshot) if "published" in checks else Publication(),
-        base=read_base(snapshot) if "append-only" in checks else read_upstream(snapshot) if numbering else Base(),
+        base=base or _base(snapshot, checks),
+        searches={
+            name: search(snapshot, scope) for name, scope in scopes.items() if name in checks and not scope.is_off
+        },
+        today=snapshot.now.date(),
+        is_shallow=snapshot.repository.shallow,
         outcomes=runner.outcomes(rows),
         shell_ran=runner.shell_ran,
     )
+
+
+def _base(snapshot: Snapshot, checks: Collection[str]) -> Base:
+    if "append-only" in checks or ("seal" in checks and snapshot.record.seals):
+        return read_base(snapshot)
+    return read_upstream(snapshot) if any(name.startswith("numbering") for name in checks) else Base()

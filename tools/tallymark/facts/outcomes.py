@@ -4,7 +4,7 @@ import glob
 import os
 import shutil
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Future
 from fractions import Fraction
 from functools import cached_property
@@ -24,11 +24,15 @@ from tallymark.model.wording import did_you_mean, listed, shortened
 
 
 class Runner:
-    """`recursive` is for a query on the command line, which a command of this very record may have started."""
+    """`recursive` is for a query on the command line, which a command of this very record may have started.
 
-    def __init__(self, snapshot: Snapshot, *, recursive: bool = False) -> None:
+    `claims` are those that `calc` takes its values from, if not the snapshot's own.
+    """
+
+    def __init__(self, snapshot: Snapshot, *, recursive: bool = False, claims: Sequence[Claim] = ()) -> None:
+        self._claims = claims
         self._snapshot, self._session, self._recursive = snapshot, snapshot.session, recursive
-        self._pool = self._session.workers.pool(max(8, os.cpu_count() or 1))
+        self._pool = self._session.workers.pool("commands", max(8, os.cpu_count() or 1))
         self._started: dict[tuple[str, Path, int], Future[Outcome]] = {}
         self._outcomes: dict[Command, Outcome | Future[Outcome]] = {}
         self._answering: set[Command] = set()
@@ -50,6 +54,11 @@ class Runner:
 
     def outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[Command, Outcome]:
         return {command: self._outcome(row, command) for row in rows for command in row.commands}
+
+    def run(self, command: str, label: str) -> Outcome:
+        """A shell command that is no row's."""
+        refusal = self._shell.why_not(command, recursive=self._recursive)
+        return refusal or self._shell.run(command, self._snapshot.folder, label)
 
     def answer(self, query: Namespace, snapshot: Snapshot) -> str:
         if query.query == "calc":
@@ -115,7 +124,7 @@ class Runner:
 
     def _value_of(self, id: str) -> Fraction:
         """What another claim regenerates."""
-        claims = self._snapshot.record.claims
+        claims = self._claims or self._snapshot.record.claims
         claim = next((claim for claim in claims if claim.key == key_of(id)), None)
         if claim is None:
             guess = did_you_mean(id, (claim.id for claim in claims))

@@ -27,7 +27,11 @@ def _first_group(pattern: str, text: str) -> list[str]:
     return [match[1] or ""] if match else []
 
 
-_JOBS = {"count": _count_lines, "group": _first_group}
+def _spans(pattern: str, text: str) -> list[tuple[int, int]]:
+    return [match.span() for match in re.finditer(pattern, text, re.MULTILINE) if match[0]]
+
+
+_JOBS = {"count": _count_lines, "group": _first_group, "spans": _spans}
 
 
 def serve() -> None:
@@ -94,6 +98,10 @@ class Pattern:
     def first_group(self, text: str) -> tuple[str, ...]:
         """The first group of the first match, or nothing."""
         return tuple(self._run("group", text))
+
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where each match that is not empty starts and ends."""
+        return [(start, end) for start, end in self._run("spans", text)]
 
     def _run(self, job: str, text: str) -> Any:
         started = time.monotonic()

@@ -1,7 +1,6 @@
 """The built-in queries. Each gives the text that it prints, or refuses: one that cannot be answered is never a 0."""
 
 import re
-import time
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -20,6 +19,7 @@ from tallymark.model.wording import did_you_mean, folded, listed
 from tallymark.reading import files
 from tallymark.reading.data import read_data
 from tallymark.reading.inlines import shown
+from tallymark.reading.sections import extent, heading_with, split_section
 from tallymark.reading.tables import column_name
 
 
@@ -61,17 +61,10 @@ def chosen_entries(record: Record, query: Namespace) -> list[Entry]:
 
 
 def _rows(snapshot: Snapshot, query: Namespace) -> int:
-    name, _, anchor = query.section.partition("#")
-    if not anchor:
-        raise Refusal(f"`{query.section}` names no heading", "write FILE#ANCHOR, such as AGENTS.md#derived")
-    documents = snapshot.record.documents
+    name, anchor = split_section(query.section)
     path = snapshot.tree.locate(name)
-    document = documents.get(path) or files.document_of(path, snapshot.tree.read(path))
-    anchors = [heading.anchor for heading in document.headings]
-    _require(anchor.lower(), anchors, f"{path} has no heading with the anchor", "anchors")
-    heading, *later = document.headings[anchors.index(anchor.lower()) :]
-    end = next((other.start for other in later if other.level <= heading.level), len(document.prose))
-    table = next((table for table in document.tables if heading.end < table.span.start < end), None)
+    document = snapshot.record.documents.get(path) or snapshot.parse(path, snapshot.tree.read(path))
+    table = next(iter(document.tables_in(extent(document, heading_with(document, anchor)))), None)
     if table is None:
         raise Refusal(f"there is no table under {query.section}", "name the heading that stands above the table")
     rows, columns = list(table.rows), [column_name(cell.raw) for cell in table.head.cells]
@@ -162,7 +155,7 @@ def _age(snapshot: Snapshot, query: Namespace) -> int:
         except (OSError, ValueError) as error:
             hint = f"mend the path; if not every machine has it, put file:{query.path} in a NEEDS column"
             raise Refusal(f"there is no file {query.path}", hint) from error
-    return max(0, int(time.time() - changed) // 3600)
+    return max(0, int(snapshot.now.timestamp() - changed) // 3600)
 
 
 _QUERIES: Mapping[str, Callable[[Snapshot, Namespace], int | str]] = {

@@ -94,7 +94,7 @@ class Remotes:
         if self._options.network != "offline":
             waiting = {mirror: None for home in homes for mirror in self._mirrors_of(home) if not mirror.fetched}
             if waiting:
-                list(self._workers.pool(8).map(self._fetch, waiting))
+                list(self._workers.pool("fetches", 8).map(self._fetch, waiting))
 
     def _fetch(self, mirror: Mirror) -> None:
         with self._options.watch(f"a fetch of {without_credentials(mirror.address)}"):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime, time
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -33,6 +34,16 @@ class Snapshot:
     def __init__(self, session: "Session", commit: str | None, tree: Tree) -> None:
         self.session, self.repository, self.commit, self.tree = session, session.repository, commit, tree
 
+    @property
+    def parse(self) -> Callable[[str, bytes], Document]:
+        return self.session.parse
+
+    @property
+    def now(self) -> datetime:
+        """In UTC, so that all who check on one day agree."""
+        day = self.session.options.as_of
+        return datetime.combine(day, time(), UTC) if day else datetime.now(UTC)
+
     @cached_property
     def config(self) -> Config:
         config, options = read_config(self.tree), self.session.options
@@ -47,14 +58,14 @@ class Snapshot:
     def record(self) -> Record:
         from tallymark.reading.loader import read_record
 
-        return read_record(self.tree, self.config, self.session.parse)
+        return read_record(self.tree, self.config, self.parse)
 
     @cached_property
     def outline(self) -> Record:
         """The record files alone."""
         from tallymark.reading.loader import read_record
 
-        return read_record(self.tree, self.config, self.session.parse, outline=True)
+        return read_record(self.tree, self.config, self.parse, outline=True)
 
     @cached_property
     def directory(self) -> Directory:

@@ -13,12 +13,14 @@ from tallymark.facts import trace
 from tallymark.facts.session import UNSHALLOW, Session
 from tallymark.git.checkout import lenders
 from tallymark.model import limits
-from tallymark.model.facts import Outcome, Output
+from tallymark.model.detectors import masked
+from tallymark.model.facts import FailedCall, Outcome, Output
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
 from tallymark.system.processes import RUNNING, Finished, callers, own_tallymark
 
 _DEEPEST = 4
+_SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
 _UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS")
 _READS_HISTORY = re.compile(
     r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
@@ -42,7 +44,6 @@ class Shell:
         self._environment = self._sandbox.environment if self._sandbox else inherited
         path = self._environment.get("PATH", os.defpath)
         self._program, self._is_bash = _find_shell(path)
-        self._serial = itertools.count()
         first = self._shim("first", "tallymark", own_tallymark())
         # Last, so that a project's own Python, with the project's packages, wins.
         last = self._shim("last", "python", [sys.executable])
@@ -79,7 +80,7 @@ class Shell:
 
     def run(self, command: str, folder: Path, label: str, expect: int = 0) -> Outcome:
         assert self._program
-        notes = self._scratch / f"calls-{next(self._serial)}"
+        notes = self._scratch / f"calls-{next(_SERIAL)}"
         notes.touch()
         argv = [self._program, "-c", command, "sh"]
         if self._is_bash:
@@ -120,17 +121,17 @@ class Shell:
         code = finished.exit if finished.exit >= 0 else 128 - finished.exit
         if code and all(call.exit != code for call in calls):
             calls.append(trace.Call(command, code))
+        text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
         if trace.broke(calls, stderr):
             hint = "mend the command; if it needs a file or tool that not every machine has, say so in a NEEDS column"
             if expect or command.startswith("!"):
                 hint = "mend the command; if it is meant to complain, add 2>/dev/null to that call"
             if self._sandbox:
                 hint += "; the sandbox has no network, no home folder and only the system's programs"
-            return Refusal(f"a call in the command failed: {_last_words(stderr)}", hint)
+            return FailedCall(f"a call in the command failed: {_last_words(stderr)}", hint, Output(text, code))
         if lost := next((call for call in calls if call.never_finished and call.exit != expect), None):
             what = "was killed" if lost.exit > 128 else "could not be started"
             return Refusal(f"a call in the command {what}: exit {lost.exit}", "run it by hand, with stderr showing")
-        text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
         if not text and any(call.counted_nothing for call in calls):
             text = "0"
         if stderr and not self._is_bash:
@@ -144,4 +145,4 @@ class Shell:
 
 
 def _last_words(stderr: str) -> str:
-    return shortened("\n".join(stderr.split("\n")[-3:]), 300)
+    return shortened("\n".join(masked(stderr).split("\n")[-3:]), 300)

@@ -53,7 +53,7 @@ class Page(NamedTuple):
 class Web:
     def __init__(self, session: Session, timeout: float, fence: Fence | None) -> None:
         self._fence = fence
-        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.workers.pool(16)
+        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.workers.pool("pages", 16)
         self._turns: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_FOR_EACH_HOST))
         self._requests: dict[tuple[str, int], Future[Page | Refusal]] = {}
 

@@ -37,6 +37,13 @@ def check_out(
         copy.run("checkout-index", "--all", "--force", "--index")
 
 
+def move_to(folder: Path, commit: str) -> None:
+    """Make a checkout that of another commit, without what commands have left in it."""
+    copy = Git(folder, *NO_HOOKS)
+    copy.run("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit, "--")
+    copy.run("clean", "--quiet", "--force", "--force", "-d", "-x")
+
+
 def commit_in_copy(folder: Path, parent: str | None, files: Mapping[str, bytes | None]) -> None:
     """Write or delete these files in a checkout, and make all that is staged there one commit on `parent`."""
     for path, data in files.items():

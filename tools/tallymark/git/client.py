@@ -43,10 +43,15 @@ class Git:
         return execute(command, as_process=True, env={**self._env, **(env or {})}, **popen)
 
     def run(
-        self, *args: str, stdin: Iterable[str] = (), env: Mapping[str, str] | None = None, allow: tuple[int, ...] = (0,)
+        self,
+        *args: str,
+        stdin: Iterable[str] = (),
+        env: Mapping[str, str] | None = None,
+        allow: tuple[int, ...] = (0,),
+        end: str = "",
     ) -> bytes:
         running = self.start(*args, env=env, istream=subprocess.PIPE)
-        end = "\0" if "-z" in args else "\n"
+        end = end or ("\0" if "-z" in args else "\n")
         stdout, stderr = running.proc.communicate(os.fsencode("".join(line + end for line in stdin)))
         if running.proc.returncode not in allow:
             raise Refusal(f"git {args[0]} failed: {complaint(stderr)}", f"see what git says in {self.folder}")

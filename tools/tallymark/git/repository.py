@@ -1,6 +1,7 @@
 """The repository under check."""
 
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -154,3 +155,11 @@ class Repository:
             return None
         when, *parents = lines[1].split()
         return int(when), bool(parents)
+
+    def first_with(self, commit: str, word: str, paths: Iterable[str]) -> tuple[str, str] | None:
+        """The earliest commit that put the word into one of these files, and its day in UTC."""
+        search = ("--full-history", "-m", "--topo-order", "--reverse", "--no-textconv", "-i", f"-S{word}")
+        shown = ("--no-patch", "--no-show-signature", "--no-follow", "--format=%H %ct")
+        lines = self.git.lines("log", *search, *shown, commit, "--", *paths)
+        first, _, when = lines[0].partition(" ") if lines else ("", "", "")
+        return (first, str(datetime.fromtimestamp(int(when), UTC).date())) if first else None

@@ -3,11 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
+from functools import cache, partial
 
+from tallymark.facts.leaks import Searcher
+from tallymark.facts.session import Snapshot
+from tallymark.lookup.seals import first_held
 from tallymark.model.cards import Card, Tie
+from tallymark.model.findings import Refusal
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Holder, Record, RelationEnd
-from tallymark.model.values import date_in
+from tallymark.model.record import Entry, Holder, RelationEnd
+from tallymark.model.verdicts import last_day
 from tallymark.model.wording import shortened
 from tallymark.reading.inlines import plain
 
@@ -17,8 +22,11 @@ _WEIGHT = {"amends": 0, "supersedes": 1, "retracts": 2}
 class Cards:
     """A correction counts if either end states it, so a missing back pointer hides nothing."""
 
-    def __init__(self, record: Record, today: date) -> None:
-        self._record, self._today = record, today
+    def __init__(self, snapshot: Snapshot) -> None:
+        record, scope = snapshot.record, snapshot.config.disclosure
+        self._snapshot, self._record, self._today = snapshot, record, snapshot.now.date()
+        self._masked = Searcher(scope, snapshot.config.timeout).masked
+        self._first_held = cache(partial(first_held, snapshot))
         self.holders: list[Holder] = [*record.entries, *(row for row in record.rows if not row.is_index_line)]
         self._by_key: defaultdict[Key, list[Holder]] = defaultdict(list)
         for holder in self.holders:
@@ -53,24 +61,30 @@ class Cards:
     def card(self, holder: Holder) -> Card:
         fields = self._fields(holder)
         expires = fields.get("expires", "")
-        last_day = date_in(expires) or (date.min if any(map(str.isdigit, expires)) else date.max)
+        if isinstance(day := last_day(expires), Refusal):
+            day = date.min if any(map(str.isdigit, expires)) else date.max
+        own = next((seal for seal in self._record.seals if seal.key == holder.key), None)
+        over = None if own else self._record.seal_at(holder.place.path, holder.span.start + 1)
         return Card(
             holder.id,
             self.title(holder),
             holder.place,
-            self.text(holder),
-            fields,
+            self._masked(self.text(holder)),
+            {name: self._masked(text) for name, text in fields.items()},
             retracted=isinstance(holder, Entry) and holder.retracted,
-            expired=expires.rstrip(".") if last_day < self._today else None,
+            expired=expires.rstrip(".") if day < self._today else None,
             corrected_by=self._ties(self._newer[holder.key]),
             corrects=self._ties(self._older[holder.key]),
+            sealed=self._first_held(seal) if (seal := own or over) else None,
+            sealed_by=over.id if over else None,
         )
 
     def title(self, holder: Holder) -> str:
         if isinstance(holder, Entry):
-            return holder.title
+            return self._masked(holder.title)
         cells = {column: text for column, text in self._fields(holder).items() if column != "id"}
-        return shortened(cells.get("fact") or cells.get("claim") or max(cells.values(), key=len, default=""), 100)
+        named = next(filter(None, map(cells.get, ("fact", "claim", "section", "prediction"))), None)
+        return shortened(self._masked(named or max(cells.values(), key=len, default="")), 100)
 
     def text(self, holder: Holder) -> str:
         """What stands under an entry's heading, or a line for each cell of a row."""

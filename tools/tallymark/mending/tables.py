@@ -1,7 +1,7 @@
 """New rows and cells for a table."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from tallymark.mending.literal import in_a_cell, literal
 from tallymark.model.claims import CitationRow
@@ -44,3 +44,15 @@ def cited_in(record: Record, row: CitationRow, ids: Sequence[str]) -> list[Edit]
         return [Edit(path, end, end, "".join(f", {id}" for id in ids if key_of(id) not in listed))]
     is_bare = re.fullmatch(r"(?:[-–,;/ ]|and)*", re.sub(ID, "", document.source.text[start:end]))
     return [Edit(path, start, end, ", ".join(ids))] if is_bare else []
+
+
+def new_rows(record: Record, table: Listing, rows: Iterable[Mapping[str, str]]) -> list[Edit]:
+    """Rows at a table's end, each given as the Markdown of its cells by their columns."""
+    document, last = record.documents[table.path], (table.table.head, *table.table.rows)[-1]
+    at = document.source.line_end(table.table.span.end)
+    return [new_row(document, last, [row.get(column, "") for column in table.columns], at) for row in rows]
+
+
+def new_table(rows: Sequence[Mapping[str, str]]) -> str:
+    lines = [[column.upper() for column in rows[0]], ["---"] * len(rows[0]), *(row.values() for row in rows)]
+    return "".join(f"| {' | '.join(map(in_a_cell, line))} |\n" for line in lines)

@@ -1,10 +1,10 @@
 """An entry or a row as it is shown to one who looks it up."""
 
-import re
 from typing import NamedTuple
 
 from tallymark.model.findings import Place
 from tallymark.model.syntax import Relation
+from tallymark.model.verdicts import is_withdrawn
 
 
 class Tie(NamedTuple):
@@ -16,8 +16,20 @@ class Tie(NamedTuple):
     stated: bool
 
 
+class FirstHeld(NamedTuple):
+    """The commit that first held a seal's digest, or else why it is not known. `intact` is about the text today."""
+
+    commit: str | None
+    date: str | None
+    doubt: str | None
+    intact: bool
+
+
 class Card(NamedTuple):
-    """`expired` is the Expires field of a verdict that is past it, or whose day cannot be read."""
+    """`expired` is the Expires field of a verdict that is past it, or whose day cannot be read.
+
+    `sealed` is for the row of a seal, and for what stands in the section of the seal `sealed_by`.
+    """
 
     id: str
     title: str
@@ -28,14 +40,13 @@ class Card(NamedTuple):
     expired: str | None
     corrected_by: tuple[Tie, ...]
     corrects: tuple[Tie, ...]
+    sealed: FirstHeld | None = None
+    sealed_by: str | None = None
 
     @property
     def is_withdrawn(self) -> bool:
         """Whether its status says that it no longer stands."""
-        return (
-            re.match(r"(?i)super[sc]eded|obsolete|deprecated|withdrawn|replaced", self.fields.get("status", ""))
-            is not None
-        )
+        return is_withdrawn(self.fields.get("status", ""))
 
     @property
     def standing(self) -> str:

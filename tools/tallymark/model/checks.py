@@ -15,6 +15,8 @@ RULES = {
     "marker": ("marker",),
     "unbound-count": ("unbound-count",),
     "evidence": ("evidence",),
+    "seal": ("seal",),
+    "disclosure": ("disclosure",),
     "fields": ("fields",),
     "numbering": ("numbering",),
     "reference": ("reference",),
@@ -32,7 +34,9 @@ SUMMARIES = {
     "invariant": "An INVARIANTS row's command exits with its EXPECT",
     "marker": "A marked value in prose is what its claim or pin gives",
     "unbound-count": "A count of a watched noun has a marker",
-    "evidence": "An ASSERTED row has a date and a source",
+    "evidence": "A verdict rests on evidence that can support it, and has not expired",
+    "seal": "A sealed section keeps its text, and a prediction can be refuted",
+    "disclosure": "No document holds a credential",
     "fields": "An entry has the fields that its series needs, with allowed values",
     "numbering": "No id is used twice, and no series of entries has a gap",
     "reference": "Each id that a document mentions exists",
@@ -42,6 +46,7 @@ SUMMARIES = {
     "link": "Each link reaches its file and its anchor",
     "published": "What was checked is committed and pushed",
     "append-only": "A published entry is not deleted or reworded, and a check is not weakened unseen",
+    "witness": "Each check goes red on a planted fault",
 }
 FLAGS = {
     "--amend": ("supersede",),
@@ -49,15 +54,19 @@ FLAGS = {
     "--index": ("required-fields",),
     "--links": ("link",),
     "--sections": ("required-sections",),
-    "--secrets": ("disclosure",),
+    "--secrets": ("secrets",),
     "--extlinks": ("external-link", "page-pin"),
 }
-NOT_BUILT = ("seal", "disclosure", "receipt")
+NOT_BUILT = ("receipt",)
 
 
 def not_built(rule: str) -> Refusal:
-    hint = "run a dedicated secret scanner instead" if rule == "disclosure" else "leave it out"
-    return Refusal(f"this version of tallymark has no `{rule}` rule, so that check cannot run", hint)
+    return Refusal(f"this version of tallymark has no `{rule}` rule, so that check cannot run", "leave it out")
+
+
+def rule_of(check: str) -> str:
+    name = check.partition(":")[0].removeprefix("required-").replace("secrets", "disclosure")
+    return next(rule for rule, checks in RULES.items() if name in checks)
 
 
 def checks_of(rules: Iterable[str]) -> tuple[str, ...]:

@@ -1,9 +1,10 @@
-"""The rows of the tables that are checked: claims, invariants, assertions, pins and citations."""
+"""The rows of the tables that are checked: claims, invariants, assertions, pins, seals and citations."""
 
 import re
 from typing import Literal, NamedTuple
 
-from tallymark.model.findings import Place
+from tallymark.model.document import Span
+from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import Key
 
 
@@ -28,6 +29,14 @@ class Need(NamedTuple):
         return f"{self.kind}:{self.name}"
 
 
+class Witness(NamedTuple):
+    """A command that must turn its row red, or move its value by `step`."""
+
+    command: str
+    place: Place
+    step: int | None = None
+
+
 class Claim(NamedTuple):
     """`value` is the VALUE cell as GitHub shows it, and `written` is the cell as typed."""
 
@@ -40,6 +49,7 @@ class Claim(NamedTuple):
     cross_check: Command | None
     needs: tuple[Need, ...]
     at: str
+    witness: Witness | Refusal | None = None
 
     @property
     def commands(self) -> tuple[Command, ...]:
@@ -51,6 +61,7 @@ class Invariant(NamedTuple):
     expect: int
     command: Command
     needs: tuple[Need, ...]
+    witness: Witness | Refusal | None = None
 
     @property
     def commands(self) -> tuple[Command, ...]:
@@ -68,6 +79,42 @@ class Assertion(NamedTuple):
     id: str
     date: Stated
     source: Stated
+
+
+class Warrant(NamedTuple):
+    """What an entry or an ASSERTED row says of how well it is known. `evidence` are spans of its own file."""
+
+    id: str
+    key: Key
+    place: Place
+    statuses: tuple[Stated, ...]
+    bases: tuple[Stated, ...]
+    expiries: tuple[Stated, ...]
+    evidence: tuple[Span, ...]
+
+
+class Seal(NamedTuple):
+    """`section` is FILE#anchor from the root, and `sha256` is in lower case."""
+
+    id: str
+    key: Key
+    section: Stated
+    until: Stated
+    sha256: Stated
+
+    @property
+    def terms(self) -> dict[str, str]:
+        return {"SECTION": self.section.text, "UNTIL": self.until.text, "SHA256": self.sha256.text}
+
+
+class Forecast(NamedTuple):
+    """A row of a table of predictions, or of one that scores them. A column that its table lacks is None."""
+
+    id: str
+    place: Place
+    prediction: Stated | None
+    refuted_if: Stated | None
+    outcome: Stated | None
 
 
 class Pin(NamedTuple):
@@ -101,3 +148,11 @@ class CitationRow(NamedTuple):
     cited_in: Stated
     subjects: tuple[str, ...]
     citers: tuple[str, ...] = ()
+
+
+class Sealed(NamedTuple):
+    """The part of a file that a seal names, as it is now."""
+
+    path: str
+    span: Span
+    digest: str

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal, NamedTuple
 
 from tallymark.model.addresses import Home
 from tallymark.model.claims import CitationRow, Command, Pin
-from tallymark.model.findings import Refusal
+from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import Key
 from tallymark.model.options import Mode
 from tallymark.model.record import Entry, Hash, Record, Reference
@@ -25,6 +26,14 @@ class Output(NamedTuple):
     answered: bool = True
     warning: str = ""
     behind: bool = False
+
+
+class FailedCall(Refusal):
+    """A call in a command failed. `output` is what the command gave all the same."""
+
+    def __init__(self, message: str, hint: str, output: Output) -> None:
+        super().__init__(message, hint)
+        self.output = output
 
 
 Outcome = Output | Refusal
@@ -121,7 +130,8 @@ class Base(NamedTuple):
 
     `upstream` is the record of the default branch, where that has moved on. `rewritten` is for a base that is no
     ancestor. `doubts` say what could not be compared. `replaceable` are the hashes that are dead in the base or
-    cited now, and `restored` the entries that have got earlier words back. `next` is the base that a reader will
+    cited now, `restored` the entries that have got earlier words back, and `redacted` those that have only
+    lost what `disclosure` finds. `next` is the base that a reader will
     have once this commit is pushed, where that is another. `dropped` are the entries that a merge lost from its parent
     which is not the base.
     """
@@ -134,12 +144,28 @@ class Base(NamedTuple):
     doubts: tuple[Refusal, ...] = ()
     replaceable: frozenset[str] = frozenset()
     restored: frozenset[Key] = frozenset()
+    redacted: frozenset[Key] = frozenset()
     dropped: tuple[Entry, ...] = ()
     next: "Base | None" = None
 
     def is_ahead(self, key: Key) -> bool:
         """Whether the default branch has taken this id since the base."""
         return bool(self.record and self.upstream and key in self.upstream.defined and key not in self.record.defined)
+
+
+class Disclosed(NamedTuple):
+    """What a detector found. `mark` is a few digits of its digest, which tell it from another and do not give it."""
+
+    name: str
+    place: Place
+    mark: str
+
+
+class Search(NamedTuple):
+    """`gaps` say what could not be searched."""
+
+    found: tuple[Disclosed, ...] = ()
+    gaps: tuple[Refusal, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -155,3 +181,6 @@ class Facts:
     sightings: Mapping[Pin, Sighting | Refusal] = field(default_factory=dict)
     publication: Publication = field(default_factory=Publication)
     base: Base = field(default_factory=Base)
+    searches: Mapping[str, Search] = field(default_factory=dict)
+    today: date = date.min
+    is_shallow: bool = False

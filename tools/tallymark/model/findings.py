@@ -1,8 +1,12 @@
 """What a check has to say, and the verdict that follows from it."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from tallymark.model.detectors import masked
 
 Status = Literal["fail", "pending", "skip", "note"]
 Verdict = Literal["holds", "fails", "pending"]
@@ -20,6 +24,8 @@ COUNTED = (
     "relations",
     "pins",
     "links",
+    "verdicts",
+    "seals",
 )
 
 
@@ -81,11 +87,27 @@ class Finding:
         return self.place.column if self.place else None
 
 
+def brought(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
+    """The findings that an edit has added. Line numbers and remarks are left aside, since it changes those too."""
+
+    def gist(finding: Finding) -> tuple[str | None, ...]:
+        return finding.rule, finding.id, finding.path, finding.about, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
+
+    earlier, added = Counter(map(gist, before)), []
+    for finding in after:
+        earlier[gist(finding)] -= 1
+        if earlier[gist(finding)] < 0:
+            added.append(finding)
+    return added
+
+
 @dataclass(frozen=True)
 class Report:
     """The result of one run: every finding, the commit, and how many things of each kind were checked.
 
-    `base` is the commit that the record was compared with, and `url` the address that `verify` cloned.
+    `base` is the commit that the record was compared with, and `url` the address that `verify` cloned. `details` are
+    the further keys that a command has in JSON. As text, its `table` stands before the findings, and its `summary`
+    in place of the counts.
     """
 
     findings: tuple[Finding, ...]
@@ -93,6 +115,9 @@ class Report:
     checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED, 0))
     base: str | None = None
     url: str | None = None
+    details: Mapping[str, object] = field(default_factory=dict)
+    table: str = ""
+    summary: str = ""
 
     @property
     def verdict(self) -> Verdict:
@@ -119,7 +144,7 @@ class Refusal(Exception):
 
     def __init__(self, message: str, hint: str | None = None, place: Place | None = None, status: Status = "fail"):
         super().__init__(message)
-        self.message, self.hint, self.place, self.status = message, hint, place, status
+        self.message, self.hint, self.place, self.status = masked(message), hint and masked(hint), place, status
 
     def finding(self, rule: str = "error", place: Place | None = None, id: str | None = None) -> Finding:
         return Finding(rule, self.status, self.message, place or self.place, id, self.hint)

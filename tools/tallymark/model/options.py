@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 from tallymark.model import limits
@@ -15,8 +16,8 @@ Commands = Literal["trust", "sandbox", "none"]
 Mode = Literal["off", "ids", "text"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 
-# Called with a label around each piece of work that may be slow.
-Watch = Callable[[str], AbstractContextManager[object]]
+# Called around each piece of work that may be slow, with a label whose text may change as the work goes on.
+Watch = Callable[[object], AbstractContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,8 @@ class Options:
     """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run.
 
     `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
-    stranger's. With `as_committed`, a command that reads HEAD sees the uncommitted changes there.
+    stranger's. With `as_committed`, a command that reads HEAD sees the uncommitted changes there. `as_of` is the day
+    on which to judge, if that is not today.
     """
 
     rev: str | None = None
@@ -40,6 +42,7 @@ class Options:
     push: Push | None = None
     cloned_from: str | None = None
     as_committed: bool = False
+    as_of: date | None = None
 
     @property
     def confined(self) -> bool:
@@ -82,6 +85,28 @@ class Accepted(NamedTuple):
         return " ".join(filter(None, parts))
 
 
+class OwnPattern(NamedTuple):
+    """A user's detector. `lines` are those of tallymark.yaml that give it."""
+
+    name: str
+    regex: str
+    specimen: str | None
+    place: Place
+    lines: range
+
+
+class Disclosure(NamedTuple):
+    """What is searched beside the documents, and for what beside credentials."""
+
+    paths: tuple[str, ...] = ()
+    identifiers: bool = False
+    patterns: tuple[OwnPattern, ...] = ()
+    is_off: bool = False
+
+    def widest(self) -> "Disclosure":
+        return Disclosure(("**",), True, self.patterns)
+
+
 @dataclass(frozen=True)
 class Config:
     """`unenforced` has the settings that ask for a check which this version lacks. `text` is the file's."""
@@ -94,6 +119,7 @@ class Config:
     watch: tuple[str, ...] = ()
     fields: tuple[FieldRule, ...] = ()
     accept: tuple[Accepted, ...] = ()
+    disclosure: Disclosure = field(default_factory=Disclosure)
     unenforced: Mapping[str, Place] = field(default_factory=dict)
     text: str = ""
 

@@ -1,12 +1,13 @@
 """The record: all that the files claim, with the place of each claim."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tallymark.model.claims import Assertion, CitationRow, Claim, Invariant, Pin
+from tallymark.model.claims import Assertion, CitationRow, Claim, Forecast, Invariant, Pin, Seal, Sealed, Warrant
 from tallymark.model.document import Document, Heading, Span, Table
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of, key_of_typed
@@ -219,6 +220,9 @@ class Record:
     invariants: tuple[Invariant, ...]
     assertions: tuple[Assertion, ...]
     pins: tuple[Pin, ...]
+    warrants: tuple[Warrant, ...]
+    seals: Mapping[Seal, Sealed | Refusal]
+    forecasts: tuple[Forecast, ...]
     citation_rows: tuple[CitationRow, ...]
     hashes: tuple[Hash, ...]
     mentions: tuple[Mention, ...]
@@ -232,7 +236,13 @@ class Record:
 
     @property
     def is_empty(self) -> bool:
-        return not any((self.entries, self.claims, self.invariants, self.assertions, self.pins, self.citation_rows))
+        rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
+        return not (self.entries or any(rows) or any(row.prediction for row in self.forecasts))
+
+    def seal_at(self, path: str, offset: int) -> Seal | None:
+        """The seal whose text has that offset, or ends at it."""
+        parts = ((seal, part) for seal, part in self.seals.items() if isinstance(part, Sealed) and part.path == path)
+        return next((seal for seal, part in parts if part.span.start < offset <= part.span.end), None)
 
     @cached_property
     def hiding(self) -> Collection[Finding]:
@@ -266,6 +276,13 @@ class Record:
 
     def offset(self, place: Place) -> int:
         return self.documents[place.path].source.offset(place)
+
+    def id_at(self, place: Place) -> str | None:
+        """That of the entry which has the place."""
+        if not (entries := self.entries_in.get(place.path)):
+            return None
+        index = bisect_right(entries, at := self.offset(place), key=lambda entry: entry.span.start)
+        return entries[index - 1].id if index and at < entries[index - 1].span.end else None
 
     def title_of(self, entry: Entry) -> str:
         """The title as Markdown, without its comments."""

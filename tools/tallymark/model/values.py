@@ -87,6 +87,10 @@ _DATES = (
 DATE = "(?i:{})".format("|".join(re.sub(r"\?P<\w+>", "?:", one) for one in _DATES))
 
 
+def is_placeholder(text: str) -> bool:
+    return text.lower().strip(". ") in ("", "?", "tbd", "todo", "unknown")
+
+
 def has_date(text: str) -> bool:
     return date_in(text) is not None
 

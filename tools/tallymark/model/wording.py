@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from tallymark.model.detectors import masked
+
 # A guess compares with every known word, so a rule that fails all over makes only its first few.
 MOST_GUESSES = 10
 
@@ -22,8 +24,8 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 
 
 def shortened(text: str, most: int = 200) -> str:
-    """One line of bounded length."""
-    line = " / ".join(part.strip() for part in text[: most * 4].split("\n") if part.strip())
+    """One line of bounded length. It is masked first, since a credential that is cut short is not known for one."""
+    line = " / ".join(part.strip() for part in masked(text[: most * 4 + 9999])[: most * 4].split("\n") if part.strip())
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
@@ -49,3 +51,13 @@ def as_typed(text: str) -> str:
 def folded(name: str) -> str:
     """The form in which names of fields and columns compare."""
     return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()
+
+
+class Steps:
+    """A label for work of a known length. Its text says how far the work has come."""
+
+    def __init__(self, what: str, total: int) -> None:
+        self._what, self._total, self.done = what, total, 0
+
+    def __str__(self) -> str:
+        return f"{self._what}, {self.done:,} of {self._total:,} done"

@@ -18,6 +18,8 @@ def _warnings(card: Card) -> Iterator[str]:
         yield "RETRACTED"
     if card.is_withdrawn and not card.corrected_by:
         yield f"not current: its status is {card.fields['status']}"
+    if card.sealed and not card.sealed.intact:
+        yield "not as it was sealed" if card.sealed_by else "BROKEN: its section has changed"
     if card.expired:
         yield f"only a hypothesis: its verdict was to expire on {card.expired}"
 
@@ -35,6 +37,9 @@ def in_full(cards: Sequence[Card]) -> str:
         yield from (f"{card.id} is {warning}" for warning in _warnings(card))
         yield f"{card.id}. {card.title}"
         yield f"  = {card.place.path}:{card.place.line}{f'; {ties}' if ties else ''}"
+        if held := card.sealed:
+            since = held.doubt or f"first held by the commit {held.commit} of {held.date}"
+            yield f"  = {f'sealed by {card.sealed_by}' if card.sealed_by else 'a seal'}: {since}"
         # The margin also keeps a line that starts with `::` from GitHub Actions.
         yield from (f"  | {line.expandtabs(4)}".rstrip() for line in card.text.split("\n") if card.text)
 
@@ -58,4 +63,5 @@ def _card(card: Card) -> dict[str, Any]:
         "corrects": list(map(Tie._asdict, card.corrects)),
         "fields": card.fields,
         "text": card.text,
+        "sealed": card.sealed and {"by": card.sealed_by or card.id, **card.sealed._asdict()},
     }

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from tallymark.model.detectors import masked
 from tallymark.model.findings import COUNTED, Finding, Place, Report, combined
 from tallymark.output.text import excerpt
 
@@ -15,7 +16,7 @@ def render(reports: Sequence[Report]) -> str:
         for report in reports
         for finding in report.findings
     ]
-    result = {"schema": 1, **_verdict(whole), "findings": findings}
+    result = {"schema": 1, **_verdict(whole), "findings": findings, **whole.details}
     if clones := [{"url": report.url, **_verdict(report)} for report in reports if report.url]:
         result["clones"] = clones
     return dumped(result)
@@ -23,7 +24,15 @@ def render(reports: Sequence[Report]) -> str:
 
 def dumped(result: dict[str, Any]) -> str:
     # GitHub Actions obeys `##[` anywhere in a line of its log. To a JSON parser the two spellings are one.
-    return json.dumps(result, indent=2).replace("##[", "#\\u0023[") + "\n"
+    return json.dumps(_masked(result), indent=2).replace("##[", "#\\u0023[") + "\n"
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, dict):
+        return {masked(key): _masked(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    return masked(value) if isinstance(value, str) else value
 
 
 def _verdict(report: Report) -> dict[str, Any]:
@@ -64,7 +73,8 @@ def read(text: str | bytes) -> Report | None:
             )
             for found in result["findings"]
         )
-        report = Report(findings, result["commit"], {name: result["checked"][name] for name in COUNTED}, result["base"])
+        checked = dict.fromkeys(COUNTED, 0) | result["checked"]  # An older copy counts fewer things.
+        report = Report(findings, result["commit"], checked, result["base"])
         return report if report.verdict == result["verdict"] else None
     except (ValueError, LookupError, TypeError):
         return None

@@ -11,17 +11,21 @@ from tallymark.model.wording import shortened
 from tallymark.output.terminal import inert, is_interactive
 
 _SLOW_SECONDS = 1.0
+_AGAIN_SECONDS = 5.0
 _TICK_SECONDS = 0.25
 _CLEAR_LINE = "\r\x1b[K"
 
 
 class Progress:
-    """On a terminal, one line that is rewritten and then cleared. In a log, one line for each slow piece of work."""
+    """On a terminal, one line that is rewritten and then cleared.
+
+    In a log, one line for each slow piece of work, and another now and then if its label has changed.
+    """
 
     def __init__(self, stream: TextIO) -> None:
         self._stream, self._rewrites = stream, is_interactive(stream)
-        self._running: dict[object, tuple[str, float]] = {}
-        self._announced: set[object] = set()
+        self._running: dict[object, tuple[object, float]] = {}
+        self._announced: dict[object, tuple[str, float]] = {}
         self._done = threading.Event()
         self._ticker = threading.Thread(target=self._tick, daemon=True)
 
@@ -36,8 +40,8 @@ class Progress:
             self._write(_CLEAR_LINE)
 
     @contextmanager
-    def watch(self, label: str) -> Iterator[None]:
-        self._running[work := object()] = inert(shortened(label, 100)), time.monotonic()
+    def watch(self, label: object) -> Iterator[None]:
+        self._running[work := object()] = label, time.monotonic()
         try:
             yield
         finally:
@@ -45,18 +49,20 @@ class Progress:
 
     def _tick(self) -> None:
         while not self._done.wait(_TICK_SECONDS):
-            now = time.monotonic()
-            slow = {work: state for work, state in self._running.copy().items() if now - state[1] >= _SLOW_SECONDS}
-            if not self._rewrites:
-                self._write("".join(f"waiting for {slow[work][0]}\n" for work in slow if work not in self._announced))
-            elif slow:
-                label, started = next(iter(slow.values()))
-                others = f" and {len(slow) - 1} more" if len(slow) > 1 else ""
-                line = f"waiting {now - started:.0f} s for {label}"[
-                    : shutil.get_terminal_size().columns - len(others) - 1
-                ]
-                self._write(_CLEAR_LINE + line + others)
-            self._announced.update(slow)
+            now, running = time.monotonic(), self._running.copy()
+            slow = [(work, *state) for work, state in running.items() if now - state[1] >= _SLOW_SECONDS]
+            for work, label, started in slow[:1] if self._rewrites else slow:
+                text = inert(shortened(str(label), 100))
+                said, when = self._announced.get(work, ("", now - _AGAIN_SECONDS))
+                if self._rewrites:
+                    others = f" and {len(slow) - 1} more" if len(slow) > 1 else ""
+                    room = shutil.get_terminal_size().columns - len(others) - 1
+                    self._write(_CLEAR_LINE + f"waiting {now - started:.0f} s for {text}"[:room] + others)
+                elif text != said and (not said or now - when >= _AGAIN_SECONDS):
+                    self._write(f"waiting for {text}\n")
+                else:
+                    continue
+                self._announced[work] = text, now
 
     def _write(self, text: str) -> None:
         self._stream.write(text)

@@ -40,7 +40,7 @@ def _run(report: Report) -> dict[str, Any]:
 
 
 def _rule(name: str, summary: str) -> dict[str, Any]:
-    again = "tallymark check" if name == "error" else f"tallymark check --only {name}"
+    again = "tallymark " + {"error": "check", "witness": "witness"}.get(name, f"check --only {name}")
     return {
         "id": name,
         "shortDescription": {"text": summary},

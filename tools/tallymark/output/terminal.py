@@ -4,13 +4,15 @@ import os
 import re
 from typing import TextIO
 
+from tallymark.model.detectors import masked
+
 # Control characters, line separators, the marks that reorder text, and bytes of a file name that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def inert(text: str) -> str:
-    """Text that shows as itself, on one line, whatever a record or a command put in it."""
-    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\t", " "))
+    """Text that shows as itself, on one line and with no credential, whatever a record or a command put in it."""
+    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], masked(text).replace("\t", " "))
     return text.replace("##[", "## [")  # GitHub Actions obeys `##[` anywhere in a line of its log.
 
 

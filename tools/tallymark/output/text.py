@@ -16,6 +16,8 @@ _NOUNS = {
     "claims": "claim",
     "invariants": "invariant",
     "assertions": "assertion",
+    "verdicts": "verdict",
+    "seals": "seal",
     "markers": "marker",
     "citations": "citation",
     "relations": "relation",
@@ -57,6 +59,7 @@ def render(reports: Sequence[Report], colour: bool = False) -> str:
     def whole(report: Report) -> Iterator[str]:
         if report.url:
             yield paint(inert(f"a fresh clone of {origin(report)}"), "place")
+        yield from report.table.split("\n")[:-1]
         yield from (line for finding in report.findings for line in _lines(finding, colour))
         yield from (checked(report), f"{paint(report.verdict, report.verdict)}: {tally(report)}", "")
 
@@ -84,7 +87,7 @@ def checked(report: Report) -> str:
     parts = {name: counted(report.checked[name], noun) for name, noun in _NOUNS.items() if report.checked[name]}
     if report.checked["repositories"]:
         parts["citations"] += f" in {counted(report.checked['repositories'], 'repository')}"
-    return ", ".join(parts.values()) or "nothing was checked"
+    return report.summary or ", ".join(parts.values()) or "nothing was checked"
 
 
 def tally(report: Report) -> str:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
 from tallymark.model.addresses import is_fetchable, without_credentials
@@ -11,14 +11,26 @@ from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.ids import key_of, key_of_typed, series_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.options import MODES, Accepted, Config, FieldRule, Mode, seconds
+from tallymark.model.options import MODES, Accepted, Config, Disclosure, FieldRule, Mode, OwnPattern, seconds
 from tallymark.model.values import first_clause
 from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
 
-_ENFORCED = ("format", "entries", "exclude", "repositories", "timeout", "append-only", "watch", "fields", "accept")
-_RESERVED = ("disclosure", "agents")
+_ENFORCED: tuple[str, ...] = (
+    "format",
+    "entries",
+    "exclude",
+    "repositories",
+    "timeout",
+    "append-only",
+    "watch",
+    "fields",
+    "accept",
+)
+_ENFORCED += ("disclosure",)
+_RESERVED = ("agents",)
+_SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 
 
@@ -53,11 +65,7 @@ class _Settings:
         if (node := self._node("format")) and self._text("format", node) != "1":
             hint = "upgrade tallymark, or write `format: 1`"
             raise Refusal(f"this version reads format 1, not `{node.value}`", hint, self._place(node))
-        known = _ENFORCED + _RESERVED
-        for key, pair in self._pairs.items():
-            if key not in known:
-                place, hint = self._source.place(pair.key.start), f"the keys are {', '.join(_ENFORCED)}"
-                raise Refusal(f"unknown key `{key}`{did_you_mean(key, known)}", hint, place)
+        self._only(self._pairs, _ENFORCED + _RESERVED)
         timeout = self._node("timeout")
         return Config(
             entries={inside_repository(path, place): place for path, place in self._list("entries")},
@@ -68,6 +76,7 @@ class _Settings:
             watch=tuple(self._nouns()),
             fields=tuple(self._field_rules()),
             accept=tuple(map(self._accepted, _items(self._node("accept")))),
+            disclosure=self._disclosure(),
             text=self._source.text,
             unenforced={
                 key: self._source.place(pair.key.start)
@@ -75,6 +84,36 @@ class _Settings:
                 if key in _RESERVED and self._node(key) and pair.node.value != "off"
             },
         )
+
+    def _only(self, pairs: dict[str, Pair], known: Sequence[str], within: str = "", advice: str = "") -> None:
+        for key, pair in pairs.items():
+            if key not in known:
+                message = f"unknown key `{key}`{within and f' in `{within}`'}{did_you_mean(key, known)}"
+                raise Refusal(message, f"the keys are {', '.join(known)}{advice}", self._source.place(pair.key.start))
+
+    def _disclosure(self) -> Disclosure:
+        node = self._node("disclosure")
+        if node is None or node.value == "off":
+            return Disclosure(is_off=node is not None)
+        self._only(pairs := self._mapping("disclosure", node), Disclosure._fields[:3], "disclosure")
+        given = {key: pair.node for key, pair in pairs.items() if pair.node.value not in ("", "~", "null")}
+        paths = tuple(self._text("paths", item) for item in _items(given.get("paths")))
+        switch = self._text("identifiers", given["identifiers"]).lower() if "identifiers" in given else "false"
+        if switch not in _SWITCH:
+            raise Refusal("`identifiers` is not true or false", "write one of them", self._place(given["identifiers"]))
+        patterns = tuple(map(self._own_pattern, _items(given.get("patterns"))))
+        return Disclosure(("**",) if paths in (("all",), ("true",)) else paths, _SWITCH[switch], patterns)
+
+    def _own_pattern(self, node: Node) -> OwnPattern:
+        pairs = node.value if isinstance(node.value, dict) else {"pattern": Pair(node.span, node)}
+        self._only(pairs, ("pattern", "name", "specimen"), "patterns")
+        said, place = {key: self._text(key, pair.node) for key, pair in pairs.items()}, self._place(node)
+        if "pattern" not in said:
+            raise Refusal("this item of `patterns` needs a pattern", "write `{pattern: 'ACME-[0-9]{8}'}`", place)
+        last = self._source.place(max(pair.node.span.end for pair in pairs.values()))
+        lines = range(place.line or 0, (last.line or 0) + 1)
+        name = said.get("name", f"the pattern on line {place.line} of {SETTINGS}")
+        return OwnPattern(f"a match of {name}", said["pattern"], said.get("specimen"), place, lines)
 
     def _mode(self) -> Mode:
         node = self._node("append-only")
@@ -159,11 +198,7 @@ class _Settings:
     def _accepted(self, node: Node) -> Accepted:
         place, example = self._place(node), "write it as `{rule: numbering, id: E16, reason: lost in an import}`"
         pairs = self._mapping("accept", node)
-        for key, pair in pairs.items():
-            if key not in _ACCEPT_KEYS:
-                hint = f"its keys are {', '.join(_ACCEPT_KEYS)}; a reason with a comma needs quotes"
-                message = f"unknown key `{key}` in `accept`{did_you_mean(key, _ACCEPT_KEYS)}"
-                raise Refusal(message, hint, self._source.place(pair.key.start))
+        self._only(pairs, _ACCEPT_KEYS, "accept", "; a reason with a comma needs quotes")
         said = {
             key: self._text(key, pair.node).strip()
             for key, pair in pairs.items()

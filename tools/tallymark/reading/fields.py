@@ -23,7 +23,7 @@ _AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
 _A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")
 _MID_SENTENCE = re.compile(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
 # Any other heading or cell is a field only where tallymark.yaml names it.
-_USUAL = ("status", "date", "deciders", "severity")
+_USUAL = ("status", "date", "deciders", "severity", "basis", "evidence", "expires", "rechecked")
 
 Known = Callable[[str], bool]
 

@@ -18,7 +18,9 @@ from tallymark.reading.mentions import MentionReader
 from tallymark.reading.names import Names
 from tallymark.reading.relations import RelationReader
 from tallymark.reading.rows import read_rows
+from tallymark.reading.sections import read_sealed
 from tallymark.reading.selection import AGENTS, LEDGER, Parse, read_files
+from tallymark.reading.warrants import read_warrants
 
 
 def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False) -> Record:
@@ -64,6 +66,9 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
         invariants=tuple(tables.invariants),
         assertions=tuple(tables.assertions),
         pins=tuple(tables.pins),
+        warrants=(*read_warrants(entries, tables.rows, documents), *tables.warrants),
+        seals=read_sealed(tables.seals, tree, documents, parse),
+        forecasts=tuple(tables.forecasts),
         citation_rows=tuple(row._replace(citers=lists.all_in(row.cited_in.text)) for row in tables.citation_rows),
         hashes=tuple(hash for path in citing for hash in hashes.read(documents[path])),
         mentions=tuple(

@@ -1,12 +1,26 @@
 """Table rows to claims, invariants, assertions, pins and citation rows."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from tallymark.model.claims import Assertion, CitationRow, Claim, Command, Invariant, Need, Pin, Stated
+from tallymark.model.claims import (
+    Assertion,
+    CitationRow,
+    Claim,
+    Command,
+    Forecast,
+    Invariant,
+    Need,
+    Pin,
+    Seal,
+    Stated,
+    Warrant,
+    Witness,
+)
 from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import ADR, Key, key_of
@@ -18,6 +32,7 @@ from tallymark.reading.inlines import plain
 from tallymark.reading.tables import Kind, Known
 
 _NOTHING = ("-", "--", "–", "—", "n/a", "none")
+_STEP = re.compile(r"([-+][1-9][0-9]{0,5}) ?: *")
 _NEEDS = ("file", "tool", "env")
 _CODE_COLUMNS = ("command", "cross check", "witness", "match")
 
@@ -32,6 +47,9 @@ class Rows:
     invariants: list[Invariant] = field(default_factory=list)
     assertions: list[Assertion] = field(default_factory=list)
     pins: list[Pin] = field(default_factory=list)
+    warrants: list[Warrant] = field(default_factory=list)
+    seals: list[Seal] = field(default_factory=list)
+    forecasts: list[Forecast] = field(default_factory=list)
     citation_rows: list[CitationRow] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     has_citations_table: bool = False
@@ -50,6 +68,7 @@ def read_rows(documents: Iterable[Document], entries: Sequence[Entry] = ()) -> R
     found.rows = _without_local_ids(found.rows, in_entries)
     series = {row.key.series for row in found.rows if row.checked}
     series |= {entry.key.series for entry in entries if entry.form == "row"}
+    series |= {key.series for row in found.forecasts if row.prediction and (key := key_of(row.id)).numbered}
     for document, known_tables in by_document:
         found.problems += tables.stray_rows(document, known_tables, series)
     return found
@@ -91,6 +110,7 @@ def _read_table(known: Known, in_entries: Holders[Entry], entry_series: Containe
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
+        found.forecasts += reader.forecasts(known.columns)
         key, entry = key_of(reader.id), in_entries.at(path, row.span.start)
         key = key if key.numbered and (has_bare_ids or reader.id[0].isalpha()) else Key(reader.id)
         counts = (bool(known.kinds) or key.numbered) and not (entry and entry.form == "row")
@@ -119,9 +139,9 @@ def _mark_cells(known: Known, reader: "_RowReader", found: Rows) -> None:
 
     mark(found.no_mentions, *(["id"] if key_of(reader.id).numbered else []), *(_CODE_COLUMNS if known.kinds else ()))
     mark(found.commits, "commit", "commits", *(["at"] if tables.DERIVED in known.kinds else []))
-    if tables.PINS in known.kinds or tables.CITATIONS in known.kinds:
+    if {tables.PINS, tables.CITATIONS, tables.SEALED}.intersection(known.kinds):
         found.no_citations.setdefault(path, []).append(reader.row.span)
-        mark(found.no_mentions, "source", "version", "where", "repository", "subject")
+        mark(found.no_mentions, "source", "version", "where", "repository", "subject", "section", "until")
         mark(found.addresses, "where", "repository")
 
 
@@ -140,9 +160,9 @@ class _RowReader:
         start = self.cells[column].start if column in self.cells else self.row.span.start
         return Stated("" if text.lower() in _NOTHING else text, self._source.place(start))
 
-    def _verbatim(self, column: str) -> Stated:
+    def _verbatim(self, column: str, skipping: int = 0) -> Stated:
         """The cell as it was typed, or the code span that it consists of."""
-        raw = re.sub(r"(?<=`) *<!--[^>`]*-->$", "", self._raw(column))
+        raw = re.sub(r"(?<=`) *<!--[^>`]*-->$", "", self._raw(column)[skipping:])
         found = inlines.locate(raw, {}) if "`" in raw else []
         code = [inline for inline in found if inline.token["type"] == "codespan"]
         if not code and not raw.startswith("`"):
@@ -193,22 +213,69 @@ class _RowReader:
             found.invariants.append(self._invariant())
         elif kind == tables.PINS:
             found.pins.append(self._pin())
+        elif kind == tables.SEALED:
+            found.seals.append(self._seal())
         else:
             found.assertions.append(Assertion(self.id, self.stated("date"), self.stated("source")))
+            said = [(one,) if (one := self.stated(name)).text else () for name in ("status", "basis", "expires")]
+            evidence = tuple(self.cells[name].span for name in ("source", "evidence") if name in self.cells)
+            place = self.stated("id").place
+            found.warrants += [Warrant(self.id, key_of(self.id), place, said[0], said[1], said[2], evidence)] * any(
+                said
+            )
+
+    def forecasts(self, columns: Container[str]) -> list[Forecast]:
+        predicts, scores = "prediction" in columns and "refuted if" in columns, "outcome" in columns
+        if not (predicts or (scores and self.id)):
+            return []
+        prediction, refuted_if = (self.stated(name) if predicts else None for name in ("prediction", "refuted if"))
+        outcome = self.stated("outcome") if scores else None
+        return [Forecast(self.id, self.stated("id").place, prediction, refuted_if, outcome)]
+
+    def _witness(self) -> Witness | Refusal | None:
+        """`check` does not run it, so a cell that cannot be read is no fault of the row."""
+        outside = _STEP.match(self._raw("witness"))
+        try:
+            text, place = self._verbatim("witness", outside.end() if outside else 0)
+        except Refusal as refusal:
+            return refusal
+        inside = _STEP.match(text)
+        step = int(found[1]) if (found := outside or inside) else None
+        return Witness(text[inside.end() if inside else 0 :], place, step) if text or step else None
+
+    def _seal(self) -> Seal:
+        digest, place = self._required(self.stated("sha256"), "sha256")
+        if not re.fullmatch("[0-9a-f]{64}", digest := digest.lower().removeprefix("sha256:")):
+            hint = "put back all of its 64 digits; for a new row, delete it and run `tallymark seal FILE#anchor`"
+            raise Refusal("this SHA256 is no whole digest, so the section is not checked", hint, place)
+        section, until = self._required(self._section("section"), "section"), self._section("until")
+        anchor = until._replace(text=until.text.rpartition("#")[2].lower())
+        return Seal(self.id, key_of(self.id), section, anchor, Stated(digest, place))
+
+    def _section(self, column: str) -> Stated:
+        """A link is followed from its own file, and a path is from the root."""
+        raw, path = self._raw(column), self._source.path
+        links = [one.token["attrs"]["url"] for one in inlines.locate(raw, {}) if one.token["type"] == "link"]
+        text = unquote(links[0]) if links else self._address(column).text
+        if text.startswith("#"):
+            text = path + text
+        elif links:
+            text = posixpath.join(posixpath.dirname(path), text)
+        return self.stated(column, text)
 
     def _claim(self) -> Claim:
         written, second = self._raw("value"), self._verbatim("cross check")
         value, place = inlines.rendered(written).strip(), self.stated("value").place
         cross_check = read_command(*second) if second.text else None
-        at = self.stated("at").text
-        return Claim(self.id, key_of(self.id), place, value, written, self._command(), cross_check, self._needs(), at)
+        command, needs, at = self._command(), self._needs(), self.stated("at").text
+        return Claim(self.id, key_of(self.id), place, value, written, command, cross_check, needs, at, self._witness())
 
     def _invariant(self) -> Invariant:
         command, (expect, place) = self._command(), self.stated("expect")
         if not re.fullmatch("[0-9]{1,3}", expect) or int(expect) > 255:
             hint = "write the exit code that the command must end with, such as 0; a printed value belongs in DERIVED"
             raise Refusal(f"the EXPECT `{expect}` is no exit code, so this row is not run", hint, place)
-        return Invariant(self.id, int(expect), command, self._needs())
+        return Invariant(self.id, int(expect), command, self._needs(), self._witness())
 
     def _pin(self) -> Pin:
         return Pin(

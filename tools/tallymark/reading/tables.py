@@ -20,18 +20,19 @@ class Kind(NamedTuple):
     rules: tuple[str, ...]
 
 
-DERIVED = Kind("DERIVED", ("id", "value", "command"), ("needs", "at", "cross check"), ("claim", "marker"))
-INVARIANTS = Kind("INVARIANTS", ("id", "command", "expect"), ("needs",), ("invariant",))
-ASSERTED = Kind("ASSERTED", ("id", "claim", "date", "source"), (), ("evidence",))
+DERIVED = Kind("DERIVED", ("id", "value", "command"), ("needs", "at", "cross check", "witness"), ("claim", "marker"))
+INVARIANTS = Kind("INVARIANTS", ("id", "command", "expect"), ("needs", "witness"), ("invariant",))
+ASSERTED = Kind("ASSERTED", ("id", "claim", "date", "source"), ("status", "basis", "expires"), ("evidence",))
 PINS = Kind("PINS", ("id", "source", "version", "where"), ("match", "commit", "sha256", "read"), ("pin", "marker"))
 CITATIONS = Kind("Citations", ("hash", "repository"), ("cited in", "subject"), ("citation",))
-KINDS = (DERIVED, INVARIANTS, ASSERTED, PINS, CITATIONS)
+SEALED = Kind("SEALED", ("id", "section", "sha256"), ("until",), ("seal",))
+KINDS = (DERIVED, INVARIANTS, ASSERTED, PINS, CITATIONS, SEALED)
 
 # What else the first column of a log or an index may be called.
 ID_COLUMNS = ("#", "no", "no.", "nr", "nr.", "number", "adr", "entry", "decision")
 
 _INDEX = re.compile(r"(?i)[\W\d]*(?:(?:\w+ )?index|index (?:of|by) [\w ]+)(?: ?[(:–—].*)?")
-_SPELLINGS = {name.replace(" ", ""): name for kind in KINDS for name in kind.optional}
+_SPELLINGS = {name.replace(" ", ""): name for kind in KINDS for name in (*kind.optional, "sha256", "refuted if")}
 _ROW_LIKE = re.compile(rf"\n[ \t>]*+((?:\||(?:ID|{ID}) *\|)[^\n]*+|[^\n|]*+\|[^\n]*+(?=\n *+:?-[-:| ]*+\n))")
 
 
@@ -112,7 +113,7 @@ def _missing_columns(known: Known) -> Iterator[Problem]:
         if meant:
             message = f"this {kind.name} table has no column {_upper(missing)}, so none of its rows is checked"
             hint = f"it needs the columns {_upper(kind.required)}"
-            sure = heading and (kind in (DERIVED, INVARIANTS, PINS) or present >= 3)
+            sure = heading and (kind in (DERIVED, INVARIANTS, PINS, SEALED) or present >= 3)
             yield known.problem(known.table.span.start, message, hint, status="fail" if sure else "note")
             return
 
@@ -175,7 +176,9 @@ def _stray(
     ):
         message = "this row stands outside its table, so it is not checked"
         hint = "move it into the table, with no blank line, comment or indent before it"
-    elif any(other.text in (DERIVED.name, INVARIANTS.name, PINS.name) for other in _enclosing(document, at)):
+    elif any(
+        other.text in (DERIVED.name, INVARIANTS.name, PINS.name, SEALED.name) for other in _enclosing(document, at)
+    ):
         message = "Markdown does not take these lines for a table, so nothing in them is checked"
         hint = "start the table, with no indent, by a line of column names and a line with as many `---` cells"
     else:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from tallymark.model.checks import RULES
+from tallymark.model.detectors import IDENTIFIERS, masked
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
 from tallymark.model.globs import Glob
@@ -37,7 +38,7 @@ class Acceptance:
             for path in {finding.path, None}:
                 for item, glob in self._items.get((finding.rule, key, path), ()):
                     if (not glob or glob.matches(finding.path or "")) and (
-                        is_open or item.about in (None, finding.about)
+                        is_open or item.about in (None, finding.about, masked(finding.about or ""))
                     ):
                         yield item
 
@@ -79,7 +80,13 @@ class Acceptance:
             finding = Finding(item.rule, "fail", message, item.place, item.id, "take it out, or correct its id or path")
             if used:
                 yield replace(finding, status="note", hint=f"write `times: {used}`, so that it hides no new one")
-            elif item.rule == "append-only" or _may_be_external(record, facts, item):
+            elif item.rule == "disclosure" and "secrets" not in ran and _may_be_wider(record, item):
+                yield replace(finding, status="note", hint="take it out, unless --secrets shows it")
+            elif (
+                item.rule == "append-only"
+                or (item.rule, item.about) == ("seal", "row")
+                or _may_be_external(record, facts, item)
+            ):
                 yield replace(finding, status="note", hint="take it out, unless another base or --online shows it")
             else:
                 yield offering(record, finding, filter(None, [item.removal]), "to take it out")
@@ -89,3 +96,9 @@ def _may_be_external(record: Record, facts: Facts, item: Accepted) -> bool:
     unopened = (link for link in record.external_links if item.rule == "link" and link.target not in facts.answers)
     glob = Glob(item.path or "**")
     return any(item.about in (None, link.target) and glob.matches(link.place.path) for link in unopened)
+
+
+def _may_be_wider(record: Record, item: Accepted) -> bool:
+    """Whether it may be for a file or a kind of text that only --secrets looks for."""
+    is_identifier = any((item.about or "").startswith(one.name.partition(" ")[2]) for one in IDENTIFIERS)
+    return is_identifier or (item.path is not None and item.path not in record.documents)

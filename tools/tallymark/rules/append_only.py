@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.comparing import weakening
+from tallymark.comparing import seals, weakening
 from tallymark.comparing.identity import Pairing, retitled
 from tallymark.comparing.rewording import Rewording, rewordings
 from tallymark.model.facts import Base, Facts
@@ -17,7 +17,8 @@ from tallymark.model.wording import listed, shortened
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     base = facts.base
-    yield from (doubt.finding("append-only") for doubt in base.doubts)
+    if base.commit or record.config.append_only != "off":
+        yield from (doubt.finding("append-only") for doubt in base.doubts)
     findings = list(_compared(record, base))
     yield from findings
     for entry in base.dropped:
@@ -46,10 +47,17 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
         entries[0] for key, entries in sorted(old.by_key.items()) if key not in record.by_key and key not in renamed
     )
     yield from (_vanished(base, entry) for entry in gone)
+    for seal in seals.lost(old, record):
+        commit, path = str(base.commit)[:7], seal.section.place.path
+        message = f"the published commit {commit} seals {seal.section.text}, and that row is gone"
+        yield Finding(
+            "append-only", "fail", message, Place(path), seal.id, f"copy it back from `git show {commit}:{path}`"
+        )
     yield from _taken(record, base)
     yield from _weakened(record, old, base)
     if base.mode == "text" and not record.damage:
-        yield from (_reworded(record, base, found) for found in rewordings(old, record, base.replaceable))
+        changes = rewordings(old, record, base.replaceable)
+        yield from (_reworded(record, base, found) for found in changes if found.entry.key not in base.redacted)
     kept = {end.pair for end in record.relation_ends if end.standing != "hint"}
     dropped = {
         end.pair: end
@@ -112,5 +120,7 @@ def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
             yield Finding("append-only", "fail", message, place, id, hint)
         else:
             yield Finding("append-only", "note", message, place, id, reason and f"{reason} names it")
+    for id, place, what, _ in weakening.in_verdicts(old, record):
+        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, this verdict {what}", place, id)
     for what in weakening.in_settings(old.config, record.config):
         yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", Place(SETTINGS))

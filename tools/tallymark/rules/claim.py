@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tallymark.mending.values import in_cell
 from tallymark.model import values
 from tallymark.model.claims import Claim
+from tallymark.model.detectors import masked
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
@@ -23,7 +24,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if isinstance(output, Refusal):
             yield output.finding("claim", claim.command.place, claim.id)
             continue
-        if not _holds(claim, output):
+        if not holds(claim, output):
             may_move = is_trusted(claim, facts) and not values.bound(claim.value)
             purpose = f"if {_shown(output.text)} is right"
             if output.behind:
@@ -57,11 +58,15 @@ def warned(rule: str, id: str, place: Place, output: Output) -> Iterator[Finding
         yield Finding(rule, "note", message, place, id, "make sure that this is only a warning")
 
 
-def _holds(claim: Claim, output: Output) -> bool:
+def holds(claim: Claim, output: Output) -> bool:
     if values.normal(output.text) in (values.normal(claim.value), values.normal(claim.written)):
         return True
     bound, number = values.bound(claim.value), values.number(output.text)
     return bound is not None and number is not None and bound.admits(number)
+
+
+def excerpted(value: str) -> str:
+    return masked(value)[:2000]
 
 
 def _shown(value: str) -> str:
@@ -86,7 +91,7 @@ def _stale(claim: Claim, output: Output, markers: tuple[Place, ...]) -> Finding:
         claim.id,
         hint,
         claim.value,
-        output.text[:2000],
+        excerpted(output.text),
         markers,
         about=claim.value,
     )
@@ -100,4 +105,4 @@ def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> 
     if values.normal(first.text) != values.normal(second.text):
         message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
         hint = "one of the two counts the wrong thing; run both by hand"
-        yield Finding("claim", "fail", message, place, claim.id, hint, first.text[:2000], second.text[:2000])
+        yield Finding("claim", "fail", message, place, claim.id, hint, excerpted(first.text), excerpted(second.text))

@@ -23,7 +23,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         hint = f"the series are {known}; for one that is still to come, add `from: {rule.series}1`"
         yield Finding("fields", "fail" if record.entries else "note", message, rule.place, hint=hint)
     for entry in record.entries:
-        own = [rule for rule in rules if rule.series == entry.key.series and _applies(rule, entry)]
+        own = [rule for rule in rules if applies(rule, entry)]
         values = record.values(entry) if own else []
         for rule in own:
             yield from _judged(entry, rule, values)
@@ -41,8 +41,10 @@ def require(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding("fields", "skip", "tallymark.yaml asks for no field, so no value is checked", hint=hint)
 
 
-def _applies(rule: FieldRule, entry: Entry) -> bool:
+def applies(rule: FieldRule, entry: Entry) -> bool:
     """A `from` that an entry cannot be compared with spares nothing."""
+    if rule.series != entry.key.series:
+        return False
     first = key_of_typed(rule.first or "")
     if first.dated and entry.key.dated:
         is_older = (date_in(entry.id) or date.max) < (date_in(first.letter) or date.min)

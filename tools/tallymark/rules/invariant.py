@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from tallymark.model.claims import Invariant
+from tallymark.model.detectors import masked
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Refusal, Report
 from tallymark.model.record import Record
@@ -37,7 +38,7 @@ def check_delegated(invariant: Invariant, results: Mapping[str, Sequence[Finding
 def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
     message = f"the table expects exit {invariant.expect}, the command exits {code}"
     if printed:
-        message += " after printing: " + shortened(printed.rpartition("\n")[2])
+        message += " after printing: " + shortened(masked(printed).rpartition("\n")[2])
     hint = "run the command at the repository's root, and mend what it finds"
     if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"

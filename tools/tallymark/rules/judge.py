@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tallymark.model.addresses import Home
-from tallymark.model.checks import NOT_BUILT, RULES, not_built
+from tallymark.model.checks import rule_of
 from tallymark.model.facts import Facts
 from tallymark.model.findings import COUNTED, Finding, Place
 from tallymark.model.record import Record
@@ -12,6 +12,7 @@ from tallymark.rules import (
     append_only,
     citation,
     claim,
+    disclosure,
     evidence,
     fields,
     format,
@@ -22,6 +23,7 @@ from tallymark.rules import (
     pin,
     published,
     reference,
+    seal,
     supersede,
     unbound_count,
 )
@@ -35,6 +37,9 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "invariant": invariant.check,
     "marker": marker.check,
     "evidence": evidence.check,
+    "seal": seal.check,
+    "disclosure": disclosure.check,
+    "secrets": disclosure.check_widely,
     "unbound-count": unbound_count.check,
     "fields": fields.check,
     "required-fields": fields.require,
@@ -59,16 +64,12 @@ def with_delegated(record: Record, checks: Sequence[str]) -> list[str]:
 
 def judge(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
     """Each finding once, also where an invariant calls a check that runs anyway."""
-    accepted, names = Acceptance(record), (name for name in with_delegated(record, checks) if name not in NOT_BUILT)
-    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in names}
-    ran = {name.partition(":")[0].replace("required-fields", "fields") for name in results}
-    rules = {rule for rule, names in RULES.items() if ran.intersection(names)}
+    accepted = Acceptance(record)
+    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in with_delegated(record, checks)}
+    rules = set(map(rule_of, results))
     findings: dict[Finding, list[Place]] = {accepted.of(finding): [] for finding in format.blinding(record, rules)}
     findings |= {finding: [] for name in checks for finding in results[name]}
     for row in invariant.delegating(record, facts) if "invariant" in checks else ():
-        if lacking := next((name for name in row.command.checks if name in NOT_BUILT), None):
-            findings[accepted.of(not_built(lacking).finding("invariant", row.command.place, row.id))] = []
-            continue
         findings |= {accepted.of(finding): [] for finding in invariant.check_delegated(row, results)}
         for finding in (found for name in row.command.checks for found in results[name]) if row.expect == 0 else ():
             findings.setdefault(finding, []).append(row.command.place)
@@ -93,13 +94,15 @@ def _with_callers(findings: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
 def counts(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int]:
     """How many things of each kind the checks looked at."""
     ran = set(with_delegated(record, checks))
-    cited = [found for found in facts.cited.citations if found.mentions]
+    cited = [found for found in facts.cited.citations if found.mentions and "citation" in ran]
     relations = supersede.pairs(record).values() if "supersede" in ran else ()
     return dict.fromkeys(COUNTED, 0) | {
         "entries": len(record.entries),
         "claims": len(record.claims) if "claim" in ran else 0,
         "invariants": len(record.invariants) if "invariant" in ran else 0,
         "assertions": len(record.assertions) if "evidence" in ran else 0,
+        "verdicts": len(evidence.standing(record)) if "evidence" in ran else 0,
+        "seals": len(record.seals) if "seal" in ran else 0,
         "markers": len(record.markers) if "marker" in ran else 0,
         "citations": len(cited),
         "repositories": len({found.home.identity for found in cited if isinstance(found.home, Home)}),

@@ -12,7 +12,7 @@ from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
 from tallymark.model.record import Marker, Record
 from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
-from tallymark.rules.claim import is_trusted, usable
+from tallymark.rules.claim import excerpted, is_trusted, usable
 from tallymark.rules.offers import offering
 
 
@@ -62,7 +62,9 @@ def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]
     message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shortened(actual)}"
     hint = f"if that is right, the text straight before the marker must be {shortened(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
-    yield Finding("marker", "fail", message, marker.place, marker.id, hint, said, actual[:2000], related, about=said)
+    yield Finding(
+        "marker", "fail", message, marker.place, marker.id, hint, said, excerpted(actual), related, about=said
+    )
 
 
 def _ends_with(text: str, value: str, is_version: bool) -> bool:

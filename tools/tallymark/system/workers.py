@@ -14,19 +14,20 @@ class Workers:
 
     def __init__(self) -> None:
         self.supervisor, self.cleanups = Supervisor(), ExitStack()
-        self._pools: list[ThreadPoolExecutor] = []
+        self._pools: dict[str, ThreadPoolExecutor] = {}
 
     @cached_property
     def scratch(self) -> Path:
         folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
         return Path(self.cleanups.enter_context(folder))
 
-    def pool(self, size: int) -> ThreadPoolExecutor:
-        self._pools.append(ThreadPoolExecutor(size))
-        return self._pools[-1]
+    def pool(self, job: str, size: int) -> ThreadPoolExecutor:
+        if job not in self._pools:
+            self._pools[job] = ThreadPoolExecutor(size)
+        return self._pools[job]
 
     def close(self) -> None:
-        for pool in self._pools:
+        for pool in self._pools.values():
             pool.shutdown(wait=False, cancel_futures=True)
         self.supervisor.close()
         self.cleanups.close()

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from tallymark.facts.session import open_session
 from tallymark.model.checks import RULES, checks_of
+from tallymark.model.detectors import masked
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Finding, Place, Refusal
 from tallymark.model.layout import SETTINGS
@@ -65,7 +66,12 @@ def _accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> byt
     items = []
     for (rule, id, path, about), times in Counter((one.rule, one.id, one.path, one.about) for one in ordered).items():
         # An id stays with its entry when the file is renamed, unless it is the id that is missing.
-        said = {"rule": rule, "id": id, "path": path if not id or rule == "reference" else None, "about": about}
+        said = {
+            "rule": rule,
+            "id": id,
+            "path": path if not id or rule == "reference" else None,
+            "about": masked(about or ""),
+        }
         pairs = [f"{key}: {in_flow(text)}" for key, text in said.items() if text]
         items.append(f"{{{', '.join(pairs)}, times: {times}, reason: {reason}}}")
     return with_items(settings, "accept", items) if items else settings

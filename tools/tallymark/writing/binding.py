@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from tallymark.mending.literal import in_a_cell, literal
-from tallymark.mending.tables import new_row
+from tallymark.mending.literal import literal
+from tallymark.mending.tables import new_rows, new_table
 from tallymark.model.findings import Edit, Refusal
 from tallymark.model.ids import spelled_like
 from tallymark.model.record import Record
 from tallymark.reading.selection import AGENTS
-from tallymark.writing.changes import appended
 from tallymark.writing.draft import Draft
 from tallymark.writing.scanning import Found, Query, Scanner
 from tallymark.writing.settling import drop_outlived, recount
@@ -60,19 +59,7 @@ def _write(draft: Draft, chosen: Sequence[Found], ids: dict[Query, str]) -> None
         if {"id", "value", "command"} <= set(one.columns) and one.path not in record.entry_files
     ]
     for table in tables[-1:]:
-        document, last = record.documents[table.path], (table.table.head, *table.table.rows)[-1]
-        at = document.source.line_end(table.table.span.end)
-        edits += (
-            new_row(document, last, [rows[query].get(column, "") for column in table.columns], at) for query in ids
-        )
+        edits += new_rows(record, table, map(rows.__getitem__, ids))
     draft.edit(edits)
     if ids and not tables:
-        path = draft.snapshot.tree.resolve(AGENTS) or AGENTS
-        lines = [
-            [column.upper() for column in _COLUMNS],
-            ["---"] * len(_COLUMNS),
-            *(rows[query].values() for query in ids),
-        ]
-        table_text = "".join(f"| {' | '.join(map(in_a_cell, line))} |\n" for line in lines)
-        heading = f"{'###' if record.sections else '##'} DERIVED\n\n"
-        draft.put({path: appended(draft.read(path) or f"# {AGENTS}\n".encode(), heading + table_text)})
+        draft.add_section(AGENTS, "DERIVED", new_table([rows[query] for query in ids]))

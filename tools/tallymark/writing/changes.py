@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from tallymark.model.detectors import masked
 from tallymark.model.findings import Edit, Refusal
 from tallymark.reading.files import text_of
 
@@ -32,9 +33,8 @@ class Change(NamedTuple):
     def diff(self) -> list[str]:
         if b"\0" in self.after:
             return [f"Binary file {self.path}: {len(self.after):,} bytes"]
-        before, after = (
-            [text_of(line).removesuffix("\n") for line in (data or b"").splitlines()] for data in self[1:3]
-        )
+        texts = (masked(text_of(data or b"")) for data in self[1:3])
+        before, after = (text.removesuffix("\n").split("\n") if text else [] for text in texts)
         old = "/dev/null" if self.before is None else f"a/{self.path}"
         return list(
             difflib.unified_diff(before, after, old, "/dev/null" if self.removed else f"b/{self.path}", lineterm="")

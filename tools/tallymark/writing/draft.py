@@ -13,7 +13,7 @@ from tallymark.model.options import Options
 from tallymark.model.record import Record
 from tallymark.reading.files import strict_text
 from tallymark.system.locks import locked
-from tallymark.writing.changes import Change, apply, changed_since, edited
+from tallymark.writing.changes import Change, appended, apply, changed_since, edited
 
 
 class Draft:
@@ -72,6 +72,12 @@ class Draft:
     def edit(self, edits: Iterable[Edit]) -> None:
         if files := self.edited(self.snapshot, edits):
             self.put(files)
+
+    def add_section(self, name: str, heading: str, text: str) -> None:
+        """At the end of a file, which may be new. A SECTIONS line lists the ## headings, so it gains none."""
+        path = self.snapshot.tree.resolve(name) or name
+        level = "###" if any(line.place.path == path for line in self.record.sections) else "##"
+        self.put({path: appended(self.read(path) or f"# {name}\n".encode(), f"{level} {heading}\n\n{text}")})
 
     def mend(self, findings: Iterable[Finding], spared: Container[str] = ()) -> set[str]:
         """Take the edits of these findings, apart from those to the `spared` files. Gives the files that they touch."""

@@ -1,8 +1,6 @@
 """What follows from a draft: the counts that it moves, and the failures that it would bring."""
 
 import posixpath
-import re
-from collections import Counter
 from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import replace
 
@@ -11,7 +9,7 @@ from tallymark.facts.outcomes import Runner
 from tallymark.facts.session import Snapshot
 from tallymark.model.claims import Claim
 from tallymark.model.facts import Facts, Outcome, Output
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import Finding, Refusal, brought
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
 from tallymark.rules import claim, marker
@@ -20,6 +18,18 @@ from tallymark.writing.changes import Change
 from tallymark.writing.draft import Draft
 
 _ROUNDS = 4
+_SPOILABLE = (
+    "format",
+    "sections",
+    "reference",
+    "supersede",
+    "fields",
+    "link",
+    "external-link",
+    "evidence",
+    "seal",
+    "disclosure",
+)
 
 
 def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
@@ -28,10 +38,10 @@ def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
 
 def settle(draft: Draft) -> list[Finding]:
     """Mend what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
-    brought = _brought(draft)
-    if draft.mend(brought):
-        brought = _brought(draft)
-    if false := next(iter(brought), None):
+    added = _brought(draft)
+    if draft.mend(added):
+        added = _brought(draft)
+    if false := next(iter(added), None):
         # A line of the draft is not one that its author could look at.
         place = None if any(change.path == false.path for change in draft.changes) else false.place
         hint = (
@@ -62,30 +72,10 @@ def with_counts(draft: Draft, changes: Sequence[Change]) -> list[Change]:
 
 def _brought(draft: Draft) -> list[Finding]:
     """The failures that the draft has, and the working tree has not."""
-    cites = len(draft.record.hashes) != len(draft.original.record.hashes)
-    checks = [
-        "format",
-        "sections",
-        "reference",
-        "supersede",
-        "fields",
-        "link",
-        "external-link",
-        *(["citation"] if cites else []),
-    ]
+    cites = [one.hash for one in draft.record.hashes] != [one.hash for one in draft.original.record.hashes]
+    checks = [*_SPOILABLE, *(["citation"] if cites else [])]
     found = failures(draft.snapshot, checks)
-    earlier = Counter(map(_gist, failures(draft.original, checks) if found else ()))
-    brought = []
-    for finding in found:
-        earlier[_gist(finding)] -= 1
-        if earlier[_gist(finding)] < 0:
-            brought.append(finding)
-    return brought
-
-
-def _gist(finding: Finding) -> tuple[str | None, ...]:
-    """Without line numbers and remarks, which an edit elsewhere changes."""
-    return finding.rule, finding.id, finding.path, finding.about, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
+    return brought(failures(draft.original, checks), found) if found else []
 
 
 def recount(

@@ -1,0 +1,45 @@
+"""`tallymark history`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tallymark.commands.reports import show
+from tallymark.commands.shared import add_as_of, add_format, add_only, options_of, rules_in, shared_arguments
+from tallymark.model.findings import Report
+
+
+def register(commands: Any) -> None:
+    summary = "replay the checker on each earlier commit, and say how long each thing was false"
+    shared = shared_arguments(rev="end at this commit, not at HEAD")
+    parser = commands.add_parser("history", help=summary, description=summary, parents=[shared])
+    parser.set_defaults(run=run)
+    parser.add_argument("--since", metavar="REV", help="start at this commit")
+    add_format(parser)
+    add_only(parser)
+    add_as_of(parser)
+    parser.add_argument("--secrets", action="store_true", help="search every old file, and for identifiers too")
+    parser.add_argument("--offline", action="store_true", help="fetch no cited commit")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.checker import reporting
+    from tallymark.facts.session import open_session
+    from tallymark.output.trials import replayed
+    from tallymark.trust.history import replay
+
+    def report() -> Report:
+        with open_session(Path(), options) as session:
+            tip, commits, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
+        details = {
+            "commits": commits,
+            "spans": [one._asdict() for one in stretches],
+            "events": [one._asdict() for one in events],
+        }
+        table, summary = replayed(commits, stretches, events)
+        return Report(tuple(findings), tip, details=details, table=table, summary=summary)
+
+    network = "offline" if arguments.offline else "default"
+    with options_of(arguments, network=network, only=rules_in(arguments), as_of=arguments.as_of) as options:
+        found = reporting(report)
+    return show([found], arguments.format)

@@ -1,0 +1,59 @@
+"""`tallymark seal` and `tallymark recheck`."""
+
+import argparse
+import sys
+from typing import Any
+
+from tallymark.commands.shared import add_as_of, day
+from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
+from tallymark.model.verdicts import BASES
+
+
+def register(commands: Any) -> None:
+    parser = add_writer(commands, "seal", "fix a section's text by its digest, and print the id of the row")
+    parser.set_defaults(run=_seal)
+    parser.add_argument("section", metavar="FILE#ANCHOR")
+    parser.add_argument("--until", default="", metavar="ANCHOR", help="the heading at which the sealed text stops")
+
+    parser = add_writer(commands, "recheck", "renew a verdict, with new evidence and a new expiry")
+    parser.set_defaults(run=_recheck)
+    parser.add_argument("id", metavar="ID")
+    parser.add_argument("--evidence", required=True, metavar="TEXT", help="names a claim, a commit or a link")
+    parser.add_argument("--expires", required=True, type=day, metavar="DATE", help="the last day on which it stands")
+    parser.add_argument("--basis", type=str.lower, choices=BASES, help="if that has changed")
+    add_as_of(parser)
+
+
+def _seal(arguments: argparse.Namespace) -> int:
+    from tallymark.writing.sealing import add_seal
+    from tallymark.writing.settling import settle
+
+    with draft_for(arguments) as draft:
+        draft.require_whole()
+        seal = add_seal(draft, arguments.section, arguments.until)
+        remarks = [f"nothing to do: {seal.id} seals that section"]
+        if draft.changes:
+            remarks = [
+                *not_refreshed(settle(draft)),
+                f"sealed in {seal.section.place.path}; commit and push it, to date it",
+            ]
+            finish(draft, arguments.dry_run, sys.stderr)
+    if not arguments.dry_run:
+        say(remarks, sys.stderr)
+        say([seal.id], sys.stdout)
+    return 0
+
+
+def _recheck(arguments: argparse.Namespace) -> int:
+    from tallymark.writing.rechecking import Renewal, recheck
+    from tallymark.writing.settling import settle
+
+    with draft_for(arguments) as draft:
+        draft.require_whole()
+        holder = recheck(draft, arguments.id, Renewal(arguments.evidence, arguments.expires, arguments.basis))
+        left = settle(draft)
+        finish(draft, arguments.dry_run, sys.stderr)
+    say(not_refreshed(left), sys.stderr)
+    past = ", which has already passed" if arguments.expires < draft.snapshot.now.date() else ""
+    say([] if arguments.dry_run else [f"{holder.id} now expires after {arguments.expires}{past}"], sys.stdout)
+    return 0

@@ -1,0 +1,36 @@
+"""`tallymark witness`."""
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from tallymark.commands.reports import show
+from tallymark.commands.shared import add_as_of, add_format, options_of, shared_arguments
+from tallymark.model.findings import Report
+
+
+def register(commands: Any) -> None:
+    summary = "plant faults in a scratch clone, to prove that each check can fail"
+    parser = commands.add_parser("witness", help=summary, description=summary, parents=[shared_arguments()])
+    parser.set_defaults(run=run)
+    add_format(parser)
+    add_as_of(parser)
+    parser.add_argument("--offline", action="store_true", help="fetch no commit or tag that an AT names")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from tallymark.checker import reporting
+    from tallymark.facts.session import open_session
+    from tallymark.output.trials import witnessed
+    from tallymark.trust.witness import witness
+
+    def tried() -> Report:
+        with open_session(Path(), options) as session:
+            report, trials = witness(session.subject)
+        table, summary = witnessed(trials)
+        return replace(report, details={"trials": [one._asdict() for one in trials]}, table=table, summary=summary)
+
+    with options_of(arguments, network="offline" if arguments.offline else "default", as_of=arguments.as_of) as options:
+        report = reporting(tried)
+    return show([report], arguments.format)

@@ -1,0 +1,96 @@
+"""Searching files for what must not be published, and masking the same in what is printed."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from tallymark.facts.session import Snapshot
+from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, Leak, leaks_in, masked
+from tallymark.model.document import Source, is_markdown
+from tallymark.model.facts import Disclosed, Search
+from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.globs import matching
+from tallymark.model.layout import SETTINGS
+from tallymark.model.options import Config, Disclosure, OwnPattern
+from tallymark.reading.files import text_of
+
+
+class Searcher:
+    """The built-in detectors and the user's. `faults` are those of the user's patterns, which are then left out."""
+
+    def __init__(self, scope: Disclosure, timeout: float) -> None:
+        self._scope, self._detectors = scope, CREDENTIALS + IDENTIFIERS * scope.identifiers
+        self.faults = list[Refusal]()
+        self._patterns = {}
+        for own in scope.patterns:
+            from tallymark.facts.patterns import Pattern
+
+            try:
+                self._patterns[own] = pattern = Pattern(own.regex, timeout)
+                if own.specimen and not pattern.spans(own.specimen):
+                    raise Refusal("this pattern does not find its own specimen", "mend the one or the other")
+            except Refusal as refusal:
+                self._give_up(own, refusal)
+
+    def _give_up(self, own: OwnPattern, refusal: Refusal) -> None:
+        self._patterns.pop(own, None)
+        self.faults.append(Refusal(refusal.message, refusal.hint, own.place))
+
+    def leaks(self, text: str) -> list[Leak]:
+        found = leaks_in(text, self._detectors)
+        for own, pattern in list(self._patterns.items()):
+            try:
+                found += (Leak(start, end, own.name) for start, end in pattern.spans(text))
+            except Refusal as refusal:
+                self._give_up(own, refusal)
+        return sorted(found)
+
+    def disclosed(self, source: Source) -> Iterator[Disclosed]:
+        """A pattern is no leak of itself, and one text that two detectors find is one leak."""
+        own_lines = {line for own in self._scope.patterns for line in own.lines} if source.path == SETTINGS else ()
+        done = 0
+        for start, end, name in self.leaks(source.text):
+            place = source.place(start)
+            if start >= done and place.line not in own_lines:
+                yield Disclosed(name, place, hashlib.sha256(source.text[start:end].encode()).hexdigest()[:6])
+            done = max(done, end)
+
+    def masked(self, text: str) -> str:
+        return masked(text, self.leaks(text))
+
+    def without_leaks(self, finding: Finding) -> Finding:
+        texts = {name: getattr(finding, name) for name in ("message", "hint", "expected", "actual", "about")}
+        changed = {name: safe for name, text in texts.items() if text and (safe := self.masked(text)) != text}
+        return replace(finding, **changed) if changed else finding  # type: ignore[arg-type]
+
+
+def searchable(path: str, data: bytes) -> Source:
+    """Any file is searched as text. Without its NULs, UTF-16 reads as ASCII does."""
+    return Source(path, text_of(data.replace(b"\0", b"")))
+
+
+def in_scope(paths: Iterable[str], config: Config, scope: Disclosure) -> set[str]:
+    paths = list(paths)
+    documents = list(filter(is_markdown, paths))
+    return {*documents} - {*matching(config.exclude, documents)} | {
+        *matching(scope.paths, paths if scope.paths else ())
+    }
+
+
+def search(snapshot: Snapshot, scope: Disclosure) -> Search:
+    tree, documents, config = snapshot.tree, snapshot.record.documents, snapshot.config
+    searcher, gaps = Searcher(scope, config.timeout), list[Refusal]()
+    found = [one for document in documents.values() for one in searcher.disclosed(document.source)]
+    for path, data in tree.read_all(
+        sorted(filter(tree.is_plain, in_scope(tree.files, config, scope) - documents.keys()))
+    ):
+        if isinstance(data, Refusal):
+            gaps.append(Refusal(f"{data.message}, so it is not searched", data.hint, Place(path), "skip"))
+        else:
+            found += searcher.disclosed(searchable(path, data))
+    for glob in config.disclosure.paths:
+        if not matching([glob], tree.files):
+            gaps.append(
+                Refusal(f"no tracked file matches `{glob}`", "only ** crosses folders", Place(SETTINGS), "note")
+            )
+    return Search(tuple(found), (*searcher.faults, *gaps))

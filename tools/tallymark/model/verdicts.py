@@ -1,0 +1,34 @@
+"""The words in which a verdict says how well it is known, and for how long."""
+
+import re
+from datetime import date
+
+from tallymark.model.findings import Refusal
+from tallymark.model.values import date_in, first_word
+from tallymark.model.wording import shortened
+
+CERTAIN = ("verified", "settled")
+SOUND = ("derived", "consumer")
+BASES = (*SOUND, "writer", "testimony", "hypothesis")
+
+_WITHDRAWN = re.compile(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
+_FOR_GOOD = ("never", "none", "no", "n")
+_DAY_OR_MONTH = re.compile(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
+
+
+def word_of(shown: str) -> str:
+    """The first word, in lower case."""
+    return re.sub("^re(?=verified)", "", first_word(re.sub(r"(?i)\bre-", "re", shown)).lower())
+
+
+def is_withdrawn(status: str) -> bool:
+    return _WITHDRAWN.match(status) is not None
+
+
+def last_day(expires: str) -> date | Refusal:
+    """The last day on which a verdict stands."""
+    said = shortened(expires.rstrip("."), 60)
+    if (either := _DAY_OR_MONTH.search(expires)) and int(either[1]) != int(either[2]):
+        return Refusal(f"its expiry `{said}` may have the day or the month first", "write it as YYYY-MM-DD")
+    day = date_in(expires) or (date.max if word_of(expires) in _FOR_GOOD else None)
+    return day or Refusal(f"its expiry `{said}` is no date", "write its last day as YYYY-MM-DD, or `never`")

@@ -1,0 +1,50 @@
+"""The tables of `witness` and `history`, as text."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from tallymark.model.trials import Event, Stretch, Trial
+from tallymark.model.wording import counted, shortened
+from tallymark.output.terminal import inert
+
+
+def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
+    """The first column is never a record's text, since GitHub Actions obeys a line that starts with `::`."""
+    lines = [list(head), *([inert(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    text = "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+    return f"{text}\n" if rows else ""
+
+
+def witnessed(trials: Sequence[Trial]) -> tuple[str, str]:
+    """The table, and the line that sums it up."""
+    rows = [(one.result, one.check, shortened(one.fault, 48) or "-", shortened(one.seen, 64)) for one in trials]
+    found = Counter(trial.result for trial in trials)
+    rest = "".join(f", {found[result]} {result}" for result in ("vacuous", "unwitnessed") if found[result])
+    return _table(("RESULT", "CHECK", "FAULT", "SEEN"), rows), f"{found['witnessed']} of {len(trials)} witnessed{rest}"
+
+
+def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]) -> tuple[str, str]:
+    def end(one: Stretch) -> str:
+        return f"{one.ended} in {one.fixed[:7]}" if one.fixed else "still false"
+
+    spans = [
+        (
+            one.date,
+            one.first[:7],
+            end(one),
+            one.commits,
+            one.days,
+            f"{one.rule} {one.id or one.path or ''}",
+            shortened(one.message, 80),
+        )
+        for one in stretches
+    ]
+    happened = [
+        (one.date, one.commit[:7], one.kind, one.id or "-", one.path, shortened(one.message, 100)) for one in events
+    ]
+    tables = _table(("SINCE", "FIRST", "END", "COMMITS", "DAYS", "CHECK", "WHAT WAS FALSE"), spans)
+    tables += _table(("DATE", "COMMIT", "EVENT", "ID", "FILE", "WHAT"), happened)
+    still = sum(not one.fixed for one in stretches)
+    false = f"{counted(len(stretches), 'span')} in which something was false, {still} still open"
+    return tables, f"{counted(commits, 'commit')} replayed: {false}, {counted(len(events), 'event')}"

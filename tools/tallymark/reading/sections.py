@@ -1,0 +1,57 @@
+"""The text that a seal fixes."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+
+from tallymark.git.tree import Tree
+from tallymark.model.claims import Seal, Sealed
+from tallymark.model.document import Document, Heading, Span
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import did_you_mean, listed
+
+
+def read_sealed(
+    seals: Iterable[Seal], tree: Tree, documents: Mapping[str, Document], parse: Callable[[str, bytes], Document]
+) -> dict[Seal, Sealed | Refusal]:
+    found: dict[Seal, Sealed | Refusal] = {}
+    for seal in seals:
+        try:
+            name, anchor = split_section(seal.section.text)
+            path = tree.locate(name)
+            found[seal] = section_of(documents.get(path) or parse(path, tree.read(path)), anchor, seal.until.text)
+        except Refusal as refusal:
+            found[seal] = refusal
+    return found
+
+
+def split_section(section: str) -> tuple[str, str]:
+    name, _, anchor = section.rpartition("#")
+    if not name or not anchor:
+        raise Refusal(f"`{section}` names no heading", "write FILE#ANCHOR, such as RESEARCH.md#predictions")
+    return name, anchor
+
+
+def heading_with(document: Document, anchor: str) -> Heading:
+    headings = {heading.anchor: heading for heading in document.headings}
+    if anchor.lower() not in headings:
+        message = f"{document.path} has no heading with the anchor `{anchor}`{did_you_mean(anchor, headings)}"
+        raise Refusal(message, f"the anchors are {listed(sorted(headings), 12)}" if headings else "it has no heading")
+    return headings[anchor.lower()]
+
+
+def extent(document: Document, heading: Heading) -> Span:
+    """From the heading's line to the next heading that is no deeper. One inside a quote ends only its like."""
+    source = document.source
+    later = document.headings_in(Span(heading.start + 1, len(source.text)))
+    ends = (other for other in later if other.level <= heading.level and other.quoted <= heading.quoted)
+    end = next((source.line_start(other.start) for other in ends), len(source.text))
+    return Span(source.line_start(heading.start), end)
+
+
+def section_of(document: Document, anchor: str, until: str) -> Sealed:
+    """White space at its end is left out, so that another section can be added after it."""
+    start, end = extent(document, heading_with(document, anchor))
+    if until and (end := document.source.line_start(heading_with(document, until).start)) <= start:
+        raise Refusal(f"#{until} does not come after #{anchor}", "name a later heading to stop at")
+    text = document.source.text[start:end].rstrip()
+    return Sealed(document.path, Span(start, start + len(text)), hashlib.sha256(f"{text}\n".encode()).hexdigest())

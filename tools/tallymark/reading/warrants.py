@@ -1,0 +1,66 @@
+"""What entries say of how well they are known: their status, basis, evidence and expiry."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+
+from tallymark.model.claims import Stated, Warrant
+from tallymark.model.document import Document, Span
+from tallymark.model.record import Entry, Field, Row
+from tallymark.model.verdicts import CERTAIN
+
+# A blank line ends the evidence, unless a list goes on after it.
+_BREAK = re.compile(r"\n[ \t]*\n(?![ \t\n]*+(?:[-*+]|[0-9]+[.)]) )|\n#")
+_MAY_BE_CERTAIN = re.compile(f"(?i){'|'.join(CERTAIN)}")
+
+
+def read_warrants(
+    entries: Iterable[Entry], rows: Iterable[Row], documents: Mapping[str, Document]
+) -> Iterator[Warrant]:
+    lines = {(row.key, row.place.path): row for row in rows if row.in_index and "evidence" in row.cells}
+    for entry in filter(_may_have_one, entries):
+        document = documents[entry.place.path]
+        said = [tuple(_stated(document, entry, name)) for name in ("status", "basis", "expires")]
+        evidence = [
+            span for field in entry.fields if field.name == "evidence" for span in _reach(document, entry, field)
+        ]
+        if line := lines.get((entry.key, entry.place.path)):
+            evidence.append(line.cells["evidence"])
+        yield Warrant(entry.id, entry.key, entry.place, said[0], said[1], said[2], tuple(evidence))
+
+
+def _may_have_one(entry: Entry) -> bool:
+    """Judged from the text as typed, since rendering each status would be slow."""
+    typed = [(field.name, field.values[0]) for field in entry.fields] + [cell[:2] for cell in entry.indexed]
+    return any(
+        name in ("basis", "expires") or (name == "status" and _MAY_BE_CERTAIN.search(text)) for name, text in typed
+    )
+
+
+def _stated(document: Document, entry: Entry, name: str) -> Iterator[Stated]:
+    """Its own values, or else those in an Index table. A dash states nothing."""
+    own = [
+        Stated(text, document.source.place(span.start + (document.source.text[span.start] == " ")))
+        for field in entry.fields
+        if field.name == name
+        for text, span in zip(field.shown, field.spans, strict=True)
+    ]
+    indexed = (Stated(cell.shown, cell.place) for cell in entry.indexed if cell.name == name)
+    return (one for one in own or indexed if one.text.strip("-–—. "))
+
+
+def _reach(document: Document, entry: Entry, field: Field) -> Iterable[Span]:
+    """Evidence is often several sentences or a list, so it runs on as far as the next field."""
+    if field.form not in ("bold", "plain"):
+        return field.spans
+    start, end = field.spans[0]
+    limit = min(
+        (other.label.start for other in entry.fields if other.label.start >= end and _ends_it(document, other)),
+        default=entry.span.end,
+    )
+    stop = _BREAK.search(document.source.text, end, limit)
+    return [Span(start, stop.start() if stop else limit)]
+
+
+def _ends_it(document: Document, field: Field) -> bool:
+    """`- Logs: …` is an item of the evidence."""
+    return field.form != "plain" or not document.source.text.startswith(("- ", "* "), field.label.start - 2)

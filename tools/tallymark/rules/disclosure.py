@@ -1,0 +1,34 @@
+"""`disclosure`: no document holds a credential, nor what else tallymark.yaml asks to keep out."""
+
+from collections.abc import Iterator
+
+from tallymark.model.detectors import CREDENTIALS
+from tallymark.model.facts import Disclosed, Facts, Search
+from tallymark.model.findings import Finding, Place
+from tallymark.model.layout import SETTINGS
+from tallymark.model.record import Record
+
+
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    if record.config.disclosure.is_off:
+        yield Finding("disclosure", "skip", "tallymark.yaml turns the search for credentials off", Place(SETTINGS))
+    else:
+        yield from _reported(record, facts.searches["disclosure"])
+
+
+def check_widely(record: Record, facts: Facts) -> Iterator[Finding]:
+    return _reported(record, facts.searches["secrets"])
+
+
+def _reported(record: Record, search: Search) -> Iterator[Finding]:
+    yield from (gap.finding("disclosure") for gap in search.gaps)
+    for found in search.found:
+        about = f"{found.name.partition(' ')[2]} {found.mark}"
+        id = record.id_at(found.place)
+        yield Finding("disclosure", "fail", f"this is {found.name}", found.place, id, _remedy(found), about=about)
+
+
+def _remedy(found: Disclosed) -> str:
+    if any(detector.name == found.name for detector in CREDENTIALS):
+        return "revoke it, since a commit keeps it for good, and write [redacted] in its place"
+    return "write [redacted] in its place, or `accept` it if it may be public"

@@ -1,0 +1,1 @@
+"""Testing the checks themselves: on planted faults, and on what really happened."""

@@ -1,0 +1,57 @@
+"""What a history holds that no check of its tip can see: entries that were deleted or reworded, and credentials."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+from tallymark.comparing import seals
+from tallymark.comparing.identity import retitled
+from tallymark.comparing.rewording import rewordings
+from tallymark.facts.leaks import Searcher, in_scope, searchable
+from tallymark.facts.session import Snapshot
+from tallymark.git.tree import Blob
+from tallymark.git.walk import Commit, changes_in, contents
+from tallymark.model.findings import Refusal
+from tallymark.model.options import Config, Disclosure
+from tallymark.model.record import Record
+from tallymark.model.trials import Event
+from tallymark.model.wording import Steps, shortened
+
+
+def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
+    renamed = retitled(old, new)
+    for key, (entry, *_) in old.by_key.items():
+        if key not in new.by_key and key not in renamed:
+            message = f"`{shortened(entry.heading.text or entry.id)}` was deleted"
+            yield Event("deleted", entry.id, commit, day, entry.place.path, None, message)
+    for entry, offset, was, now in rewordings(old, new):
+        path, line, _ = new.documents[entry.place.path].source.place(offset)
+        before, after = (f"`{words}`" if words else "nothing" for words in (was, now))
+        yield Event("reworded", entry.id, commit, day, path, line, f"{before} became {after}")
+    for seal in seals.lost(old, new):
+        message = f"the seal of {seal.section.text} was deleted"
+        yield Event("deleted", seal.id, commit, day, seal.section.place.path, None, message)
+    for seal, column, _ in seals.changed_terms(old, new):
+        yield Event("resealed", seal.id, commit, day, *seal.section.place[:2], f"its {column} was changed")
+
+
+def disclosed(tip: Snapshot, config: Config, scope: Disclosure, commits: Sequence[Commit]) -> Iterator[Event | Refusal]:
+    """Each leak once, at the first commit that holds it. A merged branch counts, since a clone has its commits too."""
+    holders: dict[Blob, tuple[Commit, str]] = {}
+    for commit, changes in zip(commits, changes_in(tip.repository, commits), strict=True):
+        for path in sorted(in_scope(changes, config, scope)):
+            if (blob := changes[path]) and blob.mode.startswith("100"):
+                holders.setdefault(blob, (commit, path))
+    by_name = {blob.name: holder for blob, holder in reversed(holders.items())}
+    steps, seen = Steps("the search of old files", len(holders)), set()
+    with tip.session.options.watch(steps):
+        for name, data in contents(tip.repository, holders):
+            commit, path = by_name[name]
+            steps.done += 1
+            if isinstance(data, Refusal):
+                yield Refusal(f"{path} at {commit.hash[:7]} was not searched: {data.message}", status="skip")
+                continue
+            for found in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
+                if (found.name, found.mark, path) not in seen:
+                    seen.add((found.name, found.mark, path))
+                    day, message = datetime.fromtimestamp(commit.time, UTC).date(), f"this commit holds {found.name}"
+                    yield Event("disclosed", None, commit.hash, str(day), path, found.place.line, message)

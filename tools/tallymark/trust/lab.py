@@ -1,0 +1,58 @@
+"""Scratch clones of what is being checked. Each fault gets a fresh one."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from tallymark.facts.checkouts import checked_out
+from tallymark.facts.outcomes import Runner
+from tallymark.facts.session import Session, Snapshot, open_session
+from tallymark.git.scratch import Scratch
+from tallymark.model.claims import Claim, Command, Invariant
+from tallymark.model.facts import Outcome
+from tallymark.model.findings import Refusal
+
+_SERIAL = count()
+
+
+class Lab:
+    """`claims` are those that `calc` takes its values from."""
+
+    def __init__(self, snapshot: Snapshot, claims: Sequence[Claim]) -> None:
+        self._snapshot, self._claims = snapshot, claims
+        entries = tuple(map(snapshot.session.from_root, snapshot.session.options.entries))
+        self._options = replace(snapshot.session.options, rev=None, entries=entries, timeout=snapshot.config.timeout)
+
+    @contextmanager
+    def clone(self) -> Iterator[Scratch]:
+        """With the uncommitted changes committed, as they will be."""
+        folder = self._snapshot.session.workers.scratch / f"lab-{next(_SERIAL)}"
+        try:
+            scratch = Scratch(checked_out(self._snapshot, folder))
+            scratch.commit()
+            yield scratch
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    @contextmanager
+    def session(self, scratch: Scratch, **options: Any) -> Iterator[Session]:
+        with open_session(scratch.folder, replace(self._options, **options)) as session:
+            yield session
+
+    def outcomes(self, scratch: Scratch, rows: Sequence[Claim | Invariant]) -> Mapping[Command, Outcome]:
+        """The rows are those of the sound record, whatever the clone now says."""
+        with self.session(scratch) as session:
+            runner = Runner(session.subject, claims=self._claims)
+            runner.start(rows)
+            return runner.outcomes(rows)
+
+    def run(self, scratch: Scratch, command: str, label: str) -> Outcome:
+        if (
+            self._options.commands == "sandbox"
+        ):  # Git would then run outside it, in a clone that the command has changed.
+            return Refusal("a WITNESS is not run in the sandbox", "read it, and use --commands trust", status="pending")
+        with self.session(scratch) as session:
+            return Runner(session.subject).run(command, label)

@@ -1,0 +1,88 @@
+"""The commits of a history as snapshots, which share all that has not changed between them."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from tallymark.facts.checkouts import checked_out
+from tallymark.facts.commits import Question, look_up
+from tallymark.facts.remotes import Remotes
+from tallymark.facts.session import Snapshot
+from tallymark.git.checkout import move_to
+from tallymark.git.tree import Tree
+from tallymark.git.walk import Commit, Remembering, changes_in
+from tallymark.model.addresses import Home
+from tallymark.model.document import Document
+from tallymark.model.facts import Citation, Lookup
+from tallymark.model.findings import Refusal
+from tallymark.model.options import Config
+from tallymark.reading.files import document_of
+
+
+class Replay:
+    """Whether a reader can have a cited commit is judged as it is today, from the tip."""
+
+    def __init__(self, tip: Snapshot) -> None:
+        self.tip, self._lookups = tip, dict[tuple[Question, bool], Lookup | Refusal]()
+        self._parsed, self._earlier = dict[tuple[str, bytes], Document](), dict[tuple[str, bytes], Document]()
+        self._folder: Path | None = None
+        options = tip.session.options
+        self.remotes = Remotes(tip.repository, tip.session.workers, options, options.timeout or Config.timeout)
+
+    def snapshots(self, commits: Sequence[Commit]) -> Iterator["Past"]:
+        repository = self.tip.repository
+        tree = Remembering(repository, Tree.at(repository, commits[0].hash).files, {})
+        yield Past(self, commits[0], tree)
+        for commit, changes in zip(commits[1:], changes_in(repository, commits[1:]), strict=True):
+            self._parsed, self._earlier, tree = {}, self._parsed, tree.after(changes)
+            yield Past(self, commit, tree)
+
+    def parse(self, path: str, data: bytes) -> Document:
+        if (key := (path, data)) not in self._parsed:
+            self._parsed[key] = self._earlier.get(key) or document_of(path, data)
+        return self._parsed[key]
+
+    def look_up(self, snapshot: Snapshot, citations: Iterable[Citation]) -> Mapping[Question, Lookup | Refusal]:
+        asked = {
+            ((home, item.hash), any(row.subjects for row in citation.rows)): citation
+            for citation in citations
+            if isinstance(home := citation.home, Home) and citation.mentions
+            for item in citation.spellings
+        }
+        new = {key: citation for key, citation in asked.items() if key not in self._lookups}
+        answers = look_up(snapshot, new.values())
+        self._lookups |= {key: answers[key[0]] for key in new}
+        return {key[0]: self._lookups[key] for key in asked}
+
+    def folder_at(self, snapshot: Snapshot) -> Path:
+        """One checkout is moved along, unless a sandbox has written in it: git does not run in such a one."""
+        sandbox = snapshot.session.sandbox
+        if self._folder and not sandbox:
+            move_to(self._folder, str(snapshot.commit))
+            return self._folder
+        if self._folder and sandbox:
+            sandbox.empty(self._folder)
+            shutil.rmtree(self._folder)
+        self._folder = checked_out(snapshot, snapshot.session.workers.scratch / "replay")
+        return self._folder
+
+
+class Past(Snapshot):
+    def __init__(self, replay: Replay, commit: Commit, tree: Tree) -> None:
+        super().__init__(replay.tip.session, commit.hash, tree)
+        self._replay, self._time, self.is_pushed = replay, commit.time, True
+        self.ancestors, self.remotes = replay.tip.ancestors, replay.remotes
+
+    @property
+    def parse(self) -> Callable[[str, bytes], Document]:
+        return self._replay.parse
+
+    @property
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self._time, UTC)
+
+    @cached_property
+    def folder(self) -> Path:
+        return self._replay.folder_at(self)
