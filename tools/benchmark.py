@@ -71,7 +71,8 @@ def time_history(folder: Path) -> None:
 def main() -> None:
     if sys.argv[1:] == ["history"]:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-            return time_history(Path(name))
+            time_history(Path(name))
+        return
     for entries in map(int, sys.argv[1:] or ("100", "1000", "10000")):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             folder = Path(name)

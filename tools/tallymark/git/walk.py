@@ -46,9 +46,10 @@ class Remembering(Tree):
         super().__init__(repository, files)
         self._known, self._read, self._room = known, dict[str, bytes](), FILE_BYTES
 
-    def after(self, changes: Mapping[str, Blob | None]) -> "Remembering":
+    def after(self, changes: Mapping[str, Blob | None], ahead: Mapping[str, bytes]) -> "Remembering":
+        """`ahead` has contents that were read before they were asked for."""
         files = {path: blob for path, blob in {**self.files, **changes}.items() if blob}
-        return Remembering(self.repository, dict(sorted(files.items())), self._read)
+        return Remembering(self.repository, dict(sorted(files.items())), {**self._read, **ahead})
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | Refusal]]:
         names = {path: self.files[path].name for path in paths}
@@ -59,7 +60,7 @@ class Remembering(Tree):
             yield path, data
 
 
-def contents(repository: Repository, blobs: Iterable[Blob]) -> Iterator[tuple[str, bytes | Refusal]]:
-    """Each blob's name with its bytes."""
-    files = {blob.name: blob for blob in blobs}
-    return Tree(repository, files).read_all(files)
+def contents(repository: Repository, blobs: Iterable[Blob]) -> Iterator[tuple[Blob, bytes | Refusal]]:
+    """In their order, but for those that cannot be read, which may come early."""
+    files = {f"version {index}": blob for index, blob in enumerate(blobs)}
+    return ((files[label], data) for label, data in Tree(repository, files).read_all(files))

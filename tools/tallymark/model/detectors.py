@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tallymark.model.searching import runs
+
 # The inside of a longer run, such as base64, is no token. An escape such as `\n` or `%20` may stand before one.
 _START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _BAR = r"\\?_"  # As Markdown may escape it.
@@ -16,13 +18,17 @@ _NOISE = "q7Lm2Vx9Rb4Tn8Kc3Wd6Hs5Jf1Gp0Zy" * 3
 
 
 class Detector(NamedTuple):
-    """The group `secret` of its pattern is what is masked. It is tried only on a text that has one of its `signs`."""
+    """The group `secret` of its pattern is what is masked. It is tried only on a text that has one of its `signs`.
+
+    A token has its sign in a long run of characters with no space.
+    """
 
     name: str
     signs: tuple[str, ...]
     pattern: str
     specimen: str
     is_credential: bool = True
+    is_token: bool = False
 
 
 class Leak(NamedTuple):
@@ -32,7 +38,7 @@ class Leak(NamedTuple):
 
 
 def _token(name: str, signs: str, pattern: str, specimen: str) -> Detector:
-    return Detector(name, tuple(signs.split()), rf"{_START}(?P<secret>{pattern})", specimen)
+    return Detector(name, tuple(signs.split()), rf"{_START}(?P<secret>{pattern})", specimen, is_token=True)
 
 
 CREDENTIALS = (
@@ -108,7 +114,9 @@ IDENTIFIERS = (
 
 
 def leaks_in(text: str, detectors: Iterable[Detector] = CREDENTIALS) -> list[Leak]:
-    return sorted(leak for detector in detectors for leak in _found(text, detector))
+    long_words = "\n".join(run[0] for run in runs(text, r"[\w.\\/-]", 20))
+    likely = (one for one in detectors if any(sign in (long_words if one.is_token else text) for sign in one.signs))
+    return sorted(leak for detector in likely for leak in _found(text, detector))
 
 
 def _found(text: str, detector: Detector) -> Iterator[Leak]:
@@ -121,7 +129,7 @@ def _found(text: str, detector: Detector) -> Iterator[Leak]:
 def _suspect_parts(text: str, detector: Detector) -> Iterable[tuple[int, int]]:
     """The lines that have a sign, or all of the text where a match runs over lines. `find` is far quicker than `re`."""
     if "\n" in detector.specimen:
-        return [(0, len(text))] if any(sign in text for sign in detector.signs) else []
+        return [(0, len(text))]
     lines = set()
     for sign in detector.signs:
         end = 0

@@ -29,6 +29,7 @@ _LOOSE: Mapping[str, Relation] = {
     "obso": "supersedes",
 }
 STEM = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
+STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
 PARTLY = r"(?i:in part|partly|partially)"
 ASIDE = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
 _FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from tallymark.model.detectors import masked
 
@@ -48,6 +49,7 @@ def as_typed(text: str) -> str:
     return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """The form in which names of fields and columns compare."""
     return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()

@@ -165,6 +165,9 @@ class _Parser(BlockParser):
 
     def _text(self, m: re.Match[str], state: Any) -> int:
         state.add_paragraph(m[0])
+        if state.parent is None and state.src.startswith("\n", m.end()):  # It saves a turn of mistune's loop.
+            state.append_token({"type": "blank_line"})
+            return m.end() + 1
         return m.end()
 
     def _table(self, m: re.Match[str], state: Any) -> int | None:

@@ -47,7 +47,7 @@ def written_fields(document: Document, opening: Opening, named: Container[str]) 
 
 
 def _name(match: re.Match[str]) -> str:
-    return next(group for group in ("name", "stopped", "plain") if match[group])
+    return "name" if match["name"] else "stopped" if match["stopped"] else "plain"
 
 
 def _labels(document: Document, opening: Opening, is_known: Known) -> Iterator[re.Match[str]]:
@@ -99,7 +99,8 @@ def _lines(document: Document, opening: Opening, is_known: Known) -> Iterator[Fi
 
 
 def _value(document: Document, start: int, end: int) -> str:
-    return re.sub(r"\n[ \t>]*", "\n", document.source.text[start:end].strip())
+    text = document.source.text[start:end].strip()
+    return re.sub(r"\n[ \t>]*", "\n", text) if "\n" in text else text
 
 
 def _block_after(document: Document, span: Span) -> Span | None:

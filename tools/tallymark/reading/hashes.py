@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import DAY
 from tallymark.model.record import Entry, Hash, Row
+from tallymark.model.searching import runs
 from tallymark.reading.holders import Holders
 from tallymark.reading.rows import Rows
 
@@ -37,7 +38,6 @@ class HashReader:
     def __init__(self, entries: Holders[Entry], rows: Holders[Row], tables: Rows, names: Iterable[str]) -> None:
         self._entries, self._rows, self._tables, self._names = entries, rows, tables, set(names)
         self._short = {row.hash for row in tables.citation_rows if len(row.hash) < 7}
-        self._hex = re.compile("[0-9a-fA-F]{4,}" if self._short else "[0-9a-fA-F]{7,}")
 
     def read(self, document: Document) -> Iterator[Hash]:
         path, prose = document.path, document.prose
@@ -48,7 +48,7 @@ class HashReader:
                 linked[link.span] = url["hash"].lower()
                 yield self._hash(document, link.span.start, url["hash"], url["repository"], certain=True)
         links, fields = list(linked), self._commit_fields(path)
-        for match in self._hex.finditer(prose):
+        for match in runs(prose, "[0-9a-fA-F]", 4 if self._short else 7):
             hash, at = match[0].lower(), match.start()
             if len(hash) > 64 or (len(hash) < 7 and hash not in self._short) or span_at(silent, at):
                 continue

@@ -8,7 +8,8 @@ from typing import cast
 from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
 from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
 from tallymark.model.record import Entry, Field, Holder, RelationEnd, Row, Standing
-from tallymark.model.syntax import ASIDE, STEM, VERB, Relation, is_loose, is_relation, relation_of
+from tallymark.model.searching import around
+from tallymark.model.syntax import ASIDE, STEM, STEMS, VERB, Relation, is_loose, is_relation, relation_of
 from tallymark.reading.fields import VALUE_END
 from tallymark.reading.holders import Holders
 from tallymark.reading.idlists import IdLists
@@ -42,7 +43,7 @@ class RelationReader:
     def read(self, document: Document) -> Iterator[RelationEnd]:
         path = document.path
         statuses = {entry.span: entry.field("status") for entry in self._entries.within(path)}
-        for verb in VERB.finditer(document.prose):
+        for verb in around(VERB, document.prose, STEMS):
             at = verb.start()
             block = span_at(document.blocks, at)
             if document.prose[at - 1 : at].isalnum() or span_at(document.code, at):

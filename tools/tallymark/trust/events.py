@@ -41,14 +41,16 @@ def disclosed(tip: Snapshot, config: Config, scope: Disclosure, commits: Sequenc
         for path in sorted(in_scope(changes, config, scope)):
             if (blob := changes[path]) and blob.mode.startswith("100"):
                 holders.setdefault(blob, (commit, path))
-    by_name = {blob.name: holder for blob, holder in reversed(holders.items())}
     steps, seen = Steps("the search of old files", len(holders)), set()
     with tip.session.options.watch(steps):
-        for name, data in contents(tip.repository, holders):
-            commit, path = by_name[name]
+        for blob, data in contents(tip.repository, holders):
+            commit, path = holders[blob]
             steps.done += 1
             if isinstance(data, Refusal):
-                yield Refusal(f"{path} at {commit.hash[:7]} was not searched: {data.message}", status="skip")
+                yield Refusal(
+                    f"{path} at {commit.hash[:7]} was not searched: it is too large, or this clone lacks it",
+                    status="skip",
+                )
                 continue
             for found in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
                 if (found.name, found.mark, path) not in seen:

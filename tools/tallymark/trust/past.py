@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain, islice
 from pathlib import Path
 
 from tallymark.facts.checkouts import checked_out
@@ -12,9 +13,9 @@ from tallymark.facts.remotes import Remotes
 from tallymark.facts.session import Snapshot
 from tallymark.git.checkout import move_to
 from tallymark.git.tree import Tree
-from tallymark.git.walk import Commit, Remembering, changes_in
+from tallymark.git.walk import Commit, Remembering, changes_in, contents
 from tallymark.model.addresses import Home
-from tallymark.model.document import Document
+from tallymark.model.document import Document, is_markdown
 from tallymark.model.facts import Citation, Lookup
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config
@@ -35,8 +36,13 @@ class Replay:
         repository = self.tip.repository
         tree = Remembering(repository, Tree.at(repository, commits[0].hash).files, {})
         yield Past(self, commits[0], tree)
-        for commit, changes in zip(commits[1:], changes_in(repository, commits[1:]), strict=True):
-            self._parsed, self._earlier, tree = {}, self._parsed, tree.after(changes)
+        changed = list(changes_in(repository, commits[1:]))
+        wanted = [[blob for path, blob in one.items() if blob and is_markdown(path)] for one in changed]
+        # One stream has the new documents of all the commits, so that none needs a call of its own.
+        stream = contents(repository, chain.from_iterable(wanted))
+        for commit, changes, blobs in zip(commits[1:], changed, wanted, strict=True):
+            ahead = {blob.name: data for blob, data in islice(stream, len(blobs)) if isinstance(data, bytes)}
+            self._parsed, self._earlier, tree = {}, self._parsed, tree.after(changes, ahead)
             yield Past(self, commit, tree)
 
     def parse(self, path: str, data: bytes) -> Document:

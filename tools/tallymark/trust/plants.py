@@ -136,7 +136,7 @@ def _append_only(record: Record) -> Iterator[Plant]:
 
 
 def _marker(record: Record) -> Iterator[Plant]:
-    for row in [*record.claims, *record.pins][:1]:
+    for row in record.claims[:1] or record.pins[:1]:
         yield _text(f"a wrong value before a marker of {row.id}", f"It is 987654321<!--={row.id}-->.")
 
 

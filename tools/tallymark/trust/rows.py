@@ -91,7 +91,8 @@ def _by_faults(row: Check, seen: Sequence[tuple[str, list[Reaction]]]) -> Tried:
         return concluded(row, "vacuous", "", message, f"make it look at what it is about; if it does, {_GIVE_ONE}")
     fault, proof = proofs[0]
     trial, notes = concluded(row, "witnessed", fault, proof.seen)
-    if message := _WEAK_PROOFS.get(proof.kind):
+    if proof.kind in _WEAK_PROOFS:
+        message = _WEAK_PROOFS[proof.kind]
         notes.append(Finding("witness", "note", message, row.command.place, row.id, _GIVE_ONE))
     for index, command in enumerate(row.commands):
         if row.commands[1:] and not _has_moved(seen, index, "broken"):
