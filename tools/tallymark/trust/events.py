@@ -1,5 +1,6 @@
 """What a history holds that no check of its tip can see: entries that were deleted or reworded, and credentials."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
@@ -36,24 +37,24 @@ def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
 
 def disclosed(tip: Snapshot, config: Config, scope: Disclosure, commits: Sequence[Commit]) -> Iterator[Event | Refusal]:
     """Each leak once, at the first commit that holds it. A merged branch counts, since a clone has its commits too."""
-    holders: dict[Blob, tuple[Commit, str]] = {}
+    holders: defaultdict[Blob, dict[str, Commit]] = defaultdict(dict)
     for commit, changes in zip(commits, changes_in(tip.repository, commits), strict=True):
         for path in sorted(in_scope(changes, config, scope)):
             if (blob := changes[path]) and blob.mode.startswith("100"):
-                holders.setdefault(blob, (commit, path))
-    steps, seen = Steps("the search of old files", len(holders)), set()
+                holders[blob].setdefault(path, commit)
+    steps, first = Steps("the search of old files", len(holders)), dict[object, Event]()
+    order = {commit.hash: index for index, commit in enumerate(commits)}
     with tip.session.options.watch(steps):
         for blob, data in contents(tip.repository, holders):
-            commit, path = holders[blob]
             steps.done += 1
-            if isinstance(data, Refusal):
-                yield Refusal(
-                    f"{path} at {commit.hash[:7]} was not searched: it is too large, or this clone lacks it",
-                    status="skip",
-                )
-                continue
-            for found in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
-                if (found.name, found.mark, path) not in seen:
-                    seen.add((found.name, found.mark, path))
-                    day, message = datetime.fromtimestamp(commit.time, UTC).date(), f"this commit holds {found.name}"
-                    yield Event("disclosed", None, commit.hash, str(day), path, found.place.line, message)
+            for path, commit in holders[blob].items():
+                if isinstance(data, Refusal):
+                    yield Refusal(f"{path} at {commit.hash[:7]} is too large to search, or not here", status="skip")
+                    continue
+                day = str(datetime.fromtimestamp(commit.time, UTC).date())
+                for name, place, mark in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
+                    if (key := (mark, path)) not in first or order[commit.hash] < order[first[key].commit]:
+                        first[key] = Event(
+                            "disclosed", None, commit.hash, day, path, place.line, f"this commit holds {name}"
+                        )
+    yield from first.values()

@@ -42,10 +42,13 @@ class Lab:
         with open_session(scratch.folder, replace(self._options, **options)) as session:
             yield session
 
-    def outcomes(self, scratch: Scratch, rows: Sequence[Claim | Invariant]) -> Mapping[Command, Outcome]:
-        """The rows are those of the sound record, whatever the clone now says."""
+    def outcomes(
+        self, scratch: Scratch, rows: Sequence[Claim | Invariant], is_sound: bool = False
+    ) -> Mapping[Command, Outcome]:
+        """The rows are those of the sound record, whatever the clone now says. No AT hides a fault from `calc`."""
+        claims = self._claims if is_sound else [claim._replace(at="") for claim in self._claims]
         with self.session(scratch) as session:
-            runner = Runner(session.subject, claims=self._claims)
+            runner = Runner(session.subject, claims=claims)
             runner.start(rows)
             return runner.outcomes(rows)
 

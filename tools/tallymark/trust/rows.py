@@ -44,7 +44,7 @@ def concluded(
 
 def try_rows(lab: Lab, rows: Sequence[Check], faults: Faults) -> Iterator[Tried]:
     with lab.clone() as scratch:
-        before = lab.outcomes(scratch, rows)
+        before = lab.outcomes(scratch, rows, is_sound=True)
     waiting: dict[Check, list[tuple[str, list[Reaction]]]] = {}
     for row in rows:
         if unfit := next((one for one in reactions(row, before) if one.kind != "green"), None):

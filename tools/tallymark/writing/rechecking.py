@@ -70,7 +70,7 @@ def _write(draft: Draft, holder: Holder, renewal: Renewal, keep: bool) -> str:
     is_long = len(spans) > 1 or any("\n" in text[start:end].strip("\n*_- ") for start, end in spans)
     if old and old.form != "yaml" and is_long and keep:
         at = old.spans[0].start + (text[old.spans[0].start] == " ")
-        draft.edit([Edit(path, at, at, f"{unrelating(inline(renewal.evidence))}; earlier: ")])
+        draft.edit([Edit(path, at, at, f"(rechecked) {unrelating(inline(renewal.evidence))}; earlier: ")])
     else:
         was = old.values[0] if old else ""
         rest = [Span(max(start, old.spans[0].end), end) for start, end in spans] if old and is_long and not keep else []
