@@ -22,6 +22,8 @@ def test_each_detector_finds_its_specimen(detector, around):
         "A token starts with `ghp_`, and a key with -----BEGIN PRIVATE KEY----- on its own line.",
         "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0...\n-----END PRIVATE KEY-----",
         "postgres://app:s3cr3tpw9@db:5432, https://user:password@host.dev, ssh://git@host.dev:22, x://a:${PW1}@h.dev",
+        "https://a.dev:8080?mail=bob1@b.dev, glpat-tokens-are-rotated-every-90-days and ASIANDEVELOPMENTBANK",
+        "The branch sk-proj-some-long-name-for-the-2024-rewrite-of-things, section 10.1.2.3 and GET /home/feed",
         f"data:image/png;base64,Ab9{TOKEN}, the task-{'a1' * 20} and the commit {'9f' * 20}",
         "/home/user/x, https://a.dev/home/sam/, C:\\Users\\<name>, ~/home/x, 10.0.0.0/8, 127.0.0.1 and 8.8.8.8",
     ],
@@ -91,6 +93,7 @@ def test_the_manuals_settings(repo):
     repo.put("tallymark.yaml", blocks("credentials.md", "yaml")[0]).add("On build-12.corp, see F9.")
     assert brief(repo.published()) == ["fail disclosure F2", "fail reference F9"]
     assert "build-12" not in repo.call("check", exit=1).out + repo.call("show", "F2").out
+    assert "build-12" not in repo.call("new", "F", "Next", "--dry-run").out
 
 
 @pytest.mark.parametrize(
@@ -130,3 +133,14 @@ def test_an_accepted_one_hides_no_other(repo):
 def test_a_frozen_entry_may_lose_what_is_found(counted, leak, mark, found):
     counted.add(f"It was on\n{leak}\nfor a day.").push()
     assert brief(counted.edit("LEDGER.md", leak, mark).published()) == found
+
+
+def test_nor_is_an_id_an_anchor_or_a_field_that_was_made_from_one(blank):
+    key, secret = CREDENTIALS[2].specimen, CREDENTIALS[3].specimen[-40:]
+    entry = f"## 2026-01-01 — Leak {key}\n**aws_secret_access_key:** {secret}\n\n[a](#2026-01-01--leak-akia)\n"
+    blank.put("DECISIONS.md", entry).commit()
+    calls = [("check",), ("list",), ("list", "--format", "json"), ("history",), ("count", "rows", "DECISIONS.md#a")]
+    said = "".join("".join(blank.call(*call, exit=None)[1:]) for call in calls).lower()
+    assert "[masked]" in said
+    assert key[4:].lower() not in said
+    assert secret.lower() not in said

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 
-from kit import blocks, brief, only, table
+from kit import TOKEN, blocks, brief, only, table
 
 (RESEARCH,) = blocks("seals.md", "markdown")
 SECTION = "RESEARCH.md#predictions"
@@ -98,7 +98,8 @@ def test_no_writer_changes_sealed_text(counted):
         ("unscored", "", ["fail seal W1"]),
         ("unscored |", "held |\n| W2 | held |", ["fail seal W2"]),
         ("unscored |", "held |\n| W1 | refuted |", ["fail numbering W1"]),
-        ("unscored |", "held |\n| RUN-1 | passed |", []),
+        ("unscored |", "held |\n| X1 | held |", ["fail seal X1"]),
+        ("unscored |", "held |\n\n## Runs\n\n| ID | OUTCOME |\n| - | - |\n| RUN-1 | passed |", []),
         ("One is. |", "One is. |\n\n| W2 | It rains. | |", ["fail format W2"]),
     ],
 )
@@ -111,3 +112,28 @@ def test_a_prediction_with_no_seal_or_no_score_is_noted(repo):
         "RESEARCH.md", RESEARCH.replace("One is. |", "One is. |\n| W2 | It rains. | It is dry. |")
     ).published()
     assert brief(report, "note") == ["note seal", "note seal W2"]
+
+
+def test_a_seal_dates_from_when_its_text_was_there_too(repo):
+    repo.put("RESEARCH.md", RESEARCH).call("seal", SECTION)
+    repo.edit("RESEARCH.md", "No export", "An export").commit()
+    assert repo.json("show", "SEAL-01")["entries"][0]["sealed"]["commit"] is None
+    restored = repo.put("RESEARCH.md", RESEARCH).commit()
+    assert restored in repo.call("show", "SEAL-01").out
+
+
+def test_reconcile_names_sealed_text_and_leaves_it(repo):
+    repo.push()
+    repo.git("switch", "--quiet", "--create", "topic")
+    repo.add("### F3. Ours").put("RESEARCH.md", "# Plan\n\nSee F3.\n").call("seal", "RESEARCH.md#plan")
+    repo.commit()
+    repo.git("switch", "--quiet", "main")
+    repo.add("### F3. Theirs").push()
+    repo.git("switch", "--quiet", "topic")
+    repo.run("git", "merge", "main")
+    assert "RESEARCH.md:3" in repo.call("reconcile").out
+    assert brief(repo.check(only="seal")) == []
+
+
+def test_a_credential_is_not_sealed_in(repo):
+    assert "GitHub token" in repo.put("RESEARCH.md", f"# Plan\n{TOKEN}").call("seal", "RESEARCH.md#plan", exit=1).err

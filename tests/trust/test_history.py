@@ -97,6 +97,7 @@ def test_what_no_later_check_can_see_is_an_event(repo):
     expected = [("deleted", "F3", deleted), ("reworded", "F1", reworded), ("deleted", "SEAL-01", unsealed)]
     assert [(event["kind"], event["id"], event["commit"]) for event in report["events"]] == expected
     assert report["spans"] == []
+    assert repo.json("history", "--since", deleted)["events"] == report["events"]
 
 
 def test_a_credential_on_a_merged_branch_is_found(repo):
@@ -148,3 +149,18 @@ def test_an_unchanged_file_is_not_parsed_again(repo):
         first, second, third = (snapshot.record.documents for snapshot in snapshots)
     assert first["LEDGER.md"] is second["LEDGER.md"] is not third["LEDGER.md"]
     assert second["README.md"] is third["README.md"]
+
+
+def test_a_command_sees_the_refs_of_its_own_time(repo):
+    repo.claim("0", "git tag | wc -l").invariant("git diff --quiet origin/main -- LEDGER.md").push()
+    repo.edit("AGENTS.md", "| 0 | `git tag", "| 1 | `git tag").add("More.").commit()
+    repo.git("tag", "--annotate", "--message", "One", "v1")
+    repo.git("push", "--quiet", "origin", "HEAD")
+    assert spans(repo.json("history")) == []
+
+
+def test_a_row_that_cannot_be_read_for_a_while_is_not_mended_by_that(repo):
+    first = repo.claim("9", COUNT).commit()
+    repo.edit("AGENTS.md", "| 9 |", "| 9 | 9 |").commit()
+    repo.edit("AGENTS.md", "| 9 | 9 |", "| 9 |").commit()
+    assert spans(repo.json("history", exit=1))[0] == ("claim", "DRV-01", first, None)

@@ -35,6 +35,7 @@ def test_the_manuals_example(repo):
         ("2", "ls src | wc -l", "the files removed"),
         ("2", "tallymark count entries", "the files emptied"),
         ("1", "git tag | wc -l", "the history removed"),
+        ("2", "git rev-list --count HEAD", "the history removed"),
         (0, "test -f src/a.py", "the files removed"),
         (0, "python check_agents.py --numbering F", "F2 used twice"),
         (0, 'test -z "$(git status --porcelain)"', "an uncommitted edit"),
@@ -52,10 +53,13 @@ def test_a_row_that_moves_is_witnessed(repo, value, command, fault):
     [
         ("14", "echo 14"),
         ("14", "cat LEDGER.md >/dev/null; echo 14"),
+        ("1", "git log --format=%an | sort -u | wc -l"),
         ("14", "tallymark calc '2 * 7'"),
         (0, "true"),
         (1, "false"),
         (0, "grep -q F1 LEDGER.md || true"),
+        (0, "grep -q F1 LEDGER.md || echo missing"),
+        (0, "grep F1 LEDGER.md | cat"),
     ],
 )
 def test_a_row_that_never_moves_is_vacuous(repo, value, command):
@@ -84,6 +88,8 @@ def test_a_zero_or_an_absence_is_only_unwitnessed(repo, value, command):
     ("value", "command", "witness", "exit"),
     [
         ("2", COUNT, "`+1: touch src/c && git add src/c`", 0),
+        ("2", COUNT, "**+1:** `touch src/c && git add src/c`", 0),
+        ("2", COUNT, "`echo 'no: such key' > tallymark.yaml; git rm -q src/a.py`", 0),
         ("2", COUNT, "-1: `git rm -q src/a.py && git commit -qm less`", 0),
         ("2", "git grep -hc '^###' HEAD -- LEDGER.md", "`+1: echo '### F3. More' >> LEDGER.md`", 0),
         ("2", "tallymark count entries", "`+1: tallymark new F More`", 0),
@@ -174,11 +180,20 @@ def test_the_faults_fit_each_layout(blank, layout):
 
 def test_an_accept_that_hides_all_of_a_rule_is_found(repo):
     repo.add("[a](gone.md)").put("tallymark.yaml", "accept: [{rule: link, path: '**', reason: old}]\n").push()
-    (finding,) = repo.json("witness", exit=1)["findings"]
-    assert (finding["id"], finding["path"]) == ("link", "tallymark.yaml")
+    found = [(one["status"], one["id"], one["path"]) for one in repo.json("witness", exit=1)["findings"]]
+    assert found == [("fail", "link", "tallymark.yaml"), ("note", "link", "tallymark.yaml")]
 
 
 def test_in_the_sandbox(repo, bubblewrap):
     repo.claim("2", COUNT, WITNESS="`git rm -q src/a.py`").invariant("test -s src/a.py").push()
     found = results(repo, "--commands", "sandbox", exit=2)
     assert (found["DRV-01"]["result"], found["INV-01"]["result"]) == ("unwitnessed", "witnessed")
+
+
+@pytest.mark.parametrize(
+    ("value", "command"),
+    [("<= 3", "tallymark count lines TDOO 'src/*'"), ("14", "test -s LEDGER.md || sleep 9; echo 14")],
+)
+def test_neither_a_missing_file_nor_a_time_out_proves_anything(repo, value, command):
+    with_row(repo, value, command)
+    assert results(repo, "--timeout", "1", exit=2)["DRV-01"]["result"] == "unwitnessed"

@@ -10,6 +10,8 @@ RENEW = ("--evidence", "DRV-01: read | again", "--expires", "2026-12-01", "--as-
 BOLD = "**Status:** verified\n**Basis:** consumer\n**Evidence:** [a log](src/a.py)\n**Expires:** 2026-06-01"
 FORMS = [
     BOLD,
+    BOLD.replace("\n", " · "),
+    BOLD.replace("\n", " "),
     f"{BOLD} (a quarter)\n\nThe text.",
     "**Status:** verified\n**Basis:** derived\n"
     "**Evidence:**\n- [a log](src/a.py)\n- a mail\n\n**Expires: 1 June 2026.**",
@@ -50,7 +52,7 @@ def test_a_row_is_renewed_and_keeps_its_line_ends(frozen):
     ("entry", "more", "said"),
     [
         (BOLD, ("--evidence", "it looked fine"), "names nothing that a reader can check"),
-        (FORMS[2], ("--evidence", "it looked fine"), "names nothing that a reader can check"),
+        (FORMS[4], ("--evidence", "it looked fine"), "names nothing that a reader can check"),
         (BOLD, ("--evidence", "DRV-01 and DRV-09"), "DRV-09"),
         (BOLD, ("--evidence", f"DRV-01 with {TOKEN}"), "GitHub token"),
         (BOLD, ("--evidence", " "), "empty"),
@@ -75,4 +77,11 @@ def test_the_manuals_example(blank):
     assert brief(blank.published(as_of=JULY)) == ["pending evidence D1"]
     blank.call(*shlex.split(blocks("verdicts.md", "sh")[0])[1:])
     assert brief(blank.published(as_of=JULY)) == []
-    assert "**Rechecked:** 2026-06-02; the evidence was: [a test" in blank.read("LEDGER.md")
+    assert "**Rechecked:** 2026-06-02; the evidence was: `[a test" in blank.read("LEDGER.md")
+
+
+def test_evidence_that_is_gone_is_no_dead_link(frozen):
+    frozen.add(f"### F3. Mail arrives\n{BOLD}").push()
+    frozen.git("mv", "src/a.py", "src/c.py")
+    assert "never expires" in frozen.call("recheck", "F3", "--evidence", "DRV-01", "--expires", "never").out
+    assert brief(frozen.published()) == []

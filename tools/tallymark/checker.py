@@ -57,7 +57,7 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
 def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = False) -> tuple[Finding, ...]:
     """In order, each with its line, and masked. A file is masked whole, since a private key runs over lines."""
     record, scope = snapshot.record, snapshot.config.disclosure
-    searcher = Searcher(scope.widest() if widely else scope, snapshot.config.timeout)
+    searcher = Searcher(scope.widest() if widely else scope, snapshot.config.timeout, record)
     texts = {path: document.source.text for path, document in record.documents.items()} | {SETTINGS: record.config.text}
     lines = cache(lambda path: searcher.masked(texts[path]).split("\n"))
     shown = [

@@ -30,14 +30,16 @@ def run(arguments: argparse.Namespace) -> int:
 
     def report() -> Report:
         with open_session(Path(), options) as session:
-            tip, commits, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
+            tip, commits, checked, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
         details = {
             "commits": commits,
             "spans": [one._asdict() for one in stretches],
             "events": [one._asdict() for one in events],
         }
         table, summary = replayed(commits, stretches, events)
-        return Report(tuple(findings), tip, details=details, table=table, summary=summary)
+        return Report(
+            tuple(findings), tip, checked, details=details, table=table, summary=summary, all_clear="no span is open"
+        )
 
     network = "offline" if arguments.offline else "default"
     with options_of(arguments, network=network, only=rules_in(arguments), as_of=arguments.as_of) as options:

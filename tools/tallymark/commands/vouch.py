@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from datetime import date
 from typing import Any
 
 from tallymark.commands.shared import add_as_of, day
@@ -19,9 +20,13 @@ def register(commands: Any) -> None:
     parser.set_defaults(run=_recheck)
     parser.add_argument("id", metavar="ID")
     parser.add_argument("--evidence", required=True, metavar="TEXT", help="names a claim, a commit or a link")
-    parser.add_argument("--expires", required=True, type=day, metavar="DATE", help="the last day on which it stands")
+    parser.add_argument("--expires", required=True, type=_last_day, metavar="DATE", help="its last day, or never")
     parser.add_argument("--basis", type=str.lower, choices=BASES, help="if that has changed")
     add_as_of(parser)
+
+
+def _last_day(text: str) -> date:
+    return date.max if text.lower() == "never" else day(text)
 
 
 def _seal(arguments: argparse.Namespace) -> int:
@@ -55,5 +60,6 @@ def _recheck(arguments: argparse.Namespace) -> int:
         finish(draft, arguments.dry_run, sys.stderr)
     say(not_refreshed(left), sys.stderr)
     past = ", which has already passed" if arguments.expires < draft.snapshot.now.date() else ""
-    say([] if arguments.dry_run else [f"{holder.id} now expires after {arguments.expires}{past}"], sys.stdout)
+    when = "never expires now" if arguments.expires == date.max else f"now expires after {arguments.expires}{past}"
+    say([] if arguments.dry_run else [f"{holder.id} {when}"], sys.stdout)
     return 0

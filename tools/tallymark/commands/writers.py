@@ -53,7 +53,10 @@ def say(lines: Iterable[str], stream: TextIO) -> None:
 def finish(draft: "Draft", dry_run: bool, remarks: TextIO) -> None:
     """Print the diff, or save the draft and say what was mended with it."""
     if dry_run:
-        say((line for change in draft.changes for line in change.diff()), sys.stdout)
+        from tallymark.facts.leaks import Searcher
+
+        searcher = Searcher(draft.record.config.disclosure, draft.record.config.timeout)
+        say((line for change in draft.changes for line in change.diff(searcher.masked)), sys.stdout)
         return
     draft.save()
     say(map(_mended, draft.mended), remarks)

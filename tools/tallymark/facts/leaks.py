@@ -1,6 +1,7 @@
 """Searching files for what must not be published, and masking the same in what is printed."""
 
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -12,13 +13,17 @@ from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.globs import matching
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Config, Disclosure, OwnPattern
+from tallymark.model.record import Record
 from tallymark.reading.files import text_of
 
 
 class Searcher:
-    """The built-in detectors and the user's. `faults` are those of the user's patterns, which are then left out."""
+    """The built-in detectors and the user's. `faults` are those of the user's patterns, which are then left out.
 
-    def __init__(self, scope: Disclosure, timeout: float) -> None:
+    Given a record, it also masks the ids and anchors that were made from a leak in one of its headings.
+    """
+
+    def __init__(self, scope: Disclosure, timeout: float, record: Record | None = None) -> None:
         self._scope, self._detectors = scope, CREDENTIALS + IDENTIFIERS * scope.identifiers
         self.faults = list[Refusal]()
         self._patterns = {}
@@ -31,6 +36,10 @@ class Searcher:
                     raise Refusal("this pattern does not find its own specimen", "mend the one or the other")
             except Refusal as refusal:
                 self._give_up(own, refusal)
+        documents = record.documents.values() if record else ()
+        headings = "\n".join(heading.text for document in documents for heading in document.headings)
+        words = (re.findall(r"[^\W_]", headings[start:end])[:16] for start, end, _ in self.leaks(headings))
+        self._slugs = "|".join(r"[\W_]?".join(word) + r"\w*" for word in words if word[7:])
 
     def _give_up(self, own: OwnPattern, refusal: Refusal) -> None:
         self._patterns.pop(own, None)
@@ -56,10 +65,11 @@ class Searcher:
             done = max(done, end)
 
     def masked(self, text: str) -> str:
-        return masked(text, self.leaks(text))
+        text = masked(text, self.leaks(text))
+        return re.sub(f"(?i){self._slugs}", "[masked]", text) if self._slugs else text
 
     def without_leaks(self, finding: Finding) -> Finding:
-        texts = {name: getattr(finding, name) for name in ("message", "hint", "expected", "actual", "about")}
+        texts = {name: getattr(finding, name) for name in ("id", "message", "hint", "expected", "actual", "about")}
         changed = {name: safe for name, text in texts.items() if text and (safe := self.masked(text)) != text}
         return replace(finding, **changed) if changed else finding  # type: ignore[arg-type]
 

@@ -14,7 +14,7 @@ from tallymark.facts.session import UNSHALLOW, Session
 from tallymark.git.checkout import lenders
 from tallymark.model import limits
 from tallymark.model.detectors import masked
-from tallymark.model.facts import FailedCall, Outcome, Output
+from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
 from tallymark.system.processes import RUNNING, Finished, callers, own_tallymark
@@ -107,7 +107,7 @@ class Shell:
     def _stopped(self, finished: Finished, notes: Path) -> Refusal | None:
         if finished.stopped == "time":
             hint = "make it quicker, or raise `timeout` in tallymark.yaml or with --timeout"
-            return Refusal(f"the command timed out after {self._timeout:g} s", hint)
+            return TimedOut(f"the command timed out after {self._timeout:g} s", hint)
         if finished.stopped == "output":
             message = f"the command printed more than the limit of {limits.in_mib(limits.OUTPUT_BYTES)}"
             return Refusal(message, "print only the value, or send the rest to /dev/null")

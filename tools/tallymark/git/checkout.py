@@ -37,11 +37,15 @@ def check_out(
         copy.run("checkout-index", "--all", "--force", "--index")
 
 
-def move_to(folder: Path, commit: str) -> None:
+def move_to(folder: Path, commit: str, refs: Mapping[str, str] | None) -> None:
     """Make a checkout that of another commit, without what commands have left in it."""
     copy = Git(folder, *NO_HOOKS)
     copy.run("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit, "--")
     copy.run("clean", "--quiet", "--force", "--force", "-d", "-x")
+    if refs is not None:
+        gone = (name for name in copy.lines("for-each-ref", "--format=%(refname)") if name not in refs)
+        orders = [f"delete {name}" for name in gone if not name.endswith("/HEAD")]
+        copy.run("update-ref", "--stdin", stdin=[*orders, *(f"update {name} {to}" for name, to in refs.items())])
 
 
 def commit_in_copy(folder: Path, parent: str | None, files: Mapping[str, bytes | None]) -> None:

@@ -1,7 +1,6 @@
 """The repository under check."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -113,10 +112,11 @@ class Repository:
         """The branch that is checked out."""
         return next(iter(self.git.lines("branch", "--show-current")), None)
 
-    def refs(self) -> dict[str, str]:
-        """The object that each branch, tag and remote-tracking ref names."""
+    def refs(self, within: str | None = None) -> dict[str, str]:
+        """The object that each branch, tag and remote-tracking ref names, of all or of those that a commit reaches."""
+        merged = [f"--merged={within}"] if within else []
         lines = self.git.lines(
-            "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
+            "for-each-ref", *merged, "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
         )
         return {name: target for name, _, target in (line.partition(" ") for line in lines)}
 
@@ -156,10 +156,8 @@ class Repository:
         when, *parents = lines[1].split()
         return int(when), bool(parents)
 
-    def first_with(self, commit: str, word: str, paths: Iterable[str]) -> tuple[str, str] | None:
-        """The earliest commit that put the word into one of these files, and its day in UTC."""
+    def first_with(self, commit: str, word: str, paths: Iterable[str]) -> str | None:
+        """The earliest commit that put the word into one of these files."""
         search = ("--full-history", "-m", "--topo-order", "--reverse", "--no-textconv", "-i", f"-S{word}")
-        shown = ("--no-patch", "--no-show-signature", "--no-follow", "--format=%H %ct")
-        lines = self.git.lines("log", *search, *shown, commit, "--", *paths)
-        first, _, when = lines[0].partition(" ") if lines else ("", "", "")
-        return (first, str(datetime.fromtimestamp(int(when), UTC).date())) if first else None
+        shown = ("--no-patch", "--no-show-signature", "--no-follow", "--format=%H")
+        return next(iter(self.git.lines("log", *search, *shown, commit, "--", *paths)), None)

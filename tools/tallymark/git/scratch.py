@@ -1,7 +1,9 @@
 """A checkout that is ours to spoil."""
 
 import os
+from itertools import takewhile
 from pathlib import Path
+from typing import Literal
 
 from tallymark.git.client import NO_HOOKS, Git
 
@@ -31,15 +33,21 @@ class Scratch:
         for remote in self._git.lines("remote"):
             self._git.run("config", f"remote.{remote}.pushurl", "a-scratch-clone-pushes-nowhere")
 
-    def commit(self, *, orphan: bool = False) -> bool:
-        """Make a commit of all that git tracks, if that has changed."""
+    def commit(self, place: Literal["instead", "after", "alone"] = "instead") -> bool:
+        """Put all that git tracks into a copy of the last commit, so that no new author, date or count is a fault."""
         self._git.run("add", "--update")
         (tree,) = self._git.lines("write-tree", "--missing-ok")
-        head = self._git.lines("rev-parse", "--verify", "--quiet", "HEAD", allow=(0, 1))
-        if head and not orphan and self._git.lines("rev-parse", "HEAD^{tree}") == [tree]:
+        if not (head := self._git.lines("rev-parse", "--verify", "--quiet", "HEAD", allow=(0, 1))):
+            self._git.run("update-ref", "HEAD", *self._git.lines("commit-tree", "-m", "Scratch", tree))
+            return True
+        first, *rest = self._git.lines("cat-file", "commit", "HEAD")
+        if first == f"tree {tree}" and place != "alone":
             return False
-        parents = ["-p", *head] if head and not orphan else []
-        self._git.run("update-ref", "HEAD", *self._git.lines("commit-tree", "-m", "Scratch", *parents, tree))
+        own = list(takewhile(lambda line: line.startswith("parent "), rest))
+        parents = {"instead": own, "after": [f"parent {head[0]}"], "alone": []}[place]
+        lines = [f"tree {tree}", *parents, *rest[len(own) :]]
+        (commit,) = self._git.lines("hash-object", "-t", "commit", "--literally", "-w", "--stdin", stdin=lines)
+        self._git.run("update-ref", "HEAD", commit)
         return True
 
     def empty_the_files(self) -> None:
@@ -57,6 +65,6 @@ class Scratch:
     def forget_the_history(self) -> None:
         """The files stay, in one commit, with no other ref."""
         self._git.run("checkout", "--quiet", "--detach")
-        self.commit(orphan=True)
+        self.commit("alone")
         refs = self._git.lines("for-each-ref", "--format=delete %(refname)")
         self._git.run("update-ref", "--no-deref", "--stdin", stdin=refs)

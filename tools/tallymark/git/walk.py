@@ -16,9 +16,11 @@ class Commit(NamedTuple):
     parents: tuple[str, ...]
 
 
-def commits_of(repository: Repository, *revisions: str) -> list[Commit]:
+def commits_of(repository: Repository, *revisions: str, paths: Iterable[str] = ()) -> list[Commit]:
     """Each after its parents."""
-    lines = repository.git.lines("rev-list", "--topo-order", "--reverse", "--timestamp", "--parents", *revisions, "--")
+    lines = repository.git.lines(
+        "rev-list", "--topo-order", "--reverse", "--timestamp", "--parents", *revisions, "--", *paths
+    )
     return [Commit(hash, int(time), tuple(parents)) for time, hash, *parents in map(str.split, lines)]
 
 

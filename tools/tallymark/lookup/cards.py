@@ -1,5 +1,6 @@
 """Entries and rows, each with its corrections."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date
@@ -25,7 +26,8 @@ class Cards:
     def __init__(self, snapshot: Snapshot) -> None:
         record, scope = snapshot.record, snapshot.config.disclosure
         self._snapshot, self._record, self._today = snapshot, record, snapshot.now.date()
-        self._masked = Searcher(scope, snapshot.config.timeout).masked
+        self._searcher = Searcher(scope, snapshot.config.timeout, record)
+        self._masked = self._searcher.masked
         self._first_held = cache(partial(first_held, snapshot))
         self.holders: list[Holder] = [*record.entries, *(row for row in record.rows if not row.is_index_line)]
         self._by_key: defaultdict[Key, list[Holder]] = defaultdict(list)
@@ -59,18 +61,21 @@ class Cards:
         return order
 
     def card(self, holder: Holder) -> Card:
-        fields = self._fields(holder)
+        text = self.text(holder)
+        # A field's value may be known for a secret only by its name.
+        hidden = "|".join(re.escape(text[start:end]) for start, end, _ in self._searcher.leaks(text)) or "(?!)"
+        fields = {name: self._masked(re.sub(hidden, "[masked]", said)) for name, said in self._fields(holder).items()}
         expires = fields.get("expires", "")
         if isinstance(day := last_day(expires), Refusal):
             day = date.min if any(map(str.isdigit, expires)) else date.max
         own = next((seal for seal in self._record.seals if seal.key == holder.key), None)
         over = None if own else self._record.seal_at(holder.place.path, holder.span.start + 1)
         return Card(
-            holder.id,
+            self._masked(holder.id),
             self.title(holder),
             holder.place,
-            self._masked(self.text(holder)),
-            {name: self._masked(text) for name, text in fields.items()},
+            self._masked(text),
+            fields,
             retracted=isinstance(holder, Entry) and holder.retracted,
             expired=expires.rstrip(".") if day < self._today else None,
             corrected_by=self._ties(self._newer[holder.key]),

@@ -1,16 +1,35 @@
 """Since when a seal has been in the history."""
 
+from datetime import UTC, datetime
+
 from tallymark.facts.session import Snapshot
+from tallymark.git.walk import commits_of
 from tallymark.model.cards import FirstHeld
 from tallymark.model.claims import Seal, Sealed
+from tallymark.model.findings import Refusal
 
 
 def first_held(snapshot: Snapshot, seal: Seal) -> FirstHeld:
-    part, repository, digest = snapshot.record.seals[seal], snapshot.repository, seal.sha256.text
-    intact = isinstance(part, Sealed) and part.digest == digest
-    found = snapshot.commit and repository.first_with(snapshot.commit, digest, snapshot.record.record_files)
-    if not found:
+    """The first commit that has both the digest and the text."""
+    record, repository, digest = snapshot.record, snapshot.repository, seal.sha256.text
+    intact, commit = _holds(snapshot, digest), snapshot.commit
+    if not commit or not (start := repository.first_with(commit, digest, record.record_files)):
         return FirstHeld(None, None, "no commit has it yet", intact)
-    if repository.shallow and not all(map(repository.commit, repository.parents(found[0]))):
+    if repository.shallow and not all(map(repository.commit, repository.parents(start))):
         return FirstHeld(None, None, "this clone is too shallow to tell since when", intact)
-    return FirstHeld(*found, None, intact)
+    path = seal.section.text.rpartition("#")[0].lstrip("/")
+    later = commits_of(
+        repository, "--full-history", f"{start}..{commit}", paths=[path] if path and ".." not in path else []
+    )
+    for one in (*commits_of(repository, "--no-walk", start), *later):
+        if _holds(snapshot.session.at(one.hash), digest):
+            return FirstHeld(one.hash, str(datetime.fromtimestamp(one.time, UTC).date()), None, intact)
+    return FirstHeld(None, None, "no commit has both the row and its text", intact)
+
+
+def _holds(snapshot: Snapshot, digest: str) -> bool:
+    try:
+        seals = snapshot.outline.seals.items()
+    except Refusal:
+        return False
+    return any(isinstance(part, Sealed) and part.digest == seal.sha256.text == digest for seal, part in seals)

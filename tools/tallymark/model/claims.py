@@ -115,6 +115,7 @@ class Forecast(NamedTuple):
     prediction: Stated | None
     refuted_if: Stated | None
     outcome: Stated | None
+    table: Place
 
 
 class Pin(NamedTuple):

@@ -9,6 +9,7 @@ from tallymark.model.searching import runs
 # The inside of a longer run, such as base64, is no token. An escape such as `\n` or `%20` may stand before one.
 _START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _BAR = r"\\?_"  # As Markdown may escape it.
+_NO_WORDS = r"(?=[\w-]{0,60}?(?:[A-Z]|[a-z0-9]{16}))"
 _KEY_LINE = r"(?:[\s>\"',+*#]|\\[nr]|<br ?/?>){0,99}+"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
 _STANDS_IN = "(?i)x{6}|0{12}|example|redacted|placeholder|your[-_]|[-_]here$|dummy[-_]|fake[-_]|^eyJ.*IxMjM0NTY3ODkw"
@@ -48,8 +49,13 @@ CREDENTIALS = (
         rf"gh[pousr]{_BAR}[A-Za-z0-9]{{36,}}+|github{_BAR}pat{_BAR}[\w\\]{{60,}}+",
         f"ghp_{_NOISE[:36]}",
     ),
-    _token("a GitLab token", "glpat-", r"glpat-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}+", f"glpat-{_NOISE[:20]}"),
-    _token("an AWS key", "AKIA ASIA", "(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Za-z0-9])", f"AKIA{_NOISE[:16].upper()}"),
+    _token("a GitLab token", "glpat-", rf"glpat-{_NO_WORDS}[\w-]{{20,}}+", f"glpat-{_NOISE[:20]}"),
+    _token(
+        "an AWS key",
+        "AKIA ASIA",
+        r"A(?:KIA[A-Z0-9]{16}|SIA(?=[A-Z]*[2-7])[A-Z2-7]{16})(?![A-Za-z0-9])",
+        f"AKIA{_NOISE[:16].upper()}",
+    ),
     Detector(
         "an AWS secret",
         ("ccess_key", "CCESS_KEY", "ccessKey"),
@@ -65,7 +71,7 @@ CREDENTIALS = (
     _token(
         "an API key",
         "sk- k_live_ AIza hf_ npm_ pypi-",
-        r"sk-(?:(?:ant|proj|svcacct|admin|or)-(?=[\w-]{0,60}[0-9])[\w-]{32,}+|[A-Za-z0-9]{32,}+)"
+        rf"sk-(?:(?:ant|proj|svcacct|admin|or)-{_NO_WORDS}[\w-]{{32,}}+|[A-Za-z0-9]{{32,}}+)"
         r"|[sr]k_live_[A-Za-z0-9]{24,}+|AIza[\w-]{35}(?![\w-])|(?:hf|npm)_[A-Za-z0-9]{34,}+|pypi-AgE[\w-]{50,}+",
         f"sk-ant-api03-{_NOISE[:60]}",
     ),
@@ -89,7 +95,7 @@ CREDENTIALS = (
         ("@",),
         # A word, a variable, or the password of a host that only one machine knows, is a sample.
         r"://[^\s/:@]{0,99}+:(?![^\s/@]{0,199}?(?i:passw|secret|token|changeme))(?=[^\s/@]{0,199}?[0-9])"
-        r"(?=[^\s/@]{0,199}?[A-Za-z])(?P<secret>(?!\$)[^\s/@<>{}\[\]*`]{8,200}+)@(?!127\.)[\w-]++\.\w",
+        r"(?=[^\s/@]{0,199}?[A-Za-z])(?P<secret>(?!\$|%s|[0-9]+[?#])[^\s/@<>{}\[\]*`]{8,200}+)@(?!127\.)[\w-]++\.\w",
         f"postgres://app:{_NOISE[:14]}@db.acme.dev/app",
     ),
 )
@@ -97,6 +103,7 @@ IDENTIFIERS = (
     Detector(
         "a home folder",
         ("/home/", "Users"),
+        r"(?<!GET )(?<!POST )"
         r"(?:(?<![\w.)}>~-])(?:(?:/mnt)?/[a-z])?/(?:home|Users)/|(?<![^\W_])[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2})"
         rf"(?!(?i:{_NOBODY})(?![\w-]))(?P<secret>[^\W\d](?:[\w.-]{{0,63}}\w)?)",
         f"/{'home'}/quill/notes",
@@ -105,7 +112,7 @@ IDENTIFIERS = (
     Detector(
         "a private address",
         ("10.", "172.", "192.168."),
-        r"(?<![\w.])(?<![=~<>]=)(?<![Vv]ersion )(?<!\w-)"
+        r"(?<![\w.])(?<![=~<>]=)(?<![Vv]ersion )(?<![Ss]ection )(?<!§ )(?<!§)(?<!\w-)"
         rf"(?P<secret>(?:10\.{_OCTET}|172\.(?:1[6-9]|2[0-9]|3[01])|192\.168)\.{_OCTET}\.{_OCTET})(?!\w|\.[0-9])(?!(?<=\.0)/[0-9])",
         f"192.168.{14}.7",
         is_credential=False,

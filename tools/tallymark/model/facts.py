@@ -36,6 +36,10 @@ class FailedCall(Refusal):
         self.output = output
 
 
+class TimedOut(Refusal):
+    """A command was ended at its time limit."""
+
+
 Outcome = Output | Refusal
 
 

@@ -107,7 +107,7 @@ class Report:
 
     `base` is the commit that the record was compared with, and `url` the address that `verify` cloned. `details` are
     the further keys that a command has in JSON. As text, its `table` stands before the findings, and its `summary`
-    in place of the counts.
+    in place of the counts. `all_clear` is what is said where nothing fails.
     """
 
     findings: tuple[Finding, ...]
@@ -118,6 +118,7 @@ class Report:
     details: Mapping[str, object] = field(default_factory=dict)
     table: str = ""
     summary: str = ""
+    all_clear: str = "nothing is false"
 
     @property
     def verdict(self) -> Verdict:

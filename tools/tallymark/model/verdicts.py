@@ -4,7 +4,7 @@ import re
 from datetime import date
 
 from tallymark.model.findings import Refusal
-from tallymark.model.values import date_in, first_word
+from tallymark.model.values import date_in, first_clause, first_word
 from tallymark.model.wording import shortened
 
 CERTAIN = ("verified", "settled")
@@ -12,13 +12,15 @@ SOUND = ("derived", "consumer")
 BASES = (*SOUND, "writer", "testimony", "hypothesis")
 
 _WITHDRAWN = re.compile(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
-_FOR_GOOD = ("never", "none", "no", "n")
+_FOR_GOOD = ("never", "none", "no", "n/a", "no expiry")
+STRUCK = re.compile(r"~~[^~]{1,2000}~~")
+_ADORNMENT = re.compile(rf"(?i){STRUCK.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
 _DAY_OR_MONTH = re.compile(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
 
 
 def word_of(shown: str) -> str:
-    """The first word, in lower case."""
-    return re.sub("^re(?=verified)", "", first_word(re.sub(r"(?i)\bre-", "re", shown)).lower())
+    """The first word that is not struck out, in lower case."""
+    return first_word(_ADORNMENT.sub("", shown)).lower()
 
 
 def is_withdrawn(status: str) -> bool:
@@ -27,8 +29,9 @@ def is_withdrawn(status: str) -> bool:
 
 def last_day(expires: str) -> date | Refusal:
     """The last day on which a verdict stands."""
+    expires = STRUCK.sub("", expires).strip() or expires
     said = shortened(expires.rstrip("."), 60)
     if (either := _DAY_OR_MONTH.search(expires)) and int(either[1]) != int(either[2]):
         return Refusal(f"its expiry `{said}` may have the day or the month first", "write it as YYYY-MM-DD")
-    day = date_in(expires) or (date.max if word_of(expires) in _FOR_GOOD else None)
+    day = date_in(expires) or (date.max if first_clause(expires).lower() in _FOR_GOOD else None)
     return day or Refusal(f"its expiry `{said}` is no date", "write its last day as YYYY-MM-DD, or `never`")

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from tallymark.model.checks import SUMMARIES
+from tallymark.model.detectors import masked
 from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.version import __version__
 from tallymark.output.terminal import inert
@@ -70,5 +71,5 @@ def _literal(text: str) -> str:
 
 def _location(place: Place) -> dict[str, Any]:
     region = {"startLine": place.line or 1, "startColumn": place.column or 1}
-    artifact = {"uri": quote(place.path, errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    artifact = {"uri": quote(masked(place.path), errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}

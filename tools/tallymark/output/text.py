@@ -93,7 +93,7 @@ def checked(report: Report) -> str:
 def tally(report: Report) -> str:
     found = Counter(finding.status for finding in report.findings)
     parts = [
-        counted(found["fail"], "failure") if found["fail"] else "nothing is false",
+        counted(found["fail"], "failure") if found["fail"] else report.all_clear,
         found["pending"] and f"{found['pending']} not confirmed yet",
         found["skip"] and f"{found['skip']} skipped",
         found["note"] and counted(found["note"], "note"),

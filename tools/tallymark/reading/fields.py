@@ -18,7 +18,8 @@ from tallymark.reading.yamltext import Node, read_yaml
 VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
 # A bullet is still in the prose where a non-breaking space follows it.
 _OPENS_A_LINE = re.compile(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
-_SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)) *+{LABEL.pattern} *+")
+_OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires)\b)"
+_SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{LABEL.pattern} *+")
 _AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
 _A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")
 _MID_SENTENCE = re.compile(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
@@ -87,7 +88,7 @@ def _lines(document: Document, opening: Opening, is_known: Known) -> Iterator[Fi
         elif new_sentence := VALUE_END.search(prose, match.end() + 1, last):
             last = new_sentence.start()
         if following and not following[0].startswith("\n") and last == limit:
-            last = first + len(prose[first:last].rstrip(" ·•|"))
+            last = first + len(document.source.text[first:last].rstrip(" ·•|"))
         if not document.source.text[first:last].strip():
             first, last = _block_after(document, Span(last, limit)) or (first, last)
         if first == last and match["plain"] and not is_known(folded(match["plain"])):

@@ -36,9 +36,10 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
     problems += [*entry_problems, *_without_entries(config, entries, tree)]
     in_entries = Holders(entries)
     for path in entry_files:
-        fields = (field for entry in in_entries.within(path) for field in entry.fields if field.form == "yaml")
+        fields = [field for entry in in_entries.within(path) for field in entry.fields if field.form == "yaml"]
         if spans := [span for field in fields for span in field.spans]:
-            documents[path] = markdown.revealed(documents[path], spans)
+            evidence = (span for field in fields if field.name == "evidence" for span in field.spans)
+            documents[path] = markdown.revealed(documents[path], spans, evidence)
 
     tables = read_rows((documents[path] for path in record_files), entries)
     entries = with_index(entries, tables.rows, documents)

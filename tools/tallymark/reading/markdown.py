@@ -53,8 +53,11 @@ def parse(source: Source) -> Document:
     return _Builder(source).document()
 
 
-def revealed(document: Document, spans: Iterable[Span]) -> Document:
-    """The document with more of its text counted as prose: the values in its entries' YAML headers."""
+def revealed(document: Document, spans: Iterable[Span], linking: Iterable[Span]) -> Document:
+    """The document with more of its text counted as prose: the values in its entries' YAML headers.
+
+    Those that are `linking` may have Markdown's links.
+    """
     text, prose = as_typed(document.source.text), document.prose
     parts: list[str] = []
     urls, at = [], 0
@@ -63,6 +66,10 @@ def revealed(document: Document, spans: Iterable[Span]) -> Document:
         urls += _bare_urls(text, start, end)
         at = end
     prose = _blanked("".join([*parts, prose[at:]]), (url.span for url in urls))
+    for base, end in linking:
+        found = (one for one in inlines.locate(text[base:end], {}) if one.token["type"] == "link")
+        links = (Link(Span(base + one.start, base + one.end), one.token["attrs"]["url"]) for one in found)
+        urls += (link for link in links if "://" not in link.target)
     return replace(document, prose=prose, links=tuple(sorted([*document.links, *urls], key=lambda link: link.span)))
 
 

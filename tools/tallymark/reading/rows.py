@@ -32,7 +32,7 @@ from tallymark.reading.inlines import plain
 from tallymark.reading.tables import Kind, Known
 
 _NOTHING = ("-", "--", "–", "—", "n/a", "none")
-_STEP = re.compile(r"([-+][1-9][0-9]{0,5}) ?: *")
+_STEP = re.compile(r"(\*\*|`|)(?P<step>[-+][1-9][0-9]{0,5}) ?:\1 *")
 _NEEDS = ("file", "tool", "env")
 _CODE_COLUMNS = ("command", "cross check", "witness", "match")
 
@@ -110,7 +110,7 @@ def _read_table(known: Known, in_entries: Holders[Entry], entry_series: Containe
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
-        found.forecasts += reader.forecasts(known.columns)
+        found.forecasts += reader.forecasts(known)
         key, entry = key_of(reader.id), in_entries.at(path, row.span.start)
         key = key if key.numbered and (has_bare_ids or reader.id[0].isalpha()) else Key(reader.id)
         counts = (bool(known.kinds) or key.numbered) and not (entry and entry.form == "row")
@@ -224,13 +224,23 @@ class _RowReader:
                 said
             )
 
-    def forecasts(self, columns: Container[str]) -> list[Forecast]:
+    def forecasts(self, known: Known) -> list[Forecast]:
+        columns = known.columns
         predicts, scores = "prediction" in columns and "refuted if" in columns, "outcome" in columns
         if not (predicts or (scores and self.id)):
             return []
         prediction, refuted_if = (self.stated(name) if predicts else None for name in ("prediction", "refuted if"))
         outcome = self.stated("outcome") if scores else None
-        return [Forecast(self.id, self.stated("id").place, prediction, refuted_if, outcome)]
+        return [
+            Forecast(
+                self.id,
+                self.stated("id").place,
+                prediction,
+                refuted_if,
+                outcome,
+                self._source.place(known.table.span.start),
+            )
+        ]
 
     def _witness(self) -> Witness | Refusal | None:
         """`check` does not run it, so a cell that cannot be read is no fault of the row."""
@@ -240,7 +250,7 @@ class _RowReader:
         except Refusal as refusal:
             return refusal
         inside = _STEP.match(text)
-        step = int(found[1]) if (found := outside or inside) else None
+        step = int(found["step"]) if (found := outside or inside) else None
         return Witness(text[inside.end() if inside else 0 :], place, step) if text or step else None
 
     def _seal(self) -> Seal:

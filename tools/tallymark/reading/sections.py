@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from tallymark.git.tree import Tree
 from tallymark.model.claims import Seal, Sealed
+from tallymark.model.detectors import leaks_in
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import did_you_mean, listed
@@ -34,8 +35,9 @@ def split_section(section: str) -> tuple[str, str]:
 def heading_with(document: Document, anchor: str) -> Heading:
     headings = {heading.anchor: heading for heading in document.headings}
     if anchor.lower() not in headings:
-        message = f"{document.path} has no heading with the anchor `{anchor}`{did_you_mean(anchor, headings)}"
-        raise Refusal(message, f"the anchors are {listed(sorted(headings), 12)}" if headings else "it has no heading")
+        known = sorted(name for name, heading in headings.items() if not leaks_in(heading.text))
+        message = f"{document.path} has no heading with the anchor `{anchor}`{did_you_mean(anchor, known)}"
+        raise Refusal(message, f"the anchors are {listed(known, 12)}" if known else "give it one")
     return headings[anchor.lower()]
 
 

@@ -7,6 +7,7 @@ from tallymark.model.claims import Stated, Warrant
 from tallymark.model.document import Document, Span
 from tallymark.model.record import Entry, Field, Row
 from tallymark.model.verdicts import CERTAIN
+from tallymark.reading.sections import extent
 
 # A blank line ends the evidence, unless a list goes on after it.
 _BREAK = re.compile(r"\n[ \t]*\n(?![ \t\n]*+(?:[-*+]|[0-9]+[.)]) )|\n#")
@@ -37,7 +38,7 @@ def _may_have_one(entry: Entry) -> bool:
 
 
 def _stated(document: Document, entry: Entry, name: str) -> Iterator[Stated]:
-    """Its own values, or else those in an Index table. A dash states nothing."""
+    """Its own values, and those in an Index table. A dash states nothing."""
     own = [
         Stated(text, document.source.place(span.start + (document.source.text[span.start] == " ")))
         for field in entry.fields
@@ -45,22 +46,25 @@ def _stated(document: Document, entry: Entry, name: str) -> Iterator[Stated]:
         for text, span in zip(field.shown, field.spans, strict=True)
     ]
     indexed = (Stated(cell.shown, cell.place) for cell in entry.indexed if cell.name == name)
-    return (one for one in own or indexed if one.text.strip("-–—. "))
+    return (one for one in (*own, *indexed) if one.text.strip("-–—. "))
 
 
 def _reach(document: Document, entry: Entry, field: Field) -> Iterable[Span]:
-    """Evidence is often several sentences or a list, so it runs on as far as the next field."""
+    """Evidence is often several sentences, a list or subsections, so it runs on as far as the next field."""
+    start, end = field.spans[0]
+    if field.form == "section" and (heading := document.heading_before(field.label.start)):
+        return [Span(start, min(extent(document, heading).end, entry.span.end))]
     if field.form not in ("bold", "plain"):
         return field.spans
-    start, end = field.spans[0]
-    limit = min(
-        (other.label.start for other in entry.fields if other.label.start >= end and _ends_it(document, other)),
-        default=entry.span.end,
-    )
-    stop = _BREAK.search(document.source.text, end, limit)
+    later = (other for other in entry.fields if other.label.start > field.label.start)
+    limit = min((other.label.start for other in later if _ends_it(document, field, other)), default=entry.span.end)
+    stop = _BREAK.search(document.source.text, min(end, limit), limit)
     return [Span(start, stop.start() if stop else limit)]
 
 
-def _ends_it(document: Document, field: Field) -> bool:
-    """`- Logs: …` is an item of the evidence."""
-    return field.form != "plain" or not document.source.text.startswith(("- ", "* "), field.label.start - 2)
+def _ends_it(document: Document, evidence: Field, other: Field) -> bool:
+    """A label in another style, as in `- Logs: …`, is a part of the evidence."""
+    source = document.source
+    leads = {source.text[source.line_start(one.label.start) : one.label.start] for one in (evidence, other)}
+    is_beside = source.line_start(other.label.start) < evidence.label.start
+    return len(leads) == 1 or is_beside or other.name in ("status", "basis", "expires", "rechecked")

@@ -30,5 +30,5 @@ def _reported(record: Record, search: Search) -> Iterator[Finding]:
 
 def _remedy(found: Disclosed) -> str:
     if any(detector.name == found.name for detector in CREDENTIALS):
-        return "revoke it, since a commit keeps it for good, and write [redacted] in its place"
+        return "write [redacted] in its place; amend an unpushed commit that has it, and revoke it if one was pushed"
     return "write [redacted] in its place, or `accept` it if it may be public"

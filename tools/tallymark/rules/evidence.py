@@ -13,7 +13,7 @@ from tallymark.model.findings import Finding, Place, Refusal, Status
 from tallymark.model.ids import ID, Key, key_of
 from tallymark.model.record import Entry, Hash, Record
 from tallymark.model.values import first_clause, has_date, is_placeholder
-from tallymark.model.verdicts import BASES, CERTAIN, SOUND, is_withdrawn, last_day, word_of
+from tallymark.model.verdicts import BASES, CERTAIN, SOUND, STRUCK, is_withdrawn, last_day, word_of
 from tallymark.model.wording import did_you_mean, listed, shortened
 
 _WOULD_DO = "read the result back where it is received (`consumer`), or regenerate it with a claim (`derived`)"
@@ -64,7 +64,9 @@ def _is_between_two(record: Record, pair: tuple[Key, Key]) -> bool:
 
 
 def _says_it_is_gone(warrant: Warrant) -> bool:
-    return any(is_withdrawn(text) or word_of(text) == "retracted" for text, _ in warrant.statuses[:1])
+    return any(
+        is_withdrawn(text) or word_of(text) in ("retracted", "rejected", "refuted") for text, _ in warrant.statuses[:1]
+    )
 
 
 def _certain(warrant: Warrant) -> Stated | None:
@@ -125,7 +127,7 @@ class _Backing:
 
     def faults(self, warrant: Warrant, claimed: str) -> Iterator[Finding]:
         source = self._record.documents[warrant.place.path].source
-        if any(self._names_one(warrant, span) for span in warrant.evidence):
+        if any(self._names_one(warrant, part) for span in warrant.evidence for part in _unstruck(source.text, span)):
             return
         field = "Evidence" if isinstance(self._record.defined.get(warrant.key), Entry) else "SOURCE"
         place = source.place(warrant.evidence[0].start) if warrant.evidence else warrant.place
@@ -153,9 +155,13 @@ class _Backing:
         return (
             any(key_of(name) in self._checks for name in _NAMES.findall(document.prose, *span))
             or any(link.target.removeprefix(document.path) not in ("", "#", own) for link in links)
-            or re.match(r"""["']?https?://\w""", document.source.text[span.start : span.end]) is not None  # In YAML.
             or self._has(self._commits, warrant, span)
         )
+
+
+def _unstruck(text: str, span: Span) -> Iterator[Span]:
+    edges = [span.start, *(at for struck in STRUCK.finditer(text, *span) for at in struck.span()), span.end]
+    return map(Span, edges[::2], edges[1::2])
 
 
 def _places(hashes: Iterable[Hash]) -> list[Place]:

@@ -62,10 +62,11 @@ def _unfalsifiable(row: Forecast) -> Iterator[Finding]:
 
 
 def _scores(record: Record, predictions: list[Forecast]) -> Iterator[Finding]:
-    """Other tables have an OUTCOME column too, so only the series of predictions are judged."""
+    """Other tables have an OUTCOME column too, so only one that has an id of the predictions' series is judged."""
     keys = {key_of(row.id) for row in predictions}
     series = {key.series for key in keys}
-    scores = [(row, row.outcome) for row in record.forecasts if row.outcome and key_of(row.id).series in series]
+    tables = {row.table for row in record.forecasts if key_of(row.id).series in series}
+    scores = [(row, row.outcome) for row in record.forecasts if row.outcome and row.table in tables]
     for row, (text, place) in scores:
         if key_of(row.id) not in keys and key_of(row.id) not in record.by_key:
             message, hint = f"this row scores {row.id}, which was never predicted", "correct the id, or delete the row"

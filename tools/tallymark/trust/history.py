@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,12 +12,12 @@ from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import UNSHALLOW, Session, Snapshot
 from tallymark.git.walk import Commit, commits_of
 from tallymark.model.facts import Base
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import COUNTED, Finding, Refusal
 from tallymark.model.options import Config
 from tallymark.model.record import Record
 from tallymark.model.trials import Event, Stretch
 from tallymark.model.wording import Steps, counted, listed
-from tallymark.rules.judge import judge, with_delegated
+from tallymark.rules.judge import counts, judge, with_delegated
 from tallymark.trust import events
 from tallymark.trust.past import Replay
 from tallymark.trust.spans import Spans
@@ -30,6 +31,7 @@ class History(NamedTuple):
 
     tip: str
     commits: int
+    checked: dict[str, int]
     stretches: list[Stretch]
     events: list[Event]
     findings: list[Finding]
@@ -44,6 +46,9 @@ def replay(session: Session, since: str | None, secrets: bool) -> History:
         )
     tip, commits = session.at(head), _line(session, head, since)
     run, steps = _Run(tip, checks), Steps("the commits", len(commits))
+    with suppress(Refusal):  # What the first commit did to its parent's entries is an event too.
+        earlier = [session.at(parent).outline for parent in commits[0].parents[:1]]
+        run.last = next((record for record in earlier if not record.damage), None)
     with session.options.watch(steps):
         for snapshot in run.replay.snapshots(commits):
             run.take(snapshot)
@@ -55,16 +60,23 @@ def replay(session: Session, since: str | None, secrets: bool) -> History:
     reached = commits_of(session.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
     leaks = [] if scope.is_off else list(events.disclosed(tip, config, scope, reached))
     gaps = [leak.finding("disclosure") for leak in leaks if isinstance(leak, Refusal)]
-    order, searcher = {commit.hash: index for index, commit in enumerate(reached)}, Searcher(scope, config.timeout)
+    order, searcher = (
+        {commit.hash: index for index, commit in enumerate(reached)},
+        Searcher(scope, config.timeout, run.last),
+    )
     happened = sorted(
         [*run.events, *(leak for leak in leaks if isinstance(leak, Event))], key=lambda one: order[one.commit]
     )
     return History(
         head,
         run.judged,
-        [one._replace(message=searcher.masked(one.message)) for one in run.spans.stretches(tip.now)],
-        [one._replace(message=searcher.masked(one.message)) for one in happened],
-        list(map(searcher.without_leaks, [*run.findings(), *_left_out(session, commits), *gaps])),
+        run.checked,
+        [
+            one._replace(id=one.id and searcher.masked(one.id), message=searcher.masked(one.message))
+            for one in run.spans.stretches(tip.now)
+        ],
+        [one._replace(id=one.id and searcher.masked(one.id), message=searcher.masked(one.message)) for one in happened],
+        list(map(searcher.without_leaks, [*run.findings(), *_left_out(session, commits, since), *gaps])),
     )
 
 
@@ -79,12 +91,18 @@ def _line(session: Session, head: str, since: str | None) -> list[Commit]:
     return line[-1 - len(commits_of(repository, "--first-parent", head, f"^{start}")) :]
 
 
-def _left_out(session: Session, commits: Sequence[Commit]) -> Iterator[Finding]:
-    repository = session.repository
+def _left_out(session: Session, commits: Sequence[Commit], since: str | None) -> Iterator[Finding]:
+    repository, tree = session.repository, session.subject.tree
+    if since and repository.commit(since) != commits[0].hash:
+        message = f"{since} is not among the first parents, so the replay starts at {commits[0].hash[:7]}"
+        yield Finding("published", "note", message)
+    if modules := list(filter(tree.is_submodule, tree.files)):
+        message = f"shell commands saw an empty folder for the submodule {listed(modules)}, as in a fresh clone"
+        yield Finding("published", "note", message)
     if repository.shallow and not commits[0].parents and repository.parents(commits[0].hash):
         message = f"this clone is shallow, so nothing before {commits[0].hash[:7]} was replayed"
         yield Finding("published", "pending", message, hint=UNSHALLOW)
-    if changed := sorted(session.subject.tree.uncommitted):
+    if changed := sorted(tree.uncommitted):
         yield Finding("published", "note", f"the uncommitted changes to {listed(changed)} are in no commit to replay")
 
 
@@ -93,21 +111,20 @@ class _Run:
         self.replay, self.spans, self.events, self.judged = Replay(tip), Spans(), list[Event](), 0
         self.last: Record | None = None
         self.refusal: Refusal | None = None
+        self.checked = dict.fromkeys(COUNTED, 0)
         self._checks, self._times, self._unrun = checks, Counter[object](), dict[tuple[str, str | None], Finding]()
 
     def take(self, snapshot: Snapshot) -> None:
         commit, record = str(snapshot.commit), None
         try:
             record = snapshot.record
-            if (
-                not self.judged
-                and record.is_empty
-                and not any(one.finding.status == "fail" and one.finding.line for one in record.problems)
-            ):
+            is_broken = any(one.finding.status == "fail" and one.finding.line for one in record.problems)
+            if not self.judged and record.is_empty and not is_broken:
                 self.refusal = None
                 return
             facts = gather(snapshot, with_delegated(record, self._checks), Base(), self.replay.look_up)
             found = [one for one in judge(record, facts, self._checks) if one.rule not in _NOT_REPLAYED]
+            self.checked = counts(record, facts, self._checks)
         except Refusal as refusal:
             self.refusal, record, found = refusal, None, [refusal.finding()]
             if not self.judged:
@@ -125,12 +142,8 @@ class _Run:
         for found, first in self.spans.still_false():
             yield replace(found, message=f"{found.message}; false since {first[:7]}")
         for key, found in self._unrun.items():
-            yield replace(
-                found,
-                message=f"not judged in {counted(self._times[key], 'commit')}: {found.message}",
-                place=None,
-                related=(),
-            )
+            message = f"not judged in {counted(self._times[key], 'commit')}: {found.message}"
+            yield replace(found, message=message, place=None, related=())
 
 
 def _was_not_run(finding: Finding) -> bool:

@@ -32,7 +32,7 @@ class Lab:
         folder = self._snapshot.session.workers.scratch / f"lab-{next(_SERIAL)}"
         try:
             scratch = Scratch(checked_out(self._snapshot, folder))
-            scratch.commit()
+            scratch.commit("after")
             yield scratch
         finally:
             shutil.rmtree(folder, ignore_errors=True)

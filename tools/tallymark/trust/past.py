@@ -1,5 +1,6 @@
 """The commits of a history as snapshots, which share all that has not changed between them."""
 
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -20,6 +21,8 @@ from tallymark.model.facts import Citation, Lookup
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config
 from tallymark.reading.files import document_of
+
+_READS_REFS = re.compile(r"\b(?:tags?|describe|branch|refs?|origin|main|master)\b|--all\b")
 
 
 class Replay:
@@ -65,13 +68,12 @@ class Replay:
     def folder_at(self, snapshot: Snapshot) -> Path:
         """One checkout is moved along, unless a sandbox has written in it: git does not run in such a one."""
         sandbox = snapshot.session.sandbox
-        if self._folder and not sandbox:
-            move_to(self._folder, str(snapshot.commit))
-            return self._folder
         if self._folder and sandbox:
             sandbox.empty(self._folder)
             shutil.rmtree(self._folder)
-        self._folder = checked_out(snapshot, snapshot.session.workers.scratch / "replay")
+        if sandbox or not self._folder:
+            self._folder = checked_out(snapshot, snapshot.session.workers.scratch / "replay")
+        move_to(self._folder, str(snapshot.commit), _refs_then(snapshot) if _reads_refs(snapshot) else None)
         return self._folder
 
 
@@ -92,3 +94,17 @@ class Past(Snapshot):
     @cached_property
     def folder(self) -> Path:
         return self._replay.folder_at(self)
+
+
+def _reads_refs(snapshot: Snapshot) -> bool:
+    rows = (row for rows in (snapshot.record.claims, snapshot.record.invariants) for row in rows)
+    return any(_READS_REFS.search(one.text) for row in rows for one in row.commands if not (one.query or one.checks))
+
+
+def _refs_then(snapshot: Snapshot) -> dict[str, str]:
+    """The default branch at this commit, and the tags that it reaches."""
+    repository, commit = snapshot.repository, str(snapshot.commit)
+    refs = {name: target for name, target in repository.refs(commit).items() if name.startswith("refs/tags/")}
+    for remote, branch in repository.default_branches.items():
+        refs[f"refs/heads/{branch.name}"] = refs[f"refs/remotes/{remote}/{branch.name}"] = commit
+    return refs

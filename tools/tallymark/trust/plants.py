@@ -40,7 +40,7 @@ def _text(fault: str, text: str, expected: int = 1, path: str | None = None) -> 
 
 
 def _row(fault: str, *rows: Mapping[str, str]) -> Plant:
-    return _text(fault, new_table([{"id": _ID, **row} for row in rows]), path=AGENTS)
+    return _text(f"a new row: {fault}", new_table([{"id": _ID, **row} for row in rows]), path=AGENTS)
 
 
 def _edit(fault: str, *edits: Edit) -> Plant:
@@ -161,7 +161,7 @@ _PLANTS: Mapping[str, Callable[[Record], Iterator[Plant]]] = {
     "invariant": _always(_row("a wrong exit code", {"command": "`tallymark calc 1`", "expect": "1"})),
     "marker": _marker,
     "unbound-count": _count,
-    "evidence": _always(_row("`verified` on a writer's word", _asserted("Sent.", status="verified", basis="writer"))),
+    "evidence": _always(_row("verified, by its writer", _asserted("Sent.", status="verified", basis="writer"))),
     "seal": _seal,
     "disclosure": lambda record: _disclosure(record, widely=False),
     "secrets": lambda record: _disclosure(record, widely=True),

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
+from tallymark.comparing.weakening import cannot_fail
 from tallymark.model import values
 from tallymark.model.claims import Claim, Command, Invariant
-from tallymark.model.facts import FailedCall, Outcome, Output
+from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
 from tallymark.rules.claim import holds, usable
@@ -17,10 +18,12 @@ Outcomes = Mapping[Command, Outcome]
 
 # A command that is true of an empty tree by its form: a negation, an emptiness, or something said of all files.
 _ABSENCE = re.compile(
-    r"(?:^|[;&|({\[]|\b(?:test|if|then|do))\s*!\s|\s-z\s|\s(?:-eq|-le|==?)\s+[\"']?0[\"']?(?![\w.])|\s-lt\s+1\b"
+    r"(?:^|[;&|({\[]|\b(?:test|if|then|do))\s*!\s|\s-z\s|\s(?:-eq|-le|==?)\s+[\"']?0[\"']?(?![\w.])|\s-l[te]\s"
     r"|\s==?\s+(?:\"\"|'')|\b(?:xargs|while|for|if)\b|\s-exec\b|&&\s*(?:exit 1|false)|\s--(?:check|exit-code)\b"
-    r"|\bdiff\b.*--quiet"
+    r"|\bdiff\b.*--quiet|\bawk\b.*\bexit\b"
 )
+# The last call of such a command decides its exit code, and that call never says no.
+_DROPS_THE_ANSWER = re.compile(r"(?:(?:\|\||;) *(?:echo|printf)|\| *(?:cat|wc|head|tail|sort|tee|sed|cut))\b[^|;&)]*$")
 _NOTHING = ("", "none", "no", "false", "null", "absent")
 
 
@@ -40,7 +43,7 @@ def reaction(row: Check, command: Command, now: Outcome, before: Outcome | None 
         is_same = now.output.text == before.text if isinstance(row, Claim) else now.output.exit == row.expect
         return Reaction("shaken" if is_same else "broken", now.message)
     if isinstance(now, Refusal):
-        return Reaction("broken" if now.status == "fail" else "unrun", now.message)
+        return Reaction("broken" if now.status == "fail" and not isinstance(now, TimedOut) else "unrun", now.message)
     if isinstance(row, Invariant):
         return Reaction("green" if now.exit == row.expect else "red", f"exits {now.exit}")
     said = f"{'gives' if command == row.command else 'its CROSS-CHECK gives'} {shortened(now.text, 40) or 'nothing'}"
@@ -62,13 +65,18 @@ def reactions(row: Check, now: Outcomes, before: Outcomes | None = None) -> list
     return found
 
 
-def asserts_absence(row: Check) -> bool:
-    """Whether an empty tree would make it true, so that emptying the tree tests nothing."""
+def asserts_absence(row: Check, before: Outcomes) -> bool:
+    """Whether an empty tree would leave it as it is, so that emptying the tree tests nothing."""
     if isinstance(row, Invariant):
         return row.expect != 0 or _ABSENCE.search(row.command.text) is not None
-    if bound := values.bound(row.value):
-        return bound.sign in ("<", "<=", "≤") and not bound.admits(Decimal(1))
-    return values.number(row.value) == 0 or row.value.lower() in _NOTHING
+    text = outcome.text if isinstance(outcome := before[row.command], Output) else row.value
+    is_a_choice = re.search(r"&& *echo .*\|\| *echo |\bthen\b.*\belse\b", row.command.text)
+    return values.number(text.removesuffix("%")) == 0 or text.lower() in _NOTHING or is_a_choice is not None
+
+
+def is_fixed(row: Check) -> bool:
+    """Whether the form of an invariant's command decides its exit code."""
+    return isinstance(row, Invariant) and (cannot_fail(row) or _DROPS_THE_ANSWER.search(row.command.text) is not None)
 
 
 def step_of(row: Claim, before: Outcomes, now: Outcomes) -> list[tuple[str, str, Decimal | None]]:

@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from tallymark.comparing.weakening import cannot_fail
 from tallymark.git.scratch import Scratch
 from tallymark.model.claims import Claim, Invariant, Witness
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.trials import Result, Trial
 from tallymark.reading.selection import LEDGER
 from tallymark.trust.lab import Lab
-from tallymark.trust.reactions import Check, Outcomes, Reaction, asserts_absence, reactions, step_of
+from tallymark.trust.reactions import Check, Outcomes, Reaction, asserts_absence, is_fixed, reactions, step_of
 
 Tried = tuple[Trial, list[Finding]]
+Seen = Sequence[tuple[str, list[Reaction]]]
 Faults = Mapping[str, Callable[[Scratch], None]]
 
 FAULTS: Faults = {
@@ -23,6 +23,8 @@ _WEAK_PROOFS = {
     "moved": "its value moves, but no fault took it past its bound",
     "shaken": "only a call that failed turned it red, and its own exit code stayed",
 }
+_MEND_IT = "mend it first; `tallymark --rev HEAD` shows it as a clone has it, with no untracked file or submodule"
+_MEND_EITHER = "mend the row's command, or the WITNESS; a file that it creates needs `git add`"
 _GIVE_ONE = "give it a WITNESS cell, with a command that makes it false"
 
 
@@ -50,45 +52,47 @@ def try_rows(lab: Lab, rows: Sequence[Check], faults: Faults) -> Iterator[Tried]
         if unfit := next((one for one in reactions(row, before) if one.kind != "green"), None):
             is_unrun = unfit.kind == "unrun"
             seen = unfit.seen if is_unrun else f"it is red in a clean clone, before any fault: {unfit.seen}"
-            yield concluded(row, "unwitnessed", "", seen, None if is_unrun else "mend it first; `tallymark` says more")
+            yield concluded(row, "unwitnessed", "", seen, None if is_unrun else _MEND_IT)
         elif row.witness:
             yield _by_its_witness(lab, row, row.witness, before)
         else:
             waiting[row] = []
     for fault, plant in faults.items():
-        if unproved := [
-            row
-            for row, seen in waiting.items()
-            if not all(_has_moved(seen, index) for index in range(len(row.commands)))
-        ]:
+        if unproved := [row for row, seen in waiting.items() if not _all_moved(row, seen)]:
             with lab.clone() as scratch:
                 plant(scratch)
                 now = lab.outcomes(scratch, unproved)
             for row in unproved:
                 waiting[row].append((fault, reactions(row, now, before)))
-    yield from (_by_faults(row, seen) for row, seen in waiting.items())
+    yield from (_by_faults(row, seen, asserts_absence(row, before)) for row, seen in waiting.items())
 
 
-def _has_moved(seen: Sequence[tuple[str, list[Reaction]]], index: int, *more: str) -> bool:
+def _has_moved(seen: Seen, index: int, *more: str) -> bool:
     return any(found[index].kind in ("red", "moved", *more) for _, found in seen)
 
 
-def _by_faults(row: Check, seen: Sequence[tuple[str, list[Reaction]]]) -> Tried:
+def _all_moved(row: Check, seen: Seen) -> bool:
+    return all(_has_moved(seen, index) for index in range(len(row.commands)))
+
+
+def _unmoved(row: Check, seen: Seen, is_absence: bool) -> Tried:
+    unrun = next((one for _, found in seen for one in found if one.kind == "unrun"), None)
+    if is_absence and not is_fixed(row):
+        message = "it asserts a zero or an absence, which an empty tree cannot test"
+        return concluded(row, "unwitnessed", "", message, _GIVE_ONE)
+    if unrun and not is_fixed(row):
+        return concluded(row, "unwitnessed", "", f"it is never red, and under a fault {unrun.seen}", _GIVE_ONE)
+    message = "it cannot fail: it gives the same with the files emptied, the files removed and the history removed"
+    return concluded(row, "vacuous", "", message, f"make it look at what it is about; if it does, {_GIVE_ONE}")
+
+
+def _by_faults(row: Check, seen: Seen, is_absence: bool) -> Tried:
     """That a call fails without its file shows that the file is read, but not that a zero would ever be a one."""
-    is_fixed = isinstance(row, Invariant) and cannot_fail(row)
     kinds = ["red", "moved"]
-    if not asserts_absence(row) and not is_fixed:
+    if not is_absence and not is_fixed(row):
         kinds += ["broken", "shaken"] if isinstance(row, Invariant) else ["broken"]
-    proofs = [(fault, one) for kind in kinds for fault, found in seen for one in found if one.kind == kind]
-    if not proofs and asserts_absence(row) and not is_fixed:
-        return concluded(
-            row, "unwitnessed", "", "it asserts a zero or an absence, which an empty tree cannot test", _GIVE_ONE
-        )
-    if not proofs and any(one.kind == "unrun" for _, found in seen for one in found):
-        return concluded(row, "unwitnessed", "", "it is skipped without its files, and never red", _GIVE_ONE)
-    if not proofs:
-        message = "it cannot fail: it gives the same with the files emptied, the files removed and the history removed"
-        return concluded(row, "vacuous", "", message, f"make it look at what it is about; if it does, {_GIVE_ONE}")
+    if not (proofs := [(fault, one) for kind in kinds for fault, found in seen for one in found if one.kind == kind]):
+        return _unmoved(row, seen, is_absence)
     fault, proof = proofs[0]
     trial, notes = concluded(row, "witnessed", fault, proof.seen)
     if proof.kind in _WEAK_PROOFS:
@@ -129,24 +133,27 @@ def _by_its_witness(lab: Lab, row: Check, witness: Witness | Refusal, before: Ou
 
 
 def _judged(row: Check, witness: Witness, before: Outcomes, now: Outcomes) -> Tried:
-    hint = "mend the row's command, or the WITNESS; a file that it creates needs `git add`"
     if witness.step and isinstance(row, Claim):
-        steps, fault = step_of(row, before, now), f"{witness.step:+}: {witness.command}"
-        for index, (old, new, step) in enumerate(steps):
-            if step != witness.step:
-                what = "the CROSS-CHECK" if index else "it"
-                message = f"its WITNESS must move the value by {witness.step:+}, and {what} went from {old} to {new}"
-                hint = (
-                    "the command counts one thing more than once, or the WITNESS adds more"
-                    if step and step / witness.step > 1
-                    else hint
-                )
-                return concluded(row, "vacuous", fault, message, hint, witness.place)
-        return concluded(row, "witnessed", fault, f"went from {steps[0][0]} to {steps[0][1]}")
+        return _stepped(row, witness, witness.step, before, now)
     found = reactions(row, now, before)
-    kinds = ("red",) if isinstance(row, Invariant) and cannot_fail(row) else ("red", "broken", "shaken")
+    kinds = ("red",) if is_fixed(row) else ("red", "broken", "shaken")
     if red := next((one for one in found if one.kind in kinds), None):
-        return concluded(row, "witnessed", witness.command, red.seen)
-    return concluded(
-        row, "vacuous", witness.command, f"its WITNESS did not turn it red: {found[0].seen}", hint, witness.place
-    )
+        trial, notes = concluded(row, "witnessed", witness.command, red.seen)
+        if red.kind != "red":
+            message, hint = "its WITNESS only makes a call fail", "let it make the claim false instead"
+            notes.append(Finding("witness", "note", message, witness.place, row.id, hint))
+        return trial, notes
+    result: Result = "unwitnessed" if found[0].kind == "unrun" else "vacuous"
+    message = f"its WITNESS did not turn it red: {found[0].seen}"
+    return concluded(row, result, witness.command, message, _MEND_EITHER, witness.place)
+
+
+def _stepped(row: Claim, witness: Witness, wanted: int, before: Outcomes, now: Outcomes) -> Tried:
+    steps, fault = step_of(row, before, now), f"{wanted:+}: {witness.command}"
+    for what, (old, new, step) in zip(("it", "the CROSS-CHECK"), steps, strict=False):
+        if step != wanted:
+            message = f"its WITNESS must move the value by {wanted:+}, and {what} went from {old} to {new}"
+            too_far = "the command counts one thing more than once, or the WITNESS adds more"
+            hint = too_far if step and step / wanted > 1 else _MEND_EITHER
+            return concluded(row, "vacuous", fault, message, hint, witness.place)
+    return concluded(row, "witnessed", fault, f"went from {steps[0][0]} to {steps[0][1]}")

@@ -43,7 +43,8 @@ class Spans:
         others = {_subject(found): found for found in findings if found.status in ("pending", "skip")}
         for key, span in list(self._open.items()):
             can_tell = is_whole or (record is not None and span.opening.rule in ("error", "format"))
-            if key not in false and can_tell and record:
+            is_unread = span.opening.rule != "format" and ("format", key_of(span.opening.id or "")) in false
+            if key not in false and can_tell and record and not is_unread:
                 span.closed = self._open.pop(key).stretch(when, commit, _ending(span, others.get(key), record))
         for key, found in reversed(false.items()):
             if key not in self._open:
@@ -68,4 +69,10 @@ def _has(record: Record | None, finding: Finding) -> bool:
 def _ending(span: _Open, now: Finding | None, record: Record) -> Ending:
     if now and (now.rule, now.status) != ("evidence", "pending"):
         return "accepted" if "(accepted: " in now.message else "unchecked"
-    return "removed" if span.had_row and not _has(record, span.opening) else "fixed"
+    found, key = span.latest, key_of(span.latest.id or "")
+    is_gone = (
+        (span.had_row and not _has(record, found))
+        or (found.rule == "marker" and all(key_of(marker.id) != key for marker in record.markers))
+        or (found.rule == "link" and found.path not in record.documents)
+    )
+    return "removed" if is_gone else "fixed"

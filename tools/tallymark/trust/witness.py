@@ -13,7 +13,7 @@ from tallymark.model.checks import rule_of
 from tallymark.model.claims import Invariant, Witness
 from tallymark.model.findings import COUNTED, Finding, Refusal, Report, brought
 from tallymark.model.trials import Trial
-from tallymark.model.wording import Steps, listed, shortened
+from tallymark.model.wording import Steps, shortened
 from tallymark.rules.format import blinding
 from tallymark.rules.judge import judge, with_delegated
 from tallymark.trust.lab import Lab
@@ -28,7 +28,10 @@ def witness(subject: Snapshot) -> tuple[Report, list[Trial]]:
     record = subject.record
     unread = [found for found in blinding(record, {"claim", "invariant"}) if found.status == "fail"]
     tried = [] if record.is_empty or record.damage else _trials(subject)
-    findings = presentable(subject, [*unread, *(found for _, some in tried for found in some)])
+    message, hint = "this item of `accept` also hides what is still to come there", "narrow it with `about` and `times`"
+    wide = (item for item in record.config.accept if not (item.id or item.about or item.times))
+    notes = [Finding("witness", "note", message, item.place, item.rule, hint) for item in wide]
+    findings = presentable(subject, [*unread, *notes, *(found for _, some in tried for found in some)])
     checked = dict.fromkeys(COUNTED, 0) | {"claims": len(record.claims), "invariants": len(record.invariants)}
     return Report(findings, subject.commit, checked), [trial for trial, _ in tried]
 
@@ -118,11 +121,11 @@ def _try_caller(lab: Lab, row: Invariant, by_check: dict[str, list[Tried]]) -> T
     checks = row.command.checks
     if row.expect != 0:
         return concluded(row, "unwitnessed", "", "it expects a check to fail, and no fault is planted to mend one")
-    if row.witness:
+    if row.witness and "published" not in checks:  # A scratch clone has no remote to be ahead of.
         return _caller_by_its_witness(lab, row, row.witness)
     trials = [trial for check in checks for trial, _ in by_check[check]]
     if not trials:
-        message = f"there is no fault to plant for {listed(checks)}, with this record and no network"
+        message = "what it calls needs the network, or has nothing to check in this record"
         return concluded(row, "unwitnessed", "", message, "give it a WITNESS cell, or take the row out")
     worst = max(trials, key=lambda trial: ("witnessed", "unwitnessed", "vacuous").index(trial.result))
     return concluded(row, worst.result, worst.fault, worst.seen)
@@ -135,8 +138,11 @@ def _caller_by_its_witness(lab: Lab, row: Invariant, cell: Witness | Refusal) ->
         if settled := planted_by(lab, scratch, row, cell):
             return settled
         assert isinstance(cell, Witness)
-        with _sealed_off(lab, scratch, base) as session:
-            red = brought(before, _red(session.subject, row.command.checks))
+        try:
+            with _sealed_off(lab, scratch, base) as session:
+                red = brought(before, _red(session.subject, row.command.checks))
+        except Refusal as refusal:
+            red = [refusal.finding()]
     if red:
         return concluded(row, "witnessed", cell.command, shortened(red[0].message))
     return concluded(row, "vacuous", cell.command, "its WITNESS did not turn it red", "mend the WITNESS", cell.place)

@@ -6,7 +6,7 @@ import re
 import secrets
 import shutil
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class Change(NamedTuple):
     what: str = ""
     removed: bool = False
 
-    def diff(self) -> list[str]:
+    def diff(self, masked: Callable[[str], str] = masked) -> list[str]:
         if b"\0" in self.after:
             return [f"Binary file {self.path}: {len(self.after):,} bytes"]
         texts = (masked(text_of(data or b"")) for data in self[1:3])

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tallymark.mending.fields import added_field, line_under, written
-from tallymark.mending.literal import in_a_cell, in_yaml, inline, unrelating
+from tallymark.mending.literal import in_a_cell, in_yaml, inline, one_line, unrelating
 from tallymark.model.document import Span
 from tallymark.model.findings import Edit, Refusal
 from tallymark.model.record import Entry, Field, Holder, Record
@@ -30,7 +30,8 @@ def recheck(draft: Draft, typed: str, renewal: Renewal) -> Holder:
     was = _write(draft, holder, renewal, keep=True)
     entry = draft.record.defined[holder.key]
     if isinstance(entry, Entry) and entry.form != "row":
-        before = f"; the evidence was: {unrelating(inline(was))}" if was else ""
+        was = f"`{was.replace('`', '')}`" if re.search(r"\]\(|://", was) else was  # Its link may be dead by now.
+        before = f"; the evidence was: {unrelating(inline(one_line(was)))}" if was else ""
         draft.edit([_added(draft.record, entry, "Rechecked", f"{today}{before}")])
     elif "date" in (cells := _cells(entry)) and not isinstance(entry, Entry):
         draft.edit([Edit(entry.place.path, *cells["date"], str(today))])
@@ -72,11 +73,11 @@ def _write(draft: Draft, holder: Holder, renewal: Renewal, keep: bool) -> str:
         at = old.spans[0].start + (text[old.spans[0].start] == " ")
         draft.edit([Edit(path, at, at, f"(rechecked) {unrelating(inline(renewal.evidence))}; earlier: ")])
     else:
-        was = old.values[0] if old else ""
+        was = old.values[0] if old else "".join(text[start:end] for start, end in spans[:1])
         rest = [Span(max(start, old.spans[0].end), end) for start, end in spans] if old and is_long and not keep else []
         draft.edit(Edit(path, start, end, re.sub(r"\w", "x", text[start:end])) for start, end in rest)
         _set(draft, holder, name, renewal.evidence)
-    _set(draft, holder, "expires", str(renewal.expires))
+    _set(draft, holder, "expires", "never" if renewal.expires == date.max else str(renewal.expires))
     if renewal.basis:
         _set(draft, holder, "basis", renewal.basis)
     return was

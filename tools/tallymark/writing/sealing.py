@@ -1,5 +1,6 @@
 """Adding the row that fixes a section's text."""
 
+from tallymark.facts.leaks import Searcher
 from tallymark.mending.tables import new_rows, new_table
 from tallymark.model.claims import Seal, Sealed
 from tallymark.model.findings import Refusal
@@ -15,7 +16,13 @@ def add_seal(draft: Draft, section: str, until: str) -> Seal:
     record, snapshot, until = draft.record, draft.snapshot, until.rpartition("#")[2].lower()
     name, anchor = split_section(section)
     path = snapshot.tree.locate(draft.session.from_root(name))
-    part = section_of(snapshot.parse(path, snapshot.tree.read(path)), anchor, until)
+    document = snapshot.parse(path, snapshot.tree.read(path))
+    part = section_of(document, anchor, until)
+    for leak in Searcher(snapshot.config.disclosure, snapshot.config.timeout).leaks(
+        document.source.text[slice(*part.span)]
+    ):
+        place = document.source.place(part.span.start + leak.start)
+        raise Refusal(f"this section has {leak.name}, and could never lose it", "take that out first", place)
     for seal, other in record.seals.items():
         if isinstance(other, Sealed) and other[:2] == part[:2]:
             if seal.sha256.text == part.digest:

@@ -91,6 +91,8 @@ class Renumbered:
     def _line(self, document: Document, index: int) -> str:
         start, line = document.source.line_starts[index], document.source.lines[index]
         text, end = document.source.text, start + len(line)
+        if self.sides.moving.seal_at(document.path, end):
+            return line
         found = [
             (*match.span(), self.renamed(match))
             for match in ID_OR_RANGE.finditer(document.prose, start, end)
