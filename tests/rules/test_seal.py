@@ -28,7 +28,7 @@ def test_the_manuals_example_and_its_digest(repo):
 
 def test_scores_and_line_ends_may_change(sealed):
     text = RESEARCH.replace("unscored", "Refuted (on 3 May)").replace("\n## Out", "\n\n\n## Out")
-    assert brief(sealed.put("RESEARCH.md", "\ufeff" + text.replace("\n", "\r\n")).published()) == []
+    assert brief(sealed.put("RESEARCH.md", "\ufeff" + text.replace("\n", " \r\n")).published()) == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,10 @@ _NO_WORDS = r"(?=[\w-]{0,60}?(?:[A-Z]|[a-z0-9]{16}))"
 _KEY_LINE = r"(?:[\s>\"',+*#]|\\[nr]|<br ?/?>){0,99}+"
 _OCTET = r"(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
 _STANDS_IN = "(?i)x{6}|0{12}|example|redacted|placeholder|your[-_]|[-_]here$|dummy[-_]|fake[-_]|^eyJ.*IxMjM0NTY3ODkw"
-_NOBODY = "user|username|you|your\\w*|me|my\\w*|name|example|runner|linuxbrew|node|app|vscode|shared|public|default"
+_NOBODY = (
+    r"user|username|you|your\w*|me|my\w*|name|example|foo|dev|runner|runneradmin|linuxbrew|node|app|vscode"
+    "|shared|public|default"
+)
 # Specimens are put together from this, so that no file of ours holds what a scanner would stop at.
 _NOISE = "q7Lm2Vx9Rb4Tn8Kc3Wd6Hs5Jf1Gp0Zy" * 3
 

@@ -51,9 +51,10 @@ def extent(document: Document, heading: Heading) -> Span:
 
 
 def section_of(document: Document, anchor: str, until: str) -> Sealed:
-    """White space at its end is left out, so that another section can be added after it."""
+    """White space is left out where an editor trims it, and at the end, where another section may be added."""
     start, end = extent(document, heading_with(document, anchor))
     if until and (end := document.source.line_start(heading_with(document, until).start)) <= start:
         raise Refusal(f"#{until} does not come after #{anchor}", "name a later heading to stop at")
     text = document.source.text[start:end].rstrip()
-    return Sealed(document.path, Span(start, start + len(text)), hashlib.sha256(f"{text}\n".encode()).hexdigest())
+    lines = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
+    return Sealed(document.path, Span(start, start + len(text)), hashlib.sha256(lines.encode()).hexdigest())
