@@ -32,6 +32,7 @@ def test_the_manuals_example(repo):
         ("2", "git grep -hc '^###' HEAD -- LEDGER.md", "the files emptied"),
         (">= 1", COUNT, "the files removed"),
         ("<= 5", COUNT, "the files removed"),
+        ("<= 26", "tallymark age src/a.py", "the files removed"),
         ("2", "ls src | wc -l", "the files removed"),
         ("2", "tallymark count entries", "the files emptied"),
         ("1", "git tag | wc -l", "the history removed"),

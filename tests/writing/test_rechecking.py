@@ -20,6 +20,7 @@ FORMS = [
     "evidence: 'https://example.com/a'\nexpires: 2026-06-01\n```\nThe text.",
     "#### Status\nVerified\n\n#### Basis\nconsumer\n\n#### Evidence\n[a log](src/a.py)\n\n#### Expires\n2026-06-01",
     "The text, with no field.",
+    BOLD.replace("2026-06-01", "~~2026-03-01~~ 2026-06-01"),
 ]
 
 

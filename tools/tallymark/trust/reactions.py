@@ -69,6 +69,8 @@ def asserts_absence(row: Check, before: Outcomes) -> bool:
     """Whether an empty tree would leave it as it is, so that emptying the tree tests nothing."""
     if isinstance(row, Invariant):
         return row.expect != 0 or _ABSENCE.search(row.command.text) is not None
+    if row.command.query[:1] == ("age",):  # It is 0 only for an hour.
+        return False
     text = outcome.text if isinstance(outcome := before[row.command], Output) else row.value
     is_a_choice = re.search(r"&& *echo .*\|\| *echo |\bthen\b.*\belse\b", row.command.text)
     return values.number(text.removesuffix("%")) == 0 or text.lower() in _NOTHING or is_a_choice is not None

@@ -11,7 +11,7 @@ from tallymark.facts.session import Session, Snapshot
 from tallymark.git.scratch import Scratch
 from tallymark.model.checks import rule_of
 from tallymark.model.claims import Invariant, Witness
-from tallymark.model.findings import COUNTED, Finding, Refusal, Report, brought
+from tallymark.model.findings import COUNTED, Finding, Place, Refusal, Report, brought
 from tallymark.model.trials import Trial
 from tallymark.model.wording import Steps, shortened
 from tallymark.rules.format import blinding
@@ -92,28 +92,28 @@ def _red(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
 
 
 def _try_plant(session: Session, check: str, plant: Plant) -> Tried:
-    rule, draft = rule_of(check), Draft(session)
+    rule, draft, before = rule_of(check), Draft(session), _red(session.subject, [check])
+
+    def missed(message: str, hint: str | None, item: Place | None = None) -> Tried:
+        finding = Finding("witness", "fail" if item else "pending", message, item, rule, hint)
+        return Trial(rule, "vacuous" if item else "unwitnessed", plant.fault, message), [finding]
+
     try:
         plant.make(draft)
-        red = brought(_red(session.subject, [check]), _red(draft.snapshot, [check]))
+        red = brought(before, _red(draft.snapshot, [check]))
     except Refusal as refusal:
-        if rule == "append-only":  # The entry was the last of its folder, and the checker stops at that.
-            return Trial(rule, "witnessed", plant.fault, refusal.message), []
-        message = f"{plant.fault} could not be planted: {refusal.message}"
-        return Trial(rule, "unwitnessed", plant.fault, message), [Finding("witness", "pending", message, id=rule)]
+        if rule != "append-only" or session.subject.record.entries[1:]:
+            return missed(f"{plant.fault} could not be planted: {refusal.message}", refusal.hint)
+        red = [refusal.finding()]  # The entry was the last of its folder, and the checker stops at that.
     if len(red) >= plant.expected:
         seen = f"{len(red)} failures" if plant.expected > 1 else shortened(red[0].message)
         return Trial(rule, "witnessed", plant.fault, seen), []
     message = f"the rule did not fail on {plant.fault}"
     if items := [item for item in draft.record.config.accept if item.rule == rule and not (item.id or item.about)]:
-        hint = "this item of `accept` also hides faults that are still to come; narrow it with `about` and `times`"
-        return Trial(rule, "vacuous", plant.fault, message), [
-            Finding("witness", "fail", message, items[0].place, rule, hint)
-        ]
-    hint = "it needs the whole history" if session.repository.shallow else "see that the rule holds as the record is"
-    return Trial(rule, "unwitnessed", plant.fault, message), [
-        Finding("witness", "pending", message, id=rule, hint=hint)
-    ]
+        return missed(message, "this item of `accept` hides it; narrow it with `about` and `times`", items[0].place)
+    return missed(
+        message, "it needs the whole history" if session.repository.shallow else "see that the rule holds now"
+    )
 
 
 def _try_caller(lab: Lab, row: Invariant, by_check: dict[str, list[Tried]]) -> Tried:

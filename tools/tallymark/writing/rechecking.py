@@ -115,7 +115,7 @@ def _replaced(record: Record, entry: Entry, field: Field, value: str, markdown: 
     path = entry.place.path
     text, (start, end) = record.documents[path].source.text, written(record, entry, field)
     pattern = {"expires": DATE, "basis": r"[^\W_]+"}.get(field.name)
-    if pattern and (part := re.compile(pattern).search(text, start, end)):
+    if pattern and (part := re.compile(pattern).search(text, max(start, text.rfind("~~", start, end)), end)):
         return Edit(path, *part.span(), value)
     if field.form == "yaml":
         start, end = field.spans[0]

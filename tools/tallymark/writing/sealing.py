@@ -18,11 +18,10 @@ def add_seal(draft: Draft, section: str, until: str) -> Seal:
     path = snapshot.tree.locate(draft.session.from_root(name))
     document = snapshot.parse(path, snapshot.tree.read(path))
     part = section_of(document, anchor, until)
-    for leak in Searcher(snapshot.config.disclosure, snapshot.config.timeout).leaks(
-        document.source.text[slice(*part.span)]
-    ):
-        place = document.source.place(part.span.start + leak.start)
-        raise Refusal(f"this section has {leak.name}, and could never lose it", "take that out first", place)
+    searcher = Searcher(snapshot.config.disclosure, snapshot.config.timeout)
+    if leaks := searcher.leaks(document.source.text[slice(*part.span)]):
+        place = document.source.place(part.span.start + leaks[0].start)
+        raise Refusal(f"this section has {leaks[0].name}, and could never lose it", "take that out first", place)
     for seal, other in record.seals.items():
         if isinstance(other, Sealed) and other[:2] == part[:2]:
             if seal.sha256.text == part.digest:
