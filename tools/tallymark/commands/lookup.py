@@ -63,13 +63,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     options = Options(arguments.rev, tuple(arguments.entries), network="offline", as_of=arguments.as_of)
     with open_session(Path(), options) as session:
-        record, cards, is_list = session.subject.record, Cards(session.subject), arguments.pick is _listed
-        picked = (
-            arguments.pick(record, cards, arguments) if record.entries or record.rows or record.entry_files else None
-        )
-        shown = list(map(cards.card, (picked or []) if is_list else cards.after_their_corrections(picked or [])))
-    if picked is None:
-        raise Refusal("there is no record here", "run `tallymark init`, or name your record with --entries PATH")
+        record = session.subject.record
+        if not (record.entries or record.rows or record.entry_files):
+            raise Refusal("there is no record here", "run `tallymark init`, or name your record with --entries PATH")
+        cards, is_list = Cards(session.subject), arguments.pick is _listed
+        picked = arguments.pick(record, cards, arguments)
+        shown = list(map(cards.card, picked if is_list else cards.after_their_corrections(picked)))
     hiding = (found for found, blinds in record.problems if found.status == "fail" and "supersede" in blinds)
     found = record.damage or next(hiding, None)
     damage = f"{found.place}: {found.message}, so a correction may be missing here" if found else None

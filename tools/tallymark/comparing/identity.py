@@ -103,3 +103,8 @@ def _letters(record: Record, entry: Entry) -> Counter[str]:
 
 def _body(record: Record, entry: Entry) -> str:
     return record.documents[entry.place.path].source.text[entry.heading.end : entry.span.end].strip("*_ \n")
+
+
+def vanished(old: Record, new: Record) -> list[Entry]:
+    renamed = retitled(old, new)
+    return [entries[0] for key, entries in old.by_key.items() if key not in new.by_key and key not in renamed]

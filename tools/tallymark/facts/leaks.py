@@ -15,6 +15,7 @@ from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Config, Disclosure, OwnPattern
 from tallymark.model.record import Record
 from tallymark.reading.files import text_of
+from tallymark.reading.holders import Holders
 
 
 class Searcher:
@@ -82,25 +83,26 @@ def searchable(path: str, data: bytes) -> Source:
 def in_scope(paths: Iterable[str], config: Config, scope: Disclosure) -> set[str]:
     paths = list(paths)
     documents = list(filter(is_markdown, paths))
-    return {*documents} - {*matching(config.exclude, documents)} | {
-        *matching(scope.paths, paths if scope.paths else ())
-    }
+    others = matching(scope.paths, paths) if scope.paths else ()
+    return {*documents}.difference(matching(config.exclude, documents)).union(others)
 
 
 def search(snapshot: Snapshot, scope: Disclosure) -> Search:
     tree, documents, config = snapshot.tree, snapshot.record.documents, snapshot.config
-    searcher, gaps = Searcher(scope, config.timeout), list[Refusal]()
-    found = [one for document in documents.values() for one in searcher.disclosed(document.source)]
-    for path, data in tree.read_all(
-        sorted(filter(tree.is_plain, in_scope(tree.files, config, scope) - documents.keys()))
-    ):
+    searcher, found, gaps = Searcher(scope, config.timeout), list[Disclosed](), list[Refusal]()
+    entries = Holders(snapshot.record.entries)
+    for path, document in documents.items():
+        for one in searcher.disclosed(document.source):
+            entry = entries.at(path, document.source.offset(one.place))
+            found.append(one._replace(holder=entry.id if entry else None))
+    others = sorted(filter(tree.is_plain, in_scope(tree.files, config, scope) - documents.keys()))
+    for path, data in tree.read_all(others):
         if isinstance(data, Refusal):
             gaps.append(Refusal(f"{data.message}, so it is not searched", data.hint, Place(path), "skip"))
         else:
             found += searcher.disclosed(searchable(path, data))
     for glob in config.disclosure.paths:
         if not matching([glob], tree.files):
-            gaps.append(
-                Refusal(f"no tracked file matches `{glob}`", "only ** crosses folders", Place(SETTINGS), "note")
-            )
+            message = f"no tracked file matches `{glob}`"
+            gaps.append(Refusal(message, "only ** crosses folders", Place(SETTINGS), "note"))
     return Search(tuple(found), (*searcher.faults, *gaps))

@@ -1,5 +1,6 @@
 """Since when a seal has been in the history."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 
 from tallymark.facts.session import Snapshot
@@ -7,12 +8,13 @@ from tallymark.git.walk import commits_of
 from tallymark.model.cards import FirstHeld
 from tallymark.model.claims import Seal, Sealed
 from tallymark.model.findings import Refusal
+from tallymark.model.record import Record
 
 
 def first_held(snapshot: Snapshot, seal: Seal) -> FirstHeld:
     """The first commit that has both the digest and the text."""
     record, repository, digest = snapshot.record, snapshot.repository, seal.sha256.text
-    intact, commit = _holds(snapshot, digest), snapshot.commit
+    intact, commit = _holds(record, digest), snapshot.commit
     if not commit or not (start := repository.first_with(commit, digest, record.record_files)):
         return FirstHeld(None, None, "no commit has it yet", intact)
     if repository.shallow and not all(map(repository.commit, repository.parents(start))):
@@ -22,14 +24,12 @@ def first_held(snapshot: Snapshot, seal: Seal) -> FirstHeld:
         repository, "--full-history", f"{start}..{commit}", paths=[path] if path and ".." not in path else []
     )
     for one in (*commits_of(repository, "--no-walk", start), *later):
-        if _holds(snapshot.session.at(one.hash), digest):
-            return FirstHeld(one.hash, str(datetime.fromtimestamp(one.time, UTC).date()), None, intact)
+        with suppress(Refusal):
+            if _holds(snapshot.session.at(one.hash).outline, digest):
+                return FirstHeld(one.hash, str(datetime.fromtimestamp(one.time, UTC).date()), None, intact)
     return FirstHeld(None, None, "no commit has both the row and its text", intact)
 
 
-def _holds(snapshot: Snapshot, digest: str) -> bool:
-    try:
-        seals = snapshot.outline.seals.items()
-    except Refusal:
-        return False
-    return any(isinstance(part, Sealed) and part.digest == seal.sha256.text == digest for seal, part in seals)
+def _holds(record: Record, digest: str) -> bool:
+    parts = (part for seal, part in record.seals.items() if seal.sha256.text == digest)
+    return any(isinstance(part, Sealed) and part.digest == digest for part in parts)

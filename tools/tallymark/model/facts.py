@@ -163,6 +163,7 @@ class Disclosed(NamedTuple):
     name: str
     place: Place
     mark: str
+    holder: str | None = None
 
 
 class Search(NamedTuple):

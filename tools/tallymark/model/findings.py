@@ -69,6 +69,7 @@ class Finding:
     source: str | None = None
     edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
     about: str | None = None
+    accepted: bool = field(default=False, repr=False, compare=False)
 
     @property
     def subject(self) -> str:

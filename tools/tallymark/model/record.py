@@ -1,7 +1,6 @@
 """The record: all that the files claim, with the place of each claim."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -73,6 +72,15 @@ class Entry(NamedTuple):
         """The values of the field with this folded name: its own, or else those in an Index table."""
         own = [text for field in self.fields if field.name == name for text in field.shown]
         return own or [cell.shown for cell in self.indexed if cell.name == name]
+
+    def values(self, document: Document) -> list[Value]:
+        """Those of its own fields, and of its line in an Index table."""
+        own = (
+            Value(field.name, text, document.source.place(span.start + (document.prose[span.start] == " ")))
+            for field in self.fields
+            for text, span in zip(field.shown, field.spans, strict=True)
+        )
+        return [*own, *self.indexed]
 
     @property
     def status(self) -> str:
@@ -277,13 +285,6 @@ class Record:
     def offset(self, place: Place) -> int:
         return self.documents[place.path].source.offset(place)
 
-    def id_at(self, place: Place) -> str | None:
-        """That of the entry which has the place."""
-        if not (entries := self.entries_in.get(place.path)):
-            return None
-        index = bisect_right(entries, at := self.offset(place), key=lambda entry: entry.span.start)
-        return entries[index - 1].id if index and at < entries[index - 1].span.end else None
-
     def title_of(self, entry: Entry) -> str:
         """The title as Markdown, without its comments."""
         heading = self.documents[entry.place.path].source.text[entry.heading.start : entry.heading.end]
@@ -293,16 +294,6 @@ class Record:
         if re.search(r"[^\W_]", before) and not re.search(r"[^\W_]", after):
             after = before.rstrip(" ([–—·-") if entry.spelled else before
         return " ".join(re.sub(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?", "", after).split())
-
-    def values(self, entry: Entry) -> list[Value]:
-        """Those of its own fields, and of its line in an Index table."""
-        document = self.documents[entry.place.path]
-        own = (
-            Value(field.name, text, document.source.place(span.start + (document.prose[span.start] == " ")))
-            for field in entry.fields
-            for text, span in zip(field.shown, field.spans, strict=True)
-        )
-        return [*own, *entry.indexed]
 
     def text_of(self, holder: Entry | Row) -> str:
         return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]

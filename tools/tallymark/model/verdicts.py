@@ -7,6 +7,7 @@ from tallymark.model.findings import Refusal
 from tallymark.model.values import date_in, first_clause, first_word
 from tallymark.model.wording import shortened
 
+SAYS = ("status", "basis", "expires")
 CERTAIN = ("verified", "settled")
 SOUND = ("derived", "consumer")
 BASES = (*SOUND, "writer", "testimony", "hypothesis")

@@ -17,7 +17,7 @@ from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
 
-_ENFORCED: tuple[str, ...] = (
+_ENFORCED = (
     "format",
     "entries",
     "exclude",
@@ -27,8 +27,8 @@ _ENFORCED: tuple[str, ...] = (
     "watch",
     "fields",
     "accept",
+    "disclosure",
 )
-_ENFORCED += ("disclosure",)
 _RESERVED = ("agents",)
 _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")

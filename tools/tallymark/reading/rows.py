@@ -25,6 +25,7 @@ from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import ADR, Key, key_of
 from tallymark.model.record import Entry, Listing, Problem, Row
+from tallymark.model.verdicts import SAYS
 from tallymark.reading import inlines, tables
 from tallymark.reading.commands import read_command
 from tallymark.reading.holders import Holders
@@ -217,12 +218,13 @@ class _RowReader:
             found.seals.append(self._seal())
         else:
             found.assertions.append(Assertion(self.id, self.stated("date"), self.stated("source")))
-            said = [(one,) if (one := self.stated(name)).text else () for name in ("status", "basis", "expires")]
-            evidence = tuple(self.cells[name].span for name in ("source", "evidence") if name in self.cells)
-            place = self.stated("id").place
-            found.warrants += [Warrant(self.id, key_of(self.id), place, said[0], said[1], said[2], evidence)] * any(
-                said
-            )
+            found.warrants += self._warrants()
+
+    def _warrants(self) -> list[Warrant]:
+        said = [(one,) if (one := self.stated(name)).text else () for name in SAYS]
+        evidence = tuple(self.cells[name].span for name in ("source", "evidence") if name in self.cells)
+        warrant = Warrant(self.id, key_of(self.id), self.stated("id").place, said[0], said[1], said[2], evidence)
+        return [warrant] if any(said) else []
 
     def forecasts(self, known: Known) -> list[Forecast]:
         columns = known.columns
@@ -231,16 +233,8 @@ class _RowReader:
             return []
         prediction, refuted_if = (self.stated(name) if predicts else None for name in ("prediction", "refuted if"))
         outcome = self.stated("outcome") if scores else None
-        return [
-            Forecast(
-                self.id,
-                self.stated("id").place,
-                prediction,
-                refuted_if,
-                outcome,
-                self._source.place(known.table.span.start),
-            )
-        ]
+        table = self._source.place(known.table.span.start)
+        return [Forecast(self.id, self.stated("id").place, prediction, refuted_if, outcome, table)]
 
     def _witness(self) -> Witness | Refusal | None:
         """`check` does not run it, so a cell that cannot be read is no fault of the row."""

@@ -8,6 +8,7 @@ from tallymark.model.document import Cell, Document, Heading, Table, TableRow, s
 from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import ID, key_of
 from tallymark.model.record import Problem
+from tallymark.model.verdicts import SAYS
 from tallymark.model.wording import counted, folded, listed, nearest
 from tallymark.reading.blocks import PIPE
 from tallymark.reading.inlines import plain
@@ -22,7 +23,7 @@ class Kind(NamedTuple):
 
 DERIVED = Kind("DERIVED", ("id", "value", "command"), ("needs", "at", "cross check", "witness"), ("claim", "marker"))
 INVARIANTS = Kind("INVARIANTS", ("id", "command", "expect"), ("needs", "witness"), ("invariant",))
-ASSERTED = Kind("ASSERTED", ("id", "claim", "date", "source"), ("status", "basis", "expires"), ("evidence",))
+ASSERTED = Kind("ASSERTED", ("id", "claim", "date", "source"), SAYS, ("evidence",))
 PINS = Kind("PINS", ("id", "source", "version", "where"), ("match", "commit", "sha256", "read"), ("pin", "marker"))
 CITATIONS = Kind("Citations", ("hash", "repository"), ("cited in", "subject"), ("citation",))
 SEALED = Kind("SEALED", ("id", "section", "sha256"), ("until",), ("seal",))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from tallymark.model.claims import Stated, Warrant
 from tallymark.model.document import Document, Span
 from tallymark.model.record import Entry, Field, Row
-from tallymark.model.verdicts import CERTAIN
+from tallymark.model.verdicts import CERTAIN, SAYS
 from tallymark.reading.sections import extent
 
 # A blank line ends the evidence, unless a list goes on after it.
@@ -20,7 +20,8 @@ def read_warrants(
     lines = {(row.key, row.place.path): row for row in rows if row.in_index and "evidence" in row.cells}
     for entry in filter(_may_have_one, entries):
         document = documents[entry.place.path]
-        said = [tuple(_stated(document, entry, name)) for name in ("status", "basis", "expires")]
+        values = [one for one in entry.values(document) if one.shown.strip("-–—. ")]  # A dash states nothing.
+        said = [tuple(Stated(one.shown, one.place) for one in values if one.name == name) for name in SAYS]
         evidence = [
             span for field in entry.fields if field.name == "evidence" for span in _reach(document, entry, field)
         ]
@@ -35,18 +36,6 @@ def _may_have_one(entry: Entry) -> bool:
     return any(
         name in ("basis", "expires") or (name == "status" and _MAY_BE_CERTAIN.search(text)) for name, text in typed
     )
-
-
-def _stated(document: Document, entry: Entry, name: str) -> Iterator[Stated]:
-    """Its own values, and those in an Index table. A dash states nothing."""
-    own = [
-        Stated(text, document.source.place(span.start + (document.source.text[span.start] == " ")))
-        for field in entry.fields
-        if field.name == name
-        for text, span in zip(field.shown, field.spans, strict=True)
-    ]
-    indexed = (Stated(cell.shown, cell.place) for cell in entry.indexed if cell.name == name)
-    return (one for one in (*own, *indexed) if one.text.strip("-–—. "))
 
 
 def _reach(document: Document, entry: Entry, field: Field) -> Iterable[Span]:
@@ -67,4 +56,4 @@ def _ends_it(document: Document, evidence: Field, other: Field) -> bool:
     source = document.source
     leads = {source.text[source.line_start(one.label.start) : one.label.start] for one in (evidence, other)}
     is_beside = source.line_start(other.label.start) < evidence.label.start
-    return len(leads) == 1 or is_beside or other.name in ("status", "basis", "expires", "rechecked")
+    return len(leads) == 1 or is_beside or other.name in (*SAYS, "rechecked")

@@ -34,12 +34,11 @@ class Acceptance:
     def _covering(self, finding: Finding) -> Iterator[Accepted]:
         """A check that was not confirmed may not know what it would be about."""
         is_open = finding.about is None and finding.status != "fail"
+        abouts = (None, finding.about, masked(finding.about or ""))
         for key in {finding.id and key_of_typed(finding.id), None}:
             for path in {finding.path, None}:
                 for item, glob in self._items.get((finding.rule, key, path), ()):
-                    if (not glob or glob.matches(finding.path or "")) and (
-                        is_open or item.about in (None, finding.about, masked(finding.about or ""))
-                    ):
+                    if (not glob or glob.matches(finding.path or "")) and (is_open or item.about in abouts):
                         yield item
 
     def of(self, finding: Finding) -> Finding:
@@ -53,7 +52,7 @@ class Acceptance:
             if free and finding.status != "skip":
                 message = f"{finding.message} (accepted: {free[0].reason})"
                 self._judged[finding] = replace(
-                    finding, status="skip", message=message, hint=None, related=(), edits=()
+                    finding, status="skip", message=message, hint=None, related=(), edits=(), accepted=True
                 )
             elif items and not free:
                 message = (

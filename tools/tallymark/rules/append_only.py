@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tallymark.comparing import seals, weakening
-from tallymark.comparing.identity import Pairing, retitled
+from tallymark.comparing.identity import Pairing, vanished
 from tallymark.comparing.rewording import Rewording, rewordings
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
@@ -42,11 +42,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def _compared(record: Record, base: Base) -> Iterator[Finding]:
     if base.record is None or base.mode == "off":
         return
-    old, renamed = base.record, retitled(base.record, record)
-    gone = (
-        entries[0] for key, entries in sorted(old.by_key.items()) if key not in record.by_key and key not in renamed
-    )
-    yield from (_vanished(base, entry) for entry in gone)
+    old = base.record
+    yield from (_vanished(base, entry) for entry in sorted(vanished(old, record), key=lambda entry: entry.key))
     for seal in seals.lost(old, record):
         commit, path = str(base.commit)[:7], seal.section.place.path
         message = f"the published commit {commit} seals {seal.section.text}, and that row is gone"

@@ -13,19 +13,20 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     if record.config.disclosure.is_off:
         yield Finding("disclosure", "skip", "tallymark.yaml turns the search for credentials off", Place(SETTINGS))
     else:
-        yield from _reported(record, facts.searches["disclosure"])
+        yield from _reported(facts.searches["disclosure"])
 
 
 def check_widely(record: Record, facts: Facts) -> Iterator[Finding]:
-    return _reported(record, facts.searches["secrets"])
+    return _reported(facts.searches["secrets"])
 
 
-def _reported(record: Record, search: Search) -> Iterator[Finding]:
+def _reported(search: Search) -> Iterator[Finding]:
     yield from (gap.finding("disclosure") for gap in search.gaps)
     for found in search.found:
         about = f"{found.name.partition(' ')[2]} {found.mark}"
-        id = record.id_at(found.place)
-        yield Finding("disclosure", "fail", f"this is {found.name}", found.place, id, _remedy(found), about=about)
+        yield Finding(
+            "disclosure", "fail", f"this is {found.name}", found.place, found.holder, _remedy(found), about=about
+        )
 
 
 def _remedy(found: Disclosed) -> str:

@@ -24,7 +24,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding("fields", "fail" if record.entries else "note", message, rule.place, hint=hint)
     for entry in record.entries:
         own = [rule for rule in rules if applies(rule, entry)]
-        values = record.values(entry) if own else []
+        values = entry.values(record.documents[entry.place.path]) if own else []
         for rule in own:
             yield from _judged(entry, rule, values)
         if entry.indexed:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from tallymark.comparing import seals
-from tallymark.comparing.identity import retitled
+from tallymark.comparing.identity import vanished
 from tallymark.comparing.rewording import rewordings
 from tallymark.facts.leaks import Searcher, in_scope, searchable
 from tallymark.facts.session import Snapshot
@@ -19,11 +19,9 @@ from tallymark.model.wording import Steps, shortened
 
 
 def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
-    renamed = retitled(old, new)
-    for key, (entry, *_) in old.by_key.items():
-        if key not in new.by_key and key not in renamed:
-            message = f"`{shortened(entry.heading.text or entry.id)}` was deleted"
-            yield Event("deleted", entry.id, commit, day, entry.place.path, None, message)
+    for entry in vanished(old, new):
+        message = f"`{shortened(entry.heading.text or entry.id)}` was deleted"
+        yield Event("deleted", entry.id, commit, day, entry.place.path, None, message)
     for entry, offset, was, now in rewordings(old, new):
         path, line, _ = new.documents[entry.place.path].source.place(offset)
         before, after = (f"`{words}`" if words else "nothing" for words in (was, now))
@@ -52,9 +50,8 @@ def disclosed(tip: Snapshot, config: Config, scope: Disclosure, commits: Sequenc
                     yield Refusal(f"{path} at {commit.hash[:7]} is too large to search, or not here", status="skip")
                     continue
                 day = str(datetime.fromtimestamp(commit.time, UTC).date())
-                for name, place, mark in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
+                for name, place, mark, _ in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
                     if (key := (mark, path)) not in first or order[commit.hash] < order[first[key].commit]:
-                        first[key] = Event(
-                            "disclosed", None, commit.hash, day, path, place.line, f"this commit holds {name}"
-                        )
+                        message = f"this commit holds {name}"
+                        first[key] = Event("disclosed", None, commit.hash, day, path, place.line, message)
     yield from first.values()

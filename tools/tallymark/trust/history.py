@@ -147,5 +147,5 @@ class _Run:
 
 
 def _was_not_run(finding: Finding) -> bool:
-    is_open = finding.status in ("pending", "skip") and "(accepted: " not in finding.message
+    is_open = finding.status in ("pending", "skip") and not finding.accepted
     return is_open and finding.rule in ("claim", "invariant", "citation", "pin")

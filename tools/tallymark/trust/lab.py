@@ -53,9 +53,8 @@ class Lab:
             return runner.outcomes(rows)
 
     def run(self, scratch: Scratch, command: str, label: str) -> Outcome:
-        if (
-            self._options.commands == "sandbox"
-        ):  # Git would then run outside it, in a clone that the command has changed.
+        # Git would then run outside the sandbox, in a clone that the command has changed.
+        if self._options.commands == "sandbox":
             return Refusal("a WITNESS is not run in the sandbox", "read it, and use --commands trust", status="pending")
         with self.session(scratch) as session:
             return Runner(session.subject).run(command, label)

@@ -68,7 +68,7 @@ def _has(record: Record | None, finding: Finding) -> bool:
 
 def _ending(span: _Open, now: Finding | None, record: Record) -> Ending:
     if now and (now.rule, now.status) != ("evidence", "pending"):
-        return "accepted" if "(accepted: " in now.message else "unchecked"
+        return "accepted" if now.accepted else "unchecked"
     found, key = span.latest, key_of(span.latest.id or "")
     is_gone = (
         (span.had_row and not _has(record, found))
