@@ -144,3 +144,9 @@ def test_nor_is_an_id_an_anchor_or_a_field_that_was_made_from_one(blank):
     assert "[masked]" in said
     assert key[4:].lower() not in said
     assert secret.lower() not in said
+
+
+def test_masking_keeps_each_finding_on_its_line(repo):
+    repo.put("tallymark.yaml", "disclosure: {patterns: [Project Heron]}\n")
+    report = repo.add("### F3. Project Heron\nThe project\nheron, see F9.").check(only="reference")
+    assert only(report).source.endswith("see F9.")

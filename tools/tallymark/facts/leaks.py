@@ -40,7 +40,7 @@ class Searcher:
         documents = record.documents.values() if record else ()
         headings = "\n".join(heading.text for document in documents for heading in document.headings)
         words = (re.findall(r"[^\W_]", headings[start:end])[:16] for start, end, _ in self.leaks(headings))
-        self._slugs = "|".join(r"[\W_]?".join(word) + r"\w*" for word in words if word[7:])
+        self._slugs = "|".join(r"(?:[^\w\n]|_)?".join(word) + r"\w*" for word in words if word[7:])
 
     def _give_up(self, own: OwnPattern, refusal: Refusal) -> None:
         self._patterns.pop(own, None)
