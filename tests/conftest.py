@@ -9,13 +9,18 @@ import pytest
 
 from kit import LEDGER, Forge
 from layouts import LAYOUTS
+from receipting import Harness
 
 
 @pytest.fixture
 def forge(tmp_path, monkeypatch):
     """A stand-in for GitHub, with a git configuration and a cache that are the test's own."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "GITHUB_", "TALLYMARK_")) or name.lower().endswith("_proxy") or name == "NO_COLOR":
+        if (
+            name.startswith(("GIT_", "GITHUB_", "TALLYMARK_", "CLAUDE_"))
+            or name.lower().endswith("_proxy")
+            or name == "NO_COLOR"
+        ):
             monkeypatch.delenv(name)
     settings = tmp_path / "gitconfig"
     settings.write_text(
@@ -28,6 +33,7 @@ def forge(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     return Forge(tmp_path)
 
 
@@ -106,3 +112,16 @@ def started(repo, tmp_path, tmp_path_factory):
     repo.do("init")
     repo.push()
     return repo
+
+
+@pytest.fixture
+def keyed(repo):
+    """`repo` with a trusted key, pushed."""
+    repo.call("receipt", "keygen")
+    repo.push()
+    return repo
+
+
+@pytest.fixture
+def harness(keyed):
+    return Harness(keyed)

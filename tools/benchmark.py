@@ -1,4 +1,4 @@
-"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ... | history]`.
+"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ... | history | receipts]`.
 
 Each entry has about 1.5 KB of text and two anchor links, every tenth amends another, and there are 20 shell claims.
 The installed toolkit and the bundle take turns, after one run of each that is not timed.
@@ -15,6 +15,7 @@ from pathlib import Path
 RUNS = 7
 CLAIMS = 20
 COMMITS = 500
+RECEIPTS = 1000
 _GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgSign=false"]
 _HEAD = "| ID | VALUE | COMMAND |\n| --- | --- | --- |\n"
 INSTALLED, BUNDLED = ("-m", "tallymark"), ("check_agents.py",)
@@ -68,10 +69,31 @@ def time_history(folder: Path) -> None:
     print(f"history of {COMMITS} commits, 100 entries and {len(queries)} queries: {taken:.1f} s")
 
 
+def time_receipts(folder: Path) -> None:
+    """One chain of runs, each with a change and a read-back, in a repository that has committed them."""
+    from tallymark.receipts.store import Notary, Store
+
+    os.environ["XDG_CONFIG_HOME"] = str(folder / "config")
+    (folder := folder / "record").mkdir()
+    make_repository(folder, CLAIMS)
+    run = "run --changes copy --read-back ls --expect copy -- git config --file copy a.b c"
+    for arguments in ("keygen", run):
+        seconds(folder, (*INSTALLED, "receipt", *arguments.split()))
+    notary, (last,) = Notary(store := Store(folder)), store.receipts().in_order
+    for _ in range(RECEIPTS - 1):
+        assert last.act
+        last = notary.sign(last.act, [last.id])
+    for arguments in ("add .", "commit --quiet -m receipts"):
+        subprocess.run([*_GIT, *arguments.split()], cwd=folder, check=True)
+    for name, program in ("with cryptography", INSTALLED), ("the bundle alone", ("-S", *BUNDLED)):
+        taken = statistics.median(seconds(folder, (*program, "receipt", "verify")) for _ in range(RUNS))
+        print(f"verifying {RECEIPTS:,} receipts, {name}: {taken:.2f} s")
+
+
 def main() -> None:
-    if sys.argv[1:] == ["history"]:
+    if special := {"history": time_history, "receipts": time_receipts}.get("".join(sys.argv[1:])):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-            time_history(Path(name))
+            special(Path(name))
         return
     for entries in map(int, sys.argv[1:] or ("100", "1000", "10000")):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tallymark.cli import main, refuse
 from tallymark.model.dependencies import DEPENDENCIES
 from tallymark.model.findings import Refusal
-from tallymark.system.folders import cache_folder, package_folder
+from tallymark.system.folders import cache_folder, package_path
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -35,7 +35,7 @@ def make_environment(folder: Path, *requirements: str) -> None:
 
 
 def _missing() -> list[str]:
-    missing = [name for package, name in DEPENDENCIES.items() if not package_folder(package)]
+    missing = [name for package, name in DEPENDENCIES.items() if not package_path(package)]
     if "mistune" not in missing:
         import mistune
 

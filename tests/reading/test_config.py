@@ -43,11 +43,6 @@ def test_a_file_that_asks_for_nothing(repo, text):
     assert brief(repo.put("tallymark.yaml", text).published()) == []
 
 
-@pytest.mark.parametrize("text", ["agents: {roster: [a]}\n"])
-def test_a_setting_that_is_not_enforced_is_no_pass(repo, text):
-    assert brief(repo.put("tallymark.yaml", text).published()) == ["pending format"]
-
-
 def test_entries_in_a_folder_and_the_override(repo):
     repo.put("log/a.md", "## D1: One\n").put("log/b.md", "## D2: Two\n## D3: Three\n").put(
         "tallymark.yaml", "entries: [log/]"

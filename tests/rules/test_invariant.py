@@ -50,7 +50,7 @@ def test_a_call_that_expects_a_failure(repo):
 
 
 def test_a_call_of_a_check_that_this_version_lacks_fails(repo):
-    assert brief(repo.invariant("python check_agents.py --only receipt").published()) == ["fail invariant INV-01"]
+    assert brief(repo.invariant("python check_agents.py --only later").published()) == ["fail invariant INV-01"]
 
 
 @pytest.mark.parametrize(

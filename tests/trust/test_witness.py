@@ -164,6 +164,8 @@ def test_every_rule_has_a_fault(started):
     started.put("README.md", "# Plan\n\nIt has three<!--=DRV-01--> entries.").commit()
     started.call("fix")
     started.call("seal", "README.md#plan")
+    started.call("receipt", "keygen")
+    started.call("receipt", "run", "--", "true")
     assert results(started).keys() == {*RULES, "DRV-01", "INV-01"}
 
 

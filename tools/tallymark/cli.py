@@ -7,9 +7,10 @@ import signal
 import sys
 import threading
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from tallymark.commands import (
+    agent_hook,
     check,
     fix,
     history,
@@ -18,6 +19,7 @@ from tallymark.commands import (
     lookup,
     new,
     query,
+    receipt,
     reconcile,
     scan,
     verify,
@@ -25,11 +27,10 @@ from tallymark.commands import (
     witness,
 )
 from tallymark.commands.reports import FORMATS, show
-from tallymark.commands.shared import shared_arguments
+from tallymark.commands.shared import complain, shared_arguments
 from tallymark.facts.grammar import Parser, add_queries
 from tallymark.model.findings import Refusal, Report, crash
 from tallymark.model.version import __version__
-from tallymark.output.terminal import inert
 
 _INTERRUPTED = 130
 _EPILOG = "exit codes: 0 holds, 1 fails (or could not run), 2 nothing is false but something is not confirmed yet"
@@ -42,7 +43,7 @@ def _parser() -> Parser:
     parser.set_defaults(run=query.run)
     commands, shared = parser.add_subparsers(metavar="COMMAND", required=True), shared_arguments()
     check.register(commands, shared)
-    for module in (init, hook, verify, witness, history, new, fix, vouch, reconcile, scan, lookup):
+    for module in (init, hook, verify, witness, history, new, fix, vouch, reconcile, scan, lookup, receipt, agent_hook):
         module.register(commands)
     add_queries(commands, [shared])
     return parser
@@ -76,11 +77,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def refuse(refusal: Refusal, words: Sequence[str]) -> int:
     """Say why a command could not run: as a report where a program will read that, and else on stderr."""
+    words = list(takewhile("--".__ne__, words))
     for format in FORMATS[1:]:
         if f"--format={format}" in words or ("--format", format) in pairwise(words):
             return show([Report((refusal.finding(),))], format)
-    place = f"{refusal.place}: " if refusal.place else ""
-    print(f"tallymark: {inert(place + refusal.message)}", file=sys.stderr)
-    if refusal.hint:
-        print(f"      = {inert(refusal.hint)}", file=sys.stderr)
+    complain(refusal)
     return 1 if refusal.status == "fail" else 2

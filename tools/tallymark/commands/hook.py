@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import progress
+from tallymark.commands.shared import add_command, progress
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
 from tallymark.model.wording import listed
@@ -16,19 +16,16 @@ from tallymark.output.terminal import inert, wants_colour
 
 
 def register(commands: Any) -> None:
-    def add(group: Any, name: str, summary: str, run: Any = None) -> Any:
-        parser = group.add_parser(name, help=summary, description=summary)
-        parser.set_defaults(run=run)
-        return parser
-
-    actions = add(commands, "hook", "check each commit before it is pushed").add_subparsers(required=True)
-    add(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
-    add(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
-    run = add(actions, "run", "what the hook runs: judge the push that git describes on standard input", _run)
+    actions = add_command(commands, "hook", "check each commit before it is pushed").add_subparsers(required=True)
+    add_command(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
+    add_command(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
+    run = add_command(actions, "run", "what the hook runs: judge the push that git describes on standard input", _run)
     run.add_argument("remote", nargs="?", default="origin", metavar="REMOTE")
     run.add_argument("url", nargs="?", metavar="URL", help="git passes it, and it is not used")
     run.add_argument("--pre-commit", action="store_true", help="take the push from the pre-commit framework")
-    judge = add(actions, "judge", "what the hook asks a commit's bundle: its report on that push, as JSON", _judge)
+    judge = add_command(
+        actions, "judge", "what the hook asks a commit's bundle: its report on that push, as JSON", _judge
+    )
     judge.add_argument("commit", metavar="COMMIT")
     judge.add_argument("remote", metavar="REMOTE")
 

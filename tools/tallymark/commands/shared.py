@@ -10,9 +10,24 @@ from typing import Any, get_args
 from tallymark.commands.reports import FORMATS
 from tallymark.facts.grammar import Parser
 from tallymark.model.checks import RULES
+from tallymark.model.findings import Refusal
 from tallymark.model.options import Commands, Options, Watch
 from tallymark.output.progress import Progress
+from tallymark.output.terminal import inert
 from tallymark.system.processes import callers
+
+
+def add_command(group: Any, name: str, summary: str, run: Any = None) -> Parser:
+    parser: Parser = group.add_parser(name, help=summary, description=summary)
+    parser.set_defaults(run=run)
+    return parser
+
+
+def complain(refusal: Refusal, lead: str = "") -> None:
+    place = f"{refusal.place}: " if refusal.place else ""
+    print(f"tallymark: {inert(lead + place + refusal.message)}", file=sys.stderr)
+    if refusal.hint:
+        print(f"      = {inert(refusal.hint)}", file=sys.stderr)
 
 
 def shared_arguments(

@@ -19,7 +19,9 @@ def register(commands: Any) -> None:
     parser = add_writer(commands, "recheck", "renew a verdict, with new evidence and a new expiry")
     parser.set_defaults(run=_recheck)
     parser.add_argument("id", metavar="ID")
-    parser.add_argument("--evidence", required=True, metavar="TEXT", help="names a claim, a commit or a link")
+    parser.add_argument(
+        "--evidence", required=True, metavar="TEXT", help="names a claim, a commit, a receipt or a link"
+    )
     parser.add_argument("--expires", required=True, type=_last_day, metavar="DATE", help="its last day, or never")
     parser.add_argument("--basis", type=str.lower, choices=BASES, help="if that has changed")
     add_as_of(parser)

@@ -3,16 +3,18 @@
 import hashlib
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 from tallymark.facts.session import Snapshot
-from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, Leak, leaks_in, masked
+from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, MASK, Leak, leaks_in, masked
 from tallymark.model.document import Source, is_markdown
 from tallymark.model.facts import Disclosed, Search
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.globs import matching
-from tallymark.model.layout import SETTINGS
+from tallymark.model.layout import HOME, SETTINGS
 from tallymark.model.options import Config, Disclosure, OwnPattern
+from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Record
 from tallymark.reading.files import text_of
 from tallymark.reading.holders import Holders
@@ -67,7 +69,7 @@ class Searcher:
 
     def masked(self, text: str) -> str:
         text = masked(text, self.leaks(text))
-        return re.sub(f"(?i){self._slugs}", "[masked]", text) if self._slugs else text
+        return re.sub(f"(?i){self._slugs}", MASK, text) if self._slugs else text
 
     def without_leaks(self, finding: Finding) -> Finding:
         texts = {name: getattr(finding, name) for name in ("id", "message", "hint", "expected", "actual", "about")}
@@ -76,7 +78,12 @@ class Searcher:
 
 
 def searchable(path: str, data: bytes) -> Source:
-    """Any file is searched as text. Without its NULs, UTF-16 reads as ASCII does."""
+    """Any file is searched as text. Without its NULs, UTF-16 reads as ASCII does. A receipt's payload is decoded."""
+    if is_receipt(path):
+        from tallymark.signing.envelopes import unpacked
+
+        with suppress(Refusal):
+            data = unpacked(data).payload
     return Source(path, text_of(data.replace(b"\0", b"")))
 
 
@@ -84,7 +91,8 @@ def in_scope(paths: Iterable[str], config: Config, scope: Disclosure) -> set[str
     paths = list(paths)
     documents = list(filter(is_markdown, paths))
     others = matching(scope.paths, paths) if scope.paths else ()
-    return {*documents}.difference(matching(config.exclude, documents)).union(others)
+    receipts = (path for path in paths if path.startswith(f"{HOME}/"))
+    return {*documents}.difference(matching(config.exclude, documents)).union(others, receipts)
 
 
 def search(snapshot: Snapshot, scope: Disclosure) -> Search:
@@ -96,11 +104,15 @@ def search(snapshot: Snapshot, scope: Disclosure) -> Search:
             entry = entries.at(path, document.source.offset(one.place))
             found.append(one._replace(holder=entry.id if entry else None))
     others = sorted(filter(tree.is_plain, in_scope(tree.files, config, scope) - documents.keys()))
-    for path, data in tree.read_all(others):
+
+    def searched(path: str, data: bytes | Refusal) -> Search:
         if isinstance(data, Refusal):
-            gaps.append(Refusal(f"{data.message}, so it is not searched", data.hint, Place(path), "skip"))
-        else:
-            found += searcher.disclosed(searchable(path, data))
+            return Search(gaps=(Refusal(f"{data.message}, so it is not searched", data.hint, Place(path), "skip"),))
+        return Search(tuple(searcher.disclosed(searchable(path, data))))
+
+    for result in snapshot.derived(others, scope, searched).values():
+        found += result.found
+        gaps += result.gaps
     for glob in config.disclosure.paths:
         if not matching([glob], tree.files):
             message = f"no tracked file matches `{glob}`"

@@ -7,17 +7,17 @@ from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Snapshot
 from tallymark.git.history import subjects
 from tallymark.model.findings import Refusal
-from tallymark.model.layout import SETTINGS
+from tallymark.model.layout import HOME, SETTINGS
 from tallymark.model.record import Entry
 from tallymark.reading.places import ADR_DIR, USUAL_PLACES
 from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 
 
 def watched(snapshot: Snapshot) -> set[str]:
-    """The paths whose change can change the entries or the checks."""
+    """The paths whose change can change the entries, the checks or the receipts."""
     is_sought = not snapshot.config.entries and LEDGER not in snapshot.tree.files
     usual = (LEDGER, ADR_DIR, *USUAL_PLACES) if is_sought else ()
-    paths = [SETTINGS, *OTHER_RECORD_FILES, *usual, *snapshot.record.origins]
+    paths = [SETTINGS, HOME, *OTHER_RECORD_FILES, *usual, *snapshot.record.origins]
     return {*paths, *filter(None, map(snapshot.tree.resolve, paths))}
 
 

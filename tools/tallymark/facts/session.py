@@ -1,18 +1,19 @@
 """One run's hold on the world: the repository, and snapshots of it."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, time
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
 from tallymark.facts.checkouts import Rehearsal, clean_checkout
 from tallymark.facts.remotes import Remotes
 from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
-from tallymark.git.tree import DraftTree, Tree, WorkingTree, or_raise
+from tallymark.git.tree import Blob, DraftTree, Tree, WorkingTree, or_raise
 from tallymark.model.addresses import Directory
 from tallymark.model.claims import Command
 from tallymark.model.document import Document
@@ -24,6 +25,8 @@ from tallymark.reading.config import inside_repository, read_config
 from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox
 from tallymark.system.workers import Workers
+
+_Result = TypeVar("_Result")
 
 UNSHALLOW = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
 
@@ -43,6 +46,15 @@ class Snapshot:
         """In UTC, so that all who check on one day agree."""
         day = self.session.options.as_of
         return datetime.combine(day, time(), UTC) if day else datetime.now(UTC)
+
+    def derived(
+        self, paths: Iterable[str], purpose: Hashable, derive: Callable[[str, bytes | Refusal], _Result]
+    ) -> dict[str, _Result]:
+        """Something from each file. A file that another snapshot has had for the same purpose is not read again."""
+        known, names = self.session.derived.setdefault(purpose, {}), {path: self.tree.files[path] for path in paths}
+        unread = [path for path, blob in names.items() if not blob.name or (path, blob) not in known]
+        known |= {(path, names[path]): derive(path, data) for path, data in self.tree.read_all(unread)}
+        return {path: known[path, blob] for path, blob in names.items()}
 
     @cached_property
     def config(self) -> Config:
@@ -146,6 +158,7 @@ class Session:
             options = replace(options, push=push._replace(updates=updates))
         self.options, self.workers, self._start = options, workers, folder
         self._snapshots: dict[str, Snapshot] = {}
+        self.derived: dict[Hashable, dict[tuple[str, Blob], Any]] = {}
         self.sandbox = Sandbox() if options.commands == "sandbox" else None
 
     @cached_property

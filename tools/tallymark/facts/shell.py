@@ -4,7 +4,6 @@ import itertools
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -17,23 +16,14 @@ from tallymark.model.detectors import masked
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
-from tallymark.system.processes import RUNNING, Finished, callers, own_tallymark
+from tallymark.system.processes import KEY_VARIABLE, RUNNING, Finished, callers, find_shell, own_tallymark
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
-_UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS")
+_UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE)
 _READS_HISTORY = re.compile(
     r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
 )
-
-
-def _find_shell(path: str) -> tuple[str | None, bool]:
-    """A POSIX shell, and whether it is bash."""
-    if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
-        folders = Path(shutil.which("git") or ".").resolve().parents
-        return next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").is_file()), None), True
-    bash = shutil.which("bash", path=path)
-    return bash or shutil.which("sh", path=path), bash is not None
 
 
 class Shell:
@@ -43,7 +33,7 @@ class Shell:
         inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
         self._environment = self._sandbox.environment if self._sandbox else inherited
         path = self._environment.get("PATH", os.defpath)
-        self._program, self._is_bash = _find_shell(path)
+        self._program, self._is_bash = find_shell(path)
         first = self._shim("first", "tallymark", own_tallymark())
         # Last, so that a project's own Python, with the project's packages, wins.
         last = self._shim("last", "python", [sys.executable])

@@ -186,7 +186,9 @@ class WorkingTree(Tree):
         if path in self.files:
             return
         on_disk = self._root / path
-        if on_disk.is_dir():
+        if path in self.untracked:
+            found = [path]
+        elif on_disk.is_dir():
             prefix = "" if path == "." else f"{path}/"
             found = [name for name in self.untracked if name.startswith(prefix) and is_markdown(name)]
         else:  # The listing has the exact letter case, on any file system.

@@ -24,6 +24,7 @@ RULES = {
     "citation": ("citation",),
     "pin": ("pin", "page-pin"),
     "link": ("link", "external-link"),
+    "receipt": ("receipt", "frozen-receipts"),
     "published": ("published",),
     "append-only": ("append-only",),
 }
@@ -44,6 +45,7 @@ SUMMARIES = {
     "citation": "A fresh clone has each cited commit",
     "pin": "A source still has the version that the record cites",
     "link": "Each link reaches its file and its anchor",
+    "receipt": "Each receipt is as a trusted key signed it, and shows what it is cited for",
     "published": "What was checked is committed and pushed",
     "append-only": "A published entry is not deleted or reworded, and a check is not weakened unseen",
     "witness": "Each check goes red on a planted fault",
@@ -57,11 +59,6 @@ FLAGS = {
     "--secrets": ("secrets",),
     "--extlinks": ("external-link", "page-pin"),
 }
-NOT_BUILT = ("receipt",)
-
-
-def not_built(rule: str) -> Refusal:
-    return Refusal(f"this version of tallymark has no `{rule}` rule, so that check cannot run", "leave it out")
 
 
 def rule_of(check: str) -> str:
@@ -72,8 +69,6 @@ def rule_of(check: str) -> str:
 def checks_of(rules: Iterable[str]) -> tuple[str, ...]:
     checks: list[str] = []
     for rule in rules:
-        if rule in NOT_BUILT:
-            raise not_built(rule)
         if rule not in RULES:
             raise Refusal(f"there is no rule `{rule}`{did_you_mean(rule, RULES)}", f"the rules are {', '.join(RULES)}")
         checks += RULES[rule]

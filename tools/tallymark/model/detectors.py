@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from tallymark.model.searching import runs
 
+MASK = "[masked]"
+
 # The inside of a longer run, such as base64, is no token. An escape such as `\n` or `%20` may stand before one.
 _START = r"(?:(?<![A-Za-z0-9+])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 _BAR = r"\\?_"  # As Markdown may escape it.
@@ -149,7 +151,7 @@ def _suspect_parts(text: str, detector: Detector) -> Iterable[tuple[int, int]]:
     return lines
 
 
-def masked(text: str, leaks: Iterable[Leak] | None = None, mask: str = "[masked]") -> str:
+def masked(text: str, leaks: Iterable[Leak] | None = None, mask: str = MASK) -> str:
     """Without these leaks, or else without its credentials. Each line stays a line."""
     parts, done = list[str](), 0
     for start, end, _ in leaks_in(text) if leaks is None else leaks:

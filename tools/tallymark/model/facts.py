@@ -10,6 +10,7 @@ from tallymark.model.claims import CitationRow, Command, Pin
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import Key
 from tallymark.model.options import Mode
+from tallymark.model.receipts import Frozen, Receipts
 from tallymark.model.record import Entry, Hash, Record, Reference
 
 
@@ -187,5 +188,8 @@ class Facts:
     publication: Publication = field(default_factory=Publication)
     base: Base = field(default_factory=Base)
     searches: Mapping[str, Search] = field(default_factory=dict)
+    receipts: Receipts = field(default_factory=Receipts)
+    frozen: Frozen | None = None
+    frozen_next: Frozen | None = None
     today: date = date.min
     is_shallow: bool = False

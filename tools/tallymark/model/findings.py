@@ -26,6 +26,8 @@ COUNTED = (
     "links",
     "verdicts",
     "seals",
+    "receipts",
+    "reviews",
 )
 
 
@@ -152,7 +154,7 @@ class Refusal(Exception):
         return Finding(rule, self.status, self.message, place or self.place, id, self.hint)
 
 
-def crash(error: Exception) -> Refusal:
+def crash(error: BaseException) -> Refusal:
     """An exception that nothing expected, with the place that raised it."""
     frames = error.__traceback__
     while frames and frames.tb_next:

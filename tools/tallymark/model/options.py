@@ -107,9 +107,18 @@ class Disclosure(NamedTuple):
         return Disclosure(("**",), True, self.patterns)
 
 
+class Agents(NamedTuple):
+    """With no `roster`, any agent may be dispatched, and with an empty one none."""
+
+    roster: tuple[str, ...] | None = None
+    high_risk: tuple[str, ...] = ()
+    dispatch_commands: tuple[tuple[str, Place], ...] = ()
+    place: Place | None = None
+
+
 @dataclass(frozen=True)
 class Config:
-    """`unenforced` has the settings that ask for a check which this version lacks. `text` is the file's."""
+    """`text` is the file's."""
 
     entries: Mapping[str, Place | None] = field(default_factory=dict)
     exclude: tuple[str, ...] = ()
@@ -120,7 +129,7 @@ class Config:
     fields: tuple[FieldRule, ...] = ()
     accept: tuple[Accepted, ...] = ()
     disclosure: Disclosure = field(default_factory=Disclosure)
-    unenforced: Mapping[str, Place] = field(default_factory=dict)
+    agents: Agents = field(default_factory=Agents)
     text: str = ""
 
 

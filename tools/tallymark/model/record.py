@@ -11,6 +11,7 @@ from tallymark.model.document import Document, Heading, Span, Table
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of, key_of_typed
 from tallymark.model.options import Config
+from tallymark.model.receipts import ReceiptCitation, Review
 from tallymark.model.syntax import Relation
 from tallymark.model.values import first_word
 from tallymark.model.wording import listed
@@ -233,6 +234,9 @@ class Record:
     forecasts: tuple[Forecast, ...]
     citation_rows: tuple[CitationRow, ...]
     hashes: tuple[Hash, ...]
+    receipt_files: tuple[str, ...]
+    receipt_citations: tuple[ReceiptCitation, ...]
+    reviews: tuple[Review, ...]
     mentions: tuple[Mention, ...]
     relation_ends: tuple[RelationEnd, ...]
     markers: tuple[Marker, ...]

@@ -12,7 +12,7 @@ STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obs
 _FEW_WORDS = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
 # `**Name:**`, `**Name**:` and `**Name: value.**`; then `**Name.**`; then `Name:` and `*Name:*`.
 LABEL = re.compile(
-    r"(?:(?P<bold>\*\*\*?|__)(?:(?P<name>[^*:：\n]{1,80}?)"
+    r"(?:(?P<bold>\*\*\*?|__)(?!receipt:[0-9a-f])(?:(?P<name>[^*:：\n]{1,80}?)"
     r"(?: ?[:：] *(?P=bold)|(?P<outside>(?P=bold)) ?[:：]|(?P<inside> ?:))"
     rf"|(?P<stopped>[A-Z]{_FEW_WORDS})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
     rf"|(?P<italic>[*_]?)(?P<plain>[^\W\d_]{_FEW_WORDS}?)(?: \([^()\n]{{1,60}}\))?"

@@ -46,6 +46,8 @@ class Progress:
             yield
         finally:
             del self._running[work]
+            if self._rewrites and work in self._announced:
+                self._write(_CLEAR_LINE)
 
     def _tick(self) -> None:
         while not self._done.wait(_TICK_SECONDS):

@@ -23,6 +23,8 @@ _NOUNS = {
     "relations": "relation",
     "pins": "pin",
     "links": "link",
+    "receipts": "receipt",
+    "reviews": "review",
 }
 
 

@@ -11,13 +11,15 @@ from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.ids import key_of, key_of_typed, series_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.options import MODES, Accepted, Config, Disclosure, FieldRule, Mode, OwnPattern, seconds
+from tallymark.model.options import MODES, Accepted, Agents, Config, Disclosure, FieldRule, Mode, OwnPattern, seconds
 from tallymark.model.values import first_clause
 from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
 
-_ENFORCED = (
+MISNAMED = "tallymark.yml"
+
+_KEYS = (
     "format",
     "entries",
     "exclude",
@@ -28,8 +30,9 @@ _ENFORCED = (
     "fields",
     "accept",
     "disclosure",
+    "agents",
 )
-_RESERVED = ("agents",)
+_BLANK = ("", "~", "null")
 _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 
@@ -37,8 +40,8 @@ _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 def read_config(tree: Tree) -> Config:
     tree.admit(SETTINGS)
     if SETTINGS not in tree.files:
-        if "tallymark.yml" in tree.files:
-            raise Refusal("tallymark.yml is not read", f"rename it to {SETTINGS}", Place("tallymark.yml"))
+        if MISNAMED in tree.files:
+            raise Refusal(f"{MISNAMED} is not read", f"rename it to {SETTINGS}", Place(MISNAMED))
         return Config()
     source = Source(SETTINGS, strict_text(SETTINGS, tree.read(tree.locate(SETTINGS))))
     return _Settings(source, tree.is_plain(SETTINGS)).config()
@@ -65,7 +68,7 @@ class _Settings:
         if (node := self._node("format")) and self._text("format", node) != "1":
             hint = "upgrade tallymark, or write `format: 1`"
             raise Refusal(f"this version reads format 1, not `{node.value}`", hint, self._place(node))
-        self._only(self._pairs, _ENFORCED + _RESERVED)
+        self._only(self._pairs, _KEYS)
         timeout = self._node("timeout")
         return Config(
             entries={inside_repository(path, place): place for path, place in self._list("entries")},
@@ -78,11 +81,7 @@ class _Settings:
             accept=tuple(map(self._accepted, _items(self._node("accept")))),
             disclosure=self._disclosure(),
             text=self._source.text,
-            unenforced={
-                key: self._source.place(pair.key.start)
-                for key, pair in self._pairs.items()
-                if key in _RESERVED and self._node(key) and pair.node.value != "off"
-            },
+            agents=self._agents(),
         )
 
     def _only(self, pairs: dict[str, Pair], known: Sequence[str], within: str = "", advice: str = "") -> None:
@@ -96,13 +95,32 @@ class _Settings:
         if node is None or node.value == "off":
             return Disclosure(is_off=node is not None)
         self._only(pairs := self._mapping("disclosure", node), Disclosure._fields[:3], "disclosure")
-        given = {key: pair.node for key, pair in pairs.items() if pair.node.value not in ("", "~", "null")}
+        given = {key: pair.node for key, pair in pairs.items() if pair.node.value not in _BLANK}
         paths = tuple(self._text("paths", item) for item in _items(given.get("paths")))
         switch = self._text("identifiers", given["identifiers"]).lower() if "identifiers" in given else "false"
         if switch not in _SWITCH:
             raise Refusal("`identifiers` is not true or false", "write one of them", self._place(given["identifiers"]))
         patterns = tuple(map(self._own_pattern, _items(given.get("patterns"))))
         return Disclosure(("**",) if paths in (("all",), ("true",)) else paths, _SWITCH[switch], patterns)
+
+    def _agents(self) -> Agents:
+        """A roster that was left blank admits nobody, since it may have been meant to hold anything."""
+        pair = self._pairs.get("agents")
+        if pair is None or pair.node.value == "off":
+            return Agents()
+        place = self._source.place(pair.key.start)
+        if pair.node.value in _BLANK:
+            return Agents((), place=place)
+        self._only(pairs := self._mapping("agents", pair.node), ("roster", "high-risk", "dispatch-commands"), "agents")
+        given = {
+            key: [(self._text(key, item), self._place(item)) for item in _items(node) if node.value not in _BLANK]
+            for key, (_, node) in pairs.items()
+        }
+        names = {
+            key: tuple(filter(None, (name.strip() for text, _ in items for name in text.split(","))))
+            for key, items in given.items()
+        }
+        return Agents(names.get("roster"), names.get("high-risk", ()), tuple(given.get("dispatch-commands", ())), place)
 
     def _own_pattern(self, node: Node) -> OwnPattern:
         pairs = node.value if isinstance(node.value, dict) else {"pattern": Pair(node.span, node)}
@@ -199,11 +217,7 @@ class _Settings:
         place, example = self._place(node), "write it as `{rule: numbering, id: E16, reason: lost in an import}`"
         pairs = self._mapping("accept", node)
         self._only(pairs, _ACCEPT_KEYS, "accept", "; a reason with a comma needs quotes")
-        said = {
-            key: self._text(key, pair.node).strip()
-            for key, pair in pairs.items()
-            if pair.node.value not in ("", "~", "null")
-        }
+        said = {key: self._text(key, pair.node).strip() for key, pair in pairs.items() if pair.node.value not in _BLANK}
         rule, reason, times = said.get("rule"), said.get("reason"), said.get("times")
         if not rule or not reason or not (said.get("id") or said.get("path")):
             lacking = "a rule" if not rule else "a reason" if not reason else "an id or a path"

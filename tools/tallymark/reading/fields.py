@@ -18,13 +18,13 @@ from tallymark.reading.yamltext import Node, read_yaml
 VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
 # A bullet is still in the prose where a non-breaking space follows it.
 _OPENS_A_LINE = re.compile(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
-_OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires)\b)"
+_OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires|Reviewed by)\b)"
 _SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{LABEL.pattern} *+")
 _AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
 _A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")
 _MID_SENTENCE = re.compile(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
 # Any other heading or cell is a field only where tallymark.yaml names it.
-_USUAL = ("status", "date", "deciders", "severity", "basis", "evidence", "expires", "rechecked")
+_USUAL = ("status", "date", "deciders", "severity", "basis", "evidence", "expires", "rechecked", "reviewed by")
 
 Known = Callable[[str], bool]
 

@@ -6,6 +6,7 @@ from tallymark.git.tree import Tree
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.ids import key_of
 from tallymark.model.options import Config
+from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Entry, Problem, Record
 from tallymark.reading import bindings, markdown
 from tallymark.reading.entries import read_entries
@@ -16,6 +17,7 @@ from tallymark.reading.idlists import IdLists
 from tallymark.reading.index import with_index
 from tallymark.reading.mentions import MentionReader
 from tallymark.reading.names import Names
+from tallymark.reading.receipts import ReceiptReader
 from tallymark.reading.relations import RelationReader
 from tallymark.reading.rows import read_rows
 from tallymark.reading.sections import read_sealed
@@ -27,7 +29,7 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
     """An outline, for a commit that is only compared with, has no other documents, mentions, hashes or links."""
     found = read_files(tree, config, parse, outline)
     documents, record_files, entry_files = found.documents, found.record_files, found.entry_files
-    problems = [*(Problem(finding, ()) for finding in _unenforced(config)), *found.problems]
+    problems = list(found.problems)
 
     named = {rule.name for rule in config.fields}
     entries, entry_problems = read_entries(
@@ -53,6 +55,8 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
     searched = {} if outline else documents
     citing = [path for path in dict.fromkeys([*record_files, tree.resolve("README.md")]) if path in searched]
     agents = documents.get(tree.resolve(AGENTS) or AGENTS)
+    receipt_files = tuple(filter(is_receipt, tree.files))
+    receipts = ReceiptReader(searched, in_entries, in_rows, in_use=bool(receipt_files))
     return Record(
         config=config,
         origins=tuple(found.origins),
@@ -72,6 +76,9 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
         forecasts=tuple(tables.forecasts),
         citation_rows=tuple(row._replace(citers=lists.all_in(row.cited_in.text)) for row in tables.citation_rows),
         hashes=tuple(hash for path in citing for hash in hashes.read(documents[path])),
+        receipt_files=receipt_files,
+        receipt_citations=tuple(receipts.citations(record_files)),
+        reviews=tuple(receipts.reviews(record_files)),
         mentions=tuple(
             mention
             for path, document in searched.items()
@@ -89,12 +96,6 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
         sections=tuple(bindings.sections(agents) if agents else ()),
         problems=(*problems, *tables.problems),
     )
-
-
-def _unenforced(config: Config) -> Iterator[Finding]:
-    for key, place in config.unenforced.items():
-        message = f"this version of tallymark does not enforce `{key}`"
-        yield Finding("format", "pending", message, place, hint="upgrade tallymark, or remove the setting")
 
 
 def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[Problem]:

@@ -7,7 +7,7 @@ from tallymark.git.tree import Tree, or_raise
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.findings import Finding, Place, Refusal, Status
 from tallymark.model.globs import matching
-from tallymark.model.layout import BUNDLE
+from tallymark.model.layout import BUNDLE, HOME
 from tallymark.model.options import Config
 from tallymark.model.record import Problem
 from tallymark.model.wording import did_you_mean
@@ -19,7 +19,7 @@ from tallymark.reading.places import discover, markdown_in
 
 LEDGER, AGENTS, RESEARCH, SOURCES = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
 OTHER_RECORD_FILES = (AGENTS, RESEARCH, SOURCES)
-_READ_BY_GATES = (".tallymark/", BUNDLE)
+_READ_BY_GATES = (f"{HOME}/", BUNDLE)
 
 Parse = Callable[[str, bytes], Document]
 

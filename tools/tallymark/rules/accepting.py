@@ -83,7 +83,7 @@ class Acceptance:
                 yield replace(finding, status="note", hint="take it out, unless --secrets shows it")
             elif (
                 item.rule == "append-only"
-                or (item.rule, item.about) == ("seal", "row")
+                or (item.rule, item.about) in (("seal", "row"), ("receipt", "deleted"))
                 or _may_be_external(record, facts, item)
             ):
                 yield replace(finding, status="note", hint="take it out, unless another base or --online shows it")

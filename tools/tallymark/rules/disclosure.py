@@ -6,6 +6,7 @@ from tallymark.model.detectors import CREDENTIALS
 from tallymark.model.facts import Disclosed, Facts, Search
 from tallymark.model.findings import Finding, Place
 from tallymark.model.layout import SETTINGS
+from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Record
 
 
@@ -30,6 +31,10 @@ def _reported(search: Search) -> Iterator[Finding]:
 
 
 def _remedy(found: Disclosed) -> str:
+    if is_receipt(found.place.path):
+        return (
+            "a receipt cannot be edited: delete it and those after it, or if it was pushed, revoke this and `accept` it"
+        )
     if any(detector.name == found.name for detector in CREDENTIALS):
         return "write [redacted] in its place; amend an unpushed commit that has it, and revoke it if one was pushed"
     return "write [redacted] in its place, or `accept` it if it may be public"

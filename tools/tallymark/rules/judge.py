@@ -22,12 +22,15 @@ from tallymark.rules import (
     numbering,
     pin,
     published,
+    receipt,
     reference,
     seal,
     supersede,
     unbound_count,
 )
 from tallymark.rules.accepting import Acceptance
+from tallymark.rules.backing import standing
+from tallymark.rules.reviewing import of_agents
 
 _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "format": format.check,
@@ -51,6 +54,8 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "page-pin": pin.check_pages,
     "link": link.check,
     "external-link": link.check_external,
+    "receipt": receipt.check,
+    "frozen-receipts": receipt.check_frozen,
     "published": published.check,
     "append-only": append_only.check,
 }
@@ -101,8 +106,10 @@ def counts(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int
         "claims": len(record.claims) if "claim" in ran else 0,
         "invariants": len(record.invariants) if "invariant" in ran else 0,
         "assertions": len(record.assertions) if "evidence" in ran else 0,
-        "verdicts": len(evidence.standing(record)) if "evidence" in ran else 0,
+        "verdicts": len(standing(record)) if "evidence" in ran else 0,
         "seals": len(record.seals) if "seal" in ran else 0,
+        "receipts": len(facts.receipts.ids) if "receipt" in ran else 0,
+        "reviews": len(of_agents(record, facts.receipts)) if "receipt" in ran else 0,
         "markers": len(record.markers) if "marker" in ran else 0,
         "citations": len(cited),
         "repositories": len({found.home.identity for found in cited if isinstance(found.home, Home)}),

@@ -13,7 +13,15 @@ def cache_folder() -> Path:
     return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "tallymark"
 
 
-def package_folder(name: str) -> Path | None:
+def config_folder() -> Path:
+    on_windows = os.environ.get("APPDATA") if sys.platform == "win32" else None
+    return Path(os.environ.get("XDG_CONFIG_HOME") or on_windows or Path.home() / ".config").absolute() / "tallymark"
+
+
+def package_path(name: str) -> Path | None:
+    """Its folder, or its one file."""
     spec = find_spec(name)
     # A folder that is named like a package, such as git/, is found as a namespace, which has no origin.
-    return Path(spec.origin).parent if spec and spec.origin else None
+    if not spec or not spec.origin:
+        return None
+    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)

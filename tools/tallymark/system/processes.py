@@ -1,6 +1,7 @@
 """Child processes that cannot outlast their time limit or this run, and take their own children with them."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -13,6 +14,8 @@ from typing import IO, Literal, NamedTuple
 Process = subprocess.Popen[bytes]
 
 RUNNING = "TALLYMARK_RUNNING"
+# No command that we start gets it.
+KEY_VARIABLE = "TALLYMARK_KEY"
 
 
 class Finished(NamedTuple):
@@ -81,6 +84,15 @@ def _end_group(process: Process) -> None:
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+def find_shell(path: str) -> tuple[str | None, bool]:
+    """A POSIX shell, and whether it is bash."""
+    if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
+        folders = Path(shutil.which("git") or ".").resolve().parents
+        return next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").is_file()), None), True
+    bash = shutil.which("bash", path=path)
+    return bash or shutil.which("sh", path=path), bash is not None
 
 
 def callers() -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from tallymark.model.dependencies import DEPENDENCIES
 from tallymark.model.findings import Refusal
 from tallymark.model.wording import shortened
-from tallymark.system.folders import package_folder
+from tallymark.system.folders import package_path
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -75,6 +75,6 @@ def _toolkit() -> Iterator[Path]:
         yield from (Path(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg"))
     yield Path(sys.executable).resolve().parent
     for name in ("tallymark", *DEPENDENCIES):
-        if folder := package_folder(name):
+        if folder := package_path(name):
             yield folder
             yield from folder.parent.glob(f"{name}-*-info")  # One of them reads its own version from there.

@@ -13,6 +13,7 @@ from tallymark.git.tree import Blob
 from tallymark.git.walk import Commit, changes_in, contents
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Disclosure
+from tallymark.model.receipts import cited, id_of
 from tallymark.model.record import Record
 from tallymark.model.trials import Event
 from tallymark.model.wording import Steps, shortened
@@ -29,6 +30,8 @@ def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
     for seal in seals.lost(old, new):
         message = f"the seal of {seal.section.text} was deleted"
         yield Event("deleted", seal.id, commit, day, seal.section.place.path, None, message)
+    for path in sorted({*old.receipt_files} - {*new.receipt_files}):
+        yield Event("deleted", None, commit, day, path, None, f"{cited(id_of(path))} was deleted")
     for seal, column, _ in seals.changed_terms(old, new):
         yield Event("resealed", seal.id, commit, day, *seal.section.place[:2], f"its {column} was changed")
 

@@ -23,7 +23,7 @@ from tallymark.trust.past import Replay
 from tallymark.trust.spans import Spans
 
 # These are about one push or about today's web. What `append-only` would say is among the events.
-_NOT_REPLAYED = ("published", "append-only", "page-pin", "external-link")
+_NOT_REPLAYED = ("published", "append-only", "frozen-receipts", "page-pin", "external-link")
 
 
 class History(NamedTuple):

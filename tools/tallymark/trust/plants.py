@@ -135,6 +135,12 @@ def _append_only(record: Record) -> Iterator[Plant]:
         yield _edit(f"{entry.id} reworded", Edit(path, title, title, "Planted "))
 
 
+def _receipt(record: Record) -> Iterator[Plant]:
+    yield _text("an invented receipt", f"See receipt:{'badc0de1' * 2}.")
+    if path := next(iter(record.receipt_files), ""):
+        yield Plant("a byte added to a receipt", lambda draft: draft.put({path: b" " + (draft.read(path) or b"")}))
+
+
 def _marker(record: Record) -> Iterator[Plant]:
     for row in record.claims[:1] or record.pins[:1]:
         yield _text(f"a wrong value before a marker of {row.id}", f"It is 987654321<!--={row.id}-->.")
@@ -174,6 +180,7 @@ _PLANTS: Mapping[str, Callable[[Record], Iterator[Plant]]] = {
         _row("a file that has changed", {"source": "it", "version": "1", "where": AGENTS, "sha256": "0" * 64})
     ),
     "link": _always(_text("a link to no file", "See [this](planted-and-missing.md).")),
+    "receipt": _receipt,
     "published": _always(_text("an uncommitted edit", "Planted.")),
     "append-only": _append_only,
 }
@@ -206,6 +213,7 @@ def in_use(record: Record) -> list[str]:
         "citation": record.citation_rows or record.hashes,
         "pin": record.pins,
         "link": record.links,
+        "receipt": record.receipt_files or record.receipt_citations,
         "published": True,
         "append-only": record.entries and config.append_only != "off",
     }

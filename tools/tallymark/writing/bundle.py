@@ -11,7 +11,7 @@ from tallymark.model.dependencies import DEPENDENCIES
 from tallymark.model.findings import Refusal
 from tallymark.model.layout import BUNDLE
 from tallymark.model.version import __version__
-from tallymark.system.folders import package_folder
+from tallymark.system.folders import package_path
 from tallymark.writing.templates import FOLDER, launcher
 
 _TOOLKIT = Path(__file__).parents[1]
@@ -56,7 +56,9 @@ def _text(path: Path) -> bytes:
 
 
 def _sources(folder: Path, pattern: str = "*.py") -> Iterator[tuple[str, bytes]]:
-    return ((path.relative_to(folder.parent).as_posix(), _text(path)) for path in folder.rglob(pattern))
+    """Without the tests that a package has among its modules."""
+    paths = (path for path in ([folder] if folder.is_file() else folder.rglob(pattern)) if not path.match("test_*"))
+    return ((path.relative_to(folder.parent).as_posix(), _text(path)) for path in paths)
 
 
 def _metadata(name: str, version: str, licences: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
@@ -73,7 +75,7 @@ def _toolkit() -> Iterator[tuple[str, bytes]]:
 
 
 def _dependency(package: str, name: str) -> Iterator[tuple[str, bytes]]:
-    folder = package_folder(package)
+    folder = package_path(package)
     found = metadata.distributions(name=name, path=[str(folder.parent)]) if folder else ()
     for distribution in found:
         files = (file for file in distribution.files or () if file.parts[0].endswith("-info"))

@@ -12,7 +12,7 @@ from tallymark.model.findings import Edit, Refusal
 from tallymark.model.record import Entry, Field, Holder, Record
 from tallymark.model.values import DATE
 from tallymark.model.verdicts import last_day
-from tallymark.rules.evidence import standing
+from tallymark.rules.backing import standing
 from tallymark.writing.draft import Draft
 from tallymark.writing.settling import failures
 

@@ -29,6 +29,7 @@ _SPOILABLE = (
     "evidence",
     "seal",
     "disclosure",
+    "receipt",
 )
 
 

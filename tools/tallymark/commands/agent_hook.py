@@ -1,0 +1,70 @@
+"""`tallymark agent-hook`. Its exit codes are Claude Code's: 2 blocks, and 1 is an error that blocks nothing."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tallymark.commands.shared import add_command, complain
+from tallymark.commands.writers import say
+from tallymark.model import limits
+from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
+from tallymark.model.findings import Refusal, crash
+
+if TYPE_CHECKING:
+    from tallymark.receipts.events import Event
+
+_BLOCK = 2
+
+
+def register(commands: Any) -> None:
+    summary = "what Claude Code's hooks run, with an event on standard input: gate and record each dispatch"
+    actions = add_command(commands, "agent-hook", summary, _run).add_subparsers()
+    for name, summary in (
+        ("install", "merge the hooks into .claude/settings.json"),
+        ("uninstall", "take them out again"),
+    ):
+        parser = add_command(actions, name, summary, _wire)
+        parser.set_defaults(action=name)
+        parser.add_argument("--local", action="store_true", help="use settings.local.json, which is yours alone")
+
+
+def _wire(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts import wiring
+    from tallymark.receipts.store import Store
+
+    wire = wiring.install if arguments.action == "install" else wiring.uninstall
+    say(wire(Store(Path()), arguments.local), sys.stdout)
+    return 0
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    """It prints nothing on stdout, where an answer would take the place of the user's permission."""
+    name = None
+    try:
+        from tallymark.receipts.events import Event
+
+        if sys.stdin.isatty():
+            raise Refusal("this is for Claude Code to run", "`tallymark agent-hook install` sets that up")
+        event = Event(sys.stdin.buffer.read(limits.FILE_BYTES + 1))
+        name = event.name
+        _answer(event)
+    except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 - a gate that cannot say yes says no
+        refusal = error if isinstance(error, Refusal) else crash(error)
+        complain(refusal, "the dispatch is refused: " * (name == "PreToolUse"))
+        # To block a stop would only keep the agent running.
+        return 0 if refusal.status == "note" else 1 if name == "SubagentStop" else _BLOCK
+    return 0
+
+
+def _answer(event: "Event") -> None:
+    from tallymark.receipts import dispatches
+    from tallymark.receipts.events import End
+
+    tool = event.text("tool_name") if event.name in ("PreToolUse", "PostToolUse", "PostToolUseFailure") else None
+    if tool in DISPATCH_TOOLS:
+        (dispatches.admit if event.name == "PreToolUse" else dispatches.returned)(event)
+    elif event.name == "SubagentStop" and (end := event.end):
+        dispatches.stopped(event, event.text("agent_id"), end)
+    elif (event.name, tool) == ("PostToolUse", STOPPING_TOOL) and (task := event.optional("tool_input", "task_id")):
+        dispatches.stopped(event, task, End("cancelled"))

@@ -1,0 +1,133 @@
+"""`tallymark receipt`."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from tallymark.commands.reports import show
+from tallymark.commands.shared import add_command, add_format, progress
+from tallymark.commands.writers import say
+from tallymark.model.findings import COUNTED, Refusal, Report
+from tallymark.model.layout import RECEIPTS
+from tallymark.model.options import Options
+from tallymark.model.receipts import Run, Undo
+
+_OF_A_RUN = ("--changes", "--read-back", "--expect", "--authorized-by", "--undoable")
+
+
+def register(commands: Any) -> None:
+    actions = add_command(commands, "receipt", "sign proof that something ran, and verify it").add_subparsers(
+        required=True
+    )
+    keygen = add_command(actions, "keygen", "make a private key outside the repository, and trust it here", _keygen)
+    keygen.add_argument("--name", help="what the signers file calls it (default: git's user.email)")
+
+    add = add_command(actions, "run", "run a command, and print the id of its receipt last", _run).add_argument
+    many: dict[str, Any] = {"action": "append", "default": []}
+    add("--changes", **many, metavar="PATH", help="a file or folder that it must change; may repeat")
+    add("--read-back", **many, metavar="COMMAND", help="a line of shell that shows the effect; one for each target")
+    add("--expect", **many, metavar="TEXT", help="what the read-back must print, as a whole token")
+    add("--authorized-by", metavar="NAME", help="who allowed it")
+    add("--undoable", action="store_true", help="first save a copy of each PATH, for `receipt undo`")
+    add("--timeout", type=float, metavar="SECONDS", help="for one read-back (default: 60)")
+    add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="a program and its arguments; no shell")
+
+    add_command(actions, "undo", "restore what a run with --undoable changed", _undo).add_argument("id", metavar="ID")
+    verify = add_command(actions, "verify", "verify each receipt's bytes, key and parents, offline", _verify)
+    verify.add_argument("--rev", help="read this commit, not the files on disk")
+    verify.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
+    add_format(verify)
+    listing = add_command(actions, "list", "print a line for each receipt, the newest last", _look_up)
+    listing.set_defaults(id=None)
+    one = add_command(actions, "show", "print what a receipt says", _look_up)
+    one.add_argument("id", metavar="ID")
+    for parser in listing, one:
+        parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print it")
+
+
+def _keygen(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts.enrolling import enrol
+    from tallymark.receipts.store import Store
+
+    say(enrol(Store(Path()), arguments.name), sys.stdout)
+    return 0
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts.enrolling import ignored
+    from tallymark.receipts.readback import paired
+    from tallymark.receipts.running import Plan, Runner
+    from tallymark.receipts.store import Store
+
+    Options(timeout=arguments.timeout).validate()
+    command = arguments.command
+    if command[:1] == ["--"]:
+        command = command[1:]
+    elif late := [word for word in command if word.partition("=")[0] in _OF_A_RUN or word == "--"]:
+        hint = "put the options first and the command last, after `--`"
+        raise Refusal(f"`{late[0]}` would go to the command, and not to tallymark", hint)
+    probes, store = paired(arguments.read_back, arguments.expect), Store(Path())
+    options = arguments.authorized_by, arguments.undoable, arguments.timeout
+    warnings = list(ignored(store))
+    with progress() as watch:
+        runner = Runner(store, Plan(command, arguments.changes, probes, *options), watch)
+        receipt = runner.run()
+    assert isinstance(receipt.act, Run)
+    faults = list(receipt.act.faults())
+    say((f"tallymark: {line}" for line in (*warnings, *faults)), sys.stderr)
+    say((f"      = {remark}" for remark in runner.remarks), sys.stderr)
+    print(f"receipt:{receipt.id}")
+    return 1 if faults else 0
+
+
+def _undo(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts.store import Store
+    from tallymark.receipts.undoing import undo
+
+    with progress() as watch, watch("the copy"):
+        receipt = undo(Store(Path()), arguments.id)
+    assert isinstance(receipt.act, Undo)
+    restored = (one for one in receipt.act.changes if one.before != one.after)
+    say((f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored), sys.stdout)
+    print(f"receipt:{receipt.id}")
+    return 0
+
+
+def _verify(arguments: argparse.Namespace) -> int:
+    from tallymark.checker import reporting
+    from tallymark.facts.receipts import read_receipts
+    from tallymark.facts.session import open_session
+    from tallymark.rules.receipt import integrity
+
+    def verified() -> Report:
+        with progress() as watch, open_session(Path(), Options(arguments.rev, network="offline")) as session:
+            with watch("the receipts"):
+                receipts = read_receipts(session.subject)
+            if not receipts.ids and not receipts.faults:
+                hint = "`tallymark receipt run` writes one; one that git ignores does not count"
+                raise Refusal(f"there is no receipt in {RECEIPTS}, so nothing was verified", hint)
+            checked = dict.fromkeys(COUNTED, 0) | {"receipts": len(receipts.ids)}
+            clear = "each is as a trusted key signed it"
+            return Report(tuple(integrity(receipts)), session.subject.commit, checked, all_clear=clear)
+
+    return show([reporting(verified)], arguments.format)
+
+
+def _look_up(arguments: argparse.Namespace) -> int:
+    """What does not verify is never shown as if it did."""
+    from tallymark.output import receipts as output
+    from tallymark.receipts.store import Store, named
+
+    receipts = Store(Path()).receipts()
+    shown = receipts.in_order if arguments.id is None else [named(receipts, arguments.id)]
+    unsound = len(receipts.ids) - len(receipts.sound) if arguments.id is None else 0
+    if arguments.format == "json":
+        sys.stdout.write(output.as_json(shown, receipts))
+    else:
+        sys.stdout.write(output.listing(receipts) if arguments.id is None else output.in_full(shown[0], receipts))
+    if unsound:
+        say([f"tallymark: {unsound} more did not verify; `tallymark receipt verify` says why"], sys.stderr)
+    elif not shown:
+        say([f"tallymark: there is no receipt in {RECEIPTS}"], sys.stderr)
+    return 1 if unsound else 0

@@ -1,0 +1,1 @@
+"""Making receipts: of a command, of its undoing, and of an agent's dispatch."""

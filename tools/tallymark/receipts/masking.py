@@ -1,0 +1,76 @@
+"""Keeping credentials out of a command line. One with no known shape is told by the name that it is given under."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from tallymark.model.detectors import MASK, Leak, masked
+
+_SECRET = (
+    r"(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|credentials?|auth|bearer|signature|[_-]pat"
+    r"|(?:api|access|private|secret|signing|account|license|master|encryption|client|auth)[_-]?key(?:[_-]?(?:id|base))?)"
+)
+_NAME = rf"(?<!no-)(?<!by)(?<!com){_SECRET}"
+_VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>[^\s'"&;|<>]++))"""
+_LOGIN = r"\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;|&]{0,500}?\s"
+_IN_A_TEXT = (
+    rf"(?i){_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
+    rf"(?i)(?<![^\s'\"])--?(?:\w{{1,30}}[_-]?){{0,3}}?{_NAME}\s++(?!-){_VALUE}",
+    rf"(?i)(?:authorization|-{_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
+    r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
+    r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
+    r"://[^\s/:@]{0,200}+:(?P<a>[^\s/]{1,500})@",
+    r"://(?P<a>[\w-]{20,500}+)@",
+    r"[?&](?:key|sig)=(?P<a>[^\s&'\"]++)",
+    r"(?<!\S)(?:-u|-U|--user|--proxy-user)[\s=]?['\"]?[^\s:'\"]{0,200}+:(?![0-9]++(?!\S)|//)(?P<a>[^\s'\"]++)",
+    rf"\b(?:mysql\w*|mariadb[\w-]*)\b[^\n;|&]{{0,500}}?\s-p{_VALUE}",
+    rf"{_LOGIN}(?:(?<=login )|(?<!\S))(?:-p\s?(?![0-9]{{2,5}}\b)|-a\s){_VALUE}",
+    rf"(?i)\bidentified by {_VALUE}|\bpassword (?=')'(?P<d>[^'\n]++)'",
+)
+# In one word of a command, the value runs to the end, spaces and all.
+_A_WHOLE_WORD = re.compile(rf"(?is)[\w.-]{{0,99}}{_NAME}=(.+)")
+_A_FLAG = re.compile(rf"(?i)--?[\w-]{{0,99}}{_NAME}")
+_STANDS_FOR_ONE = re.compile(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
+_SHORTEST_ELSEWHERE = 6
+
+
+class Masker:
+    """What is found to be a credential in one place is masked in all. `detect` masks those of a known shape."""
+
+    def __init__(self, command: Sequence[str], others: Iterable[str], detect: Callable[[str], str]) -> None:
+        self._command, self._detect = command, detect
+        found = {text[start:end] for text in (" ".join(command), *others) for start, end, _ in _named(text)}
+        found |= {value for name, value in os.environ.items() if _is_secret(name, value)}
+        found |= {word[start:end] for word, spans in self._words() for start, end, _ in spans}
+        self._known = [value for value in found if len(value) >= _SHORTEST_ELSEWHERE]
+
+    def _words(self) -> Iterator[tuple[str, list[Leak]]]:
+        """Each word of the command, with the parts that it and the words before it show to be credentials."""
+        in_line, at = list(_named(" ".join(self._command))), 0
+        for before, word in zip(("", *self._command), self._command, strict=False):
+            spans = [Leak(max(start - at, 0), end - at, "") for start, end, _ in in_line if at < end <= at + len(word)]
+            if _A_FLAG.fullmatch(before) and not word.startswith("--") and not _STANDS_FOR_ONE.match(word):
+                spans.append(Leak(0, len(word), ""))
+            elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not _STANDS_FOR_ONE.match(match[1]):
+                spans.append(Leak(*match.span(1), ""))
+            yield word, spans
+            at += len(word) + 1
+
+    def command(self) -> tuple[str, ...]:
+        return tuple(self.masked(word, spans) for word, spans in self._words())
+
+    def masked(self, text: str, spans: Iterable[Leak] = ()) -> str:
+        known = (Leak(*one.span(), "") for value in self._known for one in re.finditer(re.escape(value), text))
+        safe = masked(text, sorted([*spans, *known, *_named(text)]))
+        return re.sub(f"(?:{re.escape(MASK)})++", MASK, self._detect(safe))
+
+
+def _named(text: str) -> Iterator[Leak]:
+    for match in (match for pattern in _IN_A_TEXT for match in re.finditer(pattern, text)):
+        for name, value in match.groupdict().items():
+            if value and not _STANDS_FOR_ONE.match(value):
+                yield Leak(*match.span(name), "")
+
+
+def _is_secret(name: str, value: str) -> bool:
+    return len(value) >= 8 and bool(re.search(rf"(?i)(?:{_NAME}|_key)\Z", name)) and not os.path.exists(value)

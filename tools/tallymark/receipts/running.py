@@ -1,0 +1,137 @@
+"""`receipt run`: a command, what it changed, and what was read back."""
+
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tallymark.facts.leaks import Searcher
+from tallymark.model import limits
+from tallymark.model.findings import Refusal
+from tallymark.model.options import Watch
+from tallymark.model.receipts import Effect, ReadBack, Receipt, Run, State
+from tallymark.model.wording import shortened
+from tallymark.receipts.copies import Copy, Saved, portable
+from tallymark.receipts.masking import Masker
+from tallymark.receipts.readback import Probe, read_back, shell
+from tallymark.receipts.relaying import relay
+from tallymark.receipts.states import Listing, listing, summed_up
+from tallymark.receipts.store import Notary, Store
+from tallymark.receipts.watching import left_out, name_of, watched
+from tallymark.system.processes import KEY_VARIABLE
+
+
+class Plan(NamedTuple):
+    command: Sequence[str]
+    changes: Sequence[str]
+    probes: Sequence[Probe]
+    authorized_by: str | None
+    undoable: bool
+    timeout: float | None
+
+    @property
+    def texts(self) -> list[str]:
+        """All that a receipt would quote, besides the command."""
+        probing = (text for probe in self.probes for text in (probe.command, *probe.expect))
+        return [*self.changes, *probing, self.authorized_by or ""]
+
+    def validate(self) -> None:
+        if not self.command or not self.command[0]:
+            raise Refusal("there is no command to run", "put it last, after `--`")
+        if self.undoable and not self.changes:
+            raise Refusal("--undoable has nothing to copy", "name each file or folder with --changes")
+        if self.authorized_by is not None and not self.authorized_by.strip():
+            raise Refusal("--authorized-by is empty", "give a name, or leave it out")
+        if sum(len(text.encode(errors="replace")) + 1 for text in (*self.command, *self.texts)) > limits.COMMAND_BYTES:
+            hint = "move the command into a script"
+            raise Refusal(f"the arguments are longer than the limit of {limits.COMMAND_BYTES:,} bytes", hint)
+        if len(self.changes) + len(self.probes) > limits.EFFECTS:
+            hint = "name a folder in place of its files"
+            raise Refusal(f"there are more than the limit of {limits.EFFECTS} of --changes and --read-back", hint)
+        if self.probes:
+            shell()
+
+
+class Runner:
+    """All that can be refused is refused before the command starts. `remarks` are for the user, not the receipt."""
+
+    def __init__(self, store: Store, plan: Plan, watch: Watch) -> None:
+        plan.validate()
+        self._store, self._plan, self._watch, self._notary = store, plan, watch, Notary(store)
+        searcher = Searcher(store.config.disclosure, store.config.timeout)
+        self._masker = Masker(plan.command, plan.texts, searcher.masked)
+        self._command = self._masker.command()
+        if searcher.faults:
+            raise searcher.faults[0]
+        self._watched, self._left_out = watched(plan.changes, store.root), left_out(store)
+        self._env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
+        self._interrupted = False
+        self.remarks = list[str]()
+
+    def run(self) -> Receipt:
+        plan, root, masked = self._plan, self._store.root, self._masker.masked
+        folder, within = name_of(Path.cwd(), root), [portable(one.path.parent.resolve(), root) for one in self._watched]
+        copy, before = self._before()
+        program = shutil.which(plan.command[0]) if sys.platform == "win32" else None  # Or npm.cmd is not found.
+        ran = relay([program or plan.command[0], *plan.command[1:]], self._env)
+        self._interrupted = ran.interrupted
+        if ran.failure:
+            more = "; for a line of shell, write -- sh -c '...'" if " " in plan.command[0] else ""
+            self.remarks.append(f"`{self._command[0]}` could not be started: {ran.failure}{more}")
+        after = [self._after(one.path) for one in self._watched]
+        changes = tuple(
+            Effect(masked(one.name), summed_up(old), summed_up(new), one.via and masked(one.via))
+            for one, old, new in zip(self._watched, before, after, strict=True)
+        )
+        if copy:
+            paths = (portable(one.path, root) for one in self._watched)
+            copy.describe(map(Saved, paths, within, before, after))
+        backs, by = tuple(self._read_backs()), plan.authorized_by and masked(plan.authorized_by)
+        start = self._command, masked(folder), self._store.repository.head
+        receipt = self._notary.sign(Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted))
+        if copy:
+            copy.folder.rename(Copy.of(self._store, receipt.id).folder)
+        return receipt
+
+    def _before(self) -> tuple[Copy | None, list[Listing]]:
+        copy = None
+        try:
+            copy = Copy.start(self._store) if self._plan.undoable else None
+            with self._watch("the watched paths"):
+                return copy, [(copy.save if copy else listing)(one.path, self._left_out) for one in self._watched]
+        except BaseException as error:
+            if copy:
+                copy.discard()
+            if not isinstance(error, OSError):
+                raise
+            what = f"{error.filename} cannot be {'copied' if self._plan.undoable else 'read'}: {error.strerror}"
+            raise Refusal(what, "mend that; the command was not run") from error
+
+    def _after(self, path: Path) -> Listing:
+        try:
+            with self._watch("the watched paths"):
+                return listing(path, self._left_out)
+        except KeyboardInterrupt:
+            self._interrupted = True
+        except OSError as error:
+            self.remarks.append(f"{error.filename}: {error.strerror}")
+        return {"": State("unreadable")}
+
+    def _read_backs(self) -> Iterator[ReadBack]:
+        """Also after a command that failed, since a rollout may have reached some of its targets."""
+        masked = self._masker.masked
+        for probe in self._plan.probes:
+            back, said, name = probe.not_run, "", masked(probe.command)
+            try:
+                if not self._interrupted:
+                    with self._watch(f"read-back: {name}"):
+                        back, said = read_back(probe, self._env, self._plan.timeout or self._store.config.timeout)
+            except KeyboardInterrupt:
+                self._interrupted = True
+            if said and (back.exit != 0 or back.missing):
+                self.remarks.append(f"`{shortened(name, 80)}`: {shortened(masked(said[:9999]))}")
+            yield ReadBack(
+                name, tuple(map(masked, back.expect)), back.exit, back.stdout, tuple(map(masked, back.missing))
+            )

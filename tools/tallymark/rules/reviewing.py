@@ -1,0 +1,80 @@
+"""Whether the dispatch that a review cites took place: that agent, with that prompt, to its end, and only for it."""
+
+from collections.abc import Iterator
+
+from tallymark.model.agents import answers_to
+from tallymark.model.findings import Finding
+from tallymark.model.receipts import Receipt, Receipts, Request, Result, Review, cited
+from tallymark.model.record import Record
+from tallymark.model.wording import did_you_mean, shortened
+from tallymark.rules.backing import replaced
+
+_AGAIN = "have it review this, and cite what `tallymark receipt list` then shows; or take the line out"
+_ENDINGS = {"failed": "failed", "timed-out": "timed out", "cancelled": "was cancelled"}
+
+
+def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
+    agents = record.config.agents
+    for name in (name for name in agents.high_risk if agents.roster and name not in agents.roster):
+        message = f"the high-risk agent `{name}` is not in the roster{did_you_mean(name, agents.roster or ())}"
+        yield Finding("receipt", "note", message, agents.place)
+    gone, users = replaced(record) if record.reviews else set(), dict[str, list[Review]]()
+    for review in sorted(of_agents(record, receipts), key=lambda review: review.key):
+        cites = [receipt for one in review.receipts if (receipt := receipts.named(one.digits)) and receipt.act]
+        faults = [("review", why, _AGAIN) for receipt in cites for why in _unbacked(review, receipt, receipts)]
+        if not review.receipts:
+            faults.append(("review", "it cites no receipt of a dispatch", _AGAIN))
+        for request in () if faults else dict.fromkeys(_request_of(receipt) for receipt in cites):
+            # Only within a series is it known that a retracted entry came first.
+            earlier = (
+                one for one in users.get(request, ()) if one.key not in gone or one.key.series == review.key.series
+            )
+            if other := next((one for one in earlier if one.key != review.key), None):
+                faults.append(
+                    ("review", f"{other.id} rests on the same result, and one review covers one entry", _AGAIN)
+                )
+            users.setdefault(request, []).append(review)
+        names = [review.name, *(receipt.act.agent for receipt in cites if isinstance(receipt.act, Request | Result))]
+        if not review.has_evidence and any(_is_among(name, agents.high_risk) for name in names):
+            hint = "add an Evidence field that says what was examined"
+            faults.append(("high-risk", "that agent is high-risk, and there is no Evidence", hint))
+        for about, why, hint in faults if review.key not in gone else ():
+            message = f"it says that {shortened(review.name, 60) or 'somebody'} reviewed it, but {why}"
+            yield Finding("receipt", "fail", message, review.place, review.id, hint, about=about)
+
+
+def of_agents(record: Record, receipts: Receipts) -> list[Review]:
+    """A reviewer with no receipt is a person, unless an agent has that name."""
+    acts = (receipt.act for receipt in receipts.sound.values()) if record.reviews else ()
+    known = {*(record.config.agents.roster or ()), *record.config.agents.high_risk}
+    known |= {act.agent for act in acts if isinstance(act, Request)}
+    return [review for review in record.reviews if review.promised or _is_among(review.name, tuple(known))]
+
+
+def _is_among(name: str, agents: tuple[str, ...]) -> bool:
+    return any(answers_to(agent, name) or answers_to(name, agent) for agent in agents)
+
+
+def _request_of(receipt: Receipt) -> str:
+    return (receipt.act.request or "") if isinstance(receipt.act, Result) else receipt.id
+
+
+def _unbacked(review: Review, receipt: Receipt, receipts: Receipts) -> Iterator[str]:
+    """Either receipt of a dispatch may be cited, and both are judged."""
+    name, id = cited(receipt.id), _request_of(receipt)
+    request = receipts.sound[id].act if id in receipts.sound else None
+    results = [one.act for one in receipts.answers.get(id, ()) if isinstance(one.act, Result)]
+    if not isinstance(receipt.act, Request | Result):
+        yield f"{name} is no dispatch: it records `{receipt.act}`"
+    elif not isinstance(request, Request):
+        yield f"{name} is the outcome of a dispatch that has no request"
+    elif not answers_to(request.agent, review.name):
+        yield f"{name} shows that {request.agent} was asked"
+    elif other := next((one for one in results if not answers_to(one.agent, review.name)), None):
+        yield f"{name} shows that {other.agent} ran"
+    elif not results:
+        yield f"{name} was requested and never ended"
+    elif bad := next((one for one in results if one.outcome != "completed"), None):
+        yield f"{name} {_ENDINGS[bad.outcome]}"
+    elif any(one.prompt != request.prompt for one in results):
+        yield f"the prompt of {name} is not the one that was requested: their digests differ"

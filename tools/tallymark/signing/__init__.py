@@ -1,0 +1,1 @@
+"""The stored form of receipts: statements, envelopes, keys and signers."""
