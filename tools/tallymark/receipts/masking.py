@@ -15,7 +15,7 @@ _VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>[^\
 _LOGIN = r"\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;|&]{0,500}?\s"
 _IN_A_TEXT = (
     rf"(?i){_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
-    rf"(?i)(?<![^\s'\"])--?(?:\w{{1,30}}[_-]?){{0,3}}?{_NAME}\s++(?!-){_VALUE}",
+    rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{_NAME}\s++(?!-){_VALUE}",
     rf"(?i)(?:authorization|-{_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
     r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
     r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
@@ -42,13 +42,17 @@ class Masker:
         found = {text[start:end] for text in (" ".join(command), *others) for start, end, _ in _named(text)}
         found |= {value for name, value in os.environ.items() if _is_secret(name, value)}
         found |= {word[start:end] for word, spans in self._words() for start, end, _ in spans}
-        self._known = [value for value in found if len(value) >= _SHORTEST_ELSEWHERE]
+        known = sorted((value for value in found if len(value) >= _SHORTEST_ELSEWHERE), key=len, reverse=True)
+        self._known = re.compile(f"(?=({'|'.join(map(re.escape, known)) or '(?!)'}))")
 
     def _words(self) -> Iterator[tuple[str, list[Leak]]]:
         """Each word of the command, with the parts that it and the words before it show to be credentials."""
-        in_line, at = list(_named(" ".join(self._command))), 0
+        in_line, at = sorted(_named(" ".join(self._command)), key=lambda leak: -leak.end), 0
         for before, word in zip(("", *self._command), self._command, strict=False):
-            spans = [Leak(max(start - at, 0), end - at, "") for start, end, _ in in_line if at < end <= at + len(word)]
+            spans = []
+            while in_line and in_line[-1].end <= at + len(word):
+                start, end, _ = in_line.pop()
+                spans.append(Leak(max(start - at, 0), end - at, ""))
             if _A_FLAG.fullmatch(before) and not word.startswith("--") and not _STANDS_FOR_ONE.match(word):
                 spans.append(Leak(0, len(word), ""))
             elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not _STANDS_FOR_ONE.match(match[1]):
@@ -60,7 +64,7 @@ class Masker:
         return tuple(self.masked(word, spans) for word, spans in self._words())
 
     def masked(self, text: str, spans: Iterable[Leak] = ()) -> str:
-        known = (Leak(*one.span(), "") for value in self._known for one in re.finditer(re.escape(value), text))
+        known = (Leak(*one.span(1), "") for one in self._known.finditer(text))
         safe = masked(text, sorted([*spans, *known, *_named(text)]))
         return re.sub(f"(?:{re.escape(MASK)})++", MASK, self._detect(safe))
 
