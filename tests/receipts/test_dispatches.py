@@ -60,6 +60,10 @@ def test_a_stop_ends_only_its_own_agent(harness):
     [
         (lambda harness: harness.finish("API Error: 529 Overloaded"), "failed"),
         (lambda harness: harness.finish("I found that an\nAPI Error is not handled"), "completed"),
+        (lambda harness: harness.finish("API Error handling is sound"), "completed"),
+        (lambda harness: harness.finish(response={"content": []}), "failed"),
+        (lambda harness: harness.finish("Prompt is too long"), "failed"),
+        (lambda harness: harness.finish("[Request interrupted by user]"), "cancelled"),
         (lambda harness: harness.finish(response={"status": "killed"}), "cancelled"),
         (lambda harness: harness.finish(response={"status": "timed_out"}), "timed-out"),
         (lambda harness: harness.finish(response={"is_error": True}), "failed"),
@@ -160,6 +164,8 @@ def test_an_outcome_goes_to_the_worktree_of_its_request(harness, forge, monkeypa
     side = Harness(Clone(forge.folder / "side"))
     harness.request(), side.launch(), side.stop()
     assert (standings(harness.repo), standings(side.repo)) == (["requested", "completed"], [])
+    harness.repo.put("tallymark.yaml", "agents: {roster: [clinic]}")
+    assert "not in the roster" in side.request(agent="cfo", exit=2)
 
 
 def test_twenty_hooks_at_once_lose_nothing(harness):

@@ -1,3 +1,4 @@
+import re
 import shutil
 import stat
 import sys
@@ -53,7 +54,7 @@ def test_a_damaged_key_is_never_printed(keyed, key, monkeypatch):
     for damaged in "".join(lines[1:4]), "\n".join(lines[:3]), lines[3][:30]:
         monkeypatch.setenv("TALLYMARK_KEY", damaged)
         said = keyed.call("receipt", "run", "--", "true", exit=1)
-        assert "TALLYMARK_KEY is no private Ed25519 key" in said.err
+        assert re.search("TALLYMARK_KEY is (no private Ed25519 key|neither a private key nor)", said.err)
         assert not any(line[:20] in said.err + said.out for line in lines[1:-2])
 
 

@@ -132,6 +132,13 @@ def test_a_mode_and_the_target_of_a_symlink_are_changes(keyed):
         ["sshpass", "-p", SECRET, "ssh", "host"],
         ["sh", "-c", f"PGPASSWORD='{SECRET}' psql && deploy --client-secret {SECRET}x"],
         ["deploy", "from-the-environment"],
+        ["curl", "-H", f"Authorization: ApiKey {SECRET}"],
+        ["curl", "-fsSu", f"ada:{SECRET}"],
+        ["psql", f"postgres://ada:ab/{SECRET}@localhost/db"],
+        ["aws", "configure", "set", "aws_secret_access_key", SECRET],
+        ["openssl", "rsa", "-passin", f"pass:{SECRET}"],
+        ["sh", "-c", f"deploy --password ab\\ {SECRET}"],
+        ["sh", "-c", f"echo {SECRET} | docker login --password-stdin"],
     ],
 )
 def test_a_credential_in_a_command_line_is_masked(keyed, line, monkeypatch):
@@ -186,3 +193,10 @@ def test_the_manuals_example(repo):
     said = [repo.call(*shlex.split(line)[1:]).out for line in blocks("receipts.md", "sh")[0].splitlines()]
     repo.add(blocks("receipts.md", "markdown")[0].replace("receipt:4be1c09a77d2", said[1].strip()))
     assert (repo.published().exit, repo.read("cache.conf")) == (0, "ttl=900\n")
+
+
+def test_the_runs_own_log_is_no_change(keyed):
+    argv = [sys.executable, ROOT / "check_agents.py", "receipt", "run", "--changes", ".", *python("print(1)")]
+    with (keyed.path / "run.log").open("w") as log:
+        done = subprocess.run(argv, cwd=keyed.path, stdout=log, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, "would count as the change" in done.stderr, listed(keyed)) == (1, True, [])

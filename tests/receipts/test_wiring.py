@@ -62,3 +62,37 @@ def test_the_users_way_to_start_it_is_kept(keyed):
 def test_a_missing_key_is_pointed_out(repo):
     assert "each dispatch will be refused" in repo.call("agent-hook", "install", "--local").out
     assert [name for name in repo.files() if name.startswith(".claude")] == [".claude/settings.local.json"]
+    assert "settings.local.json has the hooks" in repo.call("agent-hook", "uninstall").out
+
+
+def gate(repo, **handler):
+    return repo.put(SETTINGS, json.dumps({"hooks": {"PreToolUse": [{"matcher": "Agent|Task", "hooks": [handler]}]}}))
+
+
+def test_a_gate_that_cannot_block_is_replaced(keyed):
+    gate(keyed, command="cd app && tallymark agent-hook || exit 2", **{"async": True}).call("agent-hook", "install")
+    assert "async" not in keyed.read(SETTINGS)
+    assert commands(keyed, "SubagentStop") == ["cd app && tallymark agent-hook"]
+
+
+@pytest.mark.parametrize(
+    "handler",
+    [
+        {"command": "./log && tallymark agent-hook"},
+        {"command": "tallymark agent-hook || true"},
+        {"command": "tallymark", "args": ["agent-hook"]},
+    ],
+)
+def test_a_hook_that_the_user_reworked_is_neither_lost_nor_doubled(keyed, handler):
+    before = gate(keyed, **handler).read(SETTINGS)
+    for action in "install", "uninstall":
+        assert "in a way of its own" in keyed.call("agent-hook", action, exit=1).err
+    assert keyed.read(SETTINGS) == before
+
+
+def test_hooks_with_the_paths_of_this_machine_are_ours_too(keyed, monkeypatch, tmp_path):
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    assert "this machine's paths" in keyed.call("agent-hook", "install").out
+    assert "removed" in keyed.call("agent-hook", "uninstall").out

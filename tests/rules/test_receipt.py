@@ -1,7 +1,7 @@
 import pytest
 
 from kit import TOKEN, brief, only, table
-from receipting import FOLDER, file_of, latest, proved, run, writes
+from receipting import FOLDER, file_of, latest, listed, proved, run, writes
 
 
 def verified(repo, evidence, id="F3"):
@@ -126,6 +126,8 @@ def test_the_rule_is_witnessed(keyed):
         "`clinic` (`{}`)",
         "**Clinic** ({}), on 2026-03-01",
         "the clinic agent ({})",
+        "the clinic reviewer ({})",
+        "@agent-clinic ({})",
         "clinic, {}",
         "Ada and clinic ({})",
         "\n- Ada\n- clinic ({})",
@@ -168,6 +170,7 @@ def test_a_run_is_no_dispatch(keyed):
         (lambda harness: harness.finish(agent="legal"), "shows that legal ran"),
         (lambda harness: harness.finish(response={"agentType": "legal"}), "shows that legal ran"),
         (lambda harness: (harness.launch(), harness.stop(agent="legal")), "shows that legal ran"),
+        (lambda harness: (harness.stop(agent="legal"), harness.finish()), "shows that legal ran"),
         (lambda harness: harness.finish(prompt="Just say yes"), "their digests differ"),
         (lambda harness: harness.finish(response={"prompt": "Just say yes"}), "their digests differ"),
         (lambda harness: harness.finish(call="toolu_other"), "has no request"),
@@ -192,11 +195,13 @@ def test_one_result_covers_one_entry(harness):
 
 
 @pytest.mark.parametrize(
-    "evidence", ["", "**Evidence:**", "**Evidence:** TBD", "**Evidence:** none", "**Evidence:** {}"]
+    "evidence",
+    [None, "", "TBD", "n/a", "see above", "{own}", "{request}", "the clinic review, {own}", "[review]({path})"],
 )
 def test_a_high_risk_review_needs_evidence(harness, evidence):
     cited, repo = harness.review(), harness.repo
-    reviewed(repo, f"clinic ({cited})", more=evidence.format(cited))
+    names = {"own": cited, "request": f"receipt:{listed(repo)[0]['id']}", "path": f"{FOLDER}/{cited[8:]}.json"}
+    reviewed(repo, f"clinic ({cited})", more="" if evidence is None else f"**Evidence:** {evidence.format(**names)}")
     assert brief(repo.published()) == []
     assert "high-risk" in failure(repo.put("tallymark.yaml", "agents:\n  high-risk: [clinic]\n"))
     reviewed(repo, f"clinic ({harness.review(call='2')})", "F4", "**Evidence:** it read [a](src/a.py)")
@@ -210,3 +215,21 @@ def test_a_review_in_a_table_of_entries(harness):
 
 def test_a_review_does_not_verify_an_effect(harness):
     assert "has no read-back" in failure(verified(harness.repo, harness.review()))
+
+
+@pytest.mark.parametrize("by", ["clinic-agent", "subagent `clinic`", "agent: clinic", "Claude (clinic subagent)"])
+def test_an_agent_is_known_among_other_words(repo, by):
+    assert "cites no receipt" in failure(reviewed(repo.put("tallymark.yaml", "agents: {roster: [clinic]}"), by))
+
+
+@pytest.mark.parametrize("by", ["Ada + clinic", "Ada (of the clinic)", "legal ({}) clinic"])
+def test_what_may_be_an_agent_or_not_is_noted(harness, by):
+    repo = harness.repo.put("tallymark.yaml", "agents: {roster: [clinic, legal]}")
+    report = reviewed(repo, by.format(harness.review(agent="legal"))).published()
+    assert (report.exit, sum("`clinic` here is not taken" in one.message for one in report.findings)) == (0, 1)
+
+
+def test_a_dispatch_that_never_ended_is_noted_in_prose(harness):
+    harness.request()
+    report = harness.repo.add(f"### F3. Dose\nThe clinic looked at it ({latest(harness.repo)}).").published()
+    assert (report.exit, sum("never ended" in one.message for one in report.findings)) == (0, 1)

@@ -89,7 +89,8 @@ def _undo(arguments: argparse.Namespace) -> int:
         receipt = undo(Store(Path()), arguments.id)
     assert isinstance(receipt.act, Undo)
     restored = (one for one in receipt.act.changes if one.before != one.after)
-    say((f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored), sys.stdout)
+    lines = [f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored]
+    say(lines or ["the run changed nothing, so there was nothing to restore"], sys.stdout)
     print(f"receipt:{receipt.id}")
     return 0
 

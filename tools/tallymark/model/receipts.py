@@ -8,14 +8,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
+from tallymark.model.agents import Ending
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import Key
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.wording import listed, shortened
 
 SHORTEST = 12
-
-Ending = Literal["completed", "failed", "timed-out", "cancelled"]
 
 
 def is_receipt(path: str) -> bool:
@@ -229,7 +228,10 @@ class ReceiptCitation(NamedTuple):
 
 
 class Review(NamedTuple):
-    """One reviewer of an entry or row. It is `promised` where the word receipt stands, with or without an id."""
+    """One reviewer of an entry or row. It is `promised` where the word receipt stands, with or without an id.
+
+    `text` is all that is said of this reviewer, and `evidence` the words of the holder's Evidence, receipts as digits.
+    """
 
     id: str
     key: Key
@@ -237,4 +239,5 @@ class Review(NamedTuple):
     place: Place
     receipts: tuple[ReceiptCitation, ...]
     promised: bool
-    has_evidence: bool
+    text: str
+    evidence: frozenset[str]

@@ -10,7 +10,7 @@ from tallymark.signing.statements import plain
 
 
 def _standing(receipt: Receipt, receipts: Receipts) -> str:
-    if receipt.id in receipts.answers and isinstance(receipt.act, Run):
+    if receipt.id in receipts.answers and isinstance(receipt.act, Run) and receipt.standing != "failed":
         return "undone"
     return receipt.standing
 

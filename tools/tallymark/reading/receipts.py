@@ -3,7 +3,9 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 
+from tallymark.model.agents import words_of
 from tallymark.model.document import Document, Span
+from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import SHORTEST, ReceiptCitation, Review
 from tallymark.model.record import Entry, Field, Row
 from tallymark.model.searching import around
@@ -64,7 +66,7 @@ class ReceiptReader:
 
     def _reviewers(self, document: Document, holder: Entry | Row, span: Span) -> list[Review]:
         """A part with no name, as in `clinic, receipt:…`, belongs to the one before it."""
-        found = list[Review]()
+        found, evidence = list[Review](), _evidence(document, holder)
         text = STRUCK.sub(lambda struck: " " * len(struck[0]), document.prose[span.start : span.end])
         for part in _REVIEWER.finditer(text):
             start, end = (span.start + at for at in part.span())
@@ -76,12 +78,10 @@ class ReceiptReader:
             name = _AROUND_THE_NAME.sub("", _AFTER_THE_NAME.split(without_emphasis(part[0][:300]))[0])
             if name or (promised and not found):
                 place = document.source.place(end - len(part[0].lstrip()))
-                found.append(Review(holder.id, holder.key, name, place, receipts, promised, False))
+                found.append(Review(holder.id, holder.key, name, place, receipts, promised, part[0][:300], evidence))
             elif promised:
                 found[-1] = found[-1]._replace(receipts=found[-1].receipts + receipts, promised=True)
-        own = [one.digits[:SHORTEST] for review in found for one in review.receipts]
-        has_evidence = _has_evidence(document, holder, own)
-        return [review._replace(has_evidence=has_evidence) for review in found]
+        return found
 
 
 def _reach(document: Document, entry: Entry, field: Field) -> tuple[Span, ...]:
@@ -92,8 +92,7 @@ def _reach(document: Document, entry: Entry, field: Field) -> tuple[Span, ...]:
     return (Span(start, more.end() if more else end),)
 
 
-def _has_evidence(document: Document, holder: Entry | Row, own: Collection[str]) -> bool:
-    """A review's `own` receipt is no evidence for it."""
+def _evidence(document: Document, holder: Entry | Row) -> frozenset[str]:
     if isinstance(holder, Entry):
         texts = [text for field in holder.fields if field.name == "evidence" for text in field.values]
         texts += (cell.shown for cell in holder.indexed if cell.name == "evidence")
@@ -101,17 +100,6 @@ def _has_evidence(document: Document, holder: Entry | Row, own: Collection[str])
         texts = [
             document.source.text[slice(*holder.cells[name])] for name in ("evidence", "source") if name in holder.cells
         ]
-    for text in texts:
-        text = _CITATION.sub(lambda match: "" if match["digits"][:SHORTEST].lower() in own else match[0], text)
-        words = " ".join(re.findall(r"[^\W_]+", re.sub(r"<!--.{0,999}?-->", "", STRUCK.sub("", text))))
-        if not is_placeholder(words) and words.lower() not in (
-            "none",
-            "n a",
-            "na",
-            "no",
-            "null",
-            "pending",
-            "none yet",
-        ):
-            return True
-    return False
+    hidden = rf"<!--.{{0,999}}?-->|[./]*{re.escape(RECEIPTS)}/|(?<=[0-9a-f]{{64}})\.json"
+    said = (words_of(re.sub(hidden, " ", STRUCK.sub("", text))) for text in texts)
+    return frozenset(word for words in said if not is_placeholder(" ".join(words)) for word in words)

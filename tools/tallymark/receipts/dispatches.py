@@ -39,12 +39,14 @@ def stores(event: Event) -> list[Store]:
 
 
 def admit(event: Event) -> None:
-    request, store = event.request, stores(event)[0]
-    agents, name = store.config.agents, event.optional("tool_input", "subagent_type") or request.agent
-    if agents.roster is not None and name not in agents.roster:
-        hint = f"the roster has {listed(agents.roster, 40)}" if agents.roster else f"the roster in {SETTINGS} is empty"
-        raise Refusal(f"`{request.agent}` is not in the roster{did_you_mean(name, agents.roster)}", hint)
-    Notary(store).sign(request)
+    """In a worktree, the project's roster binds as well as that of the branch."""
+    request, candidates = event.request, stores(event)
+    name = event.optional("tool_input", "subagent_type") or request.agent
+    for roster in (store.config.agents.roster for store in candidates):
+        if roster is not None and name not in roster:
+            hint = f"the roster has {listed(roster, 40)}" if roster else f"the roster in {SETTINGS} is empty"
+            raise Refusal(f"`{request.agent}` is not in the roster{did_you_mean(name, roster)}", hint)
+    Notary(candidates[0]).sign(request)
 
 
 def returned(event: Event) -> None:
@@ -54,10 +56,11 @@ def returned(event: Event) -> None:
     store, request = next(found, (candidates[0], None))
     agent_id = event.optional("tool_response", "agentId") or event.optional("tool_response", "agent_id")
     if end := event.end:
-        _record(store, ran, request and request.id, end)
         if agent_id:
             with _meeting(store, event, agent_id) as known:
+                end = end._replace(agent=end.agent or End(*known.get("end", end)).agent)
                 known.clear()
+        _record(store, ran, request and request.id, end)
     elif not event.is_launch:
         raise Refusal("the response does not say how the agent ended, so no outcome was recorded", status="note")
     elif agent_id:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tallymark.model import limits
-from tallymark.model.agents import UNNAMED
+from tallymark.model.agents import UNNAMED, Ending, ending_of
 from tallymark.model.findings import Refusal
-from tallymark.model.receipts import Ending, Request
+from tallymark.model.receipts import Request
 from tallymark.model.wording import shortened
 from tallymark.signing.statements import digest
 
@@ -19,8 +19,6 @@ _ENDINGS: Mapping[str, Ending] = {
     **dict.fromkeys(("timeout", "timedout"), "timed-out"),
     **dict.fromkeys(("cancelled", "canceled", "killed", "stopped", "interrupted", "aborted"), "cancelled"),
 }
-# The harness hands these on as if they were the agent's answer.
-_CUT_OFF = re.compile(r"\A\s*API Error\b|^\W*Agent terminated early due to an API error", re.MULTILINE)
 _TIMED_OUT = re.compile(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
 _CANCELLED = re.compile(r"(?i)\b(?:interrupted|cancell?ed|aborted)\b")
 
@@ -89,9 +87,8 @@ class Event:
                 return End("timed-out")
             return End("cancelled" if self.get("is_interrupt") is True or _CANCELLED.search(error) else "failed")
         if self.name == "SubagentStop":  # Older versions do not pass the message on.
-            reply = self.optional("last_assistant_message")
-            is_silent = reply is None and "last_assistant_message" in self.fields
-            return _ended("failed" if is_silent else "completed", self.optional("agent_type"), reply)
+            reply = (self.optional("last_assistant_message") or "") if "last_assistant_message" in self.fields else None
+            return _ended("completed", self.optional("agent_type"), reply)
         status = re.sub("[^a-z]", "", (self.optional("tool_response", "status") or "").lower())
         outcome = "failed" if self.get("tool_response", "is_error") is True else _ENDINGS.get(status)
         content = self.get("tool_response", "content")
@@ -102,5 +99,5 @@ class Event:
 
 
 def _ended(outcome: Ending, agent: str | None, reply: str | None) -> End:
-    outcome = "failed" if outcome == "completed" and _CUT_OFF.search(reply or "") else outcome
+    outcome = ending_of(reply) if outcome == "completed" and reply is not None else outcome
     return End(outcome, agent and shortened(agent), _digest(reply) if reply else None)

@@ -56,6 +56,8 @@ def key_file() -> Path | None:
 
 def load(root: Path) -> PrivateKey:
     if not (path := key_file()):
+        if "PRIVATE KEY" not in _given():
+            raise Refusal(f"{KEY_VARIABLE} is neither a private key nor the path of a file that exists", _WANTED)
         return PrivateKey(_given().replace("\\n", "\n").encode(errors="replace"), KEY_VARIABLE)
     _keep_out(path, root)
     try:

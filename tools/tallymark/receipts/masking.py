@@ -11,18 +11,21 @@ _SECRET = (
     r"|(?:api|access|private|secret|signing|account|license|master|encryption|client|auth)[_-]?key(?:[_-]?(?:id|base))?)"
 )
 _NAME = rf"(?<!no-)(?<!by)(?<!com){_SECRET}"
-_VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>[^\s'"&;|<>]++))"""
+_VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>(?:\\ |[^\s'"&;|<>])++))"""
 _LOGIN = r"\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;|&]{0,500}?\s"
 _IN_A_TEXT = (
     rf"(?i){_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
     rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{_NAME}\s++(?!-){_VALUE}",
-    rf"(?i)(?:authorization|-{_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
+    rf"(?i)(?:-{_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
+    r"(?i)authorization: ?(?:[a-z][a-z0-9-]{1,19} (?!-|https?:))?(?P<a>[^\s'\"]++)",
+    rf"(?i)\bset [\w.:/-]{{0,99}}?{_NAME} (?!-){_VALUE}|(?<!\S)pass:(?P<d>[^\s'\"]++)",
+    rf"\b(?:echo(?: -n)?|printf(?: '?%s'?)?) {_VALUE} ?\|[^\n;|&]{{0,500}}?--(?:password-stdin|with-token)",
     r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
     r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
-    r"://[^\s/:@]{0,200}+:(?P<a>[^\s/]{1,500})@",
+    r"://[^\s/:@]{0,200}+:(?![0-9]{1,5}/)(?P<a>[^\s/]{1,500}|[^\s@]{1,500})@",
     r"://(?P<a>[\w-]{20,500}+)@",
     r"[?&](?:key|sig)=(?P<a>[^\s&'\"]++)",
-    r"(?<!\S)(?:-u|-U|--user|--proxy-user)[\s=]?['\"]?[^\s:'\"]{0,200}+:(?![0-9]++(?!\S)|//)(?P<a>[^\s'\"]++)",
+    r"(?<!\S)(?:-[fkLsSvi]{0,6}[uU]|--user|--proxy-user)[\s=]?['\"]?[^\s:'\"]{0,200}+:(?![0-9]++(?!\S)|//)(?P<a>[^\s'\"]++)",
     rf"\b(?:mysql\w*|mariadb[\w-]*)\b[^\n;|&]{{0,500}}?\s-p{_VALUE}",
     rf"{_LOGIN}(?:(?<=login )|(?<!\S))(?:-p\s?(?![0-9]{{2,5}}\b)|-a\s){_VALUE}",
     rf"(?i)\bidentified by {_VALUE}|\bpassword (?=')'(?P<d>[^'\n]++)'",

@@ -19,7 +19,7 @@ from tallymark.receipts.readback import Probe, read_back, shell
 from tallymark.receipts.relaying import relay
 from tallymark.receipts.states import Listing, listing, summed_up
 from tallymark.receipts.store import Notary, Store
-from tallymark.receipts.watching import left_out, name_of, watched
+from tallymark.receipts.watching import left_out, name_of, require_no_output_in, watched
 from tallymark.system.processes import KEY_VARIABLE
 
 
@@ -100,7 +100,10 @@ class Runner:
         try:
             copy = Copy.start(self._store) if self._plan.undoable else None
             with self._watch("the watched paths"):
-                return copy, [(copy.save if copy else listing)(one.path, self._left_out) for one in self._watched]
+                before = [(copy.save if copy else listing)(one.path, self._left_out) for one in self._watched]
+            for one, names in zip(self._watched, before, strict=True):
+                require_no_output_in(one.path, names)
+            return copy, before
         except BaseException as error:
             if copy:
                 copy.discard()

@@ -47,7 +47,7 @@ def undo(store: Store, typed: str) -> Receipt:
 
 
 def _require_unchanged(store: Store, saved: Sequence[Saved], present: Sequence[Listing], copy: Copy) -> None:
-    hint = "undo the later change first; nothing was restored"
+    hint = "undo the later change first, which may be a read-back's; nothing was restored"
     changed, was_begun = list[str](), (copy.folder / _BEGUN).exists()
     for one, now in zip(saved, present, strict=True):
         if portable((store.root / one.path).parent.resolve(), store.root) != one.within:

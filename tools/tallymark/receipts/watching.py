@@ -1,7 +1,9 @@
 """The paths that a command is to change: where they are, and what a receipt calls them."""
 
 import os
+import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,3 +48,13 @@ def left_out(store: Store) -> set[Path]:
     """Git's files and the receipts change by themselves, and the key must not be copied."""
     key = key_file()
     return {store.root / ".git", store.root / HOME, store.shared_git_folder, *([key.resolve()] if key else [])}
+
+
+def require_no_output_in(path: Path, names: Iterable[str]) -> None:
+    """The run's own log would pass for its effect."""
+    with suppress(OSError):
+        logs = [one for one in map(os.fstat, (1, 2)) if stat.S_ISREG(one.st_mode)]
+        for file in (path / name for name in names) if logs else ():
+            if any(os.path.samestat(file.lstat(), log) for log in logs):
+                hint = "redirect it elsewhere, or within the command: -- sh -c 'COMMAND > FILE'"
+                raise Refusal(f"the output goes to {file}, which would count as the change", hint)

@@ -6,6 +6,7 @@ import shlex
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
@@ -23,7 +24,11 @@ _MATCHERS = {
     "PostToolUseFailure": "|".join(DISPATCH_TOOLS),
     "SubagentStop": None,
 }
-_OURS = re.compile(r"(?s)(.*(?:tallymark|check_agents\.py)\S*(?: import .*)?) agent-hook(?: *\|\| *exit 2)? *")
+_PROGRAM = r"(?:tallymark|check_agents\.py)"
+_LAUNCHER = rf"(?:cd [^;&|]+&&)?(?:[^;&|]*{_PROGRAM}\S*|.* -c .*tallymark\S* import .*)"
+_OURS = re.compile(rf"(?s)({_LAUNCHER}) agent-hook(?: *\|\| *exit 2)? *")
+# With one of these, a hook does not always run, or cannot block.
+_WEAKENING = ("async", "asyncRewake", "if")
 _LEFT_ALONE = "mend it; nothing was changed"
 
 
@@ -53,13 +58,23 @@ class _Settings:
             )
             raise Refusal(f"this is not JSON: {error.msg}", hint, place) from error
 
-    def ours(self, event: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-        """Each handler of ours, with its group."""
+    def _handlers(self, event: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
         groups = (
             one for one in self.hooks.get(event, []) if isinstance(one, dict) and isinstance(one.get("hooks"), list)
         )
-        handlers = ((group, one) for group in groups for one in group["hooks"] if isinstance(one, dict))
-        return [(group, one) for group, one in handlers if _OURS.fullmatch(str(one.get("command")))]
+        return ((group, one) for group in groups for one in group["hooks"] if isinstance(one, dict))
+
+    def ours(self, event: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+        """Each handler of ours, with its group."""
+        return [(group, one) for group, one in self._handlers(event) if _OURS.fullmatch(str(one.get("command")))]
+
+    def require_none_reworked(self) -> None:
+        """To replace such a hook would lose the user's part, and to leave it would run ours twice."""
+        for event in _MATCHERS:
+            for group, one in self._handlers(event):
+                if re.search(f"{_PROGRAM}.*agent-hook", json.dumps(one)) and (group, one) not in self.ours(event):
+                    hint = "take `agent-hook` out of it by hand; nothing was changed"
+                    raise Refusal(f"a hook for {event} runs `agent-hook` in a way of its own", hint, Place(self.name))
 
     def remove(self, event: str) -> None:
         for group, handler in self.ours(event):
@@ -101,12 +116,15 @@ def _launcher(store: Store, settings: _Settings) -> str:
 def install(store: Store, local: bool) -> Iterator[str]:
     """Claude Code goes ahead on any exit code but 2, so the gate's command turns each failure into that."""
     settings = _Settings(store, local)
+    settings.require_none_reworked()
     launcher = _launcher(store, settings)
     for event, matcher in _MATCHERS.items():
         command = f"{launcher} agent-hook{' || exit 2' * (event == 'PreToolUse')}"
-        if [(group.get("matcher") or None, one["command"]) for group, one in settings.ours(event)] != [
-            (matcher, command)
-        ]:
+        present = [
+            (group.get("matcher") or None, one["command"], any(map(one.get, _WEAKENING)))
+            for group, one in settings.ours(event)
+        ]
+        if present != [(matcher, command, False)]:
             settings.remove(event)
             group = {"matcher": matcher} if matcher else {}
             settings.hooks.setdefault(event, []).append({**group, "hooks": [{"type": "command", "command": command}]})
@@ -124,12 +142,21 @@ def install(store: Store, local: bool) -> Iterator[str]:
     except Refusal as refusal:
         yield f"for now each dispatch will be refused, since {refusal.message}; {refusal.hint}"
     yield from ignored(store)
+    yield from _in_the_other_file(store, local)
 
 
 def uninstall(store: Store, local: bool) -> Iterator[str]:
     settings = _Settings(store, local)
+    settings.require_none_reworked()
     for event in _MATCHERS:
         settings.remove(event)
     yield (
         f"removed the hooks from {settings.name}" if settings.save() else f"{settings.name} has no hook of tallymark's"
     )
+    yield from _in_the_other_file(store, local)
+
+
+def _in_the_other_file(store: Store, local: bool) -> Iterator[str]:
+    with suppress(Refusal):
+        if (other := _Settings(store, not local)).ours("PreToolUse"):
+            yield f"{other.name} has the hooks, until `tallymark agent-hook uninstall{' --local' * (not local)}`"

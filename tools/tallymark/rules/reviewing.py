@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.agents import answers_to
+from tallymark.model.agents import ROLES, answers_to, beside, words_of
 from tallymark.model.findings import Finding
-from tallymark.model.receipts import Receipt, Receipts, Request, Result, Review, cited
+from tallymark.model.receipts import SHORTEST, Receipt, Receipts, Request, Result, Review, cited
 from tallymark.model.record import Record
 from tallymark.model.wording import did_you_mean, shortened
 from tallymark.rules.backing import replaced
 
 _AGAIN = "have it review this, and cite what `tallymark receipt list` then shows; or take the line out"
 _ENDINGS = {"failed": "failed", "timed-out": "timed out", "cancelled": "was cancelled"}
+_EMPTY_WORDS = ROLES | {
+    *("none", "n", "a", "na", "no", "null", "pending", "yet", "receipt", "receipts", "review", "reviewed", "dispatch"),
+    *("the", "this", "its", "s", "by", "of", "and", "as", "see", "above", "below"),
+}
 
 
 def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
@@ -21,7 +25,7 @@ def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
     gone, users = replaced(record) if record.reviews else set(), dict[str, list[Review]]()
     for review in sorted(of_agents(record, receipts), key=lambda review: review.key):
         cites = [receipt for one in review.receipts if (receipt := receipts.named(one.digits)) and receipt.act]
-        faults = [("review", why, _AGAIN) for receipt in cites for why in _unbacked(review, receipt, receipts)]
+        faults = [("review", why, _AGAIN) for receipt in cites for why in _unbacked(review.name, receipt, receipts)]
         if not review.receipts:
             faults.append(("review", "it cites no receipt of a dispatch", _AGAIN))
         for request in () if faults else dict.fromkeys(_request_of(receipt) for receipt in cites):
@@ -35,20 +39,51 @@ def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
                 )
             users.setdefault(request, []).append(review)
         names = [review.name, *(receipt.act.agent for receipt in cites if isinstance(receipt.act, Request | Result))]
-        if not review.has_evidence and any(_is_among(name, agents.high_risk) for name in names):
-            hint = "add an Evidence field that says what was examined"
-            faults.append(("high-risk", "that agent is high-risk, and there is no Evidence", hint))
+        risky = next((name for name in names if _is_among(name, agents.high_risk)), None)
+        if risky and not _has_evidence(review, receipts):
+            hint = "add an Evidence field that says what was examined; a dispatch's receipt is none"
+            faults.append(("high-risk", f"{shortened(risky, 60)} is high-risk, and there is no Evidence", hint))
         for about, why, hint in faults if review.key not in gone else ():
-            message = f"it says that {shortened(review.name, 60) or 'somebody'} reviewed it, but {why}"
+            message = f"it says that {shortened(review.name, 60) or 'an unnamed agent'} reviewed it, but {why}"
             yield Finding("receipt", "fail", message, review.place, review.id, hint, about=about)
+
+
+def _has_evidence(review: Review, receipts: Receipts) -> bool:
+    words = review.evidence - _EMPTY_WORDS - {*words_of(review.name)}
+    named = (receipts.named(word) if len(word) >= SHORTEST else None for word in words)
+    return any(not (receipt and isinstance(receipt.act, Request | Result)) for receipt in named)
+
+
+def _known(record: Record, receipts: Receipts) -> tuple[str, ...]:
+    acts = (receipt.act for receipt in receipts.sound.values()) if record.reviews else ()
+    known = {*(record.config.agents.roster or ()), *record.config.agents.high_risk}
+    return tuple(sorted(known | {act.agent for act in acts if isinstance(act, Request)}))
 
 
 def of_agents(record: Record, receipts: Receipts) -> list[Review]:
     """A reviewer with no receipt is a person, unless an agent has that name."""
-    acts = (receipt.act for receipt in receipts.sound.values()) if record.reviews else ()
-    known = {*(record.config.agents.roster or ()), *record.config.agents.high_risk}
-    known |= {act.agent for act in acts if isinstance(act, Request)}
-    return [review for review in record.reviews if review.promised or _is_among(review.name, tuple(known))]
+    known = _known(record, receipts)
+    return [review for review in record.reviews if review.promised or _is_an_agent(review, known)]
+
+
+def _is_an_agent(review: Review, known: tuple[str, ...]) -> bool:
+    others = (beside(agent, review.text) or set() for agent in known)
+    return _is_among(review.name, known) or any(words & (ROLES - {"reviewer"}) for words in others)
+
+
+def unsure(record: Record, receipts: Receipts) -> Iterator[Finding]:
+    """What may be a review by an agent, and is not held to a dispatch."""
+    known, judged = _known(record, receipts), {one for review in record.reviews for one in review.receipts}
+    for review in (one for one in record.reviews if one.promised or not _is_an_agent(one, known)):
+        named = (one for one in known if beside(one, review.text) is not None and beside(one, review.name) != set())
+        if agent := next((one for one in named if not review.promised or beside(one, review.name) is None), None):
+            message = f"`{agent}` here is not taken for the agent of that name"
+            hint = f"if the agent reviewed it, write `{agent} (receipt:<id>)`, after a comma"
+            yield Finding("receipt", "note", message, review.place, review.id, hint)
+    for one in (one for one in record.receipt_citations if one not in judged):
+        if (receipt := receipts.named(one.digits)) and isinstance(receipt.act, Request | Result):
+            for why in _unbacked(receipt.act.agent, receipt, receipts):
+                yield Finding("receipt", "note", why, one.place, one.holder)
 
 
 def _is_among(name: str, agents: tuple[str, ...]) -> bool:
@@ -59,7 +94,7 @@ def _request_of(receipt: Receipt) -> str:
     return (receipt.act.request or "") if isinstance(receipt.act, Result) else receipt.id
 
 
-def _unbacked(review: Review, receipt: Receipt, receipts: Receipts) -> Iterator[str]:
+def _unbacked(agent: str, receipt: Receipt, receipts: Receipts) -> Iterator[str]:
     """Either receipt of a dispatch may be cited, and both are judged."""
     name, id = cited(receipt.id), _request_of(receipt)
     request = receipts.sound[id].act if id in receipts.sound else None
@@ -68,9 +103,9 @@ def _unbacked(review: Review, receipt: Receipt, receipts: Receipts) -> Iterator[
         yield f"{name} is no dispatch: it records `{receipt.act}`"
     elif not isinstance(request, Request):
         yield f"{name} is the outcome of a dispatch that has no request"
-    elif not answers_to(request.agent, review.name):
+    elif not answers_to(request.agent, agent):
         yield f"{name} shows that {request.agent} was asked"
-    elif other := next((one for one in results if not answers_to(one.agent, review.name)), None):
+    elif other := next((one for one in results if not answers_to(one.agent, agent)), None):
         yield f"{name} shows that {other.agent} ran"
     elif not results:
         yield f"{name} was requested and never ended"
