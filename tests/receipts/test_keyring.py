@@ -1,4 +1,3 @@
-import re
 import shutil
 import stat
 import sys
@@ -51,10 +50,11 @@ def test_in_ci_the_key_is_in_a_variable_that_no_command_gets(keyed, key, monkeyp
 
 def test_a_damaged_key_is_never_printed(keyed, key, monkeypatch):
     lines = key.read_text("ascii").split("\n")
-    for damaged in "".join(lines[1:4]), "\n".join(lines[:3]), lines[3][:30]:
+    no_key, neither = "is no private Ed25519 key", "is neither a private key nor"
+    for damaged, why in ("".join(lines[1:4]), neither), ("\n".join(lines[:3]), no_key), (lines[3][:30], neither):
         monkeypatch.setenv("TALLYMARK_KEY", damaged)
         said = keyed.call("receipt", "run", "--", "true", exit=1)
-        assert re.search("TALLYMARK_KEY is (no private Ed25519 key|neither a private key nor)", said.err)
+        assert f"TALLYMARK_KEY {why}" in said.err
         assert not any(line[:20] in said.err + said.out for line in lines[1:-2])
 
 

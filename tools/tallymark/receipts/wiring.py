@@ -32,6 +32,10 @@ _WEAKENING = ("async", "asyncRewake", "if")
 _LEFT_ALONE = "mend it; nothing was changed"
 
 
+def _is_ours(handler: dict[str, Any]) -> bool:
+    return _OURS.fullmatch(str(handler.get("command"))) is not None
+
+
 class _Settings:
     def __init__(self, store: Store, local: bool) -> None:
         self.name, self._store = f".claude/settings{'.local' * local}.json", store
@@ -66,13 +70,13 @@ class _Settings:
 
     def ours(self, event: str) -> list[tuple[dict[str, Any], dict[str, Any]]]:
         """Each handler of ours, with its group."""
-        return [(group, one) for group, one in self._handlers(event) if _OURS.fullmatch(str(one.get("command")))]
+        return [(group, one) for group, one in self._handlers(event) if _is_ours(one)]
 
     def require_none_reworked(self) -> None:
         """To replace such a hook would lose the user's part, and to leave it would run ours twice."""
         for event in _MATCHERS:
-            for group, one in self._handlers(event):
-                if re.search(f"{_PROGRAM}.*agent-hook", json.dumps(one)) and (group, one) not in self.ours(event):
+            for _, one in self._handlers(event):
+                if re.search(f"{_PROGRAM}.*agent-hook", json.dumps(one)) and not _is_ours(one):
                     hint = "take `agent-hook` out of it by hand; nothing was changed"
                     raise Refusal(f"a hook for {event} runs `agent-hook` in a way of its own", hint, Place(self.name))
 

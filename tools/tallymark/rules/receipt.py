@@ -10,7 +10,7 @@ from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import SHORTEST, Frozen, ReceiptCitation, Receipts, Run, cited, path_of
 from tallymark.model.record import Record
 from tallymark.rules.backing import Backing, certain, replaced, standing
-from tallymark.rules.reviewing import reviews, unsure
+from tallymark.rules.reviewing import reviews
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -23,7 +23,6 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield from (one for warrant in standing(record) for one in backing.faults(warrant) if one.rule == "receipt")
         yield from _undone(record, facts.receipts)
     yield from reviews(record, facts.receipts)
-    yield from unsure(record, facts.receipts)
 
 
 def integrity(receipts: Receipts) -> Iterator[Finding]:

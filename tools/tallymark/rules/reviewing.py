@@ -23,7 +23,9 @@ def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
         message = f"the high-risk agent `{name}` is not in the roster{did_you_mean(name, agents.roster or ())}"
         yield Finding("receipt", "note", message, agents.place)
     gone, users = replaced(record) if record.reviews else set(), dict[str, list[Review]]()
-    for review in sorted(of_agents(record, receipts), key=lambda review: review.key):
+    known = _known(record, receipts)
+    held = _of_agents(record, known)
+    for review in sorted(held, key=lambda review: review.key):
         cites = [receipt for one in review.receipts if (receipt := receipts.named(one.digits)) and receipt.act]
         faults = [("review", why, _AGAIN) for receipt in cites for why in _unbacked(review.name, receipt, receipts)]
         if not review.receipts:
@@ -46,6 +48,8 @@ def reviews(record: Record, receipts: Receipts) -> Iterator[Finding]:
         for about, why, hint in faults if review.key not in gone else ():
             message = f"it says that {shortened(review.name, 60) or 'an unnamed agent'} reviewed it, but {why}"
             yield Finding("receipt", "fail", message, review.place, review.id, hint, about=about)
+    yield from _unsure_names(record, set(held), known)
+    yield from _cited_elsewhere(record, receipts)
 
 
 def _has_evidence(review: Review, receipts: Receipts) -> bool:
@@ -61,8 +65,11 @@ def _known(record: Record, receipts: Receipts) -> tuple[str, ...]:
 
 
 def of_agents(record: Record, receipts: Receipts) -> list[Review]:
+    return _of_agents(record, _known(record, receipts))
+
+
+def _of_agents(record: Record, known: tuple[str, ...]) -> list[Review]:
     """A reviewer with no receipt is a person, unless an agent has that name."""
-    known = _known(record, receipts)
     return [review for review in record.reviews if review.promised or _is_an_agent(review, known)]
 
 
@@ -71,15 +78,19 @@ def _is_an_agent(review: Review, known: tuple[str, ...]) -> bool:
     return _is_among(review.name, known) or any(words & (ROLES - {"reviewer"}) for words in others)
 
 
-def unsure(record: Record, receipts: Receipts) -> Iterator[Finding]:
+def _unsure_names(record: Record, held: set[Review], known: tuple[str, ...]) -> Iterator[Finding]:
     """What may be a review by an agent, and is not held to a dispatch."""
-    known, judged = _known(record, receipts), {one for review in record.reviews for one in review.receipts}
-    for review in (one for one in record.reviews if one.promised or not _is_an_agent(one, known)):
+    for review in (one for one in record.reviews if one.promised or one not in held):
         named = (one for one in known if beside(one, review.text) is not None and beside(one, review.name) != set())
         if agent := next((one for one in named if not review.promised or beside(one, review.name) is None), None):
             message = f"`{agent}` here is not taken for the agent of that name"
             hint = f"if the agent reviewed it, write `{agent} (receipt:<id>)`, after a comma"
             yield Finding("receipt", "note", message, review.place, review.id, hint)
+
+
+def _cited_elsewhere(record: Record, receipts: Receipts) -> Iterator[Finding]:
+    """A dispatch that did not complete, where no review cites it."""
+    judged = {one for review in record.reviews for one in review.receipts}
     for one in (one for one in record.receipt_citations if one not in judged):
         if (receipt := receipts.named(one.digits)) and isinstance(receipt.act, Request | Result):
             for why in _unbacked(receipt.act.agent, receipt, receipts):
