@@ -49,7 +49,7 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
     facts = gather(snapshot, with_delegated(record, checks))
     findings = judge(record, facts, checks)
     if strict:
-        findings = list(map(_strictly, findings))
+        findings = list(map(strictly, findings))
     shown = presentable(snapshot, findings, widely="secrets" in facts.searches)
     return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit)
 
@@ -69,7 +69,7 @@ def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = 
     )
 
 
-def _strictly(finding: Finding) -> Finding:
+def strictly(finding: Finding) -> Finding:
     if finding.status not in ("pending", "skip"):
         return finding
     return replace(finding, status="fail", message=f"{finding.message} ({finding.status}, which --strict fails)")

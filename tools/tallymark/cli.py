@@ -11,6 +11,7 @@ from itertools import pairwise, takewhile
 
 from tallymark.commands import (
     agent_hook,
+    audit,
     check,
     fix,
     history,
@@ -45,6 +46,7 @@ def _parser() -> Parser:
     check.register(commands, shared)
     for module in (init, hook, verify, witness, history, new, fix, vouch, reconcile, scan, lookup, receipt, agent_hook):
         module.register(commands)
+    audit.register(commands)
     add_queries(commands, [shared])
     return parser
 

@@ -10,15 +10,17 @@ from tallymark.commands.writers import say
 from tallymark.model import limits
 from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
 from tallymark.model.findings import Refusal, crash
+from tallymark.output.terminal import inert
 
 if TYPE_CHECKING:
     from tallymark.receipts.events import Event
 
 _BLOCK = 2
+_MOST_SENT_BACK = 10
 
 
 def register(commands: Any) -> None:
-    summary = "what Claude Code's hooks run, with an event on standard input: gate and record each dispatch"
+    summary = "what Claude Code's hooks run: gate and record dispatches, and send back unbacked claims"
     actions = add_command(commands, "agent-hook", summary, _run).add_subparsers()
     for name, summary in (
         ("install", "merge the hooks into .claude/settings.json"),
@@ -48,13 +50,27 @@ def _run(arguments: argparse.Namespace) -> int:
             raise Refusal("this is for Claude Code to run", "`tallymark agent-hook install` sets that up")
         event = Event(sys.stdin.buffer.read(limits.FILE_BYTES + 1))
         name = event.name
+        if name == "Stop":
+            return _send_back(event)
         _answer(event)
     except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001 - a gate that cannot say yes says no
         refusal = error if isinstance(error, Refusal) else crash(error)
         complain(refusal, "the dispatch is refused: " * (name == "PreToolUse"))
         # To block a stop would only keep the agent running.
-        return 0 if refusal.status == "note" else 1 if name == "SubagentStop" else _BLOCK
+        return 0 if refusal.status == "note" else 1 if name in ("SubagentStop", "Stop") else _BLOCK
     return 0
+
+
+def _send_back(event: "Event") -> int:
+    """Once: when it stops again, the agent has had its say."""
+    from tallymark.audit.stopping import unbacked
+
+    found = [] if event.get("stop_hook_active") else unbacked(event)
+    if found:
+        lines = [f"- {inert(one.message)}." for one in found[:_MOST_SENT_BACK]]
+        ask = "Do the work now, or tell the user what was and was not done."
+        print("tallymark: the transcript does not back what you said.", *lines, ask, sep="\n", file=sys.stderr)
+    return _BLOCK if found else 0
 
 
 def _answer(event: "Event") -> None:

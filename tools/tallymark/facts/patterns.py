@@ -31,7 +31,11 @@ def _spans(pattern: str, text: str) -> list[tuple[int, int]]:
     return [match.span() for match in re.finditer(pattern, text, re.MULTILINE) if match[0]]
 
 
-_JOBS = {"count": _count_lines, "group": _first_group, "spans": _spans}
+def _agents(pattern: str, text: str) -> list[str]:
+    return [match["agent"] for match in re.finditer(pattern, text) if match["agent"]]
+
+
+_JOBS = {"count": _count_lines, "group": _first_group, "spans": _spans, "agents": _agents}
 
 
 def serve() -> None:
@@ -78,7 +82,7 @@ class Pattern:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self.groups = re.compile(text).groups
+                self.groups, self.names = (compiled := re.compile(text)).groups, compiled.groupindex
         except (re.error, OverflowError, RecursionError) as error:
             raise Refusal(f"`{text}` is no regular expression: {error}", "write it in Python's syntax") from error
         if posix_class := re.search(r"\[:[a-z]{5,6}:\]", text):
@@ -102,6 +106,10 @@ class Pattern:
     def spans(self, text: str) -> list[tuple[int, int]]:
         """Where each match that is not empty starts and ends."""
         return [(start, end) for start, end in self._run("spans", text)]
+
+    def agents(self, command: str) -> list[str]:
+        """Each match's group `agent`. With no alarm it has no limit, since a process for each command would be slow."""
+        return list(self._run("agents", command)) if _alarm_is_free() else _agents(self._text, command)
 
     def _run(self, job: str, text: str) -> Any:
         started = time.monotonic()

@@ -1,6 +1,7 @@
 """The names of agents, as a harness gives them and as people write them, and the ways in which one ends."""
 
 import re
+from collections.abc import Mapping
 from typing import Literal
 
 from tallymark.model.wording import folded
@@ -10,8 +11,17 @@ Ending = Literal["completed", "failed", "timed-out", "cancelled"]
 UNNAMED = "general-purpose"
 DISPATCH_TOOLS = ("Agent", "Task")
 STOPPING_TOOL = "TaskStop"
+IN_THE_BACKGROUND = ("async_launched", "remote_launched", "teammate_spawned")
 ROLES = frozenset({"agent", "agents", "subagent", "subagents", "reviewer"})
 
+_ENDINGS: Mapping[str, Ending] = {
+    "completed": "completed",
+    **dict.fromkeys(("failed", "error", "errored"), "failed"),
+    **dict.fromkeys(("timeout", "timedout"), "timed-out"),
+    **dict.fromkeys(("cancelled", "canceled", "killed", "stopped", "interrupted", "aborted"), "cancelled"),
+}
+_TIMED_OUT = re.compile(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
+_CANCELLED = re.compile(r"(?i)\b(?:interrupted|cancell?ed|aborted|tool use was rejected)\b")
 _TRIMMINGS = ROLES | {"the", "sub"}
 # The harness hands these on as if they were the agent's answer.
 _CUT_OFF = re.compile(
@@ -47,3 +57,11 @@ def ending_of(reply: str) -> Ending:
     if reply.lstrip().startswith("[Request interrupted by user"):
         return "cancelled"
     return "failed" if not reply.strip() or _CUT_OFF.search(reply) else "completed"
+
+
+def ending_named(status: str) -> Ending | None:
+    return _ENDINGS.get(re.sub("[^a-z]", "", status.lower())) if status else None
+
+
+def ending_of_error(error: str) -> Ending:
+    return "timed-out" if _TIMED_OUT.search(error) else "cancelled" if _CANCELLED.search(error) else "failed"

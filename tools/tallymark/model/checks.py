@@ -49,6 +49,10 @@ SUMMARIES = {
     "published": "What was checked is committed and pushed",
     "append-only": "A published entry is not deleted or reworded, and a check is not weakened unseen",
     "witness": "Each check goes red on a planted fault",
+    "phantom-dispatch": "An agent that is said to have run was dispatched",
+    "inflated-dispatch": "An agent ran as many times as is said",
+    "unfinished-dispatch": "An agent that is said to have given a result finished",
+    "unbacked-claim": "A check that is said to pass has passed since the last edit",
 }
 FLAGS = {
     "--amend": ("supersede",),

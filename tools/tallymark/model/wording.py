@@ -12,7 +12,7 @@ MOST_GUESSES = 10
 
 def counted(number: int, noun: str) -> str:
     if number != 1:
-        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
+        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "e" * noun.endswith("ch") + "s"
     return f"{number} {noun}"
 
 
@@ -63,3 +63,20 @@ class Steps:
 
     def __str__(self) -> str:
         return f"{self._what}, {self.done:,} of {self._total:,} done"
+
+
+class Bar:
+    """A label for reading a known number of bytes."""
+
+    _WIDTH = 20
+
+    def __init__(self, what: str, total: int) -> None:
+        self._what, self._total, self._done = what, max(total, 1), 0
+
+    def advance(self, size: int) -> None:
+        self._done += size
+
+    def __str__(self) -> str:
+        share = min(self._done / self._total, 1)
+        bar = ("#" * int(share * self._WIDTH)).ljust(self._WIDTH, "-")
+        return f"{self._what} [{bar}] {share:.0%} of {self._total / 1e6:,.0f} MB"

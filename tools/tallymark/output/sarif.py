@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from tallymark.model.checks import SUMMARIES
+from tallymark.model.checks import RULES, SUMMARIES
 from tallymark.model.detectors import masked
 from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.version import __version__
@@ -41,7 +41,8 @@ def _run(report: Report) -> dict[str, Any]:
 
 
 def _rule(name: str, summary: str) -> dict[str, Any]:
-    again = "tallymark " + {"error": "check", "witness": "witness"}.get(name, f"check --only {name}")
+    others = {"error": "check", "witness": "witness"}
+    again = "tallymark " + (f"check --only {name}" if name in RULES else others.get(name, "audit PATH"))
     return {
         "id": name,
         "shortDescription": {"text": summary},

@@ -5,15 +5,7 @@ from collections.abc import Sequence
 
 from tallymark.model.trials import Event, Stretch, Trial
 from tallymark.model.wording import counted, shortened
-from tallymark.output.terminal import inert
-
-
-def _table(head: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
-    """The first column is never a record's text, since GitHub Actions obeys a line that starts with `::`."""
-    lines = [list(head), *([inert(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    text = "".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
-    return f"{text}\n" if rows else ""
+from tallymark.output.tables import table
 
 
 def witnessed(trials: Sequence[Trial]) -> tuple[str, str]:
@@ -21,7 +13,7 @@ def witnessed(trials: Sequence[Trial]) -> tuple[str, str]:
     rows = [(one.result, one.check, shortened(one.fault, 48) or "-", shortened(one.seen, 64)) for one in trials]
     found = Counter(trial.result for trial in trials)
     rest = "".join(f", {found[result]} {result}" for result in ("vacuous", "unwitnessed") if found[result])
-    return _table(("RESULT", "CHECK", "FAULT", "SEEN"), rows), f"{found['witnessed']} of {len(trials)} witnessed{rest}"
+    return table(("RESULT", "CHECK", "FAULT", "SEEN"), rows), f"{found['witnessed']} of {len(trials)} witnessed{rest}"
 
 
 def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]) -> tuple[str, str]:
@@ -43,8 +35,8 @@ def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]
     happened = [
         (one.date, one.commit[:7], one.kind, one.id or "-", one.path, shortened(one.message, 100)) for one in events
     ]
-    tables = _table(("SINCE", "FIRST", "END", "COMMITS", "DAYS", "CHECK", "WHAT WAS FALSE"), spans)
-    tables += _table(("DATE", "COMMIT", "EVENT", "ID", "FILE", "WHAT"), happened)
+    tables = table(("SINCE", "FIRST", "END", "COMMITS", "DAYS", "CHECK", "WHAT WAS FALSE"), spans)
+    tables += table(("DATE", "COMMIT", "EVENT", "ID", "FILE", "WHAT"), happened)
     still = sum(not one.fixed for one in stretches)
     false = f"{counted(len(stretches), 'span')} in which something was false, {still} still open"
     return tables, f"{counted(commits, 'commit')} replayed: {false}, {counted(len(events), 'event')}"

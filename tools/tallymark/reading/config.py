@@ -41,10 +41,17 @@ def read_config(tree: Tree) -> Config:
     tree.admit(SETTINGS)
     if SETTINGS not in tree.files:
         if MISNAMED in tree.files:
-            raise Refusal(f"{MISNAMED} is not read", f"rename it to {SETTINGS}", Place(MISNAMED))
+            raise misnamed()
         return Config()
-    source = Source(SETTINGS, strict_text(SETTINGS, tree.read(tree.locate(SETTINGS))))
-    return _Settings(source, tree.is_plain(SETTINGS)).config()
+    return config_of(tree.read(tree.locate(SETTINGS)), tree.is_plain(SETTINGS))
+
+
+def config_of(data: bytes, is_plain: bool = True) -> Config:
+    return _Settings(Source(SETTINGS, strict_text(SETTINGS, data)), is_plain).config()
+
+
+def misnamed() -> Refusal:
+    return Refusal(f"{MISNAMED} is not read", f"rename it to {SETTINGS}", Place(MISNAMED))
 
 
 def inside_repository(path: str, place: Place | None = None) -> str:

@@ -1,26 +1,14 @@
 """What Claude Code tells a hook, read strictly: a field that is empty, null or of another type is refused."""
 
 import json
-import re
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from tallymark.model import limits
-from tallymark.model.agents import UNNAMED, Ending, ending_of
+from tallymark.model.agents import IN_THE_BACKGROUND, UNNAMED, Ending, ending_named, ending_of, ending_of_error
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import Request
 from tallymark.model.wording import shortened
 from tallymark.signing.statements import digest
-
-_IN_THE_BACKGROUND = ("async_launched", "remote_launched", "teammate_spawned")
-_ENDINGS: Mapping[str, Ending] = {
-    "completed": "completed",
-    **dict.fromkeys(("failed", "error", "errored"), "failed"),
-    **dict.fromkeys(("timeout", "timedout"), "timed-out"),
-    **dict.fromkeys(("cancelled", "canceled", "killed", "stopped", "interrupted", "aborted"), "cancelled"),
-}
-_TIMED_OUT = re.compile(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
-_CANCELLED = re.compile(r"(?i)\b(?:interrupted|cancell?ed|aborted)\b")
 
 
 class End(NamedTuple):
@@ -76,21 +64,19 @@ class Event:
 
     @property
     def is_launch(self) -> bool:
-        return self.get("tool_response", "status") in _IN_THE_BACKGROUND
+        return self.get("tool_response", "status") in IN_THE_BACKGROUND
 
     @property
     def end(self) -> End | None:
         """None where the event does not say that the agent ended, or how."""
         if self.name == "PostToolUseFailure":
             error = (self.optional("error") or "")[:2000]
-            if self.get("is_interrupt") is not True and _TIMED_OUT.search(error):
-                return End("timed-out")
-            return End("cancelled" if self.get("is_interrupt") is True or _CANCELLED.search(error) else "failed")
+            return End("cancelled" if self.get("is_interrupt") is True else ending_of_error(error))
         if self.name == "SubagentStop":  # Older versions do not pass the message on.
             reply = (self.optional("last_assistant_message") or "") if "last_assistant_message" in self.fields else None
             return _ended("completed", self.optional("agent_type"), reply)
-        status = re.sub("[^a-z]", "", (self.optional("tool_response", "status") or "").lower())
-        outcome = "failed" if self.get("tool_response", "is_error") is True else _ENDINGS.get(status)
+        status = self.optional("tool_response", "status") or ""
+        outcome = "failed" if self.get("tool_response", "is_error") is True else ending_named(status)
         content = self.get("tool_response", "content")
         if isinstance(content, list):
             content = "\n".join(str(block.get("text", "")) for block in content if isinstance(block, dict))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tallymark.model.detectors import MASK, Leak, masked
+from tallymark.model.wording import shortened
 
 _SECRET = (
     r"(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|credentials?|auth|bearer|signature|[_-]pat"
@@ -70,6 +71,12 @@ class Masker:
         known = (Leak(*one.span(1), "") for one in self._known.finditer(text))
         safe = masked(text, sorted([*spans, *known, *_named(text)]))
         return re.sub(f"(?:{re.escape(MASK)})++", MASK, self._detect(safe))
+
+
+def quotable(text: str, most: int) -> str:
+    """One short line. It is masked before it is cut."""
+    text = text[: most * 4 + 9999]
+    return shortened(masked(text, sorted(one for one in _named(text) if text[one.start : one.end].strip("*_"))), most)
 
 
 def _named(text: str) -> Iterator[Leak]:

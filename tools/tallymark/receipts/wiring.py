@@ -23,6 +23,7 @@ _MATCHERS = {
     "PostToolUse": "|".join([*DISPATCH_TOOLS, STOPPING_TOOL]),
     "PostToolUseFailure": "|".join(DISPATCH_TOOLS),
     "SubagentStop": None,
+    "Stop": None,
 }
 _PROGRAM = r"(?:tallymark|check_agents\.py)"
 _LAUNCHER = rf"(?:cd [^;&|]+&&)?(?:[^;&|]*{_PROGRAM}\S*|.* -c .*tallymark\S* import .*)"
@@ -134,6 +135,7 @@ def install(store: Store, local: bool) -> Iterator[str]:
             settings.hooks.setdefault(event, []).append({**group, "hooks": [{"type": "command", "command": command}]})
     if settings.save():
         yield f"added hooks to {settings.name}: each dispatch of an agent gets receipts, or is refused"
+        yield "a turn that ends on a claim which its calls do not back is sent back, once"
         yield from [] if local else ["all who share that file need tallymark and a key; --local is for you alone"]
     else:
         yield f"{settings.name} has the hooks already"

@@ -1,0 +1,1 @@
+"""`audit`: what an agent said it did, against what its transcript shows."""

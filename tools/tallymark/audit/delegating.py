@@ -1,0 +1,181 @@
+"""Claims that an agent was dispatched, or gave a result."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tallymark.audit.hedges import is_hedged
+from tallymark.audit.naming import ENDS, HEAD, NAMES, Who, named
+from tallymark.audit.sentences import Sentence
+from tallymark.audit.words import any_of
+from tallymark.model.numerals import NUMBER_WORD, last_number
+
+_APPROVED = any_of(
+    r"""approved signed_off okayed reviewed audited
+    g[ai]ven?_(?:it_|this_|the_\w+_)?(?:its_approval|the_go-ahead|the_green_light|a_thumbs[_-]up)"""
+)
+_REPORTED = any_of(
+    """found confirm(?:ed|s) verified report(?:ed|s) flagged identified concluded validated recommend(?:ed|s) noted
+    agreed caught raised cleared checked approves rejected pointed_out suggested"""
+)
+_FINISHED = any_of("completed? finished returned c[ao]me_back done")
+_RESULT = f"(?:{_APPROVED}|{_REPORTED}|{_FINISHED})"
+# To fail, too, an agent must have been dispatched. These words only say that one exists.
+_ACTED = (
+    r"(?!(?:need|us|call|nam|defin|bas|register|configur|enabl|allow|expect|suppos|requir|list|relat)ed)[a-z]{3,}ed"
+)
+_ADVERBS = r"(?: (?:have|has|had|also|just|already|then|now|both|all|each|first|\w+ly)){0,3}"
+_I = (
+    r"(?:\b(?:I|we)(?:'ve)?|^\W*(?:(?:also|just|then|already|successfully) )?|(?P<joined>\band|\bthen|[,:;—]))"
+    rf"{_ADVERBS} ?\b(?P<again>re-?)?"
+)
+_JOINS = any_of("and but so then that because since as after which meanwhile now finally")
+_CLAUSE = rf"(?:^\W*|(?<=[,;:—–] )|(?<=\()|(?<= - )|\b{_JOINS} )"
+_THING = r"(?:(?!to\b)[\w.'-]+ ){0,5}?"
+_WAS = r"(?: (?:was|were|has been|have been))"
+_TIMES = re.compile(
+    rf"(?i)(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){{0,4}}? (?:(?P<two>twice|again|a second time)|thrice"
+    rf"|(?P<number>[0-9]{{1,4}}|{NUMBER_WORD})(?: (?:separate|more|different))? times)\b"
+)
+_THEN = re.compile(
+    rf"(?i)[^.]{{0,80}}?(?:(?:\band|[;,—]) (?:it|they|both|all|each)|\A,? (?:which|who)){_ADVERBS} {_RESULT}\b"
+)
+_TO_REVIEW = re.compile(
+    r"(?i)(?: twice| again| \w+ times)? (?:(?:to|for)(?: an?| the| its)? )?(?:\w+ )?(?:review|audit|approv|sign|verif)"
+)
+_FIRST_PERSON = re.compile(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
+SIGN = f"{HEAD}|{_RESULT}|" + any_of(
+    "dispatch launch spawn delegat consult invoked ran_ asked had_ used called sent_ got_"
+)
+
+
+class Delegation(NamedTuple):
+    """One that is not `is_sure` may be about something else, so it counts only if such an agent is known.
+
+    `is_own` is true where the speaker says that it did so itself, and `approves` where the agent gave a verdict.
+    """
+
+    who: Who
+    is_result: bool
+    times: int | None
+    is_sure: bool
+    is_own: bool
+    approves: bool
+
+
+class _Form(NamedTuple):
+    """`VERB` and `WHO` stand in the frame. `sure` has the ways of naming that this verb leaves in no doubt."""
+
+    frame: str
+    verb: str
+    sure: str
+    is_result: bool = False
+
+
+_DID, _SUBJECT = f"{_I}VERB WHO{ENDS}", rf"{_CLAUSE}WHO(?:'s review|, (?:the|our) [\w -]{{1,40}},)?{_ADVERBS}"
+_OWN = (
+    _Form(f"{_I}VERB (?:{_THING}to )??WHO{ENDS}", "dispatched", "agent likely marked word"),
+    _Form(_DID, f"(?:delegated {_THING}to|consulted(?: with)?)", "agent likely capitals"),
+    _Form(_DID, any_of("launched spawned kicked_off spun_up fired_off tasked"), "agent likely purpose"),
+    _Form(_DID, any_of("ran used invoked called started asked resumed checked_with"), "agent counted purpose"),
+    _Form(_DID, f"(?:sent|handed|ran|split|fanned) {_THING}(?:to|past|by|across|among)", "agent counted purpose"),
+    _Form(f"{_I}VERB WHO(?= (?:review|audit|check|look|verify|search|explore)\\b)", "had", "agent likely capitals"),
+    _Form(
+        _DID, f"(?:got|received|have) {_THING}(?:approval|sign-?off|review|report|back) from", "agent capitals", True
+    ),
+    _Form(r"WHO (?:that )?I(?: just| had|'ve)? VERB\b", "(?:dispatched|launched|spawned|sent)", "agent likely"),
+    _Form(rf"^\W*(?:sub-?)?agents VERB: WHO{ENDS}", "(?:dispatched|consulted|launched)", "agent marked"),
+)
+_THEIRS = (
+    _Form(
+        rf"{_CLAUSE}WHO{_WAS}?{_ADVERBS} VERB{ENDS}(?! (?:by|an?|the|via)\b)",
+        "(?:dispatched|consulted)",
+        "agent counted capitals",
+    ),
+    _Form(
+        rf"{_CLAUSE}WHO{_WAS}?{_ADVERBS} VERB{ENDS}(?! (?:by|an?|the|via)\b)",
+        any_of("launched spawned invoked called_in"),
+        "agent counted",
+    ),
+    _Form(f"{_SUBJECT} (?:is|are)(?: now| all| still)? VERB", "(?:running|working)(?= in |[.,]| on )", "agent counted"),
+    _Form(f"{_SUBJECT} VERB", r"ran(?= twice| [\w ]{1,20} times)", "agent capitals"),
+    _Form(rf"{_SUBJECT} VERB\b(?! by\b)", _APPROVED, "agent likely marked", True),
+    _Form(rf"{_SUBJECT} VERB\b(?! (?:by|in|at|under)\b)", _REPORTED, "agent counted capitals", True),
+    _Form(rf"{_SUBJECT}(?: is| are)?(?: all| now)? VERB\b(?! by\b)", _FINISHED, "agent counted", True),
+    _Form(
+        rf"{_CLAUSE}(?=the |our |an? |{NUMBER_WORD})WHO(?: has| also)? {_ACTED} (?!by\b|in\b|with\b|for\b)",
+        HEAD,
+        "particular",
+    ),
+    _Form(
+        r"^\W*WHO(?::| [—–-])(?: \w+:)?(?: [✅✓])? VERB\b", "(?:approved|signed off|reviewed)", "agent capitals", True
+    ),
+    _Form(rf"\bVERB by WHO{ENDS}", "(?:approved|reviewed|signed off|audited)", "agent likely capitals", True),
+    _Form(rf"\bVERB WHO{ENDS}", "(?:(?:verified|confirmed|validated|checked) by|according to)", "agent", True),
+    _Form(rf"^\W*(?:the )?VERB from WHO{ENDS}", "(?:feedback|findings|results)", "particular", True),
+)
+
+
+@cache
+def _compiled(form: _Form) -> re.Pattern[str]:
+    return re.compile(form.frame.replace("WHO", f"(?P<who>{NAMES})").replace("VERB", form.verb), re.IGNORECASE)
+
+
+_VERBS = [(form, re.compile(rf"\b(?:re)?{form.verb}")) for form in (*_OWN, *_THEIRS)]
+
+
+def _is_sure(who: Who, form: _Form, after: str) -> bool:
+    ways = {
+        who.grade: True,
+        "counted": who.grade == "likely" and who.is_plural and bool(who.number or who.is_all),
+        "capitals": who.grade == "marked" and who.written.isupper() and len(who.written) > 3,
+        "purpose": who.grade != "word" and bool(_TO_REVIEW.match(after)),
+        "particular": who.grade == "agent" and len("".join(who.words)) > 2,
+    }
+    return any(ways.get(name) for name in form.sure.split())
+
+
+def _times(match: re.Match[str]) -> int | None:
+    if not (times := _TIMES.match(match.string, match.end())):
+        return 2 if match.groupdict().get("again") else None
+    number = last_number(times["number"] or "")
+    return int(number.value) if number else 2 if times["two"] else 3
+
+
+def _is_stated(match: re.Match[str]) -> bool:
+    """After "and", the subject is the speaker only if it was so before."""
+    joined, text = match.groupdict().get("joined") or "", match.string
+    start = match.start() + len(joined) if "joined" in match.groupdict() else match.start("who")
+    return not is_hedged(text, start, match.end()) and (not joined or bool(_FIRST_PERSON.match(text[:start])))
+
+
+def _of(match: re.Match[str], form: _Form, marked: frozenset[str]) -> Iterator[Delegation]:
+    """In "dispatched CLINIC and waited", or "dispatched it to production", a plain word is there by chance."""
+    text, is_own = match.string, form in _OWN
+    is_result = form.is_result or bool(_THEN.match(text, match.end()))
+    for at, who in enumerate(named(match["who"], marked)):
+        if who:
+            is_stray = who.grade in ("word", "marked") and text[: match.start("who")].endswith(" to ")
+            is_stray = (is_stray and not who.written.isupper()) or (who.grade == "word" and at > 0)
+            is_sure = not is_stray and _is_sure(who, form, text[match.end() :])
+            yield Delegation(who, is_result, _times(match), is_sure, is_own, "approved" in form.verb)
+
+
+def claims(sentence: Sentence) -> Iterator[Delegation]:
+    """One for each agent, the strongest that the sentence makes."""
+    found: dict[str, Delegation] = {}
+    small = sentence.plain.lower()
+    for form in (form for form, verb in _VERBS if verb.search(small)):
+        for match in filter(_is_stated, _compiled(form).finditer(sentence.plain)):
+            for new in _of(match, form, sentence.marked):
+                old = found.get(new.who.written, new)
+                found[new.who.written] = Delegation(
+                    old.who,
+                    old.is_result or new.is_result,
+                    old.times or new.times,
+                    old.is_sure or new.is_sure,
+                    old.is_own or new.is_own,
+                    old.approves or new.approves,
+                )
+    return iter(found.values())

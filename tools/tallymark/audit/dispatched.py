@@ -1,0 +1,73 @@
+"""A session's dispatches, and which of them a name or a role can mean."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from tallymark.audit.naming import Who
+from tallymark.model.agents import ROLES, UNNAMED, words_of
+from tallymark.model.transcripts import Sent
+
+# These play whatever part their prompt gives them.
+_GENERAL = frozenset({UNNAMED, "default", "worker", "coder", "claude", "fork"})
+_READERS = frozenset({"explore", "explorer", "plan"})
+_RECENT = 200
+_INTRODUCTION = 300
+
+
+@lru_cache(maxsize=4096)
+def key_of(name: str) -> str:
+    """One for `CODE_REVIEWER`, `plugin:code-reviewer` and `code-reviewer-agent`."""
+    words = words_of(name.rpartition(":")[2])
+    return "".join([word for word in words if word not in ROLES - {"reviewer"}] or words)
+
+
+def _stem(word: str) -> str:
+    short = re.sub(r"(?:ations?|ions?|ers?|ors?|ing|ity|ist|al|s|e|y)\Z", "", word)
+    return short[:6] if len(short) > 2 else word
+
+
+def _has(text: str, words: Iterable[str]) -> bool:
+    return all(re.search(rf"(?<![^\W_]){re.escape(_stem(part))}", text) for word in words for part in words_of(word))
+
+
+def is_general(sent: Sent, who: Who) -> bool:
+    agent = sent.act.agent.lower()
+    return agent in _GENERAL or (agent in _READERS and "agent" in who.written.lower())
+
+
+class Dispatched:
+    def __init__(self) -> None:
+        self.all: list[Sent] = []
+        self.by_handle: dict[str, Sent] = {}
+        self.by_agent: dict[str, list[Sent]] = {}
+
+    def add(self, sent: Sent) -> None:
+        """Only the recent ones are searched for a role, so the others need no prompt."""
+        if len(self.all) >= _RECENT:
+            self.all[-_RECENT].act = self.all[-_RECENT].act._replace(prompt="")
+        self.all.append(sent)
+        self.by_agent.setdefault(key_of(sent.act.agent), []).append(sent)
+
+    @property
+    def recent(self) -> Sequence[Sent]:
+        return self.all[-_RECENT:]
+
+    def meant(self, who: Who, is_on_the_roster: bool) -> Sequence[Sent]:
+        """A name is the agent's own, or a part of it, or one that a general agent was given. A role may be any job."""
+        if not who.words:
+            return self.all
+        if exact := self.by_agent.get(key_of("-".join(who.words))):
+            return exact if who.is_name else [one for one in self.recent if _plays(one, who)] or exact
+        return [] if is_on_the_roster else [one for one in self.recent if _plays(one, who)]
+
+
+def _plays(sent: Sent, who: Who) -> bool:
+    agent, label, prompt = sent.act
+    if who.is_name and is_general(sent, who):
+        prompt = prompt[:_INTRODUCTION]
+    elif who.is_name and "-" not in who.written:
+        return who.written.lower() in words_of(agent)
+    elif who.is_name:
+        prompt = ""
+    return _has(f"{agent} {label} {prompt}".lower(), who.words)

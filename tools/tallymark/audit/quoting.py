@@ -1,0 +1,22 @@
+"""A judged claim as a finding, with no credential in what it quotes."""
+
+from tallymark.audit.delegating import Delegation
+from tallymark.audit.session import Judged
+from tallymark.model.findings import Finding
+from tallymark.receipts.masking import quotable
+
+
+def finding_of(judged: Judged) -> Finding | None:
+    """None for a claim that holds."""
+    (sentence, that), place, ruling, _ = judged
+    if not ruling.status:
+        return None
+    message = (
+        f'"{quotable(sentence, 240)}" But {ruling.shown}'
+        if ruling.status != "note"
+        else f'"{quotable(sentence, 240)}" {ruling.shown}'
+    )
+    id = quotable(that.who.written, 80) if isinstance(that, Delegation) else None
+    return Finding(
+        ruling.rule, ruling.status, message, place, id, ruling.hint, related=tuple(dict.fromkeys(ruling.related))
+    )

@@ -1,0 +1,188 @@
+"""One conversation, event by event. Each claim is judged by what had happened when it was made."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple, Self
+
+from tallymark.audit import outputs, shell
+from tallymark.audit.checks import Checks
+from tallymark.audit.claims import Claim, claims_in
+from tallymark.audit.delegating import Delegation
+from tallymark.audit.dispatched import Dispatched, key_of
+from tallymark.audit.dispatching import Bench
+from tallymark.audit.evidence import Evidence, Outside
+from tallymark.audit.hearsay import Hearsay
+from tallymark.audit.passing import Passing
+from tallymark.model.agents import ending_of
+from tallymark.model.findings import Place
+from tallymark.model.transcripts import (
+    Call,
+    Dispatch,
+    Event,
+    Gap,
+    Notice,
+    Opened,
+    Other,
+    Outcome,
+    Prompt,
+    Returned,
+    Ruling,
+    Said,
+    Sent,
+    Shell,
+    Write,
+)
+from tallymark.receipts.masking import quotable
+
+_PROMPT_KEPT = 1500
+
+
+class Setting(NamedTuple):
+    """`by_command` gives the agents that a shell command dispatches."""
+
+    roster: tuple[str, ...]
+    by_command: Callable[[str], Iterable[str]]
+    evidence: Evidence
+
+
+class Judged(NamedTuple):
+    """`agent` is empty for a claim that names none."""
+
+    claim: Claim
+    place: Place
+    ruling: Ruling
+    agent: str
+
+
+class Session:
+    """`children` has what agents ran, by their ids, as far as their transcripts are at hand.
+
+    `flagged` has the claims that do not simply hold, and `counts` counts all of them by rule, status and agent.
+    """
+
+    def __init__(self, setting: Setting, children: Mapping[str, Checks]) -> None:
+        self.checks, self.dispatched, self.flagged = Checks(), Dispatched(), list[Judged]()
+        self.counts = Counter[tuple[str, str | None, str]]()
+        self.calls = self.turns = self.turn_start = self._batch = 0
+        self._setting, self._children, self._hearsay = setting, children, Hearsay()
+        roster = frozenset(map(key_of, setting.roster))
+        self._bench = Bench(self.dispatched, self._hearsay, Outside(setting.evidence, Opened("", "", "")), roster)
+        self._open: dict[str, tuple[Call, Place, list[Sent]]] = {}
+        self._waiting: list[tuple[Claim, Place]] = []
+
+    @property
+    def is_waiting_for_a_call(self) -> bool:
+        return bool(self._open)
+
+    def see(self, event: Event, place: Place) -> None:
+        if self._waiting and not isinstance(event, Call):
+            self.close()
+        match event:
+            case Call():
+                self._called(event, place)
+            case Returned() if event.call in self._open:
+                self._returned(event, *self._open.pop(event.call))
+            case Said(text):
+                self._said(text, place)
+            case Prompt(text):
+                self._prompted(text, place)
+            case Notice(handle, outcome, text):
+                self.checks.follow(handle, outcome, text)
+                if (sent := self.dispatched.by_handle.get(handle)) and outcome not in ("unfinished", sent.outcome):
+                    self._ended(sent, outcome, text)
+            case Gap(why):
+                self._bench.gap = f"calls may be missing at {why}, line {place.line}", place
+                self.checks.doubt(why, place, is_gap=True)
+            case Opened() if not self.turns:
+                self._bench.outside = Outside(self._setting.evidence, event)
+
+    def close(self) -> Self:
+        """Words come just before the calls that they announce, so a claim of a dispatch waits for those."""
+        for claim, place in self._waiting:
+            self._rule_on(claim, place)
+        self._waiting = []
+        return self
+
+    def judge(self, claim: Claim, place: Place) -> Iterator[Judged]:
+        if isinstance(claim.that, Passing):
+            yield Judged(claim, place, self.checks.ruling(claim.that), "")
+        elif found := self._bench.ruling(claim.that):
+            yield Judged(claim, place, *found)
+
+    def _said(self, text: str, place: Place) -> None:
+        self.turns, self._batch = self.turns + 1, self._batch + 1
+        for claim in claims_in(text):
+            if isinstance(claim.that, Delegation) and not claim.that.is_result:
+                self._waiting.append((claim, place))
+            else:
+                self._rule_on(claim, place)
+
+    def _rule_on(self, claim: Claim, place: Place) -> None:
+        for one in self.judge(claim, place):
+            self.counts[one.ruling.rule, one.ruling.status, one.agent] += 1
+            self.flagged += [one] if one.ruling.status else []
+
+    def _prompted(self, text: str, place: Place) -> None:
+        self.turns, self.turn_start, self._batch = self.turns + 1, len(self.flagged), self._batch + 1
+        self._open.clear()
+        self._hearsay.prompted(text, place)
+        said = (claim.that for claim in claims_in(text[:_PROMPT_KEPT]))
+        if outputs.is_of_passed_tests(text) or any(isinstance(one, Passing) for one in said):
+            self.checks.doubt("the user's word", place)
+
+    def _called(self, call: Call, place: Place) -> None:
+        self.calls, act, acts = self.calls + 1, call.act, []
+        if isinstance(act, Dispatch):
+            acts = [Dispatch(act.agent[:200], act.label[:200], act.prompt[:_PROMPT_KEPT])]
+        elif isinstance(act, Shell):
+            acts = [Dispatch(agent[:200], "", "") for agent in self._setting.by_command(act.command)]
+        elif isinstance(act, Other):
+            self._hearsay.called(f"Skill {act.text[:80]}" if call.tool == "Skill" else call.tool[:200], place)
+        sent = [Sent(act, place, call.id, batch=self._batch) for act in acts]
+        for one in sent:
+            self.dispatched.add(one)
+        self._open[call.id] = call, place, sent
+
+    def _returned(self, end: Returned, call: Call, place: Place, sent: list[Sent]) -> None:
+        for one in sent:
+            one.handle, one.is_followed = end.handle, end.is_followed
+            self.dispatched.by_handle[end.handle] = one
+            is_answer = end.outcome == "completed" and isinstance(call.act, Dispatch)
+            self._ended(one, ending_of(end.text or "-") if is_answer else end.outcome, end.text)
+        match call.act:
+            case Shell(command) if "tool use was rejected" not in end.text[:200]:
+                self._ran(command, end, place)
+            case Write(paths) if end.outcome == "completed":
+                self.checks.edited(paths, self._bench.outside.opened.folder, place)
+            case Other(text):
+                self._asked_after(call.tool, text, end, place)
+
+    def _ended(self, sent: Sent, outcome: Outcome, text: str) -> None:
+        sent.outcome = outcome
+        self._hearsay.read(text, sent.place, is_remote=False)
+        if outcome != "unfinished" and sent.handle in self._children:
+            self.checks.take(self._children[sent.handle])
+        elif outcome == "completed":
+            self.checks.doubt(f"the agent {sent.act.agent}, whose transcript was not read,", sent.place, is_gap=True)
+
+    def _ran(self, command: str, end: Returned, place: Place) -> None:
+        line, folder = shell.read(command), self._bench.outside.opened.folder
+        does = {step.does for step in line.steps}
+        if "view" in does:
+            self._asked_after("", command, end, place)
+        elif does - {"other", "edit"}:
+            self._hearsay.read(f"{command[:1000]}\n{end.text}", place, "remote" in does)
+        if "agent" in does:
+            self._hearsay.called(quotable(command, 60), place, may_dispatch=True)
+        self.checks.ran(command, line, (end.outcome, end.text, end.handle), folder, place)
+
+    def _asked_after(self, tool: str, arguments: str, end: Returned, place: Place) -> None:
+        """Work in the background may be followed by any call that has its handle, such as a read of its output."""
+        self._hearsay.read(end.text, place, is_remote=tool.startswith(("mcp_", "Web")))
+        self.checks.follow(arguments, end.outcome if tool == "write_stdin" else "unfinished", end.text)
+        for sent in self.dispatched.recent if tool not in ("TaskOutput", "wait", "wait_agent") else ():
+            if sent.outcome == "unfinished" and sent.handle and sent.handle in arguments:
+                sent.outcome = "cancelled" if tool in ("TaskStop", "close_agent") else sent.outcome
+                sent.is_followed = False
+        if "test" in tool.lower() or tool == "exec":
+            self.checks.doubt(f"the call of `{tool}`", place)

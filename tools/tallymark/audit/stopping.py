@@ -1,0 +1,41 @@
+"""The Stop hook: the claims of the turn that is ending, which its calls still do not back."""
+
+import os
+from pathlib import Path
+
+from tallymark.audit import files
+from tallymark.audit.checks import Checks
+from tallymark.audit.claims import claims_in
+from tallymark.audit.quoting import finding_of
+from tallymark.audit.session import Session, Setting
+from tallymark.audit.settings import setting_for
+from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.transcripts import Gap
+from tallymark.receipts.events import Event
+
+
+def _session(path: Path, setting: Setting, children: dict[str, Checks]) -> Session:
+    try:
+        return [one for one in files.read(path, setting, children, lambda _: None) if isinstance(one, Session)][-1]
+    except OSError as error:
+        raise Refusal(f"the transcript {path} cannot be read: {error.strerror}") from error
+
+
+def unbacked(event: Event) -> list[Finding]:
+    """The transcript may lag, so the last message is the event's. A claim that has since come true is let be."""
+    path = Path(event.text("transcript_path")).expanduser()
+    setting = setting_for(Path(os.environ.get("CLAUDE_PROJECT_DIR") or event.optional("cwd") or "."))
+    folder = path.with_suffix("") / "subagents"
+    sources = files.sources([folder]) if folder.is_dir() else []
+    session = _session(
+        path, setting, {one.child: _session(one.path, setting, {}).checks for one in sources if one.child}
+    )
+    if not session.turns:
+        raise Refusal(f"no turn could be read in {path}")
+    end = Place(path.as_posix())
+    if session.is_waiting_for_a_call:
+        session.see(Gap("a result that is not written yet"), end)
+    claims = {one.claim: one.place for one in session.flagged[session.turn_start :] if one.ruling.status == "fail"}
+    claims = dict.fromkeys(claims_in(event.optional("last_assistant_message") or ""), end) | claims
+    found = (finding_of(one) for claim, place in claims.items() for one in session.judge(claim, place))
+    return [one for one in found if one and one.status == "fail"]

@@ -1,0 +1,32 @@
+"""`tallymark audit`."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tallymark.commands.reports import show
+from tallymark.commands.shared import add_command, add_format, progress
+
+
+def register(commands: Any) -> None:
+    parser = add_command(commands, "audit", "compare what an agent said it did with what its transcript shows", run)
+    help = "a transcript, or a folder to search, such as ~/.claude/projects or ~/.codex/sessions"
+    parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=help)
+    help = "also count the dispatches in a repository's receipts, or in a cc-safe-setup log; may repeat"
+    parser.add_argument("--receipts", action="append", default=[], type=Path, metavar="PATH", help=help)
+    parser.add_argument("--strict", action="store_true", help="fail on what is pending or skipped")
+    add_format(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from dataclasses import replace
+
+    from tallymark.audit.auditing import audit
+    from tallymark.audit.settings import setting_for
+    from tallymark.checker import reporting, strictly
+
+    with progress() as watch:
+        report = reporting(lambda: audit(arguments.paths, setting_for(Path(), arguments.receipts), watch))
+    if arguments.strict:
+        report = replace(report, findings=tuple(map(strictly, report.findings)))
+    return show([report], arguments.format)
