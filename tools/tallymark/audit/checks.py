@@ -33,6 +33,7 @@ _NARROWING = (
     "--filter",
     "--grep",
 )
+_OWN_TEST = re.compile(r"(?:&&|then)\s+echo [^\n]{0,80}PASS")
 _MOST_RUNS = 100
 _AGAIN = "run it again to be sure"
 
@@ -69,6 +70,7 @@ class Checks:
         self._stale: dict[Kind, Run] = {}
         self._edit: tuple[str, Place] | None = None
         self._followed: dict[str, list[Run]] = {}
+        self._going: dict[str, tuple[str, Place]] = {}
         self._doubt: tuple[str, Place] | None = None
         self._gap: tuple[str, Place] | None = None
 
@@ -92,7 +94,13 @@ class Checks:
     def ran(self, command: str, line: Line, end: tuple[Outcome, str, str], folder: str, place: Place) -> None:
         """`end` has the outcome, the output and the handle."""
         outcome, output, handle = end
-        output = outputs.trimmed(output) if any(step.does != "other" for step in line.steps) else ""
+        output = (
+            outputs.trimmed(output) if "PASS" in command or any(step.does != "other" for step in line.steps) else ""
+        )
+        if handle and outcome == "unfinished":
+            self._going[handle] = command, place
+        if _OWN_TEST.search(command) and "PASS" in output:
+            self.doubt(f"`{quotable(command, 60)}`", place)
         for step in line.steps:
             if step.does == "edit" and (outcome == "completed" or line.steps[1:]):
                 self.edited(step.words, folder, place)
@@ -122,6 +130,9 @@ class Checks:
         for name in islice(reversed(self._followed), _MOST_RUNS):
             for run in self._followed[name][-3:] if name in text and name != "/dev/null" else ():
                 run.see(outcome, outputs.trimmed(output))
+        for name, (command, place) in islice(reversed(self._going.items()), _MOST_RUNS):
+            if name in text and name not in self._followed:
+                self.doubt(f"`{quotable(command, 60)}`, which went on in the background,", place)
 
     def take(self, child: Self) -> None:
         if child._edit:
@@ -132,9 +143,11 @@ class Checks:
         self._doubt = child._doubt or self._doubt
 
     def ruling(self, claim: Passing) -> Ruling:
-        """That all checks pass is said of each kind that was run."""
+        """That all checks pass is said of the last one, and of each kind that has reported failures."""
         if not claim.kind and self._runs:
-            kinds = sorted({kind for run in self._runs.values() for kind in run.results})
+            runs = list(self._runs.values())
+            counted = {kind for run in runs for kind, result in run.results.items() if result.is_counted}
+            kinds = sorted(counted | runs[-1].results.keys())
             rulings = [self.ruling(claim._replace(kind=kind)) for kind in kinds]
             return min(rulings, key=lambda ruling: ("fail", "pending", None).index(ruling.status))
         seen = [

@@ -19,7 +19,8 @@ _RELAYS = re.compile(
     r"|\b(?:comments?|feedback) (?:from|on|by)\b|\bPR (?:comment|feedback)"
 )
 _MAY_DISPATCH = re.compile(
-    r"(?i)agent|workflow|sendmessage|send_input|team|delegate|dispatch|handoff|transfer_to|consult"
+    r"(?i)(?:\A|__)(?:workflow|sendmessage|send_input|codex|(?:delegate|dispatch|handoff|transfer_to)\w*"
+    r"|(?:spawn|run|call|invoke|ask|launch|use|start|resume)_?(?:sub_?)?agents?\w*|sub_?agent)\Z"
 )
 
 

@@ -37,7 +37,7 @@ _INTERPRETER = re.compile(r"python[0-9.]*|py|node|tsx|ts-node|ruby|php|bash|sh|z
 WRAPPERS = set_of(
     """time timeout gtimeout env sudo nice nohup command exec xargs stdbuf xvfb-run npx bunx pnpx uv uvx poetry pipenv
     pdm hatch pipx conda micromamba bundle coverage docker podman docker-compose kubectl nix nix-shell devbox direnv ssh
-    python python3 py npm pnpm yarn bun mise"""
+    python python3 py npm pnpm yarn bun mise rtk dotenv cross-env doppler caffeinate"""
 )
 INERT = set_of(
     """echo printf ls cd pwd wc find fd sed awk sort uniq cut tr jq diff tree which type stat file du df ps mkdir rm cp

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tallymark.audit.runners import INERT, WRAPPERS, Kind, is_known, kinds_of
+from tallymark.audit.words import set_of
 
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?\\?['\"]?(\w+)['\"]?([^\n]*+)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
 _TOKEN = re.compile(
@@ -16,7 +17,8 @@ _TOKEN = re.compile(
 _QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
 _LEADS = re.compile(r"\w+=.*|do|then|else|if|while|until|[!{$]|\\\n", re.DOTALL)
 _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd")
-_AGENTS = ("claude", "codex", "gemini", "kimi", "aider", "opencode", "copilot", "cursor-agent", "coderabbit", "llm")
+_AGENTS = set_of("claude codex gemini kimi aider opencode copilot cursor-agent coderabbit llm")
+_STARTS_AN_AGENT = _AGENTS | set_of("--agent --prompt --prompt-file spawn send-keys workmux")
 _NO_CODE = re.compile(
     r"(?i)\.(?:md|mdx|rst|adoc|log|out|\w*ignore|diff|patch)\Z|(?<!requirements)(?<!cmakelists)\.txt\Z"
     r"|(?:\A|/)(?:\.claude|\.codex|\.git|\.github|dev(?=/\w+\Z))/|(?:\A|/)(?:license|readme|changelog)\Z"
@@ -59,7 +61,7 @@ def is_code(path: str, folder: str) -> bool:
     path, folder = path.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
     if folder and path.startswith(f"{folder}/"):
         path = path[len(folder) + 1 :]
-    elif path.startswith(("/tmp/", "/private/tmp/", "/var/folders/", "$TMPDIR")):
+    elif path.startswith(("/tmp/", "/private/tmp/", "/var/folders/", "$")):
         return False
     return not _NO_CODE.search(re.sub(r".*\.claude/worktrees/", "", path[-500:]))
 
@@ -109,8 +111,10 @@ def _step(words: Sequence[str]) -> Step:
         return Step("edit", tuple(words[-1:]) if program in ("sed", "gsed", "perl") else ())
     if program in ("cat", "tail", "head", "grep", "rg", "less"):
         return Step("view", tuple(words[1:]))
-    if program in _AGENTS or program in ("gh", "glab"):
-        return Step("agent" if program in _AGENTS else "remote")
+    if program in ("gh", "glab"):
+        return Step("remote")
+    if program in _AGENTS or (program not in INERT and not _STARTS_AN_AGENT.isdisjoint(words[:40])):
+        return Step("agent")
     has_hooks = program == "git" and {"commit", "push"} & set(words[1:4])
     return Step("other" if (program in INERT or "install" in words[1:4]) and not has_hooks else "script")
 
