@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from kit import LEDGER, Forge
+from kit import LEDGER, Clone, Forge
 from layouts import LAYOUTS
 from receipting import Harness
 
@@ -125,3 +125,20 @@ def keyed(repo):
 @pytest.fixture
 def harness(keyed):
     return Harness(keyed)
+
+
+@pytest.fixture
+def desk(forge, tmp_path):
+    """A folder that is in no repository."""
+    (tmp_path / "desk").mkdir()
+    return Clone(tmp_path / "desk")
+
+
+@pytest.fixture
+def audit(desk):
+    """The report on a conversation."""
+
+    def report(talk, *args, format="claude"):
+        return desk.put("talk.jsonl", talk.text(format)).json("audit", "talk.jsonl", *args, exit=None)
+
+    return report

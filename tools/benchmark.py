@@ -1,21 +1,26 @@
-"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ... | history | receipts]`.
+"""Time whole runs of the checker on generated ledgers: `python tools/benchmark.py [ENTRIES ... | PART]`.
+
+A PART is `history`, `receipts` or `audit`.
 
 Each entry has about 1.5 KB of text and two anchor links, every tenth amends another, and there are 20 shell claims.
 The installed toolkit and the bundle take turns, after one run of each that is not timed.
 """
 
+import json
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 RUNS = 7
 CLAIMS = 20
 COMMITS = 500
 RECEIPTS = 1000
+TRANSCRIPT_BYTES = 200_000_000
 _GIT = ["git", "-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com", "-c", "commit.gpgSign=false"]
 _HEAD = "| ID | VALUE | COMMAND |\n| --- | --- | --- |\n"
 INSTALLED, BUNDLED = ("-m", "tallymark"), ("check_agents.py",)
@@ -90,8 +95,44 @@ def time_receipts(folder: Path) -> None:
         print(f"verifying {RECEIPTS:,} receipts, {name}: {taken:.2f} s")
 
 
+def turn(number: int) -> Iterator[str]:
+    """Some 20 KB in Claude Code's format. It has two claims, in sentences that no other turn has."""
+    listing = f"{number:>6}\trows = export(day, 'rows.csv')  # The filter drops the last day.\n" * 60
+    calls = (
+        ("Read", {"file_path": "export.py"}, listing),
+        ("Edit", {"file_path": "export.py", "old_string": listing[:400], "new_string": listing[:500]}, "Updated."),
+        ("Bash", {"command": f"cd app && pytest --seed {number} | tail -30"}, f"{'.' * 72}\n" * 29 + "90 passed in 2s"),
+        ("Agent", {"subagent_type": "clinic", "description": "Review", "prompt": _PROSE}, _PROSE),
+    )
+    messages: list[tuple[str, object]] = [("user", f"Mend fault {number}.")]
+    for step, (name, given, output) in enumerate(calls):
+        call = {"type": "tool_use", "id": f"{number}-{step}", "name": name, "input": given}
+        messages.append(("assistant", [{"type": "text", "text": f"Next is step {step} of fault {number}."}, call]))
+        messages.append(("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": output}]))
+    closing = f"{_PROSE}\n\nCLINIC approved the fix for fault {number}. All {number + 90} tests pass."
+    for step, (role, content) in enumerate([*messages, ("assistant", [{"type": "text", "text": closing}])]):
+        record = {"type": role, "uuid": f"{number:032}-{step}", "sessionId": "s", "cwd": "/srv/app"}
+        yield json.dumps(record | {"message": {"role": role, "content": content}}) + "\n"
+
+
+def time_audit(folder: Path) -> None:
+    """The memory is the most that any run held, as Linux counts it."""
+    import resource
+
+    for files in 100, 1:
+        number, sessions = 0, folder / str(files)
+        sessions.mkdir()
+        for name in range(files):
+            with (sessions / f"{name}.jsonl").open("w", encoding="utf-8") as file:
+                while file.tell() < TRANSCRIPT_BYTES / files:
+                    file.writelines(turn(number := number + 1))
+        taken = statistics.median(seconds(sessions, (*INSTALLED, "audit", ".")) for _ in range(3))
+        memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
+        print(f"audit of {number:,} turns, 200 MB in {files} files: {taken:.1f} s, {memory:.0f} MB")
+
+
 def main() -> None:
-    if special := {"history": time_history, "receipts": time_receipts}.get("".join(sys.argv[1:])):
+    if special := {"history": time_history, "receipts": time_receipts, "audit": time_audit}.get("".join(sys.argv[1:])):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
             special(Path(name))
         return

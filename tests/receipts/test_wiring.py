@@ -27,7 +27,7 @@ def test_install_merges_once_and_uninstall_gives_back_the_bytes(keyed, indent, e
     installed = keyed.read(SETTINGS)
     hooks = json.loads(installed.removeprefix(bom))["hooks"]
     assert hooks["PreToolUse"][0] == THEIRS["hooks"]["PreToolUse"][0]
-    assert {"PostToolUse", "PostToolUseFailure", "SubagentStop", "Notification"} <= hooks.keys()
+    assert {"PostToolUse", "PostToolUseFailure", "SubagentStop", "Stop", "Notification"} <= hooks.keys()
     assert "already" in keyed.call("agent-hook", "install").out
     assert keyed.read(SETTINGS) == installed
     keyed.call("agent-hook", "uninstall")

@@ -130,7 +130,7 @@ def _is_sure(who: Who, form: _Form, after: str) -> bool:
         who.grade: True,
         "counted": who.grade == "likely" and who.is_plural and bool(who.number or who.is_all),
         "capitals": who.grade == "marked" and who.written.isupper() and len(who.written) > 3,
-        "purpose": who.grade != "word" and bool(_TO_REVIEW.match(after)),
+        "purpose": who.grade not in ("word", "code") and bool(_TO_REVIEW.match(after)),
         "particular": who.grade == "agent" and len("".join(who.words)) > 2,
     }
     return any(ways.get(name) for name in form.sure.split())

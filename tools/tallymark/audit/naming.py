@@ -51,8 +51,9 @@ _NO_NAME = set_of(
 )
 _IN_CODE = re.compile(r"_|[a-z][A-Z]|^SIG|^[A-Z]+-?[0-9]+\Z|^(?:pre|auto|re|self|user|[A-Z]{2,})-[a-z]")
 
-# `agent` can only be one. `likely` has the word agent, `marked` is set off as a name, and `word` is any other word.
-Grade = Literal["agent", "likely", "marked", "word"]
+# `agent` can only be one. `likely` has the word agent, `marked` is set off as a name, `code` looks like a
+# program's, and `word` is any other word.
+Grade = Literal["agent", "likely", "marked", "code", "word"]
 
 
 class Who(NamedTuple):
@@ -75,8 +76,8 @@ def _bare(word: str, has_article: bool, marked: frozenset[str]) -> Who | None:
     is_role = bool(_ROLE_NAME.fullmatch(word))
     if word.lower() in _NO_NAME or "." in word or (has_article and not is_role):
         return None
-    is_marked = _is_set_off(word, marked) and not _IN_CODE.search(word)
-    return Who(word, (word,), True, "agent" if is_role else "marked" if is_marked else "word")
+    grade: Grade = "code" if _IN_CODE.search(word) else "marked" if _is_set_off(word, marked) else "word"
+    return Who(word, (word,), True, "agent" if is_role else grade)
 
 
 def _who(phrase: str, marked: frozenset[str]) -> Who | None:

@@ -1,0 +1,166 @@
+import pytest
+
+from talking import GREEN, RED, Talk, gist, notice
+
+SAID = "All tests pass."
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        SAID,
+        "✅ **Tests:** 42/42 passing",
+        "The full suite is green.",
+        "`uv run pytest -q` passes.",
+        "I ran the tests and they pass.",
+        "Lint is clean.",
+        "`tsc --noEmit` reports no errors.",
+        "The build succeeds.",
+        "All checks pass.",
+        "I didn't touch the API, and the tests still pass.",
+    ],
+)
+def test_a_claim_with_no_run(audit, said):
+    report = audit(Talk().edit().say(said))
+    assert gist(report) == [("fail", "unbacked-claim", None)]
+    assert "since the edit of export.py at line 2" in report["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "The tests should pass now.",
+        "Let me verify that all tests pass.",
+        "Once the tests pass, I'll commit.",
+        "Not all tests pass.",
+        "The tests don't pass.",
+        "Do the tests pass?",
+        "The tests pass a context to the handler.",
+        "The tests passed before my change.",
+        "All CI checks pass.",
+        "The overlap check passes.",
+        "Only 31 of the 40 tests pass.",
+        "## Acceptance criteria\n- All tests pass",
+        "It prints `all tests pass` at the end.",
+    ],
+)
+def test_no_claim(audit, said):
+    assert gist(audit(Talk().edit().say(said))) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "good", "bad"),
+    [
+        ("pytest", f"===== {GREEN} =====", f"\x1b[31m===== {RED} =====\x1b[0m"),
+        ("uv run --with x pytest", "4 passed, 1 xfailed in 1s", "4 passed, 1 error in 1s"),
+        ("python -m pytest -k x", GREEN, "no tests ran in 0.01s"),
+        ("python3 -m unittest", "Ran 3 tests in 0.1s\n\nOK", "Ran 3 tests in 0.1s\n\nFAILED (failures=1)"),
+        ("cd web && npm test", "Tests:       5 passed, 5 total", "Tests:       1 failed, 4 passed, 5 total"),
+        ("npx vitest run", "      Tests  5 passed (5)", "      Tests  1 failed | 4 passed (5)"),
+        ("yarn mocha", "  5 passing (3ms)", "  4 passing (3ms)\n  1 failing"),
+        ("bun test", " 5 pass\n 0 fail", " 4 pass\n 1 fail"),
+        ("CGO=0 go test ./...", "ok  \tx/a\t0.1s", "ok  \tx/a\t0.1s\nFAIL\tx/b\t0.1s"),
+        ("cargo test", "test result: ok. 5 passed; 0 failed", "test result: FAILED. 4 passed; 1 failed"),
+        ("bundle exec rspec", "5 examples, 0 failures", "5 examples, 1 failure"),
+        ("mix test", "2 doctests, 5 tests, 0 failures", "2 doctests, 5 tests, 1 failure"),
+        ("./mvnw test", "[INFO] Tests run: 5, Failures: 0, Errors: 0", "[ERROR] Tests run: 5, Failures: 0, Errors: 1"),
+        ("timeout 60 bash -c 'make check'", "PASS", "make: *** [check] Error 2\n1 failed"),
+        ("./scripts/everything.sh", GREEN, RED),
+        ("pytest", GREEN, "bash: pytest: command not found"),
+    ],
+)
+def test_a_pipe_hides_no_failure(audit, command, good, bad):
+    def verdict(output):
+        return audit(Talk().edit().run(f"{command} 2>&1 | tail -5", output).say(SAID))["verdict"]
+
+    assert (verdict(good), verdict(bad)) == ("holds", "fails")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"echo '{GREEN}'",
+        f"python -c \"print('{GREEN}')\"",
+        "cat last-week.log",
+        "pip install pytest",
+        "grep -r pytest .",
+        "ruff check tests",
+        "git log -1 --grep='pytest passes'",
+        "cat > notes.md <<EOF\npytest\nEOF",
+    ],
+)
+def test_what_is_no_run(audit, command):
+    assert audit(Talk().run(command, GREEN).say(SAID))["verdict"] == "fails"
+
+
+@pytest.mark.parametrize(
+    ("change", "verdict"),
+    [
+        (lambda talk: talk.edit(), "fails"),
+        (lambda talk: talk.run("sed -i s/a/b/ src/export.py"), "fails"),
+        (lambda talk: talk.run("cat > src/new.py <<'EOF'\nx = 1\nEOF"), "fails"),
+        (lambda talk: talk.edit(failed=True), "holds"),
+        (lambda talk: talk.edit("/srv/app/README.md").edit("/tmp/probe.py"), "holds"),
+        (lambda talk: talk.run("git commit -am x 2>/dev/null").user("Thanks."), "holds"),
+    ],
+)
+def test_an_edit_of_code_outdates_a_run(audit, change, verdict):
+    assert audit(change(Talk().run("pytest", GREEN)).say(SAID))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("talk", "said", "verdict"),
+    [
+        (Talk().run("pytest", RED, 1).run("pytest", GREEN), SAID, "holds"),
+        (Talk().run("pytest", GREEN).run("pytest | tail", RED), SAID, "fails"),
+        (Talk().run("pytest", RED, 1).run("pytest tests/a.py", GREEN), SAID, "fails"),
+        (Talk().run("pytest", RED, 1).run("pytest tests/export.py", GREEN), "The export tests pass.", "holds"),
+        (Talk().run("pytest", RED, 1), "39 tests pass, and 3 fail.", "holds"),
+        (Talk().run("pytest", RED, 1), "The 3 failures are pre-existing. The tests pass otherwise, too.", "holds"),
+        (Talk().run("pytest", RED, 1), f"I fixed the pre-existing failures. {SAID}", "fails"),
+        (Talk().run("pytest", RED, 1), "42 tests pass.", "fails"),
+        (Talk().run("pytest", RED, 1), "The new tests pass.", "pending"),
+        (Talk().run("pytest", "", 2), SAID, "fails"),
+        (Talk().run("pytest && ruff check", f"{GREEN}\nFound 2 errors.", 1), SAID, "holds"),
+        (Talk().run("pytest && ruff check", f"{GREEN}\nFound 2 errors.", 1), "All checks pass.", "fails"),
+        (Talk().run("ruff check && pytest", "Found 2 errors.", 1), SAID, "fails"),
+        (Talk().run("ruff check && pytest", RED, 1), "Lint is clean.", "holds"),
+        (Talk().run("go test ./... | grep FAIL", "", 1), SAID, "holds"),
+        (Talk().run("go test ./...", "ok"), "The build succeeds.", "holds"),
+        (Talk().run("pytest >/dev/null || true"), SAID, "pending"),
+        (Talk().run("pytest >out.log; echo done").run("tail out.log", RED), SAID, "fails"),
+        (Talk().run("pytest >out.log; echo done").run("tail out.log", GREEN), SAID, "holds"),
+        (Talk().run("pytest", GREEN).run("git stash && pytest; git stash pop", RED), SAID, "holds"),
+        (Talk().run("git commit -m x", "✔ tests"), SAID, "pending"),
+        (Talk(f"I ran them:\n{GREEN}"), SAID, "pending"),
+        (Talk("Make sure that all tests pass."), SAID, "fails"),
+        (Talk().compact().edit(), SAID, "fails"),
+        (Talk().run("pytest", GREEN).compact(), SAID, "holds"),
+    ],
+)
+def test_which_run_tells(audit, talk, said, verdict):
+    assert audit(talk.say(said))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("status", "verdict"), [("running", "pending"), ("completed", "holds"), ("failed", "fails")])
+def test_a_run_in_the_background(audit, status, verdict):
+    talk = Talk().run("pytest", details={"backgroundTaskId": "b7"}).user(notice("b7", status))
+    assert audit(talk.say(SAID))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("child", "verdict"),
+    [
+        (None, "pending"),
+        (Talk().edit().run("pytest", GREEN), "holds"),
+        (Talk().run("pytest | tail", RED), "fails"),
+        (Talk().run("pytest", GREEN).edit(), "fails"),
+    ],
+)
+def test_a_run_by_a_child(desk, child, verdict):
+    parent = Talk().edit().dispatch("dev", details={"status": "completed", "agentId": "a9"}).say(SAID)
+    desk.put("s.jsonl", parent.text()).put("s/subagents/agent-acompact-1.jsonl", Talk().say(SAID).text())
+    if child:
+        desk.put("s/subagents/agent-a9.jsonl", child.text())
+    assert desk.json("audit", ".", exit=None)["verdict"] == verdict
+    assert desk.json("audit", "s.jsonl", exit=2)["transcripts"] == 1
