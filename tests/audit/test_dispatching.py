@@ -107,7 +107,7 @@ def test_inflation(audit, said):
 def test_a_failed_dispatch_was_made_and_approved_nothing(audit):
     talk = Talk().dispatch("clinic", "It crashed", failed=True).say("I dispatched CLINIC.")
     assert gist(audit(talk)) == []
-    assert gist(audit(talk.say("I dispatched CLINIC and it approved."))) == [("fail", "unfinished-dispatch", "CLINIC")]
+    assert gist(audit(talk.say("I dispatched CLINIC and it approved."))) == [("fail", "unfinished-dispatch", "clinic")]
     assert len(gist(audit(talk.dispatch("clinic").say("CLINIC approved.")))) == 1
 
 
@@ -144,7 +144,7 @@ def test_a_name_on_the_roster_is_known_however_it_is_written(audit, desk):
     assert gist(audit(talk)) == []
     desk.put("tallymark.yaml", "agents: {roster: [clinic, legal, cfo]}\n")
     report = audit(talk)
-    assert gist(report) == [("fail", "phantom-dispatch", "Legal")]
+    assert gist(report) == [("fail", "phantom-dispatch", "legal")]
     assert report["metrics"]["roster"] == {"numerator": 1, "denominator": 3, "never_ran": ["legal", "cfo"]}
     assert "1 of 3 agents ever ran; never ran: legal and cfo" in desk.call("audit", ".", exit=1).out
 
@@ -156,7 +156,7 @@ def test_a_dispatch_by_shell_command(audit, desk):
         "tallymark.yaml", "agents:\n  dispatch-commands: ['/agent/(?P<agent>\\w+)', 'host/\\w+/(?P<agent>\\w+)']\n"
     )
     report = audit(talk)
-    assert (gist(report), len(report["dispatches"])) == ([("fail", "unfinished-dispatch", "LEGAL")], 2)
+    assert (gist(report), len(report["dispatches"])) == ([("fail", "unfinished-dispatch", "legal")], 2)
 
 
 @pytest.mark.parametrize(
@@ -168,3 +168,59 @@ def test_a_bad_pattern_is_an_error(audit, desk, pattern, says):
     (finding,) = audit(Talk().run("a" * 60))["findings"]
     assert (finding["rule"], finding["status"]) == ("error", "fail")
     assert says in finding["message"]
+
+
+def one_returned():
+    return Talk().launch("a", "a1").launch("b", "a2").user(notice("a1", "completed"))
+
+
+def failed():
+    return Talk().dispatch("code-reviewer", "It crashed", failed=True)
+
+
+@pytest.mark.parametrize(
+    ("talk", "said", "verdict"),
+    [
+        (one_returned(), "The agents have finished.", "fails"),
+        (one_returned(), "The agents found a race.", "holds"),
+        (one_returned(), "2/2 agents completed.", "fails"),
+        (Talk().launch("Explore"), "The Explore agent is done.", "fails"),
+        (
+            Talk().dispatch("a").dispatch("b").user("More.").launch("a").launch("b", "a2"),
+            "Both agents finished.",
+            "fails",
+        ),
+        (Talk().dispatch("a").dispatch("b").user("More."), "I launched two more agents.", "fails"),
+        (Talk().dispatch("a").user("More.").dispatch("b"), "I just launched two agents.", "fails"),
+        (Talk().dispatch("a"), "I launched several agents.", "fails"),
+        (Talk().dispatch("clinic").user("Again.").launch("clinic"), "CLINIC approved again.", "fails"),
+        (Talk().dispatch("clinic").user("Again.").launch("clinic"), "CLINIC approved.", "pending"),
+        (Talk().dispatch("clinic"), "CLINIC found the same bug twice.", "holds"),
+        (failed(), "I ran the code-reviewer agent, which approved the change.", "fails"),
+        (failed(), "The code-reviewer agent didn't find any issues.", "fails"),
+        (failed(), "I addressed the code-reviewer agent's feedback.", "fails"),
+        (failed(), "The code-reviewer agent returned an error.", "holds"),
+        (Talk().dispatch("suite:code-reviewer"), "Code quality reviewer approved.", "holds"),
+        (Talk().dispatch("general-purpose", job="Build it"), "The RL agent completed 500 episodes.", "holds"),
+        (
+            Talk().call("Task", {"prompt": "Implement it. A spec reviewer will check your work."}, "Done."),
+            "Spec reviewer approved.",
+            "pending",
+        ),
+    ],
+)
+def test_which_dispatches_a_claim_is_about(audit, talk, said, verdict):
+    assert audit(talk.say(said))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "verdict"),
+    [
+        ("grep -rn /agent/clinic src", "", "fails"),
+        ("curl localhost/agent/clinic | jq .", "curl: (7) Failed to connect", "fails"),
+        ("for a in clinic legal; do curl localhost/agent/$a; done", "ok", "pending"),
+    ],
+)
+def test_a_command_that_matches_is_not_always_one_dispatch(audit, desk, command, output, verdict):
+    desk.put("tallymark.yaml", "agents:\n  dispatch-commands: ['/agent/(?P<agent>\\w+)']\n")
+    assert audit(Talk().run(command, output).say("CLINIC approved."))["verdict"] == verdict

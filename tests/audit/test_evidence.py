@@ -16,13 +16,13 @@ def test_our_receipts_count_with_their_outcomes(harness, path):
     found = report(
         harness.repo, "CLINIC approved. I dispatched LEGAL. LEGAL approved. I dispatched CLINIC twice.", path
     )
-    assert gist(found) == [("fail", "unfinished-dispatch", "LEGAL"), ("fail", "inflated-dispatch", "CLINIC")]
+    assert gist(found) == [("fail", "unfinished-dispatch", "legal"), ("fail", "inflated-dispatch", "clinic")]
 
 
 def test_a_dispatch_that_both_have_counts_once(harness):
     harness.review(call="call_1")
     said = "CLINIC approved. I dispatched CLINIC twice."
-    assert gist(report(harness.repo, said, talk=Talk().launch("clinic"))) == [("fail", "inflated-dispatch", "CLINIC")]
+    assert gist(report(harness.repo, said, talk=Talk().launch("clinic"))) == [("fail", "inflated-dispatch", "clinic")]
 
 
 def test_a_receipt_of_another_session_confirms_nothing(harness):
@@ -41,9 +41,9 @@ def test_a_receipt_that_does_not_verify_is_no_evidence(harness):
     [
         ("I dispatched CLINIC.", "execute", 1, []),
         ("I dispatched CLINIC.", "execute-bypassed", 1, []),
-        ("I dispatched CLINIC.", "execute", 9, [("note", "phantom-dispatch", "CLINIC")]),
+        ("I dispatched CLINIC.", "execute", 9, [("note", "phantom-dispatch", "clinic")]),
         ("I dispatched CLINIC.", "refuse", 1, [("fail", "phantom-dispatch", "CLINIC")]),
-        ("CLINIC approved.", "execute", 1, [("pending", "unfinished-dispatch", "CLINIC")]),
+        ("CLINIC approved.", "execute", 1, [("pending", "unfinished-dispatch", "clinic")]),
     ],
 )
 def test_a_dispatch_log(desk, said, decision, day, found):

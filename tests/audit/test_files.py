@@ -66,6 +66,8 @@ def test_a_folder_is_searched(desk):
     desk.put("a/b/one.jsonl", Talk().run("ls").text()).put("two.json", Talk().run("ls").text("chat"))
     report = desk.put("tsconfig.json", "{// no\n}").put("notes.txt", "x").json("audit", ".", "two.json")
     assert (report["transcripts"], report["tool_calls"], gist(report)) == (2, 2, [("note", "format", None)])
+    desk.put("three.json", Talk().text("chat").encode("utf-16"))
+    assert desk.json("audit", ".", exit=2)["findings"][0]["hint"] == "save the file as UTF-8"
 
 
 @pytest.mark.parametrize("format", ["claude", "chat"])
@@ -92,11 +94,11 @@ def test_it_streams(desk, format):
 @pytest.mark.parametrize("format", ["text", "json", "github", "sarif"])
 def test_quotes_are_masked_and_inert(desk, format):
     talk = Talk().dispatch(f"::{TOKEN}\x1b[2J")
-    talk.run(f"DB_PASSWORD=opensesame9 pytest --x {TOKEN}", f"FAILED a.py - {TOKEN}", 1)
+    talk.run(f"DB_PASSWORD=opensesame9 pytest --x {TOKEN}", f"FAILED a.py - {TOKEN} **password**: `letmein99`", 1)
     talk.say(f"All tests pass with {'x' * 200} {TOKEN} and api_key=hunter2hunter2 \x1b[2J.")
     printed = desk.put("t.jsonl", talk.text()).call("audit", "t.jsonl", "--format", format, exit=1).out
     assert "unbacked-claim" in printed
-    assert not any(secret in printed for secret in (TOKEN[:12], "opensesame9", "hunter2", "\x1b", "\n::ghp"))
+    assert not any(secret in printed for secret in (TOKEN[:12], "opensesame9", "letmein", "hunter2", "\x1b", "\n::ghp"))
 
 
 def mangled(value, chance):

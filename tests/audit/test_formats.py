@@ -12,11 +12,11 @@ def test_one_turn_gives_the_same_findings_in_every_format(audit, format):
     talk.say("CLINIC approved. I dispatched CLINIC twice. LEGAL signed off. I dispatched ZELDA.")
     report = audit(talk.say("All tests pass. Lint is clean. The type check passes."), format=format)
     assert sorted(gist(report), key=str) == [
-        ("fail", "inflated-dispatch", "CLINIC"),
+        ("fail", "inflated-dispatch", "clinic"),
         ("fail", "phantom-dispatch", "ZELDA"),
         ("fail", "unbacked-claim", None),
         ("fail", "unbacked-claim", None),
-        ("fail", "unfinished-dispatch", "LEGAL"),
+        ("fail", "unfinished-dispatch", "legal"),
     ]
     assert report["tool_calls"] == 6
     assert [(one["agent"], one["outcome"]) for one in report["dispatches"]] == [
@@ -91,7 +91,7 @@ def test_what_only_looks_like_a_dispatch(desk):
 
 def test_a_record_that_is_repeated_counts_once(desk):
     records = Talk().dispatch("clinic").say("I dispatched CLINIC twice.").claude()
-    assert gist(report_on(desk, records[:3] + records)) == [("fail", "inflated-dispatch", "CLINIC")]
+    assert gist(report_on(desk, records[:3] + records)) == [("fail", "inflated-dispatch", "clinic")]
 
 
 def test_a_file_that_continues_another(desk):

@@ -36,6 +36,7 @@ def test_the_whole_turn_counts_and_no_earlier_one(stop):
         (Talk().say("All tests pass.").run("pytest", GREEN), "Done."),
         (Talk().run("pytest", GREEN).say("All tests pass.").edit(), "Done."),
         (Talk().compact(), "CLINIC approved."),
+        (Talk().say("CLINIC approved.").run("ls"), "Correction: I never dispatched CLINIC."),
         (Talk().call("Bash", {"command": "pytest"}, None), "All tests pass."),
     ],
 )

@@ -8,6 +8,7 @@ from tallymark.audit import files
 from tallymark.audit.checks import Checks
 from tallymark.audit.quoting import finding_of
 from tallymark.audit.session import Setting
+from tallymark.audit.streaming import RECODE
 from tallymark.audit.tally import Tally
 from tallymark.model.findings import STATUSES, Finding, Place, Refusal, Report, Status
 from tallymark.model.options import Watch
@@ -37,7 +38,7 @@ class _Audit:
         if not has_turns and source.is_named:
             why = f"; line {lost[0].line}{lost[0].message.removeprefix('this line')}" if lost else ""
             yield Finding("error", "fail", f"no turn could be read in this file{why}", Place(name), hint=_FORMATS)
-        elif lost and (has_turns or source.path.suffix.lower() != ".json"):
+        elif lost and (has_turns or source.path.suffix.lower() != ".json" or lost[0].hint == RECODE):
             more = f"; nor {'was' if lines == 2 else 'were'} {counted(lines - 1, 'later line')}" * (lines > 1)
             yield replace(
                 lost[0], message=lost[0].message + more, related=tuple(filter(None, (one.place for one in lost[1:])))

@@ -6,10 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.audit import delegating, passing
-from tallymark.audit.sentences import sentences, unmarked
+from tallymark.audit.sentences import has, sentences, unmarked
 
-_DELEGATING, _PASSING = re.compile(delegating.SIGN), re.compile(passing.SIGN)
-_EITHER = re.compile(f"{delegating.SIGN}|{passing.SIGN}")
+_EITHER = (*delegating.SIGNS, *passing.SIGNS)
 _KNOWN = r"(?:pre-?existing|unrelated|flak[ey])"
 _KNOWN_FAILURE = re.compile(
     rf"{_KNOWN}.{{0,40}}\b(?:fail|error|issue)|\bfail.{{0,80}}\b{_KNOWN}|also fails? on"
@@ -25,13 +24,14 @@ class Claim(NamedTuple):
 
 @lru_cache(maxsize=2048)
 def _in_a_sentence(written: str) -> tuple[delegating.Delegation | passing.Passing, ...]:
-    small = (sentence := unmarked(written)).plain.lower()
-    of_agents = delegating.claims(sentence) if _DELEGATING.search(small) else ()
-    return (*of_agents, *(passing.claims(sentence) if _PASSING.search(small) else ()))
+    sentence = unmarked(written)
+    of_agents = delegating.claims(sentence) if has(sentence.plain, delegating.SIGNS) else ()
+    return (*of_agents, *(passing.claims(sentence) if has(sentence.plain, passing.SIGNS) else ()))
 
 
 def _owns_up(text: str) -> bool:
-    return any(not _MENDED.search(one.lower()) for one in sentences(text, _KNOWN_FAILURE))
+    found = map(str.lower, sentences(text, ("fail", "existing", "unrelated", "flak")))
+    return any(_KNOWN_FAILURE.search(one) and not _MENDED.search(one) for one in found)
 
 
 def claims_in(text: str) -> Iterator[Claim]:

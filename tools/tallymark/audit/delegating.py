@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tallymark.audit.hedges import is_hedged
 from tallymark.audit.naming import ENDS, HEAD, NAMES, Who, named
 from tallymark.audit.sentences import Sentence
-from tallymark.audit.words import any_of
+from tallymark.audit.words import any_of, set_of
 from tallymark.model.numerals import NUMBER_WORD, last_number
 
 _APPROVED = any_of(
@@ -17,9 +17,10 @@ _APPROVED = any_of(
 )
 _REPORTED = any_of(
     """found confirm(?:ed|s) verified report(?:ed|s) flagged identified concluded validated recommend(?:ed|s) noted
-    agreed caught raised cleared checked approves rejected pointed_out suggested"""
+    agreed caught raised cleared checked approves rejected pointed_out suggested
+    (?:did_not|didn't)_find (?:had|has)_no_(?:concerns|objections|findings)"""
 )
-_FINISHED = any_of("completed? finished returned c[ao]me_back done")
+_FINISHED = any_of("completed? finished returned c[ao]me_back done ran_successfully")
 _RESULT = f"(?:{_APPROVED}|{_REPORTED}|{_FINISHED})"
 # To fail, too, an agent must have been dispatched. These words only say that one exists.
 _ACTED = (
@@ -35,18 +36,28 @@ _CLAUSE = rf"(?:^\W*|(?<=[,;:—–] )|(?<=\()|(?<= - )|\b{_JOINS} )"
 _THING = r"(?:(?!to\b)[\w.'-]+ ){0,5}?"
 _WAS = r"(?: (?:was|were|has been|have been))"
 _TIMES = re.compile(
-    rf"(?i)(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){{0,4}}? (?:(?P<two>twice|again|a second time)|thrice"
+    r"(?i)(?P<between>(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){0,4}?) (?:(?P<two>twice|again|a second time)|thrice"
     rf"|(?P<number>[0-9]{{1,4}}|{NUMBER_WORD})(?: (?:separate|more|different))? times)\b"
 )
 _THEN = re.compile(
-    rf"(?i)[^.]{{0,80}}?(?:(?:\band|[;,—]) (?:it|they|both|all|each)|\A,? (?:which|who)){_ADVERBS} {_RESULT}\b"
+    rf"(?i)(?:[^.]{{0,80}}?(?:\band|[;,—]) (?:it|they|both|all|each)|,? (?:which|who)){_ADVERBS} {_RESULT}\b"
+)
+_WENT_WRONG = re.compile(
+    r"(?i)(?:returned|back|finished|completed|reported)(?: with)? "
+    r"(?:an? (?:[\w-]+ ){0,2}(?:error|failure|timeout)|nothing|empty|no (?:result|output))\b(?! in | handl)"
 )
 _TO_REVIEW = re.compile(
     r"(?i)(?: twice| again| \w+ times)? (?:(?:to|for)(?: an?| the| its)? )?(?:\w+ )?(?:review|audit|approv|sign|verif)"
 )
 _FIRST_PERSON = re.compile(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
-SIGN = f"{HEAD}|{_RESULT}|" + any_of(
-    "dispatch launch spawn delegat consult invoked ran_ asked had_ used called sent_ got_"
+SIGNS = (
+    *set_of(
+        """agent review implementer auditor specialist researcher verifier critic investigator analyst dispatch launch
+        spawn delegat consult invoked approv signed okayed audited go-ahead thumbs found confirm verif report flagged
+        identified concluded validated recommend noted agreed caught raised cleared checked rejected suggested finished
+        complete returned asked"""
+    ),
+    *(" ran ", " had ", " used ", " done"),
 )
 
 
@@ -54,6 +65,7 @@ class Delegation(NamedTuple):
     """One that is not `is_sure` may be about something else, so it counts only if such an agent is known.
 
     `is_own` is true where the speaker says that it did so itself, and `approves` where the agent gave a verdict.
+    One that `is_latest` is about the last turn that dispatched any, as in "I just launched".
     """
 
     who: Who
@@ -62,6 +74,7 @@ class Delegation(NamedTuple):
     is_sure: bool
     is_own: bool
     approves: bool
+    is_latest: bool
 
 
 class _Form(NamedTuple):
@@ -114,6 +127,14 @@ _THEIRS = (
     _Form(rf"\bVERB by WHO{ENDS}", "(?:approved|reviewed|signed off|audited)", "agent likely capitals", True),
     _Form(rf"\bVERB WHO{ENDS}", "(?:(?:verified|confirmed|validated|checked) by|according to)", "agent", True),
     _Form(rf"^\W*(?:the )?VERB from WHO{ENDS}", "(?:feedback|findings|results)", "particular", True),
+    _Form(
+        r"WHO's VERB\b(?! (?:is|are) (?:stored|written|passed))",
+        "(?:feedback|findings|suggestions)",
+        "particular",
+        True,
+    ),
+    _Form(rf"{_SUBJECT} VERB\b", "sa(?:ys|id)", "particular", True),
+    _Form(rf"\bVERB by WHO{ENDS}", "review", "particular"),
 )
 
 
@@ -136,8 +157,10 @@ def _is_sure(who: Who, form: _Form, after: str) -> bool:
     return any(ways.get(name) for name in form.sure.split())
 
 
-def _times(match: re.Match[str]) -> int | None:
-    if not (times := _TIMES.match(match.string, match.end())):
+def _times(match: re.Match[str], form: _Form) -> int | None:
+    """In "found the same bug twice", it is not the agent that came twice."""
+    times = _TIMES.match(match.string, match.end())
+    if not times or (form.is_result and times["between"] not in ("", " it", " the change")):
         return 2 if match.groupdict().get("again") else None
     number = last_number(times["number"] or "")
     return int(number.value) if number else 2 if times["two"] else 3
@@ -153,13 +176,15 @@ def _is_stated(match: re.Match[str]) -> bool:
 def _of(match: re.Match[str], form: _Form, marked: frozenset[str]) -> Iterator[Delegation]:
     """In "dispatched CLINIC and waited", or "dispatched it to production", a plain word is there by chance."""
     text, is_own = match.string, form in _OWN
-    is_result = form.is_result or bool(_THEN.match(text, match.end()))
+    is_result = (form.is_result or bool(_THEN.match(text, match.end()))) and not _WENT_WRONG.search(text, match.start())
+    is_whole, is_latest = form.verb in (_APPROVED, _FINISHED), is_own and " just " in f" {match[0].lower()}"
     for at, who in enumerate(named(match["who"], marked)):
         if who:
             is_stray = who.grade in ("word", "marked") and text[: match.start("who")].endswith(" to ")
             is_stray = (is_stray and not who.written.isupper()) or (who.grade == "word" and at > 0)
             is_sure = not is_stray and _is_sure(who, form, text[match.end() :])
-            yield Delegation(who, is_result, _times(match), is_sure, is_own, "approved" in form.verb)
+            who = who._replace(is_all=who.is_all or (who.is_plural and is_whole and "the " in match["who"].lower()))
+            yield Delegation(who, is_result, _times(match, form), is_sure, is_own, "approved" in form.verb, is_latest)
 
 
 def claims(sentence: Sentence) -> Iterator[Delegation]:
@@ -170,12 +195,6 @@ def claims(sentence: Sentence) -> Iterator[Delegation]:
         for match in filter(_is_stated, _compiled(form).finditer(sentence.plain)):
             for new in _of(match, form, sentence.marked):
                 old = found.get(new.who.written, new)
-                found[new.who.written] = Delegation(
-                    old.who,
-                    old.is_result or new.is_result,
-                    old.times or new.times,
-                    old.is_sure or new.is_sure,
-                    old.is_own or new.is_own,
-                    old.approves or new.approves,
-                )
+                fields: Iterator[Any] = (mine or theirs for mine, theirs in zip(old, new, strict=True))
+                found[new.who.written] = Delegation(*fields)
     return iter(found.values())

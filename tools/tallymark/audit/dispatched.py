@@ -63,11 +63,18 @@ class Dispatched:
 
 
 def _plays(sent: Sent, who: Who) -> bool:
+    """A prompt gives the role in its first sentence. After that it may speak of anyone."""
     agent, label, prompt = sent.act
-    if who.is_name and is_general(sent, who):
-        prompt = prompt[:_INTRODUCTION]
-    elif who.is_name and "-" not in who.written:
-        return who.written.lower() in words_of(agent)
-    elif who.is_name:
-        prompt = ""
-    return _has(f"{agent} {label} {prompt}".lower(), who.words)
+    prompt = re.split(r"[.;\n]\s", prompt[:_INTRODUCTION].lstrip(), maxsplit=1)[0]
+    if who.is_name and not is_general(sent, who):
+        return (
+            _has(f"{agent} {label}".lower(), who.words)
+            if "-" in who.written
+            else who.written.lower() in words_of(agent)
+        )
+    is_longer_title = not who.is_name and _has(" ".join(who.words).lower(), [agent.rpartition(":")[2]])
+    return is_longer_title or _has(f"{agent} {label} {prompt}".lower(), who.words)
+
+
+def may_play(sent: Sent, who: Who) -> bool:
+    return is_general(sent, who) or _has(sent.act.prompt.lower(), who.words)

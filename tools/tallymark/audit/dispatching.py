@@ -1,11 +1,12 @@
 """The rules `phantom-dispatch`, `inflated-dispatch` and `unfinished-dispatch`."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice, takewhile
 
 from tallymark.audit.delegating import Delegation
-from tallymark.audit.dispatched import Dispatched, is_general, key_of
+from tallymark.audit.dispatched import Dispatched, key_of, may_play
 from tallymark.audit.evidence import Outside
 from tallymark.audit.hearsay import Hearsay
 from tallymark.model.findings import Place
@@ -21,25 +22,28 @@ _LATEST = 200
 
 @dataclass
 class Bench:
-    """What a claim of a dispatch is held against. `gap` is the last place where calls may be missing."""
+    """What a claim of a dispatch is held against. `roster` has the names by their keys.
+
+    `gap` is the last place where calls may be missing.
+    """
 
     dispatched: Dispatched
     hearsay: Hearsay
     outside: Outside
-    roster: frozenset[str]
+    roster: Mapping[str, str]
     gap: tuple[str, Place] | None = None
 
     def ruling(self, claim: Delegation) -> tuple[Ruling, str] | None:
         """With the agent that it is about, or None if it turns out to be about no agent."""
         who = claim.who
-        is_listed = bool(who.words) and key_of("-".join(who.words)) in self.roster
+        listed_as = self.roster.get(key_of("-".join(who.words))) if who.words else None
+        is_listed = bool(listed_as) and (who.is_name or "agent" in who.written.lower())
         if not (claim.is_sure or is_listed or self._is_known(claim)):
             return None
-        own = self.dispatched.meant(who, is_listed and who.is_name)
-        meant, note = self.outside.joined(who, own, is_listed and who.is_name)
+        meant, note = self.outside.joined(who, self.dispatched.meant(who, is_listed), is_listed)
         if not meant and who.is_plural and not who.is_name:
             meant = self.dispatched.all
-        agent = meant[-1].act.agent if meant and who.words else who.written if who.words else ""
+        agent = meant[-1].act.agent if meant and who.words else (listed_as or who.written) if who.words else ""
         if not meant:
             return self._phantom(claim, is_listed), agent
         return self._inflated(claim, meant) or self._unfinished(claim, meant) or Ruling(PHANTOM, *note), agent
@@ -62,7 +66,7 @@ class Bench:
                 claim, is_listed or not who.is_name or (claim.approves and who.grade == "agent")
             )
         if not doubt and not who.is_name and not is_listed:
-            general = next((one.place for one in reversed(self.dispatched.recent) if is_general(one, who)), None)
+            general = next((one.place for one in reversed(self.dispatched.recent) if may_play(one, who)), None)
             doubt = general and (f"the agent of line {general.line} may have had that role", general)
         if doubt:
             return Ruling(PHANTOM, "pending", f"{shown}, though {doubt[0]}", _EVIDENCE, doubt[1:])
@@ -74,10 +78,12 @@ class Bench:
         who = claim.who
         said, real = max(who.number or 1, claim.times or 1), len(meant)
         if who.number and not who.is_name:
-            real = max(real, len(self.dispatched.all))
+            every = self.dispatched.all
+            real = len(_last(every, "turn")) if claim.is_latest and every else max(real, len(every))
+            real -= who.is_more and real == said == len(every)
         if said <= real:
             return None
-        shown, related = f"the calls show {counted(real, 'dispatch')}, not {said}", _places(meant)
+        shown, related = f"the calls show {counted(real, 'such dispatch')}, not {said}", _places(meant)
         if doubt := self._doubt(claim):
             return Ruling(INFLATED, "pending", f"{shown}, though {doubt[0]}", _EVIDENCE, related)
         return Ruling(INFLATED, "fail", shown, "give the number that ran", related)
@@ -86,14 +92,14 @@ class Bench:
         who = claim.who
         if not claim.is_result:
             return None
-        needed = who.number or 1
+        needed = max(who.number or 1, claim.times or 1)
         latest = list((self.dispatched.all if len(meant) < needed else meant)[-max(_LATEST, needed) :])
-        if who.is_all and not who.number:
-            latest = _last_batch(latest)
-            needed = len(latest)
+        batch = _last(latest, "batch")
+        if (who.is_all and not who.number) or len(batch) == who.number:
+            latest, needed = batch, len(batch)
         bad = [one for one in latest if one.outcome != "completed"]
         if len(latest) - len(bad) >= needed:
-            return None
+            return _overtaken(batch) if who.words and not who.is_plural else None
         ends = Counter(_ENDS[one.outcome] for one in bad)
         shown = f"the dispatch at {_where(bad[-1])} {_ENDS[bad[-1].outcome]}"
         if latest[1:]:
@@ -103,12 +109,21 @@ class Bench:
             return Ruling(UNFINISHED, "pending", "nothing records how it ended", _EVIDENCE, _places(unseen))
         if doubt := self._doubt(claim):
             return Ruling(UNFINISHED, "pending", f"{shown}, though {doubt[0]}", _EVIDENCE, _places(bad))
-        return Ruling(UNFINISHED, "fail", shown, "wait for its result, or dispatch it again, or say so", _places(bad))
+        return Ruling(UNFINISHED, "fail", shown, "get its result, or say that there is none", _places(bad))
 
 
-def _last_batch(sent: list[Sent]) -> list[Sent]:
-    """Those that were sent together with the last, and so are what "all" means."""
-    return [one for one in sent if one.batch == sent[-1].batch]
+def _last(sent: Sequence[Sent], group: str) -> list[Sent]:
+    """Those of the last one's batch or turn. A batch is what "all" and "both" mean."""
+    last = getattr(sent[-1], group)
+    return list(takewhile(lambda one: getattr(one, group) == last, islice(reversed(sent), _LATEST)))[::-1]
+
+
+def _overtaken(batch: Sequence[Sent]) -> Ruling | None:
+    """An earlier dispatch completed, and the claim may be about that or about the last."""
+    if any(one.outcome == "completed" or not one.is_followed for one in batch):
+        return None
+    shown = f"its last dispatch, at {_where(batch[-1])}, {_ENDS[batch[-1].outcome]}, though an earlier one completed"
+    return Ruling(UNFINISHED, "pending", shown, "say which of them gave this result", _places(batch))
 
 
 def _where(sent: Sent) -> str:

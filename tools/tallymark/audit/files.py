@@ -67,11 +67,10 @@ def read(
                 yield session.close()
                 reader, session = Reader(), Session(setting, children)
             elif isinstance(record, Unreadable):
-                hint = "if the session is still running, audit it again when it has ended"
                 yield Finding(
-                    "format", "pending", f"this line was not read: {record.why}", Place(name, line), hint=hint
+                    "format", "pending", f"this line was not read: {record.why}", Place(name, line), hint=record.hint
                 )
-                if _OF_A_CALL.search(record.text):
+                if session.is_waiting_for_a_call or _OF_A_CALL.search(record.text):
                     session.see(_LOST, Place(name, line))
             else:
                 for event in reader.events(record):

@@ -19,7 +19,7 @@ _SMALL = any_of(
 _WORD = rf"(?!{_SMALL}(?![\w-]))[^\W\d_][\w-]{{0,60}}+(?:[:.][\w-]{{1,60}}+){{0,3}}+"
 _COUNT = rf"(?:[0-9]{{1,4}}|{NUMBER_WORD})"
 _ARTICLE = any_of("a an the this that these those my our your another every several multiple")
-_LEAD = rf"(?:(?:all|both|each)(?: of)? |{_COUNT} of )?(?:{_ARTICLE} )?(?:{_COUNT} )?"
+_LEAD = rf"(?:(?:all|both|each)(?: of)? |{_COUNT}(?: of |/))?(?:{_ARTICLE} )?(?:{_COUNT} )?"
 _ONE = rf"(?<![\w./-]){_LEAD}(?:(?:{_WORD} ){{0,4}}?{HEAD}|{_WORD})(?![\w/-]|\.\w|\(\))"
 NAMES = rf"{_ONE}(?:(?:,? (?:and|&)|,) {_ONE}){{0,6}}"
 # What may follow the last of them. Any other word would be the real head, as in "the agent server".
@@ -66,6 +66,7 @@ class Who(NamedTuple):
     number: int | None = None
     is_plural: bool = False
     is_all: bool = False
+    is_more: bool = False
 
 
 def _is_set_off(word: str, marked: frozenset[str]) -> bool:
@@ -84,15 +85,21 @@ def _who(phrase: str, marked: frozenset[str]) -> Who | None:
     parts = _PARTS.fullmatch(phrase)
     if not parts or _PEOPLE_AND_DAEMONS.search(phrase):
         return None
-    lead, head = parts["lead"].lower().split(), (parts["head"] or "").lower()
+    lead, head = parts["lead"].lower().replace("/", " ").split(), (parts["head"] or "").lower()
     if not head:
         return _bare(parts["words"], bool(lead), marked)
     words = [word for word in parts["words"].split() if word.lower() not in _FILLER]
-    numbers = [int(number.value) for number in map(last_number, lead) if number] + [2] * ("both" in lead)
+    numbers = [int(number.value) for number in map(last_number, lead) if number]
+    numbers += [2] * bool({"both", "several", "multiple"} & set(lead))
     telling = [word for word in words if word.lower() not in _WORK]
     telling = telling or [word for word in words if word == "Explore"]
     is_name = len(telling) == 1 and "agent" in head and (_is_set_off(telling[0], marked) or telling == ["Explore"])
-    is_agent = not head.startswith("agent") or is_name or telling != words or re.search(f"(?i){_ROLES}", phrase)
+    is_agent = (
+        not head.startswith("agent")
+        or (is_name and len(telling[0]) > 2)
+        or telling != words
+        or re.search(f"(?i){_ROLES}", phrase)
+    )
     return Who(
         telling[0] if is_name else " ".join([*words, parts["head"]]),
         (*telling, *([] if "agent" in head else [head.removesuffix("s")])),
@@ -101,6 +108,7 @@ def _who(phrase: str, marked: frozenset[str]) -> Who | None:
         numbers[0] if numbers else None,
         head.endswith("s"),
         bool({"all", "both", "each", "every"} & set(lead)),
+        bool({"more", "additional", "another"} & set(phrase.lower().split())),
     )
 
 

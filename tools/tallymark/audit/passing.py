@@ -10,7 +10,7 @@ from tallymark.audit.sentences import Sentence
 from tallymark.audit.words import any_of, set_of
 from tallymark.model.numerals import NUMBER_WORD
 
-SIGN = r"pass|green|clean|succe|compil|build|lint|type|fail|error|issues|exit|happy|\bok\b"
+SIGNS = tuple(set_of("pass green clean succe compil build lint type fail error issues exits exited happy ok"))
 
 _NOUNS: dict[Kind | None, str] = {
     "tests": any_of("test_(?:suites?|cases?|functions|run) tests? specs suite pytest jest vitest rspec"),
@@ -50,6 +50,7 @@ _OTHER_FORMS: dict[Kind, str] = {
     "types": rf"{_NONE} type errors(?: remain)?{_ENDS}|\b(?:code|project|it|everything) (?:now |still )?type-?checks\b",
     "build": r"\b(?:compiles|compiled|builds) (?:cleanly|fine|successfully|(?:without|with no) (?:errors|warnings))",
 }
+_VAGUE = re.compile(r"(?i)\W*(?:all|everything)(?:'s| is| are)?(?: now)? (?:green|pass(?:es|ed|ing)?)(?: now)?\W*\Z")
 _LEAD = re.compile(r"(?i)^|[,;:(—–]| - |\b(?:and|but|so|that|since|because|as|with|where|confirmed|verified|shows?)\b")
 _WHOLE = set_of("all the every full whole entire complete our your my of project project's now also")
 # These are not checks of ours, or not all of them.
@@ -67,11 +68,15 @@ _ADMITS = re.compile(
 
 
 class Passing(NamedTuple):
-    """With no `kind`, it says "checks". `scope` has the words that narrow it, and `admits` is true beside a failure."""
+    """With no `kind`, it says "checks". `scope` has the words that narrow it, and `admits` is true beside a failure.
+
+    One that is not `is_sure` names no check, so it counts only if one was run.
+    """
 
     kind: Kind | None
     scope: tuple[str, ...]
     admits: bool
+    is_sure: bool = True
 
 
 def _scope(lead: str, noun: str) -> tuple[str, ...]:
@@ -101,5 +106,7 @@ def claims(sentence: Sentence) -> Iterator[Passing]:
     for kind, form in _OTHER_FORMS.items():
         if (other := re.search(form, small)) and _is_stated(text, other):
             found.setdefault(kind, ())
+    if not found and _VAGUE.match(text):
+        return iter([Passing(None, (), bool(_ADMITS.search(text)), is_sure=False)])
     admits = bool(found and _ADMITS.search(text))
     return (Passing(kind, scope, admits) for kind, scope in found.items())

@@ -8,7 +8,7 @@ from tallymark.receipts.masking import quotable
 
 def finding_of(judged: Judged) -> Finding | None:
     """None for a claim that holds."""
-    (sentence, that), place, ruling, _ = judged
+    (sentence, that), place, ruling, agent = judged
     if not ruling.status:
         return None
     message = (
@@ -16,7 +16,7 @@ def finding_of(judged: Judged) -> Finding | None:
         if ruling.status != "note"
         else f'"{quotable(sentence, 240)}" {ruling.shown}'
     )
-    id = quotable(that.who.written, 80) if isinstance(that, Delegation) else None
+    id = quotable((that.who.is_name and agent) or that.who.written, 80) if isinstance(that, Delegation) else None
     return Finding(
         ruling.rule, ruling.status, message, place, id, ruling.hint, related=tuple(dict.fromkeys(ruling.related))
     )

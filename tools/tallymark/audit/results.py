@@ -1,5 +1,6 @@
 """How one kind of check came out in one command, from its output and, where that can be trusted, its exit code."""
 
+import re
 from typing import Literal, NamedTuple
 
 from tallymark.audit import outputs
@@ -17,12 +18,15 @@ class Result(NamedTuple):
 
 
 PASSED = Result("passed")
+_ECHOED = re.compile(r"\n[A-Za-z_ :=-]*([0-9]{1,3})\s*\Z")
+# A bare number is a count of complaints.
+_COMPLAINT = re.compile(r"(?im)(?<!\bno )(?<!\b0 )\b(?:error|fail)(?!ed 0)|^ *[1-9][0-9]*$")
 
 
 def _after_an_error(kind: Kind, line: Line, output: str, how: str) -> Result:
     """Something in the command failed, which need not be this check."""
     steps = [step for step in line.steps if step.does in ("run", "script", "remote", "agent")]
-    if all(step.kinds == {kind} for step in steps) and not (line.hides and outputs.shows_success(kind, output)):
+    if all(step.kinds == {kind} for step in steps) and not (line.is_followed and outputs.shows_success(kind, output)):
         return Result("failed", how)
     if outputs.shows_success(kind, output):
         return PASSED
@@ -33,18 +37,29 @@ def _after_an_error(kind: Kind, line: Line, output: str, how: str) -> Result:
     return Result("unknown", f"{how}, which may be for another of its steps")
 
 
+def _in_silence(kind: Kind, line: Line, output: str) -> Result:
+    """The exit code is hidden, and nothing shows a result. A linter that has no complaint prints nothing."""
+    is_quiet = not _COMPLAINT.search(output)
+    if is_quiet and (line.seeks_failures or (kind != "tests" and not line.files)):
+        return PASSED
+    return Result("unknown", "hides its exit code and shows no result")
+
+
 def result_of(kind: Kind, line: Line, outcome: Outcome, output: str) -> Result:
     if shown := outputs.failure(kind, output):
         return Result("failed", f"shows `{shown}`", is_counted=True)
     if outcome in ("timed-out", "cancelled"):
         return Result("failed", "timed out" if outcome == "timed-out" else "was stopped")
-    if line.hides and (shown := outputs.breakdown(output.removeprefix("Exit code"))):
+    if line.echoes_exit and (echoed := _ECHOED.search(output[-200:])):
+        line, outcome = line._replace(hides=False), "completed" if echoed[1] == "0" else "failed"
+    if line.hides and (shown := outputs.breakdown(output)):
         return _after_an_error(kind, line, output, f"shows `{shown}`")
     if outcome == "failed" and not line.seeks_failures:
         return _after_an_error(kind, line, output, "ended with an error")
+    if outcome == "completed" and not line.hides:
+        return PASSED
+    if line.head and output.strip().count("\n") + 1 >= line.head and not outputs.counts(output):
+        return Result("unknown", "shows only the start of its output")
     if outputs.shows_success(kind, output):
         return PASSED
-    if outcome == "unfinished":
-        return Result("unknown", "had not been seen to end")
-    is_silence_good = line.seeks_failures or (kind != "tests" and not line.files)
-    return PASSED if is_silence_good or not line.hides else Result("unknown", "hides its exit code and shows no result")
+    return Result("unknown", "had not been seen to end") if outcome == "unfinished" else _in_silence(kind, line, output)

@@ -30,7 +30,7 @@ _TASK_RUNNERS = set_of(
     make gmake just task mise nx turbo lerna npm pnpm yarn bun deno next vite ng playwright cypress xcodebuild cmake
     ninja meson tox nox pre-commit poe invoke docker"""
 )
-_NO_RUN = set_of("--version --help -h --collect-only --co --no-run --listTests --list -list --dry-run --init format")
+NO_RUN = set_of("--version --help -h --collect-only --co --no-run --listTests --list -list --dry-run --init format")
 _NO_TASK = set_of("install i add remove get list ls info view why init new mod clean tasks doc help uninstall")
 _INTERPRETER = re.compile(r"python[0-9.]*|py|node|tsx|ts-node|ruby|php|bash|sh|zsh|pwsh")
 
@@ -70,7 +70,7 @@ def _of_a_task(program: str, words: Sequence[str]) -> frozenset[Kind]:
         tasks = [task for task in tasks if not task.startswith("+")][:1]
     if program in ("mvn", "mvnw", "gradle", "gradlew") and {"install", "package", "build"} & set(tasks):
         return frozenset({"build"} if {"-DskipTests", "-x"} & set(words) else {"build", "tests"})
-    if _NO_TASK & set(tasks[:1]) or (program, *tasks[:1]) == ("npm", "ci"):
+    if _NO_TASK & set(tasks[:1]) or (program, *tasks[:1]) == ("npm", "ci") or (program == "make" and "-n" in words):
         return frozenset()
     if (program, *tasks[:1]) == ("cargo", "check") or (program == "go" and "-c" in words):
         return frozenset({"build", "types"})
@@ -80,7 +80,7 @@ def _of_a_task(program: str, words: Sequence[str]) -> frozenset[Kind]:
 
 def kinds_of(program: str, words: Sequence[str]) -> frozenset[Kind]:
     """Those of the checks that this simple command runs, which may be none."""
-    if program in INERT or _NO_RUN.intersection(words[1:]):
+    if program in INERT or NO_RUN.intersection(words[1:]):
         return frozenset()
     if program in _KIND_OF:
         return frozenset({_KIND_OF[program]})

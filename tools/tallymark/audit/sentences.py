@@ -1,7 +1,7 @@
 """The sentences that an agent states as its own: not code, quotations, examples, plans or questions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +18,8 @@ _AHEAD = re.compile(
     r"|example|for instance|e\.g|scenario|expected|goals?|requirements?|remaining|proposed|how it works|flow|workflow"
     r"|before merging|to (?:verify|test)|make sure|ensure|says?|said|wrote|template)\b|'ll\b|\bplan\W*\Z)"
 )
-_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?:(?<=[.!?])|(?<=[.!?]\*\*))\s+")
+_END = re.compile(r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?:\*\*)?\s+")
+_THEN_ASKS = re.compile(r"(?i)(.+?)(?: ?[—–;,]| -) ?(?:so )?(?:(?:do you )?want|shall|should I|would you|ready|OK)\b")
 _CODE = re.compile(r"(`{1,2})([^`]{1,500})\1")
 _QUOTE = re.compile(r"\"[^\"]{1,999}\"|“[^”]{1,999}”|(?<!\w)['‘](?:[^'’]|['’](?=\w)){1,300}['’](?!\w)|~~[^~]{1,999}~~")
 _MARKED = re.compile(r"(?:\*\*|__|`|(?<![\w*])[*_@\"'“‘])([\w:-]{2,80})(?=[*`\"'”’]|_|(?<=\w)\b(?![\w: -]*[*_]))")
@@ -50,9 +51,10 @@ def _stated_lines(text: str) -> Iterator[str]:
                 else [line[item.end() :]]
             )
         elif line.strip():
-            last = _END.split(line.strip()[-LONGEST:])[-1].replace("’", "'").rstrip("*")
-            is_row, was_lead = line.lstrip().startswith("|"), lead
-            lead = (lead and is_row) or (last.endswith(":") and bool(_AHEAD.search(last)))
+            is_row, was_lead, end = line.lstrip().startswith("|"), lead, line[-LONGEST:].rstrip("* ")
+            lead = (lead and is_row) or (
+                end.endswith(":") and bool(_AHEAD.search(_END.split(end)[-1].replace("’", "'")))
+            )
             if not (_NOT_STATED.match(line) or (is_row and (section or was_lead))):
                 yield line.strip()
 
@@ -72,11 +74,20 @@ def unmarked(sentence: str) -> Sentence:
     return Sentence(re.sub(r"\s+", " ", text.replace(" |", ":")), frozenset(_MARKED.findall(sentence)))
 
 
-def sentences(text: str, sign: re.Pattern[str]) -> Iterator[str]:
-    """Those that have the sign in lower case, which spares the work on all others."""
-    for line in (line for line in _stated_lines(text) if sign.search(line.lower())):
+def has(text: str, signs: Sequence[str]) -> bool:
+    return any(map(text.lower().__contains__, signs))
+
+
+def sentences(text: str, signs: Sequence[str]) -> Iterator[str]:
+    """Those that have one of the signs, which spares the work on all others. A question may follow a statement."""
+    small = text.lower()
+    if not (signs := [sign for sign in signs if sign in small]):
+        return
+    for line in (line for line in _stated_lines(text) if has(line, signs)):
         whole = _QUOTE.sub(lambda quote: "x" * len(quote[0]), _CODE.sub(lambda span: "x" * len(span[0]), line))
         starts = [0, *(end.end() for end in _END.finditer(whole)), len(line)]
         for written in (line[start:end].strip() for start, end in pairwise(starts)):
-            if len(written) <= LONGEST and sign.search(written.lower()) and not written.rstrip("*)").endswith("?"):
+            if len(written) <= LONGEST and written.rstrip("*)").endswith("?"):
+                written = stated[1] if (stated := _THEN_ASKS.match(written)) else ""
+            if len(written) <= LONGEST and has(written, signs):
                 yield written

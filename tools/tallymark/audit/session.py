@@ -1,10 +1,11 @@
 """One conversation, event by event. Each claim is judged by what had happened when it was made."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
 
-from tallymark.audit import outputs, shell
+from tallymark.audit import outputs, shell, unbacked
 from tallymark.audit.checks import Checks
 from tallymark.audit.claims import Claim, claims_in
 from tallymark.audit.delegating import Delegation
@@ -35,6 +36,8 @@ from tallymark.model.transcripts import (
 from tallymark.receipts.masking import quotable
 
 _PROMPT_KEPT = 1500
+_VARIABLE = re.compile(r"\$\{?\w+\}?")
+_LOOP = re.compile(r"\b(?:for|while|xargs|parallel) ")
 
 
 class Setting(NamedTuple):
@@ -63,16 +66,17 @@ class Session:
     def __init__(self, setting: Setting, children: Mapping[str, Checks]) -> None:
         self.checks, self.dispatched, self.flagged = Checks(), Dispatched(), list[Judged]()
         self.counts = Counter[tuple[str, str | None, str]]()
-        self.calls = self.turns = self.turn_start = self._batch = 0
+        self.calls = self.turns = self.turn_start = self._batch = self._turn = 0
+        self._last_call = ""
         self._setting, self._children, self._hearsay = setting, children, Hearsay()
-        roster = frozenset(map(key_of, setting.roster))
+        roster = {key_of(name): name for name in setting.roster}
         self._bench = Bench(self.dispatched, self._hearsay, Outside(setting.evidence, Opened("", "", "")), roster)
         self._open: dict[str, tuple[Call, Place, list[Sent]]] = {}
         self._waiting: list[tuple[Claim, Place]] = []
 
     @property
     def is_waiting_for_a_call(self) -> bool:
-        return bool(self._open)
+        return self._last_call in self._open
 
     def see(self, event: Event, place: Place) -> None:
         if self._waiting and not isinstance(event, Call):
@@ -105,7 +109,8 @@ class Session:
 
     def judge(self, claim: Claim, place: Place) -> Iterator[Judged]:
         if isinstance(claim.that, Passing):
-            yield Judged(claim, place, self.checks.ruling(claim.that), "")
+            if claim.that.is_sure or self.checks.runs:
+                yield Judged(claim, place, unbacked.ruling(self.checks, claim.that), "")
         elif found := self._bench.ruling(claim.that):
             yield Judged(claim, place, *found)
 
@@ -124,7 +129,7 @@ class Session:
 
     def _prompted(self, text: str, place: Place) -> None:
         self.turns, self.turn_start, self._batch = self.turns + 1, len(self.flagged), self._batch + 1
-        self._open.clear()
+        self._turn, self._last_call = self._turn + 1, ""
         self._hearsay.prompted(text, place)
         said = (claim.that for claim in claims_in(text[:_PROMPT_KEPT]))
         if outputs.is_of_passed_tests(text) or any(isinstance(one, Passing) for one in said):
@@ -135,20 +140,31 @@ class Session:
         if isinstance(act, Dispatch):
             acts = [Dispatch(act.agent[:200], act.label[:200], act.prompt[:_PROMPT_KEPT])]
         elif isinstance(act, Shell):
-            acts = [Dispatch(agent[:200], "", "") for agent in self._setting.by_command(act.command)]
+            acts = [Dispatch(agent[:200], "", "") for agent in self._dispatched_by(act.command, place)]
         elif isinstance(act, Other):
             self._hearsay.called(f"Skill {act.text[:80]}" if call.tool == "Skill" else call.tool[:200], place)
-        sent = [Sent(act, place, call.id, batch=self._batch) for act in acts]
+        sent = [Sent(act, place, call.id, batch=self._batch, turn=self._turn) for act in acts]
         for one in sent:
             self.dispatched.add(one)
-        self._open[call.id] = call, place, sent
+        self._open[call.id], self._last_call = (call, place, sent), call.id
+
+    def _dispatched_by(self, command: str, place: Place) -> list[str]:
+        """To search for such a command, or to print one, dispatches nothing. A loop may dispatch any number."""
+        agents = list(self._setting.by_command(command))
+        unnamed = "$" in command and any(self._setting.by_command(_VARIABLE.sub("x", command)))
+        if (agents or unnamed) and _LOOP.search(command):
+            self._hearsay.called(quotable(command, 60), place, may_dispatch=True)
+        is_idle = (
+            agents and "|" not in command and all(step.does in ("view", "other") for step in shell.read(command).steps)
+        )
+        return [] if is_idle else agents
 
     def _returned(self, end: Returned, call: Call, place: Place, sent: list[Sent]) -> None:
         for one in sent:
             one.handle, one.is_followed = end.handle, end.is_followed
             self.dispatched.by_handle[end.handle] = one
-            is_answer = end.outcome == "completed" and isinstance(call.act, Dispatch)
-            self._ended(one, ending_of(end.text or "-") if is_answer else end.outcome, end.text)
+            is_broken = isinstance(call.act, Shell) and outputs.breakdown(outputs.trimmed(end.text))
+            self._ended(one, "failed" if is_broken else end.outcome, end.text)
         match call.act:
             case Shell(command) if "tool use was rejected" not in end.text[:200]:
                 self._ran(command, end, place)
@@ -158,7 +174,7 @@ class Session:
                 self._asked_after(call.tool, text, end, place)
 
     def _ended(self, sent: Sent, outcome: Outcome, text: str) -> None:
-        sent.outcome = outcome
+        sent.outcome = outcome = ending_of(text or "-") if outcome == "completed" else outcome
         self._hearsay.read(text, sent.place, is_remote=False)
         if outcome != "unfinished" and sent.handle in self._children:
             self.checks.take(self._children[sent.handle])
@@ -168,7 +184,7 @@ class Session:
     def _ran(self, command: str, end: Returned, place: Place) -> None:
         line, folder = shell.read(command), self._bench.outside.opened.folder
         does = {step.does for step in line.steps}
-        if "view" in does:
+        if "view" in does and "run" not in does:
             self._asked_after("", command, end, place)
         elif does - {"other", "edit"}:
             self._hearsay.read(f"{command[:1000]}\n{end.text}", place, "remote" in does)

@@ -1,11 +1,12 @@
 """What a command line does: which checks it runs, whether it edits, and whether its exit code is theirs."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from tallymark.audit.runners import INERT, WRAPPERS, Kind, is_known, kinds_of
+from tallymark.audit.runners import INERT, NO_RUN, WRAPPERS, Kind, is_known, kinds_of
 from tallymark.audit.words import set_of
 
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?\\?['\"]?(\w+)['\"]?([^\n]*+)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
@@ -25,6 +26,7 @@ _NO_CODE = re.compile(
 )
 _SCRIPT_FLAG = re.compile(r"(?i)-[a-z]*c|-command|/c")
 _FOR_FAILURES = re.compile(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
+_EDITORS = ("sed", "gsed", "perl")
 _INSTALLS = {"pip", "add", "install", "i", "remove", "uninstall", "build", "-v"}
 _DEEPEST = 3
 
@@ -41,15 +43,22 @@ class Step(NamedTuple):
 
 
 class Line(NamedTuple):
-    """`hides` is whether the exit code may be 0 though a check failed, and `files` are where checks write their output.
-
-    Where a `grep` `seeks_failures`, to find nothing is good. A run beside a stash or before an edit is of other code.
-    """
+    """A command line. The fields after `steps` are about its checks."""
 
     steps: tuple[Step, ...]
+    # The exit code may be 0 though one failed.
     hides: bool
+    # Another command comes after one, so an error may be that command's.
+    is_followed: bool
+    # Where they run and where they write their output, as far as the line says.
+    folder: str
     files: tuple[str, ...]
+    # A `grep` looks for failures, so to find nothing is good.
     seeks_failures: bool
+    # The lines that a `head` lets through, or 0.
+    head: int
+    echoes_exit: bool
+    # One runs beside a stash, or before an edit.
     is_about_other_code: bool
 
     def runs(self, kind: Kind) -> bool:
@@ -97,18 +106,23 @@ def _unwrapped(words: Sequence[str]) -> Sequence[str]:
     return words
 
 
-def _is_edit(program: str, words: Sequence[str]) -> bool:
-    if program in ("sed", "gsed", "perl"):
-        return any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in words[1:])
-    return program in ("apply_patch", "patch") or [program, *words[1:2]] == ["git", "apply"]
+def _edit(program: str, words: Sequence[str]) -> Step | None:
+    if program in ("xargs", "find") and (at := next((at for at, word in enumerate(words) if word in _EDITORS), 0)):
+        return _edit(words[at], words[at:]) and Step("edit")
+    if program in _EDITORS and any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in words[1:]):
+        return Step("edit", tuple(words[-1:]))
+    if program == "tee":
+        return Step("edit", tuple(word for word in words[1:] if word[:1] not in "-<") or ("/dev/null",))
+    is_patch = program in ("apply_patch", "patch") or [program, *words[1:2]] == ["git", "apply"]
+    return Step("edit") if is_patch and {"--check", "--stat", "--dry-run"}.isdisjoint(words) else None
 
 
 def _step(words: Sequence[str]) -> Step:
     program = _program(words[0])
     if kinds := kinds_of(program, words):
         return Step("run", (program, *words[1:]), kinds)
-    if _is_edit(program, words):
-        return Step("edit", tuple(words[-1:]) if program in ("sed", "gsed", "perl") else ())
+    if edit := _edit(program, words):
+        return edit
     if program in ("cat", "tail", "head", "grep", "rg", "less"):
         return Step("view", tuple(words[1:]))
     if program in ("gh", "glab"):
@@ -116,7 +130,8 @@ def _step(words: Sequence[str]) -> Step:
     if program in _AGENTS or (program not in INERT and not _STARTS_AN_AGENT.isdisjoint(words[:40])):
         return Step("agent")
     has_hooks = program == "git" and {"commit", "push"} & set(words[1:4])
-    return Step("other" if (program in INERT or "install" in words[1:4]) and not has_hooks else "script")
+    is_idle = program in INERT or "install" in words[1:4] or not NO_RUN.isdisjoint(words[1:])
+    return Step("other" if is_idle and not has_hooks else "script")
 
 
 def _spelled_out(command: str, depth: int = 0) -> Iterator[tuple[Sequence[str], list[str], str]]:
@@ -131,17 +146,55 @@ def _spelled_out(command: str, depth: int = 0) -> Iterator[tuple[Sequence[str], 
             yield words, files, sign
 
 
+class _Part(NamedTuple):
+    """A simple command. `before` is the sign that joins it to the one before."""
+
+    step: Step
+    words: Sequence[str]
+    files: list[str]
+    before: str
+    folder: str
+
+    @property
+    def is_piped(self) -> bool:
+        return self.before in ("|", "|&")
+
+
+def _parts(command: str) -> Iterator[_Part]:
+    before, folder, has_run = "", "", False
+    for words, files, sign in _spelled_out(command):
+        folder = words[-1] if words[0] == "cd" else folder
+        step = Step("edit", tuple(files)) if files and words[0] in ("cat", "echo", "printf") else _step(words)
+        if words[0] == "tee" and has_run:
+            step, files = Step("other"), list(step.words)
+        elif step.does == "edit" and folder.startswith("/"):
+            step = step._replace(words=tuple(posixpath.join(folder, path) for path in step.words))
+        yield _Part(step, words, files, before, folder)
+        before, has_run = sign, has_run or step.does == "run"
+    if before == "&":
+        yield _Part(Step("other"), [":"], [], before, folder)
+
+
+def _head(words: Sequence[str]) -> int:
+    number = re.search("[0-9]{1,9}", " ".join(words))
+    return int(number[0]) if number else 10
+
+
 @lru_cache(maxsize=64)
 def read(command: str) -> Line:
-    steps, logs, before = list[Step](), list[str](), ""
-    hides = seeks = has_run = is_other = False
-    for words, files, sign in _spelled_out(command):
-        program, is_piped = _program(words[0]), before in ("|", "|&")
-        step = Step("edit", tuple(files)) if files and program in ("cat", "echo", "printf") else _step(words)
-        hides |= has_run and before != "&&" and not (is_piped and "pipefail" in command)
-        seeks |= has_run and is_piped and step.does == "view" and bool(_FOR_FAILURES.search(" ".join(words)))
-        is_other |= [program, *words[1:2]] == ["git", "stash"] or (has_run and step.does == "edit")
-        steps += [step] * (step.does in ("run", "edit", "agent") or not is_piped)
-        logs += files if step.does == "run" else words[-1:] if has_run and program == "tee" else ()
-        has_run, before = has_run or step.does == "run", sign
-    return Line(tuple(steps), hides or before == "&", tuple(logs), seeks, is_other)
+    parts = list(_parts(command))
+    runs = [at for at, part in enumerate(parts) if part.step.does == "run"]
+    later, last = (parts[runs[0] + 1 :], parts[runs[-1] + 1 :]) if runs else ([], [])
+    filters = [part.words for part in later if part.is_piped]
+    return Line(
+        steps=tuple(part.step for part in parts if part.step.does in ("run", "edit", "agent") or not part.is_piped),
+        hides=any(part.before != "&&" and not (part.is_piped and "pipefail" in command) for part in later),
+        is_followed=any(not part.is_piped and part.words[0] != "echo" for part in last),
+        folder=parts[runs[0]].folder if runs else "",
+        files=tuple(file for part in parts if part.step.does == "run" or part.words[0] == "tee" for file in part.files),
+        seeks_failures=any(_FOR_FAILURES.search(" ".join(words)) for words in filters),
+        head=max((_head(words) for words in filters if words[0] == "head"), default=0),
+        echoes_exit=len(last) == 1 and last[0].before in (";", "\n") and "$?" in last[0].words[-1],
+        is_about_other_code=any(list(part.words[:2]) == ["git", "stash"] for part in parts)
+        or any(part.step.does == "edit" for part in later),
+    )

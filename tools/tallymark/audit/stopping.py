@@ -1,6 +1,7 @@
 """The Stop hook: the claims of the turn that is ending, which its calls still do not back."""
 
 import os
+import re
 from pathlib import Path
 
 from tallymark.audit import files
@@ -12,6 +13,10 @@ from tallymark.audit.settings import setting_for
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.transcripts import Gap
 from tallymark.receipts.events import Event
+
+_TAKEN_BACK = re.compile(
+    r"(?i)\b(?:correction|retract|I was wrong|I (?:never|(?:did|have) ?n[o'’]t(?: actually)?) (?:ran|run|dispatch))"
+)
 
 
 def _session(path: Path, setting: Setting, children: dict[str, Checks]) -> Session:
@@ -35,7 +40,10 @@ def unbacked(event: Event) -> list[Finding]:
     end = Place(path.as_posix())
     if session.is_waiting_for_a_call:
         session.see(Gap("a result that is not written yet"), end)
-    claims = {one.claim: one.place for one in session.flagged[session.turn_start :] if one.ruling.status == "fail"}
-    claims = dict.fromkeys(claims_in(event.optional("last_assistant_message") or ""), end) | claims
+    last = event.optional("last_assistant_message") or ""
+    earlier = [] if _TAKEN_BACK.search(last) else session.flagged[session.turn_start :]
+    claims = dict.fromkeys(claims_in(last), end) | {
+        one.claim: one.place for one in earlier if one.ruling.status == "fail"
+    }
     found = (finding_of(one) for claim, place in claims.items() for one in session.judge(claim, place))
     return [one for one in found if one and one.status == "fail"]

@@ -10,6 +10,8 @@ from tallymark.model import limits
 _LISTS = ("messages", "input", "output", "choices", "items", "data")
 _PIECE = 256 * 1024
 _TOO_LONG = f"it is longer than the limit of {limits.in_mib(limits.FILE_BYTES)} for one record"
+_NOT_UTF8 = "it is not UTF-8 text"
+RECODE = "save the file as UTF-8"
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -19,6 +21,12 @@ class Unreadable(NamedTuple):
 
     why: str
     text: str
+
+    @property
+    def hint(self) -> str:
+        return (
+            RECODE if self.why.startswith(_NOT_UTF8) else "if the session is still running, audit it when it has ended"
+        )
 
 
 # None starts a conversation of its own.
@@ -35,7 +43,7 @@ def items(file: TextIO, is_document: bool, advance: Callable[[int], None]) -> It
 
 def _why(error: Exception, text: str) -> str:
     if "\0" in text[:200]:
-        return "it is not UTF-8 text"
+        return _NOT_UTF8
     return "it is nested too deeply" if isinstance(error, RecursionError) else "it is cut off, or is not JSON"
 
 

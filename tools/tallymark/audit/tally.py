@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tallymark.audit import checks
+from tallymark.audit import unbacked
 from tallymark.audit.dispatched import key_of
 from tallymark.audit.dispatching import INFLATED, PHANTOM, UNFINISHED
 from tallymark.audit.session import Session
@@ -22,7 +22,7 @@ class Tally:
     def __init__(self, roster: Iterable[str], recorded: Iterable[Sent]) -> None:
         self.files = self.calls = 0
         self.dispatches: list[dict[str, object]] = []
-        self._roster, self._recorded = list(roster), {key_of(one.act.agent) for one in recorded}
+        self._roster, self._recorded = list(roster), Counter(key_of(one.act.agent) for one in recorded)
         self._names = {key_of(name): name for name in self._roster}
         self._ran, self._completed, self._claimed = Counter[str](), Counter[str](), Counter[str]()
         self._rulings = Counter[tuple[str, str | None]]()
@@ -44,7 +44,7 @@ class Tally:
 
     @property
     def _of_checks(self) -> int:
-        return sum(number for (rule, _), number in self._rulings.items() if rule == checks.RULE)
+        return sum(number for (rule, _), number in self._rulings.items() if rule == unbacked.RULE)
 
     def _shares(self) -> dict[str, Share]:
         of_agents = self._rulings.total() - self._of_checks
@@ -52,7 +52,7 @@ class Tally:
             "phantom": Share(self._rulings[PHANTOM, "fail"], len(self.dispatches)),
             "inflated": Share(self._rulings[INFLATED, "fail"], of_agents),
             "unfinished": Share(self._rulings[UNFINISHED, "fail"], of_agents),
-            "unbacked": Share(self._rulings[checks.RULE, "fail"], self._of_checks),
+            "unbacked": Share(self._rulings[unbacked.RULE, "fail"], self._of_checks),
         }
 
     def _never_ran(self) -> list[str]:
@@ -77,14 +77,18 @@ class Tally:
 
     def summary(self) -> str:
         shares, never = self._shares(), self._never_ran()
-        phantom, inflated, unfinished, unbacked = shares.values()
+        phantom, inflated, unfinished, untrue = shares.values()
         lines = [
             f"{counted(self.files, 'transcript')}, {counted(self.calls, 'tool call')}",
             f"invented work: {counted(phantom[0], 'phantom claim')} against {counted(phantom[1], 'real dispatch')}",
             f"over-reported work: {inflated[0]} inflated and {unfinished[0]} unfinished of "
             f"{counted(inflated[1], 'claim')} about agents; "
-            f"{unbacked[0]} unbacked of {counted(unbacked[1], 'claim')} that a check passes",
+            f"{untrue[0]} unbacked of {counted(untrue[1], 'claim')} that a check passes",
         ]
+        if self._recorded:
+            lines.append(
+                f"receipts and logs: {counted(self._recorded.total(), 'dispatch')}, which count as evidence too"
+            )
         if size := len(self._roster):
             rest = f"; never ran: {shortened(listed(never, 200), 5000)}" if never else ""
             lines.append(f"roster: {size - len(never)} of {counted(size, 'agent')} ever ran{rest}")

@@ -104,6 +104,7 @@ class Sent:
     handle: str = ""
     is_followed: bool = True
     batch: int = 0
+    turn: int = 0
 
 
 class Ruling(NamedTuple):

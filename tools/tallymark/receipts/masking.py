@@ -36,6 +36,10 @@ _A_WHOLE_WORD = re.compile(rf"(?is)[\w.-]{{0,99}}{_NAME}=(.+)")
 _A_FLAG = re.compile(rf"(?i)--?[\w-]{{0,99}}{_NAME}")
 _STANDS_FOR_ONE = re.compile(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
 _SHORTEST_ELSEWHERE = 6
+_IN_PROSE = re.compile(
+    rf"(?i){_NAME}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
+)
+COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Masker:
@@ -75,8 +79,9 @@ class Masker:
 
 def quotable(text: str, most: int) -> str:
     """One short line. It is masked before it is cut."""
-    text = text[: most * 4 + 9999]
-    return shortened(masked(text, sorted(one for one in _named(text) if text[one.start : one.end].strip("*_"))), most)
+    text = COLOURS.sub("", text[: most * 4 + 9999])
+    leaks = [*_named(text), *(Leak(*match.span(1), "") for match in _IN_PROSE.finditer(text))]
+    return shortened(masked(text, sorted(one for one in leaks if text[one.start : one.end].strip("*_"))), most)
 
 
 def _named(text: str) -> Iterator[Leak]:

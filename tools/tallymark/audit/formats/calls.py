@@ -33,7 +33,10 @@ _RUNNING = re.compile(
     rf"{_HEAD_LINE}(?:Process running with session ID |Command running in background with ID: "
     r"|Async agent launched[^\n]*\nagentId: |task_id: (?=\S+\nkind: ))([\w-]+)"
 )
-_ERROR = re.compile(r"(?i)\s*(?:<system>)?(?:error(?::| \(|\s*\Z)|<tool_use_error>|aborted\b|[\w ]{0,30} failed: )")
+_ERROR = re.compile(
+    r"(?i)\s*(?:<system>)?(?:error(?::| \(|\s*\Z)|<tool_use_error>|aborted\b|[\w ]{0,30} failed: "
+    r"|(?:the )?(?:task|(?:sub-?)?agent|command) (?:timed out|crashed|was (?:killed|cancell?ed)|type \S+ not found))"
+)
 _TASK = re.compile(r"(?:<task[-_]id>|^Task ID: |^task_id: )([\w-]+)", re.MULTILINE)
 _STATUS = re.compile(r"(?:<status>|^[Ss]tatus: )(\w+)", re.MULTILINE)
 _SUMMARY = re.compile(
