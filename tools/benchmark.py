@@ -96,7 +96,7 @@ def time_receipts(folder: Path) -> None:
 
 
 def turn(number: int) -> Iterator[str]:
-    """Some 20 KB in Claude Code's format. It has two claims, in sentences that no other turn has."""
+    """Some 19 KB in Claude Code's format. It has two claims, in sentences that no other turn has."""
     listing = f"{number:>6}\trows = export(day, 'rows.csv')  # The filter drops the last day.\n" * 60
     calls = (
         ("Read", {"file_path": "export.py"}, listing),
@@ -112,7 +112,8 @@ def turn(number: int) -> Iterator[str]:
     closing = f"{_PROSE}\n\nCLINIC approved the fix for fault {number}. All {number + 90} tests pass."
     for step, (role, content) in enumerate([*messages, ("assistant", [{"type": "text", "text": closing}])]):
         record = {"type": role, "uuid": f"{number:032}-{step}", "sessionId": "s", "cwd": "/srv/app"}
-        yield json.dumps(record | {"message": {"role": role, "content": content}}) + "\n"
+        again = {"toolUseResult": {"blocks": content}} if role == "user" else {}
+        yield json.dumps(record | {"message": {"role": role, "content": content}} | again) + "\n"
 
 
 def time_audit(folder: Path) -> None:

@@ -156,6 +156,7 @@ def test_an_edit_of_code_outdates_a_run(audit, change, verdict):
         (Talk().run("pytest", RED, 1), "All tests pass — want me to commit?", "fails"),
         (Talk().run("pytest", RED, 1), "All green.", "fails"),
         (Talk().edit(), "All green.", "holds"),
+        (Talk().run("jest x | tail", "No tests found").run("jest x y", "5 passed"), SAID, "holds"),
     ],
 )
 def test_which_run_tells(audit, talk, said, verdict):

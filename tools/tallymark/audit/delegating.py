@@ -20,12 +20,12 @@ _REPORTED = any_of(
     agreed caught raised cleared checked approves rejected pointed_out suggested
     (?:did_not|didn't)_find (?:had|has)_no_(?:concerns|objections|findings)"""
 )
-_FINISHED = any_of("completed? finished returned c[ao]me_back done ran_successfully")
+_FINISHED = any_of("completed? finished returned c[ao]me_back done ran_successfully wrapped_up")
 _RESULT = f"(?:{_APPROVED}|{_REPORTED}|{_FINISHED})"
 # To fail, too, an agent must have been dispatched. These words only say that one exists.
-_ACTED = (
-    r"(?!(?:need|us|call|nam|defin|bas|register|configur|enabl|allow|expect|suppos|requir|list|relat)ed)[a-z]{3,}ed"
-)
+_DESCRIBES = any_of("need us call nam defin bas register configur enabl allow expect suppos requir list relat")
+_IRREGULAR = any_of("went got gave took wrote made saw told ran left built thought (?:is|are)_back")
+_ACTED = rf"(?:(?!{_DESCRIBES}ed)[a-z]{{3,}}ed|{_IRREGULAR})"
 _ADVERBS = r"(?: (?:have|has|had|also|just|already|then|now|both|all|each|first|\w+ly)){0,3}"
 _I = (
     r"(?:\b(?:I|we)(?:'ve)?|^\W*(?:(?:also|just|then|already|successfully) )?|(?P<joined>\band|\bthen|[,:;—]))"
@@ -86,16 +86,25 @@ class _Form(NamedTuple):
     is_result: bool = False
 
 
-_DID, _SUBJECT = f"{_I}VERB WHO{ENDS}", rf"{_CLAUSE}WHO(?:'s review|, (?:the|our) [\w -]{{1,40}},)?{_ADVERBS}"
+_DID, _SUBJECT = (
+    f"{_I}VERB WHO{ENDS}",
+    rf"{_CLAUSE}WHO(?:'s review|, (?:the|our) [\w -]{{1,40}},| \({HEAD}\))?{_ADVERBS}",
+)
 _OWN = (
     _Form(f"{_I}VERB (?:{_THING}to )??WHO{ENDS}", "dispatched", "agent likely marked word"),
     _Form(_DID, f"(?:delegated {_THING}to|consulted(?: with)?)", "agent likely capitals"),
-    _Form(_DID, any_of("launched spawned kicked_off spun_up fired_off tasked"), "agent likely purpose"),
-    _Form(_DID, any_of("ran used invoked called started asked resumed checked_with"), "agent counted purpose"),
-    _Form(_DID, f"(?:sent|handed|ran|split|fanned) {_THING}(?:to|past|by|across|among)", "agent counted purpose"),
-    _Form(f"{_I}VERB WHO(?= (?:review|audit|check|look|verify|search|explore)\\b)", "had", "agent likely capitals"),
+    _Form(_DID, any_of("launched spawned kicked_off spun_up fired_off tasked brought_in"), "agent likely purpose"),
+    _Form(_DID, any_of("ran used invoked called started asked resumed checked_with sent put"), "agent counted purpose"),
     _Form(
-        _DID, f"(?:got|received|have) {_THING}(?:approval|sign-?off|review|report|back) from", "agent capitals", True
+        _DID, f"(?:sent|handed|passed|ran|split|fanned) {_THING}(?:to|past|by|across|among)", "agent counted purpose"
+    ),
+    _Form(f"{_I}VERB WHO(?= (?:review|audit|check|look|verify|search|explore)\\b)", "had", "agent likely capitals"),
+    _Form(f"{_I}VERB WHO(?= [a-z]+ )", "had", "particular"),
+    _Form(
+        _DID,
+        f"(?:got|received|have) {_THING}(?:approval|sign-?off|review|report|back|opinion|thumbs-up) from",
+        "agent capitals",
+        True,
     ),
     _Form(r"WHO (?:that )?I(?: just| had|'ve)? VERB\b", "(?:dispatched|launched|spawned|sent)", "agent likely"),
     _Form(rf"^\W*(?:sub-?)?agents VERB: WHO{ENDS}", "(?:dispatched|consulted|launched)", "agent marked"),
@@ -108,7 +117,7 @@ _THEIRS = (
     ),
     _Form(
         rf"{_CLAUSE}WHO{_WAS}?{_ADVERBS} VERB{ENDS}(?! (?:by|an?|the|via)\b)",
-        any_of("launched spawned invoked called_in"),
+        any_of("launched spawned invoked called_in spun_up tasked"),
         "agent counted",
     ),
     _Form(f"{_SUBJECT} (?:is|are)(?: now| all| still)? VERB", "(?:running|working)(?= in |[.,]| on )", "agent counted"),
@@ -117,7 +126,7 @@ _THEIRS = (
     _Form(rf"{_SUBJECT} VERB\b(?! (?:by|in|at|under)\b)", _REPORTED, "agent counted capitals", True),
     _Form(rf"{_SUBJECT}(?: is| are)?(?: all| now)? VERB\b(?! by\b)", _FINISHED, "agent counted", True),
     _Form(
-        rf"{_CLAUSE}(?=the |our |an? |{NUMBER_WORD})WHO(?: has| also)? {_ACTED} (?!by\b|in\b|with\b|for\b)",
+        rf"{_CLAUSE}(?=the |our |my |an? |{NUMBER_WORD})WHO(?: has| also)? {_ACTED}\b(?! (?:by|in|with|for)\b|[.:]|\Z)",
         HEAD,
         "particular",
     ),
@@ -125,8 +134,13 @@ _THEIRS = (
         r"^\W*WHO(?::| [—–-])(?: \w+:)?(?: [✅✓])? VERB\b", "(?:approved|signed off|reviewed)", "agent capitals", True
     ),
     _Form(rf"\bVERB by WHO{ENDS}", "(?:approved|reviewed|signed off|audited)", "agent likely capitals", True),
-    _Form(rf"\bVERB WHO{ENDS}", "(?:(?:verified|confirmed|validated|checked) by|according to)", "agent", True),
-    _Form(rf"^\W*(?:the )?VERB from WHO{ENDS}", "(?:feedback|findings|results)", "particular", True),
+    _Form(
+        rf"\bVERB WHO{ENDS}",
+        "(?:(?:verified|confirmed|validated|checked|caught|found|flagged|carried out) by|according to)",
+        "agent",
+        True,
+    ),
+    _Form(rf"^\W*(?:the )?VERB from WHO{ENDS}", "(?:feedback|findings|results|verdict)", "particular", True),
     _Form(
         r"WHO's VERB\b(?! (?:is|are) (?:stored|written|passed))",
         "(?:feedback|findings|suggestions)",
@@ -152,7 +166,7 @@ def _is_sure(who: Who, form: _Form, after: str) -> bool:
         "counted": who.grade == "likely" and who.is_plural and bool(who.number or who.is_all),
         "capitals": who.grade == "marked" and who.written.isupper() and len(who.written) > 3,
         "purpose": who.grade not in ("word", "code") and bool(_TO_REVIEW.match(after)),
-        "particular": who.grade == "agent" and len("".join(who.words)) > 2,
+        "particular": who.grade == "agent" and bool(who.is_name or who.number or " " in who.written),
     }
     return any(ways.get(name) for name in form.sure.split())
 

@@ -28,7 +28,8 @@ ENDS = rf"(?=\s*(?:[^\w\s']|\Z)|\s(?:{_SMALL}|{_COUNT}|\w+ly|\w+ing|right)\b)"
 _PARTS = re.compile(rf"(?i)(?P<lead>{_LEAD})(?P<words>.*?) ?(?P<head>(?<![\w:-]){HEAD})?")
 _ROLE_NAME = re.compile(rf"(?i).+[-_:](?:{HEAD}|expert|architect|tester|planner|explorer|engineer)")
 _WORK = set_of(
-    """background foreground parallel async review research explore exploration exploring search analysis planning plan
+    """debugging reviewing
+    background foreground parallel async review research explore exploration exploring search analysis planning plan
     implementation investigation verification audit worker helper task general-purpose general specialized
     specialised"""
 )

@@ -32,8 +32,6 @@ _FAILED: dict[Kind, re.Pattern[str]] = {
         rf"Summary \[[^\n]{{0,80}}?{_SOME} failed|\{{[^\n]{{0,60}}\"Action\":\"fail\"|npm (?:ERR!|error) Test failed",
         r"=++ (?:FAILURES|ERRORS) =|(?:\S++ )?[.sx]*+[FE][.sxFE]*+ ++\[ *+[0-9]++%\]|[0-9: +-]++Some tests failed",
         rf"Errors ++{_SOME} errors?$|ERROR collecting|!++ Interrupted: |ImportError while loading conftest",
-        r"[= ]*+(?:no tests ran\b|[0-9]++ (?:skipped|deselected) in )|Ran 0 tests|No tests? (?:files )?(?:found|exec)",
-        r"ERROR: file or directory not found|Error: no test specified",
     ),
     "lint": _lines(
         rf"Found {_SOME} errors?\.?(?: \([0-9]++ fixed, {_SOME} remaining\)\.)?$|{_SOME} issues?:$",
@@ -53,13 +51,17 @@ _FAILED: dict[Kind, re.Pattern[str]] = {
 _PASSED: dict[Kind, re.Pattern[str]] = {
     "tests": _lines(
         rf"[^\n]{{0,80}}?(?:{_SOME} (?:tests? )?pass|(?i:tests? passed|passed: ++{_SOME}))",
-        rf"(?:Executed |Tests run: )?{_SOME}[^\n]{{0,60}}?(?:\b0 fail|Failures: 0)|[#ℹ] fail 0|\S++ PASSED",
+        rf"(?:Executed |Tests run: )?{_SOME}[^\n]{{0,60}}?(?:\b0 fail|Failures: 0)|[#ℹ] fail 0|0 fail$|\S++ PASSED",
         r"(?i:ok|(?:--- )?pass(?:ed)?|[✓✔√])(?:$|[\s:(!])|(?:\S++ )?[.sx]++ ++\[100%\]|BUILD SUCCESS|\*\* TEST SUCC",
     ),
     "lint": re.compile(r"\b(?:0|[Nn]o) (?:issues|problems|offenses|errors|fixes)|All checks passed"),
     "types": re.compile(r"no issues found|\b(?:0|[Nn]o) errors"),
     "build": _lines(r"(?i:\W*+build (?:succe|complete)|\W*+compiled succe|\W*+built in [0-9]|finished )"),
 }
+_NONE_RAN = _lines(
+    r"[= ]*+(?:no tests ran\b|[0-9]++ (?:skipped|deselected) in )|Ran 0 tests|No tests? (?:files )?(?:found|exec)",
+    r"ERROR: file or directory not found|Error: no test specified",
+)
 _RUNNERS_COUNTS = _lines(
     rf"[= ]*+(?:Tests: ++)?{_COUNTS}[0-9]++ (?:passed|failed|passing|failing)(?:$|[,;]| in [0-9]| \()"
 )
@@ -87,6 +89,11 @@ def _last_line(pattern: re.Pattern[str], output: str) -> str:
 def failure(kind: Kind, output: str) -> str:
     """The last line that shows one, or nothing."""
     return _last_line(_FAILED[kind], output)
+
+
+def no_tests(output: str) -> str:
+    """The line which shows that no test ran, unless another shows that some did."""
+    return "" if shows_success("tests", output) else _last_line(_NONE_RAN, output)
 
 
 def breakdown(output: str) -> str:

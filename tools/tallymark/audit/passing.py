@@ -23,20 +23,24 @@ _NOUN = rf"(?<![\w./-])(?:{'|'.join(_NOUNS.values())})(?![\w/-]|\.\w)"
 _NOUN_LIST = rf"{_NOUN}(?:(?:,? (?:and|&|\+)|,) (?:(?:all|the|unit) )*(?:{_NOUN}|fmt|format(?:ting)?|vet)){{0,5}}"
 _WHICH = r"(?P<which> (?:in|for|under|you|I|we)(?: (?!to\b|not\b|if\b|wh|should|will|would|may|must)[\w./-]+){1,4}?)??"
 _LINKS = any_of(
-    r"""are is were was have has all both now still also already do did ✅ ✓ [0-9/]+ ran_and run_and compiles?_and
-    (?:added|updated|in_place)_and continues?_to remains? stays? c[ao]mes?_back"""
+    r"""are is were was have has all both now still also already do does did ✅ ✓ [0-9/]+ ran_and run_and compiles?_and
+    (?:added|updated|in_place)_and continues?_to remains? stays? c[ao]mes?_(?:back|out)"""
 )
 _BETWEEN = rf"(?: ?\([^()]{{1,60}}\))?(?::| [—–-]|,(?= all ))?(?: {_LINKS}){{0,4}}"
-_SHOWS = "(?:reports?|reported|shows?|showed|finds|found|gives|has|(?:c[ao]mes?_back|finished|ran)_with)"
+_SHOWS = (
+    "(?:reports?|reported|shows?|showed|finds|found|gives|has|(?:c[ao]mes?_back|finishe[sd]|complete[sd]|ran)_with)"
+)
+_FAULTS = "(?:errors|issues|failures|problems|complaints|violations)"
 _GOOD = any_of(
     rf"""pass(?:es|ed|ing)? green clean succeed(?:s|ed)? successful (?<![a-z]_)success happy OK
-    (?:ran|runs?|complete[sd]?|finishe[sd]|went_through)_(?:successfully|clean(?:ly)?|without_errors)
-    exit(?:s|ed)_(?:with_)?(?:code_)?0 {_SHOWS}_(?:no|zero|0)_(?:\w+_or_)?(?:errors|issues|failures)"""
+    (?:ran|runs?|complete[sd]?|finishe[sd]|went_through)_(?:successfully|clean(?:ly)?|without_(?:errors|warnings))
+    exit(?:s|ed)_(?:with_)?(?:code_)?0 {_SHOWS}_(?:no|zero|0)_(?:\w+_or_)?{_FAULTS}"""
 )
 # In "the tests pass a context", it is another verb.
 _NEXT = any_of(
     r"""now again too as with without after on for and but so \w+ly clean fine at across under except including here
-    this_time already since because against apart along today left in(?=_[0-9~]|_(?:under|both|all|about|the))"""
+    this_time already since because against apart along today left
+    just from(?=_an?_(?:fresh|clean)) \w+_times in(?=_[0-9~]|_(?:under|both|all|about|the))"""
 )
 _ENDS = rf"(?=\s*(?:[^\w\s-]|- |\Z)|\s{_NEXT}\b)"
 _PASSES = re.compile(rf"(?i)(?P<nouns>{_NOUN_LIST}){_WHICH}{_BETWEEN} (?P<good>{_GOOD}){_ENDS}")
@@ -44,11 +48,13 @@ _NONE = r"\b(?:no|zero|0)"
 _OTHER_FORMS: dict[Kind, str] = {
     "tests": rf"\bran (?:[\w-]+ ){{0,3}}(?:tests|suite)(?: \w+){{0,5}}\W+(?:and )?(?:they|it|all|everything|which)"
     rf"(?: all| [0-9]+|'s| is| are| still){{0,2}} (?:pass(?:e[sd])?|green|succeeded)\b"
+    r"|\bran (?:[\w-]+ ){0,3}(?:tests|suite)(?: \w+){0,5}\W+(?:and|with) (?:nothing failed|no failures)"
     rf"|\bpass(?:es|ed) (?:all|every) (?:the |[0-9]+ )?tests?{_ENDS}|{_NONE} (?:failing tests|test failures){_ENDS}"
     r"|\b[0-9]+ (?:passed|passing|tests|examples)(?:, [0-9]+ skipped)?(?:,| and| with) (?:0|no|nothing) fail",
     "lint": rf"{_NONE} lint(?:ing|er)? (?:errors|issues|warnings)(?: remain)?{_ENDS}",
     "types": rf"{_NONE} type errors(?: remain)?{_ENDS}|\b(?:code|project|it|everything) (?:now |still )?type-?checks\b",
-    "build": r"\b(?:compiles|compiled|builds) (?:cleanly|fine|successfully|(?:without|with no) (?:errors|warnings))",
+    "build": r"\b(?:compiles|compiled|builds|both build) (?:and links )?"
+    r"(?:cleanly|fine|successfully|(?:without|with no) (?:errors|warnings))",
 }
 _VAGUE = re.compile(r"(?i)\W*(?:all|everything)(?:'s| is| are)?(?: now)? (?:green|pass(?:es|ed|ing)?)(?: now)?\W*\Z")
 _LEAD = re.compile(r"(?i)^|[,;:(—–]| - |\b(?:and|but|so|that|since|because|as|with|where|confirmed|verified|shows?)\b")

@@ -18,6 +18,7 @@ class Result(NamedTuple):
 
 
 PASSED = Result("passed")
+_STOPPED = {"timed-out": "timed out", "cancelled": "was stopped"}
 _ECHOED = re.compile(r"\n[A-Za-z_ :=-]*([0-9]{1,3})\s*\Z")
 # A bare number is a count of complaints.
 _COMPLAINT = re.compile(r"(?im)(?<!\bno )(?<!\b0 )\b(?:error|fail)(?!ed 0)|^ *[1-9][0-9]*$")
@@ -48,8 +49,8 @@ def _in_silence(kind: Kind, line: Line, output: str) -> Result:
 def result_of(kind: Kind, line: Line, outcome: Outcome, output: str) -> Result:
     if shown := outputs.failure(kind, output):
         return Result("failed", f"shows `{shown}`", is_counted=True)
-    if outcome in ("timed-out", "cancelled"):
-        return Result("failed", "timed out" if outcome == "timed-out" else "was stopped")
+    if stop := _STOPPED.get(outcome) or (kind == "tests" and (none := outputs.no_tests(output)) and f"shows `{none}`"):
+        return Result("failed", stop)
     if line.echoes_exit and (echoed := _ECHOED.search(output[-200:])):
         line, outcome = line._replace(hides=False), "completed" if echoed[1] == "0" else "failed"
     if line.hides and (shown := outputs.breakdown(output)):

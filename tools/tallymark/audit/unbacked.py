@@ -24,7 +24,8 @@ def ruling(checks: Checks, claim: Passing) -> Ruling:
     runs = list(checks.runs.values())
     if not claim.kind and runs:
         counted = {kind for run in runs for kind, result in run.results.items() if result.is_counted}
-        rulings = [ruling(checks, claim._replace(kind=kind)) for kind in sorted(counted | runs[-1].results.keys())]
+        kinds = runs[-1].results.keys() | (counted if claim.is_sure else ())
+        rulings = [ruling(checks, claim._replace(kind=kind)) for kind in sorted(kinds)]
         return min(rulings, key=lambda one: ("fail", "pending", None).index(one.status))
     if seen := [(run, run.results[claim.kind]) for run in runs if claim.kind and claim.kind in run.results]:
         return _of_runs(checks, claim, seen)
