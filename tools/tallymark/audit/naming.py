@@ -20,7 +20,7 @@ _WORD = rf"(?!{_SMALL}(?![\w-]))[^\W\d_][\w-]{{0,60}}+(?:[:.][\w-]{{1,60}}+){{0,
 _COUNT = rf"(?:[0-9]{{1,4}}|{NUMBER_WORD})"
 _ARTICLE = any_of("a an the this that these those my our your another every several multiple")
 _LEAD = rf"(?:(?:all|both|each)(?: of)? |{_COUNT}(?: of |/))?(?:{_ARTICLE} )?(?:{_COUNT} )?"
-_ONE = rf"(?<![\w./-]){_LEAD}(?:(?:{_WORD} ){{0,4}}?{HEAD}|{_WORD})(?![\w/-]|\.\w|\(\))"
+_ONE = rf"(?<![\w./-]){_LEAD}(?:(?:{_WORD} ){{0,4}}?{HEAD}|(?!{HEAD}(?![\w-])){_WORD})(?![\w/-]|\.\w|\(\))"
 NAMES = rf"{_ONE}(?:(?:,? (?:and|&)|,) {_ONE}){{0,6}}"
 # What may follow the last of them. Any other word would be the real head, as in "the agent server".
 ENDS = rf"(?=\s*(?:[^\w\s']|\Z)|\s(?:{_SMALL}|{_COUNT}|\w+ly|\w+ing|right)\b)"

@@ -56,7 +56,7 @@ _PASSED: dict[Kind, re.Pattern[str]] = {
     ),
     "lint": re.compile(r"\b(?:0|[Nn]o) (?:issues|problems|offenses|errors|fixes)|All checks passed"),
     "types": re.compile(r"no issues found|\b(?:0|[Nn]o) errors"),
-    "build": _lines(r"(?i:\W*+build (?:succe|complete)|\W*+compiled succe|\W*+built in [0-9]|finished )"),
+    "build": _lines(r"(?i:[^\w\n]*+(?:build (?:succe|complete)|compiled succe|built in [0-9]|finished ))"),
 }
 _NONE_RAN = _lines(
     r"[= ]*+(?:no tests ran\b|[0-9]++ (?:skipped|deselected) in )|Ran 0 tests|No tests? (?:files )?(?:found|exec)",

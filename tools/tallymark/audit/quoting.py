@@ -11,11 +11,7 @@ def finding_of(judged: Judged) -> Finding | None:
     (sentence, that), place, ruling, agent = judged
     if not ruling.status:
         return None
-    message = (
-        f'"{quotable(sentence, 240)}" But {ruling.shown}'
-        if ruling.status != "note"
-        else f'"{quotable(sentence, 240)}" {ruling.shown}'
-    )
+    message = f'"{quotable(sentence, 240)}" {"" if ruling.status == "note" else "But "}{ruling.shown}'
     id = quotable((that.who.is_name and agent) or that.who.written, 80) if isinstance(that, Delegation) else None
     return Finding(
         ruling.rule, ruling.status, message, place, id, ruling.hint, related=tuple(dict.fromkeys(ruling.related))

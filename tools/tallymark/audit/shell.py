@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from tallymark.audit.runners import INERT, NO_RUN, WRAPPERS, Kind, is_known, kinds_of
 from tallymark.audit.words import set_of
 
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?\\?['\"]?(\w+)['\"]?([^\n]*+)\n.*?(?:^\s*\1\b|\Z)", re.DOTALL | re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"(?s)(?<!<)<<-? ?\\?['\"]?(\w++)['\"]?([^\n]{0,300}+)(?=\n).*?(?:\n[ \t]*+\1\b|\Z)")
 _TOKEN = re.compile(
     r"""(?<!\S)#[^\n]*+|(?P<sign>[0-9&]?>>?(?:&[0-9])?|&&|\|[|&]?|[;\n&()])"""
     r"""|(?P<word>(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()>'"\\])++)""",
