@@ -15,7 +15,7 @@ from tallymark.model.transcripts import Ruling, Sent
 from tallymark.model.wording import counted, listed
 
 PHANTOM, INFLATED, UNFINISHED = "phantom-dispatch", "inflated-dispatch", "unfinished-dispatch"
-_ENDS = {"failed": "failed", "timed-out": "timed out", "cancelled": "was stopped", "unfinished": "had not returned"}
+_ENDS = {"failed": "failed", "timed-out": "timed out", "cancelled": "got stopped", "unfinished": "had not returned"}
 _EVIDENCE = "give `--receipts PATH` if it has a receipt"
 _LATEST = 200
 
