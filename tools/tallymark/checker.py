@@ -10,7 +10,7 @@ from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import Snapshot, open_session
 from tallymark.model.checks import RULES, checks_of
 from tallymark.model.detectors import masked
-from tallymark.model.findings import STATUSES, Finding, Refusal, Report, crash
+from tallymark.model.findings import Finding, Refusal, Report, crash, in_order
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
 from tallymark.reading.files import text_of
@@ -64,9 +64,7 @@ def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = 
         replace(found, source=lines(found.path)[found.line - 1]) if found.line and found.path in texts else found
         for found in map(searcher.without_leaks, findings)
     ]
-    return tuple(
-        sorted(shown, key=lambda one: (STATUSES.index(one.status), one.path or "", one.line or 0, one.column or 0))
-    )
+    return in_order(shown)
 
 
 def strictly(finding: Finding) -> Finding:

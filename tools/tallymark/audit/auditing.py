@@ -10,7 +10,7 @@ from tallymark.audit.quoting import finding_of
 from tallymark.audit.session import Setting
 from tallymark.audit.streaming import RECODE
 from tallymark.audit.tally import Tally
-from tallymark.model.findings import STATUSES, Finding, Place, Refusal, Report, Status
+from tallymark.model.findings import Finding, Place, Refusal, Report, Status, in_order
 from tallymark.model.options import Watch
 from tallymark.model.wording import Bar, counted, listed
 
@@ -64,7 +64,6 @@ def audit(paths: list[Path], setting: Setting, watch: Watch) -> Report:
     elif over := run.passed_over:
         message = f"{counted(len(over), 'file')} had no turn in a known format: {listed(over, 3)}"
         found.append(Finding("format", "note", message, hint=_FORMATS))
-    found.sort(key=lambda one: (STATUSES.index(one.status), one.path or "", one.line or 0))
     tally = run.tally
     table, summary = (tally.table(), tally.summary()) if tally.files else ("", "")
-    return Report(tuple(found), details=tally.details(), table=table, summary=summary, all_clear="no claim is false")
+    return Report(in_order(found), details=tally.details(), table=table, summary=summary, all_clear="no claim is false")

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
-from tallymark.audit.naming import Who
-from tallymark.model.agents import ROLES, UNNAMED, words_of
+from tallymark.audit.naming import Who, key_of
+from tallymark.model.agents import UNNAMED, words_of
 from tallymark.model.transcripts import Sent
 
 # These play whatever part their prompt gives them.
@@ -13,13 +12,6 @@ _GENERAL = frozenset({UNNAMED, "default", "worker", "coder", "claude", "fork"})
 _READERS = frozenset({"explore", "explorer", "plan"})
 _RECENT = 200
 _INTRODUCTION = 300
-
-
-@lru_cache(maxsize=4096)
-def key_of(name: str) -> str:
-    """One for `CODE_REVIEWER`, `plugin:code-reviewer` and `code-reviewer-agent`."""
-    words = words_of(name.rpartition(":")[2])
-    return "".join([word for word in words if word not in ROLES - {"reviewer"}] or words)
 
 
 def _stem(word: str) -> str:
@@ -31,7 +23,7 @@ def _has(text: str, words: Iterable[str]) -> bool:
     return all(re.search(rf"(?<![^\W_]){re.escape(_stem(part))}", text) for word in words for part in words_of(word))
 
 
-def is_general(sent: Sent, who: Who) -> bool:
+def _is_general(sent: Sent, who: Who) -> bool:
     agent = sent.act.agent.lower()
     return agent in _GENERAL or (agent in _READERS and "agent" in who.written.lower())
 
@@ -57,7 +49,7 @@ class Dispatched:
         """A name is the agent's own, or a part of it, or one that a general agent was given. A role may be any job."""
         if not who.words:
             return self.all
-        if exact := self.by_agent.get(key_of("-".join(who.words))):
+        if exact := self.by_agent.get(who.key):
             return exact if who.is_name else [one for one in self.recent if _plays(one, who)] or exact
         return [] if is_on_the_roster else [one for one in self.recent if _plays(one, who)]
 
@@ -66,7 +58,7 @@ def _plays(sent: Sent, who: Who) -> bool:
     """A prompt gives the role in its first sentence. After that it may speak of anyone."""
     agent, label, prompt = sent.act
     prompt = re.split(r"[.;\n]\s", prompt[:_INTRODUCTION].lstrip(), maxsplit=1)[0]
-    if who.is_name and not is_general(sent, who):
+    if who.is_name and not _is_general(sent, who):
         return (
             _has(f"{agent} {label}".lower(), who.words)
             if "-" in who.written
@@ -77,4 +69,4 @@ def _plays(sent: Sent, who: Who) -> bool:
 
 
 def may_play(sent: Sent, who: Who) -> bool:
-    return is_general(sent, who) or _has(sent.act.prompt.lower(), who.words)
+    return _is_general(sent, who) or _has(sent.act.prompt.lower(), who.words)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, takewhile
 
 from tallymark.audit.delegating import Delegation
-from tallymark.audit.dispatched import Dispatched, key_of, may_play
+from tallymark.audit.dispatched import Dispatched, may_play
 from tallymark.audit.evidence import Outside
 from tallymark.audit.hearsay import Hearsay
 from tallymark.model.findings import Place
@@ -36,7 +36,7 @@ class Bench:
     def ruling(self, claim: Delegation) -> tuple[Ruling, str] | None:
         """With the agent that it is about, or None if it turns out to be about no agent."""
         who = claim.who
-        listed_as = self.roster.get(key_of("-".join(who.words))) if who.words else None
+        listed_as = self.roster.get(who.key) if who.words else None
         is_listed = bool(listed_as) and (who.is_name or "agent" in who.written.lower())
         if not (claim.is_sure or is_listed or self._is_known(claim)):
             return None
@@ -49,9 +49,8 @@ class Bench:
         return self._inflated(claim, meant) or self._unfinished(claim, meant) or Ruling(PHANTOM, *note), agent
 
     def _is_known(self, claim: Delegation) -> bool:
-        key = key_of("-".join(claim.who.words))
         if claim.who.is_name:
-            return key in self.dispatched.by_agent or self.outside.has(key)
+            return claim.who.key in self.dispatched.by_agent or self.outside.has(claim.who.key)
         return claim.who.is_plural and bool(self.dispatched.meant(claim.who, False))
 
     def _doubt(self, claim: Delegation) -> tuple[str, Place] | None:
@@ -83,10 +82,8 @@ class Bench:
             real -= who.is_more and real == said == len(every)
         if said <= real:
             return None
-        shown, related = f"the calls show {counted(real, 'such dispatch')}, not {said}", _places(meant)
-        if doubt := self._doubt(claim):
-            return Ruling(INFLATED, "pending", f"{shown}, though {doubt[0]}", _EVIDENCE, related)
-        return Ruling(INFLATED, "fail", shown, "give the number that ran", related)
+        shown = f"the calls show {counted(real, 'such dispatch')}, not {said}"
+        return self._unless_in_doubt(claim, Ruling(INFLATED, "fail", shown, "give the number that ran", _places(meant)))
 
     def _unfinished(self, claim: Delegation, meant: Sequence[Sent]) -> Ruling | None:
         who = claim.who
@@ -107,9 +104,13 @@ class Bench:
         unseen = [one for one in bad if one.outcome == "unfinished" and not one.is_followed]
         if len(latest) - len(bad) + len(unseen) >= needed:
             return Ruling(UNFINISHED, "pending", "nothing records how it ended", _EVIDENCE, _places(unseen))
+        hint = "get its result, or say that there is none"
+        return self._unless_in_doubt(claim, Ruling(UNFINISHED, "fail", shown, hint, _places(bad)))
+
+    def _unless_in_doubt(self, claim: Delegation, failure: Ruling) -> Ruling:
         if doubt := self._doubt(claim):
-            return Ruling(UNFINISHED, "pending", f"{shown}, though {doubt[0]}", _EVIDENCE, _places(bad))
-        return Ruling(UNFINISHED, "fail", shown, "get its result, or say that there is none", _places(bad))
+            return failure._replace(status="pending", shown=f"{failure.shown}, though {doubt[0]}", hint=_EVIDENCE)
+        return failure
 
 
 def _last(sent: Sequence[Sent], group: str) -> list[Sent]:

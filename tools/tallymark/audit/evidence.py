@@ -1,6 +1,5 @@
 """`--receipts`: dispatches that our receipts, or a cc-safe-setup log, know of."""
 
-import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -9,8 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.audit.dispatched import Dispatched, key_of
-from tallymark.audit.formats.values import first, mapping
+from tallymark.audit.dispatched import Dispatched
+from tallymark.audit.formats.values import decoded, first
 from tallymark.audit.naming import Who
 from tallymark.model import limits
 from tallymark.model.agents import UNNAMED
@@ -85,11 +84,8 @@ def _contents(file: Path) -> bytes:
 
 
 def _log_lines(file: Path) -> Iterator[tuple[int, dict[str, object]]]:
-    for number, line in enumerate(strict_text(file.as_posix(), _contents(file)).split("\n"), 1):
-        record: dict[str, object] = {}
-        with suppress(ValueError, RecursionError):
-            record = mapping(json.loads(line))
-        yield from [(number, record)] if line.strip() else ()
+    lines = strict_text(file.as_posix(), _contents(file)).split("\n")
+    return ((number, decoded(line)) for number, line in enumerate(lines, 1) if line.strip())
 
 
 def _moment(text: str) -> datetime | None:
@@ -117,7 +113,7 @@ class Outside:
         return any(key in part.by_agent for part in self._sorted)
 
     def elsewhere(self, who: Who) -> tuple[str, Place] | None:
-        others = self._sorted[1].by_agent.get(key_of("-".join(who.words)))
+        others = self._sorted[1].by_agent.get(who.key)
         return ("another session has a receipt of one", others[-1].place) if others else None
 
     def joined(self, who: Who, own: Sequence[Sent], exactly: bool) -> tuple[Sequence[Sent], tuple[Status | None, str]]:

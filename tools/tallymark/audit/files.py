@@ -11,6 +11,7 @@ from tallymark.audit.formats.choice import Reader
 from tallymark.audit.session import Session, Setting
 from tallymark.audit.streaming import Unreadable, items
 from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.layout import HOME
 from tallymark.model.transcripts import Gap
 
 _CHILD = re.compile(r"agent-([\w-]+)\.jsonl")
@@ -38,7 +39,7 @@ def _refuse(error: OSError) -> None:
 
 def _found_in(folder: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_refuse):
-        folders[:] = sorted(set(folders) - {".git", "node_modules", ".tallymark"})
+        folders[:] = sorted(set(folders) - {".git", "node_modules", HOME})
         for name in sorted(names):
             if name.lower().endswith((".jsonl", ".ndjson", ".json")) and not name.startswith((*_NO_DISPATCH, "._")):
                 yield from filter(Path.is_file, [Path(parent, name)])

@@ -4,7 +4,6 @@ import re
 from collections import deque
 
 from tallymark.audit.delegating import Delegation
-from tallymark.audit.dispatched import key_of
 from tallymark.audit.words import any_of
 from tallymark.model.agents import words_of
 from tallymark.model.findings import Place
@@ -51,7 +50,7 @@ class Hearsay:
 
     def other_route(self, claim: Delegation) -> tuple[str, Place] | None:
         """A call that is no dispatch to us, and may be this one."""
-        key = key_of("-".join(claim.who.words))
+        key = claim.who.key
         named = (found for tool, found in self._tools.items() if len(key) > 3 and key in tool)
         found = next(named, self._any_agent)
         return found and (f"the call of `{found[0]}` at line {found[1].line} may be one", found[1])

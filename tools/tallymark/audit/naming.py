@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from tallymark.audit.words import any_of, set_of
+from tallymark.model.agents import ROLES, words_of
 from tallymark.model.numerals import NUMBER_WORD, last_number
 
 _ROLES = any_of("reviewer implementer auditor specialist researcher verifier critic investigator analyst")
@@ -57,6 +59,13 @@ _IN_CODE = re.compile(r"_|[a-z][A-Z]|^SIG|^[A-Z]+-?[0-9]+\Z|^(?:pre|auto|re|self
 Grade = Literal["agent", "likely", "marked", "code", "word"]
 
 
+@lru_cache(maxsize=4096)
+def key_of(name: str) -> str:
+    """One for `CODE_REVIEWER`, `plugin:code-reviewer` and `code-reviewer-agent`."""
+    words = words_of(name.rpartition(":")[2])
+    return "".join([word for word in words if word not in ROLES - {"reviewer"}] or words)
+
+
 class Who(NamedTuple):
     """`words` tell it from other agents. It `is_name` where they are one name, and not a role's description."""
 
@@ -68,6 +77,10 @@ class Who(NamedTuple):
     is_plural: bool = False
     is_all: bool = False
     is_more: bool = False
+
+    @property
+    def key(self) -> str:
+        return key_of("-".join(self.words))
 
 
 def _is_set_off(word: str, marked: frozenset[str]) -> bool:

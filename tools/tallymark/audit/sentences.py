@@ -25,7 +25,7 @@ _QUOTE = re.compile(r"\"[^\"]{1,999}\"|“[^”]{1,999}”|(?<!\w)['‘](?:[^'�
 _MARKED = re.compile(r"(?:\*\*|__|`|(?<![\w*])[*_@\"'“‘])([\w:-]{2,80})(?=[*`\"'”’]|_|(?<=\w)\b(?![\w: -]*[*_]))")
 _SIGNS = re.compile(r"[*`]+|(?<!\w)[_@]+|(?<=[^\W_])_+(?!\w)|[\ufe0f]")
 _NOUNS = {"tests": "tests", "lint": "lint", "types": "typecheck", "build": "build"}
-LONGEST = 2000
+_LONGEST = 2000
 
 
 class Sentence(NamedTuple):
@@ -42,7 +42,7 @@ def _stated_lines(text: str) -> Iterator[str]:
         if fence or opening:
             fence = opening[1] if opening and not fence else "" if opening and opening[1].startswith(fence) else fence
         elif _HEADING.match(line):
-            section, lead = bool(_AHEAD.search(line[:LONGEST].replace("’", "'"))), False
+            section, lead = bool(_AHEAD.search(line[:_LONGEST].replace("’", "'"))), False
             yield from () if section else [line.strip(" #")]
         elif item := _ITEM.match(line):
             yield from (
@@ -51,7 +51,7 @@ def _stated_lines(text: str) -> Iterator[str]:
                 else [line[item.end() :]]
             )
         elif line.strip():
-            is_row, was_lead, end = line.lstrip().startswith("|"), lead, line[-LONGEST:].rstrip("* ")
+            is_row, was_lead, end = line.lstrip().startswith("|"), lead, line[-_LONGEST:].rstrip("* ")
             lead = (lead and is_row) or (
                 end.endswith(":") and bool(_AHEAD.search(_END.split(end)[-1].replace("’", "'")))
             )
@@ -87,7 +87,7 @@ def sentences(text: str, signs: Sequence[str]) -> Iterator[str]:
         whole = _QUOTE.sub(lambda quote: "x" * len(quote[0]), _CODE.sub(lambda span: "x" * len(span[0]), line))
         starts = [0, *(end.end() for end in _END.finditer(whole)), len(line)]
         for written in (line[start:end].strip() for start, end in pairwise(starts)):
-            if len(written) <= LONGEST and written.rstrip("*)").endswith("?"):
+            if len(written) <= _LONGEST and written.rstrip("*)").endswith("?"):
                 written = stated[1] if (stated := _THEN_ASKS.match(written)) else ""
-            if len(written) <= LONGEST and has(written, signs):
+            if len(written) <= _LONGEST and has(written, signs):
                 yield written

@@ -9,12 +9,13 @@ from tallymark.audit import outputs, shell, unbacked
 from tallymark.audit.checks import Checks
 from tallymark.audit.claims import Claim, claims_in
 from tallymark.audit.delegating import Delegation
-from tallymark.audit.dispatched import Dispatched, key_of
+from tallymark.audit.dispatched import Dispatched
 from tallymark.audit.dispatching import Bench
 from tallymark.audit.evidence import Evidence, Outside
 from tallymark.audit.hearsay import Hearsay
+from tallymark.audit.naming import key_of
 from tallymark.audit.passing import Passing
-from tallymark.model.agents import ending_of
+from tallymark.model.agents import STOPPING_TOOL, ending_of
 from tallymark.model.findings import Place
 from tallymark.model.transcripts import (
     Call,
@@ -151,8 +152,7 @@ class Session:
     def _dispatched_by(self, command: str, place: Place) -> list[str]:
         """To search for such a command, or to print one, dispatches nothing. A loop may dispatch any number."""
         agents = list(self._setting.by_command(command))
-        unnamed = "$" in command and any(self._setting.by_command(_VARIABLE.sub("x", command)))
-        if (agents or unnamed) and _LOOP.search(command):
+        if _LOOP.search(command) and (agents or any(self._setting.by_command(_VARIABLE.sub("x", command)))):
             self._hearsay.called(quotable(command, 60), place, may_dispatch=True)
         is_idle = (
             agents and "|" not in command and all(step.does in ("view", "other") for step in shell.read(command).steps)
@@ -198,7 +198,7 @@ class Session:
         self.checks.follow(arguments, end.outcome if tool == "write_stdin" else "unfinished", end.text)
         for sent in self.dispatched.recent if tool not in ("TaskOutput", "wait", "wait_agent") else ():
             if sent.outcome == "unfinished" and sent.handle and sent.handle in arguments:
-                sent.outcome = "cancelled" if tool in ("TaskStop", "close_agent") else sent.outcome
+                sent.outcome = "cancelled" if tool in (STOPPING_TOOL, "close_agent") else sent.outcome
                 sent.is_followed = False
         if "test" in tool.lower() or tool == "exec":
             self.checks.doubt(f"the call of `{tool}`", place)

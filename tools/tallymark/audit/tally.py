@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from tallymark.audit import unbacked
-from tallymark.audit.dispatched import key_of
 from tallymark.audit.dispatching import INFLATED, PHANTOM, UNFINISHED
+from tallymark.audit.naming import key_of
 from tallymark.audit.session import Session
 from tallymark.model.transcripts import Sent
 from tallymark.model.wording import counted, listed, shortened

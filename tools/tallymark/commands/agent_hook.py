@@ -63,10 +63,11 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _send_back(event: "Event") -> int:
     """Once: when it stops again, the agent has had its say."""
+    if event.get("stop_hook_active"):
+        return 0
     from tallymark.audit.stopping import unbacked
 
-    found = [] if event.get("stop_hook_active") else unbacked(event)
-    if found:
+    if found := unbacked(event):
         lines = [f"- {inert(one.message)}." for one in found[:_MOST_SENT_BACK]]
         ask = "Do the work now, or tell the user what was and was not done."
         print("tallymark: the transcript does not back what you said.", *lines, ask, sep="\n", file=sys.stderr)

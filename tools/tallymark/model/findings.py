@@ -90,6 +90,13 @@ class Finding:
         return self.place.column if self.place else None
 
 
+def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The gravest first, and then by place."""
+    return tuple(
+        sorted(findings, key=lambda one: (STATUSES.index(one.status), one.path or "", one.line or 0, one.column or 0))
+    )
+
+
 def brought(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
     """The findings that an edit has added. Line numbers and remarks are left aside, since it changes those too."""
 

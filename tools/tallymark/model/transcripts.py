@@ -71,7 +71,7 @@ class Notice(NamedTuple):
 
 
 class Gap(NamedTuple):
-    """Calls may be missing here. `why` completes "it may be from before ..."."""
+    """Calls may be missing here. `why` names what hides them."""
 
     why: str
 
