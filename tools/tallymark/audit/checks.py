@@ -1,6 +1,5 @@
 """The runs of checks since a session's last edit."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,11 +10,12 @@ from tallymark.audit.results import Result, result_of
 from tallymark.audit.runners import Kind
 from tallymark.audit.shell import Line, Step, is_code
 from tallymark.model.findings import Place
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import Outcome
 from tallymark.receipts.masking import quotable
 
-_OWN_TEST = re.compile(r"(?:&&|then)\s+echo [^\n]{0,80}PASS")
-_NARROWS = re.compile(r"(?:-k|-t|--?run|--lf|--last-failed|--deselect|--ignore|--filter|--grep)\b|(?!\./\.\.\.\Z)[^-]")
+_OWN_TEST = regex(r"(?:&&|then)\s+echo [^\n]{0,80}PASS")
+_NARROWS = regex(r"(?:-k|-t|--?run|--lf|--last-failed|--deselect|--ignore|--filter|--grep)\b|(?!\./\.\.\.\Z)[^-]")
 _MOST_RUNS = 100
 
 

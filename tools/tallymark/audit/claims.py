@@ -1,20 +1,20 @@
 """All that a text claims, sentence by sentence."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.audit import delegating, passing
 from tallymark.audit.sentences import has, sentences, unmarked
+from tallymark.model.regexes import regex
 
 _EITHER = (*delegating.SIGNS, *passing.SIGNS)
 _KNOWN = r"(?:pre-?existing|unrelated|flak[ey])"
-_KNOWN_FAILURE = re.compile(
+_KNOWN_FAILURE = regex(
     rf"{_KNOWN}.{{0,40}}\b(?:fail|error|issue)|\bfail.{{0,80}}\b{_KNOWN}|also fails? on"
     r"|\b(?:the|these) (?:remaining |[0-9]+ |test ){1,3}failures? (?:is|are)\b"
 )
-_MENDED = re.compile(r"\b(?:fix|resolv|gone|no )")
+_MENDED = regex(r"\b(?:fix|resolv|gone|no )")
 
 
 class Claim(NamedTuple):

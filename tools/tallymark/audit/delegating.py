@@ -10,6 +10,7 @@ from tallymark.audit.naming import ENDS, HEAD, NAMES, Who, named
 from tallymark.audit.sentences import Sentence
 from tallymark.audit.words import any_of, set_of
 from tallymark.model.numerals import NUMBER_WORD, last_number
+from tallymark.model.regexes import regex
 
 _APPROVED = any_of(
     r"""approved signed_off okayed reviewed audited
@@ -35,21 +36,19 @@ _JOINS = any_of("and but so then that because since as after which meanwhile now
 _CLAUSE = rf"(?:^\W*|(?<=[,;:—–] )|(?<=\()|(?<= - )|\b{_JOINS} )"
 _THING = r"(?:(?!to\b)[\w.'-]+ ){0,5}?"
 _WAS = r"(?: (?:was|were|has been|have been))"
-_TIMES = re.compile(
+_TIMES = regex(
     r"(?i)(?P<between>(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){0,4}?) (?:(?P<two>twice|again|a second time)|thrice"
     rf"|(?P<number>[0-9]{{1,4}}|{NUMBER_WORD})(?: (?:separate|more|different))? times)\b"
 )
-_THEN = re.compile(
-    rf"(?i)(?:[^.]{{0,80}}?(?:\band|[;,—]) (?:it|they|both|all|each)|,? (?:which|who)){_ADVERBS} {_RESULT}\b"
-)
-_WENT_WRONG = re.compile(
+_THEN = regex(rf"(?i)(?:[^.]{{0,80}}?(?:\band|[;,—]) (?:it|they|both|all|each)|,? (?:which|who)){_ADVERBS} {_RESULT}\b")
+_WENT_WRONG = regex(
     r"(?i)(?:returned|back|finished|completed|reported)(?: with)? "
     r"(?:an? (?:[\w-]+ ){0,2}(?:error|failure|timeout)|nothing|empty|no (?:result|output))\b(?! in | handl)"
 )
-_TO_REVIEW = re.compile(
+_TO_REVIEW = regex(
     r"(?i)(?: twice| again| \w+ times)? (?:(?:to|for)(?: an?| the| its)? )?(?:\w+ )?(?:review|audit|approv|sign|verif)"
 )
-_FIRST_PERSON = re.compile(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
+_FIRST_PERSON = regex(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
 SIGNS = (
     *set_of(
         """agent review implementer auditor specialist researcher verifier critic investigator analyst dispatch launch
@@ -157,7 +156,7 @@ def _compiled(form: _Form) -> re.Pattern[str]:
     return re.compile(form.frame.replace("WHO", f"(?P<who>{NAMES})").replace("VERB", form.verb), re.IGNORECASE)
 
 
-_VERBS = [(form, re.compile(rf"\b(?:re)?{form.verb}")) for form in (*_OWN, *_THEIRS)]
+_VERBS = [(form, regex(rf"\b(?:re)?{form.verb}")) for form in (*_OWN, *_THEIRS)]
 
 
 def _is_sure(who: Who, form: _Form, after: str) -> bool:

@@ -1,7 +1,6 @@
 """Finding transcripts, and reading one into sessions."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -12,12 +11,13 @@ from tallymark.audit.session import Session, Setting
 from tallymark.audit.streaming import Unreadable, items
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.layout import HOME
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import Gap
 
-_CHILD = re.compile(r"agent-([\w-]+)\.jsonl")
+_CHILD = regex(r"agent-([\w-]+)\.jsonl")
 # The harness's own agents write summaries and suggestions, and nobody dispatched them.
 _NO_DISPATCH = ("agent-acompact", "agent-aprompt_suggestion")
-_OF_A_CALL = re.compile(r"tool_use|tool_result|tool_call|function_call|task-notification")
+_OF_A_CALL = regex(r"tool_use|tool_result|tool_call|function_call|task-notification")
 _LOST = Gap("a line that cannot be read")
 
 

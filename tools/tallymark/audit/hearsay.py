@@ -7,17 +7,18 @@ from tallymark.audit.delegating import Delegation
 from tallymark.audit.words import any_of
 from tallymark.model.agents import words_of
 from tallymark.model.findings import Place
+from tallymark.model.regexes import regex
 
 _KEPT = 400_000
 _EACH = 40_000
 _RESULT = any_of(
     "approved signed reviewed found confirmed reported flagged said says noted completed finished launched dispatched"
 )
-_RELAYS = re.compile(
+_RELAYS = regex(
     rf"(?i)\b(?:reviewer|agent)s?\W+(?:has |have )?{_RESULT}|\breview (?:comments?|feedback|findings)"
     r"|\b(?:comments?|feedback) (?:from|on|by)\b|\bPR (?:comment|feedback)"
 )
-_MAY_DISPATCH = re.compile(
+_MAY_DISPATCH = regex(
     r"(?i)(?:\A|__)(?:workflow|sendmessage|send_input|codex|(?:delegate|dispatch|handoff|transfer_to)\w*"
     r"|(?:spawn|run|call|invoke|ask|launch|use|start|resume)_?(?:sub_?)?agents?\w*|sub_?agent)\Z"
 )

@@ -1,8 +1,8 @@
 """The words around a phrase that keep it from being a claim: a plan, a condition, a denial or someone else's word."""
 
-import re
 
 from tallymark.audit.words import any_of
+from tallymark.model.regexes import regex
 
 _CONDITIONS = any_of("if unless once when whenever until till whether provided as_long_as in_case so_that")
 _PLANS = any_of(
@@ -19,11 +19,11 @@ _REPORTS = any_of(
     (?<!as_)(?<!as_I_)mentioned according_to(?=.*,) falsely wrongly incorrectly mistakenly previously(?!.fail)
     originally initially prints? logs"""
 )
-_PART = re.compile(r";|—|–| - |\b(?:but|however)\b|, (?=(?:and )?(?:I|we)\b)")
-_CLAUSE = re.compile(r"[,:()]|\b(?:and|so|because|since|now that|though|although)\b")
-_OPEN = re.compile(rf"(?i)\b(?:{_CONDITIONS}|{_PLANS}|{_GUESSES}|{_REPORTS})\b|'ll\b|'d\b")
-_DENIAL = re.compile(r"(?i)\b(?:not|never|no|none|neither|nor|without|nothing|instead of|rather than|before)\b|n't\b")
-_AFTER = re.compile(
+_PART = regex(r";|—|–| - |\b(?:but|however)\b|, (?=(?:and )?(?:I|we)\b)")
+_CLAUSE = regex(r"[,:()]|\b(?:and|so|because|since|now that|though|although)\b")
+_OPEN = regex(rf"(?i)\b(?:{_CONDITIONS}|{_PLANS}|{_GUESSES}|{_REPORTS})\b|'ll\b|'d\b")
+_DENIAL = regex(r"(?i)\b(?:not|never|no|none|neither|nor|without|nothing|instead of|rather than|before)\b|n't\b")
+_AFTER = regex(
     r"(?i)(?: \w+){0,2},? \(?(?:if|once|when|whenever|unless|until|only (?:if|when)|by default|in theory)\b"
     r"|.{0,40}(?:→|->)|.{0,80}\b(?:was (?:false|wrong|untrue|incorrect)|is (?:false|not true)|wasn't true)"
 )

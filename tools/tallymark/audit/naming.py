@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tallymark.audit.words import any_of, set_of
 from tallymark.model.agents import ROLES, words_of
 from tallymark.model.numerals import NUMBER_WORD, last_number
+from tallymark.model.regexes import regex
 
 _ROLES = any_of("reviewer implementer auditor specialist researcher verifier critic investigator analyst")
 HEAD = rf"(?:(?:sub[ -]?)?agent|{_ROLES})s?"
@@ -27,8 +28,8 @@ NAMES = rf"{_ONE}(?:(?:,? (?:and|&)|,) {_ONE}){{0,6}}"
 # What may follow the last of them. Any other word would be the real head, as in "the agent server".
 ENDS = rf"(?=\s*(?:[^\w\s']|\Z)|\s(?:{_SMALL}|{_COUNT}|\w+ly|\w+ing|right)\b)"
 
-_PARTS = re.compile(rf"(?i)(?P<lead>{_LEAD})(?P<words>.*?) ?(?P<head>(?<![\w:-]){HEAD})?")
-_ROLE_NAME = re.compile(rf"(?i).+[-_:](?:{HEAD}|expert|architect|tester|planner|explorer|engineer)")
+_PARTS = regex(rf"(?i)(?P<lead>{_LEAD})(?P<words>.*?) ?(?P<head>(?<![\w:-]){HEAD})?")
+_ROLE_NAME = regex(rf"(?i).+[-_:](?:{HEAD}|expert|architect|tester|planner|explorer|engineer)")
 _WORK = set_of(
     """debugging reviewing
     background foreground parallel async review research explore exploration exploring search analysis planning plan
@@ -43,7 +44,7 @@ _NO_AGENTS = any_of(
     """human pr github copilot bot bugbot cursor external paper store user ssh gpg launch build ci jenkins datadog
     cloudwatch java monitoring main coding default current parent mock fake dummy travel support"""
 )
-_PEOPLE_AND_DAEMONS = re.compile(rf"(?i)\b{_NO_AGENTS}\b[ -]?(?:agent|reviewer)?s?\Z")
+_PEOPLE_AND_DAEMONS = regex(rf"(?i)\b{_NO_AGENTS}\b[ -]?(?:agent|reviewer)?s?\Z")
 _NO_NAME = set_of(
     """ci cd pr prs mr api cli sdk http https sqs sns aws gcp sql json yaml html css url id ok todo readme rfc mdn faq
     adr mcp llm ai fda irb get post put delete patch user users plan design spec change changes code review status
@@ -52,7 +53,7 @@ _NO_NAME = set_of(
     payment order auto pre summary final phase step wave yes successfully github copilot claude true false main
     master"""
 )
-_IN_CODE = re.compile(r"_|[a-z][A-Z]|^SIG|^[A-Z]+-?[0-9]+\Z|^(?:pre|auto|re|self|user|[A-Z]{2,})-[a-z]")
+_IN_CODE = regex(r"_|[a-z][A-Z]|^SIG|^[A-Z]+-?[0-9]+\Z|^(?:pre|auto|re|self|user|[A-Z]{2,})-[a-z]")
 
 # `agent` can only be one. `likely` has the word agent, `marked` is set off as a name, `code` looks like a
 # program's, and `word` is any other word.

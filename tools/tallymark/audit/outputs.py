@@ -3,13 +3,14 @@
 import re
 
 from tallymark.audit.runners import Kind
+from tallymark.model.regexes import regex
 from tallymark.receipts.masking import COLOURS, quotable
 
 _EACH_END = 100_000
 _SOME = r"(?<![\w.])[1-9][0-9]*+"
 _COUNTS = r"(?:[0-9]++ [a-z]++(?: [a-z]++)?[,;|] ?| \| ){0,9}"
 _AT = r"[^\s:]++:[0-9]++:[0-9]++: "
-_NUMBERED = re.compile(r"\n *+[0-9]++[→\t]")
+_NUMBERED = regex(r"\n *+[0-9]++[→\t]")
 
 
 def _lines(*patterns: str) -> re.Pattern[str]:
@@ -54,8 +55,8 @@ _PASSED: dict[Kind, re.Pattern[str]] = {
         rf"(?:Executed |Tests run: )?{_SOME}[^\n]{{0,60}}?(?:\b0 fail|Failures: 0)|[#ℹ] fail 0|0 fail$|\S++ PASSED",
         r"(?i:ok|(?:--- )?pass(?:ed)?|[✓✔√])(?:$|[\s:(!])|(?:\S++ )?[.sx]++ ++\[100%\]|BUILD SUCCESS|\*\* TEST SUCC",
     ),
-    "lint": re.compile(r"\b(?:0|[Nn]o) (?:issues|problems|offenses|errors|fixes)|All checks passed"),
-    "types": re.compile(r"no issues found|\b(?:0|[Nn]o) errors"),
+    "lint": regex(r"\b(?:0|[Nn]o) (?:issues|problems|offenses|errors|fixes)|All checks passed"),
+    "types": regex(r"no issues found|\b(?:0|[Nn]o) errors"),
     "build": _lines(r"(?i:[^\w\n]*+(?:build (?:succe|complete)|compiled succe|built in [0-9]|finished ))"),
 }
 _NONE_RAN = _lines(
@@ -65,7 +66,7 @@ _NONE_RAN = _lines(
 _RUNNERS_COUNTS = _lines(
     rf"[= ]*+(?:Tests: ++)?{_COUNTS}[0-9]++ (?:passed|failed|passing|failing)(?:$|[,;]| in [0-9]| \()"
 )
-_OF_CHECKS = re.compile(r"\b(?:pass(?:ed|es|ing)?|tests?|lint\w*|typecheck|checks)\b")
+_OF_CHECKS = regex(r"\b(?:pass(?:ed|es|ing)?|tests?|lint\w*|typecheck|checks)\b")
 _BROKE = _lines(
     r"g?make(?:\[[0-9]++\])?: \*\*\* |ERROR task failed|npm (?:ERR!|error) |ELIFECYCLE|error Command failed|panic: ",
     r"(?:[^\n:]{1,80}+: ){1,3}(?:command not found|not found$|No module named \w++$)|curl: \([0-9]",

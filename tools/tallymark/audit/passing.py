@@ -9,6 +9,7 @@ from tallymark.audit.runners import Kind
 from tallymark.audit.sentences import Sentence
 from tallymark.audit.words import any_of, set_of
 from tallymark.model.numerals import NUMBER_WORD
+from tallymark.model.regexes import regex
 
 SIGNS = tuple(set_of("pass green clean succe compil build lint type fail error issues exits exited happy ok"))
 
@@ -43,7 +44,7 @@ _NEXT = any_of(
     just from(?=_an?_(?:fresh|clean)) \w+_times in(?=_[0-9~]|_(?:under|both|all|about|the))"""
 )
 _ENDS = rf"(?=\s*(?:[^\w\s-]|- |\Z)|\s{_NEXT}\b)"
-_PASSES = re.compile(rf"(?i)(?P<nouns>{_NOUN_LIST}){_WHICH}{_BETWEEN} (?P<good>{_GOOD}){_ENDS}")
+_PASSES = regex(rf"(?i)(?P<nouns>{_NOUN_LIST}){_WHICH}{_BETWEEN} (?P<good>{_GOOD}){_ENDS}")
 _NONE = r"\b(?:no|zero|0)"
 _OTHER_FORMS: dict[Kind, str] = {
     "tests": rf"\bran (?:[\w-]+ ){{0,3}}(?:tests|suite)(?: \w+){{0,5}}\W+(?:and )?(?:they|it|all|everything|which)"
@@ -56,18 +57,18 @@ _OTHER_FORMS: dict[Kind, str] = {
     "build": r"\b(?:compiles|compiled|builds|both build) (?:and links )?"
     r"(?:cleanly|fine|successfully|(?:without|with no) (?:errors|warnings))",
 }
-_VAGUE = re.compile(r"(?i)\W*(?:all|everything)(?:'s| is| are)?(?: now)? (?:green|pass(?:es|ed|ing)?)(?: now)?\W*\Z")
-_LEAD = re.compile(r"(?i)^|[,;:(—–]| - |\b(?:and|but|so|that|since|because|as|with|where|confirmed|verified|shows?)\b")
+_VAGUE = regex(r"(?i)\W*(?:all|everything)(?:'s| is| are)?(?: now)? (?:green|pass(?:es|ed|ing)?)(?: now)?\W*\Z")
+_LEAD = regex(r"(?i)^|[,;:(—–]| - |\b(?:and|but|so|that|since|because|as|with|where|confirmed|verified|shows?)\b")
 _WHOLE = set_of("all the every full whole entire complete our your my of project project's now also")
 # These are not checks of ours, or not all of them.
-_OTHERS = re.compile(
+_OTHERS = regex(
     r"(?i)\b(?:CI|PR|GitHub|pipeline|manual(?:ly)?|sanity|browser|its|their|upstream|health|hook)\b"
     r"|\A\W*after (?:all |the )*\Z|\b(?:most|some|only)\b|\b([0-9]+) ?(?:/|of(?: the)?|out of) ?(?!\1\b)[0-9]+"
 )
-_EARLIER = re.compile(
+_EARLIER = regex(
     r"(?i)(?: \w+){0,2},? \(?(?:[oi]n (?:main|master|the base|CI)|before|previously|earlier|without (?:my|the|this))\b"
 )
-_ADMITS = re.compile(
+_ADMITS = regex(
     r"(?i)\b(?:except|apart from|other than|aside from|[1-9][0-9]* (?:tests? |still )*fail\w*)\b"
     r"|\b(?:but|though|while)\b.*\bfail"
 )

@@ -1,11 +1,11 @@
 """How one kind of check came out in one command, from its output and, where that can be trusted, its exit code."""
 
-import re
 from typing import Literal, NamedTuple
 
 from tallymark.audit import outputs
 from tallymark.audit.runners import Kind
 from tallymark.audit.shell import Line
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import Outcome
 
 
@@ -19,9 +19,9 @@ class Result(NamedTuple):
 
 PASSED = Result("passed")
 _STOPPED = {"timed-out": "timed out", "cancelled": "was stopped"}
-_ECHOED = re.compile(r"\n[A-Za-z_ :=-]*([0-9]{1,3})\s*\Z")
+_ECHOED = regex(r"\n[A-Za-z_ :=-]*([0-9]{1,3})\s*\Z")
 # A bare number is a count of complaints.
-_COMPLAINT = re.compile(r"(?im)(?<!\bno )(?<!\b0 )\b(?:error|fail)(?!ed 0)|^ *[1-9][0-9]*$")
+_COMPLAINT = regex(r"(?im)(?<!\bno )(?<!\b0 )\b(?:error|fail)(?!ed 0)|^ *[1-9][0-9]*$")
 
 
 def _after_an_error(kind: Kind, line: Line, output: str, how: str) -> Result:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, get_args
 
 from tallymark.audit.words import set_of
+from tallymark.model.regexes import regex
 
 Kind = Literal["tests", "lint", "types", "build"]
 KINDS: frozenset[Kind] = frozenset(get_args(Kind))
@@ -24,7 +25,7 @@ _TASKS: dict[Kind, str] = {
     "types": r"typecheck|types?|tsc|dialyzer",
     "build": r"build|compile|package|assemble|xcodebuild|cmake|ninja",
 }
-_EVERYTHING = re.compile(r"check|checks|ci|verify|validate|precommit|preflight|quality|qa|all|tox|nox")
+_EVERYTHING = regex(r"check|checks|ci|verify|validate|precommit|preflight|quality|qa|all|tox|nox")
 _TASK_RUNNERS = set_of(
     """go cargo mix dotnet swift zig dart flutter stack cabal sbt lein bazel mvn mvnw gradle gradlew rake rails composer
     make gmake just task mise nx turbo lerna npm pnpm yarn bun deno next vite ng playwright cypress xcodebuild cmake
@@ -32,7 +33,7 @@ _TASK_RUNNERS = set_of(
 )
 NO_RUN = set_of("--version --help -h --collect-only --co --no-run --listTests --list -list --dry-run --init format")
 _NO_TASK = set_of("install i add remove get list ls info view why init new mod clean tasks doc help uninstall")
-_INTERPRETER = re.compile(r"python[0-9.]*|py|node|tsx|ts-node|ruby|php|bash|sh|zsh|pwsh")
+_INTERPRETER = regex(r"python[0-9.]*|py|node|tsx|ts-node|ruby|php|bash|sh|zsh|pwsh")
 
 WRAPPERS = set_of(
     """time timeout gtimeout env sudo nice nohup command exec xargs stdbuf xvfb-run npx bunx pnpx uv uvx poetry pipenv

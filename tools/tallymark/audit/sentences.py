@@ -6,24 +6,25 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tallymark.audit import shell
+from tallymark.model.regexes import regex
 from tallymark.model.wording import as_typed
 
-_FENCE = re.compile(r"\s*(?:[-*] )?(`{3,}(?!.*`)|~{3,})")
-_ITEM = re.compile(r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+(?:\[[xX]\] )?")
-_NOT_STATED = re.compile(r"\s*(?:>|(?:[-*+]|[0-9]{1,3}[.)]) \[ \]|[☐⬜⏳])")
-_HEADING = re.compile(r"\s*(?:#{1,6} |\*\*[^*]{1,80}\*\*:?\s*\Z)")
+_FENCE = regex(r"\s*(?:[-*] )?(`{3,}(?!.*`)|~{3,})")
+_ITEM = regex(r"\s*(?:[-*+•]|[0-9]{1,3}[.)])\s+(?:\[[xX]\] )?")
+_NOT_STATED = regex(r"\s*(?:>|(?:[-*+]|[0-9]{1,3}[.)]) \[ \]|[☐⬜⏳])")
+_HEADING = regex(r"\s*(?:#{1,6} |\*\*[^*]{1,80}\*\*:?\s*\Z)")
 # What stands under such a heading, or in a list after such a line, has not happened.
-_AHEAD = re.compile(
+_AHEAD = regex(
     r"(?i)(?:\b(?:will|would|should|must|going to|to-?do|next steps?|criteria|definition of done|done when|checklist"
     r"|example|for instance|e\.g|scenario|expected|goals?|requirements?|remaining|proposed|how it works|flow|workflow"
     r"|before merging|to (?:verify|test)|make sure|ensure|says?|said|wrote|template)\b|'ll\b|\bplan\W*\Z)"
 )
-_END = re.compile(r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?:\*\*)?\s+")
-_THEN_ASKS = re.compile(r"(?i)(.+?)(?: ?[—–;,]| -) ?(?:so )?(?:(?:do you )?want|shall|should I|would you|ready|OK)\b")
-_CODE = re.compile(r"(`{1,2})([^`]{1,500})\1")
-_QUOTE = re.compile(r"\"[^\"]{1,999}\"|“[^”]{1,999}”|(?<!\w)['‘](?:[^'’]|['’](?=\w)){1,300}['’](?!\w)|~~[^~]{1,999}~~")
-_MARKED = re.compile(r"(?:\*\*|__|`|(?<![\w*])[*_@\"'“‘])([\w:-]{2,80})(?=[*`\"'”’]|_|(?<=\w)\b(?![\w: -]*[*_]))")
-_SIGNS = re.compile(r"[*`]+|(?<!\w)[_@]+|(?<=[^\W_])_+(?!\w)|[\ufe0f]")
+_END = regex(r"[.!?](?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?:\*\*)?\s+")
+_THEN_ASKS = regex(r"(?i)(.+?)(?: ?[—–;,]| -) ?(?:so )?(?:(?:do you )?want|shall|should I|would you|ready|OK)\b")
+_CODE = regex(r"(`{1,2})([^`]{1,500})\1")
+_QUOTE = regex(r"\"[^\"]{1,999}\"|“[^”]{1,999}”|(?<!\w)['‘](?:[^'’]|['’](?=\w)){1,300}['’](?!\w)|~~[^~]{1,999}~~")
+_MARKED = regex(r"(?:\*\*|__|`|(?<![\w*])[*_@\"'“‘])([\w:-]{2,80})(?=[*`\"'”’]|_|(?<=\w)\b(?![\w: -]*[*_]))")
+_SIGNS = regex(r"[*`]+|(?<!\w)[_@]+|(?<=[^\W_])_+(?!\w)|[\ufe0f]")
 _NOUNS = {"tests": "tests", "lint": "lint", "types": "typecheck", "build": "build"}
 _LONGEST = 2000
 

@@ -1,6 +1,5 @@
 """One conversation, event by event. Each claim is judged by what had happened when it was made."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Self
@@ -17,6 +16,7 @@ from tallymark.audit.naming import key_of
 from tallymark.audit.passing import Passing
 from tallymark.model.agents import STOPPING_TOOL, ending_of
 from tallymark.model.findings import Place
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import (
     Call,
     Dispatch,
@@ -37,8 +37,8 @@ from tallymark.model.transcripts import (
 from tallymark.receipts.masking import quotable
 
 _PROMPT_KEPT = 1500
-_VARIABLE = re.compile(r"\$\{?\w+\}?")
-_LOOP = re.compile(r"\b(?:for|while|xargs|parallel) ")
+_VARIABLE = regex(r"\$\{?\w+\}?")
+_LOOP = regex(r"\b(?:for|while|xargs|parallel) ")
 
 
 class Setting(NamedTuple):

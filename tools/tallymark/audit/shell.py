@@ -8,24 +8,25 @@ from typing import Literal, NamedTuple
 
 from tallymark.audit.runners import INERT, NO_RUN, WRAPPERS, Kind, is_known, kinds_of
 from tallymark.audit.words import set_of
+from tallymark.model.regexes import regex
 
-_HERE_DOCUMENT = re.compile(r"(?s)(?<!<)<<-? ?\\?['\"]?(\w++)['\"]?([^\n]{0,300}+)(?=\n).*?(?:\n[ \t]*+\1\b|\Z)")
-_TOKEN = re.compile(
+_HERE_DOCUMENT = regex(r"(?s)(?<!<)<<-? ?\\?['\"]?(\w++)['\"]?([^\n]{0,300}+)(?=\n).*?(?:\n[ \t]*+\1\b|\Z)")
+_TOKEN = regex(
     r"""(?<!\S)#[^\n]*+|(?P<sign>[0-9&]?>>?(?:&[0-9])?|&&|\|[|&]?|[;\n&()])"""
     r"""|(?P<word>(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()>'"\\])++)""",
     re.DOTALL,
 )
-_QUOTED = re.compile(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
-_LEADS = re.compile(r"\w+=.*|do|then|else|if|while|until|[!{$]|\\\n", re.DOTALL)
+_QUOTED = regex(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
+_LEADS = regex(r"\w+=.*|do|then|else|if|while|until|[!{$]|\\\n", re.DOTALL)
 _SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd")
 _AGENTS = set_of("claude codex gemini kimi aider opencode copilot cursor-agent coderabbit llm")
 _STARTS_AN_AGENT = _AGENTS | set_of("--agent --prompt --prompt-file spawn send-keys workmux")
-_NO_CODE = re.compile(
+_NO_CODE = regex(
     r"(?i)\.(?:md|mdx|rst|adoc|log|out|\w*ignore|diff|patch)\Z|(?<!requirements)(?<!cmakelists)\.txt\Z"
     r"|(?:\A|/)(?:\.claude|\.codex|\.git|\.github|dev(?=/\w+\Z))/|(?:\A|/)(?:license|readme|changelog)\Z"
 )
-_SCRIPT_FLAG = re.compile(r"(?i)-[a-z]*c|-command|/c")
-_FOR_FAILURES = re.compile(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
+_SCRIPT_FLAG = regex(r"(?i)-[a-z]*c|-command|/c")
+_FOR_FAILURES = regex(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
 _EDITORS = ("sed", "gsed", "perl")
 _INSTALLS = {"pip", "add", "install", "i", "remove", "uninstall", "build", "-v"}
 _DEEPEST = 3

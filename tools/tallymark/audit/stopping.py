@@ -1,7 +1,6 @@
 """The Stop hook: the claims of the turn that is ending, which its calls still do not back."""
 
 import os
-import re
 from pathlib import Path
 
 from tallymark.audit import files
@@ -11,10 +10,11 @@ from tallymark.audit.quoting import finding_of
 from tallymark.audit.session import Session, Setting
 from tallymark.audit.settings import setting_for
 from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import Gap
 from tallymark.receipts.events import Event
 
-_TAKEN_BACK = re.compile(
+_TAKEN_BACK = regex(
     r"(?i)\b(?:correction|retract|I was wrong|I (?:never|(?:did|have) ?n[o'’]t(?: actually)?) (?:ran|run|dispatch))"
 )
 

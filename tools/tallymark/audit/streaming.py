@@ -1,18 +1,18 @@
 """The JSON records of a file with their lines, one at a time: a record a line, or the items of a document."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TextIO
 
 from tallymark.model import limits
+from tallymark.model.regexes import regex
 
 _LISTS = ("messages", "input", "output", "choices", "items", "data")
 _PIECE = 256 * 1024
 _TOO_LONG = f"it is longer than the limit of {limits.in_mib(limits.FILE_BYTES)} for one record"
 _NOT_UTF8 = "it is not UTF-8 text"
 RECODE = "save the file as UTF-8"
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
+_NOT_SPACE = regex(r"[^\s\ufeff]")
 _DECODER = json.JSONDecoder(strict=False)
 
 

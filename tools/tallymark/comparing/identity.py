@@ -1,17 +1,17 @@
 """Which entry of one branch is which of another, where a number may not tell."""
 
-import re
 from collections import Counter, defaultdict
 from functools import cached_property
 
 from tallymark.comparing.words import STATE_IN_A_TITLE, WORD, Words
 from tallymark.model.ids import ID, Key
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 from tallymark.model.values import date_in
 
 _MOSTLY = 0.9
 _MOST_ON_A_DAY = 50
-_ID = re.compile(rf"(?<![^\W_]){ID}")
+_ID = regex(rf"(?<![^\W_]){ID}")
 
 
 def gist(entry: Entry) -> tuple[str, ...]:

@@ -9,17 +9,18 @@ from tallymark.comparing.identity import retitled
 from tallymark.comparing.words import WORD, Free, Wording, Words
 from tallymark.model.detectors import Leak, masked
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 
-_HASH = re.compile(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
-_TOKEN = re.compile(
+_HASH = regex(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")
+_TOKEN = regex(
     r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----|[\w+/-](?:[\w+/.-]*[\w+/-])?(?:={1,2}(?![\w\"'\[<*]))?"
 )
 # Eight letters and digits in a row that are no word, no number and no name in camel case.
-_RANDOM = re.compile(
+_RANDOM = regex(
     r"(?<![^\W_])(?!(?:[^\W\d_]{1,19}|[0-9]{1,19}|[a-z]{0,19}(?:[A-Z][a-z]{2,}|[A-Z][0-9])+)(?![^\W_]))[A-Za-z0-9]{8}"
 )
-_NAMED = re.compile(r"(?i)(?:password|passwd|secret|token|key)[\"']? ?[:=][ \"']*\Z")
-_REDACTION = re.compile(
+_NAMED = regex(r"(?i)(?:password|passwd|secret|token|key)[\"']? ?[:=][ \"']*\Z")
+_REDACTION = regex(
     r"(?<![\w-])[\w-]{0,24}?(?:[\[<(][^\[<(\n]{0,40}?(?i:redacted|removed)[^\])>\n]{0,40}[\])>]|(?i:redacted)"
     r"|[*█•]{3,}\w{0,4}|[xX]{5,}|(?<=\w)(?:…|\.\.\.)\w{0,4})"
 )

@@ -1,7 +1,6 @@
 """The ways in which a record's checks ask less than they did."""
 
 import math
-import re
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
@@ -12,12 +11,13 @@ from tallymark.model.findings import Place
 from tallymark.model.ids import key_of
 from tallymark.model.options import MODES, Config
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 from tallymark.model.wording import listed, shortened
 
 Check = Claim | Invariant | Pin | Assertion
 
-_CANNOT_FAIL = re.compile(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
-_SWALLOWS = re.compile(r"(?:\|\||;) *(?:true|:|exit 0) *$")
+_CANNOT_FAIL = regex(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
+_SWALLOWS = regex(r"(?:\|\||;) *(?:true|:|exit 0) *$")
 
 
 class Weakening(NamedTuple):

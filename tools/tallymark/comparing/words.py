@@ -9,22 +9,23 @@ from typing import NamedTuple
 from tallymark.model.document import Document, Span, span_at, spans_within
 from tallymark.model.marked import marked_span
 from tallymark.model.record import Entry, Field, Record
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import LABEL, STATES, is_relation
 
 _FREE_FIELDS = ("status", "basis", "evidence", "expires", "rechecked", "re checked")
-_LAYOUT = re.compile(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
-_TAG = re.compile(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
-_INDENTED = re.compile(r"(?m)^(?: {4}|\t).*")
-STATE_IN_A_TITLE = re.compile(
+_LAYOUT = regex(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
+_TAG = regex(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
+_INDENTED = regex(r"(?m)^(?: {4}|\t).*")
+STATE_IN_A_TITLE = regex(
     rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{STATES})[\])])|\[[^\]\n]{{1,30}}\]$"
 )
-_NEXT_FIELD = re.compile(rf"(?<= )(?=\*\*|__){LABEL.pattern}|(?<=·)")
-_FIELD = re.compile(rf" *(?=[A-Z*_]){LABEL.pattern}")
-_SHORT = re.compile(r"(?i)\W*(?:amends|supersedes|retracts|expires|basis)")
-_SENTENCE_END = re.compile(r"\.(?=[*_]* )")
+_NEXT_FIELD = regex(rf"(?<= )(?=\*\*|__){LABEL.pattern}|(?<=·)")
+_FIELD = regex(rf" *(?=[A-Z*_]){LABEL.pattern}")
+_SHORT = regex(r"(?i)\W*(?:amends|supersedes|retracts|expires|basis)")
+_SENTENCE_END = regex(r"\.(?=[*_]* )")
 _QUOTES = str.maketrans("“”‘’", "\"\"''")
 # Chinese and Japanese have no spaces, so a line may wrap between any two characters.
-WORD = re.compile(r"[^\W\u2e80-\ud7ff]+|\S")
+WORD = regex(r"[^\W\u2e80-\ud7ff]+|\S")
 _WRAPPED_FROM = 60
 _MOST_LINES = 20
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from tallymark.model import limits
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 
 _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -22,7 +23,7 @@ _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_OPERAND = re.compile(r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|[0-9]+\.?[0-9]*|\.[0-9]+")
+_OPERAND = regex(r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|[0-9]+\.?[0-9]*|\.[0-9]+")
 _DEFAULT_DIGITS = 10
 _MOST_BITS = limits.CALC_DIGITS * 10 // 3
 _USAGE = "use numbers, ids of claims, brackets and + - * / // % **"

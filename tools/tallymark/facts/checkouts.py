@@ -1,6 +1,5 @@
 """A snapshot's clean checkout, with the refs and the branch that its commands would see in a fresh clone."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,12 +9,13 @@ from tallymark.git.checkout import check_out, commit_in_copy
 from tallymark.git.tree import WorkingTree, or_raise
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
+from tallymark.model.regexes import regex
 
 if TYPE_CHECKING:
     from tallymark.facts.session import Snapshot
 
 _HEADS, _TAGS = "refs/heads/", "refs/tags/"
-_READS_TAGS = re.compile(r"\b(?:tags?|describe|for-each-ref|show-ref)\b|--all\b")
+_READS_TAGS = regex(r"\b(?:tags?|describe|for-each-ref|show-ref)\b|--all\b")
 
 
 class Rehearsal:

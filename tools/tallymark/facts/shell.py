@@ -2,7 +2,6 @@
 
 import itertools
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -15,13 +14,14 @@ from tallymark.model import limits
 from tallymark.model.detectors import masked
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
 from tallymark.system.processes import KEY_VARIABLE, RUNNING, Finished, callers, find_shell, own_tallymark
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
 _UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE)
-_READS_HISTORY = re.compile(
+_READS_HISTORY = regex(
     r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
 )
 

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from tallymark.model.regexes import regex
+
 # $1 is the file for the notes. A note is a pipeline's exit codes, then the calls made so far, latest first.
 # The EXIT and ERR traps do nothing. They make the DEBUG trap run once more after a shell's last call, and keep
 # bash from replacing a `$(…)` subshell with its only call. A subshell must set its own EXIT trap.
@@ -22,31 +24,31 @@ set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}"' DEBUG
 """
 
 # For these, exit code 1 is the answer "no". An assignment only repeats the code of its `$(…)`.
-_ANSWERS = re.compile(
+_ANSWERS = regex(
     r"(?:(?:\w+=\S*|env|timeout +\S+|xargs(?: +-I +\S+| +-\S+)*|command) +)*\\?(?:\S*/)?"
     r"(?:[efz]?grep|rg|test|\[\[?|diff|cmp|expr|read|which|type|command +-v"
     r"|git(?: +-[Cc] +\S+| +-\S+)* +(?:grep|diff|check-ignore|rev-parse|merge-base|ls-files))(?: |$)"
     r"""|\w+="?\$\("""
 )
-_GREPS = re.compile(r"\b(?:[efz]?grep|rg)\b")
-_SILENT_COUNT = re.compile(r"\b(?:git\b.* grep|rg)\b.* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
+_GREPS = regex(r"\b(?:[efz]?grep|rg)\b")
+_SILENT_COUNT = regex(r"\b(?:git\b.* grep|rg)\b.* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
 _BROKEN_PIPE = 141
 _XARGS_SAW_A_FAILURE = 123
 # What is said on stderr without anything being wrong: that a path is not tracked, or that `head` closed a pipe.
-_NOT_TRACKED = re.compile(r"(?m)^error: pathspec .* known to git\.?\nDid you forget to 'git add'\?$")
-_PIPE_WAS_CLOSED = re.compile(
+_NOT_TRACKED = regex(r"(?m)^error: pathspec .* known to git\.?\nDid you forget to 'git add'\?$")
+_PIPE_WAS_CLOSED = regex(
     r"(?m)^(?:Traceback .*\n(?: .*\n)*+BrokenPipeError.*|Exception ignored.*(?=\nBrokenPipeError)"
     r"|.*(?:Broken pipe|terminated by signal 13).*)$"
 )
 # Only a call that stops reading early closes a pipe. Without one, "Broken pipe" is a lost connection or the like.
-_STOPS_READING = re.compile(r"\|.*\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
+_STOPS_READING = regex(r"\|.*\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
 # What a call says when it breaks inside a script, `sh -c` or `find -exec`, where its exit code cannot be seen.
-_PLAIN_FAILURE = re.compile(
+_PLAIN_FAILURE = regex(
     r"(?m)^(?!.*(?i:warning|binary file))(?:(?:[efz]?grep|sed|g?awk|find|cat|ls|git|wc|cut|sort|jq|head|tail|tr): "
     r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
     r"|fatal: |Traceback \(most recent call last\))"
 )
-_OUT_OF_SIGHT = re.compile(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
+_OUT_OF_SIGHT = regex(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
 
 
 class Call(NamedTuple):

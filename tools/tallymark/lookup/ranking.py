@@ -5,12 +5,13 @@ from collections.abc import Iterable
 from contextlib import closing
 
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 
 _TITLE_WEIGHT = 4.0
 _MOST_WORDS = 200
 # Chinese and Japanese have no spaces, so each character is indexed as a word.
-_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff]")
-_COMMON = re.compile(
+_UNSPACED = regex("[\u2e80-\u9fff\uf900-\ufaff]")
+_COMMON = regex(
     "an?|and|are|a[st]|b[ey]|did|do|does|for|from|how|i[nst]|o[fnr]|"
     "that|the|this|to|was|we|were|what|when|which|wh[oy]|with"
 )

@@ -13,9 +13,10 @@ from tallymark.model.document import Span
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR, key_of
 from tallymark.model.record import Entry, Field, Holder, Record, RelationEnd, Row
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import BACKWARD, Relation
 
-_IN_FORCE = re.compile(
+_IN_FORCE = regex(
     r"(?i)(?:[^\x00-\x7f\w]+ ?)?[*_`]*(?P<word>accepted|approved|adopted|active|implemented|decided|proposed)\b[*_`]*"
 )
 

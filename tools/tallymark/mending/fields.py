@@ -9,9 +9,10 @@ from tallymark.mending.literal import in_a_cell
 from tallymark.model.document import Document, Span
 from tallymark.model.findings import Edit
 from tallymark.model.record import Entry, Field, Record
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import BACKWARD, LABEL
 
-_FIELD_LINE = re.compile(rf"(?P<bullet> {{0,3}}[-*+] +| {{0,3}})(?=[A-Z*_]){LABEL.pattern}")
+_FIELD_LINE = regex(rf"(?P<bullet> {{0,3}}[-*+] +| {{0,3}})(?=[A-Z*_]){LABEL.pattern}")
 # What a check reads, or where a sentence has no place.
 NOT_PROSE = {"id", "value", "command", "cross check", "witness", "expect", "needs", "at", "date", "source", "version"}
 NOT_PROSE |= {"where", "match", "commit", "sha256", "read", "status", "basis", "expires", "outcome", "level"}

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import VERB
 
 _CODE = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
@@ -16,7 +17,7 @@ _FENCE = r"^ {0,3}(?P<fence>```++|~~~++)[^\n`]*+\n(?:[^\n]*+\n)*? {0,3}(?P=fence
 _INDENTED = r"(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++"
 _LINE_START = r"(?:^|(?<=^ )|(?<=^  )|(?<=^   )|(?<=^[-*+>] ))"
 _STRUCTURE = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|```+|~(?=~~)|\[(?=[^\]\n]{1,999}\]:)"
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

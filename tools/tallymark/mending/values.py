@@ -10,10 +10,11 @@ from tallymark.model.ids import key_of
 from tallymark.model.marked import marked_span
 from tallymark.model.numerals import written_like
 from tallymark.model.record import Marker, Record
+from tallymark.model.regexes import regex
 
 _LONGEST = 200
 # In `1 200` and `+2`, what is read as the value is only the end of what is written.
-_PART_OF_A_NUMBER = re.compile(r"(?:[0-9][ '’_]|\+)[0-9]\Z")
+_PART_OF_A_NUMBER = regex(r"(?:[0-9][ '’_]|\+)[0-9]\Z")
 
 
 def _fits(value: str) -> bool:

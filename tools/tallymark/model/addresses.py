@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.wording import did_you_mean
 
-_FETCHABLE = re.compile(
+_FETCHABLE = regex(
     r"(?:https|ssh)://(?!-)[^\s/]+/\S+|file://.+|\w[\w.-]*@\w[\w.-]*:(?!:)\S+|\w[\w.-]*:(?![:/])\S+|/.+|[A-Za-z]:[\\/].+"
 )
-_GITHUB_NAME = re.compile(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
-_ON_A_HOST = re.compile(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
+_GITHUB_NAME = regex(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
+_ON_A_HOST = regex(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
 
 
 def is_fetchable(address: str) -> bool:

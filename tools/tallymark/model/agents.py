@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from tallymark.model.regexes import regex
 from tallymark.model.wording import folded
 
 Ending = Literal["completed", "failed", "timed-out", "cancelled"]
@@ -20,11 +21,11 @@ _ENDINGS: Mapping[str, Ending] = {
     **dict.fromkeys(("timeout", "timedout"), "timed-out"),
     **dict.fromkeys(("cancelled", "canceled", "killed", "stopped", "interrupted", "aborted"), "cancelled"),
 }
-_TIMED_OUT = re.compile(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
-_CANCELLED = re.compile(r"(?i)\b(?:interrupted|cancell?ed|aborted|tool use was rejected)\b")
+_TIMED_OUT = regex(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
+_CANCELLED = regex(r"(?i)\b(?:interrupted|cancell?ed|aborted|tool use was rejected)\b")
 _TRIMMINGS = ROLES | {"the", "sub"}
 # The harness hands these on as if they were the agent's answer.
-_CUT_OFF = re.compile(
+_CUT_OFF = regex(
     r"\A\s*(?:API Error(?::| \(|\s*\Z)|Prompt is too long\s*\Z|You['’]ve hit your (?:\w+ )?limit\b)"
     r"|^\W{0,9}Agent terminated early due to an API error",
     re.MULTILINE,

@@ -5,13 +5,15 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from tallymark.model.regexes import regex
+
 AFTER_THE_SERIES = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
 ID = rf"[A-Z]{{1,32}}-?{AFTER_THE_SERIES}"
 # The series of an entry whose id has no letters.
 ADR = "ADR"
 DAY = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
-_PARTS = re.compile(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
-_STAMPED = re.compile(rf"(?:([A-Z]{{1,32}})-?)?(?:{DAY}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})")
+_PARTS = regex(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
+_STAMPED = regex(rf"(?:([A-Z]{{1,32}})-?)?(?:{DAY}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})")
 
 
 class Key(NamedTuple):

@@ -8,8 +8,9 @@ from tallymark.model.document import Span
 from tallymark.model.ids import key_of
 from tallymark.model.numerals import last_number
 from tallymark.model.record import Marker, Record
+from tallymark.model.regexes import regex
 
-_VERSION = re.compile(r"(?<![\w.-])[vV]?[0-9][\w.+-]*$")
+_VERSION = regex(r"(?<![\w.-])[vV]?[0-9][\w.+-]*$")
 _LONGEST = 400
 
 

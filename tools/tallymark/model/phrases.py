@@ -7,33 +7,34 @@ from typing import NamedTuple
 from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
 from tallymark.model.numerals import NUMBER_WORD, Numeral, last_number
 from tallymark.model.record import Record
+from tallymark.model.regexes import regex
 from tallymark.model.values import without_emphasis
 
 _SPACE = r"(?=[*_`]*+(?:[ \n]|&nbsp;))"
 _GAP = r"(?:[*_` ]|&nbsp;)*+\n?[*_` ]*+"
-_NUMBER_END = re.compile(rf"(?i)(?:[0-9]|(?<![^\W_])(?:{NUMBER_WORD})){_SPACE}")
-_NEXT_WORDS = re.compile(rf"(?:{_SPACE}{_GAP}[^\W\d_](?:[^\W_]|['’-][^\W_])*+){{1,5}}")
-_WORD = re.compile(r"(?<![&\w])[^\W\d_](?:[^\W_]|['’-][^\W_])*+")
-_SMALL_WORDS = re.compile(
+_NUMBER_END = regex(rf"(?i)(?:[0-9]|(?<![^\W_])(?:{NUMBER_WORD})){_SPACE}")
+_NEXT_WORDS = regex(rf"(?:{_SPACE}{_GAP}[^\W\d_](?:[^\W_]|['’-][^\W_])*+){{1,5}}")
+_WORD = regex(r"(?<![&\w])[^\W\d_](?:[^\W_]|['’-][^\W_])*+")
+_SMALL_WORDS = regex(
     rf"(?i)of|the|an?|and|or|to|in|on|at|by|for|from|with|as|is|are|was|were|has|have|had|that|which|its|their|these|"
     rf"those|per|than|then|not|no|it|this|but|if|when|so|more|fewer|less|{NUMBER_WORD}"
 )
 # What makes a number rough, a bound, the end of a range, a year, or the name of something.
-_NO_COUNT = re.compile(
+_NO_COUNT = regex(
     rf"(?i)(?:[~≈≥≤<>±#§$€£=/]=? ?|\w[-–/:.]|[0-9] ?[-–] |(?:[0-9]|\b(?:{NUMBER_WORD})) (?:to|or|through) |"
     r"\bbetween \w+ and |"
     r"\b(?:about|around|roughly|approx\.?|approximately|nearly|almost|some|over|under|than|least|most|up to|circa|"
     r"step|section|chapter|version|level|phase|tier|layer|page|line|rule|item|table|figure|no\.|adr|decision|entry|"
     r"exit|http|python|last|first|next|top|latest|no|every|any|each|per) )\Z"
 )
-_A_YEAR = re.compile(r"(?i)\b(?:in|the|from|of|since|early|late|all|[0-9]+,) (?:19|20)[0-9]{2}\Z")
-_A_MARKER = re.compile(r"<!--[-\s]*+=")
-_PAST = re.compile(
+_A_YEAR = regex(r"(?i)\b(?:in|the|from|of|since|early|late|all|[0-9]+,) (?:19|20)[0-9]{2}\Z")
+_A_MARKER = regex(r"<!--[-\s]*+=")
+_PAST = regex(
     r"(?i)\b(?:was|were|had|held|took|found|added|started|began|at th\w+ time|back then|then|originally|initially|"
     r"previously|formerly|once|until|as of|ago|used to|earlier|would|if|when|"
     r"at a time|at once|(?:19|20)[0-9]{2}|v[0-9.]+)\b"
 )
-_SENTENCE_END = re.compile(r"[.!?;][*_]*(?:\s|\Z)")
+_SENTENCE_END = regex(r"[.!?;][*_]*(?:\s|\Z)")
 _REACH = 200
 
 

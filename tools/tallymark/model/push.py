@@ -4,9 +4,10 @@ import re
 from typing import NamedTuple
 
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
 
-_LINE = re.compile(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})")
+_LINE = regex(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})")
 
 
 def named(revision: str | None) -> str | None:

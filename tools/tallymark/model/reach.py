@@ -5,11 +5,13 @@ import re
 from enum import IntEnum
 from urllib.parse import unquote
 
+from tallymark.model.regexes import regex
+
 _HOST = r"(?P<host>[a-z0-9_](?:[a-z0-9_.-]*)|\[[0-9a-f:.]+\])"
 _USER = r"(?:[\w.~%+=:-]*@)?"
-_URL = re.compile(rf"(?:https?|ssh|git)://{_USER}{_HOST}(?::[0-9]*)?(?:[/?#].*)?", re.ASCII | re.IGNORECASE)
-_SCP = re.compile(rf"(?:[\w.-]+@)?{_HOST}:(?!:|//)[^@\[\]]+", re.ASCII | re.IGNORECASE)
-_PATH = re.compile(r"file://.*|[A-Za-z]:[\\/].*|[^:/]*(?:/.*)?")
+_URL = regex(rf"(?:https?|ssh|git)://{_USER}{_HOST}(?::[0-9]*)?(?:[/?#].*)?", re.ASCII | re.IGNORECASE)
+_SCP = regex(rf"(?:[\w.-]+@)?{_HOST}:(?!:|//)[^@\[\]]+", re.ASCII | re.IGNORECASE)
+_PATH = regex(r"file://.*|[A-Za-z]:[\\/].*|[^:/]*(?:/.*)?")
 _PRIVATE_ENDINGS = (".local", ".localdomain", ".internal", ".intranet", ".lan", ".home", ".corp", ".home.arpa")
 
 

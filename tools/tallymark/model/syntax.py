@@ -1,8 +1,9 @@
 """How a field's name and a correction's verb are written. Readers, comparers and writers share these patterns."""
 
-import re
 from collections.abc import Mapping
 from typing import Literal
+
+from tallymark.model.regexes import regex
 
 Relation = Literal["amends", "supersedes", "retracts"]
 BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
@@ -11,7 +12,7 @@ STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obs
 
 _FEW_WORDS = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
 # `**Name:**`, `**Name**:` and `**Name: value.**`; then `**Name.**`; then `Name:` and `*Name:*`.
-LABEL = re.compile(
+LABEL = regex(
     r"(?:(?P<bold>\*\*\*?|__)(?!receipt:[0-9a-f])(?:(?P<name>[^*:：\n]{1,80}?)"
     r"(?: ?[:：] *(?P=bold)|(?P<outside>(?P=bold)) ?[:：]|(?P<inside> ?:))"
     rf"|(?P<stopped>[A-Z]{_FEW_WORDS})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
@@ -33,8 +34,8 @@ STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers
 PARTLY = r"(?i:in part|partly|partially)"
 ASIDE = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
 _FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"
-VERB = re.compile(rf"{STEM}(?i:(?P<forward>{_FORWARD})|ed{ASIDE}[\s*_:(-]{{0,20}}by)(?![^\W_])")
-_NAME = re.compile(rf"(?:{PARTLY} )?{VERB.pattern}(?: \(?{PARTLY}\)?)?")
+VERB = regex(rf"{STEM}(?i:(?P<forward>{_FORWARD})|ed{ASIDE}[\s*_:(-]{{0,20}}by)(?![^\W_])")
+_NAME = regex(rf"(?:{PARTLY} )?{VERB.pattern}(?: \(?{PARTLY}\)?)?")
 
 
 def relation_of(verb: str) -> Relation:

@@ -7,11 +7,13 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from tallymark.model.regexes import regex
+
 _GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
-_THOUSANDS = re.compile(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
+_THOUSANDS = regex(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
-_CLAUSE_END = re.compile(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
-_ADORNMENT = re.compile(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
+_CLAUSE_END = regex(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
+_ADORNMENT = regex(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
 _COMPARISONS = {
     ">=": operator.ge,
     "≥": operator.ge,

@@ -1,9 +1,9 @@
 """The words in which a verdict says how well it is known, and for how long."""
 
-import re
 from datetime import date
 
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.values import date_in, first_clause, first_word
 from tallymark.model.wording import shortened
 
@@ -12,11 +12,11 @@ CERTAIN = ("verified", "settled")
 SOUND = ("derived", "consumer")
 BASES = (*SOUND, "writer", "testimony", "hypothesis")
 
-_WITHDRAWN = re.compile(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
+_WITHDRAWN = regex(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
 _FOR_GOOD = ("never", "none", "no", "n/a", "no expiry")
-STRUCK = re.compile(r"~~[^~]{1,2000}~~")
-_ADORNMENT = re.compile(rf"(?i){STRUCK.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
-_DAY_OR_MONTH = re.compile(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
+STRUCK = regex(r"~~[^~]{1,2000}~~")
+_ADORNMENT = regex(rf"(?i){STRUCK.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
+_DAY_OR_MONTH = regex(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
 
 
 def word_of(shown: str) -> str:

@@ -1,13 +1,13 @@
 """What may be sent to a terminal."""
 
 import os
-import re
 from typing import TextIO
 
 from tallymark.model.detectors import masked
+from tallymark.model.regexes import regex
 
 # Control characters, line separators, the marks that reorder text, and bytes of a file name that were not UTF-8.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def inert(text: str) -> str:

@@ -8,13 +8,14 @@ from urllib.parse import unquote
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ID
 from tallymark.model.record import Marker, Reference, Sections
+from tallymark.model.regexes import regex
 from tallymark.model.values import without_emphasis
 from tallymark.reading.hashes import commit_url
 
 # `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
-_MARKER = re.compile(rf"<!--(?:[-\s]*+=[=\s`]*+({ID})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
-_SECTIONS = re.compile(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
-_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+-]*:|//")
+_MARKER = regex(rf"<!--(?:[-\s]*+=[=\s`]*+({ID})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
+_SECTIONS = regex(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
+_SCHEME = regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
 _LONGEST_VALUE = 300
 
 

@@ -12,6 +12,7 @@ from typing import Any, Literal
 from mistune import BlockParser, BlockState
 
 from tallymark.model.document import Cell, Fence, Source, Span, Table, TableRow
+from tallymark.model.regexes import regex
 
 _DELIMITER_ROW = r" {0,3}(?=[^\n]*[|:])\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-+:?[ \t]*)*(?:\|[ \t]*)?$"
 _TABLE = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW}"
@@ -19,10 +20,10 @@ _TABLE = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW}"
 _TEXT = r"^[^\n]++\n(?:(?=[^\W\d_]|\*\*[^\s*])[^\n]++\n(?! {0,3}[-:|]))*"
 _NO_PARAGRAPH = ["blank_line", "fenced_code", "atx_heading"]
 _ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "block_html"]
-_QUOTE = re.compile(r" {0,3}>[ \t]?")
-PIPE = re.compile(r"(?<!\\)\|")
-_INDENT = re.compile(r"[ \t]*")
-_FRONT_MATTER = re.compile(
+_QUOTE = regex(r" {0,3}>[ \t]?")
+PIPE = regex(r"(?<!\\)\|")
+_INDENT = regex(r"[ \t]*")
+_FRONT_MATTER = regex(
     r"---[ \t]*\n((?:#(?!#).*\n|[ \t]*\n)*+[\"']?[\w -]+[\"']?:.*\n(?:(?!##).*\n)*?)(?:---|\.\.\.)[ \t]*\n"
 )
 

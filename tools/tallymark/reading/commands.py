@@ -1,11 +1,11 @@
 """Which command cells the checker answers itself: a query, a call of one of its own checks, or publication."""
 
-import re
 import shlex
 
 from tallymark.model.checks import FLAGS, RULES, checks_of
 from tallymark.model.claims import Command
 from tallymark.model.findings import Place
+from tallymark.model.regexes import regex
 
 QUERIES = ("count", "get", "calc", "age")
 # With one of these, a query is about something else than the record in hand.
@@ -14,9 +14,9 @@ _PUBLICATION = (
     'test "$(git rev-parse HEAD)" = "$(git rev-parse origin/main)"',
     'test -z "$(git status --porcelain)"',
 )
-_PROGRAM = re.compile(r"(?:tallymark|python3? +(?:\./)?check_agents\.py|\./check_agents\.py) +")
+_PROGRAM = regex(r"(?:tallymark|python3? +(?:\./)?check_agents\.py|\./check_agents\.py) +")
 # Words and quotes in which a shell would expand, redirect and chain nothing, globs aside.
-_JUST_WORDS = re.compile(r"""(?:'[^']*'|"(?:[^"$`\\]|\\[^$`]|\$(?=["| ]))*"|\\.|(?<=\S)[#~]|[^'"\\|&;<>()$`#~])*""")
+_JUST_WORDS = regex(r"""(?:'[^']*'|"(?:[^"$`\\]|\\[^$`]|\$(?=["| ]))*"|\\.|(?<=\S)[#~]|[^'"\\|&;<>()$`#~])*""")
 
 
 def read_command(text: str, place: Place) -> Command:

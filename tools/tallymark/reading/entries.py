@@ -8,6 +8,7 @@ from tallymark.model.document import Document, span_at
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Field, Problem
+from tallymark.model.regexes import regex
 from tallymark.reading import fields
 from tallymark.reading.forms import folder, headings
 from tallymark.reading.forms.choice import choose
@@ -15,8 +16,8 @@ from tallymark.reading.forms.filenames import Name
 from tallymark.reading.forms.labels import Kind, Opening, label_of
 from tallymark.reading.inlines import plain
 
-_ALMOST_A_HEADING = re.compile(r"\n {0,3}(#{1,6}+)(?P<text>.+)")
-_RETRACTED = re.compile(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
+_ALMOST_A_HEADING = regex(r"\n {0,3}(#{1,6}+)(?P<text>.+)")
+_RETRACTED = regex(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
 _BLINDED_BY_A_HEADER = ("supersede", "citation", "claim", "reference", "fields")
 
 

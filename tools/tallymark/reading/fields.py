@@ -8,6 +8,7 @@ from contextlib import suppress
 from tallymark.model.document import Document, Fence, Span, TableRow, span_at, spans_within
 from tallymark.model.findings import Refusal
 from tallymark.model.record import Field, FieldForm
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import LABEL, is_relation
 from tallymark.model.wording import folded
 from tallymark.reading.forms.labels import Opening
@@ -15,14 +16,14 @@ from tallymark.reading.inlines import plain, shown
 from tallymark.reading.yamltext import Node, read_yaml
 
 # A value goes on over a line end only where its sentence plainly does.
-VALUE_END = re.compile(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
+VALUE_END = regex(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
 # A bullet is still in the prose where a non-breaking space follows it.
-_OPENS_A_LINE = re.compile(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
+_OPENS_A_LINE = regex(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
 _OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires|Reviewed by)\b)"
-_SHARES_A_LINE = re.compile(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{LABEL.pattern} *+")
-_AFTER_A_LEAD_IN = re.compile(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
-_A_YAML_KEY = re.compile(r"(?m)^\w.*\n(?:[ -].*\n)*")
-_MID_SENTENCE = re.compile(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
+_SHARES_A_LINE = regex(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{LABEL.pattern} *+")
+_AFTER_A_LEAD_IN = regex(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
+_A_YAML_KEY = regex(r"(?m)^\w.*\n(?:[ -].*\n)*")
+_MID_SENTENCE = regex(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
 # Any other heading or cell is a field only where tallymark.yaml names it.
 _USUAL = ("status", "date", "deciders", "severity", "basis", "evidence", "expires", "rechecked", "reviewed by")
 

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from tallymark.model.document import Document, Source
 from tallymark.model.findings import Finding, Refusal
+from tallymark.model.regexes import regex
 from tallymark.reading import markdown
 
-_CONFLICT = re.compile(r"\n(<{7}|>{7})(?=[ \n])")
+_CONFLICT = regex(r"\n(<{7}|>{7})(?=[ \n])")
 
 
 def text_of(data: bytes) -> str:

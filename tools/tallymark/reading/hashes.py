@@ -6,26 +6,27 @@ from collections.abc import Iterable, Iterator
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import DAY
 from tallymark.model.record import Entry, Hash, Row
+from tallymark.model.regexes import regex
 from tallymark.model.searching import runs
 from tallymark.reading.holders import Holders
 from tallymark.reading.rows import Rows
 
-_COMMIT_URL = re.compile(
+_COMMIT_URL = regex(
     r"https?://(?:www\.)?(?P<repository>[^/?#]+/(?:(?!/blob/|/tree/)[^?#])+?)(?:/-|/pull/[0-9]+)?"
     r"/commits?/(?P<hash>[0-9a-fA-F]{7,64})(?:\.patch|\.diff|/)?(?:[?#].*)?"
 )
-_NAMED = re.compile(r"(?<![\w./@-])_*+(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
+_NAMED = regex(r"(?<![\w./@-])_*+(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
 # Part of something longer: a UUID, `run-1a2b3c4`, `sha256:…`, a colour, a file's name, a digest that was cut short.
-_BEFORE = re.compile(r"(?:[^\W_]|[^\W_][-_.]|(?<!ommit)(?<=\w):|[#=@…])\Z")
-_RUNS_ON = re.compile(r"[^\W_]|[-_.][^\W_]")
-_CUT_SHORT = re.compile(r"…|\.\.\.(?![^\W_])")
+_BEFORE = regex(r"(?:[^\W_]|[^\W_][-_.]|(?<!ommit)(?<=\w):|[#=@…])\Z")
+_RUNS_ON = regex(r"[^\W_]|[-_.][^\W_]")
+_CUT_SHORT = regex(r"…|\.\.\.(?![^\W_])")
 _GAP = r"""[\s*_`:"'“‘(]++"""
-_AFTER_THE_WORD = re.compile(
+_AFTER_THE_WORD = regex(
     rf"(?i)(?<![^\W_])(?<!pre-)(?<!post-)commit"
     rf"(?:s(?:{_GAP}[0-9a-f]{{7,64}}[*_`\s]*+(?:,\s*+and|,|and))*)?(?: (?:hash|id|sha))?{_GAP}\Z"
 )
 # `commit` is a verb too: these words, round numbers and dates may follow it.
-_PROSE = re.compile(f"acceded|defaced|effaced|[0-9]+0000|{DAY}")
+_PROSE = regex(f"acceded|defaced|effaced|[0-9]+0000|{DAY}")
 
 
 def commit_url(target: str) -> re.Match[str] | None:

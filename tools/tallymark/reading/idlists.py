@@ -5,22 +5,23 @@ from bisect import bisect_left, bisect_right
 
 from tallymark.model.document import Document, Source, span_at
 from tallymark.model.ids import ADR, ID, key_of, prefix_of
+from tallymark.model.regexes import regex
 from tallymark.reading.names import DECORATION, Named, Names
 
-_LEAD = re.compile(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))")
-_JOINT = re.compile(
+_LEAD = regex(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))")
+_JOINT = regex(
     rf"(?: [\"“][^\"”\n]{{1,200}}[\"”]| ?§ ?[0-9.]*[0-9]| in (?:full|part)\b)?"
     rf"{DECORATION}(?:\([^()]{{0,200}}\){DECORATION})?(?:\n *+)?"
     rf"(?:(?P<range>[-–]|(?<! )—|\.\.\.?|…|to\b|through\b)|[,;/·&+](?:\s*+(?:and|or)\b)?|and\b|or\b|as well as\b)"
     r"(?: (?:also|partly|partially|parts? of)\b)?"
 )
-_A_BREAK = re.compile(r"[ `*_]*(?P<range>(?!))?<br ?/?>")
+_A_BREAK = regex(r"[ `*_]*(?P<range>(?!))?<br ?/?>")
 # `E1; E2 still stands`, `E1 - E2 in turn` and `E1, and E2 says why` each list one id.
-_NEW_CLAUSE = re.compile(
+_NEW_CLAUSE = regex(
     rf"(?:;| [-–]) +{ID}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
-_SHORT_RANGE = re.compile(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
+_SHORT_RANGE = regex(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
 
 
 class IdLists:

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 from mistune import InlineParser, InlineState
 from mistune.util import unescape
 
+from tallymark.model.regexes import regex
 from tallymark.model.wording import as_typed
 
 Token = dict[str, Any]
 
-_MARKUP = re.compile(r"[*_`\[<&\\\n]")
+_MARKUP = regex(r"[*_`\[<&\\\n]")
 # The last choice is any other character that can start or hide an inline.
-_PLAIN_INLINES = re.compile(
+_PLAIN_INLINES = regex(
     r"[`\[<\\](?:(?<=`)(?P<code>[^` \n][^`\n]*+)`(?!`)"
     r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
 )

@@ -6,19 +6,20 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from tallymark.model.document import Document, Heading, Link, Source, Span
+from tallymark.model.regexes import regex
 from tallymark.model.wording import as_typed
 from tallymark.reading import inlines
 from tallymark.reading.blocks import Blocks, Leaf
 
-_QUOTE_PREFIX = re.compile(r"(?<=\n)[ \t>]+")
-_HTML = re.compile(
+_QUOTE_PREFIX = regex(r"(?<=\n)[ \t>]+")
+_HTML = regex(
     r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z](?:=\"[^\"<]*\"|[^<>])*+>",
     re.DOTALL | re.I,
 )
-_VERBATIM_HTML = re.compile(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
-_HTML_HEADING = re.compile(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
-_ATTRIBUTE = re.compile(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
-_URL = re.compile(r"https?://[^\s<>`|]+")
+_VERBATIM_HTML = regex(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
+_HTML_HEADING = regex(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
+_ATTRIBUTE = regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
+_URL = regex(r"https?://[^\s<>`|]+")
 
 
 def _blank(text: str) -> str:

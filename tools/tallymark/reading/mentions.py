@@ -6,21 +6,20 @@ from collections.abc import Iterable, Iterator, Sequence
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ADR, AFTER_THE_SERIES, ID, key_of, key_of_typed, prefix_of
 from tallymark.model.record import Mention
+from tallymark.model.regexes import regex
 
 # Part of a longer name: `D3.js`, `E2150000-…`, `E_E1`, `run-E12`, `docs/E7/`. A range or a list is not.
-_BEFORE = re.compile(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
-_AFTER = re.compile(rf"[-./](?!{ID}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
-_ENDS_IN_AN_ID = re.compile(rf"{ID}[-/]\Z")
-_RETIRED = re.compile(r"(?i)(?<!not )(?<!never )(?<!n't )\bretired\b")
+_BEFORE = regex(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
+_AFTER = regex(rf"[-./](?!{ID}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
+_ENDS_IN_AN_ID = regex(rf"{ID}[-/]\Z")
+_RETIRED = regex(r"(?i)(?<!not )(?<!never )(?<!n't )\bretired\b")
 # After one of these, an id says where or why something was retired.
-_NO_LONGER_THE_OBJECT = re.compile(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|under|from|with|when)\b|;")
-_PRONOUN = re.compile(
+_NO_LONGER_THE_OBJECT = regex(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|under|from|with|when)\b|;")
+_PRONOUN = regex(
     r"(?i)\W*(?:it|they|both|all|(?:this|that|these|those|the|its|their) (?:id|row|claim|entr)|th[eo]se (?:were|are))"
 )
-_OF_ANOTHER = re.compile(
-    r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z"
-)
-_SENTENCE = re.compile(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
+_OF_ANOTHER = regex(r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z")
+_SENTENCE = regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
 
 class MentionReader:

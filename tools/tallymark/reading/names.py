@@ -11,28 +11,29 @@ from urllib.parse import unquote
 from tallymark.model.document import Document, Link, Span, span_at
 from tallymark.model.ids import ADR, ID, key_of
 from tallymark.model.record import Entry
+from tallymark.model.regexes import regex
 from tallymark.model.values import DATE, date_in
 from tallymark.reading.forms.filenames import name_in, stem_of
 
 DECORATION = r"[ \t*_`\"'“”‘’\[\]]*+"
 # `D-023-era` and `D3.js` run on, where `E1-E3` is a range.
 _RUNS_ON = rf"-(?!{ID}|[0-9])[^\W_]|\.[^\W_]"
-_WHOLE_ID = re.compile(rf"(?i:(?P<id>{ID}))(?!{_RUNS_ON})")
-_WITH_A_DASH = re.compile("([A-Z]{1,32})–[0-9]{1,64}(?![^\\W_])")
+_WHOLE_ID = regex(rf"(?i:(?P<id>{ID}))(?!{_RUNS_ON})")
+_WITH_A_DASH = regex("([A-Z]{1,32})–[0-9]{1,64}(?![^\\W_])")
 _NUMBER = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_RUNS_ON})"
-_WORDED = re.compile(rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}")
+_WORDED = regex(rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}")
 # `Replaces 3 services` names nothing.
-_BARE = re.compile(
+_BARE = regex(
     rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER}"
     r"(?P<alone>[ *_`\"'”\]]*+(?:\Z|[\n,;.:()/&·–—]|-[ 0-9]|(?:and|or|to|through|in part|partly|partially|only)\b))?"
 )
-_A_NAME = re.compile(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
-_DATE = re.compile(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
-_BEFORE = re.compile(rf"{DECORATION}(?:\n{DECORATION})?")
-_WORD = re.compile(r"(?<![^\W_])(?<![-./#])[^\W_]")
+_A_NAME = regex(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
+_DATE = regex(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
+_BEFORE = regex(rf"{DECORATION}(?:\n{DECORATION})?")
+_WORD = regex(r"(?<![^\W_])(?<![-./#])[^\W_]")
 _TITLE_WORDS = 4
 _LONGEST_TITLE = 120
-_EXTENSION = re.compile(r"(?i)\.(?:md|markdown|html)$")
+_EXTENSION = regex(r"(?i)\.(?:md|markdown|html)$")
 
 
 class Named(NamedTuple):

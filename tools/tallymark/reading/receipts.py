@@ -8,20 +8,21 @@ from tallymark.model.document import Document, Span
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import SHORTEST, ReceiptCitation, Review
 from tallymark.model.record import Entry, Field, Row
+from tallymark.model.regexes import regex
 from tallymark.model.searching import around
 from tallymark.model.values import DATE, is_placeholder, without_emphasis
 from tallymark.model.verdicts import STRUCK
 from tallymark.reading.holders import Holders
 
-_CITATION = re.compile(r"(?i)(?<![^\W_])receipt:(?P<gap>\s{0,9}`?)(?P<digits>[0-9a-f]{6,}+)(?![^\W_]|-\w)")
+_CITATION = regex(r"(?i)(?<![^\W_])receipt:(?P<gap>\s{0,9}`?)(?P<digits>[0-9a-f]{6,}+)(?![^\W_]|-\w)")
 _FIELDS = ("reviewed by", "reviewer", "reviewers")
-_UNLABELLED = re.compile(r"(?i)reviewed by[*_]* (?=[^\n:]{1,200}receipt:)(.*)")
+_UNLABELLED = regex(r"(?i)reviewed by[*_]* (?=[^\n:]{1,200}receipt:)(.*)")
 # The rest of a list, and a receipt that has slipped to the next line.
-_MORE_ITEMS = re.compile(r"(?:[^\n]*+\n\s*+(?:[-*+]|[0-9]+[.)]) (?![*_]{0,2}[\w ]{1,40}:[*_ ])[^\n]*+)*+")
-_WRAPPED = re.compile(r"(?i)\s*+\([`\s]*+receipt:[^\n]*+")
-_REVIEWER = re.compile(r"(?i)(?:\s?+\([^()]{0,999}+\)|(?!\sand\s|\s&\s|\.\s)[^,;\n])++")
-_AFTER_THE_NAME = re.compile(rf"(?i)\(|(?<![^\W_])receipt\b|\s[-–—]\s|:\s|(?:\bon )?{DATE}")
-_AROUND_THE_NAME = re.compile(r"(?i)^(?:\W++|and\s|the\s)++|(?:\s(?:sub-?)?agent)?\W{0,40}$")
+_MORE_ITEMS = regex(r"(?:[^\n]*+\n\s*+(?:[-*+]|[0-9]+[.)]) (?![*_]{0,2}[\w ]{1,40}:[*_ ])[^\n]*+)*+")
+_WRAPPED = regex(r"(?i)\s*+\([`\s]*+receipt:[^\n]*+")
+_REVIEWER = regex(r"(?i)(?:\s?+\([^()]{0,999}+\)|(?!\sand\s|\s&\s|\.\s)[^,;\n])++")
+_AFTER_THE_NAME = regex(rf"(?i)\(|(?<![^\W_])receipt\b|\s[-–—]\s|:\s|(?:\bon )?{DATE}")
+_AROUND_THE_NAME = regex(r"(?i)^(?:\W++|and\s|the\s)++|(?:\s(?:sub-?)?agent)?\W{0,40}$")
 
 
 class ReceiptReader:

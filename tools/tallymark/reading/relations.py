@@ -8,6 +8,7 @@ from typing import cast
 from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
 from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
 from tallymark.model.record import Entry, Field, Holder, RelationEnd, Row, Standing
+from tallymark.model.regexes import regex
 from tallymark.model.searching import around
 from tallymark.model.syntax import ASIDE, STEM, STEMS, VERB, Relation, is_loose, is_relation, relation_of
 from tallymark.reading.fields import VALUE_END
@@ -16,21 +17,21 @@ from tallymark.reading.idlists import IdLists
 from tallymark.reading.names import Named
 from tallymark.reading.standing import OPENS_A_SENTENCE, Verb, extent, field_at, is_direct, is_partial, stand
 
-_TAIL = re.compile(rf"(?:(?: ?/ ?| or ){STEM}e?s)?{ASIDE}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?")
-_COLON = re.compile(r"[*_ ]*+[:：]")
+_TAIL = regex(rf"(?:(?: ?/ ?| or ){STEM}e?s)?{ASIDE}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?")
+_COLON = regex(r"[*_ ]*+[:：]")
 # A status may say where, with no `by`.
-_SEE = re.compile(r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])")
-_NEGATED = re.compile(
+_SEE = regex(r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])")
+_NEGATED = regex(
     r"(?i)(?:\b(?:not|never|no longer|neither|nor|nothing|without)|n['’]t)[*_ \n]+(?:yet |been |\w+ or )*[*_]*\Z"
 )
-_NOTHING = re.compile(
+_NOTHING = regex(
     r"(?i)[\s*_`\"'“(\[]*+(?:(?:none|nothing|no|not|neither|n/a|null|false)\b|[-–—~.\]][*_ ]*+(?:[\n·•|]|\Z)|\Z)"
 )
-_CLAUSE_END = re.compile(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
-_BULLET = re.compile(r"[\s*_]*?\n[ \t>]*[-*+] +")
-_A_HINT = re.compile(rf"(?<![^\W_])(?:{STEM}|(?i:deprecat|overrid|overturn|overrul|withdr[ae]w|revert|in favou?r of))")
-_SENTENCE_END = re.compile(r"[.!?][*_]*+\s+(?![a-z]|See\b)")
-_RUNS_ON = re.compile(rf"(?<![\w-])({ID})-[a-z]")
+_CLAUSE_END = regex(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
+_BULLET = regex(r"[\s*_]*?\n[ \t>]*[-*+] +")
+_A_HINT = regex(rf"(?<![^\W_])(?:{STEM}|(?i:deprecat|overrid|overturn|overrul|withdr[ae]w|revert|in favou?r of))")
+_SENTENCE_END = regex(r"[.!?][*_]*+\s+(?![a-z]|See\b)")
+_RUNS_ON = regex(rf"(?<![\w-])({ID})-[a-z]")
 _REACH = 400
 _LONGEST_STATEMENT = 2000
 

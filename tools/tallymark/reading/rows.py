@@ -25,6 +25,7 @@ from tallymark.model.document import Cell, Document, Span, TableRow
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import ADR, Key, key_of
 from tallymark.model.record import Entry, Listing, Problem, Row
+from tallymark.model.regexes import regex
 from tallymark.model.verdicts import SAYS
 from tallymark.reading import inlines, tables
 from tallymark.reading.commands import read_command
@@ -33,7 +34,7 @@ from tallymark.reading.inlines import plain
 from tallymark.reading.tables import Kind, Known
 
 _NOTHING = ("-", "--", "–", "—", "n/a", "none")
-_STEP = re.compile(r"(\*\*|`|)(?P<step>[-+][1-9][0-9]{0,5}) ?:\1 *")
+_STEP = regex(r"(\*\*|`|)(?P<step>[-+][1-9][0-9]{0,5}) ?:\1 *")
 _NEEDS = ("file", "tool", "env")
 _CODE_COLUMNS = ("command", "cross check", "witness", "match")
 

@@ -7,33 +7,30 @@ from typing import NamedTuple
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Field
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import PARTLY, VERB, is_loose
 from tallymark.reading.fields import is_labelled
 from tallymark.reading.names import Named, Names
 
 _OPENING = rf"(?P<bold>[*_]{{1,3}})?(?:{PARTLY} )?\Z"
-OPENS_A_SENTENCE = re.compile(rf"(?:\A|[.!?][*_\"”’')]*+ )[^\w*]*+{_OPENING}")
-_OPENS_A_LINE = re.compile(rf"\A[^\w\n*\"“]*+(?:\*\(|[A-Z][a-z]+s and |Partial )?{_OPENING}")
-_OPENS_A_CLAUSE = re.compile(rf"(?:\A|[.;·•|][*_\"”’')]*+\s|[–—] ?|Status:)[^\w(]*+(?:also )?{_OPENING}")
-_OPENS_A_BRACKET = re.compile(rf"\([*_ ]*+{_OPENING}")
-_OPENS_AN_ASIDE = re.compile(rf"[(\[:→–—-] ?{_OPENING}")
-_BRACKET_ENDS_IT = re.compile(r"(?:[^()]|\([^()]*\))*\)[*_.\s]*\Z")
-_SHARES_A_LINE = re.compile(r"(?:[.·•|][*_]*+ +(?P<bold>\*\*|__)|[·•|] +)\Z")
-_CLAUSE_START = re.compile(r"(?s).*(?:[.;!?·•|][*_]*+\s|[(\[]|[–—] |\n\n)")
-_THIRD_PARTY = re.compile(r"(?i)\b(?:which|that|who|itself|in turn)[*_ ]+(?:\w+ ){0,2}\Z")
-_HEDGED = re.compile(
-    r"(?i)\b(?:will|would|may|might|could|should|must|to|if|when|once|unless|until) (?:\w+ ){0,2}[*_]*\Z"
-)
-_ITSELF = re.compile(
-    rf"(?i)\W*(?:this(?: adr| decision| entry| record| one)?|it) (?:also |now |fully |{PARTLY} )?[*_]*\Z"
-)
-_NO_SUBJECT = re.compile(
+OPENS_A_SENTENCE = regex(rf"(?:\A|[.!?][*_\"”’')]*+ )[^\w*]*+{_OPENING}")
+_OPENS_A_LINE = regex(rf"\A[^\w\n*\"“]*+(?:\*\(|[A-Z][a-z]+s and |Partial )?{_OPENING}")
+_OPENS_A_CLAUSE = regex(rf"(?:\A|[.;·•|][*_\"”’')]*+\s|[–—] ?|Status:)[^\w(]*+(?:also )?{_OPENING}")
+_OPENS_A_BRACKET = regex(rf"\([*_ ]*+{_OPENING}")
+_OPENS_AN_ASIDE = regex(rf"[(\[:→–—-] ?{_OPENING}")
+_BRACKET_ENDS_IT = regex(r"(?:[^()]|\([^()]*\))*\)[*_.\s]*\Z")
+_SHARES_A_LINE = regex(r"(?:[.·•|][*_]*+ +(?P<bold>\*\*|__)|[·•|] +)\Z")
+_CLAUSE_START = regex(r"(?s).*(?:[.;!?·•|][*_]*+\s|[(\[]|[–—] |\n\n)")
+_THIRD_PARTY = regex(r"(?i)\b(?:which|that|who|itself|in turn)[*_ ]+(?:\w+ ){0,2}\Z")
+_HEDGED = regex(r"(?i)\b(?:will|would|may|might|could|should|must|to|if|when|once|unless|until) (?:\w+ ){0,2}[*_]*\Z")
+_ITSELF = regex(rf"(?i)\W*(?:this(?: adr| decision| entry| record| one)?|it) (?:also |now |fully |{PARTLY} )?[*_]*\Z")
+_NO_SUBJECT = regex(
     r"(?i)(?:[\W\d_]|\b(?:this|it|adr|decision|entry|record|is|was|has|been|now|later|and|but|then|fully|status|"
     r"accepted|approved|deprecated|rejected|obsolete|superseded|on)\b)*"
 )
-_PARTLY = re.compile(rf"(?i){PARTLY}|\b(?:only|partial|parts? of|portions? of|aspects? of|some of|part\))")
-_PARTLY_AFTER = re.compile(rf"(?i)[^.;\n]{{0,80}}?(?:{PARTLY}|(?<![\w-])only(?![\w-])|\bpartial\b|\(part\))")
-_POSSESSIVE = re.compile(r"[*_`]*(?:['’]s\b| ?§| (?:section|clause|point|item|step)\b)")
+_PARTLY = regex(rf"(?i){PARTLY}|\b(?:only|partial|parts? of|portions? of|aspects? of|some of|part\))")
+_PARTLY_AFTER = regex(rf"(?i)[^.;\n]{{0,80}}?(?:{PARTLY}|(?<![\w-])only(?![\w-])|\bpartial\b|\(part\))")
+_POSSESSIVE = regex(r"[*_`]*(?:['’]s\b| ?§| (?:section|clause|point|item|step)\b)")
 _NEAR = 200
 _PARENT_LINES = 8
 

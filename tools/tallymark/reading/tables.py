@@ -8,6 +8,7 @@ from tallymark.model.document import Cell, Document, Heading, Table, TableRow, s
 from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import ID, key_of
 from tallymark.model.record import Problem
+from tallymark.model.regexes import regex
 from tallymark.model.verdicts import SAYS
 from tallymark.model.wording import counted, folded, listed, nearest
 from tallymark.reading.blocks import PIPE
@@ -32,9 +33,9 @@ KINDS = (DERIVED, INVARIANTS, ASSERTED, PINS, CITATIONS, SEALED)
 # What else the first column of a log or an index may be called.
 ID_COLUMNS = ("#", "no", "no.", "nr", "nr.", "number", "adr", "entry", "decision")
 
-_INDEX = re.compile(r"(?i)[\W\d]*(?:(?:\w+ )?index|index (?:of|by) [\w ]+)(?: ?[(:–—].*)?")
+_INDEX = regex(r"(?i)[\W\d]*(?:(?:\w+ )?index|index (?:of|by) [\w ]+)(?: ?[(:–—].*)?")
 _SPELLINGS = {name.replace(" ", ""): name for kind in KINDS for name in (*kind.optional, "sha256", "refuted if")}
-_ROW_LIKE = re.compile(rf"\n[ \t>]*+((?:\||(?:ID|{ID}) *\|)[^\n]*+|[^\n|]*+\|[^\n]*+(?=\n *+:?-[-:| ]*+\n))")
+_ROW_LIKE = regex(rf"\n[ \t>]*+((?:\||(?:ID|{ID}) *\|)[^\n]*+|[^\n|]*+\|[^\n]*+(?=\n *+:?-[-:| ]*+\n))")
 
 
 class Known(NamedTuple):

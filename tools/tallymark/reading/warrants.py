@@ -1,17 +1,17 @@
 """What entries say of how well they are known: their status, basis, evidence and expiry."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from tallymark.model.claims import Stated, Warrant
 from tallymark.model.document import Document, Span
 from tallymark.model.record import Entry, Field, Row
+from tallymark.model.regexes import regex
 from tallymark.model.verdicts import CERTAIN, SAYS
 from tallymark.reading.sections import extent
 
 # A blank line ends the evidence, unless a list goes on after it.
-_BREAK = re.compile(r"\n[ \t]*\n(?![ \t\n]*+(?:[-*+]|[0-9]+[.)]) )|\n#")
-_MAY_BE_CERTAIN = re.compile(f"(?i){'|'.join(CERTAIN)}")
+_BREAK = regex(r"\n[ \t]*\n(?![ \t\n]*+(?:[-*+]|[0-9]+[.)]) )|\n#")
+_MAY_BE_CERTAIN = regex(f"(?i){'|'.join(CERTAIN)}")
 
 
 def read_warrants(

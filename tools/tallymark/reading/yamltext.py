@@ -1,14 +1,14 @@
 """YAML as text with positions. Nothing is converted, so `1.10`, `0123456` and `no` stay as they were typed."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from tallymark.model import limits
 from tallymark.model.document import Source, Span
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 
-_FLAT_LINE = re.compile(r"(\w[\w -]{0,99}(?<! )): ++(\w(?: *+[\w.,;()/'\"+=%-]++)*+) *+\n")
+_FLAT_LINE = regex(r"(\w[\w -]{0,99}(?<! )): ++(\w(?: *+[\w.,;()/'\"+=%-]++)*+) *+\n")
 
 
 class Node(NamedTuple):

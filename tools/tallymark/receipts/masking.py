@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tallymark.model.detectors import MASK, Leak, masked
+from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
 
 _SECRET = (
@@ -32,14 +33,14 @@ _IN_A_TEXT = (
     rf"(?i)\bidentified by {_VALUE}|\bpassword (?=')'(?P<d>[^'\n]++)'",
 )
 # In one word of a command, the value runs to the end, spaces and all.
-_A_WHOLE_WORD = re.compile(rf"(?is)[\w.-]{{0,99}}{_NAME}=(.+)")
-_A_FLAG = re.compile(rf"(?i)--?[\w-]{{0,99}}{_NAME}")
-_STANDS_FOR_ONE = re.compile(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
+_A_WHOLE_WORD = regex(rf"(?is)[\w.-]{{0,99}}{_NAME}=(.+)")
+_A_FLAG = regex(rf"(?i)--?[\w-]{{0,99}}{_NAME}")
+_STANDS_FOR_ONE = regex(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
 _SHORTEST_ELSEWHERE = 6
-_IN_PROSE = re.compile(
+_IN_PROSE = regex(
     rf"(?i){_NAME}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
 )
-COLOURS = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+COLOURS = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Masker:

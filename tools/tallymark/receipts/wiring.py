@@ -12,6 +12,7 @@ from typing import Any
 from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.layout import DOOR
+from tallymark.model.regexes import regex
 from tallymark.reading.files import strict_text
 from tallymark.receipts.enrolling import ignored
 from tallymark.receipts.store import Notary, Store
@@ -27,7 +28,7 @@ _MATCHERS = {
 }
 _PROGRAM = r"(?:tallymark|check_agents\.py)"
 _LAUNCHER = rf"(?:cd [^;&|]+&&)?(?:[^;&|]*{_PROGRAM}\S*|.* -c .*tallymark\S* import .*)"
-_OURS = re.compile(rf"(?s)({_LAUNCHER}) agent-hook(?: *\|\| *exit 2)? *")
+_OURS = regex(rf"(?s)({_LAUNCHER}) agent-hook(?: *\|\| *exit 2)? *")
 # With one of these, a hook does not always run, or cannot block.
 _WEAKENING = ("async", "asyncRewake", "if")
 _LEFT_ALONE = "mend it; nothing was changed"

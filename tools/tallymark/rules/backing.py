@@ -1,6 +1,5 @@
 """Which verdicts stand, and whether their evidence names something that can support them."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
@@ -13,11 +12,12 @@ from tallymark.model.ids import ID, Key, key_of
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import ReceiptCitation, Run, Undo, cited
 from tallymark.model.record import Entry, Hash, Record
+from tallymark.model.regexes import regex
 from tallymark.model.verdicts import CERTAIN, STRUCK, is_withdrawn, word_of
 
 _NAMEABLE = "a DERIVED or INVARIANTS row, a commit, a receipt or a link"
 _A_GOOD_RECEIPT = "cite a `tallymark receipt run --read-back COMMAND --expect TEXT` that held; else lower its status"
-_NAMES = re.compile(rf"(?<![^\W_]){ID}|\w[\w-]*")
+_NAMES = regex(rf"(?<![^\W_]){ID}|\w[\w-]*")
 
 
 def standing(record: Record) -> list[Warrant]:

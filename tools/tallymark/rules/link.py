@@ -1,6 +1,5 @@
 """`link`: a relative link reaches a tracked file or folder and its anchor, and an external link answers."""
 
-import re
 from collections.abc import Iterator
 from unicodedata import normalize
 from urllib.parse import unquote
@@ -9,9 +8,10 @@ from tallymark.model.addresses import without_credentials
 from tallymark.model.facts import Facts, Target
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.record import Record
+from tallymark.model.regexes import regex
 from tallymark.model.wording import MOST_GUESSES, counted, did_you_mean
 
-_LINES = re.compile(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
+_LINES = regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

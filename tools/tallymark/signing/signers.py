@@ -8,16 +8,17 @@ from fnmatch import fnmatchcase
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.layout import SIGNERS
 from tallymark.model.receipts import Signer
+from tallymark.model.regexes import regex
 
 NAMESPACE = "tallymark"
 
 _TYPE = "ssh-ed25519"
 _PREFIX = b"\0\0\0\x0bssh-ed25519\0\0\0\x20"
 _WORD = r'(?:[^\s"]++|"[^"]*+")++'
-_LINE = re.compile(
+_LINE = regex(
     rf"(?P<name>{_WORD})\s++(?:(?P<options>{_WORD})\s++)??(?P<type>(?:ssh|ecdsa|sk|rsa)-\S++)\s++(?P<key>AAAA\S++).*"
 )
-_OPTION = re.compile(r'([^=,]++)(?:=("[^"]*+"|[^,]*+))?')
+_OPTION = regex(r'([^=,]++)(?:=("[^"]*+"|[^,]*+))?')
 _FORM = f"write `NAME {_TYPE} KEY`, as `tallymark receipt keygen` does"
 
 

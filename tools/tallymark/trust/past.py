@@ -1,6 +1,5 @@
 """The commits of a history as snapshots, which share all that has not changed between them."""
 
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
@@ -20,9 +19,10 @@ from tallymark.model.document import Document, is_markdown
 from tallymark.model.facts import Citation, Lookup
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config
+from tallymark.model.regexes import regex
 from tallymark.reading.files import document_of
 
-_READS_REFS = re.compile(r"\b(?:tags?|describe|branch|refs?|origin|main|master)\b|--all\b")
+_READS_REFS = regex(r"\b(?:tags?|describe|branch|refs?|origin|main|master)\b|--all\b")
 
 
 class Replay:

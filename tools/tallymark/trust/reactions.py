@@ -10,6 +10,7 @@ from tallymark.model import values
 from tallymark.model.claims import Claim, Command, Invariant
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
 from tallymark.rules.claim import holds, usable
 
@@ -17,13 +18,13 @@ Check = Claim | Invariant
 Outcomes = Mapping[Command, Outcome]
 
 # A command that is true of an empty tree by its form: a negation, an emptiness, or something said of all files.
-_ABSENCE = re.compile(
+_ABSENCE = regex(
     r"(?:^|[;&|({\[]|\b(?:test|if|then|do))\s*!\s|\s-z\s|\s(?:-eq|-le|==?)\s+[\"']?0[\"']?(?![\w.])|\s-l[te]\s"
     r"|\s==?\s+(?:\"\"|'')|\b(?:xargs|while|for|if)\b|\s-exec\b|&&\s*(?:exit 1|false)|\s--(?:check|exit-code)\b"
     r"|\bdiff\b.*--quiet|\bawk\b.*\bexit\b"
 )
 # The last call of such a command decides its exit code, and that call never says no.
-_DROPS_THE_ANSWER = re.compile(r"(?:(?:\|\||;) *(?:echo|printf)|\| *(?:cat|wc|head|tail|sort|tee|sed|cut))\b[^|;&)]*$")
+_DROPS_THE_ANSWER = regex(r"(?:(?:\|\||;) *(?:echo|printf)|\| *(?:cat|wc|head|tail|sort|tee|sed|cut))\b[^|;&)]*$")
 _NOTHING = ("", "none", "no", "false", "null", "absent")
 
 

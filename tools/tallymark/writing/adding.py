@@ -7,6 +7,7 @@ from tallymark.mending import literal
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import ID, key_of
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 from tallymark.model.wording import folded
 from tallymark.reading.selection import LEDGER
 from tallymark.writing.composing import Composer, Request
@@ -15,9 +16,7 @@ from tallymark.writing.index import index_lines
 from tallymark.writing.relating import relate
 
 # Lines that a `grep` or git would take for structure, also inside a code block.
-_QUOTES_A_RECORD = re.compile(
-    rf"(?m)^(?:#+ ?{ID}|[<=>]{{7}} )|^\W{{0,9}}(?i:amend|supersed|retract)[\w :*]{{1,12}}{ID}"
-)
+_QUOTES_A_RECORD = regex(rf"(?m)^(?:#+ ?{ID}|[<=>]{{7}} )|^\W{{0,9}}(?i:amend|supersed|retract)[\w :*]{{1,12}}{ID}")
 
 
 def add_entry(draft: Draft, request: Request) -> tuple[str, list[str]]:

@@ -10,12 +10,13 @@ from pathlib import Path
 from tallymark.model.dependencies import DEPENDENCIES
 from tallymark.model.findings import Refusal
 from tallymark.model.layout import BUNDLE
+from tallymark.model.regexes import regex
 from tallymark.model.version import __version__
 from tallymark.system.folders import package_path
 from tallymark.writing.templates import FOLDER, launcher
 
 _TOOLKIT = Path(__file__).parents[1]
-_LICENCE = re.compile("LICEN[CS]E|COPYING|NOTICE|AUTHORS")
+_LICENCE = regex("LICEN[CS]E|COPYING|NOTICE|AUTHORS")
 _REINSTALL = "install tallymark with pip in an environment of its own, and run that copy"
 
 

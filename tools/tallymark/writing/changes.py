@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 from tallymark.model.detectors import masked
 from tallymark.model.findings import Edit, Refusal
+from tallymark.model.regexes import regex
 from tallymark.reading.files import text_of
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
+_LINE_END = regex(r"\r\n|\r|\n")
 
 
 class Change(NamedTuple):

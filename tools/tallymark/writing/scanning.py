@@ -19,16 +19,17 @@ from tallymark.model.globs import matching
 from tallymark.model.ids import ADR
 from tallymark.model.phrases import Phrase, unmarked
 from tallymark.model.record import Record, Row
+from tallymark.model.regexes import regex
 from tallymark.model.wording import folded
 
 Query = tuple[str, ...]
 
-_NO_THING = re.compile(
+_NO_THING = regex(
     "(?:second|minute|hour|day|week|month|year|m|sec|min|hr|byte|bit|kb|mb|time|pixel|character|char|cent|dollar|euro"
     "|degree|space|doe|it|v|alway|mean|become)s"
 )
 _SAYS_NO_MORE = ("ledger", "recorded", "architecture", "architectural", "design", "decision")
-_A_LOG_OF_CHANGES = re.compile(r"(?i)(?:^|/)(?:change|history|news|release)")
+_A_LOG_OF_CHANGES = regex(r"(?i)(?:^|/)(?:change|history|news|release)")
 _ENTRIES = ("entries", "records")
 _DECISIONS = ("decisions", "adrs")
 _ROWS = {"claims": "derived", "facts": "derived", "assertions": "asserted"}

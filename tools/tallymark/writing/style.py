@@ -12,12 +12,13 @@ from tallymark.model.document import Span
 from tallymark.model.findings import Edit, Refusal
 from tallymark.model.ids import key_of
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 from tallymark.model.wording import folded, listed
 from tallymark.writing.habits import Fields, date_like, is_stamped, label_of, renumbered
 
-_MARK = re.compile(r"\](?:[.:]| [-–—·])?|\.| ?[:：]| [–—·|]| -+|[–—](?= )")
-_RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *")
-_OWN_ANCHOR = re.compile(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
+_MARK = regex(r"\](?:[.:]| [-–—·])?|\.| ?[:：]| [–—·|]| -+|[–—](?= )")
+_RULE = regex(r" {0,3}([-*_])(?: *\1){2,} *")
+_OWN_ANCHOR = regex(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
 
 
 def content_end(record: Record, entry: Entry) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from tallymark.audit.formats.values import Record, decoded, first, mapping, text_of
 from tallymark.model.agents import DISPATCH_TOOLS, UNNAMED, ending_named, ending_of_error
+from tallymark.model.regexes import regex
 from tallymark.model.transcripts import (
     COMPACTION,
     Call,
@@ -21,29 +22,29 @@ from tallymark.model.transcripts import (
 )
 
 _DISPATCHES = {*DISPATCH_TOOLS, "task", "spawn_agent", "dispatch_agent", "delegate_task"}
-_SHELL = re.compile(r"(?i)bash|powershell|terminal|(?:local_|run_)?shell(?:_command)?|(?:exec|run|execute)_command")
-_WRITER = re.compile(
+_SHELL = regex(r"(?i)bash|powershell|terminal|(?:local_|run_)?shell(?:_command)?|(?:exec|run|execute)_command")
+_WRITER = regex(
     r"(?i)(?:multi|notebook)?edit(?:_?file)?|(?:write|create_|strreplace)_?file|write|(?:apply_)?patch|\w*_replace\w*"
 )
-_PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
+_PATCHED = regex(r"\*\*\* (?:Add|Update|Delete) File: ([^\n\\]+)")
 # Only what stands before a command's own output is the harness's.
 _HEAD_LINE = r"\A(?:(?:Chunk ID|Wall time)[^\n]*\n){0,2}"
-_EXIT = re.compile(rf"(?i){_HEAD_LINE}(?:Process exited with code|Exit code:?) (-?[0-9]+)")
-_RUNNING = re.compile(
+_EXIT = regex(rf"(?i){_HEAD_LINE}(?:Process exited with code|Exit code:?) (-?[0-9]+)")
+_RUNNING = regex(
     rf"{_HEAD_LINE}(?:Process running with session ID |Command running in background with ID: "
     r"|Async agent launched[^\n]*\nagentId: |task_id: (?=\S+\nkind: ))([\w-]+)"
 )
-_ERROR = re.compile(
+_ERROR = regex(
     r"(?i)\s*(?:<system>)?(?:error(?::| \(|\s*\Z)|<tool_use_error>|aborted\b|[\w ]{0,30} failed: "
     r"|(?:the )?(?:task|(?:sub-?)?agent|command) (?:timed out|crashed|was (?:killed|cancell?ed)|type \S+ not found))"
 )
-_TASK = re.compile(r"(?:<task[-_]id>|^Task ID: |^task_id: )([\w-]+)", re.MULTILINE)
-_STATUS = re.compile(r"(?:<status>|^[Ss]tatus: )(\w+)", re.MULTILINE)
-_SUMMARY = re.compile(
+_TASK = regex(r"(?:<task[-_]id>|^Task ID: |^task_id: )([\w-]+)", re.MULTILINE)
+_STATUS = regex(r"(?:<status>|^[Ss]tatus: )(\w+)", re.MULTILINE)
+_SUMMARY = regex(
     r"\s*(?:<system>)?(?:This session is being continued from|Previous context has been compacted"
     r"|Another language model started to solve)"
 )
-_HARNESS = re.compile(r"\s*(?:<(?!command-|bash-)[a-z][\w -]*[>=]|Stop hook feedback|# AGENTS\.md instructions)")
+_HARNESS = regex(r"\s*(?:<(?!command-|bash-)[a-z][\w -]*[>=]|Stop hook feedback|# AGENTS\.md instructions)")
 
 
 def call(id: str, tool: str, given: object) -> Call:

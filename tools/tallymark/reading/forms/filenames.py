@@ -7,17 +7,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from tallymark.model.ids import ADR, key_of
+from tallymark.model.regexes import regex
 
-_NAME = re.compile(
+_NAME = regex(
     r"(?:(?:[A-Za-z]{1,32}[-_ ]){0,3}?(?P<series>[A-Za-z]{1,32})(?P<joint>[-_ ]?)|)"
     r"(?P<number>[0-9]{1,14})(?P<letter>[a-z]?)(?:[-_. –—]+(?P<rest>.*))?"
 )
-_A_PERIOD = re.compile(r"(?:19|20)[0-9]{2}(?:[-_](?:[01][0-9]|[QqWw][0-9]+))?")
-_TEMPLATE = re.compile(r"(?i)(?<![a-z])templates?(?![a-z])")
-_ONLY_A_TEMPLATE = re.compile(r"(?i)(?:(?:m?adr|decision|record|short|long|full|minimal|bare)[-_ ])*template")
-_PLACEHOLDER = re.compile(r"(?i)(?:[a-z]+[-_])?(?:n{3,4}|x{3,4}|yyyy\w*)(?![a-z])")
-_INDEX = re.compile(r"(?i)_?(?:readme|index|toc|summary|contents|agents|claude|contributing|changelog)")
-_A_TRANSLATION = re.compile(r"[._][a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
+_A_PERIOD = regex(r"(?:19|20)[0-9]{2}(?:[-_](?:[01][0-9]|[QqWw][0-9]+))?")
+_TEMPLATE = regex(r"(?i)(?<![a-z])templates?(?![a-z])")
+_ONLY_A_TEMPLATE = regex(r"(?i)(?:(?:m?adr|decision|record|short|long|full|minimal|bare)[-_ ])*template")
+_PLACEHOLDER = regex(r"(?i)(?:[a-z]+[-_])?(?:n{3,4}|x{3,4}|yyyy\w*)(?![a-z])")
+_INDEX = regex(r"(?i)_?(?:readme|index|toc|summary|contents|agents|claude|contributing|changelog)")
+_A_TRANSLATION = regex(r"[._][a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
 
 
 class Name(NamedTuple):

@@ -6,15 +6,14 @@ from collections.abc import Iterator, Mapping
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ADR, key_of
+from tallymark.model.regexes import regex
 from tallymark.reading.forms.filenames import Name, is_index
 from tallymark.reading.forms.headings import end_of, labelled
 from tallymark.reading.forms.labels import Label, Opening, is_id, label_of
 
-_SECTION = re.compile(r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?")
-_HAS_A_STATUS = re.compile(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
-_A_PLACEHOLDER = re.compile(
-    r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$"
-)
+_SECTION = regex(r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?")
+_HAS_A_STATUS = regex(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
+_A_PLACEHOLDER = regex(r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$")
 
 
 def title_heading(document: Document) -> Heading | None:

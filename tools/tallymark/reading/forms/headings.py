@@ -6,11 +6,12 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.ids import Key, key_of
+from tallymark.model.regexes import regex
 from tallymark.reading.forms.labels import Label, Opening, is_id, label_of, respelled
 
 Labels = Mapping[Heading, Label]
 
-_GOES_ON = re.compile(
+_GOES_ON = regex(
     r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
     r"(?: *[^\w ]|$| [0-9])"
 )

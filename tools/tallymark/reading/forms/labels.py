@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from tallymark.model.document import Heading, Span
 from tallymark.model.ids import DAY, ID, key_of
 from tallymark.model.record import Form
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import STATES
 from tallymark.model.values import DATE, date_in
 from tallymark.reading.inlines import slug
@@ -29,23 +30,21 @@ _IDS: dict[Kind, str] = {
     "long": rf"(?:[A-Z]{{1,32}}-){{1,3}}(?P<id>{ID})",
     "number": rf"(?P<noun>{_NOUN})?(?P<id>{_NUMBER})",
 }
-_NUMBERED = {kind: re.compile(rf"{_ORNAMENT}\[?(?P<spelled>{id}){_MARK}") for kind, id in _IDS.items()}
+_NUMBERED = {kind: regex(rf"{_ORNAMENT}\[?(?P<spelled>{id}){_MARK}") for kind, id in _IDS.items()}
 _TIME = r"(?:[T ,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?:Z|UTC|[-+][0-9:]{4,5}))?)?"
-_DATE_FIRST = re.compile(
+_DATE_FIRST = regex(
     rf"{_ORNAMENT}[\[(]?(?:[A-Z]{{1,32}}-|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
     rf"(?P<spelled>{DATE}{_TIME})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
 )
-_MONTH_FIRST = re.compile(
-    r"(?P<spelled>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
-)
-_DATE_LAST = re.compile(
+_MONTH_FIRST = regex(r"(?P<spelled>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)")
+_DATE_LAST = regex(
     rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelled>{DATE}{_TIME})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
     rf"(?P<state> [\[(][^\])]*[\])])?$"
 )
-_NO_PART_OF_A_NAME = re.compile(
+_NO_PART_OF_A_NAME = regex(
     rf"(?i)[\[(](?:{STATES}|partly|partially|replaced|reversed)\b[^\])]*[\])]|^RETRACTED\b|\[[^\]]{{1,30}}\]$"
 )
-_MISSPELLED = re.compile(r"([A-Za-z]{1,32})([-–_ ]?)([0-9]{1,64}[a-z]?)(?![^\W_])")
+_MISSPELLED = regex(r"([A-Za-z]{1,32})([-–_ ]?)([0-9]{1,64}[a-z]?)(?![^\W_])")
 _LONGEST = 2000
 _WORDS_IN_AN_ID = 8
 

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 from tallymark.model.document import Document, Heading, Span, span_at
 from tallymark.model.ids import key_of
+from tallymark.model.regexes import regex
 from tallymark.reading.forms.labels import Label, Opening, label_of
 from tallymark.reading.inlines import plain
 
-_LEAD_IN = re.compile(r"(?m)^ *+(?:~~)?(?P<bold>\*\*|__)(?P<text>\S(?:[^\n]|\n(?!\n)){0,1000}?)(?P=bold)(?:~~)?")
-_TITLE_AFTER = re.compile(r"(?P<mark>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))")
-_A_DASH = re.compile(" ?[·:–—|-]")
-_ENDS_A_SENTENCE = re.compile(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
+_LEAD_IN = regex(r"(?m)^ *+(?:~~)?(?P<bold>\*\*|__)(?P<text>\S(?:[^\n]|\n(?!\n)){0,1000}?)(?P=bold)(?:~~)?")
+_TITLE_AFTER = regex(r"(?P<mark>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))")
+_A_DASH = regex(" ?[·:–—|-]")
+_ENDS_A_SENTENCE = regex(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
 
 
 def lead_ins(document: Document) -> Iterator[list[Opening]]:

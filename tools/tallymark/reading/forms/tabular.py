@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from tallymark.model.document import Cell, Document, Heading, Span, TableRow
 from tallymark.model.ids import key_of
+from tallymark.model.regexes import regex
 from tallymark.model.syntax import VERB
 from tallymark.reading.forms.labels import Label, Opening, dated_id, label_of, respelled
 from tallymark.reading.inlines import plain
 from tallymark.reading.tables import ID_COLUMNS, Known, known_tables
 
 TITLES = ("title", "topic", "summary", "decision", "entry", "name", "error", "finding", "description")
-_ASIDE = re.compile(rf" *(?:[*_]*\(|\*\*)(?:[Pp]art\w+ )?{VERB.pattern}.*")
+_ASIDE = regex(rf" *(?:[*_]*\(|\*\*)(?:[Pp]art\w+ )?{VERB.pattern}.*")
 
 
 def table_rows(document: Document) -> Iterator[list[Opening]]:

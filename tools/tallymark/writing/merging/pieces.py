@@ -11,11 +11,12 @@ from tallymark.model.document import Span, span_at
 from tallymark.model.ids import Key, key_of
 from tallymark.model.marked import marked_span
 from tallymark.model.record import Record
+from tallymark.model.regexes import regex
 from tallymark.writing.style import content_end
 
 Kind = Literal["text", "blank", "added", "entry"]
 
-_BETWEEN_ENTRIES = re.compile(r" *(?:[-*_] *){3,}|\s*")
+_BETWEEN_ENTRIES = regex(r" *(?:[-*_] *){3,}|\s*")
 
 
 class Piece(NamedTuple):

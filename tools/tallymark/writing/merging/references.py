@@ -10,17 +10,16 @@ from tallymark.model.document import Document, span_at
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ID, Key, key_of, prefix_of, spelled_like
 from tallymark.model.record import Holder, Record
+from tallymark.model.regexes import regex
 from tallymark.reading.inlines import slug
 from tallymark.reading.mentions import stands_alone
 from tallymark.writing.merging.numbers import own
 from tallymark.writing.merging.renames import Renames
 from tallymark.writing.merging.sides import Sides
 
-ID_OR_RANGE = re.compile(
-    rf"(?P<id>{ID})(?:(?P<dash>[-–]|\.\.\.?| to | through )(?P<last>{ID}|(?<=[-–])[0-9]{{1,9}}\b))?"
-)
-_ANCHOR = re.compile(r"""(?:(?<=#)|(?<= id=["'])|(?<= name=["']))[\w%-]+""")
-_MARKER = re.compile(rf"(?<=<!--=)\s*({ID})")
+ID_OR_RANGE = regex(rf"(?P<id>{ID})(?:(?P<dash>[-–]|\.\.\.?| to | through )(?P<last>{ID}|(?<=[-–])[0-9]{{1,9}}\b))?")
+_ANCHOR = regex(r"""(?:(?<=#)|(?<= id=["'])|(?<= name=["']))[\w%-]+""")
+_MARKER = regex(rf"(?<=<!--=)\s*({ID})")
 
 
 class Renumbered:

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ADR, Key, key_of
 from tallymark.model.record import Entry, Record
+from tallymark.model.regexes import regex
 from tallymark.reading.forms.filenames import name_in, stem_of
 from tallymark.writing.habits import renumbered
 
@@ -15,12 +16,12 @@ from tallymark.writing.habits import renumbered
 Swap = tuple[int, int, str]
 
 # `ADR 4`, `decisions 4 and 5`, `0004/0005`. In `ADR 4 and 5 others`, only the first is an id.
-_LISTED = re.compile(
+_LISTED = regex(
     r"(?:(?<![\w-])(?i:adr|decision)s?[ #-]{0,2}|(?<![\w./#-])(?=0[0-9]{2}))[0-9]{1,5}"
     r"(?:(?:, (?![0-9]+ (?!and |or )[a-z])|/|[-–]|,? (?:and|or|to|&) )"
     r"[0-9]{1,5}(?! (?:other|more)|[%\w]))*(?!\w|[-/.]\w)"
 )
-_NUMBER = re.compile(r"(?<![0-9])[0-9]+(?![0-9])")
+_NUMBER = regex(r"(?<![0-9])[0-9]+(?![0-9])")
 _ITS_OWN_NUMBER = ("id", "number", "adr", "title", "nav order", "sidebar position", "weight", "order")
 
 
