@@ -34,6 +34,19 @@ def make_environment(folder: Path, *requirements: str) -> None:
             raise Refusal(f"the dependencies could not be installed: {tool} says: {reason}", hint)
 
 
+def run_in_environment(folder: Path, extra: str, arguments: list[str]) -> int:
+    """Run the Python of an environment with this checkout and one of its extras, which is made when it is stale."""
+    stamp, wanted = folder / "made-from", (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
+    if not (python_of(folder).exists() and stamp.exists() and stamp.read_bytes() == wanted):
+        print(f"Installing tallymark[{extra}] in {folder}", file=sys.stderr)
+        try:
+            make_environment(folder, "--editable", f"{ROOT}[{extra}]")
+        except Refusal as refusal:
+            return refuse(refusal, ())
+        stamp.write_bytes(wanted)
+    return subprocess.call([python_of(folder), *arguments])
+
+
 def _missing() -> list[str]:
     missing = [name for package, name in DEPENDENCIES.items() if not package_path(package)]
     if "mistune" not in missing:

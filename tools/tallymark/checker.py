@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 
-from tallymark.facts.gather import gather
-from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import Snapshot, open_session
 from tallymark.model.checks import RULES, checks_of
 from tallymark.model.detectors import masked
 from tallymark.model.findings import Finding, Refusal, Report, crash, in_order
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
-from tallymark.reading.files import text_of
-from tallymark.rules.judge import counts, judge, with_delegated
+from tallymark.system.pools import Pool
 
 
 def run_check(folder: Path, options: Options) -> Report:
@@ -22,7 +20,11 @@ def run_check(folder: Path, options: Options) -> Report:
 
     def run() -> Report:
         checks = chosen(options)
+        # Importing is half of a small check, so it fills the time in which git and the shell commands answer.
+        readers = Pool(1, 1).submit(partial(import_module, "tallymark.reading.loader"))
         with open_session(folder, options) as session:
+            session.subject.ask_ahead()
+            readers.result()
             return check_snapshot(session.subject, checks, options.strict)
 
     return reporting(run)
@@ -42,11 +44,18 @@ def chosen(options: Options) -> list[str]:
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
+    from tallymark.facts.outcomes import Runner
+
     try:
         record = snapshot.record
     except Refusal as refusal:
         return Report((_with_source(refusal.finding(), snapshot),), snapshot.commit)
-    facts = gather(snapshot, with_delegated(record, checks))
+    needed, runner = record.with_delegated(checks), Runner(snapshot)
+    runner.start(runner.rows_for(needed))
+    from tallymark.facts.gather import gather
+    from tallymark.rules.judge import counts, judge
+
+    facts = gather(snapshot, needed, runner=runner)
     findings = judge(record, facts, checks)
     if strict:
         findings = list(map(strictly, findings))
@@ -56,6 +65,8 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
 
 def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = False) -> tuple[Finding, ...]:
     """In order, each with its line, and masked. A file is masked whole, since a private key runs over lines."""
+    from tallymark.facts.leaks import Searcher
+
     record, scope = snapshot.record, snapshot.config.disclosure
     searcher = Searcher(scope.widest() if widely else scope, snapshot.config.timeout, record)
     texts = {path: document.source.text for path, document in record.documents.items()} | {SETTINGS: record.config.text}
@@ -75,6 +86,8 @@ def strictly(finding: Finding) -> Finding:
 
 def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
     """With its line of tallymark.yaml, where it has one."""
+    from tallymark.reading.files import text_of
+
     if finding.path != SETTINGS or not finding.line:
         return finding
     lines = masked(text_of(snapshot.tree.read(snapshot.tree.locate(SETTINGS)))).split("\n")

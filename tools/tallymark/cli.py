@@ -1,5 +1,6 @@
 """The command line. Whatever happens, it ends in 0, 1 or 2, and a usage error is 1."""
 
+import atexit
 import gc
 import io
 import os
@@ -9,61 +10,41 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from tallymark.commands import (
-    agent_hook,
-    audit,
-    check,
-    fix,
-    history,
-    hook,
-    init,
-    lookup,
-    new,
-    query,
-    receipt,
-    reconcile,
-    scan,
-    verify,
-    vouch,
-    witness,
-)
+from tallymark.commands.menu import overview, parser_of
 from tallymark.commands.reports import FORMATS, show
-from tallymark.commands.shared import complain, shared_arguments
-from tallymark.facts.grammar import Parser, add_queries
+from tallymark.commands.shared import complain
 from tallymark.model.findings import Refusal, Report, crash
 from tallymark.model.version import __version__
 
 _INTERRUPTED = 130
-_EPILOG = "exit codes: 0 holds, 1 fails (or could not run), 2 nothing is false but something is not confirmed yet"
 
 
-def _parser() -> Parser:
-    description = "Make a record that is kept in git check itself. `check` runs the shell commands in its tables."
-    parser = Parser(prog="tallymark", description=description, epilog=_EPILOG)
-    parser.add_argument("--version", action="version", version=f"tallymark {__version__}")
-    parser.set_defaults(run=query.run)
-    commands, shared = parser.add_subparsers(metavar="COMMAND", required=True), shared_arguments()
-    check.register(commands, shared)
-    for module in (init, hook, verify, witness, history, new, fix, vouch, reconcile, scan, lookup, receipt, agent_hook):
-        module.register(commands)
-    audit.register(commands)
-    add_queries(commands, [shared])
-    return parser
+def _run(words: Sequence[str]) -> int:
+    match words:
+        case ["--version", *_]:
+            print(f"tallymark {__version__}")
+        case ["help"] | ["-h" | "--help", *_]:
+            print(overview(), end="")
+        case ["help", name, *rest]:
+            return _run([name, *rest, "--help"])
+        case _:
+            name, *rest = words if words and not words[0].startswith("-") else ["check", *words]
+            arguments = parser_of(name).parse_args(rest)
+            return int(arguments.run(arguments))
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
-    if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
-        words.insert(0, "check")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     if threading.current_thread() is threading.main_thread():
         # Commands run in sessions of their own, so only an orderly exit ends them.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # A large record is many small objects, and none of them is garbage.
+    atexit.register(gc.freeze)  # Nor is it worth taking them apart one by one at the end.
     try:
-        arguments = _parser().parse_args(words)
-        code: int = arguments.run(arguments)
+        code = _run(words)
         sys.stdout.flush()
     except Refusal as refusal:
         return refuse(refusal, words)

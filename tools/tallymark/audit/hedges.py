@@ -1,6 +1,5 @@
 """The words around a phrase that keep it from being a claim: a plan, a condition, a denial or someone else's word."""
 
-
 from tallymark.audit.words import any_of
 from tallymark.model.regexes import regex
 

@@ -3,10 +3,11 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tallymark.commands.shared import add_command, complain
 from tallymark.commands.writers import say
+from tallymark.facts.grammar import Parser
 from tallymark.model import limits
 from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
 from tallymark.model.findings import Refusal, crash
@@ -19,16 +20,16 @@ _BLOCK = 2
 _MOST_SENT_BACK = 10
 
 
-def register(commands: Any) -> None:
-    summary = "what Claude Code's hooks run: gate and record dispatches, and send back unbacked claims"
-    actions = add_command(commands, "agent-hook", summary, _run).add_subparsers()
+def define(parser: Parser) -> None:
+    parser.set_defaults(run=_run)
+    actions = parser.add_subparsers()
     for name, summary in (
         ("install", "merge the hooks into .claude/settings.json"),
         ("uninstall", "take them out again"),
     ):
-        parser = add_command(actions, name, summary, _wire)
-        parser.set_defaults(action=name)
-        parser.add_argument("--local", action="store_true", help="use settings.local.json, which is yours alone")
+        action = add_command(actions, name, summary, _wire)
+        action.set_defaults(action=name)
+        action.add_argument("--local", action="store_true", help="use settings.local.json, which is yours alone")
 
 
 def _wire(arguments: argparse.Namespace) -> int:

@@ -2,14 +2,14 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_command, add_format, progress
+from tallymark.commands.shared import add_format, progress
+from tallymark.facts.grammar import Parser
 
 
-def register(commands: Any) -> None:
-    parser = add_command(commands, "audit", "compare what an agent said it did with what its transcript shows", run)
+def define(parser: Parser) -> None:
+    parser.set_defaults(run=run)
     help = "a transcript, or a folder to search, such as ~/.claude/projects or ~/.codex/sessions"
     parser.add_argument("paths", nargs="+", type=Path, metavar="PATH", help=help)
     help = "also count the dispatches in a repository's receipts, or in a cc-safe-setup log; may repeat"

@@ -2,10 +2,9 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_judging, judging, options_of
+from tallymark.commands.shared import add_judging, add_shared, judging, options_of
 from tallymark.facts.grammar import Parser
 from tallymark.model.checks import FLAGS
 from tallymark.model.findings import Refusal
@@ -21,9 +20,8 @@ _ORIGINAL = {
 }
 
 
-def register(commands: Any, shared: Parser) -> None:
-    summary = "test every claim in the record (the default)"
-    parser = commands.add_parser("check", help=summary, description=summary, parents=[shared])
+def define(parser: Parser) -> None:
+    add_shared(parser)
     parser.set_defaults(run=run)
     add_judging(parser)
     original = parser.add_argument_group("flags that run one check alone")

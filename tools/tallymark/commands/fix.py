@@ -4,17 +4,16 @@ import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from tallymark.commands.writers import add_writer, draft_for, finish
+from tallymark.commands.writers import add_writing, draft_for, finish
+from tallymark.facts.grammar import Parser
 from tallymark.model.wording import counted
 from tallymark.output import text
 from tallymark.output.terminal import wants_colour
 
 
-def register(commands: Any) -> None:
-    summary = "rewrite stale values and markers, and add missing relation ends and citation rows"
-    add_writer(commands, "fix", summary).set_defaults(run=run)
+def define(parser: Parser) -> None:
+    add_writing(parser, run)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -2,17 +2,15 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_as_of, add_format, add_only, options_of, rules_in, shared_arguments
+from tallymark.commands.shared import add_as_of, add_format, add_only, add_shared, options_of, rules_in
+from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Report
 
 
-def register(commands: Any) -> None:
-    summary = "replay the checker on each earlier commit, and say how long each thing was false"
-    shared = shared_arguments(rev="end at this commit, not at HEAD")
-    parser = commands.add_parser("history", help=summary, description=summary, parents=[shared])
+def define(parser: Parser) -> None:
+    add_shared(parser, rev="end at this commit, not at HEAD")
     parser.set_defaults(run=run)
     parser.add_argument("--since", metavar="REV", help="start at this commit")
     add_format(parser)

@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.reports import show
 from tallymark.commands.shared import add_command, progress
+from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
 from tallymark.model.wording import listed
@@ -15,8 +15,8 @@ from tallymark.output import text
 from tallymark.output.terminal import inert, wants_colour
 
 
-def register(commands: Any) -> None:
-    actions = add_command(commands, "hook", "check each commit before it is pushed").add_subparsers(required=True)
+def define(parser: Parser) -> None:
+    actions = parser.add_subparsers(required=True)
     add_command(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
     add_command(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
     run = add_command(actions, "run", "what the hook runs: judge the push that git describes on standard input", _run)

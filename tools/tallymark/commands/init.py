@@ -2,18 +2,16 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.shared import add_entries
+from tallymark.facts.grammar import Parser
 from tallymark.model.layout import BUNDLE, DOOR
 from tallymark.model.options import Options
 from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
 
 
-def register(commands: Any) -> None:
-    summary = "give this repository a record that checks itself; it overwrites nothing"
-    parser = commands.add_parser("init", help=summary, description=summary)
+def define(parser: Parser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE} and its pin, and nothing else")
     help = "accept each of today's failures in tallymark.yaml; like check, this runs the record's commands"

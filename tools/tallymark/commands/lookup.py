@@ -3,9 +3,9 @@
 import argparse
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tallymark.commands.shared import add_as_of, add_entries
+from tallymark.commands.shared import add_as_of, add_entries, add_text_or_json
 from tallymark.facts.grammar import Parser, add_entry_filters
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Options
@@ -16,23 +16,29 @@ if TYPE_CHECKING:
     from tallymark.model.record import Holder, Record
 
 
-def register(commands: Any) -> None:
-    def add(name: str, summary: str, pick: Any) -> Parser:
-        parser: Parser = commands.add_parser(name, help=summary, description=summary)
-        parser.set_defaults(run=run, pick=pick)
-        parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the entries")
-        parser.add_argument("--rev", help="read this commit, not the files on disk")
-        add_as_of(parser)
-        add_entries(parser)
-        return parser
+def _define(parser: Parser, pick: object) -> None:
+    parser.set_defaults(run=run, pick=pick)
+    add_text_or_json(parser, "the entries")
+    parser.add_argument("--rev", help="read this commit, not the files on disk")
+    add_as_of(parser)
+    add_entries(parser)
 
-    add_entry_filters(add("list", "print a line for each entry, with what corrects it", _listed))
-    add("show", "print an entry or a row, after what corrects it", _shown).add_argument("ids", nargs="+", metavar="ID")
-    recall = add("recall", "find the entries and rows that best fit some words, each after what corrects it", _recalled)
-    recall.add_argument("words", nargs="+", metavar="WORDS")
-    recall.add_argument(
-        "--limit", type=int, default=5, metavar="N", help="matches, not counting corrections (default: 5)"
-    )
+
+def define_list(parser: Parser) -> None:
+    _define(parser, _listed)
+    add_entry_filters(parser)
+
+
+def define_show(parser: Parser) -> None:
+    _define(parser, _shown)
+    parser.add_argument("ids", nargs="+", metavar="ID")
+
+
+def define_recall(parser: Parser) -> None:
+    _define(parser, _recalled)
+    parser.add_argument("words", nargs="+", metavar="WORDS")
+    help = "matches, not counting corrections (default: 5)"
+    parser.add_argument("--limit", type=int, default=5, metavar="N", help=help)
 
 
 def _listed(record: "Record", cards: "Cards", arguments: argparse.Namespace) -> list["Holder"]:

@@ -2,19 +2,17 @@
 
 import argparse
 import sys
-from typing import Any
 
-from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
-from tallymark.facts.grammar import name_and_value
+from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.grammar import Parser, name_and_value
 from tallymark.model import limits
 from tallymark.model.syntax import BACKWARD, Relation
 
 _MEANINGS = {"amends": "of which a part stands", "supersedes": "which this replaces", "retracts": "which was wrong"}
 
 
-def register(commands: Any) -> None:
-    parser = add_writer(commands, "new", "add an entry under the next free number, and print its id")
-    parser.set_defaults(run=_new)
+def define_new(parser: Parser) -> None:
+    add_writing(parser, _new)
     add = parser.add_argument
     add("series", metavar="SERIES", help="such as E")
     add("title", metavar="TITLE")
@@ -27,8 +25,9 @@ def register(commands: Any) -> None:
         )
     add("--because", metavar="TEXT", help="what changed, for the older entry to open with (default: the title)")
 
-    parser = add_writer(commands, "relate", "write both ends of a correction between two entries or rows")
-    parser.set_defaults(run=_relate)
+
+def define_relate(parser: Parser) -> None:
+    add_writing(parser, _relate)
     parser.add_argument("newer", metavar="NEW")
     parser.add_argument("relation", type=str.lower, choices=list(BACKWARD))
     parser.add_argument("older", metavar="OLD")

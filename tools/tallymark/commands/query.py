@@ -4,9 +4,16 @@ import argparse
 import sys
 from pathlib import Path
 
-from tallymark.commands.shared import options_of
+from tallymark.commands.shared import add_shared, options_of
+from tallymark.facts.grammar import Parser, define_query
 from tallymark.model.detectors import masked
 from tallymark.output.terminal import inert
+
+
+def define(parser: Parser) -> None:
+    parser.set_defaults(run=run)
+    for query in define_query(parser):
+        add_shared(query)
 
 
 def run(arguments: argparse.Namespace) -> int:

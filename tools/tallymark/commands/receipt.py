@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_command, add_format, progress
+from tallymark.commands.shared import add_command, add_format, add_text_or_json, progress
 from tallymark.commands.writers import say
+from tallymark.facts.grammar import Parser
 from tallymark.model.findings import COUNTED, Refusal, Report
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.options import Options
@@ -16,10 +17,8 @@ from tallymark.model.receipts import Run, Undo
 _OF_A_RUN = ("--changes", "--read-back", "--expect", "--authorized-by", "--undoable")
 
 
-def register(commands: Any) -> None:
-    actions = add_command(commands, "receipt", "sign proof that something ran, and verify it").add_subparsers(
-        required=True
-    )
+def define(parser: Parser) -> None:
+    actions = parser.add_subparsers(required=True)
     keygen = add_command(actions, "keygen", "make a private key outside the repository, and trust it here", _keygen)
     keygen.add_argument("--name", help="what the signers file calls it (default: git's user.email)")
 
@@ -42,8 +41,8 @@ def register(commands: Any) -> None:
     listing.set_defaults(id=None)
     one = add_command(actions, "show", "print what a receipt says", _look_up)
     one.add_argument("id", metavar="ID")
-    for parser in listing, one:
-        parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print it")
+    add_text_or_json(listing, "them")
+    add_text_or_json(one, "it")
 
 
 def _keygen(arguments: argparse.Namespace) -> int:

@@ -3,9 +3,10 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
+from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.grammar import Parser
 from tallymark.model.wording import listed
 
 if TYPE_CHECKING:
@@ -13,9 +14,8 @@ if TYPE_CHECKING:
     from tallymark.writing.merging.reconcile import Outcome
 
 
-def register(commands: Any) -> None:
-    summary = "during or after a merge or a rebase: keep both sides' entries, renumber one side, and recount"
-    add_writer(commands, "reconcile", summary).set_defaults(run=run)
+def define(parser: Parser) -> None:
+    add_writing(parser, run)
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -5,7 +5,9 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tallymark.commands.writers import add_writer, draft_for, finish, say
+from tallymark.commands.shared import add_text_or_json
+from tallymark.commands.writers import add_writing, draft_for, finish, say
+from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.wording import counted
 from tallymark.output.json import dumped
@@ -15,12 +17,11 @@ if TYPE_CHECKING:
     from tallymark.writing.scanning import Found
 
 
-def register(commands: Any) -> None:
-    parser = add_writer(commands, "scan", "list the counts in prose that nothing checks, and propose a claim for each")
-    parser.set_defaults(run=run)
+def define(parser: Parser) -> None:
+    add_writing(parser, run)
     parser.add_argument("paths", nargs="*", metavar="GLOB", help="only these documents, from the root (default: all)")
     parser.add_argument("--write", action="store_true", help="add the proposed rows and markers")
-    parser.add_argument("--format", choices=("text", "json"), default="text", help="how to print the counts")
+    add_text_or_json(parser, "the counts")
 
 
 def run(arguments: argparse.Namespace) -> int:

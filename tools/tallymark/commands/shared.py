@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import date
 from typing import Any, get_args
@@ -16,8 +16,10 @@ from tallymark.output.progress import Progress
 from tallymark.output.terminal import inert
 from tallymark.system.processes import callers
 
+Run = Callable[[argparse.Namespace], int]
 
-def add_command(group: Any, name: str, summary: str, run: Any = None) -> Parser:
+
+def add_command(group: Any, name: str, summary: str, run: Run) -> Parser:
     parser: Parser = group.add_parser(name, help=summary, description=summary)
     parser.set_defaults(run=run)
     return parser
@@ -30,10 +32,9 @@ def complain(refusal: Refusal, lead: str = "") -> None:
         print(f"      = {inert(refusal.hint)}", file=sys.stderr)
 
 
-def shared_arguments(
-    commands: Commands = "trust", rev: str = "read this commit alone, not the files on disk"
-) -> Parser:
-    parser = Parser(add_help=False)
+def add_shared(
+    parser: Parser, commands: Commands = "trust", rev: str = "read this commit alone, not the files on disk"
+) -> None:
     add = parser.add_argument
     add("--rev", help=rev)
     add_entries(parser)
@@ -41,7 +42,6 @@ def shared_arguments(
         "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"
     )
     add_timeout(parser)
-    return parser
 
 
 def add_entries(parser: Parser) -> None:
@@ -67,6 +67,10 @@ def add_as_of(parser: Parser) -> None:
 
 def add_format(parser: Parser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="text", help="how to print the report")
+
+
+def add_text_or_json(parser: Parser, what: str) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help=f"how to print {what}")
 
 
 def add_only(parser: Parser) -> None:

@@ -1,16 +1,14 @@
 """`tallymark verify`."""
 
 import argparse
-from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_judging, judging, options_of, shared_arguments
+from tallymark.commands.shared import add_judging, add_shared, judging, options_of
+from tallymark.facts.grammar import Parser
 
 
-def register(commands: Any) -> None:
-    summary = "clone someone's repository afresh and check it, running none of its code unless you ask"
-    shared = shared_arguments("none", "read this commit, not the default branch")
-    parser = commands.add_parser("verify", help=summary, description=summary, parents=[shared])
+def define(parser: Parser) -> None:
+    add_shared(parser, "none", "read this commit, not the default branch")
     parser.set_defaults(run=run)
     parser.add_argument("urls", nargs="+", metavar="URL", help="what `git clone` takes, or owner/name for GitHub")
     add_judging(parser)

@@ -3,21 +3,21 @@
 import argparse
 import sys
 from datetime import date
-from typing import Any
 
 from tallymark.commands.shared import add_as_of, day
-from tallymark.commands.writers import add_writer, draft_for, finish, not_refreshed, say
+from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.grammar import Parser
 from tallymark.model.verdicts import BASES
 
 
-def register(commands: Any) -> None:
-    parser = add_writer(commands, "seal", "fix a section's text by its digest, and print the id of the row")
-    parser.set_defaults(run=_seal)
+def define_seal(parser: Parser) -> None:
+    add_writing(parser, _seal)
     parser.add_argument("section", metavar="FILE#ANCHOR")
     parser.add_argument("--until", default="", metavar="ANCHOR", help="the heading at which the sealed text stops")
 
-    parser = add_writer(commands, "recheck", "renew a verdict, with new evidence and a new expiry")
-    parser.set_defaults(run=_recheck)
+
+def define_recheck(parser: Parser) -> None:
+    add_writing(parser, _recheck)
     parser.add_argument("id", metavar="ID")
     parser.add_argument(
         "--evidence", required=True, metavar="TEXT", help="names a claim, a commit, a receipt or a link"

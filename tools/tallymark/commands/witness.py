@@ -3,16 +3,15 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from tallymark.commands.reports import show
-from tallymark.commands.shared import add_as_of, add_format, options_of, shared_arguments
+from tallymark.commands.shared import add_as_of, add_format, add_shared, options_of
+from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Report
 
 
-def register(commands: Any) -> None:
-    summary = "plant faults in a scratch clone, to prove that each check can fail"
-    parser = commands.add_parser("witness", help=summary, description=summary, parents=[shared_arguments()])
+def define(parser: Parser) -> None:
+    add_shared(parser)
     parser.set_defaults(run=run)
     add_format(parser)
     add_as_of(parser)

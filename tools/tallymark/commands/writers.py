@@ -5,9 +5,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
-from tallymark.commands.shared import add_entries, add_timeout, progress
+from tallymark.commands.shared import Run, add_entries, add_timeout, progress
 from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Finding
 from tallymark.model.options import Options
@@ -18,15 +18,14 @@ if TYPE_CHECKING:
     from tallymark.writing.draft import Draft
 
 
-def add_writer(commands: Any, name: str, summary: str) -> Parser:
-    parser: Parser = commands.add_parser(name, help=summary, description=summary)
+def add_writing(parser: Parser, run: Run) -> None:
+    parser.set_defaults(run=run)
     parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
     help = "whether shell commands run, to refresh their counts (default: trust)"
     parser.add_argument("--commands", choices=("trust", "none"), default="trust", help=help)
     parser.add_argument("--offline", action="store_true", help="fetch no cited commit")
     add_entries(parser)
     add_timeout(parser)
-    return parser
 
 
 @contextmanager

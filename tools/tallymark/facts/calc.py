@@ -5,6 +5,7 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -29,7 +30,7 @@ _MOST_BITS = limits.CALC_DIGITS * 10 // 3
 _USAGE = "use numbers, ids of claims, brackets and + - * / // % **"
 
 
-def calculate(expression: str, digits: int | None, value_of: Callable[[str], Fraction]) -> str:
+def calculate(expression: str, digits: int | None, value_of: Callable[[str], Decimal]) -> str:
     if len(expression) > limits.CALC_CHARACTERS:
         raise Refusal(f"the expression is longer than the limit of {limits.CALC_CHARACTERS} characters", "split it")
     if digits is not None and not 0 <= digits <= limits.CALC_DIGITS:
@@ -43,7 +44,7 @@ def calculate(expression: str, digits: int | None, value_of: Callable[[str], Fra
     def evaluate(node: ast.expr) -> Fraction:
         if isinstance(node, ast.Name) and node.id in operands:
             operand = operands[node.id]
-            return value_of(operand[0]) if operand["id"] else Fraction(operand[0])
+            return Fraction(value_of(operand[0]) if operand["id"] else operand[0])
         if isinstance(node, ast.UnaryOp) and type(node.op) in _OPERATORS:
             return Fraction(_OPERATORS[type(node.op)](evaluate(node.operand)))
         if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:

@@ -12,20 +12,21 @@ from tallymark.facts.receipts import read_frozen, read_receipts
 from tallymark.facts.session import Snapshot
 from tallymark.facts.sightings import among_tags, in_files, on_pages
 from tallymark.facts.targets import read_targets
-from tallymark.model.claims import Claim, Invariant
 from tallymark.model.facts import Base, Cited, Facts, Publication
-from tallymark.model.ids import key_of
 from tallymark.model.receipts import Receipts
 
 
-def gather(snapshot: Snapshot, checks: Collection[str], base: Base | None = None, look_up: LookUp = look_up) -> Facts:
+def gather(
+    snapshot: Snapshot,
+    checks: Collection[str],
+    base: Base | None = None,
+    look_up: LookUp = look_up,
+    runner: Runner | None = None,
+) -> Facts:
     """One who checks many commits can give the `base`, and remember what was looked up."""
     record, timeout = snapshot.record, snapshot.config.timeout
-    marked = {key_of(marker.id) for marker in record.markers} if "marker" in checks else set()
-    rows: list[Claim | Invariant] = [claim for claim in record.claims if "claim" in checks or claim.key in marked]
-    rows += record.invariants if "invariant" in checks else ()
-    runner = Runner(snapshot)
-    runner.start(rows)
+    runner = runner or Runner(snapshot)
+    runner.start(rows := runner.rows_for(checks))
 
     web = None
     if snapshot.remotes.online:

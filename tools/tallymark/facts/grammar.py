@@ -1,11 +1,13 @@
 """The arguments of the queries. The command line and a table's cell share them, so both mean the same."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, NoReturn
 
 from tallymark.model.findings import Refusal
+from tallymark.model.wording import did_you_mean
 
 
 class Parser(argparse.ArgumentParser):
@@ -15,7 +17,15 @@ class Parser(argparse.ArgumentParser):
         super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        raise Refusal(message, f"see `{self.prog} --help`")
+        raise Refusal(message + self._guess(message), f"see `{self.prog} --help`")
+
+    def _guess(self, message: str) -> str:
+        """For a mistyped choice or flag."""
+        if choice := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
+            return did_you_mean(choice[1], re.findall(r"[\w-]+", choice[2]))
+        if flag := re.match(r"unrecognized arguments: (--[\w-]+)", message):
+            return did_you_mean(flag[1], re.findall(r"--[\w-]+", self.format_usage()), closeness=0.75)
+        return ""
 
 
 def name_and_value(text: str) -> tuple[str, str]:
@@ -35,44 +45,50 @@ def add_entry_filters(parser: Parser) -> None:
     _add_where(parser, "FIELD")
 
 
-def add_queries(commands: Any, parents: Sequence[Parser] = (), add_help: bool = True) -> None:
-    def add(group: Any, name: str, help: str, query: str | None = None) -> Any:
-        parser = group.add_parser(
-            name, help=help, description=help, parents=parents if query else (), add_help=add_help
-        )
-        parser.set_defaults(query=query)
-        return parser
+def _define_count(parser: Parser) -> list[Parser]:
+    things: Any = parser.add_subparsers(required=True, dest="query", metavar="THING")
 
-    count = add(commands, "count", "count entries, rows, files, lines or citations")
-    things = count.add_subparsers(required=True)
-    entries = add(things, "entries", "count the entries, by their headings", "entries")
+    def add(name: str, help: str) -> Any:
+        return things.add_parser(name, help=help, description=help, add_help=parser.add_help)
+
+    entries = add("entries", "count the entries, by their headings")
     add_entry_filters(entries)
     entries.add_argument("--all", action="store_true", help="count retracted entries too")
-    rows = add(things, "rows", "count the rows of the table under a heading", "rows")
+    rows = add("rows", "count the rows of the table under a heading")
     rows.add_argument("section", metavar="FILE#ANCHOR")
     _add_where(rows, "COLUMN")
-    add(things, "files", "count tracked files", "files").add_argument("globs", nargs="+", metavar="GLOB")
-    lines = add(things, "lines", "count the lines of tracked files that match a pattern", "lines")
+    add("files", "count tracked files").add_argument("globs", nargs="+", metavar="GLOB")
+    lines = add("lines", "count the lines of tracked files that match a pattern")
     lines.add_argument("pattern", metavar="REGEX")
     lines.add_argument("globs", nargs="+", metavar="GLOB")
-    citations = add(things, "citations", "count the distinct commits that the record cites", "citations")
+    citations = add("citations", "count the distinct commits that the record cites")
     citations.add_argument("--repository", metavar="NAME", help="only those of this repository")
+    return list(things.choices.values())
 
-    get = add(commands, "get", "print a value from a TOML, JSON or YAML file", "get")
-    get.add_argument("file", metavar="FILE")
-    get.add_argument("key", metavar="KEY.PATH")
-    calc = add(commands, "calc", "do arithmetic on claims, such as '100 * DRV-03 / DRV-02'", "calc")
-    calc.add_argument("expression", metavar="EXPRESSION")
-    calc.add_argument("--digits", type=int, metavar="N", help="round half up to N decimal places")
-    add(commands, "age", "print the whole hours since a file last changed", "age").add_argument("path", metavar="PATH")
+
+def define_query(parser: Parser) -> list[Parser]:
+    """Give `tallymark count`, `get`, `calc` or `age` its arguments. Returns the parser of each query under it."""
+    match name := parser.prog.split()[-1]:
+        case "count":
+            return _define_count(parser)
+        case "get":
+            parser.add_argument("file", metavar="FILE")
+            parser.add_argument("key", metavar="KEY.PATH")
+        case "calc":
+            parser.add_argument("expression", metavar="EXPRESSION")
+            parser.add_argument("--digits", type=int, metavar="N", help="round half up to N decimal places")
+        case "age":
+            parser.add_argument("path", metavar="PATH")
+    parser.set_defaults(query=name)
+    return [parser]
 
 
 @cache
-def _cell_parser() -> Parser:
-    parser = Parser(prog="tallymark", add_help=False)
-    add_queries(parser.add_subparsers(required=True), add_help=False)
+def _cell_parser(name: str) -> Parser:
+    define_query(parser := Parser(prog=f"tallymark {name}", add_help=False))
     return parser
 
 
 def parse_query(words: Sequence[str]) -> argparse.Namespace:
-    return _cell_parser().parse_args(words)
+    """The words start with the name of a query."""
+    return _cell_parser(words[0]).parse_args(words[1:])

@@ -1,6 +1,5 @@
 """Searching files for what must not be published, and masking the same in what is printed."""
 
-import hashlib
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -16,6 +15,7 @@ from tallymark.model.layout import HOME, SETTINGS
 from tallymark.model.options import Config, Disclosure, OwnPattern
 from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Record
+from tallymark.model.values import sha256
 from tallymark.reading.files import text_of
 from tallymark.reading.holders import Holders
 
@@ -64,7 +64,7 @@ class Searcher:
         for start, end, name in self.leaks(source.text):
             place = source.place(start)
             if start >= done and place.line not in own_lines:
-                yield Disclosed(name, place, hashlib.sha256(source.text[start:end].encode()).hexdigest()[:6])
+                yield Disclosed(name, place, sha256(source.text[start:end].encode())[:6])
             done = max(done, end)
 
     def masked(self, text: str) -> str:

@@ -4,13 +4,11 @@ import glob
 import os
 import shutil
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
-from concurrent.futures import Future
-from fractions import Fraction
+from collections.abc import Collection, Iterable, Sequence
+from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
 
-from tallymark.facts.commits import commit_at
 from tallymark.facts.grammar import parse_query
 from tallymark.facts.session import Snapshot
 from tallymark.facts.shell import Shell
@@ -21,6 +19,7 @@ from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import key_of
 from tallymark.model.wording import did_you_mean, listed, shortened
+from tallymark.system.pools import Job
 
 
 class Runner:
@@ -33,8 +32,8 @@ class Runner:
         self._claims = claims
         self._snapshot, self._session, self._recursive = snapshot, snapshot.session, recursive
         self._pool = self._session.workers.pool("commands", max(8, os.cpu_count() or 1))
-        self._started: dict[tuple[str, Path, int], Future[Outcome]] = {}
-        self._outcomes: dict[Command, Outcome | Future[Outcome]] = {}
+        self._started: dict[tuple[str, Path, int], Job[Outcome]] = {}
+        self._outcomes: dict[Command, Outcome | Job[Outcome]] = {}
         self._answering: set[Command] = set()
 
     @property
@@ -44,6 +43,12 @@ class Runner:
     @cached_property
     def _shell(self) -> Shell:
         return Shell(self._session, self._snapshot.config.timeout)
+
+    def rows_for(self, checks: Collection[str]) -> list[Claim | Invariant]:
+        record = self._snapshot.record
+        marked = {key_of(marker.id) for marker in record.markers} if "marker" in checks else set()
+        rows = [claim for claim in record.claims if "claim" in checks or claim.key in marked]
+        return [*rows, *(record.invariants if "invariant" in checks else ())]
 
     def start(self, rows: Iterable[Claim | Invariant]) -> None:
         """Set the shell commands going, so that they run while other facts are gathered."""
@@ -58,7 +63,7 @@ class Runner:
     def run(self, command: str, label: str) -> Outcome:
         """A shell command that is no row's."""
         refusal = self._shell.why_not(command, recursive=self._recursive)
-        return refusal or self._shell.run(command, self._snapshot.folder, label)
+        return refusal or self._shell.prepare(command, self._snapshot.folder, label)()
 
     def answer(self, query: Namespace, snapshot: Snapshot) -> str:
         if query.query == "calc":
@@ -71,11 +76,11 @@ class Runner:
 
     def _outcome(self, row: Claim | Invariant, command: Command) -> Outcome:
         outcome = self._begin(row, command)
-        outcome = outcome.result() if isinstance(outcome, Future) else outcome
+        outcome = outcome.result() if isinstance(outcome, Job) else outcome
         is_behind = self._snapshot.is_behind(command) and not self._session.options.as_committed
         return outcome._replace(behind=True) if is_behind and isinstance(outcome, Output) else outcome
 
-    def _begin(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
+    def _begin(self, row: Claim | Invariant, command: Command) -> Outcome | Job[Outcome]:
         if command in self._answering:
             raise Refusal(f"{row.id} depends on its own value", "let calc use only other claims")
         if command not in self._outcomes:
@@ -88,10 +93,12 @@ class Runner:
                 self._answering.remove(command)
         return self._outcomes[command]
 
-    def _run(self, row: Claim | Invariant, command: Command) -> Outcome | Future[Outcome]:
-        snapshot = (
-            self._session.at(commit_at(self._snapshot, row.at)) if isinstance(row, Claim) and row.at else self._snapshot
-        )
+    def _run(self, row: Claim | Invariant, command: Command) -> Outcome | Job[Outcome]:
+        snapshot = self._snapshot
+        if isinstance(row, Claim) and row.at:
+            from tallymark.facts.commits import commit_at
+
+            snapshot = self._session.at(commit_at(snapshot, row.at))
         if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
             lacking = "the clone, with the system's programs," if self._session.options.confined else "this machine"
             return Refusal(f"it was not run, because {lacking} lacks {listed(absent)}", status="skip")
@@ -105,7 +112,7 @@ class Runner:
             return refusal
         job = command.text, snapshot.folder_for(command), row.expect if isinstance(row, Invariant) else 0
         if job not in self._started:
-            self._started[job] = self._pool.submit(self._shell.run, job[0], job[1], row.id, job[2])
+            self._started[job] = self._pool.submit(self._shell.prepare(job[0], job[1], row.id, job[2]))
         return self._started[job]
 
     def _has(self, need: Need, snapshot: Snapshot) -> bool:
@@ -122,7 +129,7 @@ class Runner:
         name = os.path.expandvars(os.path.expanduser(need.name))
         return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
 
-    def _value_of(self, id: str) -> Fraction:
+    def _value_of(self, id: str) -> Decimal:
         """What another claim regenerates."""
         claims = self._claims or self._snapshot.record.claims
         claim = next((claim for claim in claims if claim.key == key_of(id)), None)
@@ -136,4 +143,4 @@ class Runner:
         number = values.number(outcome.text) if outcome.answered and len(outcome.text) <= limits.CALC_DIGITS else None
         if number is None:
             raise Refusal(f"it needs a number, and {claim.id} gives `{shortened(outcome.text)}`", f"mend {claim.id}")
-        return Fraction(number)
+        return number

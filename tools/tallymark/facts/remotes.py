@@ -3,15 +3,15 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tallymark.git.history import Refs, ref_targets
-from tallymark.git.mirror import Mirror
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import Transfers
-from tallymark.model.addresses import Home, without_credentials
+from tallymark.model import limits
+from tallymark.model.addresses import Home, host_of, without_credentials
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Options
 from tallymark.system.folders import cache_folder
@@ -19,6 +19,7 @@ from tallymark.system.workers import Workers
 
 if TYPE_CHECKING:
     from tallymark.facts.fence import Fence
+    from tallymark.git.mirror import Mirror
 
 
 class Remotes:
@@ -68,7 +69,7 @@ class Remotes:
             return [Refs(git, refs)]
         return []
 
-    def _mirrors_of(self, home: Home) -> list[Mirror]:
+    def _mirrors_of(self, home: Home) -> "list[Mirror]":
         if home not in self._by_home:
             addresses = list(map(self._repository.address, home.remotes if home.own else [home.address]))
             if self.fence and home.own:
@@ -80,7 +81,9 @@ class Remotes:
             self._by_home[home] = list(map(self._mirror, addresses))
         return self._by_home[home]
 
-    def _mirror(self, address: str) -> Mirror:
+    def _mirror(self, address: str) -> "Mirror":
+        from tallymark.git.mirror import Mirror
+
         if address not in self._mirrors:
             push = self._options.push
             moving = (
@@ -93,10 +96,11 @@ class Remotes:
         """Fetch side by side, and each repository at most once in a run."""
         if self._options.network != "offline":
             waiting = {mirror: None for home in homes for mirror in self._mirrors_of(home) if not mirror.fetched}
-            if waiting:
-                list(self._workers.pool("fetches", 8).map(self._fetch, waiting))
+            pool = self._workers.pool("fetches", 16, limits.REQUESTS_TO_A_HOST)
+            for job in [pool.submit(partial(self._fetch, mirror), host_of(mirror.address)) for mirror in waiting]:
+                job.result()
 
-    def _fetch(self, mirror: Mirror) -> None:
+    def _fetch(self, mirror: "Mirror") -> None:
         with self._options.watch(f"a fetch of {without_credentials(mirror.address)}"):
             mirror.fetch(self._transfers)
 

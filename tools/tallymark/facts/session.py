@@ -2,29 +2,30 @@
 
 import os
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
-from dataclasses import replace
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime, time
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallymark.facts.checkouts import Rehearsal, clean_checkout
 from tallymark.facts.remotes import Remotes
 from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
 from tallymark.git.tree import Blob, DraftTree, Tree, WorkingTree, or_raise
+from tallymark.model import limits
 from tallymark.model.addresses import Directory
-from tallymark.model.claims import Command
 from tallymark.model.document import Document
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Options
 from tallymark.model.push import Update
-from tallymark.model.record import Record
-from tallymark.reading.config import inside_repository, read_config
 from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox
 from tallymark.system.workers import Workers
+
+if TYPE_CHECKING:
+    from tallymark.model.claims import Command
+    from tallymark.model.record import Record
 
 _Result = TypeVar("_Result")
 
@@ -47,6 +48,12 @@ class Snapshot:
         day = self.session.options.as_of
         return datetime.combine(day, time(), UTC) if day else datetime.now(UTC)
 
+    def ask_ahead(self) -> None:
+        """What a check will want to know of git. If git refuses, that is said when the answer is needed."""
+        with suppress(Refusal):
+            if self.repository.default_branches and self.commit:
+                self.repository.parents(self.commit)
+
     def derived(
         self, paths: Iterable[str], purpose: Hashable, derive: Callable[[str, bytes | Refusal], _Result]
     ) -> dict[str, _Result]:
@@ -58,22 +65,26 @@ class Snapshot:
 
     @cached_property
     def config(self) -> Config:
+        from tallymark.reading.config import read_config
+
         config, options = read_config(self.tree), self.session.options
         entries = dict.fromkeys(map(self.session.from_root, options.entries)) or config.entries
         # With no command to wait for, a stranger has no cause to keep a reader waiting.
         timeout = (
-            min(config.timeout, Config.timeout) if options.commands == "none" and options.confined else config.timeout
+            min(config.timeout, limits.USUAL_SECONDS)
+            if options.commands == "none" and options.confined
+            else config.timeout
         )
-        return replace(config, entries=entries, timeout=options.timeout or timeout)
+        return config._replace(entries=entries, timeout=options.timeout or timeout)
 
     @cached_property
-    def record(self) -> Record:
+    def record(self) -> "Record":
         from tallymark.reading.loader import read_record
 
         return read_record(self.tree, self.config, self.parse)
 
     @cached_property
-    def outline(self) -> Record:
+    def outline(self) -> "Record":
         """The record files alone."""
         from tallymark.reading.loader import read_record
 
@@ -122,14 +133,14 @@ class Snapshot:
         """Where commands run: the repository's root, or a clean checkout."""
         return self.repository.root if self.in_place else or_raise(self._checkout)
 
-    def folder_for(self, command: Command) -> Path:
+    def folder_for(self, command: "Command") -> Path:
         return (
             self.session.rehearsal.folder({})
             if self.is_behind(command) and self.session.options.as_committed
             else self.folder
         )
 
-    def is_behind(self, command: Command) -> bool:
+    def is_behind(self, command: "Command") -> bool:
         """Whether the command reads a HEAD that lacks uncommitted changes."""
         return command.reads_head and bool(self.tree.uncommitted)
 
@@ -145,7 +156,7 @@ class Drafted(Snapshot):
     def folder(self) -> Path:
         return self.session.rehearsal.folder(self.files)
 
-    def is_behind(self, command: Command) -> bool:
+    def is_behind(self, command: "Command") -> bool:
         return False
 
 
@@ -155,7 +166,7 @@ class Session:
         if push := options.push:  # For an annotated tag, git names the tag and not its commit.
             commits = self.repository.peeled([update.new for update in push.updates if update.new])
             updates = tuple(update._replace(new=commits.get(update.new or "")) for update in push.updates)
-            options = replace(options, push=push._replace(updates=updates))
+            options = options._replace(push=push._replace(updates=updates))
         self.options, self.workers, self._start = options, workers, folder
         self._snapshots: dict[str, Snapshot] = {}
         self.derived: dict[Hashable, dict[tuple[str, Blob], Any]] = {}
@@ -205,6 +216,8 @@ class Session:
 
     def from_root(self, path: str) -> str:
         """A path that the user typed: from the current folder if it is there, and else from the root."""
+        from tallymark.reading.config import inside_repository
+
         typed = self._start / path
         if typed.exists():
             path = os.path.relpath(typed.parent.resolve() / typed.name, self.repository.root.resolve())

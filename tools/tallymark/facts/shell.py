@@ -3,9 +3,12 @@
 import itertools
 import os
 import shlex
-import subprocess
+import shutil
 import sys
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tallymark.facts import trace
 from tallymark.facts.session import UNSHALLOW, Session
@@ -16,7 +19,15 @@ from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
 from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
-from tallymark.system.processes import KEY_VARIABLE, RUNNING, Finished, callers, find_shell, own_tallymark
+from tallymark.system.processes import (
+    KEY_VARIABLE,
+    RUNNING,
+    Finished,
+    callers,
+    find_shell,
+    own_tallymark,
+    start,
+)
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
@@ -26,22 +37,40 @@ _READS_HISTORY = regex(
 )
 
 
+class _Launch(NamedTuple):
+    """`notes` is the file in which the trap notes the calls, and `program` is what runs in place of a shell."""
+
+    argv: list[str]
+    env: dict[str, str]
+    notes: Path | None = None
+    program: str | None = None
+
+
 class Shell:
     def __init__(self, session: Session, timeout: float) -> None:
-        self._session, self._timeout, self._scratch = session, timeout, session.workers.scratch
-        self._sandbox = session.sandbox
+        self._session, self._timeout, self._sandbox = session, timeout, session.sandbox
         inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
         self._environment = self._sandbox.environment if self._sandbox else inherited
-        path = self._environment.get("PATH", os.defpath)
-        self._program, self._is_bash = find_shell(path)
-        first = self._shim("first", "tallymark", own_tallymark())
-        # Last, so that a project's own Python, with the project's packages, wins.
-        last = self._shim("last", "python", [sys.executable])
-        self.path = os.pathsep.join([first, path, last])
-        self._readable = [Path(first), Path(last), *lenders(session.repository)] if self._sandbox else []
+        self._users_path = self._environment.get("PATH", os.defpath)
+        self._program, self._is_bash = find_shell(self._users_path)
+        self._direct = cache(self._program_for)
+
+    @cached_property
+    def _shims(self) -> list[str]:
+        return [self._shim("first", "tallymark", own_tallymark()), self._shim("last", "python", [sys.executable])]
+
+    @cached_property
+    def _readable(self) -> list[Path]:
+        return [*map(Path, self._shims), *lenders(self._session.repository)]
+
+    @property
+    def path(self) -> str:
+        """Our Python is last, so that a project's own, with the project's packages, wins."""
+        first, last = self._shims
+        return os.pathsep.join([first, self._users_path, last])
 
     def _shim(self, folder: str, name: str, argv: list[str]) -> str:
-        shim = self._scratch / folder / name
+        shim = self._session.workers.scratch / folder / name
         shim.parent.mkdir(exist_ok=True)
         shim.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'))
         shim.chmod(0o755)
@@ -57,7 +86,8 @@ class Shell:
             hint = "run with --commands sandbox; or read the command, and run with --commands trust"
             return Refusal(f"it was not run, because of --commands none: {command}", hint, status="pending")
         above = {name for caller in callers() for name in caller.split("\t")}
-        if len(callers()) >= _DEEPEST or (not recursive and above & set(self._names(self._session.repository.root))):
+        is_ours = above and not recursive and above & set(self._names(self._session.repository.root))
+        if is_ours or len(callers()) >= _DEEPEST:
             return Refusal("it was not run, because a command of this record started this check", status="pending")
         if not self._program:
             hint = "put bash on the PATH; on Windows it comes with Git"
@@ -68,46 +98,56 @@ class Shell:
             )
         return None
 
-    def run(self, command: str, folder: Path, label: str, expect: int = 0) -> Outcome:
+    def prepare(self, command: str, folder: Path, label: str, expect: int = 0) -> Callable[[], Outcome]:
+        """The run itself, which any thread may make."""
+        return partial(self._run, command, self._launch(command, folder), folder, label, expect)
+
+    def _program_for(self, name: str) -> str | None:
+        """The program that the shell would run, where that is plain to see."""
+        is_plain = self._is_bash and not self._sandbox and sys.platform != "win32"
+        is_plain = is_plain and all(map(os.path.isabs, self._users_path.split(os.pathsep)))
+        return shutil.which(name, path=self._users_path) if is_plain else None
+
+    def _launch(self, command: str, folder: Path) -> _Launch:
         assert self._program
-        notes = self._scratch / f"calls-{next(_SERIAL)}"
+        if (words := trace.as_one_call(command)) and (program := self._direct(words[0])):
+            return _Launch(words, self._environment, program=program)
+        notes = self._session.workers.scratch / f"calls-{next(_SERIAL)}"
         notes.touch()
         argv = [self._program, "-c", command, "sh"]
         if self._is_bash:
             argv = [self._program, "--posix", "-c", trace.PRELUDE + command, "sh", notes.as_posix()]
         if self._sandbox:
             argv = self._sandbox.command(argv, [folder, notes], self._readable)
-        env = self._environment | {"PATH": self.path, RUNNING: "\n".join([*callers(), "\t".join(self._names(folder))])}
+        running = "\n".join([*callers(), "\t".join(self._names(folder))])
+        return _Launch(argv, self._environment | {"PATH": self.path, RUNNING: running}, notes)
+
+    def _run(self, command: str, launch: _Launch, folder: Path, label: str, expect: int) -> Outcome:
+        argv, env, notes, program = launch
         with self._session.options.watch(f"{label}: {command}"):
             try:
-                process = subprocess.Popen(
-                    argv,
-                    cwd=folder,
-                    env=env,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.PIPE,
-                    start_new_session=True,
-                )
+                process = start(argv, folder, env, program)
             except (OSError, ValueError) as error:
                 return Refusal(f"the command could not be started: {error}", "move a long command into a script")
             finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
-        return self._stopped(finished, notes) or self._outcome(command, finished, notes, expect)
+        if refusal := self._stopped(finished):
+            return refusal
+        if notes and notes.stat().st_size > limits.FILE_BYTES:
+            return Refusal("the command makes more non-zero calls than can be watched", "move its loop into a script")
+        return self._outcome(command, finished, notes.read_text("utf-8", errors="replace") if notes else "", expect)
 
-    def _stopped(self, finished: Finished, notes: Path) -> Refusal | None:
+    def _stopped(self, finished: Finished) -> Refusal | None:
         if finished.stopped == "time":
             hint = "make it quicker, or raise `timeout` in tallymark.yaml or with --timeout"
             return TimedOut(f"the command timed out after {self._timeout:g} s", hint)
         if finished.stopped == "output":
             message = f"the command printed more than the limit of {limits.in_mib(limits.OUTPUT_BYTES)}"
             return Refusal(message, "print only the value, or send the rest to /dev/null")
-        if notes.stat().st_size > limits.FILE_BYTES:
-            return Refusal("the command makes more non-zero calls than can be watched", "move its loop into a script")
         return None
 
-    def _outcome(self, command: str, finished: Finished, notes: Path, expect: int) -> Outcome:
+    def _outcome(self, command: str, finished: Finished, notes: str, expect: int) -> Outcome:
         stderr = trace.complaints(command, finished.stderr.decode(errors="replace"))
-        calls = list(dict.fromkeys(trace.non_zero_calls(notes.read_text("utf-8", errors="replace"))))
+        calls = list(dict.fromkeys(trace.non_zero_calls(notes)))
         code = finished.exit if finished.exit >= 0 else 128 - finished.exit
         if code and all(call.exit != code for call in calls):
             calls.append(trace.Call(command, code))

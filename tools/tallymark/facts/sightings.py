@@ -1,13 +1,12 @@
 """What is to be seen where each pin points: in a file, among a repository's tags, or on a page."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tallymark.facts.patterns import Pattern
 from tallymark.facts.session import Snapshot
-from tallymark.model import limits
+from tallymark.model import limits, values
 from tallymark.model.addresses import Home
 from tallymark.model.claims import Pin
 from tallymark.model.facts import Sighting
@@ -44,7 +43,7 @@ def in_files(snapshot: Snapshot, pins: Sequence[Pin]) -> Sightings:
         from tallymark.facts.manifests import declarations, is_known
 
         path = tree.locate(pin.where.text)
-        sha256 = hashlib.sha256(tree.stored(path)).hexdigest() if pin.sha256.text else None
+        sha256 = values.sha256(tree.stored(path)) if pin.sha256.text else None
         if pin.match.text:
             text = strict_text(path, tree.read(path))
             return Sighting(matched=_matched(pin, text, snapshot.config.timeout), sha256=sha256)
@@ -110,7 +109,7 @@ def on_pages(web: "Web | None", pins: Sequence[Pin], timeout: float) -> Sighting
             raise Refusal(
                 f"the page is larger than the limit of {limits.in_mib(limits.PAGE_BYTES)}", "pin a smaller one"
             )
-        sha256, text = hashlib.sha256(page.body).hexdigest() if pin.sha256.text else None, page.text
+        sha256, text = values.sha256(page.body) if pin.sha256.text else None, page.text
         if text is None and (pin.match.text or not sha256):
             raise Refusal(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
         if text is not None and pin.match.text:

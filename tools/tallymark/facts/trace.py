@@ -5,6 +5,7 @@ the command runs as it is, under a bash trap that notes the exit code of each ca
 """
 
 import re
+import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,6 +50,14 @@ _PLAIN_FAILURE = regex(
     r"|fatal: |Traceback \(most recent call last\))"
 )
 _OUT_OF_SIGHT = regex(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
+
+# One call of a program that is no builtin, with words in which a shell would expand nothing.
+_ONE_CALL = regex(r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++""")
+
+
+def as_one_call(command: str) -> list[str] | None:
+    """The words of a command that needs neither a shell nor the trap. Starting bash would double its time."""
+    return shlex.split(command) if _ONE_CALL.fullmatch(command) else None
 
 
 class Call(NamedTuple):

@@ -1,12 +1,10 @@
 """Pages over HTTP. Imported only under `--online`."""
 
 import hashlib
-import threading
 import time
-from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import Future
 from email.message import Message
+from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -16,13 +14,13 @@ import urllib3
 from tallymark.facts.fence import Fence
 from tallymark.facts.session import Session
 from tallymark.model import limits
-from tallymark.model.addresses import without_credentials
+from tallymark.model.addresses import host_of, without_credentials
 from tallymark.model.findings import Refusal
 from tallymark.model.version import __version__
 from tallymark.model.wording import shortened
 from tallymark.reading.webpage import page_text
+from tallymark.system.pools import Job
 
-_FOR_EACH_HOST = 4
 _PAUSE_SECONDS = 0.5
 _LINK_BYTES = 256 * 1024
 _MOST_REDIRECTS = 10
@@ -52,17 +50,16 @@ class Page(NamedTuple):
 
 class Web:
     def __init__(self, session: Session, timeout: float, fence: Fence | None) -> None:
-        self._fence = fence
-        self._watch, self._timeout, self._pool = session.options.watch, timeout, session.workers.pool("pages", 16)
-        self._turns: defaultdict[str, threading.Semaphore] = defaultdict(lambda: threading.Semaphore(_FOR_EACH_HOST))
-        self._requests: dict[tuple[str, int], Future[Page | Refusal]] = {}
+        self._fence, self._watch, self._timeout = fence, session.options.watch, timeout
+        self._pool = session.workers.pool("pages", 16, limits.REQUESTS_TO_A_HOST)
+        self._requests: dict[tuple[str, int], Job[Page | Refusal]] = {}
 
     def pages(self, urls: Iterable[str], most: int = limits.PAGE_BYTES) -> dict[str, Page | Refusal]:
         """Each page that answered well, or why it did not. They are fetched side by side, and each only once."""
         keys = {url: (url.partition("#")[0], most) for url in urls}
         for key in keys.values():
             if key not in self._requests:
-                self._requests[key] = self._pool.submit(self._page, *key, self._turns["/".join(key[0].split("/")[:3])])
+                self._requests[key] = self._pool.submit(partial(self._page, *key), host_of(key[0]))
         return {url: self._requests[key].result() for url, key in keys.items()}
 
     def answers(self, urls: Iterable[str]) -> dict[str, Refusal | None]:
@@ -82,8 +79,8 @@ class Web:
                 )
         return answers
 
-    def _page(self, url: str, most: int, turn: threading.Semaphore) -> Page | Refusal:
-        with turn, self._watch(without_credentials(url)):
+    def _page(self, url: str, most: int) -> Page | Refusal:
+        with self._watch(without_credentials(url)):
             for last_try in (False, True):
                 try:
                     page = self._get(url, most)

@@ -13,9 +13,10 @@ from tallymark.checker import reporting, run_check
 from tallymark.facts.session import Session, Snapshot, open_session
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, Transfers
+from tallymark.model import limits
 from tallymark.model.findings import Refusal, Report
 from tallymark.model.layout import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
-from tallymark.model.options import Config, Options, Watch
+from tallymark.model.options import Options, Watch
 from tallymark.model.push import Push, Update
 from tallymark.model.record import Problem
 from tallymark.output import json
@@ -68,7 +69,7 @@ def _learn_the_default_branch(session: Session, remote: str) -> None:
     """A repository that was not cloned has no `origin/HEAD`. This sets it, as a fetch does from git 2.48 on."""
     repository = Repository(session.repository.root, allow_bare=True)  # The session's must not keep what this reads.
     if remote not in repository.default_branches and any(name.startswith(f"{remote}/") for name in repository.tracking):
-        transfers = Transfers(session.workers.supervisor, Config.timeout, USER_PROTOCOLS)
+        transfers = Transfers(session.workers.supervisor, limits.USUAL_SECONDS, USER_PROTOCOLS)
         transfers.run(repository.git, "remote", "set-head", "--auto", "--", remote)
 
 

@@ -33,7 +33,7 @@ def _verify(typed: str, options: Options) -> Report:
         with without_hook_variables(), closing(Workers()) as workers:
             folder = _clone(address, workers, options)
             rev, base = _subject(folder, options.rev), options.base and _in_a_clone(Repository(folder), options.base)
-            report = run_check(folder, replace(options, rev=rev, base=base, cloned_from=address))
+            report = run_check(folder, options._replace(rev=rev, base=base, cloned_from=address))
             return replace(report, findings=(*report.findings, *_of_a_working_clone(address)))
 
     return replace(reporting(run), url=without_credentials(typed))

@@ -1,9 +1,11 @@
-"""Calls to git, through GitPython's command layer. Its object layer breaks on SHA-256 and reftable repositories."""
+"""Calls to git. GitPython's object layer breaks on SHA-256 and reftable repositories, so only its commands serve."""
 
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,7 @@ from tallymark.model.wording import shortened
 
 # Write nothing while reading, and see the objects that a fresh clone would see.
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
 NO_LAZY_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
@@ -26,21 +29,36 @@ def complaint(stderr: bytes) -> str:
 
 class Git:
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
-        try:
-            from git.cmd import Git as Client
-        except ImportError as error:
-            if shutil.which("git"):
-                raise
-            raise Refusal("git is not on the PATH", "install git, and run the check again") from error
-        self.folder, self._options, self._client = folder, options, Client()
-        self._env = {**_READ_ONLY, **(env or {})}
+        self.folder, self._env = folder, {**_READ_ONLY, **_IN_ENGLISH, **(env or {})}
+        program = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")
+        self._executable = shutil.which(program)
+        if not self._executable:
+            raise Refusal("git is not on the PATH", "install git, and run the check again")
+        # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
+        self._command = [program, "-C", str(folder), *options]
 
     def start(self, *args: str, env: Mapping[str, str] | None = None, **popen: Any) -> Any:
         """A running git. GitPython ends it when the returned wrapper is dropped; the process is its `proc`."""
-        # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
-        command = [self._client.GIT_PYTHON_GIT_EXECUTABLE or "git", "-C", str(self.folder), *self._options, *args]
-        execute: Any = self._client.execute
-        return execute(command, as_process=True, env={**self._env, **(env or {})}, **popen)
+        from git.cmd import Git as Client
+
+        execute: Any = Client().execute
+        return execute([*self._command, *args], as_process=True, env={**self._env, **(env or {})}, **popen)
+
+    @contextmanager
+    def _local(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+        """Importing GitPython takes longer than all the local calls of a check, so they start git themselves."""
+        if sys.platform == "win32":  # GitPython keeps Windows from running a git.exe in the current folder.
+            running = self.start(*args, env=env, istream=subprocess.PIPE)
+            yield running.proc
+            return
+        pipe, argv, env = subprocess.PIPE, [*self._command, *args], {**os.environ, **self._env, **env}
+        with subprocess.Popen(
+            argv, executable=self._executable, env=env, stdin=pipe, stdout=pipe, stderr=pipe
+        ) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
 
     def run(
         self,
@@ -50,14 +68,26 @@ class Git:
         allow: tuple[int, ...] = (0,),
         end: str = "",
     ) -> bytes:
-        running = self.start(*args, env=env, istream=subprocess.PIPE)
         end = end or ("\0" if "-z" in args else "\n")
-        stdout, stderr = running.proc.communicate(os.fsencode("".join(line + end for line in stdin)))
-        if running.proc.returncode not in allow:
-            raise Refusal(f"git {args[0]} failed: {complaint(stderr)}", f"see what git says in {self.folder}")
-        return bytes(stdout)
+        with self._local(args, env or {}) as process:
+            return self._output(process, args[0], "".join(line + end for line in stdin), allow)
+
+    def _output(self, process: subprocess.Popen[bytes], command: str, stdin: str, allow: tuple[int, ...]) -> bytes:
+        stdout, stderr = process.communicate(os.fsencode(stdin))
+        if process.returncode not in allow:
+            raise Refusal(f"git {command} failed: {complaint(stderr)}", f"see what git says in {self.folder}")
+        return stdout
 
     def lines(self, *args: str, stdin: Iterable[str] = (), allow: tuple[int, ...] = (0,)) -> list[str]:
         """The output's lines, or its NUL-ended records when the call has `-z`."""
-        output = self.run(*args, stdin=stdin, allow=allow).decode(errors="surrogateescape")
-        return output.split("\0" if "-z" in args else "\n")[:-1]
+        return _records(self.run(*args, stdin=stdin, allow=allow), args)
+
+    @contextmanager
+    def meanwhile(self, *args: str) -> Iterator[Callable[[], list[str]]]:
+        """Start a call now, and give the function that waits for its lines."""
+        with self._local(args, {}) as process:
+            yield lambda: _records(self._output(process, args[0], "", (0,)), args)
+
+
+def _records(output: bytes, args: tuple[str, ...]) -> list[str]:
+    return output.decode(errors="surrogateescape").split("\0" if "-z" in args else "\n")[:-1]

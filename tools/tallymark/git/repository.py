@@ -75,7 +75,8 @@ class Repository:
         return url if ":" in url else str((self.root / Path(url).expanduser()).resolve())
 
     def is_pushed(self, commit: str) -> bool:
-        return not self.git.lines("rev-list", "-1", commit, "--not", "--remotes", "--")
+        is_a_tip = any(branch.commit == commit for branch in self.tracking.values())
+        return is_a_tip or not self.git.lines("rev-list", "-1", commit, "--not", "--remotes", "--")
 
     def merge_base(self, one: str, other: str) -> str | None:
         return next(iter(self.git.lines("merge-base", one, other, allow=(0, 1))), None)

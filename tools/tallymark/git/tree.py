@@ -3,7 +3,6 @@
 import os
 import posixpath
 import stat
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -148,9 +147,11 @@ class WorkingTree(Tree):
         super().__init__(repository, {})
         self._root = repository.root.resolve()
         self._not_checked_out: set[str] = set()
-        self._read_index()
         status = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
-        for line in repository.git.lines("status", *status):
+        with repository.git.meanwhile("status", *status) as changes:
+            self._read_index()
+            lines = changes()
+        for line in lines:
             state, path = line[:2], line[3:]
             (self.untracked if state == "??" else self.uncommitted).add(path)
         for path in self.uncommitted & self.files.keys():
@@ -205,6 +206,8 @@ class WorkingTree(Tree):
     def stored(self, path: str) -> bytes:
         if self.files[path].name:
             return super().stored(path)
+        import tempfile
+
         self.read(path)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as objects:
             git, elsewhere = self.repository.git, {"GIT_OBJECT_DIRECTORY": objects}

@@ -1,6 +1,5 @@
 """Markdown that shows some text, and means nothing else."""
 
-import json
 import re
 from collections.abc import Iterable
 
@@ -58,6 +57,8 @@ def in_a_cell(markdown: str) -> str:
 
 
 def in_yaml(text: str) -> str:
+    import json
+
     line = one_line(text)
     return line if re.fullmatch(r"\w[\w .,;()/-]*", line) else json.dumps(line, ensure_ascii=False)
 

@@ -114,7 +114,7 @@ class Link(NamedTuple):
     label: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Document:
     """`prose` is as long as the text, with spaces in place of all that a reader does not see as words.
 

@@ -1,7 +1,6 @@
 """What the world says about a record. Rules judge from these and from the record alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple
 
@@ -174,21 +173,20 @@ class Search(NamedTuple):
     gaps: tuple[Refusal, ...] = ()
 
 
-@dataclass(frozen=True)
-class Facts:
+class Facts(NamedTuple):
     """`answers` has None for an external link that is good, and lacks those that were not opened."""
 
-    outcomes: Mapping[Command, Outcome] = field(default_factory=dict)
+    outcomes: Mapping[Command, Outcome] = {}
     shell_ran: bool = False
-    targets: Mapping[Reference, Target] = field(default_factory=dict)
-    answers: Mapping[str, Refusal | None] = field(default_factory=dict)
-    cited: Cited = field(default_factory=Cited)
-    lookups: Mapping[tuple[Home, str], Lookup | Refusal] = field(default_factory=dict)
-    sightings: Mapping[Pin, Sighting | Refusal] = field(default_factory=dict)
-    publication: Publication = field(default_factory=Publication)
-    base: Base = field(default_factory=Base)
-    searches: Mapping[str, Search] = field(default_factory=dict)
-    receipts: Receipts = field(default_factory=Receipts)
+    targets: Mapping[Reference, Target] = {}
+    answers: Mapping[str, Refusal | None] = {}
+    cited: Cited = Cited()
+    lookups: Mapping[tuple[Home, str], Lookup | Refusal] = {}
+    sightings: Mapping[Pin, Sighting | Refusal] = {}
+    publication: Publication = Publication()
+    base: Base = Base()
+    searches: Mapping[str, Search] = {}
+    receipts: Receipts = Receipts()
     frozen: Frozen | None = None
     frozen_next: Frozen | None = None
     today: date = date.min

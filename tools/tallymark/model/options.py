@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
@@ -15,13 +14,13 @@ Commands = Literal["trust", "sandbox", "none"]
 # From the laxest to the strictest.
 Mode = Literal["off", "ids", "text"]
 MODES: tuple[Mode, ...] = get_args(Mode)
+USUAL_MODE: Mode = "ids"
 
 # Called around each piece of work that may be slow, with a label whose text may change as the work goes on.
 Watch = Callable[[object], AbstractContextManager[object]]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run.
 
     `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
@@ -116,20 +115,19 @@ class Agents(NamedTuple):
     place: Place | None = None
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     """`text` is the file's."""
 
-    entries: Mapping[str, Place | None] = field(default_factory=dict)
+    entries: Mapping[str, Place | None] = {}
     exclude: tuple[str, ...] = ()
-    repositories: Mapping[str, str] = field(default_factory=dict)
-    timeout: float = 60
-    append_only: Mode = "ids"
+    repositories: Mapping[str, str] = {}
+    timeout: float = limits.USUAL_SECONDS
+    append_only: Mode = USUAL_MODE
     watch: tuple[str, ...] = ()
     fields: tuple[FieldRule, ...] = ()
     accept: tuple[Accepted, ...] = ()
-    disclosure: Disclosure = field(default_factory=Disclosure)
-    agents: Agents = field(default_factory=Agents)
+    disclosure: Disclosure = Disclosure()
+    agents: Agents = Agents()
     text: str = ""
 
 

@@ -179,7 +179,7 @@ class Signer(NamedTuple):
         return self.after <= re.sub("[^0-9]", "", time)[:14] <= self.before
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Receipts:
     """`ids` has those of all the files, sorted, and `sound` the receipts that a trusted key signed."""
 

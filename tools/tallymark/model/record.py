@@ -209,7 +209,7 @@ class Problem(NamedTuple):
     blinds: tuple[str, ...] = ("*",)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Record:
     """`origins` are the files and folders that the entries are taken from. `unread` are ids in files of other types.
 
@@ -250,6 +250,11 @@ class Record:
     def is_empty(self) -> bool:
         rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
         return not (self.entries or any(rows) or any(row.prediction for row in self.forecasts))
+
+    def with_delegated(self, checks: Sequence[str]) -> list[str]:
+        """The checks, and those that the invariants call."""
+        called = (name for row in self.invariants for name in row.command.checks) if "invariant" in checks else ()
+        return list(dict.fromkeys([*checks, *called]))
 
     def seal_at(self, path: str, offset: int) -> Seal | None:
         """The seal whose text has that offset, or ends at it."""

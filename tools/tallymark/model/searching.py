@@ -33,6 +33,15 @@ def around(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Itera
             yield match
 
 
+def on_lines_with(sign: str, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """The matches of a pattern that takes one whole line with that sign, from the line end before it."""
+    end = 0
+    while (at := text.find(sign, end)) >= 0:
+        end = text.index("\n", at)
+        if match := pattern.match(text, text.rindex("\n", 0, at)):
+            yield match
+
+
 def _offsets(data: bytes, word: bytes) -> Iterator[int]:
     at = -1
     while (at := data.find(word, at + 1)) >= 0:

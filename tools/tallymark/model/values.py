@@ -89,6 +89,12 @@ _DATES = (
 DATE = "(?i:{})".format("|".join(re.sub(r"\?P<\w+>", "?:", one) for one in _DATES))
 
 
+def sha256(data: bytes) -> str:
+    import hashlib  # It loads OpenSSL, which most checks have no use for.
+
+    return hashlib.sha256(data).hexdigest()
+
+
 def is_placeholder(text: str) -> bool:
     return text.lower().strip(". ") in ("", "?", "tbd", "todo", "unknown")
 

@@ -38,9 +38,9 @@ def nearest(word: str, known: Iterable[str], closeness: float = 0.6) -> str | No
     return spellings[matches[0]] if matches else None
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], closeness: float = 0.6) -> str:
     """A clause to end a message with, or nothing when no known word is near."""
-    match = nearest(word, known)
+    match = nearest(word, known, closeness)
     return f"; did you mean `{match}`?" if match else ""
 
 

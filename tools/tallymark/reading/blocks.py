@@ -28,7 +28,7 @@ _FRONT_MATTER = regex(
 )
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False, repr=False)
 class Leaf:
     """A block with text of its own. A heading has a `level`, and `opening` is where its `#` signs start."""
 
@@ -63,10 +63,9 @@ class Blocks:
         self.fences.sort()
 
 
-@dataclass(slots=True)
 class _Container:
-    next_child: int
-    is_list: bool
+    def __init__(self, next_child: int, is_list: bool) -> None:
+        self.next_child, self.is_list = next_child, is_list
 
 
 class _State(BlockState):

@@ -5,13 +5,25 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
+from tallymark.model import limits
 from tallymark.model.addresses import is_fetchable, without_credentials
 from tallymark.model.checks import RULES
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Place, Refusal
 from tallymark.model.ids import key_of, key_of_typed, series_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.options import MODES, Accepted, Agents, Config, Disclosure, FieldRule, Mode, OwnPattern, seconds
+from tallymark.model.options import (
+    MODES,
+    USUAL_MODE,
+    Accepted,
+    Agents,
+    Config,
+    Disclosure,
+    FieldRule,
+    Mode,
+    OwnPattern,
+    seconds,
+)
 from tallymark.model.values import first_clause
 from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
@@ -81,7 +93,7 @@ class _Settings:
             entries={inside_repository(path, place): place for path, place in self._list("entries")},
             exclude=tuple(pattern for pattern, _ in self._list("exclude")),
             repositories=self._repositories(),
-            timeout=seconds(self._text("timeout", timeout), self._place(timeout)) if timeout else Config.timeout,
+            timeout=seconds(self._text("timeout", timeout), self._place(timeout)) if timeout else limits.USUAL_SECONDS,
             append_only=self._mode(),
             watch=tuple(self._nouns()),
             fields=tuple(self._field_rules()),
@@ -147,7 +159,7 @@ class _Settings:
                 return mode
         if node:
             raise Refusal("`append-only` is not ids, text or off", "write one of them", self._place(node))
-        return Config.append_only
+        return USUAL_MODE
 
     def _node(self, key: str) -> Node | None:
         node = self._pairs[key].node if key in self._pairs else None

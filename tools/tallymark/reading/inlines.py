@@ -19,6 +19,7 @@ _PLAIN_INLINES = regex(
     r"[`\[<\\](?:(?<=`)(?P<code>[^` \n][^`\n]*+)`(?!`)"
     r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
 )
+_PLAIN_CODE = regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
 # Mistune's time for nested emphasis is quadratic, and no heading or value is this long.
 _LONGEST_WITH_EMPHASIS = 4000
 
@@ -62,6 +63,14 @@ class _Locator(InlineParser):
 
 
 _LOCATOR, _RENDERER = _Locator(), InlineParser()
+
+
+def only_code(text: str) -> list[tuple[int, int]] | None:
+    """Where the code spans are, in a block that has plain ones and nothing else. `in` is far quicker than `re`."""
+    if "[" in text or "<" in text or "\\" in text:
+        return None
+    spans = [match.span() for match in _PLAIN_CODE.finditer(text)] if "`" in text else []
+    return spans if len(spans) * 2 == text.count("`") else None
 
 
 def locate(text: str, env: MutableMapping[str, Any]) -> list[Inline]:

@@ -163,6 +163,9 @@ class _Builder:
     def _read_text(self, span: Span, text: str) -> None:
         self._spans.append(span)
         base, code_tag = span.start, None
+        if (code := inlines.only_code(text)) is not None:
+            self._code += [Span(base + start, base + end) for start, end in code]
+            return
         for token, start, end, close in inlines.locate(text, self._blocks.env):
             if token["type"] == "codespan":
                 self._code.append(Span(base + start, base + end))

@@ -39,7 +39,7 @@ _NEEDS = ("file", "tool", "env")
 _CODE_COLUMNS = ("command", "cross check", "witness", "match")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Rows:
     """All that the tables hold, and for each file the cells whose text is not to be read as prose."""
 

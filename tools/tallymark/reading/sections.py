@@ -1,6 +1,5 @@
 """The text that a seal fixes."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping
 
 from tallymark.git.tree import Tree
@@ -8,6 +7,7 @@ from tallymark.model.claims import Seal, Sealed
 from tallymark.model.detectors import leaks_in
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Refusal
+from tallymark.model.values import sha256
 from tallymark.model.wording import did_you_mean, listed
 
 
@@ -57,4 +57,4 @@ def section_of(document: Document, anchor: str, until: str) -> Sealed:
         raise Refusal(f"#{until} does not come after #{anchor}", "name a later heading to stop at")
     text = document.source.text[start:end].rstrip()
     lines = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
-    return Sealed(document.path, Span(start, start + len(text)), hashlib.sha256(lines.encode()).hexdigest())
+    return Sealed(document.path, Span(start, start + len(text)), sha256(lines.encode()))

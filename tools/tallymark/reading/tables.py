@@ -9,6 +9,7 @@ from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import ID, key_of
 from tallymark.model.record import Problem
 from tallymark.model.regexes import regex
+from tallymark.model.searching import on_lines_with
 from tallymark.model.verdicts import SAYS
 from tallymark.model.wording import counted, folded, listed, nearest
 from tallymark.reading.blocks import PIPE
@@ -150,7 +151,7 @@ def stray_rows(document: Document, tables: list[Known], series: set[str]) -> Ite
     """Lines that were meant as rows to check, and that Markdown takes for text. `series` are those of such rows."""
     spans, ahead = [known.table.span for known in tables], iter(tables)
     previous, upcoming, reported_to = None, next(ahead, None), -1
-    for match in _ROW_LIKE.finditer("\n" + document.source.text):
+    for match in on_lines_with("|", _ROW_LIKE, "\n" + document.source.text):
         at = match.start(1) - 1
         while upcoming and upcoming.table.span.start <= at:
             previous, upcoming = upcoming, next(ahead, None)

@@ -2,9 +2,9 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.model import limits
@@ -13,7 +13,7 @@ from tallymark.model.receipts import ReadBack
 from tallymark.model.regexes import regex
 from tallymark.reading.files import text_of
 from tallymark.signing.statements import digest
-from tallymark.system.processes import Supervisor, find_shell
+from tallymark.system.processes import Supervisor, find_shell, start
 
 _COLOUR = regex(r"\x1b\[[0-9;]*+[mK]")
 
@@ -57,11 +57,8 @@ def shell() -> str:
 
 def read_back(probe: Probe, env: Mapping[str, str], timeout: float) -> tuple[ReadBack, str]:
     """With what to tell the user if it does not hold."""
-    pipe, argv = subprocess.PIPE, [shell(), "-c", probe.command]
     try:
-        process = subprocess.Popen(
-            argv, env=env, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe, start_new_session=True
-        )
+        process = start([shell(), "-c", probe.command], Path(), env)
     except OSError as error:
         return probe.not_run, f"it could not be started: {error.strerror}"
     with closing(Supervisor()) as supervisor:

@@ -61,16 +61,10 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
 }
 
 
-def with_delegated(record: Record, checks: Sequence[str]) -> list[str]:
-    """The checks, and those that the record's invariants call."""
-    called = (name for row in record.invariants for name in row.command.checks) if "invariant" in checks else ()
-    return list(dict.fromkeys([*checks, *called]))
-
-
 def judge(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
     """Each finding once, also where an invariant calls a check that runs anyway."""
     accepted = Acceptance(record)
-    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in with_delegated(record, checks)}
+    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in record.with_delegated(checks)}
     rules = set(map(rule_of, results))
     findings: dict[Finding, list[Place]] = {accepted.of(finding): [] for finding in format.blinding(record, rules)}
     findings |= {finding: [] for name in checks for finding in results[name]}
@@ -98,7 +92,7 @@ def _with_callers(findings: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
 
 def counts(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int]:
     """How many things of each kind the checks looked at."""
-    ran = set(with_delegated(record, checks))
+    ran = set(record.with_delegated(checks))
     cited = [found for found in facts.cited.citations if found.mentions and "citation" in ran]
     relations = supersede.pairs(record).values() if "supersede" in ran else ()
     return dict.fromkeys(COUNTED, 0) | {

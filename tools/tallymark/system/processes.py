@@ -5,17 +5,20 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import Literal, NamedTuple
+
+from tallymark.system.pipes import Pipes
 
 Process = subprocess.Popen[bytes]
 
 RUNNING = "TALLYMARK_RUNNING"
 # No command that we start gets it.
 KEY_VARIABLE = "TALLYMARK_KEY"
+_LOOK_SECONDS = 0.05
 
 
 class Finished(NamedTuple):
@@ -25,8 +28,23 @@ class Finished(NamedTuple):
     stopped: Literal["time", "output", None] = None
 
 
+def start(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
+    """With no input, in a session of its own, for a Supervisor to finish."""
+    pipe = subprocess.PIPE
+    return subprocess.Popen(
+        argv,
+        executable=program,
+        cwd=folder,
+        env=env,
+        stdin=subprocess.DEVNULL,
+        stdout=pipe,
+        stderr=pipe,
+        start_new_session=True,
+    )
+
+
 class Supervisor:
-    """Waits for processes that were started with `start_new_session`, and ends them all when it is closed."""
+    """Waits for processes that have sessions of their own, and ends them all when it is closed."""
 
     def __init__(self) -> None:
         self._running: set[Process] = set()
@@ -41,40 +59,26 @@ class Supervisor:
         self._running.add(process)
         if self._closed:
             _end_group(process)
-        stdout, stderr, late = bytearray(), bytearray(), threading.Event()
-
-        def time_out() -> None:
-            late.set()
-            _end_group(process)
-
-        # `wait` with a timeout polls, which would add milliseconds to each quick command.
-        timer = threading.Timer(timeout, time_out)
-        readers = [
-            threading.Thread(target=_drain, args=(process, pipe, into, cap), daemon=True)
-            for pipe, into in ((process.stdout, stdout), (process.stderr, stderr))
-        ]
-        for thread in (timer, *readers):
-            thread.start()
+        pipes = Pipes(process, cap)
         try:
-            code = process.wait()
+            stopped = _watch(process, pipes, time.monotonic() + timeout)
         finally:
-            timer.cancel()
             _end_group(process)
             self._running.discard(process)
-        for reader in readers:
-            reader.join(2)  # A daemon that left the group may hold the pipe open for ever.
-        if max(len(stdout), len(stderr)) > cap:
-            return Finished(code, bytes(stdout), bytes(stderr), "output")
-        return Finished(code, bytes(stdout), bytes(stderr), "time" if late.is_set() else None)
+        pipes.read(2)  # A daemon that left the group may hold a pipe open for ever.
+        pipes.close()
+        return Finished(process.wait(), *pipes.output(), "output" if pipes.overflowed else stopped)
 
 
-def _drain(process: Process, pipe: IO[bytes], into: bytearray, cap: int) -> None:
-    with pipe, suppress(OSError, ValueError):
-        while chunk := os.read(pipe.fileno(), 65536):
-            into += chunk
-            if len(into) > cap:
-                _end_group(process)
-                return
+def _watch(process: Process, pipes: Pipes, deadline: float) -> Literal["time", None]:
+    """Until the process ends or overflows. What it left in the background may keep its pipes open."""
+    while process.poll() is None and not pipes.overflowed:
+        if (left := deadline - time.monotonic()) <= 0:
+            return "time"
+        if pipes.read(min(left, _LOOK_SECONDS)):
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(min(left, _LOOK_SECONDS))
+    return None
 
 
 def _end_group(process: Process) -> None:

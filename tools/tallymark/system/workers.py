@@ -1,11 +1,10 @@
 """The threads, processes and scratch space of one run, all of which end with it."""
 
-import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 
+from tallymark.system.pools import Pool
 from tallymark.system.processes import Supervisor
 
 
@@ -14,20 +13,22 @@ class Workers:
 
     def __init__(self) -> None:
         self.supervisor, self.cleanups = Supervisor(), ExitStack()
-        self._pools: dict[str, ThreadPoolExecutor] = {}
+        self._pools: dict[str, Pool] = {}
 
     @cached_property
     def scratch(self) -> Path:
+        import tempfile
+
         folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
         return Path(self.cleanups.enter_context(folder))
 
-    def pool(self, job: str, size: int) -> ThreadPoolExecutor:
+    def pool(self, job: str, size: int, for_each_host: int | None = None) -> Pool:
         if job not in self._pools:
-            self._pools[job] = ThreadPoolExecutor(size)
+            self._pools[job] = Pool(size, for_each_host or size)
         return self._pools[job]
 
     def close(self) -> None:
         for pool in self._pools.values():
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.close()
         self.supervisor.close()
         self.cleanups.close()

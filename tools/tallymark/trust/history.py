@@ -17,7 +17,7 @@ from tallymark.model.options import Config
 from tallymark.model.record import Record
 from tallymark.model.trials import Event, Stretch
 from tallymark.model.wording import Steps, counted, listed
-from tallymark.rules.judge import counts, judge, with_delegated
+from tallymark.rules.judge import counts, judge
 from tallymark.trust import events
 from tallymark.trust.past import Replay
 from tallymark.trust.spans import Spans
@@ -122,7 +122,7 @@ class _Run:
             if not self.judged and record.is_empty and not is_broken:
                 self.refusal = None
                 return
-            facts = gather(snapshot, with_delegated(record, self._checks), Base(), self.replay.look_up)
+            facts = gather(snapshot, record.with_delegated(self._checks), Base(), self.replay.look_up)
             found = [one for one in judge(record, facts, self._checks) if one.rule not in _NOT_REPLAYED]
             self.checked = counts(record, facts, self._checks)
         except Refusal as refusal:

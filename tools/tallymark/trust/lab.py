@@ -3,7 +3,6 @@
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -24,7 +23,7 @@ class Lab:
     def __init__(self, snapshot: Snapshot, claims: Sequence[Claim]) -> None:
         self._snapshot, self._claims = snapshot, claims
         entries = tuple(map(snapshot.session.from_root, snapshot.session.options.entries))
-        self._options = replace(snapshot.session.options, rev=None, entries=entries, timeout=snapshot.config.timeout)
+        self._options = snapshot.session.options._replace(rev=None, entries=entries, timeout=snapshot.config.timeout)
 
     @contextmanager
     def clone(self) -> Iterator[Scratch]:
@@ -39,7 +38,7 @@ class Lab:
 
     @contextmanager
     def session(self, scratch: Scratch, **options: Any) -> Iterator[Session]:
-        with open_session(scratch.folder, replace(self._options, **options)) as session:
+        with open_session(scratch.folder, self._options._replace(**options)) as session:
             yield session
 
     def outcomes(

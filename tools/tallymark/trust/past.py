@@ -14,11 +14,11 @@ from tallymark.facts.session import Snapshot
 from tallymark.git.checkout import move_to
 from tallymark.git.tree import Tree
 from tallymark.git.walk import Commit, Remembering, changes_in, contents
+from tallymark.model import limits
 from tallymark.model.addresses import Home
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.facts import Citation, Lookup
 from tallymark.model.findings import Refusal
-from tallymark.model.options import Config
 from tallymark.model.regexes import regex
 from tallymark.reading.files import document_of
 
@@ -33,7 +33,7 @@ class Replay:
         self._parsed, self._earlier = dict[tuple[str, bytes], Document](), dict[tuple[str, bytes], Document]()
         self._folder: Path | None = None
         options = tip.session.options
-        self.remotes = Remotes(tip.repository, tip.session.workers, options, options.timeout or Config.timeout)
+        self.remotes = Remotes(tip.repository, tip.session.workers, options, options.timeout or limits.USUAL_SECONDS)
 
     def snapshots(self, commits: Sequence[Commit]) -> Iterator["Past"]:
         repository = self.tip.repository

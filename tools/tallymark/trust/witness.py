@@ -15,7 +15,7 @@ from tallymark.model.findings import COUNTED, Finding, Place, Refusal, Report, b
 from tallymark.model.trials import Trial
 from tallymark.model.wording import Steps, shortened
 from tallymark.rules.format import blinding
-from tallymark.rules.judge import judge, with_delegated
+from tallymark.rules.judge import judge
 from tallymark.trust.lab import Lab
 from tallymark.trust.plants import Plant, in_use, plants_for
 from tallymark.trust.reactions import Check
@@ -84,7 +84,7 @@ def _sealed_off(lab: Lab, scratch: Scratch, base: str = "HEAD") -> Iterator[Sess
 
 def _red(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
     """Only `published` is red by being pending."""
-    found = judge(snapshot.record, gather(snapshot, with_delegated(snapshot.record, checks)), checks)
+    found = judge(snapshot.record, gather(snapshot, snapshot.record.with_delegated(checks)), checks)
     rules = set(map(rule_of, checks))
     return [
         one for one in found if one.rule in rules and one.status == ("pending" if one.rule == "published" else "fail")

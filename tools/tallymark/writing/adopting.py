@@ -4,7 +4,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from tallymark.facts.session import open_session
@@ -41,7 +40,7 @@ def failing(draft: Draft) -> list[Finding]:
 
 def with_accepted(draft: Draft, changes: list[Change], offline: bool) -> list[Change]:
     """The changes, with today's failures in the settings. Only this part of `init` runs commands, and fetches."""
-    options = replace(draft.session.options, entries=(), commands="trust", network="offline" if offline else "default")
+    options = draft.session.options._replace(entries=(), commands="trust", network="offline" if offline else "default")
     with open_session(draft.session.repository.root, options) as session:
         trusting = Draft(session)
         trusting.put({change.path: change.after for change in changes})

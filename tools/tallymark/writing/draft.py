@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -103,7 +102,7 @@ class Draft:
 @contextmanager
 def drafting(folder: Path, options: Options, dry_run: bool) -> Iterator[Draft]:
     """One writer at a time reads and writes a working tree."""
-    with open_session(folder, replace(options, as_committed=True)) as session:
+    with open_session(folder, options._replace(as_committed=True)) as session:
         lock = session.repository.git_path("tallymark.lock")
         with nullcontext() if dry_run else locked(lock, options.watch):
             yield Draft(session)

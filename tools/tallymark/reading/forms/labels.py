@@ -72,18 +72,22 @@ class Opening(NamedTuple):
 
 def label_of(text: str) -> Label | None:
     """`text` is as a reader sees it, on one line."""
-    stamp = _NUMBERED["stamp"].match(text)
-    if not stamp and (date := _DATE_FIRST.match(text)) and (label := _dated(date["spelled"], date["title"])):
+    if not re.search("[0-9]", text):
+        return None
+    has_year = re.search("[0-9]{4}", text)
+    stamp = has_year and _NUMBERED["stamp"].match(text)
+    date = has_year and not stamp and _DATE_FIRST.match(text)
+    if date and (label := _dated(date["spelled"], date["title"])):
         return label
-    if month := _MONTH_FIRST.match(text):
+    if has_year and (month := _MONTH_FIRST.match(text)):
         return Label("date", dated_id(month["spelled"], month["title"]), month["spelled"], "", month["title"])
     for kind, pattern in _NUMBERED.items():
-        if match := stamp or pattern.match(text):
+        if match := stamp or (kind != "stamp" and pattern.match(text)):
             mark = (match["mark"] or "") + ((match["noun"] or "").lower() if kind == "number" else "")
             if mark or kind != "number" or match["id"].startswith("0") or not match["title"]:
                 return Label(kind, match["id"], match["spelled"], mark, match["title"].strip())
-    date = _DATE_LAST.search(text) if len(text) < _LONGEST else None
-    return date and _dated(date["spelled"], text[: date.start()].strip() + (date["state"] or ""))
+    date = _DATE_LAST.search(text) if has_year and len(text) < _LONGEST else None
+    return _dated(date["spelled"], text[: date.start()].strip() + (date["state"] or "")) if date else None
 
 
 def respelled(text: str) -> Label | None:
