@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tallymark.facts.session import Snapshot, open_session
 from tallymark.model.checks import RULES, checks_of
@@ -13,6 +14,9 @@ from tallymark.model.findings import Finding, Refusal, Report, crash, in_order
 from tallymark.model.layout import SETTINGS
 from tallymark.model.options import Options
 from tallymark.system.pools import Pool
+
+if TYPE_CHECKING:
+    from tallymark.model.facts import Facts
 
 
 def run_check(folder: Path, options: Options) -> Report:
@@ -44,12 +48,17 @@ def chosen(options: Options) -> list[str]:
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
+    return examine(snapshot, checks, strict)[0]
+
+
+def examine(snapshot: Snapshot, checks: list[str], strict: bool) -> tuple[Report, "Facts | None"]:
+    """The report, and the facts that it rests on unless the record could not be read."""
     from tallymark.facts.outcomes import Runner
 
     try:
         record = snapshot.record
     except Refusal as refusal:
-        return Report((_with_source(refusal.finding(), snapshot),), snapshot.commit)
+        return Report((_with_source(refusal.finding(), snapshot),), snapshot.commit), None
     needed, runner = record.with_delegated(checks), Runner(snapshot)
     runner.start(runner.rows_for(needed))
     from tallymark.facts.gather import gather
@@ -60,7 +69,7 @@ def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Repor
     if strict:
         findings = list(map(strictly, findings))
     shown = presentable(snapshot, findings, widely="secrets" in facts.searches)
-    return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit)
+    return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit), facts
 
 
 def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = False) -> tuple[Finding, ...]:

@@ -28,13 +28,13 @@ def run(arguments: argparse.Namespace) -> int:
 
     def report() -> Report:
         with open_session(Path(), options) as session:
-            tip, commits, checked, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
+            tip, days, checked, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
         details = {
-            "commits": commits,
+            "commits": len(days),
             "spans": [one._asdict() for one in stretches],
             "events": [one._asdict() for one in events],
         }
-        table, summary = replayed(commits, stretches, events)
+        table, summary = replayed(len(days), stretches, events)
         return Report(
             tuple(findings), tip, checked, details=details, table=table, summary=summary, all_clear="no span is open"
         )

@@ -84,6 +84,10 @@ def rules_in(arguments: argparse.Namespace) -> tuple[str, ...]:
 def add_judging(parser: Parser) -> None:
     add_format(parser)
     add_only(parser)
+    add_conditions(parser)
+
+
+def add_conditions(parser: Parser) -> None:
     add_as_of(parser)
     add = parser.add_argument
     add("--strict", action="store_true", help="fail on what is pending or skipped")
@@ -95,8 +99,11 @@ def add_judging(parser: Parser) -> None:
 
 def judging(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
     """The options that `add_judging` gave arguments for."""
+    return {"only": rules_in(arguments), **conditions(arguments, online)}
+
+
+def conditions(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
     return {
-        "only": rules_in(arguments),
         "strict": arguments.strict,
         "base": arguments.base,
         "as_of": arguments.as_of,

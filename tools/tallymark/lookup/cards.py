@@ -27,7 +27,7 @@ class Cards:
         record, scope = snapshot.record, snapshot.config.disclosure
         self._snapshot, self._record, self._today = snapshot, record, snapshot.now.date()
         self._searcher = Searcher(scope, snapshot.config.timeout, record)
-        self._masked = self._searcher.masked
+        self.masked = self._searcher.masked
         self._first_held = cache(partial(first_held, snapshot))
         self.holders: list[Holder] = [*record.entries, *(row for row in record.rows if not row.is_index_line)]
         self._by_key: defaultdict[Key, list[Holder]] = defaultdict(list)
@@ -64,17 +64,17 @@ class Cards:
         text = self.text(holder)
         # A field's value may be known for a secret only by its name.
         hidden = "|".join(re.escape(text[start:end]) for start, end, _ in self._searcher.leaks(text)) or "(?!)"
-        fields = {name: self._masked(re.sub(hidden, "[masked]", said)) for name, said in self._fields(holder).items()}
+        fields = {name: self.masked(re.sub(hidden, "[masked]", said)) for name, said in self.fields(holder).items()}
         expires = fields.get("expires", "")
         if isinstance(day := last_day(expires), Refusal):
             day = date.min if any(map(str.isdigit, expires)) else date.max
         own = next((seal for seal in self._record.seals if seal.key == holder.key), None)
         over = None if own else self._record.seal_at(holder.place.path, holder.span.start + 1)
         return Card(
-            self._masked(holder.id),
+            self.masked(holder.id),
             self.title(holder),
             holder.place,
-            self._masked(text),
+            self.masked(text),
             fields,
             retracted=isinstance(holder, Entry) and holder.retracted,
             expired=expires.rstrip(".") if day < self._today else None,
@@ -86,10 +86,10 @@ class Cards:
 
     def title(self, holder: Holder) -> str:
         if isinstance(holder, Entry):
-            return self._masked(holder.title)
-        cells = {column: text for column, text in self._fields(holder).items() if column != "id"}
+            return self.masked(holder.title)
+        cells = {column: text for column, text in self.fields(holder).items() if column != "id"}
         named = next(filter(None, map(cells.get, ("fact", "claim", "section", "prediction"))), None)
-        return shortened(self._masked(named or max(cells.values(), key=len, default="")), 100)
+        return shortened(self.masked(named or max(cells.values(), key=len, default="")), 100)
 
     def text(self, holder: Holder) -> str:
         """What stands under an entry's heading, or a line for each cell of a row."""
@@ -107,7 +107,7 @@ class Cards:
         cells = ((column, source.text[start:end]) for column, (start, end) in holder.cells.items() if column != "id")
         return "\n".join(f"{column.upper()}: {text}" for column, text in cells if text)
 
-    def _fields(self, holder: Holder) -> dict[str, str]:
+    def fields(self, holder: Holder) -> dict[str, str]:
         if isinstance(holder, Entry):
             indexed = {cell.name: cell.shown for cell in holder.indexed}
             return indexed | {field.name: plain(", ".join(field.values)) for field in holder.fields}

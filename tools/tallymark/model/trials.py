@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from tallymark.model.findings import Finding
+
 Result = Literal["witnessed", "vacuous", "unwitnessed"]
 Ending = Literal["fixed", "accepted", "removed", "unchecked"] | None
 
@@ -40,3 +42,17 @@ class Event(NamedTuple):
     path: str
     line: int | None
     message: str
+
+
+class History(NamedTuple):
+    """`days` has each commit that was replayed, the oldest first, with its date.
+
+    `findings` are the spans that are still open, and what could not be replayed.
+    """
+
+    tip: str
+    days: dict[str, str]
+    checked: dict[str, int]
+    stretches: list[Stretch]
+    events: list[Event]
+    findings: list[Finding]

@@ -10,9 +10,14 @@ from tallymark.model.regexes import regex
 _UNPRINTABLE = regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
+def visible(text: str) -> str:
+    """With an escape for each character that would hide, or move others."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def inert(text: str) -> str:
     """Text that shows as itself, on one line and with no credential, whatever a record or a command put in it."""
-    text = _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], masked(text).replace("\t", " "))
+    text = visible(masked(text).replace("\t", " "))
     return text.replace("##[", "## [")  # GitHub Actions obeys `##[` anywhere in a line of its log.
 
 

@@ -16,15 +16,16 @@ def witnessed(trials: Sequence[Trial]) -> tuple[str, str]:
     return table(("RESULT", "CHECK", "FAULT", "SEEN"), rows), f"{found['witnessed']} of {len(trials)} witnessed{rest}"
 
 
-def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]) -> tuple[str, str]:
-    def end(one: Stretch) -> str:
-        return f"{one.ended} in {one.fixed[:7]}" if one.fixed else "still false"
+def ending(one: Stretch) -> str:
+    return f"{one.ended} in {one.fixed[:7]}" if one.fixed else "still false"
 
+
+def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]) -> tuple[str, str]:
     spans = [
         (
             one.date,
             one.first[:7],
-            end(one),
+            ending(one),
             one.commits,
             one.days,
             f"{one.rule} {one.id or one.path or ''}",
@@ -37,6 +38,10 @@ def replayed(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]
     ]
     tables = table(("SINCE", "FIRST", "END", "COMMITS", "DAYS", "CHECK", "WHAT WAS FALSE"), spans)
     tables += table(("DATE", "COMMIT", "EVENT", "ID", "FILE", "WHAT"), happened)
+    return tables, in_sum(commits, stretches, events)
+
+
+def in_sum(commits: int, stretches: Sequence[Stretch], events: Sequence[Event]) -> str:
     still = sum(not one.fixed for one in stretches)
     false = f"{counted(len(stretches), 'span')} in which something was false, {still} still open"
-    return tables, f"{counted(commits, 'commit')} replayed: {false}, {counted(len(events), 'event')}"
+    return f"{counted(commits, 'commit')} replayed: {false}, {counted(len(events), 'event')}"

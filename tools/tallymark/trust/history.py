@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from tallymark.checker import chosen
 from tallymark.facts.gather import gather
@@ -15,7 +14,7 @@ from tallymark.model.facts import Base
 from tallymark.model.findings import COUNTED, Finding, Refusal
 from tallymark.model.options import Config
 from tallymark.model.record import Record
-from tallymark.model.trials import Event, Stretch
+from tallymark.model.trials import Event, History
 from tallymark.model.wording import Steps, counted, listed
 from tallymark.rules.judge import counts, judge
 from tallymark.trust import events
@@ -24,17 +23,6 @@ from tallymark.trust.spans import Spans
 
 # These are about one push or about today's web. What `append-only` would say is among the events.
 _NOT_REPLAYED = ("published", "append-only", "frozen-receipts", "page-pin", "external-link")
-
-
-class History(NamedTuple):
-    """`findings` are the spans that are still open, and what could not be replayed."""
-
-    tip: str
-    commits: int
-    checked: dict[str, int]
-    stretches: list[Stretch]
-    events: list[Event]
-    findings: list[Finding]
 
 
 def replay(session: Session, since: str | None, secrets: bool) -> History:
@@ -108,7 +96,7 @@ def _left_out(session: Session, commits: Sequence[Commit], since: str | None) ->
 
 class _Run:
     def __init__(self, tip: Snapshot, checks: list[str]) -> None:
-        self.replay, self.spans, self.events, self.judged = Replay(tip), Spans(), list[Event](), 0
+        self.replay, self.spans, self.events, self.judged = Replay(tip), Spans(), list[Event](), dict[str, str]()
         self.last: Record | None = None
         self.refusal: Refusal | None = None
         self.checked = dict.fromkeys(COUNTED, 0)
@@ -129,7 +117,7 @@ class _Run:
             self.refusal, record, found = refusal, None, [refusal.finding()]
             if not self.judged:
                 return
-        self.judged += 1
+        self.judged[commit] = str(snapshot.now.date())
         self.spans.take(commit, snapshot.now, found, record)
         unrun = {(one.rule, one.id): one for one in found if _was_not_run(one)}
         self._unrun |= unrun

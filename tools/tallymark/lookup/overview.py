@@ -1,0 +1,109 @@
+"""A check's result, put beside the things that it is about."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from tallymark.facts.session import Snapshot
+from tallymark.lookup.cards import Cards
+from tallymark.model.addresses import Home, identity, without_credentials
+from tallymark.model.checks import rule_of
+from tallymark.model.claims import Claim, Invariant, Pin
+from tallymark.model.facts import Citation, Facts, Lookup, Output, Sighting
+from tallymark.model.findings import Finding, Place, Report
+from tallymark.model.overview import Checked, Listed, Overview
+from tallymark.model.record import Entry
+from tallymark.model.wording import listed, shortened
+from tallymark.reading.holders import Holders
+
+# The columns that say what a row is about.
+_ABOUT = ("fact", "claim", "condition", "invariant", "what", "description")
+
+
+def overview(snapshot: Snapshot, report: Report, facts: Facts | None) -> Overview:
+    """The report must be of every rule, since a thing with no finding is shown as holding."""
+    repository = snapshot.repository
+    address = repository.remotes.get("origin")
+    name = identity(address).rpartition("/")[2] if address else repository.root.name
+    head = Overview(name, snapshot.now.date(), report, is_edited=bool(snapshot.tree.uncommitted))
+    if facts is None:
+        return head
+    record, things = snapshot.record, _Things(snapshot, report, facts)
+    rows = (things.cards.card(holder) for holder in things.cards.holders if not isinstance(holder, Entry))
+    return head._replace(
+        claims=tuple(map(things.claim, record.claims)),
+        invariants=tuple(map(things.invariant, record.invariants)),
+        citations=tuple(map(things.citation, facts.cited.citations)),
+        pins=tuple(map(things.pin, record.pins)),
+        entries=tuple(map(things.entry, record.entries)),
+        rows=tuple(card for card in rows if card.corrects or card.corrected_by),
+    )
+
+
+class _Things:
+    def __init__(self, snapshot: Snapshot, report: Report, facts: Facts) -> None:
+        self.cards, self._facts, record = Cards(snapshot), facts, snapshot.record
+        self._rows = {(row.place.path, row.place.line): row for row in record.rows}
+        self._by_line: defaultdict[tuple[str, int | None], list[Finding]] = defaultdict(list)
+        self._by_entry: defaultdict[Place, list[Finding]] = defaultdict(list)
+        self._published = [found for found in report.findings if found.rule == "published"]
+        entries = Holders(record.entries)
+        for found in report.findings:
+            for path, line in {place[:2] for place in filter(None, (found.place, *found.related))}:
+                self._by_line[path, line].append(found)
+            place = found.place if found.line and found.path in record.documents else None
+            if place and (entry := entries.at(place.path, record.offset(place))):
+                self._by_entry[entry.place].append(found)
+
+    def _on_line(self, place: Place, *rules: str) -> list[Finding]:
+        return [found for found in self._by_line.get(place[:2], ()) if found.rule in rules]
+
+    def _checked(
+        self, id: str, place: Place, about: str, says: str, tests: Iterable[str], seen: str, findings: Iterable[Finding]
+    ) -> Checked:
+        mask = self.cards.masked
+        seen, tests = shortened(mask(seen)), tuple(map(mask, tests))
+        return Checked(mask(id), place, mask(about), mask(says), tests, seen, tuple(dict.fromkeys(findings)))
+
+    def _about(self, place: Place) -> str:
+        cells = self.cards.fields(row) if (row := self._rows.get(place[:2])) else {}
+        return next(filter(None, map(cells.get, _ABOUT)), "")
+
+    def claim(self, claim: Claim) -> Checked:
+        outcome, place = self._facts.outcomes[claim.command], claim.place
+        seen = (outcome.text or "nothing") if isinstance(outcome, Output) else ""
+        about = self._about(place) + f" (at {claim.at})" * bool(claim.at)
+        tests = (command.text for command in claim.commands)
+        return self._checked(claim.id, place, about, claim.value, tests, seen, self._on_line(place, "claim", "format"))
+
+    def invariant(self, row: Invariant) -> Checked:
+        """One that only calls a check has no exit code of its own, and stands or falls with that check."""
+        outcome, place = self._facts.outcomes[row.command], row.command.place
+        called = [rule_of(name) for name in row.command.checks] if row.expect == 0 else []
+        findings = self._on_line(place, "invariant", "format", *called) + self._published * ("published" in called)
+        seen = f"exit {outcome.exit}" if isinstance(outcome, Output) and not row.command.checks else ""
+        says = f"exit {row.expect}"
+        return self._checked(row.id, place, self._about(place), says, [row.command.text], seen, findings)
+
+    def citation(self, citation: Citation) -> Checked:
+        home, first = citation.home, citation.spellings[0]
+        findings = [found for row in citation.rows for found in self._on_line(row.place, "citation")]
+        for mention in citation.mentions:
+            on_line = self._on_line(mention.place, "citation")
+            findings += (found for found in on_line if mention.place in (found.place, *found.related))
+        lookup = self._facts.lookups.get((home, first.hash)) if isinstance(home, Home) else None
+        seen = (lookup.subject or lookup.commits[0][:12]) if isinstance(lookup, Lookup) and lookup.commits else ""
+        citers = listed(dict.fromkeys(mention.holder or mention.place.path for mention in citation.mentions))
+        where = without_credentials(home.name) if isinstance(home, Home) else ""
+        return self._checked(first.hash[:12], first.place, "", citers, filter(None, [where]), seen, findings)
+
+    def pin(self, pin: Pin) -> Checked:
+        sighting, place, seen = self._facts.sightings[pin], pin.version.place, ""
+        if isinstance(sighting, Sighting):
+            declared = (found.text for found in sighting.declarations or ())
+            tagged = (sighting.tags or {}).get(pin.version.text, "")[:12]
+            seen = listed(dict.fromkeys([*declared, *(sighting.matched or ())])) or tagged
+        where, findings = without_credentials(pin.where.text), self._on_line(place, "pin", "format")
+        return self._checked(pin.id, place, pin.source, pin.version.text, [where], seen, findings)
+
+    def entry(self, entry: Entry) -> Listed:
+        return Listed(self.cards.card(entry), entry.key.series, tuple(self._by_entry.get(entry.place, ())))

@@ -1,0 +1,70 @@
+"""The picture of what corrects what: each group of linked entries, with an arrow from the newer to the older."""
+
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.cards import Card
+from tallymark.model.syntax import BACKWARD
+from tallymark.model.wording import listed
+from tallymark.output.html.entries import Anchors, named
+from tallymark.output.html.markup import Markup, folded, section, tag
+
+# In sixteenths of a rem. A row of page.css is as high.
+_ROW, _WIDTH, _DOT = 48, 64, 55
+
+
+def _groups(cards: Sequence[Card]) -> Iterator[list[Card]]:
+    """The latest group first. In a group, each card stands above those that it corrects."""
+    by_id, seen = {card.id: card for card in cards}, set[str]()
+    position = {id: index for index, id in enumerate(by_id)}
+    for id in reversed(by_id):
+        group = [] if id in seen else [by_id[id]]
+        seen.add(id)
+        for card in group:
+            others = {tie.id for tie in (*card.corrects, *card.corrected_by) if tie.id in by_id} - seen
+            seen |= others
+            group += (by_id[other] for other in others)
+        if len(group) > 1:
+            group.sort(key=lambda card: position[card.id])
+            ahead = sum(position.get(tie.id, -1) > position[card.id] for card in group for tie in card.corrects)
+            yield group if 2 * ahead > sum(len(card.corrects) for card in group) else group[::-1]
+
+
+def _arrow(relation: str, line: str, x: int, y: int, stated: bool = True) -> Markup:
+    head = tag("path.head", d=f"M{x} {y}l-8 -4.5v9z")
+    return tag(f"g.arrow.{relation}{'' if stated else '.unstated'}", tag("path", d=line), head)
+
+
+def _drawing(group: Sequence[Card]) -> Markup:
+    ys = {card.id: index * _ROW + 14 for index, card in enumerate(group)}
+    arrows = []
+    for start, tie in [(ys[card.id], tie) for card in group for tie in card.corrects if tie.id in ys]:
+        end = ys[tie.id]
+        bend = _DOT - 28 - min(10 * abs(end - start) // _ROW, 42)
+        line = f"M{_DOT} {start}C{bend} {start} {bend} {end} {_DOT - 13} {end}"
+        arrows.append(_arrow(tie.relation, line, _DOT - 6, end, tie.stated))
+    dots = (tag(f"circle.is-{card.standing}", cx=_DOT, cy=ys[card.id], r=4.5) for card in group)
+    height = len(group) * _ROW
+    size = {"viewBox": f"0 0 {_WIDTH} {height}", "width": f"{_WIDTH / 16}rem", "height": f"{height / 16}rem"}
+    return tag("svg", arrows, dots, aria_hidden="true", **size)
+
+
+def _line(card: Card, anchors: Anchors) -> Markup:
+    older = {relation: listed(tie.id for tie in card.corrects if tie.relation == relation) for relation in BACKWARD}
+    says = [f"{relation} {ids}" for relation, ids in older.items() if ids]
+    said = "; ".join([card.standing] * (card.standing != "current" or not says) + says)
+    title = tag("span.title", card.title, title=card.title)
+    return tag(f"li.is-{card.standing}", tag("p", named(card.id, anchors), " ", title), tag("p.hint", said))
+
+
+def picture(cards: Sequence[Card], anchors: Anchors) -> Markup | None:
+    groups = [
+        tag("li.group", _drawing(group), tag("ul", (_line(card, anchors) for card in group)))
+        for group in _groups(cards)
+    ]
+    samples = {relation: (relation, True) for relation in BACKWARD} | {"said only in prose": ("amends", False)}
+    legend = (
+        tag("span", tag("svg", _arrow(kind, "M0 6H24", 32, 6, stated), width=34, height=12, aria_hidden="true"), word)
+        for word, (kind, stated) in samples.items()
+    )
+    parts = tag("p.legend", legend), folded("ul.groups", groups, 12, "more groups")
+    return section("corrections", "What corrects what", parts) if groups else None

@@ -1,0 +1,99 @@
+"""The page as a whole, with the verdict first."""
+
+import base64
+import hashlib
+from collections import Counter
+from pathlib import Path
+
+from tallymark.model.overview import Overview
+from tallymark.model.version import __version__
+from tallymark.output import text
+from tallymark.output.html import checks, findings
+from tallymark.output.html.corrections import picture
+from tallymark.output.html.entries import anchors_of, listing
+from tallymark.output.html.markup import Markup, tag
+from tallymark.output.html.timeline import timeline
+
+_VERDICTS = {
+    "holds": ("holds", "✓", "The record holds"),
+    "fails": ("fail", "✕", "The record fails"),
+    "pending": ("pending", "?", "The record is not confirmed yet"),
+}
+_CAVEAT = "A claim holds when it agrees with the test beside it. That does not prove that the test is the right one."
+
+
+def _asset(name: str) -> tuple[Markup, str]:
+    """Its text, and the digest by which the page's policy allows it and nothing else."""
+    source = Path(__file__).with_name(name).read_text("utf-8")
+    return Markup(source), f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _header(page: Overview) -> Markup:
+    report = page.report
+    status, sign, words = _VERDICTS[report.verdict]
+    commit = ["commit ", tag("code", report.commit[:12], title=report.commit)] if report.commit else ["no commit"]
+    return tag(
+        f"header.{status}",
+        tag(
+            "p.origin",
+            tag("strong", page.name),
+            " at ",
+            commit,
+            " with uncommitted changes" * page.is_edited,
+            f", on {page.day}",
+        ),
+        tag("h1", tag("span.sign", sign, aria_hidden="true"), words),
+        tag("p.tally", text.tally(report).capitalize()),
+        tag("p.hint", "Checked: " * any(report.checked.values()) + text.checked(report)),
+    )
+
+
+def _tile(id: str, title: str, figure: str, rest: str, status: str = "") -> Markup:
+    return tag(
+        f"a.tile.{status}", tag("span", title), " ", tag("strong", figure), " ", tag("span", rest), href=f"#{id}"
+    )
+
+
+def _tiles(page: Overview, has_picture: bool) -> Markup:
+    tiles = []
+    for kind in checks.kinds(page):
+        found = Counter(row.status for row in kind.rows)
+        status = next((status for status in ("fail", "pending", "skip") if found[status]), "holds")
+        tiles.append(_tile(kind.title.lower(), kind.title, f"{found['holds']:,} of {len(kind.rows):,}", "hold", status))
+    if has_picture:
+        corrected = sum(bool(card.corrected_by) for card in (*(entry.card for entry in page.entries), *page.rows))
+        tiles.append(_tile("corrections", "Corrections", f"{corrected:,}", "corrected"))
+    if page.history:
+        spans = "no" if isinstance(page.history, Exception) else f"{len(page.history.days):,}"
+        tiles.append(_tile("history", "History", spans, "commits replayed"))
+    if page.entries:
+        current = sum(entry.card.standing == "current" for entry in page.entries)
+        tiles.append(_tile("entries", "Entries", f"{len(page.entries):,}", f"{current:,} current"))
+    return tag("nav", tiles, aria_label="Parts of the record")
+
+
+def render(page: Overview) -> str:
+    (style, style_digest), (script, script_digest) = _asset("page.css"), _asset("page.js")
+    policy = f"default-src 'none'; style-src {style_digest}; script-src {script_digest}; img-src data:; base-uri 'none'"
+    head = (
+        tag("meta", charset="utf-8"),
+        tag("meta", name="generator", content=f"tallymark {__version__}"),
+        tag("meta", http_equiv="Content-Security-Policy", content=f"{policy}; form-action 'none'"),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", f"{page.name}: {page.report.verdict}"),
+        tag("style", style),
+    )
+    anchors = anchors_of(page.entries)
+    corrections = picture([*page.rows, *(entry.card for entry in page.entries)], anchors)
+    main = tag(
+        "main",
+        findings.sections(page.report.findings),
+        map(checks.table, checks.kinds(page)),
+        corrections,
+        timeline(page.history) if page.history else None,
+        listing(page.entries, anchors) if page.entries else None,
+    )
+    footer = tag("footer", tag("p.hint", f"{_CAVEAT} Made by tallymark {__version__}."))
+    body = tag("body", _header(page), _tiles(page, corrections is not None), main, footer, tag("script", script))
+    return f"<!doctype html>\n{tag('html', tag('head', head), body, lang='en')}\n"
