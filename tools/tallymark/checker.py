@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tallymark.facts.session import Snapshot, open_session
+from tallymark.model import limits
 from tallymark.model.checks import RULES, checks_of
 from tallymark.model.detectors import masked
 from tallymark.model.findings import Finding, Refusal, Report, crash, in_order
@@ -48,10 +49,12 @@ def chosen(options: Options) -> list[str]:
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
-    return examine(snapshot, checks, strict)[0]
+    return examine(snapshot, checks, strict, limits.FINDINGS)[0]
 
 
-def examine(snapshot: Snapshot, checks: list[str], strict: bool) -> tuple[Report, "Facts | None"]:
+def examine(
+    snapshot: Snapshot, checks: list[str], strict: bool, most: int | None = None
+) -> tuple[Report, "Facts | None"]:
     """The report, and the facts that it rests on unless the record could not be read."""
     from tallymark.facts.outcomes import Runner
 
@@ -68,6 +71,9 @@ def examine(snapshot: Snapshot, checks: list[str], strict: bool) -> tuple[Report
     findings = judge(record, facts, checks)
     if strict:
         findings = list(map(strictly, findings))
+    if most and len(findings) > most:
+        message = f"{len(findings) - most:,} more findings, none graver than these, are past the limit of {most:,}"
+        findings = [*in_order(findings)[:most], Finding("format", "note", message, hint="mend these, and run again")]
     shown = presentable(snapshot, findings, widely="secrets" in facts.searches)
     return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit), facts
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 from tallymark.facts.session import Snapshot
 from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, MASK, Leak, leaks_in, masked
@@ -29,7 +30,7 @@ class Searcher:
     def __init__(self, scope: Disclosure, timeout: float, record: Record | None = None) -> None:
         self._scope, self._detectors = scope, CREDENTIALS + IDENTIFIERS * scope.identifiers
         self.faults = list[Refusal]()
-        self._patterns = {}
+        self._patterns, self._remembered = {}, lru_cache(1024)(self.masked)
         for own in scope.patterns:
             from tallymark.facts.patterns import Pattern
 
@@ -73,7 +74,7 @@ class Searcher:
 
     def without_leaks(self, finding: Finding) -> Finding:
         texts = {name: getattr(finding, name) for name in ("id", "message", "hint", "expected", "actual", "about")}
-        changed = {name: safe for name, text in texts.items() if text and (safe := self.masked(text)) != text}
+        changed = {name: safe for name, text in texts.items() if text and (safe := self._remembered(text)) != text}
         return replace(finding, **changed) if changed else finding  # type: ignore[arg-type]
 
 

@@ -136,6 +136,9 @@ class Runner:
         if claim is None:
             guess = did_you_mean(id, (claim.id for claim in claims))
             raise Refusal(f"{id} is no claim{guess}", "calc takes the ids of DERIVED rows")
+        if len(self._answering) > limits.CALC_DEPTH:
+            message = f"claims rest on one another deeper than the limit of {limits.CALC_DEPTH}"
+            raise Refusal(message, "list each claim after those that it uses")
         outcome = self._outcome(claim, claim.command)
         if isinstance(outcome, Refusal):
             reason = shortened(outcome.message)

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+from tallymark.model import limits
 from tallymark.model.findings import Refusal
 from tallymark.system.processes import own_python
 
@@ -76,7 +77,7 @@ def _alarm_is_free() -> bool:
 
 
 class Pattern:
-    """The time limit is for all of its uses together."""
+    """The timeout is for all of its uses together. Unless the user has raised it, one search gets far less."""
 
     def __init__(self, text: str, timeout: float) -> None:
         try:
@@ -112,11 +113,16 @@ class Pattern:
         return list(self._run("agents", command)) if _alarm_is_free() else _agents(self._text, command)
 
     def _run(self, job: str, text: str) -> Any:
-        started = time.monotonic()
+        started, seconds = time.monotonic(), self._timeout
+        if self._timeout <= limits.USUAL_SECONDS:
+            seconds = min(seconds, limits.SEARCH_SECONDS + len(text) // limits.SEARCHED_EACH_SECOND)
+        run = _under_an_alarm if _alarm_is_free() else _in_a_child
         try:
-            return (_under_an_alarm if _alarm_is_free() else _in_a_child)(job, self._text, text, max(self._left, 1e-3))
+            return run(job, self._text, text, max(min(seconds, self._left), 1e-3))
         except TimeoutError:
-            hint = "take out nested repeats such as (a+)+, or raise `timeout`"
-            raise Refusal(f"the pattern `{self._text}` timed out after {self._timeout:g} s", hint) from None
+            above = max(self._timeout, limits.USUAL_SECONDS)
+            hint = f"take out nested repeats such as (a+)+, or raise `timeout` above {above:g}"
+            limit = seconds if seconds < self._left else self._timeout
+            raise Refusal(f"the pattern `{self._text}` timed out after {limit:g} s", hint) from None
         finally:
             self._left -= time.monotonic() - started

@@ -116,7 +116,15 @@ class Shell:
         notes.touch()
         argv = [self._program, "-c", command, "sh"]
         if self._is_bash:
-            argv = [self._program, "--posix", "-c", trace.PRELUDE + command, "sh", notes.as_posix()]
+            argv = [
+                self._program,
+                "--posix",
+                "-c",
+                trace.PRELUDE + command,
+                "sh",
+                notes.as_posix(),
+                str(limits.SHELL_CALLS),
+            ]
         if self._sandbox:
             argv = self._sandbox.command(argv, [folder, notes], self._readable)
         running = "\n".join([*callers(), "\t".join(self._names(folder))])
@@ -132,9 +140,12 @@ class Shell:
             finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
         if refusal := self._stopped(finished):
             return refusal
-        if notes and notes.stat().st_size > limits.FILE_BYTES:
-            return Refusal("the command makes more non-zero calls than can be watched", "move its loop into a script")
-        return self._outcome(command, finished, notes.read_text("utf-8", errors="replace") if notes else "", expect)
+        is_long = notes and notes.stat().st_size > limits.FILE_BYTES
+        noted = notes.read_text("utf-8", errors="replace") if notes and not is_long else ""
+        if is_long or trace.TOO_MANY_CALLS in noted:
+            message = f"the command makes more calls than can be watched; the limit is {limits.SHELL_CALLS:,}"
+            return Refusal(message, "end its loop, or move it into a script")
+        return self._outcome(command, finished, noted, expect)
 
     def _stopped(self, finished: Finished) -> Refusal | None:
         if finished.stopped == "time":

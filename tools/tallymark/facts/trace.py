@@ -12,10 +12,12 @@ from typing import NamedTuple
 from tallymark.model.regexes import regex
 
 # $1 is the file for the notes. A note is a pipeline's exit codes, then the calls made so far, latest first.
+# $2 is the most calls that a shell may make. The trap slows each, so an endless loop would take long to reach a limit.
 # The EXIT and ERR traps do nothing. They make the DEBUG trap run once more after a shell's last call, and keep
 # bash from replacing a `$(…)` subshell with its only call. A subshell must set its own EXIT trap.
-PRELUDE = r"""_tm_file=$1 _tm_calls= _tm_level=; shift
+PRELUDE = r"""_tm_file=$1 _tm_calls= _tm_level= _tm_left=$2; shift 2
 _tm_note() {
+  (( _tm_left-- )) || { trap - DEBUG; printf '\035' >>"$_tm_file"; exit 1; }
   case $1 in *[1-9]*) printf '%s\037%s\036' "$1" "$_tm_calls" >>"$_tm_file";; esac
   case $BASH_COMMAND in exit\ [1-9]*) printf '1\037exit\036' >>"$_tm_file";; esac
   _tm_calls=${BASH_COMMAND:0:200}$'\037'${_tm_calls:0:1200}
@@ -23,6 +25,8 @@ _tm_note() {
 }
 set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}"' DEBUG
 """
+
+TOO_MANY_CALLS = "\035"
 
 # For these, exit code 1 is the answer "no". An assignment only repeats the code of its `$(…)`.
 _ANSWERS = regex(

@@ -32,9 +32,9 @@ def in_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
     end = start + len(in_a_cell(claim.written))
     new = in_a_cell(values.grouped_like(claim.value, value))
     # Emphasis, backticks, a link and a comment around the old value stay.
-    shown = re.compile(rf"[ *_`]*({re.escape(in_a_cell(claim.value))})[ *_`]*")
-    if claim.value and _is_plain(value) and (old := shown.fullmatch(record.documents[path].prose, start, end)):
-        return [Edit(path, *old.span(1), new)]
+    before, old, after = record.documents[path].prose[start:end].partition(in_a_cell(claim.value) or "\n")
+    if old and _is_plain(value) and not (before + after).strip(" *_`"):
+        return [Edit(path, start + len(before), end - len(after), new)]
     return [Edit(path, start, end, new if _is_plain(value) else f"`{new}`")]
 
 

@@ -127,7 +127,8 @@ IDENTIFIERS = (
 
 def leaks_in(text: str, detectors: Iterable[Detector] = CREDENTIALS) -> list[Leak]:
     long_words = "\n".join(run[0] for run in runs(text, r"[\w.\\/-]", 20))
-    likely = (one for one in detectors if any(sign in (long_words if one.is_token else text) for sign in one.signs))
+    possible = (one for one in detectors if long_words or not one.is_token)
+    likely = (one for one in possible if any(sign in (long_words if one.is_token else text) for sign in one.signs))
     return sorted(leak for detector in likely for leak in _found(text, detector))
 
 

@@ -121,6 +121,7 @@ class Document:
     That is code blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So one search
     of `prose` finds words at their true offsets. `blocks` are its paragraphs, headings and cells.
     `open_html` has the offset of each HTML block that is never closed, and what would close it.
+    `too_deep` is where lists and quotes pass the limit of nesting, below which all is taken for text.
     `front_matter` is the YAML between the two lines of `---` that open a file.
     """
 
@@ -135,6 +136,7 @@ class Document:
     links: tuple[Link, ...] = ()
     anchors: frozenset[str] = frozenset()
     open_html: tuple[tuple[int, str], ...] = ()
+    too_deep: int | None = None
     front_matter: Span | None = None
 
     @property

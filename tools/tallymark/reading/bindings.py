@@ -17,6 +17,7 @@ _MARKER = regex(rf"<!--(?:[-\s]*+=[=\s`]*+({ID})[\s`-]*?|=(?!=)([^=>]{{0,200}}))
 _SECTIONS = regex(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
 _SCHEME = regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
 _LONGEST_VALUE = 300
+_LONGEST_PATH = 1024
 
 
 def markers(document: Document) -> Iterator[Marker]:
@@ -32,7 +33,8 @@ def markers(document: Document) -> Iterator[Marker]:
 
 
 def relative_links(document: Document) -> Iterator[Reference]:
-    for span, target, label in document.links:
+    for span, whole, label in document.links:
+        target = whole[:_LONGEST_PATH]  # Many links may share one long definition.
         if target and not _SCHEME.match(target) and "{{" not in unquote(target):  # A site generator fills those in.
             yield Reference(target, document.source.place(span.start), label)
 

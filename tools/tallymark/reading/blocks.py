@@ -11,7 +11,9 @@ from typing import Any, Literal
 
 from mistune import BlockParser, BlockState
 
+from tallymark.model import limits
 from tallymark.model.document import Cell, Fence, Source, Span, Table, TableRow
+from tallymark.model.findings import Place, Refusal
 from tallymark.model.regexes import regex
 
 _DELIMITER_ROW = r" {0,3}(?=[^\n]*[|:])\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-+:?[ \t]*)*(?:\|[ \t]*)?$"
@@ -20,6 +22,8 @@ _TABLE = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW}"
 _TEXT = r"^[^\n]++\n(?:(?=[^\W\d_]|\*\*[^\s*])[^\n]++\n(?! {0,3}[-:|]))*"
 _NO_PARAGRAPH = ["blank_line", "fenced_code", "atx_heading"]
 _ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "block_html"]
+# Each can cost an object of its own.
+_SIGNS = "`[]<|\\"
 _QUOTE = regex(r" {0,3}>[ \t]?")
 PIPE = regex(r"(?<!\\)\|")
 _INDENT = regex(r"[ \t]*")
@@ -44,8 +48,12 @@ class Blocks:
     """The leaves, tables and fences of one file, and mistune's link definitions in `env`."""
 
     def __init__(self, source: Source) -> None:
-        self.source = source
+        self.source, self._lines = source, 0
+        if len(source.text) > limits.MARKDOWN_SIGNS and sum(map(source.text.count, _SIGNS)) > limits.MARKDOWN_SIGNS:
+            raise _too_much(source, f"{limits.MARKDOWN_SIGNS:,} of the signs {' '.join(_SIGNS)}")
+        self.count_lines(source.text)
         self.leaves: list[Leaf] = []
+        self.too_deep: int | None = None
         self.tables: list[Table] = []
         self.fences: list[Fence] = []
         state = _State()
@@ -61,6 +69,16 @@ class Blocks:
         self.leaves.sort(key=lambda leaf: leaf.start)
         self.tables.sort()
         self.fences.sort()
+
+    def count_lines(self, text: str) -> None:
+        """Mistune reads a line again for each list or quote that it stands in."""
+        self._lines += text.count("\n")
+        if self._lines > limits.MARKDOWN_LINES:
+            raise _too_much(self.source, f"{limits.MARKDOWN_LINES:,} lines, counting again those in a list or a quote")
+
+
+def _too_much(source: Source, what: str) -> Refusal:
+    return Refusal(f"{source.path} is past the limit of {what}", "split it into smaller files", Place(source.path))
 
 
 class _Container:
@@ -98,6 +116,9 @@ class _State(BlockState):
         child = super().child_state(src, lazy_line_starts)
         assert isinstance(child, _State)
         container = self.containers[-1]
+        self.found.count_lines(src)
+        if child.depth() > limits.MARKDOWN_DEPTH and self.found.too_deep is None:
+            self.found.too_deep = self.offset(container.next_child)
         child.found, child.quoted = self.found, self.quoted or not container.is_list
         child._line = self._line_at(container.next_child)
         if container.is_list:
@@ -151,7 +172,7 @@ class _Parser(BlockParser):
     """Mistune types each rule's state as its base class; here it is always a `_State`."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(max_nested_level=limits.MARKDOWN_DEPTH + 2)  # One level more tells that there is more.
         # `[^1]: word` is a footnote, not a link to `word`.
         # And mistune lets a label run on over blank lines and headings, which hides all between `[` and `]:`.
         in_one_paragraph = r"(?!(?:[^\\\[\]]|\\.){0,999}?\n[ \t]*(?:\n|#{1,6} |```))"

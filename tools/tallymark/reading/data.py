@@ -4,11 +4,17 @@ import posixpath
 from functools import lru_cache
 from typing import Any
 
+from tallymark.model import limits
 from tallymark.model.document import Source
 from tallymark.model.findings import Refusal
+from tallymark.model.regexes import regex
 from tallymark.reading.yamltext import bare, read_yaml
 
 _TOML_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "Cargo.lock")
+# The time of tomllib is quadratic in the parts of a dotted key.
+_DEEP_KEY = regex(
+    rf"""(?m)(?:^|[{{,])[ \t\[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){{{limits.DATA_DEPTH}}}"""
+)
 
 
 @lru_cache(maxsize=8)
@@ -20,12 +26,16 @@ def read_data(path: str, text: str) -> Any:
     name = posixpath.basename(path)
     try:
         if name.lower().endswith(".toml") or name in _TOML_LOCKS:
+            if _DEEP_KEY.search(text):
+                raise RecursionError
             return tomllib.loads(text, parse_float=str)
         if name.lower().endswith(".json"):
             return json.loads(text, parse_float=str, parse_int=str, parse_constant=str)
         if name.lower().endswith((".yaml", ".yml", ".cff")):
             return bare(read_yaml(Source(path, text), aliases=True))
-    except (ValueError, RecursionError) as error:
+    except RecursionError:
+        raise Refusal(f"{path} is nested deeper than the limit of {limits.DATA_DEPTH}", "flatten it") from None
+    except ValueError as error:
         raise Refusal(f"{path} cannot be parsed: {error}", "mend the file") from error
     except Refusal as refusal:
         raise Refusal(f"{refusal.place}: {refusal.message}", refusal.hint) from refusal

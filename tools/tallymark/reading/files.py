@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from tallymark.model import limits
 from tallymark.model.document import Document, Source
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.regexes import regex
@@ -62,6 +63,9 @@ def damage(document: Document) -> Iterator[Finding]:
         if not fence.closed or (inner and "\n##" in body[: inner.start()]):
             hint = f"end the block with a line of {fence.marker}"
             yield failure(fence.span.start, "this code fence is left open, so what follows it is not read", hint)
+    if document.too_deep is not None:
+        message = f"lists and quotes are nested deeper than the limit of {limits.MARKDOWN_DEPTH}"
+        yield failure(document.too_deep, message, "flatten them, or put the text in a code fence")
     for offset, closing in document.open_html:
         hint = f"end it with {closing}, or put it between backticks"
         yield failure(

@@ -20,8 +20,8 @@ _PLAIN_INLINES = regex(
     r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
 )
 _PLAIN_CODE = regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
-# Mistune's time for nested emphasis is quadratic, and no heading or value is this long.
-_LONGEST_WITH_EMPHASIS = 4000
+# Mistune's time for nested emphasis is quadratic. A heading or value past one of these keeps its signs.
+_LONGEST_RENDERED, _MOST_EMPHASIS_SIGNS = 20_000, 200
 
 
 class Inline(NamedTuple):
@@ -41,6 +41,8 @@ class _State(InlineState):
 
 class _Locator(InlineParser):
     """Emphasis and line breaks change none of what it looks for, so it skips them."""
+
+    state_cls = _State
 
     def __init__(self) -> None:
         super().__init__()
@@ -97,8 +99,10 @@ def rendered(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
     """The text that a reader sees."""
     if not _MARKUP.search(markdown):
         return markdown
-    parser = _RENDERER if len(markdown) <= _LONGEST_WITH_EMPHASIS else _LOCATOR
-    return _text(parser(markdown, env or {}))
+    if len(markdown) > _LONGEST_RENDERED:
+        return markdown
+    has_many_signs = markdown.count("*") + markdown.count("_") > _MOST_EMPHASIS_SIGNS
+    return _text((_LOCATOR if has_many_signs else _RENDERER)(markdown, env or {}))
 
 
 def _text(tokens: Iterable[Token]) -> str:

@@ -115,6 +115,7 @@ class _Builder:
             links=tuple(sorted([*self._links, *urls], key=lambda link: link.span)),
             anchors=frozenset(self._repeats.keys() | self._html_anchors),
             open_html=tuple(self._open_html),
+            too_deep=self._blocks.too_deep,
             front_matter=self._blocks.front_matter,
         )
 

@@ -30,6 +30,7 @@ _BARE = regex(
 _A_NAME = regex(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
 _DATE = regex(rf"(?:the )?(?P<date>{DATE})(?![0-9]|-[^\W_])")
 _BEFORE = regex(rf"{DECORATION}(?:\n{DECORATION})?")
+_DIGIT = regex("[0-9]")
 _WORD = regex(r"(?<![^\W_])(?<![-./#])[^\W_]")
 _TITLE_WORDS = 4
 _LONGEST_TITLE = 120
@@ -106,7 +107,8 @@ class Names:
         links = list(document.links_in(Span(start, end)))
         found = [named for link in links if (named := self._linked(document, link, home))]
         taken, done = [Span(named.offset, named.end) for named in found], start
-        for word in _WORD.finditer(document.prose, start, end):
+        may_name = self._whole or _DIGIT.search(document.prose, start, end + 40)
+        for word in _WORD.finditer(document.prose, start, end) if may_name else ():
             if (at := word.start()) >= done and not span_at(taken, at):
                 block = span_at(document.blocks, at) or Span(at, end + 1)
                 if named := self._written(document.prose, at, block.end, home, bare=False):

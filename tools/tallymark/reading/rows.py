@@ -109,10 +109,11 @@ def _read_table(known: Known, in_entries: Holders[Entry], entry_series: Containe
     has_bare_ids = is_index and _numbers_are_ids(known, in_entries)
     if known.kinds or "id" in known.columns:
         found.listings.append(Listing(path, known.table, known.columns))
+    may_forecast = "prediction" in known.columns or "outcome" in known.columns
     for row in known.table.rows:
         reader = _RowReader(known, row)
         _mark_cells(known, reader, found)
-        found.forecasts += reader.forecasts(known)
+        found.forecasts += reader.forecasts(known) if may_forecast else ()
         key, entry = key_of(reader.id), in_entries.at(path, row.span.start)
         key = key if key.numbered and (has_bare_ids or reader.id[0].isalpha()) else Key(reader.id)
         counts = (bool(known.kinds) or key.numbered) and not (entry and entry.form == "row")

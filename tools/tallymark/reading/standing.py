@@ -170,7 +170,7 @@ def is_partial(document: Document, around: Span, ids: list[Named]) -> bool:
     link = span_at(document.link_spans, last - 1)
     last = link.end if link else last
     return bool(
-        _PARTLY.search(document.prose, around.start, first)
+        _PARTLY.search(document.prose, around.start, first if ids else min(first, around.start + 200))
         or _PARTLY_AFTER.match(document.prose, last, max(last, around.end))
     )
 

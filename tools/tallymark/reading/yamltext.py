@@ -1,5 +1,6 @@
 """YAML as text with positions. Nothing is converted, so `1.10`, `0123456` and `no` stay as they were typed."""
 
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -63,6 +64,7 @@ class _Composer:
     def __init__(self, source: Source, base: int, events: Iterator[Any], aliases: bool) -> None:
         self._source, self._base, self._events, self._aliases = source, base, events, aliases
         self._anchors: dict[str, Node] = {}
+        self._count = itertools.count(1)
 
     def document(self) -> Node:
         next(self._events)
@@ -83,8 +85,10 @@ class _Composer:
 
     def _node(self, event: Any, depth: int) -> Node:
         kind, span = type(event).__name__, Span(self._base + event.start_mark.index, self._base + event.end_mark.index)
-        if depth > limits.YAML_DEPTH:
-            raise self._refusal(event, f"it is nested deeper than the limit of {limits.YAML_DEPTH}", "flatten it")
+        if depth > limits.DATA_DEPTH:
+            raise self._refusal(event, f"it is nested deeper than the limit of {limits.DATA_DEPTH}", "flatten it")
+        if next(self._count) > limits.YAML_VALUES:
+            raise self._refusal(event, f"it has more values than the limit of {limits.YAML_VALUES:,}", "split it")
         if kind == "AliasEvent":
             if not self._aliases or event.anchor not in self._anchors:
                 hint = "write the value out, or quote one that starts with `*`"

@@ -31,6 +31,8 @@ def table_rows(document: Document) -> Iterator[list[Opening]]:
 
 def _opening(known: Known, row: TableRow) -> Opening | None:
     cells = known.cells(row)
+    if not row.cells:
+        return None
     first = cells.get("id") or row.cells[0]
     text = plain(first.raw).strip("~")
     label = label_of(text) or (respelled(text) if re.match("[A-Za-z]+[-–]?0", text) else None)
