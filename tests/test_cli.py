@@ -1,5 +1,9 @@
+import gc
+import importlib
 import json
 import os
+import pkgutil
+import re
 import signal
 import subprocess
 import sys
@@ -7,7 +11,11 @@ import time
 
 import pytest
 
+import tallymark
 from kit import ROOT, Clone
+from tallymark.commands.menu import COMMANDS, parser_of
+from tallymark.model.checks import SUMMARIES
+from tallymark.model.regexes import Deferred
 
 
 def test_the_three_exit_codes(repo):
@@ -114,3 +122,54 @@ def test_being_stopped_ends_the_commands(repo):
     beats = beat.read_text()
     time.sleep(0.2)
     assert (checker.returncode, beat.read_text()) == (130, beats)
+
+
+def test_help_has_each_command_under_its_job(desk):
+    overview = desk.call("--help").out
+    assert re.search(r"(?m)^Write:\n  new .*\n  relate ", overview)
+    assert (max(map(len, overview.splitlines())) <= 80, desk.call("help").out) == (True, overview)
+    for name in COMMANDS:
+        assert f"\n  {name} " in overview
+        assert parser_of(name).format_help().startswith(f"usage: tallymark {name} ")
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("chekc", "check"),
+        ("Histroy", "history"),
+        ("add E Title", "new"),
+        ("count entrys", "entries"),
+        ("hook instal", "install"),
+        ("--strcit", "--strict"),
+        ("check --format jsn", "json"),
+        ("explain supercede", "supersede"),
+    ],
+)
+def test_a_slip_is_exit_1_and_names_what_was_meant(desk, typed, meant):
+    assert f"did you mean `{meant}`?" in desk.call(*typed.split(), exit=1).err
+
+
+@pytest.mark.parametrize("rule", SUMMARIES)
+def test_explain_prints_a_rules_own_section_anywhere(desk, rule):
+    title, _, *lines = desk.call("explain", rule).out.splitlines()
+    assert (title, len(lines) > 1, [line for line in lines if line.startswith(("## ", "```"))]) == (rule, True, [])
+    assert f"{rule} " in desk.call("explain").out
+
+
+def test_a_plain_check_imports_only_what_it_needs(repo):
+    repo.claim("2", "grep -c '^### F' LEDGER.md").push()
+    code = "import sys; from tallymark.cli import main; main([]); print(*sys.modules)"
+    said = repo.run(sys.executable, "-c", code, env={**os.environ, "PYTHONPATH": str(ROOT / "tools")}).stdout
+    heavy = {"git", "yaml", "urllib3", "packaging", "logging", "tallymark.writing", "tallymark.audit"}
+    assert ("holds:" in said, heavy & set(said.split())) == (True, set())
+
+
+def test_each_deferred_pattern_compiles():
+    names = (found.name for found in pkgutil.walk_packages(tallymark.__path__, "tallymark."))
+    for name in names:
+        if "__main__" not in name and "templates." not in name:
+            importlib.import_module(name)
+    patterns = [one for one in gc.get_objects() if type(one) is Deferred]
+    assert len(patterns) > 100
+    assert all(pattern.groups >= 0 for pattern in patterns)

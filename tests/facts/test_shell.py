@@ -132,3 +132,27 @@ def test_a_machine_without_bash(repo, tmp_path, monkeypatch, tools, command, fou
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     assert brief(repo.check()) == found
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -c '^### F' LEDGER.md",
+        'grep  -c "x = 1"   src/a.py',
+        "grep -c ''x'' src/b.py",
+        "grep -c z src/a.py",
+        "grep -c x gone",
+        "grep -c '[' src/a.py",
+        "git grep -c z",
+        "git rev-list --count nowhere",
+        "wc -l src/b.py",
+        "grep -c x src/*.py",
+        'grep -c "$HOME" src/a.py',
+        "grep -c x src/a.py # a remark",
+    ],
+)
+def test_a_lone_call_gives_what_it_gives_in_a_shell(repo, command):
+    repo.push()
+    rows = (f"DRV-01 ; x ; `{command}`", f"DRV-02 ; x ; `:; {command}`")
+    alone, in_a_shell = repo.put("AGENTS.md", table("ID ; VALUE ; COMMAND", *rows)).check(only="claim").findings
+    assert (alone.message, alone.actual) == (in_a_shell.message, in_a_shell.actual)

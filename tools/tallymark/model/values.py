@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.model.regexes import regex
@@ -24,6 +25,7 @@ _COMPARISONS = {
 }
 
 
+@lru_cache(maxsize=64)  # Each marker of a claim asks again.
 def normal(value: str) -> str:
     """Trimmed text without thousands separators: the form in which values compare."""
     return _THOUSANDS.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip()).replace("\u00a0", " ")

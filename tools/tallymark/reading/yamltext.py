@@ -1,6 +1,5 @@
 """YAML as text with positions. Nothing is converted, so `1.10`, `0123456` and `no` stay as they were typed."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -28,6 +27,9 @@ def read_yaml(source: Source, span: Span | None = None, *, aliases: bool = False
     """The one YAML document in a file, or in a span of it. An alias, where allowed, shares its anchor's node."""
     start, end = span or Span(0, len(source.text))
     text = source.text[start:end].replace("\u00a0", " ")  # Pasted from a page, it looks like the space that YAML needs.
+    if sum(map(text.count, "\n,[{")) > limits.YAML_PIECES:
+        message = f"this YAML is past the limit of {limits.YAML_PIECES:,} lines, commas and brackets"
+        raise Refusal(message, "split it, or read it with a shell command", source.place(start))
     return _flat(text, start) or _parsed(source, text, Span(start, end), aliases)
 
 
@@ -64,7 +66,6 @@ class _Composer:
     def __init__(self, source: Source, base: int, events: Iterator[Any], aliases: bool) -> None:
         self._source, self._base, self._events, self._aliases = source, base, events, aliases
         self._anchors: dict[str, Node] = {}
-        self._count = itertools.count(1)
 
     def document(self) -> Node:
         next(self._events)
@@ -87,8 +88,6 @@ class _Composer:
         kind, span = type(event).__name__, Span(self._base + event.start_mark.index, self._base + event.end_mark.index)
         if depth > limits.DATA_DEPTH:
             raise self._refusal(event, f"it is nested deeper than the limit of {limits.DATA_DEPTH}", "flatten it")
-        if next(self._count) > limits.YAML_VALUES:
-            raise self._refusal(event, f"it has more values than the limit of {limits.YAML_VALUES:,}", "split it")
         if kind == "AliasEvent":
             if not self._aliases or event.anchor not in self._anchors:
                 hint = "write the value out, or quote one that starts with `*`"

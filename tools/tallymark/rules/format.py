@@ -15,7 +15,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
     """What keeps these rules from seeing the record. It is reported whichever rules were asked for."""
     yield from (problem.finding for problem in record.problems if {"*", *rules} & set(problem.blinds))
-    if record.is_empty:
+    if record.is_empty and not record.damage:
         place = Place(record.entry_files[0]) if record.entry_files else None
         hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
         hint = "write a first entry, or name another record with --entries PATH" if record.config.entries else hint

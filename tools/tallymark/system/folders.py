@@ -25,3 +25,9 @@ def package_path(name: str) -> Path | None:
     if not spec or not spec.origin:
         return None
     return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+
+
+def rules_page() -> Path:
+    """docs/rules.md, which a wheel and a bundle have inside the package."""
+    package = Path(__file__).parents[1]
+    return page if (page := package / "docs" / "rules.md").exists() else package.parents[1] / "docs" / "rules.md"

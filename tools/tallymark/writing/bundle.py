@@ -12,7 +12,7 @@ from tallymark.model.findings import Refusal
 from tallymark.model.layout import BUNDLE
 from tallymark.model.regexes import regex
 from tallymark.model.version import __version__
-from tallymark.system.folders import package_path
+from tallymark.system.folders import package_path, rules_page
 from tallymark.writing.templates import FOLDER, launcher
 
 _TOOLKIT = Path(__file__).parents[1]
@@ -70,8 +70,9 @@ def _metadata(name: str, version: str, licences: dict[str, bytes]) -> Iterator[t
 
 
 def _toolkit() -> Iterator[tuple[str, bytes]]:
-    yield from _sources(_TOOLKIT)
-    yield from _sources(_TOOLKIT, "*.template")
+    for pattern in ("*.py", "*.template", "*.css", "*.js"):
+        yield from _sources(_TOOLKIT, pattern)
+    yield "tallymark/docs/rules.md", _text(rules_page())
     yield from _metadata("tallymark", __version__, {"LICENSE": _text(FOLDER / "LICENSE.template")})
 
 

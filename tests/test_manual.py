@@ -1,0 +1,117 @@
+"""The manual's examples, run as they stand. Those whose output it prints are also compared beside their features."""
+
+import re
+import shlex
+import sys
+
+import pytest
+
+from kit import LEDGER, ROOT, blocks, table
+from talking import Talk
+from tallymark.commands.menu import COMMANDS, parser_of
+from tallymark.model.checks import RULES
+from tallymark.reading.config import config_of
+
+PAGES = {path.name: path.read_text("utf-8") for path in sorted(ROOT.glob("docs/*.md"))}
+PAGES["../README.md"] = (ROOT / "README.md").read_text("utf-8")
+
+
+def _with_a_branch_that_took_the_number(repo, forge):
+    repo.push()
+    forge.clone("log").add("### F3. Theirs").push()
+    repo.add("### F3. Ours").commit()
+
+
+def _with_others_to_verify(repo, forge):
+    for name in "ledger", "widget":
+        other = forge.create(name).put("LEDGER.md", LEDGER)
+        other.commit()
+        other.git("tag", "v1.2")
+        other.push()
+    (forge.folder / "forge/org").rename(forge.folder / "forge/acme")
+    forge.bare("log").parent.symlink_to("acme")
+
+
+def _with_transcripts(repo, forge):
+    talk = Talk().run("pytest", "3 passed in 1s").say("All tests pass.").text()
+    repo.put("session.jsonl", talk).put(".claude/projects/a/session.jsonl", talk)
+
+
+def _as_in_the_readme(repo, forge):
+    ledger, agents = blocks("../README.md", "markdown")
+    _with_transcripts(repo.put("LEDGER.md", ledger).put("AGENTS.md", agents), forge)
+
+
+# What each page's shell examples start from, beyond a pushed ledger of F1 and F2.
+SCENES = {
+    "../README.md": _as_in_the_readme,
+    "adopting.md": lambda repo, forge: repo.put("LEDGER.md", "".join(f"## ADR {n}. A\n" for n in (1, 2, 3, 4))),
+    "audit.md": _with_transcripts,
+    "reconcile.md": _with_a_branch_that_took_the_number,
+    "seals.md": lambda repo, forge: repo.put("RESEARCH.md", blocks("seals.md", "markdown")[0]),
+    "verdicts.md": lambda repo, forge: (
+        repo.put("LEDGER.md", blocks("verdicts.md", "markdown")[0]).put("logs/inbox.txt", "").put("logs/june.txt", "")
+    ),
+    "verify.md": _with_others_to_verify,
+}
+# These are about this repository, and .ci/run runs them. The pull is there for its conflict.
+_NOT_RUN, _FAILS = "python ", "git pull"
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")])
+def test_each_line_of_shell_succeeds(repo, forge, page, request, monkeypatch):
+    lines = [line for block in blocks(page, "sh") for line in block.splitlines() if not line.startswith(_NOT_RUN)]
+    if "sandbox" in "".join(lines):
+        request.getfixturevalue("bubblewrap")
+    SCENES.get(page, lambda *_: None)(repo, forge)
+    if page != "reconcile.md":
+        repo.push()
+    repo.git("branch", "--set-upstream-to", "origin/main")
+    monkeypatch.setenv("HOME", str(repo.path))
+    monkeypatch.setenv("GIT_EDITOR", "true")
+    program = f'tallymark() {{ {shlex.join([sys.executable, str(ROOT / "check_agents.py")])} "$@"; }}\n'
+    for line in lines:
+        done = repo.run("sh", "-c", program + line)
+        assert bool(done.returncode) == line.startswith(_FAILS), f"{line}\n{done.stdout}{done.stderr}"
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_each_command_and_flag_that_a_page_names_exists(page):
+    for name, rest in re.findall(r"`tallymark ([a-z-]+)([^`]*)`", PAGES[page]):
+        parser = parser_of("check" if name.startswith("-") else name)
+        while (word := (rest.split() or [""])[0]) and parser._subparsers and word.isalpha():
+            parser, rest = parser._subparsers._group_actions[0].choices[word], rest.partition(word)[2]
+        assert all(flag in parser.format_help() for flag in re.findall(r"--[a-z][\w-]*", f"{name} {rest}")), (
+            name,
+            rest,
+        )
+
+
+def test_each_command_is_in_the_manual():
+    assert [name for name in COMMANDS if not re.search(f"`(tallymark )?{name}[ `]", PAGES["commands.md"])] == []
+
+
+def test_each_example_of_settings_is_read():
+    examples = [text for page in PAGES if page not in ("ci.md", "hook.md", "forms.md") for text in blocks(page, "yaml")]
+    assert len(examples) > 5
+    assert all(config_of(text.encode()).text == text for text in examples)
+
+
+def test_the_python_example(repo, capsys):
+    repo.push()
+    exec(blocks("commands.md", "python")[0].replace('"path/to/clone"', repr(str(repo.path))), {})
+    assert capsys.readouterr().out == "holds 0\n"
+
+
+_EXAMPLES = dict(re.findall(r"(?s)\n## `([a-z-]+)`\n(?:(?!\n## ).)*?```markdown\n(.*?)```", PAGES["rules.md"]))
+
+
+@pytest.mark.parametrize("rule", [rule for rule in RULES if rule in _EXAMPLES])
+def test_each_rules_example_fails_it(blank, rule):
+    ledger = "".join(f"### E{number}. A\n" for number in range(1, 5)) * (not _EXAMPLES[rule].startswith("###"))
+    blank.put("LEDGER.md", f"{ledger}\n# More\n\n{_EXAMPLES[rule]}").put("tallymark.yaml", "watch: [entries]\n")
+    if rule == "marker":
+        blank.put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 3 ; `echo 3`"))
+    for name in "jobs/a", "jobs/b", "jobs/c", "requirements.txt", "src/a.py":
+        blank.put(name, "requests==2.32.0  # TODO\n")
+    assert (rule, "fail") in {(found.rule, found.status) for found in blank.published().findings}

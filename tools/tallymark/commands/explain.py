@@ -1,0 +1,39 @@
+"""`tallymark explain`: a rule's section of docs/rules.md."""
+
+import argparse
+import re
+
+from tallymark.facts.grammar import Parser
+from tallymark.model.checks import SUMMARIES
+from tallymark.model.findings import Refusal
+from tallymark.model.wording import did_you_mean
+from tallymark.system.folders import rules_page
+
+
+def define(parser: Parser) -> None:
+    parser.set_defaults(run=run)
+    parser.add_argument("rule", nargs="?", type=str.lower, metavar="RULE", help="without one, the rules are listed")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    rule = arguments.rule
+    if rule is None:
+        print(*(f"{name:<21}{summary}" for name, summary in SUMMARIES.items()), sep="\n")
+        return 0
+    if rule not in SUMMARIES:
+        raise Refusal(f"there is no rule `{rule}`{did_you_mean(rule, SUMMARIES)}", "`tallymark explain` lists them")
+    section = rules_page().read_text("utf-8").partition(f"\n## `{rule}`\n")[2].partition("\n## ")[0]
+    print(f"{rule}\n{_as_text(section)}", end="")
+    return 0
+
+
+def _as_text(markdown: str) -> str:
+    """Examples are indented, and a link names its page."""
+    parts = re.split(r"(?m)^```.*\n", markdown)
+    parts[1::2] = (re.sub(r"(?m)^(?=.)", "    ", part) for part in parts[1::2])
+    parts[::2] = (re.sub(r"\[([^]\n]+)\]\(([^)#]*)[^)]*\)", _link, part) for part in parts[::2])
+    return "".join(parts)
+
+
+def _link(link: re.Match[str]) -> str:
+    return f"{link[1]} (docs/{link[2]})" if link[2] else link[1]
