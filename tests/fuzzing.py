@@ -28,7 +28,8 @@ from talking import FORMATS, GREEN, RED, Talk, notice
 from tallymark.audit.auditing import audit
 from tallymark.audit.evidence import Evidence
 from tallymark.audit.session import Setting
-from tallymark.git.tree import DraftTree, Tree
+from tallymark.git.drafttree import DraftTree
+from tallymark.git.tree import Tree
 from tallymark.model.facts import Facts, Output
 from tallymark.model.findings import Refusal, Report
 from tallymark.model.options import Config

@@ -173,3 +173,8 @@ def test_each_deferred_pattern_compiles():
     patterns = [one for one in gc.get_objects() if type(one) is Deferred]
     assert len(patterns) > 100
     assert all(pattern.groups >= 0 for pattern in patterns)
+
+
+@pytest.mark.parametrize(("typed", "hint"), [("--offline fix", "before the flags"), ("check NOTES.md", "--entries")])
+def test_a_stray_word_gets_a_hint(desk, typed, hint):
+    assert hint in desk.call(*typed.split(), exit=1).err

@@ -76,11 +76,12 @@ def test_the_deepest_list_is_read(repo):
         (f"tallymark get a.yaml {'a' * 45}", "not one value"),
         ("tallymark get a.json a", "limit of 50"),
         ("tallymark get a.toml a", "limit of 50"),
+        ("tallymark get b.toml a", "limit of 1000 digits"),
     ],
 )
 def test_a_command_past_a_limit(repo, command, words):
     repo.put("a.txt", "a" * 60 + "!").put("a.yaml", ALIASES).put("a.json", "[" * RUN).put("a.toml", "a." * RUN + "a=1")
-    assert words in messages(repo.claim("1", command))
+    assert words in messages(repo.put("b.toml", "a=0x" + "f" * 5000).claim("1", command))
 
 
 def test_a_chain_of_claims(repo):

@@ -156,3 +156,22 @@ def test_a_lone_call_gives_what_it_gives_in_a_shell(repo, command):
     rows = (f"DRV-01 ; x ; `{command}`", f"DRV-02 ; x ; `:; {command}`")
     alone, in_a_shell = repo.put("AGENTS.md", table("ID ; VALUE ; COMMAND", *rows)).check(only="claim").findings
     assert (alone.message, alone.actual) == (in_a_shell.message, in_a_shell.actual)
+
+
+@pytest.mark.parametrize("command", ["git grep -q x -- src/{a,b}.py", "for i in {1..3}; do false; done"])
+def test_braces_that_only_bash_would_expand_are_refused(repo, command):
+    assert "POSIX shell would not" in only(repo.invariant(command, expect=1).published()).message
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "grep -cE 'x{1,2}' src/a.py",
+        'echo "{a,b}" | wc -l',
+        "find src -name a.py -exec wc -l {} + | awk '{print $1,$3}' | cut -c1",
+        "{ echo 1; }",
+        "test -d src && cd $_ && ls a.py | wc -l",
+    ],
+)
+def test_other_braces_and_the_last_word_are_left_alone(repo, command):
+    assert brief(repo.claim("1", command).published()) == []

@@ -13,7 +13,8 @@ def install_framework(repo, env):
 
 def test_the_framework_blocks_a_false_push_and_passes_a_true_or_pending_one(repo, forge, tmp_path):
     toolkit = forge.create("toolkit")
-    shutil.copytree(ROOT / "tools/tallymark", toolkit.path / "tools/tallymark")
+    for name in ("tools/tallymark", "docs"):
+        shutil.copytree(ROOT / name, toolkit.path / name)
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore", ".pre-commit-hooks.yaml"):
         shutil.copy(ROOT / name, toolkit.path)
     settings = f"repos:\n- repo: {toolkit.path}\n  rev: '{toolkit.commit()}'\n  hooks: [id: tallymark]\n"

@@ -127,6 +127,7 @@ def test_the_picture_has_an_arrow_for_each_correction(mixed, visit):
 def test_the_timeline_puts_each_span_at_its_commits(mixed, visit):
     assert visit(mixed).locator("#history").count() == 0
     page = visit(mixed, "--history")
+    assert "1 commit and 0 days" in page.locator(".lanes").text_content()
     for id, start, words in ("DRV-01", 0.5, "1 commit"), ("DRV-02", 0.75, "1 commit, still false"):
         lane = page.locator(".lane", has_text=f"claim {id}")
         track, bar = (lane.locator(name).bounding_box() for name in ("svg", "rect"))
@@ -172,3 +173,26 @@ def test_a_thousand_entries(blank, visit):
 def test_without_javascript_only_the_search_is_lacking(mixed, visit):
     page = visit(mixed, java_script_enabled=False)
     assert (len(shown(page)), len(results(page)), page.get_by_role("searchbox").count()) == (4, 12, 0)
+
+
+def test_a_row_that_cannot_be_read_is_counted_and_fails(repo, visit):
+    repo.claim("1", "echo 1").edit(
+        "AGENTS.md", "`echo 1` |\n", "`echo 1` |\n| DRV-02 | 2 | `ls | wc -l` |\n| DRV-03 |\n"
+    )
+    page = visit(repo.add("It is 4<!--=DRV-01-->."))
+    assert results(page) == {"DRV-01": "holds", "DRV-02": "fails", "DRV-03": "fails"}
+    assert "the text says 4" in page.locator("tr", has_text="DRV-01").inner_text()
+
+
+def test_titles_and_statuses_are_as_they_were_typed(blank, visit):
+    for number, status in enumerate(("Accepted", "Deprecated", "Rejected"), 1):
+        blank.put(
+            f"docs/adr/000{number}-a.md", f"# {number}. Use Result<T> in 2*3*4\n\nStatus: {status}\n\nSee ADR 3.\n"
+        )
+    blank.push()
+    page = visit(blank, anchor="#%")
+    said = [text.split(" ", 1)[1].strip() for text in page.locator(".entry summary").all_inner_texts()]
+    assert said == [f"Use Result<T> in 2*3*4{mark}" for mark in ("", " deprecated", " rejected")]
+    page.get_by_role("searchbox").fill("ADR-3")
+    page.keyboard.press("Enter")
+    assert page.locator(".entry[open]").get_attribute("id") == "entry-0003"

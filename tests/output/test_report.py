@@ -66,3 +66,10 @@ def test_no_credential_reaches_it(repo):
 def test_the_bundle_has_the_page_and_the_rules(started):
     assert started.door("report", "--output", "-").stdout == started.do("report", "--output", "-")
     assert started.door("explain", "pin").stdout == started.do("explain", "pin")
+
+
+def test_nor_does_one_in_a_dated_entrys_id(blank):
+    blank.put("DECISIONS.md", f"## 2026-03-03 — Rotate {TOKEN}\n**Supersedes:** 2026-03-01\n\n## 2026-03-01 — Old\n")
+    blank.push()
+    page = blank.do("report", "--output", "-")
+    assert (TOKEN[4:16].lower() in page.lower(), "What corrects what" in page) == (False, True)

@@ -4,7 +4,6 @@ import threading
 
 import pytest
 
-from tallymark.model.addresses import host_of
 from tallymark.system.pipes import Polled, Threaded
 from tallymark.system.pools import Pool
 
@@ -29,20 +28,6 @@ def test_an_error_is_raised_where_the_result_is_asked_for():
     with pytest.raises(ZeroDivisionError):
         broken.result()
     assert sound.result() == 1
-
-
-@pytest.mark.parametrize(
-    ("address", "host"),
-    [
-        ("https://ada:pw@Example.com:8443/a@b", "example.com:8443"),
-        ("git@example.com:acme/log.git", "example.com"),
-        ("ssh://git@example.com/acme/log", "example.com"),
-        ("C:/work/log", ""),
-        ("file:///work/log", ""),
-    ],
-)
-def test_the_host(address, host):
-    assert host_of(address) == host
 
 
 @pytest.mark.parametrize("kind", [Threaded] if sys.platform == "win32" else [Polled, Threaded])

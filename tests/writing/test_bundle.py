@@ -20,12 +20,15 @@ def test_it_holds_each_dependency_with_its_licence_and_nothing_compiled(started)
     names = zipfile.ZipFile(started.path / BUNDLE).namelist()
     licensed = {name.partition("-")[0] for name in names if "/licenses/LICENSE" in name}
     assert licensed == {"tallymark", *(name.lower().replace("-", "_") for name in needed)}
-    assert all(name.endswith((".py", ".template")) or ".dist-info/" in name for name in names)
+    assert all(
+        name.endswith((".py", ".template", ".css", ".js", "rules.md")) or ".dist-info/" in name for name in names
+    )
 
 
 def test_the_same_toolkit_gives_the_same_bytes(started, forge, tmp_path):
     """One copy is in another place, with other dates and line ends, and one is the bundle itself."""
     shutil.copytree(ROOT / "tools/tallymark", tmp_path / "copy/tallymark", copy_function=shutil.copyfile)
+    shutil.copytree(ROOT / "docs", tmp_path / "docs")
     source = tmp_path / "copy/tallymark/cli.py"
     source.write_bytes(source.read_bytes().replace(b"\n", b"\r\n"))
     env = {**os.environ, "PYTHONPATH": str(tmp_path / "copy"), "TZ": "Asia/Tokyo", "PYTHONHASHSEED": "5"}

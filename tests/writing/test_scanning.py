@@ -61,3 +61,7 @@ def test_a_heading_and_a_links_label_are_left(repo):
     repo.put("README.md", text).push()
     assert repo.call("scan", "--write").out.count("would break the links") == 2
     assert repo.read("README.md") == text
+
+
+def test_it_names_the_documents_that_git_does_not_track_yet(repo):
+    assert "README.md" in repo.put("README.md", "It has 2 entries.\n").call("scan").err

@@ -10,7 +10,7 @@ import threading
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from tallymark.commands.menu import overview, parser_of
+from tallymark.commands.menu import overview, parse
 from tallymark.commands.reports import FORMATS, show
 from tallymark.commands.shared import complain
 from tallymark.model.findings import Refusal, Report, crash
@@ -21,7 +21,7 @@ _INTERRUPTED = 130
 
 def _run(words: Sequence[str]) -> int:
     match words:
-        case ["--version", *_]:
+        case ["--version", *_] | ["version"]:
             print(f"tallymark {__version__}")
         case ["help"] | ["-h" | "--help", *_]:
             print(overview(), end="")
@@ -29,7 +29,7 @@ def _run(words: Sequence[str]) -> int:
             return _run([name, *rest, "--help"])
         case _:
             name, *rest = words if words and not words[0].startswith("-") else ["check", *words]
-            arguments = parser_of(name).parse_args(rest)
+            arguments = parse(name, rest)
             return int(arguments.run(arguments))
     return 0
 

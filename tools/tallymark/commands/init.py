@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from tallymark.commands.shared import add_entries
+from tallymark.commands.shared import add_dry_run, add_entries
 from tallymark.facts.grammar import Parser
 from tallymark.model.layout import BUNDLE, DOOR
 from tallymark.model.options import Options
@@ -18,7 +18,7 @@ def define(parser: Parser) -> None:
     parser.add_argument("--accept-existing", action="store_true", help=help)
     parser.add_argument("--offline", action="store_true", help="with --accept-existing, fetch no cited commit")
     add_entries(parser)
-    parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
+    add_dry_run(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

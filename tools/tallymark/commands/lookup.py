@@ -13,7 +13,8 @@ from tallymark.output.terminal import inert
 
 if TYPE_CHECKING:
     from tallymark.lookup.cards import Cards
-    from tallymark.model.record import Holder, Record
+    from tallymark.model.entries import Holder
+    from tallymark.model.record import Record
 
 
 def _define(parser: Parser, pick: object) -> None:

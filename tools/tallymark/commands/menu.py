@@ -1,5 +1,7 @@
 """Every command, by its job. Only the module of the one that was asked for is imported."""
 
+from argparse import Namespace
+from collections.abc import Sequence
 from importlib import import_module
 from typing import NamedTuple
 
@@ -85,3 +87,14 @@ def parser_of(name: str) -> Parser:
     parser = Parser(prog=f"tallymark {name}", description=summary)
     getattr(import_module(f"tallymark.commands.{module}"), definer)(parser)
     return parser
+
+
+def parse(name: str, words: Sequence[str]) -> Namespace:
+    try:
+        return parser_of(name).parse_args(words)
+    except Refusal as refusal:
+        stray = refusal.message.removeprefix("unrecognized arguments: ").split()[0]
+        if name != "check" or stray not in words or stray.startswith("-"):
+            raise
+        hint = f"put `{stray}` before the flags" if stray in COMMANDS else "to name a record, write --entries PATH"
+        raise Refusal(refusal.message, hint) from None

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 from tallymark.commands.shared import add_text_or_json
 from tallymark.commands.writers import add_writing, draft_for, finish, say
 from tallymark.facts.grammar import Parser
+from tallymark.model.document import is_markdown
 from tallymark.model.findings import Place, Refusal
-from tallymark.model.wording import counted
+from tallymark.model.wording import counted, listed
 from tallymark.output.json import dumped
 from tallymark.output.text import located
 
@@ -36,6 +37,8 @@ def run(arguments: argparse.Namespace) -> int:
             raise Refusal(
                 f"no document matches `{lacking}`", "give a tracked Markdown file, from the repository's root"
             )
+        if unread := sorted(filter(is_markdown, draft.snapshot.tree.untracked)):
+            say([f"not read until you run `git add`: {listed(unread)}"], sys.stderr)
         found = list(Scanner(draft.snapshot).scan(arguments.paths))
         bound, ids = [one for one in found if one.can_be_bound], proposed(draft.record, found)
         if arguments.write or arguments.dry_run:

@@ -49,6 +49,10 @@ def add_entries(parser: Parser) -> None:
     parser.add_argument("--entries", action="append", default=[], metavar="PATH", help=help)
 
 
+def add_dry_run(parser: Parser) -> None:
+    parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
+
+
 def add_timeout(parser: Parser) -> None:
     help = "for one command, pattern or fetch (default: 60)"
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help=help)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from tallymark.commands.shared import Run, add_entries, add_timeout, progress
+from tallymark.commands.shared import Run, add_dry_run, add_entries, add_timeout, progress
 from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Finding
 from tallymark.model.options import Options
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 def add_writing(parser: Parser, run: Run) -> None:
     parser.set_defaults(run=run)
-    parser.add_argument("--dry-run", action="store_true", help="print the changes as a diff, and write nothing")
+    add_dry_run(parser)
     help = "whether shell commands run, to refresh their counts (default: trust)"
     parser.add_argument("--commands", choices=("trust", "none"), default="trust", help=help)
     parser.add_argument("--offline", action="store_true", help="fetch no cited commit")

@@ -4,8 +4,9 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from tallymark.comparing.words import STATE_IN_A_TITLE, WORD, Words
+from tallymark.model.entries import Entry
 from tallymark.model.ids import ID, Key
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.values import date_in
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from tallymark.comparing.identity import retitled
 from tallymark.comparing.words import WORD, Free, Wording, Words
 from tallymark.model.detectors import Leak, masked
-from tallymark.model.record import Entry, Record
+from tallymark.model.entries import Entry
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 
 _HASH = regex(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?([0-9a-f]{7,64})(?![^\W_])")

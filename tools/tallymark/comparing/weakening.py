@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from tallymark.model import values
 from tallymark.model.claims import Assertion, Claim, Invariant, Pin, Warrant
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Place
 from tallymark.model.ids import key_of
 from tallymark.model.options import MODES, Config
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.wording import listed, shortened
 

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, span_at, spans_within
+from tallymark.model.entries import Entry, Field
 from tallymark.model.marked import marked_span
-from tallymark.model.record import Entry, Field, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import LABEL, STATES, is_relation
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tallymark.git.checkout import check_out, commit_in_copy
-from tallymark.git.tree import WorkingTree, or_raise
+from tallymark.git.tree import or_raise
+from tallymark.git.worktree import WorkingTree
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
 from tallymark.model.regexes import regex

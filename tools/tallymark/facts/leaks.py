@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from tallymark.facts.session import Snapshot
 from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, MASK, Leak, leaks_in, masked
+from tallymark.model.digests import digest
 from tallymark.model.document import Source, is_markdown
 from tallymark.model.facts import Disclosed, Search
 from tallymark.model.findings import Finding, Place, Refusal
@@ -16,7 +17,6 @@ from tallymark.model.layout import HOME, SETTINGS
 from tallymark.model.options import Config, Disclosure, OwnPattern
 from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Record
-from tallymark.model.values import sha256
 from tallymark.reading.files import text_of
 from tallymark.reading.holders import Holders
 
@@ -65,7 +65,7 @@ class Searcher:
         for start, end, name in self.leaks(source.text):
             place = source.place(start)
             if start >= done and place.line not in own_lines:
-                yield Disclosed(name, place, sha256(source.text[start:end].encode())[:6])
+                yield Disclosed(name, place, digest(source.text[start:end].encode())[:6])
             done = max(done, end)
 
     def masked(self, text: str) -> str:

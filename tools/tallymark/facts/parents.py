@@ -6,9 +6,9 @@ from contextlib import suppress
 from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Snapshot
 from tallymark.git.history import subjects
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Refusal
 from tallymark.model.layout import HOME, SETTINGS
-from tallymark.model.record import Entry
 from tallymark.reading.places import ADR_DIR, USUAL_PLACES
 from tallymark.reading.selection import LEDGER, OTHER_RECORD_FILES
 

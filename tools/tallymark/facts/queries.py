@@ -9,12 +9,14 @@ from tallymark.facts.citations import read_citations
 from tallymark.facts.patterns import Pattern
 from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.tree import or_raise
+from tallymark.model import limits
 from tallymark.model.addresses import Home
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import series_of
-from tallymark.model.record import Entry, Record
-from tallymark.model.values import first_clause, says
+from tallymark.model.record import Record
+from tallymark.model.values import one_clause, says
 from tallymark.model.wording import did_you_mean, folded, listed
 from tallymark.reading import files
 from tallymark.reading.data import read_data
@@ -31,11 +33,7 @@ def _require(name: str, known: Iterable[str], lacking: str, kind: str) -> None:
 
 
 def _conditions(query: Namespace) -> list[tuple[str, str]]:
-    for _, value in query.where:
-        if first_clause(value) != value.removesuffix("."):
-            hint = f"--where compares with a first clause, so write `{first_clause(value)}`"
-            raise Refusal(f"`{value}` has more than one clause, so nothing can match it", hint)
-    return list(query.where)
+    return [(name, one_clause(value)) for name, value in query.where]
 
 
 def _entries(snapshot: Snapshot, query: Namespace) -> int:
@@ -131,6 +129,8 @@ def _get(snapshot: Snapshot, query: Namespace) -> str:
         value, steps = items[key], steps[taken:]
     if isinstance(value, dict | list):
         raise Refusal(f"{query.key} in {path} is not one value", "add the key or the index of one of its items")
+    if isinstance(value, int) and abs(value) >= 10**limits.CALC_DIGITS:
+        raise Refusal(f"{query.key} in {path} is past the limit of {limits.CALC_DIGITS} digits", "put it in quotes")
     return (
         {None: "null", True: "true", False: "false"}[value] if value is None or isinstance(value, bool) else str(value)
     )

@@ -11,9 +11,10 @@ from tallymark.git.history import Refs, ref_targets
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import Transfers
 from tallymark.model import limits
-from tallymark.model.addresses import Home, host_of, without_credentials
+from tallymark.model.addresses import Home, without_credentials
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Options
+from tallymark.model.reach import host_of
 from tallymark.system.folders import cache_folder
 from tallymark.system.workers import Workers
 

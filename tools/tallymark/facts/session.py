@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallymark.facts.checkouts import Rehearsal, clean_checkout
 from tallymark.facts.remotes import Remotes
+from tallymark.git.drafttree import DraftTree
 from tallymark.git.history import USUAL_DEFAULTS, Commits
 from tallymark.git.repository import Repository
-from tallymark.git.tree import Blob, DraftTree, Tree, WorkingTree, or_raise
+from tallymark.git.tree import Blob, Tree, or_raise
+from tallymark.git.worktree import WorkingTree
 from tallymark.model import limits
 from tallymark.model.addresses import Directory
 from tallymark.model.document import Document

@@ -92,6 +92,9 @@ class Shell:
         if not self._program:
             hint = "put bash on the PATH; on Windows it comes with Git"
             return Refusal("it was not run, because there is no POSIX shell", hint, status="pending")
+        if braces := trace.braces_in(command):
+            message = f"it was not run, because bash would expand `{shortened(braces)}` and a POSIX shell would not"
+            return Refusal(message, "write the words out, or put the braces in quotes")
         if self._session.repository.shallow and _READS_HISTORY.search(command):
             return Refusal(
                 "it was not run, because it reads history and this clone is shallow", UNSHALLOW, status="pending"

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from tallymark.facts.patterns import Pattern
 from tallymark.facts.session import Snapshot
-from tallymark.model import limits, values
+from tallymark.model import limits
 from tallymark.model.addresses import Home
 from tallymark.model.claims import Pin
+from tallymark.model.digests import digest
 from tallymark.model.facts import Sighting
 from tallymark.model.findings import Refusal
 from tallymark.reading.files import strict_text
@@ -43,7 +44,7 @@ def in_files(snapshot: Snapshot, pins: Sequence[Pin]) -> Sightings:
         from tallymark.facts.manifests import declarations, is_known
 
         path = tree.locate(pin.where.text)
-        sha256 = values.sha256(tree.stored(path)) if pin.sha256.text else None
+        sha256 = digest(tree.stored(path)) if pin.sha256.text else None
         if pin.match.text:
             text = strict_text(path, tree.read(path))
             return Sighting(matched=_matched(pin, text, snapshot.config.timeout), sha256=sha256)
@@ -109,7 +110,7 @@ def on_pages(web: "Web | None", pins: Sequence[Pin], timeout: float) -> Sighting
             raise Refusal(
                 f"the page is larger than the limit of {limits.in_mib(limits.PAGE_BYTES)}", "pin a smaller one"
             )
-        sha256, text = values.sha256(page.body) if pin.sha256.text else None, page.text
+        sha256, text = digest(page.body) if pin.sha256.text else None, page.text
         if text is None and (pin.match.text or not sha256):
             raise Refusal(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
         if text is not None and pin.match.text:

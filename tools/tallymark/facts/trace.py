@@ -15,6 +15,7 @@ from tallymark.model.regexes import regex
 # $2 is the most calls that a shell may make. The trap slows each, so an endless loop would take long to reach a limit.
 # The EXIT and ERR traps do nothing. They make the DEBUG trap run once more after a shell's last call, and keep
 # bash from replacing a `$(…)` subshell with its only call. A subshell must set its own EXIT trap.
+# The trap's last word is `$_`, which so keeps its value.
 PRELUDE = r"""_tm_file=$1 _tm_calls= _tm_level= _tm_left=$2; shift 2
 _tm_note() {
   (( _tm_left-- )) || { trap - DEBUG; printf '\035' >>"$_tm_file"; exit 1; }
@@ -23,7 +24,7 @@ _tm_note() {
   _tm_calls=${BASH_COMMAND:0:200}$'\037'${_tm_calls:0:1200}
   [ "$_tm_level" = "$BASH_SUBSHELL" ] || { _tm_level=$BASH_SUBSHELL; trap : EXIT; }
 }
-set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}"' DEBUG
+set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}" "$_"' DEBUG
 """
 
 TOO_MANY_CALLS = "\035"
@@ -55,8 +56,16 @@ _PLAIN_FAILURE = regex(
 )
 _OUT_OF_SIGHT = regex(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
 
+_QUOTED = regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
+_BRACES = regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
 # One call of a program that is no builtin, with words in which a shell would expand nothing.
 _ONE_CALL = regex(r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++""")
+
+
+def braces_in(command: str) -> str | None:
+    """An unquoted `{a,b}` or `{1..3}`, which bash would expand at a prompt and a POSIX shell does not."""
+    match = _BRACES.search(_QUOTED.sub("q", command)) if "{" in command else None
+    return match and match[0]
 
 
 def as_one_call(command: str) -> list[str] | None:

@@ -1,6 +1,5 @@
 """Pages over HTTP. Imported only under `--online`."""
 
-import hashlib
 import time
 from collections.abc import Iterable
 from email.message import Message
@@ -14,8 +13,10 @@ import urllib3
 from tallymark.facts.fence import Fence
 from tallymark.facts.session import Session
 from tallymark.model import limits
-from tallymark.model.addresses import host_of, without_credentials
+from tallymark.model.addresses import without_credentials
+from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
+from tallymark.model.reach import host_of
 from tallymark.model.version import __version__
 from tallymark.model.wording import shortened
 from tallymark.reading.webpage import page_text
@@ -156,7 +157,7 @@ def _path(url: str) -> str:
 def _made_up(url: str) -> str:
     """An address beside this one that no site has."""
     parts = urlsplit(url)
-    name = "no-such-page-" + hashlib.sha256(parts.netloc.encode()).hexdigest()[:12]
+    name = "no-such-page-" + digest(parts.netloc.encode())[:12]
     return urljoin(f"{parts.scheme}://{parts.netloc}/{_path(url)}", name)
 
 

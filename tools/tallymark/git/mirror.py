@@ -1,6 +1,5 @@
 """A copy of a remote's commits and tags in a cache folder: what a fresh clone of it would have."""
 
-import hashlib
 import os
 import tempfile
 from collections.abc import Container, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from tallymark.git.client import Git
 from tallymark.git.history import Refs, ref_targets
 from tallymark.git.transfer import CLONE, NO_UPKEEP, Failure, Transfers
+from tallymark.model.digests import digest
 
 _REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
@@ -23,7 +23,7 @@ class Mirror:
 
     def __init__(self, address: str, cache: Path, settings: Sequence[str], moving: Container[str]) -> None:
         self.address, self._settings, self._moving = address, (*NO_UPKEEP, *settings), moving
-        self._folder = cache / hashlib.sha256(os.fsencode(address)).hexdigest()[:32]
+        self._folder = cache / digest(os.fsencode(address))[:32]
         self._git = Git(self._folder, "--git-dir=.", *self._settings)
         self.fetched = False
         self.failure: Failure | None = None

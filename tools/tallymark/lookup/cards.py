@@ -10,9 +10,10 @@ from tallymark.facts.leaks import Searcher
 from tallymark.facts.session import Snapshot
 from tallymark.lookup.seals import first_held
 from tallymark.model.cards import Card, Tie
+from tallymark.model.entries import Entry, Holder
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Holder, RelationEnd
+from tallymark.model.record import RelationEnd
 from tallymark.model.verdicts import last_day
 from tallymark.model.wording import shortened
 from tallymark.reading.inlines import plain
@@ -122,7 +123,7 @@ class Cards:
         other = self._record.defined.get(key)
         stated = end.standing == "stated" or (end.standing == "index" and not end.forward)
         return Tie(
-            other.id if other else end.other,
+            self.masked(other.id if other else end.other),
             end.relation,
             self.title(other) if other else "which is not in this record",
             stated,

@@ -8,10 +8,12 @@ from tallymark.lookup.cards import Cards
 from tallymark.model.addresses import Home, identity, without_credentials
 from tallymark.model.checks import rule_of
 from tallymark.model.claims import Claim, Invariant, Pin
+from tallymark.model.entries import Entry, Holder, Row
 from tallymark.model.facts import Citation, Facts, Lookup, Output, Sighting
 from tallymark.model.findings import Finding, Place, Report
+from tallymark.model.ids import Key, key_of
 from tallymark.model.overview import Checked, Listed, Overview
-from tallymark.model.record import Entry
+from tallymark.model.verdicts import NOT_IN_FORCE, word_of
 from tallymark.model.wording import listed, shortened
 from tallymark.reading.holders import Holders
 
@@ -24,32 +26,42 @@ def overview(snapshot: Snapshot, report: Report, facts: Facts | None) -> Overvie
     repository = snapshot.repository
     address = repository.remotes.get("origin")
     name = identity(address).rpartition("/")[2] if address else repository.root.name
-    head = Overview(name, snapshot.now.date(), report, is_edited=bool(snapshot.tree.uncommitted))
+    head = Overview(name, snapshot.now.date(), report, has_uncommitted=bool(snapshot.tree.uncommitted))
     if facts is None:
         return head
     record, things = snapshot.record, _Things(snapshot, report, facts)
-    rows = (things.cards.card(holder) for holder in things.cards.holders if not isinstance(holder, Entry))
+    claims = things.with_broken(map(things.claim, record.claims), "value", "command")
+    invariants = things.with_broken(map(things.invariant, record.invariants), "expect", "command")
+    pins = things.with_broken(map(things.pin, record.pins), "version", "where")
+    in_tables = {row.place[:2] for row in (*claims, *invariants, *pins)}
+    rows = (things.listed(row) for row in record.rows if not row.is_index_line)
     return head._replace(
-        claims=tuple(map(things.claim, record.claims)),
-        invariants=tuple(map(things.invariant, record.invariants)),
+        claims=claims,
+        invariants=invariants,
         citations=tuple(map(things.citation, facts.cited.citations)),
-        pins=tuple(map(things.pin, record.pins)),
-        entries=tuple(map(things.entry, record.entries)),
-        rows=tuple(card for card in rows if card.corrects or card.corrected_by),
+        pins=pins,
+        entries=tuple(map(things.listed, record.entries)),
+        rows=tuple(
+            one for one in rows if one.card.place[:2] not in in_tables or one.card.corrects or one.card.corrected_by
+        ),
     )
 
 
 class _Things:
     def __init__(self, snapshot: Snapshot, report: Report, facts: Facts) -> None:
-        self.cards, self._facts, record = Cards(snapshot), facts, snapshot.record
+        self._record = record = snapshot.record
+        self._cards, self._facts = Cards(snapshot), facts
         self._rows = {(row.place.path, row.place.line): row for row in record.rows}
         self._by_line: defaultdict[tuple[str, int | None], list[Finding]] = defaultdict(list)
         self._by_entry: defaultdict[Place, list[Finding]] = defaultdict(list)
+        self._markers: defaultdict[Key, list[Finding]] = defaultdict(list)
         self._published = [found for found in report.findings if found.rule == "published"]
         entries = Holders(record.entries)
         for found in report.findings:
             for path, line in {place[:2] for place in filter(None, (found.place, *found.related))}:
                 self._by_line[path, line].append(found)
+            if found.rule == "marker" and found.id:
+                self._markers[key_of(found.id)].append(found)
             place = found.place if found.line and found.path in record.documents else None
             if place and (entry := entries.at(place.path, record.offset(place))):
                 self._by_entry[entry.place].append(found)
@@ -60,20 +72,39 @@ class _Things:
     def _checked(
         self, id: str, place: Place, about: str, says: str, tests: Iterable[str], seen: str, findings: Iterable[Finding]
     ) -> Checked:
-        mask = self.cards.masked
+        mask, markers = self._cards.masked, tuple(self._markers.get(key_of(id), ()))
         seen, tests = shortened(mask(seen)), tuple(map(mask, tests))
-        return Checked(mask(id), place, mask(about), mask(says), tests, seen, tuple(dict.fromkeys(findings)))
+        return Checked(mask(id), place, mask(about), mask(says), tests, seen, tuple(dict.fromkeys(findings)), markers)
+
+    def _typed(self, row: Row, *columns: str) -> str:
+        """The first of these cells that has any text."""
+        text = self._record.documents[row.place.path].source.text
+        cells = (text[slice(*row.cells[column])].replace("\\|", "|") for column in columns if column in row.cells)
+        return next(filter(None, cells), "")
 
     def _about(self, place: Place) -> str:
-        cells = self.cards.fields(row) if (row := self._rows.get(place[:2])) else {}
-        return next(filter(None, map(cells.get, _ABOUT)), "")
+        return self._typed(row, *_ABOUT) if (row := self._rows.get(place[:2])) else ""
+
+    def with_broken(self, sound: Iterable[Checked], says: str, test: str) -> tuple[Checked, ...]:
+        """A row of a table with these columns that could not be read is counted too, and fails."""
+        found = {one.place[:2]: one for one in sound}
+        for path, table, columns in self._record.listings:
+            source = self._record.documents[path].source
+            for place in (source.place(row.span.start) for row in table.rows if {says, test} <= set(columns)):
+                if place[:2] not in found and (faults := self._on_line(place, "format")):
+                    row = self._rows.get(place[:2])
+                    id, said = (row.id, self._typed(row, says)) if row else (f"line {place.line}", "")
+                    found[place[:2]] = self._checked(id, place, self._about(place), said, (), "", faults)
+        return tuple(found.values())
 
     def claim(self, claim: Claim) -> Checked:
         outcome, place = self._facts.outcomes[claim.command], claim.place
         seen = (outcome.text or "nothing") if isinstance(outcome, Output) else ""
         about = self._about(place) + f" (at {claim.at})" * bool(claim.at)
         tests = (command.text for command in claim.commands)
-        return self._checked(claim.id, place, about, claim.value, tests, seen, self._on_line(place, "claim", "format"))
+        return self._checked(
+            claim.id, place, about, claim.written, tests, seen, self._on_line(place, "claim", "format")
+        )
 
     def invariant(self, row: Invariant) -> Checked:
         """One that only calls a check has no exit code of its own, and stands or falls with that check."""
@@ -105,5 +136,15 @@ class _Things:
         where, findings = without_credentials(pin.where.text), self._on_line(place, "pin", "format")
         return self._checked(pin.id, place, pin.source, pin.version.text, [where], seen, findings)
 
-    def entry(self, entry: Entry) -> Listed:
-        return Listed(self.cards.card(entry), entry.key.series, tuple(self._by_entry.get(entry.place, ())))
+    def listed(self, holder: Holder) -> Listed:
+        card, status = self._cards.card(holder), word_of(self._cards.fields(holder).get("status", ""))
+        title = self._cards.masked(self._record.title_of(holder)) if isinstance(holder, Entry) else card.title
+        is_replaced = any(tie.relation == "supersedes" and tie.stated for tie in card.corrected_by)
+        by_status = card.standing in ("current", "superseded") and not is_replaced
+        standing = status if by_status and (card.is_withdrawn or status in NOT_IN_FORCE) else card.standing
+        findings = (
+            self._by_entry.get(holder.place, ())
+            if isinstance(holder, Entry)
+            else self._by_line.get(holder.place[:2], ())
+        )
+        return Listed(card, holder.key.series, title, standing or card.standing, tuple(findings))

@@ -10,9 +10,10 @@ from urllib.parse import quote, unquote
 from tallymark.mending.fields import NOT_PROSE, FieldStyle, added_field, line_after, line_under, opening_lines, written
 from tallymark.mending.literal import in_a_cell, inline, literal, unrelating
 from tallymark.model.document import Span
+from tallymark.model.entries import Entry, Field, Holder, Row
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR, key_of
-from tallymark.model.record import Entry, Field, Holder, Record, RelationEnd, Row
+from tallymark.model.record import Record, RelationEnd
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import BACKWARD, Relation
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tallymark.mending.literal import in_a_cell
 from tallymark.model.document import Document, Span
+from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
-from tallymark.model.record import Entry, Field, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import BACKWARD, LABEL
 

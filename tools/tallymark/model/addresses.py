@@ -20,12 +20,6 @@ def is_fetchable(address: str) -> bool:
     return _FETCHABLE.fullmatch(address) is not None
 
 
-def host_of(address: str) -> str:
-    """With its port. It is empty for a path."""
-    match = re.match(r"(?:[\w+]+://)(?:[^/]*@)?([^/?#]*)|(?:[^/@]*@)?([^/:]{2,}):", address)
-    return (match[1] or match[2] or "").lower() if match else ""
-
-
 def identity(address: str) -> str:
     """`github.com/acme/widget`, for each way to spell that repository's address."""
     bare = re.sub(r"^(?:\w+://)?(?:[^/@]+@)?", "", address.replace("\\", "/"))

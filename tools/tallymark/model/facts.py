@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from tallymark.model.addresses import Home
 from tallymark.model.claims import CitationRow, Command, Pin
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.ids import Key
 from tallymark.model.options import Mode
 from tallymark.model.receipts import Frozen, Receipts
-from tallymark.model.record import Entry, Hash, Record, Reference
+from tallymark.model.record import Hash, Record, Reference
 
 
 class Output(NamedTuple):

@@ -9,7 +9,10 @@ from tallymark.model.trials import History
 
 
 class Checked(NamedTuple):
-    """A claim, an invariant, a citation or a pin: what it says, how that is tested, and what was seen."""
+    """A claim, an invariant, a citation or a pin: what it says, how that is tested, and what was seen.
+
+    `about` and `says` are Markdown as it was typed. `markers` are the findings of prose that is bound to it.
+    """
 
     id: str
     place: Place
@@ -18,6 +21,7 @@ class Checked(NamedTuple):
     tests: tuple[str, ...]
     seen: str
     findings: tuple[Finding, ...]
+    markers: tuple[Finding, ...] = ()
 
     @property
     def status(self) -> str:
@@ -30,24 +34,29 @@ def worst(findings: tuple[Finding, ...]) -> str | None:
 
 
 class Listed(NamedTuple):
-    """An entry, with the findings that stand in it."""
+    """An entry or a row, with the findings that stand in it. `title` is Markdown as it was typed.
+
+    `standing` is its card's, or else a status such as `deprecated` where that alone says that it is not in force.
+    """
 
     card: Card
     series: str
+    title: str
+    standing: str
     findings: tuple[Finding, ...]
 
 
 class Overview(NamedTuple):
-    """`rows` are those that correct something or are corrected. `is_edited` is for uncommitted changes."""
+    """`rows` are those that no table here has, or that are part of a correction."""
 
     name: str
     day: date
     report: Report
-    is_edited: bool = False
+    has_uncommitted: bool = False
     claims: tuple[Checked, ...] = ()
     invariants: tuple[Checked, ...] = ()
     citations: tuple[Checked, ...] = ()
     pins: tuple[Checked, ...] = ()
     entries: tuple[Listed, ...] = ()
-    rows: tuple[Card, ...] = ()
+    rows: tuple[Listed, ...] = ()
     history: History | Refusal | None = None

@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from tallymark.model.findings import Place, Refusal
 from tallymark.model.regexes import regex
 
 _GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
@@ -91,12 +92,6 @@ _DATES = (
 DATE = "(?i:{})".format("|".join(re.sub(r"\?P<\w+>", "?:", one) for one in _DATES))
 
 
-def sha256(data: bytes) -> str:
-    import hashlib  # It loads OpenSSL, which most checks have no use for.
-
-    return hashlib.sha256(data).hexdigest()
-
-
 def is_placeholder(text: str) -> bool:
     return text.lower().strip(". ") in ("", "?", "tbd", "todo", "unknown")
 
@@ -136,3 +131,11 @@ def says(shown: str, wanted: str) -> bool:
         for text in (shown.replace("\n", " "), shown.partition("\n")[0].removesuffix("\\"))
     }
     return wanted.removesuffix(".").casefold() in {*clauses, *(_ADORNMENT.sub("", clause) for clause in clauses)}
+
+
+def one_clause(text: str, place: Place | None = None) -> str:
+    """A value that fields are to be compared with."""
+    if first_clause(text) != text.removesuffix("."):
+        hint = f"only a field's first clause is compared, so write `{first_clause(text)}`"
+        raise Refusal(f"`{text}` has more than one clause, so nothing can match it", hint, place)
+    return text

@@ -17,6 +17,8 @@ _FOR_GOOD = ("never", "none", "no", "n/a", "no expiry")
 STRUCK = regex(r"~~[^~]{1,2000}~~")
 _ADORNMENT = regex(rf"(?i){STRUCK.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
 _DAY_OR_MONTH = regex(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
+# An entry with such a status replaces nothing yet, or never did.
+NOT_IN_FORCE = ("proposed", "draft", "rejected", "withdrawn")
 
 
 def word_of(shown: str) -> str:

@@ -12,7 +12,7 @@ MOST_GUESSES = 10
 
 def counted(number: int, noun: str) -> str:
     if number != 1:
-        noun = noun[:-1] + "ies" if noun.endswith("y") else noun + "e" * noun.endswith("ch") + "s"
+        noun = noun[:-1] + "ies" if re.search("[^aeou]y$", noun) else noun + "e" * noun.endswith("ch") + "s"
     return f"{number} {noun}"
 
 

@@ -25,6 +25,7 @@ _ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "b
 # Each can cost an object of its own.
 _SIGNS = "`[]<|\\"
 _QUOTE = regex(r" {0,3}>[ \t]?")
+_MARKERS_WITHOUT_END = regex(rf"(?:(?:[-*+]|[0-9]{{1,9}}[.)]) ++|> *+){{{limits.MARKDOWN_DEPTH},}}+(?![-*\n])")
 PIPE = regex(r"(?<!\\)\|")
 _INDENT = regex(r"[ \t]*")
 _FRONT_MATTER = regex(
@@ -113,11 +114,13 @@ class _State(BlockState):
         return _INDENT.match(self.src, position).end()  # type: ignore[union-attr]
 
     def child_state(self, src: str, lazy_line_starts: set[int] | None = None) -> BlockState:
+        if markers := _MARKERS_WITHOUT_END.match(src):  # Mistune would read the line once for each level.
+            src = "x" * markers.end() + src[markers.end() :]
         child = super().child_state(src, lazy_line_starts)
         assert isinstance(child, _State)
         container = self.containers[-1]
         self.found.count_lines(src)
-        if child.depth() > limits.MARKDOWN_DEPTH and self.found.too_deep is None:
+        if (markers or child.depth() > limits.MARKDOWN_DEPTH) and self.found.too_deep is None:
             self.found.too_deep = self.offset(container.next_child)
         child.found, child.quoted = self.found, self.quoted or not container.is_list
         child._line = self._line_at(container.next_child)

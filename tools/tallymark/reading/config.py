@@ -24,7 +24,7 @@ from tallymark.model.options import (
     OwnPattern,
     seconds,
 )
-from tallymark.model.values import first_clause
+from tallymark.model.values import one_clause
 from tallymark.model.wording import did_you_mean, folded
 from tallymark.reading.files import strict_text
 from tallymark.reading.yamltext import Node, Pair, read_yaml
@@ -227,10 +227,7 @@ class _Settings:
         return id
 
     def _allowed(self, node: Node) -> str:
-        if first_clause(text := self._text("fields", node)) != text.removesuffix("."):
-            hint = f"a field is judged by its first clause, so write `{first_clause(text)}`"
-            raise Refusal(f"`{text}` has more than one clause, so nothing can match it", hint, self._place(node))
-        return text
+        return one_clause(self._text("fields", node), self._place(node))
 
     def _accepted(self, node: Node) -> Accepted:
         place, example = self._place(node), "write it as `{rule: numbering, id: E16, reason: lost in an import}`"

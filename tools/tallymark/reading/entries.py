@@ -5,9 +5,10 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple, get_args
 
 from tallymark.model.document import Document, span_at
+from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, Field, Problem
+from tallymark.model.record import Problem
 from tallymark.model.regexes import regex
 from tallymark.reading import fields
 from tallymark.reading.forms import folder, headings

@@ -6,8 +6,8 @@ from collections.abc import Callable, Container, Iterator
 from contextlib import suppress
 
 from tallymark.model.document import Document, Fence, Span, TableRow, span_at, spans_within
+from tallymark.model.entries import Field, FieldForm
 from tallymark.model.findings import Refusal
-from tallymark.model.record import Field, FieldForm
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import LABEL, is_relation
 from tallymark.model.wording import folded

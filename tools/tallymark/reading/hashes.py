@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from tallymark.model.document import Document, Span, span_at
+from tallymark.model.entries import Entry, Row
 from tallymark.model.ids import DAY
-from tallymark.model.record import Entry, Hash, Row
+from tallymark.model.record import Hash
 from tallymark.model.regexes import regex
 from tallymark.model.searching import runs
 from tallymark.reading.holders import Holders

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from tallymark.model.record import Entry, Row
+from tallymark.model.entries import Entry, Row
 
 Holder = TypeVar("Holder", Entry, Row)
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from tallymark.model.document import Document
+from tallymark.model.entries import Entry, Row, Value
 from tallymark.model.ids import Key
-from tallymark.model.record import Entry, Row, Value
 from tallymark.reading.entries import is_retracted
 from tallymark.reading.inlines import plain
 

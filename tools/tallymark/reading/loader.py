@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.ids import key_of
 from tallymark.model.options import Config
 from tallymark.model.receipts import is_receipt
-from tallymark.model.record import Entry, Problem, Record
+from tallymark.model.record import Problem, Record
 from tallymark.reading import bindings, markdown
 from tallymark.reading.entries import read_entries
 from tallymark.reading.forms.choice import LOOKED_FOR

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from tallymark.model.document import Document, Link, Span, span_at
+from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR, ID, key_of
-from tallymark.model.record import Entry
 from tallymark.model.regexes import regex
 from tallymark.model.values import DATE, date_in
 from tallymark.reading.forms.filenames import name_in, stem_of

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator, Mapping
 
 from tallymark.model.agents import words_of
 from tallymark.model.document import Document, Span
+from tallymark.model.entries import Entry, Field, Row
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import SHORTEST, ReceiptCitation, Review
-from tallymark.model.record import Entry, Field, Row
 from tallymark.model.regexes import regex
 from tallymark.model.searching import around
 from tallymark.model.values import DATE, is_placeholder, without_emphasis

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import cast
 
 from tallymark.model.document import Document, Span, sentence_around, span_at, spans_within
+from tallymark.model.entries import Entry, Field, Holder, Row
 from tallymark.model.ids import ADR, ID, Key, key_of, prefix_of
-from tallymark.model.record import Entry, Field, Holder, RelationEnd, Row, Standing
+from tallymark.model.record import RelationEnd, Standing
 from tallymark.model.regexes import regex
 from tallymark.model.searching import around
 from tallymark.model.syntax import ASIDE, STEM, STEMS, VERB, Relation, is_loose, is_relation, relation_of

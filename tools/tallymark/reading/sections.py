@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Mapping
 from tallymark.git.tree import Tree
 from tallymark.model.claims import Seal, Sealed
 from tallymark.model.detectors import leaks_in
+from tallymark.model.digests import digest
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Refusal
-from tallymark.model.values import sha256
 from tallymark.model.wording import did_you_mean, listed
 
 
@@ -57,4 +57,4 @@ def section_of(document: Document, anchor: str, until: str) -> Sealed:
         raise Refusal(f"#{until} does not come after #{anchor}", "name a later heading to stop at")
     text = document.source.text[start:end].rstrip()
     lines = "".join(line.rstrip(" \t") + "\n" for line in text.split("\n"))
-    return Sealed(document.path, Span(start, start + len(text)), sha256(lines.encode()))
+    return Sealed(document.path, Span(start, start + len(text)), digest(lines.encode()))

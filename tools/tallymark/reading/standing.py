@@ -5,8 +5,8 @@ from bisect import bisect_right
 from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, span_at
+from tallymark.model.entries import Entry, Field
 from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, Field
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import PARTLY, VERB, is_loose
 from tallymark.reading.fields import is_labelled

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tallymark.model.claims import Stated, Warrant
 from tallymark.model.document import Document, Span
-from tallymark.model.record import Entry, Field, Row
+from tallymark.model.entries import Entry, Field, Row
 from tallymark.model.regexes import regex
 from tallymark.model.verdicts import CERTAIN, SAYS
 from tallymark.reading.sections import extent

@@ -8,6 +8,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
+from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
 from tallymark.model.layout import SETTINGS
 from tallymark.model.receipts import Receipt, Receipts, Request, Result
@@ -15,7 +16,6 @@ from tallymark.model.wording import did_you_mean, listed
 from tallymark.receipts.events import End, Event
 from tallymark.receipts.store import Notary, Store, now
 from tallymark.signing.envelopes import compact
-from tallymark.signing.statements import digest
 from tallymark.system.locks import locked
 from tallymark.writing.changes import write
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from tallymark.model import limits
 from tallymark.model.agents import IN_THE_BACKGROUND, UNNAMED, Ending, ending_named, ending_of, ending_of_error
+from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import Request
 from tallymark.model.wording import shortened
-from tallymark.signing.statements import digest
 
 
 class End(NamedTuple):

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.model import limits
+from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import ReadBack
 from tallymark.model.regexes import regex
 from tallymark.reading.files import text_of
-from tallymark.signing.statements import digest
 from tallymark.system.processes import Supervisor, find_shell, start
 
 _COLOUR = regex(r"\x1b\[[0-9;]*+[mK]")

@@ -6,9 +6,9 @@ import stat
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
+from tallymark.model.digests import digest
 from tallymark.model.receipts import State
 from tallymark.signing.envelopes import compact
-from tallymark.signing.statements import digest
 
 # By the path from the watched one, which is itself "". What is absent has no line.
 Listing = dict[str, State]

@@ -8,9 +8,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
+from tallymark.git.drafttree import DraftTree
 from tallymark.git.repository import Repository
-from tallymark.git.tree import DraftTree, Tree
+from tallymark.git.tree import Tree
 from tallymark.model import limits
+from tallymark.model.digests import digest
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.layout import RECEIPTS, SETTINGS, SIGNERS
 from tallymark.model.options import Config
@@ -20,7 +22,7 @@ from tallymark.reading.files import strict_text
 from tallymark.receipts import keyring
 from tallymark.signing.envelopes import Envelope, packed, signed_bytes
 from tallymark.signing.signers import read_signers
-from tallymark.signing.statements import digest, payload_of
+from tallymark.signing.statements import payload_of
 from tallymark.signing.verifying import opened, trusted
 from tallymark.system.processes import without_hook_variables
 from tallymark.writing.changes import write

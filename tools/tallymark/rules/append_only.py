@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from tallymark.comparing import seals, weakening
 from tallymark.comparing.identity import Pairing, vanished
 from tallymark.comparing.rewording import Rewording, rewordings
+from tallymark.model.entries import Entry
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ID, key_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.syntax import BACKWARD
 from tallymark.model.wording import listed, shortened
 

@@ -6,12 +6,13 @@ from functools import cached_property
 
 from tallymark.model.claims import Stated, Warrant
 from tallymark.model.document import Span, span_at
+from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.ids import ID, Key, key_of
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.receipts import ReceiptCitation, Run, Undo, cited
-from tallymark.model.record import Entry, Hash, Record
+from tallymark.model.record import Hash, Record
 from tallymark.model.regexes import regex
 from tallymark.model.verdicts import CERTAIN, STRUCK, is_withdrawn, word_of
 

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from tallymark.mending.tables import citation_row, cited_in
 from tallymark.model.addresses import Home
 from tallymark.model.claims import CitationRow
+from tallymark.model.entries import Entry
 from tallymark.model.facts import Citation, Facts, Lookup
 from tallymark.model.findings import STATUSES, Edit, Finding, Refusal
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.wording import counted, listed
 from tallymark.rules.offers import offering
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
+from tallymark.model.entries import Entry, Row
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import Key, key_of, series_of, spelled_like
-from tallymark.model.record import Entry, Record, Row
+from tallymark.model.record import Record
 from tallymark.model.wording import did_you_mean, listed
 
 _MANY_GAPS = 5

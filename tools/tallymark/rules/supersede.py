@@ -6,18 +6,17 @@ from dataclasses import replace
 from itertools import pairwise
 
 from tallymark.mending.ends import answer_to, name_of
+from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import Key, key_of
-from tallymark.model.record import Entry, Record, RelationEnd
+from tallymark.model.record import Record, RelationEnd
 from tallymark.model.syntax import BACKWARD
+from tallymark.model.verdicts import NOT_IN_FORCE
 from tallymark.rules.offers import offering
 
 # The newer and the older id.
 Pair = tuple[Key, Key]
-
-# An entry with such a status replaces nothing yet, or never did.
-_NOT_IN_FORCE = ("proposed", "draft", "rejected", "withdrawn")
 
 
 def _verb(end: RelationEnd, forward: bool) -> str:
@@ -100,7 +99,7 @@ def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Itera
         finding = replace(finding, message=f"{_says(first)}, but {silent.id} does not say so")
         if not stated:
             yield replace(finding, message=f"in passing, {finding.message}")
-        elif first.forward and isinstance(holder, Entry) and holder.status in _NOT_IN_FORCE:
+        elif first.forward and isinstance(holder, Entry) and holder.status in NOT_IN_FORCE:
             yield replace(finding, message=f"{finding.message}; that may be right while {holder.id} is {holder.status}")
         else:
             finding = replace(finding, status="fail", hint=f"edit it {purpose}")

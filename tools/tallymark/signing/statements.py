@@ -1,11 +1,11 @@
 """In-toto statements: a receipt's payload."""
 
-import hashlib
 import json
 import re
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import Act, Header, Receipt, Request, Result, Run, Undo
 from tallymark.signing.envelopes import compact
@@ -19,10 +19,6 @@ _PREDICATES = {
 }
 _KINDS = {name: kind for kind, name in _PREDICATES.items()}
 _hints = cache(get_type_hints)
-
-
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
 
 
 def payload_of(header: Header, act: Act) -> bytes:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from tallymark.model import limits
+from tallymark.model.digests import digest
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.layout import RECEIPTS, SIGNERS
 from tallymark.model.receipts import Receipt, Receipts, Signer, id_of, path_of
 from tallymark.model.wording import counted, shortened
 from tallymark.signing.ed25519 import verifier
 from tallymark.signing.envelopes import as_written, signed_bytes
-from tallymark.signing.statements import digest, receipt_of
+from tallymark.signing.statements import receipt_of
 
 _RESTORE = f"restore it from git, or delete it if no receipt names it; keep formatters out of {RECEIPTS}"
 

@@ -38,10 +38,10 @@ class Pool:
         self._running = Counter[str]()
         self._is_growing = False
 
-    def submit(self, work: Callable[[], _Result], host: str = "") -> Job[_Result]:
-        job = Job(work, host)
+    def submit(self, work: Callable[[], _Result], host: str | None = None) -> Job[_Result]:
+        job = Job(work, host or "")
         with self._lock:
-            self._waiting.setdefault(host, deque()).append(job)
+            self._waiting.setdefault(job.host, deque()).append(job)
         self._add_thread()
         return job
 

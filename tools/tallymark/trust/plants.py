@@ -8,9 +8,10 @@ from tallymark.mending.ends import forward_end
 from tallymark.mending.tables import new_table
 from tallymark.model.claims import Sealed
 from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR, series_of, spelled_like
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.reading.selection import AGENTS
 from tallymark.rules.fields import applies
 from tallymark.writing.changes import appended

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tallymark.mending import literal
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import ID, key_of
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.wording import folded
 from tallymark.reading.selection import LEDGER

@@ -11,9 +11,10 @@ from tallymark.facts.session import Session
 from tallymark.mending import literal
 from tallymark.mending.ends import reference
 from tallymark.model import limits
+from tallymark.model.entries import Entry, Holder
 from tallymark.model.findings import Refusal
 from tallymark.model.ids import ADR, series_of, spelled_like
-from tallymark.model.record import Entry, Holder, Record
+from tallymark.model.record import Record
 from tallymark.model.syntax import Relation, is_relation
 from tallymark.model.wording import folded, listed
 from tallymark.reading.entries import says_retracted

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import date
 
+from tallymark.model.entries import Entry
 from tallymark.model.ids import DAY, key_of
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.wording import folded
 
 Fields = Sequence[tuple[str, str]]

@@ -9,8 +9,9 @@ from tallymark.mending.ends import reference
 from tallymark.mending.literal import inline
 from tallymark.mending.tables import new_row
 from tallymark.model.document import Span
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.reading.forms.filenames import is_index, stem_of
 from tallymark.reading.forms.tabular import TITLES
 from tallymark.reading.inlines import plain

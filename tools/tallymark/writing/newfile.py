@@ -9,8 +9,9 @@ from datetime import date
 from tallymark.mending.fields import FieldStyle, joint_of, opening_lines, style_of
 from tallymark.mending.literal import in_a_cell, in_yaml, inline
 from tallymark.model.document import Heading, Span
+from tallymark.model.entries import Entry, Field, FieldForm
 from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, Field, FieldForm, Record
+from tallymark.model.record import Record
 from tallymark.model.syntax import is_relation
 from tallymark.model.wording import folded
 from tallymark.reading.forms.filenames import Name, is_index, name_in, stem_of

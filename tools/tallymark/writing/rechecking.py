@@ -8,8 +8,9 @@ from typing import NamedTuple
 from tallymark.mending.fields import added_field, line_under, written
 from tallymark.mending.literal import in_a_cell, in_yaml, inline, one_line, unrelating
 from tallymark.model.document import Span
+from tallymark.model.entries import Entry, Field, Holder
 from tallymark.model.findings import Edit, Refusal
-from tallymark.model.record import Entry, Field, Holder, Record
+from tallymark.model.record import Record
 from tallymark.model.values import DATE
 from tallymark.model.verdicts import last_day
 from tallymark.rules.backing import standing

@@ -5,8 +5,9 @@ import re
 from tallymark.mending.ends import back_pointer, forward_end
 from tallymark.mending.fields import added_field
 from tallymark.mending.literal import inline
+from tallymark.model.entries import Entry, Row
 from tallymark.model.findings import Edit, Refusal
-from tallymark.model.record import Entry, Record, Row
+from tallymark.model.record import Record
 from tallymark.model.syntax import VERB, Relation
 from tallymark.reading.entries import is_retracted, says_retracted
 from tallymark.writing.draft import Draft

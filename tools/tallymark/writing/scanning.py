@@ -14,11 +14,12 @@ from tallymark.facts.queries import answer
 from tallymark.facts.session import Snapshot
 from tallymark.model import values
 from tallymark.model.claims import Claim
+from tallymark.model.entries import Row
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import ADR
 from tallymark.model.phrases import Phrase, unmarked
-from tallymark.model.record import Record, Row
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.wording import folded
 

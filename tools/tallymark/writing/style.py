@@ -9,9 +9,10 @@ from tallymark.mending.fields import FieldStyle, style_of, typed_joint
 from tallymark.mending.literal import in_yaml, inline
 from tallymark.mending.tables import new_row
 from tallymark.model.document import Span
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit, Refusal
 from tallymark.model.ids import key_of
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.model.wording import folded, listed
 from tallymark.writing.habits import Fields, date_like, is_stamped, label_of, renumbered

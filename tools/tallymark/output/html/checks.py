@@ -7,6 +7,7 @@ from tallymark.model.findings import STATUSES
 from tallymark.model.overview import Checked, Overview
 from tallymark.output.html.findings import brief
 from tallymark.output.html.markup import Markup, pill, section, tag
+from tallymark.output.html.prose import inline
 
 _ORDER = (*STATUSES, "holds")
 _SHOWN = 12
@@ -31,11 +32,22 @@ def kinds(page: Overview) -> list[Kind]:
 def _row(row: Checked, columns: Sequence[str]) -> Markup:
     return tag(
         f"tr.{row.status}",
-        tag("th", tag("span.id", row.id, title=row.place), " ", tag("span.about", row.about), scope="row"),
-        tag("td.value", row.says, data_label=columns[1]),
+        tag(
+            "th",
+            tag("span.id", row.id, title=row.place),
+            " ",
+            tag("span.about", inline(row.about, markdown=True)),
+            scope="row",
+        ),
+        tag("td.value", inline(row.says, markdown=True), data_label=columns[1]),
         tag("td.test", (tag("code", test) for test in row.tests), data_label=columns[2]),
         tag("td.value", row.seen, data_label=columns[3]),
-        tag("td.result", pill(row.status), brief(row.findings[:3])),
+        tag(
+            "td.result",
+            pill(row.status),
+            brief(row.findings[:3]),
+            (tag(f"p.why.{one.status}", f"Its marker in {one.path}: ", inline(one.message)) for one in row.markers[:3]),
+        ),
     )
 
 

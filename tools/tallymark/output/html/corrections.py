@@ -1,20 +1,25 @@
 """The picture of what corrects what: each group of linked entries, with an arrow from the newer to the older."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
 from tallymark.model.cards import Card
+from tallymark.model.overview import Listed
 from tallymark.model.syntax import BACKWARD
 from tallymark.model.wording import listed
-from tallymark.output.html.entries import Anchors, named
+from tallymark.output.html.entries import Anchors, named, short, title_of
 from tallymark.output.html.markup import Markup, folded, section, tag
 
 # In sixteenths of a rem. A row of page.css is as high.
 _ROW, _WIDTH, _DOT = 48, 64, 55
+_LARGEST_OPEN = 15
 
 
 def _groups(cards: Sequence[Card]) -> Iterator[list[Card]]:
     """The latest group first. In a group, each card stands above those that it corrects."""
-    by_id, seen = {card.id: card for card in cards}, set[str]()
+    by_id, seen = dict[str, Card](), set[str]()
+    for card in cards:
+        by_id.setdefault(card.id, card)
     position = {id: index for index, id in enumerate(by_id)}
     for id in reversed(by_id):
         group = [] if id in seen else [by_id[id]]
@@ -48,19 +53,27 @@ def _drawing(group: Sequence[Card]) -> Markup:
     return tag("svg", arrows, dots, aria_hidden="true", **size)
 
 
-def _line(card: Card, anchors: Anchors) -> Markup:
-    older = {relation: listed(tie.id for tie in card.corrects if tie.relation == relation) for relation in BACKWARD}
-    says = [f"{relation} {ids}" for relation, ids in older.items() if ids]
-    said = "; ".join([card.standing] * (card.standing != "current" or not says) + says)
-    title = tag("span.title", card.title, title=card.title)
-    return tag(f"li.is-{card.standing}", tag("p", named(card.id, anchors), " ", title), tag("p.hint", said))
+def _line(entry: Listed, anchors: Anchors) -> Markup:
+    card, says = entry.card, []
+    for relation, stated in product(BACKWARD, (True, False)):
+        if ids := listed(short(tie.id) for tie in card.corrects if (tie.relation, tie.stated) == (relation, stated)):
+            says.append(f"{relation} {ids}" + " (only in prose)" * (not stated))
+    said = "; ".join([entry.standing] * (entry.standing != "current" or not says) + says)
+    head = tag("p", named(card.id, anchors), " ", title_of(entry), title=card.title)
+    return tag(f"li.is-{card.standing}", head, tag("p.hint", said))
 
 
-def picture(cards: Sequence[Card], anchors: Anchors) -> Markup | None:
-    groups = [
-        tag("li.group", _drawing(group), tag("ul", (_line(card, anchors) for card in group)))
-        for group in _groups(cards)
-    ]
+def _group(entries: Sequence[Listed], anchors: Anchors) -> Markup:
+    drawing = _drawing([entry.card for entry in entries])
+    whole = tag("div.group", drawing, tag("ul", (_line(entry, anchors) for entry in entries)))
+    summary = tag("summary", f"{len(entries):,} linked entries, from {entries[-1].card.id} to {entries[0].card.id}")
+    return tag("li", whole if len(entries) <= _LARGEST_OPEN else tag("details.more", summary, whole))
+
+
+def picture(entries: Sequence[Listed], anchors: Anchors) -> Markup | None:
+    by_place = {entry.card.place: entry for entry in entries}
+    linked = _groups([entry.card for entry in entries])
+    groups = [_group([by_place[card.place] for card in cards], anchors) for cards in linked]
     samples = {relation: (relation, True) for relation in BACKWARD} | {"said only in prose": ("amends", False)}
     legend = (
         tag("span", tag("svg", _arrow(kind, "M0 6H24", 32, 6, stated), width=34, height=12, aria_hidden="true"), word)

@@ -1,5 +1,6 @@
 """The entries, and the controls that page.js searches and filters them by."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -7,9 +8,11 @@ from tallymark.model.cards import Tie
 from tallymark.model.overview import Listed, worst
 from tallymark.model.syntax import BACKWARD, is_relation
 from tallymark.model.values import first_clause
+from tallymark.model.verdicts import word_of
+from tallymark.model.wording import shortened
 from tallymark.output.html.findings import brief
 from tallymark.output.html.markup import Content, Markup, pill, section, tag
-from tallymark.output.html.prose import blocks
+from tallymark.output.html.prose import blocks, inline
 
 # The anchor of each id.
 Anchors = Mapping[str, str]
@@ -22,8 +25,17 @@ def anchors_of(entries: Sequence[Listed]) -> dict[str, str]:
     return {entry.card.id: "entry-" + "-".join(entry.card.id.split()) for entry in entries}
 
 
+def short(id: str) -> str:
+    """A dated entry's id has its title in it, which is shown anyway."""
+    return day[0] if (day := re.match(r"[0-9]{4}-[0-9]{2}(?:-[0-9]{2})?(?=-.)", id)) else id
+
+
 def named(id: str, anchors: Anchors) -> Markup:
-    return tag("a.id", id, href=f"#{anchors[id]}") if id in anchors else tag("span.id", id)
+    return tag("a.id", short(id), href=f"#{anchors[id]}") if id in anchors else tag("span.id", short(id))
+
+
+def title_of(entry: Listed) -> Markup:
+    return tag("span.title", inline(entry.title, markdown=True))
 
 
 def _facets(entries: Sequence[Listed]) -> dict[str, list[str]]:
@@ -31,10 +43,12 @@ def _facets(entries: Sequence[Listed]) -> dict[str, list[str]]:
     fields: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for index, entry in enumerate(entries):
         for name, text in entry.card.fields.items():
-            fields[name][index] = first_clause(text).lower()[:_LONGEST_VALUE]
+            fields[name][index] = (
+                word_of(text) if name == "status" else shortened(first_clause(text).lower(), _LONGEST_VALUE)
+            )
     facets = {
         "Series": [entry.series for entry in entries],
-        "Standing": [entry.card.standing for entry in entries],
+        "Standing": [entry.standing for entry in entries],
         "Findings": [worst(entry.findings) or "none" for entry in entries],
     }
     usable = (
@@ -73,7 +87,7 @@ def _ties(ties: Iterable[Tie], anchors: Anchors, forward: bool) -> Iterable[Cont
 
 def _entry(entry: Listed, anchor: str | None, anchors: Anchors, values: Sequence[str]) -> Markup:
     card, status = entry.card, worst(entry.findings)
-    marks = [pill(mark) for mark in (card.standing, status) if mark not in ("current", None) and mark]
+    marks = [pill(mark) for mark in (entry.standing, status) if mark and mark != "current"]
     body = tag(
         "div.body",
         brief(entry.findings),
@@ -83,17 +97,15 @@ def _entry(entry: Listed, anchor: str | None, anchors: Anchors, values: Sequence
         blocks(card.text),
         tag("p.place", str(card.place._replace(column=None))),
     )
-    summary = tag("summary", tag("span.id", card.id), " ", tag("span.title", card.title), " ", marks)
+    summary = tag("summary", tag("span.id", short(card.id), data_id=card.id), " ", title_of(entry), " ", marks)
     facets = {f"data_facet{index}": value for index, value in enumerate(values)}
     return tag(f"details.entry.is-{card.standing}", summary, body, id=anchor, **facets)
 
 
-def listing(entries: Sequence[Listed], anchors: Anchors) -> Markup:
+def listing(title: str, entries: Sequence[Listed], anchors: Anchors) -> Markup:
     facets, unused = _facets(entries), dict(anchors)
     items = (
         _entry(entry, unused.pop(entry.card.id, None), anchors, [values[index] for values in facets.values()])
         for index, entry in enumerate(entries)
     )
-    return section(
-        "entries", "Entries", _controls(facets), tag("p.hint", id="shown", role="status"), tag("div.box", items)
-    )
+    return section("entries", title, _controls(facets), tag("p.hint", id="shown", role="status"), tag("div.box", items))

@@ -3,6 +3,13 @@
 const form = document.getElementById("filters");
 const entries = [...document.querySelectorAll(".entry")];
 const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+// `ADR 12`, `adr-012` and `0012` are one id, and so are `D-1` and `D001`.
+const keyOf = (id) => fold(id).replace(/^\s*adr|[^\p{L}\p{N}]+/gu, "").replace(/(?<!\d)0+(?=\d)/, "");
+const keys = entries.map((entry) => {
+  const id = entry.querySelector(".id");
+  return [keyOf(id.dataset.id), keyOf(id.textContent)];
+});
+const isMeant = (index, key) => key !== "" && keys[index].includes(key);
 let texts;
 
 function filter() {
@@ -10,11 +17,12 @@ function filter() {
   const chosen = [...form.querySelectorAll("select")].filter((select) => select.value);
   const textOf = (entry) => [...entry.querySelectorAll("summary, .body > *")].map((part) => part.textContent).join(" ");
   texts ??= words.length ? entries.map((entry) => fold(textOf(entry))) : undefined;
+  const key = keyOf(form.elements.words.value);
   let shown = 0;
   entries.forEach((entry, index) => {
     const fits =
       chosen.every((select) => entry.dataset[select.name] === select.value) &&
-      words.every((word) => texts[index].includes(word));
+      (isMeant(index, key) || words.every((word) => texts[index].includes(word)));
     if (entry.hidden === fits) entry.hidden = !fits;
     shown += fits;
   });
@@ -39,9 +47,8 @@ if (form) {
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    const shown = entries.filter((entry) => !entry.hidden);
-    const meant = fold(form.elements.words.value.trim());
-    const entry = shown.find((one) => fold(one.querySelector(".id").textContent) === meant) ?? shown[0];
+    const key = keyOf(form.elements.words.value);
+    const entry = entries.find((one, index) => !one.hidden && isMeant(index, key)) ?? entries.find((one) => !one.hidden);
     if (entry) {
       entry.open = true;
       entry.firstElementChild.focus();
@@ -58,7 +65,7 @@ if (form) {
     const link = event.target.closest("a");
     if (link?.hash === location.hash) reveal(link.getAttribute("href").slice(1));
   });
-  const follow = () => reveal(decodeURIComponent(location.hash.slice(1)));
+  const follow = () => reveal(new URLSearchParams(`id=${location.hash.slice(1)}`).get("id"));
   addEventListener("hashchange", follow);
   filter();
   follow();

@@ -39,7 +39,7 @@ def _header(page: Overview) -> Markup:
             tag("strong", page.name),
             " at ",
             commit,
-            " with uncommitted changes" * page.is_edited,
+            " with uncommitted changes" * page.has_uncommitted,
             f", on {page.day}",
         ),
         tag("h1", tag("span.sign", sign, aria_hidden="true"), words),
@@ -61,13 +61,14 @@ def _tiles(page: Overview, has_picture: bool) -> Markup:
         status = next((status for status in ("fail", "pending", "skip") if found[status]), "holds")
         tiles.append(_tile(kind.title.lower(), kind.title, f"{found['holds']:,} of {len(kind.rows):,}", "hold", status))
     if has_picture:
-        corrected = sum(bool(card.corrected_by) for card in (*(entry.card for entry in page.entries), *page.rows))
-        tiles.append(_tile("corrections", "Corrections", f"{corrected:,}", "corrected"))
+        ties = Counter(tie.stated for entry in (*page.entries, *page.rows) for tie in entry.card.corrects)
+        rest = "stated" + f", and {ties[False]:,} in prose" * bool(ties[False])
+        tiles.append(_tile("corrections", "Corrections", f"{ties[True]:,}", rest))
     if page.history:
-        spans = "no" if isinstance(page.history, Exception) else f"{len(page.history.days):,}"
-        tiles.append(_tile("history", "History", spans, "commits replayed"))
+        commits = 0 if isinstance(page.history, Exception) else len(page.history.days)
+        tiles.append(_tile("history", "History", f"{commits:,}", f"commit{'s' * (commits != 1)} replayed"))
     if page.entries:
-        current = sum(entry.card.standing == "current" for entry in page.entries)
+        current = sum(entry.standing == "current" for entry in page.entries)
         tiles.append(_tile("entries", "Entries", f"{len(page.entries):,}", f"{current:,} current"))
     return tag("nav", tiles, aria_label="Parts of the record")
 
@@ -84,15 +85,16 @@ def render(page: Overview) -> str:
         tag("title", f"{page.name}: {page.report.verdict}"),
         tag("style", style),
     )
-    anchors = anchors_of(page.entries)
-    corrections = picture([*page.rows, *(entry.card for entry in page.entries)], anchors)
+    entries, title = [*page.entries, *page.rows], "Entries" + " and other rows" * bool(page.rows)
+    anchors = anchors_of(entries)
+    corrections = picture(entries, anchors)
     main = tag(
         "main",
         findings.sections(page.report.findings),
         map(checks.table, checks.kinds(page)),
         corrections,
         timeline(page.history) if page.history else None,
-        listing(page.entries, anchors) if page.entries else None,
+        listing(title, entries, anchors) if entries else None,
     )
     footer = tag("footer", tag("p.hint", f"{_CAVEAT} Made by tallymark {__version__}."))
     body = tag("body", _header(page), _tiles(page, corrections is not None), main, footer, tag("script", script))

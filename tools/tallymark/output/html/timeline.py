@@ -10,6 +10,8 @@ from tallymark.output.html.markup import Markup, folded, section, tag
 from tallymark.output.html.prose import inline
 from tallymark.output.trials import ending, in_sum
 
+_LEGEND = "Red is still false, and amber was. Grey is where it held, or was not there to be judged."
+
 
 def _span(one: Stretch) -> str:
     return f"{one.date}, from {one.first[:7]}, for {counted(one.commits, 'commit')} and {counted(one.days, 'day')}"
@@ -49,7 +51,7 @@ def timeline(history: History | Refusal) -> Markup:
         "history",
         title,
         tag("p.hint", in_sum(len(order), history.stretches, history.events)),
-        [axis, *folded("ul.lanes.box", lanes, 20)] if lanes else None,
+        [tag("p", "What the replay left out:"), *gaps] if gaps else None,
+        [tag("p.hint", _LEGEND), axis, *folded("ul.lanes.box", lanes, 20)] if lanes else None,
         [tag("h3", "What no later check can see"), *folded("ul.events", events, 8)] if events else None,
-        [tag("h3", "What the replay left out"), *gaps] if gaps else None,
     )

@@ -4,8 +4,8 @@ import re
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Heading, Span
+from tallymark.model.entries import Form
 from tallymark.model.ids import DAY, ID, key_of
-from tallymark.model.record import Form
 from tallymark.model.regexes import regex
 from tallymark.model.syntax import STATES
 from tallymark.model.values import DATE, date_in

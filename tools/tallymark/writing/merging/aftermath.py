@@ -8,9 +8,10 @@ from tallymark.mending.ends import back_pointer
 from tallymark.mending.literal import one_line
 from tallymark.model.claims import CitationRow
 from tallymark.model.document import Heading
+from tallymark.model.entries import Holder
 from tallymark.model.findings import Edit, Place
 from tallymark.model.ids import key_of
-from tallymark.model.record import Holder, Record
+from tallymark.model.record import Record
 from tallymark.reading.files import text_of
 from tallymark.writing.merging.references import ID_OR_RANGE, Renumbered
 

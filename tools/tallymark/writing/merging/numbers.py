@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from tallymark.comparing.identity import Pairing, gist
+from tallymark.model.entries import Entry, Holder
 from tallymark.model.ids import Key, key_of, spelled_like
-from tallymark.model.record import Entry, Holder, Record
+from tallymark.model.record import Record
 from tallymark.writing.merging.sides import Sides
 
 

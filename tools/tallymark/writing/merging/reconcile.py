@@ -8,10 +8,10 @@ from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Drafted
 from tallymark.git import merges
 from tallymark.model.document import is_markdown
+from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
-from tallymark.model.record import Entry
 from tallymark.model.wording import shortened
 from tallymark.reading.files import bad_bytes
 from tallymark.writing.draft import Draft

@@ -7,9 +7,10 @@ from urllib.parse import quote, unquote
 
 from tallymark.comparing.lines import matched
 from tallymark.model.document import Document, span_at
+from tallymark.model.entries import Holder
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ID, Key, key_of, prefix_of, spelled_like
-from tallymark.model.record import Holder, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.reading.inlines import slug
 from tallymark.reading.mentions import stands_alone

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
 from tallymark.model.document import Document, Span, span_at
+from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR, Key, key_of
-from tallymark.model.record import Entry, Record
+from tallymark.model.record import Record
 from tallymark.model.regexes import regex
 from tallymark.reading.forms.filenames import name_in, stem_of
 from tallymark.writing.habits import renumbered
