@@ -72,7 +72,10 @@ def web():
             page = server.pages.get(self.path, server.otherwise)
             page = page.pop(0) if isinstance(page, list) else page
             status, body, *headers = page if isinstance(page, tuple) else (200, page)
+            server.waiting.append(self)
+            server.crowds.append(len(server.waiting))
             time.sleep(server.delay)
+            server.waiting.remove(self)
             body = body if isinstance(body, bytes) else body.replace("{path}", self.path).encode()
             self.send_response(status)
             for header in {"Content-Type": "text/html", "Content-Length": len(body), **dict(*headers)}.items():
@@ -86,6 +89,7 @@ def web():
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     server.handle_error = lambda *_: None
     server.pages, server.otherwise, server.requests, server.delay = {}, (404, "gone"), [], 0
+    server.waiting, server.crowds = [], []
     server.url = f"http://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     yield server

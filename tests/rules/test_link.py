@@ -65,3 +65,9 @@ def test_a_host_that_answers_anything_proves_nothing(repo, web, page, found):
 def test_links_that_only_a_site_has_are_one_note(repo):
     report = repo.put("a.md", "[a](LEDGER.html#x) ![b](/l4b-static/flow.png) [c](gone.html)").published()
     assert [(found.status, found.column) for found in report.findings] == [("fail", 47), ("note", 1)]
+
+
+def test_one_host_is_asked_for_four_pages_at_once(repo, web):
+    web.delay = 0.3
+    report = repo.add(" ".join(f"{web.url}/{number}" for number in range(12))).check(only="link", network="online")
+    assert (len(brief(report)), 1 < max(web.crowds) <= 4) == (12, True)
