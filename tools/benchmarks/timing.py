@@ -29,7 +29,9 @@ def installed(folder: Path, name: str, *arguments: str) -> Program:
 def run(program: Program) -> Cost:
     """A run that does not end in 0 may have done less than its work, so it stops the benchmark."""
     started = time.perf_counter()
-    with subprocess.Popen(program.argv, cwd=program.folder, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        program.argv, cwd=program.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(program.argv)} ended in {os.waitstatus_to_exitcode(status)}")

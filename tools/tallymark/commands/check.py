@@ -1,6 +1,7 @@
 """`tallymark check`."""
 
 import argparse
+import gc
 from pathlib import Path
 
 from tallymark.commands.reports import show
@@ -33,6 +34,7 @@ def define(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_check
 
+    gc.set_threshold(5_000_000)  # All that a check makes, it keeps.
     checks = [name for names in arguments.checks or () for name in names]
     checks += (f"numbering:{series}" for series in arguments.numbering)
     if "external-link" in checks and arguments.offline:

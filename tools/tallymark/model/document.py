@@ -22,7 +22,7 @@ class Source:
 
     @cached_property
     def line_starts(self) -> list[int]:
-        return [0, *(match.end() for match in re.finditer("\n", self.text))]
+        return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
     def place(self, offset: int) -> Place:
         line = bisect_right(self.line_starts, offset)
@@ -148,8 +148,7 @@ class Document:
         return self.headings[index - 1] if index else None
 
     def headings_in(self, span: Span) -> Sequence[Heading]:
-        first, last = (bisect_left(self.headings, at, key=lambda heading: heading.start) for at in span)
-        return self.headings[first:last]
+        return self.headings[bisect_left(self.headings, (span.start,)) : bisect_left(self.headings, (span.end,))]
 
     def links_in(self, span: Span) -> Iterator[Link]:
         first, last = (bisect_left(self.link_spans, (at, -1)) for at in span)

@@ -187,12 +187,22 @@ class _Parser(BlockParser):
             self.list_rules.append(name)
             self.block_quote_rules.append(name)
 
+    def _parse_indent_code_fast(self, state: BlockState) -> int | None:
+        """Mistune asks this before each block, and copies the line to answer."""
+        return super()._parse_indent_code_fast(state) if state.src[state.cursor] in " \t" else None
+
     def _text(self, m: re.Match[str], state: Any) -> int:
-        state.add_paragraph(m[0])
-        if state.parent is None and state.src.startswith("\n", m.end()):  # It saves a turn of mistune's loop.
-            state.append_token({"type": "blank_line"})
-            return m.end() + 1
-        return m.end()
+        start, end = m.span()
+        if state.parent is not None or not state.src.startswith("\n", end):
+            state.add_paragraph(m[0])
+            return end
+        # Most of a file is whole paragraphs in no list or quote, each with the blank line after it.
+        if state.open_paragraph() or state.src[start] in " \t":
+            state.add_paragraph(m[0])
+        else:
+            state.found.leaves.append(Leaf("text", start, end - 1, False))
+        state.tokens.append({"type": "blank_line"})
+        return end + 1
 
     def _table(self, m: re.Match[str], state: Any) -> int | None:
         head, position = _row(state, m.start())

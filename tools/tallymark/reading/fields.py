@@ -22,6 +22,7 @@ _OPENS_A_LINE = regex(rf"\n *+(?:[-*+•] )?{LABEL.pattern} *+")
 _OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires|Reviewed by)\b)"
 _SHARES_A_LINE = regex(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{LABEL.pattern} *+")
 _AFTER_A_LEAD_IN = regex(rf"(?<=[·•|.*_] ) *+{LABEL.pattern} *+")
+_A_DIVIDER = regex("[·•|]")
 _A_YAML_KEY = regex(r"(?m)^\w.*\n(?:[ -].*\n)*")
 _MID_SENTENCE = regex(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
 # Any other heading or cell is a field only where tallymark.yaml names it.
@@ -44,7 +45,7 @@ def written_fields(document: Document, opening: Opening, named: Container[str]) 
         return name in _USUAL or name in named or is_relation(name)
 
     span = Span(opening.body, opening.span.end)
-    blocks = [*_sections(document, span, is_known), *_tables(document, span, is_known)]
+    blocks = [*_sections(document, span, is_known), *(_tables(document, span, is_known) if document.tables else ())]
     return sorted([*_lines(document, opening, is_known), *blocks], key=lambda field: field.spans[0].start)
 
 
@@ -72,7 +73,7 @@ def _labels(document: Document, opening: Opening, is_known: Known) -> Iterator[r
                 continue
         yield match
         line_end = prose.index("\n", match.end() - 1)
-        if prose.count("**", match.end(), line_end) or re.search("[·•|]", prose[match.end() : line_end]):
+        if prose.count("**", match.end(), line_end) or _A_DIVIDER.search(prose, match.end(), line_end):
             shared = _SHARES_A_LINE.finditer(prose, match.end(), line_end)
             yield from (one for one in shared if not one["stopped"] and not span_at(document.code, one.start()))
 
