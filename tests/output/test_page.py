@@ -196,3 +196,9 @@ def test_titles_and_statuses_are_as_they_were_typed(blank, visit):
     page.get_by_role("searchbox").fill("ADR-3")
     page.keyboard.press("Enter")
     assert page.locator(".entry[open]").get_attribute("id") == "entry-0003"
+
+
+def test_a_row_does_not_fail_for_a_claim_that_it_quotes(repo, visit):
+    rows = ("DRV-01 ; jobs ; 1 ; `echo 2`", "DRV-02 ; of 2<!--=DRV-01--> ; 1 ; `echo 1`")
+    page = visit(repo.put("AGENTS.md", table("ID ; FACT ; VALUE ; COMMAND", *rows)))
+    assert results(page) == {"DRV-01": "fails", "DRV-02": "holds"}

@@ -102,9 +102,9 @@ class _Things:
         seen = (outcome.text or "nothing") if isinstance(outcome, Output) else ""
         about = self._about(place) + f" (at {claim.at})" * bool(claim.at)
         tests = (command.text for command in claim.commands)
-        return self._checked(
-            claim.id, place, about, claim.written, tests, seen, self._on_line(place, "claim", "format")
-        )
+        # Another claim's finding points here if this row has a marker of that claim.
+        own = (found for found in self._on_line(place, "claim", "format") if (found.path, found.line) == place[:2])
+        return self._checked(claim.id, place, about, claim.written, tests, seen, own)
 
     def invariant(self, row: Invariant) -> Checked:
         """One that only calls a check has no exit code of its own, and stands or falls with that check."""
