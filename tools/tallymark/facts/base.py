@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from tallymark.facts.excuses import with_excuses
 from tallymark.facts.parents import dropped_by_a_merge, published_parent, watched
 from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.client import Git
@@ -26,7 +27,7 @@ def read_base(snapshot: Snapshot) -> Base:
     if base is None or snapshot.commit is None:
         return Base(doubts=tuple(doubts[:1]) if snapshot.config.append_only != "off" or snapshot.record.seals else ())
     try:
-        found = _with_excuses(snapshot, _compared(snapshot, snapshot.commit, base))
+        found = with_excuses(snapshot, _compared(snapshot, snapshot.commit, base))
         if snapshot.config.append_only != "off":
             found = found._replace(dropped=dropped_by_a_merge(snapshot, snapshot.commit, base))
         return found._replace(doubts=(*doubts, *found.doubts), next=_once_pushed(snapshot, snapshot.commit, base))
@@ -108,16 +109,8 @@ def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
     if parent in (None, base) or not repository.commit(str(parent)):
         return None
     with suppress(Refusal):
-        return _with_excuses(snapshot, _compared(snapshot, commit, str(parent)))
+        return with_excuses(snapshot, _compared(snapshot, commit, str(parent)))
     return None
-
-
-def _with_excuses(snapshot: Snapshot, base: Base) -> Base:
-    if base.mode != "text":
-        return base
-    from tallymark.facts.excuses import with_excuses
-
-    return with_excuses(snapshot, base)
 
 
 def _is_edited(snapshot: Snapshot) -> bool:

@@ -15,7 +15,7 @@ _LOOK_BACK = 10
 
 
 def with_excuses(snapshot: Snapshot, base: Base) -> Base:
-    if not base.record or not (changes := list(rewordings(base.record, snapshot.record))):
+    if base.mode != "text" or not base.record or not (changes := list(rewordings(base.record, snapshot.record))):
         return base
     old, ours = base.record, snapshot.record
     gone = {

@@ -65,7 +65,7 @@ class Cards:
         text = self.text(holder)
         # A field's value may be known for a secret only by its name.
         hidden = "|".join(re.escape(text[start:end]) for start, end, _ in self._searcher.leaks(text)) or "(?!)"
-        fields = {name: self.masked(re.sub(hidden, "[masked]", said)) for name, said in self.fields(holder).items()}
+        fields = {name: self.masked(re.sub(hidden, "[masked]", said)) for name, said in self._fields(holder).items()}
         expires = fields.get("expires", "")
         if isinstance(day := last_day(expires), Refusal):
             day = date.min if any(map(str.isdigit, expires)) else date.max
@@ -88,7 +88,7 @@ class Cards:
     def title(self, holder: Holder) -> str:
         if isinstance(holder, Entry):
             return self.masked(holder.title)
-        cells = {column: text for column, text in self.fields(holder).items() if column != "id"}
+        cells = {column: text for column, text in self._fields(holder).items() if column != "id"}
         named = next(filter(None, map(cells.get, ("fact", "claim", "section", "prediction"))), None)
         return shortened(self.masked(named or max(cells.values(), key=len, default="")), 100)
 
@@ -108,7 +108,7 @@ class Cards:
         cells = ((column, source.text[start:end]) for column, (start, end) in holder.cells.items() if column != "id")
         return "\n".join(f"{column.upper()}: {text}" for column, text in cells if text)
 
-    def fields(self, holder: Holder) -> dict[str, str]:
+    def _fields(self, holder: Holder) -> dict[str, str]:
         if isinstance(holder, Entry):
             indexed = {cell.name: cell.shown for cell in holder.indexed}
             return indexed | {field.name: plain(", ".join(field.values)) for field in holder.fields}

@@ -88,9 +88,9 @@ class _Things:
     def with_broken(self, sound: Iterable[Checked], says: str, test: str) -> tuple[Checked, ...]:
         """A row of a table with these columns that could not be read is counted too, and fails."""
         found = {one.place[:2]: one for one in sound}
-        for path, table, columns in self._record.listings:
+        for path, table, _ in (one for one in self._record.listings if says in one.columns and test in one.columns):
             source = self._record.documents[path].source
-            for place in (source.place(row.span.start) for row in table.rows if {says, test} <= set(columns)):
+            for place in (source.place(row.span.start) for row in table.rows):
                 if place[:2] not in found and (faults := self._on_line(place, "format")):
                     row = self._rows.get(place[:2])
                     id, said = (row.id, self._typed(row, says)) if row else (f"line {place.line}", "")
@@ -137,7 +137,8 @@ class _Things:
         return self._checked(pin.id, place, pin.source, pin.version.text, [where], seen, findings)
 
     def listed(self, holder: Holder) -> Listed:
-        card, status = self._cards.card(holder), word_of(self._cards.fields(holder).get("status", ""))
+        card = self._cards.card(holder)
+        status = word_of(card.fields.get("status", ""))
         title = self._cards.masked(self._record.title_of(holder)) if isinstance(holder, Entry) else card.title
         is_replaced = any(tie.relation == "supersedes" and tie.stated for tie in card.corrected_by)
         by_status = card.standing in ("current", "superseded") and not is_replaced

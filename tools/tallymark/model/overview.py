@@ -1,5 +1,6 @@
 """All that the page shows. Its text is masked, and is still to be escaped."""
 
+from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ class Checked(NamedTuple):
         return worst(self.findings) or "holds"
 
 
-def worst(findings: tuple[Finding, ...]) -> str | None:
+def worst(findings: Sequence[Finding]) -> str | None:
     """The gravest status that is more than a note."""
     return next((status for status in STATUSES[:-1] if any(found.status == status for found in findings)), None)
 

@@ -15,23 +15,23 @@ _ROW, _WIDTH, _DOT = 48, 64, 55
 _LARGEST_OPEN = 15
 
 
-def _groups(cards: Sequence[Card]) -> Iterator[list[Card]]:
-    """The latest group first. In a group, each card stands above those that it corrects."""
-    by_id, seen = dict[str, Card](), set[str]()
-    for card in cards:
-        by_id.setdefault(card.id, card)
+def _groups(entries: Sequence[Listed]) -> Iterator[list[Listed]]:
+    """The latest group first. In a group, each entry stands above those that it corrects."""
+    by_id, seen = dict[str, Listed](), set[str]()
+    for entry in entries:
+        by_id.setdefault(entry.card.id, entry)
     position = {id: index for index, id in enumerate(by_id)}
     for id in reversed(by_id):
         group = [] if id in seen else [by_id[id]]
         seen.add(id)
-        for card in group:
-            others = {tie.id for tie in (*card.corrects, *card.corrected_by) if tie.id in by_id} - seen
+        for entry in group:
+            others = {tie.id for tie in (*entry.card.corrects, *entry.card.corrected_by) if tie.id in by_id} - seen
             seen |= others
             group += (by_id[other] for other in others)
         if len(group) > 1:
-            group.sort(key=lambda card: position[card.id])
-            ahead = sum(position.get(tie.id, -1) > position[card.id] for card in group for tie in card.corrects)
-            yield group if 2 * ahead > sum(len(card.corrects) for card in group) else group[::-1]
+            group.sort(key=lambda one: position[one.card.id])
+            downward = [position.get(tie.id, -1) > position[one.card.id] for one in group for tie in one.card.corrects]
+            yield group if 2 * sum(downward) > len(downward) else group[::-1]
 
 
 def _arrow(relation: str, line: str, x: int, y: int, stated: bool = True) -> Markup:
@@ -71,9 +71,7 @@ def _group(entries: Sequence[Listed], anchors: Anchors) -> Markup:
 
 
 def picture(entries: Sequence[Listed], anchors: Anchors) -> Markup | None:
-    by_place = {entry.card.place: entry for entry in entries}
-    linked = _groups([entry.card for entry in entries])
-    groups = [_group([by_place[card.place] for card in cards], anchors) for cards in linked]
+    groups = [_group(group, anchors) for group in _groups(entries)]
     samples = {relation: (relation, True) for relation in BACKWARD} | {"said only in prose": ("amends", False)}
     legend = (
         tag("span", tag("svg", _arrow(kind, "M0 6H24", 32, 6, stated), width=34, height=12, aria_hidden="true"), word)

@@ -5,7 +5,7 @@ import hashlib
 from collections import Counter
 from pathlib import Path
 
-from tallymark.model.overview import Overview
+from tallymark.model.overview import Overview, worst
 from tallymark.model.version import __version__
 from tallymark.output import text
 from tallymark.output.html import checks, findings
@@ -57,9 +57,9 @@ def _tile(id: str, title: str, figure: str, rest: str, status: str = "") -> Mark
 def _tiles(page: Overview, has_picture: bool) -> Markup:
     tiles = []
     for kind in checks.kinds(page):
-        found = Counter(row.status for row in kind.rows)
-        status = next((status for status in ("fail", "pending", "skip") if found[status]), "holds")
-        tiles.append(_tile(kind.title.lower(), kind.title, f"{found['holds']:,} of {len(kind.rows):,}", "hold", status))
+        holding = sum(row.status == "holds" for row in kind.rows)
+        status = worst([found for row in kind.rows for found in row.findings]) or "holds"
+        tiles.append(_tile(kind.title.lower(), kind.title, f"{holding:,} of {len(kind.rows):,}", "hold", status))
     if has_picture:
         ties = Counter(tie.stated for entry in (*page.entries, *page.rows) for tie in entry.card.corrects)
         rest = "stated" + f", and {ties[False]:,} in prose" * bool(ties[False])
