@@ -42,7 +42,9 @@ runs:
       run: |
         set -f
         # shellcheck disable=SC2086
-        check() { "$PYTHON" "$GITHUB_ACTION_PATH/check_agents.py" check --base "$BASE" $ARGS --format "$1"; }
+        check() {
+          "$PYTHON" "$GITHUB_ACTION_PATH/check_agents.py" check --commands trust --base "$BASE" $ARGS --format "$1"
+        }
         status=0
         check github || status=$?
         if [ -n "$SARIF" ]; then

@@ -14,7 +14,7 @@ from receipting import Harness
 
 @pytest.fixture
 def forge(tmp_path, monkeypatch):
-    """A stand-in for GitHub, with a git configuration and a cache that are the test's own."""
+    """A stand-in for GitHub, with a git configuration and a cache that are the test's own. It trusts all clones."""
     for name in list(os.environ):
         if (
             name.startswith(("GIT_", "GITHUB_", "TALLYMARK_", "CLAUDE_"))
@@ -25,7 +25,7 @@ def forge(tmp_path, monkeypatch):
     settings = tmp_path / "gitconfig"
     settings.write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
-        "[uploadpack]\nallowFilter = true\n"
+        "[uploadpack]\nallowFilter = true\n[tallymark]\ntrust = true\n"
         f'[url "{(tmp_path / "forge").as_uri()}/"]\ninsteadOf = https://github.com/\ninsteadOf = https://git.example/\n',
         "utf-8",
     )

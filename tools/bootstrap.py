@@ -77,7 +77,7 @@ def _environment(missing: list[str]) -> Path:
 def run_checker(script: str, arguments: list[str]) -> int:
     """Run tallymark here, or run the script again in an environment that has what this Python lacks."""
     if not (missing := _missing()):
-        return main(arguments)
+        return main(arguments, script)
     try:
         return subprocess.call([python_of(_environment(missing)), script, *arguments])
     except Refusal as refusal:

@@ -38,6 +38,7 @@ def clone(folder: Path) -> Path:
     git(folder, "init --quiet --initial-branch=main")
     git(folder, "init --quiet --bare .git/origin")
     git(folder, "remote add origin .git/origin")
+    git(folder, "config tallymark.trust true")
     return folder
 
 

@@ -23,16 +23,16 @@ def check(
     only: Iterable[str] = (),
     strict: bool = False,
     network: Network = "default",
-    commands: Commands = "trust",
+    commands: Commands | None = None,
     timeout: float | None = None,
     base: str | None = None,
     as_of: date | None = None,
 ) -> Report:
     """Check the repository that holds `path`, as `tallymark check` does. It prints nothing.
 
-    This runs the record's shell commands, unless `commands` is "none", or "sandbox" for bubblewrap. `network` is
-    "offline", "default" or "online". A check that cannot run raises nothing: its report fails, with a finding of
-    the rule `error`.
+    The record's shell commands run only in a trusted clone, unless `commands` is "trust", "none", or "sandbox" for
+    bubblewrap. `network` is "offline", "default" or "online". A check that cannot run raises nothing: its report
+    fails, with a finding of the rule `error`.
     """
     from pathlib import Path
 

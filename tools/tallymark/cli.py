@@ -19,22 +19,24 @@ from tallymark.model.version import __version__
 _INTERRUPTED = 130
 
 
-def _run(words: Sequence[str]) -> int:
+def _run(words: Sequence[str], launcher: str | None) -> int:
     match words:
         case ["--version", *_] | ["version"]:
             print(f"tallymark {__version__}")
         case ["help"] | ["-h" | "--help", *_]:
             print(overview(), end="")
         case ["help", name, *rest]:
-            return _run([name, *rest, "--help"])
+            return _run([name, *rest, "--help"], launcher)
         case _:
             name, *rest = words if words and not words[0].startswith("-") else ["check", *words]
             arguments = parse(name, rest)
+            arguments.launcher = launcher
             return int(arguments.run(arguments))
     return 0
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, launcher: str | None = None) -> int:
+    """Run a command. `launcher` is the path of the check_agents.py or the bundle that called this."""
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -44,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # A large record is many small objects, and none of them is garbage.
     atexit.register(gc.freeze)  # Nor is it worth taking them apart one by one at the end.
     try:
-        code = _run(words)
+        code = _run(words, launcher)
         sys.stdout.flush()
     except Refusal as refusal:
         return refuse(refusal, words)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tallymark.commands.reports import show
 from tallymark.commands.shared import add_command, progress
+from tallymark.commands.trust import HOW_TO_REVOKE, TRUSTED
 from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Refusal
 from tallymark.model.push import Push
@@ -33,7 +34,7 @@ def define(parser: Parser) -> None:
 def _install(arguments: argparse.Namespace) -> int:
     from tallymark.writing.hook import install
 
-    print(*map(inert, install(Path())), sep="\n")
+    print(*map(inert, install(Path())), TRUSTED, HOW_TO_REVOKE, sep="\n")
     return 0
 
 

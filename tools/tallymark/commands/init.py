@@ -2,19 +2,25 @@
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tallymark.commands.shared import add_dry_run, add_entries
+from tallymark.commands.trust import HOW_TO_REVOKE, TRUSTED
 from tallymark.facts.grammar import Parser
 from tallymark.model.layout import BUNDLE, DOOR
 from tallymark.model.options import Options
 from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
 
+if TYPE_CHECKING:
+    from tallymark.facts.session import Session
+    from tallymark.writing.draft import Draft
+
 
 def define(parser: Parser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE} and its pin, and nothing else")
-    help = "accept each of today's failures in tallymark.yaml; like check, this runs the record's commands"
+    help = "accept each of today's failures in tallymark.yaml"
     parser.add_argument("--accept-existing", action="store_true", help=help)
     parser.add_argument("--offline", action="store_true", help="with --accept-existing, fetch no cited commit")
     add_entries(parser)
@@ -22,50 +28,81 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from tallymark.git.settings import TRUST, write_setting
+    from tallymark.writing.draft import drafting
+
+    options = Options(entries=tuple(arguments.entries), network="offline", commands="none", launcher=arguments.launcher)
+    with drafting(Path(), options, arguments.dry_run) as draft:
+        grants_trust = not arguments.upgrade and _is_safe_to_trust(draft.session)
+        _write_files(arguments, draft, is_trusted=grants_trust or bool(draft.session.options.is_trusted))
+        if grants_trust and not arguments.dry_run:
+            write_setting(draft.session.repository, TRUST, True)
+            print(f"\nThe record has never had a shell command.\nSo {TRUSTED};\n{HOW_TO_REVOKE}.")
+    return 0
+
+
+def _is_safe_to_trust(session: "Session") -> bool:
+    """Tell whether the user has made no choice yet, and there is no shell command that trust would let run."""
+    from tallymark.facts.commands import list_shell_commands, may_have_had_shell_commands
+    from tallymark.git.settings import read_trust
+
+    record = session.subject.record
+    if read_trust(session.repository) is not None or list_shell_commands(record.claims, record.invariants):
+        return False
+    return not may_have_had_shell_commands(session.repository)
+
+
+def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool) -> None:
+    """Write or show the changes, and say what was done and what comes next."""
+    from tallymark.facts.commands import list_shell_commands
     from tallymark.writing import adopting, tracking
     from tallymark.writing.changes import apply
-    from tallymark.writing.draft import drafting
     from tallymark.writing.settling import with_counts
     from tallymark.writing.starter import Starter
 
-    options = Options(entries=tuple(arguments.entries), network="offline", commands="none")
-    with drafting(Path(), options, arguments.dry_run) as draft:
-        repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
-        changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
-        changes = with_counts(draft, changes)
-        failing = 0
-        if arguments.accept_existing:
-            changes = adopting.with_accepted(draft, changes, arguments.offline)
-        elif not arguments.upgrade:
-            failing = len(adopting.failing(draft))
-        staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
-        if not (changes or staged):
-            print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
-            return 0
-        if arguments.dry_run:
-            lines = [line for change in changes for line in change.diff()]
-            print(*map(inert, lines + [f"Staged, since git ignores it: {path}" for path in staged]), sep="\n")
-            return 0
-        width = max((len(change.path) for change in changes), default=0)
-        apply(repository.root, changes)
-        for change in changes:
-            print(inert(f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.what}"))
-        tracking.stage(repository, staged)
+    repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
+    changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
+    changes = with_counts(draft, changes)
+    failing = 0
+    if arguments.accept_existing:
+        changes = adopting.with_accepted(draft, changes, offline=arguments.offline, is_trusted=is_trusted)
+    elif not arguments.upgrade:
+        failing = len(adopting.failing(draft))
+    staged = tracking.to_stage(repository, changes, sorted(tree.uncommitted & tree.files.keys()))
+    if not (changes or staged):
+        print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
+        return
+    if arguments.dry_run:
+        lines = [line for change in changes for line in change.diff()]
+        print(*map(inert, lines + [f"Staged, since git ignores it: {path}" for path in staged]), sep="\n")
+        return
+    width = max((len(change.path) for change in changes), default=0)
+    apply(repository.root, changes)
+    for change in changes:
+        print(inert(f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.what}"))
+    tracking.stage(repository, staged)
     if staged:
         print(inert(f"staged   {listed(staged)}, which git would otherwise ignore"))
     if arguments.upgrade and all(change.before is not None for change in changes):
         print("\nNext, commit these files and push.")
-        return 0
+        return
     if starter.origins:
         print(inert(f"read     {counted(len(draft.record.entries), 'entry')} in {listed(starter.origins)}"))
+    if starter.checker != DOOR:
+        print(f"kept     {DOOR}, which is another program; the workflow runs {BUNDLE} instead")
+    unrun = [] if is_trusted else list_shell_commands(draft.record.claims, draft.record.invariants)
+    _print_next_steps(starter.checker, failing, len(unrun))
+
+
+def _print_next_steps(checker: str, failing: int, unrun: int) -> None:
     if failing:
         print(f"\nThe record has {counted(failing, 'failure')} today, which `tallymark` lists. To have the gate go on")
         print("before they are mended, run `tallymark init --accept-existing`.")
-    if starter.checker != DOOR:
-        print(f"kept     {DOOR}, which is another program; the workflow runs {BUNDLE} instead")
-    print(f"\nNext, commit these files and push. Then `python {starter.checker}` checks any clone,")
+    if unrun:
+        print(f"\nThe record has {counted(unrun, 'shell command')}, so this clone is not trusted, and none was run.")
+        print("`tallymark trust` prints them, and lets them run.")
+    print(f"\nNext, commit these files and push. Then `python {checker}` checks any clone,")
     print("and `tallymark hook install` checks each push of yours before it leaves.")
-    return 0
 
 
 def _why_nothing(upgrade: bool) -> str:

@@ -27,6 +27,7 @@ GROUPS = {
     },
     "Set up": {
         "init": Item("add starter files, a workflow and a bundle; overwrite nothing", "init"),
+        "trust": Item("let the record's shell commands run in this clone", "trust"),
         "hook": Item("check each commit before it is pushed", "hook"),
         "scan": Item("find counts in prose that nothing checks, and propose claims", "scan"),
     },
@@ -72,7 +73,7 @@ def overview() -> str:
     )
     return (
         "usage: tallymark [COMMAND] [ARGUMENTS]\n\n"
-        "Make a record that is kept in git check itself.\n`check` runs the shell commands in its tables.\n\n"
+        "Make a record that is kept in git check itself.\nIts shell commands run only after `tallymark trust`.\n\n"
         + "\n".join(groups)
         + "\n`tallymark COMMAND --help` gives its arguments, and `--version` the version.\n"
         "Exit codes: 0 holds, 1 fails or could not run, 2 not confirmed yet.\n"

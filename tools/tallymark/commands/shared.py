@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import date
 from typing import Any, get_args
@@ -33,15 +33,17 @@ def complain(refusal: Refusal, lead: str = "") -> None:
 
 
 def add_shared(
-    parser: Parser, commands: Commands = "trust", rev: str = "read this commit alone, not the files on disk"
+    parser: Parser, commands: Commands | None = None, rev: str = "read this commit alone, not the files on disk"
 ) -> None:
-    add = parser.add_argument
-    add("--rev", help=rev)
+    parser.add_argument("--rev", help=rev)
     add_entries(parser)
-    add(
-        "--commands", choices=get_args(Commands), default=commands, help=f"how shell commands run (default: {commands})"
-    )
+    add_commands(parser, get_args(Commands), commands)
     add_timeout(parser)
+
+
+def add_commands(parser: Parser, choices: Sequence[str], default: Commands | None = None) -> None:
+    help = f"how shell commands run (default: {default or 'trust in a trusted clone, and else none'})"
+    parser.add_argument("--commands", choices=choices, default=default, help=help)
 
 
 def add_entries(parser: Parser) -> None:
@@ -132,5 +134,6 @@ def options_of(arguments: argparse.Namespace, **more: Any) -> Iterator[Options]:
             commands=arguments.commands,
             timeout=arguments.timeout,
             watch=watch,
+            launcher=arguments.launcher,
             **more,
         )

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from tallymark.commands.shared import Run, add_dry_run, add_entries, add_timeout, progress
+from tallymark.commands.shared import Run, add_commands, add_dry_run, add_entries, add_timeout, progress
 from tallymark.facts.grammar import Parser
 from tallymark.model.findings import Finding
-from tallymark.model.options import Options
+from tallymark.model.options import TRUST_HINT, Options
 from tallymark.model.wording import listed, shortened
 from tallymark.output.terminal import inert
 
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 def add_writing(parser: Parser, run: Run) -> None:
     parser.set_defaults(run=run)
     add_dry_run(parser)
-    help = "whether shell commands run, to refresh their counts (default: trust)"
-    parser.add_argument("--commands", choices=("trust", "none"), default="trust", help=help)
+    add_commands(parser, ("trust", "none"))
     parser.add_argument("--offline", action="store_true", help="fetch no cited commit")
     add_entries(parser)
     add_timeout(parser)
@@ -39,6 +38,7 @@ def draft_for(arguments: argparse.Namespace, reads_only: bool = False) -> Iterat
             commands=arguments.commands,
             timeout=arguments.timeout,
             watch=watch,
+            launcher=arguments.launcher,
             as_of=vars(arguments).get("as_of"),
         )
         with drafting(Path(), options, arguments.dry_run or reads_only) as draft:
@@ -73,5 +73,8 @@ def _mended(finding: Finding) -> str:
 
 
 def not_refreshed(findings: Iterable[Finding]) -> Iterator[str]:
+    findings = list(findings)
     for finding in findings:
         yield f"not refreshed {finding.path}:{finding.line}: {finding.subject}: {finding.message}"
+    if any(finding.hint == TRUST_HINT for finding in findings):
+        yield f"      = {TRUST_HINT}, and then `tallymark fix`"

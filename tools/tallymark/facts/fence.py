@@ -10,6 +10,7 @@ _WHAT = {
     Reach.LOCAL: "on this machine",
     None: "not plainly a public address",
 }
+_CLONE_IT = "if you trust the record, clone it and run `tallymark --commands trust` there"
 
 
 class Fence:
@@ -22,8 +23,10 @@ class Fence:
         *("-c", "http.https://gitlab.com/.followRedirects=initial"),
     )
 
-    def __init__(self, cloned_from: str) -> None:
-        self._nearest, self._own_host = reach_of(cloned_from) or Reach.PUBLIC, host_of(cloned_from)
+    def __init__(self, cloned_from: str | None, hint: str = _CLONE_IT) -> None:
+        """A repository that was cloned from nowhere may reach only public addresses."""
+        self._nearest = (reach_of(cloned_from) if cloned_from else None) or Reach.PUBLIC
+        self._own_host, self._hint = cloned_from and host_of(cloned_from), hint
 
     def before_fetch(self, address: str, *, resolve: bool) -> Refusal | None:
         if climbs(address):
@@ -40,8 +43,7 @@ class Fence:
     def _refusal(self, reach: Reach | None) -> Refusal | None:
         if (Reach.LOCAL if reach is None else reach) <= self._nearest:
             return None
-        hint = "if you trust the record, clone it and run `tallymark check` there"
-        return Refusal(f"it is {_WHAT[reach]}, which a stranger's record may not reach", hint, status="pending")
+        return Refusal(f"it is {_WHAT[reach]}, which a stranger's record may not reach", self._hint, status="pending")
 
 
 def _numbers(host: str) -> list[str]:

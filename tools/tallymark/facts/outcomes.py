@@ -18,6 +18,7 @@ from tallymark.model.facts import Outcome, Output
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import key_of
+from tallymark.model.options import TRUST_HINT
 from tallymark.model.wording import did_you_mean, listed, shortened
 from tallymark.system.pools import Job
 
@@ -99,9 +100,8 @@ class Runner:
             from tallymark.facts.commits import commit_at
 
             snapshot = self._session.at(commit_at(snapshot, row.at))
-        if absent := [str(need) for need in row.needs if not self._has(need, snapshot)]:
-            lacking = "the clone, with the system's programs," if self._session.options.confined else "this machine"
-            return Refusal(f"it was not run, because {lacking} lacks {listed(absent)}", status="skip")
+        if refusal := self._check_needs(row, command, snapshot):
+            return refusal
         if command.query:
             return Output(self.answer(parse_query(command.query), snapshot).strip())
         if command.checks and isinstance(row, Invariant):
@@ -114,6 +114,18 @@ class Runner:
         if job not in self._started:
             self._started[job] = self._pool.submit(self._shell.prepare(job[0], job[1], row.id, job[2]))
         return self._started[job]
+
+    def _check_needs(self, row: Claim | Invariant, command: Command, snapshot: Snapshot) -> Refusal | None:
+        """Return the skip for a row whose NEEDS are not met."""
+        options = self._session.options
+        absent = [need for need in row.needs if not self._has(need, snapshot)]
+        # An untrusted clone is not told of files and variables, so this machine may well have them.
+        may_be_present = options.awaits_trust and all(need.kind != "tool" for need in absent)
+        if not absent or (may_be_present and command.needs_shell):
+            return None
+        lacking = "the clone, with the system's programs," if options.confined else "this machine"
+        message = f"it was not run, because {lacking} lacks {listed(map(str, absent))}"
+        return Refusal(message, TRUST_HINT if may_be_present else None, status="skip")
 
     def _has(self, need: Need, snapshot: Snapshot) -> bool:
         confined, tree = self._session.options.confined, snapshot.tree

@@ -15,6 +15,7 @@ from tallymark.model.entries import Entry
 from tallymark.model.findings import Refusal
 from tallymark.model.globs import matching
 from tallymark.model.ids import series_of
+from tallymark.model.options import TRUST_HINT
 from tallymark.model.record import Record
 from tallymark.model.values import one_clause, says
 from tallymark.model.wording import did_you_mean, folded, listed
@@ -146,6 +147,9 @@ def _age(snapshot: Snapshot, query: Namespace) -> int:
         changed, has_parent = change
         if repository.shallow and not has_parent:
             raise Refusal(f"a shallow clone cannot tell when {query.path} last changed", UNSHALLOW, status="pending")
+    elif snapshot.session.options.awaits_trust:
+        message = f"{query.path} is not a tracked file, and this clone is not trusted to read others"
+        raise Refusal(message, TRUST_HINT, status="pending")
     elif snapshot.session.options.confined:
         hint = f"if only some machines have it, put file:{query.path} in a NEEDS column"
         raise Refusal(f"{query.path} is not a tracked file, and nothing outside the clone is read", hint)

@@ -1,7 +1,7 @@
 """What the remotes have. One is asked never offline, always online, and by default only for what the cache lacks."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from tallymark.git.transfer import Transfers
 from tallymark.model import limits
 from tallymark.model.addresses import Home, without_credentials
 from tallymark.model.findings import Refusal
-from tallymark.model.options import Options
+from tallymark.model.options import TRUST_HINT, Options
 from tallymark.model.reach import host_of
 from tallymark.system.folders import cache_folder
 from tallymark.system.workers import Workers
@@ -30,22 +30,27 @@ class Remotes:
         self._mirrors: dict[str, Mirror] = {}
         self._by_home: dict[Home, list[Mirror]] = {}
         self._fenced_off: dict[Home, Refusal] = {}
+        self._is_fresh_clone = options.cloned_from is not None
         self.online = options.network == "online"
 
     @cached_property
     def fence(self) -> "Fence | None":
-        if self._options.cloned_from is None:
+        """The limit on the addresses that a stranger's record may reach, or None in a trusted clone."""
+        if self._options.is_trusted and not self._is_fresh_clone:
             return None
         from tallymark.facts.fence import Fence
 
-        return Fence(self._options.cloned_from)
+        if self._is_fresh_clone:
+            return Fence(self._options.cloned_from)
+        remotes = self._repository.remotes
+        return Fence(remotes.get("origin") or next(iter(remotes.values()), None), TRUST_HINT)
 
     @cached_property
     def _cache(self) -> Path:
-        """The cache only saves time, so a temporary folder serves where it cannot be written, and for a stranger."""
+        """The cache only saves time, so a temporary folder serves where it cannot be written, and for `verify`."""
         with suppress(OSError, RuntimeError):
             folder = cache_folder() / "repositories"
-            if not self.fence:
+            if not self._is_fresh_clone:
                 folder.mkdir(parents=True, exist_ok=True)
                 if os.access(folder, os.W_OK):
                     return folder
@@ -62,7 +67,7 @@ class Remotes:
         git = self._repository.git
         if push := self._options.push:
             return [Refs(git, {ref: new for ref, new, _ in push.updates if new})]
-        if self.fence:
+        if self._is_fresh_clone:
             targets = ref_targets(git).items()
             refs = {name.replace("refs/remotes/origin/", "refs/heads/"): tip for name, tip in targets}
             if "refs/heads/HEAD" in refs:
@@ -73,16 +78,18 @@ class Remotes:
     def _mirrors_of(self, home: Home) -> "list[Mirror]":
         if home not in self._by_home:
             addresses = list(map(self._repository.address, home.remotes if home.own else [home.address]))
-            if self.fence and home.own:
+            fence = None if home.own else self.fence  # The user chose this clone's own remotes.
+            if self._is_fresh_clone and home.own:
                 addresses = []
-            elif self.fence:
+            elif fence:
                 resolve = addresses == [home.address] and self._options.network != "offline"
-                if refusal := self.fence.before_fetch(home.address, resolve=resolve):
+                if refusal := fence.before_fetch(home.address, resolve=resolve):
                     self._fenced_off[home], addresses = refusal, []
-            self._by_home[home] = list(map(self._mirror, addresses))
+            settings = fence.GIT_SETTINGS if fence else ()
+            self._by_home[home] = [self._mirror(address, settings) for address in addresses]
         return self._by_home[home]
 
-    def _mirror(self, address: str) -> "Mirror":
+    def _mirror(self, address: str, settings: Sequence[str]) -> "Mirror":
         from tallymark.git.mirror import Mirror
 
         if address not in self._mirrors:
@@ -90,7 +97,7 @@ class Remotes:
             moving = (
                 {ref for ref, *_ in push.updates} if push and self._repository.address(push.remote) == address else ()
             )
-            self._mirrors[address] = Mirror(address, self._cache, self.fence.GIT_SETTINGS if self.fence else (), moving)
+            self._mirrors[address] = Mirror(address, self._cache, settings, moving)
         return self._mirrors[address]
 
     def fetch(self, homes: Iterable[Home]) -> None:
@@ -109,7 +116,7 @@ class Remotes:
         """Why the cache may be out of date, after `fetch` was called for this repository."""
         for mirror in self._mirrors_of(home):
             if not mirror.fetched:
-                cached = "" if self.fence else ", and the cache does not settle it"
+                cached = "" if self._is_fresh_clone else ", and the cache does not settle it"
                 message = f"--offline forbids a fetch of {home.name}{cached}"
                 return Refusal(message, "run once without --offline", status="skip")
             if mirror.failure:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from tallymark.facts.checkouts import Rehearsal, clean_checkout
+from tallymark.facts.permission import decide_permission
 from tallymark.facts.remotes import Remotes
 from tallymark.git.drafttree import DraftTree
 from tallymark.git.history import USUAL_DEFAULTS, Commits
@@ -165,6 +166,7 @@ class Drafted(Snapshot):
 class Session:
     def __init__(self, folder: Path, options: Options, workers: Workers) -> None:
         self.repository = Repository(folder, offline=options.network == "offline", allow_bare=options.push is not None)
+        options = decide_permission(options, self.repository)
         if push := options.push:  # For an annotated tag, git names the tag and not its commit.
             commits = self.repository.peeled([update.new for update in push.updates if update.new])
             updates = tuple(update._replace(new=commits.get(update.new or "")) for update in push.updates)

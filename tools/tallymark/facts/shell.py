@@ -17,6 +17,7 @@ from tallymark.model import limits
 from tallymark.model.detectors import masked
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
+from tallymark.model.options import TRUST_HINT
 from tallymark.model.regexes import regex
 from tallymark.model.wording import shortened
 from tallymark.system.processes import (
@@ -82,6 +83,10 @@ class Shell:
 
     def why_not(self, command: str, *, recursive: bool) -> Refusal | None:
         """Why the command may not run. A query that only needs another claim's value is `recursive`."""
+        if self._session.options.awaits_trust:
+            return Refusal(
+                f"it was not run, because this clone is not trusted: {command}", TRUST_HINT, status="pending"
+            )
         if self._session.options.commands == "none":
             hint = "run with --commands sandbox; or read the command, and run with --commands trust"
             return Refusal(f"it was not run, because of --commands none: {command}", hint, status="pending")

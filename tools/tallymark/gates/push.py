@@ -49,7 +49,7 @@ def pushing_clone() -> Path:
 
 def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
     """A deletion has nothing to judge, and neither has a tag of a blob."""
-    with open_session(folder, Options(push=push, watch=watch)) as session:
+    with open_session(folder, Options(commands="trust", push=push, watch=watch)) as session:
         _learn_the_default_branch(session, push.remote)
         tips: defaultdict[str, list[Update]] = defaultdict(list)
         for update in (session.options.push or push).updates:
@@ -62,7 +62,7 @@ def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
 
 
 def check_tip(folder: Path, commit: str, push: Push, watch: Watch) -> Report:
-    return run_check(folder, Options(rev=commit, push=push, watch=watch))
+    return run_check(folder, Options(rev=commit, commands="trust", push=push, watch=watch))
 
 
 def _learn_the_default_branch(session: Session, remote: str) -> None:

@@ -20,7 +20,8 @@ class Repository:
     """`root` is the top of the working tree, or the folder of a bare repository."""
 
     def __init__(self, folder: Path, *, offline: bool = False, allow_bare: bool = False) -> None:
-        git = Git(folder)
+        # A tracked folder can pose as a bare repository, with a configuration that runs programs or grants trust.
+        git = Git(folder) if allow_bare else Git(folder, "-c", "safe.bareRepository=explicit")
         try:
             bare = allow_bare and git.lines("rev-parse", "--is-inside-work-tree") == ["false"]
             top = "--absolute-git-dir" if bare else "--show-toplevel"

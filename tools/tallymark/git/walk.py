@@ -41,6 +41,16 @@ def changes_in(repository: Repository, commits: Sequence[Commit]) -> Iterator[di
     yield from [changes] if commits else ()
 
 
+def list_versions(repository: Repository) -> dict[str, set[Blob]]:
+    """Return each path that a commit of any ref has had, with all of its versions."""
+    versions: dict[str, set[Blob]] = {}
+    for changes in changes_in(repository, commits_of(repository, "--all")):
+        for path, blob in changes.items():
+            if blob:
+                versions.setdefault(path, set()).add(blob)
+    return versions
+
+
 class Remembering(Tree):
     """The tree of a commit. It keeps what was read from the one before it, as far as the limit for one file."""
 

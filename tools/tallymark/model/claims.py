@@ -17,6 +17,10 @@ class Command(NamedTuple):
     checks: tuple[str, ...] = ()
 
     @property
+    def needs_shell(self) -> bool:
+        return not self.query and not self.checks
+
+    @property
     def reads_head(self) -> bool:
         return not self.query and re.search(r"\bgit\b.*\bHEAD\b", self.text) is not None
 

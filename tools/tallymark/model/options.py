@@ -15,6 +15,7 @@ Commands = Literal["trust", "sandbox", "none"]
 Mode = Literal["off", "ids", "text"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 USUAL_MODE: Mode = "ids"
+TRUST_HINT = "if you trust this repository, run `tallymark trust`"
 
 # Called around each piece of work that may be slow, with a label whose text may change as the work goes on.
 Watch = Callable[[object], AbstractContextManager[object]]
@@ -26,6 +27,9 @@ class Options(NamedTuple):
     `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
     stranger's. With `as_committed`, a command that reads HEAD sees the uncommitted changes there. `as_of` is the day
     on which to judge, if that is not today.
+
+    `commands` and `is_trusted` are None until a session has decided them. `launcher` is the check_agents.py or the
+    bundle that started this run.
     """
 
     rev: str | None = None
@@ -34,7 +38,7 @@ class Options(NamedTuple):
     checks: tuple[str, ...] = ()
     strict: bool = False
     network: Network = "default"
-    commands: Commands = "trust"
+    commands: Commands | None = None
     timeout: float | None = None
     watch: Watch = nullcontext
     base: str | None = None
@@ -42,14 +46,21 @@ class Options(NamedTuple):
     cloned_from: str | None = None
     as_committed: bool = False
     as_of: date | None = None
+    is_trusted: bool | None = None
+    launcher: str | None = None
 
     @property
     def confined(self) -> bool:
         """Whether the record may learn nothing of this machine's files and environment."""
-        return self.commands == "sandbox" or (self.commands == "none" and self.cloned_from is not None)
+        return self.commands == "sandbox" or (self.commands == "none" and not self.is_trusted)
+
+    @property
+    def awaits_trust(self) -> bool:
+        """Whether this is a user's own clone, in which `tallymark trust` would let the commands run."""
+        return self.commands == "none" and not self.is_trusted and self.cloned_from is None
 
     def validate(self) -> None:
-        for value, choices in ((self.network, get_args(Network)), (self.commands, get_args(Commands))):
+        for value, choices in ((self.network, get_args(Network)), (self.commands or "none", get_args(Commands))):
             if value not in choices:
                 raise Refusal(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
         if self.timeout is not None:

@@ -1,10 +1,14 @@
 """Which command cells the checker answers itself: a query, a call of one of its own checks, or publication."""
 
+import codecs
 import shlex
 
+from tallymark.git.tree import Tree
 from tallymark.model.checks import FLAGS, RULES, checks_of
 from tallymark.model.claims import Command
-from tallymark.model.findings import Place
+from tallymark.model.digests import digest
+from tallymark.model.findings import Place, Refusal
+from tallymark.model.layout import DOOR, DOOR_DIGESTS
 from tallymark.model.regexes import regex
 
 QUERIES = ("count", "get", "calc", "age")
@@ -29,6 +33,23 @@ def read_command(text: str, place: Place) -> Command:
     if words[0] in QUERIES and not any(word.partition("=")[0] in _OTHER_SUBJECT for word in words):
         return Command(text, place, query=tuple(words))
     return Command(text, place, checks=_checks(words[words[0] == "check" :]))
+
+
+def is_door_ours(tree: Tree) -> bool:
+    """Tell whether `python check_agents.py` means tallymark: the file is absent, or is just as `init` wrote it."""
+    if DOOR not in tree.files and DOOR not in tree.untracked:
+        return True
+    try:
+        script = tree.read(tree.locate(DOOR) if DOOR in tree.files else DOOR)
+    except Refusal:
+        return False
+    return digest(b"".join(script.removeprefix(codecs.BOM_UTF8).split())) in DOOR_DIGESTS
+
+
+def is_door_call(command: Command) -> bool:
+    """Tell whether the cell was read as a query or a check because it calls check_agents.py."""
+    program = None if command.needs_shell else _PROGRAM.match(command.text)
+    return program is not None and DOOR in program[0]
 
 
 def _checks(words: list[str]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tallymark.git.tree import Tree
+from tallymark.model.claims import Command
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.ids import key_of
@@ -10,6 +11,7 @@ from tallymark.model.options import Config
 from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Problem, Record
 from tallymark.reading import bindings, markdown
+from tallymark.reading.commands import is_door_call, is_door_ours
 from tallymark.reading.entries import read_entries
 from tallymark.reading.forms.choice import LOOKED_FOR
 from tallymark.reading.hashes import HashReader
@@ -20,7 +22,7 @@ from tallymark.reading.mentions import MentionReader
 from tallymark.reading.names import Names
 from tallymark.reading.receipts import ReceiptReader
 from tallymark.reading.relations import RelationReader
-from tallymark.reading.rows import read_rows
+from tallymark.reading.rows import Rows, read_rows
 from tallymark.reading.sections import read_sealed
 from tallymark.reading.selection import AGENTS, LEDGER, Parse, read_files
 from tallymark.reading.warrants import read_warrants
@@ -45,6 +47,7 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
             documents[path] = markdown.revealed(documents[path], spans, evidence)
 
     tables = read_rows((documents[path] for path in record_files), entries)
+    _restore_foreign_calls(tables, tree)
     entries = with_index(entries, tables.rows, documents)
     in_entries, in_rows = Holders(entries), Holders(tables.rows)
     numbered = [row for row in tables.rows if row.key.numbered]
@@ -97,6 +100,22 @@ def read_record(tree: Tree, config: Config, parse: Parse, outline: bool = False)
         sections=tuple(bindings.sections(agents) if agents else ()),
         problems=(*problems, *tables.problems),
     )
+
+
+def _restore_foreign_calls(tables: Rows, tree: Tree) -> None:
+    """Make each call of check_agents.py a shell command again, if that file is another program."""
+    commands = (command for rows in (tables.claims, tables.invariants) for row in rows for command in row.commands)
+    if not any(map(is_door_call, commands)) or is_door_ours(tree):
+        return
+
+    def restore(command: Command) -> Command:
+        return Command(command.text, command.place) if is_door_call(command) else command
+
+    tables.invariants = [row._replace(command=restore(row.command)) for row in tables.invariants]
+    tables.claims = [
+        row._replace(command=restore(row.command), cross_check=row.cross_check and restore(row.cross_check))
+        for row in tables.claims
+    ]
 
 
 def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[Problem]:

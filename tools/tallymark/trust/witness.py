@@ -78,7 +78,7 @@ def _try_commands(subject: Snapshot, lab: Lab, rows: Sequence[Check]) -> Iterato
 def _sealed_off(lab: Lab, scratch: Scratch, base: str = "HEAD") -> Iterator[Session]:
     """The clone as its own remote and its own base, with no network and no shell."""
     options = {"network": "offline", "commands": "none", "cloned_from": str(scratch.folder), "base": base}
-    with lab.session(scratch, **options) as session:
+    with lab.session(scratch, **options, is_trusted=False) as session:
         yield session
 
 

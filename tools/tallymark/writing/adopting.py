@@ -12,6 +12,7 @@ from tallymark.model.detectors import masked
 from tallymark.model.document import Source
 from tallymark.model.findings import Edit, Finding, Place, Refusal
 from tallymark.model.layout import SETTINGS
+from tallymark.model.options import Network
 from tallymark.model.record import Record
 from tallymark.model.wording import counted
 from tallymark.reading.files import text_of
@@ -38,9 +39,10 @@ def failing(draft: Draft) -> list[Finding]:
     return failures(draft.snapshot, _LASTING)
 
 
-def with_accepted(draft: Draft, changes: list[Change], offline: bool) -> list[Change]:
+def with_accepted(draft: Draft, changes: list[Change], *, offline: bool, is_trusted: bool) -> list[Change]:
     """The changes, with today's failures in the settings. Only this part of `init` runs commands, and fetches."""
-    options = draft.session.options._replace(entries=(), commands="trust", network="offline" if offline else "default")
+    network: Network = "offline" if offline else "default"
+    options = draft.session.options._replace(entries=(), commands=None, is_trusted=is_trusted, network=network)
     with open_session(draft.session.repository.root, options) as session:
         trusting = Draft(session)
         trusting.put({change.path: change.after for change in changes})

@@ -34,7 +34,8 @@ _SPOILABLE = (
 
 
 def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
-    return [found for found in judge(snapshot.record, gather(snapshot, checks), checks) if found.status == "fail"]
+    facts = gather(snapshot, snapshot.record.with_delegated(checks))
+    return [found for found in judge(snapshot.record, facts, checks) if found.status == "fail"]
 
 
 def settle(draft: Draft) -> list[Finding]:

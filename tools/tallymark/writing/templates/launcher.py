@@ -44,12 +44,12 @@ def unpacked(archive: Path, bundle: zipfile.ZipFile, folder: Path) -> Path:
     return folder
 
 
-def run(folder: Path) -> int:
+def run(folder: Path, archive: Path) -> int:
     sys.path.insert(0, str(folder))  # Ahead of any other version of a dependency that this Python has.
     sys.dont_write_bytecode = False
     from tallymark.cli import main
 
-    return main()
+    return main(launcher=str(archive))
 
 
 def launch(archive: Path) -> int:
@@ -58,8 +58,8 @@ def launch(archive: Path) -> int:
             folder = cached(archive, bundle)
         except (OSError, RuntimeError):  # The cache only saves time.
             with tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True) as scratch:
-                return run(unpacked(archive, bundle, Path(scratch)))
-    return run(folder)
+                return run(unpacked(archive, bundle, Path(scratch)), archive)
+    return run(folder, archive)
 
 
 if __name__ == "__main__":
