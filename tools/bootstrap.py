@@ -79,7 +79,10 @@ def run_checker(script: str, arguments: list[str]) -> int:
     if not (missing := _missing()):
         return main(arguments, script)
     try:
-        return subprocess.call([python_of(_environment(missing)), script, *arguments])
+        argv = [str(python_of(_environment(missing))), script, *arguments]
+        if os.name == "posix":  # The checker takes our place, so that it gets our signals.
+            os.execv(argv[0], argv)
+        return subprocess.call(argv)
     except Refusal as refusal:
         return refuse(refusal, arguments)
     except (OSError, RuntimeError) as error:

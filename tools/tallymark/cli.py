@@ -4,9 +4,7 @@ import atexit
 import gc
 import io
 import os
-import signal
 import sys
-import threading
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
@@ -15,6 +13,7 @@ from tallymark.commands.reports import FORMATS, show
 from tallymark.commands.shared import complain
 from tallymark.model.findings import Refusal, Report, crash
 from tallymark.model.version import __version__
+from tallymark.system.signals import interrupt_on_signals
 
 _INTERRUPTED = 130
 
@@ -40,13 +39,11 @@ def main(argv: Sequence[str] | None = None, launcher: str | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    if threading.current_thread() is threading.main_thread():
-        # Commands run in sessions of their own, so only an orderly exit ends them.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
     gc.set_threshold(100_000)  # A large record is many small objects, and none of them is garbage.
     atexit.register(gc.freeze)  # Nor is it worth taking them apart one by one at the end.
     try:
-        code = _run(words, launcher)
+        with interrupt_on_signals():
+            code = _run(words, launcher)
         sys.stdout.flush()
     except Refusal as refusal:
         return refuse(refusal, words)

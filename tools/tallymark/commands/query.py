@@ -8,6 +8,7 @@ from tallymark.commands.shared import add_shared, options_of
 from tallymark.facts.grammar import Parser, define_query
 from tallymark.model.detectors import masked
 from tallymark.output.terminal import inert
+from tallymark.system.environment import mask_secrets
 
 
 def define(parser: Parser) -> None:
@@ -22,5 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
 
     with options_of(arguments) as options, open_session(Path(), options) as session:
         value = Runner(session.subject, recursive=True).answer(arguments, session.subject)
+    value = mask_secrets(value)
     print(inert(value) if sys.stdout.isatty() else masked(value))
     return 0

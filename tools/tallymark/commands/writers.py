@@ -28,7 +28,9 @@ def add_writing(parser: Parser, run: Run) -> None:
 
 
 @contextmanager
-def draft_for(arguments: argparse.Namespace, reads_only: bool = False) -> Iterator["Draft"]:
+def draft_for(
+    arguments: argparse.Namespace, reads_only: bool = False, confirmed: Iterable[str] = ()
+) -> Iterator["Draft"]:
     from tallymark.writing.draft import drafting
 
     with progress() as watch:
@@ -39,6 +41,7 @@ def draft_for(arguments: argparse.Namespace, reads_only: bool = False) -> Iterat
             timeout=arguments.timeout,
             watch=watch,
             launcher=arguments.launcher,
+            confirmed=tuple(confirmed),
             as_of=vars(arguments).get("as_of"),
         )
         with drafting(Path(), options, arguments.dry_run or reads_only) as draft:

@@ -13,6 +13,7 @@ from tallymark.facts.session import Snapshot
 from tallymark.facts.sightings import among_tags, in_files, on_pages
 from tallymark.facts.targets import read_targets
 from tallymark.model.facts import Base, Cited, Facts, Publication
+from tallymark.model.ids import key_of_typed
 from tallymark.model.receipts import Receipts
 
 
@@ -62,6 +63,7 @@ def gather(
         is_shallow=snapshot.repository.shallow,
         outcomes=runner.outcomes(rows),
         shell_ran=runner.shell_ran,
+        confirmed=frozenset(map(key_of_typed, snapshot.session.options.confirmed)),
     )
 
 

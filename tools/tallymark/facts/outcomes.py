@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tallymark.facts.grammar import parse_query
 from tallymark.facts.session import Snapshot
-from tallymark.facts.shell import Shell
+from tallymark.facts.shell import Shell, build_output
 from tallymark.model import limits, values
 from tallymark.model.claims import Claim, Command, Invariant, Need
 from tallymark.model.facts import Outcome, Output
@@ -103,7 +103,7 @@ class Runner:
         if refusal := self._check_needs(row, command, snapshot):
             return refusal
         if command.query:
-            return Output(self.answer(parse_query(command.query), snapshot).strip())
+            return build_output(self.answer(parse_query(command.query), snapshot))
         if command.checks and isinstance(row, Invariant):
             if "external-link" in command.checks and "link" not in command.checks and not snapshot.remotes.online:
                 return Refusal("it was not run, because it needs the network", "run with --online", status="skip")
@@ -132,7 +132,7 @@ class Runner:
         if need.kind == "tool" and not (confined and os.path.dirname(need.name)):
             return shutil.which(need.name, path=self._shell.path) is not None
         if need.kind == "env":
-            return not confined and bool(os.environ.get(need.name))
+            return not confined and bool(self._shell.environment.get(need.name))
         if confined:
             path = tree.resolve(need.name)
             if path is None or (tree.is_submodule(path) and not need.name.rstrip("/").endswith(path)):

@@ -10,8 +10,10 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.facts import trace
+from tallymark.facts.failed_calls import judge_calls
 from tallymark.facts.session import UNSHALLOW, Session
+from tallymark.facts.shell_parser import ShellSyntaxError
+from tallymark.facts.trace import Report, Trace
 from tallymark.git.checkout import lenders
 from tallymark.model import limits
 from tallymark.model.detectors import masked
@@ -19,40 +21,43 @@ from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.findings import Refusal
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.regexes import regex
+from tallymark.model.values import strip_colours
 from tallymark.model.wording import shortened
-from tallymark.system.processes import (
-    KEY_VARIABLE,
-    RUNNING,
-    Finished,
-    callers,
-    find_shell,
-    own_tallymark,
-    start,
-)
+from tallymark.system.environment import build_command_environment, mask_secrets
+from tallymark.system.processes import RUNNING, Finished, callers, find_shell, own_tallymark, start
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
-_UNSET = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE)
 _READS_HISTORY = regex(
     r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
 )
+# `\;`, `'a b'` or `"a b"`.
+_QUOTED = regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
+# `{a,b}` or `{1..3}`, which bash would expand at a prompt and a POSIX shell does not.
+_BRACES = regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
+# One call of a program that is no builtin, with words in which a shell would expand nothing: `grep -c 'a b' c.md`.
+_ONE_CALL = regex(r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++""")
 
 
 class _Launch(NamedTuple):
-    """`notes` is the file in which the trap notes the calls, and `program` is what runs in place of a shell."""
+    """How a command is started.
+
+    A lone call has its `program`, and no shell. Any other has a `trace` and the file that this reports to. With
+    neither, the command could not be parsed, and the shell only checks its syntax.
+    """
 
     argv: list[str]
     env: dict[str, str]
-    notes: Path | None = None
     program: str | None = None
+    trace: Trace | None = None
+    report_file: Path | None = None
 
 
 class Shell:
     def __init__(self, session: Session, timeout: float) -> None:
         self._session, self._timeout, self._sandbox = session, timeout, session.sandbox
-        inherited = {name: value for name, value in os.environ.items() if name not in _UNSET}
-        self._environment = self._sandbox.environment if self._sandbox else inherited
-        self._users_path = self._environment.get("PATH", os.defpath)
+        self.environment = self._sandbox.environment if self._sandbox else build_command_environment()
+        self._users_path = self.environment.get("PATH", os.defpath)
         self._program, self._is_bash = find_shell(self._users_path)
         self._direct = cache(self._program_for)
 
@@ -97,8 +102,8 @@ class Shell:
         if not self._program:
             hint = "put bash on the PATH; on Windows it comes with Git"
             return Refusal("it was not run, because there is no POSIX shell", hint, status="pending")
-        if braces := trace.braces_in(command):
-            message = f"it was not run, because bash would expand `{shortened(braces)}` and a POSIX shell would not"
+        if "{" in command and (braces := _BRACES.search(_QUOTED.sub("q", command))):
+            message = f"it was not run, because bash would expand `{shortened(braces[0])}` and a POSIX shell would not"
             return Refusal(message, "write the words out, or put the braces in quotes")
         if self._session.repository.shallow and _READS_HISTORY.search(command):
             return Refusal(
@@ -118,42 +123,44 @@ class Shell:
 
     def _launch(self, command: str, folder: Path) -> _Launch:
         assert self._program
-        if (words := trace.as_one_call(command)) and (program := self._direct(words[0])):
-            return _Launch(words, self._environment, program=program)
-        notes = self._session.workers.scratch / f"calls-{next(_SERIAL)}"
-        notes.touch()
-        argv = [self._program, "-c", command, "sh"]
-        if self._is_bash:
-            argv = [
-                self._program,
-                "--posix",
-                "-c",
-                trace.PRELUDE + command,
-                "sh",
-                notes.as_posix(),
-                str(limits.SHELL_CALLS),
-            ]
+        words = shlex.split(command) if _ONE_CALL.fullmatch(command) else None
+        if words and (program := self._direct(words[0])):  # Starting bash would double its time.
+            return _Launch(words, self.environment, program)
+        shell = [self._program, "--posix", "+B"] if self._is_bash else [self._program]
+        report_file = self._session.workers.scratch / f"calls-{next(_SERIAL)}"
+        report_file.touch()
+        try:
+            trace = Trace(command, report_file.as_posix())
+        except ShellSyntaxError:
+            trace = None
+        argv = [*shell, "-c", trace.command, "sh"] if trace else [*shell, "-n", "-c", command, "sh"]
         if self._sandbox:
-            argv = self._sandbox.command(argv, [folder, notes], self._readable)
+            argv = self._sandbox.command(argv, [folder, report_file], self._readable)
         running = "\n".join([*callers(), "\t".join(self._names(folder))])
-        return _Launch(argv, self._environment | {"PATH": self.path, RUNNING: running}, notes)
+        return _Launch(argv, self.environment | {"PATH": self.path, RUNNING: running}, None, trace, report_file)
 
     def _run(self, command: str, launch: _Launch, folder: Path, label: str, expect: int) -> Outcome:
-        argv, env, notes, program = launch
         with self._session.options.watch(f"{label}: {command}"):
             try:
-                process = start(argv, folder, env, program)
+                process = start(launch.argv, folder, launch.env, launch.program)
             except (OSError, ValueError) as error:
                 return Refusal(f"the command could not be started: {error}", "move a long command into a script")
             finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
         if refusal := self._stopped(finished):
             return refusal
-        is_long = notes and notes.stat().st_size > limits.FILE_BYTES
-        noted = notes.read_text("utf-8", errors="replace") if notes and not is_long else ""
-        if is_long or trace.TOO_MANY_CALLS in noted:
+        if not (launch.program or launch.trace or finished.exit):
+            message = "it was not run, because it is too long, or has syntax in which calls cannot be watched"
+            return Refusal(message, "move it into a script", status="pending")
+        report = _read_report(launch)
+        if report.has_too_many_calls:
             message = f"the command makes more calls than can be watched; the limit is {limits.SHELL_CALLS:,}"
             return Refusal(message, "end its loop, or move it into a script")
-        return self._outcome(command, finished, noted, expect)
+        code = finished.exit if finished.exit >= 0 else 128 - finished.exit
+        stderr = masked(mask_secrets(_decode(finished.stderr)))
+        outcome = judge_calls(command, build_output(_decode(finished.stdout), code), stderr, report, expect)
+        if self._sandbox and isinstance(outcome, FailedCall):
+            outcome.hint = f"{outcome.hint}; the sandbox has no network, no home folder and only the system's programs"
+        return outcome
 
     def _stopped(self, finished: Finished) -> Refusal | None:
         if finished.stopped == "time":
@@ -164,34 +171,21 @@ class Shell:
             return Refusal(message, "print only the value, or send the rest to /dev/null")
         return None
 
-    def _outcome(self, command: str, finished: Finished, notes: str, expect: int) -> Outcome:
-        stderr = trace.complaints(command, finished.stderr.decode(errors="replace"))
-        calls = list(dict.fromkeys(trace.non_zero_calls(notes)))
-        code = finished.exit if finished.exit >= 0 else 128 - finished.exit
-        if code and all(call.exit != code for call in calls):
-            calls.append(trace.Call(command, code))
-        text = finished.stdout.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").strip()
-        if trace.broke(calls, stderr):
-            hint = "mend the command; if it needs a file or tool that not every machine has, say so in a NEEDS column"
-            if expect or command.startswith("!"):
-                hint = "mend the command; if it is meant to complain, add 2>/dev/null to that call"
-            if self._sandbox:
-                hint += "; the sandbox has no network, no home folder and only the system's programs"
-            return FailedCall(f"a call in the command failed: {_last_words(stderr)}", hint, Output(text, code))
-        if lost := next((call for call in calls if call.never_finished and call.exit != expect), None):
-            what = "was killed" if lost.exit > 128 else "could not be started"
-            return Refusal(f"a call in the command {what}: exit {lost.exit}", "run it by hand, with stderr showing")
-        if not text and any(call.counted_nothing for call in calls):
-            text = "0"
-        if stderr and not self._is_bash:
-            message = f"without bash there is no telling whether a call failed when it said: {_last_words(stderr)}"
-            return Refusal(message, "install bash", status="pending")
-        if text == "0" and trace.may_have_broken(command, stderr):
-            message = f"the command gives 0, but a call that cannot be watched said: {_last_words(stderr)}"
-            return Refusal(message, "mend that call, or send what is harmless to /dev/null", status="pending")
-        answered = not code or any(call.exit == code and (call.answered or call.found_nothing) for call in calls)
-        return Output(text, code, answered, _last_words(stderr))
+
+def build_output(printed: str, exit: int = 0) -> Output:
+    """Return what a command or a query printed, with its secrets masked and kept apart."""
+    text = printed.strip()
+    safe = mask_secrets(text)
+    return Output(safe, exit, unmasked=None if safe == text else text)
 
 
-def _last_words(stderr: str) -> str:
-    return shortened("\n".join(masked(stderr).split("\n")[-3:]), 300)
+def _decode(data: bytes) -> str:
+    return strip_colours(data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+
+
+def _read_report(launch: _Launch) -> Report:
+    if not launch.trace or not launch.report_file:
+        return Report([])
+    if launch.report_file.stat().st_size > limits.FILE_BYTES:
+        return Report([], has_too_many_calls=True)
+    return launch.trace.read_report(launch.report_file.read_text("utf-8", errors="replace"))

@@ -1,124 +1,98 @@
-"""Whether any call inside a shell command broke, so that a failed call is never taken for a zero.
+"""Rewrite a line of shell so that it reports the exit code of each call in it, and read that report.
 
-`pipefail` is not enough: it passes `! nosuchtool`, fails `yes | head -1` and changes what a command means. So
-the command runs as it is, under a bash trap that notes the exit code of each call that did not end in 0.
+`pipefail` is not enough: it passes `! nosuchtool`, fails `yes | head -1` and changes what a command means.
 """
 
-import re
 import shlex
-from collections.abc import Iterator
 from typing import NamedTuple
 
+from tallymark.facts.shell_parser import Call, Script, parse_script
+from tallymark.model import limits
 from tallymark.model.regexes import regex
 
-# $1 is the file for the notes. A note is a pipeline's exit codes, then the calls made so far, latest first.
-# $2 is the most calls that a shell may make. The trap slows each, so an endless loop would take long to reach a limit.
-# The EXIT and ERR traps do nothing. They make the DEBUG trap run once more after a shell's last call, and keep
-# bash from replacing a `$(…)` subshell with its only call. A subshell must set its own EXIT trap.
-# The trap's last word is `$_`, which so keeps its value.
-PRELUDE = r"""_tm_file=$1 _tm_calls= _tm_level= _tm_left=$2; shift 2
-_tm_note() {
-  (( _tm_left-- )) || { trap - DEBUG; printf '\035' >>"$_tm_file"; exit 1; }
-  case $1 in *[1-9]*) printf '%s\037%s\036' "$1" "$_tm_calls" >>"$_tm_file";; esac
-  case $BASH_COMMAND in exit\ [1-9]*) printf '1\037exit\036' >>"$_tm_file";; esac
-  _tm_calls=${BASH_COMMAND:0:200}$'\037'${_tm_calls:0:1200}
-  [ "$_tm_level" = "$BASH_SUBSHELL" ] || { _tm_level=$BASH_SUBSHELL; trap : EXIT; }
+# `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`. It appends a line
+# to the report if the call failed, or if NAME does not start with `c`. It ends an endless loop.
+_PRELUDE = r"""_tm_file=%s _tm_left=%d
+_tm_report() { printf '\036%%s %%s\n' "$1" "$2" >>"$_tm_file"; }
+_tm() {
+  set -- "$1" "$?"
+  [ "$((_tm_left -= 1))" -ge 0 ] || { printf '\035' >>"$_tm_file"; exit 1; }
+  case $1:$2 in c*:0) ;; *) _tm_report "$1" "$2";; esac
+  return "$2"
 }
-set -E -T +B; trap : ERR EXIT; trap '_tm_note "${PIPESTATUS[*]}" "$_"' DEBUG
 """
-
-TOO_MANY_CALLS = "\035"
-
-# For these, exit code 1 is the answer "no". An assignment only repeats the code of its `$(…)`.
-_ANSWERS = regex(
-    r"(?:(?:\w+=\S*|env|timeout +\S+|xargs(?: +-I +\S+| +-\S+)*|command) +)*\\?(?:\S*/)?"
-    r"(?:[efz]?grep|rg|test|\[\[?|diff|cmp|expr|read|which|type|command +-v"
-    r"|git(?: +-[Cc] +\S+| +-\S+)* +(?:grep|diff|check-ignore|rev-parse|merge-base|ls-files))(?: |$)"
-    r"""|\w+="?\$\("""
-)
-_GREPS = regex(r"\b(?:[efz]?grep|rg)\b")
-_SILENT_COUNT = regex(r"\b(?:git\b.* grep|rg)\b.* (?:-[a-zA-Z]*c[a-zA-Z]*|--count)(?: |$)")
-_BROKEN_PIPE = 141
-_XARGS_SAW_A_FAILURE = 123
-# What is said on stderr without anything being wrong: that a path is not tracked, or that `head` closed a pipe.
-_NOT_TRACKED = regex(r"(?m)^error: pathspec .* known to git\.?\nDid you forget to 'git add'\?$")
-_PIPE_WAS_CLOSED = regex(
-    r"(?m)^(?:Traceback .*\n(?: .*\n)*+BrokenPipeError.*|Exception ignored.*(?=\nBrokenPipeError)"
-    r"|.*(?:Broken pipe|terminated by signal 13).*)$"
-)
-# Only a call that stops reading early closes a pipe. Without one, "Broken pipe" is a lost connection or the like.
-_STOPS_READING = regex(r"\|.*\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
-# What a call says when it breaks inside a script, `sh -c` or `find -exec`, where its exit code cannot be seen.
-_PLAIN_FAILURE = regex(
-    r"(?m)^(?!.*(?i:warning|binary file))(?:(?:[efz]?grep|sed|g?awk|find|cat|ls|git|wc|cut|sort|jq|head|tail|tr): "
-    r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
-    r"|fatal: |Traceback \(most recent call last\))"
-)
-_OUT_OF_SIGHT = regex(r"\b(?:ba|da)?sh\b|-exec\b|[^&>]&[^&>]")
-
-_QUOTED = regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
-_BRACES = regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
-# One call of a program that is no builtin, with words in which a shell would expand nothing.
-_ONE_CALL = regex(r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++""")
+_TOO_MANY_CALLS = "\035"
+# A line of the report: the index of a call, and its exit code.
+_REPORT_LINE = regex("\036[cr]([0-9]{1,9}) ([0-9]{1,3})\n")
+_LITERAL_EXIT = regex(r"exit +([1-9][0-9]{0,2})")
+# A call that may close its pipe early: `head -1`, `grep -q x`.
+_STOPS_READING = regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
+# `xargs grep x` and `find -exec grep x {} +` have one exit code for "no match" and for a missing file.
+RELAYS_GREP = regex(r"\b(?:xargs|find)\b.*\b(?:[efz]?grep|rg)\b")
+# `2>/dev/null` at the end of a call.
+_DROPS_STDERR = regex(r"(?<= )2> ?/dev/null(?=(?: +>\S*(?: ?\S+)?)?$)")
 
 
-def braces_in(command: str) -> str | None:
-    """An unquoted `{a,b}` or `{1..3}`, which bash would expand at a prompt and a POSIX shell does not."""
-    match = _BRACES.search(_QUOTED.sub("q", command)) if "{" in command else None
-    return match and match[0]
+class Ending(NamedTuple):
+    """The exit code of one call. `found_pipe_closed` is true if a call that reads its output had stopped before."""
 
-
-def as_one_call(command: str) -> list[str] | None:
-    """The words of a command that needs neither a shell nor the trap. Starting bash would double its time."""
-    return shlex.split(command) if _ONE_CALL.fullmatch(command) else None
-
-
-class Call(NamedTuple):
-    text: str
+    call: Call
     exit: int
-
-    @property
-    def answered(self) -> bool:
-        """Whether its non-zero exit code is no sign of a fault."""
-        return self.exit == _BROKEN_PIPE or (self.exit == 1 and _ANSWERS.match(self.text) is not None)
-
-    @property
-    def found_nothing(self) -> bool:
-        """Whether it may be passing on the exit code of a grep, as xargs, find and `sh -c` do."""
-        return self.exit in (1, _XARGS_SAW_A_FAILURE) and _GREPS.search(self.text) is not None
-
-    @property
-    def counted_nothing(self) -> bool:
-        """Where `grep -c` prints 0, `git grep -c` prints nothing."""
-        return self.found_nothing and _SILENT_COUNT.search(self.text) is not None
-
-    @property
-    def never_finished(self) -> bool:
-        """Whether it could not be started or was killed, which is a fault even with stderr thrown away."""
-        return self.exit in (126, 127) or (128 < self.exit < 160 and self.exit != _BROKEN_PIPE)
+    found_pipe_closed: bool = False
 
 
-def non_zero_calls(notes: str) -> Iterator[Call]:
-    for note in notes.split("\036")[:-1]:
-        codes, *calls = note.split("\037")
-        for index, code in enumerate(reversed(codes.split())):
-            if code.isdigit() and code != "0":
-                yield Call(calls[index] if index < len(calls) else "", int(code))
+class Report(NamedTuple):
+    """The calls that ended non-zero, in order. `dropped_stderr` is what xargs or find wrote to `2>/dev/null`."""
+
+    endings: list[Ending]
+    dropped_stderr: str = ""
+    has_too_many_calls: bool = False
 
 
-def complaints(command: str, stderr: str) -> str:
-    lines = stderr.replace("\r\n", "\n").split("\n")
-    said = _NOT_TRACKED.sub("", "\n".join(line[:1000] for line in lines))
-    if said and _STOPS_READING.search(command):
-        said = _PIPE_WAS_CLOSED.sub("", said)
-    return re.sub(r"(?m)^sh: (?:-c: )?line \d+: ", "sh: ", said).strip()
+class Trace:
+    """A command and its rewritten form. It raises ShellSyntaxError for one that cannot be parsed."""
+
+    def __init__(self, command: str, report_file: str) -> None:
+        script = parse_script(command)
+        self._calls = script.list_calls()
+        self._indexes = {call: index for index, call in enumerate(self._calls)}
+        self._prelude = _PRELUDE % (shlex.quote(report_file), limits.SHELL_CALLS)
+        self.command = self._prelude + self._rewrite(script)
+
+    def _rewrite(self, script: Script) -> str:
+        # A call in the background stays as it is, so that `$!` is its own process.
+        edits = [edit for call in script.calls if not call.is_in_background for edit in self._wrap(call)]
+        for nested in script.nested:
+            inner = self._rewrite(nested.script)
+            text = shlex.quote(self._prelude + inner) if nested.has_own_shell else f"$( {inner}\n)"
+            edits.append((nested.start, nested.end, text))
+        parts, done = list[str](), 0
+        for start, end, text in sorted(edits):
+            parts += script.text[done:start], text
+            done = end
+        return "".join([*parts, script.text[done:]])
+
+    def _wrap(self, call: Call) -> list[tuple[int, int, str]]:
+        """Return the edits that report one call. The `&&` keeps `set -e` from ending the shell before the report."""
+        name = f"{'r' if _stops_reading(call) else 'c'}{self._indexes[call]}"
+        exit = _LITERAL_EXIT.fullmatch(call.text)
+        before = f"{{ _tm_report {name} {exit[1]}; " if exit else "{ "
+        after = f' && : "${{_-}}"; {{ _tm {name} "${{_-}}"; }} 2>/dev/null; }}'
+        edits = [(call.start, call.start, before), (call.end, call.end, after)]
+        if RELAYS_GREP.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
+            edits.append((call.start + dropping.start(), call.start + dropping.end(), '2>>"$_tm_file"'))
+        return edits
+
+    def read_report(self, text: str) -> Report:
+        endings, stopped_readers = dict[Ending, None](), set[Call]()
+        for index, code in _REPORT_LINE.findall(text):
+            call = self._calls[int(index)]
+            if code != "0":
+                endings[Ending(call, int(code), not stopped_readers.isdisjoint(call.readers))] = None
+            if _stops_reading(call):
+                stopped_readers.add(call)
+        return Report(list(endings), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text)
 
 
-def broke(calls: list[Call], complaints: str) -> bool:
-    """Whether some call ended non-zero and complained."""
-    return bool(complaints) and bool(_PLAIN_FAILURE.search(complaints) or not all(call.answered for call in calls))
-
-
-def may_have_broken(command: str, complaints: str) -> bool:
-    """Whether the command makes calls out of the trap's sight, and something was said that is not a warning."""
-    return bool(complaints and _OUT_OF_SIGHT.search(command) and not re.search("(?i)warn|note|deprecat", complaints))
+def _stops_reading(call: Call) -> bool:
+    return call.reads_from_pipe and _STOPS_READING.search(call.text) is not None

@@ -1,7 +1,6 @@
 """Judging each commit that a push would put at the tip of a ref, with the checker that CI would use for it."""
 
 import os
-import subprocess
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -21,6 +20,7 @@ from tallymark.model.push import Push, Update
 from tallymark.model.record import Problem
 from tallymark.output import json
 from tallymark.reading.selection import LEDGER
+from tallymark.system.processes import run_checker_process
 
 _SIGNS_OF_A_RECORD = (LEDGER, SETTINGS, BUNDLE)
 _CALLS = (
@@ -106,9 +106,8 @@ def _ask_the_bundle(snapshot: Snapshot, push: Push) -> Report:
     bundle = snapshot.session.workers.scratch / os.path.basename(BUNDLE)
     bundle.write_bytes(snapshot.tree.read(snapshot.tree.locate(BUNDLE)))
     argv = [sys.executable, "-P", str(bundle), "hook", "judge", "--", str(snapshot.commit), push.remote]
-    lines, root = os.fsencode(push.lines()), snapshot.repository.root
-    done = subprocess.run(argv, cwd=root, input=lines, stdout=subprocess.PIPE, check=False)
-    report = json.read(done.stdout)
-    if report and report.exit == done.returncode and (report.commit == snapshot.commit or report.verdict == "fails"):
+    code, stdout = run_checker_process(argv, snapshot.repository.root, os.fsencode(push.lines()))
+    report = json.read(stdout)
+    if report and report.exit == code and (report.commit == snapshot.commit or report.verdict == "fails"):
         return report
-    raise Refusal(f"the checker crashed: this commit's {BUNDLE} exited {done.returncode} with no report", _RENEW)
+    raise Refusal(f"the checker crashed: this commit's {BUNDLE} exited {code} with no report", _RENEW)

@@ -54,6 +54,20 @@ def in_progress(repository: Repository) -> Joining | None:
     return None
 
 
+def find_open_sides(repository: Repository, is_conflicted: bool) -> list[str]:
+    """Return the commits that are being joined now: by a merge, a rebase, a cherry-pick, a squash or a stash."""
+    if not repository.head:
+        return []
+    joining = in_progress(repository)
+    squash = repository.git_path("SQUASH_MSG")
+    squashed = re.search(rb"(?m)^commit ([0-9a-f]{40,64})$", squash.read_bytes()) if squash.is_file() else None
+    names = [joining and joining.theirs, "CHERRY_PICK_HEAD", squashed and squashed[1].decode()]
+    other = next(filter(None, (repository.commit(name) for name in names if name)), None)
+    if other:
+        return [repository.head, other]
+    return [repository.head] if is_conflicted else []
+
+
 def is_picking(repository: Repository) -> bool:
     """Whether a cherry-pick has stopped with commits to come."""
     todo = repository.git_path("sequencer") / "todo"

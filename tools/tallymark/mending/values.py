@@ -2,19 +2,19 @@
 
 import re
 
+from tallymark.mending.links import move_link_targets
 from tallymark.mending.literal import in_a_cell, literal, one_line
+from tallymark.mending.other_forms import explain_other_form
 from tallymark.model import values
-from tallymark.model.claims import Claim
-from tallymark.model.findings import Edit
+from tallymark.model.claims import Claim, Pin
+from tallymark.model.document import Document, Span
+from tallymark.model.findings import Edit, Refusal
 from tallymark.model.ids import key_of
-from tallymark.model.marked import marked_span
-from tallymark.model.numerals import written_like
+from tallymark.model.marked import ends_with_value, find_marked_text, marked_span
+from tallymark.model.numerals import last_number, written_like
 from tallymark.model.record import Marker, Record
-from tallymark.model.regexes import regex
 
 _LONGEST = 200
-# In `1 200` and `+2`, what is read as the value is only the end of what is written.
-_PART_OF_A_NUMBER = regex(r"(?:[0-9][ '’_]|\+)[0-9]\Z")
 
 
 def _fits(value: str) -> bool:
@@ -26,6 +26,7 @@ def _is_plain(value: str) -> bool:
 
 
 def in_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
+    """Return the edits that put the value into the row. Raise a Refusal where they might write something false."""
     if not _fits(value) or values.bound(value):
         return []
     path, start = claim.place.path, record.offset(claim.place)
@@ -34,27 +35,44 @@ def in_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
     # Emphasis, backticks, a link and a comment around the old value stay.
     before, old, after = record.documents[path].prose[start:end].partition(in_a_cell(claim.value) or "\n")
     if old and _is_plain(value) and not (before + after).strip(" *_`"):
-        return [Edit(path, start + len(before), end - len(after), new)]
+        return _replace_value(record.documents[path], Span(start + len(before), end - len(after)), claim.value, new)
     return [Edit(path, start, end, new if _is_plain(value) else f"`{new}`")]
 
 
 def before_marker(record: Record, marker: Marker, value: str) -> list[Edit]:
-    span = marked_span(record, marker)
-    if not span or not _fits(value) or not _is_plain(value) or "|" in value:
+    """Return the edits that put the value before the marker. Raise a Refusal where they might write something false."""
+    row, document = record.bindable[key_of(marker.id)], record.documents[marker.place.path]
+    marker_end = document.source.text.index("-->", record.offset(marker.place)) + len("-->")
+    following = document.source.text[marker_end : marker_end + _LONGEST].lstrip("*_`")
+    if isinstance(row, Claim) and (reason := explain_other_form(row, marker, following, value)):
+        raise Refusal(reason)
+    span, old = marked_span(record, marker), find_marked_text(record, marker)
+    if not span or not old or not _fits(value) or not _is_plain(value) or "|" in value:
         return []
-    text = record.documents[marker.place.path].source.text
-    old = text[span.start : span.end]
-    if _PART_OF_A_NUMBER.search(text, max(0, span.start - 2), span.start + 1):
+    new = _write_like(document.source.text[span.start : span.end], value, row)
+    before, _, after = marker.before.rpartition(old)
+    shown = before + _write_like(old, value, row) + after
+    if not ends_with_value(shown, value, isinstance(row, Pin)):
         return []
-    row = record.bindable[key_of(marker.id)]
-    if isinstance(row, Claim) and values.number(row.value) is not None and values.number(value) is None:
-        return []
-    if isinstance(row, Claim) and values.number(value) is not None:
-        value = written_like(old, value)
-    elif not isinstance(row, Claim) or re.match(r"v?[0-9]+\.[0-9]+\.", value):
-        value = (
-            old.removesuffix(values.without_v(old)) + values.without_v(value)
-            if re.match("[vV]?[0-9]", value)
-            else value
-        )
-    return [Edit(marker.place.path, *span, value)]
+    return _replace_value(document, span, old, new)
+
+
+def _write_like(old: str, value: str, row: Claim | Pin) -> str:
+    """Return the value in the style of the old text: in words, with its separators, or with its `v`."""
+    if isinstance(row, Claim) and values.number(value) is not None and old == values.without_v(old):
+        return written_like(old, value)
+    is_version = isinstance(row, Pin) or re.match(r"v?[0-9]+\.[0-9]+\.", value) or values.number(value) is not None
+    if is_version and re.match("[vV]?[0-9]", value):
+        return old.removesuffix(values.without_v(old)) + values.without_v(value)
+    return value
+
+
+def _replace_value(document: Document, span: Span, old: str, new: str) -> list[Edit]:
+    """Return the edit to the value, and then those to the links that repeat it."""
+    return [Edit(document.path, *span, new), *move_link_targets(document, span, _as_in_a_url(old), _as_in_a_url(new))]
+
+
+def _as_in_a_url(value: str) -> str:
+    """Return a version without its `v`, and a number in bare digits."""
+    numeral = last_number(value)
+    return numeral.value if numeral and numeral.written == value else values.without_v(value)

@@ -20,6 +20,8 @@ class Output(NamedTuple):
     `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
     `warning` is what it said on stderr, although no call was seen to fail. `behind` is for a command that read a
     HEAD which lacks uncommitted changes.
+
+    `text` may be shown. If a secret was masked in it, `unmasked` has what was printed.
     """
 
     text: str
@@ -27,6 +29,12 @@ class Output(NamedTuple):
     answered: bool = True
     warning: str = ""
     behind: bool = False
+    unmasked: str | None = None
+
+    @property
+    def real_text(self) -> str:
+        """What was printed, secrets and all. It is only for comparing."""
+        return self.unmasked or self.text
 
 
 class FailedCall(Refusal):
@@ -175,7 +183,10 @@ class Search(NamedTuple):
 
 
 class Facts(NamedTuple):
-    """`answers` has None for an external link that is good, and lacks those that were not opened."""
+    """`answers` has None for an external link that is good, and lacks those that were not opened.
+
+    `confirmed` are the rows whose new value the user has vouched for, even if it is 0 or no number.
+    """
 
     outcomes: Mapping[Command, Outcome] = {}
     shell_ran: bool = False
@@ -192,3 +203,4 @@ class Facts(NamedTuple):
     frozen_next: Frozen | None = None
     today: date = date.min
     is_shallow: bool = False
+    confirmed: frozenset[Key] = frozenset()

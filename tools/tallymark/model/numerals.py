@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tallymark.model.values import grouped_like, normal
+from tallymark.model.values import normal
 
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -20,7 +20,17 @@ _WORDS = rf"(?:(?:a|{_TO_999}) (?:million|thousand)(?:,? | and |$))*(?:{_TO_999}
 # Any word that a number can end in.
 NUMBER_WORD = "|".join([*_WORTH, "hundred", *_SCALES])
 _ENDS_IN_WORDS = rf"(?<![\w-])(?=\w)(?:{_WORDS})$"
-_ENDS_IN_DIGITS = r"(?:(?<![\w%])[-−])?(?:(?<![\w.])|(?<=\bv))(?:\.?[0-9]+(?:[.,\u00a0\u2009\u202f][0-9]+)*)(?= ?%?$)"
+# A letter or digit of a script that puts spaces between words. Chinese, Japanese, Korean and Thai may touch a value.
+SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff]"
+# `-12`, `1,990.5`, `1'990` or the `1.2` of `v1.2`, at the end of a text or before its last `%`.
+_ENDS_IN_DIGITS = (
+    rf"(?:(?<!{SPACED_LETTER})(?<![_%])[-−])?(?:(?<!{SPACED_LETTER})(?<![_.])|(?<=\bv))"
+    r"(?:\.?[0-9]+(?:[.,'’\u00a0\u2007\u2009\u202f][0-9]+|_[0-9]{3})*)(?= ?%?$)"
+)
+# Groups that `normal` does not know: `1_990`, `1.234.567` and India's `1,23,456`.
+_OTHER_GROUPS = r"-?[1-9][0-9]{0,2}(?:(?:_[0-9]{3})+|(?:\.[0-9]{3}){2,}|(?:,[0-9]{2})+,[0-9]{3})"
+# The first separator of a number as it is typed, which may be an entity: the `&nbsp;` of `1&nbsp;990`.
+_SEPARATOR = r"[-−]?[0-9]{1,3}(&#?\w+;|[^0-9.]|\.(?=[0-9]{3}\.))[0-9]{2}"
 
 
 class Numeral(NamedTuple):
@@ -30,7 +40,8 @@ class Numeral(NamedTuple):
 
 def last_number(text: str) -> Numeral | None:
     if digits := re.search(_ENDS_IN_DIGITS, text):
-        return Numeral(digits[0], normal(digits[0]).replace("−", "-"))
+        value = normal(digits[0]).replace("−", "-")
+        return Numeral(digits[0], re.sub("[_.,]", "", value) if re.fullmatch(_OTHER_GROUPS, value) else value)
     if words := re.search(_ENDS_IN_WORDS, text, re.IGNORECASE | re.ASCII):
         return Numeral(words[0], str(_worth(re.findall("[a-z]+", words[0].lower()))))
     return None
@@ -51,7 +62,7 @@ def _worth(words: list[str]) -> int:
 def written_like(old: str, value: str) -> str:
     """The number in the style of `old`: in words of the same letter case, or with the same separators."""
     if not old[:1].isalpha() or not re.fullmatch("0|[1-9][0-9]{0,8}", normal(value)):
-        return grouped_like(old, normal(value))
+        return _group_like(old, normal(value))
     words = _in_words(int(normal(value)))
     if re.search(rf"(?i)(?:{'|'.join(_TENS)}) (?:{_UNIT})", old):
         words = words.replace("-", " ")
@@ -60,6 +71,16 @@ def written_like(old: str, value: str) -> str:
             words.replace("hundred ", "hundred and ").replace("and thousand", "thousand").replace("and mill", "mill")
         )
     return words.upper() if old.isupper() else words.capitalize() if old[0].isupper() else words
+
+
+def _group_like(old: str, value: str) -> str:
+    """Return the number with its digits grouped as those of `old` are."""
+    separator, parts = re.match(_SEPARATOR, old), re.fullmatch(r"(-?[0-9]{4,99})(\.[0-9]+)?", value)
+    if not separator or not parts or (separator[1] == "." and (parts[2] or abs(int(parts[1])) < 10**6)):
+        return value  # With one dot, `1.990` would read as a fraction.
+    is_indian = re.search(",[0-9]{2},", old)
+    group_start = r"(?<=[0-9])(?=(?:[0-9]{2})*[0-9]{3}$)" if is_indian else r"(?<=[0-9])(?=(?:[0-9]{3})+$)"
+    return separator[1].join(re.split(group_start, parts[1])) + (parts[2] or "")
 
 
 def _in_words(number: int) -> str:

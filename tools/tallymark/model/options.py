@@ -29,7 +29,7 @@ class Options(NamedTuple):
     on which to judge, if that is not today.
 
     `commands` and `is_trusted` are None until a session has decided them. `launcher` is the check_agents.py or the
-    bundle that started this run.
+    bundle that started this run. `confirmed` are the ids that were given to `fix`.
     """
 
     rev: str | None = None
@@ -48,6 +48,7 @@ class Options(NamedTuple):
     as_of: date | None = None
     is_trusted: bool | None = None
     launcher: str | None = None
+    confirmed: tuple[str, ...] = ()
 
     @property
     def confined(self) -> bool:

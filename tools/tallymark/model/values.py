@@ -11,7 +11,7 @@ from typing import NamedTuple
 from tallymark.model.findings import Place, Refusal
 from tallymark.model.regexes import regex
 
-_GROUPED = r"[0-9]{1,3}(?:[,\u00a0\u2009\u202f][0-9]{3})+"
+_GROUPED = r"[0-9]{1,3}(?:[,'’\u00a0\u2007\u2009\u202f][0-9]{3})+"
 _THOUSANDS = regex(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
 _NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
 _CLAUSE_END = regex(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
@@ -24,6 +24,12 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
+# A terminal's code for a colour, such as ESC [1;31m, and those that grep and tput write beside one.
+_COLOUR_CODE = regex(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")
+
+
+def strip_colours(text: str) -> str:
+    return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
 
 
 @lru_cache(maxsize=64)  # Each marker of a claim asks again.
@@ -38,6 +44,15 @@ def grouped_like(old: str, new: str) -> str:
     if not grouped or not parts:
         return new
     return parts[1] + f"{int(parts[2]):,}".replace(",", grouped[0][-4]) + (parts[3] or "")
+
+
+def replace_no_break_spaces(text: str) -> str:
+    """Return the text with a plain space for each no-break space, but for those inside a number such as `1 990`."""
+    parts, done = list[str](), 0
+    for number in _THOUSANDS.finditer(text):
+        parts += text[done : number.start()].replace("\u00a0", " "), number[0]
+        done = number.end()
+    return "".join([*parts, text[done:].replace("\u00a0", " ")])
 
 
 def without_emphasis(text: str) -> str:

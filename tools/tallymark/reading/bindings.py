@@ -9,7 +9,7 @@ from tallymark.model.document import Document, Span, span_at
 from tallymark.model.ids import ID
 from tallymark.model.record import Marker, Reference, Sections
 from tallymark.model.regexes import regex
-from tallymark.model.values import without_emphasis
+from tallymark.model.values import replace_no_break_spaces, without_emphasis
 from tallymark.reading.hashes import commit_url
 
 # `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
@@ -27,9 +27,16 @@ def markers(document: Document) -> Iterator[Marker]:
         if marker and (id := marker[1] or marker[2].strip()).lower() != "historic":
             block = span_at(document.blocks, start)
             first = max(source.line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
-            text = html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", document.prose[first:start]))
-            before = without_emphasis(text)
-            yield Marker(id, source.place(start), re.sub("[ \t\u00a0]+", " ", before).replace("–", "-").strip())
+            yield Marker(id, source.place(start), _read_shown_text(document, first, start))
+
+
+def _read_shown_text(document: Document, start: int, end: int) -> str:
+    """Return a part of a line as a reader sees it. A no-break space stays where it groups a number's digits."""
+    prose, typed = document.prose[start:end], document.source.text[start:end]
+    if "\u00a0" in typed:  # The prose has a plain space for it.
+        prose = "".join(was if was == "\u00a0" else now for was, now in zip(typed, prose, strict=True))
+    text = without_emphasis(html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", prose)))
+    return re.sub("[ \t]+", " ", replace_no_break_spaces(text)).replace("–", "-").strip()
 
 
 def relative_links(document: Document) -> Iterator[Reference]:

@@ -1,31 +1,26 @@
 """Keeping credentials out of a command line. One with no known shape is told by the name that it is given under."""
 
-import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tallymark.model.detectors import MASK, Leak, masked
 from tallymark.model.regexes import regex
+from tallymark.model.secrets import ADDRESS_PATTERNS, PLACEHOLDER, SECRET_NAME
 from tallymark.model.wording import shortened
+from tallymark.system.environment import list_secret_values
 
-_SECRET = (
-    r"(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|credentials?|auth|bearer|signature|[_-]pat"
-    r"|(?:api|access|private|secret|signing|account|license|master|encryption|client|auth)[_-]?key(?:[_-]?(?:id|base))?)"
-)
-_NAME = rf"(?<!no-)(?<!by)(?<!com){_SECRET}"
 _VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>(?:\\ |[^\s'"&;|<>])++))"""
 _LOGIN = r"\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;|&]{0,500}?\s"
 _IN_A_TEXT = (
-    rf"(?i){_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
-    rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{_NAME}\s++(?!-){_VALUE}",
-    rf"(?i)(?:-{_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
+    rf"(?i){SECRET_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
+    rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{SECRET_NAME}\s++(?!-){_VALUE}",
+    rf"(?i)(?:-{SECRET_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
     r"(?i)authorization: ?(?:[a-z][a-z0-9-]{1,19} (?!-|https?:))?(?P<a>[^\s'\"]++)",
-    rf"(?i)\bset [\w.:/-]{{0,99}}?{_NAME} (?!-){_VALUE}|(?<!\S)pass:(?P<d>[^\s'\"]++)",
+    rf"(?i)\bset [\w.:/-]{{0,99}}?{SECRET_NAME} (?!-){_VALUE}|(?<!\S)pass:(?P<d>[^\s'\"]++)",
     rf"\b(?:echo(?: -n)?|printf(?: '?%s'?)?) {_VALUE} ?\|[^\n;|&]{{0,500}}?--(?:password-stdin|with-token)",
     r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
     r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
-    r"://[^\s/:@]{0,200}+:(?![0-9]{1,5}/)(?P<a>[^\s/]{1,500}|[^\s@]{1,500})@",
-    r"://(?P<a>[\w-]{20,500}+)@",
+    *ADDRESS_PATTERNS,
     r"[?&](?:key|sig)=(?P<a>[^\s&'\"]++)",
     r"(?<!\S)(?:-[fkLsSvi]{0,6}[uU]|--user|--proxy-user)[\s=]?['\"]?[^\s:'\"]{0,200}+:(?![0-9]++(?!\S)|//)(?P<a>[^\s'\"]++)",
     rf"\b(?:mysql\w*|mariadb[\w-]*)\b[^\n;|&]{{0,500}}?\s-p{_VALUE}",
@@ -33,12 +28,11 @@ _IN_A_TEXT = (
     rf"(?i)\bidentified by {_VALUE}|\bpassword (?=')'(?P<d>[^'\n]++)'",
 )
 # In one word of a command, the value runs to the end, spaces and all.
-_A_WHOLE_WORD = regex(rf"(?is)[\w.-]{{0,99}}{_NAME}=(.+)")
-_A_FLAG = regex(rf"(?i)--?[\w-]{{0,99}}{_NAME}")
-_STANDS_FOR_ONE = regex(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
+_A_WHOLE_WORD = regex(rf"(?is)[\w.-]{{0,99}}{SECRET_NAME}=(.+)")
+_A_FLAG = regex(rf"(?i)--?[\w-]{{0,99}}{SECRET_NAME}")
 _SHORTEST_ELSEWHERE = 6
 _IN_PROSE = regex(
-    rf"(?i){_NAME}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
+    rf"(?i){SECRET_NAME}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
 )
 COLOURS = regex(r"\x1b\[[0-9;]*[A-Za-z]")
 
@@ -49,7 +43,7 @@ class Masker:
     def __init__(self, command: Sequence[str], others: Iterable[str], detect: Callable[[str], str]) -> None:
         self._command, self._detect = command, detect
         found = {text[start:end] for text in (" ".join(command), *others) for start, end, _ in _named(text)}
-        found |= {value for name, value in os.environ.items() if _is_secret(name, value)}
+        found |= list_secret_values()
         found |= {word[start:end] for word, spans in self._words() for start, end, _ in spans}
         known = sorted((value for value in found if len(value) >= _SHORTEST_ELSEWHERE), key=len, reverse=True)
         self._known = re.compile(f"(?=({'|'.join(map(re.escape, known)) or '(?!)'}))")
@@ -62,9 +56,9 @@ class Masker:
             while in_line and in_line[-1].end <= at + len(word):
                 start, end, _ = in_line.pop()
                 spans.append(Leak(max(start - at, 0), end - at, ""))
-            if _A_FLAG.fullmatch(before) and not word.startswith("--") and not _STANDS_FOR_ONE.match(word):
+            if _A_FLAG.fullmatch(before) and not word.startswith("--") and not PLACEHOLDER.match(word):
                 spans.append(Leak(0, len(word), ""))
-            elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not _STANDS_FOR_ONE.match(match[1]):
+            elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not PLACEHOLDER.match(match[1]):
                 spans.append(Leak(*match.span(1), ""))
             yield word, spans
             at += len(word) + 1
@@ -88,9 +82,5 @@ def quotable(text: str, most: int) -> str:
 def _named(text: str) -> Iterator[Leak]:
     for match in (match for pattern in _IN_A_TEXT for match in re.finditer(pattern, text)):
         for name, value in match.groupdict().items():
-            if value and not _STANDS_FOR_ONE.match(value):
+            if value and not PLACEHOLDER.match(value):
                 yield Leak(*match.span(name), "")
-
-
-def _is_secret(name: str, value: str) -> bool:
-    return len(value) >= 8 and bool(re.search(rf"(?i)(?:{_NAME}|_key)\Z", name)) and not os.path.exists(value)

@@ -11,11 +11,9 @@ from tallymark.model import limits
 from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import ReadBack
-from tallymark.model.regexes import regex
+from tallymark.model.values import strip_colours
 from tallymark.reading.files import text_of
 from tallymark.system.processes import Supervisor, find_shell, start
-
-_COLOUR = regex(r"\x1b\[[0-9;]*+[mK]")
 
 
 class Probe(NamedTuple):
@@ -46,7 +44,7 @@ def has_token(output: str, text: str) -> bool:
     before += r"(?<![-−.])" if text[0].isdigit() else ""
     before += r"(?<![0-9],(?=[0-9]{3}(?![0-9])))" if text[0].isdigit() else ""
     after += r"(?!,[0-9]{3}(?![0-9]))" if text[-1].isdigit() else ""
-    return re.search(before + re.escape(text) + after, _COLOUR.sub("", output)) is not None
+    return re.search(before + re.escape(text) + after, strip_colours(output)) is not None
 
 
 def shell() -> str:

@@ -9,7 +9,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import IO, NamedTuple
 
-_STOPPING = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+from tallymark.system.signals import STOPPING_SIGNALS
+
+_STOPPING = [signal.SIGINT, *STOPPING_SIGNALS]
 _LINGERING_TENTHS = 10
 
 

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from tallymark.mending.values import in_cell
 from tallymark.model import values
@@ -12,7 +13,7 @@ from tallymark.model.findings import Finding, Place, Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Record
 from tallymark.model.wording import shortened
-from tallymark.rules.offers import offering
+from tallymark.rules.value_offers import offer_value
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -25,12 +26,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield output.finding("claim", claim.command.place, claim.id)
             continue
         if not holds(claim, output):
-            may_move = is_trusted(claim, facts) and not values.bound(claim.value)
-            purpose = f"if {_shown(output.text)} is right"
-            if output.behind:
-                purpose = "if it still differs once you commit: the command reads HEAD, which lacks your changes"
-            edits = in_cell(record, claim, output.text) if may_move else ()
-            yield offering(record, _stale(claim, output, tuple(markers[claim.key])), edits, purpose)
+            finding = _stale(claim, output, tuple(markers[claim.key]))
+            if is_trusted(claim, facts) and not values.bound(claim.value):
+                finding = offer_value(record, facts, finding, claim, partial(in_cell, record, claim, output.text))
+            yield finding
         yield from warned("claim", claim.id, claim.command.place, output)
         if claim.cross_check:
             yield from _cross_check(claim, claim.cross_check.place, output, usable(facts.outcomes[claim.cross_check]))
@@ -47,8 +46,8 @@ def usable(outcome: Outcome) -> Outcome:
 def is_trusted(claim: Claim, facts: Facts) -> bool:
     """Whether its value may be written down unseen: nothing failed or warned, and a CROSS-CHECK agrees."""
     outcomes = [usable(facts.outcomes[command]) for command in claim.commands]
-    texts = [values.normal(outcome.text) for outcome in outcomes if isinstance(outcome, Output) and not outcome.warning]
-    return len(texts) == len(outcomes) and len(set(texts)) == 1
+    outputs = [outcome for outcome in outcomes if isinstance(outcome, Output) and not outcome.warning]
+    return len(outputs) == len(outcomes) and len({values.normal(output.real_text) for output in outputs}) == 1
 
 
 def warned(rule: str, id: str, place: Place, output: Output) -> Iterator[Finding]:
@@ -59,9 +58,9 @@ def warned(rule: str, id: str, place: Place, output: Output) -> Iterator[Finding
 
 
 def holds(claim: Claim, output: Output) -> bool:
-    if values.normal(output.text) in (values.normal(claim.value), values.normal(claim.written)):
+    if values.normal(output.real_text) in (values.normal(claim.value), values.normal(claim.written)):
         return True
-    bound, number = values.bound(claim.value), values.number(output.text)
+    bound, number = values.bound(claim.value), values.number(output.real_text)
     return bound is not None and number is not None and bound.admits(number)
 
 
@@ -102,7 +101,7 @@ def _cross_check(claim: Claim, place: Place, first: Output, second: Outcome) -> 
         yield Finding("claim", second.status, f"CROSS-CHECK: {second.message}", place, claim.id, second.hint)
         return
     yield from warned("claim", claim.id, place, second)
-    if values.normal(first.text) != values.normal(second.text):
+    if values.normal(first.real_text) != values.normal(second.real_text):
         message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
         hint = "one of the two counts the wrong thing; run both by hand"
         yield Finding("claim", "fail", message, place, claim.id, hint, excerpted(first.text), excerpted(second.text))

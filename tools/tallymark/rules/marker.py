@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tallymark.mending.values import before_marker
 from tallymark.model import values
@@ -9,11 +10,12 @@ from tallymark.model.claims import Claim, Pin
 from tallymark.model.facts import Facts, Output
 from tallymark.model.findings import Finding, Refusal
 from tallymark.model.ids import key_of
+from tallymark.model.marked import ends_with_value
 from tallymark.model.numerals import last_number
 from tallymark.model.record import Marker, Record
 from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
 from tallymark.rules.claim import excerpted, is_trusted, usable
-from tallymark.rules.offers import offering
+from tallymark.rules.value_offers import offer_value
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -33,10 +35,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
             yield Finding("marker", "fail", "the marker has no value before it", marker.place, marker.id, hint)
         else:
-            actual = row.version.text if isinstance(row, Pin) else _value(row, facts)
-            for finding in _compare(marker, row, actual):
-                edits = before_marker(record, marker, actual) if _is_settled(row, facts) else ()
-                yield offering(record, finding, edits, f"if {shortened(actual)} is right")
+            yield from _compare(record, facts, marker, row)
 
 
 def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
@@ -47,29 +46,28 @@ def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
     return outcome.status != "fail" if isinstance(outcome, Refusal) else is_trusted(row, facts)
 
 
-def _value(claim: Claim, facts: Facts) -> str:
-    if bound := values.bound(claim.value):
-        return bound.limit
-    output = usable(facts.outcomes[claim.command])
-    return output.text if isinstance(output, Output) else claim.value
+def _value(row: Claim | Pin, facts: Facts) -> Output:
+    if isinstance(row, Pin):
+        return Output(row.version.text)
+    if bound := values.bound(row.value):
+        return Output(bound.limit)
+    output = usable(facts.outcomes[row.command])
+    return output if isinstance(output, Output) else Output(row.value)
 
 
-def _compare(marker: Marker, row: Claim | Pin, actual: str) -> Iterator[Finding]:
-    numeral = last_number(marker.before) if isinstance(row, Claim) and values.number(actual) is not None else None
-    if numeral.value == values.normal(actual) if numeral else _ends_with(marker.before, actual, isinstance(row, Pin)):
+def _compare(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> Iterator[Finding]:
+    value = _value(row, facts)
+    if ends_with_value(marker.before, value.real_text, isinstance(row, Pin)):
         return
+    actual = value.text
+    numeral = last_number(marker.before) if isinstance(row, Claim) and values.number(actual) is not None else None
     said = numeral.written if numeral else " ".join(marker.before.split()[-max(1, len(actual.split())) :])
     message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shortened(actual)}"
     hint = f"if that is right, the text straight before the marker must be {shortened(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
-    yield Finding(
+    finding = Finding(
         "marker", "fail", message, marker.place, marker.id, hint, said, excerpted(actual), related, about=said
     )
-
-
-def _ends_with(text: str, value: str, is_version: bool) -> bool:
-    """Whether the text ends with the whole value. Emphasis was taken out of the text, so it is out of the value."""
-    wanted = " ".join(values.without_emphasis(values.normal(value)).split())
-    prefix = "v?" if is_version or re.match(r"v?[0-9]+\.[0-9]+\.", wanted) else ""
-    pattern = rf"(?i)(?<!\w)(?<!\w[.,-]){prefix}{re.escape(values.without_v(wanted) if prefix else wanted)}$"
-    return bool(wanted) and re.search(pattern, values.normal(text)) is not None
+    if _is_settled(row, facts):
+        finding = offer_value(record, facts, finding, row, partial(before_marker, record, marker, actual))
+    yield finding

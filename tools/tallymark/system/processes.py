@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tallymark.system.pipes import Pipes
+from tallymark.system.watchdog import Watchdog
 
 Process = subprocess.Popen[bytes]
 
@@ -49,14 +50,17 @@ class Supervisor:
     def __init__(self) -> None:
         self._running: set[Process] = set()
         self._closed = False
+        self.watchdog = Watchdog()
 
     def close(self) -> None:
         self._closed = True
         for process in list(self._running):
             _end_group(process)
+        self.watchdog.close()
 
     def finish(self, process: Process, timeout: float, cap: int) -> Finished:
         self._running.add(process)
+        self.watchdog.add_group(process.pid)
         if self._closed:
             _end_group(process)
         pipes = Pipes(process, cap)
@@ -65,6 +69,7 @@ class Supervisor:
         finally:
             _end_group(process)
             self._running.discard(process)
+            self.watchdog.drop_group(process.pid)
         pipes.read(2)  # A daemon that left the group may hold a pipe open for ever.
         pipes.close()
         return Finished(process.wait(), *pipes.output(), "output" if pipes.overflowed else stopped)
@@ -88,6 +93,18 @@ def _end_group(process: Process) -> None:
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+
+
+def run_checker_process(argv: Sequence[str], folder: Path, stdin: bytes) -> tuple[int, bytes]:
+    """Run another tallymark, and return its exit code and stdout. If we are interrupted, it gets time to clean up."""
+    with subprocess.Popen(argv, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        try:
+            stdout, _ = process.communicate(stdin)
+        except BaseException:
+            process.terminate()
+            process.wait()
+            raise
+    return process.returncode, stdout
 
 
 def find_shell(path: str) -> tuple[str | None, bool]:

@@ -20,6 +20,7 @@ class Workers:
         import tempfile
 
         folder = tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True)
+        self.supervisor.watchdog.set_folder(Path(folder.name))
         return Path(self.cleanups.enter_context(folder))
 
     def pool(self, job: str, size: int, for_each_host: int | None = None) -> Pool:

@@ -41,7 +41,7 @@ class Reaction(NamedTuple):
 def reaction(row: Check, command: Command, now: Outcome, before: Outcome | None = None) -> Reaction:
     now = usable(now) if isinstance(row, Claim) else now
     if isinstance(now, FailedCall) and isinstance(before, Output):
-        is_same = now.output.text == before.text if isinstance(row, Claim) else now.output.exit == row.expect
+        is_same = now.output.real_text == before.real_text if isinstance(row, Claim) else now.output.exit == row.expect
         return Reaction("shaken" if is_same else "broken", now.message)
     if isinstance(now, Refusal):
         return Reaction("broken" if now.status == "fail" and not isinstance(now, TimedOut) else "unrun", now.message)
@@ -50,14 +50,14 @@ def reaction(row: Check, command: Command, now: Outcome, before: Outcome | None 
     said = f"{'gives' if command == row.command else 'its CROSS-CHECK gives'} {shortened(now.text, 40) or 'nothing'}"
     if not holds(row, now):
         return Reaction("red", said)
-    has_moved = isinstance(before, Output) and values.normal(before.text) != values.normal(now.text)
+    has_moved = isinstance(before, Output) and values.normal(before.real_text) != values.normal(now.real_text)
     return Reaction("moved" if has_moved else "green", said)
 
 
 def reactions(row: Check, now: Outcomes, before: Outcomes | None = None) -> list[Reaction]:
     """One for each of its commands. Two that disagree are red, also within a bound."""
     found = [reaction(row, command, now[command], before[command] if before else None) for command in row.commands]
-    texts = {values.normal(one.text) for command in row.commands if isinstance(one := now[command], Output)}
+    texts = {values.normal(one.real_text) for command in row.commands if isinstance(one := now[command], Output)}
     if len(texts) > 1 and all(one.kind in ("green", "moved") for one in found):
         return [
             Reaction("red" if one.kind == "moved" or not before else one.kind, "its two commands disagree")

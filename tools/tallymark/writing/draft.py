@@ -31,6 +31,11 @@ class Draft:
         other.put(self._after)
         return other
 
+    def take(self, copy: "Draft") -> None:
+        """Make the changes of a copy of this draft its own."""
+        self._after, self.snapshot = copy._after, copy.snapshot
+        self.mended += copy.mended
+
     @property
     def record(self) -> Record:
         return self.snapshot.record

@@ -1,23 +1,24 @@
 """What follows from a draft: the counts that it moves, and the failures that it would bring."""
 
 import posixpath
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import replace
 
 from tallymark.facts.gather import gather
 from tallymark.facts.outcomes import Runner
 from tallymark.facts.session import Snapshot
-from tallymark.model.claims import Claim
+from tallymark.model.claims import Claim, Pin
 from tallymark.model.facts import Facts, Outcome, Output
 from tallymark.model.findings import Finding, Refusal, brought
 from tallymark.model.ids import Key, key_of
 from tallymark.model.layout import SETTINGS
+from tallymark.model.record import Record
 from tallymark.rules import claim, marker
 from tallymark.rules.judge import judge
 from tallymark.writing.changes import Change
 from tallymark.writing.draft import Draft
 
-_ROUNDS = 4
+ROUNDS = 4
 _SPOILABLE = (
     "format",
     "sections",
@@ -81,17 +82,22 @@ def _brought(draft: Draft) -> list[Finding]:
 
 
 def recount(
-    draft: Draft, *, touched: Collection[str] | None = None, every: bool = False, spared: Container[str] = ()
+    draft: Draft,
+    *,
+    touched: Collection[str] | None = None,
+    every: bool = False,
+    spared: Container[str] = (),
+    screen: Callable[[list[Finding]], list[Finding]] = list,
 ) -> list[Finding]:
     """Refresh the values and markers that the draft moves, or `every` stale one. Gives those that are left.
 
     Where only values have changed, in the `touched` files, only queries and commands that name one are run.
-    Nothing is written to the `spared` files.
+    Nothing is written to the `spared` files. `screen` may take the edits out of findings that are to stay.
     """
     left: dict[Key, list[Finding]] = {}
-    for _ in range(_ROUNDS):
+    for _ in range(ROUNDS):
         claims = [row for row in draft.record.claims if touched is None or _may_read(row, touched)]
-        found = list(_stale(draft, claims, every))
+        found = screen(_stale(draft, claims, every))
         left |= {row.key: [] for row in claims}
         for finding in (one for one in found if not one.edits):
             left.setdefault(key_of(finding.id or ""), []).append(finding)
@@ -112,25 +118,40 @@ def _answers(snapshot: Snapshot, claims: Sequence[Claim]) -> Facts:
     return Facts(runner.outcomes(claims))
 
 
-def _stale(draft: Draft, claims: Sequence[Claim], every: bool) -> Iterator[Finding]:
+def _stale(draft: Draft, claims: Sequence[Claim], every: bool) -> list[Finding]:
     keys, facts = {row.key for row in claims}, _answers(draft.snapshot, claims)
     if every:
         keys |= {pin.key for pin in draft.record.pins}
     markers = tuple(found for found in draft.record.markers if key_of(found.id) in keys)
     record = replace(draft.record, claims=tuple(claims), markers=markers)
     statuses = ("fail", "pending", "skip") if every else ("fail", "pending")
-    found = [one for one in (*claim.check(record, facts), *marker.check(record, facts)) if one.status in statuses]
+    found = _judge_values(record, facts, statuses)
     if every:
-        yield from found
-        return
+        return found
     # A count has moved if its command, run in the same way, gave something else before.
     after = {row.key: facts.outcomes[row.command] for row in claims}
     stale = {key for key in (key_of(one.id or "") for one in found) if isinstance(after[key], Output)}
     earlier = [row for row in draft.original.record.claims if row.key in stale]
     outcomes = _answers(draft.original, earlier).outcomes
     still = {row.key for row in earlier if _text(outcomes[row.command]) == _text(after[row.key])}
-    yield from (one for one in found if key_of(one.id or "") not in still)
+    # A 0 is no sign of a broken command where the row held until this very change.
+    held = (row for row in earlier if isinstance(before := outcomes[row.command], Output) and claim.holds(row, before))
+    if emptied := frozenset(row.key for row in held if _text(after[row.key]) == "0"):
+        found = _judge_values(record, facts._replace(confirmed=emptied), statuses)
+    return [one for one in found if key_of(one.id or "") not in still]
+
+
+def _judge_values(record: Record, facts: Facts, statuses: Collection[str]) -> list[Finding]:
+    return [one for one in (*claim.check(record, facts), *marker.check(record, facts)) if one.status in statuses]
+
+
+def find_false_values(snapshot: Snapshot, rows: Collection[Claim | Pin]) -> list[Finding]:
+    """Return the findings for these rows of a snapshot, and for their markers, that keep them from holding."""
+    claims, keys = tuple(row for row in rows if isinstance(row, Claim)), {row.key for row in rows}
+    markers = tuple(found for found in snapshot.record.markers if key_of(found.id) in keys)
+    record = replace(snapshot.record, claims=claims, markers=markers)
+    return _judge_values(record, _answers(snapshot, claims), ("fail", "pending", "skip"))
 
 
 def _text(outcome: Outcome) -> str | None:
-    return outcome.text if isinstance(outcome, Output) else None
+    return outcome.real_text if isinstance(outcome, Output) else None

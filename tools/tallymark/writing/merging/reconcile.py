@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 
 from tallymark.comparing.identity import Pairing, dropped
 from tallymark.facts.session import Drafted
@@ -17,6 +18,7 @@ from tallymark.reading.files import bad_bytes
 from tallymark.writing.draft import Draft
 from tallymark.writing.merging import aftermath
 from tallymark.writing.merging.conflicts import Conflicted, read_conflicted
+from tallymark.writing.merging.false_values import FalseValues
 from tallymark.writing.merging.files import Versions, merge_file
 from tallymark.writing.merging.numbers import own, renumbering
 from tallymark.writing.merging.references import Renumbered
@@ -73,6 +75,8 @@ class _Reconciler:
         self._ours_moves, self._ids, self._rewritten = False, list[tuple[str, str]](), dict[str, bytes | None]()
         self._renumbered: Renumbered | None = None
         self._renumber(draft)
+        renumbered_sides = self._renumbered.sides if self._renumbered else None
+        self._false_values = FalseValues(self._session, renumbered_sides, bool(self._conflicts or self._left))
 
     def _read_conflict(self, draft: Draft, path: str, stages: dict[int, tuple[str, str]]) -> None:
         repository, tree = self._session.repository, self._session.subject.tree
@@ -205,7 +209,7 @@ class _Reconciler:
             draft.edit(edit for edit in edits if edit.path not in spared)
         draft.mend(failures(draft.snapshot, ["supersede", "citation"]), spared)
         outcome.twins = [found for found in failures(draft.snapshot, ["numbering"]) if found.related]
-        outcome.stale = recount(draft, every=True, spared=spared)
+        outcome.stale = recount(draft, every=True, spared=spared, screen=partial(self._false_values.screen, draft))
         if self._renumbered:
             outcome.doubtful = [
                 place for place in aftermath.doubtful(self._renumbered, draft.snapshot) if place.path not in spared

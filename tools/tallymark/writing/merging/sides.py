@@ -17,7 +17,8 @@ _LOOK_BACK = 50
 class Sides(NamedTuple):
     """`older` are the ids from before the two parted. `ours_moves` is for a merge in which HEAD gives way.
 
-    It `is_fresh` if nothing has been committed since the two were joined.
+    It `is_fresh` if nothing has been committed since the two were joined. `joining` is None where git has no
+    record of that.
     """
 
     staying: Snapshot
@@ -26,6 +27,7 @@ class Sides(NamedTuple):
     older: frozenset[Key]
     ours_moves: bool = False
     is_fresh: bool = False
+    joining: merges.Joining | None = None
 
     @property
     def kept(self) -> Record:
@@ -82,9 +84,8 @@ def _of(session: Session, joining: merges.Joining) -> Iterator[Sides]:
     if not joining.is_rebase:
         kept, moving = sorted((kept, moving), key=lambda side: _standing(session, joining, fork, side), reverse=True)
     is_fresh = joining.made in (None, repository.head)
-    yield Sides(
-        session.at(kept), fork, session.at(moving).record, frozenset(fork.defined), kept != joining.ours, is_fresh
-    )
+    ours_moves, older = kept != joining.ours, frozenset(fork.defined)
+    yield Sides(session.at(kept), fork, session.at(moving).record, older, ours_moves, is_fresh, joining)
 
 
 def _standing(session: Session, joining: merges.Joining, fork: Record, side: str) -> tuple[bool, ...]:

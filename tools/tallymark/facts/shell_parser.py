@@ -1,0 +1,407 @@
+"""A parser of one line of shell. It finds each call, and what the line does with that call's exit code."""
+
+import re
+import shlex
+from dataclasses import dataclass, field
+
+from tallymark.model import limits
+from tallymark.model.regexes import regex
+
+# White space, and a comment after it.
+_BLANK = regex(r"(?:[ \t]|\\\n)*+(?:#[^\n]*+)?")
+# `&&`, `;;` or `|`, but not the `&` of `&>file`.
+_OPERATOR = regex(r"&&|\|\||;;&?|;&|\|&|[;|()\n]|&(?!>)")
+# `2>&`, `<` or `&>>`, but not the `<(` that opens a process substitution.
+_REDIRECTION = regex(r"(?:[0-9]*(?:<<<|<<|<>|<&|>&|>>|>\||[<>])|&>>?)(?!\()")
+# A run of characters that is one word to the shell, if it is a reserved one: `then`, `{`, `[[`.
+_BARE_WORD = regex(r"[^\s;&|<>()]++")
+# A part of a word in which nothing nests: `abc`, `\;`, `'a b'` or `$'a\n'`.
+_PLAIN_PART = regex(r"""[^\s;&|<>()\\'"`$]++|\\.?|'[^']*+'|\$'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_BACKTICKS = regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+# The start of `n=1`, `n+=1` or `n[0]=1`.
+_ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
+# `name()` or `function name`.
+_FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
+# A command that reads the last exit code, such as `echo $?`.
+_READS_EXIT_CODE = regex(r"[^;&|\n]{0,200}?\$(?:\?|\{\?\})")
+# `sh -c` or `/bin/bash -ec`, and a quoted word in which nothing is expanded.
+_INNER_SHELL = regex(r"""(?:\S*/)?(?:ba|da)?sh -[a-z]*c ('[^']*+'|"[^"$`\\]*+")""")
+_CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
+
+
+class ShellSyntaxError(Exception):
+    """The line is no valid shell, has syntax that this parser does not know, or has too many calls."""
+
+
+@dataclass(eq=False)
+class Call:
+    """A simple command, at `start` to `end` of its script.
+
+    The line may test its exit code (`is_handled`), invert it with `!` (`is_negated`) or end with it (`is_last`).
+    `readers` are the calls that come after it in a pipeline.
+    """
+
+    text: str
+    start: int = 0
+    end: int = 0
+    is_handled: bool = False
+    is_negated: bool = False
+    is_last: bool = False
+    is_before_and: bool = False
+    is_in_background: bool = False
+    reads_from_pipe: bool = False
+    readers: list["Call"] = field(default_factory=list)
+
+
+@dataclass
+class NestedScript:
+    """A script that is quoted in another, between backticks or after `sh -c`."""
+
+    start: int
+    end: int
+    script: "Script"
+    has_own_shell: bool
+
+
+@dataclass
+class Script:
+    text: str
+    calls: list[Call] = field(default_factory=list)
+    nested: list[NestedScript] = field(default_factory=list)
+
+    def list_calls(self) -> list[Call]:
+        """List its calls, and those of the scripts in it."""
+        return [*self.calls, *(call for inner in self.nested for call in inner.script.list_calls())]
+
+
+def parse_script(text: str) -> Script:
+    parser = _Parser(text)
+    try:
+        for call in parser.parse():
+            call.is_last = True
+    except RecursionError:
+        raise ShellSyntaxError from None
+    return parser.script
+
+
+class _Parser:
+    """Each method that parses a construct returns its results: the calls whose exit code may become the construct's."""
+
+    def __init__(self, text: str) -> None:
+        self.script, self._text, self._at = Script(text), text, 0
+        self._sets_pipefail = "pipefail" in text
+        self._functions: dict[str, list[Call]] = {}
+        self._exits: list[Call] = []  # The calls of `exit` in the shell or subshell that is being parsed.
+        self._substituted: list[Call] = []  # The results of the latest `$(...)`.
+
+    def parse(self) -> list[Call]:
+        results = self._parse_subshell()
+        if self._peek():
+            raise ShellSyntaxError
+        return results
+
+    def _peek(self) -> str:
+        """Skip white space, and return the operator or the bare word that comes next. It is empty at the end."""
+        self._match(_BLANK)
+        match = _OPERATOR.match(self._text, self._at) or _BARE_WORD.match(self._text, self._at)
+        return match[0] if match else self._text[self._at : self._at + 1]
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        if match := pattern.match(self._text, self._at):
+            self._at = match.end()
+        return match
+
+    def _accept(self, *tokens: str) -> str | None:
+        if (token := self._peek()) not in tokens:
+            return None
+        self._at += len(token)
+        return token
+
+    def _expect(self, token: str) -> None:
+        if not self._accept(token):
+            raise ShellSyntaxError
+
+    def _skip_line_ends(self) -> None:
+        while self._accept("\n"):
+            pass
+
+    def _is_at(self, *texts: str) -> bool:
+        return self._text.startswith(texts, self._at)
+
+    def _parse_subshell(self) -> list[Call]:
+        outer_exits, self._exits = self._exits, []
+        results = self._parse_list() + self._exits
+        self._exits = outer_exits
+        return results
+
+    def _parse_list(self) -> list[Call]:
+        """Parse `a; b & c`."""
+        results: list[Call] = []
+        self._skip_line_ends()
+        while self._peek() not in ("", ")", ";;", ";&", ";;&", *_CLOSING_WORDS):
+            if _READS_EXIT_CODE.match(self._text, self._at):
+                _mark_handled(results)
+            results = self._parse_and_or()
+            separator = self._accept(";", "&", "\n")
+            if separator is None:
+                break
+            if separator == "&":
+                for call in results:
+                    call.is_in_background = True
+                results = []
+            self._skip_line_ends()
+        return results
+
+    def _parse_and_or(self) -> list[Call]:
+        """Parse `a && b || c`, in which `c` handles a failure of `a` as well as one of `b`."""
+        results = self._parse_pipeline()
+        while operator := self._accept("&&", "||"):
+            if operator == "||":
+                _mark_handled(results)
+                results = []
+            for call in results:
+                call.is_before_and = True
+            self._skip_line_ends()
+            results += self._parse_pipeline()
+        return results
+
+    def _parse_pipeline(self) -> list[Call]:
+        """Parse `! a | b`. Only the exit code of `b` is the pipeline's, unless the script sets `pipefail`."""
+        is_negated = self._accept("!")
+        first_exit = len(self._exits)
+        calls, results = self._parse_pipeline_part()
+        while self._accept("|", "|&"):
+            del self._exits[first_exit:]  # Each part of a pipeline is a subshell.
+            self._skip_line_ends()
+            earlier = results if self._sets_pipefail else []
+            readers, results = self._parse_pipeline_part()
+            results = [*earlier, *results, *self._exits[first_exit:]]
+            del self._exits[first_exit:]
+            for call in calls:
+                call.readers += readers
+            for call in readers:
+                call.reads_from_pipe = True
+            calls += readers
+        for call in results if is_negated else ():
+            call.is_negated = not call.is_before_and
+        return results
+
+    def _parse_pipeline_part(self) -> tuple[list[Call], list[Call]]:
+        """Parse one command, and return all of its calls as well as its results."""
+        first = len(self.script.calls)
+        results = self._parse_command()
+        return list(dict.fromkeys([*self.script.calls[first:], *results])), results
+
+    def _parse_command(self) -> list[Call]:
+        self._match(_BLANK)
+        start = self._at
+        if self._skip_test() or self._skip_arithmetic():
+            self._skip_redirections()
+            return [self._add_call(start, self._at)]
+        if function := self._match(_FUNCTION):
+            self._skip_line_ends()
+            self._functions[function[1] or function[2]] = self._parse_command()
+            return []
+        if opening := self._accept("(", "{", "if", "while", "until", "for", "case"):
+            results = self._parse_compound(opening)
+            self._skip_redirections()
+            return results
+        return self._parse_simple_command()
+
+    def _parse_compound(self, opening: str) -> list[Call]:
+        match opening:
+            case "(":
+                results, closing = self._parse_subshell(), ")"
+            case "{":
+                results, closing = self._parse_list(), "}"
+            case "if":
+                results, closing = self._parse_branches(), "fi"
+            case "case":
+                results, closing = self._parse_cases(), "esac"
+            case _:
+                if opening == "for":
+                    self._skip_loop_words()
+                else:
+                    _mark_handled(self._parse_list())
+                self._expect("do")
+                results, closing = self._parse_list(), "done"
+        self._expect(closing)
+        return results
+
+    def _parse_branches(self) -> list[Call]:
+        """Parse what stands between `if` and `fi`."""
+        _mark_handled(self._parse_list())
+        self._expect("then")
+        results = self._parse_list()
+        if self._accept("elif"):
+            return results + self._parse_branches()
+        return results + self._parse_list() if self._accept("else") else results
+
+    def _parse_cases(self) -> list[Call]:
+        """Parse what stands between `case` and `esac`."""
+        results: list[Call] = []
+        self._read_word()
+        self._expect("in")
+        self._skip_line_ends()
+        while self._peek() != "esac":
+            self._accept("(")
+            while self._read_word() and self._accept("|"):
+                pass
+            self._expect(")")
+            results += self._parse_list()
+            self._accept(";;", ";&", ";;&")
+            self._skip_line_ends()
+        return results
+
+    def _skip_loop_words(self) -> None:
+        """Skip what stands between `for` and `do`."""
+        self._match(_BLANK)
+        if not self._skip_arithmetic():
+            self._read_word()
+            if self._accept("in"):
+                while self._read_word():
+                    pass
+        self._accept(";")
+        self._skip_line_ends()
+
+    def _parse_simple_command(self) -> list[Call]:
+        start = end = self._at
+        words: list[tuple[int, str]] = []
+        self._substituted = []
+        while True:
+            self._skip_redirections()
+            end = max(end, self._at)
+            word = self._read_word()
+            if not word:
+                break
+            end = self._at
+            if words or not _ASSIGNMENT.match(word):
+                words.append((end - len(word), word))
+        if end == start:
+            raise ShellSyntaxError
+        if not words:  # `n=$(a)` ends with the exit code of `a`.
+            return self._substituted
+        if words[0][1] in self._functions:
+            return list(self._functions[words[0][1]])
+        if inner := _INNER_SHELL.fullmatch(" ".join(word for _, word in words[:3])):
+            at, quoted = words[2]
+            return self._parse_nested(shlex.split(inner[1])[0], at, at + len(quoted), has_own_shell=True)
+        call = self._add_call(start, end)
+        if words[0][1] == "exit":
+            self._exits.append(call)
+        return [call]
+
+    def _add_call(self, start: int, end: int) -> Call:
+        if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
+            raise ShellSyntaxError
+        self.script.calls.append(Call(self._text[start:end], start, end))
+        return self.script.calls[-1]
+
+    def _parse_nested(self, text: str, start: int, end: int, *, has_own_shell: bool) -> list[Call]:
+        parser = _Parser(text)
+        results = parser.parse()
+        self.script.nested.append(NestedScript(start, end, parser.script, has_own_shell))
+        return results
+
+    def _skip_redirections(self) -> None:
+        """Skip each redirection, but not the white space after the last."""
+        while True:
+            before = self._at
+            self._match(_BLANK)
+            redirection = self._match(_REDIRECTION)
+            if not redirection:
+                self._at = before
+                return
+            is_here_document = redirection[0].lstrip("0123456789") == "<<"
+            if is_here_document or not self._read_word():
+                raise ShellSyntaxError
+
+    def _read_word(self) -> str:
+        """Return the next word as it is typed, or nothing if an operator comes first."""
+        self._match(_BLANK)
+        start = self._at
+        while True:
+            if self._is_at("<(", ">("):
+                self._at += 2
+                self._parse_compound("(")
+            elif self._is_at("(") and _ASSIGNMENT.fullmatch(self._text, start, self._at):  # An array.
+                self._at += 1
+                while self._read_word():
+                    pass
+                self._expect(")")
+            elif not (self._match(_PLAIN_PART) or self._skip_expansion()):
+                break
+        if self._is_at("'"):
+            raise ShellSyntaxError
+        return self._text[start : self._at]
+
+    def _skip_expansion(self, in_quotes: bool = False) -> bool:
+        """Skip one `"..."`, `$(...)`, `${...}`, pair of backticks or lone `$`. Return whether there was one."""
+        start = self._at
+        if self._is_at('"'):
+            self._at += 1
+            self._skip_until('"', in_quotes=True)
+        elif backticks := self._match(_BACKTICKS):
+            escape = r'\\([\\`$"])' if in_quotes else r"\\([\\`$])"
+            text = re.sub(escape, r"\1", backticks[1])
+            self._substituted = self._parse_nested(text, start, self._at, has_own_shell=False)
+        elif self._is_at("`"):
+            raise ShellSyntaxError
+        elif self._is_at("${"):
+            self._at += 2
+            self._skip_until("}", in_quotes)
+        elif self._is_at("$"):
+            self._at += 1
+            if self._is_at("(") and not self._skip_arithmetic():
+                self._at += 1
+                self._substituted = self._parse_compound("(")
+        return self._at > start
+
+    def _skip_until(self, closing: str, in_quotes: bool) -> None:
+        """Skip text and what nests in it, up to and including the closing character."""
+        while not self._is_at(closing):
+            if self._at >= len(self._text):
+                raise ShellSyntaxError
+            if self._is_at("\\"):
+                self._at += 2
+            elif not in_quotes and self._is_at("'"):
+                if not self._match(_PLAIN_PART):
+                    raise ShellSyntaxError
+            elif closing == ")" and self._is_at("("):
+                self._at += 1
+                self._skip_until(")", in_quotes)
+            elif not self._skip_expansion(in_quotes):
+                self._at += 1
+        self._at += 1
+
+    def _skip_arithmetic(self) -> bool:
+        """Skip `((1 + 2))`. Return False, and skip nothing, for two subshells such as `((a) | b)`."""
+        if not self._is_at("(("):
+            return False
+        start, calls, nested = self._at, len(self.script.calls), len(self.script.nested)
+        self._at += 2
+        self._skip_until(")", in_quotes=False)
+        if self._is_at(")"):
+            self._at += 1
+            return True
+        if self._text.count("((", start, self._at) > 8:  # Each level would double the time to parse.
+            raise ShellSyntaxError
+        self._at = start
+        del self.script.calls[calls:], self.script.nested[nested:]
+        return False
+
+    def _skip_test(self) -> bool:
+        """Skip `[[ ... ]]`, in which `&&`, `<` and brackets are no operators. Return whether there was one."""
+        if not self._accept("[["):
+            return False
+        while not self._accept("]]"):
+            if not self._peek():
+                raise ShellSyntaxError
+            if not self._read_word():
+                self._at += 1
+        return True
+
+
+def _mark_handled(calls: list[Call]) -> None:
+    for call in calls:
+        call.is_handled = True

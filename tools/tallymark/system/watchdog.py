@@ -1,0 +1,62 @@
+"""A process that cleans up after a run that was killed, and so could not do that itself."""
+
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+# It reads orders until its input ends, which happens when our process does. A run that ends in good order kills it.
+_SCRIPT = r"""
+groups=' ' folder=
+while read -r order value; do
+  case $order in
+    add) groups="$groups$value " ;;
+    drop) groups="${groups%% $value *} ${groups#* $value }" ;;
+    folder) folder=$value ;;
+  esac
+done
+for group in $groups; do kill -KILL "-$group"; done
+[ -z "$folder" ] || rm -rf -- "$folder"
+"""
+
+
+class Watchdog:
+    """It starts with the first process group that it is told of. On Windows it does nothing."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock, self._orders, self._is_closed = threading.Lock(), list[bytes](), sys.platform == "win32"
+
+    def add_group(self, group: int) -> None:
+        self._send(b"add %d\n" % group, start=True)
+
+    def drop_group(self, group: int) -> None:
+        self._send(b"drop %d\n" % group)
+
+    def set_folder(self, folder: Path) -> None:
+        if "\n" not in str(folder):
+            self._send(b"folder %b\n" % bytes(folder))
+
+    def _send(self, order: bytes, start: bool = False) -> None:
+        with self._lock, suppress(OSError):
+            self._orders.append(order)
+            if start and not (self._process or self._is_closed):
+                nowhere = subprocess.DEVNULL
+                self._process = subprocess.Popen(
+                    ["/bin/sh", "-c", _SCRIPT],
+                    bufsize=0,
+                    stdin=subprocess.PIPE,
+                    stdout=nowhere,
+                    stderr=nowhere,
+                    start_new_session=True,
+                )
+            while self._process and self._process.stdin and self._orders:
+                self._process.stdin.write(self._orders.pop(0))
+
+    def close(self) -> None:
+        with self._lock:
+            process, self._process, self._is_closed = self._process, None, True
+        if process:
+            process.kill()
+            process.communicate()
