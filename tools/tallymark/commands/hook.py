@@ -70,8 +70,12 @@ def _run(arguments: argparse.Namespace) -> int:
             file=sys.stderr,
         )
         sys.stderr.write(text.render([report], wants_colour(sys.stderr)) if report else "")
-    if any(report and report.verdict == "fails" for *_, report in judged):
-        raise Refusal("the push is blocked", "mend the record, commit, and push again")
+    findings = (finding for *_, report in judged if report for finding in report.findings)
+    failed_rules = {finding.rule for finding in findings if finding.status == "fail"}
+    if "disclosure" in failed_rules:
+        raise Refusal("the push is blocked", "rewrite each commit that holds a leak, since a push publishes them all")
+    if failed_rules:
+        raise Refusal("the push is blocked", "fix the record, commit, and push again")
     return 0
 
 

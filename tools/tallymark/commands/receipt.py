@@ -1,7 +1,9 @@
 """`tallymark receipt`."""
 
 import argparse
+import shlex
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,9 @@ from tallymark.facts.grammar import Parser
 from tallymark.model.findings import COUNTED, Refusal, Report
 from tallymark.model.layout import RECEIPTS
 from tallymark.model.options import Options
-from tallymark.model.receipts import Run, Undo
+from tallymark.model.receipts import SHORTEST, Run, Undo, Withdrawal, path_of
 
-_OF_A_RUN = ("--changes", "--read-back", "--expect", "--authorized-by", "--undoable")
+_OF_A_RUN = ("--changes", "--read-back", "--expect", "--authorized-by", "--undoable", "--keep-arguments")
 
 
 def define(parser: Parser) -> None:
@@ -29,10 +31,14 @@ def define(parser: Parser) -> None:
     add("--expect", **many, metavar="TEXT", help="what the read-back must print, as a whole token")
     add("--authorized-by", metavar="NAME", help="who allowed it")
     add("--undoable", action="store_true", help="first save a copy of each PATH, for `receipt undo`")
+    add("--keep-arguments", action="store_true", help="also store the words that no tracked file has")
     add("--timeout", type=float, metavar="SECONDS", help="for one read-back (default: 60)")
     add("command", nargs=argparse.REMAINDER, metavar="-- COMMAND", help="a program and its arguments; no shell")
 
     add_command(actions, "undo", "restore what a run with --undoable changed", _undo).add_argument("id", metavar="ID")
+    withdraw = add_command(actions, "withdraw", "delete a receipt that holds a secret, and sign that", _withdraw)
+    withdraw.add_argument("id", metavar="ID")
+    withdraw.add_argument("--because", required=True, metavar="REASON", help="why; it is stored")
     verify = add_command(actions, "verify", "verify each receipt's bytes, key and parents, offline", _verify)
     verify.add_argument("--rev", help="read this commit, not the files on disk")
     verify.add_argument("--offline", action="store_true", help=argparse.SUPPRESS)
@@ -67,7 +73,7 @@ def _run(arguments: argparse.Namespace) -> int:
         hint = "put the options first and the command last, after `--`"
         raise Refusal(f"`{late[0]}` would go to the command, and not to tallymark", hint)
     probes, store = paired(arguments.read_back, arguments.expect), Store(Path())
-    options = arguments.authorized_by, arguments.undoable, arguments.timeout
+    options = arguments.authorized_by, arguments.undoable, arguments.timeout, arguments.keep_arguments
     warnings = list(ignored(store))
     with progress() as watch:
         runner = Runner(store, Plan(command, arguments.changes, probes, *options), watch)
@@ -76,20 +82,62 @@ def _run(arguments: argparse.Namespace) -> int:
     faults = list(receipt.act.faults())
     say((f"tallymark: {line}" for line in (*warnings, *faults)), sys.stderr)
     say((f"      = {remark}" for remark in runner.remarks), sys.stderr)
+    say(_describe_stored_lines(receipt.act), sys.stdout)
     print(f"receipt:{receipt.id}")
     return 1 if faults else 0
 
 
-def _undo(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts.store import Store
-    from tallymark.receipts.undoing import undo
+def _describe_stored_lines(run: Run) -> Iterator[str]:
+    yield f"stored as: {shlex.join(run.command)}"
+    for back in run.read_backs:
+        yield f"read-back stored as: {back.command} (expects {', '.join(back.expect)})"
 
-    with progress() as watch, watch("the copy"):
-        receipt = undo(Store(Path()), arguments.id)
-    assert isinstance(receipt.act, Undo)
-    restored = (one for one in receipt.act.changes if one.before != one.after)
-    lines = [f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored]
-    say(lines or ["the run changed nothing, so there was nothing to restore"], sys.stdout)
+
+def _undo(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts.copies import UNSIGNED_PREFIX
+    from tallymark.receipts.displaced import Displaced
+    from tallymark.receipts.store import Store
+    from tallymark.receipts.undoing import restore_unsigned_copy, undo
+
+    store = Store(Path())
+    displaced = Displaced(store)
+    receipt = None
+    try:
+        with progress() as watch, watch("the copy"):
+            if arguments.id.startswith(UNSIGNED_PREFIX):
+                lines = [f"restored {path}" for path in restore_unsigned_copy(store, arguments.id, displaced)]
+            else:
+                receipt = undo(store, arguments.id, displaced)
+                assert isinstance(receipt.act, Undo)
+                restored = (one for one in receipt.act.changes if one.before != one.after)
+                lines = [f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored]
+        say(lines or ["the run changed nothing, so there was nothing to restore"], sys.stdout)
+    finally:
+        if displaced.folder:
+            say([f"what was removed or overwritten is kept in {displaced.folder}"], sys.stdout)
+    if receipt:
+        print(f"receipt:{receipt.id}")
+    return 0
+
+
+def _withdraw(arguments: argparse.Namespace) -> int:
+    from tallymark.receipts.copies import UNSIGNED_PREFIX, Copy
+    from tallymark.receipts.store import Store
+    from tallymark.receipts.withdrawing import withdraw_receipt
+
+    store = Store(Path())
+    receipt = withdraw_receipt(store, arguments.id, arguments.because)
+    assert isinstance(receipt.act, Withdrawal)
+    lines = [
+        f"deleted {path_of(receipt.act.of)}",
+        "a commit that has it still holds its text: amend one that is not pushed, and else revoke the secret",
+    ]
+    copy = Copy.of(store, receipt.act.of)
+    if copy.folder.is_dir():
+        name = UNSIGNED_PREFIX + receipt.act.of[:SHORTEST]
+        copy.folder.rename(Copy.of(store, name).folder)
+        lines.append(f"`tallymark receipt undo {name}` still restores the copy of that run")
+    say(lines, sys.stdout)
     print(f"receipt:{receipt.id}")
     return 0
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tallymark.checker import reporting, run_check
 from tallymark.facts.session import Session, Snapshot, open_session
+from tallymark.gates.pushed_leaks import add_pushed_leaks
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, Transfers
 from tallymark.model import limits
@@ -97,8 +98,10 @@ def _judge(snapshot: Snapshot, push: Push) -> Report:
             hint = "restore it from git, or run `tallymark init`; then commit it"
             raise Refusal(f"the checker is missing: this commit's {caller} runs {needed}, which it lacks", hint)
     if BUNDLE in tree.files:
-        return _ask_the_bundle(snapshot, push)
-    return check_tip(snapshot.repository.root, commit, push, snapshot.session.options.watch)
+        report = _ask_the_bundle(snapshot, push)
+    else:
+        report = check_tip(snapshot.repository.root, commit, push, snapshot.session.options.watch)
+    return add_pushed_leaks(report, snapshot, push)
 
 
 def _ask_the_bundle(snapshot: Snapshot, push: Push) -> Report:

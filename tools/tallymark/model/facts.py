@@ -174,6 +174,11 @@ class Disclosed(NamedTuple):
     mark: str
     holder: str | None = None
 
+    @property
+    def about(self) -> str:
+        """What an item of `accept` calls it: its name without the article, and its mark."""
+        return f"{self.name.partition(' ')[2]} {self.mark}"
+
 
 class Search(NamedTuple):
     """`gaps` say what could not be searched."""

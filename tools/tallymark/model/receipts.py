@@ -109,6 +109,16 @@ class Undo(NamedTuple):
         return f"undo of {cited(self.of)}"
 
 
+class Withdrawal(NamedTuple):
+    """`of` is a receipt that was deleted on purpose, and `because` says why."""
+
+    of: str
+    because: str
+
+    def __str__(self) -> str:
+        return f"withdrawal of {cited(self.of)}"
+
+
 class Request(NamedTuple):
     """`prompt` is a digest. `session` and `call` are the harness's ids."""
 
@@ -136,7 +146,7 @@ class Result(NamedTuple):
         return f"dispatch of {self.agent}"
 
 
-Act = Run | Undo | Request | Result
+Act = Run | Undo | Withdrawal | Request | Result
 
 
 class Header(NamedTuple):
@@ -208,6 +218,17 @@ class Receipts:
             if earlier := act.of if isinstance(act, Undo) else act.request if isinstance(act, Result) else None:
                 found.setdefault(earlier, []).append(receipt)
         return found
+
+    @cached_property
+    def withdrawals(self) -> Mapping[str, Receipt]:
+        """The receipt that withdraws each id."""
+        return {receipt.act.of: receipt for receipt in self.in_order if isinstance(receipt.act, Withdrawal)}
+
+    def find_withdrawal(self, digits: str) -> Receipt | None:
+        """Return the receipt that withdraws the one which these digits named, if that one is gone."""
+        if len(digits) < SHORTEST or self.starting(digits):
+            return None
+        return next((receipt for id, receipt in self.withdrawals.items() if id.startswith(digits)), None)
 
 
 class Frozen(NamedTuple):

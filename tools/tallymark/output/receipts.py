@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from tallymark.model.receipts import Receipt, Receipts, Request, Result, Run, State, Undo, cited
+from tallymark.model.receipts import Receipt, Receipts, Request, Result, Run, State, Undo, Withdrawal, cited
 from tallymark.output.json import dumped
 from tallymark.output.terminal import inert
 from tallymark.signing.statements import plain
@@ -39,6 +39,8 @@ def _details(receipt: Receipt) -> Iterator[tuple[str, object]]:
         yield from (("failed", fault) for fault in act.faults())
     if isinstance(act, Undo):
         yield "undoes", cited(act.of)
+    if isinstance(act, Withdrawal):
+        yield from {"withdraws": cited(act.of), "because": act.because}.items()
     if isinstance(act, Request | Result):
         yield from {"agent": act.agent, "prompt": f"sha256 {act.prompt}", "session": act.session}.items()
     if isinstance(act, Result):
@@ -55,7 +57,13 @@ def in_full(receipt: Receipt, receipts: Receipts) -> str:
 
 
 def as_json(shown: Sequence[Receipt], receipts: Receipts) -> str:
-    kinds = {Run: "run", Undo: "undo", Request: "dispatch-request", Result: "dispatch-outcome"}
+    kinds = {
+        Run: "run",
+        Undo: "undo",
+        Withdrawal: "withdrawal",
+        Request: "dispatch-request",
+        Result: "dispatch-outcome",
+    }
     found = [
         {"id": one.id, "kind": one.act and kinds[type(one.act)], "standing": _standing(one, receipts)}
         | plain(one.header)

@@ -12,11 +12,15 @@ from typing import NamedTuple
 
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import State
+from tallymark.receipts.displaced import Displaced
 from tallymark.receipts.states import ABSENT, Listing, differing, digest_of, listing, target_of
 from tallymark.receipts.store import Store
 from tallymark.signing.envelopes import compact
+from tallymark.writing.changes import write
 
 _MANIFEST = "manifest.json"
+# A copy is named by its receipt. Until it has one, its name starts with this.
+UNSIGNED_PREFIX = "running-"
 
 
 class Saved(NamedTuple):
@@ -45,7 +49,7 @@ class Copy:
     @staticmethod
     def start(store: Store) -> "Copy":
         (home := Copy.of(store, "").folder).mkdir(parents=True, exist_ok=True)
-        return Copy(Path(tempfile.mkdtemp(dir=home, prefix="running-")))
+        return Copy(Path(tempfile.mkdtemp(dir=home, prefix=UNSIGNED_PREFIX)))
 
     def save(self, path: Path, leave_out: Collection[Path]) -> Listing:
         if path.resolve() in leave_out:
@@ -67,7 +71,12 @@ class Copy:
         return digest
 
     def describe(self, saved: Iterable[Saved]) -> None:
-        (self.folder / _MANIFEST).write_bytes(compact({"format": 1, "paths": [one._asdict() for one in saved]}))
+        """Write the manifest. If that fails, the earlier one stays whole."""
+        write(self.folder / _MANIFEST, compact({"format": 1, "paths": [one._asdict() for one in saved]}))
+
+    @property
+    def manifest_bytes(self) -> int:
+        return (self.folder / _MANIFEST).stat().st_size
 
     def contents(self) -> list[Saved] | None:
         """None where it is damaged."""
@@ -84,8 +93,8 @@ class Copy:
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def restore(self, top: Path, wanted: Listing, present: Listing) -> None:
-        """Only what differs is touched. A folder is writable for as long as that takes."""
+    def restore(self, top: Path, wanted: Listing, present: Listing, displaced: Displaced) -> None:
+        """Only what differs is touched, and no file is deleted. A folder is writable for as long as that takes."""
         names = differing(wanted, present)
         folders = {name.rpartition("/")[0] for name in names if name} | {*names}
         for name in sorted(folders):
@@ -94,15 +103,15 @@ class Copy:
         for name in reversed(names):
             kind = present.get(name, ABSENT).type
             if kind != "absent" and (kind != wanted.get(name, ABSENT).type or kind == "symlink"):
-                (top / name).rmdir() if kind == "folder" else (top / name).unlink()
+                (top / name).rmdir() if kind == "folder" else displaced.move_aside(top / name)
         for name in filter(wanted.__contains__, names):
-            self._put(top / name, wanted[name])
+            self._put(top / name, wanted[name], displaced)
         for name in sorted(folders, reverse=True):
             state = wanted.get(name, ABSENT)
             if state.type == "folder" and f"{stat.S_IMODE((top / name).stat().st_mode):o}" != state.mode:
                 (top / name).chmod(int(state.mode or "0", 8))
 
-    def _put(self, path: Path, state: State) -> None:
+    def _put(self, path: Path, state: State, displaced: Displaced) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         kept = self.folder / str(state.sha256)
         if state.type == "folder":
@@ -115,6 +124,8 @@ class Copy:
             try:
                 shutil.copyfile(kept, draft)
                 os.chmod(draft, int(state.mode or "0", 8))
+                if os.path.lexists(path):
+                    displaced.move_aside(path)
                 os.replace(draft, path)
             finally:
                 with suppress(FileNotFoundError):

@@ -3,7 +3,9 @@
 import os
 import shutil
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,13 +16,16 @@ from tallymark.model.options import Watch
 from tallymark.model.receipts import Effect, ReadBack, Receipt, Run, State
 from tallymark.model.wording import shortened
 from tallymark.receipts.copies import Copy, Saved, portable
+from tallymark.receipts.known_words import WordFilter, build_word_filter
 from tallymark.receipts.masking import Masker
 from tallymark.receipts.readback import Probe, read_back, shell
 from tallymark.receipts.relaying import relay
 from tallymark.receipts.states import Listing, listing, summed_up
 from tallymark.receipts.store import Notary, Store
 from tallymark.receipts.watching import left_out, name_of, require_no_output_in, watched
-from tallymark.system.processes import KEY_VARIABLE
+from tallymark.system.processes import KEY_VARIABLE, without_hook_variables
+
+_RESERVED_BYTES = 128 * 1024
 
 
 class Plan(NamedTuple):
@@ -30,6 +35,7 @@ class Plan(NamedTuple):
     authorized_by: str | None
     undoable: bool
     timeout: float | None
+    keep_arguments: bool
 
     @property
     def texts(self) -> list[str]:
@@ -62,7 +68,11 @@ class Runner:
         self._store, self._plan, self._watch, self._notary = store, plan, watch, Notary(store)
         searcher = Searcher(store.config.disclosure, store.config.timeout)
         self._masker = Masker(plan.command, plan.texts, searcher.masked)
-        self._command = self._masker.command()
+        self._words = WordFilter(lambda word: True)
+        if not plan.keep_arguments:
+            with without_hook_variables():
+                self._words = build_word_filter(store.repository, self._filter_all)
+        self._command = self._words.filter_command(self._masker.command())
         if searcher.faults:
             raise searcher.faults[0]
         self._watched, self._left_out = watched(plan.changes, store.root), left_out(store)
@@ -70,46 +80,79 @@ class Runner:
         self._interrupted = False
         self.remarks = list[str]()
 
+    def _filter_all(self, words: WordFilter) -> None:
+        """Pass every text that the receipt will quote through a filter."""
+        words.filter_command(self._masker.command())
+        for probe in self._plan.probes:
+            self._mask_read_back(probe.not_run, words)
+
+    def _mask_read_back(self, back: ReadBack, words: WordFilter) -> ReadBack:
+        masked = self._masker.masked
+        return back._replace(
+            command=words.filter_script(masked(back.command)),
+            expect=tuple(words.filter_text(masked(text)) for text in back.expect),
+            missing=tuple(words.filter_text(masked(text)) for text in back.missing),
+        )
+
     def run(self) -> Receipt:
         plan, root, masked = self._plan, self._store.root, self._masker.masked
-        folder, within = name_of(Path.cwd(), root), [portable(one.path.parent.resolve(), root) for one in self._watched]
-        copy, before = self._before()
+        folder = name_of(Path.cwd(), root)
+        copy, saved = self._before()
         program = shutil.which(plan.command[0]) if sys.platform == "win32" else None  # Or npm.cmd is not found.
-        ran = relay([program or plan.command[0], *plan.command[1:]], self._env)
+        with _reserve_space(self._store.git_folder, _RESERVED_BYTES + (2 * copy.manifest_bytes if copy else 0)):
+            ran = relay([program or plan.command[0], *plan.command[1:]], self._env)
         self._interrupted = ran.interrupted
         if ran.failure:
             more = "; for a line of shell, write -- sh -c '...'" if " " in plan.command[0] else ""
-            self.remarks.append(f"`{self._command[0]}` could not be started: {ran.failure}{more}")
-        after = [self._after(one.path) for one in self._watched]
+            self.remarks.append(f"`{self._masker.command()[0]}` could not be started: {ran.failure}{more}")
+        saved = [old._replace(after=self._after(one.path)) for one, old in zip(self._watched, saved, strict=True)]
         changes = tuple(
-            Effect(masked(one.name), summed_up(old), summed_up(new), one.via and masked(one.via))
-            for one, old, new in zip(self._watched, before, after, strict=True)
+            Effect(masked(one.name), summed_up(states.before), summed_up(states.after), one.via and masked(one.via))
+            for one, states in zip(self._watched, saved, strict=True)
         )
-        if copy:
-            paths = (portable(one.path, root) for one in self._watched)
-            copy.describe(map(Saved, paths, within, before, after))
         backs, by = tuple(self._read_backs()), plan.authorized_by and masked(plan.authorized_by)
         start = self._command, masked(folder), self._store.repository.head
-        receipt = self._notary.sign(Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted))
-        if copy:
-            copy.folder.rename(Copy.of(self._store, receipt.id).folder)
+        return self._sign(Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted), copy, saved)
+
+    def _sign(self, run: Run, copy: Copy | None, saved: Sequence[Saved]) -> Receipt:
+        """Write the receipt, and name the copy by it. If either fails, say how to restore the copy without one."""
+        try:
+            if copy:
+                copy.describe(saved)
+            receipt = self._notary.sign(run)
+            if copy:
+                copy.folder.rename(Copy.of(self._store, receipt.id).folder)
+        except (OSError, Refusal) as error:
+            cause = error.message if isinstance(error, Refusal) else error.strerror
+            hint = "fix that before the next run"
+            if copy:
+                hint = f"the copy is in {copy.folder}; `tallymark receipt undo {copy.folder.name}` restores it"
+            raise Refusal(f"the command ran and exited {run.exit}, but it has no receipt: {cause}", hint) from error
         return receipt
 
-    def _before(self) -> tuple[Copy | None, list[Listing]]:
-        copy = None
+    def _before(self) -> tuple[Copy | None, list[Saved]]:
+        """Note the state of each watched path, and copy it if the run is to be undoable."""
+        copy, root = None, self._store.root
         try:
             copy = Copy.start(self._store) if self._plan.undoable else None
             with self._watch("the watched paths"):
                 before = [(copy.save if copy else listing)(one.path, self._left_out) for one in self._watched]
             for one, names in zip(self._watched, before, strict=True):
                 require_no_output_in(one.path, names)
-            return copy, before
+            saved = [
+                Saved(portable(one.path, root), portable(one.path.parent.resolve(), root), names, after={})
+                for one, names in zip(self._watched, before, strict=True)
+            ]
+            if copy:
+                copy.describe(saved)
+            return copy, saved
         except BaseException as error:
             if copy:
                 copy.discard()
             if not isinstance(error, OSError):
                 raise
-            what = f"{error.filename} cannot be {'copied' if self._plan.undoable else 'read'}: {error.strerror}"
+            action = "copied" if self._plan.undoable else "read"
+            what = f"{error.filename or 'a file'} cannot be {action}: {error.strerror}"
             raise Refusal(what, "mend that; the command was not run") from error
 
     def _after(self, path: Path) -> Listing:
@@ -135,6 +178,14 @@ class Runner:
                 self._interrupted = True
             if said and (back.exit != 0 or back.missing):
                 self.remarks.append(f"`{shortened(name, 80)}`: {shortened(masked(said[:9999]))}")
-            yield ReadBack(
-                name, tuple(map(masked, back.expect)), back.exit, back.stdout, tuple(map(masked, back.missing))
-            )
+            yield self._mask_read_back(back, self._words)
+
+
+@contextmanager
+def _reserve_space(folder: Path, size: int) -> Iterator[None]:
+    """Hold some disk space, so that a command which fills the disk leaves enough for its receipt."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # The command may be the one that frees a full disk.
+            file = stack.enter_context(tempfile.TemporaryFile(dir=folder, buffering=0))
+            file.write(os.urandom(size))  # A file system may compress zeros away.
+        yield

@@ -99,6 +99,8 @@ class Backing:
 
     def _weakness(self, citation: ReceiptCitation) -> tuple[str, bool] | None:
         """Why it supports no verdict, and whether it failed. One that does not verify is reported as that."""
+        if self._facts.receipts.find_withdrawal(citation.digits):
+            return "was withdrawn", False
         receipt = self._facts.receipts.named(citation.digits)
         act = receipt and receipt.act
         if isinstance(act, Run) and (fault := next(act.faults(), None)):

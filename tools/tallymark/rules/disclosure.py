@@ -6,7 +6,7 @@ from tallymark.model.detectors import CREDENTIALS
 from tallymark.model.facts import Disclosed, Facts, Search
 from tallymark.model.findings import Finding, Place
 from tallymark.model.layout import SETTINGS
-from tallymark.model.receipts import is_receipt
+from tallymark.model.receipts import SHORTEST, id_of, is_receipt
 from tallymark.model.record import Record
 
 
@@ -24,17 +24,14 @@ def check_widely(record: Record, facts: Facts) -> Iterator[Finding]:
 def _reported(search: Search) -> Iterator[Finding]:
     yield from (gap.finding("disclosure") for gap in search.gaps)
     for found in search.found:
-        about = f"{found.name.partition(' ')[2]} {found.mark}"
-        yield Finding(
-            "disclosure", "fail", f"this is {found.name}", found.place, found.holder, _remedy(found), about=about
-        )
+        message = f"this is {found.name}"
+        yield Finding("disclosure", "fail", message, found.place, found.holder, _remedy(found), about=found.about)
 
 
 def _remedy(found: Disclosed) -> str:
     if is_receipt(found.place.path):
-        return (
-            "a receipt cannot be edited: delete it and those after it, or if it was pushed, revoke this and `accept` it"
-        )
+        command = f"tallymark receipt withdraw {id_of(found.place.path)[:SHORTEST]} --because REASON"
+        return f"a receipt cannot be edited: run `{command}`, and revoke this if it was pushed"
     if any(detector.name == found.name for detector in CREDENTIALS):
         return "write [redacted] in its place; amend an unpushed commit that has it, and revoke it if one was pushed"
     return "write [redacted] in its place, or `accept` it if it may be public"

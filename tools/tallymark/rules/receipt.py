@@ -28,12 +28,15 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def integrity(receipts: Receipts) -> Iterator[Finding]:
     """All that can be said without the record."""
     yield from (fault.finding("receipt") for fault in receipts.faults)
-    present, children = set(receipts.ids), defaultdict[str, list[Place]](list)
+    present, children = {*receipts.ids, *receipts.withdrawals}, defaultdict[str, list[Place]](list)
     for receipt in receipts.in_order:
         place = Place(path_of(receipt.id))
         if receipt.act is None:
             message = "this receipt is of a kind that this version of tallymark does not know"
             yield Finding("receipt", "pending", message, place, hint="upgrade tallymark")
+        if withdrawal := receipts.withdrawals.get(receipt.id):
+            message = f"{cited(withdrawal.id)} withdraws this receipt, but it is still here"
+            yield Finding("receipt", "fail", message, place, hint="delete it", about="withdrawn")
         for parent in set(receipt.header.parents) - present:
             children[parent].append(place)
     for parent, (first, *others) in children.items():
@@ -47,6 +50,8 @@ def _resolved(citation: ReceiptCitation, receipts: Receipts, status: Status) -> 
     if len(digits) < SHORTEST:
         hint = f"write {cited(found[0])}" if len(found) == 1 else "`tallymark receipt list` shows the receipts"
         why = f"has fewer than {SHORTEST} digits"
+    elif withdrawal := receipts.find_withdrawal(digits):
+        why, hint, status = f"was withdrawn by {cited(withdrawal.id)}", "cite other evidence", "note"
     elif not found:
         why, hint = "does not exist", f"cite one that `tallymark receipt list` shows, and commit {RECEIPTS} with it"
     elif found[1:]:
@@ -81,7 +86,7 @@ def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
         commit = frozen.commit[:7]
         for id in sorted(lost):
             message = f"the published commit {commit} has this receipt, and it is gone"
-            hint = f"put it back with `git checkout {commit} -- {RECEIPTS}`"
+            hint = f"put it back with `git checkout {commit} -- {RECEIPTS}`; if it leaked, then use `receipt withdraw`"
             yield Finding("receipt", "fail", message, Place(path_of(id)), hint=hint, about="deleted")
         yield from _new_keys(frozen, facts.receipts)
     if later := _lost(facts.frozen_next, facts.receipts) - lost:
@@ -90,7 +95,7 @@ def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
 
 
 def _lost(frozen: Frozen | None, receipts: Receipts) -> frozenset[str]:
-    return frozen.ids.difference(receipts.ids) if frozen and frozen.kept else frozenset()
+    return frozen.ids.difference(receipts.ids, receipts.withdrawals) if frozen and frozen.kept else frozenset()
 
 
 def _new_keys(frozen: Frozen, receipts: Receipts) -> Iterator[Finding]:

@@ -7,13 +7,14 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from tallymark.model.digests import digest
 from tallymark.model.findings import Refusal
-from tallymark.model.receipts import Act, Header, Receipt, Request, Result, Run, Undo
+from tallymark.model.receipts import Act, Header, Receipt, Request, Result, Run, Undo, Withdrawal
 from tallymark.signing.envelopes import compact
 
 _STATEMENT = "https://in-toto.io/Statement/v1"
 _PREDICATES = {
     Run: "urn:tallymark:run:1",
     Undo: "urn:tallymark:undo:1",
+    Withdrawal: "urn:tallymark:withdrawal:1",
     Request: "urn:tallymark:dispatch-request:1",
     Result: "urn:tallymark:dispatch-outcome:1",
 }
@@ -30,6 +31,8 @@ def payload_of(header: Header, act: Act) -> bytes:
 def _subjects(act: Act) -> list[tuple[str, str]]:
     if isinstance(act, Request | Result):
         return [("prompt", act.prompt)]
+    if isinstance(act, Withdrawal):
+        return [("receipt", act.of)]
     files = [(one.path, one.after.sha256) for one in act.changes if one.after.type == "file" and one.after.sha256]
     return [*files, ("stdout", act.stdout) if isinstance(act, Run) else ("receipt", act.of)]
 

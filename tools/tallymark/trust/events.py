@@ -1,22 +1,20 @@
 """What a history holds that no check of its tip can see: entries that were deleted or reworded, and credentials."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 
 from tallymark.comparing import seals
 from tallymark.comparing.identity import vanished
 from tallymark.comparing.rewording import rewordings
-from tallymark.facts.leaks import Searcher, in_scope, searchable
+from tallymark.facts.commit_leaks import search_commits
 from tallymark.facts.session import Snapshot
-from tallymark.git.tree import Blob
-from tallymark.git.walk import Commit, changes_in, contents
+from tallymark.git.walk import Commit
 from tallymark.model.findings import Refusal
 from tallymark.model.options import Config, Disclosure
 from tallymark.model.receipts import cited, id_of
 from tallymark.model.record import Record
 from tallymark.model.trials import Event
-from tallymark.model.wording import Steps, shortened
+from tallymark.model.wording import shortened
 
 
 def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
@@ -38,23 +36,8 @@ def between(old: Record, new: Record, commit: str, day: str) -> Iterator[Event]:
 
 def disclosed(tip: Snapshot, config: Config, scope: Disclosure, commits: Sequence[Commit]) -> Iterator[Event | Refusal]:
     """Each leak once, at the first commit that holds it. A merged branch counts, since a clone has its commits too."""
-    holders: defaultdict[Blob, dict[str, Commit]] = defaultdict(dict)
-    for commit, changes in zip(commits, changes_in(tip.repository, commits), strict=True):
-        for path in sorted(in_scope(changes, config, scope)):
-            if (blob := changes[path]) and blob.mode.startswith("100"):
-                holders[blob].setdefault(path, commit)
-    steps, first = Steps("the search of old files", len(holders)), dict[object, Event]()
-    order = {commit.hash: index for index, commit in enumerate(commits)}
-    with tip.session.options.watch(steps):
-        for blob, data in contents(tip.repository, holders):
-            steps.done += 1
-            for path, commit in holders[blob].items():
-                if isinstance(data, Refusal):
-                    yield Refusal(f"{path} at {commit.hash[:7]} is too large to search, or not here", status="skip")
-                    continue
-                day = str(datetime.fromtimestamp(commit.time, UTC).date())
-                for name, place, mark, _ in Searcher(scope, config.timeout).disclosed(searchable(path, data)):
-                    if (key := (mark, path)) not in first or order[commit.hash] < order[first[key].commit]:
-                        message = f"this commit holds {name}"
-                        first[key] = Event("disclosed", None, commit.hash, day, path, place.line, message)
-    yield from first.values()
+    search = search_commits(tip.session, config, scope, commits)
+    yield from search.gaps
+    for commit, leak in search.leaks:
+        day = str(datetime.fromtimestamp(commit.time, UTC).date())
+        yield Event("disclosed", None, commit.hash, day, *leak.place[:2], f"this commit holds {leak.name}")
