@@ -1,10 +1,13 @@
 import os
 import random
+import re
+import shlex
 import shutil
 import sys
 
 import pytest
 
+from kit import ROOT
 from receipting import listed, run, standings, writes
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it needs a shell, modes and symlinks")
@@ -108,3 +111,46 @@ def test_what_cannot_be_copied_stops_the_run(site):
 def test_the_key_is_never_copied(site, forge):
     undoable(site, "../config", "echo x > ../config/new")
     assert not any(b"PRIVATE KEY" in path.read_bytes() for path in site.path.rglob("*") if path.is_file())
+
+
+def list_kept(repo):
+    home = repo.path / ".git/tallymark/kept"
+    files = (path for path in home.rglob("*") if path.is_file())
+    return sorted(("/".join(path.relative_to(home).parts[1:]), path.read_text()) for path in files)
+
+
+def test_undo_keeps_what_it_removes_or_overwrites(site):
+    for text in "first", "second":
+        cited = undoable(site.put("results.csv", text), "site", "mv results.csv site/; printf edit > site/run")
+        assert "is kept in " in site.call("receipt", "undo", cited).out
+    assert list_kept(site) == [
+        ("site/results.csv", "first"),
+        ("site/results.csv", "second"),
+        *[("site/run", "edit")] * 2,
+    ]
+
+
+def test_a_run_that_gets_no_receipt_names_its_copy(site):
+    before = state(site)
+    script = "rm -r site/deep; rm -rf .tallymark/receipts; touch .tallymark/receipts"
+    said = site.call("receipt", "run", "--undoable", "--changes", "site", "--", "sh", "-c", script, exit=1)
+    site.call("receipt", "undo", re.search(r"receipt undo ([\w-]+)", said.err)[1])
+    assert state(site) == before
+
+
+def test_a_withdrawn_run_can_still_be_undone(site):
+    before = state(site)
+    said = site.call("receipt", "withdraw", undoable(site, "site", "rm site/run"), "--because", "it leaked")
+    site.call("receipt", "undo", re.search(r"receipt undo ([\w-]+)", said.out)[1])
+    assert state(site) == before
+
+
+def test_a_command_that_fills_the_disk_gets_its_receipt(keyed, bubblewrap, tmp_path):
+    disk, checker = tmp_path / "disk", shlex.join([sys.executable, str(ROOT / "check_agents.py")])
+    disk.mkdir()
+    script = f"""cp -R . {disk}/log && cd {disk}/log
+        {checker} receipt run --undoable --changes src -- sh -c 'rm src/a.py; cat /dev/zero > full'
+        {checker} receipt list"""
+    small_disk = ["bwrap", "--dev-bind", "/", "/", "--size", str(2**21), "--tmpfs", disk]
+    done = keyed.run(*small_disk, "sh", "-c", script)
+    assert ("No space left" in done.stderr, "receipt:" in done.stdout, done.returncode) == (True, True, 0), done.stderr

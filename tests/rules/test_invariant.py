@@ -65,3 +65,18 @@ def test_the_publication_invariants_are_pending_not_false(repo, command):
 def test_a_checker_that_a_command_starts_runs_no_command(repo):
     assert brief(repo.invariant("echo >> .git/runs; tallymark check", 2).published()) == []
     assert (repo.path / ".git/runs").read_text() == "\n"
+
+
+@pytest.mark.parametrize(("code", "found"), [(0, []), (1, ["fail invariant INV-01"])])
+def test_another_program_called_check_agents_is_run(repo, code, found):
+    repo.put("check_agents.py", f"raise SystemExit({code})\n").invariant("python check_agents.py --secrets")
+    assert brief(repo.published()) == found
+    assert brief(repo.check(commands="none")) == ["pending invariant INV-01"]
+
+
+def test_the_script_that_init_writes_is_answered_in_the_same_run_until_it_is_edited(repo):
+    repo.invariant("python check_agents.py --secrets").push()
+    repo.call("init")
+    assert brief(repo.published(commands="none")) == []
+    repo.put("check_agents.py", f"raise SystemExit(1)\n{repo.read('check_agents.py')}")
+    assert brief(repo.published()) == ["fail invariant INV-01"]

@@ -123,3 +123,22 @@ def test_a_hook_that_the_bundle_installed_outlives_the_branch_and_the_cache(star
     assert started.try_push().returncode == 0
     started.git("switch", "--quiet", "main")
     assert guards(started)
+
+
+def test_a_shared_folder_of_hooks_acts_only_where_it_was_installed(repo, forge):
+    repo.git("config", "--global", "core.hooksPath", str(forge.folder / "hooks"))
+    other = forge.create("other").put("LEDGER.md", repo.read("LEDGER.md"))
+    repo.do("hook", "install")
+    assert (guards(repo), guards(other)) == (True, False)
+    other.do("hook", "install")
+    repo.do("hook", "uninstall")
+    other.git("push", "--quiet", "--force", "--no-verify", "origin", "HEAD")
+    assert (guards(repo), guards(other)) == (False, True)
+    other.do("hook", "uninstall")
+    assert list((forge.folder / "hooks").iterdir()) == []
+
+
+def test_hook_run_needs_no_install_since_hook_managers_call_it(repo):
+    commit = repo.add("See F9.").commit()
+    line = f"refs/heads/main {commit} refs/heads/main {'0' * 40}\n"
+    assert "fail reference F9" in repo.cli("hook", "run", "origin", "url", input=line).stderr

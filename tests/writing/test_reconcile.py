@@ -263,3 +263,16 @@ def test_subheadings_and_a_line_that_looks_like_a_divider(counted, theirs):
         "[It](LEDGER.md#cause)\n",
         "[It](LEDGER.md#cause-1)\n",
     )
+
+
+@pytest.mark.parametrize("side", ["ours", "theirs"])
+def test_a_value_that_was_false_on_one_side_is_left(counted, theirs, side):
+    counted.add(table("ID ; VALUE ; COMMAND", "DRV-02 ; 2 ; `git ls-files src | wc -l`"), "RESEARCH.md").push()
+    theirs.git("pull", "--quiet")
+    {"ours": counted, "theirs": theirs}[side].git("rm", "--quiet", "src/a.py")
+    diverge(counted, theirs)
+    finish(counted, "merge", "origin/main")
+    said = counted.call("reconcile", exit=None)
+    assert "DRV-02" in said.out + said.err
+    assert finish(counted, "commit") == 0
+    assert brief(counted.published()) == ["fail claim DRV-02"]

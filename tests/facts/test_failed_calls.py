@@ -1,0 +1,117 @@
+"""A call that fails in silence, and the silent endings that are answers."""
+
+import random
+import shutil
+import subprocess
+
+import pytest
+
+from kit import brief, only
+from tallymark.facts.trace import Trace
+
+
+@pytest.mark.parametrize(
+    ("command", "value"),
+    [
+        ("ls gone 2>/dev/null | wc -l", "0"),
+        ("cat gone 2>&1 | wc -l", "1"),
+        ("python gone.py 2>&1 | wc -l", "1"),
+        ("{ ls gone | wc -l; } 2>/dev/null", "0"),
+        ("exec 2>/dev/null; ls gone | wc -l", "0"),
+        ("n=$(ls gone 2>/dev/null | wc -l); echo $n", "0"),
+        ("echo `ls gone 2>/dev/null | wc -l`", "0"),
+        ("grep -rs x gone | wc -l", "0"),
+        ("find gone -type f 2>/dev/null | wc -l", "0"),
+        ("echo gone | xargs grep x 2>/dev/null | wc -l", "0"),
+        ("sh -c 'ls gone 2>/dev/null | wc -l'", "0"),
+        ("for f in gone/*; do cat $f 2>/dev/null; done | wc -l", "0"),
+        ("cd gone 2>/dev/null; echo 0", "0"),
+        ("false | wc -l", "0"),
+        ("ls gone 2>/dev/null | wc -l || true", "0"),
+    ],
+)
+def test_a_call_that_fails_in_silence_fails_the_row(repo, command, value):
+    found = only(repo.claim(value, command).published())
+    assert (found.rule, found.status, found.actual) == ("claim", "fail", None)
+    assert "|| true" in found.hint
+
+
+@pytest.mark.parametrize(
+    ("command", "value"),
+    [
+        ("(ls gone 2>/dev/null || true) | wc -l", "0"),
+        ("if ls gone >/dev/null 2>&1; then echo 1; else echo 0; fi", "0"),
+        ("grep -rs zebra src | wc -l", "0"),
+        ("git ls-files src | xargs grep zebra 2>/dev/null | wc -l", "0"),
+        ("diff src/a.py src/b.py | grep -c '^>'", "2"),
+        ("cmp -s src/a.py src/b.py; echo 0", "0"),
+        ("for f in src/* gone; do test -f $f && echo $f; done | wc -l", "2"),
+        ("ls src | while read f; do echo $f; done | wc -l", "2"),
+        ("command -v no-such-tool | wc -l", "0"),
+        ("yes 2>/dev/null | head -1", "y"),
+        ("printf '\\033[32m7\\033[0m\\n'", "7"),
+    ],
+)
+def test_an_answer_or_a_handled_failure_holds(repo, command, value):
+    assert brief(repo.claim(value, command).published()) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "expect", "holds"),
+    [
+        ("! grep -rq FIXME src 2>/dev/null", 0, True),
+        ("! grep -rq FIXME gone 2>/dev/null", 0, False),
+        ("! python -c 'exit(1)'", 0, True),
+        ("! python -c 'exit(2)'", 0, False),
+        ("python -c 'exit(3)'", 3, True),
+        ("cat gone 2>/dev/null | grep -q x", 1, False),
+        ("cd gone 2>/dev/null && grep -q x a.py", 1, False),
+        ('test -z "$(ls gone 2>/dev/null)"', 0, False),
+    ],
+)
+def test_an_invariant_is_not_met_by_a_failed_call(repo, command, expect, holds):
+    assert brief(repo.invariant(command, expect).published()) == ([] if holds else ["fail invariant INV-01"])
+
+
+def test_fix_takes_no_value_from_a_moved_folder(repo):
+    repo.claim("2", "ls src 2>/dev/null | wc -l").push()
+    repo.git("mv", "src", "lib")
+    before = repo.files()
+    repo.call("fix", "DRV-01", exit=1)
+    assert repo.files() == before
+
+
+CALLS = ["echo a", "false", "true", "(exit 3)", "echo $?", "x=$((x + 1))", "echo \"$x;\" '|'", "test $x -gt 1", "cat"]
+SHAPES = [
+    "{0} && {1}",
+    "{0} || {1}",
+    "{0}; {1}",
+    "{{ {0}; }} | {{ cat; {1}; }}",
+    "! ( {0} )",
+    "if {0}; then {1}; else {2}; fi",
+    "for i in 1 2; do {0}; done",
+    "case $x in 0) {0};; *) {1};; esac",
+    'echo "$( {0} )"',
+    "set -e; {0}",
+]
+
+
+def make_script(chance, depth):
+    if depth == 0:
+        return chance.choice(CALLS)
+    return chance.choice(SHAPES).format(*(make_script(chance, chance.randrange(depth)) for _ in range(3)))
+
+
+@pytest.mark.parametrize("shell", ["bash", "dash"])
+def test_watching_the_calls_changes_neither_output_nor_exit_code(tmp_path, shell):
+    if not shutil.which(shell):
+        pytest.skip(f"{shell} is not installed")
+
+    def run(script):
+        done = subprocess.run([shell, "-c", script], stdin=subprocess.DEVNULL, capture_output=True)
+        return done.stdout, done.returncode
+
+    chance = random.Random(5)
+    for _ in range(150):
+        script = f"x=0; {make_script(chance, 4)}"
+        assert run(Trace(script, (tmp_path / "calls").as_posix()).command) == run(script), script

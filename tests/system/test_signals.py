@@ -1,0 +1,40 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from kit import ROOT
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def has_stopped_growing(file):
+    size = file.stat().st_size
+    time.sleep(0.3)
+    return file.stat().st_size == size
+
+
+@pytest.mark.parametrize("name", ["SIGHUP", "SIGQUIT", "SIGTERM", "SIGKILL"])
+def test_a_signal_stops_the_commands_and_removes_the_checkout(repo, tmp_path, name):
+    beat, scratch, number = tmp_path / "beat", tmp_path / "scratch", getattr(signal, name)
+    scratch.mkdir()
+    repo.claim("1", f"while :; do echo >> {beat}; sleep 0.02; done").push()
+    # A test run in the background inherits SIGQUIT as ignored.
+    reset = None if name == "SIGKILL" else lambda: signal.signal(number, signal.SIG_DFL)
+    argv = [sys.executable, ROOT / "check_agents.py", "--rev", "HEAD"]
+    with subprocess.Popen(argv, cwd=repo.path, env=os.environ | {"TMPDIR": str(scratch)}, preexec_fn=reset) as process:
+        wait_until(beat.exists)
+        assert any(scratch.iterdir())
+        process.send_signal(number)
+    assert process.returncode == (-number if name == "SIGKILL" else 130)
+    wait_until(lambda: has_stopped_growing(beat) and not any(scratch.iterdir()))
