@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from kit import brief, only
+from kit import brief, only, table
 from tallymark.facts.trace import Trace
 
 
@@ -19,7 +19,6 @@ from tallymark.facts.trace import Trace
         ("{ ls gone | wc -l; } 2>/dev/null", "0"),
         ("exec 2>/dev/null; ls gone | wc -l", "0"),
         ("n=$(ls gone 2>/dev/null | wc -l); echo $n", "0"),
-        ("echo `ls gone 2>/dev/null | wc -l`", "0"),
         ("grep -rs x gone | wc -l", "0"),
         ("find gone -type f 2>/dev/null | wc -l", "0"),
         ("echo gone | xargs grep x 2>/dev/null | wc -l", "0"),
@@ -34,6 +33,11 @@ def test_a_call_that_fails_in_silence_fails_the_row(repo, command, value):
     found = only(repo.claim(value, command).published())
     assert (found.rule, found.status, found.actual) == ("claim", "fail", None)
     assert "|| true" in found.hint
+
+
+def test_a_call_between_backticks_is_watched(repo):
+    repo.put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 0 ; `` echo `ls gone 2>/dev/null` 0 ``"))
+    assert "the call `ls gone 2>/dev/null` exited" in only(repo.published()).message
 
 
 @pytest.mark.parametrize(

@@ -78,7 +78,8 @@ def test_what_is_said_on_stderr_is_never_dropped(repo):
 
 @pytest.mark.parametrize(("said", "found"), [("oops", ["pending claim DRV-01"]), ("warning: old", [])])
 def test_a_zero_from_calls_that_cannot_be_watched(repo, said, found):
-    assert brief(repo.claim("0", f"sh -c '(echo {said} >&2; exit 1) | wc -l'").published()) == found
+    repo.put("count.sh", f"(echo {said} >&2; exit 1) | wc -l\n")
+    assert brief(repo.claim("0", "sh count.sh").published()) == found
 
 
 def test_commands_run_side_by_side(repo):
@@ -121,7 +122,8 @@ def test_the_variables_of_a_hook_lead_nowhere_else(repo, forge, monkeypatch):
     [
         (["git"], "echo 1", ["pending claim DRV-01"]),
         (["git", "sh"], "python -c 'print(1)'", []),
-        (["git", "sh"], "echo hmm >&2; echo 1", ["pending claim DRV-01"]),
+        (["git", "sh"], "echo hmm >&2; echo 1", []),
+        (["git", "sh"], "false | echo 1", ["fail claim DRV-01"]),
         (["git", "sh"], "no-such-tool | echo 1", ["fail claim DRV-01"]),
     ],
 )

@@ -122,7 +122,8 @@ def test_commands_see_what_a_fresh_clone_will_have(plain, forge, value, command)
 def test_a_push_from_outside_the_working_tree_or_from_a_bare_clone(plain, forge):
     plain.claim("2", "git ls-files src | wc -l").commit()
     bare = Clone(forge.folder / "bare.git")
-    plain.git("clone", "--quiet", "--bare", "--config", f"core.hooksPath={plain.path}/.git/hooks", ".", str(bare.path))
+    settings = f"--config=core.hooksPath={plain.path}/.git/hooks", "--config=tallymark.hook=true"
+    plain.git("clone", "--quiet", "--bare", *settings, ".", str(bare.path))
     ways = [(forge.create("other"), "--git-dir", plain.path / ".git"), (plain, "-C", ".git"), (bare, "-C", ".")]
     for where, *flags in ways:
         done = where.run("git", *flags, "push", "--dry-run", "https://github.com/org/log.git", "main")

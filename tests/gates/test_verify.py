@@ -32,7 +32,7 @@ def test_the_authors_code_and_commands_do_not_run_unless_asked(repo, verify, tmp
         repo.put(name, f"open({str(canary)!r}, 'w')")
     command = f"touch {canary}; echo 1 # {'and more ' * 30}the end"
     repo.claim("1", command).invariant("python check_agents.py --links").push()
-    assert (verify("org/log"), canary.exists()) == (["pending claim DRV-01"], False)
+    assert (verify("org/log"), canary.exists()) == (["pending claim DRV-01", "pending invariant INV-01"], False)
     assert verify.report["findings"][0]["message"].endswith(command)
     assert "--commands sandbox" in verify.report["findings"][0]["hint"]
     assert (verify("org/log", "--commands", "trust"), canary.exists()) == ([], True)
@@ -40,7 +40,7 @@ def test_the_authors_code_and_commands_do_not_run_unless_asked(repo, verify, tmp
 
 @pytest.mark.usefixtures("bubblewrap")
 def test_the_sandbox_gives_a_whole_verdict(repo, verify, tmp_path):
-    repo.claim("2", f"touch {tmp_path}/canary 2>/dev/null; git ls-files src | wc -l").push()
+    repo.claim("2", f"touch {tmp_path}/canary 2>/dev/null || true; git ls-files src | wc -l").push()
     assert (verify("org/log", "--commands", "sandbox"), (tmp_path / "canary").exists()) == ([], False)
     repo.put("src/c.py", "").push()
     assert verify("org/log", "--commands", "sandbox") == ["fail claim DRV-01"]

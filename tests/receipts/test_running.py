@@ -20,7 +20,8 @@ def test_the_output_passes_through_and_only_its_digest_is_kept(keyed):
     code = "import sys; sys.stdout.write(sys.stdin.read().upper()); sys.stderr.write('oo' + 'ps')"
     done = keyed.cli("receipt", "run", "--authorized-by", "Ada", *python(code), input="private", cwd=keyed.path / "src")
     (one,) = listed(keyed)
-    assert (done.returncode, done.stdout, done.stderr) == (0, f"PRIVATE\nreceipt:{one['id']}\n", "oops\n")
+    assert (done.returncode, done.stderr) == (0, "oops\n")
+    assert done.stdout == f"PRIVATE\nstored as: {shlex.join(one['command'])}\nreceipt:{one['id']}\n"
     assert [one["stdout"], one["stderr"]] == [hashlib.sha256(text).hexdigest() for text in (b"PRIVATE", b"oops")]
     assert (one["folder"], one["authorized_by"], one["commit"]) == ("src", "Ada", keyed.git("rev-parse", "HEAD"))
     assert "PRIVATE" not in payloads(keyed)
@@ -49,7 +50,7 @@ def test_the_output_passes_through_and_only_its_digest_is_kept(keyed):
 def test_a_run_without_its_effect_is_red_and_still_has_a_receipt(keyed, args, why):
     said = keyed.call("receipt", "run", *args, exit=1)
     assert why in said.err
-    assert (said.out, standings(keyed)) == (f"receipt:{listed(keyed)[0]['id']}\n", ["failed"])
+    assert (said.out.splitlines()[-1], standings(keyed)) == (f"receipt:{listed(keyed)[0]['id']}", ["failed"])
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_a_mode_and_the_target_of_a_symlink_are_changes(keyed):
 def test_a_credential_in_a_command_line_is_masked(keyed, line, monkeypatch):
     monkeypatch.setenv("DEPLOY_TOKEN", "from-the-environment")
     probe = "--read-back", f": {subprocess.list2cmdline(line)}", "--expect", TOKEN
-    said = keyed.call("receipt", "run", *probe, "--", "true", *line, exit=1)
+    said = keyed.call("receipt", "run", "--keep-arguments", *probe, "--", "true", *line, exit=1)
     assert listed(keyed)[0]["command"][1] == line[0]
     assert not any(one in payloads(keyed) + said.err for one in (SECRET, TOKEN[4:], "from-the-environment"))
 
@@ -164,7 +165,7 @@ def test_what_is_no_credential_is_kept(keyed):
         "--author=ada",
     ]
     line += ["-c", 'deploy --token "$TOKEN" --bypass=cache', "https://a.example:8443/@ada", "--key", "name"]
-    run(keyed, "--", *line)
+    run(keyed, "--keep-arguments", "--", *line)
     assert listed(keyed)[0]["command"] == line
 
 
@@ -177,7 +178,7 @@ def test_an_interrupted_run_has_a_receipt_and_can_be_undone(keyed):
         process.send_signal(signal.SIGTERM)
         out, err = process.communicate(timeout=30)
     assert (process.returncode, "was interrupted" in err) == (1, True)
-    keyed.call("receipt", "undo", out)
+    keyed.call("receipt", "undo", out.splitlines()[-1])
     assert not (keyed.path / "out").exists()
 
 
@@ -191,7 +192,7 @@ def test_a_daemon_that_holds_the_pipe_is_left_running(keyed):
 def test_the_manuals_example(repo):
     repo.push()
     said = [repo.call(*shlex.split(line)[1:]).out for line in blocks("receipts.md", "sh")[0].splitlines()]
-    repo.add(blocks("receipts.md", "markdown")[0].replace("receipt:4be1c09a77d2", said[1].strip()))
+    repo.add(blocks("receipts.md", "markdown")[0].replace("receipt:4be1c09a77d2", said[1].splitlines()[-1]))
     assert (repo.published().exit, repo.read("cache.conf")) == (0, "ttl=900\n")
 
 

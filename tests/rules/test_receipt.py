@@ -47,7 +47,7 @@ def test_a_receipt_that_git_ignores_does_not_exist(keyed):
     ],
 )
 def test_a_weak_receipt_backs_no_verdict(keyed, args, exit, why):
-    cited = run(keyed, *args, exit=exit)
+    cited = run(keyed, "--keep-arguments", *args, exit=exit)
     keyed.add(f"### F3. It was tried\n**Evidence:** {cited}")
     assert brief(keyed.published()) == []
     assert why in failure(verified(keyed, cited, "F4"))
@@ -107,7 +107,7 @@ def test_the_newest_published_receipt_may_not_vanish(keyed):
 
 
 def test_a_credential_inside_a_payload_is_found(keyed):
-    run(keyed, "--", "echo", "ACME-12345678", TOKEN)
+    run(keyed, "--keep-arguments", "--", "echo", "ACME-12345678", TOKEN)
     assert brief(keyed.published()) == []
     keyed.put("tallymark.yaml", "disclosure:\n  patterns: ['ACME-[0-9]{8}']\n")
     assert brief(keyed.published()) == ["fail disclosure"]

@@ -19,7 +19,7 @@ def password(forge, monkeypatch):
         "check --format json",
         "check --format sarif",
         "check --format github",
-        "report --history --output -",
+        "report --history --output page.html",
         "history",
         "witness",
         "fix",

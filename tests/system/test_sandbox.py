@@ -21,7 +21,7 @@ def home(tmp_path, monkeypatch):
 @pytest.mark.parametrize("target", ["{home}/written", "~/written", "{repo}/written", "{repo}/.git/objects/written"])
 def test_it_cannot_write_outside_its_copy(repo, home, tmp_path, target):
     target = target.format(home=home, repo=repo.path)
-    repo.claim("1", f"(mkdir -p $(dirname {target}); touch {target}) 2>/dev/null; touch here && echo 1").push()
+    repo.claim("1", f"(mkdir -p $(dirname {target}); touch {target}) 2>/dev/null || true; touch here && echo 1").push()
     assert (brief(repo.check(commands="sandbox")), list(tmp_path.rglob("written"))) == ([], [])
     assert not (repo.path / "here").exists()
     repo.check()
@@ -48,7 +48,7 @@ def test_the_system_and_the_toolkit_are_read_only(repo):
 def test_it_cannot_read_the_home_folder_or_the_environment(repo, home, monkeypatch, command):
     monkeypatch.setenv("TOKEN", "canary")
     (repo.path / "link").symlink_to(home / "secret")
-    repo.claim("0", f"{command.format(home=home, repo=repo.path)} 2>/dev/null | grep -c canary").push()
+    repo.claim("0", f"({command.format(home=home, repo=repo.path)} 2>/dev/null || true) | grep -c canary").push()
     repo.put("untracked", "canary").git("remote", "set-url", "origin", "https://canary@github.com/org/log.git")
     assert brief(repo.check(commands="sandbox")) == []
     assert only(repo.check()).actual == "1"

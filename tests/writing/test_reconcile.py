@@ -233,6 +233,7 @@ def test_of_two_squashes_that_landed_the_later_gives_way(counted):
     counted.edit("LEDGER.md", "### F1", "### F3. Second\n\n### F1").put("second.md", "See F3.\n").push()
     counted.put("src/c.py", "").push()
     counted.call("reconcile")
+    counted.call("fix")  # Neither squash had kept the count true.
     assert (counted.read("first.md"), counted.read("second.md")) == ("See F3.\n", "See F4.\n")
     assert brief(counted.published()) == []
 
@@ -252,9 +253,8 @@ def test_a_pull_that_drops_a_published_entry(counted, theirs, message, status):
 
 def test_subheadings_and_a_line_that_looks_like_a_divider(counted, theirs):
     for clone, word in ((theirs, "Theirs"), (counted, "Ours")):
-        clone.add(f"### F3. {word}\n#### Cause\n```\n{word}\n=======\n```").put(
-            f"{word}.md", "[It](LEDGER.md#cause)\n"
-        ).commit()
+        clone.add(f"### F3. {word}\n#### Cause\n```\n{word}\n=======\n```").call("fix")
+        clone.put(f"{word}.md", "[It](LEDGER.md#cause)\n").commit()
     theirs.push()
     finish(counted, "pull", "--no-rebase", "origin", "main")
     counted.call("reconcile")

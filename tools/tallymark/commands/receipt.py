@@ -79,12 +79,11 @@ def _run(arguments: argparse.Namespace) -> int:
         runner = Runner(store, Plan(command, arguments.changes, probes, *options), watch)
         receipt = runner.run()
     assert isinstance(receipt.act, Run)
-    faults = list(receipt.act.faults())
-    say((f"tallymark: {line}" for line in (*warnings, *faults)), sys.stderr)
+    say((f"tallymark: {line}" for line in (*warnings, *runner.faults)), sys.stderr)
     say((f"      = {remark}" for remark in runner.remarks), sys.stderr)
     say(_describe_stored_lines(receipt.act), sys.stdout)
     print(f"receipt:{receipt.id}")
-    return 1 if faults else 0
+    return 1 if runner.faults else 0
 
 
 def _describe_stored_lines(run: Run) -> Iterator[str]:

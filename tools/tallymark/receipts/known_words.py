@@ -9,6 +9,7 @@ from tallymark.facts.shell_parser import ShellSyntaxError, parse_script
 from tallymark.git.repository import Repository
 from tallymark.git.words import find_tracked_words
 from tallymark.model.detectors import MASK
+from tallymark.model.receipts import ReadBack
 from tallymark.model.regexes import regex
 
 # `--name`, `--name=`, `-x`, `--` or `-`.
@@ -62,6 +63,14 @@ class WordFilter:
             return self._filter_program(token[0]) if token.start() in programs else self._filter_word(token[0])
 
         return _SHELL_TOKEN.sub(filter_token, script)
+
+    def filter_read_back(self, back: ReadBack) -> ReadBack:
+        """Filter a read-back's line of shell and the texts that it expects."""
+        return back._replace(
+            command=self.filter_script(back.command),
+            expect=tuple(map(self.filter_text, back.expect)),
+            missing=tuple(map(self.filter_text, back.missing)),
+        )
 
     def filter_text(self, text: str) -> str:
         """Filter a text in which white space parts the words."""

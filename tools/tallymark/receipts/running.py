@@ -61,7 +61,10 @@ class Plan(NamedTuple):
 
 
 class Runner:
-    """All that can be refused is refused before the command starts. `remarks` are for the user, not the receipt."""
+    """All that can be refused is refused before the command starts.
+
+    `faults` and `remarks` are for the user. Unlike the receipt, they keep the words that the repository lacks.
+    """
 
     def __init__(self, store: Store, plan: Plan, watch: Watch) -> None:
         plan.validate()
@@ -78,20 +81,21 @@ class Runner:
         self._watched, self._left_out = watched(plan.changes, store.root), left_out(store)
         self._env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
         self._interrupted = False
+        self.faults = list[str]()
         self.remarks = list[str]()
 
     def _filter_all(self, words: WordFilter) -> None:
         """Pass every text that the receipt will quote through a filter."""
         words.filter_command(self._masker.command())
         for probe in self._plan.probes:
-            self._mask_read_back(probe.not_run, words)
+            words.filter_read_back(self._mask_read_back(probe.not_run))
 
-    def _mask_read_back(self, back: ReadBack, words: WordFilter) -> ReadBack:
+    def _mask_read_back(self, back: ReadBack) -> ReadBack:
         masked = self._masker.masked
         return back._replace(
-            command=words.filter_script(masked(back.command)),
-            expect=tuple(words.filter_text(masked(text)) for text in back.expect),
-            missing=tuple(words.filter_text(masked(text)) for text in back.missing),
+            command=masked(back.command),
+            expect=tuple(map(masked, back.expect)),
+            missing=tuple(map(masked, back.missing)),
         )
 
     def run(self) -> Receipt:
@@ -112,7 +116,9 @@ class Runner:
         )
         backs, by = tuple(self._read_backs()), plan.authorized_by and masked(plan.authorized_by)
         start = self._command, masked(folder), self._store.repository.head
-        return self._sign(Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted), copy, saved)
+        run = Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted)
+        self.faults = list(run.faults())
+        return self._sign(run._replace(read_backs=tuple(map(self._words.filter_read_back, backs))), copy, saved)
 
     def _sign(self, run: Run, copy: Copy | None, saved: Sequence[Saved]) -> Receipt:
         """Write the receipt, and name the copy by it. If either fails, say how to restore the copy without one."""
@@ -178,7 +184,7 @@ class Runner:
                 self._interrupted = True
             if said and (back.exit != 0 or back.missing):
                 self.remarks.append(f"`{shortened(name, 80)}`: {shortened(masked(said[:9999]))}")
-            yield self._mask_read_back(back, self._words)
+            yield self._mask_read_back(back)
 
 
 @contextmanager
