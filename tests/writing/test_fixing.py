@@ -12,7 +12,7 @@ def fixed(repo, exit=0):
     assert repo.call("fix", "--dry-run", exit=exit).exit == exit
     assert repo.files() == before
     repo.call("fix", exit=exit)
-    kept = [found.subject for found in failures if "tallymark fix" not in (found.hint or "")]
+    kept = [found.subject for found in failures if "`tallymark fix`" not in (found.hint or "")]
     assert [found.subject for found in repo.published().findings if found.status == "fail"] == kept
     return repo
 
