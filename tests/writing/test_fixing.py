@@ -41,7 +41,7 @@ def test_a_value_keeps_its_style(repo, old, printed, new):
         ("no", "1", "one"),
         ("one hundred and one", "102", "one hundred and two"),
         ("two", "1200", "one thousand two hundred"),
-        ("two", "3.5", "3.5"),
+        ("2.0", "2.5", "2.5"),
         ("9,999", "10000", "10,000"),
         ("`7` %", "8", "`8` %"),
     ],
