@@ -70,3 +70,19 @@ def test_commands_do_not_get_the_token_that_git_fetches_with(repo, monkeypatch):
         monkeypatch.setenv(f"GIT_CONFIG_VALUE_{index}", value)
     repo.claim("kept", "git config team.name").invariant("env | grep -q FETCH_TOKEN", expect=1)
     assert brief(repo.published()) == []
+
+
+def test_commands_do_not_get_a_login_that_was_given_to_git(repo):
+    repo.claim("it's kept", "git config team.name").invariant("env | grep -q made-up-logi[n]", expect=1)
+    repo.call("hook", "install")
+    repo.commit()
+    settings = "-c", "http.extraHeader=Authorization: made-up-login", "-c", "team.name=it's kept"
+    done = repo.run("git", *settings, "push", "origin", "HEAD")
+    assert (done.returncode, "holds: " in done.stderr) == (0, True), done.stderr
+
+
+@pytest.mark.parametrize(
+    "url", ["http://localhost:3000?user=a@b.example", "http://localhost:${PORT}/@vite/client", "http://[::1]:80/@a/b"]
+)
+def test_a_port_is_no_password(repo, url):
+    assert only(repo.claim("x", f"echo '{url}'").published()).actual == url

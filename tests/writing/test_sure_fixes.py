@@ -71,6 +71,7 @@ def test_the_last_group_of_a_number_is_not_the_number(repo):
         ("It has about 2000@ tests.", "1990"),
         ("It weighs 12@ MB.", "12582912"),
         ("See [3 jobs: 3@](https://example.invalid/page/3).", "4"),
+        ('See <a href="https://example.invalid/issues/5">5@ open issues</a>.', "6"),
         ("See [1.2.0@](https://example.invalid/notes#v1-2-0).", "1.3.0"),
     ],
 )
@@ -86,6 +87,7 @@ def test_a_figure_that_may_be_in_another_form_is_left(repo, text, value):
         ("1\u00a0990@", "1990", "2050", "2\u00a0050@"),
         ("1'990@", "1990", "2050", "2'050@"),
         ("widget-1.2.0@", "1.2.0", "1.3.0", "widget-1.3.0@"),
+        ('<a href="https://a.invalid/5">5@</a> now', "5", "6", '<a href="https://a.invalid/6">6@</a> now'),
         ("[1.2.0](https://a.invalid/v1.2.0/w)@", "1.2.0", "1.3.0", "[1.3.0](https://a.invalid/v1.3.0/w)@"),
         ("[v1.2.0@](https://a.invalid/w-1.2.0.tgz)", "1.2.0", "1.3.0", "[v1.3.0@](https://a.invalid/w-1.3.0.tgz)"),
         ("[1.2.0](https://a.invalid/11.2.0)@", "1.2.0", "1.3.0", "[1.3.0](https://a.invalid/11.2.0)@"),

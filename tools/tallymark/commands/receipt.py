@@ -94,26 +94,26 @@ def _describe_stored_lines(run: Run) -> Iterator[str]:
 
 def _undo(arguments: argparse.Namespace) -> int:
     from tallymark.receipts.copies import UNSIGNED_PREFIX
-    from tallymark.receipts.displaced import Displaced
     from tallymark.receipts.store import Store
+    from tallymark.receipts.undo_backup import UndoBackup
     from tallymark.receipts.undoing import restore_unsigned_copy, undo
 
     store = Store(Path())
-    displaced = Displaced(store)
+    backup = UndoBackup(store)
     receipt = None
     try:
         with progress() as watch, watch("the copy"):
             if arguments.id.startswith(UNSIGNED_PREFIX):
-                lines = [f"restored {path}" for path in restore_unsigned_copy(store, arguments.id, displaced)]
+                lines = [f"restored {path}" for path in restore_unsigned_copy(store, arguments.id, backup)]
             else:
-                receipt = undo(store, arguments.id, displaced)
+                receipt = undo(store, arguments.id, backup)
                 assert isinstance(receipt.act, Undo)
                 restored = (one for one in receipt.act.changes if one.before != one.after)
                 lines = [f"{'removed' if one.after.type == 'absent' else 'restored'} {one.path}" for one in restored]
         say(lines or ["the run changed nothing, so there was nothing to restore"], sys.stdout)
     finally:
-        if displaced.folder:
-            say([f"what was removed or overwritten is kept in {displaced.folder}"], sys.stdout)
+        if backup.folder:
+            say([f"what was removed or overwritten is kept in {backup.folder}"], sys.stdout)
     if receipt:
         print(f"receipt:{receipt.id}")
     return 0

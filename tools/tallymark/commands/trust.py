@@ -16,7 +16,7 @@ HOW_TO_REVOKE = "`tallymark trust --revoke` takes that back"
 
 def define(parser: Parser) -> None:
     parser.set_defaults(run=run)
-    parser.add_argument("--revoke", action="store_true", help="stop them from running again")
+    parser.add_argument("--revoke", action="store_true", help="stop running the record's shell commands")
     add_entries(parser)
 
 
@@ -30,6 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
         if arguments.revoke:
             write_setting(session.repository, TRUST, False)  # This also overrides the global configuration.
             print("this clone is no longer trusted: its record's shell commands are not run")
+            print("the pre-push hook and the repository's own check_agents.py still run them")
             return 0
         record = session.subject.record
         searcher = Searcher(record.config.disclosure, record.config.timeout)

@@ -15,6 +15,9 @@ from tallymark.reading.config import config_of
 from tallymark.reading.files import document_of
 from tallymark.reading.rows import read_rows
 
+# How the mode of a regular file starts in git.
+_REGULAR_FILE = "100"
+
 
 class ShellCommand(NamedTuple):
     """A COMMAND, CROSS-CHECK or WITNESS cell that needs a shell, with the id of its row."""
@@ -28,7 +31,7 @@ def list_shell_commands(claims: Iterable[Claim], invariants: Iterable[Invariant]
     found: list[ShellCommand] = []
     rows: list[Claim | Invariant] = [*claims, *invariants]
     for row in rows:
-        # Only an invariant's call of a check is answered with no shell.
+        # A built-in check runs without a shell in an invariant, but needs one in a claim.
         commands = (one for one in row.commands if one.needs_shell or (one.checks and isinstance(row, Claim)))
         found += (ShellCommand(row.id, command.text, command.place) for command in commands)
         if isinstance(row.witness, Witness):
@@ -50,7 +53,7 @@ def _list_documents(repository: Repository) -> set[Blob]:
     """List each version of each file that could have been a record file."""
     versions = list_versions(repository)
     paths = set(filter(is_markdown, versions))
-    for _, data in contents(repository, _list_plain(versions, [SETTINGS])):
+    for _, data in contents(repository, _list_regular_files(versions, [SETTINGS])):
         paths.update(config_of(or_raise(data)).entries)
     for path in paths - versions.keys() - {"."}:
         if not any(name.startswith(f"{path}/") for name in versions):
@@ -58,11 +61,11 @@ def _list_documents(repository: Repository) -> set[Blob]:
     links = {blob for path in (*paths, SETTINGS) for blob in versions.get(path, ()) if blob.mode == SYMLINK}
     if not all(is_markdown(or_raise(target).decode(errors="replace")) for _, target in contents(repository, links)):
         raise Refusal("a symlink may have made any file a record file")
-    return set(_list_plain(versions, paths))
+    return set(_list_regular_files(versions, paths))
 
 
-def _list_plain(versions: dict[str, set[Blob]], paths: Iterable[str]) -> Iterator[Blob]:
-    return (blob for path in paths for blob in versions.get(path, ()) if blob.mode.startswith("100"))
+def _list_regular_files(versions: dict[str, set[Blob]], paths: Iterable[str]) -> Iterator[Blob]:
+    return (blob for path in paths for blob in versions.get(path, ()) if blob.mode.startswith(_REGULAR_FILE))
 
 
 def _has_shell_command(data: bytes) -> bool:

@@ -19,7 +19,7 @@ def decide_permission(options: Options, repository: Repository) -> Options:
 
 
 def _is_trusted(options: Options, repository: Repository) -> bool:
-    if options.cloned_from is not None:  # Only a flag counts for `verify`.
+    if options.cloned_from is not None:  # `verify` has made this clone, and only a flag can trust it.
         return options.commands == "trust"
     if options.commands == "trust" or _is_own_code_running(options.launcher, repository.root.resolve()):
         return True

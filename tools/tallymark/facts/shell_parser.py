@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections import Counter
 from dataclasses import dataclass, field
 
 from tallymark.model import limits
@@ -22,8 +23,8 @@ _BACKTICKS = regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 _ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 # `name()` or `function name`.
 _FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
-# A command that reads the last exit code, such as `echo $?`.
-_READS_EXIT_CODE = regex(r"[^;&|\n]{0,200}?\$(?:\?|\{\?\})")
+# `set -euo pipefail`, or `set +o pipefail`, which turns it off.
+_SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
 # `sh -c` or `/bin/bash -ec`, and a quoted word in which nothing is expanded.
 _INNER_SHELL = regex(r"""(?:\S*/)?(?:ba|da)?sh -[a-z]*c ('[^']*+'|"[^"$`\\]*+")""")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
@@ -85,20 +86,26 @@ def parse_script(text: str) -> Script:
 
 
 class _Parser:
-    """Each method that parses a construct returns its results: the calls whose exit code may become the construct's."""
+    """Each method that parses a construct returns its last calls: those whose exit code may become the construct's."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, has_pipefail: bool = False) -> None:
         self.script, self._text, self._at = Script(text), text, 0
-        self._sets_pipefail = "pipefail" in text
+        self._has_pipefail = has_pipefail
         self._functions: dict[str, list[Call]] = {}
+        self._function_uses = Counter[str]()
+        self._previous: list[Call] = []  # The calls whose exit code `$?` would give here.
         self._exits: list[Call] = []  # The calls of `exit` in the shell or subshell that is being parsed.
-        self._substituted: list[Call] = []  # The results of the latest `$(...)`.
+        self._substituted: list[Call] = []  # The last calls of the latest `$(...)`.
 
     def parse(self) -> list[Call]:
-        results = self._parse_subshell()
+        last_calls = self._parse_subshell()
         if self._peek():
             raise ShellSyntaxError
-        return results
+        # A function's calls do not report which use they belong to, so one handled use cannot excuse the others.
+        for name, uses in self._function_uses.items():
+            for call in self._functions[name] if uses > 1 else ():
+                call.is_handled = call.is_negated = False
+        return last_calls
 
     def _peek(self) -> str:
         """Skip white space, and return the operator or the bare word that comes next. It is empty at the end."""
@@ -130,67 +137,67 @@ class _Parser:
 
     def _parse_subshell(self) -> list[Call]:
         outer_exits, self._exits = self._exits, []
-        results = self._parse_list() + self._exits
-        self._exits = outer_exits
-        return results
+        outer_pipefail = self._has_pipefail
+        last_calls = self._parse_list() + self._exits
+        self._exits, self._has_pipefail = outer_exits, outer_pipefail
+        return last_calls
 
     def _parse_list(self) -> list[Call]:
         """Parse `a; b & c`."""
-        results: list[Call] = []
+        last_calls: list[Call] = []
         self._skip_line_ends()
         while self._peek() not in ("", ")", ";;", ";&", ";;&", *_CLOSING_WORDS):
-            if _READS_EXIT_CODE.match(self._text, self._at):
-                _mark_handled(results)
-            results = self._parse_and_or()
+            last_calls = self._parse_and_or()
             separator = self._accept(";", "&", "\n")
             if separator is None:
                 break
             if separator == "&":
-                for call in results:
+                for call in last_calls:
                     call.is_in_background = True
-                results = []
+                last_calls = []
+            self._previous = last_calls
             self._skip_line_ends()
-        return results
+        return last_calls
 
     def _parse_and_or(self) -> list[Call]:
         """Parse `a && b || c`, in which `c` handles a failure of `a` as well as one of `b`."""
-        results = self._parse_pipeline()
+        last_calls = self._parse_pipeline()
         while operator := self._accept("&&", "||"):
             if operator == "||":
-                _mark_handled(results)
-                results = []
-            for call in results:
+                _mark_handled(last_calls)
+                last_calls = []
+            for call in last_calls:
                 call.is_before_and = True
             self._skip_line_ends()
-            results += self._parse_pipeline()
-        return results
+            last_calls += self._parse_pipeline()
+        return last_calls
 
     def _parse_pipeline(self) -> list[Call]:
         """Parse `! a | b`. Only the exit code of `b` is the pipeline's, unless the script sets `pipefail`."""
         is_negated = self._accept("!")
         first_exit = len(self._exits)
-        calls, results = self._parse_pipeline_part()
+        calls, last_calls = self._parse_pipeline_part()
         while self._accept("|", "|&"):
             del self._exits[first_exit:]  # Each part of a pipeline is a subshell.
             self._skip_line_ends()
-            earlier = results if self._sets_pipefail else []
-            readers, results = self._parse_pipeline_part()
-            results = [*earlier, *results, *self._exits[first_exit:]]
+            earlier = last_calls if self._has_pipefail else []
+            readers, last_calls = self._parse_pipeline_part()
+            last_calls = [*earlier, *last_calls, *self._exits[first_exit:]]
             del self._exits[first_exit:]
             for call in calls:
                 call.readers += readers
             for call in readers:
                 call.reads_from_pipe = True
             calls += readers
-        for call in results if is_negated else ():
+        for call in last_calls if is_negated else ():
             call.is_negated = not call.is_before_and
-        return results
+        return last_calls
 
     def _parse_pipeline_part(self) -> tuple[list[Call], list[Call]]:
-        """Parse one command, and return all of its calls as well as its results."""
+        """Parse one command, and return all of its calls as well as its last ones."""
         first = len(self.script.calls)
-        results = self._parse_command()
-        return list(dict.fromkeys([*self.script.calls[first:], *results])), results
+        last_calls = self._parse_command()
+        return list(dict.fromkeys([*self.script.calls[first:], *last_calls])), last_calls
 
     def _parse_command(self) -> list[Call]:
         self._match(_BLANK)
@@ -203,43 +210,43 @@ class _Parser:
             self._functions[function[1] or function[2]] = self._parse_command()
             return []
         if opening := self._accept("(", "{", "if", "while", "until", "for", "case"):
-            results = self._parse_compound(opening)
+            last_calls = self._parse_compound(opening)
             self._skip_redirections()
-            return results
+            return last_calls
         return self._parse_simple_command()
 
     def _parse_compound(self, opening: str) -> list[Call]:
         match opening:
             case "(":
-                results, closing = self._parse_subshell(), ")"
+                last_calls, closing = self._parse_subshell(), ")"
             case "{":
-                results, closing = self._parse_list(), "}"
+                last_calls, closing = self._parse_list(), "}"
             case "if":
-                results, closing = self._parse_branches(), "fi"
+                last_calls, closing = self._parse_branches(), "fi"
             case "case":
-                results, closing = self._parse_cases(), "esac"
+                last_calls, closing = self._parse_cases(), "esac"
             case _:
                 if opening == "for":
                     self._skip_loop_words()
                 else:
                     _mark_handled(self._parse_list())
                 self._expect("do")
-                results, closing = self._parse_list(), "done"
+                last_calls, closing = self._parse_list(), "done"
         self._expect(closing)
-        return results
+        return last_calls
 
     def _parse_branches(self) -> list[Call]:
         """Parse what stands between `if` and `fi`."""
         _mark_handled(self._parse_list())
         self._expect("then")
-        results = self._parse_list()
+        last_calls = self._parse_list()
         if self._accept("elif"):
-            return results + self._parse_branches()
-        return results + self._parse_list() if self._accept("else") else results
+            return last_calls + self._parse_branches()
+        return last_calls + self._parse_list() if self._accept("else") else last_calls
 
     def _parse_cases(self) -> list[Call]:
         """Parse what stands between `case` and `esac`."""
-        results: list[Call] = []
+        last_calls: list[Call] = []
         self._read_word()
         self._expect("in")
         self._skip_line_ends()
@@ -248,10 +255,10 @@ class _Parser:
             while self._read_word() and self._accept("|"):
                 pass
             self._expect(")")
-            results += self._parse_list()
+            last_calls += self._parse_list()
             self._accept(";;", ";&", ";;&")
             self._skip_line_ends()
-        return results
+        return last_calls
 
     def _skip_loop_words(self) -> None:
         """Skip what stands between `for` and `do`."""
@@ -282,6 +289,7 @@ class _Parser:
         if not words:  # `n=$(a)` ends with the exit code of `a`.
             return self._substituted
         if words[0][1] in self._functions:
+            self._function_uses[words[0][1]] += 1
             return list(self._functions[words[0][1]])
         if inner := _INNER_SHELL.fullmatch(" ".join(word for _, word in words[:3])):
             at, quoted = words[2]
@@ -289,19 +297,22 @@ class _Parser:
         call = self._add_call(start, end)
         if words[0][1] == "exit":
             self._exits.append(call)
+        elif setting := _SETS_PIPEFAIL.match(call.text):
+            self._has_pipefail = setting[1] == "-"
         return [call]
 
     def _add_call(self, start: int, end: int) -> Call:
         if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
             raise ShellSyntaxError
+        self._previous = []
         self.script.calls.append(Call(self._text[start:end], start, end))
         return self.script.calls[-1]
 
     def _parse_nested(self, text: str, start: int, end: int, *, has_own_shell: bool) -> list[Call]:
-        parser = _Parser(text)
-        results = parser.parse()
+        parser = _Parser(text, self._has_pipefail and not has_own_shell)
+        last_calls = parser.parse()
         self.script.nested.append(NestedScript(start, end, parser.script, has_own_shell))
-        return results
+        return last_calls
 
     def _skip_redirections(self) -> None:
         """Skip each redirection, but not the white space after the last."""
@@ -338,6 +349,8 @@ class _Parser:
     def _skip_expansion(self, in_quotes: bool = False) -> bool:
         """Skip one `"..."`, `$(...)`, `${...}`, pair of backticks or lone `$`. Return whether there was one."""
         start = self._at
+        if self._is_at("$?", "${?}"):
+            _mark_handled(self._previous)
         if self._is_at('"'):
             self._at += 1
             self._skip_until('"', in_quotes=True)

@@ -10,8 +10,9 @@ from tallymark.facts.shell_parser import Call, Script, parse_script
 from tallymark.model import limits
 from tallymark.model.regexes import regex
 
-# `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`. It appends a line
-# to the report if the call failed, or if NAME does not start with `c`. It ends an endless loop.
+# `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.
+# NAME is a letter and the call's index. `r` marks a call that may stop reading its pipe, and is always reported.
+# `c` marks any other call, which is reported only if it fails. The shell exits after `limits.SHELL_CALLS` calls.
 _PRELUDE = r"""_tm_file=%s _tm_left=%d
 _tm_report() { printf '\036%%s %%s\n' "$1" "$2" >>"$_tm_file"; }
 _tm() {
@@ -28,23 +29,23 @@ _LITERAL_EXIT = regex(r"exit +([1-9][0-9]{0,2})")
 # A call that may close its pipe early: `head -1`, `grep -q x`.
 _STOPS_READING = regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
 # `xargs grep x` and `find -exec grep x {} +` have one exit code for "no match" and for a missing file.
-RELAYS_GREP = regex(r"\b(?:xargs|find)\b.*\b(?:[efz]?grep|rg)\b")
+RUNS_GREP_INDIRECTLY = regex(r"(?<![\w.-])(?:xargs|find)\s.*(?<![\w.-])(?:[efz]?grep|rg)\s")
 # `2>/dev/null` at the end of a call.
 _DROPS_STDERR = regex(r"(?<= )2> ?/dev/null(?=(?: +>\S*(?: ?\S+)?)?$)")
 
 
-class Ending(NamedTuple):
+class CallExit(NamedTuple):
     """The exit code of one call. `found_pipe_closed` is true if a call that reads its output had stopped before."""
 
     call: Call
-    exit: int
+    code: int
     found_pipe_closed: bool = False
 
 
 class Report(NamedTuple):
     """The calls that ended non-zero, in order. `dropped_stderr` is what xargs or find wrote to `2>/dev/null`."""
 
-    endings: list[Ending]
+    exits: list[CallExit]
     dropped_stderr: str = ""
     has_too_many_calls: bool = False
 
@@ -79,19 +80,19 @@ class Trace:
         before = f"{{ _tm_report {name} {exit[1]}; " if exit else "{ "
         after = f' && : "${{_-}}"; {{ _tm {name} "${{_-}}"; }} 2>/dev/null; }}'
         edits = [(call.start, call.start, before), (call.end, call.end, after)]
-        if RELAYS_GREP.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
+        if RUNS_GREP_INDIRECTLY.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
             edits.append((call.start + dropping.start(), call.start + dropping.end(), '2>>"$_tm_file"'))
         return edits
 
     def read_report(self, text: str) -> Report:
-        endings, stopped_readers = dict[Ending, None](), set[Call]()
+        exits, stopped_readers = dict[CallExit, None](), set[Call]()
         for index, code in _REPORT_LINE.findall(text):
             call = self._calls[int(index)]
             if code != "0":
-                endings[Ending(call, int(code), not stopped_readers.isdisjoint(call.readers))] = None
+                exits[CallExit(call, int(code), not stopped_readers.isdisjoint(call.readers))] = None
             if _stops_reading(call):
                 stopped_readers.add(call)
-        return Report(list(endings), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text)
+        return Report(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text)
 
 
 def _stops_reading(call: Call) -> bool:

@@ -19,8 +19,8 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     """Return the tip's report, with a failure for each leak that the push would publish for the first time."""
     if any(finding.rule == "error" for finding in report.findings):
         return report
-    is_wide = "secrets" in tip.outline.with_delegated(["invariant"])
-    scope = tip.config.disclosure.widest() if is_wide else tip.config.disclosure
+    has_secrets_invariant = "secrets" in tip.outline.with_delegated(["invariant"])
+    scope = tip.config.disclosure.widest() if has_secrets_invariant else tip.config.disclosure
     if scope.is_off:
         return report
     commits = _list_new_commits(tip.repository, str(tip.commit), push)
@@ -30,8 +30,8 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
         return replace(report, findings=in_order(findings))
 
     published = _find_published_marks(tip.session, commits, scope)
-    deciding = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
-    accepted = _find_accepted(tip.session, deciding, "secrets" if is_wide else "disclosure")
+    accepting_commits = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
+    accepted = _find_accepted(tip.session, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
     at_the_tip = {(leak.mark, leak.place.path): leak.place for leak in search(tip, scope).found}
     hints = {}
     for item in leaks:

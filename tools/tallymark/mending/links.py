@@ -1,4 +1,4 @@
-"""Moving a link's target with the value in its label."""
+"""Update a value in a link's URL when the same value changes in its label."""
 
 import re
 from collections.abc import Iterator
@@ -13,10 +13,10 @@ _FITS_A_URL = regex(r"[\w.+~-]+")
 _HOST = regex(r"://[^/\s)\"'>]*")
 
 
-def move_link_targets(document: Document, value: Span, old: str, new: str) -> list[Edit]:
-    """Return the edits to the targets that repeat the value, of the links that have it in their label.
+def update_link_targets(document: Document, value: Span, old: str, new: str) -> list[Edit]:
+    """Return the edits that update the value in the URL of each link whose label has it.
 
-    Raise a Refusal where a target repeats it, and cannot be moved with certainty.
+    Raise a Refusal where a URL may have the value, but cannot be updated with certainty.
     """
     text, edits = document.source.text, []
     for link in _find_links_around(document, value):
@@ -40,8 +40,10 @@ def _find_links_around(document: Document, value: Span) -> Iterator[Link]:
 
 
 def _is_whole_label(document: Document, link: Link, value: Span) -> bool:
-    prose = document.prose
-    return not (prose[link.span.start : value.start] + prose[value.end : link.span.end]).strip(" *_`#v")
+    prose, end = document.prose, link.span.end
+    if end <= value.start:  # The span of an `<a>` is its opening tag alone.
+        end = value.end + len(document.source.text[value.end : value.end + _LONGEST_LABEL].lower().partition("</a")[0])
+    return not (prose[link.span.start : value.start] + prose[value.end : end]).strip(" *_`#v")
 
 
 def _find_target(document: Document, link: Link, value: Span, old: str) -> list[Span]:

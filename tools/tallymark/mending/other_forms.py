@@ -1,4 +1,4 @@
-"""Text before a marker that may be the value in another form. To write the value there could make true text false."""
+"""Detect a figure before a marker that may be right, but rounded or in another unit, so that `fix` leaves it."""
 
 from decimal import Decimal
 

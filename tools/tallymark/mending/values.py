@@ -2,7 +2,7 @@
 
 import re
 
-from tallymark.mending.links import move_link_targets
+from tallymark.mending.links import update_link_targets
 from tallymark.mending.literal import in_a_cell, literal, one_line
 from tallymark.mending.other_forms import explain_other_form
 from tallymark.model import values
@@ -69,7 +69,7 @@ def _write_like(old: str, value: str, row: Claim | Pin) -> str:
 
 def _replace_value(document: Document, span: Span, old: str, new: str) -> list[Edit]:
     """Return the edit to the value, and then those to the links that repeat it."""
-    return [Edit(document.path, *span, new), *move_link_targets(document, span, _as_in_a_url(old), _as_in_a_url(new))]
+    return [Edit(document.path, *span, new), *update_link_targets(document, span, _as_in_a_url(old), _as_in_a_url(new))]
 
 
 def _as_in_a_url(value: str) -> str:

@@ -1,4 +1,4 @@
-"""Secrets that have no known shape, and are told by the name that they are given under."""
+"""Secrets that have no known shape, and are recognised by the name of their variable or option."""
 
 import re
 from collections.abc import Iterator
@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from tallymark.model.detectors import Leak
 from tallymark.model.regexes import regex
 
-# The end of a name that tells of a secret: `DB_PASSWORD`, `--api-key`, but not `--no-auth`, `bypass` or `compass`.
+# The end of a name that suggests a secret: `DB_PASSWORD`, `--api-key`, but not `--no-auth`, `bypass` or `compass`.
 SECRET_NAME = (
     r"(?<!no-)(?<!by)(?<!com)"
     r"(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|credentials?|auth|bearer|signature|[_-]pat"
     r"|(?:api|access|private|secret|signing|account|license|master|encryption|client|auth)[_-]?key(?:[_-]?(?:id|base))?)"
 )
-# The password of `://user:PASSWORD@host`, and the token of `://TOKEN@host`.
-ADDRESS_PATTERNS = (
-    r"://[^\s/:@]{0,200}+:(?![0-9]{1,5}/)(?P<a>[^\s/]{1,500}|[^\s@]{1,500})@",
+# The password of `://user:PASSWORD@host`, and the token of `://TOKEN@host`. A port is no password.
+URL_SECRET_PATTERNS = (
+    r"://(?!\[[0-9a-fA-F:]++\])[^\s/:@]{0,200}+:(?![0-9]{1,5}(?:/|\?\w++=)|\$\{?\w++\}?/)(?P<a>[^\s/]{1,500}|[^\s@]{1,500})@",
     r"://(?P<a>[\w-]{20,500}+)@",
 )
 # A value that is no secret itself: `$TOKEN`, `$(cat key)`, `true`.
@@ -26,8 +26,8 @@ def is_secret_variable(name: str) -> bool:
     return _SECRET_VARIABLE.search(name) is not None
 
 
-def find_address_passwords(text: str) -> Iterator[Leak]:
-    for pattern in ADDRESS_PATTERNS if "@" in text and "://" in text else ():
+def find_url_passwords(text: str) -> Iterator[Leak]:
+    for pattern in URL_SECRET_PATTERNS if "@" in text and "://" in text else ():
         for match in re.finditer(pattern, text):
             if not PLACEHOLDER.match(match["a"]):
                 yield Leak(*match.span("a"), "a password in an address")

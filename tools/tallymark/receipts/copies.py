@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from tallymark.model.findings import Refusal
 from tallymark.model.receipts import State
-from tallymark.receipts.displaced import Displaced
 from tallymark.receipts.states import ABSENT, Listing, differing, digest_of, listing, target_of
 from tallymark.receipts.store import Store
+from tallymark.receipts.undo_backup import UndoBackup
 from tallymark.signing.envelopes import compact
 from tallymark.writing.changes import write
 
@@ -93,7 +93,7 @@ class Copy:
     def discard(self) -> None:
         shutil.rmtree(self.folder, ignore_errors=True)
 
-    def restore(self, top: Path, wanted: Listing, present: Listing, displaced: Displaced) -> None:
+    def restore(self, top: Path, wanted: Listing, present: Listing, backup: UndoBackup) -> None:
         """Only what differs is touched, and no file is deleted. A folder is writable for as long as that takes."""
         names = differing(wanted, present)
         folders = {name.rpartition("/")[0] for name in names if name} | {*names}
@@ -103,15 +103,15 @@ class Copy:
         for name in reversed(names):
             kind = present.get(name, ABSENT).type
             if kind != "absent" and (kind != wanted.get(name, ABSENT).type or kind == "symlink"):
-                (top / name).rmdir() if kind == "folder" else displaced.move_aside(top / name)
+                (top / name).rmdir() if kind == "folder" else backup.move_aside(top / name)
         for name in filter(wanted.__contains__, names):
-            self._put(top / name, wanted[name], displaced)
+            self._put(top / name, wanted[name], backup)
         for name in sorted(folders, reverse=True):
             state = wanted.get(name, ABSENT)
             if state.type == "folder" and f"{stat.S_IMODE((top / name).stat().st_mode):o}" != state.mode:
                 (top / name).chmod(int(state.mode or "0", 8))
 
-    def _put(self, path: Path, state: State, displaced: Displaced) -> None:
+    def _put(self, path: Path, state: State, backup: UndoBackup) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         kept = self.folder / str(state.sha256)
         if state.type == "folder":
@@ -125,7 +125,7 @@ class Copy:
                 shutil.copyfile(kept, draft)
                 os.chmod(draft, int(state.mode or "0", 8))
                 if os.path.lexists(path):
-                    displaced.move_aside(path)
+                    backup.move_aside(path)
                 os.replace(draft, path)
             finally:
                 with suppress(FileNotFoundError):

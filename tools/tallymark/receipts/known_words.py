@@ -14,8 +14,8 @@ from tallymark.model.regexes import regex
 
 # `--name`, `--name=`, `-x`, `--` or `-`.
 _OPTION = regex(r"--[A-Za-z][\w.-]*+(?:=|\Z)|-[A-Za-z]\Z|--?\Z")
-# What stands before a value that is masked already, as in `-p[masked]`.
-_SHORT_OPTION = regex(rf"-[A-Za-z]{re.escape(MASK)}")
+# A short option whose value is masked already: `-p[masked]`.
+_MASKED_SHORT_OPTION = regex(rf"-[A-Za-z]{re.escape(MASK)}")
 _PROGRAM = regex(r"[^\s=]++")
 _SHELL = regex(r"(?:\S*[/\\])?(?:ba|da|k|z)?sh(?:\.exe)?")
 _SHELL_OPTION = regex(r"-[a-z]{0,4}c")
@@ -73,14 +73,14 @@ class WordFilter:
         )
 
     def filter_text(self, text: str) -> str:
-        """Filter a text in which white space parts the words."""
+        """Filter a text in which white space separates the words."""
         return re.sub(r"\S+", lambda word: word[0] if self._is_known(word[0]) else MASK, text)
 
     def _filter_program(self, word: str) -> str:
         return word if _PROGRAM.fullmatch(word) else self._filter_word(word)
 
     def _filter_word(self, word: str) -> str:
-        if not word or _SHORT_OPTION.fullmatch(word) or self._is_known(word):
+        if not word or _MASKED_SHORT_OPTION.fullmatch(word) or self._is_known(word):
             return word
         option = _OPTION.match(word)
         if not option:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tallymark.model.detectors import MASK, Leak, masked
 from tallymark.model.regexes import regex
-from tallymark.model.secrets import ADDRESS_PATTERNS, PLACEHOLDER, SECRET_NAME
+from tallymark.model.secrets import PLACEHOLDER, SECRET_NAME, URL_SECRET_PATTERNS
 from tallymark.model.wording import shortened
 from tallymark.system.environment import list_secret_values
 
@@ -20,7 +20,7 @@ _IN_A_TEXT = (
     rf"\b(?:echo(?: -n)?|printf(?: '?%s'?)?) {_VALUE} ?\|[^\n;|&]{{0,500}}?--(?:password-stdin|with-token)",
     r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
     r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
-    *ADDRESS_PATTERNS,
+    *URL_SECRET_PATTERNS,
     r"[?&](?:key|sig)=(?P<a>[^\s&'\"]++)",
     r"(?<!\S)(?:-[fkLsSvi]{0,6}[uU]|--user|--proxy-user)[\s=]?['\"]?[^\s:'\"]{0,200}+:(?![0-9]++(?!\S)|//)(?P<a>[^\s'\"]++)",
     rf"\b(?:mysql\w*|mariadb[\w-]*)\b[^\n;|&]{{0,500}}?\s-p{_VALUE}",

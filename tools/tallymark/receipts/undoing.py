@@ -7,16 +7,16 @@ from tallymark.model.findings import Refusal
 from tallymark.model.receipts import Effect, Receipt, Run, Undo, cited
 from tallymark.model.wording import listed
 from tallymark.receipts.copies import Copy, Saved, portable
-from tallymark.receipts.displaced import Displaced
 from tallymark.receipts.states import Listing, differing, listing, summed_up
 from tallymark.receipts.store import Notary, Store, named
+from tallymark.receipts.undo_backup import UndoBackup
 from tallymark.receipts.watching import left_out
 
 # It marks an undoing that was cut off, which the next one may finish.
 _BEGUN = "begun"
 
 
-def undo(store: Store, typed: str, displaced: Displaced) -> Receipt:
+def undo(store: Store, typed: str, backup: UndoBackup) -> Receipt:
     receipts = store.receipts()
     receipt = named(receipts, typed)
     name, run = cited(receipt.id), receipt.act
@@ -31,27 +31,25 @@ def undo(store: Store, typed: str, displaced: Displaced) -> Receipt:
     states = [(one.before, one.after) for one in run.changes]
     if saved is None or [(summed_up(one.before), summed_up(one.after)) for one in saved] != states:
         raise Refusal(f"the copy for {name} is not what was saved, so nothing was restored", f"it is in {copy.folder}")
-    _restore(store, saved, copy, displaced, require_unchanged=True)
+    _restore(store, saved, copy, backup, require_unchanged=True)
     changes = tuple(Effect(one.path, one.after, one.before, one.via) for one in run.changes)
     undone = notary.sign(Undo(receipt.id, changes))
     copy.discard()
     return undone
 
 
-def restore_unsigned_copy(store: Store, name: str, displaced: Displaced) -> list[str]:
+def restore_unsigned_copy(store: Store, name: str, backup: UndoBackup) -> list[str]:
     """Restore the copy of a run that got no receipt, and return its paths. What they hold now is moved aside."""
     copy = Copy.of(store, name)
     saved = copy.contents() if Path(name).name == name else None
     if saved is None:
         raise Refusal(f"this working tree has no whole copy `{name}`", f"the copies are in {Copy.of(store, '').folder}")
-    _restore(store, saved, copy, displaced, require_unchanged=False)
+    _restore(store, saved, copy, backup, require_unchanged=False)
     copy.discard()
     return [one.path for one in saved]
 
 
-def _restore(
-    store: Store, saved: Sequence[Saved], copy: Copy, displaced: Displaced, *, require_unchanged: bool
-) -> None:
+def _restore(store: Store, saved: Sequence[Saved], copy: Copy, backup: UndoBackup, *, require_unchanged: bool) -> None:
     skipped = left_out(store)
     try:
         for one in saved:
@@ -62,7 +60,7 @@ def _restore(
             _require_unchanged(saved, [listing(store.root / one.path, skipped) for one in saved], copy)
         (copy.folder / _BEGUN).touch()
         for one in saved:
-            copy.restore(store.root / one.path, one.before, listing(store.root / one.path, skipped), displaced)
+            copy.restore(store.root / one.path, one.before, listing(store.root / one.path, skipped), backup)
         wrong = [one.path for one in saved if listing(store.root / one.path, skipped) != one.before]
     except OSError as error:
         hint = f"fix that, and run the command again; the copy is kept in {copy.folder}"

@@ -18,8 +18,7 @@ def offer_value(
     record: Record, facts: Facts, finding: Finding, row: Claim | Pin, make_edits: Callable[[], list[Edit]]
 ) -> Finding:
     """Return the finding of a stale value with its edits, or with a hint that says why `fix` leaves it."""
-    outcome = facts.outcomes[row.command] if isinstance(row, Claim) else None
-    output = outcome if isinstance(outcome, Output) and isinstance(row, Claim) and not values.bound(row.value) else None
+    output = _find_output(facts, row)
     if output and output.unmasked:
         return replace(finding, hint="the command prints a secret, which `fix` never writes; make it print less")
     try:
@@ -32,13 +31,21 @@ def offer_value(
     offered = offering(record, finding, edits, purpose)
     if offered.edits and isinstance(row, Claim) and (suspect := _find_suspect(record, facts, row)):
         ids = " ".join(dict.fromkeys([suspect.id, row.id]))
-        hint = f"a command that has lost its files can give that; run `tallymark fix {ids}` {purpose}"
+        hint = f"the command may print this because its files are missing; run `tallymark fix {ids}` {purpose}"
         return replace(finding, hint=hint)
     return offered
 
 
+def _find_output(facts: Facts, row: Claim | Pin) -> Output | None:
+    """Return the output that the new value comes from. A pin or a bound has none."""
+    if isinstance(row, Pin) or values.bound(row.value):
+        return None
+    outcome = facts.outcomes[row.command]
+    return outcome if isinstance(outcome, Output) else None
+
+
 def _find_suspect(record: Record, facts: Facts, claim: Claim) -> Claim | None:
-    """Return the claim, or one that its `calc` uses, if its number has become 0 or text, unconfirmed."""
+    """Return the claim, or one that its `calc` uses, whose number became 0 or text and was not named to `fix`."""
     waiting, seen = [claim], {claim.key}
     while waiting:
         row = waiting.pop()

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tallymark.model.detectors import Leak, masked
 from tallymark.model.regexes import regex
-from tallymark.model.secrets import find_address_passwords, is_secret_variable
+from tallymark.model.secrets import find_url_passwords, is_secret_variable
 from tallymark.system.processes import KEY_VARIABLE
 
 # The token that the workflow and the action give git.
@@ -16,6 +16,9 @@ _WITHHELD = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE,
 # A setting by which git logs in: `credential.https://github.com.helper`, `http.extraheader`.
 _LOGIN_SETTING = regex(r"(?i)credential\..*|http\.(?:.*\.)?extraheader")
 _SETTING_VARIABLE = regex(r"GIT_CONFIG_(?:COUNT|KEY_[0-9]+|VALUE_[0-9]+)")
+# Git passes the settings of `git -c` to a hook in this variable, each quoted as `'name'='value'`.
+_OPTIONS_VARIABLE = "GIT_CONFIG_PARAMETERS"
+_QUOTED_OPTION = regex(r"(?:'[^']*+'|\\.|=)++")
 # A shorter value is too likely to be printed by chance.
 _SHORTEST_SECRET = 8
 
@@ -23,6 +26,9 @@ _SHORTEST_SECRET = 8
 def build_command_environment() -> dict[str, str]:
     """Return our environment without the signing key, git's credentials, and what would change the shell."""
     environment = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
+    if _OPTIONS_VARIABLE in environment:
+        options = _QUOTED_OPTION.findall(environment[_OPTIONS_VARIABLE])
+        environment[_OPTIONS_VARIABLE] = " ".join(one for one in options if not _LOGIN_SETTING.match(one, 1))
     settings = list(_list_git_settings())
     kept = [(key, value) for key, value in settings if not _LOGIN_SETTING.fullmatch(key)]
     if kept != settings:
@@ -41,7 +47,7 @@ def _list_git_settings() -> Iterator[tuple[str, str]]:
 
 
 def list_secret_values() -> set[str]:
-    """Return the value of each variable whose name tells of a secret, unless it is a file's path."""
+    """Return the value of each variable whose name suggests a secret, unless it is a file's path."""
     return {
         value
         for name, value in os.environ.items()
@@ -53,7 +59,7 @@ def mask_secrets(text: str) -> str:
     """Return the text without the environment's secrets, and without a password in an address."""
     if len(text) < _SHORTEST_SECRET:
         return text
-    leaks = list(find_address_passwords(text))
+    leaks = list(find_url_passwords(text))
     for spelling in (one for value in list_secret_values() for one in _list_spellings(value) if one in text):
         leaks += (Leak(*match.span(), "a secret") for match in re.finditer(re.escape(spelling), text))
     return masked(text, sorted(leaks))

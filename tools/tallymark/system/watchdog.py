@@ -6,11 +6,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-# It reads orders until its input ends, which happens when our process does. A run that ends in good order kills it.
+# The script reads instructions until this process exits, and then cleans up. A normal exit kills it first.
 _SCRIPT = r"""
 groups=' ' folder=
-while read -r order value; do
-  case $order in
+while read -r instruction value; do
+  case $instruction in
     add) groups="$groups$value " ;;
     drop) groups="${groups%% $value *} ${groups#* $value }" ;;
     folder) folder=$value ;;
@@ -26,7 +26,7 @@ class Watchdog:
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._lock, self._orders, self._is_closed = threading.Lock(), list[bytes](), sys.platform == "win32"
+        self._lock, self._unsent, self._is_closed = threading.Lock(), list[bytes](), sys.platform == "win32"
 
     def add_group(self, group: int) -> None:
         self._send(b"add %d\n" % group, start=True)
@@ -38,9 +38,9 @@ class Watchdog:
         if "\n" not in str(folder):
             self._send(b"folder %b\n" % bytes(folder))
 
-    def _send(self, order: bytes, start: bool = False) -> None:
+    def _send(self, instruction: bytes, start: bool = False) -> None:
         with self._lock, suppress(OSError):
-            self._orders.append(order)
+            self._unsent.append(instruction)
             if start and not (self._process or self._is_closed):
                 nowhere = subprocess.DEVNULL
                 self._process = subprocess.Popen(
@@ -51,8 +51,8 @@ class Watchdog:
                     stderr=nowhere,
                     start_new_session=True,
                 )
-            while self._process and self._process.stdin and self._orders:
-                self._process.stdin.write(self._orders.pop(0))
+            while self._process and self._process.stdin and self._unsent:
+                self._process.stdin.write(self._unsent.pop(0))
 
     def close(self) -> None:
         with self._lock:

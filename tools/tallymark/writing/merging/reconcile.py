@@ -209,7 +209,8 @@ class _Reconciler:
             draft.edit(edit for edit in edits if edit.path not in spared)
         draft.mend(failures(draft.snapshot, ["supersede", "citation"]), spared)
         outcome.twins = [found for found in failures(draft.snapshot, ["numbering"]) if found.related]
-        outcome.stale = recount(draft, every=True, spared=spared, screen=partial(self._false_values.screen, draft))
+        screen = partial(self._false_values.remove_unrelated_edits, draft)
+        outcome.stale = recount(draft, every=True, spared=spared, screen=screen)
         if self._renumbered:
             outcome.doubtful = [
                 place for place in aftermath.doubtful(self._renumbered, draft.snapshot) if place.path not in spared

@@ -8,8 +8,8 @@ from pathlib import Path
 from tallymark.receipts.store import Store
 
 
-class Displaced:
-    """`folder` is None until the first file is moved. Each undo has its own, so none overwrites what another kept."""
+class UndoBackup:
+    """The backup folder of one undo. `folder` is None until the first file is moved into it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
