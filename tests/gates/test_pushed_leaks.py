@@ -60,3 +60,12 @@ def test_a_branch_that_never_had_a_record_goes_ahead(blank):
     blank.do("hook", "install")
     blank.put("a.txt", "a").commit()
     assert blank.try_push().returncode == 0
+
+
+def test_a_remote_that_has_a_new_url_has_none_of_the_history(hooked, forge):
+    leaking = hooked.put("notes.md", f"{TOKEN}\n").commit()
+    hooked.put("notes.md", "Gone.\n").commit()
+    hooked.git("push", "--quiet", "--no-verify", "origin", "HEAD")
+    forge.create("public")
+    hooked.git("remote", "set-url", "origin", "https://github.com/org/public.git")
+    assert_blocked_for(hooked, leaking)

@@ -42,12 +42,21 @@ def test_no_output_and_no_file_has_the_value(repo, tmp_path, monkeypatch, words)
     [
         'printf "%0190d%s" 0 "$DB_PASSWORD"',
         "python -c \"import os, urllib.parse as p; print(p.quote_plus(os.environ['DB_PASSWORD']))\"",
+        "echo jdbc:postgresql://db/app?password=made$((1 - 2))up",
+        "printenv DB_DSN",
+        "printenv STORAGE",
+        "echo $SPACED_PASSWORD",
+        'cat "$QUOTED_PASSWORD"',
         "echo postgres://app:made$((1 - 2))up@db/app",
     ],
 )
-def test_other_spellings_are_masked(repo, command):
+def test_other_spellings_are_masked(repo, monkeypatch, command):
+    monkeypatch.setenv("DB_DSN", "host=db password=made-up-4712")
+    monkeypatch.setenv("STORAGE", "AccountName=a;AccountKey=made-up-4713==;")
+    monkeypatch.setenv("SPACED_PASSWORD", "made  up 4714")
+    monkeypatch.setenv("QUOTED_PASSWORD", "made'up$4715")
     found = only(repo.claim("x", command).published())
-    assert "made" not in found.message + found.actual
+    assert "made" not in f"{found.message} {found.actual}"
 
 
 def test_the_comparison_uses_the_real_text(repo, monkeypatch):

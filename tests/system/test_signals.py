@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from kit import ROOT
+from kit import ROOT, only
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -38,3 +38,12 @@ def test_a_signal_stops_the_commands_and_removes_the_checkout(repo, tmp_path, na
         process.send_signal(number)
     assert process.returncode == (-number if name == "SIGKILL" else 130)
     wait_until(lambda: has_stopped_growing(beat) and not any(scratch.iterdir()))
+
+
+def test_the_time_limit_stops_a_program_that_starts_its_own_process_group(repo, tmp_path):
+    beat = tmp_path / "beat"
+    repo.put(
+        "beat.py", f"import os, time\nos.setpgrp()\nwhile True: open({str(beat)!r}, 'a').write('.'); time.sleep(0.02)"
+    )
+    assert "timed out" in only(repo.claim("1", "python beat.py; echo 1").published(timeout=2)).message
+    assert has_stopped_growing(beat)

@@ -276,3 +276,12 @@ def test_a_value_that_was_false_on_one_side_is_left(counted, theirs, side):
     assert "DRV-02" in said.out + said.err
     assert finish(counted, "commit") == 0
     assert brief(counted.published()) == ["fail claim DRV-02"]
+
+
+def test_the_label_of_a_link_to_another_record_keeps_its_id(counted, theirs):
+    link = "[their F3](https://example.invalid/other/LEDGER.md#f3-else)"
+    counted.put("notes.md", f"F3 is like {link}.\n")
+    diverge(counted, theirs)
+    finish(counted, "pull", "--no-rebase", "origin", "main")
+    counted.call("reconcile")
+    assert counted.read("notes.md") == f"F4 is like {link}.\n"

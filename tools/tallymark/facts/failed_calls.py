@@ -17,6 +17,7 @@ _BEFORE_THE_PROGRAM = (
 # A call for which exit code 1 means "no": `grep -q x a`, `test -f a`, `git -C a diff --quiet`.
 _MAY_SAY_NO = regex(
     _BEFORE_THE_PROGRAM + r"(?:(?:[efzp]?grep|rg|ag|test|\[\[?|diff|cmp|expr|let|read|which|type|hash|command +-[vV]"
+    r"|[jy]q(?: +-\S+)* +(?:-[a-z]*e[a-z]*|--exit-status)"
     r"|git(?: +-[Cc] +\S+| +-\S+)* +(?:grep|diff(?:-\w+)?|check-ignore|rev-parse|merge-base|ls-files|show-ref"
     r"|symbolic-ref|config|cat-file +-e))(?: |$)|\(\()"
 )
@@ -37,7 +38,7 @@ _PIPE_WAS_CLOSED = regex(
 )
 # `sh: line 9: `, whose number counts the lines that the trace has added.
 _SHELL_PREFIX = regex(r"(?m)^((?:ba)?sh): (?:-c: )?(?:line )?\d+: ")
-# What a call says when it breaks inside a script or `find -exec`, where its exit code cannot be seen.
+# What a call says when it breaks inside a script, where its exit code cannot be seen.
 _KNOWN_ERROR_MESSAGE = regex(
     r"(?m)^(?!.*(?i:warning|binary file))(?:(?:[efz]?grep|sed|g?awk|find|cat|ls|git|wc|cut|sort|jq|head|tail|tr): "
     r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
@@ -54,7 +55,8 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
     if output.exit and all(ended.code != output.exit for ended in exits):
         exits.append(CallExit(Call(command, is_last=True), output.exit))
     error_text = _find_error_text(stderr, exits)
-    failures = [ended for ended in exits if not _is_answer(ended, report.dropped_stderr)]
+    answers = _find_answers(exits, report.dropped_stderr)
+    failures = [ended for ended in exits if ended not in answers]
     is_stderr_visible = any(not _REDIRECTS_STDERR.search(ended.call.text) for ended in failures)
     if error_text and (is_stderr_visible or _KNOWN_ERROR_MESSAGE.search(error_text)):
         hint = f"fix the command; {_NEEDS_HINT}; if the call may fail, write `(CALL 2>/dev/null || true)`"
@@ -64,7 +66,8 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
     failures = [ended for ended in failures if not _is_intended(ended)]
     for ended in failures:
         # In `cd gone && grep -q x a`, the 1 of `cd` must not pass for that of `grep`.
-        gives_final_code = ended.call.is_last and ended.code == output.exit and not ended.call.text.startswith("cd ")
+        is_passed_on = output.exit in (ended.code, _XARGS_SAW_A_FAILURE)
+        gives_final_code = ended.call.is_last and is_passed_on and not ended.call.text.startswith("cd ")
         if _has_not_finished(ended) and not (gives_final_code and ended.code == expect):
             what = "was killed" if ended.code > 128 else "could not be started"
             return _refuse(ended, f"{what}: exit {ended.code}", output)
@@ -76,13 +79,25 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
         message = f"the command gives 0, but a call that cannot be watched said: {_last_lines(error_text)}"
         return Refusal(message, "fix that call, or send what is harmless to /dev/null", status="pending")
     last = (ended for ended in exits if ended.code == output.exit)
-    answered = not output.exit or (not failures and any(_is_answer(one, report.dropped_stderr) for one in last))
+    answered = not output.exit or (not failures and not answers.isdisjoint(last))
     return output._replace(answered=answered, warning=_last_lines(error_text))
 
 
 def _refuse(ended: CallExit, what: str, output: Output) -> FailedCall:
     hint = f"run that call by hand, with stderr showing; if it may fail, write `(CALL || true)`; {_NEEDS_HINT}"
     return FailedCall(f"the call `{shortened(ended.call.text, 80)}` {what}", hint, output)
+
+
+def _find_answers(exits: list[CallExit], dropped_stderr: str) -> set[CallExit]:
+    """Return the exits that are no failure. A launcher's is none if it only passes on the answer of what it started."""
+    answers = {ended for ended in exits if _is_answer(ended, dropped_stderr)}
+    for ended in exits:
+        launched = [one for one in exits if one.call in ended.call.launched]
+        is_passed_on = ended.code in (_XARGS_SAW_A_FAILURE, *(one.code for one in launched))
+        # A 1 from find may be its own, for a folder that is missing.
+        if launched and is_passed_on and answers.issuperset(launched) and not ended.call.text.startswith("find "):
+            answers.add(ended)
+    return answers
 
 
 def _is_answer(ended: CallExit, dropped_stderr: str) -> bool:
@@ -100,7 +115,8 @@ def _is_answer(ended: CallExit, dropped_stderr: str) -> bool:
 def _is_closed_pipe(ended: CallExit) -> bool:
     if ended.code == _KILLED_BY_CLOSED_PIPE:
         return True
-    would_have_been_killed = ended.code == 1 and _DIES_OF_CLOSED_PIPE.match(ended.call.text)
+    call = ended.call
+    would_have_been_killed = ended.code == 1 and not call.launched and _DIES_OF_CLOSED_PIPE.match(call.text)
     return ended.found_pipe_closed and ended.code in _CLOSED_PIPE_CODES and not would_have_been_killed
 
 

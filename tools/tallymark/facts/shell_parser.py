@@ -4,7 +4,9 @@ import re
 import shlex
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from tallymark.facts.launchers import Launch, find_launches
 from tallymark.model import limits
 from tallymark.model.regexes import regex
 
@@ -25,8 +27,10 @@ _ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 _FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
 # `set -euo pipefail`, or `set +o pipefail`, which turns it off.
 _SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
-# `sh -c` or `/bin/bash -ec`, and a quoted word in which nothing is expanded.
-_INNER_SHELL = regex(r"""(?:\S*/)?(?:ba|da)?sh -[a-z]*c ('[^']*+'|"[^"$`\\]*+")""")
+# `sh -c` or `/bin/bash -ec`.
+_INNER_SHELL = regex(r"(?:\S*/)?(?:ba|da)?sh -[a-z]*c")
+# A quoted word in which nothing is expanded.
+_LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
 
@@ -39,7 +43,8 @@ class Call:
     """A simple command, at `start` to `end` of its script.
 
     The line may test its exit code (`is_handled`), invert it with `!` (`is_negated`) or end with it (`is_last`).
-    `readers` are the calls that come after it in a pipeline.
+    `readers` are the calls that come after it in a pipeline. `launched` are the last calls of the commands that it
+    starts. A call that `is_launched` is no command to the shell, but arguments of `xargs` or `find`.
     """
 
     text: str
@@ -51,12 +56,14 @@ class Call:
     is_before_and: bool = False
     is_in_background: bool = False
     reads_from_pipe: bool = False
+    is_launched: bool = False
     readers: list["Call"] = field(default_factory=list)
+    launched: list["Call"] = field(default_factory=list)
 
 
 @dataclass
 class NestedScript:
-    """A script that is quoted in another, between backticks or after `sh -c`."""
+    """A script that is quoted in another, between backticks, or after `sh -c` or `eval`."""
 
     start: int
     end: int
@@ -83,6 +90,12 @@ def parse_script(text: str) -> Script:
     except RecursionError:
         raise ShellSyntaxError from None
     return parser.script
+
+
+class _Word(NamedTuple):
+    start: int
+    end: int
+    text: str
 
 
 class _Parser:
@@ -273,7 +286,7 @@ class _Parser:
 
     def _parse_simple_command(self) -> list[Call]:
         start = end = self._at
-        words: list[tuple[int, str]] = []
+        words: list[_Word] = []
         self._substituted = []
         while True:
             self._skip_redirections()
@@ -283,23 +296,40 @@ class _Parser:
                 break
             end = self._at
             if words or not _ASSIGNMENT.match(word):
-                words.append((end - len(word), word))
+                words.append(_Word(end - len(word), end, word))
         if end == start:
             raise ShellSyntaxError
         if not words:  # `n=$(a)` ends with the exit code of `a`.
             return self._substituted
-        if words[0][1] in self._functions:
-            self._function_uses[words[0][1]] += 1
-            return list(self._functions[words[0][1]])
-        if inner := _INNER_SHELL.fullmatch(" ".join(word for _, word in words[:3])):
-            at, quoted = words[2]
-            return self._parse_nested(shlex.split(inner[1])[0], at, at + len(quoted), has_own_shell=True)
+        program = words[0].text
+        if program in self._functions:
+            self._function_uses[program] += 1
+            return list(self._functions[program])
+        if script := _find_quoted_script(words):
+            return self._parse_quoted_script(script)
         call = self._add_call(start, end)
-        if words[0][1] == "exit":
+        if program == "exit":
             self._exits.append(call)
         elif setting := _SETS_PIPEFAIL.match(call.text):
             self._has_pipefail = setting[1] == "-"
-        return [call]
+        for launch in find_launches([word.text for word in words]):
+            call.launched += self._parse_launch(words[launch.first : launch.end], launch)
+        return [call, *call.launched]
+
+    def _parse_launch(self, words: list[_Word], launch: Launch) -> list[Call]:
+        """Parse the command that a launcher such as `xargs` starts."""
+        last_calls = []
+        if launch.may_grow and (script := _find_quoted_script(words)):
+            last_calls = self._parse_quoted_script(script)
+        elif launch.hides_exit_code:
+            last_calls = [self._add_call(words[0].start, words[-1].end)]
+            last_calls[0].is_launched = True
+        for call in last_calls if launch.is_condition else ():
+            call.is_negated = True  # As after `!`, exit code 1 is provided for.
+        return last_calls
+
+    def _parse_quoted_script(self, word: _Word) -> list[Call]:
+        return self._parse_nested(shlex.split(word.text)[0], word.start, word.end, has_own_shell=True)
 
     def _add_call(self, start: int, end: int) -> Call:
         if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
@@ -351,6 +381,9 @@ class _Parser:
         start = self._at
         if self._is_at("$?", "${?}"):
             _mark_handled(self._previous)
+        elif self._is_at("${PIPESTATUS"):
+            writers = [call for call in self.script.calls if any(last in call.readers for last in self._previous)]
+            _mark_handled([*writers, *self._previous])
         if self._is_at('"'):
             self._at += 1
             self._skip_until('"', in_quotes=True)
@@ -413,6 +446,14 @@ class _Parser:
             if not self._read_word():
                 self._at += 1
         return True
+
+
+def _find_quoted_script(words: list[_Word]) -> _Word | None:
+    """Return the script of `sh -c '...'` or `eval '...'`, if nothing in it is expanded first."""
+    is_eval = len(words) == 2 and words[0].text == "eval"
+    is_shell = len(words) > 2 and _INNER_SHELL.fullmatch(f"{words[0].text} {words[1].text}")
+    script = words[1] if is_eval else words[2] if is_shell else None
+    return script if script and _LITERAL_WORD.fullmatch(script.text) else None
 
 
 def _mark_handled(calls: list[Call]) -> None:

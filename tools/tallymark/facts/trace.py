@@ -22,6 +22,12 @@ _tm() {
   return "$2"
 }
 """
+# What `xargs` or `find` starts in place of a program. It runs the program, reports a failure, and ends as it did.
+_LAUNCHED = r"""(exec "$@"); code=$?
+[ "$code" = 0 ] || printf '\036c%d %%s\n' "$code" >>%s
+[ "$code" != 141 ] || kill -PIPE $$
+exit "$code"
+"""
 _TOO_MANY_CALLS = "\035"
 # A line of the report: the index of a call, and its exit code.
 _REPORT_LINE = regex("\036[cr]([0-9]{1,9}) ([0-9]{1,3})\n")
@@ -31,7 +37,7 @@ _STOPS_READING = regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|-
 # `xargs grep x` and `find -exec grep x {} +` have one exit code for "no match" and for a missing file.
 RUNS_GREP_INDIRECTLY = regex(r"(?<![\w.-])(?:xargs|find)\s.*(?<![\w.-])(?:[efz]?grep|rg)\s")
 # `2>/dev/null` at the end of a call.
-_DROPS_STDERR = regex(r"(?<= )2> ?/dev/null(?=(?: +>\S*(?: ?\S+)?)?$)")
+_DROPS_STDERR = regex(r"""(?<= )2> ?/dev/null(?=(?: +> ?[^\s'"]+)?$)""")
 
 
 class CallExit(NamedTuple):
@@ -57,7 +63,8 @@ class Trace:
         script = parse_script(command)
         self._calls = script.list_calls()
         self._indexes = {call: index for index, call in enumerate(self._calls)}
-        self._prelude = _PRELUDE % (shlex.quote(report_file), limits.SHELL_CALLS)
+        self._report_file = shlex.quote(report_file)
+        self._prelude = _PRELUDE % (self._report_file, limits.SHELL_CALLS)
         self.command = self._prelude + self._rewrite(script)
 
     def _rewrite(self, script: Script) -> str:
@@ -75,6 +82,9 @@ class Trace:
 
     def _wrap(self, call: Call) -> list[tuple[int, int, str]]:
         """Return the edits that report one call. The `&&` keeps `set -e` from ending the shell before the report."""
+        if call.is_launched:
+            script = _LAUNCHED % (self._indexes[call], self._report_file)
+            return [(call.start, call.start, f"/bin/sh -c {shlex.quote(script)} sh ")]
         name = f"{'r' if _stops_reading(call) else 'c'}{self._indexes[call]}"
         exit = _LITERAL_EXIT.fullmatch(call.text)
         before = f"{{ _tm_report {name} {exit[1]}; " if exit else "{ "

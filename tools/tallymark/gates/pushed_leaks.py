@@ -7,7 +7,6 @@ from tallymark.checker import examine
 from tallymark.facts.commit_leaks import CommitLeak, search_commits
 from tallymark.facts.leaks import search
 from tallymark.facts.session import Session, Snapshot
-from tallymark.git.repository import Repository
 from tallymark.git.walk import Commit, changes_in, commits_of
 from tallymark.model.findings import Finding, Refusal, Report, in_order
 from tallymark.model.layout import SETTINGS
@@ -23,7 +22,7 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     scope = tip.config.disclosure.widest() if has_secrets_invariant else tip.config.disclosure
     if scope.is_off:
         return report
-    commits = _list_new_commits(tip.repository, str(tip.commit), push)
+    commits = _list_new_commits(tip.session, str(tip.commit), push)
     leaks, gaps = search_commits(tip.session, tip.config, scope, commits)
     findings = [*report.findings, *(gap.finding("disclosure") for gap in gaps)]
     if not leaks:
@@ -52,10 +51,13 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     return replace(report, findings=in_order(findings))
 
 
-def _list_new_commits(repository: Repository, tip: str, push: Push) -> list[Commit]:
+def _list_new_commits(session: Session, tip: str, push: Push) -> list[Commit]:
     """List the tip's commits that the remote does not have, as far as this clone knows."""
+    repository = session.repository
     old_tips = (repository.commit(update.old) for update in push.updates if update.old)
     remotes = [name for name, url in repository.remotes.items() if push.remote in (name, url)]
+    if session.landing and not session.landing.old:
+        remotes = []  # It has no default branch yet, so its tracking refs are from before its URL was changed.
     return commits_of(repository, tip, "--not", *filter(None, old_tips), *(f"--remotes={name}" for name in remotes))
 
 

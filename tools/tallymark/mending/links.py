@@ -22,7 +22,8 @@ def update_link_targets(document: Document, value: Span, old: str, new: str) -> 
     for link in _find_links_around(document, value):
         places = [span for part in _find_target(document, link, value, old) for span in _find_value(text, part, old)]
         is_a_count = old.isdigit() and not _is_whole_label(document, link, value)
-        if places and (is_a_count or not _FITS_A_URL.fullmatch(new)):
+        is_in_a_date = old.isdigit() and any(_is_beside_a_number(text, span) for span in places)
+        if places and (is_a_count or is_in_a_date or not _FITS_A_URL.fullmatch(new)):
             raise Refusal(f"the link's target also has {old}, which may or may not be this value")
         if spelling := _find_other_spelling(link.target, old, new):
             raise Refusal(f"the link's target has {spelling}, which may be this value in another spelling")
@@ -44,6 +45,12 @@ def _is_whole_label(document: Document, link: Link, value: Span) -> bool:
     if end <= value.start:  # The span of an `<a>` is its opening tag alone.
         end = value.end + len(document.source.text[value.end : value.end + _LONGEST_LABEL].lower().partition("</a")[0])
     return not (prose[link.span.start : value.start] + prose[value.end : end]).strip(" *_`#v")
+
+
+def _is_beside_a_number(text: str, span: Span) -> bool:
+    """Tell whether the span is one of several numbers in a row, as the 12 of `/2024/12/`."""
+    before, after = text[span.start - 2 : span.start], text[span.end : span.end + 2]
+    return bool(re.fullmatch("[0-9][-/_]", before) or re.fullmatch("[-/_][0-9]", after))
 
 
 def _find_target(document: Document, link: Link, value: Span, old: str) -> list[Span]:

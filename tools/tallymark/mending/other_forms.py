@@ -1,5 +1,6 @@
 """Detect a figure before a marker that may be right, but rounded or in another unit, so that `fix` leaves it."""
 
+import re
 from decimal import Decimal
 
 from tallymark.model import values
@@ -22,6 +23,9 @@ _UNIT = regex(
 )
 # What makes it the first part of a longer figure: `+`, `.5`, `,000`, `e6`.
 _LATER_PART = regex(r"\+|[.,]?[0-9]|[eE][-+]?[0-9]")
+_GROUP = regex(r"[0-9]{3}(?:\.[0-9]+)?")
+_NUMBER_ON_THE_LINE_BEFORE = regex(r"(?<![\w.])[0-9]{1,3}[ \t]*\r?\n[ \t>]*\Z")
+_VERSION = regex(r"[vV]?[0-9]+(?:\.[0-9]+)+")
 # A number that is this many times the value, or this many times smaller, is likely to be in another unit.
 _OTHER_UNIT_FACTOR = 10
 
@@ -41,6 +45,8 @@ def explain_other_form(claim: Claim, marker: Marker, following: str, value: str)
         return None
     if _EARLIER_PART.search(before) or _LATER_PART.match(following):
         return f"`{written}` may be one part of a longer figure"
+    if old * new < 0 and old * (values.number(claim.value) or new) < 0:
+        return f"`{written}` may have its sign in words"
     has_unit = _UNIT.match(after + following) or "." in written + value
     if has_unit and _is_far_from(old, new):
         return f"`{written}{after}` may be the value in another unit, or as a percentage"
@@ -48,6 +54,26 @@ def explain_other_form(claim: Claim, marker: Marker, following: str, value: str)
     if is_rough or _count_decimals(old) < _count_decimals(new):
         return f"`{written}` may be rounded"
     return None
+
+
+def explain_other_spelling(old: str, stated: str, value: str, preceding: str) -> str | None:
+    """Return why the text `old` may be only a part of the value, or None. `preceding` is the source text before it."""
+    if values.without_v(old).lower() == values.without_v(stated).lower():
+        return None
+    if values.number(value) is not None:
+        is_wrapped = _GROUP.fullmatch(old) and _NUMBER_ON_THE_LINE_BEFORE.search(preceding)
+        return f"`{old}` may end a number that starts on the line before" if is_wrapped else None
+    if _get_shape(old) in (_get_shape(stated), _get_shape(value)):
+        return None
+    old_version, new_version = _VERSION.match(old), _VERSION.match(value)
+    if old_version and new_version and old_version[0].count(".") >= new_version[0].count("."):
+        return None
+    return f"`{old}` may be a part of the value, or the value in another form"
+
+
+def _get_shape(text: str) -> str:
+    """Return `0.0.0` for `v1.12.3`."""
+    return re.sub("[0-9]+", "0", values.without_v(text))
 
 
 def _count_decimals(number: Decimal) -> int:

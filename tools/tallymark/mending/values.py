@@ -4,7 +4,7 @@ import re
 
 from tallymark.mending.links import update_link_targets
 from tallymark.mending.literal import in_a_cell, literal, one_line
-from tallymark.mending.other_forms import explain_other_form
+from tallymark.mending.other_forms import explain_other_form, explain_other_spelling
 from tallymark.model import values
 from tallymark.model.claims import Claim, Pin
 from tallymark.model.document import Document, Span
@@ -49,6 +49,10 @@ def before_marker(record: Record, marker: Marker, value: str) -> list[Edit]:
     span, old = marked_span(record, marker), find_marked_text(record, marker)
     if not span or not old or not _fits(value) or not _is_plain(value) or "|" in value:
         return []
+    stated = row.value if isinstance(row, Claim) else row.version.text
+    preceding = document.source.text[max(0, span.start - _LONGEST) : span.start]
+    if reason := explain_other_spelling(old, stated, value, preceding):
+        raise Refusal(reason)
     new = _write_like(document.source.text[span.start : span.end], value, row)
     before, _, after = marker.before.rpartition(old)
     shown = before + _write_like(old, value, row) + after

@@ -19,6 +19,9 @@ URL_SECRET_PATTERNS = (
 )
 # A value that is no secret itself: `$TOKEN`, `$(cat key)`, `true`.
 PLACEHOLDER = regex(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
+# A secret among the settings of a URL or a connection string: `?password=VALUE&`, `;AccountKey=VALUE;`.
+_SECRET_SETTING = regex(rf"""(?i)(?:{SECRET_NAME}|\bpwd|\bsig)=(?P<a>[^\s&;'"]++)""")
+_URL_QUERY = regex(r"://[^\s?;]{1,2000}+[?;]\S++")
 _SECRET_VARIABLE = regex(rf"(?i)(?:{SECRET_NAME}|_key)\Z")
 
 
@@ -26,7 +29,21 @@ def is_secret_variable(name: str) -> bool:
     return _SECRET_VARIABLE.search(name) is not None
 
 
+def list_embedded_secrets(text: str) -> list[str]:
+    """List the secrets in a URL or a connection string."""
+    leaks = [*find_url_passwords(text), *_find_secret_settings(text, 0, len(text))]
+    return [text[leak.start : leak.end] for leak in leaks]
+
+
+def _find_secret_settings(text: str, start: int, end: int) -> Iterator[Leak]:
+    for match in _SECRET_SETTING.finditer(text, start, end) if "=" in text else ():
+        if not PLACEHOLDER.match(match["a"]):
+            yield Leak(*match.span("a"), "a password in an address")
+
+
 def find_url_passwords(text: str) -> Iterator[Leak]:
+    for url in _URL_QUERY.finditer(text) if "://" in text else ():
+        yield from _find_secret_settings(text, *url.span())
     for pattern in URL_SECRET_PATTERNS if "@" in text and "://" in text else ():
         for match in re.finditer(pattern, text):
             if not PLACEHOLDER.match(match["a"]):

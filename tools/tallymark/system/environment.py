@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from tallymark.model.detectors import Leak, masked
 from tallymark.model.regexes import regex
-from tallymark.model.secrets import find_url_passwords, is_secret_variable
+from tallymark.model.secrets import find_url_passwords, is_secret_variable, list_embedded_secrets
 from tallymark.system.processes import KEY_VARIABLE
 
 # The token that the workflow and the action give git.
@@ -55,23 +55,32 @@ def list_secret_values() -> set[str]:
     }
 
 
+@lru_cache(maxsize=1024)
+def _list_secrets_within(value: str) -> list[str]:
+    """Return the passwords in a variable such as DATABASE_URL. One that is also its user or host is no secret."""
+    secrets = list_embedded_secrets(value) if "=" in value or "@" in value else []
+    return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET and value.count(secret) == 1]
+
+
 def mask_secrets(text: str) -> str:
     """Return the text without the environment's secrets, and without a password in an address."""
     if len(text) < _SHORTEST_SECRET:
         return text
     leaks = list(find_url_passwords(text))
-    for spelling in (one for value in list_secret_values() for one in _list_spellings(value) if one in text):
+    secrets = list_secret_values().union(*map(_list_secrets_within, os.environ.values()))
+    for spelling in (one for value in secrets for one in _list_spellings(value) if one in text):
         leaks += (Leak(*match.span(), "a secret") for match in re.finditer(re.escape(spelling), text))
     return masked(text, sorted(leaks))
 
 
 @lru_cache(maxsize=256)
 def _list_spellings(secret: str) -> set[str]:
-    """Return the forms in which a program may print it: a line at a time, in JSON, or in a URL."""
+    """Return the forms in which a program may print it: a line at a time, in JSON or a URL, or as a shell would."""
     import json
     from urllib.parse import quote, quote_plus
 
     raw = os.fsencode(secret)
     lines = (line.strip() for line in secret.splitlines())
     spellings = {secret, *lines, json.dumps(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
+    spellings |= {" ".join(secret.split()), secret.replace("'", "'\\''")}
     return {spelling for spelling in spellings if len(spelling) >= _SHORTEST_SECRET}

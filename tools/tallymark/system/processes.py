@@ -93,6 +93,19 @@ def _end_group(process: Process) -> None:
     else:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode is None:
+            _end_session(process.pid)
+
+
+def _end_session(session: int) -> None:
+    """Kill the other process groups of a session. A program such as `timeout` starts one of its own."""
+    if sys.platform == "linux":
+        for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+            with suppress(ProcessLookupError, PermissionError):
+                if os.getsid(pid) == session:
+                    os.killpg(os.getpgid(pid), signal.SIGKILL)
+    else:
+        subprocess.run(["/bin/sh", "-c", f"pkill -KILL -s {session}"], capture_output=True, check=False)
 
 
 def run_checker_process(argv: Sequence[str], folder: Path, stdin: bytes) -> tuple[int, bytes]:

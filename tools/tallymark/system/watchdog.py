@@ -16,7 +16,7 @@ while read -r instruction value; do
     folder) folder=$value ;;
   esac
 done
-for group in $groups; do kill -KILL "-$group"; done
+for group in $groups; do kill -KILL "-$group"; pkill -KILL -s "$group"; done
 [ -z "$folder" ] || rm -rf -- "$folder"
 """
 

@@ -98,6 +98,7 @@ class Renumbered:
             for match in ID_OR_RANGE.finditer(document.prose, start, end)
             if stands_alone(document.prose, match)
             and (prefix_of(match["id"]).endswith("-") or not span_at(document.code, match.start()))
+            and not self._labels_another_record(document, match.start())
         ]
         found += (
             (*match.span(1), self.new(match[1]))
@@ -115,6 +116,13 @@ class Renumbered:
                 parts += text[done:first], new
                 done = last
         return "".join([*parts, text[done:end]])
+
+    def _labels_another_record(self, document: Document, at: int) -> bool:
+        """Tell whether an id is in the label of a link to a web page that has the old id, and keeps it."""
+        span = span_at(document.link_spans, at)
+        urls = [link.target for link in document.links_in(span) if "://" in link.target] if span else []
+        kept = (url for url in urls if unquote(url.partition("#")[2]).lower() not in self._anchors)
+        return any(self.mention.search(url) for url in kept)
 
     def _pairs(self, path: str) -> list[tuple[str, str]]:
         """Each line that the moving side wrote in a file, before and after."""
