@@ -9,7 +9,7 @@ from tallymark.model.regexes import regex
 # All the words before the program in `timeout 5 env A=1 PROGRAM`.
 _PLAIN_LAUNCHER = r"(?:(?:env|nice|command|time|timeout(?: -\S+)* [0-9.]+[smh]?) (?:\w+=\S* )*)"
 # `xargs -0 -n 1 -I{} `. Another text after `-I` might occur in what the trace adds, and would be replaced there.
-_XARGS = r"xargs (?:(?:-[0rtx]+|-[nPLds] ?\S+|-I ?(?:\{\}|'\{\}')|--null|--no-run-if-empty) )*"
+_XARGS = r"xargs (?:(?:-[0r]+|-[nPLd] ?\S+|-I ?(?:\{\}|'\{\}')|--null|--no-run-if-empty) )*"
 # The program comes next, and not an option that is unknown here or a variable that may hold one.
 _LAUNCHERS = regex(rf"{_PLAIN_LAUNCHER}*+(?P<xargs>{_XARGS})?{_PLAIN_LAUNCHER}*+(?=[\w./])")
 _END_OF_EXEC = ("\\;", "';'", '";"')
