@@ -15,9 +15,6 @@ from tallymark.reading.config import config_of
 from tallymark.reading.files import document_of
 from tallymark.reading.rows import read_rows
 
-# How the mode of a regular file starts in git.
-_REGULAR_FILE = "100"
-
 
 class ShellCommand(NamedTuple):
     """A COMMAND, CROSS-CHECK or WITNESS cell that needs a shell, with the id of its row."""
@@ -65,7 +62,7 @@ def _list_documents(repository: Repository) -> set[Blob]:
 
 
 def _list_regular_files(versions: dict[str, set[Blob]], paths: Iterable[str]) -> Iterator[Blob]:
-    return (blob for path in paths for blob in versions.get(path, ()) if blob.mode.startswith(_REGULAR_FILE))
+    return (blob for path in paths for blob in versions.get(path, ()) if blob.is_regular_file)
 
 
 def _has_shell_command(data: bytes) -> bool:

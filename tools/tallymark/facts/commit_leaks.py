@@ -32,7 +32,7 @@ def search_commits(session: Session, config: Config, scope: Disclosure, commits:
     for commit, changes in zip(commits, changes_in(session.repository, commits), strict=True):
         for path in sorted(in_scope(changes, config, scope)):
             blob = changes[path]
-            if blob and blob.mode.startswith("100"):
+            if blob and blob.is_regular_file:
                 first_commits[blob].setdefault(path, commit)
 
     searcher = Searcher(scope, config.timeout)

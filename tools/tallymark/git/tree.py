@@ -21,6 +21,10 @@ class Blob(NamedTuple):
     mode: str
     name: str
 
+    @property
+    def is_regular_file(self) -> bool:
+        return self.mode.startswith("100")
+
 
 def too_large(path: str) -> Refusal:
     limit = limits.in_mib(limits.FILE_BYTES)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from tallymark.model import values
 from tallymark.model.claims import Claim
-from tallymark.model.marked import read_numbers
+from tallymark.model.marked import LAST_GROUP, read_numbers
 from tallymark.model.record import Marker
 from tallymark.model.regexes import regex
 
@@ -23,7 +23,6 @@ _UNIT = regex(
 )
 # What makes it the first part of a longer figure: `+`, `.5`, `,000`, `e6`.
 _LATER_PART = regex(r"\+|[.,]?[0-9]|[eE][-+]?[0-9]")
-_GROUP = regex(r"[0-9]{3}(?:\.[0-9]+)?")
 _NUMBER_ON_THE_LINE_BEFORE = regex(r"(?<![\w.])[0-9]{1,3}[ \t]*\r?\n[ \t>]*\Z")
 _VERSION = regex(r"[vV]?[0-9]+(?:\.[0-9]+)+")
 # A number that is this many times the value, or this many times smaller, is likely to be in another unit.
@@ -61,7 +60,7 @@ def explain_other_spelling(old: str, stated: str, value: str, preceding: str) ->
     if values.without_v(old).lower() == values.without_v(stated).lower():
         return None
     if values.number(value) is not None:
-        is_wrapped = _GROUP.fullmatch(old) and _NUMBER_ON_THE_LINE_BEFORE.search(preceding)
+        is_wrapped = LAST_GROUP.fullmatch(old) and _NUMBER_ON_THE_LINE_BEFORE.search(preceding)
         return f"`{old}` may end a number that starts on the line before" if is_wrapped else None
     if _get_shape(old) in (_get_shape(stated), _get_shape(value)):
         return None

@@ -49,9 +49,8 @@ def before_marker(record: Record, marker: Marker, value: str) -> list[Edit]:
     span, old = marked_span(record, marker), find_marked_text(record, marker)
     if not span or not old or not _fits(value) or not _is_plain(value) or "|" in value:
         return []
-    stated = row.value if isinstance(row, Claim) else row.version.text
     preceding = document.source.text[max(0, span.start - _LONGEST) : span.start]
-    if reason := explain_other_spelling(old, stated, value, preceding):
+    if reason := explain_other_spelling(old, row.value, value, preceding):
         raise Refusal(reason)
     new = _write_like(document.source.text[span.start : span.end], value, row)
     before, _, after = marker.before.rpartition(old)

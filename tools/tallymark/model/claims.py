@@ -134,6 +134,11 @@ class Pin(NamedTuple):
     read: Stated
 
     @property
+    def value(self) -> str:
+        """The version, which a marker follows as it does a claim's value."""
+        return self.version.text
+
+    @property
     def kind(self) -> Literal["file", "tag", "page"]:
         if self.where.text.lower().startswith(("http://", "https://")):
             return "page"

@@ -23,6 +23,8 @@ _LAST_VERSION = regex(
 )
 # What may be the first groups of a number, with plain spaces: the `1 234 ` of `1 234 567`.
 _SPACED_GROUPS = regex(rf"(?<!{SPACED_LETTER})(?<![_.,])[1-9][0-9]{{0,2}} (?:[0-9]{{3}} )*$")
+# What may be the last group of such a number: `567` or `567.89`.
+LAST_GROUP = regex(r"[0-9]{3}(?:\.[0-9]+)?")
 _SPACES = regex(r"[ \u00a0\u2007\u2009\u202f]")
 _LONGEST = 400
 
@@ -33,7 +35,7 @@ def read_numbers(text: str) -> list[Numeral]:
     if numeral is None:
         return []
     readings = [numeral]
-    is_a_group = re.fullmatch(r"[0-9]{3}(?:\.[0-9]+)?", numeral.written)
+    is_a_group = LAST_GROUP.fullmatch(numeral.written)
     if is_a_group and (spaced := _SPACED_GROUPS.search(text[: text.rindex(numeral.written)])):
         for group in reversed(spaced[0].split()):
             readings.append(Numeral(f"{group} {readings[-1].written}", group + readings[-1].value))
@@ -69,7 +71,7 @@ def find_marked_text(record: Record, marker: Marker) -> str | None:
     row, text = record.bindable.get(key_of(marker.id)), marker.before
     if row is None:
         return None
-    stated = row.value if isinstance(row, Claim) else row.version.text
+    stated = row.value
     is_number = isinstance(row, Claim) and (not stated or values.bound(stated) or values.number(stated) is not None)
     if is_number and (readings := read_numbers(text)):
         return next((one for one in readings if one.value == values.normal(stated)), readings[0]).written

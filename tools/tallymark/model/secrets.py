@@ -36,7 +36,7 @@ def list_embedded_secrets(text: str) -> list[str]:
 
 
 def _find_secret_settings(text: str, start: int, end: int) -> Iterator[Leak]:
-    for match in _SECRET_SETTING.finditer(text, start, end) if "=" in text else ():
+    for match in _SECRET_SETTING.finditer(text, start, end):
         if not PLACEHOLDER.match(match["a"]):
             yield Leak(*match.span("a"), "a password in an address")
 

@@ -48,7 +48,7 @@ def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
 
 def _value(row: Claim | Pin, facts: Facts) -> Output:
     if isinstance(row, Pin):
-        return Output(row.version.text)
+        return Output(row.value)
     if bound := values.bound(row.value):
         return Output(bound.limit)
     output = usable(facts.outcomes[row.command])
