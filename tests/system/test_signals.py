@@ -6,7 +6,8 @@ import time
 
 import pytest
 
-from kit import ROOT, only
+from kit import ROOT, brief, only
+from tallymark.system.processes import WAIT_FOR_SUPERVISOR, start_script
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -38,6 +39,27 @@ def test_a_signal_stops_the_commands_and_removes_the_checkout(repo, tmp_path, na
         process.send_signal(number)
     assert process.returncode == (-number if name == "SIGKILL" else 130)
     wait_until(lambda: has_stopped_growing(beat) and not any(scratch.iterdir()))
+
+
+def test_a_kill_at_the_very_start_of_a_command_still_stops_it_and_removes_the_checkout(repo, tmp_path):
+    beat, scratch = tmp_path / "beat", tmp_path / "scratch"
+    scratch.mkdir()
+    beat.touch()
+    repo.claim("1", f"kill -KILL $PPID; for i in $(seq 2000); do echo >> {beat}; sleep 0.02; done").push()
+    argv = [sys.executable, ROOT / "check_agents.py", "--rev", "HEAD"]
+    done = subprocess.run(argv, cwd=repo.path, env=os.environ | {"TMPDIR": str(scratch)})
+    assert done.returncode == -signal.SIGKILL
+    wait_until(lambda: has_stopped_growing(beat) and not any(scratch.iterdir()))
+
+
+def test_a_script_does_nothing_if_its_parent_goes_before_supervising_it(tmp_path):
+    start_script(["sh", "-c", WAIT_FOR_SUPERVISOR + "touch ran"], tmp_path, os.environ).communicate()
+    assert not (tmp_path / "ran").exists()
+
+
+def test_the_input_of_a_command_is_no_pipe(repo):
+    """ripgrep would search a pipe in place of the folder."""
+    assert brief(repo.invariant("test ! -p /dev/stdin", 0).published()) == []
 
 
 def test_the_time_limit_stops_a_program_that_starts_its_own_process_group(repo, tmp_path):

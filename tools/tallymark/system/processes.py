@@ -20,6 +20,8 @@ RUNNING = "TALLYMARK_RUNNING"
 # No command that we start gets it.
 KEY_VARIABLE = "TALLYMARK_KEY"
 _LOOK_SECONDS = 0.05
+# A script that begins with this waits for a line from its Supervisor, and exits if this process dies before sending it.
+WAIT_FOR_SUPERVISOR = "read -r _ || exit; exec </dev/null; "
 
 
 class Finished(NamedTuple):
@@ -29,17 +31,22 @@ class Finished(NamedTuple):
     stopped: Literal["time", "output", None] = None
 
 
-def start(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
-    """With no input, in a session of its own, for a Supervisor to finish."""
+def start_script(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Process:
+    """Start a shell whose script begins with WAIT_FOR_SUPERVISOR. The script goes on in `Supervisor.finish`."""
     pipe = subprocess.PIPE
+    return subprocess.Popen(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
+
+
+def start_program(program: str, argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Process:
+    """Start a program that ends by itself, such as grep, with no input. Pass it to `Supervisor.finish`."""
     return subprocess.Popen(
         argv,
         executable=program,
         cwd=folder,
         env=env,
         stdin=subprocess.DEVNULL,
-        stdout=pipe,
-        stderr=pipe,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
         start_new_session=True,
     )
 
@@ -63,6 +70,7 @@ class Supervisor:
         self.watchdog.add_group(process.pid)
         if self._closed:
             _end_group(process)
+        _let_script_continue(process)
         pipes = Pipes(process, cap)
         try:
             stopped = _watch(process, pipes, time.monotonic() + timeout)
@@ -73,6 +81,13 @@ class Supervisor:
         pipes.read(2)  # A daemon that left the group may hold a pipe open for ever.
         pipes.close()
         return Finished(process.wait(), *pipes.output(), "output" if pipes.overflowed else stopped)
+
+
+def _let_script_continue(process: Process) -> None:
+    """Send the line that WAIT_FOR_SUPERVISOR waits for. A shell that met a syntax error has already exited."""
+    if process.stdin:
+        with suppress(OSError), process.stdin:
+            process.stdin.write(b"\n")
 
 
 def _watch(process: Process, pipes: Pipes, deadline: float) -> Literal["time", None]:

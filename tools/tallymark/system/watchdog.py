@@ -22,14 +22,15 @@ for group in $groups; do kill -KILL "-$group"; pkill -KILL -s "$group"; done
 
 
 class Watchdog:
-    """It starts with the first process group that it is told of. On Windows it does nothing."""
+    """Its process starts with the first instruction. On Windows it does nothing."""
 
     def __init__(self) -> None:
         self._process: subprocess.Popen[bytes] | None = None
-        self._lock, self._unsent, self._is_closed = threading.Lock(), list[bytes](), sys.platform == "win32"
+        self._lock = threading.Lock()
+        self._is_closed = sys.platform == "win32"
 
     def add_group(self, group: int) -> None:
-        self._send(b"add %d\n" % group, start=True)
+        self._send(b"add %d\n" % group)
 
     def drop_group(self, group: int) -> None:
         self._send(b"drop %d\n" % group)
@@ -38,10 +39,9 @@ class Watchdog:
         if "\n" not in str(folder):
             self._send(b"folder %b\n" % bytes(folder))
 
-    def _send(self, instruction: bytes, start: bool = False) -> None:
+    def _send(self, instruction: bytes) -> None:
         with self._lock, suppress(OSError):
-            self._unsent.append(instruction)
-            if start and not (self._process or self._is_closed):
+            if not (self._process or self._is_closed):
                 nowhere = subprocess.DEVNULL
                 self._process = subprocess.Popen(
                     ["/bin/sh", "-c", _SCRIPT],
@@ -51,8 +51,8 @@ class Watchdog:
                     stderr=nowhere,
                     start_new_session=True,
                 )
-            while self._process and self._process.stdin and self._unsent:
-                self._process.stdin.write(self._unsent.pop(0))
+            if self._process and self._process.stdin:
+                self._process.stdin.write(instruction)
 
     def close(self) -> None:
         with self._lock:
