@@ -40,12 +40,32 @@ from tallymark.facts.trace import Trace
         ("f() { cat $1 2>/dev/null; }; f src/a.py >/dev/null || true; f gone | wc -l", "0"),
         ("python -c 'exit(1)' find-grep.sh | wc -l", "0"),
         ("ls gone 2>/dev/null | wc -l || true", "0"),
+        ("f() { cat gone 2>/dev/null; }; g() { f; }; f || true; g || true; g | wc -l", "0"),
+        ("set -o pipefail; sh -c 'cat gone 2>/dev/null | wc -l || true'", "0"),
     ],
 )
 def test_a_call_that_fails_in_silence_fails_the_row(repo, command, value):
     found = only(repo.claim(value, command).published())
     assert (found.rule, found.status, found.actual) == ("claim", "fail", None)
     assert "|| true" in found.hint
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "echo gone | xargs -I% sh -c 'cat % 2>/dev/null | wc -l'",
+        "x='cat gone 2>/dev/null | wc -l'; sh -c \"$x\"",
+        'f=gone; env A=1 bash -ec "cat $f | wc -l" 2>/dev/null',
+        'f=gone; eval "cat $f 2>/dev/null | wc -l"',
+        "eval cat gone '2>/dev/null | wc -l'",
+        "sh -e -c 'cat gone 2>/dev/null | wc -l'",
+        "sh -c 'f=gone; sh -c \"cat $f | wc -l\"' 2>/dev/null",
+    ],
+)
+def test_an_inner_script_that_cannot_be_watched_and_hides_its_errors_is_not_confirmed(repo, command):
+    found = only(repo.claim("0", command).published())
+    assert (found.rule, found.status, found.actual) == ("claim", "pending", None)
+    assert "redirects stderr" in found.message
 
 
 def test_a_call_between_backticks_is_watched(repo):
@@ -65,6 +85,11 @@ def test_a_call_between_backticks_is_watched(repo):
         ("for f in src/* gone; do test -f $f && echo $f; done | wc -l", "2"),
         ("ls src | while read f; do echo $f; done | wc -l", "2"),
         ("set -o pipefail; cat gone 2>/dev/null | wc -l || true", "0"),
+        ("set -o pipefail; eval 'cat gone 2>/dev/null | wc -l || true'", "0"),
+        ("f() { cat $1 2>/dev/null; }; { f gone || true; f lost || true; } | wc -l", "0"),
+        ("x='ls src | wc -l'; sh -c \"$x\"", "2"),
+        ('eval "$(echo n=2)"; ls gone 2>/dev/null || echo $n', "2"),
+        ("echo sh -c $0 2>/dev/null", "sh -c sh"),
         ("python -c 'exit(3)'; echo \"it's $?\"", "it's 3"),
         ("python -c 'exit(3)'; if [ $? = 3 ]; then echo 1; fi", "1"),
         ("false | cat; echo ${PIPESTATUS[0]}", "1"),
@@ -98,6 +123,10 @@ def test_an_answer_or_a_handled_failure_holds(repo, command, value):
         ("! python -c 'exit(2)'", 0, False),
         ("python -c 'exit(3)'", 3, True),
         ("cat gone 2>/dev/null | grep -q x", 1, False),
+        ("echo src/a.py | xargs grep zebra 2>/dev/null", 123, True),
+        ("echo gone | xargs grep zebra 2>/dev/null", 123, False),
+        ("echo gone | xargs grep -s zebra", 123, False),
+        ("echo a | xargs python -c 'exit(3)'", 123, True),
         ("cd gone 2>/dev/null && grep -q x a.py", 1, False),
         ('test -z "$(ls gone 2>/dev/null)"', 0, False),
     ],

@@ -65,14 +65,16 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
         return FailedCall(f"a call in the command failed: {_last_lines(error_text)}", hint, output)
     failures = [ended for ended in failures if not _is_intended(ended)]
     for ended in failures:
-        # In `cd gone && grep -q x a`, the 1 of `cd` must not pass for that of `grep`.
-        is_passed_on = output.exit in (ended.code, _XARGS_SAW_A_FAILURE)
-        gives_final_code = ended.call.is_last and is_passed_on and not ended.call.text.startswith("cd ")
+        gives_final_code = _gives_final_code(ended, output.exit)
         if _has_not_finished(ended) and not (gives_final_code and ended.code == expect):
             what = "was killed" if ended.code > 128 else "could not be started"
             return _refuse(ended, f"{what}: exit {ended.code}", output)
         if not gives_final_code:  # The command's own exit code is for the rule to judge.
             return _refuse(ended, f"exited {ended.code}", output)
+    if report.has_unwatched_script and _REDIRECTS_STDERR.search(command):
+        message = "the command redirects stderr, and has an inner script whose calls cannot be watched"
+        hint = "remove the `2>`; or write `sh -c '...'` in single quotes, and pass it values as arguments"
+        return Refusal(message, hint, status="pending")
     if not output.text and any(map(_has_counted_nothing, exits)):
         output = output._replace(text="0")
     if output.text == "0" and error_text and _may_have_failed_unseen(command, error_text):
@@ -81,6 +83,15 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
     last = (ended for ended in exits if ended.code == output.exit)
     answered = not output.exit or (not failures and not answers.isdisjoint(last))
     return output._replace(answered=answered, warning=_last_lines(error_text))
+
+
+def _gives_final_code(ended: CallExit, final_code: int) -> bool:
+    """Tell whether the command's own exit code stands for this exit, and for no other outcome of the call."""
+    call = ended.call
+    if not call.is_last or call.text.startswith("cd "):  # In `cd gone && grep -q x a`, 1 would pass for no match.
+        return False
+    # xargs gives the same code for an error of grep as for no match.
+    return final_code == ended.code or (final_code == _XARGS_SAW_A_FAILURE and not _MAY_SAY_NO.match(call.text))
 
 
 def _refuse(ended: CallExit, what: str, output: Output) -> FailedCall:

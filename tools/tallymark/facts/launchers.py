@@ -29,6 +29,10 @@ class Launch(NamedTuple):
     may_grow: bool = True
 
 
+def is_launcher(program: str) -> bool:
+    return program in ("xargs", "find", "env", "nice", "command", "time", "timeout")
+
+
 def find_launches(words: Sequence[str]) -> Iterator[Launch]:
     """List the commands that a call with these words starts on this machine."""
     if words[0] == "find":

@@ -2,11 +2,10 @@
 
 import re
 import shlex
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tallymark.facts.launchers import Launch, find_launches
+from tallymark.facts.launchers import Launch, find_launches, is_launcher
 from tallymark.model import limits
 from tallymark.model.regexes import regex
 
@@ -29,6 +28,8 @@ _FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++
 _SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
 # `sh -c` or `/bin/bash -ec`.
 _INNER_SHELL = regex(r"(?:\S*/)?(?:ba|da)?sh -[a-z]*c")
+# The words up to an inner script, with any options: `eval `, `sh -e -c ` or `xargs -I% bash --posix -c `.
+_BEFORE_INNER_SCRIPT = regex(r"^eval |(?<![^ /])(?:ba|da)?sh(?: [-+]\S+| pipefail){0,8}? -[a-z]*c[a-z]* ")
 # A quoted word in which nothing is expanded.
 _LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
@@ -76,6 +77,7 @@ class Script:
     text: str
     calls: list[Call] = field(default_factory=list)
     nested: list[NestedScript] = field(default_factory=list)
+    has_unparsed_script: bool = False  # It has an inner script that is expanded first, as in `sh -c "$x"`.
 
     def list_calls(self) -> list[Call]:
         """List its calls, and those of the scripts in it."""
@@ -105,7 +107,7 @@ class _Parser:
         self.script, self._text, self._at = Script(text), text, 0
         self._has_pipefail = has_pipefail
         self._functions: dict[str, list[Call]] = {}
-        self._function_uses = Counter[str]()
+        self._function_uses: dict[str, list[Call]] = {}  # These calls only collect how each use is handled.
         self._previous: list[Call] = []  # The calls whose exit code `$?` would give here.
         self._exits: list[Call] = []  # The calls of `exit` in the shell or subshell that is being parsed.
         self._substituted: list[Call] = []  # The last calls of the latest `$(...)`.
@@ -115,9 +117,11 @@ class _Parser:
         if self._peek():
             raise ShellSyntaxError
         # A function's calls do not report which use they belong to, so one handled use cannot excuse the others.
-        for name, uses in self._function_uses.items():
-            for call in self._functions[name] if uses > 1 else ():
-                call.is_handled = call.is_negated = False
+        for name, calls in reversed(self._functions.items()):
+            uses = self._function_uses.get(name, [])
+            for call in calls if len(uses) > 1 else ():
+                call.is_handled = all(use.is_handled for use in uses)
+                call.is_negated = all(use.is_negated for use in uses)
         return last_calls
 
     def _peek(self) -> str:
@@ -303,10 +307,16 @@ class _Parser:
             return self._substituted
         program = words[0].text
         if program in self._functions:
-            self._function_uses[program] += 1
-            return list(self._functions[program])
+            use = Call(program)
+            self._function_uses.setdefault(program, []).append(use)
+            return [*self._functions[program], use]
         if script := _find_quoted_script(words):
-            return self._parse_quoted_script(script)
+            return self._parse_quoted_script(script, has_pipefail=self._has_pipefail and program == "eval")
+        return self._parse_call(words, start, end)
+
+    def _parse_call(self, words: list[_Word], start: int, end: int) -> list[Call]:
+        """Add the call of a program or a builtin, and parse the commands that it launches."""
+        program, nested_count = words[0].text, len(self.script.nested)
         call = self._add_call(start, end)
         if program == "exit":
             self._exits.append(call)
@@ -314,13 +324,15 @@ class _Parser:
             self._has_pipefail = setting[1] == "-"
         for launch in find_launches([word.text for word in words]):
             call.launched += self._parse_launch(words[launch.first : launch.end], launch)
+        if len(self.script.nested) == nested_count and _has_inner_script(words):
+            self.script.has_unparsed_script = True
         return [call, *call.launched]
 
     def _parse_launch(self, words: list[_Word], launch: Launch) -> list[Call]:
         """Parse the command that a launcher such as `xargs` starts."""
         last_calls = []
         if launch.may_grow and (script := _find_quoted_script(words)):
-            last_calls = self._parse_quoted_script(script)
+            last_calls = self._parse_quoted_script(script, has_pipefail=False)
         elif launch.hides_exit_code:
             last_calls = [self._add_call(words[0].start, words[-1].end)]
             last_calls[0].is_launched = True
@@ -328,8 +340,9 @@ class _Parser:
             call.is_negated = True  # As after `!`, exit code 1 is provided for.
         return last_calls
 
-    def _parse_quoted_script(self, word: _Word) -> list[Call]:
-        return self._parse_nested(shlex.split(word.text)[0], word.start, word.end, has_own_shell=True)
+    def _parse_quoted_script(self, word: _Word, *, has_pipefail: bool) -> list[Call]:
+        parser = _Parser(shlex.split(word.text)[0], has_pipefail)
+        return self._parse_nested(parser, word.start, word.end, has_own_shell=True)
 
     def _add_call(self, start: int, end: int) -> Call:
         if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
@@ -338,9 +351,9 @@ class _Parser:
         self.script.calls.append(Call(self._text[start:end], start, end))
         return self.script.calls[-1]
 
-    def _parse_nested(self, text: str, start: int, end: int, *, has_own_shell: bool) -> list[Call]:
-        parser = _Parser(text, self._has_pipefail and not has_own_shell)
+    def _parse_nested(self, parser: "_Parser", start: int, end: int, *, has_own_shell: bool) -> list[Call]:
         last_calls = parser.parse()
+        self.script.has_unparsed_script |= parser.script.has_unparsed_script
         self.script.nested.append(NestedScript(start, end, parser.script, has_own_shell))
         return last_calls
 
@@ -389,8 +402,8 @@ class _Parser:
             self._skip_until('"', in_quotes=True)
         elif backticks := self._match(_BACKTICKS):
             escape = r'\\([\\`$"])' if in_quotes else r"\\([\\`$])"
-            text = re.sub(escape, r"\1", backticks[1])
-            self._substituted = self._parse_nested(text, start, self._at, has_own_shell=False)
+            parser = _Parser(re.sub(escape, r"\1", backticks[1]), self._has_pipefail)
+            self._substituted = self._parse_nested(parser, start, self._at, has_own_shell=False)
         elif self._is_at("`"):
             raise ShellSyntaxError
         elif self._is_at("${"):
@@ -454,6 +467,16 @@ def _find_quoted_script(words: list[_Word]) -> _Word | None:
     is_shell = len(words) > 2 and _INNER_SHELL.fullmatch(f"{words[0].text} {words[1].text}")
     script = words[1] if is_eval else words[2] if is_shell else None
     return script if script and _LITERAL_WORD.fullmatch(script.text) else None
+
+
+def _has_inner_script(words: list[_Word]) -> bool:
+    """Tell whether the call gives a script to a shell or to `eval`. A program's output, `"$(tool)"`, is none."""
+    text = " ".join(word.text for word in words)
+    before = _BEFORE_INNER_SCRIPT.search(text)
+    if not before or text.startswith(('"$(', "$("), before.end()):
+        return False
+    is_the_program = before.start() < len(words[0].text)
+    return is_the_program or is_launcher(words[0].text)
 
 
 def _mark_handled(calls: list[Call]) -> None:

@@ -54,6 +54,7 @@ class Report(NamedTuple):
     exits: list[CallExit]
     dropped_stderr: str = ""
     has_too_many_calls: bool = False
+    has_unwatched_script: bool = False
 
 
 class Trace:
@@ -62,6 +63,7 @@ class Trace:
     def __init__(self, command: str, report_file: str) -> None:
         script = parse_script(command)
         self._calls = script.list_calls()
+        self._has_unwatched_script = script.has_unparsed_script
         self._indexes = {call: index for index, call in enumerate(self._calls)}
         self._report_file = shlex.quote(report_file)
         self._prelude = _PRELUDE % (self._report_file, limits.SHELL_CALLS)
@@ -102,7 +104,7 @@ class Trace:
                 exits[CallExit(call, int(code), not stopped_readers.isdisjoint(call.readers))] = None
             if _stops_reading(call):
                 stopped_readers.add(call)
-        return Report(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text)
+        return Report(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text, self._has_unwatched_script)
 
 
 def _stops_reading(call: Call) -> bool:
