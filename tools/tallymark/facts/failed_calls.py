@@ -86,7 +86,7 @@ def judge_calls(command: str, output: Output, stderr: str, report: Report, expec
 
 
 def _gives_final_code(ended: CallExit, final_code: int) -> bool:
-    """Tell whether the command's own exit code stands for this exit, and for no other outcome of the call."""
+    """Tell whether this call's failure is what the command's exit code reports, so that the rule can judge it."""
     call = ended.call
     if not call.is_last or call.text.startswith("cd "):  # In `cd gone && grep -q x a`, 1 would pass for no match.
         return False

@@ -12,6 +12,7 @@ _PLAIN_LAUNCHER = r"(?:(?:env|nice|command|time|timeout(?: -\S+)* [0-9.]+[smh]?)
 _XARGS = r"xargs (?:(?:-[0r]+|-[nPLd] ?\S+|-I ?(?:\{\}|'\{\}')|--null|--no-run-if-empty) )*"
 # The program comes next, and not an option that is unknown here or a variable that may hold one.
 _LAUNCHERS = regex(rf"{_PLAIN_LAUNCHER}*+(?P<xargs>{_XARGS})?{_PLAIN_LAUNCHER}*+(?=[\w./])")
+_LAUNCHER_NAMES = ("xargs", "find", "env", "nice", "command", "time", "timeout", "exec", "nohup", "stdbuf", "sudo")
 _END_OF_EXEC = ("\\;", "';'", '";"')
 
 
@@ -30,7 +31,7 @@ class Launch(NamedTuple):
 
 
 def is_launcher(program: str) -> bool:
-    return program in ("xargs", "find", "env", "nice", "command", "time", "timeout")
+    return program.rpartition("/")[2] in _LAUNCHER_NAMES
 
 
 def find_launches(words: Sequence[str]) -> Iterator[Launch]:

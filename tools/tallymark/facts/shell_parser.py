@@ -26,10 +26,11 @@ _ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 _FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
 # `set -euo pipefail`, or `set +o pipefail`, which turns it off.
 _SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
-# `sh -c` or `/bin/bash -ec`.
-_INNER_SHELL = regex(r"(?:\S*/)?(?:ba|da)?sh -[a-z]*c")
-# The words up to an inner script, with any options: `eval `, `sh -e -c ` or `xargs -I% bash --posix -c `.
-_BEFORE_INNER_SCRIPT = regex(r"^eval |(?<![^ /])(?:ba|da)?sh(?: [-+]\S+| pipefail){0,8}? -[a-z]*c[a-z]* ")
+# The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
+_SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
+_BEFORE_INNER_SCRIPT = regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
+# `-o pipefail` or `-euo pipefail`, among the options of a shell.
+_PIPEFAIL_OPTION = regex(r" -[a-z]*o pipefail ")
 # A quoted word in which nothing is expanded.
 _LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
@@ -77,7 +78,7 @@ class Script:
     text: str
     calls: list[Call] = field(default_factory=list)
     nested: list[NestedScript] = field(default_factory=list)
-    has_unparsed_script: bool = False  # It has an inner script that is expanded first, as in `sh -c "$x"`.
+    has_unwatched_script: bool = False  # It has an inner script that could not be parsed, as in `sh -c "$x"`.
 
     def list_calls(self) -> list[Call]:
         """List its calls, and those of the scripts in it."""
@@ -100,14 +101,21 @@ class _Word(NamedTuple):
     text: str
 
 
+class _Function(NamedTuple):
+    """A shell function: its last calls, and a placeholder call for each use, which records how that use is handled."""
+
+    last_calls: list[Call]
+    uses: list[Call]
+
+
 class _Parser:
     """Each method that parses a construct returns its last calls: those whose exit code may become the construct's."""
 
     def __init__(self, text: str, has_pipefail: bool = False) -> None:
         self.script, self._text, self._at = Script(text), text, 0
         self._has_pipefail = has_pipefail
-        self._functions: dict[str, list[Call]] = {}
-        self._function_uses: dict[str, list[Call]] = {}  # These calls only collect how each use is handled.
+        self._definitions: list[_Function] = []
+        self._functions: dict[str, _Function] = {}  # The latest definition of each name.
         self._previous: list[Call] = []  # The calls whose exit code `$?` would give here.
         self._exits: list[Call] = []  # The calls of `exit` in the shell or subshell that is being parsed.
         self._substituted: list[Call] = []  # The last calls of the latest `$(...)`.
@@ -116,12 +124,8 @@ class _Parser:
         last_calls = self._parse_subshell()
         if self._peek():
             raise ShellSyntaxError
-        # A function's calls do not report which use they belong to, so one handled use cannot excuse the others.
-        for name, calls in reversed(self._functions.items()):
-            uses = self._function_uses.get(name, [])
-            for call in calls if len(uses) > 1 else ():
-                call.is_handled = all(use.is_handled for use in uses)
-                call.is_negated = all(use.is_negated for use in uses)
+        for function in reversed(self._definitions):  # A function's uses may be the last calls of a later one.
+            _combine_uses(function)
         return last_calls
 
     def _peek(self) -> str:
@@ -224,7 +228,9 @@ class _Parser:
             return [self._add_call(start, self._at)]
         if function := self._match(_FUNCTION):
             self._skip_line_ends()
-            self._functions[function[1] or function[2]] = self._parse_command()
+            definition = _Function(self._parse_command(), uses=[])
+            self._definitions.append(definition)
+            self._functions[function[1] or function[2]] = definition
             return []
         if opening := self._accept("(", "{", "if", "while", "until", "for", "case"):
             last_calls = self._parse_compound(opening)
@@ -306,12 +312,11 @@ class _Parser:
         if not words:  # `n=$(a)` ends with the exit code of `a`.
             return self._substituted
         program = words[0].text
-        if program in self._functions:
-            use = Call(program)
-            self._function_uses.setdefault(program, []).append(use)
-            return [*self._functions[program], use]
-        if script := _find_quoted_script(words):
-            return self._parse_quoted_script(script, has_pipefail=self._has_pipefail and program == "eval")
+        if function := self._functions.get(program):
+            function.uses.append(Call(program))
+            return [*function.last_calls, function.uses[-1]]
+        if (last_calls := self._parse_quoted_script(words)) is not None:
+            return last_calls
         return self._parse_call(words, start, end)
 
     def _parse_call(self, words: list[_Word], start: int, end: int) -> list[Call]:
@@ -324,25 +329,37 @@ class _Parser:
             self._has_pipefail = setting[1] == "-"
         for launch in find_launches([word.text for word in words]):
             call.launched += self._parse_launch(words[launch.first : launch.end], launch)
-        if len(self.script.nested) == nested_count and _has_inner_script(words):
-            self.script.has_unparsed_script = True
+        if _count_inner_scripts(words) > len(self.script.nested) - nested_count:
+            self.script.has_unwatched_script = True
         return [call, *call.launched]
 
     def _parse_launch(self, words: list[_Word], launch: Launch) -> list[Call]:
         """Parse the command that a launcher such as `xargs` starts."""
-        last_calls = []
-        if launch.may_grow and (script := _find_quoted_script(words)):
-            last_calls = self._parse_quoted_script(script, has_pipefail=False)
-        elif launch.hides_exit_code:
+        last_calls = self._parse_quoted_script(words) if launch.may_grow else None
+        if last_calls is None:
+            if not launch.hides_exit_code:
+                return []
             last_calls = [self._add_call(words[0].start, words[-1].end)]
             last_calls[0].is_launched = True
         for call in last_calls if launch.is_condition else ():
             call.is_negated = True  # As after `!`, exit code 1 is provided for.
         return last_calls
 
-    def _parse_quoted_script(self, word: _Word, *, has_pipefail: bool) -> list[Call]:
-        parser = _Parser(shlex.split(word.text)[0], has_pipefail)
-        return self._parse_nested(parser, word.start, word.end, has_own_shell=True)
+    def _parse_quoted_script(self, words: list[_Word]) -> list[Call] | None:
+        """Parse the script of `sh -c '...'` or `eval '...'`. Return None if there is none, or it is expanded first."""
+        before = _BEFORE_INNER_SCRIPT.match(" ".join(word.text for word in words))
+        rest = words[len(before[0].split()) :] if before else []
+        if not before or not rest or not _LITERAL_WORD.fullmatch(rest[0].text):
+            return None
+        is_eval = before[0].endswith("eval ")
+        if is_eval and len(rest) > 1:
+            return None
+        script = rest[0]
+        has_pipefail = self._has_pipefail if is_eval else _PIPEFAIL_OPTION.search(before[0]) is not None
+        if is_eval and "pipefail" in script.text:  # It may turn the option off for what follows.
+            self._has_pipefail = False
+        parser = _Parser(shlex.split(script.text)[0], has_pipefail)
+        return self._parse_nested(parser, script.start, script.end, has_own_shell=True)
 
     def _add_call(self, start: int, end: int) -> Call:
         if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
@@ -353,7 +370,7 @@ class _Parser:
 
     def _parse_nested(self, parser: "_Parser", start: int, end: int, *, has_own_shell: bool) -> list[Call]:
         last_calls = parser.parse()
-        self.script.has_unparsed_script |= parser.script.has_unparsed_script
+        self.script.has_unwatched_script |= parser.script.has_unwatched_script
         self.script.nested.append(NestedScript(start, end, parser.script, has_own_shell))
         return last_calls
 
@@ -461,22 +478,23 @@ class _Parser:
         return True
 
 
-def _find_quoted_script(words: list[_Word]) -> _Word | None:
-    """Return the script of `sh -c '...'` or `eval '...'`, if nothing in it is expanded first."""
-    is_eval = len(words) == 2 and words[0].text == "eval"
-    is_shell = len(words) > 2 and _INNER_SHELL.fullmatch(f"{words[0].text} {words[1].text}")
-    script = words[1] if is_eval else words[2] if is_shell else None
-    return script if script and _LITERAL_WORD.fullmatch(script.text) else None
-
-
-def _has_inner_script(words: list[_Word]) -> bool:
-    """Tell whether the call gives a script to a shell or to `eval`. A program's output, `"$(tool)"`, is none."""
+def _count_inner_scripts(words: list[_Word]) -> int:
+    """Count the scripts that a call gives to a shell on this machine, or to `eval`."""
     text = " ".join(word.text for word in words)
-    before = _BEFORE_INNER_SCRIPT.search(text)
-    if not before or text.startswith(('"$(', "$("), before.end()):
-        return False
-    is_the_program = before.start() < len(words[0].text)
-    return is_the_program or is_launcher(words[0].text)
+    if text.startswith(('eval "$(', "eval $(")):  # The script is a program's output, so it is that program's own.
+        return 0
+    if is_launcher(words[0].text):
+        unquoted = " ".join("word" if " " in word.text else word.text for word in words)
+        return len(_BEFORE_INNER_SCRIPT.findall(unquoted))
+    return 1 if _BEFORE_INNER_SCRIPT.match(text) else 0
+
+
+def _combine_uses(function: _Function) -> None:
+    """Let a function's last calls fail only if every use provides for that. A report does not say which use it was."""
+    if len(function.uses) > 1:
+        for call in function.last_calls:
+            call.is_handled = all(use.is_handled for use in function.uses)
+            call.is_negated = all(use.is_negated for use in function.uses) and not call.is_before_and
 
 
 def _mark_handled(calls: list[Call]) -> None:

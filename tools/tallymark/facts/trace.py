@@ -63,7 +63,7 @@ class Trace:
     def __init__(self, command: str, report_file: str) -> None:
         script = parse_script(command)
         self._calls = script.list_calls()
-        self._has_unwatched_script = script.has_unparsed_script
+        self._has_unwatched_script = script.has_unwatched_script
         self._indexes = {call: index for index, call in enumerate(self._calls)}
         self._report_file = shlex.quote(report_file)
         self._prelude = _PRELUDE % (self._report_file, limits.SHELL_CALLS)

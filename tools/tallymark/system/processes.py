@@ -20,8 +20,8 @@ RUNNING = "TALLYMARK_RUNNING"
 # No command that we start gets it.
 KEY_VARIABLE = "TALLYMARK_KEY"
 _LOOK_SECONDS = 0.05
-# A script that begins with this waits for a line from its Supervisor, and exits if this process dies before sending it.
-WAIT_FOR_SUPERVISOR = "read -r _ || exit; exec </dev/null; "
+# A script that begins with this waits for a line from its Supervisor, and exits if tallymark dies before sending it.
+WAIT_FOR_SUPERVISOR = "read -r _ || exit; exec </dev/null\n"
 
 
 class Finished(NamedTuple):
