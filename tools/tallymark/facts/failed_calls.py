@@ -44,7 +44,7 @@ _KNOWN_ERROR_MESSAGE = regex(
     r"|[\w./-]+: .*: (?:(?:command )?not found|No such file(?: or directory)?|Permission denied|Is a directory)$"
     r"|fatal: |Traceback \(most recent call last\))"
 )
-# A command that makes calls which the trace does not see: `sh count.sh`, `find -exec`, `eval`, `a & b`.
+# A command that may make calls which the trace does not see: `sh count.sh`, `find -exec`, `eval`, `a & b`.
 _HAS_UNTRACED_CALLS = regex(r"\b(?:ba|da)?sh\b|-exec\b|\beval\b|[^&>]&[^&>]")
 _NEEDS_HINT = "if it needs a file or tool that not every machine has, say so in a NEEDS column"
 
@@ -102,7 +102,7 @@ def _refuse(ended: CallExit, what: str, output: Output) -> FailedCall:
 def _find_answers(exits: list[CallExit], dropped_stderr: str) -> set[CallExit]:
     """Return the exits that are no failure. A launcher's is none if it only passes on the answer of what it started."""
     answers = {ended for ended in exits if _is_answer(ended, dropped_stderr)}
-    for ended in exits:
+    for ended in (one for one in exits if one.call.launched):
         launched = [one for one in exits if one.call in ended.call.launched]
         is_passed_on = ended.code in (_XARGS_SAW_A_FAILURE, *(one.code for one in launched))
         # A 1 from find may be its own, for a folder that is missing.

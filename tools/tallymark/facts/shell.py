@@ -24,17 +24,7 @@ from tallymark.model.regexes import regex
 from tallymark.model.values import strip_colours
 from tallymark.model.wording import shortened
 from tallymark.system.environment import build_command_environment, mask_secrets
-from tallymark.system.processes import (
-    RUNNING,
-    WAIT_FOR_SUPERVISOR,
-    Finished,
-    Process,
-    callers,
-    find_shell,
-    own_tallymark,
-    start_program,
-    start_script,
-)
+from tallymark.system.processes import RUNNING, WAIT_FOR_SUPERVISOR, Finished, callers, find_shell, own_tallymark, start
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
@@ -61,11 +51,6 @@ class _Launch(NamedTuple):
     program: str | None = None
     trace: Trace | None = None
     report_file: Path | None = None
-
-    def start(self, folder: Path) -> Process:
-        if self.program:
-            return start_program(self.program, self.argv, folder, self.env)
-        return start_script(self.argv, folder, self.env)
 
 
 class Shell:
@@ -148,9 +133,8 @@ class Shell:
             trace = Trace(command, report_file.as_posix())
         except ShellSyntaxError:
             trace = None
-        argv = (
-            [*shell, "-c", WAIT_FOR_SUPERVISOR + trace.command, "sh"] if trace else [*shell, "-n", "-c", command, "sh"]
-        )
+        arguments = ["-c", WAIT_FOR_SUPERVISOR + trace.command] if trace else ["-n", "-c", command]
+        argv = [*shell, *arguments, "sh"]
         if self._sandbox:
             argv = self._sandbox.command(argv, [folder, report_file], self._readable)
         running = "\n".join([*callers(), "\t".join(self._names(folder))])
@@ -159,7 +143,7 @@ class Shell:
     def _run(self, command: str, launch: _Launch, folder: Path, label: str, expect: int) -> Outcome:
         with self._session.options.watch(f"{label}: {command}"):
             try:
-                process = launch.start(folder)
+                process = start(launch.argv, folder, launch.env, launch.program)
             except (OSError, ValueError) as error:
                 return Refusal(f"the command could not be started: {error}", "move a long command into a script")
             finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)

@@ -5,7 +5,8 @@ import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tallymark.facts.launchers import Launch, find_launches, is_launcher
+from tallymark.facts.inner_scripts import count_inner_scripts, find_quoted_script
+from tallymark.facts.launchers import Launch, find_launches
 from tallymark.model import limits
 from tallymark.model.regexes import regex
 
@@ -26,13 +27,6 @@ _ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 _FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
 # `set -euo pipefail`, or `set +o pipefail`, which turns it off.
 _SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
-# The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
-_SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
-_BEFORE_INNER_SCRIPT = regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
-# `-o pipefail` or `-euo pipefail`, among the options of a shell.
-_PIPEFAIL_OPTION = regex(r" -[a-z]*o pipefail ")
-# A quoted word in which nothing is expanded.
-_LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
 
@@ -321,15 +315,16 @@ class _Parser:
 
     def _parse_call(self, words: list[_Word], start: int, end: int) -> list[Call]:
         """Add the call of a program or a builtin, and parse the commands that it launches."""
-        program, nested_count = words[0].text, len(self.script.nested)
+        texts = [word.text for word in words]
+        nested_count = len(self.script.nested)
         call = self._add_call(start, end)
-        if program == "exit":
+        if texts[0] == "exit":
             self._exits.append(call)
         elif setting := _SETS_PIPEFAIL.match(call.text):
             self._has_pipefail = setting[1] == "-"
-        for launch in find_launches([word.text for word in words]):
+        for launch in find_launches(texts):
             call.launched += self._parse_launch(words[launch.first : launch.end], launch)
-        if _count_inner_scripts(words) > len(self.script.nested) - nested_count:
+        if count_inner_scripts(texts) > len(self.script.nested) - nested_count:
             self.script.has_unwatched_script = True
         return [call, *call.launched]
 
@@ -347,16 +342,12 @@ class _Parser:
 
     def _parse_quoted_script(self, words: list[_Word]) -> list[Call] | None:
         """Parse the script of `sh -c '...'` or `eval '...'`. Return None if there is none, or it is expanded first."""
-        before = _BEFORE_INNER_SCRIPT.match(" ".join(word.text for word in words))
-        rest = words[len(before[0].split()) :] if before else []
-        if not before or not rest or not _LITERAL_WORD.fullmatch(rest[0].text):
+        found = find_quoted_script([word.text for word in words])
+        if not found:
             return None
-        is_eval = before[0].endswith("eval ")
-        if is_eval and len(rest) > 1:
-            return None
-        script = rest[0]
-        has_pipefail = self._has_pipefail if is_eval else _PIPEFAIL_OPTION.search(before[0]) is not None
-        if is_eval and "pipefail" in script.text:  # It may turn the option off for what follows.
+        script = words[found.position]
+        has_pipefail = self._has_pipefail if found.is_eval else found.has_pipefail_option
+        if found.is_eval and "pipefail" in script.text:  # It may turn the option off for what follows.
             self._has_pipefail = False
         parser = _Parser(shlex.split(script.text)[0], has_pipefail)
         return self._parse_nested(parser, script.start, script.end, has_own_shell=True)
@@ -476,17 +467,6 @@ class _Parser:
             if not self._read_word():
                 self._at += 1
         return True
-
-
-def _count_inner_scripts(words: list[_Word]) -> int:
-    """Count the scripts that a call gives to a shell on this machine, or to `eval`."""
-    text = " ".join(word.text for word in words)
-    if text.startswith(('eval "$(', "eval $(")):  # The script is a program's output, so it is that program's own.
-        return 0
-    if is_launcher(words[0].text):
-        unquoted = " ".join("word" if " " in word.text else word.text for word in words)
-        return len(_BEFORE_INNER_SCRIPT.findall(unquoted))
-    return 1 if _BEFORE_INNER_SCRIPT.match(text) else 0
 
 
 def _combine_uses(function: _Function) -> None:

@@ -13,7 +13,7 @@ from tallymark.model.findings import Refusal
 from tallymark.model.receipts import ReadBack
 from tallymark.model.values import strip_colours
 from tallymark.reading.files import text_of
-from tallymark.system.processes import WAIT_FOR_SUPERVISOR, Supervisor, find_shell, start_script
+from tallymark.system.processes import WAIT_FOR_SUPERVISOR, Supervisor, find_shell, start
 
 
 class Probe(NamedTuple):
@@ -56,7 +56,7 @@ def shell() -> str:
 def read_back(probe: Probe, env: Mapping[str, str], timeout: float) -> tuple[ReadBack, str]:
     """With what to tell the user if it does not hold."""
     try:
-        process = start_script([shell(), "-c", WAIT_FOR_SUPERVISOR + probe.command], Path(), env)
+        process = start([shell(), "-c", WAIT_FOR_SUPERVISOR + probe.command], Path(), env)
     except OSError as error:
         return probe.not_run, f"it could not be started: {error.strerror}"
     with closing(Supervisor()) as supervisor:

@@ -31,22 +31,20 @@ class Finished(NamedTuple):
     stopped: Literal["time", "output", None] = None
 
 
-def start_script(argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Process:
-    """Start a shell whose script begins with WAIT_FOR_SUPERVISOR. The script goes on in `Supervisor.finish`."""
+def start(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
+    """Start a process in a session of its own, to be passed to `Supervisor.finish`.
+
+    It is either a `program` that ends by itself, such as grep, or a shell whose script begins with WAIT_FOR_SUPERVISOR.
+    """
     pipe = subprocess.PIPE
-    return subprocess.Popen(argv, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True)
-
-
-def start_program(program: str, argv: Sequence[str], folder: Path, env: Mapping[str, str]) -> Process:
-    """Start a program that ends by itself, such as grep, with no input. Pass it to `Supervisor.finish`."""
     return subprocess.Popen(
         argv,
         executable=program,
         cwd=folder,
         env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
+        stdin=subprocess.DEVNULL if program else pipe,
+        stdout=pipe,
+        stderr=pipe,
         start_new_session=True,
     )
 

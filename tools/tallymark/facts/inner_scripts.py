@@ -1,0 +1,47 @@
+"""Find the script that a call gives to a shell or to `eval`, as in `sh -c '...'`."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tallymark.facts.launchers import is_launcher
+from tallymark.model.regexes import regex
+
+# The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
+_SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
+_BEFORE_INNER_SCRIPT = regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
+# `-o pipefail` or `-euo pipefail`, among the options of a shell.
+_PIPEFAIL_OPTION = regex(r" -[a-z]*o pipefail ")
+# A quoted word in which nothing is expanded.
+_LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
+
+
+class QuotedScript(NamedTuple):
+    """The word at `position` of a call is a script. `has_pipefail_option` is true if its shell is started with that."""
+
+    position: int
+    is_eval: bool
+    has_pipefail_option: bool
+
+
+def find_quoted_script(words: Sequence[str]) -> QuotedScript | None:
+    """Return the script of `sh -c '...'` or `eval '...'`, or None if there is none or it is expanded first."""
+    before = _BEFORE_INNER_SCRIPT.match(" ".join(words))
+    if not before:
+        return None
+    position = len(before[0].split())
+    rest = words[position:]
+    is_eval = before[0].endswith("eval ")
+    if not rest or not _LITERAL_WORD.fullmatch(rest[0]) or (is_eval and len(rest) > 1):
+        return None
+    return QuotedScript(position, is_eval, _PIPEFAIL_OPTION.search(before[0]) is not None)
+
+
+def count_inner_scripts(words: Sequence[str]) -> int:
+    """Count the scripts that a call gives to a shell on this machine, or to `eval`."""
+    text = " ".join(words)
+    if text.startswith(('eval "$(', "eval $(")):  # The script is a program's output, so it is that program's own.
+        return 0
+    if is_launcher(words[0]):
+        unquoted = " ".join("word" if " " in word else word for word in words)
+        return len(_BEFORE_INNER_SCRIPT.findall(unquoted))
+    return 1 if _BEFORE_INNER_SCRIPT.match(text) else 0
