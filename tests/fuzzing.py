@@ -20,31 +20,32 @@ if __name__ == "__main__":
     import atheris
 
     with atheris.instrument_imports(include=["tallymark"]):
-        for name in ("reading.loader", "rules.judge", "audit.auditing", "signing.verifying", "signing.signers"):
+        for name in ("parse.loader", "rules.runner", "agents.audit.runner", "signing.verification", "signing.signers"):
             import_module(f"tallymark.{name}")
 
 from layouts import LAYOUTS
 from talking import FORMATS, GREEN, RED, Talk, notice
-from tallymark.audit.auditing import audit
-from tallymark.audit.evidence import Evidence
-from tallymark.audit.session import Setting
-from tallymark.git.drafttree import DraftTree
+from tallymark.agents.audit.conversation import Setting
+from tallymark.agents.audit.dispatch_logs import Evidence
+from tallymark.agents.audit.runner import audit
+from tallymark.git.overlay_tree import DraftTree
 from tallymark.git.tree import Tree
+from tallymark.model.config import Config
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts, Output
-from tallymark.model.findings import Refusal, Report
-from tallymark.model.options import Config
+from tallymark.model.findings import Report
 from tallymark.model.receipts import Receipts
 from tallymark.output import json as as_json
 from tallymark.output import receipts as shown
 from tallymark.output import text as as_text
-from tallymark.reading.config import config_of
-from tallymark.reading.files import document_of, text_of
-from tallymark.reading.loader import read_record
-from tallymark.rules.judge import judge
+from tallymark.parse.config import config_of
+from tallymark.parse.files import document_of, text_of
+from tallymark.parse.loader import read_record
+from tallymark.rules.runner import judge
 from tallymark.signing.envelopes import unpacked
 from tallymark.signing.signers import read_signers
 from tallymark.signing.statements import receipt_of
-from tallymark.signing.verifying import opened
+from tallymark.signing.verification import opened
 
 HERE = Path(__file__).parent
 _CHECKS = "format sections claim invariant marker unbound-count evidence seal fields required-fields numbering"
@@ -141,8 +142,8 @@ def _seeds(name):
     if name == "transcripts":
         talk = Talk().edit().run("pytest | tail", RED).dispatch("clinic").launch("legal").user(notice("a1", "failed"))
         talk.compact().run("cd a && npm test", GREEN).say("CLINIC approved it. I ran 3 agents. All tests pass.")
-        return [talk.text(format) for format in FORMATS], _strings("audit/*.py")
-    pieces = _strings("reading/*.py", "rules/*.py", "writing/test_[afl]*.py")
+        return [talk.text(format) for format in FORMATS], _strings("agents/audit/*.py")
+    pieces = _strings("parse/*.py", "rules/*.py", "edit/test_[afl]*.py")
     manual = "\n".join(path.read_text("utf-8") for path in sorted(HERE.parent.glob("docs/*.md")))
     wholes = re.findall(rf"(?s)```{'yaml' if name == 'settings' else 'markdown'}\n(.*?)```", manual)
     if name == "entries":

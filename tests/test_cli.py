@@ -13,9 +13,9 @@ import pytest
 
 import tallymark
 from kit import ROOT, Clone
-from tallymark.commands.menu import COMMANDS, parser_of
-from tallymark.model.checks import SUMMARIES
-from tallymark.model.regexes import Deferred
+from tallymark.commands.registry import COMMANDS, parser_of
+from tallymark.model.rules import SUMMARIES
+from tallymark.util.regexes import Deferred
 
 
 def test_the_three_exit_codes(repo):

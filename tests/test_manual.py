@@ -8,9 +8,9 @@ import pytest
 
 from kit import LEDGER, ROOT, blocks, table
 from talking import Talk
-from tallymark.commands.menu import COMMANDS, parser_of
-from tallymark.model.checks import RULES
-from tallymark.reading.config import config_of
+from tallymark.commands.registry import COMMANDS, parser_of
+from tallymark.model.rules import RULES
+from tallymark.parse.config import config_of
 
 PAGES = {path.name: path.read_text("utf-8") for path in sorted(ROOT.glob("docs/*.md"))}
 PAGES["../README.md"] = (ROOT / "README.md").read_text("utf-8")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tallymark.cli import main, refuse
 from tallymark.model.dependencies import DEPENDENCIES
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.system.folders import cache_folder, package_path
 
 ROOT = Path(__file__).resolve().parent.parent

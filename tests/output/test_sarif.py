@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tallymark.model.checks import RULES
+from tallymark.model.rules import RULES
 
 
 @pytest.fixture

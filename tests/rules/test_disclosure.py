@@ -1,7 +1,7 @@
 import pytest
 
 from kit import ROOT, TOKEN, blocks, brief, only
-from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, leaks_in, masked
+from tallymark.util.secret_detectors import CREDENTIALS, IDENTIFIERS, leaks_in, masked
 
 HOME, ADDRESS = (detector.specimen for detector in IDENTIFIERS)
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + f"{TOKEN[4:] * 2}\n" * 3 + "Qw==\n-----END RSA PRIVATE KEY-----"

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.checking import Result
 from benchmarks.records import CLAIMS, PROSE, claims, clone, git, ledger, publish
 from benchmarks.timing import Program, in_turn, installed, run
-from tallymark.receipts.store import Notary, Store
+from tallymark.agents.receipts.store import Notary, Store
 
 _COMMITS = 500
 _RECEIPTS = 1000

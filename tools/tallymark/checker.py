@@ -7,14 +7,15 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallymark.facts.session import Snapshot, open_session
 from tallymark.model import limits
-from tallymark.model.checks import RULES, checks_of
-from tallymark.model.detectors import masked
-from tallymark.model.findings import Finding, Refusal, Report, crash, in_order
-from tallymark.model.layout import SETTINGS
+from tallymark.model.errors import Refusal, crash
+from tallymark.model.findings import Finding, Report, in_order
 from tallymark.model.options import Options
+from tallymark.model.paths import SETTINGS
+from tallymark.model.rules import RULES, checks_of
+from tallymark.session.session import Snapshot, open_session
 from tallymark.system.pools import Pool
+from tallymark.util.secret_detectors import masked
 
 if TYPE_CHECKING:
     from tallymark.model.facts import Facts
@@ -26,7 +27,7 @@ def run_check(folder: Path, options: Options) -> Report:
     def run() -> Report:
         checks = chosen(options)
         # Importing is half of a small check, so it fills the time in which git and the shell commands answer.
-        readers = Pool(1, 1).submit(partial(import_module, "tallymark.reading.loader"))
+        readers = Pool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
         with open_session(folder, options) as session:
             session.subject.ask_ahead()
             readers.result()
@@ -56,7 +57,7 @@ def examine(
     snapshot: Snapshot, checks: list[str], strict: bool, most: int | None = None
 ) -> tuple[Report, "Facts | None"]:
     """The report, and the facts that it rests on unless the record could not be read."""
-    from tallymark.facts.outcomes import Runner
+    from tallymark.facts.command_runner import Runner
 
     try:
         record = snapshot.record
@@ -65,7 +66,7 @@ def examine(
     needed, runner = record.with_delegated(checks), Runner(snapshot)
     runner.start(runner.rows_for(needed))
     from tallymark.facts.gather import gather
-    from tallymark.rules.judge import counts, judge
+    from tallymark.rules.runner import counts, judge
 
     facts = gather(snapshot, needed, runner=runner)
     findings = judge(record, facts, checks)
@@ -101,7 +102,7 @@ def strictly(finding: Finding) -> Finding:
 
 def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
     """With its line of tallymark.yaml, where it has one."""
-    from tallymark.reading.files import text_of
+    from tallymark.parse.files import text_of
 
     if finding.path != SETTINGS or not finding.line:
         return finding

@@ -8,10 +8,11 @@ import sys
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from tallymark.commands.menu import overview, parse
-from tallymark.commands.reports import FORMATS, show
-from tallymark.commands.shared import complain
-from tallymark.model.findings import Refusal, Report, crash
+from tallymark.commands.arguments import complain
+from tallymark.commands.registry import overview, parse
+from tallymark.commands.report_output import FORMATS, show
+from tallymark.model.errors import Refusal, crash
+from tallymark.model.findings import Report
 from tallymark.model.version import __version__
 from tallymark.system.signals import interrupt_on_signals
 

@@ -5,16 +5,16 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallymark.commands.shared import add_command, complain
-from tallymark.commands.writers import say
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_command, complain
+from tallymark.commands.edit_support import say
+from tallymark.facts.query_parser import Parser
 from tallymark.model import limits
 from tallymark.model.agents import DISPATCH_TOOLS, STOPPING_TOOL
-from tallymark.model.findings import Refusal, crash
+from tallymark.model.errors import Refusal, crash
 from tallymark.output.terminal import inert
 
 if TYPE_CHECKING:
-    from tallymark.receipts.events import Event
+    from tallymark.agents.hooks.events import Event
 
 _BLOCK = 2
 _MOST_SENT_BACK = 10
@@ -33,8 +33,8 @@ def define(parser: Parser) -> None:
 
 
 def _wire(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts import wiring
-    from tallymark.receipts.store import Store
+    from tallymark.agents.hooks import install as wiring
+    from tallymark.agents.receipts.store import Store
 
     wire = wiring.install if arguments.action == "install" else wiring.uninstall
     say(wire(Store(Path()), arguments.local), sys.stdout)
@@ -45,7 +45,7 @@ def _run(arguments: argparse.Namespace) -> int:
     """It prints nothing on stdout, where an answer would take the place of the user's permission."""
     name = None
     try:
-        from tallymark.receipts.events import Event
+        from tallymark.agents.hooks.events import Event
 
         if sys.stdin.isatty():
             raise Refusal("this is for Claude Code to run", "`tallymark agent-hook install` sets that up")
@@ -66,7 +66,7 @@ def _send_back(event: "Event") -> int:
     """Once: when it stops again, the agent has had its say."""
     if event.get("stop_hook_active"):
         return 0
-    from tallymark.audit.stopping import unbacked
+    from tallymark.agents.hooks.stop import unbacked
 
     if found := unbacked(event):
         lines = [f"- {inert(one.message)}." for one in found[:_MOST_SENT_BACK]]
@@ -76,8 +76,8 @@ def _send_back(event: "Event") -> int:
 
 
 def _answer(event: "Event") -> None:
-    from tallymark.receipts import dispatches
-    from tallymark.receipts.events import End
+    from tallymark.agents.hooks import dispatches
+    from tallymark.agents.hooks.events import End
 
     tool = event.text("tool_name") if event.name in ("PreToolUse", "PostToolUse", "PostToolUseFailure") else None
     if tool in DISPATCH_TOOLS:

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_format, progress
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_format, progress
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
 
 
 def define(parser: Parser) -> None:
@@ -21,8 +21,8 @@ def define(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from dataclasses import replace
 
-    from tallymark.audit.auditing import audit
-    from tallymark.audit.settings import setting_for
+    from tallymark.agents.audit.runner import audit
+    from tallymark.agents.audit.settings import setting_for
     from tallymark.checker import reporting, strictly
 
     with progress() as watch:

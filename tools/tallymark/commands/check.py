@@ -4,11 +4,11 @@ import argparse
 import gc
 from pathlib import Path
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_judging, add_shared, judging, options_of
-from tallymark.facts.grammar import Parser
-from tallymark.model.checks import FLAGS
-from tallymark.model.findings import Refusal
+from tallymark.commands.arguments import add_judging, add_shared, judging, options_of
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
+from tallymark.model.errors import Refusal
+from tallymark.model.rules import FLAGS
 
 _ORIGINAL = {
     "--amend": "the links between corrections",

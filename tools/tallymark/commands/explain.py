@@ -3,11 +3,11 @@
 import argparse
 import re
 
-from tallymark.facts.grammar import Parser
-from tallymark.model.checks import SUMMARIES
-from tallymark.model.findings import Refusal
-from tallymark.model.wording import did_you_mean
+from tallymark.facts.query_parser import Parser
+from tallymark.model.errors import Refusal
+from tallymark.model.rules import SUMMARIES
 from tallymark.system.folders import rules_page
+from tallymark.util.text import did_you_mean
 
 
 def define(parser: Parser) -> None:

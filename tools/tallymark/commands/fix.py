@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from tallymark.commands.writers import add_writing, draft_for, finish
-from tallymark.facts.grammar import Parser
-from tallymark.model.wording import counted
+from tallymark.commands.edit_support import add_writing, draft_for, finish
+from tallymark.facts.query_parser import Parser
 from tallymark.output import text
 from tallymark.output.terminal import wants_colour
+from tallymark.util.text import counted
 
 
 def define(parser: Parser) -> None:
@@ -19,7 +19,7 @@ def define(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_check
-    from tallymark.writing.fixing import explain_left, fix
+    from tallymark.edit.fix import explain_left, fix
 
     with draft_for(arguments, confirmed=arguments.ids) as draft:
         report, left_rows = fix(draft)

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_as_of, add_format, add_only, add_shared, options_of, rules_in
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_as_of, add_format, add_only, add_shared, options_of, rules_in
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
 from tallymark.model.findings import Report
 
 
@@ -22,9 +22,9 @@ def define(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import reporting
-    from tallymark.facts.session import open_session
-    from tallymark.output.trials import replayed
-    from tallymark.trust.history import replay
+    from tallymark.history.replay import replay
+    from tallymark.output.witness_tables import replayed
+    from tallymark.session.session import open_session
 
     def report() -> Report:
         with open_session(Path(), options) as session:

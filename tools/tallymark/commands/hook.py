@@ -5,15 +5,15 @@ import os
 import sys
 from pathlib import Path
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_command, progress
+from tallymark.commands.arguments import add_command, progress
+from tallymark.commands.report_output import show
 from tallymark.commands.trust import HOW_TO_REVOKE, TRUSTED
-from tallymark.facts.grammar import Parser
-from tallymark.model.findings import Refusal
+from tallymark.facts.query_parser import Parser
+from tallymark.model.errors import Refusal
 from tallymark.model.push import Push
-from tallymark.model.wording import listed
 from tallymark.output import text
 from tallymark.output.terminal import inert, wants_colour
+from tallymark.util.text import listed
 
 
 def define(parser: Parser) -> None:
@@ -32,14 +32,14 @@ def define(parser: Parser) -> None:
 
 
 def _install(arguments: argparse.Namespace) -> int:
-    from tallymark.writing.hook import install
+    from tallymark.hooks.install import install
 
     print(*map(inert, install(Path())), TRUSTED, HOW_TO_REVOKE, sep="\n")
     return 0
 
 
 def _uninstall(arguments: argparse.Namespace) -> int:
-    from tallymark.writing.hook import uninstall
+    from tallymark.hooks.install import uninstall
 
     print(*map(inert, uninstall(Path())), sep="\n")
     return 0
@@ -52,8 +52,8 @@ def _told_by_git(remote: str) -> Push:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tallymark.gates import precommit
-    from tallymark.gates.push import judge_push, pushing_clone
+    from tallymark.hooks import pre_commit as precommit
+    from tallymark.hooks.pre_push import judge_push, pushing_clone
 
     if arguments.pre_commit:
         precommit.leave_environment()
@@ -80,7 +80,7 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _judge(arguments: argparse.Namespace) -> int:
-    from tallymark.gates.push import check_tip
+    from tallymark.hooks.pre_push import check_tip
 
     with progress() as watch:
         report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), watch)

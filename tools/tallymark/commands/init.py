@@ -4,17 +4,17 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallymark.commands.shared import add_dry_run, add_entries
+from tallymark.commands.arguments import add_dry_run, add_entries
 from tallymark.commands.trust import HOW_TO_REVOKE, TRUSTED
-from tallymark.facts.grammar import Parser
-from tallymark.model.layout import BUNDLE, DOOR
+from tallymark.facts.query_parser import Parser
 from tallymark.model.options import Options
-from tallymark.model.wording import counted, listed
+from tallymark.model.paths import BUNDLE, DOOR
 from tallymark.output.terminal import inert
+from tallymark.util.text import counted, listed
 
 if TYPE_CHECKING:
-    from tallymark.facts.session import Session
-    from tallymark.writing.draft import Draft
+    from tallymark.edit.draft import Draft
+    from tallymark.session.session import Session
 
 
 def define(parser: Parser) -> None:
@@ -28,8 +28,8 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from tallymark.edit.draft import drafting
     from tallymark.git.settings import TRUST, write_setting
-    from tallymark.writing.draft import drafting
 
     options = Options(entries=tuple(arguments.entries), network="offline", commands="none", launcher=arguments.launcher)
     with drafting(Path(), options, arguments.dry_run) as draft:
@@ -43,7 +43,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _is_safe_to_trust(session: "Session") -> bool:
     """Tell whether the user has made no choice yet, and there is no shell command that trust would let run."""
-    from tallymark.facts.commands import list_shell_commands, may_have_had_shell_commands
+    from tallymark.facts.command_inventory import list_shell_commands, may_have_had_shell_commands
     from tallymark.git.settings import read_trust
 
     record = session.subject.record
@@ -54,11 +54,12 @@ def _is_safe_to_trust(session: "Session") -> bool:
 
 def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool) -> None:
     """Write or show the changes, and say what was done and what comes next."""
-    from tallymark.facts.commands import list_shell_commands
-    from tallymark.writing import adopting, tracking
-    from tallymark.writing.changes import apply
-    from tallymark.writing.settling import with_counts
-    from tallymark.writing.starter import Starter
+    from tallymark.edit.changes import apply
+    from tallymark.edit.draft_checks import with_counts
+    from tallymark.facts.command_inventory import list_shell_commands
+    from tallymark.scaffold import existing_record as adopting
+    from tallymark.scaffold import git_files as tracking
+    from tallymark.scaffold.starter_files import Starter
 
     repository, starter, tree = draft.session.repository, Starter(draft.session.subject), draft.session.subject.tree
     changes = [*starter.changes(arguments.upgrade), *tracking.keep_the_bundle_whole(repository)]
@@ -106,7 +107,7 @@ def _print_next_steps(checker: str, failing: int, unrun: int) -> None:
 
 
 def _why_nothing(upgrade: bool) -> str:
-    from tallymark.writing.bundle import running_bundle
+    from tallymark.scaffold.bundle import running_bundle
 
     if not upgrade:
         return "this repository has all that init writes"

@@ -5,9 +5,9 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tallymark.commands.shared import add_as_of, add_entries, add_text_or_json
-from tallymark.facts.grammar import Parser, add_entry_filters
-from tallymark.model.findings import Refusal
+from tallymark.commands.arguments import add_as_of, add_entries, add_text_or_json
+from tallymark.facts.query_parser import Parser, add_entry_filters
+from tallymark.model.errors import Refusal
 from tallymark.model.options import Options
 from tallymark.output.terminal import inert
 
@@ -64,9 +64,9 @@ def _recalled(record: "Record", cards: "Cards", arguments: argparse.Namespace) -
 
 def run(arguments: argparse.Namespace) -> int:
     """Damage may hide a correction, so it is said, and the exit code is 1."""
-    from tallymark.facts.session import open_session
     from tallymark.lookup.cards import Cards
     from tallymark.output import cards as output
+    from tallymark.session.session import open_session
 
     options = Options(arguments.rev, tuple(arguments.entries), network="offline", as_of=arguments.as_of)
     with open_session(Path(), options) as session:

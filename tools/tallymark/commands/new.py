@@ -3,10 +3,10 @@
 import argparse
 import sys
 
-from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
-from tallymark.facts.grammar import Parser, name_and_value
+from tallymark.commands.edit_support import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.query_parser import Parser, name_and_value
 from tallymark.model import limits
-from tallymark.model.syntax import BACKWARD, Relation
+from tallymark.model.relations import BACKWARD, Relation
 
 _MEANINGS = {"amends": "of which a part stands", "supersedes": "which this replaces", "retracts": "which was wrong"}
 
@@ -35,10 +35,10 @@ def define_relate(parser: Parser) -> None:
 
 
 def _new(arguments: argparse.Namespace) -> int:
-    from tallymark.reading.files import strict_text
-    from tallymark.writing.adding import add_entry
-    from tallymark.writing.composing import Request
-    from tallymark.writing.settling import settle
+    from tallymark.edit.add_entry import add_entry
+    from tallymark.edit.draft_checks import settle
+    from tallymark.edit.entry_text import Request
+    from tallymark.parse.files import strict_text
 
     body = arguments.body
     if body == "-":
@@ -61,8 +61,8 @@ def _new(arguments: argparse.Namespace) -> int:
 
 
 def _relate(arguments: argparse.Namespace) -> int:
-    from tallymark.writing.relating import relate
-    from tallymark.writing.settling import settle
+    from tallymark.edit.draft_checks import settle
+    from tallymark.edit.relate import relate
 
     with draft_for(arguments) as draft:
         draft.require_whole()

@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from tallymark.commands.shared import add_shared, options_of
-from tallymark.facts.grammar import Parser, define_query
-from tallymark.model.detectors import masked
+from tallymark.commands.arguments import add_shared, options_of
+from tallymark.facts.query_parser import Parser, define_query
 from tallymark.output.terminal import inert
 from tallymark.system.environment import mask_secrets
+from tallymark.util.secret_detectors import masked
 
 
 def define(parser: Parser) -> None:
@@ -18,8 +18,8 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.facts.outcomes import Runner
-    from tallymark.facts.session import open_session
+    from tallymark.facts.command_runner import Runner
+    from tallymark.session.session import open_session
 
     with options_of(arguments) as options, open_session(Path(), options) as session:
         value = Runner(session.subject, recursive=True).answer(arguments, session.subject)

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_command, add_format, add_text_or_json, progress
-from tallymark.commands.writers import say
-from tallymark.facts.grammar import Parser
-from tallymark.model.findings import COUNTED, Refusal, Report
-from tallymark.model.layout import RECEIPTS
+from tallymark.commands.arguments import add_command, add_format, add_text_or_json, progress
+from tallymark.commands.edit_support import say
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import COUNTED, Report
 from tallymark.model.options import Options
+from tallymark.model.paths import RECEIPTS
 from tallymark.model.receipts import SHORTEST, Run, Undo, Withdrawal, path_of
 
 _OF_A_RUN = ("--changes", "--read-back", "--expect", "--authorized-by", "--undoable", "--keep-arguments")
@@ -52,18 +53,18 @@ def define(parser: Parser) -> None:
 
 
 def _keygen(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts.enrolling import enrol
-    from tallymark.receipts.store import Store
+    from tallymark.agents.receipts.keygen import enrol
+    from tallymark.agents.receipts.store import Store
 
     say(enrol(Store(Path()), arguments.name), sys.stdout)
     return 0
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts.enrolling import ignored
-    from tallymark.receipts.readback import paired
-    from tallymark.receipts.running import Plan, Runner
-    from tallymark.receipts.store import Store
+    from tallymark.agents.receipts.keygen import ignored
+    from tallymark.agents.receipts.readback import paired
+    from tallymark.agents.receipts.run import Plan, Runner
+    from tallymark.agents.receipts.store import Store
 
     Options(timeout=arguments.timeout).validate()
     command = arguments.command
@@ -93,10 +94,10 @@ def _describe_stored_lines(run: Run) -> Iterator[str]:
 
 
 def _undo(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts.copies import UNSIGNED_PREFIX
-    from tallymark.receipts.store import Store
-    from tallymark.receipts.undo_backup import UndoBackup
-    from tallymark.receipts.undoing import restore_unsigned_copy, undo
+    from tallymark.agents.receipts.store import Store
+    from tallymark.agents.receipts.undo import restore_unsigned_copy, undo
+    from tallymark.agents.receipts.undo_backup import UndoBackup
+    from tallymark.agents.receipts.undo_copies import UNSIGNED_PREFIX
 
     store = Store(Path())
     backup = UndoBackup(store)
@@ -120,9 +121,9 @@ def _undo(arguments: argparse.Namespace) -> int:
 
 
 def _withdraw(arguments: argparse.Namespace) -> int:
-    from tallymark.receipts.copies import UNSIGNED_PREFIX, Copy
-    from tallymark.receipts.store import Store
-    from tallymark.receipts.withdrawing import withdraw_receipt
+    from tallymark.agents.receipts.store import Store
+    from tallymark.agents.receipts.undo_copies import UNSIGNED_PREFIX, Copy
+    from tallymark.agents.receipts.withdraw import withdraw_receipt
 
     store = Store(Path())
     receipt = withdraw_receipt(store, arguments.id, arguments.because)
@@ -144,8 +145,8 @@ def _withdraw(arguments: argparse.Namespace) -> int:
 def _verify(arguments: argparse.Namespace) -> int:
     from tallymark.checker import reporting
     from tallymark.facts.receipts import read_receipts
-    from tallymark.facts.session import open_session
     from tallymark.rules.receipt import integrity
+    from tallymark.session.session import open_session
 
     def verified() -> Report:
         with progress() as watch, open_session(Path(), Options(arguments.rev, network="offline")) as session:
@@ -163,8 +164,8 @@ def _verify(arguments: argparse.Namespace) -> int:
 
 def _look_up(arguments: argparse.Namespace) -> int:
     """What does not verify is never shown as if it did."""
+    from tallymark.agents.receipts.store import Store, named
     from tallymark.output import receipts as output
-    from tallymark.receipts.store import Store, named
 
     receipts = Store(Path()).receipts()
     shown = receipts.in_order if arguments.id is None else [named(receipts, arguments.id)]

@@ -5,13 +5,13 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
-from tallymark.facts.grammar import Parser
-from tallymark.model.wording import listed
+from tallymark.commands.edit_support import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.query_parser import Parser
+from tallymark.util.text import listed
 
 if TYPE_CHECKING:
     from tallymark.git.repository import Repository
-    from tallymark.writing.merging.reconcile import Outcome
+    from tallymark.merge.reconcile import Outcome
 
 
 def define(parser: Parser) -> None:
@@ -20,7 +20,7 @@ def define(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.git import merges
-    from tallymark.writing.merging.reconcile import reconcile
+    from tallymark.merge.reconcile import reconcile
 
     stream = sys.stderr if arguments.dry_run else sys.stdout
     with draft_for(arguments) as start:

@@ -5,16 +5,16 @@ import sys
 from pathlib import Path
 
 from tallymark.checker import chosen, examine
-from tallymark.commands.shared import add_conditions, add_shared, conditions, options_of
-from tallymark.facts.grammar import Parser
-from tallymark.facts.session import Session, open_session
+from tallymark.commands.arguments import add_conditions, add_shared, conditions, options_of
+from tallymark.edit.changes import write
+from tallymark.facts.query_parser import Parser
 from tallymark.lookup.overview import overview
-from tallymark.model.findings import Refusal
-from tallymark.model.trials import History
+from tallymark.model.errors import Refusal
+from tallymark.model.witness_results import History
 from tallymark.output import badge, text
 from tallymark.output.html import page
 from tallymark.output.terminal import inert
-from tallymark.writing.changes import write
+from tallymark.session.session import Session, open_session
 
 
 def define(parser: Parser) -> None:
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _history(session: Session) -> History | Refusal:
-    from tallymark.trust.history import replay
+    from tallymark.history.replay import replay
 
     try:
         return replay(session, None, secrets=False)

@@ -5,17 +5,18 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tallymark.commands.shared import add_text_or_json
-from tallymark.commands.writers import add_writing, draft_for, finish, say
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_text_or_json
+from tallymark.commands.edit_support import add_writing, draft_for, finish, say
+from tallymark.facts.query_parser import Parser
 from tallymark.model.document import is_markdown
-from tallymark.model.findings import Place, Refusal
-from tallymark.model.wording import counted, listed
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Place
 from tallymark.output.json import dumped
 from tallymark.output.text import located
+from tallymark.util.text import counted, listed
 
 if TYPE_CHECKING:
-    from tallymark.writing.scanning import Found
+    from tallymark.edit.scan import Found
 
 
 def define(parser: Parser) -> None:
@@ -26,9 +27,9 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.model.globs import matching
-    from tallymark.writing.binding import bind, proposed
-    from tallymark.writing.scanning import Scanner
+    from tallymark.edit.bind_counts import bind, proposed
+    from tallymark.edit.scan import Scanner
+    from tallymark.util.globs import matching
 
     writes, is_json = arguments.write and not arguments.dry_run, arguments.format == "json"
     with draft_for(arguments, reads_only=not arguments.write) as draft:

@@ -4,11 +4,11 @@ import argparse
 import sys
 from pathlib import Path
 
-from tallymark.commands.shared import add_entries
-from tallymark.commands.writers import say
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_entries
+from tallymark.commands.edit_support import say
+from tallymark.facts.query_parser import Parser
 from tallymark.model.options import Options
-from tallymark.model.wording import counted
+from tallymark.util.text import counted
 
 TRUSTED = "this clone is now trusted: its record's shell commands run, also those that you pull or check out later"
 HOW_TO_REVOKE = "`tallymark trust --revoke` takes that back"
@@ -21,10 +21,10 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.facts.commands import list_shell_commands
+    from tallymark.facts.command_inventory import list_shell_commands
     from tallymark.facts.leaks import Searcher
-    from tallymark.facts.session import open_session
     from tallymark.git.settings import TRUST, write_setting
+    from tallymark.session.session import open_session
 
     with open_session(Path(), Options(entries=tuple(arguments.entries), network="offline", commands="none")) as session:
         if arguments.revoke:

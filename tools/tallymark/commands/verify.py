@@ -2,9 +2,9 @@
 
 import argparse
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_judging, add_shared, judging, options_of
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_judging, add_shared, judging, options_of
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
 
 
 def define(parser: Parser) -> None:
@@ -15,7 +15,7 @@ def define(parser: Parser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.gates.verify import verify
+    from tallymark.verify import verify
 
     with options_of(arguments, **judging(arguments)) as options:
         reports = verify(arguments.urls, options)

@@ -4,10 +4,10 @@ import argparse
 import sys
 from datetime import date
 
-from tallymark.commands.shared import add_as_of, day
-from tallymark.commands.writers import add_writing, draft_for, finish, not_refreshed, say
-from tallymark.facts.grammar import Parser
-from tallymark.model.verdicts import BASES
+from tallymark.commands.arguments import add_as_of, day
+from tallymark.commands.edit_support import add_writing, draft_for, finish, not_refreshed, say
+from tallymark.facts.query_parser import Parser
+from tallymark.syntax.verdicts import BASES
 
 
 def define_seal(parser: Parser) -> None:
@@ -32,8 +32,8 @@ def _last_day(text: str) -> date:
 
 
 def _seal(arguments: argparse.Namespace) -> int:
-    from tallymark.writing.sealing import add_seal
-    from tallymark.writing.settling import settle
+    from tallymark.edit.draft_checks import settle
+    from tallymark.edit.seal import add_seal
 
     with draft_for(arguments) as draft:
         draft.require_whole()
@@ -52,8 +52,8 @@ def _seal(arguments: argparse.Namespace) -> int:
 
 
 def _recheck(arguments: argparse.Namespace) -> int:
-    from tallymark.writing.rechecking import Renewal, recheck
-    from tallymark.writing.settling import settle
+    from tallymark.edit.draft_checks import settle
+    from tallymark.edit.recheck import Renewal, recheck
 
     with draft_for(arguments) as draft:
         draft.require_whole()

@@ -4,9 +4,9 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from tallymark.commands.reports import show
-from tallymark.commands.shared import add_as_of, add_format, add_shared, options_of
-from tallymark.facts.grammar import Parser
+from tallymark.commands.arguments import add_as_of, add_format, add_shared, options_of
+from tallymark.commands.report_output import show
+from tallymark.facts.query_parser import Parser
 from tallymark.model.findings import Report
 
 
@@ -20,9 +20,9 @@ def define(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import reporting
-    from tallymark.facts.session import open_session
-    from tallymark.output.trials import witnessed
-    from tallymark.trust.witness import witness
+    from tallymark.output.witness_tables import witnessed
+    from tallymark.session.session import open_session
+    from tallymark.witness.runner import witness
 
     def tried() -> Report:
         with open_session(Path(), options) as session:

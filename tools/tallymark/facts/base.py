@@ -3,15 +3,15 @@
 import re
 from contextlib import suppress
 
-from tallymark.facts.excuses import with_excuses
-from tallymark.facts.parents import dropped_by_a_merge, published_parent, watched
-from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.facts.allowed_edits import with_excuses
+from tallymark.facts.merge_parents import dropped_by_a_merge, published_parent, watched
 from tallymark.git.client import Git
 from tallymark.git.transfer import NO_UPKEEP, USER_PROTOCOLS, Transfers
+from tallymark.model.config import MODES
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Base
-from tallymark.model.findings import Refusal
-from tallymark.model.options import MODES
 from tallymark.model.push import named
+from tallymark.session.session import UNSHALLOW, Snapshot
 
 
 def read_base(snapshot: Snapshot) -> Base:

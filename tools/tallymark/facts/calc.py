@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any
 
 from tallymark.model import limits
-from tallymark.model.findings import Refusal
-from tallymark.model.regexes import regex
+from tallymark.model.errors import Refusal
+from tallymark.util.regexes import regex
 
 _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.Add: operator.add,

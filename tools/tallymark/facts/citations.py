@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from tallymark.facts.session import Snapshot
-from tallymark.model.addresses import Home
-from tallymark.model.claims import CitationRow
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Citation, Cited
-from tallymark.model.findings import Refusal
 from tallymark.model.record import Hash
+from tallymark.model.repositories import Home
+from tallymark.model.rows import CitationRow
+from tallymark.session.session import Snapshot
 
 
 def read_citations(snapshot: Snapshot) -> Cited:

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallymark.facts.leaks import Searcher, in_scope, searchable
-from tallymark.facts.session import Session
 from tallymark.git.tree import Blob
 from tallymark.git.walk import Commit, changes_in, contents
+from tallymark.model.config import Config, Disclosure
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Disclosed
-from tallymark.model.findings import Refusal
-from tallymark.model.options import Config, Disclosure
-from tallymark.model.wording import Steps
+from tallymark.session.session import Session
+from tallymark.util.progress_labels import Steps
 
 
 class CommitLeak(NamedTuple):

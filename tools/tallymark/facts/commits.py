@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 
-from tallymark.facts.session import UNSHALLOW, Snapshot
 from tallymark.git.client import Git
 from tallymark.git.history import Commits, subjects
-from tallymark.model.addresses import Home
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Citation, Lookup
-from tallymark.model.findings import Refusal
+from tallymark.model.repositories import Home
+from tallymark.session.session import UNSHALLOW, Snapshot
 
 Question = tuple[Home, str]
 LookUp = Callable[[Snapshot, Iterable[Citation]], Mapping[Question, Lookup | Refusal]]

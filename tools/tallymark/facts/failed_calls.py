@@ -4,10 +4,10 @@ import re
 
 from tallymark.facts.shell_parser import Call
 from tallymark.facts.trace import RUNS_GREP_INDIRECTLY, CallExit, Report
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import FailedCall, Outcome, Output
-from tallymark.model.findings import Refusal
-from tallymark.model.regexes import regex
-from tallymark.model.wording import shortened
+from tallymark.util.regexes import regex
+from tallymark.util.text import shortened
 
 # What may stand before a program's name: `LC_ALL=C timeout 5 /usr/bin/`, or a redirection.
 _BEFORE_THE_PROGRAM = (

@@ -4,17 +4,17 @@ from collections.abc import Collection
 
 from tallymark.facts.base import read_base, read_upstream
 from tallymark.facts.citations import read_citations
+from tallymark.facts.command_runner import Runner
 from tallymark.facts.commits import LookUp, look_up
 from tallymark.facts.leaks import search
-from tallymark.facts.outcomes import Runner
+from tallymark.facts.link_targets import read_targets
+from tallymark.facts.pins import among_tags, in_files, on_pages
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen, read_receipts
-from tallymark.facts.session import Snapshot
-from tallymark.facts.sightings import among_tags, in_files, on_pages
-from tallymark.facts.targets import read_targets
 from tallymark.model.facts import Base, Cited, Facts, Publication
 from tallymark.model.ids import key_of_typed
 from tallymark.model.receipts import Receipts
+from tallymark.session.session import Snapshot
 
 
 def gather(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallymark.facts.launchers import is_launcher
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 # The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
 _SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "

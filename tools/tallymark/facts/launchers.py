@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 # All the words before the program in `timeout 5 env A=1 PROGRAM`.
 _PLAIN_LAUNCHER = r"(?:(?:env|nice|command|time|timeout(?: -\S+)* [0-9.]+[smh]?) (?:\w+=\S* )*)"

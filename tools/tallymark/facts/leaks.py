@@ -6,19 +6,20 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 
-from tallymark.facts.session import Snapshot
-from tallymark.model.detectors import CREDENTIALS, IDENTIFIERS, MASK, Leak, leaks_in, masked
-from tallymark.model.digests import digest
+from tallymark.model.config import Config, Disclosure, OwnPattern
 from tallymark.model.document import Source, is_markdown
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Disclosed, Search
-from tallymark.model.findings import Finding, Place, Refusal
-from tallymark.model.globs import matching
-from tallymark.model.layout import HOME, SETTINGS
-from tallymark.model.options import Config, Disclosure, OwnPattern
+from tallymark.model.findings import Finding, Place
+from tallymark.model.paths import HOME, SETTINGS
 from tallymark.model.receipts import is_receipt
 from tallymark.model.record import Record
-from tallymark.reading.files import text_of
-from tallymark.reading.holders import Holders
+from tallymark.parse.files import text_of
+from tallymark.parse.span_index import Holders
+from tallymark.session.session import Snapshot
+from tallymark.util.digests import digest
+from tallymark.util.globs import matching
+from tallymark.util.secret_detectors import CREDENTIALS, IDENTIFIERS, MASK, Leak, leaks_in, masked
 
 
 class Searcher:
@@ -32,7 +33,7 @@ class Searcher:
         self.faults = list[Refusal]()
         self._patterns, self._remembered = {}, lru_cache(1024)(self.masked)
         for own in scope.patterns:
-            from tallymark.facts.patterns import Pattern
+            from tallymark.facts.user_patterns import Pattern
 
             try:
                 self._patterns[own] = pattern = Pattern(own.regex, timeout)

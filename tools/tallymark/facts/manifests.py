@@ -10,10 +10,10 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Declaration
-from tallymark.model.findings import Refusal
-from tallymark.model.values import holds_version, same_version, without_v
-from tallymark.reading.data import read_data
+from tallymark.parse.data import read_data
+from tallymark.util.values import holds_version, same_version, without_v
 
 # From a file's path and text, a source and a version, to the file's declarations of that source.
 Reader = Callable[[str, str, str, str], Iterator[Declaration]]

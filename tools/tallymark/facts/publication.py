@@ -1,9 +1,9 @@
 """Whether a reader can have what was checked."""
 
-from tallymark.facts.session import Snapshot
-from tallymark.model.addresses import Home
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Publication
-from tallymark.model.findings import Refusal
+from tallymark.model.repositories import Home
+from tallymark.session.session import Snapshot
 
 
 def read_publication(snapshot: Snapshot) -> Publication:

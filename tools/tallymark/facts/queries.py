@@ -6,24 +6,25 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from tallymark.facts.citations import read_citations
-from tallymark.facts.patterns import Pattern
-from tallymark.facts.session import UNSHALLOW, Snapshot
+from tallymark.facts.user_patterns import Pattern
 from tallymark.git.tree import or_raise
 from tallymark.model import limits
-from tallymark.model.addresses import Home
 from tallymark.model.entries import Entry
-from tallymark.model.findings import Refusal
-from tallymark.model.globs import matching
+from tallymark.model.errors import Refusal
 from tallymark.model.ids import series_of
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.record import Record
-from tallymark.model.values import one_clause, says
-from tallymark.model.wording import did_you_mean, folded, listed
-from tallymark.reading import files
-from tallymark.reading.data import read_data
-from tallymark.reading.inlines import shown
-from tallymark.reading.sections import extent, heading_with, split_section
-from tallymark.reading.tables import column_name
+from tallymark.model.repositories import Home
+from tallymark.parse import files
+from tallymark.parse.data import read_data
+from tallymark.parse.inlines import shown
+from tallymark.parse.sections import extent, heading_with, split_section
+from tallymark.parse.tables import column_name
+from tallymark.session.session import UNSHALLOW, Snapshot
+from tallymark.syntax.labels import one_clause
+from tallymark.util.globs import matching
+from tallymark.util.text import did_you_mean, folded, listed
+from tallymark.util.values import says
 
 
 def _require(name: str, known: Iterable[str], lacking: str, kind: str) -> None:

@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from tallymark.facts.session import Snapshot
 from tallymark.git.tree import Tree
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Base
-from tallymark.model.findings import Place, Refusal
-from tallymark.model.layout import HOME, SIGNERS
+from tallymark.model.findings import Place
+from tallymark.model.paths import HOME, SIGNERS
 from tallymark.model.receipts import Frozen, Receipts, Signer, id_of, is_receipt
-from tallymark.reading.files import strict_text
+from tallymark.parse.files import strict_text
+from tallymark.session.session import Snapshot
 
 
 def _signers(tree: Tree) -> tuple[list[Signer], list[Refusal]]:
@@ -29,7 +30,7 @@ def read_receipts(snapshot: Snapshot) -> Receipts:
     paths, (signers, faults) = list(filter(is_receipt, tree.files)), _signers(tree)
     if not paths:
         return Receipts(signers=signers, faults=faults)
-    from tallymark.signing.verifying import opened, trusted
+    from tallymark.signing.verification import opened, trusted
 
     keys = {signer.fingerprint: signer.key for signer in signers}
     files = snapshot.derived(filter(tree.is_plain, paths), frozenset(keys), partial(opened, keys=keys))

@@ -11,20 +11,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.facts.failed_calls import judge_calls
-from tallymark.facts.session import UNSHALLOW, Session
 from tallymark.facts.shell_parser import ShellSyntaxError
 from tallymark.facts.trace import Report, Trace
 from tallymark.git.checkout import lenders
 from tallymark.model import limits
-from tallymark.model.detectors import masked
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
-from tallymark.model.findings import Refusal
 from tallymark.model.options import TRUST_HINT
-from tallymark.model.regexes import regex
-from tallymark.model.values import strip_colours
-from tallymark.model.wording import shortened
+from tallymark.session.session import UNSHALLOW, Session
 from tallymark.system.environment import build_command_environment, mask_secrets
 from tallymark.system.processes import RUNNING, WAIT_FOR_SUPERVISOR, Finished, callers, find_shell, own_tallymark, start
+from tallymark.util.regexes import regex
+from tallymark.util.secret_detectors import masked
+from tallymark.util.text import shortened
+from tallymark.util.values import strip_colours
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tallymark.facts.inner_scripts import count_inner_scripts, find_quoted_script
 from tallymark.facts.launchers import Launch, find_launches
 from tallymark.model import limits
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 # White space, and a comment after it.
 _BLANK = regex(r"(?:[ \t]|\\\n)*+(?:#[^\n]*+)?")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tallymark.facts.shell_parser import Call, Script, parse_script
 from tallymark.model import limits
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 # `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.
 # NAME is a letter and the call's index. `r` marks a call that may stop reading its pipe, and is always reported.

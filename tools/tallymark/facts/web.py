@@ -10,17 +10,17 @@ from urllib.request import getproxies, proxy_bypass
 
 import urllib3
 
-from tallymark.facts.fence import Fence
-from tallymark.facts.session import Session
 from tallymark.model import limits
-from tallymark.model.addresses import without_credentials
-from tallymark.model.digests import digest
-from tallymark.model.findings import Refusal
-from tallymark.model.reach import host_of
+from tallymark.model.errors import Refusal
 from tallymark.model.version import __version__
-from tallymark.model.wording import shortened
-from tallymark.reading.webpage import page_text
+from tallymark.parse.webpage import page_text
+from tallymark.session.session import Session
+from tallymark.session.url_policy import Fence
 from tallymark.system.pools import Job
+from tallymark.util.digests import digest
+from tallymark.util.git_urls import without_credentials
+from tallymark.util.text import shortened
+from tallymark.util.url_scope import host_of
 
 _PAUSE_SECONDS = 0.5
 _LINK_BYTES = 256 * 1024

@@ -7,7 +7,7 @@ from pathlib import Path
 from tallymark.git.client import NO_HOOKS, Git
 from tallymark.git.repository import Repository
 from tallymark.git.tree import Tree
-from tallymark.model.addresses import without_credentials
+from tallymark.util.git_urls import without_credentials
 
 
 def check_out(

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tallymark.model.addresses import without_credentials
-from tallymark.model.findings import Refusal
-from tallymark.model.wording import shortened
+from tallymark.model.errors import Refusal
+from tallymark.util.git_urls import without_credentials
+from tallymark.util.text import shortened
 
 # Write nothing while reading, and see the objects that a fresh clone would see.
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}

@@ -10,7 +10,7 @@ from pathlib import Path
 from tallymark.git.client import Git
 from tallymark.git.history import Refs, ref_targets
 from tallymark.git.transfer import CLONE, NO_UPKEEP, Failure, Transfers
-from tallymark.model.digests import digest
+from tallymark.util.digests import digest
 
 _REFS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tallymark.git.client import NO_LAZY_FETCH, Git
 from tallymark.git.history import USUAL_DEFAULTS
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 
 
 class Branch(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from tallymark.git.repository import Repository
 from tallymark.model import limits
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 
 SYMLINK, _SUBMODULE, PLAIN = "120000", "160000", "100644"
 _MOST_HOPS = 40

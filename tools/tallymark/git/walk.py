@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tallymark.git.repository import Repository
 from tallymark.git.tree import Blob, Tree
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.model.limits import FILE_BYTES
 
 

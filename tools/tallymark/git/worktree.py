@@ -8,7 +8,7 @@ from tallymark.git.repository import Repository
 from tallymark.git.tree import PLAIN, SYMLINK, Blob, Tree, too_large
 from tallymark.model import limits
 from tallymark.model.document import is_markdown
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 
 
 class WorkingTree(Tree):

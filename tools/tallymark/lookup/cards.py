@@ -7,16 +7,16 @@ from datetime import date
 from functools import cache, partial
 
 from tallymark.facts.leaks import Searcher
-from tallymark.facts.session import Snapshot
 from tallymark.lookup.seals import first_held
 from tallymark.model.cards import Card, Tie
 from tallymark.model.entries import Entry, Holder
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import RelationEnd
-from tallymark.model.verdicts import last_day
-from tallymark.model.wording import shortened
-from tallymark.reading.inlines import plain
+from tallymark.parse.inlines import plain
+from tallymark.session.session import Snapshot
+from tallymark.syntax.verdicts import is_withdrawn, last_day
+from tallymark.util.text import shortened
 
 _WEIGHT = {"amends": 0, "supersedes": 1, "retracts": 2}
 
@@ -78,6 +78,7 @@ class Cards:
             self.masked(text),
             fields,
             retracted=isinstance(holder, Entry) and holder.retracted,
+            is_withdrawn=is_withdrawn(fields.get("status", "")),
             expired=expires.rstrip(".") if day < self._today else None,
             corrected_by=self._ties(self._newer[holder.key]),
             corrects=self._ties(self._older[holder.key]),

@@ -3,19 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from tallymark.facts.session import Snapshot
 from tallymark.lookup.cards import Cards
-from tallymark.model.addresses import Home, identity, without_credentials
-from tallymark.model.checks import rule_of
-from tallymark.model.claims import Claim, Invariant, Pin
 from tallymark.model.entries import Entry, Holder, Row
 from tallymark.model.facts import Citation, Facts, Lookup, Output, Sighting
 from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.ids import Key, key_of
 from tallymark.model.overview import Checked, Listed, Overview
-from tallymark.model.verdicts import NOT_IN_FORCE, word_of
-from tallymark.model.wording import listed, shortened
-from tallymark.reading.holders import Holders
+from tallymark.model.repositories import Home
+from tallymark.model.rows import Claim, Invariant, Pin
+from tallymark.model.rules import rule_of
+from tallymark.parse.span_index import Holders
+from tallymark.session.session import Snapshot
+from tallymark.syntax.verdicts import NOT_IN_FORCE, word_of
+from tallymark.util.git_urls import identity, without_credentials
+from tallymark.util.text import listed, shortened
 
 # The columns that say what a row is about.
 _ABOUT = ("fact", "claim", "condition", "invariant", "what", "description")

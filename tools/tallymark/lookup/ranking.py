@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from contextlib import closing
 
-from tallymark.model.findings import Refusal
-from tallymark.model.regexes import regex
+from tallymark.model.errors import Refusal
+from tallymark.util.regexes import regex
 
 _TITLE_WEIGHT = 4.0
 _MOST_WORDS = 200

@@ -3,12 +3,12 @@
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from tallymark.facts.session import Snapshot
 from tallymark.git.walk import commits_of
 from tallymark.model.cards import FirstHeld
-from tallymark.model.claims import Seal, Sealed
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.model.record import Record
+from tallymark.model.rows import Seal, Sealed
+from tallymark.session.session import Snapshot
 
 
 def first_held(snapshot: Snapshot, seal: Seal) -> FirstHeld:

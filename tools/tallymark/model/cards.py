@@ -3,8 +3,7 @@
 from typing import NamedTuple
 
 from tallymark.model.findings import Place
-from tallymark.model.syntax import Relation
-from tallymark.model.verdicts import is_withdrawn
+from tallymark.model.relations import Relation
 
 
 class Tie(NamedTuple):
@@ -37,16 +36,12 @@ class Card(NamedTuple):
     text: str
     fields: dict[str, str]
     retracted: bool
+    is_withdrawn: bool
     expired: str | None
     corrected_by: tuple[Tie, ...]
     corrects: tuple[Tie, ...]
     sealed: FirstHeld | None = None
     sealed_by: str | None = None
-
-    @property
-    def is_withdrawn(self) -> bool:
-        """Whether its status says that it no longer stands."""
-        return is_withdrawn(self.fields.get("status", ""))
 
     @property
     def standing(self) -> str:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Place
 from tallymark.model.ids import Key
-from tallymark.model.values import first_word
+from tallymark.util.values import first_word
 
 FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
 Form = Literal["heading", "lead-in", "row", "file"]

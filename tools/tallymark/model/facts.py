@@ -4,14 +4,15 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Literal, NamedTuple
 
-from tallymark.model.addresses import Home
-from tallymark.model.claims import CitationRow, Command, Pin
+from tallymark.model.config import Mode
 from tallymark.model.entries import Entry
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Place
 from tallymark.model.ids import Key
-from tallymark.model.options import Mode
 from tallymark.model.receipts import Frozen, Receipts
 from tallymark.model.record import Hash, Record, Reference
+from tallymark.model.repositories import Home
+from tallymark.model.rows import CitationRow, Command, Pin
 
 
 class Output(NamedTuple):

@@ -1,12 +1,8 @@
 """What a check has to say, and the verdict that follows from it."""
 
-import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
-
-from tallymark.model.detectors import masked
 
 Status = Literal["fail", "pending", "skip", "note"]
 Verdict = Literal["holds", "fails", "pending"]
@@ -97,20 +93,6 @@ def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     )
 
 
-def brought(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
-    """The findings that an edit has added. Line numbers and remarks are left aside, since it changes those too."""
-
-    def gist(finding: Finding) -> tuple[str | None, ...]:
-        return finding.rule, finding.id, finding.path, finding.about, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
-
-    earlier, added = Counter(map(gist, before)), []
-    for finding in after:
-        earlier[gist(finding)] -= 1
-        if earlier[gist(finding)] < 0:
-            added.append(finding)
-    return added
-
-
 @dataclass(frozen=True)
 class Report:
     """The result of one run: every finding, the commit, and how many things of each kind were checked.
@@ -148,24 +130,3 @@ def combined(reports: Sequence[Report]) -> Report:
         return reports[0]
     findings = tuple(finding for report in reports for finding in report.findings)
     return Report(findings, checked={name: sum(report.checked[name] for report in reports) for name in COUNTED})
-
-
-class Refusal(Exception):
-    """Something could not be done or answered. It carries the reason, the remedy and, if there is one, the place."""
-
-    def __init__(self, message: str, hint: str | None = None, place: Place | None = None, status: Status = "fail"):
-        super().__init__(message)
-        self.message, self.hint, self.place, self.status = masked(message), hint and masked(hint), place, status
-
-    def finding(self, rule: str = "error", place: Place | None = None, id: str | None = None) -> Finding:
-        return Finding(rule, self.status, self.message, place or self.place, id, self.hint)
-
-
-def crash(error: BaseException) -> Refusal:
-    """An exception that nothing expected, with the place that raised it."""
-    frames = error.__traceback__
-    while frames and frames.tb_next:
-        frames = frames.tb_next
-    where = f" in {frames.tb_frame.f_globals.get('__name__')}, line {frames.tb_lineno}" if frames else ""
-    hint = "unless the machine is at fault, this is a bug in tallymark; please report it"
-    return Refusal(f"tallymark stopped on {type(error).__name__}{where}: {error}", hint)

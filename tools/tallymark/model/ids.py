@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 AFTER_THE_SERIES = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
 ID = rf"[A-Z]{{1,32}}-?{AFTER_THE_SERIES}"

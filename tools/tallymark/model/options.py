@@ -1,20 +1,17 @@
 """What the user asked for, on the command line and in tallymark.yaml."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 from tallymark.model import limits
-from tallymark.model.findings import Edit, Place, Refusal
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Place
 from tallymark.model.push import Push
 
 Network = Literal["offline", "default", "online"]
 Commands = Literal["trust", "sandbox", "none"]
-# From the laxest to the strictest.
-Mode = Literal["off", "ids", "text"]
-MODES: tuple[Mode, ...] = get_args(Mode)
-USUAL_MODE: Mode = "ids"
 TRUST_HINT = "if you trust this repository, run `tallymark trust`"
 
 # Called around each piece of work that may be slow, with a label whose text may change as the work goes on.
@@ -66,81 +63,6 @@ class Options(NamedTuple):
                 raise Refusal(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
         if self.timeout is not None:
             seconds(str(self.timeout))
-
-
-class FieldRule(NamedTuple):
-    """`name` is folded, and `label` as it was typed. With no `allowed` values, any will do. `first` is an id."""
-
-    series: str
-    name: str
-    label: str
-    allowed: tuple[str, ...]
-    first: str | None
-    place: Place
-
-
-class Accepted(NamedTuple):
-    """An item of `accept`. `times` is the most findings that it covers. `removal` takes it out of the file."""
-
-    rule: str
-    id: str | None
-    path: str | None
-    about: str | None
-    times: int | None
-    reason: str
-    place: Place
-    removal: Edit | None = None
-
-    def __str__(self) -> str:
-        parts = (self.rule, self.id, self.path and f"in {self.path}", self.about and f"about {self.about}")
-        return " ".join(filter(None, parts))
-
-
-class OwnPattern(NamedTuple):
-    """A user's detector. `lines` are those of tallymark.yaml that give it."""
-
-    name: str
-    regex: str
-    specimen: str | None
-    place: Place
-    lines: range
-
-
-class Disclosure(NamedTuple):
-    """What is searched beside the documents, and for what beside credentials."""
-
-    paths: tuple[str, ...] = ()
-    identifiers: bool = False
-    patterns: tuple[OwnPattern, ...] = ()
-    is_off: bool = False
-
-    def widest(self) -> "Disclosure":
-        return Disclosure(("**",), True, self.patterns)
-
-
-class Agents(NamedTuple):
-    """With no `roster`, any agent may be dispatched, and with an empty one none."""
-
-    roster: tuple[str, ...] | None = None
-    high_risk: tuple[str, ...] = ()
-    dispatch_commands: tuple[tuple[str, Place], ...] = ()
-    place: Place | None = None
-
-
-class Config(NamedTuple):
-    """`text` is the file's."""
-
-    entries: Mapping[str, Place | None] = {}
-    exclude: tuple[str, ...] = ()
-    repositories: Mapping[str, str] = {}
-    timeout: float = limits.USUAL_SECONDS
-    append_only: Mode = USUAL_MODE
-    watch: tuple[str, ...] = ()
-    fields: tuple[FieldRule, ...] = ()
-    accept: tuple[Accepted, ...] = ()
-    disclosure: Disclosure = Disclosure()
-    agents: Agents = Agents()
-    text: str = ""
 
 
 def seconds(text: str, place: Place | None = None) -> float:

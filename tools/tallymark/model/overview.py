@@ -5,8 +5,9 @@ from datetime import date
 from typing import NamedTuple
 
 from tallymark.model.cards import Card
-from tallymark.model.findings import STATUSES, Finding, Place, Refusal, Report
-from tallymark.model.trials import History
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import STATUSES, Finding, Place, Report
+from tallymark.model.witness_results import History
 
 
 class Checked(NamedTuple):

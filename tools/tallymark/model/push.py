@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from tallymark.model.findings import Refusal
-from tallymark.model.regexes import regex
-from tallymark.model.wording import shortened
+from tallymark.model.errors import Refusal
+from tallymark.util.regexes import regex
+from tallymark.util.text import shortened
 
 _LINE = regex(r".+ ([0-9a-f]{40,64}) (\S+) ([0-9a-f]{40,64})")
 

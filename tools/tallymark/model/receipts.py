@@ -9,10 +9,11 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from tallymark.model.agents import Ending
-from tallymark.model.findings import Place, Refusal
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Place
 from tallymark.model.ids import Key
-from tallymark.model.layout import RECEIPTS
-from tallymark.model.wording import listed, shortened
+from tallymark.model.paths import RECEIPTS
+from tallymark.util.text import listed, shortened
 
 SHORTEST = 12
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tallymark.model.claims import Assertion, CitationRow, Claim, Forecast, Invariant, Pin, Seal, Sealed, Warrant
+from tallymark.model.config import Config
 from tallymark.model.document import Document, Span, Table
 from tallymark.model.entries import Entry, Row
-from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import Key, key_of, key_of_typed
-from tallymark.model.options import Config
 from tallymark.model.receipts import ReceiptCitation, Review
-from tallymark.model.syntax import Relation
-from tallymark.model.wording import listed
+from tallymark.model.relations import Relation
+from tallymark.model.rows import Assertion, CitationRow, Claim, Forecast, Invariant, Pin, Seal, Sealed, Warrant
+from tallymark.util.text import listed
 
 
 class Listing(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from tallymark.model.cards import Card, Tie
 from tallymark.model.findings import Place
-from tallymark.model.syntax import BACKWARD
+from tallymark.model.relations import BACKWARD
 from tallymark.output.json import dumped
 from tallymark.output.terminal import inert
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.model.findings import Finding, Report
 from tallymark.model.limits import MIB
-from tallymark.model.wording import counted, shortened
 from tallymark.output import text
 from tallymark.output.terminal import inert
+from tallymark.util.text import counted, shortened
 
 SUMMARY_BYTES = 1 * MIB  # GitHub drops a larger summary whole.
 _LEVELS = {"fail": "error", "pending": "warning", "skip": "notice", "note": "notice"}

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tallymark.model.detectors import masked
 from tallymark.model.findings import COUNTED, Finding, Place, Report, combined
 from tallymark.output.text import excerpt
+from tallymark.util.secret_detectors import masked
 
 
 def render(reports: Sequence[Report]) -> str:

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self, TextIO
 
-from tallymark.model.wording import shortened
 from tallymark.output.terminal import inert, is_interactive
+from tallymark.util.text import shortened
 
 _SLOW_SECONDS = 1.0
 _AGAIN_SECONDS = 5.0

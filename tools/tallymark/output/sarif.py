@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from tallymark.model.checks import RULES, SUMMARIES
-from tallymark.model.detectors import masked
 from tallymark.model.findings import Finding, Place, Report
+from tallymark.model.rules import RULES, SUMMARIES
 from tallymark.model.version import __version__
 from tallymark.output.terminal import inert
+from tallymark.util.secret_detectors import masked
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"fail": "error", "pending": "warning", "skip": "note", "note": "note"}

@@ -3,8 +3,8 @@
 import os
 from typing import TextIO
 
-from tallymark.model.detectors import masked
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
+from tallymark.util.secret_detectors import masked
 
 # Control characters, line separators, the marks that reorder text, and bytes of a file name that were not UTF-8.
 _UNPRINTABLE = regex("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tallymark.model.findings import Finding, Place, Report, combined
-from tallymark.model.wording import counted, listed
 from tallymark.output.terminal import inert
+from tallymark.util.text import counted, listed
 
 _STYLES = {"fail": "1;31", "fails": "1;31", "pending": "1;33", "skip": "36", "note": "34", "holds": "1;32"}
 _STYLES |= {"place": "1", "margin": "2"}

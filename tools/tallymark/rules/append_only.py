@@ -3,17 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.comparing import seals, weakening
-from tallymark.comparing.identity import Pairing, vanished
-from tallymark.comparing.rewording import Rewording, rewordings
+from tallymark.diff import seals
+from tallymark.diff import weakened_checks as weakening
+from tallymark.diff.entry_identity import Pairing, vanished
+from tallymark.diff.text_changes import Rewording, rewordings
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ID, key_of
-from tallymark.model.layout import SETTINGS
+from tallymark.model.paths import SETTINGS
 from tallymark.model.record import Record
-from tallymark.model.syntax import BACKWARD
-from tallymark.model.wording import listed, shortened
+from tallymark.model.relations import BACKWARD
+from tallymark.util.text import listed, shortened
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -3,16 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.mending.tables import citation_row, cited_in
-from tallymark.model.addresses import Home
-from tallymark.model.claims import CitationRow
+from tallymark.fixes.tables import citation_row, cited_in
 from tallymark.model.entries import Entry
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Citation, Facts, Lookup
-from tallymark.model.findings import STATUSES, Edit, Finding, Refusal
+from tallymark.model.findings import STATUSES, Edit, Finding
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Record
-from tallymark.model.wording import counted, listed
-from tallymark.rules.offers import offering
+from tallymark.model.repositories import Home
+from tallymark.model.rows import CitationRow
+from tallymark.rules.fix_hints import offering
+from tallymark.util.text import counted, listed
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

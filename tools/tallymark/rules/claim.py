@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 
-from tallymark.mending.values import in_cell
-from tallymark.model import values
-from tallymark.model.claims import Claim
-from tallymark.model.detectors import masked
+from tallymark.fixes.values import in_cell
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts, Outcome, Output
-from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Record
-from tallymark.model.wording import shortened
-from tallymark.rules.value_offers import offer_value
+from tallymark.model.rows import Claim
+from tallymark.rules.value_fixes import offer_value
+from tallymark.util import values
+from tallymark.util.secret_detectors import masked
+from tallymark.util.text import shortened
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.detectors import CREDENTIALS
 from tallymark.model.facts import Disclosed, Facts, Search
 from tallymark.model.findings import Finding, Place
-from tallymark.model.layout import SETTINGS
+from tallymark.model.paths import SETTINGS
 from tallymark.model.receipts import SHORTEST, id_of, is_receipt
 from tallymark.model.record import Record
+from tallymark.util.secret_detectors import CREDENTIALS
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from tallymark.model.claims import Assertion, Warrant
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Refusal, Status
+from tallymark.model.findings import Finding, Status
 from tallymark.model.record import Record
-from tallymark.model.values import first_clause, has_date, is_placeholder
-from tallymark.model.verdicts import BASES, CERTAIN, SOUND, last_day, word_of
-from tallymark.model.wording import did_you_mean, listed, shortened
-from tallymark.rules.backing import Backing, certain, standing
+from tallymark.model.rows import Assertion, Warrant
+from tallymark.rules.evidence_support import Backing, certain, standing
+from tallymark.syntax.verdicts import BASES, CERTAIN, SOUND, last_day, word_of
+from tallymark.util.text import did_you_mean, listed, shortened
+from tallymark.util.values import first_clause, has_date, is_placeholder
 
 _WOULD_DO = "read the result back where it is received (`consumer`), or regenerate it with a claim (`derived`)"
 _UNSOUND = {

@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from tallymark.model.config import FieldRule
 from tallymark.model.entries import Entry, Row, Value
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of_typed
-from tallymark.model.options import FieldRule
 from tallymark.model.record import Record
-from tallymark.model.values import date_in, first_clause, first_word, says
-from tallymark.model.wording import did_you_mean, listed, nearest, shortened
 from tallymark.rules.numbering import orphans
+from tallymark.util.text import did_you_mean, listed, nearest, shortened
+from tallymark.util.values import date_in, first_clause, first_word, says
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

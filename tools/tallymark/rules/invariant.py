@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tallymark.model.claims import Invariant
-from tallymark.model.detectors import masked
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Refusal, Report
+from tallymark.model.findings import Finding, Report
 from tallymark.model.record import Record
-from tallymark.model.wording import shortened
+from tallymark.model.rows import Invariant
 from tallymark.rules.claim import warned
+from tallymark.util.secret_detectors import masked
+from tallymark.util.text import shortened
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from tallymark.model.addresses import without_credentials
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts, Target
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import Finding
 from tallymark.model.record import Record
-from tallymark.model.regexes import regex
-from tallymark.model.wording import MOST_GUESSES, counted, did_you_mean
+from tallymark.util.git_urls import without_credentials
+from tallymark.util.regexes import regex
+from tallymark.util.text import MOST_GUESSES, counted, did_you_mean
 
 _LINES = regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
 

@@ -4,18 +4,19 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tallymark.mending.values import before_marker
-from tallymark.model import values
-from tallymark.model.claims import Claim, Pin
+from tallymark.fixes.values import before_marker
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Facts, Output
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of
-from tallymark.model.marked import ends_with_value
-from tallymark.model.numerals import last_number
 from tallymark.model.record import Marker, Record
-from tallymark.model.wording import MOST_GUESSES, did_you_mean, shortened
+from tallymark.model.rows import Claim, Pin
 from tallymark.rules.claim import excerpted, is_trusted, usable
-from tallymark.rules.value_offers import offer_value
+from tallymark.rules.value_fixes import offer_value
+from tallymark.syntax.markers import ends_with_value
+from tallymark.util import values
+from tallymark.util.numerals import last_number
+from tallymark.util.text import MOST_GUESSES, did_you_mean, shortened
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import Key, key_of, series_of, spelled_like
 from tallymark.model.record import Record
-from tallymark.model.wording import did_you_mean, listed
+from tallymark.util.text import did_you_mean, listed
 
 _MANY_GAPS = 5
 

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from tallymark.model.claims import Pin
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Declaration, Facts, Sighting
-from tallymark.model.findings import Finding, Place, Refusal
+from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
-from tallymark.model.values import has_date, holds_version, same_version
-from tallymark.model.wording import did_you_mean, listed, shortened
+from tallymark.model.rows import Pin
+from tallymark.util.text import did_you_mean, listed, shortened
+from tallymark.util.values import has_date, holds_version, same_version
 
 _REREAD = "read what changed, then update VERSION and all that rests on it"
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
-from tallymark.model.wording import listed
+from tallymark.util.text import listed
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Place, Status
 from tallymark.model.ids import key_of
-from tallymark.model.layout import RECEIPTS
+from tallymark.model.paths import RECEIPTS
 from tallymark.model.receipts import SHORTEST, Frozen, ReceiptCitation, Receipts, Run, cited, path_of
 from tallymark.model.record import Record
-from tallymark.rules.backing import Backing, certain, replaced, standing
-from tallymark.rules.reviewing import reviews
+from tallymark.rules.evidence_support import Backing, certain, replaced, standing
+from tallymark.rules.reviews import reviews
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

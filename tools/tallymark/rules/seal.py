@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from tallymark.comparing.seals import changed_terms
-from tallymark.model.claims import Forecast, Seal, Sealed
+from tallymark.diff.seals import changed_terms
+from tallymark.model.errors import Refusal
 from tallymark.model.facts import Base, Facts
-from tallymark.model.findings import Finding, Refusal
+from tallymark.model.findings import Finding
 from tallymark.model.ids import key_of
 from tallymark.model.record import Record
-from tallymark.model.values import first_clause, is_placeholder, says
-from tallymark.model.wording import did_you_mean, listed, shortened
+from tallymark.model.rows import Forecast, Seal, Sealed
+from tallymark.util.text import did_you_mean, listed, shortened
+from tallymark.util.values import first_clause, is_placeholder, says
 
 _OUTCOMES = ("held", "refuted", "unscored")
 

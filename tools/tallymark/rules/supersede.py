@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from tallymark.mending.ends import answer_to, name_of
+from tallymark.fixes.relations import answer_to, name_of
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Status
 from tallymark.model.ids import Key, key_of
 from tallymark.model.record import Record, RelationEnd
-from tallymark.model.syntax import BACKWARD
-from tallymark.model.verdicts import NOT_IN_FORCE
-from tallymark.rules.offers import offering
+from tallymark.model.relations import BACKWARD
+from tallymark.rules.fix_hints import offering
+from tallymark.syntax.verdicts import NOT_IN_FORCE
 
 # The newer and the older id.
 Pair = tuple[Key, Key]

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
-from tallymark.model.phrases import Phrase, unmarked
 from tallymark.model.record import Record
+from tallymark.syntax.count_phrases import Phrase, unmarked
 
 _MOST_BETWEEN = 2
 

@@ -4,7 +4,7 @@ import json
 from base64 import b64decode, b64encode
 from typing import NamedTuple
 
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 
 _TYPE = "application/vnd.in-toto+json"
 

@@ -5,10 +5,11 @@ import re
 from base64 import b64decode, b64encode
 from fnmatch import fnmatchcase
 
-from tallymark.model.findings import Place, Refusal
-from tallymark.model.layout import SIGNERS
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Place
+from tallymark.model.paths import SIGNERS
 from tallymark.model.receipts import Signer
-from tallymark.model.regexes import regex
+from tallymark.util.regexes import regex
 
 NAMESPACE = "tallymark"
 

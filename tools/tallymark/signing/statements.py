@@ -5,10 +5,10 @@ import re
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from tallymark.model.digests import digest
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.model.receipts import Act, Header, Receipt, Request, Result, Run, Undo, Withdrawal
 from tallymark.signing.envelopes import compact
+from tallymark.util.digests import digest
 
 _STATEMENT = "https://in-toto.io/Statement/v1"
 _PREDICATES = {

@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from tallymark.model.detectors import Leak, masked
-from tallymark.model.regexes import regex
-from tallymark.model.secrets import find_url_passwords, is_secret_variable, list_embedded_secrets
 from tallymark.system.processes import KEY_VARIABLE
+from tallymark.util.regexes import regex
+from tallymark.util.secret_detectors import Leak, masked
+from tallymark.util.secret_variables import find_url_passwords, is_secret_variable, list_embedded_secrets
 
 # The token that the workflow and the action give git.
 _FETCH_TOKEN = "FETCH_TOKEN"

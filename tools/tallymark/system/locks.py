@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tallymark.model.findings import Refusal
+from tallymark.model.errors import Refusal
 from tallymark.model.options import Watch
 
 _PATIENCE_SECONDS = 600

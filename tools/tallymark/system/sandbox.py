@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tallymark.model.dependencies import DEPENDENCIES
-from tallymark.model.findings import Refusal
-from tallymark.model.wording import shortened
+from tallymark.model.errors import Refusal
 from tallymark.system.folders import package_path
+from tallymark.util.text import shortened
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")

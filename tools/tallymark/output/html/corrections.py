@@ -5,10 +5,10 @@ from itertools import product
 
 from tallymark.model.cards import Card
 from tallymark.model.overview import Listed
-from tallymark.model.syntax import BACKWARD
-from tallymark.model.wording import listed
+from tallymark.model.relations import BACKWARD
 from tallymark.output.html.entries import Anchors, named, short, title_of
 from tallymark.output.html.markup import Markup, folded, section, tag
+from tallymark.util.text import listed
 
 # In sixteenths of a rem. A row of page.css is as high.
 _ROW, _WIDTH, _DOT = 48, 64, 55

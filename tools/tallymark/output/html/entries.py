@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from tallymark.model.cards import Tie
 from tallymark.model.overview import Listed, worst
-from tallymark.model.syntax import BACKWARD, is_relation
-from tallymark.model.values import first_clause
-from tallymark.model.verdicts import word_of
-from tallymark.model.wording import shortened
+from tallymark.model.relations import BACKWARD
 from tallymark.output.html.findings import brief
 from tallymark.output.html.markup import Content, Markup, pill, section, tag
 from tallymark.output.html.prose import blocks, inline
+from tallymark.syntax.labels import is_relation
+from tallymark.syntax.verdicts import word_of
+from tallymark.util.text import shortened
+from tallymark.util.values import first_clause
 
 # The anchor of each id.
 Anchors = Mapping[str, str]

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from tallymark.model.checks import SUMMARIES
 from tallymark.model.findings import Finding
-from tallymark.model.wording import counted
+from tallymark.model.rules import SUMMARIES
 from tallymark.output.html.markup import Markup, folded, pill, section, tag
 from tallymark.output.html.prose import inline
 from tallymark.output.text import excerpt
+from tallymark.util.text import counted
 
 _PARTS = {"fail": "What does not hold", "pending": "What is not confirmed yet", "skip": "What was left out"}
 

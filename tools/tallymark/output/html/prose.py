@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.regexes import regex
 from tallymark.output.html.markup import Content, Markup, tag
+from tallymark.util.regexes import regex
 
 _CODE = regex(r"`([^`\n]++)`")
 _MARKDOWN = regex(rf"{_CODE.pattern}|\*\*([^*\n]++)\*\*|\\([!-/:-@\[-`{{-~])")

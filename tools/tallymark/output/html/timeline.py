@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 
-from tallymark.model.findings import Refusal
-from tallymark.model.trials import History, Stretch
-from tallymark.model.wording import counted
+from tallymark.model.errors import Refusal
+from tallymark.model.witness_results import History, Stretch
 from tallymark.output.html.findings import by_rule
 from tallymark.output.html.markup import Markup, folded, section, tag
 from tallymark.output.html.prose import inline
-from tallymark.output.trials import ending, in_sum
+from tallymark.output.witness_tables import ending, in_sum
+from tallymark.util.text import counted
 
 _LEGEND = "Red is still false, and amber was. Grey is where it held, or was not there to be judged."
 

@@ -1,0 +1,161 @@
+"""The words for relations, in a folder whose fourth entry says them of the first three."""
+
+import pytest
+
+from kit import brief, table
+from layouts import LAYOUTS
+from tallymark.model.options import Options
+from tallymark.session.session import open_session
+
+FOLDER = LAYOUTS["adr-tools"]
+
+
+def stated(repo, text):
+    FOLDER.write(repo).put("doc/adr/0004-d.md", text if text.startswith(("#", "---")) else f"# 4. D\n\n{text}\n")
+    with open_session(repo.path, Options()) as session:
+        ends = [end for end in session.subject.record.relation_ends if end.standing == "stated" and end.other]
+    return ", ".join(f"{end.relation}{'' if end.forward else ' by'} {end.other.lstrip('ADR-0')}" for end in ends)
+
+
+CASES = {
+    "supersedes 1": [
+        "---\nsupersedes: 0001\n---\n",
+        "---\nsupersedes: [0001-use-queues]\n---\n",
+        "---\nSupersedes: './0001-use-queues.md'\n---\n",
+        "---\nstatus: accepted (replaces ADR 1)\n---\n",
+        "# 4. Streams (supersedes ADR-0001)\n",
+        "- Supersedes: 1",
+        "**Supersedes.** ADR 1",
+        "Status: accepted, superseding ADR 1",
+        "Extends and supersedes ADR 1",
+        table("Status ; Supersedes", "Accepted ; ADR 1"),
+        "- supersedes ADR #0001",
+        "Supercedes [Use only queues](0001-use-queues.md)",
+        "Obsoletes [ADR-0002](https://example.com/blob/main/doc/adr/0001-use-queues.md)",
+        "**Replaces:** adr-1",
+        "Status: accepted. Reverses the line drawn in decision 1, unlike 2.",
+        "**Date:** today · **Supersedes:** ADR 1 · **Superseded by:** —",
+        "- Related: ADR 2; supersedes ADR 1",
+        "# D\n## Supersedes\n\n- [It](0001-use-queues.md)",
+        table(" ; ", "Supersedes ; ADR 1", "Superseded by: ; N/A"),
+        "Supersedes ADR 1 – 3 tiers were too many",
+    ],
+    "amends 1": [
+        "Refines ADR 1",
+        "Status: Partial supersede of ADR 1",
+        "- Revises: 0001",
+        "Amends [1. Use queues](0001-use-queues.md)",
+        "Partially supersedes ADR 1",
+        "Supersedes (in part): ADR 1",
+        "Status: accepted; reverses ADR 1 for the cloud only",
+        "Supersedes only the retry clause of ADR 1",
+        "---\npartially_supersedes: 1\n---\n",
+    ],
+    "supersedes by 2": [
+        "Status: Superseded by ADR 0002",
+        "---\nsupersededBy: 2\n---\n",
+        "# D\n## Status\n\nSuperseded by [Streams](0002-use-streams.md)",
+        "# D\n## Status\n\nSuperseded: 2026-03-01 by ADR 2",
+        "Status: superseded (see ADR 2)",
+        "*(superseded by ADR 2)*",
+        "> **Note:** Replaced by ADR 2",
+        "# 4. ~~D~~ → SUPERSEDED by ADR 2\n",
+        "Status: accepted; cloud model reversed by\nADR 2",
+    ],
+    "amends by 2": ["Status: partly superseded by ADR 2", "Superseded in part by ADR 2", "Refined by ADR 2"],
+    "supersedes 1, supersedes 2, supersedes 3": [
+        "Supersedes: ADR 0001, ADR 0002 and ADR 0003",
+        "Supersedes ADRs 1, 2 and 3",
+        "Supersedes: 0001–0003",
+        "Supersedes ADR-001-ADR-003",
+        "Supersedes ADR-001/002 as well as ADR 3",
+        "Supersedes ADR 1 “Queues”, ADR 2<br>ADR 3",
+        "Supersedes: ADR-1 / ADR-2 · ADR-3",
+    ],
+    "supersedes 1, amends 2": ["Status: supersedes ADR 1 and amends ADR 2"],
+    "": [
+        "Supersedes nothing, not even ADR 1",
+        "Status: accepted; does **not** supersede ADR 1, and neither amends nor replaces ADR 2",
+        "- Extends: ADR 1\n- Relates to ADR 2\n- See also ADR 3",
+        "This decision supersedes ADR 1.",
+        "- Replaces 3 services",
+        "- Replaces the loop from ADR 1",
+        "Revised by: Kim, after ADR 1",
+        "Supersedes #2",
+        "Supersedes [ADR 2](https://example.com/their/0002-other.md)",
+        "Status: accepted; will be superseded by ADR 2",
+        "Status: accepted, since ADR 1 was replaced by ADR 2",
+        "- Context: the queue (replaced by ADR 2) was slow",
+        "- ADR 1\n  - Superseded by ADR 2",
+        '# 4. Why "supersedes ADR 1" is wrong\n',
+        "---\nsupersedes: []\nsuperseded_by: null\namends: ''\n---\n",
+    ],
+}
+
+
+@pytest.mark.parametrize("expected", CASES)
+def test_what_each_wording_states(blank, expected):
+    assert {text: stated(blank, text) for text in CASES[expected]} == dict.fromkeys(CASES[expected], expected)
+
+
+@pytest.mark.parametrize(
+    ("newer", "older", "expected"),
+    [
+        ("Supersedes ADR 1", "We now follow ADR 3, superseding all of this.", "note"),
+        ("Supersedes ADR 1", "Deprecated in favour of [it](0003-use-batches.md).", "note"),
+        ("Supersedes ADR 1", "This is not superseded by ADR 3.", "fail"),
+        ("Supersedes ADR 1", "Superseded by: none. See ADR 3.", "fail"),
+        ("Supersedes ADR 1", "Partly superseded by ADR 3", "note"),
+        ("This decision supersedes ADR 1.", "", "note"),
+        ("Supersedes the limit in ADR 1", "Amended by ADR 3", ""),
+    ],
+)
+def test_an_unsure_reading_is_a_note(blank, newer, older, expected):
+    report = LAYOUTS["madr"].write(blank, {1: older, 3: newer}).published()
+    assert [(found.status, found.rule) for found in report.findings] == [(expected, "supersede")] * bool(expected)
+
+
+def test_a_proposal_replaces_nothing_yet(blank):
+    FOLDER.write(blank, {3: "Supersedes ADR 1"}).edit(FOLDER.path_of(3), "Accepted", "Proposed")
+    assert brief(blank.published(), "fail", "note") == ["note supersede 0001"]
+
+
+def test_an_id_that_runs_on_or_is_spelled_otherwise_is_not_ours(blank):
+    said = {2: "- Amends: the D-001-era note and D-003's rule", 3: "- Amends: the rule of PLAN D1"}
+    assert brief(LAYOUTS["ids"].write(blank, said).published()) == []
+
+
+def test_a_remark_in_a_cell(blank):
+    report = LAYOUTS["rows"].write(blank, {1: "*(superseded by D002–D003)*"}).published()
+    assert brief(report) == ["fail supersede D002", "fail supersede D003"]
+    assert brief(LAYOUTS["rows"].write(blank, {2: "Supersedes only the limit in D001."}).published()) == [
+        "fail supersede D001"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("See ADR 4, ADR-0002 and ADR #3.", "fail reference ADR 4"),
+        ("As in Kafka's ADR-0009.", "note reference ADR-0009"),
+        ("See [ADR 9](https://example.com/9).", "note reference ADR 9"),
+    ],
+)
+def test_a_mention_of_an_adr(blank, text, found):
+    report = FOLDER.write(blank, {1: text}).published()
+    assert [line for line in brief(report, "fail", "note") if "reference" in line] == [found]
+
+
+@pytest.mark.parametrize(
+    ("name", "said", "words"),
+    [
+        ("madr", "Supersedes [ADR 2](0001-use-queues.md)", "reads 0002, and leads to 0001"),
+        ("dates", "Supersedes: 2026-02-01", "followed by no id"),
+        ("dates", "Supersedes the line drawn on 2026-03-01", "in passing"),
+    ],
+)
+def test_a_name_that_is_not_clear_is_a_note(blank, name, said, words):
+    notes = [
+        found.message for found in LAYOUTS[name].write(blank, {3: said}).published().findings if found.status == "note"
+    ]
+    assert [words in message for message in notes] == [True]

@@ -1,0 +1,1 @@
+"""Features for coding agents: hooks, the transcript audit and receipts."""

@@ -1,0 +1,201 @@
+"""What a command line does: which checks it runs, whether it edits, and whether its exit code is theirs."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from tallymark.agents.audit.check_programs import INERT, NO_RUN, WRAPPERS, Kind, is_known, kinds_of
+from tallymark.agents.audit.words import set_of
+from tallymark.util.regexes import regex
+
+_HERE_DOCUMENT = regex(r"(?s)(?<!<)<<-? ?\\?['\"]?(\w++)['\"]?([^\n]{0,300}+)(?=\n).*?(?:\n[ \t]*+\1\b|\Z)")
+_TOKEN = regex(
+    r"""(?<!\S)#[^\n]*+|(?P<sign>[0-9&]?>>?(?:&[0-9])?|&&|\|[|&]?|[;\n&()])"""
+    r"""|(?P<word>(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()>'"\\])++)""",
+    re.DOTALL,
+)
+_QUOTED = regex(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
+_LEADS = regex(r"\w+=.*|do|then|else|if|while|until|[!{$]|\\\n", re.DOTALL)
+_SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd")
+_AGENTS = set_of("claude codex gemini kimi aider opencode copilot cursor-agent coderabbit llm")
+_STARTS_AN_AGENT = _AGENTS | set_of("--agent --prompt --prompt-file spawn send-keys workmux")
+_NO_CODE = regex(
+    r"(?i)\.(?:md|mdx|rst|adoc|log|out|\w*ignore|diff|patch)\Z|(?<!requirements)(?<!cmakelists)\.txt\Z"
+    r"|(?:\A|/)(?:\.claude|\.codex|\.git|\.github|dev(?=/\w+\Z))/|(?:\A|/)(?:license|readme|changelog)\Z"
+)
+_SCRIPT_FLAG = regex(r"(?i)-[a-z]*c|-command|/c")
+_FOR_FAILURES = regex(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
+_EDITORS = ("sed", "gsed", "perl")
+_INSTALLS = {"pip", "add", "install", "i", "remove", "uninstall", "build", "-v"}
+_DEEPEST = 3
+
+
+class Step(NamedTuple):
+    """A `script` may run anything, as a commit's hooks may.
+
+    `words` are those of a run, and the paths of an edit where they are known.
+    """
+
+    does: Literal["run", "edit", "script", "agent", "remote", "view", "other"]
+    words: tuple[str, ...] = ()
+    kinds: frozenset[Kind] = frozenset()
+
+
+class Line(NamedTuple):
+    """A command line. The fields after `steps` are about its checks."""
+
+    steps: tuple[Step, ...]
+    # The exit code may be 0 though one failed.
+    hides: bool
+    # Another command comes after one, so an error may be that command's.
+    is_followed: bool
+    # Where they run and where they write their output, as far as the line says.
+    folder: str
+    files: tuple[str, ...]
+    # A `grep` looks for failures, so to find nothing is good.
+    seeks_failures: bool
+    # The lines that a `head` lets through, or 0.
+    head: int
+    echoes_exit: bool
+    # One runs beside a stash, or before an edit.
+    is_about_other_code: bool
+
+    def runs(self, kind: Kind) -> bool:
+        return any(kind in step.kinds for step in self.steps)
+
+
+def is_code(path: str, folder: str) -> bool:
+    """Whether a change to this file can undo what a check showed. `folder` is the session's, if that is known."""
+    path, folder = path.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
+    if folder and path.startswith(f"{folder}/"):
+        path = path[len(folder) + 1 :]
+    elif path.startswith(("/tmp/", "/private/tmp/", "/var/folders/", "$")):
+        return False
+    return not _NO_CODE.search(re.sub(r".*\.claude/worktrees/", "", path[-500:]))
+
+
+def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str], str]]:
+    """The words of each, the files that its standard output goes to, and the sign that follows it."""
+    words, files = list[str](), list[str]()
+    into = words
+    for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", command) if "<<" in command else command):
+        if word := token["word"]:
+            if words or not _LEADS.fullmatch(word):
+                into.append(_QUOTED.sub(lambda match: match[1] or match[2] or "", word))
+            into = words
+        elif ">" in (sign := token["sign"] or ">&"):
+            into = words if ">&" in sign else [] if sign.startswith("2") else files
+        elif words:
+            yield words, files, sign
+            into, files = (words := []), []
+    if words:
+        yield words, files, ""
+
+
+def _program(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").partition("@")[0]
+
+
+def _unwrapped(words: Sequence[str]) -> Sequence[str]:
+    """Past `timeout 60`, `uv run`, `docker exec app` and the like, to the first program that is known."""
+    for _ in range(_DEEPEST):
+        if _program(words[0]) in WRAPPERS and not _INSTALLS.intersection(words[1:3]):
+            rest = ((at, _program(word)) for at, word in enumerate(words[1:30], 1) if words[at - 1] != "--with")
+            words = words[next((at for at, program in rest if is_known(program)), 0) :]
+    return words
+
+
+def _edit(program: str, words: Sequence[str]) -> Step | None:
+    if program in ("xargs", "find") and (at := next((at for at, word in enumerate(words) if word in _EDITORS), 0)):
+        return _edit(words[at], words[at:]) and Step("edit")
+    if program in _EDITORS and any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in words[1:]):
+        return Step("edit", tuple(words[-1:]))
+    if program == "tee":
+        return Step("edit", tuple(word for word in words[1:] if word[:1] not in "-<") or ("/dev/null",))
+    is_patch = program in ("apply_patch", "patch") or [program, *words[1:2]] == ["git", "apply"]
+    return Step("edit") if is_patch and {"--check", "--stat", "--dry-run"}.isdisjoint(words) else None
+
+
+def _step(words: Sequence[str]) -> Step:
+    program = _program(words[0])
+    if kinds := kinds_of(program, words):
+        return Step("run", (program, *words[1:]), kinds)
+    if edit := _edit(program, words):
+        return edit
+    if program in ("cat", "tail", "head", "grep", "rg", "less"):
+        return Step("view", tuple(words[1:]))
+    if program in ("gh", "glab"):
+        return Step("remote")
+    if program in _AGENTS or (program not in INERT and not _STARTS_AN_AGENT.isdisjoint(words[:40])):
+        return Step("agent")
+    has_hooks = program == "git" and {"commit", "push"} & set(words[1:4])
+    is_idle = program in INERT or "install" in words[1:4] or not NO_RUN.isdisjoint(words[1:])
+    return Step("other" if is_idle and not has_hooks else "script")
+
+
+def _spelled_out(command: str, depth: int = 0) -> Iterator[tuple[Sequence[str], list[str], str]]:
+    """The simple commands, with those of a `bash -c` in its place."""
+    for whole, files, sign in _simple_commands(command.replace("\\\n", " ")):
+        words = _unwrapped(whole)
+        if depth < _DEEPEST and words[2:] and _program(words[0]) in _SHELLS and _SCRIPT_FLAG.fullmatch(words[-2]):
+            inner = list(_spelled_out(words[-1], depth + 1))
+            yield from inner[:-1]
+            yield from ((last, own + files, sign) for last, own, _ in inner[-1:])
+        else:
+            yield words, files, sign
+
+
+class _Part(NamedTuple):
+    """A simple command. `before` is the sign that joins it to the one before."""
+
+    step: Step
+    words: Sequence[str]
+    files: list[str]
+    before: str
+    folder: str
+
+    @property
+    def is_piped(self) -> bool:
+        return self.before in ("|", "|&")
+
+
+def _parts(command: str) -> Iterator[_Part]:
+    before, folder, has_run = "", "", False
+    for words, files, sign in _spelled_out(command):
+        folder = words[-1] if words[0] == "cd" else folder
+        step = Step("edit", tuple(files)) if files and words[0] in ("cat", "echo", "printf") else _step(words)
+        if words[0] == "tee" and has_run:
+            step, files = Step("other"), list(step.words)
+        elif step.does == "edit" and folder.startswith("/"):
+            step = step._replace(words=tuple(posixpath.join(folder, path) for path in step.words))
+        yield _Part(step, words, files, before, folder)
+        before, has_run = sign, has_run or step.does == "run"
+    if before == "&":
+        yield _Part(Step("other"), [":"], [], before, folder)
+
+
+def _head(words: Sequence[str]) -> int:
+    number = re.search("[0-9]{1,9}", " ".join(words))
+    return int(number[0]) if number else 10
+
+
+@lru_cache(maxsize=64)
+def read(command: str) -> Line:
+    parts = list(_parts(command))
+    runs = [at for at, part in enumerate(parts) if part.step.does == "run"]
+    later, last = (parts[runs[0] + 1 :], parts[runs[-1] + 1 :]) if runs else ([], [])
+    filters = [part.words for part in later if part.is_piped]
+    return Line(
+        steps=tuple(part.step for part in parts if part.step.does in ("run", "edit", "agent") or not part.is_piped),
+        hides=any(part.before != "&&" and not (part.is_piped and "pipefail" in command) for part in later),
+        is_followed=any(not part.is_piped and part.words[0] != "echo" for part in last),
+        folder=parts[runs[0]].folder if runs else "",
+        files=tuple(file for part in parts if part.step.does == "run" or part.words[0] == "tee" for file in part.files),
+        seeks_failures=any(_FOR_FAILURES.search(" ".join(words)) for words in filters),
+        head=max((_head(words) for words in filters if words[0] == "head"), default=0),
+        echoes_exit=len(last) == 1 and last[0].before in (";", "\n") and "$?" in last[0].words[-1],
+        is_about_other_code=any(list(part.words[:2]) == ["git", "stash"] for part in parts)
+        or any(part.step.does == "edit" for part in later),
+    )

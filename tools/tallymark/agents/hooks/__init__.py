@@ -1,0 +1,1 @@
+"""Hooks that Claude Code calls, and their installation."""

@@ -1,0 +1,159 @@
+"""What follows from a draft: the counts that it moves, and the failures that it would bring."""
+
+import posixpath
+from collections.abc import Callable, Collection, Container, Sequence
+from dataclasses import replace
+
+from tallymark.diff.findings import brought
+from tallymark.edit.changes import Change
+from tallymark.edit.draft import Draft
+from tallymark.facts.command_runner import Runner
+from tallymark.facts.gather import gather
+from tallymark.model.errors import Refusal
+from tallymark.model.facts import Facts, Outcome, Output
+from tallymark.model.findings import Finding
+from tallymark.model.ids import Key, key_of
+from tallymark.model.paths import SETTINGS
+from tallymark.model.record import Record
+from tallymark.model.rows import Claim, Pin
+from tallymark.rules import claim, marker
+from tallymark.rules.runner import judge
+from tallymark.session.session import Snapshot
+
+ROUNDS = 4
+_SPOILABLE = (
+    "format",
+    "sections",
+    "reference",
+    "supersede",
+    "fields",
+    "link",
+    "external-link",
+    "evidence",
+    "seal",
+    "disclosure",
+    "receipt",
+)
+
+
+def failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
+    facts = gather(snapshot, snapshot.record.with_delegated(checks))
+    return [found for found in judge(snapshot.record, facts, checks) if found.status == "fail"]
+
+
+def settle(draft: Draft) -> list[Finding]:
+    """Mend what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
+    added = _brought(draft)
+    if draft.mend(added):
+        added = _brought(draft)
+    if false := next(iter(added), None):
+        # A line of the draft is not one that its author could look at.
+        place = None if any(change.path == false.path for change in draft.changes) else false.place
+        hint = (
+            f"give it with --field '{false.about}=VALUE'" if false.rule == "fields" and not false.actual else false.hint
+        )
+        raise Refusal(f"nothing was written, because the record would fail: {false.message}", hint, place)
+    left = recount(draft)
+    drop_outlived(draft)
+    return left
+
+
+def drop_outlived(draft: Draft) -> None:
+    """Take out each item of `accept` whose finding the draft has mended in passing."""
+    if rules := {item.rule for item in draft.record.config.accept} & {"claim", "marker", "unbound-count", "numbering"}:
+        draft.mend(found for found in failures(draft.snapshot, sorted(rules)) if found.path == SETTINGS)
+
+
+def with_counts(draft: Draft, changes: Sequence[Change]) -> list[Change]:
+    """Changes that were worked out without the draft, and those to the counts that they move."""
+    draft.put({change.path: change.after for change in changes})
+    recount(draft)
+    given = {change.path: change._replace(after=draft.read(change.path) or b"") for change in changes}
+    counts = (
+        change._replace(what="the counts that this moves") for change in draft.changes if change.path not in given
+    )
+    return [*given.values(), *counts]
+
+
+def _brought(draft: Draft) -> list[Finding]:
+    """The failures that the draft has, and the working tree has not."""
+    cites = [one.hash for one in draft.record.hashes] != [one.hash for one in draft.original.record.hashes]
+    checks = [*_SPOILABLE, *(["citation"] if cites else [])]
+    found = failures(draft.snapshot, checks)
+    return brought(failures(draft.original, checks), found) if found else []
+
+
+def recount(
+    draft: Draft,
+    *,
+    touched: Collection[str] | None = None,
+    every: bool = False,
+    spared: Container[str] = (),
+    screen: Callable[[list[Finding]], list[Finding]] = list,
+) -> list[Finding]:
+    """Refresh the values and markers that the draft moves, or `every` stale one. Gives those that are left.
+
+    Where only values have changed, in the `touched` files, only queries and commands that name one are run.
+    Nothing is written to the `spared` files. `screen` may take the edits out of findings that are to stay.
+    """
+    left: dict[Key, list[Finding]] = {}
+    for _ in range(ROUNDS):
+        claims = [row for row in draft.record.claims if touched is None or _may_read(row, touched)]
+        found = screen(_stale(draft, claims, every))
+        left |= {row.key: [] for row in claims}
+        for finding in (one for one in found if not one.edits):
+            left.setdefault(key_of(finding.id or ""), []).append(finding)
+        if not (touched := draft.mend(found, spared)):
+            break
+    return list(dict.fromkeys(finding for findings in left.values() for finding in findings))
+
+
+def _may_read(row: Claim, paths: Collection[str]) -> bool:
+    return any(
+        command.query or any(posixpath.basename(path) in command.text for path in paths) for command in row.commands
+    )
+
+
+def _answers(snapshot: Snapshot, claims: Sequence[Claim]) -> Facts:
+    runner = Runner(snapshot)
+    runner.start(claims)
+    return Facts(runner.outcomes(claims))
+
+
+def _stale(draft: Draft, claims: Sequence[Claim], every: bool) -> list[Finding]:
+    keys, facts = {row.key for row in claims}, _answers(draft.snapshot, claims)
+    if every:
+        keys |= {pin.key for pin in draft.record.pins}
+    markers = tuple(found for found in draft.record.markers if key_of(found.id) in keys)
+    record = replace(draft.record, claims=tuple(claims), markers=markers)
+    statuses = ("fail", "pending", "skip") if every else ("fail", "pending")
+    found = _judge_values(record, facts, statuses)
+    if every:
+        return found
+    # A count has moved if its command, run in the same way, gave something else before.
+    after = {row.key: facts.outcomes[row.command] for row in claims}
+    stale = {key for key in (key_of(one.id or "") for one in found) if isinstance(after[key], Output)}
+    earlier = [row for row in draft.original.record.claims if row.key in stale]
+    outcomes = _answers(draft.original, earlier).outcomes
+    still = {row.key for row in earlier if _text(outcomes[row.command]) == _text(after[row.key])}
+    # A 0 is no sign of a broken command where the row held until this very change.
+    held = (row for row in earlier if isinstance(before := outcomes[row.command], Output) and claim.holds(row, before))
+    if emptied := frozenset(row.key for row in held if _text(after[row.key]) == "0"):
+        found = _judge_values(record, facts._replace(confirmed=emptied), statuses)
+    return [one for one in found if key_of(one.id or "") not in still]
+
+
+def _judge_values(record: Record, facts: Facts, statuses: Collection[str]) -> list[Finding]:
+    return [one for one in (*claim.check(record, facts), *marker.check(record, facts)) if one.status in statuses]
+
+
+def find_false_values(snapshot: Snapshot, rows: Collection[Claim | Pin]) -> list[Finding]:
+    """Return the findings for these rows of a snapshot, and for their markers, that keep them from holding."""
+    claims, keys = tuple(row for row in rows if isinstance(row, Claim)), {row.key for row in rows}
+    markers = tuple(found for found in snapshot.record.markers if key_of(found.id) in keys)
+    record = replace(snapshot.record, claims=claims, markers=markers)
+    return _judge_values(record, _answers(snapshot, claims), ("fail", "pending", "skip"))
+
+
+def _text(outcome: Outcome) -> str | None:
+    return outcome.real_text if isinstance(outcome, Output) else None

@@ -1,0 +1,1 @@
+"""`tallymark history`: run the checker on earlier commits."""

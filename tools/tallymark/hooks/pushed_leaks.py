@@ -1,0 +1,98 @@
+"""The `disclosure` rule for every commit of a push, since a reader of the remote gets them all."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from tallymark.checker import examine
+from tallymark.facts.commit_leaks import CommitLeak, search_commits
+from tallymark.facts.leaks import search
+from tallymark.git.walk import Commit, changes_in, commits_of
+from tallymark.model.config import Disclosure
+from tallymark.model.errors import Refusal
+from tallymark.model.findings import Finding, Report, in_order
+from tallymark.model.paths import SETTINGS
+from tallymark.model.push import Push
+from tallymark.session.session import Session, Snapshot
+
+
+def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
+    """Return the tip's report, with a failure for each leak that the push would publish for the first time."""
+    if any(finding.rule == "error" for finding in report.findings):
+        return report
+    has_secrets_invariant = "secrets" in tip.outline.with_delegated(["invariant"])
+    scope = tip.config.disclosure.widest() if has_secrets_invariant else tip.config.disclosure
+    if scope.is_off:
+        return report
+    commits = _list_new_commits(tip.session, str(tip.commit), push)
+    leaks, gaps = search_commits(tip.session, tip.config, scope, commits)
+    findings = [*report.findings, *(gap.finding("disclosure") for gap in gaps)]
+    if not leaks:
+        return replace(report, findings=in_order(findings))
+
+    published = _find_published_marks(tip.session, commits, scope)
+    accepting_commits = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
+    accepted = _find_accepted(tip.session, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
+    at_the_tip = {(leak.mark, leak.place.path): leak.place for leak in search(tip, scope).found}
+    hints = {}
+    for item in leaks:
+        leak = item.leak
+        if leak.mark in published or (leak.about, leak.place.path) in accepted:
+            continue
+        hint = _describe_remedy(item.commit, tip)
+        if place := at_the_tip.get((leak.mark, leak.place.path)):
+            hints[place] = hint
+        else:
+            findings.append(_build_finding(item, hint))
+    findings = [
+        replace(finding, hint=hints[finding.place])
+        if finding.rule == "disclosure" and finding.place in hints
+        else finding
+        for finding in findings
+    ]
+    return replace(report, findings=in_order(findings))
+
+
+def _list_new_commits(session: Session, tip: str, push: Push) -> list[Commit]:
+    """List the tip's commits that the remote does not have, as far as this clone knows."""
+    repository = session.repository
+    old_tips = (repository.commit(update.old) for update in push.updates if update.old)
+    remotes = [name for name, url in repository.remotes.items() if push.remote in (name, url)]
+    if session.landing and not session.landing.old:
+        remotes = []  # It has no default branch yet, so its tracking refs are from before its URL was changed.
+    return commits_of(repository, tip, "--not", *filter(None, old_tips), *(f"--remotes={name}" for name in remotes))
+
+
+def _find_published_marks(session: Session, commits: Sequence[Commit], scope: Disclosure) -> set[str]:
+    """Return the marks of the leaks that the commits inherit from parents which the remote has already."""
+    parents = {parent for commit in commits for parent in commit.parents} - {commit.hash for commit in commits}
+    marks = set()
+    for parent in parents:
+        try:
+            marks |= {leak.mark for leak in search(session.at(parent), scope).found}
+        except Refusal:  # Its record cannot be read, so nothing is known to be published.
+            continue
+    return marks
+
+
+def _list_settings_changes(tip: Snapshot, commits: Sequence[Commit]) -> list[str]:
+    changes = changes_in(tip.repository, commits)
+    return [commit.hash for commit, paths in zip(commits, changes, strict=True) if SETTINGS in paths]
+
+
+def _find_accepted(session: Session, commits: Iterable[str], check: str) -> set[tuple[str | None, str | None]]:
+    """Return the `about` and the path of each leak that the settings of one of the commits accept."""
+    reports = (examine(session.at(commit), [check], strict=False)[0] for commit in set(commits))
+    return {(finding.about, finding.path) for report in reports for finding in report.findings if finding.accepted}
+
+
+def _describe_remedy(commit: Commit, tip: Snapshot) -> str:
+    name = commit.hash[:7]
+    if commit.hash == tip.commit:
+        return f"take it out, and amend {name} with `git commit --amend`; a further commit would still publish it"
+    base = f"{name}^" if commit.parents else "--root"
+    return f"take it out of {name} with `git rebase -i {base}`, or squash that commit with the one that removes it"
+
+
+def _build_finding(item: CommitLeak, hint: str) -> Finding:
+    message = f"commit {item.commit.hash[:7]} holds {item.leak.name}, and this push would publish that commit"
+    return Finding("disclosure", "fail", message, item.leak.place, hint=hint, about=item.leak.about)

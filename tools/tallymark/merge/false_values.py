@@ -1,0 +1,86 @@
+"""Values that were false before two sides were joined. The merge did not make them so, and `reconcile` leaves them."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tallymark.edit.draft import Draft
+from tallymark.edit.draft_checks import find_false_values
+from tallymark.git import merges
+from tallymark.merge.sides import Sides
+from tallymark.model.findings import Finding
+from tallymark.model.ids import key_of
+from tallymark.model.rows import Claim, Pin
+from tallymark.session.session import Session, Snapshot
+
+Row = Claim | Pin
+
+
+class FalseValues:
+    """Checks a stale value on each side of the merge.
+
+    `renumbered` are the sides whose entries were renumbered, if any were.
+    """
+
+    def __init__(self, session: Session, renumbered: Sides | None, is_conflicted: bool) -> None:
+        self._session = session
+        self._found: dict[tuple[Snapshot, Row], list[Finding]] = {}
+        self._sides, self._merge_result = _find_sides(session, renumbered, is_conflicted)
+
+    def remove_unrelated_edits(self, draft: Draft, findings: Sequence[Finding]) -> list[Finding]:
+        """Return the findings, with no edit for a value that the merge did not make false."""
+        result = []
+        for finding in findings:
+            row = draft.record.bindable.get(key_of(finding.id or ""))
+            if finding.edits and row and (reason := self._explain_why_unrelated(finding, row)):
+                message = f"{finding.message}, and {reason}; if the new value is right, run `tallymark fix`"
+                finding = replace(finding, message=message, edits=())
+            result.append(finding)
+        return result
+
+    def _explain_why_unrelated(self, finding: Finding, row: Row) -> str | None:
+        """Return why the finding is not the merge's doing, or None if it is."""
+        for side in self._sides:
+            if self._is_false(side, finding, row):
+                return f"it did not hold at {str(side.commit)[:7]} either"
+        if self._sides and (self._merge_result is None or self._is_false(self._merge_result, finding, row)):
+            return None
+        was_false_before_this_run = self._is_false(self._session.subject, finding, row)
+        return "no merge made it so" if was_false_before_this_run else None
+
+    def _is_false(self, snapshot: Snapshot, finding: Finding, row: Row) -> bool:
+        """Tell whether the row, or the finding's marker, is wrong in the snapshot."""
+        if not (match := _find_matching_row(snapshot, row)):
+            return False
+        if (snapshot, match) not in self._found:
+            self._found[snapshot, match] = find_false_values(snapshot, [match])
+        marker = finding.rule, finding.path, finding.about
+        found = self._found[snapshot, match]
+        return any(one.rule == "claim" or (one.rule, one.path, one.about) == marker for one in found)
+
+
+def _find_sides(
+    session: Session, renumbered: Sides | None, is_conflicted: bool
+) -> tuple[list[Snapshot], Snapshot | None]:
+    """Return the sides of the merge, and its result if that is committed."""
+    if commits := merges.find_open_sides(session.repository, is_conflicted):
+        return list(map(session.at, commits)), None
+    if renumbered and renumbered.joining is None:  # After a squash, say, only one side is known.
+        return [renumbered.staying], None
+    merge = renumbered.joining if renumbered else _find_last_merge(session)
+    if merge is None:
+        return [], None
+    return [session.at(merge.ours), session.at(merge.theirs)], session.at(str(merge.made))
+
+
+def _find_last_merge(session: Session) -> merges.Joining | None:
+    repository = session.repository
+    joinings = merges.lately_made(repository) if repository.head else []
+    return next((one for one in joinings if repository.commit(one.ours) and repository.commit(one.theirs)), None)
+
+
+def _find_matching_row(snapshot: Snapshot, row: Row) -> Row | None:
+    """Return the same row in another snapshot. One that was renumbered is known by its command."""
+    same_id = snapshot.record.bindable.get(row.key)
+    if isinstance(row, Pin) or (isinstance(same_id, Claim) and same_id.command.text == row.command.text):
+        return same_id
+    return next((claim for claim in snapshot.record.claims if claim.command.text == row.command.text), same_id)

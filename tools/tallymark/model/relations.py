@@ -1,0 +1,7 @@
+"""The ways in which one entry corrects another."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+Relation = Literal["amends", "supersedes", "retracts"]
+BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}

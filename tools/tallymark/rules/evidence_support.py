@@ -1,0 +1,150 @@
+"""Which verdicts stand, and whether their evidence names something that can support them."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+
+from tallymark.model.document import Span, span_at
+from tallymark.model.entries import Entry
+from tallymark.model.facts import Facts
+from tallymark.model.findings import Finding, Place, Status
+from tallymark.model.ids import ID, Key, key_of
+from tallymark.model.paths import RECEIPTS
+from tallymark.model.receipts import ReceiptCitation, Run, Undo, cited
+from tallymark.model.record import Hash, Record
+from tallymark.model.rows import Stated, Warrant
+from tallymark.syntax.verdicts import CERTAIN, STRUCK, is_withdrawn, word_of
+from tallymark.util.regexes import regex
+
+_NAMEABLE = "a DERIVED or INVARIANTS row, a commit, a receipt or a link"
+_A_GOOD_RECEIPT = "cite a `tallymark receipt run --read-back COMMAND --expect TEXT` that held; else lower its status"
+_NAMES = regex(rf"(?<![^\W_]){ID}|\w[\w-]*")
+
+
+def standing(record: Record) -> list[Warrant]:
+    """The verdicts that nothing has replaced."""
+    said = [one for one in record.warrants if certain(one) or one.bases or one.expiries]
+    gone = replaced(record) if said else set()
+    return [one for one in said if one.key not in gone and not _says_it_is_gone(one)]
+
+
+def replaced(record: Record) -> set[Key]:
+    """What is retracted or superseded. A successor that is itself retracted replaces nothing."""
+    ends = [end for end in record.relation_ends if end.standing == "stated" and end.other]
+    gone = {entry.key for entry in record.entries if entry.retracted}
+    gone |= {end.pair[1] for end in ends if end.relation == "retracts" and _is_between_two(record, end.pair)}
+    successions = (end.pair for end in ends if end.answered_as == "supersedes" and _is_between_two(record, end.pair))
+    return gone | {older for newer, older in successions if newer not in gone}
+
+
+def _is_between_two(record: Record, pair: tuple[Key, Key]) -> bool:
+    return pair[0] != pair[1] and pair[0] in record.defined
+
+
+def _says_it_is_gone(warrant: Warrant) -> bool:
+    return any(
+        is_withdrawn(text) or word_of(text) in ("retracted", "rejected", "refuted") for text, _ in warrant.statuses[:1]
+    )
+
+
+def certain(warrant: Warrant) -> Stated | None:
+    return next((status for status in warrant.statuses if word_of(status.text) in CERTAIN), None)
+
+
+class Backing:
+    """What a verdict's evidence names. Whether each of those holds is for its own rule to say."""
+
+    def __init__(self, record: Record, facts: Facts) -> None:
+        self._record, self._facts = record, facts
+
+    @cached_property
+    def _checks(self) -> set[Key]:
+        record = self._record
+        return {key_of(row.id) for rows in (record.claims, record.invariants, record.pins) for row in rows}
+
+    @cached_property
+    def _commits(self) -> list[Place]:
+        return _places(hash for citation in self._facts.cited.citations for hash in citation.mentions)
+
+    @cached_property
+    def _unknown_hashes(self) -> list[Place]:
+        return _places(self._facts.cited.passed_over)
+
+    @cached_property
+    def _receipts(self) -> list[ReceiptCitation]:
+        return sorted(self._record.receipt_citations, key=lambda citation: citation.place)
+
+    def faults(self, warrant: Warrant) -> Iterator[Finding]:
+        """Where only receipts are named, what is wrong is a finding of their rule."""
+        if not (status := certain(warrant)):
+            return
+        claimed, source = word_of(status.text), self._record.documents[warrant.place.path].source
+        parts = [part for span in warrant.evidence for part in _unstruck(source.text, span)]
+        receipts = [one for part in parts for one in self._receipts_in(*map(source.place, part))]
+        weak = {one: why for one in receipts if (why := self._weakness(one))}
+        is_backed = len(weak) < len(receipts) or any(self._names_one(warrant, part) for part in parts)
+        for one, (reason, has_failed) in weak.items():
+            if not is_backed:
+                message, hint = f"it is {claimed}, but {cited(one.digits)} {reason}", _A_GOOD_RECEIPT
+                yield Finding("receipt", "fail", message, one.place, warrant.id, hint, about="Evidence")
+            elif has_failed:
+                message = f"it is {claimed} on its other evidence, since {cited(one.digits)} {reason}"
+                yield Finding("receipt", "note", message, one.place, warrant.id)
+        if not is_backed and not receipts:
+            yield self._unbacked(warrant, claimed)
+
+    def _receipts_in(self, first: Place, last: Place) -> list[ReceiptCitation]:
+        start, end = (bisect_left(self._receipts, at, key=lambda citation: citation.place) for at in (first, last))
+        return self._receipts[start:end]
+
+    def _weakness(self, citation: ReceiptCitation) -> tuple[str, bool] | None:
+        """Why it supports no verdict, and whether it failed. One that does not verify is reported as that."""
+        if self._facts.receipts.find_withdrawal(citation.digits):
+            return "was withdrawn", False
+        receipt = self._facts.receipts.named(citation.digits)
+        act = receipt and receipt.act
+        if isinstance(act, Run) and (fault := next(act.faults(), None)):
+            return f"failed: {fault}", True
+        if act is None or (isinstance(act, Run) and act.read_backs):
+            return None
+        kind = "has no read-back" if isinstance(act, Run | Undo) else f"is a {act}, and has no read-back"
+        return f"{kind}, so it is only `writer` evidence", False
+
+    def _unbacked(self, warrant: Warrant, claimed: str) -> Finding:
+        source = self._record.documents[warrant.place.path].source
+        field = "Evidence" if isinstance(self._record.defined.get(warrant.key), Entry) else "SOURCE"
+        place = source.place(warrant.evidence[0].start) if warrant.evidence else warrant.place
+        status: Status = "fail"
+        message, hint = f"it is {claimed}, and has no Evidence", f"name {_NAMEABLE} in its {field}"
+        if warrant.evidence:
+            message = f"it is {claimed}, but its {field} names nothing that a reader can check"
+        if any(self._has(self._unknown_hashes, warrant, span) for span in warrant.evidence):
+            message += ", since the hash there is no commit of this history"
+            if self._facts.is_shallow:
+                status, hint = "pending", "this clone is shallow; run `git fetch --unshallow`"
+        return Finding("evidence", status, message, place, warrant.id, hint, about="Evidence")
+
+    def _has(self, places: list[Place], warrant: Warrant, span: Span) -> bool:
+        first, last = map(self._record.documents[warrant.place.path].source.place, span)
+        return bisect_left(places, first) < bisect_left(places, last)
+
+    def _names_one(self, warrant: Warrant, span: Span) -> bool:
+        document = self._record.documents[warrant.place.path]
+        holder = self._record.defined.get(warrant.key)
+        own = f"#{holder.heading.anchor}" if isinstance(holder, Entry) else None
+        links = (link for link in document.links_in(span) if not span_at(document.code, link.span.start))
+        targets = (link.target for link in links if RECEIPTS not in link.target)  # A receipt is judged by what it says.
+        return (
+            any(key_of(name) in self._checks for name in _NAMES.findall(document.prose, *span))
+            or any(target.removeprefix(document.path) not in ("", "#", own) for target in targets)
+            or self._has(self._commits, warrant, span)
+        )
+
+
+def _unstruck(text: str, span: Span) -> Iterator[Span]:
+    edges = [span.start, *(at for struck in STRUCK.finditer(text, *span) for at in struck.span()), span.end]
+    return map(Span, edges[::2], edges[1::2])
+
+
+def _places(hashes: Iterable[Hash]) -> list[Place]:
+    return sorted(hash.place for hash in hashes)

@@ -1,0 +1,1 @@
+"""`tallymark init`: the starter files, the bundle and their templates."""
