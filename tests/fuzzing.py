@@ -127,6 +127,7 @@ READERS = {reader.__name__: reader for reader in (entries, tables, markers, sett
 
 def _strings(*patterns):
     """The samples in the other tests."""
+    assert all(any(HERE.glob(pattern)) for pattern in patterns), patterns
     trees = (ast.parse(path.read_text("utf-8")) for pattern in patterns for path in sorted(HERE.glob(pattern)))
     values = (node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant))
     return sorted({value for value in values if isinstance(value, str) and 8 < len(value) < 2000})

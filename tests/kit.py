@@ -17,6 +17,8 @@ from packaging.requirements import Requirement
 import tallymark
 from tallymark.cli import main
 
+# How a crash is reported. A test in test_cli.py shows that a real one has these words.
+CRASH_MESSAGE = "tallymark stopped on"
 ROOT = Path(__file__).resolve().parent.parent
 
 Said = namedtuple("Said", "exit out err")
@@ -147,7 +149,7 @@ class Clone:
         with chdir(self.path), redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
             code = main(args)
         assert exit in (code, None), out.getvalue() + err.getvalue()
-        assert "tallymark stopped on" not in out.getvalue() + err.getvalue(), out.getvalue() + err.getvalue()
+        assert CRASH_MESSAGE not in out.getvalue() + err.getvalue(), out.getvalue() + err.getvalue()
         return Said(code, out.getvalue(), err.getvalue())
 
     def json(self, *args, exit=0):

@@ -1,5 +1,5 @@
 import gc
-import importlib
+import importlib.util
 import json
 import os
 import pkgutil
@@ -12,7 +12,7 @@ import time
 import pytest
 
 import tallymark
-from kit import ROOT, Clone
+from kit import CRASH_MESSAGE, ROOT, Clone
 from tallymark.commands.registry import COMMANDS, parser_of
 from tallymark.model.rules import SUMMARIES
 from tallymark.util.regexes import Deferred
@@ -161,7 +161,8 @@ def test_a_plain_check_imports_only_what_it_needs(repo):
     repo.claim("2", "grep -c '^### F' LEDGER.md").push()
     code = "import sys; from tallymark.cli import main; main([]); print(*sys.modules)"
     said = repo.run(sys.executable, "-c", code, env={**os.environ, "PYTHONPATH": str(ROOT / "tools")}).stdout
-    heavy = {"git", "yaml", "urllib3", "packaging", "logging", "tallymark.writing", "tallymark.audit"}
+    heavy = {"git", "yaml", "urllib3", "packaging", "logging", "filelock", "tallymark.edit", "tallymark.agents"}
+    assert all(map(importlib.util.find_spec, heavy))  # A name that no module has could never be imported.
     assert ("holds:" in said, heavy & set(said.split())) == (True, set())
 
 
@@ -178,3 +179,9 @@ def test_each_deferred_pattern_compiles():
 @pytest.mark.parametrize(("typed", "hint"), [("--offline fix", "before the flags"), ("check NOTES.md", "--entries")])
 def test_a_stray_word_gets_a_hint(desk, typed, hint):
     assert hint in desk.call(*typed.split(), exit=1).err
+
+
+def test_a_crash_is_exit_1_with_the_words_that_other_tests_look_for(desk):
+    code = "import sys; from tallymark.cli import main; sys.stdout = None; sys.exit(main(['explain']))"
+    done = desk.run(sys.executable, "-c", code, env={**os.environ, "PYTHONPATH": str(ROOT / "tools")})
+    assert (done.returncode, CRASH_MESSAGE in done.stderr, "Traceback" in done.stderr) == (1, True, False)

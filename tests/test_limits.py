@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from kit import ROOT, table
+from kit import CRASH_MESSAGE, ROOT, table
 from tallymark.model import limits
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on the address space")
@@ -27,7 +27,7 @@ def messages(repo):
     said = " ".join(
         one["message"] for one in json.loads(repo.cli("--format", "json", preexec_fn=cap).stdout)["findings"]
     )
-    assert "tallymark stopped" not in said
+    assert CRASH_MESSAGE not in said
     return said
 
 

@@ -5,7 +5,7 @@ import yaml
 
 from tallymark.model.document import Source
 from tallymark.model.errors import Refusal
-from tallymark.parse.yaml_text import bare, read_yaml
+from tallymark.parse.yaml_text import _flat, bare, read_yaml
 
 
 def read(text):
@@ -44,5 +44,5 @@ def test_flat_lines_are_read_as_pyyaml_reads_them():
             continue
         assert bare(ours) == yaml.load(text, yaml.BaseLoader), text
         assert ours == read(text + "# A comment takes the long way.\n") or text.endswith((": \n", "  \n")), text
-        read_flat += 1
-    assert read_flat > 500
+        read_flat += _flat(text, 0) is not None
+    assert read_flat > 200

@@ -23,6 +23,7 @@ def define(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import reporting
     from tallymark.history.replay import replay
+    from tallymark.output.result_json import encode_failure_span, encode_history_event
     from tallymark.output.witness_tables import replayed
     from tallymark.session.session import open_session
 
@@ -31,8 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
             tip, days, checked, stretches, events, findings = replay(session, arguments.since, arguments.secrets)
         details = {
             "commits": len(days),
-            "spans": [one._asdict() for one in stretches],
-            "events": [one._asdict() for one in events],
+            "spans": list(map(encode_failure_span, stretches)),
+            "events": list(map(encode_history_event, events)),
         }
         table, summary = replayed(len(days), stretches, events)
         return Report(

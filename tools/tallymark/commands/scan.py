@@ -79,7 +79,9 @@ def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) ->
 
 def _as_json(found: "Found", id: str | None) -> dict[str, Any]:
     return {
-        **found.place._asdict(),
+        "path": found.place.path,
+        "line": found.place.line,
+        "column": found.place.column,
         "text": found.text,
         "number": found.phrase.numeral.value,
         "command": None if found.value is None else found.command,

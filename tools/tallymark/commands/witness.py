@@ -20,6 +20,7 @@ def define(parser: Parser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import reporting
+    from tallymark.output.result_json import encode_witness_result
     from tallymark.output.witness_tables import witnessed
     from tallymark.session.session import open_session
     from tallymark.witness.runner import witness
@@ -28,7 +29,9 @@ def run(arguments: argparse.Namespace) -> int:
         with open_session(Path(), options) as session:
             report, trials = witness(session.subject)
         table, summary = witnessed(trials)
-        return replace(report, details={"trials": [one._asdict() for one in trials]}, table=table, summary=summary)
+        return replace(
+            report, details={"trials": list(map(encode_witness_result, trials))}, table=table, summary=summary
+        )
 
     with options_of(arguments, network="offline" if arguments.offline else "default", as_of=arguments.as_of) as options:
         report = reporting(tried)

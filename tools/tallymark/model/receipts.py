@@ -1,4 +1,4 @@
-"""What receipts say, and where a record cites them. The names of an act's fields are its stored format."""
+"""What receipts say, and where a record cites them. signing/statements.py gives each field its stored key."""
 
 import re
 import shlex

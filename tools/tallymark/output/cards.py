@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
 
-from tallymark.model.cards import Card, Tie
+from tallymark.model.cards import Card, FirstHeld, Tie
 from tallymark.model.findings import Place
 from tallymark.model.relations import BACKWARD
 from tallymark.output.json import dumped
@@ -55,13 +55,27 @@ def _card(card: Card) -> dict[str, Any]:
     return {
         "id": card.id,
         "standing": card.standing,
-        "corrected_by": list(map(Tie._asdict, card.corrected_by)),
+        "corrected_by": list(map(_encode_correction, card.corrected_by)),
         "expired": card.expired,
         "title": card.title,
         "path": card.place.path,
         "line": card.place.line,
-        "corrects": list(map(Tie._asdict, card.corrects)),
+        "corrects": list(map(_encode_correction, card.corrects)),
         "fields": card.fields,
         "text": card.text,
-        "sealed": card.sealed and {"by": card.sealed_by or card.id, **card.sealed._asdict()},
+        "sealed": card.sealed and _encode_seal(card.sealed_by or card.id, card.sealed),
     }
+
+
+def _encode_correction(correction: Tie) -> dict[str, object]:
+    """Return an item of `corrects` or `corrected_by`."""
+    return {
+        "id": correction.id,
+        "relation": correction.relation,
+        "title": correction.title,
+        "stated": correction.stated,
+    }
+
+
+def _encode_seal(seal_id: str, origin: FirstHeld) -> dict[str, object]:
+    return {"by": seal_id, "commit": origin.commit, "date": origin.date, "doubt": origin.doubt, "intact": origin.intact}

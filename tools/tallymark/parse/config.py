@@ -37,6 +37,7 @@ _KEYS = (
 )
 _BLANK = ("", "~", "null")
 _SWITCH = dict.fromkeys(("true", "yes", "on"), True) | dict.fromkeys(("false", "no", "off"), False)
+_DISCLOSURE_KEYS = ("paths", "identifiers", "patterns")
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 
 
@@ -104,7 +105,7 @@ class _Settings:
         node = self._node("disclosure")
         if node is None or node.value == "off":
             return Disclosure(is_off=node is not None)
-        self._only(pairs := self._mapping("disclosure", node), Disclosure._fields[:3], "disclosure")
+        self._only(pairs := self._mapping("disclosure", node), _DISCLOSURE_KEYS, "disclosure")
         given = {key: pair.node for key, pair in pairs.items() if pair.node.value not in _BLANK}
         paths = tuple(self._text("paths", item) for item in _items(given.get("paths")))
         switch = self._text("identifiers", given["identifiers"]).lower() if "identifiers" in given else "false"

@@ -57,8 +57,12 @@ def _signer(line: str, place: Place) -> list[Signer]:
     if not blob.startswith(_PREFIX):
         raise Refusal("this is no whole Ed25519 public key", "copy it again from its .pub file", place)
     key = blob.removeprefix(_PREFIX)
-    times = {name[6:]: _time(value, place) for name, value in options.items() if name.startswith("valid-")}
-    return [Signer(match["name"].strip('"'), key, fingerprint(key), place)._replace(**times)]  # type: ignore[arg-type]
+    signer = Signer(match["name"].strip('"'), key, fingerprint(key), place)
+    if "valid-after" in options:
+        signer = signer._replace(after=_time(options["valid-after"], place))
+    if "valid-before" in options:
+        signer = signer._replace(before=_time(options["valid-before"], place))
+    return [signer]
 
 
 def _no_signer(line: str, place: Place) -> Refusal:

@@ -6,7 +6,19 @@ from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from tallymark.model.errors import Refusal
-from tallymark.model.receipts import Act, Header, Receipt, Request, Result, Run, Undo, Withdrawal
+from tallymark.model.receipts import (
+    Act,
+    Effect,
+    Header,
+    ReadBack,
+    Receipt,
+    Request,
+    Result,
+    Run,
+    State,
+    Undo,
+    Withdrawal,
+)
 from tallymark.signing.envelopes import compact
 from tallymark.util.digests import digest
 
@@ -19,6 +31,30 @@ _PREDICATES = {
     Result: "urn:tallymark:dispatch-outcome:1",
 }
 _KINDS = {name: kind for kind, name in _PREDICATES.items()}
+# The stored format: the JSON key of each field, in the order of the fields.
+_STORED_KEYS: dict[type, tuple[str, ...]] = {
+    Header: ("time", "by", "key", "parents", "nonce"),
+    State: ("type", "sha256", "mode"),
+    Effect: ("path", "before", "after", "via"),
+    ReadBack: ("command", "expect", "exit", "stdout", "missing"),
+    Run: (
+        "command",
+        "folder",
+        "commit",
+        "exit",
+        "stdout",
+        "stderr",
+        "changes",
+        "read_backs",
+        "authorized_by",
+        "undoable",
+        "interrupted",
+    ),
+    Undo: ("of", "changes"),
+    Withdrawal: ("of", "because"),
+    Request: ("agent", "prompt", "session", "call"),
+    Result: ("agent", "prompt", "session", "call", "request", "outcome", "reply"),
+}
 _hints = cache(get_type_hints)
 
 
@@ -38,8 +74,8 @@ def _subjects(act: Act) -> list[tuple[str, str]]:
 
 
 def plain(value: Any) -> Any:
-    if hasattr(value, "_asdict"):
-        return {name: plain(item) for name, item in value._asdict().items()}
+    if keys := _STORED_KEYS.get(type(value)):
+        return {key: plain(item) for key, item in zip(keys, value, strict=True)}
     return list(map(plain, value)) if isinstance(value, tuple) else value
 
 
@@ -59,8 +95,9 @@ def _typed(kind: Any, value: Any) -> Any:
     """JSON as the type of the model that it stands for. As in-toto asks, unknown keys are passed over."""
     if type(value) is kind:
         return value
-    if hasattr(kind, "_fields") and isinstance(value, dict):
-        return kind(*(_typed(hint, value[name]) for name, hint in _hints(kind).items()))
+    if kind in _STORED_KEYS and isinstance(value, dict):
+        fields = zip(_STORED_KEYS[kind], _hints(kind).values(), strict=True)
+        return kind(*(_typed(hint, value[key]) for key, hint in fields))
     origin, choices = get_origin(kind), get_args(kind)
     if origin is tuple and isinstance(value, list):
         return tuple(_typed(choices[0], item) for item in value)

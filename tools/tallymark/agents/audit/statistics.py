@@ -17,6 +17,9 @@ class Share(NamedTuple):
     numerator: int
     denominator: int
 
+    def to_json(self) -> dict[str, object]:
+        return {"numerator": self.numerator, "denominator": self.denominator}
+
 
 class Tally:
     def __init__(self, roster: Iterable[str], recorded: Iterable[Sent]) -> None:
@@ -60,9 +63,9 @@ class Tally:
 
     def details(self) -> dict[str, object]:
         never = self._never_ran()
-        agents = {name: Share(self._claimed[key], self._ran[key])._asdict() for key, name in self._names.items()}
-        roster = Share(len(self._roster) - len(never), len(self._roster))._asdict() | {"never_ran": never}
-        metrics = {name: share._asdict() for name, share in self._shares().items()}
+        agents = {name: Share(self._claimed[key], self._ran[key]).to_json() for key, name in self._names.items()}
+        roster = Share(len(self._roster) - len(never), len(self._roster)).to_json() | {"never_ran": never}
+        metrics = {name: share.to_json() for name, share in self._shares().items()}
         return {
             "transcripts": self.files,
             "tool_calls": self.calls,

@@ -72,7 +72,7 @@ class Copy:
 
     def describe(self, saved: Iterable[Saved]) -> None:
         """Write the manifest. If that fails, the earlier one stays whole."""
-        write(self.folder / _MANIFEST, compact({"format": 1, "paths": [one._asdict() for one in saved]}))
+        write(self.folder / _MANIFEST, compact({"format": 1, "paths": list(map(_encode_saved_path, saved))}))
 
     @property
     def manifest_bytes(self) -> int:
@@ -130,6 +130,20 @@ class Copy:
             finally:
                 with suppress(FileNotFoundError):
                     os.unlink(draft)
+
+
+def _encode_saved_path(saved: Saved) -> dict[str, object]:
+    """Return an item of the manifest's `paths`. This is a stored format."""
+    return {
+        "path": saved.path,
+        "within": saved.within,
+        "before": _encode_listing(saved.before),
+        "after": _encode_listing(saved.after),
+    }
+
+
+def _encode_listing(states: Listing) -> dict[str, list[str | None]]:
+    return {name: [state.type, state.sha256, state.mode] for name, state in states.items()}
 
 
 def _listing(plain: dict[str, list[str]]) -> Listing:
