@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from kit import brief, only, table
-from tallymark.facts.trace import Trace
+from tallymark.shell.trace import Trace
 
 
 @pytest.mark.parametrize(

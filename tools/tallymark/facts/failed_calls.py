@@ -2,10 +2,10 @@
 
 import re
 
-from tallymark.facts.shell_parser import Call
-from tallymark.facts.trace import RUNS_GREP_INDIRECTLY, CallExit, Report
 from tallymark.model.errors import Refusal
 from tallymark.model.facts import FailedCall, Outcome, Output
+from tallymark.shell.parser import Call
+from tallymark.shell.trace import RUNS_GREP_INDIRECTLY, CallExit, Report
 from tallymark.util.regexes import regex
 from tallymark.util.text import shortened
 

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.facts.failed_calls import judge_calls
-from tallymark.facts.shell_parser import ShellSyntaxError
-from tallymark.facts.trace import Report, Trace
 from tallymark.git.checkout import lenders
 from tallymark.model import limits
 from tallymark.model.errors import Refusal
 from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
 from tallymark.model.options import TRUST_HINT
 from tallymark.session.session import UNSHALLOW, Session
+from tallymark.shell.parser import ShellSyntaxError
+from tallymark.shell.trace import Report, Trace
 from tallymark.system.environment import build_command_environment, mask_secrets
 from tallymark.system.processes import RUNNING, WAIT_FOR_SUPERVISOR, Finished, callers, find_shell, own_tallymark, start
 from tallymark.util.regexes import regex

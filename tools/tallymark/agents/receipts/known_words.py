@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
-from tallymark.facts.shell_parser import ShellSyntaxError, parse_script
 from tallymark.git.repository import Repository
 from tallymark.git.word_search import find_tracked_words
 from tallymark.model.receipts import ReadBack
+from tallymark.shell.parser import ShellSyntaxError, parse_script
 from tallymark.util.regexes import regex
 from tallymark.util.secret_detectors import MASK
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallymark.facts.launchers import is_launcher
+from tallymark.shell.launchers import is_launcher
 from tallymark.util.regexes import regex
 
 # The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.

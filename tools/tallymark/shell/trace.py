@@ -6,8 +6,8 @@
 import shlex
 from typing import NamedTuple
 
-from tallymark.facts.shell_parser import Call, Script, parse_script
 from tallymark.model import limits
+from tallymark.shell.parser import Call, Script, parse_script
 from tallymark.util.regexes import regex
 
 # `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.

@@ -5,9 +5,9 @@ import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tallymark.facts.inner_scripts import count_inner_scripts, find_quoted_script
-from tallymark.facts.launchers import Launch, find_launches
 from tallymark.model import limits
+from tallymark.shell.inner_scripts import count_inner_scripts, find_quoted_script
+from tallymark.shell.launchers import Launch, find_launches
 from tallymark.util.regexes import regex
 
 # White space, and a comment after it.
