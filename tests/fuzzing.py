@@ -25,27 +25,27 @@ if __name__ == "__main__":
 
 from layouts import LAYOUTS
 from talking import FORMATS, GREEN, RED, Talk, notice
-from tallymark.agents.audit.conversation import Setting
-from tallymark.agents.audit.dispatch_logs import Evidence
-from tallymark.agents.audit.runner import audit
-from tallymark.git.overlay_tree import DraftTree
+from tallymark.agents.audit.conversation import AuditSettings
+from tallymark.agents.audit.external_evidence import ExternalEvidence
+from tallymark.agents.audit.runner import audit_transcripts
+from tallymark.git.overlay_tree import OverlayTree
 from tallymark.git.tree import Tree
 from tallymark.model.config import Config
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Facts, Output
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import CommandOutput, Facts
 from tallymark.model.findings import Report
-from tallymark.model.receipts import Receipts
+from tallymark.model.receipts import ReceiptIndex
 from tallymark.output import json as as_json
 from tallymark.output import receipts as shown
 from tallymark.output import text as as_text
-from tallymark.parse.config import config_of
-from tallymark.parse.files import document_of, text_of
+from tallymark.parse.config import parse_config
+from tallymark.parse.files import decode_text, parse_document
 from tallymark.parse.loader import read_record
-from tallymark.rules.runner import judge
-from tallymark.signing.envelopes import unpacked
-from tallymark.signing.signers import read_signers
-from tallymark.signing.statements import receipt_of
-from tallymark.signing.verification import opened
+from tallymark.rules.runner import run_rules
+from tallymark.signing.envelopes import decode_envelope
+from tallymark.signing.signers import parse_signers
+from tallymark.signing.statements import decode_statement
+from tallymark.signing.verification import verify_receipt_file
 
 HERE = Path(__file__).parent
 _CHECKS = "format sections claim invariant marker unbound-count evidence seal fields required-fields numbering"
@@ -72,11 +72,11 @@ def _written(report):
 
 
 def _record(files, origin="LEDGER.md"):
-    config = Config(entries={origin: None}, watch=("entries",))
-    record = read_record(DraftTree(Tree(None, {}), files), config, document_of)
-    outcomes = {command: Output("3") for row in (*record.claims, *record.invariants) for command in row.commands}
-    checks = [name for name in _CHECKS.split() if name != "invariant" or not record.with_delegated([name])[1:]]
-    findings = judge(record, Facts(outcomes), checks)
+    config = Config(entries={origin: None}, watched_nouns=("entries",))
+    record = read_record(OverlayTree(Tree(None, {}), files), config, parse_document)
+    outcomes = {command: CommandOutput("3") for row in (*record.claims, *record.invariants) for command in row.commands}
+    checks = [name for name in _CHECKS.split() if name != "invariant" or not record.add_delegated_checks([name])[1:]]
+    findings = run_rules(record, Facts(outcomes), checks)
     for found in findings:
         if found.line and (source := record.documents.get(found.path)):
             assert 0 < (found.column or 1) <= len(source.source.lines[found.line - 1]) + 1, found
@@ -84,7 +84,7 @@ def _record(files, origin="LEDGER.md"):
             assert 0 <= edit.start <= edit.end <= len(record.documents[edit.path].source.text), found
     for entry in record.entries:
         assert 0 <= entry.span.start <= entry.span.end <= len(record.documents[entry.place.path].source.text), entry
-        entry.values(record.documents[entry.place.path])
+        entry.list_values(record.documents[entry.place.path])
     _written(Report(tuple(findings)))
 
 
@@ -102,24 +102,28 @@ def markers(data):
 
 
 def settings(data):
-    with suppress(Refusal):
-        config_of(data)
+    with suppress(CheckError):
+        parse_config(data)
 
 
 def receipts(data):
     """As a file, as the payload that a trusted key signed, and as the signers."""
-    opened("receipt.json", data, {})
-    read_signers(text_of(data))
-    with suppress(Refusal):
-        receipt = receipt_of(data)
-        known = Receipts([receipt.id], {receipt.id: receipt})
-        (shown.listing(known) + shown.in_full(receipt, known) + shown.as_json([receipt], known)).encode()
+    verify_receipt_file("receipt.json", data, {})
+    parse_signers(decode_text(data))
+    with suppress(CheckError):
+        receipt = decode_statement(data)
+        known = ReceiptIndex([receipt.id], {receipt.id: receipt})
+        (
+            shown.format_receipt_list(known)
+            + shown.format_receipt_details(receipt, known)
+            + shown.format_receipts_json([receipt], known)
+        ).encode()
 
 
 def transcripts(data):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "talk.jsonl")).write_bytes(data)
-        _written(audit([path], Setting((), lambda command: (), Evidence()), nullcontext))
+        _written(audit_transcripts([path], AuditSettings((), lambda command: (), ExternalEvidence()), nullcontext))
 
 
 READERS = {reader.__name__: reader for reader in (entries, tables, markers, settings, receipts, transcripts)}
@@ -138,7 +142,11 @@ def _seeds(name):
     """Whole inputs, and pieces to put into them."""
     if name == "receipts":
         files = [path.read_bytes() for path in sorted(HERE.glob("signing/format-1/receipts/*"))]
-        wholes = [*files, *(unpacked(data).payload for data in files), (HERE / "signing/format-1/signers").read_bytes()]
+        wholes = [
+            *files,
+            *(decode_envelope(data).payload for data in files),
+            (HERE / "signing/format-1/signers").read_bytes(),
+        ]
         return list(map(bytes.decode, wholes)), _strings("signing/*.py")
     if name == "transcripts":
         talk = Talk().edit().run("pytest | tail", RED).dispatch("clinic").launch("legal").user(notice("a1", "failed"))

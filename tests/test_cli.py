@@ -13,9 +13,9 @@ import pytest
 
 import tallymark
 from kit import CRASH_MESSAGE, ROOT, Clone
-from tallymark.commands.registry import COMMANDS, parser_of
-from tallymark.model.rules import SUMMARIES
-from tallymark.util.regexes import Deferred
+from tallymark.commands.registry import COMMANDS, build_command_parser
+from tallymark.model.rules import RULE_SUMMARIES
+from tallymark.util.regexes import LazyPattern
 
 
 def test_the_three_exit_codes(repo):
@@ -130,7 +130,7 @@ def test_help_has_each_command_under_its_job(desk):
     assert (max(map(len, overview.splitlines())) <= 80, desk.call("help").out) == (True, overview)
     for name in COMMANDS:
         assert f"\n  {name} " in overview
-        assert parser_of(name).format_help().startswith(f"usage: tallymark {name} ")
+        assert build_command_parser(name).format_help().startswith(f"usage: tallymark {name} ")
 
 
 @pytest.mark.parametrize(
@@ -150,7 +150,7 @@ def test_a_slip_is_exit_1_and_names_what_was_meant(desk, typed, meant):
     assert f"did you mean `{meant}`?" in desk.call(*typed.split(), exit=1).err
 
 
-@pytest.mark.parametrize("rule", SUMMARIES)
+@pytest.mark.parametrize("rule", RULE_SUMMARIES)
 def test_explain_prints_a_rules_own_section_anywhere(desk, rule):
     title, _, *lines = desk.call("explain", rule).out.splitlines()
     assert (title, len(lines) > 1, [line for line in lines if line.startswith(("## ", "```"))]) == (rule, True, [])
@@ -171,7 +171,7 @@ def test_each_deferred_pattern_compiles():
     for name in names:
         if "__main__" not in name and "templates." not in name:
             importlib.import_module(name)
-    patterns = [one for one in gc.get_objects() if type(one) is Deferred]
+    patterns = [one for one in gc.get_objects() if type(one) is LazyPattern]
     assert len(patterns) > 100
     assert all(pattern.groups >= 0 for pattern in patterns)
 

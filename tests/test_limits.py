@@ -94,8 +94,8 @@ def test_a_chain_of_claims(repo):
 
 
 def test_of_too_many_findings_the_gravest_are_kept(repo):
-    report = repo.add("[a](gone)\n\n" * limits.FINDINGS).check()
-    assert (report.verdict, len(report.findings)) == ("fails", limits.FINDINGS + 1)
+    report = repo.add("[a](gone)\n\n" * limits.MAX_FINDINGS).check()
+    assert (report.verdict, len(report.findings)) == ("fails", limits.MAX_FINDINGS + 1)
     assert "more findings" in report.findings[-1].message
 
 

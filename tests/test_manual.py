@@ -8,9 +8,9 @@ import pytest
 
 from kit import LEDGER, ROOT, blocks, table
 from talking import Talk
-from tallymark.commands.registry import COMMANDS, parser_of
-from tallymark.model.rules import RULES
-from tallymark.parse.config import config_of
+from tallymark.commands.registry import COMMANDS, build_command_parser
+from tallymark.model.rules import CHECKS_BY_RULE
+from tallymark.parse.config import parse_config
 
 PAGES = {path.name: path.read_text("utf-8") for path in sorted(ROOT.glob("docs/*.md"))}
 PAGES["../README.md"] = (ROOT / "README.md").read_text("utf-8")
@@ -78,7 +78,7 @@ def test_each_line_of_shell_succeeds(repo, forge, page, request, monkeypatch):
 @pytest.mark.parametrize("page", PAGES)
 def test_each_command_and_flag_that_a_page_names_exists(page):
     for name, rest in re.findall(r"`tallymark ([a-z-]+)([^`]*)`", PAGES[page]):
-        parser = parser_of("check" if name.startswith("-") else name)
+        parser = build_command_parser("check" if name.startswith("-") else name)
         while (word := (rest.split() or [""])[0]) and parser._subparsers and word.isalpha():
             parser, rest = parser._subparsers._group_actions[0].choices[word], rest.partition(word)[2]
         assert all(flag in parser.format_help() for flag in re.findall(r"--[a-z][\w-]*", f"{name} {rest}")), (
@@ -94,7 +94,7 @@ def test_each_command_is_in_the_manual():
 def test_each_example_of_settings_is_read():
     examples = [text for page in PAGES if page not in ("ci.md", "hook.md", "forms.md") for text in blocks(page, "yaml")]
     assert len(examples) > 5
-    assert all(config_of(text.encode()).text == text for text in examples)
+    assert all(parse_config(text.encode()).text == text for text in examples)
 
 
 def test_the_python_example(repo, capsys):
@@ -106,7 +106,7 @@ def test_the_python_example(repo, capsys):
 _EXAMPLES = dict(re.findall(r"(?s)\n## `([a-z-]+)`\n(?:(?!\n## ).)*?```markdown\n(.*?)```", PAGES["rules.md"]))
 
 
-@pytest.mark.parametrize("rule", [rule for rule in RULES if rule in _EXAMPLES])
+@pytest.mark.parametrize("rule", [rule for rule in CHECKS_BY_RULE if rule in _EXAMPLES])
 def test_each_rules_example_fails_it(blank, rule):
     ledger = "".join(f"### E{number}. A\n" for number in range(1, 5)) * (not _EXAMPLES[rule].startswith("###"))
     blank.put("LEDGER.md", f"{ledger}\n# More\n\n{_EXAMPLES[rule]}").put("tallymark.yaml", "watch: [entries]\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from kit import LEDGER, Clone, table
-from tallymark.session.url_policy import Fence
+from tallymark.session.url_policy import UrlPolicy
 
 PINS = "ID ; SOURCE ; VERSION ; WHERE"
 
@@ -199,6 +199,6 @@ def test_the_numbers_behind_a_name_are_judged_too():
     names = (name for line in re.findall(r"(?m)^(?:127\.\S+|::1)\s([^#\n]*)", hosts) for name in line.split())
     if not (name := next((name for name in names if "." not in name and name != "localhost"), None)):
         pytest.skip("/etc/hosts gives loopback no second name")
-    fence = Fence("https://git.internal/log")
-    assert fence.before_request(f"http://{name}/", resolve=False) is None
-    assert "on this machine" in fence.before_request(f"http://{name}/", resolve=True).message
+    fence = UrlPolicy("https://git.internal/log")
+    assert fence.check_request(f"http://{name}/", resolve=False) is None
+    assert "on this machine" in fence.check_request(f"http://{name}/", resolve=True).message

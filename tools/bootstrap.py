@@ -9,10 +9,10 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
-from tallymark.cli import main, refuse
+from tallymark.cli import main, report_error
 from tallymark.model.dependencies import DEPENDENCIES
-from tallymark.model.errors import Refusal
-from tallymark.system.folders import cache_folder, package_path
+from tallymark.model.errors import CheckError
+from tallymark.system.folders import find_package_path, get_cache_folder
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -31,7 +31,7 @@ def make_environment(folder: Path, *requirements: str) -> None:
         if done.returncode:
             reason = " ".join((done.stderr or done.stdout).strip().splitlines()[-2:])
             hint = "it needs Python's venv module and a package index; or install them yourself with `pip install .`"
-            raise Refusal(f"the dependencies could not be installed: {tool} says: {reason}", hint)
+            raise CheckError(f"the dependencies could not be installed: {tool} says: {reason}", hint)
 
 
 def run_in_environment(folder: Path, extra: str, arguments: list[str]) -> int:
@@ -41,14 +41,14 @@ def run_in_environment(folder: Path, extra: str, arguments: list[str]) -> int:
         print(f"Installing tallymark[{extra}] in {folder}", file=sys.stderr)
         try:
             make_environment(folder, "--editable", f"{ROOT}[{extra}]")
-        except Refusal as refusal:
-            return refuse(refusal, ())
+        except CheckError as refusal:
+            return report_error(refusal, ())
         stamp.write_bytes(wanted)
     return subprocess.call([python_of(folder), *arguments])
 
 
 def _missing() -> list[str]:
-    missing = [name for package, name in DEPENDENCIES.items() if not package_path(package)]
+    missing = [name for package, name in DEPENDENCIES.items() if not find_package_path(package)]
     if "mistune" not in missing:
         import mistune
 
@@ -61,9 +61,9 @@ def _environment(missing: list[str]) -> Path:
     """An environment with the dependencies. It appears whole or not at all, so two runs may race to make it."""
     requirements = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     digest = hashlib.sha256(repr((sys.base_prefix, sys.version, requirements)).encode()).hexdigest()
-    folder = cache_folder() / "environments" / digest[:16]
+    folder = get_cache_folder() / "environments" / digest[:16]
     if Path(sys.prefix).resolve() == folder.resolve():
-        raise Refusal(f"the environment {folder} lacks {', '.join(missing)}", "delete that folder, and run again")
+        raise CheckError(f"the environment {folder} lacks {', '.join(missing)}", "delete that folder, and run again")
     if not folder.exists():
         print(f"This Python lacks {', '.join(missing)}. Installing the dependencies in {folder}", file=sys.stderr)
         folder.parent.mkdir(parents=True, exist_ok=True)
@@ -83,10 +83,10 @@ def run_checker(script: str, arguments: list[str]) -> int:
         if os.name == "posix":  # The checker takes our place, so that it gets our signals.
             os.execv(argv[0], argv)
         return subprocess.call(argv)
-    except Refusal as refusal:
-        return refuse(refusal, arguments)
+    except CheckError as refusal:
+        return report_error(refusal, arguments)
     except (OSError, RuntimeError) as error:
         hint = "set XDG_CACHE_HOME to a folder that you can write, or install them yourself with `pip install .`"
-        return refuse(Refusal(f"the dependencies could not be installed: {error}", hint), arguments)
+        return report_error(CheckError(f"the dependencies could not be installed: {error}", hint), arguments)
     except KeyboardInterrupt:
         return 130

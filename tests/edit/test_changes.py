@@ -9,8 +9,8 @@ import time
 import pytest
 
 from kit import ROOT, brief
-from tallymark.edit.changes import Change, apply, edited
-from tallymark.model.errors import Refusal
+from tallymark.edit.changes import FileChange, apply_edits, write_changes
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 
 
@@ -51,9 +51,13 @@ def test_a_writer_that_is_ended_leaves_no_change_and_no_lock(repo, tmp_path, how
 
 def test_one_file_that_cannot_be_written_stops_all(repo):
     before = repo.files()
-    changes = [Change("LEDGER.md", before["LEDGER.md"], b"new"), Change("x", None, b""), Change("x/y", None, b"")]
-    with pytest.raises(Refusal, match="cannot be written"):
-        apply(repo.path, changes)
+    changes = [
+        FileChange("LEDGER.md", before["LEDGER.md"], b"new"),
+        FileChange("x", None, b""),
+        FileChange("x/y", None, b""),
+    ]
+    with pytest.raises(CheckError, match="cannot be written"):
+        write_changes(repo.path, changes)
     assert repo.files() == before
 
 
@@ -70,4 +74,4 @@ def test_a_symlink_and_a_mode_stay(counted):
 def test_an_edit_lands_on_the_right_bytes_whatever_the_line_ends():
     data = "\ufeffé\r\nb\nc\rd\r\n".encode()
     edits = [Edit("", 1, 1, "\n1"), Edit("", 2, 3, "B\n2"), Edit("", 6, 7, "D")]
-    assert edited(data, edits) == "\ufeffé\r\n1\r\nB\n2\nc\rD\r\n".encode()
+    assert apply_edits(data, edits) == "\ufeffé\r\n1\r\nB\n2\nc\rD\r\n".encode()

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from kit import brief, only, table
-from tallymark.shell.trace import Trace
+from tallymark.shell.trace import CommandTrace
 
 
 @pytest.mark.parametrize(
@@ -187,4 +187,4 @@ def test_watching_the_calls_changes_neither_output_nor_exit_code(tmp_path, shell
     chance = random.Random(5)
     for _ in range(150):
         script = f"x=0; {make_script(chance, 4)}"
-        assert run(Trace(script, (tmp_path / "calls").as_posix()).command) == run(script), script
+        assert run(CommandTrace(script, (tmp_path / "calls").as_posix()).rewritten_command) == run(script), script

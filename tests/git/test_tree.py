@@ -72,5 +72,5 @@ def test_a_symlink_out_of_the_tree_is_not_followed(repo, tmp_path):
 def test_a_file_past_the_limit_is_refused_by_name(repo):
     repo.push()
     with (repo.path / "RESEARCH.md").open("wb") as file:
-        file.truncate(limits.FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     assert "limit of 64 MiB" in only(repo.check(), "fail").message

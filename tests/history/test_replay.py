@@ -3,8 +3,8 @@ import json
 import pytest
 
 from kit import LEDGER, TOKEN, blocks, table
-from tallymark.git.walk import commits_of
-from tallymark.history.snapshots import Replay
+from tallymark.git.walk import list_commits
+from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.options import Options
 from tallymark.session.session import open_session
 
@@ -145,7 +145,9 @@ def test_an_unchanged_file_is_not_parsed_again(repo):
     repo.put("README.md", "One.").commit()
     head = repo.add("More.").commit()
     with open_session(repo.path, Options()) as session:
-        snapshots = Replay(session.at(head)).snapshots(commits_of(session.repository, head))
+        snapshots = HistorySnapshotLoader(session.load_commit(head)).iter_snapshots(
+            list_commits(session.repository, head)
+        )
         first, second, third = (snapshot.record.documents for snapshot in snapshots)
     assert first["LEDGER.md"] is second["LEDGER.md"] is not third["LEDGER.md"]
     assert second["README.md"] is third["README.md"]

@@ -25,17 +25,17 @@ def test_a_records_text_gives_no_command_and_no_markup():
     log = github.render([report])
     assert [line.split()[0] for line in log.splitlines() if line.lstrip().startswith("::")] == ["::error"]
     assert (log.splitlines()[0].count("::error file= %3A%3A"), re.findall(r"##\[|[\x1b\r]", log)) == (1, [])
-    page = mistune.html(github.summary([report]))
+    page = mistune.html(github.render_step_summary([report]))
     assert set(re.findall(r"<(\w+)", page)) == {"h2", "p", "table", "tr", "th", "td", "code"}
     assert (page.count("</table>"), "someone" in re.sub("<code>.*?</code>", "", page)) == (1, False)
 
 
 def test_the_summary_keeps_to_the_limit_and_counts_the_rest():
-    summary = github.summary([Report((Finding("link", "fail", "é" * 500),) * 2000)])
+    summary = github.render_step_summary([Report((Finding("link", "fail", "é" * 500),) * 2000)])
     shown = summary.count("<tr><td>")
-    assert github.SUMMARY_BYTES - 2000 < len(summary.encode()) <= github.SUMMARY_BYTES
+    assert github.MAX_SUMMARY_BYTES - 2000 < len(summary.encode()) <= github.MAX_SUMMARY_BYTES
     assert summary.endswith(f"The log has {2000 - shown} more findings.\n")
-    assert github.summary([Report(())], room=50) == ""
+    assert github.render_step_summary([Report(())], max_bytes=50) == ""
 
 
 def test_the_summary_is_added_to_the_file_and_cannot_change_the_verdict(repo, tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from tallymark.model.rules import RULES
+from tallymark.model.rules import CHECKS_BY_RULE
 
 
 @pytest.fixture
@@ -33,7 +33,11 @@ def test_each_log_fits_the_published_schema(logs):
 def test_each_result_has_what_code_scanning_needs(logs):
     (clean,), (run,), (error,), clones = (log["runs"] for log in logs)
     assert (clean["results"], error["invocations"][0]["executionSuccessful"], len(clones)) == ([], False, 2)
-    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]][: len(RULES) + 2] == ["error", *RULES, "witness"]
+    assert [rule["id"] for rule in run["tool"]["driver"]["rules"]][: len(CHECKS_BY_RULE) + 2] == [
+        "error",
+        *CHECKS_BY_RULE,
+        "witness",
+    ]
     places = [result["locations"][0]["physicalLocation"] for result in run["results"]]
     assert [
         (result["ruleId"], result["level"], place["artifactLocation"]["uri"], place["region"]["startLine"])

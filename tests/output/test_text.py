@@ -7,7 +7,7 @@ import pytest
 
 from tallymark import Finding, Place, Report
 from tallymark.output import text
-from tallymark.output.progress import Progress
+from tallymark.output.progress import ProgressDisplay
 
 
 def test_a_finding_has_its_place_its_line_and_its_remedy():
@@ -65,7 +65,7 @@ def test_colour_on_a_terminal(repo, no_color, coloured):
 
 def test_only_slow_work_is_announced():
     log = io.StringIO()
-    with Progress(log) as progress:
+    with ProgressDisplay(log) as progress:
         with progress.watch("quick"):
             pass
         with progress.watch("slow"):

@@ -1,13 +1,13 @@
 import pytest
 
 from tallymark.parse.entries import read_entries
-from tallymark.parse.files import document_of
-from tallymark.parse.inlines import plain
-from tallymark.util.values import first_clause
+from tallymark.parse.files import parse_document
+from tallymark.parse.inlines import render_one_line
+from tallymark.util.values import get_first_clause
 
 
 def read(text):
-    return read_entries([document_of("LEDGER.md", text.encode())])
+    return read_entries([parse_document("LEDGER.md", text.encode())])
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_which_headings_are_entries(heading, id):
 
 def fields(body):
     (entry,) = read(f"### E1. Title\n{body}\n").entries
-    return {field.name: [first_clause(plain(value)) for value in field.values] for field in entry.fields}
+    return {field.name: [get_first_clause(render_one_line(value)) for value in field.values] for field in entry.fields}
 
 
 @pytest.mark.parametrize(
@@ -128,7 +128,7 @@ def test_a_bad_header_is_a_finding_at_its_line(yaml, line, words):
     ],
 )
 def test_retraction(text, retracted):
-    assert read(text).entries[0].retracted is retracted
+    assert read(text).entries[0].is_retracted is retracted
 
 
 def test_a_link_label_does_not_run_on_over_an_entry(repo):

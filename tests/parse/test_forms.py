@@ -6,11 +6,11 @@ import pytest
 from kit import brief, only, table
 from layouts import LAYOUTS, NUMBERED, TITLES
 from tallymark.parse.entries import read_entries
-from tallymark.parse.files import document_of
+from tallymark.parse.files import parse_document
 
 
 def read(text):
-    return read_entries([document_of("log.md", text.encode())])
+    return read_entries([parse_document("log.md", text.encode())])
 
 
 def test_each_layout_yields_the_same_entries(blank, layout):

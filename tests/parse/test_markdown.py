@@ -7,7 +7,7 @@ import re
 import pytest
 
 from tallymark.parse import inlines
-from tallymark.parse.files import document_of
+from tallymark.parse.files import parse_document
 
 
 class Author:
@@ -73,7 +73,7 @@ def test_everything_is_found_at_its_true_line_and_column(seed):
         author = Author(seed * 1000 + round)
         lines = author.blocks(3)
         ending, bom = author.random.choice(["\n", "\r\n"]), author.random.choice(["", "\ufeff"])
-        document = document_of("a.md", (bom + ending.join(lines) + author.random.choice(["", ending])).encode())
+        document = parse_document("a.md", (bom + ending.join(lines) + author.random.choice(["", ending])).encode())
         truth = {
             match[0]: (number, match.start() + 1)
             for number, line in enumerate(lines, 1)
@@ -84,7 +84,7 @@ def test_everything_is_found_at_its_true_line_and_column(seed):
             return {word: place for word, place in truth.items() if word.startswith(kind)}
 
         def at(offset, document=document):
-            return document.source.place(offset)[1:]
+            return document.source.to_place(offset)[1:]
 
         in_prose = {match[0]: at(match.start()) for match in re.finditer(r"[a-z]+\d+z", document.prose)}
         assert in_prose == words(("seen", "code", "head", "cell"))
@@ -92,7 +92,7 @@ def test_everything_is_found_at_its_true_line_and_column(seed):
         cells = [cell for table in document.tables for row in (table.head, *table.rows) for cell in row.cells]
         assert {cell.raw.split()[0]: at(cell.start) for cell in cells} == words("cell")
         text = document.source.text
-        assert [text[slice(*span)].strip("` ") for span in document.code] == list(words("code"))
+        assert [text[slice(*span)].strip("` ") for span in document.code_spans] == list(words("code"))
         assert [link.target for link in document.links] == list(words("link"))
         for link in document.links:
             assert re.fullmatch(rf'!?\[[^]]*\]\(<?{link.target}(> "title")?\)', text[slice(*link.span)])
@@ -123,11 +123,11 @@ def test_any_text_gives_prose_of_the_same_shape_and_ordered_blocks(seed):
     pieces += ["<div>", "=", " ", "\u00a0", "[a]: b", "\x0c", "http://a"]
     choose = random.Random(seed)
     for _ in range(600):
-        document = document_of("a.md", "".join(choose.choices(pieces, k=choose.randint(1, 30))).encode())
+        document = parse_document("a.md", "".join(choose.choices(pieces, k=choose.randint(1, 30))).encode())
         text = document.source.text
         assert list(map(len, document.prose.split("\n"))) == list(map(len, text.split("\n"))), text
         assert all(one.end <= other.start for one, other in itertools.pairwise(document.blocks)), text
-        assert all(text[start] == text[end - 1] == "`" for start, end in document.code), text
+        assert all(text[start] == text[end - 1] == "`" for start, end in document.code_spans), text
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -140,7 +140,7 @@ def test_the_quick_inline_search_agrees_with_mistune(seed):
 
     for _ in range(3000):
         text = "".join(choose.choices(pieces, k=choose.randint(1, 8)))
-        assert gist(inlines.locate(text, {})) == gist(inlines.locate_in_full(text, {})), text
+        assert gist(inlines.find_inlines(text, {})) == gist(inlines.find_inlines_with_mistune(text, {})), text
 
 
 @pytest.mark.parametrize(
@@ -155,18 +155,18 @@ def test_the_quick_inline_search_agrees_with_mistune(seed):
     ],
 )
 def test_anchors_follow_github(heading, anchor):
-    assert document_of("a.md", f"## {heading}\n".encode()).anchors == {anchor}
+    assert parse_document("a.md", f"## {heading}\n".encode()).anchors == {anchor}
 
 
 def test_repeated_headings_are_numbered_past_those_that_exist():
-    document = document_of("a.md", b"# B\n# B-1\n# B\n# B\n")
+    document = parse_document("a.md", b"# B\n# B-1\n# B\n# B\n")
     assert [heading.anchor for heading in document.headings] == ["b", "b-1", "b-2", "b-3"]
 
 
 def test_front_matter_is_no_heading_but_a_rule_hides_no_entry():
-    assert not document_of("a.md", b"---\ntitle: x\n---\ntext\n").headings
-    assert document_of("a.md", b"---\n### E1. One\nStatus: x\n\n---\n").headings[0].text == "E1. One"
+    assert not parse_document("a.md", b"---\ntitle: x\n---\ntext\n").headings
+    assert parse_document("a.md", b"---\n### E1. One\nStatus: x\n\n---\n").headings[0].text == "E1. One"
 
 
 def test_a_line_of_spaces_ends_a_paragraph():
-    assert not document_of("a.md", b"text\n      \n---\n").headings
+    assert not parse_document("a.md", b"text\n      \n---\n").headings

@@ -13,8 +13,8 @@ FOLDER = LAYOUTS["adr-tools"]
 def stated(repo, text):
     FOLDER.write(repo).put("doc/adr/0004-d.md", text if text.startswith(("#", "---")) else f"# 4. D\n\n{text}\n")
     with open_session(repo.path, Options()) as session:
-        ends = [end for end in session.subject.record.relation_ends if end.standing == "stated" and end.other]
-    return ", ".join(f"{end.relation}{'' if end.forward else ' by'} {end.other.lstrip('ADR-0')}" for end in ends)
+        ends = [end for end in session.subject.record.relation_ends if end.kind == "stated" and end.other_id]
+    return ", ".join(f"{end.relation}{'' if end.is_forward else ' by'} {end.other_id.lstrip('ADR-0')}" for end in ends)
 
 
 CASES = {

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from tallymark.parse.files import document_of
-from tallymark.parse.rows import read_rows
+from tallymark.parse.files import parse_document
+from tallymark.parse.rows import read_tables
 
 WORDS = ["a", "é", "\\|", "`x\\|y`", "**b**", "-", ":", "\\", "#", "[a](b)", "<b>"]
 
@@ -31,11 +31,11 @@ def test_each_cell_comes_back_as_written_and_where_it_was_written(seed):
                 line.removesuffix("|") if cells[-1] and choose.random() < 0.3 else line + choose.choice(["", " "])
             )
         lines.insert(1, prefix + "|" + "|".join(choose.choices(["-", " --- ", ":-:", " --: "], k=columns)) + "|")
-        document = document_of("a.md", choose.choice(["\n", "\r\n"]).join(lines).encode())
+        document = parse_document("a.md", choose.choice(["\n", "\r\n"]).join(lines).encode())
         (table,) = document.tables
         read = [table.head, *table.rows]
         assert [[cell.raw for cell in row.cells] for row in read] == rows, lines
-        assert [document.source.place(cell.start)[1:] for row in read for cell in row.cells if cell.raw] == places
+        assert [document.source.to_place(cell.start)[1:] for row in read for cell in row.cells if cell.raw] == places
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -54,6 +54,6 @@ def test_each_row_is_a_claim_or_a_failure_whatever_the_order_of_the_columns(seed
             else:
                 good.append((f"C-{number}", str(number), command))
             lines.append("| " + " | ".join(row) + " |")
-        found = read_rows([document_of("AGENTS.md", "\n".join(lines).encode())])
+        found = read_tables([parse_document("AGENTS.md", "\n".join(lines).encode())])
         assert [(claim.id, claim.value, claim.command.text) for claim in found.claims] == good
         assert [problem.finding.line for problem in found.problems] == ragged

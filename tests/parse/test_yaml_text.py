@@ -3,13 +3,13 @@ import random
 import pytest
 import yaml
 
-from tallymark.model.document import Source
-from tallymark.model.errors import Refusal
-from tallymark.parse.yaml_text import _flat, bare, read_yaml
+from tallymark.model.document import SourceText
+from tallymark.model.errors import CheckError
+from tallymark.parse.yaml_text import _flat, read_yaml, to_plain_data
 
 
 def read(text):
-    return read_yaml(Source("x.yaml", text))
+    return read_yaml(SourceText("x.yaml", text))
 
 
 @pytest.mark.parametrize(
@@ -24,11 +24,11 @@ def read(text):
     ],
 )
 def test_a_tab_is_white_space(text, value):
-    assert bare(read(text)) == {"a": value}
+    assert to_plain_data(read(text)) == {"a": value}
 
 
 def test_a_tab_is_no_indent():
-    with pytest.raises(Refusal, match="bad YAML"):
+    with pytest.raises(CheckError, match="bad YAML"):
         read("a:\n\tb: c\n")
 
 
@@ -40,9 +40,9 @@ def test_flat_lines_are_read_as_pyyaml_reads_them():
         text = "".join(f"{key}: {''.join(chance.choices(pieces, k=chance.randint(1, 3)))}\n" for key in keys)
         try:
             ours = read(text)
-        except Refusal:
+        except CheckError:
             continue
-        assert bare(ours) == yaml.load(text, yaml.BaseLoader), text
+        assert to_plain_data(ours) == yaml.load(text, yaml.BaseLoader), text
         assert ours == read(text + "# A comment takes the long way.\n") or text.endswith((": \n", "  \n")), text
         read_flat += _flat(text, 0) is not None
     assert read_flat > 200

@@ -1,17 +1,17 @@
 import pytest
 
 from kit import ROOT, TOKEN, blocks, brief, only
-from tallymark.util.secret_detectors import CREDENTIALS, IDENTIFIERS, leaks_in, masked
+from tallymark.util.secret_detectors import CREDENTIAL_DETECTORS, IDENTIFIER_DETECTORS, find_leaks, mask_secrets
 
-HOME, ADDRESS = (detector.specimen for detector in IDENTIFIERS)
+HOME, ADDRESS = (detector.specimen for detector in IDENTIFIER_DETECTORS)
 KEY = "-----BEGIN RSA " + "PRIVATE KEY-----\n" + f"{TOKEN[4:] * 2}\n" * 3 + "Qw==\n-----END RSA PRIVATE KEY-----"
 
 
-@pytest.mark.parametrize("detector", CREDENTIALS + IDENTIFIERS, ids=lambda detector: detector.name)
+@pytest.mark.parametrize("detector", CREDENTIAL_DETECTORS + IDENTIFIER_DETECTORS, ids=lambda detector: detector.name)
 @pytest.mark.parametrize("around", ["{}", "It printed `{}`.", '"a\\n{}"', "<!-- KEY={} -->", "**{}**", "é | {} |"])
 def test_each_detector_finds_its_specimen(detector, around):
     text = around.format(detector.specimen if detector.is_credential else f" {detector.specimen}")
-    assert [leak.name for leak in leaks_in(text, CREDENTIALS + IDENTIFIERS)] == [detector.name]
+    assert [leak.name for leak in find_leaks(text, CREDENTIAL_DETECTORS + IDENTIFIER_DETECTORS)] == [detector.name]
 
 
 @pytest.mark.parametrize(
@@ -29,19 +29,19 @@ def test_each_detector_finds_its_specimen(detector, around):
     ],
 )
 def test_clean_text_is_quiet(text):
-    assert leaks_in(text, CREDENTIALS + IDENTIFIERS) == []
+    assert find_leaks(text, CREDENTIAL_DETECTORS + IDENTIFIER_DETECTORS) == []
 
 
 def test_our_own_source_trips_no_detector():
-    found = {path.name: leaks_in(path.read_text("utf-8")) for path in (ROOT / "tools").rglob("*.py")}
+    found = {path.name: find_leaks(path.read_text("utf-8")) for path in (ROOT / "tools").rglob("*.py")}
     assert {name for name, leaks in found.items() if leaks} == set()
 
 
 @pytest.mark.parametrize("key", [KEY, KEY.replace("\n", "\\n"), KEY.replace("\n", "\n> ")])
 def test_all_lines_of_a_key_are_masked(key):
-    assert TOKEN[4:] not in masked(key)
-    assert "Qw==" not in masked(key)
-    assert masked(key).count("\n") == key.count("\n")
+    assert TOKEN[4:] not in mask_secrets(key)
+    assert "Qw==" not in mask_secrets(key)
+    assert mask_secrets(key).count("\n") == key.count("\n")
 
 
 @pytest.mark.parametrize("text", [TOKEN, f"```\n{TOKEN}\n```", f"<!-- {TOKEN} -->", TOKEN.replace("_", "\\_"), KEY])
@@ -136,7 +136,7 @@ def test_a_frozen_entry_may_lose_what_is_found(counted, leak, mark, found):
 
 
 def test_nor_is_an_id_an_anchor_or_a_field_that_was_made_from_one(blank):
-    key, secret = CREDENTIALS[2].specimen, CREDENTIALS[3].specimen[-40:]
+    key, secret = CREDENTIAL_DETECTORS[2].specimen, CREDENTIAL_DETECTORS[3].specimen[-40:]
     entry = f"## 2026-01-01 — Leak {key}\n**aws_secret_access_key:** {secret}\n\n[a](#2026-01-01--leak-akia)\n"
     blank.put("DECISIONS.md", entry).commit()
     calls = [("check",), ("list",), ("list", "--format", "json"), ("history",), ("count", "rows", "DECISIONS.md#a")]

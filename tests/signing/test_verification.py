@@ -15,12 +15,12 @@ from receipting import FOLDER, file_of, listed, payload, proved, run, writes
 from tallymark.agents.receipts import keyring
 from tallymark.model.receipts import Receipt
 from tallymark.signing import ed25519, envelopes
-from tallymark.signing.signers import read_signers
-from tallymark.signing.verification import opened
+from tallymark.signing.signers import parse_signers
+from tallymark.signing.verification import verify_receipt_file
 
 
 def signer(repo):
-    ((one,), _) = read_signers(repo.read(".tallymark/signers"))
+    ((one,), _) = parse_signers(repo.read(".tallymark/signers"))
     return one
 
 
@@ -28,7 +28,9 @@ def test_securesystemslib_verifies_each_kind(harness):
     repo = harness.repo
     repo.call("receipt", "undo", run(repo, "--changes", "o", "--undoable", *writes("o", "é")))
     harness.review()
-    key = SSlibKey.from_crypto(Ed25519PublicKey.from_public_bytes(signer(repo).key), keyid=signer(repo).fingerprint)
+    key = SSlibKey.from_crypto(
+        Ed25519PublicKey.from_public_bytes(signer(repo).public_key), keyid=signer(repo).fingerprint
+    )
     kinds = set()
     for file in (repo.path / FOLDER).iterdir():
         envelope = Envelope.from_dict(json.loads(file.read_bytes()))
@@ -48,12 +50,15 @@ def test_securesystemslib_verifies_each_kind(harness):
 
 def test_every_changed_byte_fails(keyed):
     file = file_of(keyed, proved(keyed))
-    good, path, keys = file.read_bytes(), f"{FOLDER}/{file.name}", {signer(keyed).fingerprint: signer(keyed).key}
-    assert isinstance(opened(path, good, keys), Receipt)
+    good, path, keys = file.read_bytes(), f"{FOLDER}/{file.name}", {signer(keyed).fingerprint: signer(keyed).public_key}
+    assert isinstance(verify_receipt_file(path, good, keys), Receipt)
     for at, byte in enumerate(good):
         flipped = [bytes([byte ^ 1 << bit]) for bit in range(8)]
         for other in {*flipped, b"", b" ", b"\r", b" " + bytes([byte])} - {bytes([byte])}:
-            assert not isinstance(opened(path, good[:at] + other + good[at + 1 :], keys), Receipt), (at, other)
+            assert not isinstance(verify_receipt_file(path, good[:at] + other + good[at + 1 :], keys), Receipt), (
+                at,
+                other,
+            )
     for at in random.Random(1).sample(range(len(good)), 5):
         file.write_bytes(good[:at] + bytes([good[at] ^ 1]) + good[at + 1 :])
         assert "does not verify" in keyed.call("receipt", "verify", exit=1).out
@@ -68,13 +73,13 @@ def test_both_libraries_agree():
     order = 2**252 + 27742317777372353535851937790883648493
     malleated = good[:32] + (int.from_bytes(good[32:], "little") + order).to_bytes(32, "little")
     bad = [good[:at] + bytes([good[at] ^ 1 << chance.randrange(8)]) + good[at + 1 :] for at in range(64)]
-    for verify in ed25519.compiled(public), ed25519.pure(public):
+    for verify in ed25519.build_cryptography_verifier(public), ed25519.build_ecdsa_verifier(public):
         assert verify(good, message)
         assert not verify(good, message + b"!")
         assert not any(verify(one, message) for one in [*bad, malleated, b"", good + b"\0", good[:-1]])
     for key in (chance.randbytes(32) for _ in range(8)):
-        assert not ed25519.compiled(key)(good, message)
-        assert not ed25519.pure(key)(good, message)
+        assert not ed25519.build_cryptography_verifier(key)(good, message)
+        assert not ed25519.build_ecdsa_verifier(key)(good, message)
 
 
 def test_the_bundle_verifies_with_nothing_installed(started):
@@ -168,7 +173,7 @@ def test_receipts_of_format_1_still_open(repo):
 
 def test_a_receipt_of_a_later_kind_is_no_pass(keyed):
     file = file_of(keyed, proved(keyed))
-    later, key = payload(file).replace(b"tallymark:run:1", b"tallymark:run:2"), keyring.load(keyed.path)
-    signed = envelopes.Envelope(later, key.fingerprint, key.sign(envelopes.signed_bytes(later)))
-    file.rename(file.with_stem(hashlib.sha256(later).hexdigest())).write_bytes(envelopes.packed(signed))
+    later, key = payload(file).replace(b"tallymark:run:1", b"tallymark:run:2"), keyring.load_private_key(keyed.path)
+    signed = envelopes.Envelope(later, key.fingerprint, key.sign(envelopes.build_signing_input(later)))
+    file.rename(file.with_stem(hashlib.sha256(later).hexdigest())).write_bytes(envelopes.encode_envelope(signed))
     assert "upgrade tallymark" in keyed.call("receipt", "verify", exit=2).out

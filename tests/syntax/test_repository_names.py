@@ -1,6 +1,6 @@
 import pytest
 
-from tallymark.syntax.repository_names import Directory
+from tallymark.syntax.repository_names import RepositoryResolver
 
 ON_GITHUB = "github.com/acme/widget"
 
@@ -17,7 +17,7 @@ ON_GITHUB = "github.com/acme/widget"
     ],
 )
 def test_a_remote_that_may_be_the_host_that_is_named(remote):
-    assert Directory({"origin": remote}, {}).find(ON_GITHUB).own
+    assert RepositoryResolver({"origin": remote}, {}).resolve(ON_GITHUB).is_this_repository
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,6 @@ def test_a_remote_that_may_be_the_host_that_is_named(remote):
 )
 def test_one_host_cannot_answer_for_another(host):
     address = f"https://{host}/acme/widget.git"
-    for directory in (Directory({"origin": address}, {}), Directory({}, {"acme/widget": address})):
-        assert directory.find(ON_GITHUB).address == f"https://{ON_GITHUB}"
-        assert directory.find("acme/widget").address in ("", address)
+    for directory in (RepositoryResolver({"origin": address}, {}), RepositoryResolver({}, {"acme/widget": address})):
+        assert directory.resolve(ON_GITHUB).address == f"https://{ON_GITHUB}"
+        assert directory.resolve("acme/widget").address in ("", address)

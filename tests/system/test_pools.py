@@ -4,12 +4,12 @@ import threading
 
 import pytest
 
-from tallymark.system.pipes import Polled, Threaded
-from tallymark.system.pools import Pool
+from tallymark.system.pipes import PollingPipeReader, ThreadedPipeReader
+from tallymark.system.pools import HostLimitedPool
 
 
 def test_a_slow_host_gets_its_share_and_holds_up_no_other():
-    pool, release, together, started = Pool(3, 2), threading.Event(), threading.Barrier(3), []
+    pool, release, together, started = HostLimitedPool(3, 2), threading.Event(), threading.Barrier(3), []
 
     def slow():
         started.append(1)
@@ -17,20 +17,25 @@ def test_a_slow_host_gets_its_share_and_holds_up_no_other():
 
     jobs = [pool.submit(slow, "slow") for _ in range(9)]
     together.wait(30)
-    assert ([pool.submit(lambda: "done", "quick").result() for _ in range(5)], len(started)) == (["done"] * 5, 2)
+    assert ([pool.submit(lambda: "done", "quick").wait_for_result() for _ in range(5)], len(started)) == (
+        ["done"] * 5,
+        2,
+    )
     release.set()
-    assert [job.result() for job in jobs] == [True] * 9
+    assert [job.wait_for_result() for job in jobs] == [True] * 9
 
 
 def test_an_error_is_raised_where_the_result_is_asked_for():
-    pool = Pool(1, 1)
+    pool = HostLimitedPool(1, 1)
     broken, sound = pool.submit(lambda: 1 / 0), pool.submit(lambda: 1)
     with pytest.raises(ZeroDivisionError):
-        broken.result()
-    assert sound.result() == 1
+        broken.wait_for_result()
+    assert sound.wait_for_result() == 1
 
 
-@pytest.mark.parametrize("kind", [Threaded] if sys.platform == "win32" else [Polled, Threaded])
+@pytest.mark.parametrize(
+    "kind", [ThreadedPipeReader] if sys.platform == "win32" else [PollingPipeReader, ThreadedPipeReader]
+)
 @pytest.mark.parametrize("size", [100_000, 10_000_000])
 def test_both_pipes_are_read_up_to_the_cap(kind, size):
     code = f"import os; os.write(2, b'e' * 100_000); print('o' * {size}, end='')"

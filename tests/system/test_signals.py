@@ -7,7 +7,7 @@ import time
 import pytest
 
 from kit import ROOT, brief, only
-from tallymark.system.processes import WAIT_FOR_SUPERVISOR, start
+from tallymark.system.processes import WAIT_FOR_SUPERVISOR, start_process
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -53,7 +53,7 @@ def test_a_kill_at_the_very_start_of_a_command_still_stops_it_and_removes_the_ch
 
 
 def test_a_script_does_nothing_if_its_parent_goes_before_supervising_it(tmp_path):
-    start(["sh", "-c", WAIT_FOR_SUPERVISOR + "touch ran"], tmp_path, os.environ).communicate()
+    start_process(["sh", "-c", WAIT_FOR_SUPERVISOR + "touch ran"], tmp_path, os.environ).communicate()
     assert not (tmp_path / "ran").exists()
 
 

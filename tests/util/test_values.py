@@ -1,15 +1,15 @@
 import pytest
 
 from tallymark.util import values
-from tallymark.util.globs import matching
-from tallymark.util.numerals import last_number
+from tallymark.util.globs import filter_by_globs
+from tallymark.util.numerals import parse_trailing_number
 
 
 @pytest.mark.parametrize(
     ("text", "normal"), [(" 1,774 ", "1774"), ("1\u202f774 rows", "1774 rows"), ("1,2", "1,2"), ("1.10", "1.10")]
 )
 def test_only_thousands_separators_are_dropped(text, normal):
-    assert values.normal(text) == normal
+    assert values.normalize_value(text) == normal
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_only_thousands_separators_are_dropped(text, normal):
     ],
 )
 def test_versions_match_whole(text, version, held):
-    assert values.holds_version(text, version) is held
+    assert values.has_version(text, version) is held
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_dates_as_people_write_them(form):
     ],
 )
 def test_the_number_that_prose_ends_with(text, value):
-    numeral = last_number(text)
+    numeral = parse_trailing_number(text)
     assert (numeral and numeral.value) == value
 
 
@@ -69,4 +69,4 @@ def test_the_number_that_prose_ends_with(text, value):
     ],
 )
 def test_only_two_stars_cross_folders(glob, found):
-    assert matching([glob], ["a.md", ".b.md", "d/c.md", "d/e/f.md", "d/e/g.py"]) == found
+    assert filter_by_globs([glob], ["a.md", ".b.md", "d/c.md", "d/e/f.md", "d/e/g.py"]) == found

@@ -1,7 +1,7 @@
 import pytest
 
 from kit import blocks, table
-from tallymark.model.rules import RULES
+from tallymark.model.rules import CHECKS_BY_RULE
 
 COUNT = "git ls-files src | wc -l"
 
@@ -166,7 +166,7 @@ def test_every_rule_has_a_fault(started):
     started.call("seal", "README.md#plan")
     started.call("receipt", "keygen")
     started.call("receipt", "run", "--", "true")
-    assert results(started).keys() == {*RULES, "DRV-01", "INV-01"}
+    assert results(started).keys() == {*CHECKS_BY_RULE, "DRV-01", "INV-01"}
 
 
 def test_a_new_record_is_witnessed(blank):

@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.checking import Result
 from benchmarks.records import CLAIMS, PROSE, claims, clone, git, ledger, publish
 from benchmarks.timing import Program, in_turn, installed, run
-from tallymark.agents.receipts.store import Notary, Store
+from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter
 
 _COMMITS = 500
 _RECEIPTS = 1000
@@ -35,10 +35,10 @@ def receipts(scratch: Path) -> Iterator[Result]:
     first = "receipt run --changes copy --read-back ls --expect copy -- git config --file copy a.b c"
     for arguments in ("init", "receipt keygen --name benchmark", first):
         run(installed(folder, "tallymark", *arguments.split()))
-    notary, (last,) = Notary(store := Store(folder)), store.receipts().in_order
+    notary, (last,) = ReceiptWriter(store := ReceiptStore(folder)), store.load_receipts().sorted_by_time
     for _ in range(_RECEIPTS - 1):
-        assert last.act
-        last = notary.sign(last.act, [last.id])
+        assert last.action
+        last = notary.sign_and_write(last.action, [last.id])
     for arguments in ("add .", "commit --quiet -m receipts"):
         git(folder, arguments)
     bundle = Program(folder, [sys.executable, "-S", "check_agents.py", "receipt", "verify"])

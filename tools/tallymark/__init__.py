@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from tallymark.model.findings import Finding, Place, Report
-from tallymark.model.options import Commands, Network, Options
+from tallymark.model.options import CommandMode, NetworkMode, Options
 from tallymark.model.version import __version__
 
 __all__ = ["Finding", "Place", "Report", "__version__", "check"]
@@ -22,8 +22,8 @@ def check(
     entries: Iterable[str] = (),
     only: Iterable[str] = (),
     strict: bool = False,
-    network: Network = "default",
-    commands: Commands | None = None,
+    network: NetworkMode = "default",
+    commands: CommandMode | None = None,
     timeout: float | None = None,
     base: str | None = None,
     as_of: date | None = None,
@@ -40,6 +40,14 @@ def check(
 
     paths, rules = ((names,) if isinstance(names, str) else tuple(names) for names in (entries, only))
     options = Options(
-        rev, paths, rules, strict=strict, network=network, commands=commands, timeout=timeout, base=base, as_of=as_of
+        rev,
+        paths,
+        rules,
+        strict=strict,
+        network=network,
+        command_mode=commands,
+        timeout=timeout,
+        base=base,
+        as_of=as_of,
     )
     return run_check(Path(path), options)

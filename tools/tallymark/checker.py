@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal, crash
-from tallymark.model.findings import Finding, Report, in_order
+from tallymark.model.errors import CheckError, wrap_unexpected_error
+from tallymark.model.findings import Finding, Report, sort_findings
 from tallymark.model.options import Options
-from tallymark.model.paths import SETTINGS
-from tallymark.model.rules import RULES, checks_of
+from tallymark.model.paths import CONFIG_PATH
+from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
 from tallymark.session.session import Snapshot, open_session
-from tallymark.system.pools import Pool
-from tallymark.util.secret_detectors import masked
+from tallymark.system.pools import HostLimitedPool
+from tallymark.util.secret_detectors import mask_secrets
 
 if TYPE_CHECKING:
     from tallymark.model.facts import Facts
@@ -25,76 +25,83 @@ def run_check(folder: Path, options: Options) -> Report:
     """Never raises for what it meets: a check that cannot run is a finding of the rule `error`."""
 
     def run() -> Report:
-        checks = chosen(options)
+        checks = select_checks(options)
         # Importing is half of a small check, so it fills the time in which git and the shell commands answer.
-        readers = Pool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
+        readers = HostLimitedPool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
         with open_session(folder, options) as session:
-            session.subject.ask_ahead()
-            readers.result()
+            session.subject.prefetch_git_data()
+            readers.wait_for_result()
             return check_snapshot(session.subject, checks, options.strict)
 
-    return reporting(run)
+    return run_reporting_errors(run)
 
 
-def reporting(run: Callable[[], Report]) -> Report:
+def run_reporting_errors(run: Callable[[], Report]) -> Report:
     try:
         return run()
-    except Refusal as refusal:
-        return Report((refusal.finding(),))
+    except CheckError as refusal:
+        return Report((refusal.to_finding(),))
     except Exception as error:  # noqa: BLE001 - a crash must still be exit 1, and JSON where that was asked for
-        return Report((crash(error).finding(),))
+        return Report((wrap_unexpected_error(error).to_finding(),))
 
 
-def chosen(options: Options) -> list[str]:
-    return [*checks_of(options.only), *options.checks] or list(checks_of(RULES))
+def select_checks(options: Options) -> list[str]:
+    return [*list_checks_for_rules(options.only), *options.checks] or list(list_checks_for_rules(CHECKS_BY_RULE))
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
-    return examine(snapshot, checks, strict, limits.FINDINGS)[0]
+    return check_snapshot_with_facts(snapshot, checks, strict, limits.MAX_FINDINGS)[0]
 
 
-def examine(
-    snapshot: Snapshot, checks: list[str], strict: bool, most: int | None = None
+def check_snapshot_with_facts(
+    snapshot: Snapshot, checks: list[str], strict: bool, max_findings: int | None = None
 ) -> tuple[Report, "Facts | None"]:
     """The report, and the facts that it rests on unless the record could not be read."""
-    from tallymark.facts.command_runner import Runner
+    from tallymark.facts.command_runner import CommandRunner
 
     try:
         record = snapshot.record
-    except Refusal as refusal:
-        return Report((_with_source(refusal.finding(), snapshot),), snapshot.commit), None
-    needed, runner = record.with_delegated(checks), Runner(snapshot)
-    runner.start(runner.rows_for(needed))
-    from tallymark.facts.gather import gather
-    from tallymark.rules.runner import counts, judge
+    except CheckError as refusal:
+        return Report((_with_source(refusal.to_finding(), snapshot),), snapshot.commit), None
+    needed, runner = record.add_delegated_checks(checks), CommandRunner(snapshot)
+    runner.start_commands(runner.select_rows(needed))
+    from tallymark.facts.gather import gather_facts
+    from tallymark.rules.runner import count_checked, run_rules
 
-    facts = gather(snapshot, needed, runner=runner)
-    findings = judge(record, facts, checks)
+    facts = gather_facts(snapshot, needed, runner=runner)
+    findings = run_rules(record, facts, checks)
     if strict:
-        findings = list(map(strictly, findings))
-    if most and len(findings) > most:
-        message = f"{len(findings) - most:,} more findings, none graver than these, are past the limit of {most:,}"
-        findings = [*in_order(findings)[:most], Finding("format", "note", message, hint="mend these, and run again")]
-    shown = presentable(snapshot, findings, widely="secrets" in facts.searches)
-    return Report(shown, snapshot.commit, counts(record, facts, checks), facts.base.commit), facts
+        findings = list(map(apply_strict_mode, findings))
+    if max_findings and len(findings) > max_findings:
+        message = f"{len(findings) - max_findings:,} more findings, none graver than these, are past the limit of {max_findings:,}"
+        findings = [
+            *sort_findings(findings)[:max_findings],
+            Finding("format", "note", message, hint="mend these, and run again"),
+        ]
+    shown = prepare_findings_for_output(snapshot, findings, use_widest_scope="secrets" in facts.leak_searches)
+    return Report(shown, snapshot.commit, count_checked(record, facts, checks), facts.base.commit), facts
 
 
-def presentable(snapshot: Snapshot, findings: Iterable[Finding], widely: bool = False) -> tuple[Finding, ...]:
+def prepare_findings_for_output(
+    snapshot: Snapshot, findings: Iterable[Finding], use_widest_scope: bool = False
+) -> tuple[Finding, ...]:
     """In order, each with its line, and masked. A file is masked whole, since a private key runs over lines."""
-    from tallymark.facts.leaks import Searcher
+    from tallymark.facts.leaks import LeakSearcher
 
     record, scope = snapshot.record, snapshot.config.disclosure
-    searcher = Searcher(scope.widest() if widely else scope, snapshot.config.timeout, record)
-    texts = {path: document.source.text for path, document in record.documents.items()} | {SETTINGS: record.config.text}
-    lines = cache(lambda path: searcher.masked(texts[path]).split("\n"))
+    searcher = LeakSearcher(scope.widen() if use_widest_scope else scope, snapshot.config.timeout, record)
+    texts = {path: document.source.text for path, document in record.documents.items()} | {
+        CONFIG_PATH: record.config.text
+    }
+    lines = cache(lambda path: searcher.mask_text(texts[path]).split("\n"))
     shown = [
         replace(found, source=lines(found.path)[found.line - 1]) if found.line and found.path in texts else found
-        for found in map(searcher.without_leaks, findings)
+        for found in map(searcher.mask_finding, findings)
     ]
-    return in_order(shown)
+    return sort_findings(shown)
 
 
-def strictly(finding: Finding) -> Finding:
+def apply_strict_mode(finding: Finding) -> Finding:
     if finding.status not in ("pending", "skip"):
         return finding
     return replace(finding, status="fail", message=f"{finding.message} ({finding.status}, which --strict fails)")
@@ -102,9 +109,9 @@ def strictly(finding: Finding) -> Finding:
 
 def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
     """With its line of tallymark.yaml, where it has one."""
-    from tallymark.parse.files import text_of
+    from tallymark.parse.files import decode_text
 
-    if finding.path != SETTINGS or not finding.line:
+    if finding.path != CONFIG_PATH or not finding.line:
         return finding
-    lines = masked(text_of(snapshot.tree.read(snapshot.tree.locate(SETTINGS)))).split("\n")
+    lines = mask_secrets(decode_text(snapshot.tree.read(snapshot.tree.require_tracked_file(CONFIG_PATH)))).split("\n")
     return replace(finding, source=lines[finding.line - 1])

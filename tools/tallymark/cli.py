@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 from itertools import pairwise, takewhile
 
-from tallymark.commands.arguments import complain
-from tallymark.commands.registry import overview, parse
-from tallymark.commands.report_output import FORMATS, show
-from tallymark.model.errors import Refusal, crash
+from tallymark.commands.arguments import print_error
+from tallymark.commands.registry import format_main_help, parse_command_arguments
+from tallymark.commands.report_output import REPORT_FORMATS, print_reports
+from tallymark.model.errors import CheckError, wrap_unexpected_error
 from tallymark.model.findings import Report
 from tallymark.model.version import __version__
 from tallymark.system.signals import interrupt_on_signals
@@ -24,12 +24,12 @@ def _run(words: Sequence[str], launcher: str | None) -> int:
         case ["--version", *_] | ["version"]:
             print(f"tallymark {__version__}")
         case ["help"] | ["-h" | "--help", *_]:
-            print(overview(), end="")
+            print(format_main_help(), end="")
         case ["help", name, *rest]:
             return _run([name, *rest, "--help"], launcher)
         case _:
             name, *rest = words if words and not words[0].startswith("-") else ["check", *words]
-            arguments = parse(name, rest)
+            arguments = parse_command_arguments(name, rest)
             arguments.launcher = launcher
             return int(arguments.run(arguments))
     return 0
@@ -46,23 +46,23 @@ def main(argv: Sequence[str] | None = None, launcher: str | None = None) -> int:
         with interrupt_on_signals():
             code = _run(words, launcher)
         sys.stdout.flush()
-    except Refusal as refusal:
-        return refuse(refusal, words)
+    except CheckError as refusal:
+        return report_error(refusal, words)
     except KeyboardInterrupt:
         return _INTERRUPTED
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python's own last flush would exit 120.
         return 1
     except Exception as error:  # noqa: BLE001 - a crash is exit 1 with a reason, never a traceback
-        return refuse(crash(error), words)
+        return report_error(wrap_unexpected_error(error), words)
     return code
 
 
-def refuse(refusal: Refusal, words: Sequence[str]) -> int:
+def report_error(refusal: CheckError, words: Sequence[str]) -> int:
     """Say why a command could not run: as a report where a program will read that, and else on stderr."""
     words = list(takewhile("--".__ne__, words))
-    for format in FORMATS[1:]:
+    for format in REPORT_FORMATS[1:]:
         if f"--format={format}" in words or ("--format", format) in pairwise(words):
-            return show([Report((refusal.finding(),))], format)
-    complain(refusal)
+            return print_reports([Report((refusal.to_finding(),))], format)
+    print_error(refusal)
     return 1 if refusal.status == "fail" else 2

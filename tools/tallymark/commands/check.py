@@ -4,11 +4,11 @@ import argparse
 import gc
 from pathlib import Path
 
-from tallymark.commands.arguments import add_judging, add_shared, judging, options_of
-from tallymark.commands.report_output import show
-from tallymark.facts.query_parser import Parser
-from tallymark.model.errors import Refusal
-from tallymark.model.rules import FLAGS
+from tallymark.commands.arguments import add_check_arguments, add_common_arguments, open_options, read_check_options
+from tallymark.commands.report_output import print_reports
+from tallymark.facts.query_parser import RaisingArgumentParser
+from tallymark.model.errors import CheckError
+from tallymark.model.rules import CHECKS_BY_FLAG
 
 _ORIGINAL = {
     "--amend": "the links between corrections",
@@ -21,13 +21,13 @@ _ORIGINAL = {
 }
 
 
-def define(parser: Parser) -> None:
-    add_shared(parser)
+def define(parser: RaisingArgumentParser) -> None:
+    add_common_arguments(parser)
     parser.set_defaults(run=run)
-    add_judging(parser)
+    add_check_arguments(parser)
     original = parser.add_argument_group("flags that run one check alone")
     original.add_argument("--numbering", action="append", default=[], metavar="SERIES", help="one series' numbering")
-    for flag, checks in FLAGS.items():
+    for flag, checks in CHECKS_BY_FLAG.items():
         original.add_argument(flag, dest="checks", action="append_const", const=checks, help=_ORIGINAL[flag])
 
 
@@ -38,7 +38,9 @@ def run(arguments: argparse.Namespace) -> int:
     checks = [name for names in arguments.checks or () for name in names]
     checks += (f"numbering:{series}" for series in arguments.numbering)
     if "external-link" in checks and arguments.offline:
-        raise Refusal("--extlinks needs the network, and --offline forbids it", "leave one of them out")
-    with options_of(arguments, checks=tuple(checks), **judging(arguments, online="external-link" in checks)) as options:
+        raise CheckError("--extlinks needs the network, and --offline forbids it", "leave one of them out")
+    with open_options(
+        arguments, checks=tuple(checks), **read_check_options(arguments, online="external-link" in checks)
+    ) as options:
         report = run_check(Path(), options)
-    return show([report], arguments.format)
+    return print_reports([report], arguments.format)

@@ -3,14 +3,14 @@
 import argparse
 import re
 
-from tallymark.facts.query_parser import Parser
-from tallymark.model.errors import Refusal
-from tallymark.model.rules import SUMMARIES
-from tallymark.system.folders import rules_page
-from tallymark.util.text import did_you_mean
+from tallymark.facts.query_parser import RaisingArgumentParser
+from tallymark.model.errors import CheckError
+from tallymark.model.rules import RULE_SUMMARIES
+from tallymark.system.folders import find_rules_page
+from tallymark.util.text import format_did_you_mean
 
 
-def define(parser: Parser) -> None:
+def define(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("rule", nargs="?", type=str.lower, metavar="RULE", help="without one, the rules are listed")
 
@@ -18,11 +18,13 @@ def define(parser: Parser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     rule = arguments.rule
     if rule is None:
-        print(*(f"{name:<21}{summary}" for name, summary in SUMMARIES.items()), sep="\n")
+        print(*(f"{name:<21}{summary}" for name, summary in RULE_SUMMARIES.items()), sep="\n")
         return 0
-    if rule not in SUMMARIES:
-        raise Refusal(f"there is no rule `{rule}`{did_you_mean(rule, SUMMARIES)}", "`tallymark explain` lists them")
-    section = rules_page().read_text("utf-8").partition(f"\n## `{rule}`\n")[2].partition("\n## ")[0]
+    if rule not in RULE_SUMMARIES:
+        raise CheckError(
+            f"there is no rule `{rule}`{format_did_you_mean(rule, RULE_SUMMARIES)}", "`tallymark explain` lists them"
+        )
+    section = find_rules_page().read_text("utf-8").partition(f"\n## `{rule}`\n")[2].partition("\n## ")[0]
     print(f"{rule}\n{_as_text(section)}", end="")
     return 0
 

@@ -5,26 +5,28 @@ import os
 import sys
 from pathlib import Path
 
-from tallymark.commands.arguments import add_command, progress
-from tallymark.commands.report_output import show
-from tallymark.commands.trust import HOW_TO_REVOKE, TRUSTED
-from tallymark.facts.query_parser import Parser
-from tallymark.model.errors import Refusal
+from tallymark.commands.arguments import add_subcommand, show_progress
+from tallymark.commands.report_output import print_reports
+from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
+from tallymark.facts.query_parser import RaisingArgumentParser
+from tallymark.model.errors import CheckError
 from tallymark.model.push import Push
 from tallymark.output import text
-from tallymark.output.terminal import inert, wants_colour
-from tallymark.util.text import listed
+from tallymark.output.terminal import escape_for_terminal, should_use_colour
+from tallymark.util.text import format_list
 
 
-def define(parser: Parser) -> None:
+def define(parser: RaisingArgumentParser) -> None:
     actions = parser.add_subparsers(required=True)
-    add_command(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
-    add_command(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
-    run = add_command(actions, "run", "what the hook runs: judge the push that git describes on standard input", _run)
+    add_subcommand(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
+    add_subcommand(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
+    run = add_subcommand(
+        actions, "run", "what the hook runs: judge the push that git describes on standard input", _run
+    )
     run.add_argument("remote", nargs="?", default="origin", metavar="REMOTE")
     run.add_argument("url", nargs="?", metavar="URL", help="git passes it, and it is not used")
     run.add_argument("--pre-commit", action="store_true", help="take the push from the pre-commit framework")
-    judge = add_command(
+    judge = add_subcommand(
         actions, "judge", "what the hook asks a commit's bundle: its report on that push, as JSON", _judge
     )
     judge.add_argument("commit", metavar="COMMIT")
@@ -32,56 +34,58 @@ def define(parser: Parser) -> None:
 
 
 def _install(arguments: argparse.Namespace) -> int:
-    from tallymark.hooks.install import install
+    from tallymark.hooks.install import install_pre_push_hook
 
-    print(*map(inert, install(Path())), TRUSTED, HOW_TO_REVOKE, sep="\n")
+    print(*map(escape_for_terminal, install_pre_push_hook(Path())), TRUSTED_MESSAGE, REVOKE_HINT, sep="\n")
     return 0
 
 
 def _uninstall(arguments: argparse.Namespace) -> int:
-    from tallymark.hooks.install import uninstall
+    from tallymark.hooks.install import uninstall_pre_push_hook
 
-    print(*map(inert, uninstall(Path())), sep="\n")
+    print(*map(escape_for_terminal, uninstall_pre_push_hook(Path())), sep="\n")
     return 0
 
 
 def _told_by_git(remote: str) -> Push:
     if sys.stdin.isatty():
-        raise Refusal("this is for git to run, with a push on standard input", "run `tallymark --rev HEAD` instead")
-    return Push.read(remote, os.fsdecode(sys.stdin.buffer.read()))
+        raise CheckError("this is for git to run, with a push on standard input", "run `tallymark --rev HEAD` instead")
+    return Push.from_hook_input(remote, os.fsdecode(sys.stdin.buffer.read()))
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from tallymark.hooks import pre_commit as precommit
-    from tallymark.hooks.pre_push import judge_push, pushing_clone
+    from tallymark.hooks.pre_push import check_push, find_pushing_clone
 
     if arguments.pre_commit:
-        precommit.leave_environment()
-    push = precommit.read_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
-    with progress() as watch:
-        judged = list(judge_push(pushing_clone(), push, watch))
+        precommit.deactivate_virtualenv()
+    push = precommit.read_pre_commit_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
+    with show_progress() as watch:
+        judged = list(check_push(find_pushing_clone(), push, watch))
     if not push.updates:  # Git says nothing when all is up to date, and so does a wrapper that drops what it said.
         print("tallymark: git named no ref, so nothing was checked", file=sys.stderr)
     for commit, refs, report in judged:
-        names = listed(ref.removeprefix("refs/heads/").removeprefix("refs/") for ref in refs)
+        names = format_list(ref.removeprefix("refs/heads/").removeprefix("refs/") for ref in refs)
         subject = f"{commit[:7]}, for {names}"
         print(
-            inert(f"tallymark: checked {subject}" if report else f"tallymark: {subject}, has no record"),
+            escape_for_terminal(f"tallymark: checked {subject}" if report else f"tallymark: {subject}, has no record"),
             file=sys.stderr,
         )
-        sys.stderr.write(text.render([report], wants_colour(sys.stderr)) if report else "")
+        sys.stderr.write(text.render([report], should_use_colour(sys.stderr)) if report else "")
     findings = (finding for *_, report in judged if report for finding in report.findings)
     failed_rules = {finding.rule for finding in findings if finding.status == "fail"}
     if "disclosure" in failed_rules:
-        raise Refusal("the push is blocked", "rewrite each commit that holds a leak, since a push publishes them all")
+        raise CheckError(
+            "the push is blocked", "rewrite each commit that holds a leak, since a push publishes them all"
+        )
     if failed_rules:
-        raise Refusal("the push is blocked", "fix the record, commit, and push again")
+        raise CheckError("the push is blocked", "fix the record, commit, and push again")
     return 0
 
 
 def _judge(arguments: argparse.Namespace) -> int:
     from tallymark.hooks.pre_push import check_tip
 
-    with progress() as watch:
+    with show_progress() as watch:
         report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), watch)
-    return show([report], "json")
+    return print_reports([report], "json")

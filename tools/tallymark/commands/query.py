@@ -4,25 +4,25 @@ import argparse
 import sys
 from pathlib import Path
 
-from tallymark.commands.arguments import add_shared, options_of
-from tallymark.facts.query_parser import Parser, define_query
-from tallymark.output.terminal import inert
-from tallymark.system.environment import mask_secrets
-from tallymark.util.secret_detectors import masked
+from tallymark.commands.arguments import add_common_arguments, open_options
+from tallymark.facts.query_parser import RaisingArgumentParser, add_query_arguments
+from tallymark.output.terminal import escape_for_terminal
+from tallymark.system.environment import mask_environment_secrets
+from tallymark.util.secret_detectors import mask_secrets
 
 
-def define(parser: Parser) -> None:
+def define(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
-    for query in define_query(parser):
-        add_shared(query)
+    for query in add_query_arguments(parser):
+        add_common_arguments(query)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.facts.command_runner import Runner
+    from tallymark.facts.command_runner import CommandRunner
     from tallymark.session.session import open_session
 
-    with options_of(arguments) as options, open_session(Path(), options) as session:
-        value = Runner(session.subject, recursive=True).answer(arguments, session.subject)
-    value = mask_secrets(value)
-    print(inert(value) if sys.stdout.isatty() else masked(value))
+    with open_options(arguments) as options, open_session(Path(), options) as session:
+        value = CommandRunner(session.subject, recursive=True).run_query(arguments, session.subject)
+    value = mask_environment_secrets(value)
+    print(escape_for_terminal(value) if sys.stdout.isatty() else mask_secrets(value))
     return 0

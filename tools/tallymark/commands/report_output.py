@@ -5,22 +5,22 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from tallymark.model.findings import Report, combined
+from tallymark.model.findings import Report, combine_reports
 from tallymark.output import text
-from tallymark.output.terminal import inert, wants_colour
+from tallymark.output.terminal import escape_for_terminal, should_use_colour
 
 # Each is a module of `output` with a `render`.
-FORMATS = ("text", "json", "github", "sarif")
+REPORT_FORMATS = ("text", "json", "github", "sarif")
 
 
-def show(reports: Sequence[Report], format: str) -> int:
+def print_reports(reports: Sequence[Report], format: str) -> int:
     if format == "text":
-        sys.stdout.write(text.render(reports, wants_colour(sys.stdout)))
+        sys.stdout.write(text.render(reports, should_use_colour(sys.stdout)))
     else:
         sys.stdout.write(import_module(f"tallymark.output.{format}").render(reports))
     if format == "github" and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
         _add_summary(reports, path)
-    return combined(reports).exit
+    return combine_reports(reports).exit
 
 
 def _add_summary(reports: Sequence[Report], path: str) -> None:
@@ -28,6 +28,9 @@ def _add_summary(reports: Sequence[Report], path: str) -> None:
 
     try:
         with open(path, "ab") as file:
-            file.write(github.summary(reports, github.SUMMARY_BYTES - os.path.getsize(path)).encode())
+            file.write(github.render_step_summary(reports, github.MAX_SUMMARY_BYTES - os.path.getsize(path)).encode())
     except OSError as error:
-        print(f"tallymark: the step summary was not written to {inert(path)}: {error.strerror}", file=sys.stderr)
+        print(
+            f"tallymark: the step summary was not written to {escape_for_terminal(path)}: {error.strerror}",
+            file=sys.stderr,
+        )

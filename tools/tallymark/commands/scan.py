@@ -5,64 +5,68 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from tallymark.commands.arguments import add_text_or_json
-from tallymark.commands.edit_support import add_writing, draft_for, finish, say
-from tallymark.facts.query_parser import Parser
+from tallymark.commands.arguments import add_text_or_json_argument
+from tallymark.commands.edit_support import add_edit_arguments, open_command_draft, print_lines, save_or_print_diff
+from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.document import is_markdown
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.output.json import dumped
-from tallymark.output.text import located
-from tallymark.util.text import counted, listed
+from tallymark.output.json import dump_json
+from tallymark.output.text import format_place
+from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
-    from tallymark.edit.scan import Found
+    from tallymark.edit.scan import ProseCount
 
 
-def define(parser: Parser) -> None:
-    add_writing(parser, run)
+def define(parser: RaisingArgumentParser) -> None:
+    add_edit_arguments(parser, run)
     parser.add_argument("paths", nargs="*", metavar="GLOB", help="only these documents, from the root (default: all)")
     parser.add_argument("--write", action="store_true", help="add the proposed rows and markers")
-    add_text_or_json(parser, "the counts")
+    add_text_or_json_argument(parser, "the counts")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.edit.bind_counts import bind, proposed
-    from tallymark.edit.scan import Scanner
-    from tallymark.util.globs import matching
+    from tallymark.edit.bind_counts import bind_counts, propose_claim_ids
+    from tallymark.edit.scan import CountScanner
+    from tallymark.util.globs import filter_by_globs
 
     writes, is_json = arguments.write and not arguments.dry_run, arguments.format == "json"
-    with draft_for(arguments, reads_only=not arguments.write) as draft:
-        draft.require_whole()
-        if lacking := next((path for path in arguments.paths if not matching([path], draft.record.documents)), None):
-            raise Refusal(
+    with open_command_draft(arguments, read_only=not arguments.write) as draft:
+        draft.require_readable_record()
+        if lacking := next(
+            (path for path in arguments.paths if not filter_by_globs([path], draft.record.documents)), None
+        ):
+            raise CheckError(
                 f"no document matches `{lacking}`", "give a tracked Markdown file, from the repository's root"
             )
-        if unread := sorted(filter(is_markdown, draft.snapshot.tree.untracked)):
-            say([f"not read until you run `git add`: {listed(unread)}"], sys.stderr)
-        found = list(Scanner(draft.snapshot).scan(arguments.paths))
-        bound, ids = [one for one in found if one.can_be_bound], proposed(draft.record, found)
+        if unread := sorted(filter(is_markdown, draft.snapshot.tree.untracked_paths)):
+            print_lines([f"not read until you run `git add`: {format_list(unread)}"], sys.stderr)
+        found = list(CountScanner(draft.snapshot).scan(arguments.paths))
+        bound, ids = [one for one in found if one.can_be_bound], propose_claim_ids(draft.record, found)
         if arguments.write or arguments.dry_run:
-            bound, ids = bind(draft, found)
+            bound, ids = bind_counts(draft, found)
             if writes or not is_json:
-                finish(draft, arguments.dry_run, sys.stderr)
+                save_or_print_diff(draft, arguments.dry_run, sys.stderr)
     chosen = {one.place: one.claim.id if one.claim else ids[one.query] for one in bound}
     if is_json:
         sys.stdout.write(
-            dumped({"schema": 1, "written": writes, "counts": [_as_json(one, chosen.get(one.place)) for one in found]})
+            dump_json(
+                {"schema": 1, "written": writes, "counts": [_as_json(one, chosen.get(one.place)) for one in found]}
+            )
         )
     else:
-        say(_lines(found, chosen, writes), sys.stderr if arguments.dry_run else sys.stdout)
+        print_lines(_lines(found, chosen, writes), sys.stderr if arguments.dry_run else sys.stdout)
     return 0
 
 
-def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) -> Iterator[str]:
+def _lines(found: Sequence["ProseCount"], ids: Mapping[Place, str], written: bool) -> Iterator[str]:
     for one in found:
-        yield f"{located(one.place)}: {one.text}"
+        yield f"{format_place(one.place)}: {one.text}"
         if id := ids.get(one.place):
             row = f"the row {id}" if one.claim else f"a new row {id}"
             yield f"      = {'bound' if written else 'can be bound'} by <!--={id}--> to {row}: `{one.command}`"
-        elif one.value is not None and one.is_history:
+        elif one.value is not None and one.is_historical:
             yield "      = this reads as history; if it is, put <!--=historic--> after the number"
         elif one.can_be_bound:
             yield f"      = `{one.command}` gives that now, but the new rows move it"
@@ -70,14 +74,14 @@ def _lines(found: Sequence["Found"], ids: Mapping[Place, str], written: bool) ->
             yield f"      = `{one.command}` gives that, but a new number here would break the links to it"
         elif one.value is not None:
             yield f"      = this may be stale: `{one.command}` gives {one.value}"
-    rest = counted(len(found) - len(ids) * written, "count")
+    rest = format_count(len(found) - len(ids) * written, "count")
     if written:
-        yield f"{counted(len(ids), 'count')} bound; {rest} that nothing checks"
+        yield f"{format_count(len(ids), 'count')} bound; {rest} that nothing checks"
     else:
         yield f"{rest} that nothing checks" + f"; `tallymark scan --write` binds {len(ids)}" * bool(ids)
 
 
-def _as_json(found: "Found", id: str | None) -> dict[str, Any]:
+def _as_json(found: "ProseCount", id: str | None) -> dict[str, Any]:
     return {
         "path": found.place.path,
         "line": found.place.line,

@@ -9,7 +9,7 @@ from tallymark.model.findings import (
 )
 
 
-def brought(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
+def find_new_findings(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
     """The findings that an edit has added. Line numbers and remarks are left aside, since it changes those too."""
 
     def gist(finding: Finding) -> tuple[str | None, ...]:

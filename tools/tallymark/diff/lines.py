@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import AnyStr
 
 
-def common_ends(one: Sequence[AnyStr], other: Sequence[AnyStr]) -> tuple[int, int]:
+def count_common_end_lines(one: Sequence[AnyStr], other: Sequence[AnyStr]) -> tuple[int, int]:
     """How many lines both start with, and how many more both end with."""
 
     def alike(left: Sequence[AnyStr], right: Sequence[AnyStr]) -> int:
@@ -16,9 +16,9 @@ def common_ends(one: Sequence[AnyStr], other: Sequence[AnyStr]) -> tuple[int, in
     return first, alike(one[first:][::-1], other[first:][::-1])
 
 
-def matched(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
+def match_unchanged_lines(old: Sequence[str], new: Sequence[str]) -> dict[int, int]:
     """For each line of `new` that a diff finds in `old`, its index there."""
-    first, last = common_ends(old, new)
+    first, last = count_common_end_lines(old, new)
     middle = difflib.SequenceMatcher(None, old[first : len(old) - last], new[first : len(new) - last])
     blocks = [(a + first, b + first, size) for a, b, size in middle.get_matching_blocks()]
     blocks += (0, 0, first), (len(old) - last, len(new) - last, last)

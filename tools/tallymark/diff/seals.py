@@ -6,16 +6,19 @@ from tallymark.model.record import Record
 from tallymark.model.rows import Seal
 
 
-def changed_terms(old: Record, new: Record) -> Iterator[tuple[Seal, str, str]]:
+def find_changed_seals(old: Record, new: Record) -> Iterator[tuple[Seal, str, str]]:
     """Each seal that is not as it was, with a column that differs and its earlier text."""
-    ours, kept = {seal.key: seal for seal in new.seals}, {(seal.key, *seal.terms.values()) for seal in new.seals}
+    ours, kept = (
+        {seal.key: seal for seal in new.seals},
+        {(seal.key, *seal.text_by_column.values()) for seal in new.seals},
+    )
     for before in old.seals:
-        if before.key in ours and (before.key, *before.terms.values()) not in kept:
+        if before.key in ours and (before.key, *before.text_by_column.values()) not in kept:
             after = ours[before.key]
-            column = next(name for name, text in before.terms.items() if text != after.terms[name])
-            yield after, column, before.terms[column]
+            column = next(name for name, text in before.text_by_column.items() if text != after.text_by_column[name])
+            yield after, column, before.text_by_column[column]
 
 
-def lost(old: Record, new: Record) -> list[Seal]:
+def find_deleted_seals(old: Record, new: Record) -> list[Seal]:
     keys = {seal.key for seal in new.seals}
     return [seal for seal in old.seals if seal.key not in keys]

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from tallymark.model.config import MODES, Config
+from tallymark.model.config import APPEND_ONLY_MODES, Config
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Place
-from tallymark.model.ids import key_of
+from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
-from tallymark.model.rows import Assertion, Claim, Invariant, Pin, Warrant
+from tallymark.model.rows import Assertion, Claim, Invariant, Pin, Verdict
 from tallymark.util import values
-from tallymark.util.regexes import regex
-from tallymark.util.text import listed, shortened
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import format_list, shorten
 
-Check = Claim | Invariant | Pin | Assertion
+CheckedRow = Claim | Invariant | Pin | Assertion
 
-_CANNOT_FAIL = regex(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
-_SWALLOWS = regex(r"(?:\|\||;) *(?:true|:|exit 0) *$")
+_CANNOT_FAIL = lazy_regex(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
+_SWALLOWS = lazy_regex(r"(?:\|\||;) *(?:true|:|exit 0) *$")
 
 
 class Weakening(NamedTuple):
@@ -26,63 +26,65 @@ class Weakening(NamedTuple):
 
     id: str
     place: Place
-    what: str
-    certain: bool = True
+    description: str
+    is_certain: bool = True
 
 
-def in_rows(old: Record, new: Record) -> Iterator[Weakening]:
-    ours = {(type(check), key_of(check.id)): check for check in reversed(_checks(new))}
-    broken = {key_of(finding.id) for finding, _ in new.problems if finding.id and finding.status == "fail"}
+def find_weakened_rows(old: Record, new: Record) -> Iterator[Weakening]:
+    ours = {(type(check), parse_id(check.id)): check for check in reversed(_checks(new))}
+    broken = {parse_id(finding.id) for finding, _ in new.problems if finding.id and finding.status == "fail"}
     for before in _checks(old):
-        key = key_of(before.id)
-        row, after = new.defined.get(key), ours.get((type(before), key))
-        place = row.place if row else Place(old.defined[key].place.path if key in old.defined else "AGENTS.md")
+        key = parse_id(before.id)
+        row, after = new.items_by_key.get(key), ours.get((type(before), key))
+        place = (
+            row.place if row else Place(old.items_by_key[key].place.path if key in old.items_by_key else "AGENTS.md")
+        )
         if after is None and key not in broken:
             yield Weakening(before.id, place, "is no longer in a table that checks it" if row else "was removed")
         elif after:
             yield from (Weakening(before.id, place, what) for what in _weaker(before, after))
-            yield from (Weakening(before.id, place, what, certain=False) for what in _changed(before, after))
+            yield from (Weakening(before.id, place, what, is_certain=False) for what in _changed(before, after))
 
 
-def in_verdicts(old: Record, new: Record) -> Iterator[Weakening]:
+def find_weakened_verdicts(old: Record, new: Record) -> Iterator[Weakening]:
     """An expiry that is dropped, or put off on the same evidence."""
-    ours = {warrant.key: warrant for warrant in new.warrants}
-    for before in (one for one in old.warrants if one.expiries and one.key in new.defined):
-        after, place = ours.get(before.key), new.defined[before.key].place
+    ours = {warrant.key: warrant for warrant in new.verdicts}
+    for before in (one for one in old.verdicts if one.expiries and one.key in new.items_by_key):
+        after, place = ours.get(before.key), new.items_by_key[before.key].place
         if not after or not after.expiries:
-            yield Weakening(before.id, place, f"has lost its expiry, {shortened(before.expiries[0].text)}")
+            yield Weakening(before.id, place, f"has lost its expiry, {shorten(before.expiries[0].text)}")
         elif before.expiries[0].text != after.expiries[0].text and _grounds(old, before) == _grounds(new, after):
             yield Weakening(before.id, place, "has another expiry, and no sign that it was checked again")
 
 
-def _grounds(record: Record, warrant: Warrant) -> list[str]:
-    holder, text = record.defined[warrant.key], record.documents[warrant.place.path].source.text
-    rechecked = holder.shown("rechecked") if isinstance(holder, Entry) else []
+def _grounds(record: Record, warrant: Verdict) -> list[str]:
+    holder, text = record.items_by_key[warrant.key], record.documents[warrant.place.path].source.text
+    rechecked = holder.render_field("rechecked") if isinstance(holder, Entry) else []
     dates = (row.date.text for row in record.assertions if row.id == warrant.id)
-    return [*(text[start:end].strip() for start, end in warrant.evidence), *rechecked, *dates]
+    return [*(text[start:end].strip() for start, end in warrant.evidence_spans), *rechecked, *dates]
 
 
-def _checks(record: Record) -> list[Check]:
+def _checks(record: Record) -> list[CheckedRow]:
     return [*record.claims, *record.invariants, *record.pins, *record.assertions]
 
 
-def _weaker(old: Check, new: Check) -> Iterator[str]:
+def _weaker(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
     if isinstance(old, Claim) and isinstance(new, Claim):
         yield from _weaker_claim(old, new)
     if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
         if needs := [str(need) for need in new.needs if need not in old.needs]:
-            yield f"now NEEDS {listed(needs)}, and is skipped without"
+            yield f"now NEEDS {format_list(needs)}, and is skipped without"
         if old.witness and not new.witness:
             yield "lost its WITNESS"
-        if cannot_fail(new) and not cannot_fail(old):
-            yield f"now has a command that cannot fail: {shortened(new.command.text)}"
+        if has_vacuous_command(new) and not has_vacuous_command(old):
+            yield f"now has a command that cannot fail: {shorten(new.command.text)}"
     if (
         isinstance(old, Invariant)
         and isinstance(new, Invariant)
         and old.command.text.split() == new.command.text.split()
-        and old.expect != new.expect
+        and old.expected_exit_code != new.expected_exit_code
     ):
-        yield f"now expects exit {new.expect} of the same command, not {old.expect}"
+        yield f"now expects exit {new.expected_exit_code} of the same command, not {old.expected_exit_code}"
     if isinstance(old, Pin) and isinstance(new, Pin):
         columns = (
             ("MATCH", old.match, new.match),
@@ -93,17 +95,17 @@ def _weaker(old: Check, new: Check) -> Iterator[str]:
 
 
 def _weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
-    before, after = values.bound(old.value), values.bound(new.value)
+    before, after = values.parse_bound(old.value), values.parse_bound(new.value)
     if after and not before:
-        yield f"turned from the value {shortened(old.value)} into the bound {new.value}"
+        yield f"turned from the value {shorten(old.value)} into the bound {new.value}"
     elif after and before and _is_looser(before, after):
         yield f"has the looser bound {new.value}, for {old.value}"
     if old.cross_check and not new.cross_check:
         yield "lost its CROSS-CHECK"
     elif new.cross_check and _is_second_route(old) and not _is_second_route(new):
-        yield f"now has a CROSS-CHECK that cannot disagree: {shortened(new.cross_check.text)}"
-    if new.at and not old.at:
-        yield f"is now about the commit {new.at} only"
+        yield f"now has a CROSS-CHECK that cannot disagree: {shorten(new.cross_check.text)}"
+    if new.revision and not old.revision:
+        yield f"is now about the commit {new.revision} only"
 
 
 def _is_second_route(claim: Claim) -> bool:
@@ -111,42 +113,42 @@ def _is_second_route(claim: Claim) -> bool:
     return text.split() not in ([], claim.command.text.split()) and not _CANNOT_FAIL.fullmatch(text)
 
 
-def _is_looser(old: values.Bound, new: values.Bound) -> bool:
+def _is_looser(old: values.NumericBound, new: values.NumericBound) -> bool:
     """Whether the new bound admits a number that the old one does not."""
     limits = Decimal(old.limit), Decimal(new.limit)
     samples = (*limits, sum(limits) / 2, min(limits) - 1, max(limits) + 1)
-    return any(new.admits(Decimal(number)) and not old.admits(Decimal(number)) for number in samples)
+    return any(new.is_satisfied_by(Decimal(number)) and not old.is_satisfied_by(Decimal(number)) for number in samples)
 
 
-def cannot_fail(row: Claim | Invariant) -> bool:
+def has_vacuous_command(row: Claim | Invariant) -> bool:
     text = row.command.text
     return bool(_CANNOT_FAIL.fullmatch(text) or (isinstance(row, Invariant) and _SWALLOWS.search(text)))
 
 
-def _changed(old: Check, new: Check) -> Iterator[str]:
+def _changed(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
     if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant) and not any(_weaker(old, new)):
         for name, before, after in zip(("command", "CROSS-CHECK"), old.commands, new.commands, strict=False):
             if before.text.split() != after.text.split():
-                yield f"has another {name}; it was: {shortened(before.text)}"
+                yield f"has another {name}; it was: {shorten(before.text)}"
     elif isinstance(old, Pin) and isinstance(new, Pin) and old.where.text != new.where.text:
-        yield f"is now looked for in {shortened(new.where.text)}, not in {shortened(old.where.text)}"
+        yield f"is now looked for in {shorten(new.where.text)}, not in {shorten(old.where.text)}"
 
 
-def in_settings(before: Config, after: Config) -> Iterator[str]:
-    yield from (f"`exclude` gained {shortened(item)}" for item in after.exclude if item not in before.exclude)
-    earlier = {str(item): item.times or math.inf for item in before.accept}
-    if gained := [str(item) for item in after.accept if (item.times or math.inf) > earlier.get(str(item), 0)]:
-        yield f"`accept` gained {listed(map(shortened, gained), 3)}"
-    yield from (f"`watch` lost {shortened(noun)}" for noun in before.watch if noun not in after.watch)
-    rules = {(rule.series, rule.name): rule for rule in after.fields}
-    for old in before.fields:
+def find_weakened_settings(before: Config, after: Config) -> Iterator[str]:
+    yield from (f"`exclude` gained {shorten(item)}" for item in after.exclude if item not in before.exclude)
+    earlier = {str(item): item.max_findings or math.inf for item in before.accept}
+    if gained := [str(item) for item in after.accept if (item.max_findings or math.inf) > earlier.get(str(item), 0)]:
+        yield f"`accept` gained {format_list(map(shorten, gained), 3)}"
+    yield from (f"`watch` lost {shorten(noun)}" for noun in before.watched_nouns if noun not in after.watched_nouns)
+    rules = {(rule.series, rule.name): rule for rule in after.field_rules}
+    for old in before.field_rules:
         new = rules.get((old.series, old.name))
         if (
             not new
-            or new.first not in (None, old.first)
-            or (old.allowed and not set(new.allowed or [None]) <= set(old.allowed))
+            or new.first_id not in (None, old.first_id)
+            or (old.allowed_values and not set(new.allowed_values or [None]) <= set(old.allowed_values))
         ):
-            yield f"`fields` asks less of {shortened(old.label)} in the series {old.series}"
+            yield f"`fields` asks less of {shorten(old.label)} in the series {old.series}"
     was, now = before.disclosure, after.disclosure
     if (
         now.is_off > was.is_off
@@ -155,5 +157,5 @@ def in_settings(before: Config, after: Config) -> Iterator[str]:
         or {own.regex for own in was.patterns} - {own.regex for own in now.patterns}
     ):
         yield "`disclosure` searches less"
-    if MODES.index(after.append_only) < MODES.index(before.append_only):
+    if APPEND_ONLY_MODES.index(after.append_only) < APPEND_ONLY_MODES.index(before.append_only):
         yield f"`append-only` went from {before.append_only} to {after.append_only}"

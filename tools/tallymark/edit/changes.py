@@ -11,16 +11,16 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
-from tallymark.parse.files import text_of
-from tallymark.util.regexes import regex
-from tallymark.util.secret_detectors import masked
+from tallymark.parse.files import decode_text
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.secret_detectors import mask_secrets
 
-_LINE_END = regex(r"\r\n|\r|\n")
+_LINE_END = lazy_regex(r"\r\n|\r|\n")
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """`before` is None for a new file. `what` says in a few words what is written.
 
     A file that is `removed` has nothing `after`.
@@ -29,38 +29,38 @@ class Change(NamedTuple):
     path: str
     before: bytes | None
     after: bytes
-    what: str = ""
-    removed: bool = False
+    description: str = ""
+    is_removal: bool = False
 
-    def diff(self, masked: Callable[[str], str] = masked) -> list[str]:
+    def format_diff(self, masked: Callable[[str], str] = mask_secrets) -> list[str]:
         if b"\0" in self.after:
             return [f"Binary file {self.path}: {len(self.after):,} bytes"]
-        texts = (masked(text_of(data or b"")) for data in self[1:3])
+        texts = (masked(decode_text(data or b"")) for data in self[1:3])
         before, after = (text.removesuffix("\n").split("\n") if text else [] for text in texts)
         old = "/dev/null" if self.before is None else f"a/{self.path}"
         return list(
-            difflib.unified_diff(before, after, old, "/dev/null" if self.removed else f"b/{self.path}", lineterm="")
+            difflib.unified_diff(before, after, old, "/dev/null" if self.is_removal else f"b/{self.path}", lineterm="")
         )
 
 
-def appended(data: bytes, text: str) -> bytes:
+def append_block(data: bytes, text: str) -> bytes:
     """The text after a blank line, with the line ends that the file has."""
-    so_far = text_of(data)
+    so_far = decode_text(data)
     gap = 2 - min(2, len(so_far) - len(so_far.rstrip("\n"))) if so_far.strip() else 0
-    return data + ("\n" * gap + text).encode().replace(b"\n", line_end(data))
+    return data + ("\n" * gap + text).encode().replace(b"\n", detect_line_ending(data))
 
 
-def line_end(data: bytes) -> bytes:
+def detect_line_ending(data: bytes) -> bytes:
     return match[0] if (match := re.search(rb"\r\n|\r|\n", data)) else b"\n"
 
 
-def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
+def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
     """New lines end as the line that they stand at does. Of two edits that overlap, the first is made."""
     raw = data.decode()
     bom = int(raw.startswith("\ufeff"))
     # Where each CRLF is in the text that the edits count in.
     pairs = [match.start() - bom - count for count, match in enumerate(re.finditer("\r\n", raw))]
-    parts, done, usual = list[str](), 0, line_end(data).decode()
+    parts, done, usual = list[str](), 0, detect_line_ending(data).decode()
     for edit in sorted(dict.fromkeys(edits), key=lambda edit: (edit.start, edit.end)):
         start, end = (offset + bom + bisect_left(pairs, offset) for offset in (edit.start, edit.end))
         if start >= done:
@@ -70,48 +70,48 @@ def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
     return "".join([*parts, raw[done:]]).encode()
 
 
-def write(path: Path, data: bytes, mode: int = 0o666) -> None:
+def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
     with ExitStack() as cleanups, _refusing(path):
         _drafted(path, data, mode, cleanups).replace(path)
 
 
-def apply(root: Path, changes: Sequence[Change]) -> None:
+def write_changes(root: Path, changes: Sequence[FileChange]) -> None:
     """All of them or none. Each file is written in full beside its place, and only then are they moved in."""
-    changes = sorted(changes, key=lambda change: change.removed)  # A file that moves is never in neither place.
+    changes = sorted(changes, key=lambda change: change.is_removal)  # A file that moves is never in neither place.
     with ExitStack() as cleanups:
         drafts = []
         for change in changes:
             with _refusing(path := root / change.path):
                 if path.exists() and not os.access(path, os.W_OK):
-                    raise Refusal(f"{change.path} is read-only, so nothing was written", "make it writable")
+                    raise CheckError(f"{change.path} is read-only, so nothing was written", "make it writable")
                 drafts.append(
-                    _drafted(path, (change.before or b"") if change.removed else change.after, 0o666, cleanups)
+                    _drafted(path, (change.before or b"") if change.is_removal else change.after, 0o666, cleanups)
                 )
         for change in changes:
             with _refusing(path := root / change.path):
                 if (path.read_bytes() if path.exists() else None) != change.before:
-                    raise changed_since(change.path)
+                    raise make_file_changed_error(change.path)
         with ExitStack() as undoing:
             for change, draft in zip(changes, drafts, strict=True):
                 undoing.callback(_undo, root, change, draft)
                 with _refusing(root / change.path):
                     draft.replace(root / change.path)
-                    if change.removed:
+                    if change.is_removal:
                         (root / change.path).unlink()
             undoing.pop_all()
 
 
-def changed_since(path: str) -> Refusal:
-    return Refusal(f"{path} changed after it was read, so nothing was written", "run the command again")
+def make_file_changed_error(path: str) -> CheckError:
+    return CheckError(f"{path} changed after it was read, so nothing was written", "run the command again")
 
 
-def _undo(root: Path, change: Change, draft: Path) -> None:
+def _undo(root: Path, change: FileChange, draft: Path) -> None:
     if draft.exists():
         return
     if change.before is None:
         (root / change.path).unlink()
     else:
-        write(root / change.path, change.before)
+        write_atomically(root / change.path, change.before)
 
 
 def _drafted(path: Path, data: bytes, mode: int, cleanups: ExitStack) -> Path:
@@ -133,4 +133,6 @@ def _refusing(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Refusal(f"{path} cannot be written: {error.strerror}", "mend that, and run the command again") from error
+        raise CheckError(
+            f"{path} cannot be written: {error.strerror}", "mend that, and run the command again"
+        ) from error

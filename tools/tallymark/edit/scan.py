@@ -9,89 +9,93 @@ from contextlib import suppress
 from functools import cache
 from typing import NamedTuple
 
-from tallymark.facts.queries import answer
+from tallymark.facts.queries import evaluate_query
 from tallymark.facts.query_parser import parse_query
 from tallymark.model.entries import Row
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.ids import ADR
+from tallymark.model.ids import ADR_SERIES
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim
 from tallymark.session.session import Snapshot
-from tallymark.syntax.count_phrases import Phrase, unmarked
+from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
 from tallymark.util import values
-from tallymark.util.globs import matching
-from tallymark.util.regexes import regex
-from tallymark.util.text import folded
+from tallymark.util.globs import filter_by_globs
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import normalize_name
 
-Query = tuple[str, ...]
+QueryArguments = tuple[str, ...]
 
-_NO_THING = regex(
+_NO_THING = lazy_regex(
     "(?:second|minute|hour|day|week|month|year|m|sec|min|hr|byte|bit|kb|mb|time|pixel|character|char|cent|dollar|euro"
     "|degree|space|doe|it|v|alway|mean|become)s"
 )
 _SAYS_NO_MORE = ("ledger", "recorded", "architecture", "architectural", "design", "decision")
-_A_LOG_OF_CHANGES = regex(r"(?i)(?:^|/)(?:change|history|news|release)")
+_A_LOG_OF_CHANGES = lazy_regex(r"(?i)(?:^|/)(?:change|history|news|release)")
 _ENTRIES = ("entries", "records")
 _DECISIONS = ("decisions", "adrs")
 _ROWS = {"claims": "derived", "facts": "derived", "assertions": "asserted"}
 
 
-class Found(NamedTuple):
+class ProseCount(NamedTuple):
     """`query` gives `value` for what the phrase names, and `claim` is a row that has it already."""
 
-    phrase: Phrase
-    size: int
-    query: Query = ()
+    phrase: CountPhrase
+    word_count: int
+    query: QueryArguments = ()
     value: str | None = None
     claim: Claim | None = None
 
     @property
     def text(self) -> str:
-        return self.phrase.up_to(self.size)
+        return self.phrase.format_with_words(self.word_count)
 
     @property
     def place(self) -> Place:
-        return self.phrase.document.source.place(self.phrase.start)
+        return self.phrase.document.source.to_place(self.phrase.start)
 
     @property
     def command(self) -> str:
         return self.claim.command.text if self.claim else shlex.join(("tallymark", *self.query))
 
     @property
-    def is_history(self) -> bool:
-        return self.phrase.is_past or _A_LOG_OF_CHANGES.search(self.place.path) is not None
+    def is_historical(self) -> bool:
+        return self.phrase.is_past_or_hypothetical or _A_LOG_OF_CHANGES.search(self.place.path) is not None
 
     @property
     def can_be_bound(self) -> bool:
-        return self.value == self.phrase.numeral.value and not self.is_history and not self.phrase.is_a_name
+        return (
+            self.value == self.phrase.numeral.value
+            and not self.is_historical
+            and not self.phrase.is_in_heading_or_label
+        )
 
 
-class Scanner:
+class CountScanner:
     """A number alone proves nothing, so a query is tried only where the noun names what it counts."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot, self._record = snapshot, snapshot.record
-        self.answer, self._queries = cache(self._answered), cache(lambda *about: list(self._fitting(*about)))
+        self.run_query, self._queries = cache(self._answered), cache(lambda *about: list(self._fitting(*about)))
 
-    def scan(self, paths: Sequence[str]) -> Iterator[Found]:
+    def scan(self, paths: Sequence[str]) -> Iterator[ProseCount]:
         record = self._record
-        every = dict.fromkeys([*record.front_files, *record.documents])
-        for path in matching(paths, every) if paths else every:
-            for phrase in unmarked(record, path):
+        every = dict.fromkeys([*record.primary_files, *record.documents])
+        for path in filter_by_globs(paths, every) if paths else every:
+            for phrase in find_unmarked_counts(record, path):
                 if size := _size(phrase, record):
                     yield self._judged(phrase, size)
 
-    def _judged(self, phrase: Phrase, size: int) -> Found:
+    def _judged(self, phrase: CountPhrase, size: int) -> ProseCount:
         words, number = tuple(word.casefold() for word in phrase.words[:size]), phrase.numeral.value
-        is_front = phrase.document.path in self._record.front_files
+        is_front = phrase.document.path in self._record.primary_files
         options = [
-            Found(phrase, size, query, self.answer(query))
+            ProseCount(phrase, size, query, self.run_query(query))
             for query in self._queries(words, phrase.document.path, is_front)
         ]
         options = [one._replace(claim=self._claim(one.query)) for one in options if one.value is not None]
         stated = (
-            Found(phrase, size, (), number, claim)
+            ProseCount(phrase, size, (), number, claim)
             for claim in self._record.claims
             if is_front and self._is_about(claim, words, number)
         )
@@ -99,30 +103,32 @@ class Scanner:
         return (
             next((one for one in agreeing if one.claim), None)
             or next(stated, None)
-            or next(iter(agreeing or options), Found(phrase, size))
+            or next(iter(agreeing or options), ProseCount(phrase, size))
         )
 
-    def _answered(self, query: Query) -> str | None:
-        with suppress(Refusal):
-            return answer(self._snapshot, parse_query(query))
+    def _answered(self, query: QueryArguments) -> str | None:
+        with suppress(CheckError):
+            return evaluate_query(self._snapshot, parse_query(query))
         return None
 
-    def _claim(self, query: Query) -> Claim | None:
-        return next((claim for claim in self._record.claims if claim.command.query == query and _is_live(claim)), None)
+    def _claim(self, query: QueryArguments) -> Claim | None:
+        return next(
+            (claim for claim in self._record.claims if claim.command.query_args == query and _is_live(claim)), None
+        )
 
-    def _is_about(self, claim: Claim, words: Query, number: str) -> bool:
-        row = self._record.defined.get(claim.key)
+    def _is_about(self, claim: Claim, words: QueryArguments, number: str) -> bool:
+        row = self._record.items_by_key.get(claim.key)
         cell = row.cells.get("fact") if isinstance(row, Row) else None
         fact = self._record.documents[claim.place.path].prose[slice(*cell)].casefold().split() if cell else []
-        return _is_live(claim) and values.normal(claim.value) == number and tuple(fact[: len(words)]) == words
+        return _is_live(claim) and values.normalize_value(claim.value) == number and tuple(fact[: len(words)]) == words
 
-    def _fitting(self, words: Query, path: str, is_front: bool) -> Iterator[Query]:
+    def _fitting(self, words: QueryArguments, path: str, is_front: bool) -> Iterator[QueryArguments]:
         *before, noun = words
-        if is_front or noun == "adrs" or path.startswith(self._record.origins):
+        if is_front or noun == "adrs" or path.startswith(self._record.entry_sources):
             yield from self._of_entries(before, noun)
         for home in dict.fromkeys([path, *self._record.record_files]) if is_front else [path]:
             for heading in self._record.documents[home].headings:
-                name = folded(heading.text)
+                name = normalize_name(heading.text)
                 if name in (" ".join(words), f"the {' '.join(words)}") or (not before and name == _ROWS.get(noun)):
                     yield "count", "rows", f"{home}#{heading.anchor}"
         if is_front and words in (("citations",), ("cited", "commits")):
@@ -136,12 +142,12 @@ class Scanner:
             if usual and not re.search(r"[*?\[]", folder):
                 yield "count", "files", f"{folder}/*{usual[0][0]}"
 
-    def _of_entries(self, before: Sequence[str], noun: str) -> Iterator[Query]:
+    def _of_entries(self, before: Sequence[str], noun: str) -> Iterator[QueryArguments]:
         record = self._record
         series = [name for name in sorted(record.entry_series) if self._names(noun, name)]
-        is_a_log = noun in _DECISIONS and any(re.search("(?i)adr|decision", origin) for origin in record.origins)
+        is_a_log = noun in _DECISIONS and any(re.search("(?i)adr|decision", origin) for origin in record.entry_sources)
         before = [word for word in before if word not in _SAYS_NO_MORE]
-        scopes: list[Query] = [("--series", name) for name in series]
+        scopes: list[QueryArguments] = [("--series", name) for name in series]
         if noun in _ENTRIES or is_a_log or (scopes and len(record.entry_series) == 1):
             scopes = [()]
         for scope in scopes:
@@ -160,26 +166,33 @@ class Scanner:
         record = self._record
         first = next(entry for entry in record.entries if entry.key.series == series)
         headings = record.documents[first.place.path].headings
-        if first.heading.parent is not None and noun in headings[first.heading.parent].text.casefold().split():
+        if (
+            first.heading.parent_index is not None
+            and noun in headings[first.heading.parent_index].text.casefold().split()
+        ):
             return True
         kinds = ("errors", "decisions", "discoveries", "findings", "lessons", "mistakes", "incidents", "bugs", "adrs")
-        return noun in kinds and (noun.upper().startswith(series) or (series == ADR and noun in _DECISIONS))
+        return noun in kinds and (noun.upper().startswith(series) or (series == ADR_SERIES and noun in _DECISIONS))
 
     def _conditions(self, word: str) -> Iterator[str]:
         """`high-severity` and `high` are `severity=high`, where an entry says so."""
         value, _, name = word.partition("-")
         for field in dict.fromkeys([name or "status", *(() if name else ("severity",))]):
-            if any(values.says(text, value) for entry in self._record.entries for text in entry.shown(field)):
+            if any(
+                values.is_field_match(text, value)
+                for entry in self._record.entries
+                for text in entry.render_field(field)
+            ):
                 yield f"{field}={value}"
 
 
 def _is_live(claim: Claim) -> bool:
-    return not claim.at and not values.bound(claim.value)
+    return not claim.revision and not values.parse_bound(claim.value)
 
 
-def _size(phrase: Phrase, record: Record) -> int:
+def _size(phrase: CountPhrase, record: Record) -> int:
     """How many of its words name what is counted: those up to the first plural. 0 if it counts nothing."""
-    watched = {noun.casefold().split()[-1] for noun in record.config.watch}
+    watched = {noun.casefold().split()[-1] for noun in record.config.watched_nouns}
     for size, word in enumerate((word.casefold() for word in phrase.words[:3]), 1):
         if word in watched or (word.endswith("s") and not word.endswith(("ss", "us", "is", "'s", "’s"))):
             return 0 if _NO_THING.fullmatch(word) or (phrase.numeral.value == "1" and word not in watched) else size

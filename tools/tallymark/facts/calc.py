@@ -10,8 +10,8 @@ from fractions import Fraction
 from typing import Any
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
-from tallymark.util.regexes import regex
+from tallymark.model.errors import CheckError
+from tallymark.util.regexes import lazy_regex
 
 _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.Add: operator.add,
@@ -24,17 +24,19 @@ _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-_OPERAND = regex(r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|[0-9]+\.?[0-9]*|\.[0-9]+")
+_OPERAND = lazy_regex(r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|[0-9]+\.?[0-9]*|\.[0-9]+")
 _DEFAULT_DIGITS = 10
-_MOST_BITS = limits.CALC_DIGITS * 10 // 3
+_MOST_BITS = limits.MAX_CALC_DIGITS * 10 // 3
 _USAGE = "use numbers, ids of claims, brackets and + - * / // % **"
 
 
 def calculate(expression: str, digits: int | None, value_of: Callable[[str], Decimal]) -> str:
-    if len(expression) > limits.CALC_CHARACTERS:
-        raise Refusal(f"the expression is longer than the limit of {limits.CALC_CHARACTERS} characters", "split it")
-    if digits is not None and not 0 <= digits <= limits.CALC_DIGITS:
-        raise Refusal(f"--digits must be from 0 to {limits.CALC_DIGITS}", "give the number of decimal places")
+    if len(expression) > limits.MAX_CALC_CHARACTERS:
+        raise CheckError(
+            f"the expression is longer than the limit of {limits.MAX_CALC_CHARACTERS} characters", "split it"
+        )
+    if digits is not None and not 0 <= digits <= limits.MAX_CALC_DIGITS:
+        raise CheckError(f"--digits must be from 0 to {limits.MAX_CALC_DIGITS}", "give the number of decimal places")
     operands: dict[str, re.Match[str]] = {}
 
     def name(operand: re.Match[str]) -> str:
@@ -54,9 +56,9 @@ def calculate(expression: str, digits: int | None, value_of: Callable[[str], Dec
     try:
         return _rounded(evaluate(ast.parse(_OPERAND.sub(name, expression).strip(), mode="eval").body), digits)
     except ZeroDivisionError:
-        raise Refusal(f"`{expression}` divides by zero", "check the claims that it uses") from None
+        raise CheckError(f"`{expression}` divides by zero", "check the claims that it uses") from None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise Refusal(f"`{expression}` is no arithmetic that calc knows", _USAGE) from None
+        raise CheckError(f"`{expression}` is no arithmetic that calc knows", _USAGE) from None
 
 
 def _bits(number: Fraction) -> int:
@@ -64,10 +66,12 @@ def _bits(number: Fraction) -> int:
 
 
 def _apply(sign: ast.operator, left: Fraction, right: Fraction) -> Fraction:
-    too_large = Refusal(f"a number in it is longer than the limit of {limits.CALC_DIGITS} digits", "use smaller ones")
+    too_large = CheckError(
+        f"a number in it is longer than the limit of {limits.MAX_CALC_DIGITS} digits", "use smaller ones"
+    )
     if isinstance(sign, ast.Pow):
         if right.denominator != 1:
-            raise Refusal("calc takes only whole powers, because it is exact", "use a shell command for a root")
+            raise CheckError("calc takes only whole powers, because it is exact", "use a shell command for a root")
         if (_bits(left) - 1) * abs(right) > _MOST_BITS:
             raise too_large
     result = Fraction(_OPERATORS[type(sign)](left, right))

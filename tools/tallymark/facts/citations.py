@@ -4,27 +4,31 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Citation, Cited
-from tallymark.model.record import Hash
-from tallymark.model.repositories import Home
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import Citation, CitationSet
+from tallymark.model.record import HashMention
+from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
 from tallymark.session.session import Snapshot
 
 
-def read_citations(snapshot: Snapshot) -> Cited:
+def read_citations(snapshot: Snapshot) -> CitationSet:
     record = snapshot.record
-    homes: dict[str | None, Home | Refusal] = {}
-    found: defaultdict[str, list[tuple[Hash | CitationRow, Home | Refusal]]] = defaultdict(list)
+    homes: dict[str | None, CitedRepository | CheckError] = {}
+    found: defaultdict[str, list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]] = defaultdict(list)
 
-    def add(item: Hash | CitationRow, name: str | None) -> None:
+    def add(item: HashMention | CitationRow, name: str | None) -> None:
         if name not in homes:
             try:
-                homes[name] = snapshot.directory.own if name is None else snapshot.directory.find(name)
-            except Refusal as refusal:
+                homes[name] = (
+                    snapshot.repository_resolver.this_repository
+                    if name is None
+                    else snapshot.repository_resolver.resolve(name)
+                )
+            except CheckError as refusal:
                 homes[name] = refusal
         home = homes[name]
-        found[home.identity if isinstance(home, Home) else f"?{name}"].append((item, home))
+        found[home.normalized_address if isinstance(home, CitedRepository) else f"?{name}"].append((item, home))
 
     rows: defaultdict[str, list[CitationRow]] = defaultdict(list)
     for row in record.citation_rows:
@@ -37,11 +41,11 @@ def read_citations(snapshot: Snapshot) -> Cited:
         elif names := {row.repository.text: None for row in _rows_for(hash.hash, rows, in_rows)}:
             for name in names:
                 add(hash, name)
-        elif hash.certain or snapshot.ancestors.starting(hash.hash):
+        elif hash.is_certain or snapshot.ancestors.find_by_prefix(hash.hash):
             add(hash, None)
         else:
             passed_over.append(hash)
-    return Cited(tuple(citation for items in found.values() for citation in _merged(items)), tuple(passed_over))
+    return CitationSet(tuple(citation for items in found.values() for citation in _merged(items)), tuple(passed_over))
 
 
 def _rows_for(hash: str, rows: Mapping[str, list[CitationRow]], in_rows: list[str]) -> Iterator[CitationRow]:
@@ -52,14 +56,16 @@ def _rows_for(hash: str, rows: Mapping[str, list[CitationRow]], in_rows: list[st
         yield from rows.get(form, ())
 
 
-def _merged(items: list[tuple[Hash | CitationRow, Home | Refusal]]) -> Iterator[Citation]:
+def _merged(items: list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]) -> Iterator[Citation]:
     """One citation for all the spellings of a hash in one repository."""
-    groups: dict[str, list[tuple[Hash | CitationRow, Home | Refusal]]] = {}
+    groups: dict[str, list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]] = {}
     shortest = "?"
     for item, home in sorted(items, key=lambda pair: pair[0].hash):
         shortest = shortest if item.hash.startswith(shortest) else item.hash
         groups.setdefault(shortest, []).append((item, home))
     for group in groups.values():
-        mentions = sorted({item for item, _ in group if isinstance(item, Hash)}, key=lambda mention: mention.place)
+        mentions = sorted(
+            {item for item, _ in group if isinstance(item, HashMention)}, key=lambda mention: mention.place
+        )
         rows = tuple(item for item, _ in group if isinstance(item, CitationRow))
         yield Citation(group[0][1], tuple(mentions), rows)

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tallymark.git.repository import Repository
-from tallymark.git.tree import SYMLINK, Blob, or_raise
-from tallymark.git.walk import contents, list_versions
+from tallymark.git.tree import SYMLINK_MODE, Blob, raise_if_error
+from tallymark.git.walk import list_file_versions, read_blobs
 from tallymark.model.document import is_markdown
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.paths import DOOR, SETTINGS
-from tallymark.model.rows import Claim, Invariant, Witness
-from tallymark.parse.config import config_of
-from tallymark.parse.files import document_of
-from tallymark.parse.rows import read_rows
+from tallymark.model.paths import CHECK_SCRIPT, CONFIG_PATH
+from tallymark.model.rows import Claim, Invariant, WitnessCommand
+from tallymark.parse.config import parse_config
+from tallymark.parse.files import parse_document
+from tallymark.parse.rows import read_tables
 
 
 class ShellCommand(NamedTuple):
@@ -30,35 +30,39 @@ def list_shell_commands(claims: Iterable[Claim], invariants: Iterable[Invariant]
     rows: list[Claim | Invariant] = [*claims, *invariants]
     for row in rows:
         # A built-in check runs without a shell in an invariant, but needs one in a claim.
-        commands = (one for one in row.commands if one.needs_shell or (one.checks and isinstance(row, Claim)))
+        commands = (one for one in row.commands if one.needs_shell or (one.delegated_checks and isinstance(row, Claim)))
         found += (ShellCommand(row.id, command.text, command.place) for command in commands)
-        if isinstance(row.witness, Witness):
+        if isinstance(row.witness, WitnessCommand):
             found.append(ShellCommand(row.id, row.witness.command, row.witness.place))
     return found
 
 
 def may_have_had_shell_commands(repository: Repository) -> bool:
     """Tell whether a table in any commit has a shell command. It is also true where the clone cannot tell."""
-    if repository.shallow:
+    if repository.is_shallow:
         return True
     try:
-        return any(_has_shell_command(or_raise(data)) for _, data in contents(repository, _list_documents(repository)))
-    except Refusal:
+        return any(
+            _has_shell_command(raise_if_error(data)) for _, data in read_blobs(repository, _list_documents(repository))
+        )
+    except CheckError:
         return True
 
 
 def _list_documents(repository: Repository) -> set[Blob]:
     """List each version of each file that could have been a record file."""
-    versions = list_versions(repository)
+    versions = list_file_versions(repository)
     paths = set(filter(is_markdown, versions))
-    for _, data in contents(repository, _list_regular_files(versions, [SETTINGS])):
-        paths.update(config_of(or_raise(data)).entries)
+    for _, data in read_blobs(repository, _list_regular_files(versions, [CONFIG_PATH])):
+        paths.update(parse_config(raise_if_error(data)).entries)
     for path in paths - versions.keys() - {"."}:
         if not any(name.startswith(f"{path}/") for name in versions):
-            raise Refusal(f"{path} may have been behind a symlink")
-    links = {blob for path in (*paths, SETTINGS) for blob in versions.get(path, ()) if blob.mode == SYMLINK}
-    if not all(is_markdown(or_raise(target).decode(errors="replace")) for _, target in contents(repository, links)):
-        raise Refusal("a symlink may have made any file a record file")
+            raise CheckError(f"{path} may have been behind a symlink")
+    links = {blob for path in (*paths, CONFIG_PATH) for blob in versions.get(path, ()) if blob.mode == SYMLINK_MODE}
+    if not all(
+        is_markdown(raise_if_error(target).decode(errors="replace")) for _, target in read_blobs(repository, links)
+    ):
+        raise CheckError("a symlink may have made any file a record file")
     return set(_list_regular_files(versions, paths))
 
 
@@ -69,7 +73,9 @@ def _list_regular_files(versions: dict[str, set[Blob]], paths: Iterable[str]) ->
 def _has_shell_command(data: bytes) -> bool:
     if not re.search(rb"\|[ \t]*:?-|-:?[ \t]*\|", data):  # Each table has a line such as `--- | ---`.
         return False
-    rows = read_rows([document_of("a document", data)])
+    rows = read_tables([parse_document("a document", data)])
     cells = [command for some in (rows.claims, rows.invariants) for row in some for command in row.commands]
     # At that commit, check_agents.py may have been any program.
-    return bool(list_shell_commands(rows.claims, rows.invariants)) or any(DOOR in command.text for command in cells)
+    return bool(list_shell_commands(rows.claims, rows.invariants)) or any(
+        CHECK_SCRIPT in command.text for command in cells
+    )

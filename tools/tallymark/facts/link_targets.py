@@ -6,21 +6,21 @@ from functools import cached_property
 from urllib.parse import unquote
 
 from tallymark.model.document import is_markdown
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Target
-from tallymark.model.record import Reference
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import LinkTarget
+from tallymark.model.record import LinkReference
 from tallymark.parse import files
 from tallymark.session.session import Snapshot
 
 _LOG4BRAINS = "l4b-static/"
 
 
-def read_targets(snapshot: Snapshot) -> dict[Reference, Target]:
+def read_link_targets(snapshot: Snapshot) -> dict[LinkReference, LinkTarget]:
     """A link that climbs out of the repository has no target."""
     finder, targets = _Finder(snapshot), {}
     for link in snapshot.record.links:
         address, _, anchor = link.target.partition("#")
-        if target := finder.target(link.place.path, address.partition("?")[0], bool(anchor)):
+        if target := finder.find_target(link.place.path, address.partition("?")[0], bool(anchor)):
             targets[link] = target._replace(anchor=unquote(anchor))
     return targets
 
@@ -32,9 +32,9 @@ def _loosely(path: str) -> str:
 class _Finder:
     def __init__(self, snapshot: Snapshot) -> None:
         self._tree, self._documents = snapshot.tree, snapshot.record.documents
-        self._known: dict[tuple[str, bool], Target | None] = {}
+        self._known: dict[tuple[str, bool], LinkTarget | None] = {}
 
-    def target(self, source: str, address: str, has_anchor: bool) -> Target | None:
+    def find_target(self, source: str, address: str, has_anchor: bool) -> LinkTarget | None:
         path = unquote(address)
         if not path:
             path = source
@@ -44,36 +44,36 @@ class _Finder:
             self._known[path, has_anchor] = self._find(posixpath.normpath(path), has_anchor)
         return self._known[path, has_anchor]
 
-    def _find(self, path: str, has_anchor: bool) -> Target | None:
+    def _find(self, path: str, has_anchor: bool) -> LinkTarget | None:
         tree = self._tree
         if path.split("/")[0] == "..":
             return None
-        resolved = tree.resolve(path)
+        resolved = tree.resolve_symlinks(path)
         if resolved is None or tree.is_submodule(resolved):
-            return Target(path)
+            return LinkTarget(path)
         if resolved not in tree.files:
             is_a_page = resolved.endswith(".html") and f"{resolved.removesuffix('.html')}.md" in tree.files
             if is_a_page or resolved.startswith(_LOG4BRAINS):
-                return Target(resolved, generated=True)
+                return LinkTarget(resolved, is_generated=True)
             if resolved not in tree.folders:
-                similar, untracked = self._spellings.get(_loosely(resolved)), resolved in tree.untracked
-                return Target(resolved, exists=False, similar=similar, untracked=untracked)
+                similar, untracked = self._spellings.get(_loosely(resolved)), resolved in tree.untracked_paths
+                return LinkTarget(resolved, exists=False, similar_path=similar, is_untracked=untracked)
             # GitHub shows a folder's README under its listing.
             readme = posixpath.join(resolved, "README.md")
-            return self._read(readme) if has_anchor and tree.is_plain(readme) else Target(resolved)
-        return self._read(resolved) if has_anchor else Target(resolved)
+            return self._read(readme) if has_anchor and tree.is_regular_file(readme) else LinkTarget(resolved)
+        return self._read(resolved) if has_anchor else LinkTarget(resolved)
 
-    def _read(self, path: str) -> Target:
+    def _read(self, path: str) -> LinkTarget:
         try:
             document = self._documents.get(path)
             if document is None and is_markdown(path):
-                document = files.document_of(path, self._tree.read(path))
-            text = document.source.text if document else files.text_of(self._tree.read(path))
-        except Refusal:
-            return Target(path)
+                document = files.parse_document(path, self._tree.read(path))
+            text = document.source.text if document else files.decode_text(self._tree.read(path))
+        except CheckError:
+            return LinkTarget(path)
         lines = text.removesuffix("\n").count("\n") + 1 if text else 0
         box = {"readme"} if posixpath.basename(path) == "README.md" else set()
-        return Target(path, anchors=document.anchors | box if document else None, lines=lines)
+        return LinkTarget(path, anchors=document.anchors | box if document else None, line_count=lines)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:

@@ -6,46 +6,48 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NoReturn
 
-from tallymark.model.errors import Refusal
-from tallymark.util.text import did_you_mean
+from tallymark.model.errors import CheckError
+from tallymark.util.text import format_did_you_mean
 
 
-class Parser(argparse.ArgumentParser):
+class RaisingArgumentParser(argparse.ArgumentParser):
     """Raises where argparse would exit 2, which here means "not confirmed yet"."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(allow_abbrev=False, **settings)
 
     def error(self, message: str) -> NoReturn:
-        raise Refusal(message + self._guess(message), f"see `{self.prog} --help`")
+        raise CheckError(message + self._guess(message), f"see `{self.prog} --help`")
 
     def _guess(self, message: str) -> str:
         """For a mistyped choice or flag."""
         if choice := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
-            return did_you_mean(choice[1], re.findall(r"[\w-]+", choice[2]))
+            return format_did_you_mean(choice[1], re.findall(r"[\w-]+", choice[2]))
         if flag := re.match(r"unrecognized arguments: (--[\w-]+)", message):
-            return did_you_mean(flag[1], re.findall(r"--[\w-]+", self.format_usage()), closeness=0.75)
+            return format_did_you_mean(flag[1], re.findall(r"--[\w-]+", self.format_usage()), min_similarity=0.75)
         return ""
 
 
-def name_and_value(text: str) -> tuple[str, str]:
+def parse_name_and_value(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals or not name.strip():
         raise argparse.ArgumentTypeError(f"`{text}` is not NAME=VALUE")
     return name.strip(), value.strip()
 
 
-def _add_where(parser: Parser, name: str) -> None:
+def _add_where(parser: RaisingArgumentParser, name: str) -> None:
     help = f"only where the first clause of the {name.lower()} is VALUE; may repeat"
-    parser.add_argument("--where", action="append", default=[], type=name_and_value, metavar=f"{name}=VALUE", help=help)
+    parser.add_argument(
+        "--where", action="append", default=[], type=parse_name_and_value, metavar=f"{name}=VALUE", help=help
+    )
 
 
-def add_entry_filters(parser: Parser) -> None:
+def add_entry_filters(parser: RaisingArgumentParser) -> None:
     parser.add_argument("--series", metavar="S", help="only this series, such as E")
     _add_where(parser, "FIELD")
 
 
-def _define_count(parser: Parser) -> list[Parser]:
+def _define_count(parser: RaisingArgumentParser) -> list[RaisingArgumentParser]:
     things: Any = parser.add_subparsers(required=True, dest="query", metavar="THING")
 
     def add(name: str, help: str) -> Any:
@@ -66,7 +68,7 @@ def _define_count(parser: Parser) -> list[Parser]:
     return list(things.choices.values())
 
 
-def define_query(parser: Parser) -> list[Parser]:
+def add_query_arguments(parser: RaisingArgumentParser) -> list[RaisingArgumentParser]:
     """Give `tallymark count`, `get`, `calc` or `age` its arguments. Returns the parser of each query under it."""
     match name := parser.prog.split()[-1]:
         case "count":
@@ -84,8 +86,8 @@ def define_query(parser: Parser) -> list[Parser]:
 
 
 @cache
-def _cell_parser(name: str) -> Parser:
-    define_query(parser := Parser(prog=f"tallymark {name}", add_help=False))
+def _cell_parser(name: str) -> RaisingArgumentParser:
+    add_query_arguments(parser := RaisingArgumentParser(prog=f"tallymark {name}", add_help=False))
     return parser
 
 

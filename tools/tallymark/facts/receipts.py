@@ -3,46 +3,48 @@
 from functools import partial
 
 from tallymark.git.tree import Tree
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
 from tallymark.model.findings import Place
-from tallymark.model.paths import HOME, SIGNERS
-from tallymark.model.receipts import Frozen, Receipts, Signer, id_of, is_receipt
-from tallymark.parse.files import strict_text
+from tallymark.model.paths import SIGNERS_PATH, TALLYMARK_DIR
+from tallymark.model.receipts import PublishedReceipts, ReceiptIndex, Signer, is_receipt_path, to_receipt_id
+from tallymark.parse.files import decode_text_strictly
 from tallymark.session.session import Snapshot
 
 
-def _signers(tree: Tree) -> tuple[list[Signer], list[Refusal]]:
-    if SIGNERS not in tree.files:
+def _signers(tree: Tree) -> tuple[list[Signer], list[CheckError]]:
+    if SIGNERS_PATH not in tree.files:
         return [], []
-    from tallymark.signing.signers import read_signers
+    from tallymark.signing.signers import parse_signers
 
     try:
-        return read_signers(strict_text(SIGNERS, tree.read(tree.locate(SIGNERS))))
-    except Refusal as refusal:
-        return [], [Refusal(refusal.message, refusal.hint, refusal.place or Place(SIGNERS))]
+        return parse_signers(decode_text_strictly(SIGNERS_PATH, tree.read(tree.require_tracked_file(SIGNERS_PATH))))
+    except CheckError as refusal:
+        return [], [CheckError(refusal.message, refusal.hint, refusal.place or Place(SIGNERS_PATH))]
 
 
-def read_receipts(snapshot: Snapshot) -> Receipts:
+def read_receipts(snapshot: Snapshot) -> ReceiptIndex:
     tree = snapshot.tree
-    for path in [path for path in tree.untracked if path.startswith(f"{HOME}/")]:
+    for path in [path for path in tree.untracked_paths if path.startswith(f"{TALLYMARK_DIR}/")]:
         tree.admit(path)
-    paths, (signers, faults) = list(filter(is_receipt, tree.files)), _signers(tree)
+    paths, (signers, faults) = list(filter(is_receipt_path, tree.files)), _signers(tree)
     if not paths:
-        return Receipts(signers=signers, faults=faults)
-    from tallymark.signing.verification import opened, trusted
+        return ReceiptIndex(signers=signers, errors=faults)
+    from tallymark.signing.verification import build_receipt_index, verify_receipt_file
 
-    keys = {signer.fingerprint: signer.key for signer in signers}
-    files = snapshot.derived(filter(tree.is_plain, paths), frozenset(keys), partial(opened, keys=keys))
+    keys = {signer.fingerprint: signer.public_key for signer in signers}
+    files = snapshot.compute_per_file(
+        filter(tree.is_regular_file, paths), frozenset(keys), partial(verify_receipt_file, keys=keys)
+    )
     for path in (path for path in paths if path not in files):
-        files[path] = Refusal("this receipt is no plain file", "put the file itself there", Place(path))
-    return trusted(files, signers, faults)
+        files[path] = CheckError("this receipt is no plain file", "put the file itself there", Place(path))
+    return build_receipt_index(files, signers, faults)
 
 
-def read_frozen(snapshot: Snapshot, base: Base | None) -> Frozen | None:
+def read_frozen_receipts(snapshot: Snapshot, base: Base | None) -> PublishedReceipts | None:
     """None where nothing that is watched has changed since the base."""
-    if not base or not base.commit or not (base.record or SIGNERS in snapshot.tree.files):
+    if not base or not base.commit or not (base.record or SIGNERS_PATH in snapshot.tree.files):
         return None
-    tree = snapshot.session.at(base.commit).tree
-    ids = frozenset(map(id_of, filter(is_receipt, tree.files)))
-    return Frozen(base.commit, ids, _signers(tree)[0], kept=base.mode != "off")
+    tree = snapshot.session.load_commit(base.commit).tree
+    ids = frozenset(map(to_receipt_id, filter(is_receipt_path, tree.files)))
+    return PublishedReceipts(base.commit, ids, _signers(tree)[0], is_append_only=base.mode != "off")

@@ -10,33 +10,43 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.facts.failed_calls import judge_calls
-from tallymark.git.checkout import lenders
+from tallymark.facts.failed_calls import determine_outcome
+from tallymark.git.checkout import list_object_folders
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import FailedCall, Outcome, Output, TimedOut
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutError, FailedCallError
 from tallymark.model.options import TRUST_HINT
-from tallymark.session.session import UNSHALLOW, Session
+from tallymark.session.session import UNSHALLOW_HINT, Session
 from tallymark.shell.parser import ShellSyntaxError
-from tallymark.shell.trace import Report, Trace
-from tallymark.system.environment import build_command_environment, mask_secrets
-from tallymark.system.processes import RUNNING, WAIT_FOR_SUPERVISOR, Finished, callers, find_shell, own_tallymark, start
-from tallymark.util.regexes import regex
-from tallymark.util.secret_detectors import masked
-from tallymark.util.text import shortened
+from tallymark.shell.trace import CommandTrace, TraceReport
+from tallymark.system.environment import build_command_environment, mask_environment_secrets
+from tallymark.system.processes import (
+    RUNNING_VARIABLE,
+    WAIT_FOR_SUPERVISOR,
+    ProcessResult,
+    build_tallymark_command,
+    find_shell,
+    list_parent_runs,
+    start_process,
+)
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.secret_detectors import mask_secrets
+from tallymark.util.text import shorten
 from tallymark.util.values import strip_colours
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
-_READS_HISTORY = regex(
+_READS_HISTORY = lazy_regex(
     r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
 )
 # `\;`, `'a b'` or `"a b"`.
-_QUOTED = regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
+_QUOTED = lazy_regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
 # `{a,b}` or `{1..3}`, which bash would expand at a prompt and a POSIX shell does not.
-_BRACES = regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
+_BRACES = lazy_regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
 # One call of a program that is no builtin, with words in which a shell would expand nothing: `grep -c 'a b' c.md`.
-_ONE_CALL = regex(r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++""")
+_ONE_CALL = lazy_regex(
+    r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++"""
+)
 
 
 class _Launch(NamedTuple):
@@ -49,11 +59,11 @@ class _Launch(NamedTuple):
     argv: list[str]
     env: dict[str, str]
     program: str | None = None
-    trace: Trace | None = None
+    trace: CommandTrace | None = None
     report_file: Path | None = None
 
 
-class Shell:
+class ShellExecutor:
     def __init__(self, session: Session, timeout: float) -> None:
         self._session, self._timeout, self._sandbox = session, timeout, session.sandbox
         self.environment = self._sandbox.environment if self._sandbox else build_command_environment()
@@ -63,20 +73,23 @@ class Shell:
 
     @cached_property
     def _shims(self) -> list[str]:
-        return [self._shim("first", "tallymark", own_tallymark()), self._shim("last", "python", [sys.executable])]
+        return [
+            self._shim("first", "tallymark", build_tallymark_command()),
+            self._shim("last", "python", [sys.executable]),
+        ]
 
     @cached_property
     def _readable(self) -> list[Path]:
-        return [*map(Path, self._shims), *lenders(self._session.repository)]
+        return [*map(Path, self._shims), *list_object_folders(self._session.repository)]
 
     @property
-    def path(self) -> str:
+    def search_path(self) -> str:
         """Our Python is last, so that a project's own, with the project's packages, wins."""
         first, last = self._shims
         return os.pathsep.join([first, self._users_path, last])
 
     def _shim(self, folder: str, name: str, argv: list[str]) -> str:
-        shim = self._session.workers.scratch / folder / name
+        shim = self._session.workers.scratch_folder / folder / name
         shim.parent.mkdir(exist_ok=True)
         shim.write_bytes(os.fsencode(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n'))
         shim.chmod(0o755)
@@ -86,32 +99,32 @@ class Shell:
         repository = self._session.repository
         return [str(folder.resolve()), str(repository.root.resolve()), *filter(None, [repository.head])]
 
-    def why_not(self, command: str, *, recursive: bool) -> Refusal | None:
+    def find_reason_not_to_run(self, command: str, *, recursive: bool) -> CheckError | None:
         """Why the command may not run. A query that only needs another claim's value is `recursive`."""
-        if self._session.options.awaits_trust:
-            return Refusal(
+        if self._session.options.needs_trust:
+            return CheckError(
                 f"it was not run, because this clone is not trusted: {command}", TRUST_HINT, status="pending"
             )
-        if self._session.options.commands == "none":
+        if self._session.options.command_mode == "none":
             hint = "run with --commands sandbox; or read the command, and run with --commands trust"
-            return Refusal(f"it was not run, because of --commands none: {command}", hint, status="pending")
-        above = {name for caller in callers() for name in caller.split("\t")}
+            return CheckError(f"it was not run, because of --commands none: {command}", hint, status="pending")
+        above = {name for caller in list_parent_runs() for name in caller.split("\t")}
         is_ours = above and not recursive and above & set(self._names(self._session.repository.root))
-        if is_ours or len(callers()) >= _DEEPEST:
-            return Refusal("it was not run, because a command of this record started this check", status="pending")
+        if is_ours or len(list_parent_runs()) >= _DEEPEST:
+            return CheckError("it was not run, because a command of this record started this check", status="pending")
         if not self._program:
             hint = "put bash on the PATH; on Windows it comes with Git"
-            return Refusal("it was not run, because there is no POSIX shell", hint, status="pending")
+            return CheckError("it was not run, because there is no POSIX shell", hint, status="pending")
         if "{" in command and (braces := _BRACES.search(_QUOTED.sub("q", command))):
-            message = f"it was not run, because bash would expand `{shortened(braces[0])}` and a POSIX shell would not"
-            return Refusal(message, "write the words out, or put the braces in quotes")
-        if self._session.repository.shallow and _READS_HISTORY.search(command):
-            return Refusal(
-                "it was not run, because it reads history and this clone is shallow", UNSHALLOW, status="pending"
+            message = f"it was not run, because bash would expand `{shorten(braces[0])}` and a POSIX shell would not"
+            return CheckError(message, "write the words out, or put the braces in quotes")
+        if self._session.repository.is_shallow and _READS_HISTORY.search(command):
+            return CheckError(
+                "it was not run, because it reads history and this clone is shallow", UNSHALLOW_HINT, status="pending"
             )
         return None
 
-    def prepare(self, command: str, folder: Path, label: str, expect: int = 0) -> Callable[[], Outcome]:
+    def prepare_command(self, command: str, folder: Path, label: str, expect: int = 0) -> Callable[[], CommandOutcome]:
         """The run itself, which any thread may make."""
         return partial(self._run, command, self._launch(command, folder), folder, label, expect)
 
@@ -127,66 +140,68 @@ class Shell:
         if words and (program := self._direct(words[0])):  # Starting bash would double its time.
             return _Launch(words, self.environment, program)
         shell = [self._program, "--posix", "+B"] if self._is_bash else [self._program]
-        report_file = self._session.workers.scratch / f"calls-{next(_SERIAL)}"
+        report_file = self._session.workers.scratch_folder / f"calls-{next(_SERIAL)}"
         report_file.touch()
         try:
-            trace = Trace(command, report_file.as_posix())
+            trace = CommandTrace(command, report_file.as_posix())
         except ShellSyntaxError:
             trace = None
-        arguments = ["-c", WAIT_FOR_SUPERVISOR + trace.command] if trace else ["-n", "-c", command]
+        arguments = ["-c", WAIT_FOR_SUPERVISOR + trace.rewritten_command] if trace else ["-n", "-c", command]
         argv = [*shell, *arguments, "sh"]
         if self._sandbox:
-            argv = self._sandbox.command(argv, [folder, report_file], self._readable)
-        running = "\n".join([*callers(), "\t".join(self._names(folder))])
-        return _Launch(argv, self.environment | {"PATH": self.path, RUNNING: running}, None, trace, report_file)
+            argv = self._sandbox.wrap_command(argv, [folder, report_file], self._readable)
+        running = "\n".join([*list_parent_runs(), "\t".join(self._names(folder))])
+        return _Launch(
+            argv, self.environment | {"PATH": self.search_path, RUNNING_VARIABLE: running}, None, trace, report_file
+        )
 
-    def _run(self, command: str, launch: _Launch, folder: Path, label: str, expect: int) -> Outcome:
-        with self._session.options.watch(f"{label}: {command}"):
+    def _run(self, command: str, launch: _Launch, folder: Path, label: str, expect: int) -> CommandOutcome:
+        with self._session.options.track_progress(f"{label}: {command}"):
             try:
-                process = start(launch.argv, folder, launch.env, launch.program)
+                process = start_process(launch.argv, folder, launch.env, launch.program)
             except (OSError, ValueError) as error:
-                return Refusal(f"the command could not be started: {error}", "move a long command into a script")
-            finished = self._session.workers.supervisor.finish(process, self._timeout, limits.OUTPUT_BYTES)
+                return CheckError(f"the command could not be started: {error}", "move a long command into a script")
+            finished = self._session.workers.supervisor.wait_for(process, self._timeout, limits.MAX_OUTPUT_BYTES)
         if refusal := self._stopped(finished):
             return refusal
-        if not (launch.program or launch.trace or finished.exit):
+        if not (launch.program or launch.trace or finished.exit_code):
             message = "it was not run, because it is too long, or has syntax in which calls cannot be watched"
-            return Refusal(message, "move it into a script", status="pending")
+            return CheckError(message, "move it into a script", status="pending")
         report = _read_report(launch)
         if report.has_too_many_calls:
-            message = f"the command makes more calls than can be watched; the limit is {limits.SHELL_CALLS:,}"
-            return Refusal(message, "end its loop, or move it into a script")
-        code = finished.exit if finished.exit >= 0 else 128 - finished.exit
-        stderr = masked(mask_secrets(_decode(finished.stderr)))
-        outcome = judge_calls(command, build_output(_decode(finished.stdout), code), stderr, report, expect)
-        if self._sandbox and isinstance(outcome, FailedCall):
+            message = f"the command makes more calls than can be watched; the limit is {limits.MAX_TRACED_CALLS:,}"
+            return CheckError(message, "end its loop, or move it into a script")
+        code = finished.exit_code if finished.exit_code >= 0 else 128 - finished.exit_code
+        stderr = mask_secrets(mask_environment_secrets(_decode(finished.stderr)))
+        outcome = determine_outcome(command, build_output(_decode(finished.stdout), code), stderr, report, expect)
+        if self._sandbox and isinstance(outcome, FailedCallError):
             outcome.hint = f"{outcome.hint}; the sandbox has no network, no home folder and only the system's programs"
         return outcome
 
-    def _stopped(self, finished: Finished) -> Refusal | None:
-        if finished.stopped == "time":
+    def _stopped(self, finished: ProcessResult) -> CheckError | None:
+        if finished.exceeded_limit == "time":
             hint = "make it quicker, or raise `timeout` in tallymark.yaml or with --timeout"
-            return TimedOut(f"the command timed out after {self._timeout:g} s", hint)
-        if finished.stopped == "output":
-            message = f"the command printed more than the limit of {limits.in_mib(limits.OUTPUT_BYTES)}"
-            return Refusal(message, "print only the value, or send the rest to /dev/null")
+            return CommandTimeoutError(f"the command timed out after {self._timeout:g} s", hint)
+        if finished.exceeded_limit == "output":
+            message = f"the command printed more than the limit of {limits.format_mib(limits.MAX_OUTPUT_BYTES)}"
+            return CheckError(message, "print only the value, or send the rest to /dev/null")
         return None
 
 
-def build_output(printed: str, exit: int = 0) -> Output:
+def build_output(printed: str, exit: int = 0) -> CommandOutput:
     """Return what a command or a query printed, with its secrets masked and kept apart."""
     text = printed.strip()
-    safe = mask_secrets(text)
-    return Output(safe, exit, unmasked=None if safe == text else text)
+    safe = mask_environment_secrets(text)
+    return CommandOutput(safe, exit, unmasked_text=None if safe == text else text)
 
 
 def _decode(data: bytes) -> str:
     return strip_colours(data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
 
 
-def _read_report(launch: _Launch) -> Report:
+def _read_report(launch: _Launch) -> TraceReport:
     if not launch.trace or not launch.report_file:
-        return Report([])
-    if launch.report_file.stat().st_size > limits.FILE_BYTES:
-        return Report([], has_too_many_calls=True)
+        return TraceReport([])
+    if launch.report_file.stat().st_size > limits.MAX_FILE_BYTES:
+        return TraceReport([], has_too_many_calls=True)
     return launch.trace.read_report(launch.report_file.read_text("utf-8", errors="replace"))

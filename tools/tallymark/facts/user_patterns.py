@@ -12,8 +12,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
-from tallymark.system.processes import own_python
+from tallymark.model.errors import CheckError
+from tallymark.system.processes import build_python_command
 
 _BATCH_CHARACTERS = 4_000_000
 
@@ -50,7 +50,10 @@ def serve() -> None:
 def _in_a_child(job: str, pattern: str, text: str, seconds: float) -> Any:
     import json
 
-    argv, request = own_python(f"import {__name__} as worker; worker.serve()"), json.dumps([job, pattern, text])
+    argv, request = (
+        build_python_command(f"import {__name__} as worker; worker.serve()"),
+        json.dumps([job, pattern, text]),
+    )
     try:
         done = subprocess.run(argv, input=request.encode(), capture_output=True, timeout=seconds, check=True)
     except subprocess.TimeoutExpired:
@@ -76,19 +79,19 @@ def _alarm_is_free() -> bool:
     return hasattr(signal, "setitimer") and on_main_thread and not signal.getitimer(signal.ITIMER_REAL)[0]
 
 
-class Pattern:
+class UserPattern:
     """The timeout is for all of its uses together. Unless the user has raised it, one search gets far less."""
 
     def __init__(self, text: str, timeout: float) -> None:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self.groups, self.names = (compiled := re.compile(text)).groups, compiled.groupindex
+                self.group_count, self.named_groups = (compiled := re.compile(text)).groups, compiled.groupindex
         except (re.error, OverflowError, RecursionError) as error:
-            raise Refusal(f"`{text}` is no regular expression: {error}", "write it in Python's syntax") from error
+            raise CheckError(f"`{text}` is no regular expression: {error}", "write it in Python's syntax") from error
         if posix_class := re.search(r"\[:[a-z]{5,6}:\]", text):
             hint = r"write \d, \s, \w or a range such as [a-z]"
-            raise Refusal(f"Python's regular expressions have no class {posix_class[0]}", hint)
+            raise CheckError(f"Python's regular expressions have no class {posix_class[0]}", hint)
         self._text, self._timeout, self._left = text, timeout, timeout
 
     def count_lines(self, texts: Iterable[str]) -> int:
@@ -100,29 +103,29 @@ class Pattern:
                 total, batch = total + self._run("count", batch.getvalue()), io.StringIO()
         return int(total + self._run("count", batch.getvalue()))
 
-    def first_group(self, text: str) -> tuple[str, ...]:
+    def find_first_group(self, text: str) -> tuple[str, ...]:
         """The first group of the first match, or nothing."""
         return tuple(self._run("group", text))
 
-    def spans(self, text: str) -> list[tuple[int, int]]:
+    def find_spans(self, text: str) -> list[tuple[int, int]]:
         """Where each match that is not empty starts and ends."""
         return [(start, end) for start, end in self._run("spans", text)]
 
-    def agents(self, command: str) -> list[str]:
+    def find_agent_names(self, command: str) -> list[str]:
         """Each match's group `agent`. With no alarm it has no limit, since a process for each command would be slow."""
         return list(self._run("agents", command)) if _alarm_is_free() else _agents(self._text, command)
 
     def _run(self, job: str, text: str) -> Any:
         started, seconds = time.monotonic(), self._timeout
-        if self._timeout <= limits.USUAL_SECONDS:
-            seconds = min(seconds, limits.SEARCH_SECONDS + len(text) // limits.SEARCHED_EACH_SECOND)
+        if self._timeout <= limits.DEFAULT_TIMEOUT_SECONDS:
+            seconds = min(seconds, limits.BASE_SEARCH_SECONDS + len(text) // limits.SEARCH_CHARACTERS_PER_SECOND)
         run = _under_an_alarm if _alarm_is_free() else _in_a_child
         try:
             return run(job, self._text, text, max(min(seconds, self._left), 1e-3))
         except TimeoutError:
-            above = max(self._timeout, limits.USUAL_SECONDS)
+            above = max(self._timeout, limits.DEFAULT_TIMEOUT_SECONDS)
             hint = f"take out nested repeats such as (a+)+, or raise `timeout` above {above:g}"
             limit = seconds if seconds < self._left else self._timeout
-            raise Refusal(f"the pattern `{self._text}` timed out after {limit:g} s", hint) from None
+            raise CheckError(f"the pattern `{self._text}` timed out after {limit:g} s", hint) from None
         finally:
             self._left -= time.monotonic() - started

@@ -11,23 +11,23 @@ from urllib.request import getproxies, proxy_bypass
 import urllib3
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.version import __version__
-from tallymark.parse.webpage import page_text
+from tallymark.parse.webpage import extract_page_text
 from tallymark.session.session import Session
-from tallymark.session.url_policy import Fence
-from tallymark.system.pools import Job
-from tallymark.util.digests import digest
-from tallymark.util.git_urls import without_credentials
-from tallymark.util.text import shortened
-from tallymark.util.url_scope import host_of
+from tallymark.session.url_policy import UrlPolicy
+from tallymark.system.pools import PoolJob
+from tallymark.util.digests import compute_sha256
+from tallymark.util.git_urls import strip_url_credentials
+from tallymark.util.text import shorten
+from tallymark.util.url_scope import parse_host
 
 _PAUSE_SECONDS = 0.5
 _LINK_BYTES = 256 * 1024
 _MOST_REDIRECTS = 10
 
 
-class Page(NamedTuple):
+class FetchedPage(NamedTuple):
     """`body` is cut short where it is longer than was asked for."""
 
     status: int
@@ -46,49 +46,55 @@ class Page(NamedTuple):
             text = self.body.decode(header.get_content_charset("utf-8"), errors="replace")
         except LookupError:
             return None
-        return page_text(text) if "html" in kind else text
+        return extract_page_text(text) if "html" in kind else text
 
 
-class Web:
-    def __init__(self, session: Session, timeout: float, fence: Fence | None) -> None:
-        self._fence, self._watch, self._timeout = fence, session.options.watch, timeout
-        self._pool = session.workers.pool("pages", 16, limits.REQUESTS_TO_A_HOST)
-        self._requests: dict[tuple[str, int], Job[Page | Refusal]] = {}
+class WebClient:
+    def __init__(self, session: Session, timeout: float, fence: UrlPolicy | None) -> None:
+        self._fence, self._watch, self._timeout = fence, session.options.track_progress, timeout
+        self._pool = session.workers.get_pool("pages", 16, limits.MAX_REQUESTS_PER_HOST)
+        self._requests: dict[tuple[str, int], PoolJob[FetchedPage | CheckError]] = {}
 
-    def pages(self, urls: Iterable[str], most: int = limits.PAGE_BYTES) -> dict[str, Page | Refusal]:
+    def fetch_pages(
+        self, urls: Iterable[str], most: int = limits.MAX_PAGE_BYTES
+    ) -> dict[str, FetchedPage | CheckError]:
         """Each page that answered well, or why it did not. They are fetched side by side, and each only once."""
         keys = {url: (url.partition("#")[0], most) for url in urls}
         for key in keys.values():
             if key not in self._requests:
-                self._requests[key] = self._pool.submit(partial(self._page, *key), host_of(key[0]))
-        return {url: self._requests[key].result() for url, key in keys.items()}
+                self._requests[key] = self._pool.submit(partial(self._page, *key), parse_host(key[0]))
+        return {url: self._requests[key].wait_for_result() for url, key in keys.items()}
 
-    def answers(self, urls: Iterable[str]) -> dict[str, Refusal | None]:
+    def check_links(self, urls: Iterable[str]) -> dict[str, CheckError | None]:
         """For each link, None if it is good, and else why not."""
-        pages = self.pages(urls, _LINK_BYTES)
+        pages = self.fetch_pages(urls, _LINK_BYTES)
         # A site's front page exists, whatever the site says to other paths.
-        probes = {url: _made_up(url) for url, page in pages.items() if isinstance(page, Page) and _path(url)}
-        probed = self.pages(probes.values(), _LINK_BYTES)
-        answers: dict[str, Refusal | None] = {}
+        probes = {url: _made_up(url) for url, page in pages.items() if isinstance(page, FetchedPage) and _path(url)}
+        probed = self.fetch_pages(probes.values(), _LINK_BYTES)
+        answers: dict[str, CheckError | None] = {}
         for url, page in pages.items():
-            answers[url] = page if isinstance(page, Refusal) else None
+            answers[url] = page if isinstance(page, CheckError) else None
             other = probed[probes[url]] if url in probes else None
-            if isinstance(page, Page) and isinstance(other, Page) and _words_alike(page, url, other, probes[url]):
+            if (
+                isinstance(page, FetchedPage)
+                and isinstance(other, FetchedPage)
+                and _words_alike(page, url, other, probes[url])
+            ):
                 message = "its host answers a made-up path in the same way, so the answer proves nothing"
-                answers[url] = Refusal(
+                answers[url] = CheckError(
                     message, "open it in a browser, or link to a page that differs", status="pending"
                 )
         return answers
 
-    def _page(self, url: str, most: int) -> Page | Refusal:
-        with self._watch(without_credentials(url)):
+    def _page(self, url: str, most: int) -> FetchedPage | CheckError:
+        with self._watch(strip_url_credentials(url)):
             for last_try in (False, True):
                 try:
                     page = self._get(url, most)
-                except Refusal as refusal:
+                except CheckError as refusal:
                     return refusal
                 except urllib3.exceptions.LocationValueError:
-                    return Refusal("it is no valid URL", "mend the address")
+                    return CheckError("it is no valid URL", "mend the address")
                 except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
                     problem = f"it did not answer ({self._reason(error)})"
                 else:
@@ -97,29 +103,29 @@ class Web:
                     problem = f"it answers {page.status}"
                 if not last_try:
                     time.sleep(_PAUSE_SECONDS)
-        return Refusal(f"{problem}, also on a second try", "try again later", status="pending")
+        return CheckError(f"{problem}, also on a second try", "try again later", status="pending")
 
     def _reason(self, error: Exception) -> str:
         cause = getattr(error, "reason", None) or error
         cause = cause.__cause__ or cause
         timed_out = isinstance(cause, TimeoutError | urllib3.exceptions.ReadTimeoutError)
-        return f"nothing in {self._timeout:g} s" if timed_out else shortened(without_credentials(str(cause)))
+        return f"nothing in {self._timeout:g} s" if timed_out else shorten(strip_url_credentials(str(cause)))
 
-    def _get(self, url: str, most: int) -> Page:
+    def _get(self, url: str, most: int) -> FetchedPage:
         """Redirects are followed here, so that each address on the way is judged and gets its own proxy."""
         deadline, headers = time.monotonic() + self._timeout, {"User-Agent": f"tallymark/{__version__}"}
         settings: dict[str, Any] = {"retries": False, "redirect": False, "preload_content": False}
         for _ in range(_MOST_REDIRECTS + 1):
             address = urllib3.util.parse_url(url)
             proxy = None if proxy_bypass(address.host or "") else getproxies().get(address.scheme or "")
-            if self._fence and (refusal := self._fence.before_request(address.url, resolve=not proxy)):
+            if self._fence and (refusal := self._fence.check_request(address.url, resolve=not proxy)):
                 raise refusal
             with (
                 _client(proxy) as client,
                 client.request("GET", url, headers=headers, timeout=self._timeout, **settings) as response,
             ):
                 if not (location := response.get_redirect_location()):
-                    return Page(
+                    return FetchedPage(
                         response.status, response.headers.get("Content-Type", ""), _body(response, most, deadline)
                     )
             url = urljoin(url, location)
@@ -142,11 +148,11 @@ def _client(proxy: str | None) -> urllib3.PoolManager:
     return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login))
 
 
-def _judged(page: Page) -> Page | Refusal:
+def _judged(page: FetchedPage) -> FetchedPage | CheckError:
     if page.status in (404, 410):
-        return Refusal(f"it answers {page.status}, so the page is gone", "find its new address, or an archived copy")
+        return CheckError(f"it answers {page.status}, so the page is gone", "find its new address, or an archived copy")
     if page.status >= 300:
-        return Refusal(f"it answers {page.status} to this checker", "open it in a browser", status="pending")
+        return CheckError(f"it answers {page.status} to this checker", "open it in a browser", status="pending")
     return page
 
 
@@ -157,11 +163,11 @@ def _path(url: str) -> str:
 def _made_up(url: str) -> str:
     """An address beside this one that no site has."""
     parts = urlsplit(url)
-    name = "no-such-page-" + digest(parts.netloc.encode())[:12]
+    name = "no-such-page-" + compute_sha256(parts.netloc.encode())[:12]
     return urljoin(f"{parts.scheme}://{parts.netloc}/{_path(url)}", name)
 
 
-def _words_alike(page: Page, url: str, other: Page, other_url: str) -> bool:
+def _words_alike(page: FetchedPage, url: str, other: FetchedPage, other_url: str) -> bool:
     """Whether two pages say the same, but for an echo of their own paths or a request's number."""
     text, other_text = page.text, other.text
     if text is None or other_text is None:

@@ -3,15 +3,15 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.model.document import Document, Link, Span, span_at
-from tallymark.model.errors import Refusal
+from tallymark.model.document import Document, Link, Span, find_span_at
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 
 _LONGEST_LABEL = 2000
-_FITS_A_URL = regex(r"[\w.+~-]+")
+_FITS_A_URL = lazy_regex(r"[\w.+~-]+")
 # `://example.com:8080`, in which no value is looked for.
-_HOST = regex(r"://[^/\s)\"'>]*")
+_HOST = lazy_regex(r"://[^/\s)\"'>]*")
 
 
 def update_link_targets(document: Document, value: Span, old: str, new: str) -> list[Edit]:
@@ -25,9 +25,9 @@ def update_link_targets(document: Document, value: Span, old: str, new: str) -> 
         is_a_count = old.isdigit() and not _is_whole_label(document, link, value)
         is_in_a_date = old.isdigit() and any(_is_beside_a_number(text, span) for span in places)
         if places and (is_a_count or is_in_a_date or not _FITS_A_URL.fullmatch(new)):
-            raise Refusal(f"the link's target also has {old}, which may or may not be this value")
+            raise CheckError(f"the link's target also has {old}, which may or may not be this value")
         if spelling := _find_other_spelling(link.target, old, new):
-            raise Refusal(f"the link's target has {spelling}, which may be this value in another spelling")
+            raise CheckError(f"the link's target has {spelling}, which may be this value in another spelling")
         edits += [Edit(document.path, *span, new) for span in places]
     return list(dict.fromkeys(edits))
 
@@ -35,7 +35,7 @@ def update_link_targets(document: Document, value: Span, old: str, new: str) -> 
 def _find_links_around(document: Document, value: Span) -> Iterator[Link]:
     """List the Markdown links, images and `<a>` tags that have the value in their label."""
     text = document.source.text
-    for link in document.links_in(Span(max(0, value.start - _LONGEST_LABEL), value.start)):
+    for link in document.find_links_in(Span(max(0, value.start - _LONGEST_LABEL), value.start)):
         is_a_tag = text[link.span.start : link.span.start + 3].lower() == "<a "
         if link.span.end >= value.end or (is_a_tag and "</a" not in text[link.span.end : value.start].lower()):
             yield link
@@ -61,15 +61,15 @@ def _find_target(document: Document, link: Link, value: Span, old: str) -> list[
         return [link.span]
     if link.label is None:
         closings = (match.start() for match in re.compile(r"\]\(").finditer(text, value.end, end))
-        return [Span(at, end) for at in closings if not span_at(document.comments, at)][:1]
+        return [Span(at, end) for at in closings if not find_span_at(document.comments, at)][:1]
     if not re.search(r"\]\[[^]]+\]$", text[start:end]):
-        raise Refusal("the link's label is also the name of its definition")
+        raise CheckError("the link's label is also the name of its definition")
     if not any(_find_value(link.target, Span(0, len(link.target)), old)):
         return []
     definition = re.search(rf"(?im)^ {{0,3}}\[{re.escape(link.label)}\]:\s*(\S+)", text)
     users = [other for other in document.links if (other.label or "").lower() == link.label.lower()]
     if not definition or len(users) > 1:
-        raise Refusal(f"the link's definition also has {old}, and other links may need it")
+        raise CheckError(f"the link's definition also has {old}, and other links may need it")
     return [Span(*definition.span(1))]
 
 
@@ -78,7 +78,7 @@ def _find_value(text: str, part: Span, value: str) -> Iterator[Span]:
     neighbour = "[0-9]" if re.match(r"[0-9]+\.[0-9]", value) else r"[^\W_]"
     pattern = re.compile(rf"(?<!{neighbour})(?<![0-9]\.)(?<!%){re.escape(value)}(?!{neighbour}|\.[0-9])")
     hosts = [Span(*host.span()) for host in _HOST.finditer(text, *part)]
-    return (Span(*match.span()) for match in pattern.finditer(text, *part) if not span_at(hosts, match.start()))
+    return (Span(*match.span()) for match in pattern.finditer(text, *part) if not find_span_at(hosts, match.start()))
 
 
 def _find_other_spelling(target: str, old: str, new: str) -> str | None:

@@ -9,22 +9,22 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from tallymark.model.errors import Refusal
-from tallymark.util.git_urls import without_credentials
-from tallymark.util.text import shortened
+from tallymark.model.errors import CheckError
+from tallymark.util.git_urls import strip_url_credentials
+from tallymark.util.text import shorten
 
 # Write nothing while reading, and see the objects that a fresh clone would see.
 _READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
-NO_LAZY_FETCH = {"GIT_NO_LAZY_FETCH": "1"}
-NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+NO_LAZY_FETCH_ENV = {"GIT_NO_LAZY_FETCH": "1"}
+NO_HOOKS_OPTIONS = ("-c", f"core.hooksPath={os.devnull}")
 
 
-def complaint(stderr: bytes) -> str:
+def extract_git_error(stderr: bytes) -> str:
     """The first error in git's own words."""
-    lines = without_credentials(stderr.decode(errors="replace")).strip().split("\n")
+    lines = strip_url_credentials(stderr.decode(errors="replace")).strip().split("\n")
     reasons = [line for line in lines if not line.startswith(("warning:", "hint:"))]
-    return shortened((reasons or lines)[0]).removeprefix("fatal: ")
+    return shorten((reasons or lines)[0]).removeprefix("fatal: ")
 
 
 class Git:
@@ -33,7 +33,7 @@ class Git:
         program = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")
         self._executable = shutil.which(program)
         if not self._executable:
-            raise Refusal("git is not on the PATH", "install git, and run the check again")
+            raise CheckError("git is not on the PATH", "install git, and run the check again")
         # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
         self._command = [program, "-C", str(folder), *options]
 
@@ -65,25 +65,27 @@ class Git:
         *args: str,
         stdin: Iterable[str] = (),
         env: Mapping[str, str] | None = None,
-        allow: tuple[int, ...] = (0,),
-        end: str = "",
+        ok_codes: tuple[int, ...] = (0,),
+        stdin_terminator: str = "",
     ) -> bytes:
-        end = end or ("\0" if "-z" in args else "\n")
+        stdin_terminator = stdin_terminator or ("\0" if "-z" in args else "\n")
         with self._local(args, env or {}) as process:
-            return self._output(process, args[0], "".join(line + end for line in stdin), allow)
+            return self._output(process, args[0], "".join(line + stdin_terminator for line in stdin), ok_codes)
 
     def _output(self, process: subprocess.Popen[bytes], command: str, stdin: str, allow: tuple[int, ...]) -> bytes:
         stdout, stderr = process.communicate(os.fsencode(stdin))
         if process.returncode not in allow:
-            raise Refusal(f"git {command} failed: {complaint(stderr)}", f"see what git says in {self.folder}")
+            raise CheckError(
+                f"git {command} failed: {extract_git_error(stderr)}", f"see what git says in {self.folder}"
+            )
         return stdout
 
-    def lines(self, *args: str, stdin: Iterable[str] = (), allow: tuple[int, ...] = (0,)) -> list[str]:
+    def run_lines(self, *args: str, stdin: Iterable[str] = (), ok_codes: tuple[int, ...] = (0,)) -> list[str]:
         """The output's lines, or its NUL-ended records when the call has `-z`."""
-        return _records(self.run(*args, stdin=stdin, allow=allow), args)
+        return _records(self.run(*args, stdin=stdin, ok_codes=ok_codes), args)
 
     @contextmanager
-    def meanwhile(self, *args: str) -> Iterator[Callable[[], list[str]]]:
+    def run_in_background(self, *args: str) -> Iterator[Callable[[], list[str]]]:
         """Start a call now, and give the function that waits for its lines."""
         with self._local(args, {}) as process:
             yield lambda: _records(self._output(process, args[0], "", (0,)), args)

@@ -10,36 +10,36 @@ from functools import cached_property
 
 from tallymark.git.client import Git
 
-USUAL_DEFAULTS = ("main", "master")
+DEFAULT_BRANCH_NAMES = ("main", "master")
 
 
-class Commits:
+class CommitIndex:
     """The commits that `git rev-list` gives for some revisions, and for `tips`, of which there may be thousands."""
 
     def __init__(self, git: Git, *revisions: str, tips: Collection[str] = ()) -> None:
         self._hashes = (
-            sorted(git.lines("rev-list", "--stdin", *revisions, "--", stdin=tips)) if revisions or tips else []
+            sorted(git.run_lines("rev-list", "--stdin", *revisions, "--", stdin=tips)) if revisions or tips else []
         )
 
-    def starting(self, prefix: str) -> tuple[str, ...]:
+    def find_by_prefix(self, prefix: str) -> tuple[str, ...]:
         first = bisect_left(self._hashes, prefix)
         return tuple(self._hashes[first : bisect_left(self._hashes, prefix + "g", first)])
 
 
-def subjects(git: Git, commits: Iterable[str], *, ancestors: bool = False) -> dict[str, str]:
-    walk = () if ancestors else ("--no-walk",)
-    lines = git.lines("rev-list", "--encoding=UTF-8", "--format=%H %s", *walk, "--stdin", "--", stdin=commits)
+def read_commit_subjects(git: Git, commits: Iterable[str], *, include_ancestors: bool = False) -> dict[str, str]:
+    walk = () if include_ancestors else ("--no-walk",)
+    lines = git.run_lines("rev-list", "--encoding=UTF-8", "--format=%H %s", *walk, "--stdin", "--", stdin=commits)
     return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines[1::2])}
 
 
-def ref_targets(git: Git) -> dict[str, str]:
+def read_ref_targets(git: Git) -> dict[str, str]:
     """HEAD and each ref, with the commit behind it."""
     # `--dereference` adds a line `NAME^{}` after each annotated tag.
-    lines = (line.split(" ", 1) for line in git.lines("show-ref", "--head", "--dereference", allow=(0, 1, 128)))
+    lines = (line.split(" ", 1) for line in git.run_lines("show-ref", "--head", "--dereference", ok_codes=(0, 1, 128)))
     return {name.removesuffix("^{}"): target for target, name in lines}
 
 
-class Refs:
+class RemoteRefs:
     """A remote's branches and tags, under the names that they have there. `git` has their commits."""
 
     def __init__(self, git: Git, targets: Mapping[str, str]) -> None:
@@ -47,16 +47,16 @@ class Refs:
         self._tips = {target for name, target in targets.items() if name.startswith(("refs/heads/", "refs/tags/"))}
 
     @cached_property
-    def commits(self) -> Commits:
-        return Commits(self.git, tips=self._tips)
+    def commits(self) -> CommitIndex:
+        return CommitIndex(self.git, tips=self._tips)
 
     @cached_property
-    def on_topic_branches(self) -> Commits:
+    def topic_branch_commits(self) -> CommitIndex:
         """The commits that neither the default branch nor a tag reaches."""
-        names = ("HEAD", *(f"refs/heads/{name}" for name in USUAL_DEFAULTS))
+        names = ("HEAD", *(f"refs/heads/{name}" for name in DEFAULT_BRANCH_NAMES))
         default = next((self._targets[name] for name in names if name in self._targets), None)
         lasting = [f"^{target}" for target in (default, *self.tags.values()) if target]
-        return Commits(self.git, tips=[*self._tips, *lasting] if default else ())
+        return CommitIndex(self.git, tips=[*self._tips, *lasting] if default else ())
 
     @cached_property
     def tags(self) -> dict[str, str]:
@@ -64,5 +64,5 @@ class Refs:
         prefix = "refs/tags/"
         return {name.removeprefix(prefix): target for name, target in self._targets.items() if name.startswith(prefix)}
 
-    def subjects(self) -> dict[str, str]:
-        return subjects(self.git, self._tips, ancestors=True) if self._tips else {}
+    def read_subjects(self) -> dict[str, str]:
+        return read_commit_subjects(self.git, self._tips, include_ancestors=True) if self._tips else {}

@@ -12,7 +12,7 @@ _REFLOG_ENTRIES = 1000
 _MOST_REBASES = 5
 
 
-class Joining(NamedTuple):
+class MergeOperation(NamedTuple):
     """Two commits that are, or were, being joined.
 
     In a rebase `ours` is what it is onto, and `more` says that commits are to come. `made` is the result.
@@ -21,108 +21,112 @@ class Joining(NamedTuple):
     ours: str
     theirs: str
     is_rebase: bool = False
-    more: bool = False
-    made: str | None = None
+    has_more_commits: bool = False
+    result_commit: str | None = None
 
 
-def unmerged(repository: Repository) -> dict[str, dict[int, tuple[str, str]]]:
+def read_unmerged_stages(repository: Repository) -> dict[str, dict[int, tuple[str, str]]]:
     """The mode and the blob of each stage: 1 is the common ancestor's, 2 ours and 3 theirs."""
     stages: dict[str, dict[int, tuple[str, str]]] = {}
-    for line in repository.git.lines("ls-files", "-z", "--unmerged"):
+    for line in repository.git.run_lines("ls-files", "-z", "--unmerged"):
         mode, name, stage, path = line.replace("\t", " ", 1).split(" ", 3)
         stages.setdefault(path, {})[int(stage)] = mode, name
     return stages
 
 
-def as_checked_out(repository: Repository, path: str, blob: str) -> bytes:
+def read_blob_as_checked_out(repository: Repository, path: str, blob: str) -> bytes:
     return repository.git.run("cat-file", "--filters", f"--path={path}", blob)
 
 
-def as_git_left_it(repository: Repository, path: str) -> bytes:
+def read_auto_merged_file(repository: Repository, path: str) -> bytes:
     """A conflicted file before anyone edited it. It is empty where git has kept no copy."""
-    return repository.git.run("cat-file", "--filters", f"AUTO_MERGE:{path}", allow=(0, 128))
+    return repository.git.run("cat-file", "--filters", f"AUTO_MERGE:{path}", ok_codes=(0, 128))
 
 
-def in_progress(repository: Repository) -> Joining | None:
-    if repository.head and (theirs := repository.commit("MERGE_HEAD")):
-        return Joining(repository.head, theirs)
-    for folder in map(repository.git_path, ("rebase-merge", "rebase-apply")):
+def find_merge_in_progress(repository: Repository) -> MergeOperation | None:
+    if repository.head and (theirs := repository.resolve_commit("MERGE_HEAD")):
+        return MergeOperation(repository.head, theirs)
+    for folder in map(repository.resolve_git_path, ("rebase-merge", "rebase-apply")):
         if (folder / "onto").is_file():
             onto, last = ((folder / name).read_text("ascii").strip() for name in ("onto", "orig-head"))
-            picked = repository.commit("REBASE_HEAD") or last
-            return Joining(onto, picked, is_rebase=True, more=picked != last)
+            picked = repository.resolve_commit("REBASE_HEAD") or last
+            return MergeOperation(onto, picked, is_rebase=True, has_more_commits=picked != last)
     return None
 
 
-def find_open_sides(repository: Repository, is_conflicted: bool) -> list[str]:
+def list_commits_being_merged(repository: Repository, is_conflicted: bool) -> list[str]:
     """Return the commits that are being joined now: by a merge, a rebase, a cherry-pick, a squash or a stash."""
     if not repository.head:
         return []
-    joining = in_progress(repository)
-    squash = repository.git_path("SQUASH_MSG")
+    joining = find_merge_in_progress(repository)
+    squash = repository.resolve_git_path("SQUASH_MSG")
     squashed = re.search(rb"(?m)^commit ([0-9a-f]{40,64})$", squash.read_bytes()) if squash.is_file() else None
     names = [joining and joining.theirs, "CHERRY_PICK_HEAD", squashed and squashed[1].decode()]
-    other = next(filter(None, (repository.commit(name) for name in names if name)), None)
+    other = next(filter(None, (repository.resolve_commit(name) for name in names if name)), None)
     if other:
         return [repository.head, other]
     return [repository.head] if is_conflicted else []
 
 
-def is_picking(repository: Repository) -> bool:
+def has_pending_cherry_picks(repository: Repository) -> bool:
     """Whether a cherry-pick has stopped with commits to come."""
-    todo = repository.git_path("sequencer") / "todo"
+    todo = repository.resolve_git_path("sequencer") / "todo"
     return todo.is_file() and len(todo.read_bytes().splitlines()) > 1
 
 
-def lately_made(repository: Repository) -> list[Joining]:
+def list_recent_merges(repository: Repository) -> list[MergeOperation]:
     """The last merge that HEAD is built on, and the last rebases that led to it. The latest is first."""
     rebases, merge = list(islice(_rebases(repository), _MOST_REBASES)), list(_last_merge(repository))
-    is_older = bool(merge and rebases) and repository.is_ancestor(str(merge[0].made), str(rebases[0].made))
+    is_older = bool(merge and rebases) and repository.is_ancestor(
+        str(merge[0].result_commit), str(rebases[0].result_commit)
+    )
     return [*rebases, *merge] if is_older else [*merge, *rebases]
 
 
-def _last_merge(repository: Repository) -> Iterator[Joining]:
-    for merge in repository.git.lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--"):
-        ours, theirs, *_ = repository.parents(merge)
-        yield Joining(ours, theirs, made=merge)
+def _last_merge(repository: Repository) -> Iterator[MergeOperation]:
+    for merge in repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--"):
+        ours, theirs, *_ = repository.read_parents(merge)
+        yield MergeOperation(ours, theirs, result_commit=merge)
 
 
 def _reflog(repository: Repository, ref: str) -> list[tuple[str, str]]:
     options = ("--walk-reflogs", "--no-show-signature", f"--max-count={_REFLOG_ENTRIES}", "--format=%H %gs")
-    lines = repository.git.lines("log", *options, "--end-of-options", ref, "--", allow=(0, 128))
+    lines = repository.git.run_lines("log", *options, "--end-of-options", ref, "--", ok_codes=(0, 128))
     return [(commit, message) for commit, _, message in (line.partition(" ") for line in lines)]
 
 
-def was_a_default_tip(repository: Repository, commit: str) -> bool:
+def is_in_default_branch_reflog(repository: Repository, commit: str) -> bool:
     refs = (f"refs/remotes/{remote}/{branch.name}" for remote, branch in repository.default_branches.items())
     return any(commit == tip for ref in refs for tip, _ in _reflog(repository, ref))
 
 
-def _rebases(repository: Repository) -> Iterator[Joining]:
+def _rebases(repository: Repository) -> Iterator[MergeOperation]:
     tip, finished = str(repository.head), None
     for (commit, message), (before, _) in pairwise(_reflog(repository, "HEAD")):
         if step := re.match(r"(?:rebase|pull)[^:]* \((finish|start)\):", message):
             if step[1] == "start" and finished:
-                yield Joining(commit, tip := before, is_rebase=True, made=finished)
+                yield MergeOperation(commit, tip := before, is_rebase=True, result_commit=finished)
             finished = commit if step[1] == "finish" and repository.is_ancestor(commit, tip) else None
 
 
-class Clash(NamedTuple):
+class ThreeWaySequences(NamedTuple):
     base: list[int]
     ours: list[int]
     theirs: list[int]
 
 
-def merge_sequences(repository: Repository, scratch: Path, versions: Clash) -> Iterator[int | Clash]:
+def merge_sequences(
+    repository: Repository, scratch: Path, versions: ThreeWaySequences
+) -> Iterator[int | ThreeWaySequences]:
     """Git's three-way merge, on numbers that stand for pieces of text."""
-    for name, numbers in zip(Clash._fields, versions, strict=True):
+    for name, numbers in zip(ThreeWaySequences._fields, versions, strict=True):
         (scratch / name).write_bytes("".join(f"{number}\n" for number in numbers).encode())
     files = (str(scratch / name) for name in ("ours", "base", "theirs"))
-    clash, part = Clash([], [], []), None
-    for line in repository.git.lines("merge-file", "--stdout", "--diff3", "--", *files, allow=tuple(range(128))):
+    clash, part = ThreeWaySequences([], [], []), None
+    for line in repository.git.run_lines("merge-file", "--stdout", "--diff3", "--", *files, ok_codes=tuple(range(128))):
         if line[0] == ">":
             yield clash
-            clash, part = Clash([], [], []), None
+            clash, part = ThreeWaySequences([], [], []), None
         elif not line.isdigit():
             part = {"<": clash.ours, "|": clash.base, "=": clash.theirs}[line[0]]
         elif part is None:
@@ -131,12 +135,12 @@ def merge_sequences(repository: Repository, scratch: Path, versions: Clash) -> I
             part.append(int(line))
 
 
-def stage(repository: Repository, paths: Sequence[str]) -> None:
+def stage_paths(repository: Repository, paths: Sequence[str]) -> None:
     if paths:
         repository.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=paths)
 
 
-def unstaged(repository: Repository) -> set[str]:
+def list_unstaged_paths(repository: Repository) -> set[str]:
     """The files that differ from the index."""
-    lines = repository.git.lines("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    lines = repository.git.run_lines("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
     return {line[3:] for line in lines if line[1] != " "}

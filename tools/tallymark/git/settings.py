@@ -6,17 +6,19 @@ from tallymark.git.client import Git
 from tallymark.git.repository import Repository
 
 # The record's shell commands may run.
-TRUST = "tallymark.trust"
+TRUST_SETTING = "tallymark.trust"
 # `hook install` was run in this clone.
-HOOK = "tallymark.hook"
+HOOK_SETTING = "tallymark.hook"
 
 
-def read_trust(repository: Repository) -> bool | None:
+def read_trust_setting(repository: Repository) -> bool | None:
     """Return the value of `tallymark.trust`, or None if it is not set.
 
     A value is ignored if it comes from a file of the working tree, which git's configuration may include.
     """
-    fields = repository.git.lines("config", "-z", "--show-origin", "--type=bool", "--get-all", TRUST, allow=(0, 1))
+    fields = repository.git.run_lines(
+        "config", "-z", "--show-origin", "--type=bool", "--get-all", TRUST_SETTING, ok_codes=(0, 1)
+    )
     settings = zip(fields[::2], fields[1::2], strict=True)
     values = [value for origin, value in settings if not _is_in_working_tree(repository, origin)]
     return values[-1] == "true" if values else None
@@ -30,20 +32,22 @@ def _is_in_working_tree(repository: Repository, origin: str) -> bool:
     if kind != "file" or not file.is_relative_to(root) or file.is_relative_to(root / ".git"):
         return False
     is_home_folder = Path("~").expanduser().resolve().is_relative_to(root)  # As with a repository of dotfiles.
-    return not is_home_folder and not file.is_relative_to(repository.git_path("config").parent.resolve())
+    return not is_home_folder and not file.is_relative_to(repository.resolve_git_path("config").parent.resolve())
 
 
-def write_setting(repository: Repository, name: str, value: bool) -> None:
+def write_git_setting(repository: Repository, name: str, value: bool) -> None:
     repository.git.run("config", "--local", "--replace-all", name, str(value).lower())
 
 
-def remove_setting(repository: Repository, name: str) -> None:
+def remove_git_setting(repository: Repository, name: str) -> None:
     not_set = 5
-    repository.git.run("config", "--local", "--unset-all", name, allow=(0, not_set))
+    repository.git.run("config", "--local", "--unset-all", name, ok_codes=(0, not_set))
 
 
 def has_hook_setting(git_folder: Path) -> bool:
     """Tell whether the clone with this git folder still exists, and has the hook turned on."""
     if not (git_folder / "config").is_file():
         return False
-    return Git(git_folder).lines("config", "--file=config", "--type=bool", HOOK, allow=(0, 1)) == ["true"]
+    return Git(git_folder).run_lines("config", "--file=config", "--type=bool", HOOK_SETTING, ok_codes=(0, 1)) == [
+        "true"
+    ]

@@ -15,7 +15,7 @@ def find_tracked_words(repository: Repository, words: Iterable[str]) -> set[str]
     found: set[str] = set()
     while wanted:  # Where two words overlap, git prints one of them. So the search repeats for the rest.
         matches = wanted.intersection(
-            repository.git.lines(*_GREP, *_PLAIN_OUTPUT, "-f", "-", stdin=sorted(wanted), allow=(0, 1))
+            repository.git.run_lines(*_GREP, *_PLAIN_OUTPUT, "-f", "-", stdin=sorted(wanted), ok_codes=(0, 1))
         )
         if not matches:
             break

@@ -5,137 +5,153 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tallymark.checker import chosen
-from tallymark.facts.gather import gather
-from tallymark.facts.leaks import Searcher
-from tallymark.git.walk import Commit, commits_of
+from tallymark.checker import select_checks
+from tallymark.facts.gather import gather_facts
+from tallymark.facts.leaks import LeakSearcher
+from tallymark.git.walk import Commit, list_commits
 from tallymark.history import events
-from tallymark.history.failure_spans import Spans
-from tallymark.history.snapshots import Replay
+from tallymark.history.failure_spans import FailureSpanTracker
+from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.config import Config
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
-from tallymark.model.findings import COUNTED, Finding
+from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record
-from tallymark.model.witness_results import Event, History
-from tallymark.rules.runner import counts, judge
-from tallymark.session.session import UNSHALLOW, Session, Snapshot
-from tallymark.util.progress_labels import Steps
-from tallymark.util.text import counted, listed
+from tallymark.model.witness_results import HistoryEvent, HistoryResult
+from tallymark.rules.runner import count_checked, run_rules
+from tallymark.session.session import UNSHALLOW_HINT, Session, Snapshot
+from tallymark.util.progress_labels import StepProgressLabel
+from tallymark.util.text import format_count, format_list
 
 # These are about one push or about today's web. What `append-only` would say is among the events.
 _NOT_REPLAYED = ("published", "append-only", "frozen-receipts", "page-pin", "external-link")
 
 
-def replay(session: Session, since: str | None, secrets: bool) -> History:
+def replay_history(session: Session, since: str | None, use_widest_scope: bool) -> HistoryResult:
     if not (head := session.subject.commit):
-        raise Refusal("the repository has no commit yet, so it has no history", "commit the record")
-    if not (checks := [name for name in chosen(session.options) if name not in _NOT_REPLAYED]):
-        raise Refusal(
+        raise CheckError("the repository has no commit yet, so it has no history", "commit the record")
+    if not (checks := [name for name in select_checks(session.options) if name not in _NOT_REPLAYED]):
+        raise CheckError(
             "that rule is about one push, and is not replayed", "leave out --only; deletions are listed anyway"
         )
-    tip, commits = session.at(head), _line(session, head, since)
-    run, steps = _Run(tip, checks), Steps("the commits", len(commits))
-    with suppress(Refusal):  # What the first commit did to its parent's entries is an event too.
-        earlier = [session.at(parent).outline for parent in commits[0].parents[:1]]
-        run.last = next((record for record in earlier if not record.damage), None)
-    with session.options.watch(steps):
-        for snapshot in run.replay.snapshots(commits):
-            run.take(snapshot)
-            steps.done += 1
-    if not run.judged:
-        raise run.refusal or Refusal("no commit has a record", "commit one, or name it with --entries PATH")
-    config = run.last.config if run.last else Config()
-    scope = config.disclosure.widest() if secrets else config.disclosure
-    reached = commits_of(session.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
-    leaks = [] if scope.is_off else list(events.disclosed(tip, config, scope, reached))
-    gaps = [leak.finding("disclosure") for leak in leaks if isinstance(leak, Refusal)]
+    tip, commits = session.load_commit(head), _line(session, head, since)
+    run, steps = _Run(tip, checks), StepProgressLabel("the commits", len(commits))
+    with suppress(CheckError):  # What the first commit did to its parent's entries is an event too.
+        earlier = [session.load_commit(parent).outline for parent in commits[0].parents[:1]]
+        run.last_readable_record = next((record for record in earlier if not record.first_blocking_finding), None)
+    with session.options.track_progress(steps):
+        for snapshot in run.snapshot_loader.iter_snapshots(commits):
+            run.check_commit(snapshot)
+            steps.done_count += 1
+    if not run.dates_by_commit:
+        raise run.last_error or CheckError("no commit has a record", "commit one, or name it with --entries PATH")
+    config = run.last_readable_record.config if run.last_readable_record else Config()
+    scope = config.disclosure.widen() if use_widest_scope else config.disclosure
+    reached = list_commits(session.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
+    leaks = [] if scope.is_off else list(events.find_leak_events(tip, config, scope, reached))
+    gaps = [leak.to_finding("disclosure") for leak in leaks if isinstance(leak, CheckError)]
     order, searcher = (
         {commit.hash: index for index, commit in enumerate(reached)},
-        Searcher(scope, config.timeout, run.last),
+        LeakSearcher(scope, config.timeout, run.last_readable_record),
     )
     happened = sorted(
-        [*run.events, *(leak for leak in leaks if isinstance(leak, Event))], key=lambda one: order[one.commit]
+        [*run.events, *(leak for leak in leaks if isinstance(leak, HistoryEvent))], key=lambda one: order[one.commit]
     )
-    return History(
+    return HistoryResult(
         head,
-        run.judged,
-        run.checked,
+        run.dates_by_commit,
+        run.checked_counts,
         [
-            one._replace(id=one.id and searcher.masked(one.id), message=searcher.masked(one.message))
-            for one in run.spans.stretches(tip.now)
+            one._replace(id=one.id and searcher.mask_text(one.id), message=searcher.mask_text(one.message))
+            for one in run.span_tracker.list_spans(tip.now)
         ],
-        [one._replace(id=one.id and searcher.masked(one.id), message=searcher.masked(one.message)) for one in happened],
-        list(map(searcher.without_leaks, [*run.findings(), *_left_out(session, commits, since), *gaps])),
+        [
+            one._replace(id=one.id and searcher.mask_text(one.id), message=searcher.mask_text(one.message))
+            for one in happened
+        ],
+        list(map(searcher.mask_finding, [*run.collect_findings(), *_left_out(session, commits, since), *gaps])),
     )
 
 
 def _line(session: Session, head: str, since: str | None) -> list[Commit]:
     """From the commit of `since` on. One that is on a side branch stands for the last that it has in common."""
     repository = session.repository
-    line = commits_of(repository, "--first-parent", head)
+    line = list_commits(repository, "--first-parent", head)
     if since is None:
         return line
-    if not (start := repository.commit(since)):
-        raise Refusal(f"`{since}` names no commit here", "give --since a branch, a tag or a hash, not a date")
-    return line[-1 - len(commits_of(repository, "--first-parent", head, f"^{start}")) :]
+    if not (start := repository.resolve_commit(since)):
+        raise CheckError(f"`{since}` names no commit here", "give --since a branch, a tag or a hash, not a date")
+    return line[-1 - len(list_commits(repository, "--first-parent", head, f"^{start}")) :]
 
 
 def _left_out(session: Session, commits: Sequence[Commit], since: str | None) -> Iterator[Finding]:
     repository, tree = session.repository, session.subject.tree
-    if since and repository.commit(since) != commits[0].hash:
+    if since and repository.resolve_commit(since) != commits[0].hash:
         message = f"{since} is not among the first parents, so the replay starts at {commits[0].hash[:7]}"
         yield Finding("published", "note", message)
     if modules := list(filter(tree.is_submodule, tree.files)):
-        message = f"shell commands saw an empty folder for the submodule {listed(modules)}, as in a fresh clone"
+        message = f"shell commands saw an empty folder for the submodule {format_list(modules)}, as in a fresh clone"
         yield Finding("published", "note", message)
-    if repository.shallow and not commits[0].parents and repository.parents(commits[0].hash):
+    if repository.is_shallow and not commits[0].parents and repository.read_parents(commits[0].hash):
         message = f"this clone is shallow, so nothing before {commits[0].hash[:7]} was replayed"
-        yield Finding("published", "pending", message, hint=UNSHALLOW)
-    if changed := sorted(tree.uncommitted):
-        yield Finding("published", "note", f"the uncommitted changes to {listed(changed)} are in no commit to replay")
+        yield Finding("published", "pending", message, hint=UNSHALLOW_HINT)
+    if changed := sorted(tree.uncommitted_paths):
+        yield Finding(
+            "published", "note", f"the uncommitted changes to {format_list(changed)} are in no commit to replay"
+        )
 
 
 class _Run:
     def __init__(self, tip: Snapshot, checks: list[str]) -> None:
-        self.replay, self.spans, self.events, self.judged = Replay(tip), Spans(), list[Event](), dict[str, str]()
-        self.last: Record | None = None
-        self.refusal: Refusal | None = None
-        self.checked = dict.fromkeys(COUNTED, 0)
+        self.snapshot_loader, self.span_tracker, self.events, self.dates_by_commit = (
+            HistorySnapshotLoader(tip),
+            FailureSpanTracker(),
+            list[HistoryEvent](),
+            dict[str, str](),
+        )
+        self.last_readable_record: Record | None = None
+        self.last_error: CheckError | None = None
+        self.checked_counts = dict.fromkeys(COUNTED_KINDS, 0)
         self._checks, self._times, self._unrun = checks, Counter[object](), dict[tuple[str, str | None], Finding]()
 
-    def take(self, snapshot: Snapshot) -> None:
+    def check_commit(self, snapshot: Snapshot) -> None:
         commit, record = str(snapshot.commit), None
         try:
             record = snapshot.record
             is_broken = any(one.finding.status == "fail" and one.finding.line for one in record.problems)
-            if not self.judged and record.is_empty and not is_broken:
-                self.refusal = None
+            if not self.dates_by_commit and record.is_empty and not is_broken:
+                self.last_error = None
                 return
-            facts = gather(snapshot, record.with_delegated(self._checks), Base(), self.replay.look_up)
-            found = [one for one in judge(record, facts, self._checks) if one.rule not in _NOT_REPLAYED]
-            self.checked = counts(record, facts, self._checks)
-        except Refusal as refusal:
-            self.refusal, record, found = refusal, None, [refusal.finding()]
-            if not self.judged:
+            facts = gather_facts(
+                snapshot, record.add_delegated_checks(self._checks), Base(), self.snapshot_loader.look_up_citations
+            )
+            found = [one for one in run_rules(record, facts, self._checks) if one.rule not in _NOT_REPLAYED]
+            self.checked_counts = count_checked(record, facts, self._checks)
+        except CheckError as refusal:
+            self.last_error, record, found = refusal, None, [refusal.to_finding()]
+            if not self.dates_by_commit:
                 return
-        self.judged[commit] = str(snapshot.now.date())
-        self.spans.take(commit, snapshot.now, found, record)
+        self.dates_by_commit[commit] = str(snapshot.now.date())
+        self.span_tracker.add_commit(commit, snapshot.now, found, record)
         unrun = {(one.rule, one.id): one for one in found if _was_not_run(one)}
         self._unrun |= unrun
         self._times.update(unrun.keys())
-        if record and not record.damage:
-            self.events += events.between(self.last, record, commit, str(snapshot.now.date())) if self.last else ()
-            self.last = record
+        if record and not record.first_blocking_finding:
+            self.events += (
+                events.find_change_events(self.last_readable_record, record, commit, str(snapshot.now.date()))
+                if self.last_readable_record
+                else ()
+            )
+            self.last_readable_record = record
 
-    def findings(self) -> Iterator[Finding]:
-        for found, first in self.spans.still_false():
+    def collect_findings(self) -> Iterator[Finding]:
+        for found, first in self.span_tracker.list_open_failures():
             yield replace(found, message=f"{found.message}; false since {first[:7]}")
         for key, found in self._unrun.items():
-            message = f"not judged in {counted(self._times[key], 'commit')}: {found.message}"
+            message = f"not judged in {format_count(self._times[key], 'commit')}: {found.message}"
             yield replace(found, message=message, place=None, related=())
 
 
 def _was_not_run(finding: Finding) -> bool:
-    is_open = finding.status in ("pending", "skip") and not finding.accepted
+    is_open = finding.status in ("pending", "skip") and not finding.is_accepted
     return is_open and finding.rule in ("claim", "invariant", "citation", "pin")

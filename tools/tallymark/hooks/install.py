@@ -6,14 +6,14 @@ import shlex
 import sys
 from pathlib import Path
 
-from tallymark.edit.changes import write
+from tallymark.edit.changes import write_atomically
 from tallymark.git.repository import Repository
-from tallymark.git.settings import HOOK, TRUST, has_hook_setting, remove_setting, write_setting
-from tallymark.model.errors import Refusal
-from tallymark.scaffold.bundle import running_bundle
-from tallymark.scaffold.templates import template
-from tallymark.system.processes import own_tallymark, without_hook_variables
-from tallymark.util.text import counted
+from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, has_hook_setting, remove_git_setting, write_git_setting
+from tallymark.model.errors import CheckError
+from tallymark.scaffold.bundle import find_running_bundle
+from tallymark.scaffold.templates import render_template
+from tallymark.system.processes import build_tallymark_command, without_hook_variables
+from tallymark.util.text import format_count
 
 _SIGNATURE = "Written by `tallymark hook install`"
 _EARLIER = "pre-push.before-tallymark"
@@ -25,27 +25,27 @@ _READS_ITS_NAME = re.compile(rb"\0|\$\{?0|BASH_SOURCE|argv|(?i:__file)|PROGRAM_N
 
 
 @without_hook_variables()
-def install(folder: Path) -> list[str]:
+def install_pre_push_hook(folder: Path) -> list[str]:
     """Write the hook, turn it on for this clone, and trust the clone. Return what was done, a sentence to a line."""
     repository, hook, earlier = _find(folder)
     foreign = os.path.lexists(hook) and not _is_ours(hook)
     if foreign and os.path.lexists(earlier) and _content(earlier) != _content(hook):
         message = f"another tool has replaced tallymark's {hook}, and the hook from before that is still in {_EARLIER}"
-        raise Refusal(message, "delete the one of the two that you no longer want, and install again")
+        raise CheckError(message, "delete the one of the two that you no longer want, and install again")
     script = _script(repository, hook if foreign else earlier)
-    write_setting(repository, HOOK, True)
+    write_git_setting(repository, HOOK_SETTING, True)
     if _is_shared(repository, hook):
         _write_clones(hook, {*_read_clones(hook), _git_folder(repository)})
     if foreign:
         hook.replace(earlier)
     try:
-        write(hook, script)
+        write_atomically(hook, script)
         hook.chmod(0o755)
     except BaseException:
         if foreign:
             earlier.replace(hook)
         raise
-    write_setting(repository, TRUST, True)
+    write_git_setting(repository, TRUST_SETTING, True)
     done = [f"installed {_shown(hook)}: each commit that you push to a branch or tag is checked first"]
     if os.path.lexists(earlier):
         runs = "runs before it" if os.access(earlier, os.X_OK) else "still does not run, as it is not executable"
@@ -56,16 +56,18 @@ def install(folder: Path) -> list[str]:
 
 
 @without_hook_variables()
-def uninstall(folder: Path) -> list[str]:
+def uninstall_pre_push_hook(folder: Path) -> list[str]:
     """Turn the hook off for this clone, and remove it unless another clone uses it. Return what was done."""
     repository, hook, earlier = _find(folder)
     if not _is_ours(hook):
         return [f"there is no hook of tallymark's at {_shown(hook)}, so nothing was changed"]
-    remove_setting(repository, HOOK)
+    remove_git_setting(repository, HOOK_SETTING)
     others = set(filter(has_hook_setting, _read_clones(hook)))
     _write_clones(hook, others)
     if others:
-        return [f"turned the hook off for this clone; {_shown(hook)} stays for {counted(len(others), 'other clone')}"]
+        return [
+            f"turned the hook off for this clone; {_shown(hook)} stays for {format_count(len(others), 'other clone')}"
+        ]
     done = [f"removed {_shown(hook)}"]
     if os.path.lexists(earlier) and (
         hook.name == "pre-push" or _content(earlier) != _content(hook.with_name("pre-push"))
@@ -81,9 +83,11 @@ def uninstall(folder: Path) -> list[str]:
 
 def _find(folder: Path) -> tuple[Repository, Path, Path]:
     repository = Repository(folder)
-    hooks = repository.git_path("hooks")
+    hooks = repository.resolve_git_path("hooks")
     if hooks.exists() and not hooks.is_dir():
-        raise Refusal(f"git looks for hooks in {hooks}, which is no folder", "unset core.hooksPath, or name a folder")
+        raise CheckError(
+            f"git looks for hooks in {hooks}, which is no folder", "unset core.hooksPath, or name a folder"
+        )
     hook, moved = hooks / "pre-push", hooks / "pre-push.legacy"
     # The pre-commit framework renames the hook that it finds, and runs it from there.
     under_the_framework = _is_ours(moved) and b"pre_commit" in _content(hook)
@@ -92,7 +96,7 @@ def _find(folder: Path) -> tuple[Repository, Path, Path]:
 
 def _git_folder(repository: Repository) -> Path:
     """The one that linked worktrees share."""
-    return repository.git_path("config").parent.resolve()
+    return repository.resolve_git_path("config").parent.resolve()
 
 
 def _is_shared(repository: Repository, hook: Path) -> bool:
@@ -106,7 +110,7 @@ def _read_clones(hook: Path) -> list[Path]:
 
 def _write_clones(hook: Path, git_folders: set[Path]) -> None:
     if git_folders:
-        write(hook.with_name(_CLONES), b"".join(bytes(folder) + b"\n" for folder in sorted(git_folders)))
+        write_atomically(hook.with_name(_CLONES), b"".join(bytes(folder) + b"\n" for folder in sorted(git_folders)))
     else:
         hook.with_name(_CLONES).unlink(missing_ok=True)
 
@@ -124,16 +128,16 @@ def _shown(path: Path) -> str:
 
 
 def _script(repository: Repository, earlier: Path) -> bytes:
-    if bundle := running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
+    if bundle := find_running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
         toolkit = _git_folder(repository) / _KEPT_BUNDLE
-        write(toolkit, bundle.read_bytes())
+        write_atomically(toolkit, bundle.read_bytes())
         arguments = '"$toolkit"'
     else:
         toolkit = Path(__file__).absolute().parents[1] / "cli.py"
-        arguments = shlex.join(own_tallymark()[1:])
+        arguments = shlex.join(build_tallymark_command()[1:])
     values = {"python": shlex.quote(Path(sys.executable).as_posix()), "toolkit": shlex.quote(toolkit.as_posix())}
-    fixed = {"signature": _SIGNATURE, "earlier": _EARLIER, "call": _call_of(earlier), "setting": HOOK}
-    return os.fsencode(template("pre-push.template", **fixed, arguments=arguments, **values))
+    fixed = {"signature": _SIGNATURE, "earlier": _EARLIER, "call": _call_of(earlier), "setting": HOOK_SETTING}
+    return os.fsencode(render_template("pre-push.template", **fixed, arguments=arguments, **values))
 
 
 def _call_of(earlier: Path) -> str:

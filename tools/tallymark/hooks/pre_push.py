@@ -8,32 +8,32 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.checker import reporting, run_check
+from tallymark.checker import run_check, run_reporting_errors
 from tallymark.git.repository import Repository
-from tallymark.git.transfer import USER_PROTOCOLS, Transfers
+from tallymark.git.transfer import USER_PROTOCOLS, TransferRunner
 from tallymark.hooks.pushed_leaks import add_pushed_leaks
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Report
-from tallymark.model.options import Options, Watch
-from tallymark.model.paths import BUNDLE, DOOR, DOOR_SIGNATURE, SETTINGS, WORKFLOW
-from tallymark.model.push import Push, Update
-from tallymark.model.record import Problem
+from tallymark.model.options import Options, ProgressTracker
+from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CHECK_SCRIPT_SIGNATURE, CONFIG_PATH, WORKFLOW_PATH
+from tallymark.model.push import Push, RefUpdate
+from tallymark.model.record import FormatProblem
 from tallymark.output import json
-from tallymark.parse.selection import LEDGER
+from tallymark.parse.selection import LEDGER_FILE
 from tallymark.session.session import Session, Snapshot, open_session
 from tallymark.system.processes import run_checker_process
 
-_SIGNS_OF_A_RECORD = (LEDGER, SETTINGS, BUNDLE)
+_SIGNS_OF_A_RECORD = (LEDGER_FILE, CONFIG_PATH, BUNDLE_PATH)
 _CALLS = (
-    (WORKFLOW, f"python {DOOR}".encode(), DOOR),
-    (WORKFLOW, f"python {BUNDLE}".encode(), BUNDLE),
-    (DOOR, DOOR_SIGNATURE, BUNDLE),
+    (WORKFLOW_PATH, f"python {CHECK_SCRIPT}".encode(), CHECK_SCRIPT),
+    (WORKFLOW_PATH, f"python {BUNDLE_PATH}".encode(), BUNDLE_PATH),
+    (CHECK_SCRIPT, CHECK_SCRIPT_SIGNATURE, BUNDLE_PATH),
 )
 _RENEW = "restore it from git, or run `tallymark init --upgrade` with an installed tallymark; then commit it"
 
 
-class Judged(NamedTuple):
+class PushedTipResult(NamedTuple):
     """`report` is None where the refs never had a record."""
 
     commit: str
@@ -41,7 +41,7 @@ class Judged(NamedTuple):
     report: Report | None
 
 
-def pushing_clone() -> Path:
+def find_pushing_clone() -> Path:
     """Git starts a hook in the clone's root, unless it was itself given --git-dir or run with no working tree."""
     if "GIT_DIR" not in os.environ or Path(".git").is_file():
         return Path()
@@ -49,69 +49,71 @@ def pushing_clone() -> Path:
     return folder.parent if folder.name == ".git" else folder
 
 
-def judge_push(folder: Path, push: Push, watch: Watch) -> Iterator[Judged]:
+def check_push(folder: Path, push: Push, watch: ProgressTracker) -> Iterator[PushedTipResult]:
     """A deletion has nothing to judge, and neither has a tag of a blob."""
-    with open_session(folder, Options(commands="trust", push=push, watch=watch)) as session:
+    with open_session(folder, Options(command_mode="trust", push=push, track_progress=watch)) as session:
         _learn_the_default_branch(session, push.remote)
-        tips: defaultdict[str, list[Update]] = defaultdict(list)
+        tips: defaultdict[str, list[RefUpdate]] = defaultdict(list)
         for update in (session.options.push or push).updates:
             if update.new:
                 tips[update.new].append(update)
         for commit, updates in tips.items():
             recorded = _ever_had_a_record(session, commit, updates)
-            report = reporting(partial(_judge, session.at(commit), push)) if recorded else None
-            yield Judged(commit, [update.ref for update in updates], report)
+            report = run_reporting_errors(partial(_judge, session.load_commit(commit), push)) if recorded else None
+            yield PushedTipResult(commit, [update.ref for update in updates], report)
 
 
-def check_tip(folder: Path, commit: str, push: Push, watch: Watch) -> Report:
-    return run_check(folder, Options(rev=commit, commands="trust", push=push, watch=watch))
+def check_tip(folder: Path, commit: str, push: Push, watch: ProgressTracker) -> Report:
+    return run_check(folder, Options(rev=commit, command_mode="trust", push=push, track_progress=watch))
 
 
 def _learn_the_default_branch(session: Session, remote: str) -> None:
     """A repository that was not cloned has no `origin/HEAD`. This sets it, as a fetch does from git 2.48 on."""
     repository = Repository(session.repository.root, allow_bare=True)  # The session's must not keep what this reads.
-    if remote not in repository.default_branches and any(name.startswith(f"{remote}/") for name in repository.tracking):
-        transfers = Transfers(session.workers.supervisor, limits.USUAL_SECONDS, USER_PROTOCOLS)
+    if remote not in repository.default_branches and any(
+        name.startswith(f"{remote}/") for name in repository.tracking_branches
+    ):
+        transfers = TransferRunner(session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
         transfers.run(repository.git, "remote", "set-head", "--auto", "--", remote)
 
 
-def _ever_had_a_record(session: Session, commit: str, updates: list[Update]) -> bool:
+def _ever_had_a_record(session: Session, commit: str, updates: list[RefUpdate]) -> bool:
     """An AGENTS.md is no sign of one by itself, since many repositories have one that holds no table."""
     repository = session.repository
-    before = [old for update in updates if update.old and (old := repository.commit(update.old))]
-    if repository.ever_had([commit, *before], _SIGNS_OF_A_RECORD):
+    before = [old for update in updates if update.old and (old := repository.resolve_commit(update.old))]
+    if repository.has_paths_in_history([commit, *before], _SIGNS_OF_A_RECORD):
         return True
     forks = filter(
-        None, (repository.merge_base(commit, branch.commit) for branch in repository.default_branches.values())
+        None, (repository.find_merge_base(commit, branch.commit) for branch in repository.default_branches.values())
     )
-    records = (session.at(one).record for one in dict.fromkeys([commit, *before, *forks]))
+    records = (session.load_commit(one).record for one in dict.fromkeys([commit, *before, *forks]))
     return any(not record.is_empty or any(map(_hides_a_row, record.problems)) for record in records)
 
 
-def _hides_a_row(problem: Problem) -> bool:
-    return problem.finding.status == "fail" and "*" not in problem.blinds
+def _hides_a_row(problem: FormatProblem) -> bool:
+    return problem.finding.status == "fail" and "*" not in problem.blocked_rules
 
 
 def _judge(snapshot: Snapshot, push: Push) -> Report:
     tree, commit = snapshot.tree, str(snapshot.commit)
     for caller, call, needed in _CALLS:
-        if needed not in tree.files and tree.is_plain(caller) and call in tree.read(caller):
+        if needed not in tree.files and tree.is_regular_file(caller) and call in tree.read(caller):
             hint = "restore it from git, or run `tallymark init`; then commit it"
-            raise Refusal(f"the checker is missing: this commit's {caller} runs {needed}, which it lacks", hint)
-    if BUNDLE in tree.files:
+            raise CheckError(f"the checker is missing: this commit's {caller} runs {needed}, which it lacks", hint)
+    if BUNDLE_PATH in tree.files:
         report = _ask_the_bundle(snapshot, push)
     else:
-        report = check_tip(snapshot.repository.root, commit, push, snapshot.session.options.watch)
+        report = check_tip(snapshot.repository.root, commit, push, snapshot.session.options.track_progress)
     return add_pushed_leaks(report, snapshot, push)
 
 
 def _ask_the_bundle(snapshot: Snapshot, push: Push) -> Report:
     """Only a whole report counts. Python exits 0 on an empty file, and 2 on one that it cannot open."""
-    bundle = snapshot.session.workers.scratch / os.path.basename(BUNDLE)
-    bundle.write_bytes(snapshot.tree.read(snapshot.tree.locate(BUNDLE)))
+    bundle = snapshot.session.workers.scratch_folder / os.path.basename(BUNDLE_PATH)
+    bundle.write_bytes(snapshot.tree.read(snapshot.tree.require_tracked_file(BUNDLE_PATH)))
     argv = [sys.executable, "-P", str(bundle), "hook", "judge", "--", str(snapshot.commit), push.remote]
-    code, stdout = run_checker_process(argv, snapshot.repository.root, os.fsencode(push.lines()))
-    report = json.read(stdout)
+    code, stdout = run_checker_process(argv, snapshot.repository.root, os.fsencode(push.to_hook_input()))
+    report = json.parse_json_report(stdout)
     if report and report.exit == code and (report.commit == snapshot.commit or report.verdict == "fails"):
         return report
-    raise Refusal(f"the checker crashed: this commit's {BUNDLE} exited {code} with no report", _RENEW)
+    raise CheckError(f"the checker crashed: this commit's {BUNDLE_PATH} exited {code} with no report", _RENEW)

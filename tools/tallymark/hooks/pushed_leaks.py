@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tallymark.checker import examine
-from tallymark.facts.commit_leaks import CommitLeak, search_commits
-from tallymark.facts.leaks import search
-from tallymark.git.walk import Commit, changes_in, commits_of
-from tallymark.model.config import Disclosure
-from tallymark.model.errors import Refusal
-from tallymark.model.findings import Finding, Report, in_order
-from tallymark.model.paths import SETTINGS
+from tallymark.checker import check_snapshot_with_facts
+from tallymark.facts.commit_leaks import CommitLeak, search_commits_for_leaks
+from tallymark.facts.leaks import search_snapshot_for_leaks
+from tallymark.git.walk import Commit, iter_commit_changes, list_commits
+from tallymark.model.config import DisclosureScope
+from tallymark.model.errors import CheckError
+from tallymark.model.findings import Finding, Report, sort_findings
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.push import Push
 from tallymark.session.session import Session, Snapshot
 
@@ -19,27 +19,29 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     """Return the tip's report, with a failure for each leak that the push would publish for the first time."""
     if any(finding.rule == "error" for finding in report.findings):
         return report
-    has_secrets_invariant = "secrets" in tip.outline.with_delegated(["invariant"])
-    scope = tip.config.disclosure.widest() if has_secrets_invariant else tip.config.disclosure
+    has_secrets_invariant = "secrets" in tip.outline.add_delegated_checks(["invariant"])
+    scope = tip.config.disclosure.widen() if has_secrets_invariant else tip.config.disclosure
     if scope.is_off:
         return report
     commits = _list_new_commits(tip.session, str(tip.commit), push)
-    leaks, gaps = search_commits(tip.session, tip.config, scope, commits)
-    findings = [*report.findings, *(gap.finding("disclosure") for gap in gaps)]
+    leaks, gaps = search_commits_for_leaks(tip.session, tip.config, scope, commits)
+    findings = [*report.findings, *(gap.to_finding("disclosure") for gap in gaps)]
     if not leaks:
-        return replace(report, findings=in_order(findings))
+        return replace(report, findings=sort_findings(findings))
 
     published = _find_published_marks(tip.session, commits, scope)
     accepting_commits = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
     accepted = _find_accepted(tip.session, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
-    at_the_tip = {(leak.mark, leak.place.path): leak.place for leak in search(tip, scope).found}
+    at_the_tip = {
+        (leak.short_digest, leak.place.path): leak.place for leak in search_snapshot_for_leaks(tip, scope).leaks
+    }
     hints = {}
     for item in leaks:
         leak = item.leak
-        if leak.mark in published or (leak.about, leak.place.path) in accepted:
+        if leak.short_digest in published or (leak.about, leak.place.path) in accepted:
             continue
         hint = _describe_remedy(item.commit, tip)
-        if place := at_the_tip.get((leak.mark, leak.place.path)):
+        if place := at_the_tip.get((leak.short_digest, leak.place.path)):
             hints[place] = hint
         else:
             findings.append(_build_finding(item, hint))
@@ -49,40 +51,42 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
         else finding
         for finding in findings
     ]
-    return replace(report, findings=in_order(findings))
+    return replace(report, findings=sort_findings(findings))
 
 
 def _list_new_commits(session: Session, tip: str, push: Push) -> list[Commit]:
     """List the tip's commits that the remote does not have, as far as this clone knows."""
     repository = session.repository
-    old_tips = (repository.commit(update.old) for update in push.updates if update.old)
-    remotes = [name for name, url in repository.remotes.items() if push.remote in (name, url)]
+    old_tips = (repository.resolve_commit(update.old) for update in push.updates if update.old)
+    remotes = [name for name, url in repository.remote_urls.items() if push.remote in (name, url)]
     if session.landing and not session.landing.old:
         remotes = []  # It has no default branch yet, so its tracking refs are from before its URL was changed.
-    return commits_of(repository, tip, "--not", *filter(None, old_tips), *(f"--remotes={name}" for name in remotes))
+    return list_commits(repository, tip, "--not", *filter(None, old_tips), *(f"--remotes={name}" for name in remotes))
 
 
-def _find_published_marks(session: Session, commits: Sequence[Commit], scope: Disclosure) -> set[str]:
+def _find_published_marks(session: Session, commits: Sequence[Commit], scope: DisclosureScope) -> set[str]:
     """Return the marks of the leaks that the commits inherit from parents which the remote has already."""
     parents = {parent for commit in commits for parent in commit.parents} - {commit.hash for commit in commits}
     marks = set()
     for parent in parents:
         try:
-            marks |= {leak.mark for leak in search(session.at(parent), scope).found}
-        except Refusal:  # Its record cannot be read, so nothing is known to be published.
+            marks |= {leak.short_digest for leak in search_snapshot_for_leaks(session.load_commit(parent), scope).leaks}
+        except CheckError:  # Its record cannot be read, so nothing is known to be published.
             continue
     return marks
 
 
 def _list_settings_changes(tip: Snapshot, commits: Sequence[Commit]) -> list[str]:
-    changes = changes_in(tip.repository, commits)
-    return [commit.hash for commit, paths in zip(commits, changes, strict=True) if SETTINGS in paths]
+    changes = iter_commit_changes(tip.repository, commits)
+    return [commit.hash for commit, paths in zip(commits, changes, strict=True) if CONFIG_PATH in paths]
 
 
 def _find_accepted(session: Session, commits: Iterable[str], check: str) -> set[tuple[str | None, str | None]]:
     """Return the `about` and the path of each leak that the settings of one of the commits accept."""
-    reports = (examine(session.at(commit), [check], strict=False)[0] for commit in set(commits))
-    return {(finding.about, finding.path) for report in reports for finding in report.findings if finding.accepted}
+    reports = (
+        check_snapshot_with_facts(session.load_commit(commit), [check], strict=False)[0] for commit in set(commits)
+    )
+    return {(finding.about, finding.path) for report in reports for finding in report.findings if finding.is_accepted}
 
 
 def _describe_remedy(commit: Commit, tip: Snapshot) -> str:

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallymark.diff.lines import common_ends
+from tallymark.diff.lines import count_common_end_lines
 
 _HUNK = re.compile(rb"(?ms)^(?P<opening>(?P<signs><{7,}) [^\n]*\n)(?P<body>.*?)^(?P<closing>>{7,} [^\n]*\n)")
 
 
-class Markers(NamedTuple):
+class ConflictMarkers(NamedTuple):
     """The marker lines as git wrote them. `ancestor` is empty unless it shows the common ancestor."""
 
     opening: bytes
@@ -17,34 +17,34 @@ class Markers(NamedTuple):
     divider: bytes
     closing: bytes
 
-    def around(self, base: Sequence[bytes], ours: Sequence[bytes], theirs: Sequence[bytes]) -> bytes:
+    def format_conflict(self, base: Sequence[bytes], ours: Sequence[bytes], theirs: Sequence[bytes]) -> bytes:
         if self.ancestor:
             return b"".join([self.opening, *ours, self.ancestor, *base, self.divider, *theirs, self.closing])
-        first, last = common_ends(ours, theirs)
+        first, last = count_common_end_lines(ours, theirs)
         one, other = ours[first : len(ours) - last], theirs[first : len(theirs) - last]
         return b"".join(
             [*ours[:first], self.opening, *one, self.divider, *other, self.closing, *ours[len(ours) - last :]]
         )
 
 
-class Conflicted(NamedTuple):
+class ConflictedFile(NamedTuple):
     """Read from the markers, both sides have all that git merged, and all that was edited since around them."""
 
     base: bytes
     ours: bytes
     theirs: bytes
-    markers: Markers
-    hunks: int
-    ends_bare: bool
+    markers: ConflictMarkers
+    hunk_count: int
+    lacks_final_newline: bool
 
 
 class _Hunk(NamedTuple):
     ours: bytes
     theirs: bytes
-    markers: Markers
+    markers: ConflictMarkers
 
 
-def read_conflicted(data: bytes, base: bytes, stages: Sequence[bytes]) -> Conflicted | None:
+def parse_conflicted_file(data: bytes, base: bytes, stages: Sequence[bytes]) -> ConflictedFile | None:
     """None where there are no markers, or it is not plain which lines are git's. An example that a side has is text."""
     ours, theirs, hunks, done = list[bytes](), list[bytes](), [], 0
     for match in _HUNK.finditer(data):
@@ -59,7 +59,7 @@ def read_conflicted(data: bytes, base: bytes, stages: Sequence[bytes]) -> Confli
     if not hunks:
         return None
     ends_bare = not any(stage.endswith(b"\n") for stage in stages)
-    return Conflicted(
+    return ConflictedFile(
         base, b"".join([*ours, data[done:]]), b"".join([*theirs, data[done:]]), hunks[0].markers, len(hunks), ends_bare
     )
 
@@ -72,7 +72,7 @@ def _hunk(match: re.Match[bytes], stages: Sequence[bytes]) -> _Hunk | None:
         _Hunk(
             body[: (ancestor or divider).start()],
             body[divider.end() :],
-            Markers(match["opening"], ancestor[0] if ancestor else b"", divider[0], match["closing"]),
+            ConflictMarkers(match["opening"], ancestor[0] if ancestor else b"", divider[0], match["closing"]),
         )
         for divider in re.compile(rb"(?m)^={%d}\r?\n" % size).finditer(body, ancestor.end() if ancestor else 0)
     ]

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-Ending = Literal["completed", "failed", "timed-out", "cancelled"]
-UNNAMED = "general-purpose"
+AgentOutcome = Literal["completed", "failed", "timed-out", "cancelled"]
+DEFAULT_AGENT_TYPE = "general-purpose"
 DISPATCH_TOOLS = ("Agent", "Task")
-STOPPING_TOOL = "TaskStop"
-IN_THE_BACKGROUND = ("async_launched", "remote_launched", "teammate_spawned")
+STOP_TOOL = "TaskStop"
+BACKGROUND_STATUSES = ("async_launched", "remote_launched", "teammate_spawned")

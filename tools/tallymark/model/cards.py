@@ -6,22 +6,22 @@ from tallymark.model.findings import Place
 from tallymark.model.relations import Relation
 
 
-class Tie(NamedTuple):
+class RelatedItem(NamedTuple):
     """The other end of a correction. It is not `stated` where only running prose says so."""
 
     id: str
     relation: Relation
     title: str
-    stated: bool
+    is_stated: bool
 
 
-class FirstHeld(NamedTuple):
+class SealOrigin(NamedTuple):
     """The commit that first held a seal's digest, or else why it is not known. `intact` is about the text today."""
 
     commit: str | None
     date: str | None
-    doubt: str | None
-    intact: bool
+    why_unknown: str | None
+    is_intact: bool
 
 
 class Card(NamedTuple):
@@ -35,21 +35,21 @@ class Card(NamedTuple):
     place: Place
     text: str
     fields: dict[str, str]
-    retracted: bool
+    is_retracted: bool
     is_withdrawn: bool
-    expired: str | None
-    corrected_by: tuple[Tie, ...]
-    corrects: tuple[Tie, ...]
-    sealed: FirstHeld | None = None
+    lapsed_expiry: str | None
+    corrected_by: tuple[RelatedItem, ...]
+    corrects: tuple[RelatedItem, ...]
+    seal_origin: SealOrigin | None = None
     sealed_by: str | None = None
 
     @property
-    def standing(self) -> str:
-        relations = {tie.relation for tie in self.corrected_by if tie.stated}
+    def state(self) -> str:
+        relations = {tie.relation for tie in self.corrected_by if tie.is_stated}
         states = {
-            "retracted": self.retracted or "retracts" in relations,
+            "retracted": self.is_retracted or "retracts" in relations,
             "superseded": "supersedes" in relations or self.is_withdrawn,
-            "hypothesis": self.expired is not None,
+            "hypothesis": self.lapsed_expiry is not None,
             "amended": bool(relations),
         }
         return next((state for state, holds in states.items() if holds), "current")

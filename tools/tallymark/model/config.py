@@ -7,9 +7,9 @@ from tallymark.model import limits
 from tallymark.model.findings import Edit, Place
 
 # From the laxest to the strictest.
-Mode = Literal["off", "ids", "text"]
-MODES: tuple[Mode, ...] = get_args(Mode)
-USUAL_MODE: Mode = "ids"
+AppendOnlyMode = Literal["off", "ids", "text"]
+APPEND_ONLY_MODES: tuple[AppendOnlyMode, ...] = get_args(AppendOnlyMode)
+DEFAULT_APPEND_ONLY_MODE: AppendOnlyMode = "ids"
 
 
 class FieldRule(NamedTuple):
@@ -18,29 +18,29 @@ class FieldRule(NamedTuple):
     series: str
     name: str
     label: str
-    allowed: tuple[str, ...]
-    first: str | None
+    allowed_values: tuple[str, ...]
+    first_id: str | None
     place: Place
 
 
-class Accepted(NamedTuple):
+class AcceptSetting(NamedTuple):
     """An item of `accept`. `times` is the most findings that it covers. `removal` takes it out of the file."""
 
     rule: str
     id: str | None
     path: str | None
     about: str | None
-    times: int | None
+    max_findings: int | None
     reason: str
     place: Place
-    removal: Edit | None = None
+    removal_edit: Edit | None = None
 
     def __str__(self) -> str:
         parts = (self.rule, self.id, self.path and f"in {self.path}", self.about and f"about {self.about}")
         return " ".join(filter(None, parts))
 
 
-class OwnPattern(NamedTuple):
+class DisclosurePattern(NamedTuple):
     """A user's detector. `lines` are those of tallymark.yaml that give it."""
 
     name: str
@@ -50,19 +50,19 @@ class OwnPattern(NamedTuple):
     lines: range
 
 
-class Disclosure(NamedTuple):
+class DisclosureScope(NamedTuple):
     """What is searched beside the documents, and for what beside credentials."""
 
     paths: tuple[str, ...] = ()
     identifiers: bool = False
-    patterns: tuple[OwnPattern, ...] = ()
+    patterns: tuple[DisclosurePattern, ...] = ()
     is_off: bool = False
 
-    def widest(self) -> "Disclosure":
-        return Disclosure(("**",), True, self.patterns)
+    def widen(self) -> "DisclosureScope":
+        return DisclosureScope(("**",), True, self.patterns)
 
 
-class Agents(NamedTuple):
+class AgentsConfig(NamedTuple):
     """With no `roster`, any agent may be dispatched, and with an empty one none."""
 
     roster: tuple[str, ...] | None = None
@@ -77,11 +77,11 @@ class Config(NamedTuple):
     entries: Mapping[str, Place | None] = {}
     exclude: tuple[str, ...] = ()
     repositories: Mapping[str, str] = {}
-    timeout: float = limits.USUAL_SECONDS
-    append_only: Mode = USUAL_MODE
-    watch: tuple[str, ...] = ()
-    fields: tuple[FieldRule, ...] = ()
-    accept: tuple[Accepted, ...] = ()
-    disclosure: Disclosure = Disclosure()
-    agents: Agents = Agents()
+    timeout: float = limits.DEFAULT_TIMEOUT_SECONDS
+    append_only: AppendOnlyMode = DEFAULT_APPEND_ONLY_MODE
+    watched_nouns: tuple[str, ...] = ()
+    field_rules: tuple[FieldRule, ...] = ()
+    accept: tuple[AcceptSetting, ...] = ()
+    disclosure: DisclosureScope = DisclosureScope()
+    agents: AgentsConfig = AgentsConfig()
     text: str = ""

@@ -14,7 +14,7 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
-class Source:
+class SourceText:
     """A file's text, and the way from an offset to a line and a column."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -24,17 +24,17 @@ class Source:
     def line_starts(self) -> list[int]:
         return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
-    def place(self, offset: int) -> Place:
+    def to_place(self, offset: int) -> Place:
         line = bisect_right(self.line_starts, offset)
         return Place(self.path, line, offset - self.line_starts[line - 1] + 1)
 
-    def offset(self, place: Place) -> int:
+    def to_offset(self, place: Place) -> int:
         return self.line_starts[(place.line or 1) - 1] + (place.column or 1) - 1
 
-    def line_end(self, offset: int) -> int:
+    def find_line_end(self, offset: int) -> int:
         return self.text.index("\n", offset)
 
-    def line_start(self, offset: int) -> int:
+    def find_line_start(self, offset: int) -> int:
         return self.line_starts[bisect_right(self.line_starts, offset) - 1]
 
     @cached_property
@@ -47,18 +47,18 @@ class Span(NamedTuple):
     end: int
 
 
-def span_at(spans: Sequence[Span], offset: int) -> Span | None:
+def find_span_at(spans: Sequence[Span], offset: int) -> Span | None:
     """The span that holds `offset`, among sorted spans that do not overlap."""
     index = bisect_right(spans, (offset + 1, -1)) - 1
     return spans[index] if index >= 0 and offset < spans[index].end else None
 
 
-def spans_within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
+def find_spans_within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
     """Those of the sorted spans that start in `outer`."""
     return spans[bisect_right(spans, (outer.start, -1)) : bisect_right(spans, (outer.end, -1))]
 
 
-def sentence_around(prose: str, inner: Span, limits: Span, stop: re.Pattern[str]) -> Span:
+def find_sentence_around(prose: str, inner: Span, limits: Span, stop: re.Pattern[str]) -> Span:
     """From the last `stop` before the inner span to the first after it, as far as the limits."""
     start = max([limits.start, *(match.end() for match in stop.finditer(prose, limits.start, inner.start))])
     return Span(start, match.start() if (match := stop.search(prose, inner.end, limits.end)) else limits.end)
@@ -72,8 +72,8 @@ class Heading(NamedTuple):
     level: int
     text: str
     anchor: str
-    quoted: bool
-    parent: int | None
+    is_quoted: bool
+    parent_index: int | None
 
 
 class Cell(NamedTuple):
@@ -98,12 +98,12 @@ class Table(NamedTuple):
     rows: tuple[TableRow, ...]
 
 
-class Fence(NamedTuple):
+class CodeFence(NamedTuple):
     span: Span
     body: Span
     marker: str
     info: str
-    closed: bool
+    is_closed: bool
 
 
 class Link(NamedTuple):
@@ -125,36 +125,36 @@ class Document:
     `front_matter` is the YAML between the two lines of `---` that open a file.
     """
 
-    source: Source
+    source: SourceText
     prose: str = ""
     blocks: tuple[Span, ...] = ()
     headings: tuple[Heading, ...] = ()
     tables: tuple[Table, ...] = ()
-    fences: tuple[Fence, ...] = ()
-    code: tuple[Span, ...] = ()
+    fences: tuple[CodeFence, ...] = ()
+    code_spans: tuple[Span, ...] = ()
     comments: tuple[Span, ...] = ()
     links: tuple[Link, ...] = ()
     anchors: frozenset[str] = frozenset()
-    open_html: tuple[tuple[int, str], ...] = ()
-    too_deep: int | None = None
+    unclosed_html: tuple[tuple[int, str], ...] = ()
+    too_deep_offset: int | None = None
     front_matter: Span | None = None
 
     @property
     def path(self) -> str:
         return self.source.path
 
-    def heading_before(self, offset: int) -> Heading | None:
+    def find_heading_before(self, offset: int) -> Heading | None:
         index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
         return self.headings[index - 1] if index else None
 
-    def headings_in(self, span: Span) -> Sequence[Heading]:
+    def find_headings_in(self, span: Span) -> Sequence[Heading]:
         return self.headings[bisect_left(self.headings, (span.start,)) : bisect_left(self.headings, (span.end,))]
 
-    def links_in(self, span: Span) -> Iterator[Link]:
+    def find_links_in(self, span: Span) -> Iterator[Link]:
         first, last = (bisect_left(self.link_spans, (at, -1)) for at in span)
         return iter(self.links[first:last])
 
-    def tables_in(self, span: Span) -> Sequence[Table]:
+    def find_tables_in(self, span: Span) -> Sequence[Table]:
         first, last = (bisect_left(self.tables, at, key=lambda table: table.span.start) for at in span)
         return self.tables[first:last]
 
@@ -168,7 +168,7 @@ class Document:
 
     def is_hidden(self, offset: int) -> bool:
         """Whether the offset is in a code fence or a comment."""
-        return bool(span_at(self.fence_spans, offset) or span_at(self.comments, offset))
+        return bool(find_span_at(self.fence_spans, offset) or find_span_at(self.comments, offset))
 
-    def in_front_matter(self, offset: int) -> bool:
+    def is_in_front_matter(self, offset: int) -> bool:
         return self.front_matter is not None and offset < self.front_matter.end

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Place
-from tallymark.model.ids import Key
-from tallymark.util.values import first_word
+from tallymark.model.ids import IdKey
+from tallymark.util.values import get_first_word
 
 FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
-Form = Literal["heading", "lead-in", "row", "file"]
+EntryForm = Literal["heading", "lead-in", "row", "file"]
 
 
 class Field(NamedTuple):
@@ -19,23 +19,23 @@ class Field(NamedTuple):
     """
 
     name: str
-    label: Span
+    label_span: Span
     values: tuple[str, ...]
     spans: tuple[Span, ...]
     form: FieldForm
     render: Callable[[str], str]
 
     @property
-    def shown(self) -> tuple[str, ...]:
+    def rendered_values(self) -> tuple[str, ...]:
         """The values as a reader sees them, with their line ends. Few are ever asked for."""
         return tuple(map(self.render, self.values))
 
 
-class Value(NamedTuple):
+class FieldValue(NamedTuple):
     """One value of a field, as a reader sees it."""
 
     name: str
-    shown: str
+    text: str
     place: Place
 
 
@@ -46,39 +46,39 @@ class Entry(NamedTuple):
     """
 
     id: str
-    key: Key
+    key: IdKey
     place: Place
     span: Span
     fields: tuple[Field, ...]
-    retracted: bool
+    is_retracted: bool
     title: str
     heading: Heading
-    header: int
-    spelled: str
-    form: Form
-    indexed: tuple[Value, ...] = ()
+    header_offset: int
+    written_id: str
+    form: EntryForm
+    index_values: tuple[FieldValue, ...] = ()
 
-    def field(self, name: str) -> Field | None:
+    def get_field(self, name: str) -> Field | None:
         return next((field for field in self.fields if field.name == name), None)
 
-    def shown(self, name: str) -> list[str]:
+    def render_field(self, name: str) -> list[str]:
         """The values of the field with this folded name: its own, or else those in an Index table."""
-        own = [text for field in self.fields if field.name == name for text in field.shown]
-        return own or [cell.shown for cell in self.indexed if cell.name == name]
+        own = [text for field in self.fields if field.name == name for text in field.rendered_values]
+        return own or [cell.text for cell in self.index_values if cell.name == name]
 
-    def values(self, document: Document) -> list[Value]:
+    def list_values(self, document: Document) -> list[FieldValue]:
         """Those of its own fields, and of its line in an Index table."""
         own = (
-            Value(field.name, text, document.source.place(span.start + (document.prose[span.start] == " ")))
+            FieldValue(field.name, text, document.source.to_place(span.start + (document.prose[span.start] == " ")))
             for field in self.fields
-            for text, span in zip(field.shown, field.spans, strict=True)
+            for text, span in zip(field.rendered_values, field.spans, strict=True)
         )
-        return [*own, *self.indexed]
+        return [*own, *self.index_values]
 
     @property
     def status(self) -> str:
         """Its first word, in lower case."""
-        return first_word(field.shown[0]).lower() if (field := self.field("status")) else ""
+        return get_first_word(field.rendered_values[0]).lower() if (field := self.get_field("status")) else ""
 
 
 class Row(NamedTuple):
@@ -88,13 +88,13 @@ class Row(NamedTuple):
     """
 
     id: str
-    key: Key
+    key: IdKey
     place: Place
     span: Span
     cells: Mapping[str, Span]
-    checked: bool
+    is_in_known_table: bool
     is_index_line: bool
-    in_index: bool = False
+    is_in_index_table: bool = False
 
 
-Holder = Entry | Row
+Item = Entry | Row

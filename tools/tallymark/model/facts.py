@@ -4,18 +4,18 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Literal, NamedTuple
 
-from tallymark.model.config import Mode
+from tallymark.model.config import AppendOnlyMode
 from tallymark.model.entries import Entry
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.ids import Key
-from tallymark.model.receipts import Frozen, Receipts
-from tallymark.model.record import Hash, Record, Reference
-from tallymark.model.repositories import Home
-from tallymark.model.rows import CitationRow, Command, Pin
+from tallymark.model.ids import IdKey
+from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
+from tallymark.model.record import HashMention, LinkReference, Record
+from tallymark.model.repositories import CitedRepository
+from tallymark.model.rows import CitationRow, Pin, RowCommand
 
 
-class Output(NamedTuple):
+class CommandOutput(NamedTuple):
     """What a command that did not break printed.
 
     `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
@@ -26,34 +26,34 @@ class Output(NamedTuple):
     """
 
     text: str
-    exit: int = 0
-    answered: bool = True
+    exit_code: int = 0
+    is_answer: bool = True
     warning: str = ""
-    behind: bool = False
-    unmasked: str | None = None
+    has_stale_head: bool = False
+    unmasked_text: str | None = None
 
     @property
-    def real_text(self) -> str:
+    def raw_text(self) -> str:
         """What was printed, secrets and all. It is only for comparing."""
-        return self.unmasked or self.text
+        return self.unmasked_text or self.text
 
 
-class FailedCall(Refusal):
+class FailedCallError(CheckError):
     """A call in a command failed. `output` is what the command gave all the same."""
 
-    def __init__(self, message: str, hint: str, output: Output) -> None:
+    def __init__(self, message: str, hint: str, output: CommandOutput) -> None:
         super().__init__(message, hint)
         self.output = output
 
 
-class TimedOut(Refusal):
+class CommandTimeoutError(CheckError):
     """A command was ended at its time limit."""
 
 
-Outcome = Output | Refusal
+CommandOutcome = CommandOutput | CheckError
 
 
-class Target(NamedTuple):
+class LinkTarget(NamedTuple):
     """What a relative link leads to. `anchors` is None where anchors cannot be known, and `lines` for a folder.
 
     It is `generated` where only a site that is built from the files has it.
@@ -63,16 +63,16 @@ class Target(NamedTuple):
     exists: bool = True
     anchor: str = ""
     anchors: frozenset[str] | None = None
-    lines: int | None = None
-    similar: str | None = None
-    untracked: bool = False
-    generated: bool = False
+    line_count: int | None = None
+    similar_path: str | None = None
+    is_untracked: bool = False
+    is_generated: bool = False
 
 
 CommitState = Literal["found", "topic", "unpushed", "ambiguous", "missing"]
 
 
-class Lookup(NamedTuple):
+class CommitLookup(NamedTuple):
     """Where a hash stands. For a missing one, what else is known of it.
 
     `local` is the type of the object that only this clone has, `elsewhere` another repository that has the
@@ -82,61 +82,61 @@ class Lookup(NamedTuple):
     state: CommitState
     commits: tuple[str, ...] = ()
     subject: str | None = None
-    local: str | None = None
-    elsewhere: str | None = None
-    twin: str | None = None
+    local_object_type: str | None = None
+    other_repository: str | None = None
+    same_subject_commit: str | None = None
 
 
 class Citation(NamedTuple):
     """One commit, in all of its spellings. `home` is a refusal where its repository's name means nothing."""
 
-    home: Home | Refusal
-    mentions: tuple[Hash, ...]
+    repository: CitedRepository | CheckError
+    mentions: tuple[HashMention, ...]
     rows: tuple[CitationRow, ...]
 
     @property
-    def spellings(self) -> list[Hash | CitationRow]:
+    def occurrences(self) -> list[HashMention | CitationRow]:
         return [*self.mentions, *self.rows]
 
 
-class Cited(NamedTuple):
+class CitationSet(NamedTuple):
     """The citations, and the hex strings that were not taken for any."""
 
     citations: tuple[Citation, ...] = ()
-    passed_over: tuple[Hash, ...] = ()
+    ignored_hashes: tuple[HashMention, ...] = ()
 
 
-class Declaration(NamedTuple):
+class VersionDeclaration(NamedTuple):
     """What a file says of a source's version. An `alternative` is one of several of which any may apply."""
 
     text: str
-    admits: bool
+    is_satisfied: bool
     line: int | None = None
-    alternative: bool = False
+    is_alternative: bool = False
     commit: str | None = None
 
 
-class Sighting(NamedTuple):
+class PinLookup(NamedTuple):
     """What was seen where a pin points. Each part is None where the pin does not ask for it."""
 
-    declarations: tuple[Declaration, ...] | None = None
+    declarations: tuple[VersionDeclaration, ...] | None = None
     page_text: str | None = None
-    matched: tuple[str, ...] | None = None
+    matched_versions: tuple[str, ...] | None = None
     sha256: str | None = None
     tags: Mapping[str, str] | None = None
     newer_tag: str | None = None
 
 
-class Publication(NamedTuple):
+class PublicationState(NamedTuple):
     """`absent` says why `--online` did not find the commit on a remote. `unfilled` are submodules with no files."""
 
     commit: str | None = None
     uncommitted: tuple[str, ...] = ()
     untracked: tuple[str, ...] = ()
     has_remote: bool = False
-    pushed: bool = False
-    absent: Refusal | None = None
-    unfilled: tuple[str, ...] = ()
+    is_pushed: bool = False
+    remote_error: CheckError | None = None
+    empty_submodules: tuple[str, ...] = ()
 
 
 class Base(NamedTuple):
@@ -152,40 +152,42 @@ class Base(NamedTuple):
 
     commit: str | None = None
     record: Record | None = None
-    mode: Mode = "off"
+    mode: AppendOnlyMode = "off"
     upstream: Record | None = None
-    rewritten: bool = False
-    doubts: tuple[Refusal, ...] = ()
-    replaceable: frozenset[str] = frozenset()
-    restored: frozenset[Key] = frozenset()
-    redacted: frozenset[Key] = frozenset()
-    dropped: tuple[Entry, ...] = ()
-    next: "Base | None" = None
+    is_history_rewritten: bool = False
+    comparison_errors: tuple[CheckError, ...] = ()
+    replaceable_hashes: frozenset[str] = frozenset()
+    restored_keys: frozenset[IdKey] = frozenset()
+    redacted_keys: frozenset[IdKey] = frozenset()
+    dropped_entries: tuple[Entry, ...] = ()
+    base_after_push: "Base | None" = None
 
-    def is_ahead(self, key: Key) -> bool:
+    def is_taken_upstream(self, key: IdKey) -> bool:
         """Whether the default branch has taken this id since the base."""
-        return bool(self.record and self.upstream and key in self.upstream.defined and key not in self.record.defined)
+        return bool(
+            self.record and self.upstream and key in self.upstream.items_by_key and key not in self.record.items_by_key
+        )
 
 
-class Disclosed(NamedTuple):
+class LocatedLeak(NamedTuple):
     """What a detector found. `mark` is a few digits of its digest, which tell it from another and do not give it."""
 
     name: str
     place: Place
-    mark: str
-    holder: str | None = None
+    short_digest: str
+    entry_id: str | None = None
 
     @property
     def about(self) -> str:
         """What an item of `accept` calls it: its name without the article, and its mark."""
-        return f"{self.name.partition(' ')[2]} {self.mark}"
+        return f"{self.name.partition(' ')[2]} {self.short_digest}"
 
 
-class Search(NamedTuple):
+class LeakSearchResult(NamedTuple):
     """`gaps` say what could not be searched."""
 
-    found: tuple[Disclosed, ...] = ()
-    gaps: tuple[Refusal, ...] = ()
+    leaks: tuple[LocatedLeak, ...] = ()
+    errors: tuple[CheckError, ...] = ()
 
 
 class Facts(NamedTuple):
@@ -194,19 +196,19 @@ class Facts(NamedTuple):
     `confirmed` are the rows whose new value the user has vouched for, even if it is 0 or no number.
     """
 
-    outcomes: Mapping[Command, Outcome] = {}
-    shell_ran: bool = False
-    targets: Mapping[Reference, Target] = {}
-    answers: Mapping[str, Refusal | None] = {}
-    cited: Cited = Cited()
-    lookups: Mapping[tuple[Home, str], Lookup | Refusal] = {}
-    sightings: Mapping[Pin, Sighting | Refusal] = {}
-    publication: Publication = Publication()
+    command_outcomes: Mapping[RowCommand, CommandOutcome] = {}
+    has_run_shell: bool = False
+    link_targets: Mapping[LinkReference, LinkTarget] = {}
+    external_link_results: Mapping[str, CheckError | None] = {}
+    citation_set: CitationSet = CitationSet()
+    commit_lookups: Mapping[tuple[CitedRepository, str], CommitLookup | CheckError] = {}
+    pin_lookups: Mapping[Pin, PinLookup | CheckError] = {}
+    publication: PublicationState = PublicationState()
     base: Base = Base()
-    searches: Mapping[str, Search] = {}
-    receipts: Receipts = Receipts()
-    frozen: Frozen | None = None
-    frozen_next: Frozen | None = None
+    leak_searches: Mapping[str, LeakSearchResult] = {}
+    receipts: ReceiptIndex = ReceiptIndex()
+    frozen_receipts: PublishedReceipts | None = None
+    frozen_receipts_after_push: PublishedReceipts | None = None
     today: date = date.min
     is_shallow: bool = False
-    confirmed: frozenset[Key] = frozenset()
+    confirmed_keys: frozenset[IdKey] = frozenset()

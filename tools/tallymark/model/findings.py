@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Status = Literal["fail", "pending", "skip", "note"]
-Verdict = Literal["holds", "fails", "pending"]
+FindingStatus = Literal["fail", "pending", "skip", "note"]
+ReportVerdict = Literal["holds", "fails", "pending"]
 
-STATUSES: tuple[Status, ...] = ("fail", "pending", "skip", "note")
-EXIT_CODES: Mapping[Verdict, int] = {"holds": 0, "fails": 1, "pending": 2}
-COUNTED = (
+STATUSES_BY_SEVERITY: tuple[FindingStatus, ...] = ("fail", "pending", "skip", "note")
+EXIT_CODES: Mapping[ReportVerdict, int] = {"holds": 0, "fails": 1, "pending": 2}
+COUNTED_KINDS = (
     "entries",
     "claims",
     "invariants",
@@ -56,7 +56,7 @@ class Finding:
     """
 
     rule: str
-    status: Status
+    status: FindingStatus
     message: str
     place: Place | None = None
     id: str | None = None
@@ -67,7 +67,7 @@ class Finding:
     source: str | None = None
     edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
     about: str | None = None
-    accepted: bool = field(default=False, repr=False, compare=False)
+    is_accepted: bool = field(default=False, repr=False, compare=False)
 
     @property
     def subject(self) -> str:
@@ -86,10 +86,13 @@ class Finding:
         return self.place.column if self.place else None
 
 
-def in_order(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+def sort_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
     """The gravest first, and then by place."""
     return tuple(
-        sorted(findings, key=lambda one: (STATUSES.index(one.status), one.path or "", one.line or 0, one.column or 0))
+        sorted(
+            findings,
+            key=lambda one: (STATUSES_BY_SEVERITY.index(one.status), one.path or "", one.line or 0, one.column or 0),
+        )
     )
 
 
@@ -104,16 +107,16 @@ class Report:
 
     findings: tuple[Finding, ...]
     commit: str | None = None
-    checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED, 0))
+    checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED_KINDS, 0))
     base: str | None = None
     url: str | None = None
     details: Mapping[str, object] = field(default_factory=dict)
     table: str = ""
     summary: str = ""
-    all_clear: str = "nothing is false"
+    success_message: str = "nothing is false"
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> ReportVerdict:
         statuses = {finding.status for finding in self.findings}
         if "fail" in statuses:
             return "fails"
@@ -124,9 +127,9 @@ class Report:
         return EXIT_CODES[self.verdict]
 
 
-def combined(reports: Sequence[Report]) -> Report:
+def combine_reports(reports: Sequence[Report]) -> Report:
     """Several records' reports as one, with the worst of their verdicts."""
     if len(reports) == 1:
         return reports[0]
     findings = tuple(finding for report in reports for finding in report.findings)
-    return Report(findings, checked={name: sum(report.checked[name] for report in reports) for name in COUNTED})
+    return Report(findings, checked={name: sum(report.checked[name] for report in reports) for name in COUNTED_KINDS})

@@ -5,18 +5,20 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 
-AFTER_THE_SERIES = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
-ID = rf"[A-Z]{{1,32}}-?{AFTER_THE_SERIES}"
+ID_NUMBER_PATTERN = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
+ID_PATTERN = rf"[A-Z]{{1,32}}-?{ID_NUMBER_PATTERN}"
 # The series of an entry whose id has no letters.
-ADR = "ADR"
-DAY = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
-_PARTS = regex(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
-_STAMPED = regex(rf"(?:([A-Z]{{1,32}})-?)?(?:{DAY}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})")
+ADR_SERIES = "ADR"
+ID_DATE_PATTERN = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
+_PARTS = lazy_regex(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
+_STAMPED = lazy_regex(
+    rf"(?:([A-Z]{{1,32}})-?)?(?:{ID_DATE_PATTERN}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})"
+)
 
 
-class Key(NamedTuple):
+class IdKey(NamedTuple):
     """What makes two spellings one id: `D-012` is `D12`, and `0012` is `ADR-12`.
 
     An id that starts with a date has no number, and all of it for a letter. A row's free-form id is a series.
@@ -27,42 +29,42 @@ class Key(NamedTuple):
     letter: str = ""
 
     @property
-    def numbered(self) -> bool:
+    def is_numbered(self) -> bool:
         return self.number >= 0
 
     @property
-    def dated(self) -> bool:
+    def is_dated(self) -> bool:
         return self.number < 0 and bool(self.letter)
 
 
 @lru_cache(maxsize=1 << 16)
-def key_of(id: str) -> Key:
+def parse_id(id: str) -> IdKey:
     if stamp := _STAMPED.match(id):
-        return Key(stamp[1] or ADR, letter=unicodedata.normalize("NFC", id).casefold())
+        return IdKey(stamp[1] or ADR_SERIES, letter=unicodedata.normalize("NFC", id).casefold())
     parts = _PARTS.fullmatch(id)
     if not parts:
-        return Key(id)
-    return Key(parts[1] or ADR, int(parts[2]), (parts[3] or parts[4] or "").lower())
+        return IdKey(id)
+    return IdKey(parts[1] or ADR_SERIES, int(parts[2]), (parts[3] or parts[4] or "").lower())
 
 
-def key_of_typed(id: str) -> Key:
+def parse_user_id(id: str) -> IdKey:
     """What a user means by `e5`, `adr 12` or `decision 12`."""
     id = re.sub(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#", "", id.strip())
-    return key_of(re.sub("^[A-Za-z]+(?=-?[0-9])", lambda match: match[0].upper(), id))
+    return parse_id(re.sub("^[A-Za-z]+(?=-?[0-9])", lambda match: match[0].upper(), id))
 
 
-def series_of(name: str) -> str:
+def normalize_series(name: str) -> str:
     """The series that a user means by `d`, `D` or `D-`."""
     return name.upper().removesuffix("-")
 
 
-def prefix_of(id: str) -> str:
+def get_id_prefix(id: str) -> str:
     """The series as this id spells it, with its hyphen."""
     return re.split("[0-9]", id, maxsplit=1)[0]
 
 
-def spelled_like(neighbour: str, number: int) -> str:
+def format_id_like(neighbour: str, number: int) -> str:
     """An id for `number` with the prefix and the zero padding of `neighbour`."""
-    prefix = prefix_of(neighbour)
+    prefix = get_id_prefix(neighbour)
     digits = re.sub("[^0-9]", "", neighbour)
     return prefix + str(number).zfill(len(digits) if digits.startswith("0") else 0)

@@ -6,16 +6,16 @@ from datetime import date
 from typing import Literal, NamedTuple, get_args
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.push import Push
 
-Network = Literal["offline", "default", "online"]
-Commands = Literal["trust", "sandbox", "none"]
+NetworkMode = Literal["offline", "default", "online"]
+CommandMode = Literal["trust", "sandbox", "none"]
 TRUST_HINT = "if you trust this repository, run `tallymark trust`"
 
 # Called around each piece of work that may be slow, with a label whose text may change as the work goes on.
-Watch = Callable[[object], AbstractContextManager[object]]
+ProgressTracker = Callable[[object], AbstractContextManager[object]]
 
 
 class Options(NamedTuple):
@@ -34,10 +34,10 @@ class Options(NamedTuple):
     only: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
     strict: bool = False
-    network: Network = "default"
-    commands: Commands | None = None
+    network: NetworkMode = "default"
+    command_mode: CommandMode | None = None
     timeout: float | None = None
-    watch: Watch = nullcontext
+    track_progress: ProgressTracker = nullcontext
     base: str | None = None
     push: Push | None = None
     cloned_from: str | None = None
@@ -45,34 +45,37 @@ class Options(NamedTuple):
     as_of: date | None = None
     is_trusted: bool | None = None
     launcher: str | None = None
-    confirmed: tuple[str, ...] = ()
+    confirmed_ids: tuple[str, ...] = ()
 
     @property
-    def confined(self) -> bool:
+    def is_untrusted(self) -> bool:
         """Whether the record may learn nothing of this machine's files and environment."""
-        return self.commands == "sandbox" or (self.commands == "none" and not self.is_trusted)
+        return self.command_mode == "sandbox" or (self.command_mode == "none" and not self.is_trusted)
 
     @property
-    def awaits_trust(self) -> bool:
+    def needs_trust(self) -> bool:
         """Whether this is a user's own clone, in which `tallymark trust` would let the commands run."""
-        return self.commands == "none" and not self.is_trusted and self.cloned_from is None
+        return self.command_mode == "none" and not self.is_trusted and self.cloned_from is None
 
     def validate(self) -> None:
-        for value, choices in ((self.network, get_args(Network)), (self.commands or "none", get_args(Commands))):
+        for value, choices in (
+            (self.network, get_args(NetworkMode)),
+            (self.command_mode or "none", get_args(CommandMode)),
+        ):
             if value not in choices:
-                raise Refusal(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
+                raise CheckError(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
         if self.timeout is not None:
-            seconds(str(self.timeout))
+            parse_timeout(str(self.timeout))
 
 
-def seconds(text: str, place: Place | None = None) -> float:
+def parse_timeout(text: str, place: Place | None = None) -> float:
     try:
-        if 0 < float(text) <= limits.TIMEOUT_SECONDS:
+        if 0 < float(text) <= limits.MAX_TIMEOUT_SECONDS:
             return float(text)
     except ValueError:
         pass
-    raise Refusal(
-        f"the timeout `{text}` is no number of seconds above 0 and up to {limits.TIMEOUT_SECONDS}",
+    raise CheckError(
+        f"the timeout `{text}` is no number of seconds above 0 and up to {limits.MAX_TIMEOUT_SECONDS}",
         "give it as a bare number, such as 60",
         place,
     )

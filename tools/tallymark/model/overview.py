@@ -5,12 +5,12 @@ from datetime import date
 from typing import NamedTuple
 
 from tallymark.model.cards import Card
-from tallymark.model.errors import Refusal
-from tallymark.model.findings import STATUSES, Finding, Place, Report
-from tallymark.model.witness_results import History
+from tallymark.model.errors import CheckError
+from tallymark.model.findings import STATUSES_BY_SEVERITY, Finding, Place, Report
+from tallymark.model.witness_results import HistoryResult
 
 
-class Checked(NamedTuple):
+class OverviewCheck(NamedTuple):
     """A claim, an invariant, a citation or a pin: what it says, how that is tested, and what was seen.
 
     `about` and `says` are Markdown as it was typed. `markers` are the findings of prose that is bound to it.
@@ -18,24 +18,26 @@ class Checked(NamedTuple):
 
     id: str
     place: Place
-    about: str
-    says: str
+    description: str
+    expected: str
     tests: tuple[str, ...]
-    seen: str
+    actual: str
     findings: tuple[Finding, ...]
-    markers: tuple[Finding, ...] = ()
+    marker_findings: tuple[Finding, ...] = ()
 
     @property
     def status(self) -> str:
-        return worst(self.findings) or "holds"
+        return find_most_severe_status(self.findings) or "holds"
 
 
-def worst(findings: Sequence[Finding]) -> str | None:
+def find_most_severe_status(findings: Sequence[Finding]) -> str | None:
     """The gravest status that is more than a note."""
-    return next((status for status in STATUSES[:-1] if any(found.status == status for found in findings)), None)
+    return next(
+        (status for status in STATUSES_BY_SEVERITY[:-1] if any(found.status == status for found in findings)), None
+    )
 
 
-class Listed(NamedTuple):
+class OverviewItem(NamedTuple):
     """An entry or a row, with the findings that stand in it. `title` is Markdown as it was typed.
 
     `standing` is its card's, or else a status such as `deprecated` where that alone says that it is not in force.
@@ -44,7 +46,7 @@ class Listed(NamedTuple):
     card: Card
     series: str
     title: str
-    standing: str
+    state: str
     findings: tuple[Finding, ...]
 
 
@@ -55,10 +57,10 @@ class Overview(NamedTuple):
     day: date
     report: Report
     has_uncommitted: bool = False
-    claims: tuple[Checked, ...] = ()
-    invariants: tuple[Checked, ...] = ()
-    citations: tuple[Checked, ...] = ()
-    pins: tuple[Checked, ...] = ()
-    entries: tuple[Listed, ...] = ()
-    rows: tuple[Listed, ...] = ()
-    history: History | Refusal | None = None
+    claims: tuple[OverviewCheck, ...] = ()
+    invariants: tuple[OverviewCheck, ...] = ()
+    citations: tuple[OverviewCheck, ...] = ()
+    pins: tuple[OverviewCheck, ...] = ()
+    entries: tuple[OverviewItem, ...] = ()
+    rows: tuple[OverviewItem, ...] = ()
+    history: HistoryResult | CheckError | None = None

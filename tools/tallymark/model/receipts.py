@@ -8,33 +8,33 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from tallymark.model.agents import Ending
-from tallymark.model.errors import Refusal
+from tallymark.model.agents import AgentOutcome
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.ids import Key
-from tallymark.model.paths import RECEIPTS
-from tallymark.util.text import listed, shortened
+from tallymark.model.ids import IdKey
+from tallymark.model.paths import RECEIPTS_DIR
+from tallymark.util.text import format_list, shorten
 
-SHORTEST = 12
-
-
-def is_receipt(path: str) -> bool:
-    return path.startswith(f"{RECEIPTS}/") and path.endswith(".json")
+MIN_RECEIPT_DIGITS = 12
 
 
-def path_of(id: str) -> str:
-    return f"{RECEIPTS}/{id}.json"
+def is_receipt_path(path: str) -> bool:
+    return path.startswith(f"{RECEIPTS_DIR}/") and path.endswith(".json")
 
 
-def id_of(path: str) -> str:
-    return path.removeprefix(f"{RECEIPTS}/").removesuffix(".json")
+def to_receipt_path(id: str) -> str:
+    return f"{RECEIPTS_DIR}/{id}.json"
 
 
-def cited(id: str) -> str:
-    return f"receipt:{id[:SHORTEST]}"
+def to_receipt_id(path: str) -> str:
+    return path.removeprefix(f"{RECEIPTS_DIR}/").removesuffix(".json")
 
 
-class State(NamedTuple):
+def format_receipt_citation(id: str) -> str:
+    return f"receipt:{id[:MIN_RECEIPT_DIGITS]}"
+
+
+class PathState(NamedTuple):
     """What is at a path. A file's digest is that of its bytes, and `mode` has its permissions in octal."""
 
     type: Literal["absent", "file", "folder", "symlink", "other", "unreadable"]
@@ -42,120 +42,120 @@ class State(NamedTuple):
     mode: str | None = None
 
 
-class Effect(NamedTuple):
+class PathChange(NamedTuple):
     """`via` is the watched symlink that led to this path."""
 
     path: str
-    before: State
-    after: State
-    via: str | None = None
+    before: PathState
+    after: PathState
+    via_symlink: str | None = None
 
 
 class ReadBack(NamedTuple):
     """`exit` is None for one that was not run to its end. `missing` is what it lacked of `expect`."""
 
     command: str
-    expect: tuple[str, ...]
-    exit: int | None
-    stdout: str
-    missing: tuple[str, ...]
+    expected_texts: tuple[str, ...]
+    exit_code: int | None
+    stdout_digest: str
+    missing_texts: tuple[str, ...]
 
 
-class Run(NamedTuple):
+class RunAction(NamedTuple):
     """`stdout` and `stderr` are digests. `folder` is where it ran, and `commit` was HEAD when it started."""
 
     command: tuple[str, ...]
     folder: str
     commit: str | None
-    exit: int
-    stdout: str
-    stderr: str
-    changes: tuple[Effect, ...]
+    exit_code: int
+    stdout_digest: str
+    stderr_digest: str
+    changes: tuple[PathChange, ...]
     read_backs: tuple[ReadBack, ...]
     authorized_by: str | None
-    undoable: bool
-    interrupted: bool
+    is_undoable: bool
+    is_interrupted: bool
 
-    def faults(self) -> Iterator[str]:
-        if self.interrupted or self.exit:
-            yield "the command was interrupted" if self.interrupted else f"the command exited {self.exit}"
-        moved = {one.via or one.path for one in self.changes if one.before != one.after}
+    def list_failures(self) -> Iterator[str]:
+        if self.is_interrupted or self.exit_code:
+            yield "the command was interrupted" if self.is_interrupted else f"the command exited {self.exit_code}"
+        moved = {one.via_symlink or one.path for one in self.changes if one.before != one.after}
         for one in self.changes:
             if one.after.type == "unreadable":
                 yield f"{one.path} could not be read afterwards"
-            elif not one.via and one.path not in moved:
+            elif not one.via_symlink and one.path not in moved:
                 yield f"{one.path} {'still does not exist' if one.after.type == 'absent' else 'did not change'}"
         for back in self.read_backs:
-            if back.exit != 0:
-                yield f"the read-back `{shortened(back.command, 80)}` {_ended(back.exit)}"
-            elif back.missing:
-                wanted = listed(f"`{shortened(text, 80)}`" for text in back.missing)
-                yield f"the read-back `{shortened(back.command, 80)}` lacks {wanted}"
+            if back.exit_code != 0:
+                yield f"the read-back `{shorten(back.command, 80)}` {_ended(back.exit_code)}"
+            elif back.missing_texts:
+                wanted = format_list(f"`{shorten(text, 80)}`" for text in back.missing_texts)
+                yield f"the read-back `{shorten(back.command, 80)}` lacks {wanted}"
 
     def __str__(self) -> str:
-        return shortened(shlex.join(self.command), 100)
+        return shorten(shlex.join(self.command), 100)
 
 
 def _ended(exit: int | None) -> str:
     return "did not run to its end" if exit is None else f"exited {exit}"
 
 
-class Undo(NamedTuple):
+class UndoAction(NamedTuple):
     """`of` is the receipt of the run."""
 
-    of: str
-    changes: tuple[Effect, ...]
+    run_id: str
+    changes: tuple[PathChange, ...]
 
     def __str__(self) -> str:
-        return f"undo of {cited(self.of)}"
+        return f"undo of {format_receipt_citation(self.run_id)}"
 
 
-class Withdrawal(NamedTuple):
+class WithdrawalAction(NamedTuple):
     """`of` is a receipt that was deleted on purpose, and `because` says why."""
 
-    of: str
-    because: str
+    withdrawn_id: str
+    reason: str
 
     def __str__(self) -> str:
-        return f"withdrawal of {cited(self.of)}"
+        return f"withdrawal of {format_receipt_citation(self.withdrawn_id)}"
 
 
-class Request(NamedTuple):
+class DispatchRequest(NamedTuple):
     """`prompt` is a digest. `session` and `call` are the harness's ids."""
 
     agent: str
-    prompt: str
-    session: str
-    call: str
+    prompt_digest: str
+    session_id: str
+    call_id: str
 
     def __str__(self) -> str:
         return f"dispatch of {self.agent}"
 
 
-class Result(NamedTuple):
+class DispatchOutcome(NamedTuple):
     """The agent and the prompt as they were at the end. `request` is a receipt, and `reply` a digest."""
 
     agent: str
-    prompt: str
-    session: str
-    call: str
-    request: str | None
-    outcome: Ending
-    reply: str | None
+    prompt_digest: str
+    session_id: str
+    call_id: str
+    request_id: str | None
+    outcome: AgentOutcome
+    reply_digest: str | None
 
     def __str__(self) -> str:
         return f"dispatch of {self.agent}"
 
 
-Act = Run | Undo | Withdrawal | Request | Result
+ReceiptAction = RunAction | UndoAction | WithdrawalAction | DispatchRequest | DispatchOutcome
 
 
-class Header(NamedTuple):
+class ReceiptHeader(NamedTuple):
     """`key` is the fingerprint of the key that signs, and `by` its name among the signers."""
 
     time: str
-    by: str
-    key: str
+    signer_name: str
+    key_fingerprint: str
     parents: tuple[str, ...]
     nonce: str
 
@@ -164,81 +164,91 @@ class Receipt(NamedTuple):
     """`act` is None where a later version wrote a kind that this one does not know."""
 
     id: str
-    header: Header
-    act: Act | None
+    header: ReceiptHeader
+    action: ReceiptAction | None
 
     @property
-    def standing(self) -> str:
-        if isinstance(self.act, Run):
-            return "failed" if any(self.act.faults()) else "held"
-        if isinstance(self.act, Result):
-            return self.act.outcome
-        return "unknown" if self.act is None else "requested" if isinstance(self.act, Request) else "held"
+    def status(self) -> str:
+        if isinstance(self.action, RunAction):
+            return "failed" if any(self.action.list_failures()) else "held"
+        if isinstance(self.action, DispatchOutcome):
+            return self.action.outcome
+        return "unknown" if self.action is None else "requested" if isinstance(self.action, DispatchRequest) else "held"
 
 
 class Signer(NamedTuple):
     """A line of the signers file. `after` and `before` bound the times that it may sign, as YYYYMMDDHHMMSS."""
 
     name: str
-    key: bytes
+    public_key: bytes
     fingerprint: str
     place: Place
-    after: str = ""
-    before: str = "9"
+    valid_after: str = ""
+    valid_before: str = "9"
 
-    def covers(self, time: str) -> bool:
-        return self.after <= re.sub("[^0-9]", "", time)[:14] <= self.before
+    def is_valid_at(self, time: str) -> bool:
+        return self.valid_after <= re.sub("[^0-9]", "", time)[:14] <= self.valid_before
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Receipts:
+class ReceiptIndex:
     """`ids` has those of all the files, sorted, and `sound` the receipts that a trusted key signed."""
 
     ids: Sequence[str] = ()
-    sound: Mapping[str, Receipt] = field(default_factory=dict)
+    verified: Mapping[str, Receipt] = field(default_factory=dict)
     signers: Sequence[Signer] = ()
-    faults: Sequence[Refusal] = ()
+    errors: Sequence[CheckError] = ()
 
-    def starting(self, digits: str) -> Sequence[str]:
+    def find_ids_by_prefix(self, digits: str) -> Sequence[str]:
         return self.ids[bisect_left(self.ids, digits) : bisect_left(self.ids, f"{digits}~")]
 
-    def named(self, digits: str) -> Receipt | None:
-        found = self.starting(digits) if len(digits) >= SHORTEST else ()
-        return self.sound.get(found[0]) if len(found) == 1 else None
+    def find_receipt(self, digits: str) -> Receipt | None:
+        found = self.find_ids_by_prefix(digits) if len(digits) >= MIN_RECEIPT_DIGITS else ()
+        return self.verified.get(found[0]) if len(found) == 1 else None
 
     @cached_property
-    def in_order(self) -> list[Receipt]:
-        return sorted(self.sound.values(), key=lambda receipt: (receipt.header.time, receipt.id))
+    def sorted_by_time(self) -> list[Receipt]:
+        return sorted(self.verified.values(), key=lambda receipt: (receipt.header.time, receipt.id))
 
     @cached_property
-    def answers(self) -> Mapping[str, Sequence[Receipt]]:
+    def follow_ups(self) -> Mapping[str, Sequence[Receipt]]:
         """The outcomes of each request, and what undid each run."""
         found: dict[str, list[Receipt]] = {}
-        for receipt in self.in_order:
-            act = receipt.act
-            if earlier := act.of if isinstance(act, Undo) else act.request if isinstance(act, Result) else None:
+        for receipt in self.sorted_by_time:
+            act = receipt.action
+            if (
+                earlier := act.run_id
+                if isinstance(act, UndoAction)
+                else act.request_id
+                if isinstance(act, DispatchOutcome)
+                else None
+            ):
                 found.setdefault(earlier, []).append(receipt)
         return found
 
     @cached_property
     def withdrawals(self) -> Mapping[str, Receipt]:
         """The receipt that withdraws each id."""
-        return {receipt.act.of: receipt for receipt in self.in_order if isinstance(receipt.act, Withdrawal)}
+        return {
+            receipt.action.withdrawn_id: receipt
+            for receipt in self.sorted_by_time
+            if isinstance(receipt.action, WithdrawalAction)
+        }
 
     def find_withdrawal(self, digits: str) -> Receipt | None:
         """Return the receipt that withdraws the one which these digits named, if that one is gone."""
-        if len(digits) < SHORTEST or self.starting(digits):
+        if len(digits) < MIN_RECEIPT_DIGITS or self.find_ids_by_prefix(digits):
             return None
         return next((receipt for id, receipt in self.withdrawals.items() if id.startswith(digits)), None)
 
 
-class Frozen(NamedTuple):
+class PublishedReceipts(NamedTuple):
     """What a published commit had: the ids of its receipts, and its signers. It is `kept` unless that is turned off."""
 
     commit: str
     ids: frozenset[str]
     signers: Sequence[Signer]
-    kept: bool
+    is_append_only: bool
 
 
 class ReceiptCitation(NamedTuple):
@@ -246,7 +256,7 @@ class ReceiptCitation(NamedTuple):
 
     digits: str
     place: Place
-    holder: str | None
+    item_id: str | None
 
 
 class Review(NamedTuple):
@@ -255,11 +265,11 @@ class Review(NamedTuple):
     `text` is all that is said of this reviewer, and `evidence` the words of the holder's Evidence, receipts as digits.
     """
 
-    id: str
-    key: Key
-    name: str
+    item_id: str
+    item_key: IdKey
+    reviewer: str
     place: Place
-    receipts: tuple[ReceiptCitation, ...]
-    promised: bool
+    receipt_citations: tuple[ReceiptCitation, ...]
+    mentions_receipt: bool
     text: str
-    evidence: frozenset[str]
+    evidence_words: frozenset[str]

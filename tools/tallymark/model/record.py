@@ -9,16 +9,26 @@ from typing import Literal, NamedTuple
 from tallymark.model.config import Config
 from tallymark.model.document import Document, Span, Table
 from tallymark.model.entries import Entry, Row
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import Key, key_of, key_of_typed
+from tallymark.model.ids import IdKey, parse_id, parse_user_id
 from tallymark.model.receipts import ReceiptCitation, Review
 from tallymark.model.relations import Relation
-from tallymark.model.rows import Assertion, CitationRow, Claim, Forecast, Invariant, Pin, Seal, Sealed, Warrant
-from tallymark.util.text import listed
+from tallymark.model.rows import (
+    Assertion,
+    CitationRow,
+    Claim,
+    Invariant,
+    Pin,
+    PredictionRow,
+    Seal,
+    SealedSection,
+    Verdict,
+)
+from tallymark.util.text import format_list
 
 
-class Listing(NamedTuple):
+class RecordTable(NamedTuple):
     """A table of a record file that has ids or citations, with the folded names of its columns."""
 
     path: str
@@ -26,32 +36,32 @@ class Listing(NamedTuple):
     columns: tuple[str, ...]
 
     @property
-    def is_citations(self) -> bool:
+    def is_citations_table(self) -> bool:
         return {"hash", "repository"} <= set(self.columns)
 
 
-class Hash(NamedTuple):
+class HashMention(NamedTuple):
     """A hex string. It is `certain` where its form alone makes it a citation; `holder` is the entry or row."""
 
     hash: str
     place: Place
     repository: str | None
-    certain: bool
-    holder: str | None
+    is_certain: bool
+    item_id: str | None
 
 
-class Mention(NamedTuple):
+class IdMention(NamedTuple):
     """A mention of an id of a known series. It is not `sure` where it may be another record's, or no id."""
 
     id: str
-    key: Key
+    key: IdKey
     place: Place
-    retired: bool
-    sure: bool = True
+    is_retired: bool
+    is_certain: bool = True
 
 
 # A `hint` is a word of correction near the other's id. It only shows that an end is not silent.
-Standing = Literal["stated", "prose", "index", "hint"]
+RelationEndKind = Literal["stated", "prose", "index", "hint"]
 
 
 class RelationEnd(NamedTuple):
@@ -62,27 +72,27 @@ class RelationEnd(NamedTuple):
     `reads` is the id in a link's text, where its target is another.
     """
 
-    holder: str
-    other: str
+    item_id: str
+    other_id: str
     relation: Relation
-    forward: bool
-    standing: Standing
+    is_forward: bool
+    kind: RelationEndKind
     place: Place
     span: Span
-    vague: bool = False
-    direct: bool = False
-    reads: str | None = None
+    is_vague: bool = False
+    is_direct: bool = False
+    link_text_id: str | None = None
 
     @property
-    def answered_as(self) -> Relation:
+    def reciprocal_relation(self) -> Relation:
         """What the other end can safely say."""
-        return "amends" if self.vague else self.relation
+        return "amends" if self.is_vague else self.relation
 
     @property
-    def pair(self) -> tuple[Key, Key]:
+    def newer_and_older(self) -> tuple[IdKey, IdKey]:
         """The newer and the older id."""
-        holder, other = key_of(self.holder), key_of(self.other)
-        return (holder, other) if self.forward else (other, holder)
+        holder, other = parse_id(self.item_id), parse_id(self.other_id)
+        return (holder, other) if self.is_forward else (other, holder)
 
 
 class Marker(NamedTuple):
@@ -90,10 +100,10 @@ class Marker(NamedTuple):
 
     id: str
     place: Place
-    before: str
+    text_before: str
 
 
-class Reference(NamedTuple):
+class LinkReference(NamedTuple):
     """A link as written."""
 
     target: str
@@ -101,7 +111,7 @@ class Reference(NamedTuple):
     label: str | None
 
 
-class Sections(NamedTuple):
+class SectionsLine(NamedTuple):
     """A `SECTIONS:` line, and the headings that it must list."""
 
     text: str
@@ -109,14 +119,14 @@ class Sections(NamedTuple):
     headings: tuple[str, ...]
 
 
-class Problem(NamedTuple):
+class FormatProblem(NamedTuple):
     """A `format` finding, and the rules that cannot see the whole record because of it.
 
     `*` is all of them, and `entries` says that only entries are lacking.
     """
 
     finding: Finding
-    blinds: tuple[str, ...] = ("*",)
+    blocked_rules: tuple[str, ...] = ("*",)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,106 +137,110 @@ class Record:
     """
 
     config: Config
-    origins: tuple[str, ...]
-    unread: frozenset[Key]
+    entry_sources: tuple[str, ...]
+    unread_keys: frozenset[IdKey]
     documents: Mapping[str, Document]
     record_files: tuple[str, ...]
     entry_files: tuple[str, ...]
     entries: tuple[Entry, ...]
-    listings: tuple[Listing, ...]
+    tables: tuple[RecordTable, ...]
     rows: tuple[Row, ...]
     claims: tuple[Claim, ...]
     invariants: tuple[Invariant, ...]
     assertions: tuple[Assertion, ...]
     pins: tuple[Pin, ...]
-    warrants: tuple[Warrant, ...]
-    seals: Mapping[Seal, Sealed | Refusal]
-    forecasts: tuple[Forecast, ...]
+    verdicts: tuple[Verdict, ...]
+    seals: Mapping[Seal, SealedSection | CheckError]
+    forecasts: tuple[PredictionRow, ...]
     citation_rows: tuple[CitationRow, ...]
-    hashes: tuple[Hash, ...]
+    hashes: tuple[HashMention, ...]
     receipt_files: tuple[str, ...]
     receipt_citations: tuple[ReceiptCitation, ...]
     reviews: tuple[Review, ...]
-    mentions: tuple[Mention, ...]
+    mentions: tuple[IdMention, ...]
     relation_ends: tuple[RelationEnd, ...]
     markers: tuple[Marker, ...]
-    links: tuple[Reference, ...]
-    external_links: tuple[Reference, ...]
-    front_files: tuple[str, ...]
-    sections: tuple[Sections, ...]
-    problems: tuple[Problem, ...]
+    links: tuple[LinkReference, ...]
+    external_links: tuple[LinkReference, ...]
+    primary_files: tuple[str, ...]
+    sections_lines: tuple[SectionsLine, ...]
+    problems: tuple[FormatProblem, ...]
 
     @property
     def is_empty(self) -> bool:
         rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
         return not (self.entries or any(rows) or any(row.prediction for row in self.forecasts))
 
-    def with_delegated(self, checks: Sequence[str]) -> list[str]:
+    def add_delegated_checks(self, checks: Sequence[str]) -> list[str]:
         """The checks, and those that the invariants call."""
-        called = (name for row in self.invariants for name in row.command.checks) if "invariant" in checks else ()
+        called = (
+            (name for row in self.invariants for name in row.command.delegated_checks) if "invariant" in checks else ()
+        )
         return list(dict.fromkeys([*checks, *called]))
 
-    def seal_at(self, path: str, offset: int) -> Seal | None:
+    def find_seal_at(self, path: str, offset: int) -> Seal | None:
         """The seal whose text has that offset, or ends at it."""
-        parts = ((seal, part) for seal, part in self.seals.items() if isinstance(part, Sealed) and part.path == path)
+        parts = (
+            (seal, part) for seal, part in self.seals.items() if isinstance(part, SealedSection) and part.path == path
+        )
         return next((seal for seal, part in parts if part.span.start < offset <= part.span.end), None)
 
     @cached_property
-    def hiding(self) -> Collection[Finding]:
+    def blocking_findings(self) -> Collection[Finding]:
         """The failures that hide part of the record, so that no count of it can be trusted."""
         return dict.fromkeys(found for found, blinds in self.problems if found.status == "fail" and blinds == ("*",))
 
     @property
-    def damage(self) -> Finding | None:
-        return next(iter(self.hiding), None)
+    def first_blocking_finding(self) -> Finding | None:
+        return next(iter(self.blocking_findings), None)
 
     @cached_property
-    def bindable(self) -> Mapping[Key, Claim | Pin]:
+    def marker_targets(self) -> Mapping[IdKey, Claim | Pin]:
         """The rows that a marker can name."""
         rows: list[Claim | Pin] = [*self.claims, *self.pins]
         return {row.key: row for row in reversed(rows)}
 
-    def holder(self, typed: str) -> Entry | Row:
+    def resolve_item(self, typed: str) -> Entry | Row:
         """The entry or row that a user means by `E5`, `e5` or `E-05`."""
-        keys = (key_of(typed), key_of_typed(typed), Key(typed))
-        if found := next((self.defined[key] for key in keys if key in self.defined), None):
+        keys = (parse_id(typed), parse_user_id(typed), IdKey(typed))
+        if found := next((self.items_by_key[key] for key in keys if key in self.items_by_key), None):
             return found
-        starts = [key for key in self.by_key if keys[1].dated and key.letter.startswith(keys[1].letter)]
+        starts = [key for key in self.entries_by_key if keys[1].is_dated and key.letter.startswith(keys[1].letter)]
         if len(starts) == 1:
-            return self.defined[starts[0]]
+            return self.items_by_key[starts[0]]
         if starts:
-            ids = listed(self.defined[key].id for key in starts)
-            raise Refusal(f"more than one entry has an id that starts with `{typed}`", f"name one of {ids}")
-        last = self.highest.get(keys[1].series) if keys[1].numbered else None
+            ids = format_list(self.items_by_key[key].id for key in starts)
+            raise CheckError(f"more than one entry has an id that starts with `{typed}`", f"name one of {ids}")
+        last = self.last_item_by_series.get(keys[1].series) if keys[1].is_numbered else None
         hint = f"the series ends at {last.id}" if last else "`tallymark list` shows the entries"
-        raise Refusal(f"no entry or row has the id `{typed}`", hint)
+        raise CheckError(f"no entry or row has the id `{typed}`", hint)
 
-    def offset(self, place: Place) -> int:
-        return self.documents[place.path].source.offset(place)
+    def to_offset(self, place: Place) -> int:
+        return self.documents[place.path].source.to_offset(place)
 
-    def title_of(self, entry: Entry) -> str:
+    def get_markdown_title(self, entry: Entry) -> str:
         """The title as Markdown, without its comments."""
         heading = self.documents[entry.place.path].source.text[entry.heading.start : entry.heading.end]
         if entry.form == "row" or not heading:
             return entry.title
-        before, _, after = re.sub("<!--.*?-->", "", heading).partition(entry.spelled or "\0")
+        before, _, after = re.sub("<!--.*?-->", "", heading).partition(entry.written_id or "\0")
         if re.search(r"[^\W_]", before) and not re.search(r"[^\W_]", after):
-            after = before.rstrip(" ([–—·-") if entry.spelled else before
+            after = before.rstrip(" ([–—·-") if entry.written_id else before
         return " ".join(re.sub(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?", "", after).split())
 
-    def text_of(self, holder: Entry | Row) -> str:
+    def get_item_text(self, holder: Entry | Row) -> str:
         return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]
 
     @cached_property
-    def by_key(self) -> Mapping[Key, Sequence[Entry]]:
+    def entries_by_key(self) -> Mapping[IdKey, Sequence[Entry]]:
         """The entries, of which there are several where an id repeats."""
-        entries: dict[Key, list[Entry]] = {}
+        entries: dict[IdKey, list[Entry]] = {}
         for entry in self.entries:
             entries.setdefault(entry.key, []).append(entry)
         return entries
 
     @cached_property
-    def entries_in(self) -> Mapping[str, Sequence[Entry]]:
+    def entries_by_path(self) -> Mapping[str, Sequence[Entry]]:
         entries: dict[str, list[Entry]] = {}
         for entry in self.entries:
             entries.setdefault(entry.place.path, []).append(entry)
@@ -237,12 +251,12 @@ class Record:
         return frozenset(entry.key.series for entry in self.entries)
 
     @cached_property
-    def defined(self) -> Mapping[Key, Entry | Row]:
+    def items_by_key(self) -> Mapping[IdKey, Entry | Row]:
         """The first entry or row that has each id."""
         holders: list[Entry | Row] = [*self.entries, *(row for row in self.rows if not row.is_index_line)]
         return {holder.key: holder for holder in reversed(holders)}
 
     @cached_property
-    def highest(self) -> Mapping[str, Entry | Row]:
+    def last_item_by_series(self) -> Mapping[str, Entry | Row]:
         """The last entry or row of each series."""
-        return {key.series: self.defined[key] for key in sorted(self.defined) if key.numbered}
+        return {key.series: self.items_by_key[key] for key in sorted(self.items_by_key) if key.is_numbered}

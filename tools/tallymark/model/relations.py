@@ -4,4 +4,8 @@ from collections.abc import Mapping
 from typing import Literal
 
 Relation = Literal["amends", "supersedes", "retracts"]
-BACKWARD: Mapping[Relation, str] = {"amends": "amended by", "supersedes": "superseded by", "retracts": "retracted by"}
+BACKWARD_PHRASES: Mapping[Relation, str] = {
+    "amends": "amended by",
+    "supersedes": "superseded by",
+    "retracts": "retracted by",
+}

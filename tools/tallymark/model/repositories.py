@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from tallymark.util.git_urls import identity
+from tallymark.util.git_urls import normalize_git_url
 
 
-class Home(NamedTuple):
+class CitedRepository(NamedTuple):
     """A repository that is cited. It is this one if it has `remotes`, or has no `address`."""
 
     name: str
@@ -13,9 +13,9 @@ class Home(NamedTuple):
     remotes: tuple[str, ...] = ()
 
     @property
-    def own(self) -> bool:
+    def is_this_repository(self) -> bool:
         return not self.address
 
     @property
-    def identity(self) -> str:
-        return identity(self.address)
+    def normalized_address(self) -> str:
+        return normalize_git_url(self.address)

@@ -4,29 +4,29 @@ import re
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Span
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.ids import Key
+from tallymark.model.ids import IdKey
 
 
-class Command(NamedTuple):
+class RowCommand(NamedTuple):
     """A command cell. `query` has the arguments of a query, and `checks` names the checks that the cell only calls."""
 
     text: str
     place: Place
-    query: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()
+    query_args: tuple[str, ...] = ()
+    delegated_checks: tuple[str, ...] = ()
 
     @property
     def needs_shell(self) -> bool:
-        return not self.query and not self.checks
+        return not self.query_args and not self.delegated_checks
 
     @property
-    def reads_head(self) -> bool:
-        return not self.query and re.search(r"\bgit\b.*\bHEAD\b", self.text) is not None
+    def is_head_dependent(self) -> bool:
+        return not self.query_args and re.search(r"\bgit\b.*\bHEAD\b", self.text) is not None
 
 
-class Need(NamedTuple):
+class Prerequisite(NamedTuple):
     kind: str
     name: str
 
@@ -34,7 +34,7 @@ class Need(NamedTuple):
         return f"{self.kind}:{self.name}"
 
 
-class Witness(NamedTuple):
+class WitnessCommand(NamedTuple):
     """A command that must turn its row red, or move its value by `step`."""
 
     command: str
@@ -46,34 +46,34 @@ class Claim(NamedTuple):
     """`value` is the VALUE cell as GitHub shows it, and `written` is the cell as typed."""
 
     id: str
-    key: Key
+    key: IdKey
     place: Place
     value: str
-    written: str
-    command: Command
-    cross_check: Command | None
-    needs: tuple[Need, ...]
-    at: str
-    witness: Witness | Refusal | None = None
+    written_value: str
+    command: RowCommand
+    cross_check: RowCommand | None
+    needs: tuple[Prerequisite, ...]
+    revision: str
+    witness: WitnessCommand | CheckError | None = None
 
     @property
-    def commands(self) -> tuple[Command, ...]:
+    def commands(self) -> tuple[RowCommand, ...]:
         return (self.command, self.cross_check) if self.cross_check else (self.command,)
 
 
 class Invariant(NamedTuple):
     id: str
-    expect: int
-    command: Command
-    needs: tuple[Need, ...]
-    witness: Witness | Refusal | None = None
+    expected_exit_code: int
+    command: RowCommand
+    needs: tuple[Prerequisite, ...]
+    witness: WitnessCommand | CheckError | None = None
 
     @property
-    def commands(self) -> tuple[Command, ...]:
+    def commands(self) -> tuple[RowCommand, ...]:
         return (self.command,)
 
 
-class Stated(NamedTuple):
+class LocatedText(NamedTuple):
     """A cell's text, which is empty where the row states nothing, and its place."""
 
     text: str
@@ -82,57 +82,57 @@ class Stated(NamedTuple):
 
 class Assertion(NamedTuple):
     id: str
-    date: Stated
-    source: Stated
+    date: LocatedText
+    source: LocatedText
 
 
-class Warrant(NamedTuple):
+class Verdict(NamedTuple):
     """What an entry or an ASSERTED row says of how well it is known. `evidence` are spans of its own file."""
 
     id: str
-    key: Key
+    key: IdKey
     place: Place
-    statuses: tuple[Stated, ...]
-    bases: tuple[Stated, ...]
-    expiries: tuple[Stated, ...]
-    evidence: tuple[Span, ...]
+    statuses: tuple[LocatedText, ...]
+    bases: tuple[LocatedText, ...]
+    expiries: tuple[LocatedText, ...]
+    evidence_spans: tuple[Span, ...]
 
 
 class Seal(NamedTuple):
     """`section` is FILE#anchor from the root, and `sha256` is in lower case."""
 
     id: str
-    key: Key
-    section: Stated
-    until: Stated
-    sha256: Stated
+    key: IdKey
+    section: LocatedText
+    until: LocatedText
+    sha256: LocatedText
 
     @property
-    def terms(self) -> dict[str, str]:
+    def text_by_column(self) -> dict[str, str]:
         return {"SECTION": self.section.text, "UNTIL": self.until.text, "SHA256": self.sha256.text}
 
 
-class Forecast(NamedTuple):
+class PredictionRow(NamedTuple):
     """A row of a table of predictions, or of one that scores them. A column that its table lacks is None."""
 
     id: str
     place: Place
-    prediction: Stated | None
-    refuted_if: Stated | None
-    outcome: Stated | None
-    table: Place
+    prediction: LocatedText | None
+    refuted_if: LocatedText | None
+    outcome: LocatedText | None
+    table_place: Place
 
 
 class Pin(NamedTuple):
     id: str
-    key: Key
+    key: IdKey
     source: str
-    version: Stated
-    where: Stated
-    match: Stated
-    commit: Stated
-    sha256: Stated
-    read: Stated
+    version: LocatedText
+    where: LocatedText
+    match: LocatedText
+    commit: LocatedText
+    sha256: LocatedText
+    read_date: LocatedText
 
     @property
     def value(self) -> str:
@@ -155,13 +155,13 @@ class CitationRow(NamedTuple):
 
     hash: str
     place: Place
-    repository: Stated
-    cited_in: Stated
+    repository: LocatedText
+    cited_in: LocatedText
     subjects: tuple[str, ...]
-    citers: tuple[str, ...] = ()
+    citing_ids: tuple[str, ...] = ()
 
 
-class Sealed(NamedTuple):
+class SealedSection(NamedTuple):
     """The part of a file that a seal names, as it is now."""
 
     path: str

@@ -5,10 +5,10 @@ A rule is one check or several. A check is a name, and `numbering:E` narrows tha
 
 from collections.abc import Iterable
 
-from tallymark.model.errors import Refusal
-from tallymark.util.text import did_you_mean
+from tallymark.model.errors import CheckError
+from tallymark.util.text import format_did_you_mean
 
-RULES = {
+CHECKS_BY_RULE = {
     "format": ("format", "sections"),
     "claim": ("claim",),
     "invariant": ("invariant",),
@@ -28,7 +28,7 @@ RULES = {
     "published": ("published",),
     "append-only": ("append-only",),
 }
-SUMMARIES = {
+RULE_SUMMARIES = {
     "error": "The checker could run",
     "format": "The record can be read whole, and has something to check",
     "claim": "A DERIVED row's command prints its VALUE",
@@ -54,7 +54,7 @@ SUMMARIES = {
     "unfinished-dispatch": "An agent that is said to have given a result finished",
     "unbacked-claim": "A check that is said to pass has passed since the last edit",
 }
-FLAGS = {
+CHECKS_BY_FLAG = {
     "--amend": ("supersede",),
     "--citations": ("citation",),
     "--index": ("required-fields",),
@@ -65,15 +65,18 @@ FLAGS = {
 }
 
 
-def rule_of(check: str) -> str:
+def get_rule_for_check(check: str) -> str:
     name = check.partition(":")[0].removeprefix("required-").replace("secrets", "disclosure")
-    return next(rule for rule, checks in RULES.items() if name in checks)
+    return next(rule for rule, checks in CHECKS_BY_RULE.items() if name in checks)
 
 
-def checks_of(rules: Iterable[str]) -> tuple[str, ...]:
+def list_checks_for_rules(rules: Iterable[str]) -> tuple[str, ...]:
     checks: list[str] = []
     for rule in rules:
-        if rule not in RULES:
-            raise Refusal(f"there is no rule `{rule}`{did_you_mean(rule, RULES)}", f"the rules are {', '.join(RULES)}")
-        checks += RULES[rule]
+        if rule not in CHECKS_BY_RULE:
+            raise CheckError(
+                f"there is no rule `{rule}`{format_did_you_mean(rule, CHECKS_BY_RULE)}",
+                f"the rules are {', '.join(CHECKS_BY_RULE)}",
+            )
+        checks += CHECKS_BY_RULE[rule]
     return tuple(checks)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from tallymark.model.agents import Ending
-from tallymark.model.findings import Place, Status
+from tallymark.model.agents import AgentOutcome
+from tallymark.model.findings import FindingStatus, Place
 
-Outcome = Ending | Literal["unfinished"]
+CallOutcome = AgentOutcome | Literal["unfinished"]
 
 
-class Dispatch(NamedTuple):
+class DispatchAction(NamedTuple):
     """`label` is the short description of the job."""
 
     agent: str
@@ -17,101 +17,103 @@ class Dispatch(NamedTuple):
     prompt: str
 
 
-class Shell(NamedTuple):
+class ShellAction(NamedTuple):
     command: str
 
 
-class Write(NamedTuple):
+class WriteAction(NamedTuple):
     paths: tuple[str, ...]
 
 
-class Other(NamedTuple):
+class OtherAction(NamedTuple):
     """`text` is its arguments."""
 
-    text: str
+    arguments: str
 
 
-class Prompt(NamedTuple):
+class UserPrompt(NamedTuple):
     """A human's turn."""
 
     text: str
 
 
-class Said(NamedTuple):
+class AgentMessage(NamedTuple):
     """The agent's words to the user. Its reasoning is none of them."""
 
     text: str
 
 
-class Call(NamedTuple):
+class TranscriptCall(NamedTuple):
     id: str
     tool: str
-    act: Dispatch | Shell | Write | Other
+    action: DispatchAction | ShellAction | WriteAction | OtherAction
 
 
-class Returned(NamedTuple):
+class TranscriptCallResult(NamedTuple):
     """A call's result. One that goes on in the background is `unfinished`, and has the `handle` that it is known by.
 
     `is_followed` is false where the format may end such work with no sign that we read.
     """
 
-    call: str
-    outcome: Outcome
+    call_id: str
+    outcome: CallOutcome
     text: str
     handle: str = ""
-    is_followed: bool = True
+    is_end_observable: bool = True
 
 
-class Notice(NamedTuple):
+class BackgroundNotice(NamedTuple):
     """News of work in the background."""
 
     handle: str
-    outcome: Outcome
+    outcome: CallOutcome
     text: str
 
 
-class Gap(NamedTuple):
+class TranscriptGap(NamedTuple):
     """Calls may be missing here. `why` names what hides them."""
 
-    why: str
+    cause: str
 
 
-class Opened(NamedTuple):
+class SessionStart(NamedTuple):
     """The harness's id of the session, and the time and folder of its start, as far as the format has them."""
 
-    session: str
+    session_id: str
     time: str
     folder: str
 
 
-Event = Prompt | Said | Call | Returned | Notice | Gap | Opened
+TranscriptEvent = (
+    UserPrompt | AgentMessage | TranscriptCall | TranscriptCallResult | BackgroundNotice | TranscriptGap | SessionStart
+)
 
-COMPACTION = Gap("a compaction")
-EARLIER = Gap("the start of this file, which continues an earlier one")
+COMPACTION_GAP = TranscriptGap("a compaction")
+CONTINUATION_GAP = TranscriptGap("the start of this file, which continues an earlier one")
 
 
 @dataclass
-class Sent:
+class TrackedDispatch:
     """A dispatch, and what has come of it so far. `handle` is the harness's id of the agent.
 
     Without `is_followed`, it may have ended unseen. Those of one `batch` have no words between them.
     """
 
-    act: Dispatch
+    action: DispatchAction
     place: Place
-    call: str = ""
-    outcome: Outcome = "unfinished"
+    call_id: str = ""
+    outcome: CallOutcome = "unfinished"
     handle: str = ""
-    is_followed: bool = True
+    is_end_observable: bool = True
     batch: int = 0
     turn: int = 0
 
 
-class Ruling(NamedTuple):
+class AuditVerdict(NamedTuple):
     """On one claim. With no `status` it holds, and else `shown` says what the calls show."""
 
     rule: str
-    status: Status | None = None
-    shown: str = ""
+    status: FindingStatus | None = None
+    explanation: str = ""
     hint: str | None = None
     related: tuple[Place, ...] = ()

@@ -4,35 +4,35 @@ from typing import Literal, NamedTuple
 
 from tallymark.model.findings import Finding
 
-Result = Literal["witnessed", "vacuous", "unwitnessed"]
-Ending = Literal["fixed", "accepted", "removed", "unchecked"] | None
+WitnessStatus = Literal["witnessed", "vacuous", "unwitnessed"]
+FailureResolution = Literal["fixed", "accepted", "removed", "unchecked"] | None
 
 
-class Trial(NamedTuple):
+class WitnessResult(NamedTuple):
     """A row or a rule, the fault that was tried on it, and what was seen then."""
 
     check: str
-    result: Result
+    status: WitnessStatus
     fault: str
-    seen: str
+    observation: str
 
 
-class Stretch(NamedTuple):
+class FailureSpan(NamedTuple):
     """A span of commits in which something was false. `ended` says how, and is None while it lasts."""
 
     rule: str
     id: str | None
-    first: str
-    fixed: str | None
-    commits: int
+    first_commit: str
+    closing_commit: str | None
+    commit_count: int
     days: int
-    date: str
-    ended: Ending
+    start_date: str
+    resolution: FailureResolution
     path: str | None
     message: str
 
 
-class Event(NamedTuple):
+class HistoryEvent(NamedTuple):
     """What happened in one commit, and no later check can see."""
 
     kind: Literal["deleted", "reworded", "resealed", "disclosed"]
@@ -44,15 +44,15 @@ class Event(NamedTuple):
     message: str
 
 
-class History(NamedTuple):
+class HistoryResult(NamedTuple):
     """`days` has each commit that was replayed, the oldest first, with its date.
 
     `findings` are the spans that are still open, and what could not be replayed.
     """
 
     tip: str
-    days: dict[str, str]
+    dates_by_commit: dict[str, str]
     checked: dict[str, int]
-    stretches: list[Stretch]
-    events: list[Event]
+    failure_spans: list[FailureSpan]
+    events: list[HistoryEvent]
     findings: list[Finding]

@@ -6,7 +6,7 @@ _COLOURS = {"holds": "#1a7f37", "fails": "#c9222b", "pending": "#946200"}
 _LABEL = "record"
 
 
-def render(report: Report) -> str:
+def render_badge(report: Report) -> str:
     """A check that was left out is said, since a bare `holds` would claim more than was seen."""
     skipped = sum(finding.status == "skip" for finding in report.findings)
     words = report.verdict + f", {skipped} skipped" * bool(skipped and report.verdict == "holds")

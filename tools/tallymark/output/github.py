@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from tallymark.model.findings import Finding, Report
 from tallymark.model.limits import MIB
 from tallymark.output import text
-from tallymark.output.terminal import inert
-from tallymark.util.text import counted, shortened
+from tallymark.output.terminal import escape_for_terminal
+from tallymark.util.text import format_count, shorten
 
-SUMMARY_BYTES = 1 * MIB  # GitHub drops a larger summary whole.
+MAX_SUMMARY_BYTES = 1 * MIB  # GitHub drops a larger summary whole.
 _LEVELS = {"fail": "error", "pending": "warning", "skip": "notice", "note": "notice"}
 _LONGEST_CELL = 2000
 
@@ -30,17 +30,17 @@ def _annotation(finding: Finding, url: str | None) -> str:
 
 
 def _escaped(value: str, special: str) -> str:
-    return re.sub(special, lambda match: f"%{ord(match[0]):02X}", inert(value))
+    return re.sub(special, lambda match: f"%{ord(match[0]):02X}", escape_for_terminal(value))
 
 
-def summary(reports: Sequence[Report], room: int = SUMMARY_BYTES) -> str:
+def render_step_summary(reports: Sequence[Report], max_bytes: int = MAX_SUMMARY_BYTES) -> str:
     """Markdown of at most `room` bytes. A record's text is only in `<code>`, where GitHub links and embeds nothing."""
-    return "".join(part for report in reports for part in _summary(report, room // len(reports)))
+    return "".join(part for report in reports for part in _summary(report, max_bytes // len(reports)))
 
 
 def _summary(report: Report, room: int) -> Iterator[str]:
-    origin = f"{_code(text.origin(report))}: " if report.url else ""
-    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.tally(report)}. In all, {text.checked(report)}.\n\n"
+    origin = f"{_code(text.format_origin(report))}: " if report.url else ""
+    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.format_status_counts(report)}. In all, {text.format_checked_counts(report)}.\n\n"
     if (room := room - len(head.encode()) - 200) < 0:  # The rest is for the table's two ends, and the last line.
         return
     yield head
@@ -57,11 +57,11 @@ def _summary(report: Report, room: int) -> Iterator[str]:
         shown += 1
     yield "</table>\n\n"
     if left := len(report.findings) - shown:
-        yield f"The log has {counted(left, 'more finding')}.\n"
+        yield f"The log has {format_count(left, 'more finding')}.\n"
 
 
 def _code(value: str) -> str:
-    escaped = html.escape(inert(shortened(value, _LONGEST_CELL)), quote=False)
+    escaped = html.escape(escape_for_terminal(shorten(value, _LONGEST_CELL)), quote=False)
     return (
         "<code>" + re.sub(r"[\[\]|`*_~\\$]", lambda match: f"&#{ord(match[0])};", escaped) + "</code>" if value else ""
     )

@@ -4,13 +4,13 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tallymark.model.findings import COUNTED, Finding, Place, Report, combined
-from tallymark.output.text import excerpt
-from tallymark.util.secret_detectors import masked
+from tallymark.model.findings import COUNTED_KINDS, Finding, Place, Report, combine_reports
+from tallymark.output.text import excerpt_line
+from tallymark.util.secret_detectors import mask_secrets
 
 
 def render(reports: Sequence[Report]) -> str:
-    whole = combined(reports)
+    whole = combine_reports(reports)
     findings = [
         _finding(finding) | ({"url": report.url} if report.url else {})
         for report in reports
@@ -19,20 +19,20 @@ def render(reports: Sequence[Report]) -> str:
     result = {"schema": 1, **_verdict(whole), "findings": findings, **whole.details}
     if clones := [{"url": report.url, **_verdict(report)} for report in reports if report.url]:
         result["clones"] = clones
-    return dumped(result)
+    return dump_json(result)
 
 
-def dumped(result: dict[str, Any]) -> str:
+def dump_json(result: dict[str, Any]) -> str:
     # GitHub Actions obeys `##[` anywhere in a line of its log. To a JSON parser the two spellings are one.
     return json.dumps(_masked(result), indent=2).replace("##[", "#\\u0023[") + "\n"
 
 
 def _masked(value: object) -> object:
     if isinstance(value, dict):
-        return {masked(key): _masked(item) for key, item in value.items()}
+        return {mask_secrets(key): _masked(item) for key, item in value.items()}
     if isinstance(value, list):
         return list(map(_masked, value))
-    return masked(value) if isinstance(value, str) else value
+    return mask_secrets(value) if isinstance(value, str) else value
 
 
 def _verdict(report: Report) -> dict[str, Any]:
@@ -54,11 +54,11 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "expected": finding.expected,
         "actual": finding.actual,
         "related": [{"path": place.path, "line": place.line} for place in finding.related],
-        "source": finding.source and excerpt(finding.source, finding.column or 1),
+        "source": finding.source and excerpt_line(finding.source, finding.column or 1),
     }
 
 
-def read(text: str | bytes) -> Report | None:
+def parse_json_report(text: str | bytes) -> Report | None:
     """The report that another copy of tallymark printed, or None if it printed anything else."""
     try:
         result = json.loads(text)
@@ -73,7 +73,7 @@ def read(text: str | bytes) -> Report | None:
             )
             for found in result["findings"]
         )
-        checked = dict.fromkeys(COUNTED, 0) | result["checked"]  # An older copy counts fewer things.
+        checked = dict.fromkeys(COUNTED_KINDS, 0) | result["checked"]  # An older copy counts fewer things.
         report = Report(findings, result["commit"], checked, result["base"])
         return report if report.verdict == result["verdict"] else None
     except (ValueError, LookupError, TypeError):

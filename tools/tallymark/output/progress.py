@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self, TextIO
 
-from tallymark.output.terminal import inert, is_interactive
-from tallymark.util.text import shortened
+from tallymark.output.terminal import escape_for_terminal, is_interactive
+from tallymark.util.text import shorten
 
 _SLOW_SECONDS = 1.0
 _AGAIN_SECONDS = 5.0
@@ -16,7 +16,7 @@ _TICK_SECONDS = 0.25
 _CLEAR_LINE = "\r\x1b[K"
 
 
-class Progress:
+class ProgressDisplay:
     """On a terminal, one line that is rewritten and then cleared.
 
     In a log, one line for each slow piece of work, and another now and then if its label has changed.
@@ -54,7 +54,7 @@ class Progress:
             now, running = time.monotonic(), self._running.copy()
             slow = [(work, *state) for work, state in running.items() if now - state[1] >= _SLOW_SECONDS]
             for work, label, started in slow[:1] if self._rewrites else slow:
-                text = inert(shortened(str(label), 100))
+                text = escape_for_terminal(shorten(str(label), 100))
                 said, when = self._announced.get(work, ("", now - _AGAIN_SECONDS))
                 if self._rewrites:
                     others = f" and {len(slow) - 1} more" if len(slow) > 1 else ""

@@ -3,71 +3,88 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from tallymark.model.receipts import Receipt, Receipts, Request, Result, Run, State, Undo, Withdrawal, cited
-from tallymark.output.json import dumped
-from tallymark.output.terminal import inert
-from tallymark.signing.statements import plain
+from tallymark.model.receipts import (
+    DispatchOutcome,
+    DispatchRequest,
+    PathState,
+    Receipt,
+    ReceiptIndex,
+    RunAction,
+    UndoAction,
+    WithdrawalAction,
+    format_receipt_citation,
+)
+from tallymark.output.json import dump_json
+from tallymark.output.terminal import escape_for_terminal
+from tallymark.signing.statements import to_json_value
 
 
-def _standing(receipt: Receipt, receipts: Receipts) -> str:
-    if receipt.id in receipts.answers and isinstance(receipt.act, Run) and receipt.standing != "failed":
+def _standing(receipt: Receipt, receipts: ReceiptIndex) -> str:
+    if receipt.id in receipts.follow_ups and isinstance(receipt.action, RunAction) and receipt.status != "failed":
         return "undone"
-    return receipt.standing
+    return receipt.status
 
 
-def listing(receipts: Receipts) -> str:
+def format_receipt_list(receipts: ReceiptIndex) -> str:
     lines = (
-        f"{cited(one.id)}  {one.header.time[:19]}Z  {_standing(one, receipts):9}  {one.act or 'of a later version'}"
-        for one in receipts.in_order
+        f"{format_receipt_citation(one.id)}  {one.header.time[:19]}Z  {_standing(one, receipts):9}  {one.action or 'of a later version'}"
+        for one in receipts.sorted_by_time
     )
-    return "".join(f"{inert(line)}\n" for line in lines)
+    return "".join(f"{escape_for_terminal(line)}\n" for line in lines)
 
 
-def _state(state: State) -> str:
+def _state(state: PathState) -> str:
     return " ".join(filter(None, [state.type, (state.sha256 or "")[:12], state.mode]))
 
 
 def _details(receipt: Receipt) -> Iterator[tuple[str, object]]:
-    act = receipt.act
-    if isinstance(act, Run):
+    act = receipt.action
+    if isinstance(act, RunAction):
         yield from {"command": shlex.join(act.command), "in": act.folder, "at commit": act.commit}.items()
-        yield from {"authorized by": act.authorized_by, "exit": act.exit}.items()
-    if isinstance(act, Run | Undo):
+        yield from {"authorized by": act.authorized_by, "exit": act.exit_code}.items()
+    if isinstance(act, RunAction | UndoAction):
         yield from (("path", f"{one.path}: {_state(one.before)} -> {_state(one.after)}") for one in act.changes)
-    if isinstance(act, Run):
-        yield from (("read-back", f"{one.command} (expects {', '.join(one.expect)})") for one in act.read_backs)
-        yield from (("failed", fault) for fault in act.faults())
-    if isinstance(act, Undo):
-        yield "undoes", cited(act.of)
-    if isinstance(act, Withdrawal):
-        yield from {"withdraws": cited(act.of), "because": act.because}.items()
-    if isinstance(act, Request | Result):
-        yield from {"agent": act.agent, "prompt": f"sha256 {act.prompt}", "session": act.session}.items()
-    if isinstance(act, Result):
-        yield "request", cited(act.request) if act.request else "none was recorded"
+    if isinstance(act, RunAction):
+        yield from (("read-back", f"{one.command} (expects {', '.join(one.expected_texts)})") for one in act.read_backs)
+        yield from (("failed", fault) for fault in act.list_failures())
+    if isinstance(act, UndoAction):
+        yield "undoes", format_receipt_citation(act.run_id)
+    if isinstance(act, WithdrawalAction):
+        yield from {"withdraws": format_receipt_citation(act.withdrawn_id), "because": act.reason}.items()
+    if isinstance(act, DispatchRequest | DispatchOutcome):
+        yield from {"agent": act.agent, "prompt": f"sha256 {act.prompt_digest}", "session": act.session_id}.items()
+    if isinstance(act, DispatchOutcome):
+        yield "request", format_receipt_citation(act.request_id) if act.request_id else "none was recorded"
 
 
-def in_full(receipt: Receipt, receipts: Receipts) -> str:
-    header, later = receipt.header, receipts.answers.get(receipt.id, ())
-    rows = [("time", header.time), ("signed by", f"{header.by} ({header.key})"), *_details(receipt)]
-    rows += (("undone by" if isinstance(one.act, Undo) else one.standing, cited(one.id)) for one in later)
+def format_receipt_details(receipt: Receipt, receipts: ReceiptIndex) -> str:
+    header, later = receipt.header, receipts.follow_ups.get(receipt.id, ())
+    rows = [
+        ("time", header.time),
+        ("signed by", f"{header.signer_name} ({header.key_fingerprint})"),
+        *_details(receipt),
+    ]
+    rows += (
+        ("undone by" if isinstance(one.action, UndoAction) else one.status, format_receipt_citation(one.id))
+        for one in later
+    )
     lines = [f"receipt:{receipt.id} {_standing(receipt, receipts)}"]
     lines += (f"  {name:13}  {value}" for name, value in rows if value is not None)
-    return "".join(f"{inert(line)}\n" for line in lines)
+    return "".join(f"{escape_for_terminal(line)}\n" for line in lines)
 
 
-def as_json(shown: Sequence[Receipt], receipts: Receipts) -> str:
+def format_receipts_json(shown: Sequence[Receipt], receipts: ReceiptIndex) -> str:
     kinds = {
-        Run: "run",
-        Undo: "undo",
-        Withdrawal: "withdrawal",
-        Request: "dispatch-request",
-        Result: "dispatch-outcome",
+        RunAction: "run",
+        UndoAction: "undo",
+        WithdrawalAction: "withdrawal",
+        DispatchRequest: "dispatch-request",
+        DispatchOutcome: "dispatch-outcome",
     }
     found = [
-        {"id": one.id, "kind": one.act and kinds[type(one.act)], "standing": _standing(one, receipts)}
-        | plain(one.header)
-        | (plain(one.act) or {})
+        {"id": one.id, "kind": one.action and kinds[type(one.action)], "standing": _standing(one, receipts)}
+        | to_json_value(one.header)
+        | (to_json_value(one.action) or {})
         for one in shown
     ]
-    return dumped({"schema": 1, "receipts": found, "unverified": len(receipts.ids) - len(receipts.sound)})
+    return dump_json({"schema": 1, "receipts": found, "unverified": len(receipts.ids) - len(receipts.verified)})

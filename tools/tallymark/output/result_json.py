@@ -1,30 +1,30 @@
 """The results of `witness` and `history` as JSON. Users rely on these keys."""
 
-from tallymark.model.witness_results import Event, Stretch, Trial
+from tallymark.model.witness_results import FailureSpan, HistoryEvent, WitnessResult
 
 
-def encode_witness_result(result: Trial) -> dict[str, object]:
+def encode_witness_result(result: WitnessResult) -> dict[str, object]:
     """Return an item of `trials`."""
-    return {"check": result.check, "result": result.result, "fault": result.fault, "seen": result.seen}
+    return {"check": result.check, "result": result.status, "fault": result.fault, "seen": result.observation}
 
 
-def encode_failure_span(span: Stretch) -> dict[str, object]:
+def encode_failure_span(span: FailureSpan) -> dict[str, object]:
     """Return an item of `spans`."""
     return {
         "rule": span.rule,
         "id": span.id,
-        "first": span.first,
-        "fixed": span.fixed,
-        "commits": span.commits,
+        "first": span.first_commit,
+        "fixed": span.closing_commit,
+        "commits": span.commit_count,
         "days": span.days,
-        "date": span.date,
-        "ended": span.ended,
+        "date": span.start_date,
+        "ended": span.resolution,
         "path": span.path,
         "message": span.message,
     }
 
 
-def encode_history_event(event: Event) -> dict[str, object]:
+def encode_history_event(event: HistoryEvent) -> dict[str, object]:
     """Return an item of `events`."""
     return {
         "kind": event.kind,

@@ -7,10 +7,10 @@ from typing import Any
 from urllib.parse import quote
 
 from tallymark.model.findings import Finding, Place, Report
-from tallymark.model.rules import RULES, SUMMARIES
+from tallymark.model.rules import CHECKS_BY_RULE, RULE_SUMMARIES
 from tallymark.model.version import __version__
-from tallymark.output.terminal import inert
-from tallymark.util.secret_detectors import masked
+from tallymark.output.terminal import escape_for_terminal
+from tallymark.util.secret_detectors import mask_secrets
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"fail": "error", "pending": "warning", "skip": "note", "note": "note"}
@@ -24,7 +24,7 @@ def render(reports: Sequence[Report]) -> str:
 
 def _run(report: Report) -> dict[str, Any]:
     ran = all(finding.rule != "error" for finding in report.findings)
-    rules = [_rule(name, summary) for name, summary in SUMMARIES.items()]
+    rules = [_rule(name, summary) for name, summary in RULE_SUMMARIES.items()]
     properties = {
         "verdict": report.verdict,
         "commit": report.commit,
@@ -42,7 +42,7 @@ def _run(report: Report) -> dict[str, Any]:
 
 def _rule(name: str, summary: str) -> dict[str, Any]:
     others = {"error": "check", "witness": "witness"}
-    again = "tallymark " + (f"check --only {name}" if name in RULES else others.get(name, "audit PATH"))
+    again = "tallymark " + (f"check --only {name}" if name in CHECKS_BY_RULE else others.get(name, "audit PATH"))
     return {
         "id": name,
         "shortDescription": {"text": summary},
@@ -67,10 +67,10 @@ def _result(finding: Finding) -> dict[str, Any]:
 
 def _literal(text: str) -> str:
     """In a message, brackets would make a link and braces a placeholder."""
-    return re.sub(r"[\[\]\\]", r"\\\g<0>", inert(text)).replace("{", "{{").replace("}", "}}")
+    return re.sub(r"[\[\]\\]", r"\\\g<0>", escape_for_terminal(text)).replace("{", "{{").replace("}", "}}")
 
 
 def _location(place: Place) -> dict[str, Any]:
     region = {"startLine": place.line or 1, "startColumn": place.column or 1}
-    artifact = {"uri": quote(masked(place.path), errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
+    artifact = {"uri": quote(mask_secrets(place.path), errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from tallymark.model.findings import Finding, Place, Report, combined
-from tallymark.output.terminal import inert
-from tallymark.util.text import counted, listed
+from tallymark.model.findings import Finding, Place, Report, combine_reports
+from tallymark.output.terminal import escape_for_terminal
+from tallymark.util.text import format_count, format_list
 
 _STYLES = {"fail": "1;31", "fails": "1;31", "pending": "1;33", "skip": "36", "note": "34", "holds": "1;32"}
 _STYLES |= {"place": "1", "margin": "2"}
@@ -32,26 +32,26 @@ def _paint(colour: bool, text: str, style: str) -> str:
     return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
 
-def located(place: Place) -> str:
+def format_place(place: Place) -> str:
     """GitHub Actions obeys a line that starts with `::`, as a file's name may."""
     return f"{'./' if place.path.lstrip().startswith(':') else ''}{place}"
 
 
 def _lines(finding: Finding, colour: bool) -> Iterator[str]:
     paint = partial(_paint, colour)
-    head = f"{paint(finding.status, finding.status)} {inert(finding.subject)}: {inert(finding.message)}"
-    yield f"{paint(inert(located(finding.place) + ':'), 'place')} {head}" if finding.place else head
+    head = f"{paint(finding.status, finding.status)} {escape_for_terminal(finding.subject)}: {escape_for_terminal(finding.message)}"
+    yield f"{paint(escape_for_terminal(format_place(finding.place) + ':'), 'place')} {head}" if finding.place else head
     if finding.source:
-        yield f"{paint(f'{finding.line:>5} |', 'margin')} {inert(excerpt(finding.source, finding.column or 1))}"
+        yield f"{paint(f'{finding.line:>5} |', 'margin')} {escape_for_terminal(excerpt_line(finding.source, finding.column or 1))}"
     if finding.related:
         places = dict.fromkeys(str(place._replace(column=None)) for place in finding.related)
-        yield f"      {paint('=', 'margin')} see also {inert(listed(places))}"
+        yield f"      {paint('=', 'margin')} see also {escape_for_terminal(format_list(places))}"
     if finding.hint:
-        yield f"      {paint('=', 'margin')} {inert(finding.hint)}"
+        yield f"      {paint('=', 'margin')} {escape_for_terminal(finding.hint)}"
     yield ""
 
 
-def findings(some: Sequence[Finding], colour: bool = False) -> str:
+def format_findings(some: Sequence[Finding], colour: bool = False) -> str:
     return "".join(f"{line}\n" for finding in some for line in _lines(finding, colour))
 
 
@@ -60,23 +60,27 @@ def render(reports: Sequence[Report], colour: bool = False) -> str:
 
     def whole(report: Report) -> Iterator[str]:
         if report.url:
-            yield paint(inert(f"a fresh clone of {origin(report)}"), "place")
+            yield paint(escape_for_terminal(f"a fresh clone of {format_origin(report)}"), "place")
         yield from report.table.split("\n")[:-1]
         yield from (line for finding in report.findings for line in _lines(finding, colour))
-        yield from (checked(report), f"{paint(report.verdict, report.verdict)}: {tally(report)}", "")
+        yield from (
+            format_checked_counts(report),
+            f"{paint(report.verdict, report.verdict)}: {format_status_counts(report)}",
+            "",
+        )
 
     parts = [line for report in reports for line in whole(report)]
     if len(reports) > 1:
-        verdicts, worst = Counter(report.verdict for report in reports), combined(reports).verdict
+        verdicts, worst = Counter(report.verdict for report in reports), combine_reports(reports).verdict
         parts += [f"{paint(worst, worst)}: {verdicts[worst]} of {len(reports)} repositories", ""]
     return "\n".join(parts)
 
 
-def origin(report: Report) -> str:
+def format_origin(report: Report) -> str:
     return f"{report.url} at {report.commit[:7]}" if report.commit else str(report.url)
 
 
-def excerpt(line: str, column: int) -> str:
+def excerpt_line(line: str, column: int) -> str:
     """The part of a line around the column. That of an excerpt is the excerpt itself."""
     if len(line) <= _WIDEST_LINE + 6:
         return line
@@ -85,19 +89,19 @@ def excerpt(line: str, column: int) -> str:
     return ("..." if start else "") + line[start:end] + ("..." if end < len(line) else "")
 
 
-def checked(report: Report) -> str:
-    parts = {name: counted(report.checked[name], noun) for name, noun in _NOUNS.items() if report.checked[name]}
+def format_checked_counts(report: Report) -> str:
+    parts = {name: format_count(report.checked[name], noun) for name, noun in _NOUNS.items() if report.checked[name]}
     if report.checked["repositories"]:
-        parts["citations"] += f" in {counted(report.checked['repositories'], 'repository')}"
+        parts["citations"] += f" in {format_count(report.checked['repositories'], 'repository')}"
     return report.summary or ", ".join(parts.values()) or "nothing was checked"
 
 
-def tally(report: Report) -> str:
+def format_status_counts(report: Report) -> str:
     found = Counter(finding.status for finding in report.findings)
     parts = [
-        counted(found["fail"], "failure") if found["fail"] else report.all_clear,
+        format_count(found["fail"], "failure") if found["fail"] else report.success_message,
         found["pending"] and f"{found['pending']} not confirmed yet",
         found["skip"] and f"{found['skip']} skipped",
-        found["note"] and counted(found["note"], "note"),
+        found["note"] and format_count(found["note"], "note"),
     ]
     return ", ".join(part for part in parts if part)

@@ -12,10 +12,10 @@ from typing import Any, Literal
 from mistune import BlockParser, BlockState
 
 from tallymark.model import limits
-from tallymark.model.document import Cell, Fence, Source, Span, Table, TableRow
-from tallymark.model.errors import Refusal
+from tallymark.model.document import Cell, CodeFence, SourceText, Span, Table, TableRow
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 
 _DELIMITER_ROW = r" {0,3}(?=[^\n]*[|:])\|?[ \t]*:?-+:?[ \t]*(?:\|[ \t]*:?-+:?[ \t]*)*(?:\|[ \t]*)?$"
 _TABLE = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW}"
@@ -25,41 +25,44 @@ _NO_PARAGRAPH = ["blank_line", "fenced_code", "atx_heading"]
 _ENDS_A_PARAGRAPH = [*_NO_PARAGRAPH, "thematic_break", "block_quote", "list", "block_html"]
 # Each can cost an object of its own.
 _SIGNS = "`[]<|\\"
-_QUOTE = regex(r" {0,3}>[ \t]?")
-_MARKERS_WITHOUT_END = regex(rf"(?:(?:[-*+]|[0-9]{{1,9}}[.)]) ++|> *+){{{limits.MARKDOWN_DEPTH},}}+(?![-*\n])")
-PIPE = regex(r"(?<!\\)\|")
-_INDENT = regex(r"[ \t]*")
-_FRONT_MATTER = regex(
+_QUOTE = lazy_regex(r" {0,3}>[ \t]?")
+_MARKERS_WITHOUT_END = lazy_regex(rf"(?:(?:[-*+]|[0-9]{{1,9}}[.)]) ++|> *+){{{limits.MAX_MARKDOWN_DEPTH},}}+(?![-*\n])")
+UNESCAPED_PIPE = lazy_regex(r"(?<!\\)\|")
+_INDENT = lazy_regex(r"[ \t]*")
+_FRONT_MATTER = lazy_regex(
     r"---[ \t]*\n((?:#(?!#).*\n|[ \t]*\n)*+[\"']?[\w -]+[\"']?:.*\n(?:(?!##).*\n)*?)(?:---|\.\.\.)[ \t]*\n"
 )
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Leaf:
+class LeafBlock:
     """A block with text of its own. A heading has a `level`, and `opening` is where its `#` signs start."""
 
     kind: Literal["text", "html"]
     start: int
     end: int
-    quoted: bool
-    level: int = 0
-    opening: int | None = None
+    is_quoted: bool
+    heading_level: int = 0
+    heading_marker_start: int | None = None
 
 
-class Blocks:
+class MarkdownBlocks:
     """The leaves, tables and fences of one file, and mistune's link definitions in `env`."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: SourceText) -> None:
         self.source, self._lines = source, 0
-        if len(source.text) > limits.MARKDOWN_SIGNS and sum(map(source.text.count, _SIGNS)) > limits.MARKDOWN_SIGNS:
-            raise _too_much(source, f"{limits.MARKDOWN_SIGNS:,} of the signs {' '.join(_SIGNS)}")
-        self.count_lines(source.text)
-        self.leaves: list[Leaf] = []
-        self.too_deep: int | None = None
+        if (
+            len(source.text) > limits.MAX_MARKUP_CHARACTERS
+            and sum(map(source.text.count, _SIGNS)) > limits.MAX_MARKUP_CHARACTERS
+        ):
+            raise _too_much(source, f"{limits.MAX_MARKUP_CHARACTERS:,} of the signs {' '.join(_SIGNS)}")
+        self.add_to_line_count(source.text)
+        self.leaves: list[LeafBlock] = []
+        self.too_deep_offset: int | None = None
         self.tables: list[Table] = []
-        self.fences: list[Fence] = []
+        self.fences: list[CodeFence] = []
         state = _State()
-        state.found = self
+        state.blocks = self
         state.process(source.text)
         self.front_matter: Span | None = None
         if front_matter := _FRONT_MATTER.match(source.text):
@@ -72,29 +75,31 @@ class Blocks:
         self.tables.sort()
         self.fences.sort()
 
-    def count_lines(self, text: str) -> None:
+    def add_to_line_count(self, text: str) -> None:
         """Mistune reads a line again for each list or quote that it stands in."""
         self._lines += text.count("\n")
-        if self._lines > limits.MARKDOWN_LINES:
-            raise _too_much(self.source, f"{limits.MARKDOWN_LINES:,} lines, counting again those in a list or a quote")
+        if self._lines > limits.MAX_MARKDOWN_LINES:
+            raise _too_much(
+                self.source, f"{limits.MAX_MARKDOWN_LINES:,} lines, counting again those in a list or a quote"
+            )
 
 
-def _too_much(source: Source, what: str) -> Refusal:
-    return Refusal(f"{source.path} is past the limit of {what}", "split it into smaller files", Place(source.path))
+def _too_much(source: SourceText, what: str) -> CheckError:
+    return CheckError(f"{source.path} is past the limit of {what}", "split it into smaller files", Place(source.path))
 
 
 class _Container:
     def __init__(self, next_child: int, is_list: bool) -> None:
-        self.next_child, self.is_list = next_child, is_list
+        self.next_child_start, self.is_list = next_child, is_list
 
 
 class _State(BlockState):
-    found: Blocks
+    blocks: MarkdownBlocks
 
     def __init__(self, parent: "_State | None" = None) -> None:
         super().__init__(parent)
         self.containers: list[_Container] = []
-        self.quoted = False
+        self.is_quoted = False
         self._position = self._line = 0
 
     def _line_at(self, position: int) -> int:
@@ -104,14 +109,14 @@ class _State(BlockState):
         self._position = position
         return self._line
 
-    def offset(self, position: int) -> int:
+    def to_file_offset(self, position: int) -> int:
         """Where a character of this state's text is in the file."""
         if self.parent is None:
             return position
-        starts, line = self.found.source.line_starts, self._line_at(position)
+        starts, line = self.blocks.source.line_starts, self._line_at(position)
         return max(starts[line], starts[line + 1] - (self.find_line_end_at(position) - position))
 
-    def text_start(self, position: int) -> int:
+    def skip_indent(self, position: int) -> int:
         return _INDENT.match(self.src, position).end()  # type: ignore[union-attr]
 
     def child_state(self, src: str, lazy_line_starts: set[int] | None = None) -> BlockState:
@@ -120,39 +125,41 @@ class _State(BlockState):
         child = super().child_state(src, lazy_line_starts)
         assert isinstance(child, _State)
         container = self.containers[-1]
-        self.found.count_lines(src)
-        if (markers or child.depth() > limits.MARKDOWN_DEPTH) and self.found.too_deep is None:
-            self.found.too_deep = self.offset(container.next_child)
-        child.found, child.quoted = self.found, self.quoted or not container.is_list
-        child._line = self._line_at(container.next_child)
+        self.blocks.add_to_line_count(src)
+        if (markers or child.depth() > limits.MAX_MARKDOWN_DEPTH) and self.blocks.too_deep_offset is None:
+            self.blocks.too_deep_offset = self.to_file_offset(container.next_child_start)
+        child.blocks, child.is_quoted = self.blocks, self.is_quoted or not container.is_list
+        child._line = self._line_at(container.next_child_start)
         if container.is_list:
-            if len(self.get_line(container.next_child).split(None, 1)) == 1:
+            if len(self.get_line(container.next_child_start).split(None, 1)) == 1:
                 child._line += 1  # Mistune leaves out a line that has only the item's marker.
             # By now it has read the next item's first line, if there is one.
-            container.next_child = self.src.rfind("\n", 0, self.cursor - 1) + 1
+            container.next_child_start = self.src.rfind("\n", 0, self.cursor - 1) + 1
         return child
 
-    def add_leaf(self, kind: Literal["text", "html"], start: int, end: int) -> Leaf:
-        leaf = Leaf(kind, self.offset(self.text_start(start)), self.offset(end - 1), self.quoted)
-        self.found.leaves.append(leaf)
+    def add_leaf(self, kind: Literal["text", "html"], start: int, end: int) -> LeafBlock:
+        leaf = LeafBlock(
+            kind, self.to_file_offset(self.skip_indent(start)), self.to_file_offset(end - 1), self.is_quoted
+        )
+        self.blocks.leaves.append(leaf)
         return leaf
 
-    def open_paragraph(self) -> dict[str, Any] | None:
+    def get_open_paragraph(self) -> dict[str, Any] | None:
         last = self.tokens[-1] if self.tokens else None
         return last if last and last["type"] == "paragraph" and last["stop"] == self.cursor else None
 
     def add_paragraph(self, text: str) -> None:
         stop = self.cursor + len(text)
-        if paragraph := self.open_paragraph():
-            paragraph["stop"], paragraph["leaf"].end = stop, self.offset(stop - 1)
+        if paragraph := self.get_open_paragraph():
+            paragraph["stop"], paragraph["leaf"].end = stop, self.to_file_offset(stop - 1)
         else:
             self.tokens.append({"type": "paragraph", "stop": stop, "leaf": self.add_leaf("text", self.cursor, stop)})
 
     def append_paragraph(self) -> int | None:
         end = self.find_line_end()
-        if self.text_start(self.cursor) == end - 1:  # Mistune takes a blank line of five spaces for an indented one.
+        if self.skip_indent(self.cursor) == end - 1:  # Mistune takes a blank line of five spaces for an indented one.
             self.append_token({"type": "blank_line"})
-        elif self.open_paragraph():
+        elif self.get_open_paragraph():
             self.add_paragraph(self.get_text(end))
         else:
             return None
@@ -161,10 +168,10 @@ class _State(BlockState):
 
 def _row(state: _State, position: int) -> tuple[TableRow, int]:
     """The row on the line at `position`. GitHub splits at each `|` with no backslash before it, also in code."""
-    position, end = state.text_start(position), state.find_line_end_at(position)
-    line, start = state.src[position:end].rstrip(" \t\n"), state.offset(position)
+    position, end = state.skip_indent(position), state.find_line_end_at(position)
+    line, start = state.src[position:end].rstrip(" \t\n"), state.to_file_offset(position)
     cells, at = [], start
-    for text in PIPE.split(line):
+    for text in UNESCAPED_PIPE.split(line):
         cells.append(Cell(at + len(text) - len(text.lstrip()), text.strip()))
         at += len(text) + 1
     if len(cells) > 1 and not cells[-1].raw:
@@ -176,7 +183,7 @@ class _Parser(BlockParser):
     """Mistune types each rule's state as its base class; here it is always a `_State`."""
 
     def __init__(self) -> None:
-        super().__init__(max_nested_level=limits.MARKDOWN_DEPTH + 2)  # One level more tells that there is more.
+        super().__init__(max_nested_level=limits.MAX_MARKDOWN_DEPTH + 2)  # One level more tells that there is more.
         # `[^1]: word` is a footnote, not a link to `word`.
         # And mistune lets a label run on over blank lines and headings, which hides all between `[` and `]:`.
         in_one_paragraph = r"(?!(?:[^\\\[\]]|\\.){0,999}?\n[ \t]*(?:\n|#{1,6} |```))"
@@ -201,7 +208,7 @@ class _Parser(BlockParser):
         if state.open_paragraph() or state.src[start] in " \t":
             state.add_paragraph(m[0])
         else:
-            state.found.leaves.append(Leaf("text", start, end - 1, False))
+            state.found.leaves.append(LeafBlock("text", start, end - 1, False))
         state.tokens.append({"type": "blank_line"})
         return end + 1
 
@@ -223,7 +230,7 @@ class _Parser(BlockParser):
         unclosed = text.rstrip("#")  # Mistune's own trimming of closing signs is quadratic.
         text = unclosed.rstrip(" \t") if unclosed[-1:] in ("", " ", "\t") else text
         start, opening = state.offset(state.text_start(m.end("atx_1"))), state.offset(m.start("atx_1"))
-        state.found.leaves.append(Leaf("text", start, start + len(text), state.quoted, len(m["atx_1"]), opening))
+        state.found.leaves.append(LeafBlock("text", start, start + len(text), state.quoted, len(m["atx_1"]), opening))
         state.append_token({"type": "heading"})
         return m.end() + 1
 
@@ -243,7 +250,7 @@ class _Parser(BlockParser):
             span = Span(state.offset(m.start("fenced_2")), state.offset(end - 1))
             first = state.offset(m.end()) + 1
             body = Span(first, max(first, state.found.source.line_start(span.end) if closed else span.end))
-            state.found.fences.append(Fence(span, body, marker, m["fenced_3"].strip(), closed))
+            state.found.fences.append(CodeFence(span, body, marker, m["fenced_3"].strip(), closed))
         return end
 
     def parse_raw_html(self, m: re.Match[str], state: Any) -> int | None:

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 
 from tallymark.model import limits
-from tallymark.model.document import Document, Source
-from tallymark.model.errors import Refusal
+from tallymark.model.document import Document, SourceText
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding
 from tallymark.parse import markdown
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 
-_CONFLICT = regex(r"\n(<{7}|>{7})(?=[ \n])")
+_CONFLICT = lazy_regex(r"\n(<{7}|>{7})(?=[ \n])")
 
 
-def text_of(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     """The text with no BOM and LF line ends. Bytes that are not UTF-8 become U+FFFD."""
     text = data.decode("utf-8-sig", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def bad_bytes(path: str, data: bytes) -> Refusal | None:
+def find_encoding_error(path: str, data: bytes) -> CheckError | None:
     try:
         data.decode()
         at = data.find(0)
@@ -27,28 +27,28 @@ def bad_bytes(path: str, data: bytes) -> Refusal | None:
         at = error.start
     if at < 0:
         return None
-    before = text_of(data[:at])
+    before = decode_text(data[:at])
     message = f"{path} is not UTF-8 text: it has the byte 0x{data[at]:02x}"
-    return Refusal(message, "save the file as UTF-8", Source(path, before).place(len(before)))
+    return CheckError(message, "save the file as UTF-8", SourceText(path, before).to_place(len(before)))
 
 
-def strict_text(path: str, data: bytes) -> str:
-    if refusal := bad_bytes(path, data):
+def decode_text_strictly(path: str, data: bytes) -> str:
+    if refusal := find_encoding_error(path, data):
         raise refusal
-    return text_of(data)
+    return decode_text(data)
 
 
-def document_of(path: str, data: bytes) -> Document:
-    text = text_of(data)
-    return markdown.parse(Source(path, text if text.endswith("\n") else text + "\n"))
+def parse_document(path: str, data: bytes) -> Document:
+    text = decode_text(data)
+    return markdown.parse_markdown(SourceText(path, text if text.endswith("\n") else text + "\n"))
 
 
-def damage(document: Document) -> Iterator[Finding]:
+def find_markdown_errors(document: Document) -> Iterator[Finding]:
     """Conflict markers, and fences or HTML that swallow what follows them."""
     source = document.source
 
     def failure(offset: int, message: str, hint: str) -> Finding:
-        return Finding("format", "fail", message, source.place(offset), hint=hint)
+        return Finding("format", "fail", message, source.to_place(offset), hint=hint)
 
     in_conflict = False
     for match in _CONFLICT.finditer("\n" + source.text):
@@ -61,13 +61,13 @@ def damage(document: Document) -> Iterator[Finding]:
         # An unclosed fence is ended by the next block's closing line, and that block's opening line is left inside.
         body = "\n" + source.text[fence.body.start : fence.body.end]
         inner = re.search(rf"\n {{0,3}}{fence.marker}+ ?\w", body)
-        if not fence.closed or (inner and "\n##" in body[: inner.start()]):
+        if not fence.is_closed or (inner and "\n##" in body[: inner.start()]):
             hint = f"end the block with a line of {fence.marker}"
             yield failure(fence.span.start, "this code fence is left open, so what follows it is not read", hint)
-    if document.too_deep is not None:
-        message = f"lists and quotes are nested deeper than the limit of {limits.MARKDOWN_DEPTH}"
-        yield failure(document.too_deep, message, "flatten them, or put the text in a code fence")
-    for offset, closing in document.open_html:
+    if document.too_deep_offset is not None:
+        message = f"lists and quotes are nested deeper than the limit of {limits.MAX_MARKDOWN_DEPTH}"
+        yield failure(document.too_deep_offset, message, "flatten them, or put the text in a code fence")
+    for offset, closing in document.unclosed_html:
         hint = f"end it with {closing}, or put it between backticks"
         yield failure(
             offset,

@@ -8,35 +8,35 @@ from typing import Any, NamedTuple
 from mistune import InlineParser, InlineState
 from mistune.util import unescape
 
-from tallymark.util.regexes import regex
-from tallymark.util.text import as_typed
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import replace_lookalikes
 
-Token = dict[str, Any]
+InlineToken = dict[str, Any]
 
-_MARKUP = regex(r"[*_`\[<&\\\n]")
+_MARKUP = lazy_regex(r"[*_`\[<&\\\n]")
 # The last choice is any other character that can start or hide an inline.
-_PLAIN_INLINES = regex(
+_PLAIN_INLINES = lazy_regex(
     r"[`\[<\\](?:(?<=`)(?P<code>[^` \n][^`\n]*+)`(?!`)"
     r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
 )
-_PLAIN_CODE = regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
+_PLAIN_CODE = lazy_regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
 # Mistune's time for nested emphasis is quadratic. A heading or value past one of these keeps its signs.
 _LONGEST_RENDERED, _MOST_EMPHASIS_SIGNS = 20_000, 200
 
 
-class Inline(NamedTuple):
+class InlineElement(NamedTuple):
     """A code span, a piece of HTML, a link or an image. `close` is where the `]` of a link's text is."""
 
-    token: Token
+    token: InlineToken
     start: int
     end: int
-    close: int = 0
+    link_text_end: int = 0
 
 
 class _State(InlineState):
     def __init__(self, env: MutableMapping[str, Any]) -> None:
         super().__init__(env)
-        self.found: list[Inline] = []
+        self.elements: list[InlineElement] = []
 
 
 class _Locator(InlineParser):
@@ -55,19 +55,19 @@ class _Locator(InlineParser):
         if end:
             token = state.tokens[-1]
             if token["type"] in ("codespan", "inline_html"):
-                state.found.append(Inline(token, m.start(), end))
+                state.found.append(InlineElement(token, m.start(), end))
             elif opener and m.lastgroup == "link_close" and token["type"] != "text":
-                state.found.append(Inline(token, opener.start - 1 - opener.image, end, m.start()))
+                state.found.append(InlineElement(token, opener.start - 1 - opener.image, end, m.start()))
         return end
 
-    def finalize_tokens(self, tokens: list[Token], depth: int) -> list[Token]:
+    def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:
         return tokens
 
 
 _LOCATOR, _RENDERER = _Locator(), InlineParser()
 
 
-def only_code(text: str) -> list[tuple[int, int]] | None:
+def find_simple_code_spans(text: str) -> list[tuple[int, int]] | None:
     """Where the code spans are, in a block that has plain ones and nothing else. `in` is far quicker than `re`."""
     if "[" in text or "<" in text or "\\" in text:
         return None
@@ -75,27 +75,29 @@ def only_code(text: str) -> list[tuple[int, int]] | None:
     return spans if len(spans) * 2 == text.count("`") else None
 
 
-def locate(text: str, env: MutableMapping[str, Any]) -> list[Inline]:
+def find_inlines(text: str, env: MutableMapping[str, Any]) -> list[InlineElement]:
     """Most blocks have nothing, or only plain code spans and plain links. One search is enough for those."""
     found = []
     for match in _PLAIN_INLINES.finditer(text):
         if match["code"]:
-            found.append(Inline({"type": "codespan", "raw": match["code"]}, *match.span()))
+            found.append(InlineElement({"type": "codespan", "raw": match["code"]}, *match.span()))
         elif match["url"]:
-            found.append(Inline({"type": "link", "attrs": {"url": match["url"]}}, *match.span(), match.end("text")))
+            found.append(
+                InlineElement({"type": "link", "attrs": {"url": match["url"]}}, *match.span(), match.end("text"))
+            )
         else:
-            return locate_in_full(text, env)
+            return find_inlines_with_mistune(text, env)
     return found
 
 
-def locate_in_full(text: str, env: MutableMapping[str, Any]) -> list[Inline]:
+def find_inlines_with_mistune(text: str, env: MutableMapping[str, Any]) -> list[InlineElement]:
     state = _State(env)
     state.src = text
     _LOCATOR.parse(state)
-    return state.found
+    return state.elements
 
 
-def rendered(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
+def render_text(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
     """The text that a reader sees."""
     if not _MARKUP.search(markdown):
         return markdown
@@ -105,7 +107,7 @@ def rendered(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
     return _text((_LOCATOR if has_many_signs else _RENDERER)(markdown, env or {}))
 
 
-def _text(tokens: Iterable[Token]) -> str:
+def _text(tokens: Iterable[InlineToken]) -> str:
     parts = []
     for token in tokens:
         if token["type"] == "text":
@@ -119,17 +121,17 @@ def _text(tokens: Iterable[Token]) -> str:
     return "".join(parts)
 
 
-def plain(markdown: str) -> str:
+def render_one_line(markdown: str) -> str:
     """The text that a reader sees, on one line."""
-    return " ".join(as_typed(rendered(markdown)).split())
+    return " ".join(replace_lookalikes(render_text(markdown)).split())
 
 
-def shown(markdown: str) -> str:
+def render_multiline(markdown: str) -> str:
     """The text that a reader sees, with the line ends that were typed."""
-    return "\n".join(" ".join(line.split()) for line in as_typed(rendered(markdown)).strip().split("\n"))
+    return "\n".join(" ".join(line.split()) for line in replace_lookalikes(render_text(markdown)).strip().split("\n"))
 
 
-def slug(text: str) -> str:
+def slugify_heading(text: str) -> str:
     """GitHub's anchor for a heading's rendered text, before repeats are numbered."""
     kept = re.sub(r"[^a-z0-9_ -]", lambda match: match[0] if _in_anchors(match[0]) else "", text.lower())
     return kept.replace(" ", "-")

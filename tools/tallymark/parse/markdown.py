@@ -5,21 +5,21 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tallymark.model.document import Document, Heading, Link, Source, Span
+from tallymark.model.document import Document, Heading, Link, SourceText, Span
 from tallymark.parse import inlines
-from tallymark.parse.blocks import Blocks, Leaf
-from tallymark.util.regexes import regex
-from tallymark.util.text import as_typed
+from tallymark.parse.blocks import LeafBlock, MarkdownBlocks
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import replace_lookalikes
 
-_QUOTE_PREFIX = regex(r"(?<=\n)[ \t>]+")
-_HTML = regex(
+_QUOTE_PREFIX = lazy_regex(r"(?<=\n)[ \t>]+")
+_HTML = lazy_regex(
     r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z](?:=\"[^\"<]*\"|[^<>])*+>",
     re.DOTALL | re.I,
 )
-_VERBATIM_HTML = regex(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
-_HTML_HEADING = regex(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
-_ATTRIBUTE = regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
-_URL = regex(r"https?://[^\s<>`|]+")
+_VERBATIM_HTML = lazy_regex(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
+_HTML_HEADING = lazy_regex(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
+_ATTRIBUTE = lazy_regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
+_URL = lazy_regex(r"https?://[^\s<>`|]+")
 
 
 def _blank(text: str) -> str:
@@ -50,16 +50,16 @@ def _bare_urls(prose: str, start: int, end: int) -> list[Link]:
     return links
 
 
-def parse(source: Source) -> Document:
-    return _Builder(source).document()
+def parse_markdown(source: SourceText) -> Document:
+    return _Builder(source).build_document()
 
 
-def revealed(document: Document, spans: Iterable[Span], linking: Iterable[Span]) -> Document:
+def add_yaml_values_to_prose(document: Document, spans: Iterable[Span], linking: Iterable[Span]) -> Document:
     """The document with more of its text counted as prose: the values in its entries' YAML headers.
 
     Those that are `linking` may have Markdown's links.
     """
-    text, prose = as_typed(document.source.text), document.prose
+    text, prose = replace_lookalikes(document.source.text), document.prose
     parts: list[str] = []
     urls, at = [], 0
     for start, end in sorted(spans):
@@ -68,15 +68,15 @@ def revealed(document: Document, spans: Iterable[Span], linking: Iterable[Span])
         at = end
     prose = _blanked("".join([*parts, prose[at:]]), (url.span for url in urls))
     for base, end in linking:
-        found = (one for one in inlines.locate(text[base:end], {}) if one.token["type"] == "link")
+        found = (one for one in inlines.find_inlines(text[base:end], {}) if one.token["type"] == "link")
         links = (Link(Span(base + one.start, base + one.end), one.token["attrs"]["url"]) for one in found)
         urls += (link for link in links if "://" not in link.target)
     return replace(document, prose=prose, links=tuple(sorted([*document.links, *urls], key=lambda link: link.span)))
 
 
 class _Builder:
-    def __init__(self, source: Source) -> None:
-        self._source, self._blocks = source, Blocks(source)
+    def __init__(self, source: SourceText) -> None:
+        self._source, self._blocks = source, MarkdownBlocks(source)
         self._shown: list[Span] = []
         self._hidden: list[Span] = []
         self._spans: list[Span] = []
@@ -88,7 +88,7 @@ class _Builder:
         self._html_anchors: set[str] = set()
         self._open_html: list[tuple[int, str]] = []
 
-    def document(self) -> Document:
+    def build_document(self) -> Document:
         for leaf in self._blocks.leaves:
             self._read_leaf(leaf)
         for table in self._blocks.tables:
@@ -101,7 +101,7 @@ class _Builder:
             if text[at:start].strip("\n"):
                 self._hidden.append(Span(at, start))
             at = end
-        prose = as_typed(_blanked(text, self._hidden))
+        prose = replace_lookalikes(_blanked(text, self._hidden))
         urls = _bare_urls(prose, 0, len(prose))
         return Document(
             self._source,
@@ -110,27 +110,27 @@ class _Builder:
             headings=tuple(self._headings),
             tables=tuple(self._blocks.tables),
             fences=tuple(self._blocks.fences),
-            code=tuple(sorted(self._code)),
+            code_spans=tuple(sorted(self._code)),
             comments=tuple(sorted(self._comments)),
             links=tuple(sorted([*self._links, *urls], key=lambda link: link.span)),
             anchors=frozenset(self._repeats.keys() | self._html_anchors),
-            open_html=tuple(self._open_html),
-            too_deep=self._blocks.too_deep,
+            unclosed_html=tuple(self._open_html),
+            too_deep_offset=self._blocks.too_deep_offset,
             front_matter=self._blocks.front_matter,
         )
 
-    def _read_leaf(self, leaf: Leaf) -> None:
+    def _read_leaf(self, leaf: LeafBlock) -> None:
         span, text = Span(leaf.start, leaf.end), self._source.text[leaf.start : leaf.end]
-        self._shown.append(span if leaf.opening is None else Span(leaf.opening, leaf.end))
-        if leaf.quoted:
+        self._shown.append(span if leaf.heading_marker_start is None else Span(leaf.heading_marker_start, leaf.end))
+        if leaf.is_quoted:
             self._hidden += (Span(leaf.start + m.start(), leaf.start + m.end()) for m in _QUOTE_PREFIX.finditer(text))
             text = _QUOTE_PREFIX.sub(lambda match: _blank(match[0]), text)
         if leaf.kind == "html":
             self._read_html_block(span, text)
         else:
             self._read_text(span, text)
-        if leaf.level:
-            self._read_heading(leaf, inlines.rendered(text.strip(" \t"), self._blocks.env))
+        if leaf.heading_level:
+            self._read_heading(leaf, inlines.render_text(text.strip(" \t"), self._blocks.env))
 
     def _read_html_block(self, span: Span, text: str) -> None:
         self._spans.append(span)
@@ -146,15 +146,15 @@ class _Builder:
         for heading in _HTML_HEADING.finditer(text):
             self._anchor(html.unescape(re.sub("<[^<>]*>", "", heading[1])))
 
-    def _read_heading(self, leaf: Leaf, shown: str) -> None:
+    def _read_heading(self, leaf: LeafBlock, shown: str) -> None:
         parent = len(self._headings) - 1 if self._headings else None
-        while parent is not None and self._headings[parent].level >= leaf.level:
-            parent = self._headings[parent].parent
-        words, anchor = " ".join(as_typed(shown).split()), self._anchor(shown)
-        self._headings.append(Heading(leaf.start, leaf.end, leaf.level, words, anchor, leaf.quoted, parent))
+        while parent is not None and self._headings[parent].level >= leaf.heading_level:
+            parent = self._headings[parent].parent_index
+        words, anchor = " ".join(replace_lookalikes(shown).split()), self._anchor(shown)
+        self._headings.append(Heading(leaf.start, leaf.end, leaf.heading_level, words, anchor, leaf.is_quoted, parent))
 
     def _anchor(self, heading: str) -> str:
-        anchor = base = inlines.slug(heading)
+        anchor = base = inlines.slugify_heading(heading)
         while anchor in self._repeats:
             self._repeats[base] += 1
             anchor = f"{base}-{self._repeats[base]}"
@@ -164,10 +164,10 @@ class _Builder:
     def _read_text(self, span: Span, text: str) -> None:
         self._spans.append(span)
         base, code_tag = span.start, None
-        if (code := inlines.only_code(text)) is not None:
+        if (code := inlines.find_simple_code_spans(text)) is not None:
             self._code += [Span(base + start, base + end) for start, end in code]
             return
-        for token, start, end, close in inlines.locate(text, self._blocks.env):
+        for token, start, end, close in inlines.find_inlines(text, self._blocks.env):
             if token["type"] == "codespan":
                 self._code.append(Span(base + start, base + end))
             elif token["type"] == "inline_html":

@@ -5,29 +5,29 @@ import re
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
-from tallymark.model.document import Document, Span, span_at
-from tallymark.model.ids import ID
-from tallymark.model.record import Marker, Reference, Sections
-from tallymark.parse.hashes import commit_url
-from tallymark.util.regexes import regex
-from tallymark.util.values import replace_no_break_spaces, without_emphasis
+from tallymark.model.document import Document, Span, find_span_at
+from tallymark.model.ids import ID_PATTERN
+from tallymark.model.record import LinkReference, Marker, SectionsLine
+from tallymark.parse.hashes import match_commit_url
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.values import replace_no_break_spaces, strip_emphasis
 
 # `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
-_MARKER = regex(rf"<!--(?:[-\s]*+=[=\s`]*+({ID})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
-_SECTIONS = regex(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
-_SCHEME = regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
+_MARKER = lazy_regex(rf"<!--(?:[-\s]*+=[=\s`]*+({ID_PATTERN})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
+_SECTIONS = lazy_regex(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
+_SCHEME = lazy_regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
 _LONGEST_VALUE = 300
 _LONGEST_PATH = 1024
 
 
-def markers(document: Document) -> Iterator[Marker]:
+def read_markers(document: Document) -> Iterator[Marker]:
     source = document.source
     for start, end in document.comments:
         marker = _MARKER.fullmatch(source.text, start, end)
         if marker and (id := marker[1] or marker[2].strip()).lower() != "historic":
-            block = span_at(document.blocks, start)
-            first = max(source.line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
-            yield Marker(id, source.place(start), _read_shown_text(document, first, start))
+            block = find_span_at(document.blocks, start)
+            first = max(source.find_line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
+            yield Marker(id, source.to_place(start), _read_shown_text(document, first, start))
 
 
 def _read_shown_text(document: Document, start: int, end: int) -> str:
@@ -35,33 +35,37 @@ def _read_shown_text(document: Document, start: int, end: int) -> str:
     prose, typed = document.prose[start:end], document.source.text[start:end]
     if "\u00a0" in typed:  # The prose has a plain space for it.
         prose = "".join(was if was == "\u00a0" else now for was, now in zip(typed, prose, strict=True))
-    text = without_emphasis(html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", prose)))
+    text = strip_emphasis(html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", prose)))
     return re.sub("[ \t]+", " ", replace_no_break_spaces(text)).replace("–", "-").strip()
 
 
-def relative_links(document: Document) -> Iterator[Reference]:
+def read_relative_links(document: Document) -> Iterator[LinkReference]:
     for span, whole, label in document.links:
         target = whole[:_LONGEST_PATH]  # Many links may share one long definition.
         if target and not _SCHEME.match(target) and "{{" not in unquote(target):  # A site generator fills those in.
-            yield Reference(target, document.source.place(span.start), label)
+            yield LinkReference(target, document.source.to_place(span.start), label)
 
 
-def external_links(document: Document, addresses: Sequence[Span], cites: bool) -> Iterator[Reference]:
+def read_external_links(
+    document: Document, addresses: Sequence[Span], skip_commit_urls: bool
+) -> Iterator[LinkReference]:
     """Links to web pages, without those that another rule answers for: pins, repositories and cited commits."""
     for span, target, label in document.links:
-        if not target.lower().startswith(("http://", "https://")) or (cites and commit_url(target)):
+        if not target.lower().startswith(("http://", "https://")) or (skip_commit_urls and match_commit_url(target)):
             continue
-        if not span_at(document.code, span.start) and not span_at(addresses, span.start):
-            yield Reference(target, document.source.place(span.start), label)
+        if not find_span_at(document.code_spans, span.start) and not find_span_at(addresses, span.start):
+            yield LinkReference(target, document.source.to_place(span.start), label)
 
 
-def sections(document: Document) -> Iterator[Sections]:
-    headings = tuple(heading.text for heading in document.headings if heading.level == 2 and not heading.quoted)
+def read_sections_lines(document: Document) -> Iterator[SectionsLine]:
+    headings = tuple(heading.text for heading in document.headings if heading.level == 2 and not heading.is_quoted)
     for match in _SECTIONS.finditer(document.prose):
-        if (block := span_at(document.blocks, match.start(1))) and not span_at(document.code, match.start(1)):
+        if (block := find_span_at(document.blocks, match.start(1))) and not find_span_at(
+            document.code_spans, match.start(1)
+        ):
             text = re.sub(r"[*`]", "", document.prose[match.end() : block.end])
-            yield Sections(
+            yield SectionsLine(
                 re.sub(" (?=[.,] |[.,]$)", "", re.sub("[ \t]+", " ", text).strip()),
-                document.source.place(match.start(1)),
+                document.source.to_place(match.start(1)),
                 headings,
             )

@@ -6,19 +6,19 @@ from typing import Generic, TypeVar
 
 from tallymark.model.entries import Entry, Row
 
-Holder = TypeVar("Holder", Entry, Row)
+ItemT = TypeVar("ItemT", Entry, Row)
 
 
-class Holders(Generic[Holder]):
-    def __init__(self, holders: Iterable[Holder]) -> None:
-        self._by_path: dict[str, list[Holder]] = {}
+class SpanIndex(Generic[ItemT]):
+    def __init__(self, holders: Iterable[ItemT]) -> None:
+        self._by_path: dict[str, list[ItemT]] = {}
         for holder in holders:
             self._by_path.setdefault(holder.place.path, []).append(holder)
 
-    def within(self, path: str) -> list[Holder]:
+    def get_items_in(self, path: str) -> list[ItemT]:
         return self._by_path.get(path, [])
 
-    def at(self, path: str, offset: int) -> Holder | None:
-        holders = self.within(path)
+    def find_item_at(self, path: str, offset: int) -> ItemT | None:
+        holders = self.get_items_in(path)
         index = bisect_right(holders, offset, key=lambda holder: holder.span.start)
         return holders[index - 1] if index and offset < holders[index - 1].span.end else None

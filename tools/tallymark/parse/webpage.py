@@ -8,7 +8,7 @@ _UNSEEN_TAGS = ("script", "style", "template")
 _BLOCK_END = "\0"
 
 
-def page_text(html: str) -> str:
+def extract_page_text(html: str) -> str:
     parser = _Text()
     with suppress(AssertionError):  # How html.parser refuses a malformed `<![` section.
         parser.feed(html)

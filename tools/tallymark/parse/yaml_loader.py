@@ -5,7 +5,7 @@ import re
 import yaml
 
 
-class Loader(yaml.BaseLoader):
+class TabTolerantLoader(yaml.BaseLoader):
     """Takes a tab for white space, as YAML does, unless it starts a line of a block. Values keep their tabs."""
 
     def __init__(self, text: str) -> None:

@@ -5,33 +5,33 @@ from collections.abc import Iterator
 
 from tallymark.diff import seals
 from tallymark.diff import weakened_checks as weakening
-from tallymark.diff.entry_identity import Pairing, vanished
-from tallymark.diff.text_changes import Rewording, rewordings
+from tallymark.diff.entry_identity import EntryMatcher, find_deleted_entries
+from tallymark.diff.text_changes import Rewording, find_rewordings
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import ID, key_of
-from tallymark.model.paths import SETTINGS
+from tallymark.model.ids import ID_PATTERN, parse_id
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.model.relations import BACKWARD
-from tallymark.util.text import listed, shortened
+from tallymark.model.relations import BACKWARD_PHRASES
+from tallymark.util.text import format_list, shorten
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     base = facts.base
     if base.commit or record.config.append_only != "off":
-        yield from (doubt.finding("append-only") for doubt in base.doubts)
+        yield from (doubt.to_finding("append-only") for doubt in base.comparison_errors)
     findings = list(_compared(record, base))
     yield from findings
-    for entry in base.dropped:
-        message = f"this merge drops `{shortened(entry.heading.text)}`, which its other parent has"
+    for entry in base.dropped_entries:
+        message = f"this merge drops `{shorten(entry.heading.text)}`, which its other parent has"
         yield Finding(
             "append-only", "note", message, Place(entry.place.path), entry.id, "put it back, if it was published"
         )
     failed = {finding.id for finding in findings if finding.status == "fail"}
-    later = _compared(record, base.next) if base.next else ()
+    later = _compared(record, base.base_after_push) if base.base_after_push else ()
     if ids := [str(finding.id) for finding in later if finding.status == "fail" and finding.id not in failed]:
-        message = f"once this is pushed, a reader will compare it with its parent, and fail it for {listed(ids)}"
+        message = f"once this is pushed, a reader will compare it with its parent, and fail it for {format_list(ids)}"
         yield Finding(
             "append-only",
             "pending",
@@ -45,8 +45,10 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
     if base.record is None or base.mode == "off":
         return
     old = base.record
-    yield from (_vanished(base, entry) for entry in sorted(vanished(old, record), key=lambda entry: entry.key))
-    for seal in seals.lost(old, record):
+    yield from (
+        _vanished(base, entry) for entry in sorted(find_deleted_entries(old, record), key=lambda entry: entry.key)
+    )
+    for seal in seals.find_deleted_seals(old, record):
         commit, path = str(base.commit)[:7], seal.section.place.path
         message = f"the published commit {commit} seals {seal.section.text}, and that row is gone"
         yield Finding(
@@ -54,26 +56,26 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
         )
     yield from _taken(record, base)
     yield from _weakened(record, old, base)
-    if base.mode == "text" and not record.damage:
-        changes = rewordings(old, record, base.replaceable)
-        yield from (_reworded(record, base, found) for found in changes if found.entry.key not in base.redacted)
-    kept = {end.pair for end in record.relation_ends if end.standing != "hint"}
+    if base.mode == "text" and not record.first_blocking_finding:
+        changes = find_rewordings(old, record, base.replaceable_hashes)
+        yield from (_reworded(record, base, found) for found in changes if found.entry.key not in base.redacted_keys)
+    kept = {end.newer_and_older for end in record.relation_ends if end.kind != "hint"}
     dropped = {
-        end.pair: end
+        end.newer_and_older: end
         for end in old.relation_ends
-        if end.standing == "stated" and not end.forward and end.pair not in kept
+        if end.kind == "stated" and not end.is_forward and end.newer_and_older not in kept
     }
     for (_, key), end in dropped.items():
-        if holder := record.defined.get(key):
-            message = f"it no longer says that it is {BACKWARD[end.relation]} {end.other}"
+        if holder := record.items_by_key.get(key):
+            message = f"it no longer says that it is {BACKWARD_PHRASES[end.relation]} {end.other_id}"
             yield Finding("append-only", "note", message, holder.place, holder.id, "make sure that it stands again")
 
 
 def _vanished(base: Base, frozen: Entry) -> Finding:
     commit = str(base.commit)[:7]
-    message = f"the published commit {commit} has `{shortened(frozen.heading.text or frozen.id)}`, and it is gone"
+    message = f"the published commit {commit} has `{shorten(frozen.heading.text or frozen.id)}`, and it is gone"
     hint = f"copy it back from `git show {commit}:{frozen.place.path}`; if it is wrong, mark it RETRACTED"
-    if base.rewritten:
+    if base.is_history_rewritten:
         hint = f"this work is not built on {commit}: merge that commit or rebase onto it, and keep its entries"
     return Finding("append-only", "fail", message, Place(frozen.place.path), frozen.id, hint)
 
@@ -81,45 +83,50 @@ def _vanished(base: Base, frozen: Entry) -> Finding:
 def _taken(record: Record, base: Base) -> Iterator[Finding]:
     if not base.upstream:
         return
-    shared = Pairing(record, base.upstream).shared
-    for key, (ours, *_) in record.by_key.items():
-        if key.numbered and base.is_ahead(key) and key in base.upstream.by_key and key not in shared:
-            theirs = base.upstream.by_key[key][0]
-            message = f"the default branch has since given this number to `{shortened(theirs.heading.text)}`"
+    shared = EntryMatcher(record, base.upstream).shared_entries
+    for key, (ours, *_) in record.entries_by_key.items():
+        if (
+            key.is_numbered
+            and base.is_taken_upstream(key)
+            and key in base.upstream.entries_by_key
+            and key not in shared
+        ):
+            theirs = base.upstream.entries_by_key[key][0]
+            message = f"the default branch has since given this number to `{shorten(theirs.heading.text)}`"
             hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"
             yield Finding("append-only", "fail", message, ours.place, ours.id, hint)
 
 
 def _reworded(record: Record, base: Base, change: Rewording) -> Finding:
     entry, commit = change.entry, str(base.commit)[:7]
-    place = record.documents[entry.place.path].source.place(change.offset)
-    if entry.key in base.restored:
+    place = record.documents[entry.place.path].source.to_place(change.offset)
+    if entry.key in base.restored_keys:
         return Finding("append-only", "note", f"it has the words back that it had before {commit}", place, entry.id)
-    was, now = (f"`{words}`" if words else "nothing" for words in (change.was, change.now))
+    was, now = (f"`{words}`" if words else "nothing" for words in (change.old_words, change.new_words))
     message = f"its published words have changed: where {commit} has {was}, this has {now}"
     hint = f"put them back, and correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`"
-    return Finding("append-only", "fail", message, place, entry.id, hint, change.was, change.now)
+    return Finding("append-only", "fail", message, place, entry.id, hint, change.old_words, change.new_words)
 
 
 def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
-    found = list(weakening.in_rows(old, record))
-    new_entries = [entry for entry in record.entries if entry.key not in old.defined] if found else []
+    found = list(weakening.find_weakened_rows(old, record))
+    new_entries = [entry for entry in record.entries if entry.key not in old.items_by_key] if found else []
     named = {
-        key_of(word): entry.id
+        parse_id(word): entry.id
         for entry in new_entries
         for word in re.findall(
-            rf"(?<![^\W_]){ID}|\w[\w-]*", record.documents[entry.place.path].prose[slice(*entry.span)]
+            rf"(?<![^\W_]){ID_PATTERN}|\w[\w-]*", record.documents[entry.place.path].prose[slice(*entry.span)]
         )
     }
     for id, place, what, certain in found:
-        message, reason = f"since {str(base.commit)[:7]}, this row {what}", named.get(key_of(id))
+        message, reason = f"since {str(base.commit)[:7]}, this row {what}", named.get(parse_id(id))
         if certain and base.mode == "text" and not reason:
-            title = f"{id} is retired" if key_of(id) not in record.defined else f"Why {id} asks less"
+            title = f"{id} is retired" if parse_id(id) not in record.items_by_key else f"Why {id} asks less"
             hint = f'undo that, or say why in a new entry that names it: `tallymark new D "{title}"`'
             yield Finding("append-only", "fail", message, place, id, hint)
         else:
             yield Finding("append-only", "note", message, place, id, reason and f"{reason} names it")
-    for id, place, what, _ in weakening.in_verdicts(old, record):
+    for id, place, what, _ in weakening.find_weakened_verdicts(old, record):
         yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, this verdict {what}", place, id)
-    for what in weakening.in_settings(old.config, record.config):
-        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", Place(SETTINGS))
+    for what in weakening.find_weakened_settings(old.config, record.config):
+        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", Place(CONFIG_PATH))

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Status
+from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.record import Record
-from tallymark.model.rows import Assertion, Warrant
-from tallymark.rules.evidence_support import Backing, certain, standing
-from tallymark.syntax.verdicts import BASES, CERTAIN, SOUND, last_day, word_of
-from tallymark.util.text import did_you_mean, listed, shortened
-from tallymark.util.values import first_clause, has_date, is_placeholder
+from tallymark.model.rows import Assertion, Verdict
+from tallymark.rules.evidence_support import EvidenceChecker, find_active_verdicts, find_certain_status
+from tallymark.syntax.verdicts import KNOWN_BASES, SOUND_BASES, VERIFIED_STATUSES, parse_expiry, parse_verdict_word
+from tallymark.util.text import format_did_you_mean, format_list, shorten
+from tallymark.util.values import get_first_clause, has_date, is_placeholder
 
 _WOULD_DO = "read the result back where it is received (`consumer`), or regenerate it with a claim (`derived`)"
 _UNSOUND = {
@@ -25,10 +25,10 @@ _UNSOUND = {
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for row in record.assertions:
         yield from _dated_and_sourced(row)
-    backing = Backing(record, facts)
-    for warrant in standing(record):
+    backing = EvidenceChecker(record, facts)
+    for warrant in find_active_verdicts(record):
         yield from _basis(warrant)
-        yield from backing.faults(warrant)
+        yield from backing.check_verdict(warrant)
         yield from _expiry(warrant, facts.today)
 
 
@@ -43,32 +43,34 @@ def _dated_and_sourced(row: Assertion) -> Iterator[Finding]:
         yield Finding("evidence", "fail", "it has no SOURCE", source.place, id, hint, about="SOURCE")
 
 
-def _basis(warrant: Warrant) -> Iterator[Finding]:
-    status, id = certain(warrant), warrant.id
-    claimed = status and word_of(status.text)
+def _basis(warrant: Verdict) -> Iterator[Finding]:
+    status, id = find_certain_status(warrant), warrant.id
+    claimed = status and parse_verdict_word(status.text)
     if status and not warrant.bases:
         hint = f"{_WOULD_DO}, and give that as its Basis; else lower its status"
         yield Finding("evidence", "fail", f"it is {claimed}, and has no Basis", status.place, id, hint, about="Basis")
     for text, place in warrant.bases:
-        word, clause = word_of(text), shortened(first_clause(text) or text, 60)
-        if word not in BASES:
+        word, clause = parse_verdict_word(text), shorten(get_first_clause(text) or text, 60)
+        if word not in KNOWN_BASES:
             # In many decision logs, Basis is a sentence that gives the reason.
-            level: Status = "fail" if status or " " not in clause else "note"
-            message = f"its Basis `{clause}` is none of {listed(BASES)}{did_you_mean(clause, BASES)}"
+            level: FindingStatus = "fail" if status or " " not in clause else "note"
+            message = (
+                f"its Basis `{clause}` is none of {format_list(KNOWN_BASES)}{format_did_you_mean(clause, KNOWN_BASES)}"
+            )
             hint = "start it with one of them; what only our own side saw is `writer`"
             yield Finding("evidence", level, message, place, id, hint, about="Basis")
-        elif status and word not in SOUND:
+        elif status and word not in SOUND_BASES:
             message, hint = f"it is {claimed}, but its Basis {_UNSOUND[word]}", f"{_WOULD_DO}; else lower its status"
-            yield Finding("evidence", "fail", message, place, id, hint, " or ".join(SOUND), word, about="Basis")
+            yield Finding("evidence", "fail", message, place, id, hint, " or ".join(SOUND_BASES), word, about="Basis")
 
 
-def _expiry(warrant: Warrant, today: date) -> Iterator[Finding]:
-    id, words = warrant.id, {word_of(text) for text, _ in (*warrant.statuses, *warrant.bases)}
+def _expiry(warrant: Verdict, today: date) -> Iterator[Finding]:
+    id, words = warrant.id, {parse_verdict_word(text) for text, _ in (*warrant.statuses, *warrant.bases)}
     for text, place in warrant.expiries:
-        day = last_day(text)
-        if isinstance(day, Refusal):
+        day = parse_expiry(text)
+        if isinstance(day, CheckError):
             # An entry that is no verdict may say when a token or a lease expires.
-            is_meant = words & {*CERTAIN, *BASES} or re.search("[0-9]{4}", text)
+            is_meant = words & {*VERIFIED_STATUSES, *KNOWN_BASES} or re.search("[0-9]{4}", text)
             yield Finding("evidence", "fail" if is_meant else "note", day.message, place, id, day.hint, about="Expires")
         elif day < today and "hypothesis" not in words:
             message = f"it expired after {day}, so on {today} it is only a hypothesis"

@@ -4,91 +4,100 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
-from tallymark.model.document import Span, span_at
+from tallymark.model.document import Span, find_span_at
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Place, Status
-from tallymark.model.ids import ID, Key, key_of
-from tallymark.model.paths import RECEIPTS
-from tallymark.model.receipts import ReceiptCitation, Run, Undo, cited
-from tallymark.model.record import Hash, Record
-from tallymark.model.rows import Stated, Warrant
-from tallymark.syntax.verdicts import CERTAIN, STRUCK, is_withdrawn, word_of
-from tallymark.util.regexes import regex
+from tallymark.model.findings import Finding, FindingStatus, Place
+from tallymark.model.ids import ID_PATTERN, IdKey, parse_id
+from tallymark.model.paths import RECEIPTS_DIR
+from tallymark.model.receipts import ReceiptCitation, RunAction, UndoAction, format_receipt_citation
+from tallymark.model.record import HashMention, Record
+from tallymark.model.rows import LocatedText, Verdict
+from tallymark.syntax.verdicts import STRIKETHROUGH, VERIFIED_STATUSES, is_withdrawn, parse_verdict_word
+from tallymark.util.regexes import lazy_regex
 
 _NAMEABLE = "a DERIVED or INVARIANTS row, a commit, a receipt or a link"
 _A_GOOD_RECEIPT = "cite a `tallymark receipt run --read-back COMMAND --expect TEXT` that held; else lower its status"
-_NAMES = regex(rf"(?<![^\W_]){ID}|\w[\w-]*")
+_NAMES = lazy_regex(rf"(?<![^\W_]){ID_PATTERN}|\w[\w-]*")
 
 
-def standing(record: Record) -> list[Warrant]:
+def find_active_verdicts(record: Record) -> list[Verdict]:
     """The verdicts that nothing has replaced."""
-    said = [one for one in record.warrants if certain(one) or one.bases or one.expiries]
-    gone = replaced(record) if said else set()
+    said = [one for one in record.verdicts if find_certain_status(one) or one.bases or one.expiries]
+    gone = find_superseded_ids(record) if said else set()
     return [one for one in said if one.key not in gone and not _says_it_is_gone(one)]
 
 
-def replaced(record: Record) -> set[Key]:
+def find_superseded_ids(record: Record) -> set[IdKey]:
     """What is retracted or superseded. A successor that is itself retracted replaces nothing."""
-    ends = [end for end in record.relation_ends if end.standing == "stated" and end.other]
-    gone = {entry.key for entry in record.entries if entry.retracted}
-    gone |= {end.pair[1] for end in ends if end.relation == "retracts" and _is_between_two(record, end.pair)}
-    successions = (end.pair for end in ends if end.answered_as == "supersedes" and _is_between_two(record, end.pair))
+    ends = [end for end in record.relation_ends if end.kind == "stated" and end.other_id]
+    gone = {entry.key for entry in record.entries if entry.is_retracted}
+    gone |= {
+        end.newer_and_older[1]
+        for end in ends
+        if end.relation == "retracts" and _is_between_two(record, end.newer_and_older)
+    }
+    successions = (
+        end.newer_and_older
+        for end in ends
+        if end.reciprocal_relation == "supersedes" and _is_between_two(record, end.newer_and_older)
+    )
     return gone | {older for newer, older in successions if newer not in gone}
 
 
-def _is_between_two(record: Record, pair: tuple[Key, Key]) -> bool:
-    return pair[0] != pair[1] and pair[0] in record.defined
+def _is_between_two(record: Record, pair: tuple[IdKey, IdKey]) -> bool:
+    return pair[0] != pair[1] and pair[0] in record.items_by_key
 
 
-def _says_it_is_gone(warrant: Warrant) -> bool:
+def _says_it_is_gone(warrant: Verdict) -> bool:
     return any(
-        is_withdrawn(text) or word_of(text) in ("retracted", "rejected", "refuted") for text, _ in warrant.statuses[:1]
+        is_withdrawn(text) or parse_verdict_word(text) in ("retracted", "rejected", "refuted")
+        for text, _ in warrant.statuses[:1]
     )
 
 
-def certain(warrant: Warrant) -> Stated | None:
-    return next((status for status in warrant.statuses if word_of(status.text) in CERTAIN), None)
+def find_certain_status(warrant: Verdict) -> LocatedText | None:
+    return next((status for status in warrant.statuses if parse_verdict_word(status.text) in VERIFIED_STATUSES), None)
 
 
-class Backing:
+class EvidenceChecker:
     """What a verdict's evidence names. Whether each of those holds is for its own rule to say."""
 
     def __init__(self, record: Record, facts: Facts) -> None:
         self._record, self._facts = record, facts
 
     @cached_property
-    def _checks(self) -> set[Key]:
+    def _checks(self) -> set[IdKey]:
         record = self._record
-        return {key_of(row.id) for rows in (record.claims, record.invariants, record.pins) for row in rows}
+        return {parse_id(row.id) for rows in (record.claims, record.invariants, record.pins) for row in rows}
 
     @cached_property
     def _commits(self) -> list[Place]:
-        return _places(hash for citation in self._facts.cited.citations for hash in citation.mentions)
+        return _places(hash for citation in self._facts.citation_set.citations for hash in citation.mentions)
 
     @cached_property
     def _unknown_hashes(self) -> list[Place]:
-        return _places(self._facts.cited.passed_over)
+        return _places(self._facts.citation_set.ignored_hashes)
 
     @cached_property
     def _receipts(self) -> list[ReceiptCitation]:
         return sorted(self._record.receipt_citations, key=lambda citation: citation.place)
 
-    def faults(self, warrant: Warrant) -> Iterator[Finding]:
+    def check_verdict(self, warrant: Verdict) -> Iterator[Finding]:
         """Where only receipts are named, what is wrong is a finding of their rule."""
-        if not (status := certain(warrant)):
+        if not (status := find_certain_status(warrant)):
             return
-        claimed, source = word_of(status.text), self._record.documents[warrant.place.path].source
-        parts = [part for span in warrant.evidence for part in _unstruck(source.text, span)]
-        receipts = [one for part in parts for one in self._receipts_in(*map(source.place, part))]
+        claimed, source = parse_verdict_word(status.text), self._record.documents[warrant.place.path].source
+        parts = [part for span in warrant.evidence_spans for part in _unstruck(source.text, span)]
+        receipts = [one for part in parts for one in self._receipts_in(*map(source.to_place, part))]
         weak = {one: why for one in receipts if (why := self._weakness(one))}
         is_backed = len(weak) < len(receipts) or any(self._names_one(warrant, part) for part in parts)
         for one, (reason, has_failed) in weak.items():
             if not is_backed:
-                message, hint = f"it is {claimed}, but {cited(one.digits)} {reason}", _A_GOOD_RECEIPT
+                message, hint = f"it is {claimed}, but {format_receipt_citation(one.digits)} {reason}", _A_GOOD_RECEIPT
                 yield Finding("receipt", "fail", message, one.place, warrant.id, hint, about="Evidence")
             elif has_failed:
-                message = f"it is {claimed} on its other evidence, since {cited(one.digits)} {reason}"
+                message = f"it is {claimed} on its other evidence, since {format_receipt_citation(one.digits)} {reason}"
                 yield Finding("receipt", "note", message, one.place, warrant.id)
         if not is_backed and not receipts:
             yield self._unbacked(warrant, claimed)
@@ -101,50 +110,54 @@ class Backing:
         """Why it supports no verdict, and whether it failed. One that does not verify is reported as that."""
         if self._facts.receipts.find_withdrawal(citation.digits):
             return "was withdrawn", False
-        receipt = self._facts.receipts.named(citation.digits)
-        act = receipt and receipt.act
-        if isinstance(act, Run) and (fault := next(act.faults(), None)):
+        receipt = self._facts.receipts.find_receipt(citation.digits)
+        act = receipt and receipt.action
+        if isinstance(act, RunAction) and (fault := next(act.list_failures(), None)):
             return f"failed: {fault}", True
-        if act is None or (isinstance(act, Run) and act.read_backs):
+        if act is None or (isinstance(act, RunAction) and act.read_backs):
             return None
-        kind = "has no read-back" if isinstance(act, Run | Undo) else f"is a {act}, and has no read-back"
+        kind = "has no read-back" if isinstance(act, RunAction | UndoAction) else f"is a {act}, and has no read-back"
         return f"{kind}, so it is only `writer` evidence", False
 
-    def _unbacked(self, warrant: Warrant, claimed: str) -> Finding:
+    def _unbacked(self, warrant: Verdict, claimed: str) -> Finding:
         source = self._record.documents[warrant.place.path].source
-        field = "Evidence" if isinstance(self._record.defined.get(warrant.key), Entry) else "SOURCE"
-        place = source.place(warrant.evidence[0].start) if warrant.evidence else warrant.place
-        status: Status = "fail"
+        field = "Evidence" if isinstance(self._record.items_by_key.get(warrant.key), Entry) else "SOURCE"
+        place = source.to_place(warrant.evidence_spans[0].start) if warrant.evidence_spans else warrant.place
+        status: FindingStatus = "fail"
         message, hint = f"it is {claimed}, and has no Evidence", f"name {_NAMEABLE} in its {field}"
-        if warrant.evidence:
+        if warrant.evidence_spans:
             message = f"it is {claimed}, but its {field} names nothing that a reader can check"
-        if any(self._has(self._unknown_hashes, warrant, span) for span in warrant.evidence):
+        if any(self._has(self._unknown_hashes, warrant, span) for span in warrant.evidence_spans):
             message += ", since the hash there is no commit of this history"
             if self._facts.is_shallow:
                 status, hint = "pending", "this clone is shallow; run `git fetch --unshallow`"
         return Finding("evidence", status, message, place, warrant.id, hint, about="Evidence")
 
-    def _has(self, places: list[Place], warrant: Warrant, span: Span) -> bool:
-        first, last = map(self._record.documents[warrant.place.path].source.place, span)
+    def _has(self, places: list[Place], warrant: Verdict, span: Span) -> bool:
+        first, last = map(self._record.documents[warrant.place.path].source.to_place, span)
         return bisect_left(places, first) < bisect_left(places, last)
 
-    def _names_one(self, warrant: Warrant, span: Span) -> bool:
+    def _names_one(self, warrant: Verdict, span: Span) -> bool:
         document = self._record.documents[warrant.place.path]
-        holder = self._record.defined.get(warrant.key)
+        holder = self._record.items_by_key.get(warrant.key)
         own = f"#{holder.heading.anchor}" if isinstance(holder, Entry) else None
-        links = (link for link in document.links_in(span) if not span_at(document.code, link.span.start))
-        targets = (link.target for link in links if RECEIPTS not in link.target)  # A receipt is judged by what it says.
+        links = (
+            link for link in document.find_links_in(span) if not find_span_at(document.code_spans, link.span.start)
+        )
+        targets = (
+            link.target for link in links if RECEIPTS_DIR not in link.target
+        )  # A receipt is judged by what it says.
         return (
-            any(key_of(name) in self._checks for name in _NAMES.findall(document.prose, *span))
+            any(parse_id(name) in self._checks for name in _NAMES.findall(document.prose, *span))
             or any(target.removeprefix(document.path) not in ("", "#", own) for target in targets)
             or self._has(self._commits, warrant, span)
         )
 
 
 def _unstruck(text: str, span: Span) -> Iterator[Span]:
-    edges = [span.start, *(at for struck in STRUCK.finditer(text, *span) for at in struck.span()), span.end]
+    edges = [span.start, *(at for struck in STRIKETHROUGH.finditer(text, *span) for at in struck.span()), span.end]
     return map(Span, edges[::2], edges[1::2])
 
 
-def _places(hashes: Iterable[Hash]) -> list[Place]:
+def _places(hashes: Iterable[HashMention]) -> list[Place]:
     return sorted(hash.place for hash in hashes)

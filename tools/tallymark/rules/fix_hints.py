@@ -5,14 +5,14 @@ from dataclasses import replace
 
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.record import Record
-from tallymark.util.secret_detectors import leaks_in
+from tallymark.util.secret_detectors import find_leaks
 
 
-def offering(record: Record, finding: Finding, edits: Iterable[Edit], purpose: str) -> Finding:
+def suggest_fix(record: Record, finding: Finding, edits: Iterable[Edit], purpose: str) -> Finding:
     edits = tuple(edits)
-    if not edits or record.damage or any(leaks_in(edit.text) for edit in edits):
+    if not edits or record.first_blocking_finding or any(find_leaks(edit.text) for edit in edits):
         return finding
-    if seal := next(filter(None, (record.seal_at(edit.path, edit.start) for edit in edits)), None):
+    if seal := next(filter(None, (record.find_seal_at(edit.path, edit.start) for edit in edits)), None):
         return replace(
             finding, hint=f"the text that would have to change is sealed by {seal.id}; `accept` this finding"
         )

@@ -12,10 +12,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from (problem.finding for problem in record.problems)
 
 
-def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
+def find_blocking_findings(record: Record, rules: set[str]) -> Iterator[Finding]:
     """What keeps these rules from seeing the record. It is reported whichever rules were asked for."""
-    yield from (problem.finding for problem in record.problems if {"*", *rules} & set(problem.blinds))
-    if record.is_empty and not record.damage:
+    yield from (problem.finding for problem in record.problems if {"*", *rules} & set(problem.blocked_rules))
+    if record.is_empty and not record.first_blocking_finding:
         place = Place(record.entry_files[0]) if record.entry_files else None
         hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
         hint = "write a first entry, or name another record with --entries PATH" if record.config.entries else hint
@@ -23,7 +23,7 @@ def blinding(record: Record, rules: set[str]) -> Iterator[Finding]:
 
 
 def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
-    for line in record.sections:
+    for line in record.sections_lines:
         actual = ", ".join(line.headings)
         # A heading may itself hold a comma or a full stop, so the line is matched, not split.
         listing = r"\s*,\s*(?:and\s+)?".join(r"\s+".join(map(re.escape, name.split())) for name in line.headings)
@@ -34,9 +34,9 @@ def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
             yield Finding("format", "fail", message, line.place, hint=hint, expected=expected, actual=actual)
 
 
-def require_sections(record: Record, facts: Facts) -> Iterator[Finding]:
+def check_required_sections(record: Record, facts: Facts) -> Iterator[Finding]:
     """For one who asks for this check by name, a line that is not there is no pass."""
     yield from check_sections(record, facts)
-    if not record.sections:
+    if not record.sections_lines:
         hint = "add a line `SECTIONS: A, B, C.` that lists its ## headings"
         yield Finding("format", "skip", "AGENTS.md has no SECTIONS line to check", hint=hint)

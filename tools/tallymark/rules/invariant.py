@@ -2,46 +2,46 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding, Report
 from tallymark.model.record import Record
 from tallymark.model.rows import Invariant
-from tallymark.rules.claim import warned
-from tallymark.util.secret_detectors import masked
-from tallymark.util.text import shortened
+from tallymark.rules.claim import report_stderr_warning
+from tallymark.util.secret_detectors import mask_secrets
+from tallymark.util.text import shorten
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for invariant in record.invariants:
-        outcome = facts.outcomes[invariant.command]
-        if isinstance(outcome, Refusal):
-            yield outcome.finding("invariant", invariant.command.place, invariant.id)
-        elif not invariant.command.checks and outcome.exit != invariant.expect:
-            yield _broken(invariant, outcome.exit, outcome.text)
+        outcome = facts.command_outcomes[invariant.command]
+        if isinstance(outcome, CheckError):
+            yield outcome.to_finding("invariant", invariant.command.place, invariant.id)
+        elif not invariant.command.delegated_checks and outcome.exit_code != invariant.expected_exit_code:
+            yield _broken(invariant, outcome.exit_code, outcome.text)
         else:
-            yield from warned("invariant", invariant.id, invariant.command.place, outcome)
+            yield from report_stderr_warning("invariant", invariant.id, invariant.command.place, outcome)
 
 
-def delegating(record: Record, facts: Facts) -> list[Invariant]:
+def find_delegating_invariants(record: Record, facts: Facts) -> list[Invariant]:
     """The invariants that only call checks of this very run."""
-    rows = (invariant for invariant in record.invariants if invariant.command.checks)
-    return [invariant for invariant in rows if not isinstance(facts.outcomes[invariant.command], Refusal)]
+    rows = (invariant for invariant in record.invariants if invariant.command.delegated_checks)
+    return [invariant for invariant in rows if not isinstance(facts.command_outcomes[invariant.command], CheckError)]
 
 
 def check_delegated(invariant: Invariant, results: Mapping[str, Sequence[Finding]]) -> Iterator[Finding]:
     """Where 0 is expected, the checks' own findings say all there is to say."""
-    findings = tuple(finding for name in invariant.command.checks for finding in results[name])
-    if invariant.expect not in (0, code := Report(findings).exit):
+    findings = tuple(finding for name in invariant.command.delegated_checks for finding in results[name])
+    if invariant.expected_exit_code not in (0, code := Report(findings).exit):
         yield _broken(invariant, code, "")
 
 
 def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
-    message = f"the table expects exit {invariant.expect}, the command exits {code}"
+    message = f"the table expects exit {invariant.expected_exit_code}, the command exits {code}"
     if printed:
-        message += " after printing: " + shortened(masked(printed).rpartition("\n")[2])
+        message += " after printing: " + shorten(mask_secrets(printed).rpartition("\n")[2])
     hint = "run the command at the repository's root, and mend what it finds"
     if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
-    place, expected = invariant.command.place, str(invariant.expect)
+    place, expected = invariant.command.place, str(invariant.expected_exit_code)
     return Finding("invariant", "fail", message, place, invariant.id, hint, expected, str(code))

@@ -4,21 +4,21 @@ from collections.abc import Iterator
 from unicodedata import normalize
 from urllib.parse import unquote
 
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Facts, Target
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import Facts, LinkTarget
 from tallymark.model.findings import Finding
 from tallymark.model.record import Record
-from tallymark.util.git_urls import without_credentials
-from tallymark.util.regexes import regex
-from tallymark.util.text import MOST_GUESSES, counted, did_you_mean
+from tallymark.util.git_urls import strip_url_credentials
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import MAX_GUESSES, format_count, format_did_you_mean
 
-_LINES = regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
+_LINES = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     broken = 0
-    for link, target in facts.targets.items():
-        if fault := _anchor_fault(target, guess=broken < MOST_GUESSES) if target.exists else _missing(target):
+    for link, target in facts.link_targets.items():
+        if fault := _anchor_fault(target, guess=broken < MAX_GUESSES) if target.exists else _missing(target):
             broken += 1
             hint = f"{fault.hint}; the target is in the definition of [{link.label}]" if link.label else fault.hint
             yield Finding(
@@ -30,33 +30,36 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
                 expected=(said := unquote(link.target)),
                 about=said,
             )
-    if generated := [link for link, target in facts.targets.items() if target.generated]:
-        message = f"{counted(len(generated), 'link')} like this can work only on a site that is built from these files"
+    if generated := [link for link, target in facts.link_targets.items() if target.is_generated]:
+        message = (
+            f"{format_count(len(generated), 'link')} like this can work only on a site that is built from these files"
+        )
         yield Finding("link", "note", message, generated[0].place, hint="to have one checked, link to the file itself")
 
 
-def _missing(target: Target) -> Refusal:
+def _missing(target: LinkTarget) -> CheckError:
     message = f"the link leads to {target.path}, which is no tracked file or folder"
-    if target.untracked:
-        return Refusal(message, f"run `git add {target.path}`, or no reader will have it")
-    if target.similar and normalize("NFC", target.similar) == normalize("NFC", target.path):
-        return Refusal(
+    if target.is_untracked:
+        return CheckError(message, f"run `git add {target.path}`, or no reader will have it")
+    if target.similar_path and normalize("NFC", target.similar_path) == normalize("NFC", target.path):
+        return CheckError(
             f"{message}; git has that name with its accents encoded another way", "copy it from `git ls-files`"
         )
-    if target.similar:
-        return Refusal(f"{message}; git has {target.similar}", "spell it as git does, letter case and all")
-    return Refusal(message, "correct the path; it starts at this file's folder, or after a / at the root")
+    if target.similar_path:
+        return CheckError(f"{message}; git has {target.similar_path}", "spell it as git does, letter case and all")
+    return CheckError(message, "correct the path; it starts at this file's folder, or after a / at the root")
 
 
-def _anchor_fault(target: Target, guess: bool) -> Refusal | None:
+def _anchor_fault(target: LinkTarget, guess: bool) -> CheckError | None:
     anchor = target.anchor.removeprefix("user-content-")
     if not anchor or anchor in (target.anchors or ()):
         return None
-    if (lines := _LINES.fullmatch(anchor)) and target.lines is not None:
-        if all(0 < int(number) <= target.lines for number in lines.groups() if number):
+    if (lines := _LINES.fullmatch(anchor)) and target.line_count is not None:
+        if all(0 < int(number) <= target.line_count for number in lines.groups() if number):
             return None
-        return Refusal(
-            f"the link leads to #{anchor}, but {target.path} has {counted(target.lines, 'line')}", "correct it"
+        return CheckError(
+            f"the link leads to #{anchor}, but {target.path} has {format_count(target.line_count, 'line')}",
+            "correct it",
         )
     if target.anchors is None or anchor.lower() in target.anchors or anchor.lower() == "top":
         return None
@@ -64,17 +67,21 @@ def _anchor_fault(target: Target, guess: bool) -> Refusal | None:
     if guess:  # A heading that was reworded still starts with its id.
         start = anchor.lower().split("-")[0] + "-"
         same_id = [known for known in target.anchors if known.startswith(start)]
-        near = f"; did you mean `{same_id[0]}`?" if len(same_id) == 1 else did_you_mean(anchor, sorted(target.anchors))
+        near = (
+            f"; did you mean `{same_id[0]}`?"
+            if len(same_id) == 1
+            else format_did_you_mean(anchor, sorted(target.anchors))
+        )
     hint = "an anchor is the heading in lower case, without punctuation and with - for each space"
-    return Refusal(f"{target.path} has no anchor #{anchor}{near}", hint)
+    return CheckError(f"{target.path} has no anchor #{anchor}{near}", hint)
 
 
 def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
     for link in record.external_links:
-        if fault := facts.answers.get(link.target):
-            message = f"{without_credentials(link.target)}: {fault.message}"
+        if fault := facts.external_link_results.get(link.target):
+            message = f"{strip_url_credentials(link.target)}: {fault.message}"
             yield Finding(
-                "link", fault.status, message, link.place, hint=fault.hint, about=without_credentials(link.target)
+                "link", fault.status, message, link.place, hint=fault.hint, about=strip_url_credentials(link.target)
             )
-    if unopened := sum(link.target not in facts.answers for link in record.external_links):
-        yield Finding("link", "note", f"{counted(unopened, 'external link')} not opened without --online")
+    if unopened := sum(link.target not in facts.external_link_results for link in record.external_links):
+        yield Finding("link", "note", f"{format_count(unopened, 'external link')} not opened without --online")

@@ -4,35 +4,39 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from tallymark.fixes.values import before_marker
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Facts, Output
+from tallymark.fixes.values import update_marked_value
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import CommandOutput, Facts
 from tallymark.model.findings import Finding
-from tallymark.model.ids import key_of
+from tallymark.model.ids import parse_id
 from tallymark.model.record import Marker, Record
 from tallymark.model.rows import Claim, Pin
-from tallymark.rules.claim import excerpted, is_trusted, usable
-from tallymark.rules.value_fixes import offer_value
+from tallymark.rules.claim import is_output_reliable, mask_and_truncate, reject_bad_exit
+from tallymark.rules.value_fixes import suggest_value_fix
 from tallymark.syntax.markers import ends_with_value
 from tallymark.util import values
-from tallymark.util.numerals import last_number
-from tallymark.util.text import MOST_GUESSES, did_you_mean, shortened
+from tallymark.util.numerals import parse_trailing_number
+from tallymark.util.text import MAX_GUESSES, format_did_you_mean, shorten
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     unknown = 0
     for marker in record.markers:
-        row = record.bindable.get(key_of(marker.id))
+        row = record.marker_targets.get(parse_id(marker.id))
         if row is None:
-            what = "is no claim or pin that can be checked" if key_of(marker.id) in record.defined else "does not exist"
+            what = (
+                "is no claim or pin that can be checked"
+                if parse_id(marker.id) in record.items_by_key
+                else "does not exist"
+            )
             guess = (
-                did_you_mean(marker.id, (row.id for row in record.bindable.values()))
-                if (unknown := unknown + 1) <= MOST_GUESSES
+                format_did_you_mean(marker.id, (row.id for row in record.marker_targets.values()))
+                if (unknown := unknown + 1) <= MAX_GUESSES
                 else ""
             )
             message = f"the marker names {marker.id}, which {what}{guess}" if marker.id else "the marker has no id"
             yield Finding("marker", "fail", message, marker.place, marker.id, "name a row of a DERIVED or PINS table")
-        elif not re.search(r"[^\W_]", marker.before):
+        elif not re.search(r"[^\W_]", marker.text_before):
             hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
             yield Finding("marker", "fail", "the marker has no value before it", marker.place, marker.id, hint)
         else:
@@ -41,34 +45,38 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 
 def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
     """Whether the prose may follow the row: its value is stated, or it comes from a command that can be trusted."""
-    if isinstance(row, Pin) or values.bound(row.value):
+    if isinstance(row, Pin) or values.parse_bound(row.value):
         return True
-    outcome = facts.outcomes[row.command]
-    return outcome.status != "fail" if isinstance(outcome, Refusal) else is_trusted(row, facts)
+    outcome = facts.command_outcomes[row.command]
+    return outcome.status != "fail" if isinstance(outcome, CheckError) else is_output_reliable(row, facts)
 
 
-def _value(row: Claim | Pin, facts: Facts) -> Output:
+def _value(row: Claim | Pin, facts: Facts) -> CommandOutput:
     if isinstance(row, Pin):
-        return Output(row.value)
-    if bound := values.bound(row.value):
-        return Output(bound.limit)
-    output = usable(facts.outcomes[row.command])
-    return output if isinstance(output, Output) else Output(row.value)
+        return CommandOutput(row.value)
+    if bound := values.parse_bound(row.value):
+        return CommandOutput(bound.limit)
+    output = reject_bad_exit(facts.command_outcomes[row.command])
+    return output if isinstance(output, CommandOutput) else CommandOutput(row.value)
 
 
 def _compare(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> Iterator[Finding]:
     value = _value(row, facts)
-    if ends_with_value(marker.before, value.real_text, isinstance(row, Pin)):
+    if ends_with_value(marker.text_before, value.raw_text, isinstance(row, Pin)):
         return
     actual = value.text
-    numeral = last_number(marker.before) if isinstance(row, Claim) and values.number(actual) is not None else None
-    said = numeral.written if numeral else " ".join(marker.before.split()[-max(1, len(actual.split())) :])
-    message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shortened(actual)}"
-    hint = f"if that is right, the text straight before the marker must be {shortened(actual)}"
+    numeral = (
+        parse_trailing_number(marker.text_before)
+        if isinstance(row, Claim) and values.parse_number(actual) is not None
+        else None
+    )
+    said = numeral.text if numeral else " ".join(marker.text_before.split()[-max(1, len(actual.split())) :])
+    message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shorten(actual)}"
+    hint = f"if that is right, the text straight before the marker must be {shorten(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
     finding = Finding(
-        "marker", "fail", message, marker.place, marker.id, hint, said, excerpted(actual), related, about=said
+        "marker", "fail", message, marker.place, marker.id, hint, said, mask_and_truncate(actual), related, about=said
     )
     if _is_settled(row, facts):
-        finding = offer_value(record, facts, finding, row, partial(before_marker, record, marker, actual))
+        finding = suggest_value_fix(record, facts, finding, row, partial(update_marked_value, record, marker, actual))
     yield finding

@@ -7,9 +7,9 @@ from dataclasses import replace
 from tallymark.model.entries import Entry, Row
 from tallymark.model.facts import Base, Facts
 from tallymark.model.findings import Finding
-from tallymark.model.ids import Key, key_of, series_of, spelled_like
+from tallymark.model.ids import IdKey, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
-from tallymark.util.text import did_you_mean, listed
+from tallymark.util.text import format_did_you_mean, format_list
 
 _MANY_GAPS = 5
 
@@ -17,35 +17,38 @@ _MANY_GAPS = 5
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from _duplicates(record)
     yield from _gaps(record, facts.base)
-    yield from orphans(record)
+    yield from check_orphan_index_lines(record)
 
 
-def orphans(record: Record) -> Iterator[Finding]:
+def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
     for row in record.rows:
-        if row.is_index_line and row.key not in record.defined and row.key not in record.unread:
+        if row.is_index_line and row.key not in record.items_by_key and row.key not in record.unread_keys:
             message = f"this row is an index line for {row.id}, which has no entry"
             hint = "write the entry, or give the row an id of a series of its own"
             yield Finding("numbering", "fail", message, row.place, row.id, hint, about="index")
 
 
 def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
-    series, known = series_of(name), sorted({*record.highest, *record.entry_series})
+    series, known = normalize_series(name), sorted({*record.last_item_by_series, *record.entry_series})
     if series not in known:
-        message = f"the record has no series `{name}`{did_you_mean(name, known)}"
-        yield Finding("numbering", "fail", message, hint=f"its series are {listed(known, 12) or 'none'}")
-    yield from (finding for finding in check(record, facts) if key_of(finding.id or "").series == series)
+        message = f"the record has no series `{name}`{format_did_you_mean(name, known)}"
+        yield Finding("numbering", "fail", message, hint=f"its series are {format_list(known, 12) or 'none'}")
+    yield from (finding for finding in check(record, facts) if parse_id(finding.id or "").series == series)
 
 
 def _duplicates(record: Record) -> Iterator[Finding]:
     # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions.
     rows = [row for row in record.rows if not row.is_index_line]
-    scores = {row.place for row in rows if "outcome" in row.cells and not row.checked}
+    scores = {row.place for row in rows if "outcome" in row.cells and not row.is_in_known_table}
     yield from _repeats(
         record,
-        [*(entry for entry in record.entries if entry.key.numbered), *(row for row in rows if row.place not in scores)],
+        [
+            *(entry for entry in record.entries if entry.key.is_numbered),
+            *(row for row in rows if row.place not in scores),
+        ],
     )
     yield from _repeats(record, [row for row in rows if row.place in scores])
-    yield from _repeats(record, [row for row in record.rows if row.is_index_line and row.checked])
+    yield from _repeats(record, [row for row in record.rows if row.is_index_line and row.is_in_known_table])
 
 
 def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding]:
@@ -53,8 +56,8 @@ def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding
     for holder in holders:
         if (earlier := first[holder.key]) is not holder:
             hint = "give one of them another id"
-            if last := record.highest.get(holder.key.series):
-                free = spelled_like(last.id, last.key.number + 1)
+            if last := record.last_item_by_series.get(holder.key.series):
+                free = format_id_like(last.id, last.key.number + 1)
                 hint = f"give the later one the next free id, {free}; after a merge, `tallymark reconcile` does that"
             message = f"{holder.id} is used twice; the first is at {earlier.place.path}:{earlier.place.line}"
             yield Finding(
@@ -64,7 +67,7 @@ def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding
 
 def _gaps(record: Record, base: Base) -> Iterator[Finding]:
     by_series: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted((entry for entry in record.entries if entry.key.numbered), key=lambda entry: entry.key):
+    for entry in sorted((entry for entry in record.entries if entry.key.is_numbered), key=lambda entry: entry.key):
         by_series[entry.key.series].append(entry)
     numbers = {entry.key.number for entries in by_series.values() for entry in entries}
     firsts = {entries[0].key.number for entries in by_series.values()}
@@ -75,10 +78,12 @@ def _gaps(record: Record, base: Base) -> Iterator[Finding]:
         and min(numbers) <= 1
         and len(numbers) > max(max(numbers) - min(numbers), _MANY_GAPS)
     ):
-        yield Finding("numbering", "note", f"the series {listed(sorted(by_series))} share one count, and it has no gap")
+        yield Finding(
+            "numbering", "note", f"the series {format_list(sorted(by_series))} share one count, and it has no gap"
+        )
         return
     for series, entries in by_series.items():
-        gaps = list(_missing(entries, {key.number for key in record.unread if key.series == series}))
+        gaps = list(_missing(entries, {key.number for key in record.unread_keys if key.series == series}))
         missing = sum(last - first + 1 for _, _, first, last in gaps)
         is_sparse = len(gaps) >= _MANY_GAPS and missing > len(entries)
         if is_sparse and len({entry.place.path for entry in entries}) * 2 > len(entries):
@@ -87,7 +92,7 @@ def _gaps(record: Record, base: Base) -> Iterator[Finding]:
             continue
         for before, after, first, last in gaps:
             gap = _gap(before, after, first, last)
-            if all(base.is_ahead(Key(series, number)) for number in range(first, last + 1)):
+            if all(base.is_taken_upstream(IdKey(series, number)) for number in range(first, last + 1)):
                 message = f"{gap.message}, because the default branch has moved on"
                 gap = replace(gap, status="note", message=message, hint="merge that branch, or rebase onto it")
             yield gap
@@ -109,7 +114,7 @@ def _missing(entries: Sequence[Entry], unread: Container[int]) -> Iterator[tuple
 
 
 def _gap(before: Entry | None, after: Entry, first: int, last: int) -> Finding:
-    id, end = (spelled_like((before or after).id, number) for number in (first, last))
+    id, end = (format_id_like((before or after).id, number) for number in (first, last))
     missing = f"{id} is" if first == last else f"{id} to {end} are"
     where = f"the series goes from {before.id} to {after.id}" if before else f"the series starts at {after.id}"
     hint = f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`"

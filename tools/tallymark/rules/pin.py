@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from tallymark.model.errors import Refusal
-from tallymark.model.facts import Declaration, Facts, Sighting
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import Facts, PinLookup, VersionDeclaration
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
 from tallymark.model.rows import Pin
-from tallymark.util.text import did_you_mean, listed, shortened
-from tallymark.util.values import has_date, holds_version, same_version
+from tallymark.util.text import format_did_you_mean, format_list, shorten
+from tallymark.util.values import has_date, has_version, is_same_version
 
 _REREAD = "read what changed, then update VERSION and all that rests on it"
 
@@ -17,13 +17,13 @@ _REREAD = "read what changed, then update VERSION and all that rests on it"
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for pin in record.pins:
         if pin.kind != "page":
-            yield from _pin(pin, facts.sightings[pin])
+            yield from _pin(pin, facts.pin_lookups[pin])
 
 
 def check_pages(record: Record, facts: Facts) -> Iterator[Finding]:
     for pin in record.pins:
         if pin.kind == "page":
-            yield from _pin(pin, facts.sightings[pin])
+            yield from _pin(pin, facts.pin_lookups[pin])
 
 
 def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, related: tuple[Place, ...] = ()) -> Finding:
@@ -33,25 +33,29 @@ def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, rela
     )
 
 
-def _pin(pin: Pin, seen: Sighting | Refusal) -> Iterator[Finding]:
-    if pin.read.text and not has_date(pin.read.text):
-        yield Finding("pin", "fail", f"READ `{pin.read.text}` is no date", pin.read.place, pin.id, "write YYYY-MM-DD")
+def _pin(pin: Pin, seen: PinLookup | CheckError) -> Iterator[Finding]:
+    if pin.read_date.text and not has_date(pin.read_date.text):
+        yield Finding(
+            "pin", "fail", f"READ `{pin.read_date.text}` is no date", pin.read_date.place, pin.id, "write YYYY-MM-DD"
+        )
     if pin.commit.text and not re.fullmatch("[0-9a-fA-F]{7,64}", pin.commit.text):
         message = f"COMMIT `{pin.commit.text}` is no commit hash"
         yield Finding("pin", "fail", message, pin.commit.place, pin.id, "write 7 hex digits or more")
         return
-    if isinstance(seen, Refusal):
-        yield seen.finding("pin", pin.where.place, pin.id)
+    if isinstance(seen, CheckError):
+        yield seen.to_finding("pin", pin.where.place, pin.id)
         return
     if seen.tags is not None:
         yield from _tag(pin, seen.tags, seen.newer_tag)
     if seen.declarations is not None:
         yield from _declared(pin, seen.declarations)
-    if seen.matched is not None:
-        yield from _match(pin, seen.matched)
-    if seen.page_text is not None and not holds_version(seen.page_text, pin.version.text):
+    if seen.matched_versions is not None:
+        yield from _match(pin, seen.matched_versions)
+    if seen.page_text is not None and not has_version(seen.page_text, pin.version.text):
         shown = list(dict.fromkeys(re.findall(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*", seen.page_text)[:50]))
-        message = f"the page no longer holds {pin.version.text}" + (f"; it shows {listed(shown, 4)}" if shown else "")
+        message = f"the page no longer holds {pin.version.text}" + (
+            f"; it shows {format_list(shown, 4)}" if shown else ""
+        )
         yield _moved(pin, message, shown[0] if shown else None)
     if seen.sha256 and seen.sha256 != pin.sha256.text.lower().removeprefix("sha256:"):
         message = f"SHA256 says {pin.sha256.text}, but the bytes of {pin.where.text} give {seen.sha256}"
@@ -60,7 +64,7 @@ def _pin(pin: Pin, seen: Sighting | Refusal) -> Iterator[Finding]:
     yield from _unused_cells(pin, seen)
 
 
-def _unused_cells(pin: Pin, seen: Sighting) -> Iterator[Finding]:
+def _unused_cells(pin: Pin, seen: PinLookup) -> Iterator[Finding]:
     has_commit = seen.tags is not None or any(declaration.commit for declaration in seen.declarations or ())
     cells = (
         ("COMMIT", pin.commit, has_commit),
@@ -77,7 +81,7 @@ def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Findi
     version, repository = pin.version.text, pin.repository
     if version not in tags:
         yield _moved(
-            pin, f"{repository} has no tag {version}{did_you_mean(version, tags)}", None, "write the tag's name"
+            pin, f"{repository} has no tag {version}{format_did_you_mean(version, tags)}", None, "write the tag's name"
         )
         return
     if not tags[version].startswith(pin.commit.text.lower()):
@@ -88,16 +92,16 @@ def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Findi
         yield Finding("pin", "note", f"{repository} has a newer tag, {newer}", pin.version.place, pin.id)
 
 
-def _declared(pin: Pin, declarations: tuple[Declaration, ...]) -> Iterator[Finding]:
+def _declared(pin: Pin, declarations: tuple[VersionDeclaration, ...]) -> Iterator[Finding]:
     path, versioned = pin.where.text, [declaration for declaration in declarations if declaration.text]
     if not declarations:
         hint = "write SOURCE as that file names it, or name the file that does"
         yield _moved(pin, f"{path} does not name {pin.source or 'an empty SOURCE'}", None, hint)
     elif not versioned:
         yield _moved(pin, f"{path} gives {pin.source} no version", None, "give it one there, or pin the lock file")
-    one_applies = any(declaration.admits for declaration in versioned if declaration.alternative)
-    if wrong := [found for found in versioned if not found.admits and not (found.alternative and one_applies)]:
-        actual = listed(dict.fromkeys(re.sub("^==(?=[^,]*$)", "", found.text) for found in wrong))
+    one_applies = any(declaration.is_satisfied for declaration in versioned if declaration.is_alternative)
+    if wrong := [found for found in versioned if not found.is_satisfied and not (found.is_alternative and one_applies)]:
+        actual = format_list(dict.fromkeys(re.sub("^==(?=[^,]*$)", "", found.text) for found in wrong))
         message = f"the table says {pin.source} {pin.version.text}, {path} says {actual}"
         yield _moved(pin, message, actual, related=tuple(Place(path, found.line) for found in wrong if found.line))
     elif moved := [commit for *_, commit in versioned if commit and not commit.startswith(pin.commit.text.lower())]:
@@ -108,6 +112,6 @@ def _declared(pin: Pin, declarations: tuple[Declaration, ...]) -> Iterator[Findi
 def _match(pin: Pin, matched: tuple[str, ...]) -> Iterator[Finding]:
     if not matched:
         yield _moved(pin, f"MATCH finds nothing in {pin.where.text}", None, "see how it states its version now")
-    elif not same_version(matched[0], pin.version.text):
-        actual = shortened(matched[0])
+    elif not is_same_version(matched[0], pin.version.text):
+        actual = shorten(matched[0])
         yield _moved(pin, f"the table says {pin.version.text}, {pin.where.text} says {actual}", actual)

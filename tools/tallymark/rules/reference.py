@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
-from tallymark.model.ids import ADR, key_of
+from tallymark.model.ids import ADR_SERIES, parse_id
 from tallymark.model.record import Record
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
@@ -14,20 +14,20 @@ _PLAUSIBLE_LEAD = 50
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     # Where another rule already reports the id, one finding is enough.
     seen = {
-        (end.place.path, end.place.line, key_of(end.other)) for end in record.relation_ends if end.standing == "stated"
+        (end.place.path, end.place.line, parse_id(end.other_id)) for end in record.relation_ends if end.kind == "stated"
     }
-    seen |= {(found.path, found.line, key_of(found.id)) for found, _ in record.problems if found.path and found.id}
+    seen |= {(found.path, found.line, parse_id(found.id)) for found, _ in record.problems if found.path and found.id}
     # A frozen entry cannot be reworded to say that a row which it names has been retired since.
     retired_by_entries = {
-        found.key for found in record.mentions if found.retired and found.place.path in record.entry_files
+        found.key for found in record.mentions if found.is_retired and found.place.path in record.entry_files
     }
     for id, key, place, retired, sure in record.mentions:
-        if key in record.defined or key in record.unread or retired or (place.path, place.line, key) in seen:
+        if key in record.items_by_key or key in record.unread_keys or retired or (place.path, place.line, key) in seen:
             continue
         if record.config.append_only == "text" and key in retired_by_entries and place.path in record.entry_files:
             continue
         seen.add((place.path, place.line, key))
-        last = record.highest[key.series]
+        last = record.last_item_by_series[key.series]
         unlikely = bool(key.letter) or key.number > last.key.number + _PLAUSIBLE_LEAD
         message = f"{id} is mentioned, but no entry or row has that id; the series ends at {last.id}"
         hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
@@ -37,5 +37,5 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         elif id.isalnum() and unlikely:
             hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
         # Other projects have ADRs too.
-        is_unsure = not sure or (unlikely and (key.series == ADR or place.path not in record.record_files))
+        is_unsure = not sure or (unlikely and (key.series == ADR_SERIES or place.path not in record.record_files))
         yield Finding("reference", "note" if is_unsure else "fail", message, place, id, hint)

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from tallymark.model.facts import Facts
-from tallymark.model.findings import COUNTED, Finding, Place
+from tallymark.model.findings import COUNTED_KINDS, Finding, Place
 from tallymark.model.record import Record
-from tallymark.model.repositories import Home
-from tallymark.model.rules import rule_of
+from tallymark.model.repositories import CitedRepository
+from tallymark.model.rules import get_rule_for_check
 from tallymark.rules import (
     append_only,
     citation,
@@ -28,24 +28,24 @@ from tallymark.rules import (
     supersede,
     unbound_count,
 )
-from tallymark.rules.accepted_findings import Acceptance
-from tallymark.rules.evidence_support import standing
-from tallymark.rules.reviews import of_agents
+from tallymark.rules.accepted_findings import AcceptList
+from tallymark.rules.evidence_support import find_active_verdicts
+from tallymark.rules.reviews import find_agent_reviews
 
 _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
     "format": format.check,
     "sections": format.check_sections,
-    "required-sections": format.require_sections,
+    "required-sections": format.check_required_sections,
     "claim": claim.check,
     "invariant": invariant.check,
     "marker": marker.check,
     "evidence": evidence.check,
     "seal": seal.check,
     "disclosure": disclosure.check,
-    "secrets": disclosure.check_widely,
+    "secrets": disclosure.check_secrets,
     "unbound-count": unbound_count.check,
     "fields": fields.check,
-    "required-fields": fields.require,
+    "required-fields": fields.check_required_fields,
     "numbering": numbering.check,
     "reference": reference.check,
     "supersede": supersede.check,
@@ -61,18 +61,26 @@ _CHECKS: Mapping[str, Callable[[Record, Facts], Iterable[Finding]]] = {
 }
 
 
-def judge(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
+def run_rules(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
     """Each finding once, also where an invariant calls a check that runs anyway."""
-    accepted = Acceptance(record)
-    results = {name: list(map(accepted.of, _run(record, facts, name))) for name in record.with_delegated(checks)}
-    rules = set(map(rule_of, results))
-    findings: dict[Finding, list[Place]] = {accepted.of(finding): [] for finding in format.blinding(record, rules)}
+    accepted = AcceptList(record)
+    results = {
+        name: list(map(accepted.apply_to, _run(record, facts, name))) for name in record.add_delegated_checks(checks)
+    }
+    rules = set(map(get_rule_for_check, results))
+    findings: dict[Finding, list[Place]] = {
+        accepted.apply_to(finding): [] for finding in format.find_blocking_findings(record, rules)
+    }
     findings |= {finding: [] for name in checks for finding in results[name]}
-    for row in invariant.delegating(record, facts) if "invariant" in checks else ():
-        findings |= {accepted.of(finding): [] for finding in invariant.check_delegated(row, results)}
-        for finding in (found for name in row.command.checks for found in results[name]) if row.expect == 0 else ():
+    for row in invariant.find_delegating_invariants(record, facts) if "invariant" in checks else ():
+        findings |= {accepted.apply_to(finding): [] for finding in invariant.check_delegated(row, results)}
+        for finding in (
+            (found for name in row.command.delegated_checks for found in results[name])
+            if row.expected_exit_code == 0
+            else ()
+        ):
             findings.setdefault(finding, []).append(row.command.place)
-    return [*_with_callers(findings), *accepted.outlived(facts, results, findings)]
+    return [*_with_callers(findings), *accepted.report_unused_items(facts, results, findings)]
 
 
 def _run(record: Record, facts: Facts, name: str) -> list[Finding]:
@@ -90,24 +98,27 @@ def _with_callers(findings: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
         yield finding
 
 
-def counts(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int]:
+def count_checked(record: Record, facts: Facts, checks: Sequence[str]) -> dict[str, int]:
     """How many things of each kind the checks looked at."""
-    ran = set(record.with_delegated(checks))
-    cited = [found for found in facts.cited.citations if found.mentions and "citation" in ran]
-    relations = supersede.pairs(record).values() if "supersede" in ran else ()
-    return dict.fromkeys(COUNTED, 0) | {
+    ran = set(record.add_delegated_checks(checks))
+    cited = [found for found in facts.citation_set.citations if found.mentions and "citation" in ran]
+    relations = supersede.group_relation_ends(record).values() if "supersede" in ran else ()
+    return dict.fromkeys(COUNTED_KINDS, 0) | {
         "entries": len(record.entries),
         "claims": len(record.claims) if "claim" in ran else 0,
         "invariants": len(record.invariants) if "invariant" in ran else 0,
         "assertions": len(record.assertions) if "evidence" in ran else 0,
-        "verdicts": len(standing(record)) if "evidence" in ran else 0,
+        "verdicts": len(find_active_verdicts(record)) if "evidence" in ran else 0,
         "seals": len(record.seals) if "seal" in ran else 0,
         "receipts": len(facts.receipts.ids) if "receipt" in ran else 0,
-        "reviews": len(of_agents(record, facts.receipts)) if "receipt" in ran else 0,
+        "reviews": len(find_agent_reviews(record, facts.receipts)) if "receipt" in ran else 0,
         "markers": len(record.markers) if "marker" in ran else 0,
         "citations": len(cited),
-        "repositories": len({found.home.identity for found in cited if isinstance(found.home, Home)}),
-        "relations": sum(any(end.standing == "stated" for end in ends) for ends in relations),
-        "pins": len(facts.sightings),
-        "links": len(facts.targets) + sum(found.target in facts.answers for found in record.external_links),
+        "repositories": len(
+            {found.repository.normalized_address for found in cited if isinstance(found.repository, CitedRepository)}
+        ),
+        "relations": sum(any(end.kind == "stated" for end in ends) for ends in relations),
+        "pins": len(facts.pin_lookups),
+        "links": len(facts.link_targets)
+        + sum(found.target in facts.external_link_results for found in record.external_links),
     }

@@ -5,128 +5,128 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from tallymark.fixes.relations import answer_to, name_of
+from tallymark.fixes.relations import build_missing_end_edits, format_item_name
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding, Status
-from tallymark.model.ids import Key, key_of
+from tallymark.model.findings import Finding, FindingStatus
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record, RelationEnd
-from tallymark.model.relations import BACKWARD
-from tallymark.rules.fix_hints import offering
-from tallymark.syntax.verdicts import NOT_IN_FORCE
+from tallymark.model.relations import BACKWARD_PHRASES
+from tallymark.rules.fix_hints import suggest_fix
+from tallymark.syntax.verdicts import INACTIVE_STATUSES
 
 # The newer and the older id.
-Pair = tuple[Key, Key]
+RelationPair = tuple[IdKey, IdKey]
 
 
 def _verb(end: RelationEnd, forward: bool) -> str:
-    return end.relation if forward else BACKWARD[end.relation]
+    return end.relation if forward else BACKWARD_PHRASES[end.relation]
 
 
 def _says(end: RelationEnd) -> str:
-    return f"{end.holder} {'' if end.forward else 'is '}{_verb(end, end.forward)} {end.other}"
+    return f"{end.item_id} {'' if end.is_forward else 'is '}{_verb(end, end.is_forward)} {end.other_id}"
 
 
-def pairs(record: Record) -> dict[Pair, list[RelationEnd]]:
+def group_relation_ends(record: Record) -> dict[RelationPair, list[RelationEnd]]:
     """The ends of each relation between two ids that exist."""
-    found: defaultdict[Pair, list[RelationEnd]] = defaultdict(list)
+    found: defaultdict[RelationPair, list[RelationEnd]] = defaultdict(list)
     for end in record.relation_ends:
-        holder, other = key_of(end.holder), key_of(end.other)
-        if holder != other and holder in record.defined and other in record.defined:
-            found[end.pair].append(end)
+        holder, other = parse_id(end.item_id), parse_id(end.other_id)
+        if holder != other and holder in record.items_by_key and other in record.items_by_key:
+            found[end.newer_and_older].append(end)
     return {
         pair: ends
         for pair, ends in found.items()
-        if any(end.standing in ("stated", "index") or end.direct for end in ends)
+        if any(end.kind in ("stated", "index") or end.is_direct for end in ends)
     }
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for end in record.relation_ends:
-        if end.standing in ("stated", "index"):
+        if end.kind in ("stated", "index"):
             yield from _loose_end(record, end)
-    relations = pairs(record)
-    stated = {pair: [end for end in ends if end.standing == "stated"] for pair, ends in relations.items()}
+    relations = group_relation_ends(record)
+    stated = {pair: [end for end in ends if end.kind == "stated"] for pair, ends in relations.items()}
     cycles = list(_cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends}))
     in_a_cycle = {place for cycle in cycles for place in (cycle.place, *cycle.related)}
     for ends in relations.values():
-        is_clear = all(len(record.by_key.get(key, ())) <= 1 for key in ends[0].pair)
+        is_clear = all(len(record.entries_by_key.get(key, ())) <= 1 for key in ends[0].newer_and_older)
         yield from _both_ends(record, ends, is_clear and in_a_cycle.isdisjoint(end.place for end in ends))
     yield from cycles
 
 
 def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
-    other = key_of(end.other)
-    status: Status = "fail" if end.standing == "stated" else "note"
-    if not end.other:
-        message, status = f"`{_verb(end, end.forward)}` is followed by no id, so nothing is checked", "note"
+    other = parse_id(end.other_id)
+    status: FindingStatus = "fail" if end.kind == "stated" else "note"
+    if not end.other_id:
+        message, status = f"`{_verb(end, end.is_forward)}` is followed by no id, so nothing is checked", "note"
         hint = "put the id straight after the verb, or write `none`"
-    elif other in record.unread:
+    elif other in record.unread_keys:
         return
-    elif other.series not in record.highest and other.series not in record.entry_series:
+    elif other.series not in record.last_item_by_series and other.series not in record.entry_series:
         message, status = f"{_says(end)}, but this record has no series {other.series}", "note"
         hint = "correct the id, unless it belongs to another record"
-    elif other not in record.defined:
+    elif other not in record.items_by_key:
         message = f"{_says(end)}, which does not exist"
-        last = record.highest.get(other.series)
+        last = record.last_item_by_series.get(other.series)
         hint = f"correct the id; the series ends at {last.id}" if last else "correct the name"
-    elif other == key_of(end.holder):
+    elif other == parse_id(end.item_id):
         message, hint = f"{_says(end)}, which is itself", "name the other entry"
-    elif end.reads:
-        message, status = f"this link reads {end.reads}, and leads to {end.other}", "note"
+    elif end.link_text_id:
+        message, status = f"this link reads {end.link_text_id}, and leads to {end.other_id}", "note"
         hint = "make them agree; it is the target that counts"
     else:
         return
-    yield Finding("supersede", status, message, end.place, end.holder, hint, about=end.other)
+    yield Finding("supersede", status, message, end.place, end.item_id, hint, about=end.other_id)
 
 
 def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Iterator[Finding]:
-    stated = [end for end in ends if end.standing == "stated"]
-    index = [end for end in ends if end.standing == "index"]
+    stated = [end for end in ends if end.kind == "stated"]
+    index = [end for end in ends if end.kind == "index"]
     if not stated and index:
         message = f"only the index says that {_says(index[0])}"
-        yield Finding("supersede", "note", message, index[0].place, index[0].holder, "say so in both entries")
+        yield Finding("supersede", "note", message, index[0].place, index[0].item_id, "say so in both entries")
         return
-    first = stated[0] if stated else next(end for end in ends if end.direct)
-    holder, silent = record.defined[key_of(first.holder)], record.defined[key_of(first.other)]
-    answers = [end for end in ends if end.forward != first.forward and end.standing != "index"]
-    stated_answers = [end for end in answers if end.standing == "stated"]
-    verb = _verb(first._replace(relation=first.answered_as), not first.forward).capitalize()
-    purpose = f"to have {silent.id} say `{verb} {name_of(holder)}`"
+    first = stated[0] if stated else next(end for end in ends if end.is_direct)
+    holder, silent = record.items_by_key[parse_id(first.item_id)], record.items_by_key[parse_id(first.other_id)]
+    answers = [end for end in ends if end.is_forward != first.is_forward and end.kind != "index"]
+    stated_answers = [end for end in answers if end.kind == "stated"]
+    verb = _verb(first._replace(relation=first.reciprocal_relation), not first.is_forward).capitalize()
+    purpose = f"to have {silent.id} say `{verb} {format_item_name(holder)}`"
     finding = Finding("supersede", "note", "", silent.place, silent.id, related=(first.place,), about=holder.id)
     finding = replace(finding, hint=f"run `tallymark relate {_relating(first)} --because TEXT` {purpose}")
     if not answers:
         finding = replace(finding, message=f"{_says(first)}, but {silent.id} does not say so")
         if not stated:
             yield replace(finding, message=f"in passing, {finding.message}")
-        elif first.forward and isinstance(holder, Entry) and holder.status in NOT_IN_FORCE:
+        elif first.is_forward and isinstance(holder, Entry) and holder.status in INACTIVE_STATUSES:
             yield replace(finding, message=f"{finding.message}; that may be right while {holder.id} is {holder.status}")
         else:
             finding = replace(finding, status="fail", hint=f"edit it {purpose}")
-            yield offering(record, finding, answer_to(record, first) if is_sound else (), purpose)
+            yield suggest_fix(record, finding, build_missing_end_edits(record, first) if is_sound else (), purpose)
     elif stated and not stated_answers:
         message = f"{_says(first)}, and {silent.id} says so only in passing"
         yield replace(finding, message=message, place=answers[0].place)
     elif stated and not any(
-        _agree(one, answer) for one in stated if one.forward == first.forward for answer in stated_answers
+        _agree(one, answer) for one in stated if one.is_forward == first.is_forward for answer in stated_answers
     ):
         message = f"the two ends disagree: {_says(first)}, but {_says(stated_answers[0])}"
         yield replace(finding, message=message, place=stated_answers[0].place, hint="use one verb")
 
 
 def _relating(end: RelationEnd) -> str:
-    newer, older = (end.holder, end.other) if end.forward else (end.other, end.holder)
+    newer, older = (end.item_id, end.other_id) if end.is_forward else (end.other_id, end.item_id)
     return f"{newer.replace(' ', '-')} {end.relation} {older.replace(' ', '-')}"
 
 
 def _agree(one: RelationEnd, other: RelationEnd) -> bool:
     relations = {one.relation, other.relation}
-    return len(relations) == 1 or ((one.vague or other.vague) and "retracts" not in relations)
+    return len(relations) == 1 or ((one.is_vague or other.is_vague) and "retracts" not in relations)
 
 
-def _rounds(corrected: Mapping[Key, list[Key]]) -> Iterator[list[Key]]:
+def _rounds(corrected: Mapping[IdKey, list[IdKey]]) -> Iterator[list[IdKey]]:
     """Cycles that share no id, from one depth-first walk."""
-    done: set[Key] = set()
+    done: set[IdKey] = set()
     for root in corrected:
         path, ahead = {root: 0}, [iter(corrected[root])]
         while ahead and root not in done:
@@ -144,12 +144,12 @@ def _rounds(corrected: Mapping[Key, list[Key]]) -> Iterator[list[Key]]:
                 ahead.append(iter(corrected.get(key, ())))
 
 
-def _cycles(record: Record, relations: dict[Pair, RelationEnd]) -> Iterator[Finding]:
-    corrected: dict[Key, list[Key]] = {}
+def _cycles(record: Record, relations: dict[RelationPair, RelationEnd]) -> Iterator[Finding]:
+    corrected: dict[IdKey, list[IdKey]] = {}
     for newer, older in relations:
         corrected.setdefault(newer, []).append(older)
     for cycle in _rounds(corrected):
-        ids = [record.defined[key].id for key in cycle]
+        ids = [record.items_by_key[key].id for key in cycle]
         places = [relations[pair].place for pair in pairwise(cycle)]
         message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
         hint = "only the later entry corrects the earlier one; take out the link that points the other way"

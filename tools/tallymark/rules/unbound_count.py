@@ -6,31 +6,34 @@ from collections.abc import Iterator, Sequence
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
 from tallymark.model.record import Record
-from tallymark.syntax.count_phrases import Phrase, unmarked
+from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
 
 _MOST_BETWEEN = 2
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    nouns = [noun.casefold().split() for noun in record.config.watch]
-    for path in record.front_files if nouns else ():
-        for phrase in unmarked(record, path):
+    nouns = [noun.casefold().split() for noun in record.config.watched_nouns]
+    for path in record.primary_files if nouns else ():
+        for phrase in find_unmarked_counts(record, path):
             yield from _watched(phrase, nouns)
 
 
-def _watched(phrase: Phrase, nouns: Sequence[list[str]]) -> Iterator[Finding]:
+def _watched(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Iterator[Finding]:
     """`12 open entries` is a count, but `3 checks entries` may be none."""
     words = [word.casefold() for word in phrase.words]
     for between in range(_MOST_BETWEEN + 1):
         for noun in nouns:
             said = words[between : between + len(noun)]
-            is_singular = phrase.numeral.written == "1" and said == [
+            is_singular = phrase.numeral.text == "1" and said == [
                 *noun[:-1],
                 re.sub("ies$", "y", noun[-1]).removesuffix("s"),
             ]
             if said == noun or is_singular:
                 is_sure = between == 0 or (between == 1 and not words[0].endswith("s"))
-                text, place = phrase.up_to(between + len(noun)), phrase.document.source.place(phrase.start)
+                text, place = (
+                    phrase.format_with_words(between + len(noun)),
+                    phrase.document.source.to_place(phrase.start),
+                )
                 hint = (
                     "put a claim's marker after the number, which `tallymark scan` can propose, or `<!--=historic-->`"
                 )

@@ -8,26 +8,26 @@ from importlib import metadata
 from pathlib import Path
 
 from tallymark.model.dependencies import DEPENDENCIES
-from tallymark.model.errors import Refusal
-from tallymark.model.paths import BUNDLE
+from tallymark.model.errors import CheckError
+from tallymark.model.paths import BUNDLE_PATH
 from tallymark.model.version import __version__
-from tallymark.scaffold.templates import FOLDER, launcher
-from tallymark.system.folders import package_path, rules_page
-from tallymark.util.regexes import regex
+from tallymark.scaffold.templates import TEMPLATE_FOLDER, launcher
+from tallymark.system.folders import find_package_path, find_rules_page
+from tallymark.util.regexes import lazy_regex
 
 _TOOLKIT = Path(__file__).parents[1]
-_LICENCE = regex("LICEN[CS]E|COPYING|NOTICE|AUTHORS")
+_LICENCE = lazy_regex("LICEN[CS]E|COPYING|NOTICE|AUTHORS")
 _REINSTALL = "install tallymark with pip in an environment of its own, and run that copy"
 
 
-def running_bundle() -> Path | None:
+def find_running_bundle() -> Path | None:
     """The archive that this toolkit was unpacked from."""
-    archive = _TOOLKIT.parent / launcher.COPY
+    archive = _TOOLKIT.parent / launcher.ARCHIVE_COPY_NAME
     return archive if archive.is_file() else None
 
 
-def build() -> bytes:
-    if archive := running_bundle():
+def build_bundle() -> bytes:
+    if archive := find_running_bundle():
         return archive.read_bytes()
     files = {"__main__.py": _text(Path(launcher.__file__)), **dict(_toolkit())}
     for package, name in DEPENDENCIES.items():
@@ -42,7 +42,7 @@ def build() -> bytes:
     return buffer.getvalue()
 
 
-def version_of(data: bytes) -> str | None:
+def read_bundle_version(data: bytes) -> str | None:
     """None for a file that is no bundle."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as bundle:
@@ -72,12 +72,12 @@ def _metadata(name: str, version: str, licences: dict[str, bytes]) -> Iterator[t
 def _toolkit() -> Iterator[tuple[str, bytes]]:
     for pattern in ("*.py", "*.template", "*.css", "*.js"):
         yield from _sources(_TOOLKIT, pattern)
-    yield "tallymark/docs/rules.md", _text(rules_page())
-    yield from _metadata("tallymark", __version__, {"LICENSE": _text(FOLDER / "LICENSE.template")})
+    yield "tallymark/docs/rules.md", _text(find_rules_page())
+    yield from _metadata("tallymark", __version__, {"LICENSE": _text(TEMPLATE_FOLDER / "LICENSE.template")})
 
 
 def _dependency(package: str, name: str) -> Iterator[tuple[str, bytes]]:
-    folder = package_path(package)
+    folder = find_package_path(package)
     found = metadata.distributions(name=name, path=[str(folder.parent)]) if folder else ()
     for distribution in found:
         files = (file for file in distribution.files or () if file.parts[0].endswith("-info"))
@@ -87,4 +87,4 @@ def _dependency(package: str, name: str) -> Iterator[tuple[str, bytes]]:
             yield from _sources(folder)
             yield from _metadata(name, distribution.version, licences)
             return
-    raise Refusal(f"{BUNDLE} cannot be made: {name} is not installed here with its licence", _REINSTALL)
+    raise CheckError(f"{BUNDLE_PATH} cannot be made: {name} is not installed here with its licence", _REINSTALL)

@@ -6,28 +6,28 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from tallymark.edit.changes import Change, appended, edited
+from tallymark.edit.changes import FileChange, append_block, apply_edits
 from tallymark.edit.draft import Draft
-from tallymark.edit.draft_checks import failures
-from tallymark.model.document import Source
-from tallymark.model.errors import Refusal
+from tallymark.edit.draft_checks import find_failures
+from tallymark.model.document import SourceText
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding, Place
-from tallymark.model.options import Network
-from tallymark.model.paths import SETTINGS
+from tallymark.model.options import NetworkMode
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.model.rules import RULES, checks_of
-from tallymark.parse.files import text_of
+from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
+from tallymark.parse.files import decode_text
 from tallymark.parse.yaml_text import read_yaml
 from tallymark.rules.accepted_findings import can_be_accepted
 from tallymark.session.session import open_session
-from tallymark.util.secret_detectors import masked
-from tallymark.util.text import counted
+from tallymark.util.secret_detectors import mask_secrets
+from tallymark.util.text import format_count
 
 # What these two find is about one commit, and is gone with the next.
-_LASTING = checks_of(rule for rule in RULES if rule not in ("published", "append-only"))
+_LASTING = list_checks_for_rules(rule for rule in CHECKS_BY_RULE if rule not in ("published", "append-only"))
 
 
-def in_flow(text: str) -> str:
+def format_yaml_flow_value(text: str) -> str:
     """As a value between YAML's brackets."""
     return (
         text
@@ -36,33 +36,35 @@ def in_flow(text: str) -> str:
     )
 
 
-def failing(draft: Draft) -> list[Finding]:
-    return failures(draft.snapshot, _LASTING)
+def find_existing_failures(draft: Draft) -> list[Finding]:
+    return find_failures(draft.snapshot, _LASTING)
 
 
-def with_accepted(draft: Draft, changes: list[Change], *, offline: bool, is_trusted: bool) -> list[Change]:
+def accept_existing_failures(
+    draft: Draft, changes: list[FileChange], *, offline: bool, is_trusted: bool
+) -> list[FileChange]:
     """The changes, with today's failures in the settings. Only this part of `init` runs commands, and fetches."""
-    network: Network = "offline" if offline else "default"
-    options = draft.session.options._replace(entries=(), commands=None, is_trusted=is_trusted, network=network)
+    network: NetworkMode = "offline" if offline else "default"
+    options = draft.session.options._replace(entries=(), command_mode=None, is_trusted=is_trusted, network=network)
     with open_session(draft.session.repository.root, options) as session:
         trusting = Draft(session)
-        trusting.put({change.path: change.after for change in changes})
-        found, path = failing(trusting), trusting.snapshot.tree.locate(SETTINGS)
-        after = _accepting(trusting.record, trusting.read(path) or b"", found)
-    old = next((change for change in changes if change.path == path), Change(path, draft.read(path), b""))
-    what = f"accepts {counted(sum(one.path != SETTINGS for one in found), 'failure')}"
-    new = old._replace(after=after, what=f"{old.what}; {what}".lstrip("; "))
+        trusting.set_files({change.path: change.after for change in changes})
+        found, path = find_existing_failures(trusting), trusting.snapshot.tree.require_tracked_file(CONFIG_PATH)
+        after = _accepting(trusting.record, trusting.read_file(path) or b"", found)
+    old = next((change for change in changes if change.path == path), FileChange(path, draft.read_file(path), b""))
+    what = f"accepts {format_count(sum(one.path != CONFIG_PATH for one in found), 'failure')}"
+    new = old._replace(after=after, description=f"{old.description}; {what}".lstrip("; "))
     return [*(change for change in changes if change.path != path), new] if found else changes
 
 
 def _accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> bytes:
     """Each item is as narrow as it can be, so that it hides no later fault."""
-    outlived = [one for one in found if one.path == SETTINGS and one.edits]
-    settings = edited(settings, (one.edits[0] for one in outlived))
+    outlived = [one for one in found if one.path == CONFIG_PATH and one.edits]
+    settings = apply_edits(settings, (one.edits[0] for one in outlived))
     found = [one for one in found if one not in outlived]
     for one in found:
-        if not can_be_accepted(record, one) or one.path in (None, SETTINGS):
-            raise Refusal(f"this cannot be accepted, so nothing was written: {one.message}", one.hint, one.place)
+        if not can_be_accepted(record, one) or one.path in (None, CONFIG_PATH):
+            raise CheckError(f"this cannot be accepted, so nothing was written: {one.message}", one.hint, one.place)
     reason = f"known on {datetime.now().astimezone().date()}"
     ordered = sorted(found, key=lambda one: (one.rule, one.path or "", one.line or 0))
     items = []
@@ -72,42 +74,44 @@ def _accepting(record: Record, settings: bytes, found: Sequence[Finding]) -> byt
             "rule": rule,
             "id": id,
             "path": path if not id or rule == "reference" else None,
-            "about": masked(about or ""),
+            "about": mask_secrets(about or ""),
         }
-        pairs = [f"{key}: {in_flow(text)}" for key, text in said.items() if text]
+        pairs = [f"{key}: {format_yaml_flow_value(text)}" for key, text in said.items() if text]
         items.append(f"{{{', '.join(pairs)}, times: {times}, reason: {reason}}}")
-    return with_items(settings, "accept", items) if items else settings
+    return prepend_setting_items(settings, "accept", items) if items else settings
 
 
-def with_items(settings: bytes, key: str, items: Sequence[str]) -> bytes:
+def prepend_setting_items(settings: bytes, key: str, items: Sequence[str]) -> bytes:
     """The list under a key gains these, ahead of those that it has."""
-    source = Source(SETTINGS, text_of(settings) + "\n")
+    source = SourceText(CONFIG_PATH, decode_text(settings) + "\n")
     pairs = read_yaml(source).value
     if not isinstance(pairs, dict) or key not in pairs:
-        is_set_in = isinstance(pairs, dict) and any(source.place(pair.key.start).column != 1 for pair in pairs.values())
+        is_set_in = isinstance(pairs, dict) and any(
+            source.to_place(pair.key_span.start).column != 1 for pair in pairs.values()
+        )
         if is_set_in or re.search(r"(?m)^\.\.\.|^\{\}|\S\n---\s*\Z", source.text):
-            raise Refusal(
-                f"`{key}` cannot be added to {SETTINGS} as it is written",
+            raise CheckError(
+                f"`{key}` cannot be added to {CONFIG_PATH} as it is written",
                 f"start each key at the left margin, or add `{key}: []` yourself",
-                Place(SETTINGS),
+                Place(CONFIG_PATH),
             )
-        return appended(settings, "".join([f"{key}:\n", *(f"  - {item}\n" for item in items)]))
+        return append_block(settings, "".join([f"{key}:\n", *(f"  - {item}\n" for item in items)]))
     label, (value, (start, end)) = pairs[key]
     if value in ("", "~", "null", []):
         start, end = source.text.index(":", label.end) + 1, source.text.index("]", start) + 1 if value == [] else end
-        line_end = source.line_end(max(start, end))
+        line_end = source.find_line_end(max(start, end))
         edit = Edit(
-            SETTINGS,
+            CONFIG_PATH,
             start,
             line_end,
             source.text[max(start, end) : line_end] + "".join(f"\n  - {item}" for item in items),
         )
     elif source.text[start] == "[":
-        edit = Edit(SETTINGS, start + 1, start + 1, "".join(f"{item},\n  " for item in items))
+        edit = Edit(CONFIG_PATH, start + 1, start + 1, "".join(f"{item},\n  " for item in items))
     elif isinstance(value, list):
-        first = source.line_start(value[0].span.start)
+        first = source.find_line_start(value[0].span.start)
         indent = source.text[first : value[0].span.start].partition("-")[0]
-        edit = Edit(SETTINGS, first, first, "".join(f"{indent}- {item}\n" for item in items))
+        edit = Edit(CONFIG_PATH, first, first, "".join(f"{indent}- {item}\n" for item in items))
     else:
-        raise Refusal(f"`{key}` is no list", "put its value between [ and ]", source.place(start))
-    return edited(settings, [edit])
+        raise CheckError(f"`{key}` is no list", "put its value between [ and ]", source.to_place(start))
+    return apply_edits(settings, [edit])

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallymark.shell.launchers import is_launcher
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 
 # The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
 _SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
-_BEFORE_INNER_SCRIPT = regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
+_BEFORE_INNER_SCRIPT = lazy_regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
 # `-o pipefail` or `-euo pipefail`, among the options of a shell.
-_PIPEFAIL_OPTION = regex(r" -[a-z]*o pipefail ")
+_PIPEFAIL_OPTION = lazy_regex(r" -[a-z]*o pipefail ")
 # A quoted word in which nothing is expanded.
-_LITERAL_WORD = regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
+_LITERAL_WORD = lazy_regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 
 
 class QuotedScript(NamedTuple):

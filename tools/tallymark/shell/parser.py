@@ -7,26 +7,26 @@ from typing import NamedTuple
 
 from tallymark.model import limits
 from tallymark.shell.inner_scripts import count_inner_scripts, find_quoted_script
-from tallymark.shell.launchers import Launch, find_launches
-from tallymark.util.regexes import regex
+from tallymark.shell.launchers import LaunchedCommand, find_launched_commands
+from tallymark.util.regexes import lazy_regex
 
 # White space, and a comment after it.
-_BLANK = regex(r"(?:[ \t]|\\\n)*+(?:#[^\n]*+)?")
+_BLANK = lazy_regex(r"(?:[ \t]|\\\n)*+(?:#[^\n]*+)?")
 # `&&`, `;;` or `|`, but not the `&` of `&>file`.
-_OPERATOR = regex(r"&&|\|\||;;&?|;&|\|&|[;|()\n]|&(?!>)")
+_OPERATOR = lazy_regex(r"&&|\|\||;;&?|;&|\|&|[;|()\n]|&(?!>)")
 # `2>&`, `<` or `&>>`, but not the `<(` that opens a process substitution.
-_REDIRECTION = regex(r"(?:[0-9]*(?:<<<|<<|<>|<&|>&|>>|>\||[<>])|&>>?)(?!\()")
+_REDIRECTION = lazy_regex(r"(?:[0-9]*(?:<<<|<<|<>|<&|>&|>>|>\||[<>])|&>>?)(?!\()")
 # A run of characters that is one word to the shell, if it is a reserved one: `then`, `{`, `[[`.
-_BARE_WORD = regex(r"[^\s;&|<>()]++")
+_BARE_WORD = lazy_regex(r"[^\s;&|<>()]++")
 # A part of a word in which nothing nests: `abc`, `\;`, `'a b'` or `$'a\n'`.
-_PLAIN_PART = regex(r"""[^\s;&|<>()\\'"`$]++|\\.?|'[^']*+'|\$'(?:[^'\\]|\\.)*+'""", re.DOTALL)
-_BACKTICKS = regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
+_PLAIN_PART = lazy_regex(r"""[^\s;&|<>()\\'"`$]++|\\.?|'[^']*+'|\$'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_BACKTICKS = lazy_regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 # The start of `n=1`, `n+=1` or `n[0]=1`.
-_ASSIGNMENT = regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
+_ASSIGNMENT = lazy_regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 # `name()` or `function name`.
-_FUNCTION = regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
+_FUNCTION = lazy_regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
 # `set -euo pipefail`, or `set +o pipefail`, which turns it off.
-_SETS_PIPEFAIL = regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
+_SETS_PIPEFAIL = lazy_regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
 
@@ -35,7 +35,7 @@ class ShellSyntaxError(Exception):
 
 
 @dataclass(eq=False)
-class Call:
+class ShellCall:
     """A simple command, at `start` to `end` of its script.
 
     The line may test its exit code (`is_handled`), invert it with `!` (`is_negated`) or end with it (`is_last`).
@@ -51,10 +51,10 @@ class Call:
     is_last: bool = False
     is_before_and: bool = False
     is_in_background: bool = False
-    reads_from_pipe: bool = False
+    has_piped_input: bool = False
     is_launched: bool = False
-    readers: list["Call"] = field(default_factory=list)
-    launched: list["Call"] = field(default_factory=list)
+    pipe_readers: list["ShellCall"] = field(default_factory=list)
+    launched_calls: list["ShellCall"] = field(default_factory=list)
 
 
 @dataclass
@@ -63,23 +63,23 @@ class NestedScript:
 
     start: int
     end: int
-    script: "Script"
+    script: "ShellScript"
     has_own_shell: bool
 
 
 @dataclass
-class Script:
+class ShellScript:
     text: str
-    calls: list[Call] = field(default_factory=list)
-    nested: list[NestedScript] = field(default_factory=list)
+    calls: list[ShellCall] = field(default_factory=list)
+    nested_scripts: list[NestedScript] = field(default_factory=list)
     has_unwatched_script: bool = False  # It has an inner script that could not be parsed, as in `sh -c "$x"`.
 
-    def list_calls(self) -> list[Call]:
+    def list_calls(self) -> list[ShellCall]:
         """List its calls, and those of the scripts in it."""
-        return [*self.calls, *(call for inner in self.nested for call in inner.script.list_calls())]
+        return [*self.calls, *(call for inner in self.nested_scripts for call in inner.script.list_calls())]
 
 
-def parse_script(text: str) -> Script:
+def parse_script(text: str) -> ShellScript:
     parser = _Parser(text)
     try:
         for call in parser.parse():
@@ -98,23 +98,23 @@ class _Word(NamedTuple):
 class _Function(NamedTuple):
     """A shell function: its last calls, and a placeholder call for each use, which records how that use is handled."""
 
-    last_calls: list[Call]
-    uses: list[Call]
+    last_calls: list[ShellCall]
+    uses: list[ShellCall]
 
 
 class _Parser:
     """Each method that parses a construct returns its last calls: those whose exit code may become the construct's."""
 
     def __init__(self, text: str, has_pipefail: bool = False) -> None:
-        self.script, self._text, self._at = Script(text), text, 0
+        self.script, self._text, self._at = ShellScript(text), text, 0
         self._has_pipefail = has_pipefail
         self._definitions: list[_Function] = []
         self._functions: dict[str, _Function] = {}  # The latest definition of each name.
-        self._previous: list[Call] = []  # The calls whose exit code `$?` would give here.
-        self._exits: list[Call] = []  # The calls of `exit` in the shell or subshell that is being parsed.
-        self._substituted: list[Call] = []  # The last calls of the latest `$(...)`.
+        self._previous: list[ShellCall] = []  # The calls whose exit code `$?` would give here.
+        self._exits: list[ShellCall] = []  # The calls of `exit` in the shell or subshell that is being parsed.
+        self._substituted: list[ShellCall] = []  # The last calls of the latest `$(...)`.
 
-    def parse(self) -> list[Call]:
+    def parse(self) -> list[ShellCall]:
         last_calls = self._parse_subshell()
         if self._peek():
             raise ShellSyntaxError
@@ -150,16 +150,16 @@ class _Parser:
     def _is_at(self, *texts: str) -> bool:
         return self._text.startswith(texts, self._at)
 
-    def _parse_subshell(self) -> list[Call]:
+    def _parse_subshell(self) -> list[ShellCall]:
         outer_exits, self._exits = self._exits, []
         outer_pipefail = self._has_pipefail
         last_calls = self._parse_list() + self._exits
         self._exits, self._has_pipefail = outer_exits, outer_pipefail
         return last_calls
 
-    def _parse_list(self) -> list[Call]:
+    def _parse_list(self) -> list[ShellCall]:
         """Parse `a; b & c`."""
-        last_calls: list[Call] = []
+        last_calls: list[ShellCall] = []
         self._skip_line_ends()
         while self._peek() not in ("", ")", ";;", ";&", ";;&", *_CLOSING_WORDS):
             last_calls = self._parse_and_or()
@@ -174,7 +174,7 @@ class _Parser:
             self._skip_line_ends()
         return last_calls
 
-    def _parse_and_or(self) -> list[Call]:
+    def _parse_and_or(self) -> list[ShellCall]:
         """Parse `a && b || c`, in which `c` handles a failure of `a` as well as one of `b`."""
         last_calls = self._parse_pipeline()
         while operator := self._accept("&&", "||"):
@@ -187,7 +187,7 @@ class _Parser:
             last_calls += self._parse_pipeline()
         return last_calls
 
-    def _parse_pipeline(self) -> list[Call]:
+    def _parse_pipeline(self) -> list[ShellCall]:
         """Parse `! a | b`. Only the exit code of `b` is the pipeline's, unless the script sets `pipefail`."""
         is_negated = self._accept("!")
         first_exit = len(self._exits)
@@ -200,21 +200,21 @@ class _Parser:
             last_calls = [*earlier, *last_calls, *self._exits[first_exit:]]
             del self._exits[first_exit:]
             for call in calls:
-                call.readers += readers
+                call.pipe_readers += readers
             for call in readers:
-                call.reads_from_pipe = True
+                call.has_piped_input = True
             calls += readers
         for call in last_calls if is_negated else ():
             call.is_negated = not call.is_before_and
         return last_calls
 
-    def _parse_pipeline_part(self) -> tuple[list[Call], list[Call]]:
+    def _parse_pipeline_part(self) -> tuple[list[ShellCall], list[ShellCall]]:
         """Parse one command, and return all of its calls as well as its last ones."""
         first = len(self.script.calls)
         last_calls = self._parse_command()
         return list(dict.fromkeys([*self.script.calls[first:], *last_calls])), last_calls
 
-    def _parse_command(self) -> list[Call]:
+    def _parse_command(self) -> list[ShellCall]:
         self._match(_BLANK)
         start = self._at
         if self._skip_test() or self._skip_arithmetic():
@@ -232,7 +232,7 @@ class _Parser:
             return last_calls
         return self._parse_simple_command()
 
-    def _parse_compound(self, opening: str) -> list[Call]:
+    def _parse_compound(self, opening: str) -> list[ShellCall]:
         match opening:
             case "(":
                 last_calls, closing = self._parse_subshell(), ")"
@@ -252,7 +252,7 @@ class _Parser:
         self._expect(closing)
         return last_calls
 
-    def _parse_branches(self) -> list[Call]:
+    def _parse_branches(self) -> list[ShellCall]:
         """Parse what stands between `if` and `fi`."""
         _mark_handled(self._parse_list())
         self._expect("then")
@@ -261,9 +261,9 @@ class _Parser:
             return last_calls + self._parse_branches()
         return last_calls + self._parse_list() if self._accept("else") else last_calls
 
-    def _parse_cases(self) -> list[Call]:
+    def _parse_cases(self) -> list[ShellCall]:
         """Parse what stands between `case` and `esac`."""
-        last_calls: list[Call] = []
+        last_calls: list[ShellCall] = []
         self._read_word()
         self._expect("in")
         self._skip_line_ends()
@@ -288,7 +288,7 @@ class _Parser:
         self._accept(";")
         self._skip_line_ends()
 
-    def _parse_simple_command(self) -> list[Call]:
+    def _parse_simple_command(self) -> list[ShellCall]:
         start = end = self._at
         words: list[_Word] = []
         self._substituted = []
@@ -307,30 +307,30 @@ class _Parser:
             return self._substituted
         program = words[0].text
         if function := self._functions.get(program):
-            function.uses.append(Call(program))
+            function.uses.append(ShellCall(program))
             return [*function.last_calls, function.uses[-1]]
         if (last_calls := self._parse_quoted_script(words)) is not None:
             return last_calls
         return self._parse_call(words, start, end)
 
-    def _parse_call(self, words: list[_Word], start: int, end: int) -> list[Call]:
+    def _parse_call(self, words: list[_Word], start: int, end: int) -> list[ShellCall]:
         """Add the call of a program or a builtin, and parse the commands that it launches."""
         texts = [word.text for word in words]
-        nested_count = len(self.script.nested)
+        nested_count = len(self.script.nested_scripts)
         call = self._add_call(start, end)
         if texts[0] == "exit":
             self._exits.append(call)
         elif setting := _SETS_PIPEFAIL.match(call.text):
             self._has_pipefail = setting[1] == "-"
-        for launch in find_launches(texts):
-            call.launched += self._parse_launch(words[launch.first : launch.end], launch)
-        if count_inner_scripts(texts) > len(self.script.nested) - nested_count:
+        for launch in find_launched_commands(texts):
+            call.launched_calls += self._parse_launch(words[launch.start : launch.end], launch)
+        if count_inner_scripts(texts) > len(self.script.nested_scripts) - nested_count:
             self.script.has_unwatched_script = True
-        return [call, *call.launched]
+        return [call, *call.launched_calls]
 
-    def _parse_launch(self, words: list[_Word], launch: Launch) -> list[Call]:
+    def _parse_launch(self, words: list[_Word], launch: LaunchedCommand) -> list[ShellCall]:
         """Parse the command that a launcher such as `xargs` starts."""
-        last_calls = self._parse_quoted_script(words) if launch.may_grow else None
+        last_calls = self._parse_quoted_script(words) if launch.can_grow else None
         if last_calls is None:
             if not launch.hides_exit_code:
                 return []
@@ -340,7 +340,7 @@ class _Parser:
             call.is_negated = True  # As after `!`, exit code 1 is provided for.
         return last_calls
 
-    def _parse_quoted_script(self, words: list[_Word]) -> list[Call] | None:
+    def _parse_quoted_script(self, words: list[_Word]) -> list[ShellCall] | None:
         """Parse the script of `sh -c '...'` or `eval '...'`. Return None if there is none, or it is expanded first."""
         found = find_quoted_script([word.text for word in words])
         if not found:
@@ -352,17 +352,17 @@ class _Parser:
         parser = _Parser(shlex.split(script.text)[0], has_pipefail)
         return self._parse_nested(parser, script.start, script.end, has_own_shell=True)
 
-    def _add_call(self, start: int, end: int) -> Call:
-        if len(self.script.calls) == limits.CALLS_IN_A_COMMAND:
+    def _add_call(self, start: int, end: int) -> ShellCall:
+        if len(self.script.calls) == limits.MAX_PARSED_CALLS:
             raise ShellSyntaxError
         self._previous = []
-        self.script.calls.append(Call(self._text[start:end], start, end))
+        self.script.calls.append(ShellCall(self._text[start:end], start, end))
         return self.script.calls[-1]
 
-    def _parse_nested(self, parser: "_Parser", start: int, end: int, *, has_own_shell: bool) -> list[Call]:
+    def _parse_nested(self, parser: "_Parser", start: int, end: int, *, has_own_shell: bool) -> list[ShellCall]:
         last_calls = parser.parse()
         self.script.has_unwatched_script |= parser.script.has_unwatched_script
-        self.script.nested.append(NestedScript(start, end, parser.script, has_own_shell))
+        self.script.nested_scripts.append(NestedScript(start, end, parser.script, has_own_shell))
         return last_calls
 
     def _skip_redirections(self) -> None:
@@ -403,7 +403,7 @@ class _Parser:
         if self._is_at("$?", "${?}"):
             _mark_handled(self._previous)
         elif self._is_at("${PIPESTATUS"):
-            writers = [call for call in self.script.calls if any(last in call.readers for last in self._previous)]
+            writers = [call for call in self.script.calls if any(last in call.pipe_readers for last in self._previous)]
             _mark_handled([*writers, *self._previous])
         if self._is_at('"'):
             self._at += 1
@@ -445,7 +445,7 @@ class _Parser:
         """Skip `((1 + 2))`. Return False, and skip nothing, for two subshells such as `((a) | b)`."""
         if not self._is_at("(("):
             return False
-        start, calls, nested = self._at, len(self.script.calls), len(self.script.nested)
+        start, calls, nested = self._at, len(self.script.calls), len(self.script.nested_scripts)
         self._at += 2
         self._skip_until(")", in_quotes=False)
         if self._is_at(")"):
@@ -454,7 +454,7 @@ class _Parser:
         if self._text.count("((", start, self._at) > 8:  # Each level would double the time to parse.
             raise ShellSyntaxError
         self._at = start
-        del self.script.calls[calls:], self.script.nested[nested:]
+        del self.script.calls[calls:], self.script.nested_scripts[nested:]
         return False
 
     def _skip_test(self) -> bool:
@@ -477,6 +477,6 @@ def _combine_uses(function: _Function) -> None:
             call.is_negated = all(use.is_negated for use in function.uses) and not call.is_before_and
 
 
-def _mark_handled(calls: list[Call]) -> None:
+def _mark_handled(calls: list[ShellCall]) -> None:
     for call in calls:
         call.is_handled = True

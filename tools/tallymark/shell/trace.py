@@ -7,8 +7,8 @@ import shlex
 from typing import NamedTuple
 
 from tallymark.model import limits
-from tallymark.shell.parser import Call, Script, parse_script
-from tallymark.util.regexes import regex
+from tallymark.shell.parser import ShellCall, ShellScript, parse_script
+from tallymark.util.regexes import lazy_regex
 
 # `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.
 # NAME is a letter and the call's index. `r` marks a call that may stop reading its pipe, and is always reported.
@@ -30,25 +30,25 @@ exit "$code"
 """
 _TOO_MANY_CALLS = "\035"
 # A line of the report: the index of a call, and its exit code.
-_REPORT_LINE = regex("\036[cr]([0-9]{1,9}) ([0-9]{1,3})\n")
-_LITERAL_EXIT = regex(r"exit +([1-9][0-9]{0,2})")
+_REPORT_LINE = lazy_regex("\036[cr]([0-9]{1,9}) ([0-9]{1,3})\n")
+_LITERAL_EXIT = lazy_regex(r"exit +([1-9][0-9]{0,2})")
 # A call that may close its pipe early: `head -1`, `grep -q x`.
-_STOPS_READING = regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
+_STOPS_READING = lazy_regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
 # `xargs grep x` and `find -exec grep x {} +` have one exit code for "no match" and for a missing file.
-RUNS_GREP_INDIRECTLY = regex(r"(?<![\w.-])(?:xargs|find)\s.*(?<![\w.-])(?:[efz]?grep|rg)\s")
+INDIRECT_GREP_CALL = lazy_regex(r"(?<![\w.-])(?:xargs|find)\s.*(?<![\w.-])(?:[efz]?grep|rg)\s")
 # `2>/dev/null` at the end of a call.
-_DROPS_STDERR = regex(r"""(?<= )2> ?/dev/null(?=(?: +> ?[^\s'"]+)?$)""")
+_DROPS_STDERR = lazy_regex(r"""(?<= )2> ?/dev/null(?=(?: +> ?[^\s'"]+)?$)""")
 
 
 class CallExit(NamedTuple):
     """The exit code of one call. `found_pipe_closed` is true if a call that reads its output had stopped before."""
 
-    call: Call
+    call: ShellCall
     code: int
-    found_pipe_closed: bool = False
+    has_closed_pipe: bool = False
 
 
-class Report(NamedTuple):
+class TraceReport(NamedTuple):
     """The calls that ended non-zero, in order. `dropped_stderr` is what xargs or find wrote to `2>/dev/null`."""
 
     exits: list[CallExit]
@@ -57,7 +57,7 @@ class Report(NamedTuple):
     has_unwatched_script: bool = False
 
 
-class Trace:
+class CommandTrace:
     """A command and its rewritten form. It raises ShellSyntaxError for one that cannot be parsed."""
 
     def __init__(self, command: str, report_file: str) -> None:
@@ -66,13 +66,13 @@ class Trace:
         self._has_unwatched_script = script.has_unwatched_script
         self._indexes = {call: index for index, call in enumerate(self._calls)}
         self._report_file = shlex.quote(report_file)
-        self._prelude = _PRELUDE % (self._report_file, limits.SHELL_CALLS)
-        self.command = self._prelude + self._rewrite(script)
+        self._prelude = _PRELUDE % (self._report_file, limits.MAX_TRACED_CALLS)
+        self.rewritten_command = self._prelude + self._rewrite(script)
 
-    def _rewrite(self, script: Script) -> str:
+    def _rewrite(self, script: ShellScript) -> str:
         # A call in the background stays as it is, so that `$!` is its own process.
         edits = [edit for call in script.calls if not call.is_in_background for edit in self._wrap(call)]
-        for nested in script.nested:
+        for nested in script.nested_scripts:
             inner = self._rewrite(nested.script)
             text = shlex.quote(self._prelude + inner) if nested.has_own_shell else f"$( {inner}\n)"
             edits.append((nested.start, nested.end, text))
@@ -82,7 +82,7 @@ class Trace:
             done = end
         return "".join([*parts, script.text[done:]])
 
-    def _wrap(self, call: Call) -> list[tuple[int, int, str]]:
+    def _wrap(self, call: ShellCall) -> list[tuple[int, int, str]]:
         """Return the edits that report one call. The `&&` keeps `set -e` from ending the shell before the report."""
         if call.is_launched:
             script = _LAUNCHED % (self._indexes[call], self._report_file)
@@ -92,20 +92,20 @@ class Trace:
         before = f"{{ _tm_report {name} {exit[1]}; " if exit else "{ "
         after = f' && : "${{_-}}"; {{ _tm {name} "${{_-}}"; }} 2>/dev/null; }}'
         edits = [(call.start, call.start, before), (call.end, call.end, after)]
-        if RUNS_GREP_INDIRECTLY.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
+        if INDIRECT_GREP_CALL.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
             edits.append((call.start + dropping.start(), call.start + dropping.end(), '2>>"$_tm_file"'))
         return edits
 
-    def read_report(self, text: str) -> Report:
-        exits, stopped_readers = dict[CallExit, None](), set[Call]()
+    def read_report(self, text: str) -> TraceReport:
+        exits, stopped_readers = dict[CallExit, None](), set[ShellCall]()
         for index, code in _REPORT_LINE.findall(text):
             call = self._calls[int(index)]
             if code != "0":
-                exits[CallExit(call, int(code), not stopped_readers.isdisjoint(call.readers))] = None
+                exits[CallExit(call, int(code), not stopped_readers.isdisjoint(call.pipe_readers))] = None
             if _stops_reading(call):
                 stopped_readers.add(call)
-        return Report(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text, self._has_unwatched_script)
+        return TraceReport(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text, self._has_unwatched_script)
 
 
-def _stops_reading(call: Call) -> bool:
-    return call.reads_from_pipe and _STOPS_READING.search(call.text) is not None
+def _stops_reading(call: ShellCall) -> bool:
+    return call.has_piped_input and _STOPS_READING.search(call.text) is not None

@@ -3,19 +3,19 @@
 from collections.abc import Callable
 from functools import lru_cache
 
-Verifier = Callable[[bytes, bytes], bool]
+SignatureVerifier = Callable[[bytes, bytes], bool]
 
 
 @lru_cache(maxsize=64)
-def verifier(key: bytes) -> Verifier:
+def build_verifier(key: bytes) -> SignatureVerifier:
     """Whether a signature of a message is that of this raw public key."""
     try:
-        return compiled(key)
+        return build_cryptography_verifier(key)
     except ImportError:
-        return pure(key)
+        return build_ecdsa_verifier(key)
 
 
-def compiled(key: bytes) -> Verifier:
+def build_cryptography_verifier(key: bytes) -> SignatureVerifier:
     from cryptography.exceptions import InvalidSignature
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
@@ -31,7 +31,7 @@ def compiled(key: bytes) -> Verifier:
     return verify
 
 
-def pure(key: bytes) -> Verifier:
+def build_ecdsa_verifier(key: bytes) -> SignatureVerifier:
     import ecdsa
 
     try:

@@ -5,39 +5,39 @@ import re
 from functools import cache
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.receipts import (
-    Act,
-    Effect,
-    Header,
+    DispatchOutcome,
+    DispatchRequest,
+    PathChange,
+    PathState,
     ReadBack,
     Receipt,
-    Request,
-    Result,
-    Run,
-    State,
-    Undo,
-    Withdrawal,
+    ReceiptAction,
+    ReceiptHeader,
+    RunAction,
+    UndoAction,
+    WithdrawalAction,
 )
-from tallymark.signing.envelopes import compact
-from tallymark.util.digests import digest
+from tallymark.signing.envelopes import to_canonical_json
+from tallymark.util.digests import compute_sha256
 
 _STATEMENT = "https://in-toto.io/Statement/v1"
 _PREDICATES = {
-    Run: "urn:tallymark:run:1",
-    Undo: "urn:tallymark:undo:1",
-    Withdrawal: "urn:tallymark:withdrawal:1",
-    Request: "urn:tallymark:dispatch-request:1",
-    Result: "urn:tallymark:dispatch-outcome:1",
+    RunAction: "urn:tallymark:run:1",
+    UndoAction: "urn:tallymark:undo:1",
+    WithdrawalAction: "urn:tallymark:withdrawal:1",
+    DispatchRequest: "urn:tallymark:dispatch-request:1",
+    DispatchOutcome: "urn:tallymark:dispatch-outcome:1",
 }
 _KINDS = {name: kind for kind, name in _PREDICATES.items()}
 # The stored format: the JSON key of each field, in the order of the fields.
 _STORED_KEYS: dict[type, tuple[str, ...]] = {
-    Header: ("time", "by", "key", "parents", "nonce"),
-    State: ("type", "sha256", "mode"),
-    Effect: ("path", "before", "after", "via"),
+    ReceiptHeader: ("time", "by", "key", "parents", "nonce"),
+    PathState: ("type", "sha256", "mode"),
+    PathChange: ("path", "before", "after", "via"),
     ReadBack: ("command", "expect", "exit", "stdout", "missing"),
-    Run: (
+    RunAction: (
         "command",
         "folder",
         "commit",
@@ -50,45 +50,45 @@ _STORED_KEYS: dict[type, tuple[str, ...]] = {
         "undoable",
         "interrupted",
     ),
-    Undo: ("of", "changes"),
-    Withdrawal: ("of", "because"),
-    Request: ("agent", "prompt", "session", "call"),
-    Result: ("agent", "prompt", "session", "call", "request", "outcome", "reply"),
+    UndoAction: ("of", "changes"),
+    WithdrawalAction: ("of", "because"),
+    DispatchRequest: ("agent", "prompt", "session", "call"),
+    DispatchOutcome: ("agent", "prompt", "session", "call", "request", "outcome", "reply"),
 }
 _hints = cache(get_type_hints)
 
 
-def payload_of(header: Header, act: Act) -> bytes:
+def encode_statement(header: ReceiptHeader, act: ReceiptAction) -> bytes:
     subject = [{"name": name, "digest": {"sha256": sha256}} for name, sha256 in _subjects(act)]
     statement = {"_type": _STATEMENT, "subject": subject, "predicateType": _PREDICATES[type(act)]}
-    return compact(statement | {"predicate": plain(header) | plain(act)})
+    return to_canonical_json(statement | {"predicate": to_json_value(header) | to_json_value(act)})
 
 
-def _subjects(act: Act) -> list[tuple[str, str]]:
-    if isinstance(act, Request | Result):
-        return [("prompt", act.prompt)]
-    if isinstance(act, Withdrawal):
-        return [("receipt", act.of)]
+def _subjects(act: ReceiptAction) -> list[tuple[str, str]]:
+    if isinstance(act, DispatchRequest | DispatchOutcome):
+        return [("prompt", act.prompt_digest)]
+    if isinstance(act, WithdrawalAction):
+        return [("receipt", act.withdrawn_id)]
     files = [(one.path, one.after.sha256) for one in act.changes if one.after.type == "file" and one.after.sha256]
-    return [*files, ("stdout", act.stdout) if isinstance(act, Run) else ("receipt", act.of)]
+    return [*files, ("stdout", act.stdout_digest) if isinstance(act, RunAction) else ("receipt", act.run_id)]
 
 
-def plain(value: Any) -> Any:
+def to_json_value(value: Any) -> Any:
     if keys := _STORED_KEYS.get(type(value)):
-        return {key: plain(item) for key, item in zip(keys, value, strict=True)}
-    return list(map(plain, value)) if isinstance(value, tuple) else value
+        return {key: to_json_value(item) for key, item in zip(keys, value, strict=True)}
+    return list(map(to_json_value, value)) if isinstance(value, tuple) else value
 
 
-def receipt_of(payload: bytes) -> Receipt:
+def decode_statement(payload: bytes) -> Receipt:
     try:
         statement = json.loads(payload)
         kind, predicate = _KINDS.get(statement["predicateType"]), statement["predicate"]
-        header: Header = _typed(Header, predicate)
+        header: ReceiptHeader = _typed(ReceiptHeader, predicate)
         if statement["_type"] != _STATEMENT or not all(re.fullmatch("[0-9a-f]{64}", id) for id in header.parents):
             raise ValueError
-        return Receipt(digest(payload), header, _typed(kind, predicate) if kind else None)
+        return Receipt(compute_sha256(payload), header, _typed(kind, predicate) if kind else None)
     except (ValueError, LookupError, TypeError, RecursionError) as error:
-        raise Refusal("its payload is no statement of tallymark's") from error
+        raise CheckError("its payload is no statement of tallymark's") from error
 
 
 def _typed(kind: Any, value: Any) -> Any:

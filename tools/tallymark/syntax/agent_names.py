@@ -3,60 +3,60 @@
 import re
 from collections.abc import Mapping
 
-from tallymark.model.agents import Ending
-from tallymark.util.regexes import regex
-from tallymark.util.text import folded
+from tallymark.model.agents import AgentOutcome
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import normalize_name
 
-ROLES = frozenset({"agent", "agents", "subagent", "subagents", "reviewer"})
+AGENT_ROLE_WORDS = frozenset({"agent", "agents", "subagent", "subagents", "reviewer"})
 
-_ENDINGS: Mapping[str, Ending] = {
+_ENDINGS: Mapping[str, AgentOutcome] = {
     "completed": "completed",
     **dict.fromkeys(("failed", "error", "errored"), "failed"),
     **dict.fromkeys(("timeout", "timedout"), "timed-out"),
     **dict.fromkeys(("cancelled", "canceled", "killed", "stopped", "interrupted", "aborted"), "cancelled"),
 }
-_TIMED_OUT = regex(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
-_CANCELLED = regex(r"(?i)\b(?:interrupted|cancell?ed|aborted|tool use was rejected)\b")
-_TRIMMINGS = ROLES | {"the", "sub"}
+_TIMED_OUT = lazy_regex(r"(?i)\btimed?[ _-]?out|deadline exceeded|ETIMEDOUT")
+_CANCELLED = lazy_regex(r"(?i)\b(?:interrupted|cancell?ed|aborted|tool use was rejected)\b")
+_TRIMMINGS = AGENT_ROLE_WORDS | {"the", "sub"}
 # The harness hands these on as if they were the agent's answer.
-_CUT_OFF = regex(
+_CUT_OFF = lazy_regex(
     r"\A\s*(?:API Error(?::| \(|\s*\Z)|Prompt is too long\s*\Z|You['’]ve hit your (?:\w+ )?limit\b)"
     r"|^\W{0,9}Agent terminated early due to an API error",
     re.MULTILINE,
 )
 
 
-def words_of(name: str) -> list[str]:
+def split_name_words(name: str) -> list[str]:
     return re.findall(r"[^\W_]+", name.casefold())
 
 
-def beside(agent: str, text: str) -> set[str] | None:
+def find_words_beside_agent(agent: str, text: str) -> set[str] | None:
     """The other words of a text that has the agent's name. A plugin's agent, `plugin:name`, may go by its own."""
-    words = words_of(text)
-    for name in words_of(agent), words_of(agent.rpartition(":")[2]):
+    words = split_name_words(text)
+    for name in split_name_words(agent), split_name_words(agent.rpartition(":")[2]):
         for at in range(len(words)) if name else ():
             if words[at : at + len(name)] == name:
                 return {*words[:at], *words[at + len(name) :]}
     return None
 
 
-def answers_to(agent: str, name: str) -> bool:
+def is_name_for_agent(agent: str, name: str) -> bool:
     """Letter case, hyphens and words such as "the" and "agent" aside."""
-    if folded(name) in (folded(agent), folded(agent.rpartition(":")[2])):
+    if normalize_name(name) in (normalize_name(agent), normalize_name(agent.rpartition(":")[2])):
         return True
-    return (others := beside(agent, name)) is not None and others <= _TRIMMINGS
+    return (others := find_words_beside_agent(agent, name)) is not None and others <= _TRIMMINGS
 
 
-def ending_of(reply: str) -> Ending:
+def classify_agent_reply(reply: str) -> AgentOutcome:
     """Of an agent that the harness calls completed."""
     if reply.lstrip().startswith("[Request interrupted by user"):
         return "cancelled"
     return "failed" if not reply.strip() or _CUT_OFF.search(reply) else "completed"
 
 
-def ending_named(status: str) -> Ending | None:
+def parse_agent_status(status: str) -> AgentOutcome | None:
     return _ENDINGS.get(re.sub("[^a-z]", "", status.lower())) if status else None
 
 
-def ending_of_error(error: str) -> Ending:
+def classify_agent_error(error: str) -> AgentOutcome:
     return "timed-out" if _TIMED_OUT.search(error) else "cancelled" if _CANCELLED.search(error) else "failed"

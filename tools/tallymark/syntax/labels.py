@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping
 
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.relations import Relation
-from tallymark.util.regexes import regex
-from tallymark.util.values import first_clause
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.values import get_first_clause
 
-STATES = "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
+STATUS_WORD_PATTERN = (
+    "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
+)
 
 _FEW_WORDS = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
 # `**Name:**`, `**Name**:` and `**Name: value.**`; then `**Name.**`; then `Name:` and `*Name:*`.
-LABEL = regex(
+FIELD_LABEL = lazy_regex(
     r"(?:(?P<bold>\*\*\*?|__)(?!receipt:[0-9a-f])(?:(?P<name>[^*:：\n]{1,80}?)"
     r"(?: ?[:：] *(?P=bold)|(?P<outside>(?P=bold)) ?[:：]|(?P<inside> ?:))"
     rf"|(?P<stopped>[A-Z]{_FEW_WORDS})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
@@ -29,31 +31,33 @@ _LOOSE: Mapping[str, Relation] = {
     "reve": "supersedes",
     "obso": "supersedes",
 }
-STEM = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
-STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
-PARTLY = r"(?i:in part|partly|partially)"
-ASIDE = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
+VERB_STEM_PATTERN = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
+VERB_STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
+PARTLY_PATTERN = r"(?i:in part|partly|partially)"
+VERB_ASIDE_PATTERN = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY_PATTERN}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
 _FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"
-VERB = regex(rf"{STEM}(?i:(?P<forward>{_FORWARD})|ed{ASIDE}[\s*_:(-]{{0,20}}by)(?![^\W_])")
-_NAME = regex(rf"(?:{PARTLY} )?{VERB.pattern}(?: \(?{PARTLY}\)?)?")
+RELATION_VERB = lazy_regex(
+    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD})|ed{VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by)(?![^\W_])"
+)
+_NAME = lazy_regex(rf"(?:{PARTLY_PATTERN} )?{RELATION_VERB.pattern}(?: \(?{PARTLY_PATTERN}\)?)?")
 
 
-def relation_of(verb: str) -> Relation:
+def get_verb_relation(verb: str) -> Relation:
     return _RELATIONS.get(verb[:3].lower()) or _LOOSE[verb[:4].lower()]
 
 
-def is_loose(verb: str) -> bool:
+def is_everyday_verb(verb: str) -> bool:
     return verb[:4].lower() in _LOOSE
 
 
-def is_relation(name: str) -> bool:
+def is_relation_field(name: str) -> bool:
     """Whether a field of this folded name would be the end of a relation."""
     return _NAME.fullmatch(name) is not None
 
 
-def one_clause(text: str, place: Place | None = None) -> str:
+def require_single_clause(text: str, place: Place | None = None) -> str:
     """A value that fields are to be compared with."""
-    if first_clause(text) != text.removesuffix("."):
-        hint = f"only a field's first clause is compared, so write `{first_clause(text)}`"
-        raise Refusal(f"`{text}` has more than one clause, so nothing can match it", hint, place)
+    if get_first_clause(text) != text.removesuffix("."):
+        hint = f"only a field's first clause is compared, so write `{get_first_clause(text)}`"
+        raise CheckError(f"`{text}` has more than one clause, so nothing can match it", hint, place)
     return text

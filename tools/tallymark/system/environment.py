@@ -6,19 +6,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tallymark.system.processes import KEY_VARIABLE
-from tallymark.util.regexes import regex
-from tallymark.util.secret_detectors import Leak, masked
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.secret_detectors import Leak, mask_secrets
 from tallymark.util.secret_variables import find_url_passwords, is_secret_variable, list_embedded_secrets
 
 # The token that the workflow and the action give git.
 _FETCH_TOKEN = "FETCH_TOKEN"
 _WITHHELD = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE, _FETCH_TOKEN)
 # A setting by which git logs in: `credential.https://github.com.helper`, `http.extraheader`.
-_LOGIN_SETTING = regex(r"(?i)credential\..*|http\.(?:.*\.)?extraheader")
-_SETTING_VARIABLE = regex(r"GIT_CONFIG_(?:COUNT|KEY_[0-9]+|VALUE_[0-9]+)")
+_LOGIN_SETTING = lazy_regex(r"(?i)credential\..*|http\.(?:.*\.)?extraheader")
+_SETTING_VARIABLE = lazy_regex(r"GIT_CONFIG_(?:COUNT|KEY_[0-9]+|VALUE_[0-9]+)")
 # Git passes the settings of `git -c` to a hook in this variable, each quoted as `'name'='value'`.
 _OPTIONS_VARIABLE = "GIT_CONFIG_PARAMETERS"
-_QUOTED_OPTION = regex(r"(?:'[^']*+'|\\.|=)++")
+_QUOTED_OPTION = lazy_regex(r"(?:'[^']*+'|\\.|=)++")
 # A shorter value is too likely to be printed by chance.
 _SHORTEST_SECRET = 8
 
@@ -62,7 +62,7 @@ def _list_secrets_within(value: str) -> list[str]:
     return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET and value.count(secret) == 1]
 
 
-def mask_secrets(text: str) -> str:
+def mask_environment_secrets(text: str) -> str:
     """Return the text without the environment's secrets, and without a password in an address."""
     if len(text) < _SHORTEST_SECRET:
         return text
@@ -70,7 +70,7 @@ def mask_secrets(text: str) -> str:
     secrets = list_secret_values().union(*map(_list_secrets_within, os.environ.values()))
     for spelling in (one for value in secrets for one in _list_spellings(value) if one in text):
         leaks += (Leak(*match.span(), "a secret") for match in re.finditer(re.escape(spelling), text))
-    return masked(text, sorted(leaks))
+    return mask_secrets(text, sorted(leaks))
 
 
 @lru_cache(maxsize=256)

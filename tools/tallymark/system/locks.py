@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from tallymark.model.errors import Refusal
-from tallymark.model.options import Watch
+from tallymark.model.errors import CheckError
+from tallymark.model.options import ProgressTracker
 
 _PATIENCE_SECONDS = 600
 
@@ -28,16 +28,18 @@ def _take(descriptor: int) -> bool:
 
 
 @contextmanager
-def locked(path: Path, watch: Watch) -> Iterator[None]:
+def locked(path: Path, watch: ProgressTracker) -> Iterator[None]:
     try:
         file = path.open("ab")
     except OSError as error:
-        raise Refusal(f"{path} cannot be opened: {error.strerror}", "mend that, and run the command again") from error
+        raise CheckError(
+            f"{path} cannot be opened: {error.strerror}", "mend that, and run the command again"
+        ) from error
     with file:
         deadline = time.monotonic() + _PATIENCE_SECONDS
         with watch("another tallymark, which is writing to this record"):
             while not _take(file.fileno()):
                 if time.monotonic() > deadline:
-                    raise Refusal("another tallymark is still writing to this record", "end it, or try again later")
+                    raise CheckError("another tallymark is still writing to this record", "end it, or try again later")
                 time.sleep(0.02)
         yield

@@ -17,10 +17,10 @@ class _Capped:
         self._read, self._cap = {process.stdout: bytearray(), process.stderr: bytearray()}, cap
 
     @property
-    def overflowed(self) -> bool:
+    def has_overflowed(self) -> bool:
         return any(len(data) > self._cap for data in self._read.values())
 
-    def output(self) -> tuple[bytes, bytes]:
+    def get_output(self) -> tuple[bytes, bytes]:
         stdout, stderr = map(bytes, self._read.values())
         return stdout, stderr
 
@@ -30,7 +30,7 @@ class _Capped:
         return bool(chunk)
 
 
-class Polled(_Capped):
+class PollingPipeReader(_Capped):
     """With no thread, since starting two would cost as much as a quick command."""
 
     def __init__(self, process: subprocess.Popen[bytes], cap: int) -> None:
@@ -42,7 +42,7 @@ class Polled(_Capped):
     def read(self, seconds: float) -> bool:
         """For at most that long. True once there is no more to read."""
         deadline = time.monotonic() + seconds
-        while self._open.get_map() and not self.overflowed:
+        while self._open.get_map() and not self.has_overflowed:
             if (left := deadline - time.monotonic()) <= 0:
                 return False
             for key, _ in self._open.select(left):
@@ -56,7 +56,7 @@ class Polled(_Capped):
             pipe.close()
 
 
-class Threaded(_Capped):
+class ThreadedPipeReader(_Capped):
     """For Windows, which cannot poll a pipe."""
 
     def __init__(self, process: subprocess.Popen[bytes], cap: int) -> None:
@@ -67,7 +67,7 @@ class Threaded(_Capped):
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe, suppress(OSError, ValueError):
-            while self._take(pipe) and not self.overflowed:
+            while self._take(pipe) and not self.has_overflowed:
                 pass
 
     def read(self, seconds: float) -> bool:
@@ -80,6 +80,6 @@ class Threaded(_Capped):
 
 
 if sys.platform == "win32":
-    Pipes = Threaded
+    PipeReader = ThreadedPipeReader
 else:
-    Pipes = Polled
+    PipeReader = PollingPipeReader

@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 _Result = TypeVar("_Result")
 
 
-class Job(Generic[_Result]):
+class PoolJob(Generic[_Result]):
     def __init__(self, work: Callable[[], _Result], host: str) -> None:
         self._work, self.host, self._done = work, host, threading.Event()
         self._error: BaseException | None = None
@@ -24,22 +24,22 @@ class Job(Generic[_Result]):
             self._error = error
         self._done.set()
 
-    def result(self) -> _Result:
+    def wait_for_result(self) -> _Result:
         self._done.wait()
         if self._error:
             raise self._error
         return self._result
 
 
-class Pool:
+class HostLimitedPool:
     def __init__(self, size: int, for_each_host: int) -> None:
         self._size, self._for_each_host, self._lock = size, for_each_host, threading.Lock()
-        self._waiting: dict[str, deque[Job[Any]]] = {}
+        self._waiting: dict[str, deque[PoolJob[Any]]] = {}
         self._running = Counter[str]()
         self._is_growing = False
 
-    def submit(self, work: Callable[[], _Result], host: str | None = None) -> Job[_Result]:
-        job = Job(work, host or "")
+    def submit(self, work: Callable[[], _Result], host: str | None = None) -> PoolJob[_Result]:
+        job = PoolJob(work, host or "")
         with self._lock:
             self._waiting.setdefault(job.host, deque()).append(job)
         self._add_thread()
@@ -57,7 +57,7 @@ class Pool:
             self._is_growing = False
             self._serve(job)
 
-    def _begin(self, job: Job[Any]) -> None:
+    def _begin(self, job: PoolJob[Any]) -> None:
         self._is_growing = False
         self._add_thread()
         self._serve(job)
@@ -67,7 +67,7 @@ class Pool:
         with self._lock:
             self._waiting.clear()
 
-    def _take(self) -> Job[Any] | None:
+    def _take(self) -> PoolJob[Any] | None:
         host = next((host for host in self._waiting if self._running[host] < self._for_each_host), None)
         if host is None or self._running.total() == self._size:
             return None
@@ -77,7 +77,7 @@ class Pool:
             del self._waiting[host]
         return job
 
-    def _serve(self, job: Job[Any] | None) -> None:
+    def _serve(self, job: PoolJob[Any] | None) -> None:
         while job:
             job.run()
             with self._lock:

@@ -11,12 +11,12 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from tallymark.system.pipes import Pipes
+from tallymark.system.pipes import PipeReader
 from tallymark.system.watchdog import Watchdog
 
 Process = subprocess.Popen[bytes]
 
-RUNNING = "TALLYMARK_RUNNING"
+RUNNING_VARIABLE = "TALLYMARK_RUNNING"
 # No command that we start gets it.
 KEY_VARIABLE = "TALLYMARK_KEY"
 _LOOK_SECONDS = 0.05
@@ -24,14 +24,14 @@ _LOOK_SECONDS = 0.05
 WAIT_FOR_SUPERVISOR = "read -r _ || exit; exec </dev/null\n"
 
 
-class Finished(NamedTuple):
-    exit: int
+class ProcessResult(NamedTuple):
+    exit_code: int
     stdout: bytes
     stderr: bytes
-    stopped: Literal["time", "output", None] = None
+    exceeded_limit: Literal["time", "output", None] = None
 
 
-def start(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
+def start_process(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
     """Start a process in a session of its own, to be passed to `Supervisor.finish`.
 
     It is either a `program` that ends by itself, such as grep, or a shell whose script begins with WAIT_FOR_SUPERVISOR.
@@ -49,7 +49,7 @@ def start(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: st
     )
 
 
-class Supervisor:
+class ProcessSupervisor:
     """Waits for processes that have sessions of their own, and ends them all when it is closed."""
 
     def __init__(self) -> None:
@@ -63,13 +63,13 @@ class Supervisor:
             _end_group(process)
         self.watchdog.close()
 
-    def finish(self, process: Process, timeout: float, cap: int) -> Finished:
+    def wait_for(self, process: Process, timeout: float, cap: int) -> ProcessResult:
         self._running.add(process)
         self.watchdog.add_group(process.pid)
         if self._closed:
             _end_group(process)
         _let_script_continue(process)
-        pipes = Pipes(process, cap)
+        pipes = PipeReader(process, cap)
         try:
             stopped = _watch(process, pipes, time.monotonic() + timeout)
         finally:
@@ -78,7 +78,7 @@ class Supervisor:
             self.watchdog.drop_group(process.pid)
         pipes.read(2)  # A daemon that left the group may hold a pipe open for ever.
         pipes.close()
-        return Finished(process.wait(), *pipes.output(), "output" if pipes.overflowed else stopped)
+        return ProcessResult(process.wait(), *pipes.get_output(), "output" if pipes.has_overflowed else stopped)
 
 
 def _let_script_continue(process: Process) -> None:
@@ -88,9 +88,9 @@ def _let_script_continue(process: Process) -> None:
             process.stdin.write(b"\n")
 
 
-def _watch(process: Process, pipes: Pipes, deadline: float) -> Literal["time", None]:
+def _watch(process: Process, pipes: PipeReader, deadline: float) -> Literal["time", None]:
     """Until the process ends or overflows. What it left in the background may keep its pipes open."""
-    while process.poll() is None and not pipes.overflowed:
+    while process.poll() is None and not pipes.has_overflowed:
         if (left := deadline - time.monotonic()) <= 0:
             return "time"
         if pipes.read(min(left, _LOOK_SECONDS)):
@@ -142,19 +142,19 @@ def find_shell(path: str) -> tuple[str | None, bool]:
     return bash or shutil.which("sh", path=path), bash is not None
 
 
-def callers() -> list[str]:
+def list_parent_runs() -> list[str]:
     """For each tallymark whose command led to this process, the names of the repository that it checks."""
-    return os.environ.get(RUNNING, "").splitlines()
+    return os.environ.get(RUNNING_VARIABLE, "").splitlines()
 
 
-def own_python(code: str) -> list[str]:
+def build_python_command(code: str) -> list[str]:
     """A command line that runs `code` with the modules of the running tallymark, and none from the current folder."""
     paths = [*(path for path in sys.path if os.path.isabs(path)), str(Path(__file__).parents[2])]
     return [sys.executable, "-P", "-c", f"import sys; sys.path[:] = {paths!r}; {code}"]
 
 
-def own_tallymark() -> list[str]:
-    return own_python("from tallymark.cli import main; sys.exit(main())")
+def build_tallymark_command() -> list[str]:
+    return build_python_command("from tallymark.cli import main; sys.exit(main())")
 
 
 # What `git rev-parse --local-env-vars` lists, without the variables that carry the user's own configuration.

@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tallymark.model.dependencies import DEPENDENCIES
-from tallymark.model.errors import Refusal
-from tallymark.system.folders import package_path
-from tallymark.util.text import shortened
+from tallymark.model.errors import CheckError
+from tallymark.system.folders import find_package_path
+from tallymark.util.text import shorten
 
 _ISOLATION = ("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent", "--new-session")
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
@@ -27,27 +27,27 @@ class Sandbox:
         program = shutil.which("bwrap")
         if not program:
             hint = f"install the package bubblewrap, which is for Linux only; {_INSTEAD}"
-            raise Refusal("--commands sandbox needs bubblewrap, and `bwrap` is not on the PATH", hint)
+            raise CheckError("--commands sandbox needs bubblewrap, and `bwrap` is not on the PATH", hint)
         self._prefix = [program, *_ISOLATION, "--hostname", "sandbox", *_mounts()]
         self.environment = {"PATH": os.pathsep.join(_PROGRAMS), "HOME": "/tmp", "USER": "sandbox", "LANG": "C.UTF-8"}
         done = self._run([sys.executable, "-I", "-c", ""])
         if done.returncode:
             hint = f"let unprivileged users make user namespaces, which a container may forbid; {_INSTEAD}"
-            raise Refusal(f"the sandbox does not work here: {shortened(done.stderr) or 'bwrap gave no reason'}", hint)
+            raise CheckError(f"the sandbox does not work here: {shorten(done.stderr) or 'bwrap gave no reason'}", hint)
 
-    def command(self, argv: list[str], writable: Iterable[Path] = (), readable: Iterable[Path] = ()) -> list[str]:
+    def wrap_command(self, argv: list[str], writable: Iterable[Path] = (), readable: Iterable[Path] = ()) -> list[str]:
         """Each path is seen under its own name. The command starts in the first writable one."""
         writable = list(writable)
         binds = [*_each("--ro-bind", readable), *_each("--bind", writable)]
         return [*self._prefix, *binds, "--remount-ro", "/", "--chdir", str(next(iter(writable), "/")), "--", *argv]
 
-    def empty(self, folder: Path) -> None:
+    def clear_folder(self, folder: Path) -> None:
         """Delete what commands left, from the inside, where no symlink of theirs can lead to a file of the user's."""
         self._run(["sh", "-c", "chmod -R u+rwx .; find . -mindepth 1 -delete"], folder)
 
     def _run(self, argv: list[str], *writable: Path) -> subprocess.CompletedProcess[str]:
         return subprocess.run(
-            self.command(argv, writable),
+            self.wrap_command(argv, writable),
             env=self.environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
@@ -75,6 +75,6 @@ def _toolkit() -> Iterator[Path]:
         yield from (Path(prefix, name) for name in ("bin", "lib", "lib64", "pyvenv.cfg"))
     yield Path(sys.executable).resolve().parent
     for name in ("tallymark", *DEPENDENCIES):
-        if folder := package_path(name):
+        if folder := find_package_path(name):
             yield folder
             yield from folder.parent.glob(f"{name}-*-info")  # One of them reads its own version from there.

@@ -1,7 +1,7 @@
 """The digest that seals, pins and receipts use."""
 
 
-def digest(data: bytes) -> str:
+def compute_sha256(data: bytes) -> str:
     import hashlib  # It loads OpenSSL, which most checks have no use for.
 
     return hashlib.sha256(data).hexdigest()

@@ -36,6 +36,6 @@ class Glob:
         return reached[-1] == len(names)
 
 
-def matching(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
+def filter_by_globs(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
     globs = [Glob(pattern) for pattern in patterns]
     return [path for path in paths if any(glob.matches(path) for glob in globs)]

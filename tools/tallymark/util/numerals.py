@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from tallymark.util.values import normal
+from tallymark.util.values import normalize_value
 
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -18,13 +18,13 @@ _TO_99 = rf"(?:(?:{'|'.join(_TENS)})(?:[- ](?:{_UNIT}))?|{'|'.join(_TEENS)}|{_UN
 _TO_999 = rf"(?:(?:a|{_TO_99}) hundred(?:(?: and)? {_TO_99})?|{_TO_99})"
 _WORDS = rf"(?:(?:a|{_TO_999}) (?:million|thousand)(?:,? | and |$))*(?:{_TO_999})?|zero|none|no"
 # Any word that a number can end in.
-NUMBER_WORD = "|".join([*_WORTH, "hundred", *_SCALES])
+NUMBER_WORD_PATTERN = "|".join([*_WORTH, "hundred", *_SCALES])
 _ENDS_IN_WORDS = rf"(?<![\w-])(?=\w)(?:{_WORDS})$"
 # A letter or digit of a script that puts spaces between words. Chinese, Japanese, Korean and Thai may touch a value.
-SPACED_LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff]"
+SPACED_LETTER_PATTERN = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\ufaff\uff66-\uffdc\U00020000-\U0003ffff]"
 # `-12`, `1,990.5`, `1'990` or the `1.2` of `v1.2`, at the end of a text or before its last `%`.
 _ENDS_IN_DIGITS = (
-    rf"(?:(?<!{SPACED_LETTER})(?<![_%])[-−])?(?:(?<!{SPACED_LETTER})(?<![_.])|(?<=\bv))"
+    rf"(?:(?<!{SPACED_LETTER_PATTERN})(?<![_%])[-−])?(?:(?<!{SPACED_LETTER_PATTERN})(?<![_.])|(?<=\bv))"
     r"(?:\.?[0-9]+(?:[.,'’\u00a0\u2007\u2009\u202f][0-9]+|_[0-9]{3})*)(?= ?%?$)"
 )
 # Groups that `normal` does not know: `1_990`, `1.234.567` and India's `1,23,456`.
@@ -34,13 +34,13 @@ _SEPARATOR = r"[-−]?[0-9]{1,3}(&#?\w+;|[^0-9.]|\.(?=[0-9]{3}\.))[0-9]{2}"
 
 
 class Numeral(NamedTuple):
-    written: str
+    text: str
     value: str
 
 
-def last_number(text: str) -> Numeral | None:
+def parse_trailing_number(text: str) -> Numeral | None:
     if digits := re.search(_ENDS_IN_DIGITS, text):
-        value = normal(digits[0]).replace("−", "-")
+        value = normalize_value(digits[0]).replace("−", "-")
         return Numeral(digits[0], re.sub("[_.,]", "", value) if re.fullmatch(_OTHER_GROUPS, value) else value)
     if words := re.search(_ENDS_IN_WORDS, text, re.IGNORECASE | re.ASCII):
         return Numeral(words[0], str(_worth(re.findall("[a-z]+", words[0].lower()))))
@@ -59,11 +59,11 @@ def _worth(words: list[str]) -> int:
     return total + group
 
 
-def written_like(old: str, value: str) -> str:
+def format_number_like(old: str, value: str) -> str:
     """The number in the style of `old`: in words of the same letter case, or with the same separators."""
-    if not old[:1].isalpha() or not re.fullmatch("0|[1-9][0-9]{0,8}", normal(value)):
-        return _group_like(old, normal(value))
-    words = _in_words(int(normal(value)))
+    if not old[:1].isalpha() or not re.fullmatch("0|[1-9][0-9]{0,8}", normalize_value(value)):
+        return _group_like(old, normalize_value(value))
+    words = _in_words(int(normalize_value(value)))
     if re.search(rf"(?i)(?:{'|'.join(_TENS)}) (?:{_UNIT})", old):
         words = words.replace("-", " ")
     if " and " in old.lower():

@@ -1,17 +1,17 @@
 """Labels that show how far a piece of work has come."""
 
 
-class Steps:
+class StepProgressLabel:
     """A label for work of a known length. Its text says how far the work has come."""
 
     def __init__(self, what: str, total: int) -> None:
-        self._what, self._total, self.done = what, total, 0
+        self._what, self._total, self.done_count = what, total, 0
 
     def __str__(self) -> str:
-        return f"{self._what}, {self.done:,} of {self._total:,} done"
+        return f"{self._what}, {self.done_count:,} of {self._total:,} done"
 
 
-class Bar:
+class ByteProgressLabel:
     """A label for reading a known number of bytes."""
 
     _WIDTH = 20

@@ -4,7 +4,7 @@ import re
 from typing import cast
 
 
-class Deferred:
+class LazyPattern:
     def __init__(self, pattern: str, flags: int) -> None:
         self.pattern, self._flags = pattern, flags
 
@@ -14,6 +14,6 @@ class Deferred:
         return found
 
 
-def regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
+def lazy_regex(pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Call its methods: the functions of `re` do not take it."""
-    return cast("re.Pattern[str]", Deferred(pattern, flags))
+    return cast("re.Pattern[str]", LazyPattern(pattern, flags))

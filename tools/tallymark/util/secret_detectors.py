@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from tallymark.util.text_search import runs
+from tallymark.util.text_search import find_character_runs
 
 MASK = "[masked]"
 
@@ -23,14 +23,14 @@ _NOBODY = (
 _NOISE = "q7Lm2Vx9Rb4Tn8Kc3Wd6Hs5Jf1Gp0Zy" * 3
 
 
-class Detector(NamedTuple):
+class LeakDetector(NamedTuple):
     """The group `secret` of its pattern is what is masked. It is tried only on a text that has one of its `signs`.
 
     A token has its sign in a long run of characters with no space.
     """
 
     name: str
-    signs: tuple[str, ...]
+    keywords: tuple[str, ...]
     pattern: str
     specimen: str
     is_credential: bool = True
@@ -43,11 +43,11 @@ class Leak(NamedTuple):
     name: str
 
 
-def _token(name: str, signs: str, pattern: str, specimen: str) -> Detector:
-    return Detector(name, tuple(signs.split()), rf"{_START}(?P<secret>{pattern})", specimen, is_token=True)
+def _token(name: str, signs: str, pattern: str, specimen: str) -> LeakDetector:
+    return LeakDetector(name, tuple(signs.split()), rf"{_START}(?P<secret>{pattern})", specimen, is_token=True)
 
 
-CREDENTIALS = (
+CREDENTIAL_DETECTORS = (
     _token(
         "a GitHub token",
         r"ghp_ gho_ ghu_ ghs_ ghr_ _pat \_",
@@ -61,7 +61,7 @@ CREDENTIALS = (
         r"A(?:KIA[A-Z0-9]{16}|SIA(?=[A-Z]*[2-7])[A-Z2-7]{16})(?![A-Za-z0-9])",
         f"AKIA{_NOISE[:16].upper()}",
     ),
-    Detector(
+    LeakDetector(
         "an AWS secret",
         ("ccess_key", "CCESS_KEY", "ccessKey"),
         r"(?i:secret_?access_?key)[\"'`*]{0,2} ?[:=][ \"'`*]{0,4}(?P<secret>[A-Za-z0-9/+]{40})(?![A-Za-z0-9/+])",
@@ -86,7 +86,7 @@ CREDENTIALS = (
         r"(?<![_-])eyJ[\w-]{10,999}+\.eyJ[\w-]{10,}+\.[\w-]{32,}+",
         f"eyJ{_NOISE[:20]}.eyJ{_NOISE[:30]}.{_NOISE[:43]}",
     ),
-    Detector(
+    LeakDetector(
         "a private key",
         ("PRIVATE KEY",),
         rf"-----BEGIN [A-Z0-9 ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----{_KEY_LINE}"
@@ -95,7 +95,7 @@ CREDENTIALS = (
         rf"(?:{_KEY_LINE}[A-Za-z0-9+/=]{{16,}}+|{_KEY_LINE}[A-Za-z0-9+/=]++(?={_KEY_LINE}-----)|[A-Za-z0-9+/=]++)*+)",
         f"-----BEGIN {'PRIVATE'} KEY-----\n{_NOISE[:64]}\n-----END PRIVATE KEY-----",
     ),
-    Detector(
+    LeakDetector(
         "a password in an address",
         ("@",),
         # A word, a variable, or the password of a host that only one machine knows, is a sample.
@@ -104,8 +104,8 @@ CREDENTIALS = (
         f"postgres://app:{_NOISE[:14]}@db.acme.dev/app",
     ),
 )
-IDENTIFIERS = (
-    Detector(
+IDENTIFIER_DETECTORS = (
+    LeakDetector(
         "a home folder",
         ("/home/", "Users"),
         r"(?<!GET )(?<!POST )"
@@ -114,7 +114,7 @@ IDENTIFIERS = (
         f"/{'home'}/quill/notes",
         is_credential=False,
     ),
-    Detector(
+    LeakDetector(
         "a private address",
         ("10.", "172.", "192.168."),
         r"(?<![\w.])(?<![=~<>]=)(?<![Vv]ersion )(?<![Ss]ection )(?<!§ )(?<!§)(?<!\w-)"
@@ -125,26 +125,26 @@ IDENTIFIERS = (
 )
 
 
-def leaks_in(text: str, detectors: Iterable[Detector] = CREDENTIALS) -> list[Leak]:
-    long_words = "\n".join(run[0] for run in runs(text, r"[\w.\\/-]", 20))
+def find_leaks(text: str, detectors: Iterable[LeakDetector] = CREDENTIAL_DETECTORS) -> list[Leak]:
+    long_words = "\n".join(run[0] for run in find_character_runs(text, r"[\w.\\/-]", 20))
     possible = (one for one in detectors if long_words or not one.is_token)
-    likely = (one for one in possible if any(sign in (long_words if one.is_token else text) for sign in one.signs))
+    likely = (one for one in possible if any(sign in (long_words if one.is_token else text) for sign in one.keywords))
     return sorted(leak for detector in likely for leak in _found(text, detector))
 
 
-def _found(text: str, detector: Detector) -> Iterator[Leak]:
+def _found(text: str, detector: LeakDetector) -> Iterator[Leak]:
     for start, end in _suspect_parts(text, detector):
         for match in re.compile(detector.pattern).finditer(text, start, end):
             if not (detector.is_credential and re.search(_STANDS_IN, match["secret"][:200])):
                 yield Leak(*match.span("secret"), detector.name)
 
 
-def _suspect_parts(text: str, detector: Detector) -> Iterable[tuple[int, int]]:
+def _suspect_parts(text: str, detector: LeakDetector) -> Iterable[tuple[int, int]]:
     """The lines that have a sign, or all of the text where a match runs over lines. `find` is far quicker than `re`."""
     if "\n" in detector.specimen:
         return [(0, len(text))]
     lines = set()
-    for sign in detector.signs:
+    for sign in detector.keywords:
         end = 0
         while (at := text.find(sign, end)) >= 0:
             end = text.find("\n", at) + 1 or len(text)
@@ -152,10 +152,10 @@ def _suspect_parts(text: str, detector: Detector) -> Iterable[tuple[int, int]]:
     return lines
 
 
-def masked(text: str, leaks: Iterable[Leak] | None = None, mask: str = MASK) -> str:
+def mask_secrets(text: str, leaks: Iterable[Leak] | None = None, mask: str = MASK) -> str:
     """Without these leaks, or else without its credentials. Each line stays a line."""
     parts, done = list[str](), 0
-    for start, end, _ in leaks_in(text) if leaks is None else leaks:
+    for start, end, _ in find_leaks(text) if leaks is None else leaks:
         if end > done:
             parts += text[done:start], re.sub(r"[^\n]+", mask, text[max(start, done) : end])
             done = end

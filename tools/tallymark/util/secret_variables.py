@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import Leak
 
 # The end of a name that suggests a secret: `DB_PASSWORD`, `--api-key`, but not `--no-auth`, `bypass` or `compass`.
-SECRET_NAME = (
+SECRET_NAME_PATTERN = (
     r"(?<!no-)(?<!by)(?<!com)"
     r"(?:pass(?:word|wd|phrase)?|[_-]pwd|secret|token|credentials?|auth|bearer|signature|[_-]pat"
     r"|(?:api|access|private|secret|signing|account|license|master|encryption|client|auth)[_-]?key(?:[_-]?(?:id|base))?)"
@@ -18,11 +18,11 @@ URL_SECRET_PATTERNS = (
     r"://(?P<a>[\w-]{20,500}+)@",
 )
 # A value that is no secret itself: `$TOKEN`, `$(cat key)`, `true`.
-PLACEHOLDER = regex(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
+PLACEHOLDER_VALUE = lazy_regex(r"(?i)\$\{?[a-z_]\w*\}?\Z|\$\(|`|(?:true|false|yes|no|none|ok|[01])\Z")
 # A secret among the settings of a URL or a connection string: `?password=VALUE&`, `;AccountKey=VALUE;`.
-_SECRET_SETTING = regex(rf"""(?i)(?:{SECRET_NAME}|\bpwd|\bsig)=(?P<a>[^\s&;'"]++)""")
-_URL_QUERY = regex(r"://[^\s?;]{1,2000}+[?;]\S++")
-_SECRET_VARIABLE = regex(rf"(?i)(?:{SECRET_NAME}|_key)\Z")
+_SECRET_SETTING = lazy_regex(rf"""(?i)(?:{SECRET_NAME_PATTERN}|\bpwd|\bsig)=(?P<a>[^\s&;'"]++)""")
+_URL_QUERY = lazy_regex(r"://[^\s?;]{1,2000}+[?;]\S++")
+_SECRET_VARIABLE = lazy_regex(rf"(?i)(?:{SECRET_NAME_PATTERN}|_key)\Z")
 
 
 def is_secret_variable(name: str) -> bool:
@@ -37,7 +37,7 @@ def list_embedded_secrets(text: str) -> list[str]:
 
 def _find_secret_settings(text: str, start: int, end: int) -> Iterator[Leak]:
     for match in _SECRET_SETTING.finditer(text, start, end):
-        if not PLACEHOLDER.match(match["a"]):
+        if not PLACEHOLDER_VALUE.match(match["a"]):
             yield Leak(*match.span("a"), "a password in an address")
 
 
@@ -46,5 +46,5 @@ def find_url_passwords(text: str) -> Iterator[Leak]:
         yield from _find_secret_settings(text, *url.span())
     for pattern in URL_SECRET_PATTERNS if "@" in text and "://" in text else ():
         for match in re.finditer(pattern, text):
-            if not PLACEHOLDER.match(match["a"]):
+            if not PLACEHOLDER_VALUE.match(match["a"]):
                 yield Leak(*match.span("a"), "a password in an address")

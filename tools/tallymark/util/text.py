@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tallymark.util.secret_detectors import masked
+from tallymark.util.secret_detectors import mask_secrets
 
 # A guess compares with every known word, so a rule that fails all over makes only its first few.
-MOST_GUESSES = 10
+MAX_GUESSES = 10
 
 
-def counted(number: int, noun: str) -> str:
+def format_count(number: int, noun: str) -> str:
     if number != 1:
         noun = noun[:-1] + "ies" if re.search("[^aeou]y$", noun) else noun + "e" * noun.endswith("ch") + "s"
     return f"{number} {noun}"
 
 
-def listed(items: Iterable[str], most: int = 6) -> str:
+def format_list(items: Iterable[str], most: int = 6) -> str:
     """`a, b and c`, or `a, b and 7 more`."""
     names = list(items)
     if len(names) > most:
@@ -24,32 +24,34 @@ def listed(items: Iterable[str], most: int = 6) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def shortened(text: str, most: int = 200) -> str:
+def shorten(text: str, most: int = 200) -> str:
     """One line of bounded length. It is masked first, since a credential that is cut short is not known for one."""
-    line = " / ".join(part.strip() for part in masked(text[: most * 4 + 9999])[: most * 4].split("\n") if part.strip())
+    line = " / ".join(
+        part.strip() for part in mask_secrets(text[: most * 4 + 9999])[: most * 4].split("\n") if part.strip()
+    )
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
-def nearest(word: str, known: Iterable[str], closeness: float = 0.6) -> str | None:
+def find_closest_match(word: str, known: Iterable[str], min_similarity: float = 0.6) -> str | None:
     import difflib
 
     spellings = {name.casefold(): name for name in known}
-    matches = difflib.get_close_matches(word.casefold()[:200], spellings, n=1, cutoff=closeness)
+    matches = difflib.get_close_matches(word.casefold()[:200], spellings, n=1, cutoff=min_similarity)
     return spellings[matches[0]] if matches else None
 
 
-def did_you_mean(word: str, known: Iterable[str], closeness: float = 0.6) -> str:
+def format_did_you_mean(word: str, known: Iterable[str], min_similarity: float = 0.6) -> str:
     """A clause to end a message with, or nothing when no known word is near."""
-    match = nearest(word, known, closeness)
+    match = find_closest_match(word, known, min_similarity)
     return f"; did you mean `{match}`?" if match else ""
 
 
-def as_typed(text: str) -> str:
+def replace_lookalikes(text: str) -> str:
     """Text of the same length, with a plain space or hyphen for each one that only looks the same."""
     return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
 
 
 @lru_cache(maxsize=4096)
-def folded(name: str) -> str:
+def normalize_name(name: str) -> str:
     """The form in which names of fields and columns compare."""
-    return re.sub(r"[-_\s]+", " ", as_typed(name)).strip().casefold()
+    return re.sub(r"[-_\s]+", " ", replace_lookalikes(name)).strip().casefold()

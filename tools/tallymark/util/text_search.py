@@ -17,14 +17,14 @@ def _classes(characters: str) -> bytes:
     return bytes(ord("a" if re.fullmatch(characters, chr(code)) and code < 128 else " ") for code in range(256))
 
 
-def runs(text: str, characters: str, shortest: int) -> Iterator[re.Match[str]]:
+def find_character_runs(text: str, characters: str, shortest: int) -> Iterator[re.Match[str]]:
     """Each run of a class of ASCII characters that is long enough."""
     classes, wanted, end = _bytes(text).translate(_classes(characters)) + b" ", b"a" * shortest, 0
     while (start := classes.find(wanted, end)) >= 0:
         yield from _ALL.finditer(text, start, end := classes.index(b" ", start))
 
 
-def around(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Iterator[re.Match[str]]:
+def find_matches_at_stems(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Iterator[re.Match[str]]:
     """The matches of a pattern that starts with one of these words, in any letter case."""
     lower, end = _bytes(text).lower(), 0
     for start in sorted(at for stem in stems for at in _offsets(lower, stem)):
@@ -33,7 +33,7 @@ def around(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Itera
             yield match
 
 
-def on_lines_with(sign: str, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+def match_lines_containing(sign: str, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     """The matches of a pattern that takes one whole line with that sign, from the line end before it."""
     end = 0
     while (at := text.find(sign, end)) >= 0:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from tallymark.agents.audit.agent_mentions import Who, key_of
-from tallymark.model.agents import UNNAMED
-from tallymark.model.transcripts import Sent
-from tallymark.syntax.agent_names import words_of
+from tallymark.agents.audit.agent_mentions import AgentMention, normalize_agent_name
+from tallymark.model.agents import DEFAULT_AGENT_TYPE
+from tallymark.model.transcripts import TrackedDispatch
+from tallymark.syntax.agent_names import split_name_words
 
 # These play whatever part their prompt gives them.
-_GENERAL = frozenset({UNNAMED, "default", "worker", "coder", "claude", "fork"})
+_GENERAL = frozenset({DEFAULT_AGENT_TYPE, "default", "worker", "coder", "claude", "fork"})
 _READERS = frozenset({"explore", "explorer", "plan"})
 _RECENT = 200
 _INTRODUCTION = 300
@@ -21,53 +21,55 @@ def _stem(word: str) -> str:
 
 
 def _has(text: str, words: Iterable[str]) -> bool:
-    return all(re.search(rf"(?<![^\W_]){re.escape(_stem(part))}", text) for word in words for part in words_of(word))
+    return all(
+        re.search(rf"(?<![^\W_]){re.escape(_stem(part))}", text) for word in words for part in split_name_words(word)
+    )
 
 
-def _is_general(sent: Sent, who: Who) -> bool:
-    agent = sent.act.agent.lower()
-    return agent in _GENERAL or (agent in _READERS and "agent" in who.written.lower())
+def _is_general(sent: TrackedDispatch, who: AgentMention) -> bool:
+    agent = sent.action.agent.lower()
+    return agent in _GENERAL or (agent in _READERS and "agent" in who.text.lower())
 
 
-class Dispatched:
+class DispatchIndex:
     def __init__(self) -> None:
-        self.all: list[Sent] = []
-        self.by_handle: dict[str, Sent] = {}
-        self.by_agent: dict[str, list[Sent]] = {}
+        self.dispatches: list[TrackedDispatch] = []
+        self.by_handle: dict[str, TrackedDispatch] = {}
+        self.by_agent: dict[str, list[TrackedDispatch]] = {}
 
-    def add(self, sent: Sent) -> None:
+    def add(self, sent: TrackedDispatch) -> None:
         """Only the recent ones are searched for a role, so the others need no prompt."""
-        if len(self.all) >= _RECENT:
-            self.all[-_RECENT].act = self.all[-_RECENT].act._replace(prompt="")
-        self.all.append(sent)
-        self.by_agent.setdefault(key_of(sent.act.agent), []).append(sent)
+        if len(self.dispatches) >= _RECENT:
+            self.dispatches[-_RECENT].action = self.dispatches[-_RECENT].action._replace(prompt="")
+        self.dispatches.append(sent)
+        self.by_agent.setdefault(normalize_agent_name(sent.action.agent), []).append(sent)
 
     @property
-    def recent(self) -> Sequence[Sent]:
-        return self.all[-_RECENT:]
+    def recent_dispatches(self) -> Sequence[TrackedDispatch]:
+        return self.dispatches[-_RECENT:]
 
-    def meant(self, who: Who, is_on_the_roster: bool) -> Sequence[Sent]:
+    def find_matching(self, who: AgentMention, is_on_the_roster: bool) -> Sequence[TrackedDispatch]:
         """A name is the agent's own, or a part of it, or one that a general agent was given. A role may be any job."""
-        if not who.words:
-            return self.all
-        if exact := self.by_agent.get(who.key):
-            return exact if who.is_name else [one for one in self.recent if _plays(one, who)] or exact
-        return [] if is_on_the_roster else [one for one in self.recent if _plays(one, who)]
+        if not who.identifying_words:
+            return self.dispatches
+        if exact := self.by_agent.get(who.normalized_name):
+            return exact if who.is_name else [one for one in self.recent_dispatches if _plays(one, who)] or exact
+        return [] if is_on_the_roster else [one for one in self.recent_dispatches if _plays(one, who)]
 
 
-def _plays(sent: Sent, who: Who) -> bool:
+def _plays(sent: TrackedDispatch, who: AgentMention) -> bool:
     """A prompt gives the role in its first sentence. After that it may speak of anyone."""
-    agent, label, prompt = sent.act
+    agent, label, prompt = sent.action
     prompt = re.split(r"[.;\n]\s", prompt[:_INTRODUCTION].lstrip(), maxsplit=1)[0]
     if who.is_name and not _is_general(sent, who):
         return (
-            _has(f"{agent} {label}".lower(), who.words)
-            if "-" in who.written
-            else who.written.lower() in words_of(agent)
+            _has(f"{agent} {label}".lower(), who.identifying_words)
+            if "-" in who.text
+            else who.text.lower() in split_name_words(agent)
         )
-    is_longer_title = not who.is_name and _has(" ".join(who.words).lower(), [agent.rpartition(":")[2]])
-    return is_longer_title or _has(f"{agent} {label} {prompt}".lower(), who.words)
+    is_longer_title = not who.is_name and _has(" ".join(who.identifying_words).lower(), [agent.rpartition(":")[2]])
+    return is_longer_title or _has(f"{agent} {label} {prompt}".lower(), who.identifying_words)
 
 
-def may_play(sent: Sent, who: Who) -> bool:
-    return _is_general(sent, who) or _has(sent.act.prompt.lower(), who.words)
+def could_have_role(sent: TrackedDispatch, who: AgentMention) -> bool:
+    return _is_general(sent, who) or _has(sent.action.prompt.lower(), who.identifying_words)

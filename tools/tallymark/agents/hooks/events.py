@@ -4,87 +4,87 @@ import json
 from typing import Any, NamedTuple
 
 from tallymark.model import limits
-from tallymark.model.agents import IN_THE_BACKGROUND, UNNAMED, Ending
-from tallymark.model.errors import Refusal
-from tallymark.model.receipts import Request
-from tallymark.syntax.agent_names import ending_named, ending_of, ending_of_error
-from tallymark.util.digests import digest
-from tallymark.util.text import shortened
+from tallymark.model.agents import BACKGROUND_STATUSES, DEFAULT_AGENT_TYPE, AgentOutcome
+from tallymark.model.errors import CheckError
+from tallymark.model.receipts import DispatchRequest
+from tallymark.syntax.agent_names import classify_agent_error, classify_agent_reply, parse_agent_status
+from tallymark.util.digests import compute_sha256
+from tallymark.util.text import shorten
 
 
-class End(NamedTuple):
+class AgentEnd(NamedTuple):
     """`agent` is the one that ran, where the harness says so, and `reply` a digest."""
 
-    outcome: Ending
+    outcome: AgentOutcome
     agent: str | None = None
-    reply: str | None = None
+    reply_digest: str | None = None
 
 
 def _digest(text: str) -> str:
-    return digest(text.encode(errors="surrogatepass"))
+    return compute_sha256(text.encode(errors="surrogatepass"))
 
 
-class Event:
+class HookEvent:
     def __init__(self, data: bytes) -> None:
-        if len(data) > limits.FILE_BYTES:
-            raise Refusal(f"the hook's input is larger than the limit of {limits.in_mib(limits.FILE_BYTES)}")
+        if len(data) > limits.MAX_FILE_BYTES:
+            raise CheckError(f"the hook's input is larger than the limit of {limits.format_mib(limits.MAX_FILE_BYTES)}")
         try:
             self.fields: dict[str, Any] = {**json.loads(data)}
         except (ValueError, TypeError, RecursionError):
-            raise Refusal("the hook's input is no JSON object", "see `tallymark agent-hook --help`") from None
-        self.name = self.text("hook_event_name")
+            raise CheckError("the hook's input is no JSON object", "see `tallymark agent-hook --help`") from None
+        self.name = self.require_text("hook_event_name")
 
-    def get(self, *path: str) -> Any:
+    def get_value(self, *path: str) -> Any:
         value: Any = self.fields
         for name in path:
             value = value.get(name) if isinstance(value, dict) else None
         return value
 
-    def optional(self, *path: str) -> str | None:
-        value = self.get(*path)
+    def get_text(self, *path: str) -> str | None:
+        value = self.get_value(*path)
         return value if isinstance(value, str) and value.strip() else None
 
-    def text(self, *path: str) -> str:
-        if not (value := self.optional(*path)):
-            raise Refusal(f"`{'.'.join(path)}` in the hook's input is missing, empty, null or no text")
+    def require_text(self, *path: str) -> str:
+        if not (value := self.get_text(*path)):
+            raise CheckError(f"`{'.'.join(path)}` in the hook's input is missing, empty, null or no text")
         return value
 
     @property
-    def request(self) -> Request:
+    def request(self) -> DispatchRequest:
         """With no agent named at all, Claude Code takes its general one."""
-        prompt, is_named = self.text("tool_input", "prompt"), "subagent_type" in self.fields["tool_input"]
-        agent = self.text("tool_input", "subagent_type") if is_named else UNNAMED
-        session, call = self.text("session_id"), self.text("tool_use_id")
-        return Request(shortened(agent), _digest(prompt), shortened(session), shortened(call))
+        prompt, is_named = self.require_text("tool_input", "prompt"), "subagent_type" in self.fields["tool_input"]
+        agent = self.require_text("tool_input", "subagent_type") if is_named else DEFAULT_AGENT_TYPE
+        session, call = self.require_text("session_id"), self.require_text("tool_use_id")
+        return DispatchRequest(shorten(agent), _digest(prompt), shorten(session), shorten(call))
 
     @property
-    def as_run(self) -> Request:
+    def actual_request(self) -> DispatchRequest:
         """The response repeats the prompt, and may show that something changed it."""
-        request, prompt = self.request, self.optional("tool_response", "prompt")
-        return request._replace(prompt=_digest(prompt)) if prompt else request
+        request, prompt = self.request, self.get_text("tool_response", "prompt")
+        return request._replace(prompt_digest=_digest(prompt)) if prompt else request
 
     @property
-    def is_launch(self) -> bool:
-        return self.get("tool_response", "status") in IN_THE_BACKGROUND
+    def is_background_launch(self) -> bool:
+        return self.get_value("tool_response", "status") in BACKGROUND_STATUSES
 
     @property
-    def end(self) -> End | None:
+    def agent_end(self) -> AgentEnd | None:
         """None where the event does not say that the agent ended, or how."""
         if self.name == "PostToolUseFailure":
-            error = (self.optional("error") or "")[:2000]
-            return End("cancelled" if self.get("is_interrupt") is True else ending_of_error(error))
+            error = (self.get_text("error") or "")[:2000]
+            return AgentEnd("cancelled" if self.get_value("is_interrupt") is True else classify_agent_error(error))
         if self.name == "SubagentStop":  # Older versions do not pass the message on.
-            reply = (self.optional("last_assistant_message") or "") if "last_assistant_message" in self.fields else None
-            return _ended("completed", self.optional("agent_type"), reply)
-        status = self.optional("tool_response", "status") or ""
-        outcome = "failed" if self.get("tool_response", "is_error") is True else ending_named(status)
-        content = self.get("tool_response", "content")
+            reply = (self.get_text("last_assistant_message") or "") if "last_assistant_message" in self.fields else None
+            return _ended("completed", self.get_text("agent_type"), reply)
+        status = self.get_text("tool_response", "status") or ""
+        outcome = "failed" if self.get_value("tool_response", "is_error") is True else parse_agent_status(status)
+        content = self.get_value("tool_response", "content")
         if isinstance(content, list):
             content = "\n".join(str(block.get("text", "")) for block in content if isinstance(block, dict))
         reply = content if isinstance(content, str) else None
-        return _ended(outcome, self.optional("tool_response", "agentType"), reply) if outcome else None
+        return _ended(outcome, self.get_text("tool_response", "agentType"), reply) if outcome else None
 
 
-def _ended(outcome: Ending, agent: str | None, reply: str | None) -> End:
-    outcome = ending_of(reply) if outcome == "completed" and reply is not None else outcome
-    return End(outcome, agent and shortened(agent), _digest(reply) if reply else None)
+def _ended(outcome: AgentOutcome, agent: str | None, reply: str | None) -> AgentEnd:
+    outcome = classify_agent_reply(reply) if outcome == "completed" and reply is not None else outcome
+    return AgentEnd(outcome, agent and shorten(agent), _digest(reply) if reply else None)

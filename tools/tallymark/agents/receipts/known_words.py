@@ -9,23 +9,23 @@ from tallymark.git.repository import Repository
 from tallymark.git.word_search import find_tracked_words
 from tallymark.model.receipts import ReadBack
 from tallymark.shell.parser import ShellSyntaxError, parse_script
-from tallymark.util.regexes import regex
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import MASK
 
 # `--name`, `--name=`, `-x`, `--` or `-`.
-_OPTION = regex(r"--[A-Za-z][\w.-]*+(?:=|\Z)|-[A-Za-z]\Z|--?\Z")
+_OPTION = lazy_regex(r"--[A-Za-z][\w.-]*+(?:=|\Z)|-[A-Za-z]\Z|--?\Z")
 # A short option whose value is masked already: `-p[masked]`.
-_MASKED_SHORT_OPTION = regex(rf"-[A-Za-z]{re.escape(MASK)}")
-_PROGRAM = regex(r"[^\s=]++")
-_SHELL = regex(r"(?:\S*[/\\])?(?:ba|da|k|z)?sh(?:\.exe)?")
-_SHELL_OPTION = regex(r"-[a-z]{0,4}c")
+_MASKED_SHORT_OPTION = lazy_regex(rf"-[A-Za-z]{re.escape(MASK)}")
+_PROGRAM = lazy_regex(r"[^\s=]++")
+_SHELL = lazy_regex(r"(?:\S*[/\\])?(?:ba|da|k|z)?sh(?:\.exe)?")
+_SHELL_OPTION = lazy_regex(r"-[a-z]{0,4}c")
 # An operator or a redirection of the shell, or else a word with its quoted parts.
-_SHELL_TOKEN = regex(
+_SHELL_TOKEN = lazy_regex(
     r"""(?P<operator>[0-9]?[<>]&[0-9-](?!\w)|[0-9]?[<>]++|\$?\(|[;&|)]++)"""
     r"""|(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|(?!\$\()[^\s;&|<>()])++""",
     re.DOTALL,
 )
-_QUOTED = regex(r"""'([^']*+)'|"([^"]*+)\"""")
+_QUOTED = lazy_regex(r"""'([^']*+)'|"([^"]*+)\"""")
 _SHELL_SYNTAX = frozenset({"!", "{", "}", "[", "]", "[[", "]]", "if", "then", "else", "elif", "fi", "do", "done"})
 
 
@@ -68,8 +68,8 @@ class WordFilter:
         """Filter a read-back's line of shell and the texts that it expects."""
         return back._replace(
             command=self.filter_script(back.command),
-            expect=tuple(map(self.filter_text, back.expect)),
-            missing=tuple(map(self.filter_text, back.missing)),
+            expected_texts=tuple(map(self.filter_text, back.expected_texts)),
+            missing_texts=tuple(map(self.filter_text, back.missing_texts)),
         )
 
     def filter_text(self, text: str) -> str:
@@ -108,7 +108,7 @@ def build_word_filter(repository: Repository, use: Callable[[WordFilter], object
 
 def _find_tracked_paths(repository: Repository, words: Iterable[str]) -> set[str]:
     """Return the words that name a tracked file or its folder, from the current folder or from the root."""
-    files = repository.git.lines("ls-files", "-z")
+    files = repository.git.run_lines("ls-files", "-z")
     tracked = {*files, *(folder.as_posix() for file in files for folder in PurePosixPath(file).parents)}
     root = repository.root.resolve()
 

@@ -8,32 +8,32 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
+from tallymark.model.errors import CheckError
 from tallymark.model.receipts import ReadBack
-from tallymark.parse.files import text_of
-from tallymark.system.processes import WAIT_FOR_SUPERVISOR, Supervisor, find_shell, start
-from tallymark.util.digests import digest
+from tallymark.parse.files import decode_text
+from tallymark.system.processes import WAIT_FOR_SUPERVISOR, ProcessSupervisor, find_shell, start_process
+from tallymark.util.digests import compute_sha256
 from tallymark.util.values import strip_colours
 
 
-class Probe(NamedTuple):
+class ReadBackSpec(NamedTuple):
     command: str
-    expect: tuple[str, ...]
+    expected_texts: tuple[str, ...]
 
     @property
-    def not_run(self) -> ReadBack:
-        return ReadBack(self.command, self.expect, None, digest(b""), self.expect)
+    def unfinished_result(self) -> ReadBack:
+        return ReadBack(self.command, self.expected_texts, None, compute_sha256(b""), self.expected_texts)
 
 
-def paired(commands: Sequence[str], texts: Sequence[str]) -> list[Probe]:
+def pair_read_backs(commands: Sequence[str], texts: Sequence[str]) -> list[ReadBackSpec]:
     if not all(text.strip() for text in (*commands, *texts)):
-        raise Refusal("--read-back or --expect is empty, and would prove nothing", "is a variable not set?")
+        raise CheckError("--read-back or --expect is empty, and would prove nothing", "is a variable not set?")
     if len(commands) == len(texts):
-        return [Probe(command, (text,)) for command, text in zip(commands, texts, strict=True)]
+        return [ReadBackSpec(command, (text,)) for command, text in zip(commands, texts, strict=True)]
     if min(len(commands), len(texts)) == 1:
-        return [Probe(command, tuple(texts)) for command in commands]
+        return [ReadBackSpec(command, tuple(texts)) for command in commands]
     hint = "give each --read-back its --expect, or give one --expect for all of them"
-    raise Refusal(f"there are {len(commands)} of --read-back and {len(texts)} of --expect", hint)
+    raise CheckError(f"there are {len(commands)} of --read-back and {len(texts)} of --expect", hint)
 
 
 def has_token(output: str, text: str) -> bool:
@@ -47,27 +47,27 @@ def has_token(output: str, text: str) -> bool:
     return re.search(before + re.escape(text) + after, strip_colours(output)) is not None
 
 
-def shell() -> str:
+def require_shell() -> str:
     if not (program := find_shell(os.environ.get("PATH", os.defpath))[0]):
-        raise Refusal("a read-back needs a POSIX shell", "put bash on the PATH; on Windows it comes with Git")
+        raise CheckError("a read-back needs a POSIX shell", "put bash on the PATH; on Windows it comes with Git")
     return program
 
 
-def read_back(probe: Probe, env: Mapping[str, str], timeout: float) -> tuple[ReadBack, str]:
+def run_read_back(probe: ReadBackSpec, env: Mapping[str, str], timeout: float) -> tuple[ReadBack, str]:
     """With what to tell the user if it does not hold."""
     try:
-        process = start([shell(), "-c", WAIT_FOR_SUPERVISOR + probe.command], Path(), env)
+        process = start_process([require_shell(), "-c", WAIT_FOR_SUPERVISOR + probe.command], Path(), env)
     except OSError as error:
-        return probe.not_run, f"it could not be started: {error.strerror}"
-    with closing(Supervisor()) as supervisor:
-        done = supervisor.finish(process, timeout, limits.PAGE_BYTES)
-    if done.stopped == "time":
-        return probe.not_run, f"it timed out after {timeout:g} s; --timeout gives it longer"
-    if done.stopped:
-        return probe.not_run, f"it printed more than the limit of {limits.in_mib(limits.PAGE_BYTES)}"
-    output, complaint = text_of(done.stdout), text_of(done.stderr)
-    missing = tuple(text for text in probe.expect if not has_token(output, text))
+        return probe.unfinished_result, f"it could not be started: {error.strerror}"
+    with closing(ProcessSupervisor()) as supervisor:
+        done = supervisor.wait_for(process, timeout, limits.MAX_PAGE_BYTES)
+    if done.exceeded_limit == "time":
+        return probe.unfinished_result, f"it timed out after {timeout:g} s; --timeout gives it longer"
+    if done.exceeded_limit:
+        return probe.unfinished_result, f"it printed more than the limit of {limits.format_mib(limits.MAX_PAGE_BYTES)}"
+    output, complaint = decode_text(done.stdout), decode_text(done.stderr)
+    missing = tuple(text for text in probe.expected_texts if not has_token(output, text))
     said = f"it printed: {output}" if output.strip() else "it printed nothing"
-    if complaint.strip() and (done.exit or not output.strip()):
+    if complaint.strip() and (done.exit_code or not output.strip()):
         said = f"on stderr, which is not searched, it said: {complaint}"
-    return ReadBack(probe.command, probe.expect, done.exit, digest(done.stdout), missing), said
+    return ReadBack(probe.command, probe.expected_texts, done.exit_code, compute_sha256(done.stdout), missing), said

@@ -4,19 +4,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from tallymark.system.environment import list_secret_values
-from tallymark.util.regexes import regex
-from tallymark.util.secret_detectors import MASK, Leak, masked
-from tallymark.util.secret_variables import PLACEHOLDER, SECRET_NAME, URL_SECRET_PATTERNS
-from tallymark.util.text import shortened
+from tallymark.util.regexes import lazy_regex
+from tallymark.util.secret_detectors import MASK, Leak, mask_secrets
+from tallymark.util.secret_variables import PLACEHOLDER_VALUE, SECRET_NAME_PATTERN, URL_SECRET_PATTERNS
+from tallymark.util.text import shorten
 
 _VALUE = r"""(?:'(?P<a>[^'\n]++)'|\\?"(?P<b>(?:[^"\\\n]|\\[^"])++)\\?"|(?P<c>(?:\\ |[^\s'"&;|<>])++))"""
 _LOGIN = r"\b(?:sshpass|login|mongo\w*|redis-cli)\b[^\n;|&]{0,500}?\s"
 _IN_A_TEXT = (
-    rf"(?i){SECRET_NAME}(?:=|\\?[\"'] ?: ?){_VALUE}",
-    rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{SECRET_NAME}\s++(?!-){_VALUE}",
-    rf"(?i)(?:-{SECRET_NAME}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
+    rf"(?i){SECRET_NAME_PATTERN}(?:=|\\?[\"'] ?: ?){_VALUE}",
+    rf"(?i)(?<![^\s'\"])-[\w-]{{0,99}}?{SECRET_NAME_PATTERN}\s++(?!-){_VALUE}",
+    rf"(?i)(?:-{SECRET_NAME_PATTERN}|apikey): ?(?:(?:bearer|basic|token) )?(?P<a>[^\s'\"]++)",
     r"(?i)authorization: ?(?:[a-z][a-z0-9-]{1,19} (?!-|https?:))?(?P<a>[^\s'\"]++)",
-    rf"(?i)\bset [\w.:/-]{{0,99}}?{SECRET_NAME} (?!-){_VALUE}|(?<!\S)pass:(?P<d>[^\s'\"]++)",
+    rf"(?i)\bset [\w.:/-]{{0,99}}?{SECRET_NAME_PATTERN} (?!-){_VALUE}|(?<!\S)pass:(?P<d>[^\s'\"]++)",
     rf"\b(?:echo(?: -n)?|printf(?: '?%s'?)?) {_VALUE} ?\|[^\n;|&]{{0,500}}?--(?:password-stdin|with-token)",
     r"(?i)\bcookie: ?(?P<a>[^\n'\"]++)",
     r"(?i)\bbearer (?P<a>[\w.~+/=-]{8,}+)",
@@ -28,16 +28,16 @@ _IN_A_TEXT = (
     rf"(?i)\bidentified by {_VALUE}|\bpassword (?=')'(?P<d>[^'\n]++)'",
 )
 # In one word of a command, the value runs to the end, spaces and all.
-_A_WHOLE_WORD = regex(rf"(?is)[\w.-]{{0,99}}{SECRET_NAME}=(.+)")
-_A_FLAG = regex(rf"(?i)--?[\w-]{{0,99}}{SECRET_NAME}")
+_A_WHOLE_WORD = lazy_regex(rf"(?is)[\w.-]{{0,99}}{SECRET_NAME_PATTERN}=(.+)")
+_A_FLAG = lazy_regex(rf"(?i)--?[\w-]{{0,99}}{SECRET_NAME_PATTERN}")
 _SHORTEST_ELSEWHERE = 6
-_IN_PROSE = regex(
-    rf"(?i){SECRET_NAME}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
+_IN_PROSE = lazy_regex(
+    rf"(?i){SECRET_NAME_PATTERN}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
 )
-COLOURS = regex(r"\x1b\[[0-9;]*[A-Za-z]")
+COLOUR_ESCAPE = lazy_regex(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
-class Masker:
+class CredentialMasker:
     """What is found to be a credential in one place is masked in all. `detect` masks those of a known shape."""
 
     def __init__(self, command: Sequence[str], others: Iterable[str], detect: Callable[[str], str]) -> None:
@@ -56,31 +56,31 @@ class Masker:
             while in_line and in_line[-1].end <= at + len(word):
                 start, end, _ = in_line.pop()
                 spans.append(Leak(max(start - at, 0), end - at, ""))
-            if _A_FLAG.fullmatch(before) and not word.startswith("--") and not PLACEHOLDER.match(word):
+            if _A_FLAG.fullmatch(before) and not word.startswith("--") and not PLACEHOLDER_VALUE.match(word):
                 spans.append(Leak(0, len(word), ""))
-            elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not PLACEHOLDER.match(match[1]):
+            elif (match := _A_WHOLE_WORD.fullmatch(word)) and before != "-c" and not PLACEHOLDER_VALUE.match(match[1]):
                 spans.append(Leak(*match.span(1), ""))
             yield word, spans
             at += len(word) + 1
 
-    def command(self) -> tuple[str, ...]:
-        return tuple(self.masked(word, spans) for word, spans in self._words())
+    def mask_command(self) -> tuple[str, ...]:
+        return tuple(self.mask_text(word, spans) for word, spans in self._words())
 
-    def masked(self, text: str, spans: Iterable[Leak] = ()) -> str:
+    def mask_text(self, text: str, spans: Iterable[Leak] = ()) -> str:
         known = (Leak(*one.span(1), "") for one in self._known.finditer(text))
-        safe = masked(text, sorted([*spans, *known, *_named(text)]))
+        safe = mask_secrets(text, sorted([*spans, *known, *_named(text)]))
         return re.sub(f"(?:{re.escape(MASK)})++", MASK, self._detect(safe))
 
 
-def quotable(text: str, most: int) -> str:
+def mask_and_shorten(text: str, most: int) -> str:
     """One short line. It is masked before it is cut."""
-    text = COLOURS.sub("", text[: most * 4 + 9999])
+    text = COLOUR_ESCAPE.sub("", text[: most * 4 + 9999])
     leaks = [*_named(text), *(Leak(*match.span(1), "") for match in _IN_PROSE.finditer(text))]
-    return shortened(masked(text, sorted(one for one in leaks if text[one.start : one.end].strip("*_"))), most)
+    return shorten(mask_secrets(text, sorted(one for one in leaks if text[one.start : one.end].strip("*_"))), most)
 
 
 def _named(text: str) -> Iterator[Leak]:
     for match in (match for pattern in _IN_A_TEXT for match in re.finditer(pattern, text)):
         for name, value in match.groupdict().items():
-            if value and not PLACEHOLDER.match(value):
+            if value and not PLACEHOLDER_VALUE.match(value):
                 yield Leak(*match.span(name), "")

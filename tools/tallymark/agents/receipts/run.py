@@ -10,180 +10,207 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.agents.receipts.known_words import WordFilter, build_word_filter
-from tallymark.agents.receipts.path_states import Listing, listing, summed_up
-from tallymark.agents.receipts.readback import Probe, read_back, shell
-from tallymark.agents.receipts.redaction import Masker
-from tallymark.agents.receipts.store import Notary, Store
-from tallymark.agents.receipts.subprocess_relay import relay
-from tallymark.agents.receipts.undo_copies import Copy, Saved, portable
-from tallymark.agents.receipts.watched_paths import left_out, name_of, require_no_output_in, watched
-from tallymark.facts.leaks import Searcher
+from tallymark.agents.receipts.path_states import PathStates, read_path_states, summarize_states
+from tallymark.agents.receipts.readback import ReadBackSpec, require_shell, run_read_back
+from tallymark.agents.receipts.redaction import CredentialMasker
+from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter
+from tallymark.agents.receipts.subprocess_relay import run_and_relay_output
+from tallymark.agents.receipts.undo_copies import SavedPath, UndoCopy, format_relative_path
+from tallymark.agents.receipts.watched_paths import (
+    format_receipt_path,
+    list_excluded_paths,
+    reject_output_in_path,
+    resolve_watched_paths,
+)
+from tallymark.facts.leaks import LeakSearcher
 from tallymark.model import limits
-from tallymark.model.errors import Refusal
-from tallymark.model.options import Watch
-from tallymark.model.receipts import Effect, ReadBack, Receipt, Run, State
+from tallymark.model.errors import CheckError
+from tallymark.model.options import ProgressTracker
+from tallymark.model.receipts import PathChange, PathState, ReadBack, Receipt, RunAction
 from tallymark.system.processes import KEY_VARIABLE, without_hook_variables
-from tallymark.util.text import shortened
+from tallymark.util.text import shorten
 
 _RESERVED_BYTES = 128 * 1024
 
 
-class Plan(NamedTuple):
+class RunRequest(NamedTuple):
     command: Sequence[str]
-    changes: Sequence[str]
-    probes: Sequence[Probe]
+    watched_paths: Sequence[str]
+    read_backs: Sequence[ReadBackSpec]
     authorized_by: str | None
-    undoable: bool
+    is_undoable: bool
     timeout: float | None
-    keep_arguments: bool
+    should_keep_arguments: bool
 
     @property
-    def texts(self) -> list[str]:
+    def quoted_texts(self) -> list[str]:
         """All that a receipt would quote, besides the command."""
-        probing = (text for probe in self.probes for text in (probe.command, *probe.expect))
-        return [*self.changes, *probing, self.authorized_by or ""]
+        probing = (text for probe in self.read_backs for text in (probe.command, *probe.expected_texts))
+        return [*self.watched_paths, *probing, self.authorized_by or ""]
 
     def validate(self) -> None:
         if not self.command or not self.command[0]:
-            raise Refusal("there is no command to run", "put it last, after `--`")
-        if self.undoable and not self.changes:
-            raise Refusal("--undoable has nothing to copy", "name each file or folder with --changes")
+            raise CheckError("there is no command to run", "put it last, after `--`")
+        if self.is_undoable and not self.watched_paths:
+            raise CheckError("--undoable has nothing to copy", "name each file or folder with --changes")
         if self.authorized_by is not None and not self.authorized_by.strip():
-            raise Refusal("--authorized-by is empty", "give a name, or leave it out")
-        if sum(len(text.encode(errors="replace")) + 1 for text in (*self.command, *self.texts)) > limits.COMMAND_BYTES:
+            raise CheckError("--authorized-by is empty", "give a name, or leave it out")
+        if (
+            sum(len(text.encode(errors="replace")) + 1 for text in (*self.command, *self.quoted_texts))
+            > limits.MAX_COMMAND_BYTES
+        ):
             hint = "move the command into a script"
-            raise Refusal(f"the arguments are longer than the limit of {limits.COMMAND_BYTES:,} bytes", hint)
-        if len(self.changes) + len(self.probes) > limits.EFFECTS:
+            raise CheckError(f"the arguments are longer than the limit of {limits.MAX_COMMAND_BYTES:,} bytes", hint)
+        if len(self.watched_paths) + len(self.read_backs) > limits.MAX_EFFECTS:
             hint = "name a folder in place of its files"
-            raise Refusal(f"there are more than the limit of {limits.EFFECTS} of --changes and --read-back", hint)
-        if self.probes:
-            shell()
+            raise CheckError(
+                f"there are more than the limit of {limits.MAX_EFFECTS} of --changes and --read-back", hint
+            )
+        if self.read_backs:
+            require_shell()
 
 
-class Runner:
+class ReceiptRunner:
     """All that can be refused is refused before the command starts.
 
     `faults` and `remarks` are for the user. Unlike the receipt, they keep the words that the repository lacks.
     """
 
-    def __init__(self, store: Store, plan: Plan, watch: Watch) -> None:
+    def __init__(self, store: ReceiptStore, plan: RunRequest, watch: ProgressTracker) -> None:
         plan.validate()
-        self._store, self._plan, self._watch, self._notary = store, plan, watch, Notary(store)
-        searcher = Searcher(store.config.disclosure, store.config.timeout)
-        self._masker = Masker(plan.command, plan.texts, searcher.masked)
+        self._store, self._plan, self._watch, self._notary = store, plan, watch, ReceiptWriter(store)
+        searcher = LeakSearcher(store.config.disclosure, store.config.timeout)
+        self._masker = CredentialMasker(plan.command, plan.quoted_texts, searcher.mask_text)
         self._words = WordFilter(lambda word: True)
-        if not plan.keep_arguments:
+        if not plan.should_keep_arguments:
             with without_hook_variables():
                 self._words = build_word_filter(store.repository, self._filter_all)
-        self._command = self._words.filter_command(self._masker.command())
-        if searcher.faults:
-            raise searcher.faults[0]
-        self._watched, self._left_out = watched(plan.changes, store.root), left_out(store)
+        self._command = self._words.filter_command(self._masker.mask_command())
+        if searcher.pattern_errors:
+            raise searcher.pattern_errors[0]
+        self._watched, self._left_out = (
+            resolve_watched_paths(plan.watched_paths, store.root),
+            list_excluded_paths(store),
+        )
         self._env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
         self._interrupted = False
-        self.faults = list[str]()
-        self.remarks = list[str]()
+        self.failures = list[str]()
+        self.notes = list[str]()
 
     def _filter_all(self, words: WordFilter) -> None:
         """Pass every text that the receipt will quote through a filter."""
-        words.filter_command(self._masker.command())
-        for probe in self._plan.probes:
-            words.filter_read_back(self._mask_read_back(probe.not_run))
+        words.filter_command(self._masker.mask_command())
+        for probe in self._plan.read_backs:
+            words.filter_read_back(self._mask_read_back(probe.unfinished_result))
 
     def _mask_read_back(self, back: ReadBack) -> ReadBack:
-        masked = self._masker.masked
+        masked = self._masker.mask_text
         return back._replace(
             command=masked(back.command),
-            expect=tuple(map(masked, back.expect)),
-            missing=tuple(map(masked, back.missing)),
+            expected_texts=tuple(map(masked, back.expected_texts)),
+            missing_texts=tuple(map(masked, back.missing_texts)),
         )
 
     def run(self) -> Receipt:
-        plan, root, masked = self._plan, self._store.root, self._masker.masked
-        folder = name_of(Path.cwd(), root)
+        plan, root, masked = self._plan, self._store.root, self._masker.mask_text
+        folder = format_receipt_path(Path.cwd(), root)
         copy, saved = self._before()
         program = shutil.which(plan.command[0]) if sys.platform == "win32" else None  # Or npm.cmd is not found.
-        with _reserve_space(self._store.git_folder, _RESERVED_BYTES + (2 * copy.manifest_bytes if copy else 0)):
-            ran = relay([program or plan.command[0], *plan.command[1:]], self._env)
-        self._interrupted = ran.interrupted
-        if ran.failure:
+        with _reserve_space(self._store.git_folder, _RESERVED_BYTES + (2 * copy.manifest_size if copy else 0)):
+            ran = run_and_relay_output([program or plan.command[0], *plan.command[1:]], self._env)
+        self._interrupted = ran.is_interrupted
+        if ran.start_error:
             more = "; for a line of shell, write -- sh -c '...'" if " " in plan.command[0] else ""
-            self.remarks.append(f"`{self._masker.command()[0]}` could not be started: {ran.failure}{more}")
+            self.notes.append(f"`{self._masker.mask_command()[0]}` could not be started: {ran.start_error}{more}")
         saved = [old._replace(after=self._after(one.path)) for one, old in zip(self._watched, saved, strict=True)]
         changes = tuple(
-            Effect(masked(one.name), summed_up(states.before), summed_up(states.after), one.via and masked(one.via))
+            PathChange(
+                masked(one.name),
+                summarize_states(states.before),
+                summarize_states(states.after),
+                one.via and masked(one.via),
+            )
             for one, states in zip(self._watched, saved, strict=True)
         )
         backs, by = tuple(self._read_backs()), plan.authorized_by and masked(plan.authorized_by)
         start = self._command, masked(folder), self._store.repository.head
-        run = Run(*start, *ran[:3], changes, backs, by, plan.undoable, self._interrupted)
-        self.faults = list(run.faults())
+        run = RunAction(*start, *ran[:3], changes, backs, by, plan.is_undoable, self._interrupted)
+        self.failures = list(run.list_failures())
         return self._sign(run._replace(read_backs=tuple(map(self._words.filter_read_back, backs))), copy, saved)
 
-    def _sign(self, run: Run, copy: Copy | None, saved: Sequence[Saved]) -> Receipt:
+    def _sign(self, run: RunAction, copy: UndoCopy | None, saved: Sequence[SavedPath]) -> Receipt:
         """Write the receipt, and name the copy by it. If either fails, say how to restore the copy without one."""
         try:
             if copy:
-                copy.describe(saved)
-            receipt = self._notary.sign(run)
+                copy.write_manifest(saved)
+            receipt = self._notary.sign_and_write(run)
             if copy:
-                copy.folder.rename(Copy.of(self._store, receipt.id).folder)
-        except (OSError, Refusal) as error:
-            cause = error.message if isinstance(error, Refusal) else error.strerror
+                copy.folder.rename(UndoCopy.from_id(self._store, receipt.id).folder)
+        except (OSError, CheckError) as error:
+            cause = error.message if isinstance(error, CheckError) else error.strerror
             hint = "fix that before the next run"
             if copy:
                 hint = f"the copy is in {copy.folder}; `tallymark receipt undo {copy.folder.name}` restores it"
-            raise Refusal(f"the command ran and exited {run.exit}, but it has no receipt: {cause}", hint) from error
+            raise CheckError(
+                f"the command ran and exited {run.exit_code}, but it has no receipt: {cause}", hint
+            ) from error
         return receipt
 
-    def _before(self) -> tuple[Copy | None, list[Saved]]:
+    def _before(self) -> tuple[UndoCopy | None, list[SavedPath]]:
         """Note the state of each watched path, and copy it if the run is to be undoable."""
         copy, root = None, self._store.root
         try:
-            copy = Copy.start(self._store) if self._plan.undoable else None
+            copy = UndoCopy.create_unsigned(self._store) if self._plan.is_undoable else None
             with self._watch("the watched paths"):
-                before = [(copy.save if copy else listing)(one.path, self._left_out) for one in self._watched]
+                before = [
+                    (copy.save_path if copy else read_path_states)(one.path, self._left_out) for one in self._watched
+                ]
             for one, names in zip(self._watched, before, strict=True):
-                require_no_output_in(one.path, names)
+                reject_output_in_path(one.path, names)
             saved = [
-                Saved(portable(one.path, root), portable(one.path.parent.resolve(), root), names, after={})
+                SavedPath(
+                    format_relative_path(one.path, root),
+                    format_relative_path(one.path.parent.resolve(), root),
+                    names,
+                    after={},
+                )
                 for one, names in zip(self._watched, before, strict=True)
             ]
             if copy:
-                copy.describe(saved)
+                copy.write_manifest(saved)
             return copy, saved
         except BaseException as error:
             if copy:
                 copy.discard()
             if not isinstance(error, OSError):
                 raise
-            action = "copied" if self._plan.undoable else "read"
+            action = "copied" if self._plan.is_undoable else "read"
             what = f"{error.filename or 'a file'} cannot be {action}: {error.strerror}"
-            raise Refusal(what, "mend that; the command was not run") from error
+            raise CheckError(what, "mend that; the command was not run") from error
 
-    def _after(self, path: Path) -> Listing:
+    def _after(self, path: Path) -> PathStates:
         try:
             with self._watch("the watched paths"):
-                return listing(path, self._left_out)
+                return read_path_states(path, self._left_out)
         except KeyboardInterrupt:
             self._interrupted = True
         except OSError as error:
-            self.remarks.append(f"{error.filename}: {error.strerror}")
-        return {"": State("unreadable")}
+            self.notes.append(f"{error.filename}: {error.strerror}")
+        return {"": PathState("unreadable")}
 
     def _read_backs(self) -> Iterator[ReadBack]:
         """Also after a command that failed, since a rollout may have reached some of its targets."""
-        masked = self._masker.masked
-        for probe in self._plan.probes:
-            back, said, name = probe.not_run, "", masked(probe.command)
+        masked = self._masker.mask_text
+        for probe in self._plan.read_backs:
+            back, said, name = probe.unfinished_result, "", masked(probe.command)
             try:
                 if not self._interrupted:
                     with self._watch(f"read-back: {name}"):
-                        back, said = read_back(probe, self._env, self._plan.timeout or self._store.config.timeout)
+                        back, said = run_read_back(probe, self._env, self._plan.timeout or self._store.config.timeout)
             except KeyboardInterrupt:
                 self._interrupted = True
-            if said and (back.exit != 0 or back.missing):
-                self.remarks.append(f"`{shortened(name, 80)}`: {shortened(masked(said[:9999]))}")
+            if said and (back.exit_code != 0 or back.missing_texts):
+                self.notes.append(f"`{shorten(name, 80)}`: {shorten(masked(said[:9999]))}")
             yield self._mask_read_back(back)
 
 

@@ -15,14 +15,14 @@ _STOPPING = [signal.SIGINT, *STOPPING_SIGNALS]
 _LINGERING_TENTHS = 10
 
 
-class Relayed(NamedTuple):
+class RelayResult(NamedTuple):
     """`stdout` and `stderr` are digests. `failure` says why it could not be started."""
 
-    exit: int
-    stdout: str
-    stderr: str
-    interrupted: bool = False
-    failure: str | None = None
+    exit_code: int
+    stdout_digest: str
+    stderr_digest: str
+    is_interrupted: bool = False
+    start_error: str | None = None
 
 
 class _Relay(threading.Thread):
@@ -63,12 +63,12 @@ class _Relay(threading.Thread):
         return self._hash.hexdigest()
 
 
-def relay(command: Sequence[str], env: Mapping[str, str]) -> Relayed:
+def run_and_relay_output(command: Sequence[str], env: Mapping[str, str]) -> RelayResult:
     try:
         process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     except OSError as error:
         nothing, code = hashlib.sha256().hexdigest(), 127 if isinstance(error, FileNotFoundError) else 126
-        return Relayed(code, nothing, nothing, failure=error.strerror)
+        return RelayResult(code, nothing, nothing, start_error=error.strerror)
     signals = list[int]()
 
     def stop(number: int, _: object) -> None:
@@ -87,4 +87,4 @@ def relay(command: Sequence[str], env: Mapping[str, str]) -> Relayed:
         relays = _Relay(process.stdout, 1), _Relay(process.stderr, 2)
         code = process.wait()
         stdout, stderr = (one.finish() for one in relays)
-    return Relayed(code if code >= 0 else 128 - code, stdout, stderr, bool(signals))
+    return RelayResult(code if code >= 0 else 128 - code, stdout, stderr, bool(signals))

@@ -5,13 +5,13 @@ import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tallymark.agents.receipts.store import Store
+from tallymark.agents.receipts.store import ReceiptStore
 
 
 class UndoBackup:
     """The backup folder of one undo. `folder` is None until the first file is moved into it."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: ReceiptStore) -> None:
         self._store = store
         self.folder: Path | None = None
 

@@ -3,63 +3,66 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tallymark.model.findings import STATUSES
-from tallymark.model.overview import Checked, Overview
-from tallymark.output.html.findings import brief
-from tallymark.output.html.markup import Markup, pill, section, tag
-from tallymark.output.html.prose import inline
+from tallymark.model.findings import STATUSES_BY_SEVERITY
+from tallymark.model.overview import Overview, OverviewCheck
+from tallymark.output.html.findings import render_finding_messages
+from tallymark.output.html.markup import Markup, render_section, render_status_pill, tag
+from tallymark.output.html.prose import render_inline
 
-_ORDER = (*STATUSES, "holds")
+_ORDER = (*STATUSES_BY_SEVERITY, "holds")
 _SHOWN = 12
 
 
-class Kind(NamedTuple):
+class CheckTable(NamedTuple):
     title: str
-    rows: Sequence[Checked]
+    rows: Sequence[OverviewCheck]
     columns: tuple[str, str, str, str]
 
 
-def kinds(page: Overview) -> list[Kind]:
+def list_check_tables(page: Overview) -> list[CheckTable]:
     found = (
-        Kind("Claims", page.claims, ("Claim", "Says", "Command", "Gives")),
-        Kind("Invariants", page.invariants, ("Invariant", "Expects", "Command", "Gives")),
-        Kind("Citations", page.citations, ("Commit", "Cited in", "Repository", "Found")),
-        Kind("Pins", page.pins, ("Source", "Version", "Where", "Found")),
+        CheckTable("Claims", page.claims, ("Claim", "Says", "Command", "Gives")),
+        CheckTable("Invariants", page.invariants, ("Invariant", "Expects", "Command", "Gives")),
+        CheckTable("Citations", page.citations, ("Commit", "Cited in", "Repository", "Found")),
+        CheckTable("Pins", page.pins, ("Source", "Version", "Where", "Found")),
     )
     return [kind for kind in found if kind.rows]
 
 
-def _row(row: Checked, columns: Sequence[str]) -> Markup:
+def _row(row: OverviewCheck, columns: Sequence[str]) -> Markup:
     return tag(
         f"tr.{row.status}",
         tag(
             "th",
             tag("span.id", row.id, title=row.place),
             " ",
-            tag("span.about", inline(row.about, markdown=True)),
+            tag("span.about", render_inline(row.description, markdown=True)),
             scope="row",
         ),
-        tag("td.value", inline(row.says, markdown=True), data_label=columns[1]),
+        tag("td.value", render_inline(row.expected, markdown=True), data_label=columns[1]),
         tag("td.test", (tag("code", test) for test in row.tests), data_label=columns[2]),
-        tag("td.value", row.seen, data_label=columns[3]),
+        tag("td.value", row.actual, data_label=columns[3]),
         tag(
             "td.result",
-            pill(row.status),
-            brief(row.findings[:3]),
-            (tag(f"p.why.{one.status}", f"Its marker in {one.path}: ", inline(one.message)) for one in row.markers[:3]),
+            render_status_pill(row.status),
+            render_finding_messages(row.findings[:3]),
+            (
+                tag(f"p.why.{one.status}", f"Its marker in {one.path}: ", render_inline(one.message))
+                for one in row.marker_findings[:3]
+            ),
         ),
     )
 
 
-def _table(kind: Kind, rows: Sequence[Checked]) -> Markup:
+def _table(kind: CheckTable, rows: Sequence[OverviewCheck]) -> Markup:
     head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in (*kind.columns, "Result"))))
     return tag("table.checks", head, tag("tbody", (_row(row, kind.columns) for row in rows)))
 
 
-def table(kind: Kind) -> Markup:
+def render_check_table(kind: CheckTable) -> Markup:
     """The gravest first. Of a long table, the rest is behind a line that opens."""
     rows = sorted(kind.rows, key=lambda row: _ORDER.index(row.status))
     first, rest = (rows, []) if len(rows) <= 2 * _SHOWN else (rows[:_SHOWN], rows[_SHOWN:])
     more = f"{len(rest):,} more" + ", which all hold" * all(row.status == "holds" for row in rest)
     behind = tag("details.more", tag("summary", more), _table(kind, rest)) if rest else None
-    return section(kind.title.lower(), kind.title, _table(kind, first), behind)
+    return render_section(kind.title.lower(), kind.title, _table(kind, first), behind)

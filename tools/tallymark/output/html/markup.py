@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterable, Sequence
 
-from tallymark.output.terminal import visible
+from tallymark.output.terminal import escape_unprintable
 
 _VOID = ("meta", "link", "input")
 _WORDS = {"holds": "✓ holds", "fail": "✕ fails", "pending": "? not confirmed", "skip": "– skipped", "note": "i note"}
@@ -13,18 +13,18 @@ class Markup(str):
     """HTML that needs no escaping."""
 
 
-Content = str | Iterable["Content"] | None
+HtmlContent = str | Iterable["HtmlContent"] | None
 
 
-def _escaped(content: Content) -> str:
+def _escaped(content: HtmlContent) -> str:
     if isinstance(content, Markup):
         return content
     if isinstance(content, str):
-        return html.escape("\n".join(map(visible, content.replace("\t", "    ").split("\n"))))
+        return html.escape("\n".join(map(escape_unprintable, content.replace("\t", "    ").split("\n"))))
     return "".join(map(_escaped, content or ()))
 
 
-def tag(name: str, /, *content: Content, **attributes: object) -> Markup:
+def tag(name: str, /, *content: HtmlContent, **attributes: object) -> Markup:
     """`tag("td.value", data_label="x")` has the class `value` and `data-label`. An attribute of None is left out."""
     name, *classes = name.split(".")
     pairs = {"class": " ".join(classes) or None, **attributes}
@@ -34,16 +34,16 @@ def tag(name: str, /, *content: Content, **attributes: object) -> Markup:
     return Markup(f"<{name}{opening}>" + ("" if name in _VOID else f"{_escaped(content)}</{name}>"))
 
 
-def pill(status: str) -> Markup:
+def render_status_pill(status: str) -> Markup:
     """A sign and a word, so that colour is never all."""
     return tag(f"span.pill.{status}", _WORDS.get(status, status))
 
 
-def section(id: str, title: str, *content: Content) -> Markup:
+def render_section(id: str, title: str, *content: HtmlContent) -> Markup:
     return tag("section", tag("h2", title, id=id, tabindex=-1), content, aria_labelledby=id)
 
 
-def folded(wrapper: str, items: Sequence[Markup], shown: int, more: str = "more") -> list[Markup]:
+def render_collapsible_list(wrapper: str, items: Sequence[Markup], shown: int, more: str = "more") -> list[Markup]:
     """The first few, and the rest behind a line that opens."""
     first, rest = (items, ()) if len(items) <= shown + 2 else (items[:shown], items[shown:])
     behind = [tag("details.more", tag("summary", f"{len(rest):,} {more}"), tag(wrapper, rest))] if rest else []

@@ -5,14 +5,14 @@ import hashlib
 from collections import Counter
 from pathlib import Path
 
-from tallymark.model.overview import Overview, worst
+from tallymark.model.overview import Overview, find_most_severe_status
 from tallymark.model.version import __version__
 from tallymark.output import text
 from tallymark.output.html import checks, findings
-from tallymark.output.html.corrections import picture
-from tallymark.output.html.entries import anchors_of, listing
+from tallymark.output.html.corrections import render_corrections_section
+from tallymark.output.html.entries import build_entry_anchors, render_entries_section
 from tallymark.output.html.markup import Markup, tag
-from tallymark.output.html.timeline import timeline
+from tallymark.output.html.timeline import render_timeline
 
 _VERDICTS = {
     "holds": ("holds", "✓", "The record holds"),
@@ -43,8 +43,8 @@ def _header(page: Overview) -> Markup:
             f", on {page.day}",
         ),
         tag("h1", tag("span.sign", sign, aria_hidden="true"), words),
-        tag("p.tally", text.tally(report).capitalize()),
-        tag("p.hint", "Checked: " * any(report.checked.values()) + text.checked(report)),
+        tag("p.tally", text.format_status_counts(report).capitalize()),
+        tag("p.hint", "Checked: " * any(report.checked.values()) + text.format_checked_counts(report)),
     )
 
 
@@ -56,24 +56,24 @@ def _tile(id: str, title: str, figure: str, rest: str, status: str = "") -> Mark
 
 def _tiles(page: Overview, has_picture: bool) -> Markup:
     tiles = []
-    for kind in checks.kinds(page):
+    for kind in checks.list_check_tables(page):
         holding = sum(row.status == "holds" for row in kind.rows)
-        status = worst([found for row in kind.rows for found in row.findings]) or "holds"
+        status = find_most_severe_status([found for row in kind.rows for found in row.findings]) or "holds"
         tiles.append(_tile(kind.title.lower(), kind.title, f"{holding:,} of {len(kind.rows):,}", "hold", status))
     if has_picture:
-        ties = Counter(tie.stated for entry in (*page.entries, *page.rows) for tie in entry.card.corrects)
+        ties = Counter(tie.is_stated for entry in (*page.entries, *page.rows) for tie in entry.card.corrects)
         rest = "stated" + f", and {ties[False]:,} in prose" * bool(ties[False])
         tiles.append(_tile("corrections", "Corrections", f"{ties[True]:,}", rest))
     if page.history:
-        commits = 0 if isinstance(page.history, Exception) else len(page.history.days)
+        commits = 0 if isinstance(page.history, Exception) else len(page.history.dates_by_commit)
         tiles.append(_tile("history", "History", f"{commits:,}", f"commit{'s' * (commits != 1)} replayed"))
     if page.entries:
-        current = sum(entry.standing == "current" for entry in page.entries)
+        current = sum(entry.state == "current" for entry in page.entries)
         tiles.append(_tile("entries", "Entries", f"{len(page.entries):,}", f"{current:,} current"))
     return tag("nav", tiles, aria_label="Parts of the record")
 
 
-def render(page: Overview) -> str:
+def render_page(page: Overview) -> str:
     (style, style_digest), (script, script_digest) = _asset("page.css"), _asset("page.js")
     policy = f"default-src 'none'; style-src {style_digest}; script-src {script_digest}; img-src data:; base-uri 'none'"
     head = (
@@ -86,15 +86,15 @@ def render(page: Overview) -> str:
         tag("style", style),
     )
     entries, title = [*page.entries, *page.rows], "Entries" + " and other rows" * bool(page.rows)
-    anchors = anchors_of(entries)
-    corrections = picture(entries, anchors)
+    anchors = build_entry_anchors(entries)
+    corrections = render_corrections_section(entries, anchors)
     main = tag(
         "main",
-        findings.sections(page.report.findings),
-        map(checks.table, checks.kinds(page)),
+        findings.render_finding_sections(page.report.findings),
+        map(checks.render_check_table, checks.list_check_tables(page)),
         corrections,
-        timeline(page.history) if page.history else None,
-        listing(title, entries, anchors) if entries else None,
+        render_timeline(page.history) if page.history else None,
+        render_entries_section(title, entries, anchors) if entries else None,
     )
     footer = tag("footer", tag("p.hint", f"{_CAVEAT} Made by tallymark {__version__}."))
     body = tag("body", _header(page), _tiles(page, corrections is not None), main, footer, tag("script", script))

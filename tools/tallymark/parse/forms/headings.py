@@ -5,42 +5,50 @@ from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tallymark.model.document import Document, Heading, Span
-from tallymark.model.ids import Key, key_of
-from tallymark.parse.forms.labels import Label, Opening, is_id, label_of, respelled
-from tallymark.util.regexes import regex
+from tallymark.model.ids import IdKey, parse_id
+from tallymark.parse.forms.labels import (
+    DetectedEntry,
+    EntryLabel,
+    is_id_label,
+    parse_entry_label,
+    parse_misspelled_label,
+)
+from tallymark.util.regexes import lazy_regex
 
-Labels = Mapping[Heading, Label]
+HeadingLabels = Mapping[Heading, EntryLabel]
 
-_GOES_ON = regex(
+_GOES_ON = lazy_regex(
     r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
     r"(?: *[^\w ]|$| [0-9])"
 )
 
 
-def labelled(document: Document) -> Labels:
-    found = ((heading, label_of(heading.text)) for heading in document.headings if not heading.quoted)
+def parse_heading_labels(document: Document) -> HeadingLabels:
+    found = ((heading, parse_entry_label(heading.text)) for heading in document.headings if not heading.is_quoted)
     return {heading: label for heading, label in found if label}
 
 
-def marked_series(document: Document, labels: Labels) -> set[str]:
+def find_heading_series(document: Document, labels: HeadingLabels) -> set[str]:
     """A bare space after an id counts only in these, so `S3 bucket policy` is no entry."""
-    series = {key_of(label.id).series for label in labels.values() if is_id(label) and label.mark}
+    series = {parse_id(label.id).series for label in labels.values() if is_id_label(label) and label.separator}
     others = (_respelled(heading) for heading in document.headings if heading not in labels)
     # No product is called `DEC-001`.
     padded = (label for label in (*labels.values(), *others) if label and re.match("[A-Z]+[- ]0", label.id))
-    return series | {key_of(label.id).series for label in padded if is_id(label)}
+    return series | {parse_id(label.id).series for label in padded if is_id_label(label)}
 
 
-def with_ids(document: Document, labels: Labels, series: Container[str]) -> tuple[list[Opening], Labels]:
+def find_id_heading_entries(
+    document: Document, labels: HeadingLabels, series: Container[str]
+) -> tuple[list[DetectedEntry], HeadingLabels]:
     """The entries, and the headings that only go on with one of them, such as `E12 (update)`."""
-    chosen: dict[Heading, Label] = {}
-    first: dict[Key, Heading] = {}
+    chosen: dict[Heading, EntryLabel] = {}
+    first: dict[IdKey, Heading] = {}
     sequels = {}
     for heading in document.headings:
         label = labels.get(heading) or _respelled(heading)
-        if label and is_id(label) and (key := key_of(label.id)).series in series:
+        if label and is_id_label(label) and (key := parse_id(label.id)).series in series:
             earlier = first.setdefault(key, heading)
-            is_unlike = earlier in chosen and chosen[earlier].mark and not label.mark
+            is_unlike = earlier in chosen and chosen[earlier].separator and not label.separator
             if earlier is not heading and (is_unlike or _GOES_ON.match(label.title)):
                 sequels[heading] = label
             else:
@@ -48,13 +56,13 @@ def with_ids(document: Document, labels: Labels, series: Container[str]) -> tupl
     return list(_openings(document, chosen)), sequels
 
 
-def _respelled(heading: Heading) -> Label | None:
-    return None if heading.quoted else respelled(heading.text)
+def _respelled(heading: Heading) -> EntryLabel | None:
+    return None if heading.is_quoted else parse_misspelled_label(heading.text)
 
 
-def without_ids(document: Document, labels: Labels) -> Iterator[list[Opening]]:
+def find_other_heading_entries(document: Document, labels: HeadingLabels) -> Iterator[list[DetectedEntry]]:
     """One list for each form that may be the file's."""
-    groups: defaultdict[tuple[str, int], dict[Heading, Label]] = defaultdict(dict)
+    groups: defaultdict[tuple[str, int], dict[Heading, EntryLabel]] = defaultdict(dict)
     for heading, label in labels.items():
         groups[label.kind, heading.level if label.kind == "number" else 0][heading] = label
     for (kind, _), group in sorted(groups.items(), key=lambda item: item[0][1]):
@@ -63,31 +71,32 @@ def without_ids(document: Document, labels: Labels) -> Iterator[list[Opening]]:
             yield list(_openings(document, chosen))
 
 
-def _counting(document: Document, group: Labels, labels: Labels) -> Labels:
+def _counting(document: Document, group: HeadingLabels, labels: HeadingLabels) -> HeadingLabels:
     """Steps and options are numbered too, but they start again and again, or have another mark."""
-    usual, level = Counter(label.mark for label in group.values()).most_common(1)[0][0], next(iter(group)).level
-    taken = {key_of(label.id).number for label in group.values() if label.mark == usual}
+    usual, level = Counter(label.separator for label in group.values()).most_common(1)[0][0], next(iter(group)).level
+    taken = {parse_id(label.id).number for label in group.values() if label.separator == usual}
     chosen = {
         heading: label
         for heading, label in group.items()
-        if label.mark == usual or ((number := key_of(label.id).number) not in taken and number <= 2 * len(group) + 50)
+        if label.separator == usual
+        or ((number := parse_id(label.id).number) not in taken and number <= 2 * len(group) + 50)
     }
     # At another level, those with the same mark are entries too, unless they count from 1 themselves.
-    alike = {heading: label for heading, label in labels.items() if label.kind == "number" and label.mark == usual}
-    counting = {heading.level for heading, label in alike.items() if key_of(label.id).number <= 1}
+    alike = {heading: label for heading, label in labels.items() if label.kind == "number" and label.separator == usual}
+    counting = {heading.level for heading, label in alike.items() if parse_id(label.id).number <= 1}
     chosen |= {heading: label for heading, label in alike.items() if heading.level not in counting and min(taken) <= 1}
     # The next number may have lost its mark.
     following = f"{max(taken) + 1} "
     for heading in document.headings:
         if heading.level == level and heading.text.startswith(following) and heading.text[len(following)].isupper():
-            chosen[heading] = Label("number", following[:-1], following[:-1], "", heading.text[len(following) :])
+            chosen[heading] = EntryLabel("number", following[:-1], following[:-1], "", heading.text[len(following) :])
     return chosen
 
 
-def _outermost(document: Document, group: Labels) -> Labels:
+def _outermost(document: Document, group: HeadingLabels) -> HeadingLabels:
     """`### Update (2026-03-05)` is part of the dated entry above it. A file's dated title is no entry."""
-    months = {heading: label for heading, label in group.items() if len(label.spelled) == len("2026-03")}
-    parents = {document.headings[heading.parent] for heading in group if heading.parent is not None}
+    months = {heading: label for heading, label in group.items() if len(label.id_spelling) == len("2026-03")}
+    parents = {document.headings[heading.parent_index] for heading in group if heading.parent_index is not None}
     group = {heading: label for heading, label in group.items() if heading not in months or heading not in parents}
     inner = {heading for heading in group if _is_under(document.headings, heading, group)}
     if inner and len(group) - len(inner) == 1 and next(iter(group)) == document.headings[0]:
@@ -95,32 +104,38 @@ def _outermost(document: Document, group: Labels) -> Labels:
     return {heading: label for heading, label in group.items() if heading not in inner}
 
 
-def _is_under(headings: Sequence[Heading], heading: Heading, group: Labels) -> bool:
-    while heading.parent is not None:
-        if (heading := headings[heading.parent]) in group:
+def _is_under(headings: Sequence[Heading], heading: Heading, group: HeadingLabels) -> bool:
+    while heading.parent_index is not None:
+        if (heading := headings[heading.parent_index]) in group:
             return True
     return False
 
 
-def _openings(document: Document, chosen: Labels) -> Iterator[Opening]:
+def _openings(document: Document, chosen: HeadingLabels) -> Iterator[DetectedEntry]:
     """An entry ends at the next one, or at the next heading that is no deeper and is none of its numbered steps."""
     source, current, steps = document.source, None, 0
     for heading in [*document.headings, None]:
         if current and heading and heading not in chosen:
-            if heading.level > current.level or heading.quoted:
+            if heading.level > current.level or heading.is_quoted:
                 continue
             if heading.level < current.level and re.match(rf"(?:Step )?{steps + 1}(?:[.:)]| [·–—-]) ", heading.text):
                 steps += 1
                 continue
         if current:
-            end = source.line_start(heading.start) if heading else len(source.text)
-            span = Span(source.line_start(current.start), end)
-            yield Opening(chosen[current], "heading", current, span, current.end, end_of(document, current))
+            end = source.find_line_start(heading.start) if heading else len(source.text)
+            span = Span(source.find_line_start(current.start), end)
+            yield DetectedEntry(
+                chosen[current], "heading", current, span, current.end, find_heading_end(document, current)
+            )
         current, steps = heading if heading in chosen else None, 0
 
 
-def end_of(document: Document, heading: Heading) -> int:
+def find_heading_end(document: Document, heading: Heading) -> int:
     """The end of the heading's last line, which may be the line that underlines it."""
     source = document.source
-    end = source.line_end(heading.end)
-    return end if "#" in source.text[source.line_start(heading.start) : heading.start] else source.line_end(end + 1)
+    end = source.find_line_end(heading.end)
+    return (
+        end
+        if "#" in source.text[source.find_line_start(heading.start) : heading.start]
+        else source.find_line_end(end + 1)
+    )

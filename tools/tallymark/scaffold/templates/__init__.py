@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
+TEMPLATE_FOLDER = Path(__file__).parent
 
 
-def template(name: str, **values: str) -> str:
-    text = (FOLDER / name).read_text("utf-8")
+def render_template(name: str, **values: str) -> str:
+    text = (TEMPLATE_FOLDER / name).read_text("utf-8")
     for key, value in values.items():
         text = text.replace("{{" + key + "}}", value)
     return text

@@ -11,40 +11,40 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
-COPY = "tallymark-bundle.zip"
+ARCHIVE_COPY_NAME = "tallymark-bundle.zip"
 
 
-def cached(archive: Path, bundle: zipfile.ZipFile) -> Path:
+def unpack_to_cache(archive: Path, bundle: zipfile.ZipFile) -> Path:
     """It appears whole or not at all, so two runs may race to make it. One that has lost a file is made anew."""
     folders: dict[str, Any] = {}
     exec(bundle.read("tallymark/system/folders.py"), folders)
-    home: Path = folders["cache_folder"]() / "bundles" / hashlib.sha256(archive.read_bytes()).hexdigest()[:32]
-    if not is_whole(home, bundle):
+    home: Path = folders["get_cache_folder"]() / "bundles" / hashlib.sha256(archive.read_bytes()).hexdigest()[:32]
+    if not is_fully_unpacked(home, bundle):
         home.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=home.parent, ignore_cleanup_errors=True) as scratch:
-            new = unpacked(archive, bundle, Path(scratch, "new"))
-            if not is_whole(home, bundle):
+            new = unpack_bundle(archive, bundle, Path(scratch, "new"))
+            if not is_fully_unpacked(home, bundle):
                 if home.exists():
                     home.rename(Path(scratch, "old"))
                 new.rename(home)
     return home
 
 
-def is_whole(folder: Path, bundle: zipfile.ZipFile) -> bool:
+def is_fully_unpacked(folder: Path, bundle: zipfile.ZipFile) -> bool:
     try:
         sizes = all(Path(folder, member.filename).stat().st_size == member.file_size for member in bundle.infolist())
     except OSError:
         return False
-    return sizes and (folder / COPY).exists()
+    return sizes and (folder / ARCHIVE_COPY_NAME).exists()
 
 
-def unpacked(archive: Path, bundle: zipfile.ZipFile, folder: Path) -> Path:
+def unpack_bundle(archive: Path, bundle: zipfile.ZipFile, folder: Path) -> Path:
     bundle.extractall(folder)
-    (folder / COPY).write_bytes(archive.read_bytes())
+    (folder / ARCHIVE_COPY_NAME).write_bytes(archive.read_bytes())
     return folder
 
 
-def run(folder: Path, archive: Path) -> int:
+def run_unpacked_bundle(folder: Path, archive: Path) -> int:
     sys.path.insert(0, str(folder))  # Ahead of any other version of a dependency that this Python has.
     sys.dont_write_bytecode = False
     from tallymark.cli import main
@@ -52,15 +52,15 @@ def run(folder: Path, archive: Path) -> int:
     return main(launcher=str(archive))
 
 
-def launch(archive: Path) -> int:
+def launch_bundle(archive: Path) -> int:
     with zipfile.ZipFile(archive) as bundle:
         try:
-            folder = cached(archive, bundle)
+            folder = unpack_to_cache(archive, bundle)
         except (OSError, RuntimeError):  # The cache only saves time.
             with tempfile.TemporaryDirectory(prefix="tallymark-", ignore_cleanup_errors=True) as scratch:
-                return run(unpacked(archive, bundle, Path(scratch)), archive)
-    return run(folder, archive)
+                return run_unpacked_bundle(unpack_bundle(archive, bundle, Path(scratch)), archive)
+    return run_unpacked_bundle(folder, archive)
 
 
 if __name__ == "__main__":
-    sys.exit(launch(Path(__file__).parent))
+    sys.exit(launch_bundle(Path(__file__).parent))

@@ -3,27 +3,27 @@
 from collections.abc import Iterator
 
 from tallymark.agents.audit.formats import chat, codex, responses
-from tallymark.agents.audit.formats.claude import Claude
-from tallymark.agents.audit.formats.values import Record, first, mapping
-from tallymark.model.transcripts import EARLIER, Event
+from tallymark.agents.audit.formats.claude import ClaudeTranscriptParser
+from tallymark.agents.audit.formats.json_values import JsonObject, as_json_object, get_first_string
+from tallymark.model.transcripts import CONTINUATION_GAP, TranscriptEvent
 
 
-class Reader:
+class TranscriptParser:
     """For one conversation. A record of an unknown type gives nothing."""
 
     def __init__(self) -> None:
-        self._claude = Claude()
+        self._claude = ClaudeTranscriptParser()
 
-    def events(self, record: Record) -> Iterator[Event]:
+    def parse_record(self, record: JsonObject) -> Iterator[TranscriptEvent]:
         if "payload" in record:
-            yield from codex.events(record)
+            yield from codex.parse_codex_record(record)
         elif "role" in record:
-            yield from chat.events(record)
-        elif "uuid" in record or first(record, "type") in ("user", "assistant", "system", "queue-operation"):
-            yield from self._claude.events(record)
+            yield from chat.parse_chat_message(record)
+        elif "uuid" in record or get_first_string(record, "type") in ("user", "assistant", "system", "queue-operation"):
+            yield from self._claude.parse_record(record)
         elif "type" in record:
-            yield from responses.events(record)
+            yield from responses.parse_response_item(record)
         elif record.get("previous_response_id"):
-            yield EARLIER
+            yield CONTINUATION_GAP
         else:  # One of a completion's `choices`.
-            yield from chat.events(mapping(record.get("message")))
+            yield from chat.parse_chat_message(as_json_object(record.get("message")))

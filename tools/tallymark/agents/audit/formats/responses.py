@@ -3,27 +3,31 @@
 from collections.abc import Iterator
 
 from tallymark.agents.audit.formats import calls, chat
-from tallymark.agents.audit.formats.values import Record, first, mapping, records
-from tallymark.model.transcripts import COMPACTION, Event
+from tallymark.agents.audit.formats.json_values import JsonObject, as_json_object, as_json_objects, get_first_string
+from tallymark.model.transcripts import COMPACTION_GAP, TranscriptEvent
 
 
-def events(item: Record) -> Iterator[Event]:
-    kind, id = first(item, "type"), first(item, "call_id", "id")
+def parse_response_item(item: JsonObject) -> Iterator[TranscriptEvent]:
+    kind, id = get_first_string(item, "type"), get_first_string(item, "call_id", "id")
     if kind == "message":
-        yield from chat.events(item)
+        yield from chat.parse_chat_message(item)
     elif kind == "compaction":
-        yield COMPACTION
+        yield COMPACTION_GAP
     elif kind in ("local_shell_call", "shell_call"):
-        action = mapping(item.get("action"))
+        action = as_json_object(item.get("action"))
         commands = action.get("commands")
-        yield calls.call(id, "shell", "\n".join(map(str, commands)) if isinstance(commands, list) else action)
+        yield calls.parse_tool_call(
+            id, "shell", "\n".join(map(str, commands)) if isinstance(commands, list) else action
+        )
     elif kind in ("function_call", "custom_tool_call", "mcp_call", "apply_patch_call"):
         given = item.get("arguments") or item.get("input") or item.get("operation")
-        yield calls.call(id, first(item, "name") or kind.removesuffix("_call"), given)
+        yield calls.parse_tool_call(id, get_first_string(item, "name") or kind.removesuffix("_call"), given)
     elif kind == "shell_call_output":
-        parts = records(item.get("output"))
-        exit = max((first(mapping(part.get("outcome")), "exit_code") or "1" for part in parts), default="0")
-        output = "\n".join(first(part, key) for part in parts for key in ("stdout", "stderr"))
-        yield from calls.result(id, {"output": output, "exit_code": exit})
+        parts = as_json_objects(item.get("output"))
+        exit = max(
+            (get_first_string(as_json_object(part.get("outcome")), "exit_code") or "1" for part in parts), default="0"
+        )
+        output = "\n".join(get_first_string(part, key) for part in parts for key in ("stdout", "stderr"))
+        yield from calls.parse_tool_result(id, {"output": output, "exit_code": exit})
     elif kind.endswith("_call_output"):
-        yield from calls.result(id, item.get("output"), item.get("status") == "failed" or None)
+        yield from calls.parse_tool_result(id, item.get("output"), item.get("status") == "failed" or None)

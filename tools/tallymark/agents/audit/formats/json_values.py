@@ -3,18 +3,18 @@
 import json
 from typing import Any
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-def mapping(value: object) -> Record:
+def as_json_object(value: object) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
-def records(value: object) -> list[Record]:
+def as_json_objects(value: object) -> list[JsonObject]:
     return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
 
 
-def first(record: Record, *keys: str) -> str:
+def get_first_string(record: JsonObject, *keys: str) -> str:
     """The first of these that has a text or a whole number."""
     for key in keys:
         if type(value := record.get(key)) in (str, int) and value != "":
@@ -22,19 +22,21 @@ def first(record: Record, *keys: str) -> str:
     return ""
 
 
-def decoded(value: object) -> Record:
+def decode_json_object(value: object) -> JsonObject:
     """An object, or one that was written into a string."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         try:
-            return mapping(json.loads(value))
+            return as_json_object(json.loads(value))
         except (ValueError, RecursionError):
             return {}
-    return mapping(value)
+    return as_json_object(value)
 
 
-def text_of(content: object) -> str:
+def extract_content_text(content: object) -> str:
     """Of a string, or of a list of parts. Reasoning and images are left out."""
     if isinstance(content, str):
         return content
-    parts = (one for one in records(content) if one.get("type", "text") in ("text", "input_text", "output_text"))
-    return "\n".join(first(part, "text") for part in parts)
+    parts = (
+        one for one in as_json_objects(content) if one.get("type", "text") in ("text", "input_text", "output_text")
+    )
+    return "\n".join(get_first_string(part, "text") for part in parts)
