@@ -6,7 +6,7 @@ from kit import LEDGER, TOKEN, blocks, table
 from tallymark.git.walk import list_commits
 from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.options import Options
-from tallymark.session.session import open_session
+from tallymark.session.snapshots import open_snapshots
 
 COUNT = "git ls-files src | wc -l"
 
@@ -144,9 +144,9 @@ def test_an_unchanged_file_is_not_parsed_again(repo):
     repo.commit()
     repo.put("README.md", "One.").commit()
     head = repo.add("More.").commit()
-    with open_session(repo.path, Options()) as session:
-        snapshots = HistorySnapshotLoader(session.load_commit(head)).iter_snapshots(
-            list_commits(session.repository, head)
+    with open_snapshots(repo.path, Options()) as snapshots:
+        snapshots = HistorySnapshotLoader(snapshots.load_commit(head)).iter_snapshots(
+            list_commits(snapshots.repository, head)
         )
         first, second, third = (snapshot.record.documents for snapshot in snapshots)
     assert first["LEDGER.md"] is second["LEDGER.md"] is not third["LEDGER.md"]

@@ -5,15 +5,15 @@ import pytest
 from kit import brief, table
 from layouts import LAYOUTS
 from tallymark.model.options import Options
-from tallymark.session.session import open_session
+from tallymark.session.snapshots import open_snapshots
 
 FOLDER = LAYOUTS["adr-tools"]
 
 
 def stated(repo, text):
     FOLDER.write(repo).put("doc/adr/0004-d.md", text if text.startswith(("#", "---")) else f"# 4. D\n\n{text}\n")
-    with open_session(repo.path, Options()) as session:
-        ends = [end for end in session.subject.record.relation_ends if end.kind == "stated" and end.other_id]
+    with open_snapshots(repo.path, Options()) as snapshots:
+        ends = [end for end in snapshots.subject.record.relation_ends if end.kind == "stated" and end.other_id]
     return ", ".join(f"{end.relation}{'' if end.is_forward else ' by'} {end.other_id.lstrip('ADR-0')}" for end in ends)
 
 

@@ -45,5 +45,5 @@ def test_both_pipes_are_read_up_to_the_cap(kind, size):
             pass
         process.kill()
         pipes.close()
-    stdout, stderr = pipes.output()
+    stdout, stderr = pipes.get_output()
     assert (pipes.overflowed, len(stdout) < 300_000, stderr[:100_000]) == (size > 200_000, True, b"e" * 100_000)

@@ -13,7 +13,7 @@ from tallymark.model.findings import Finding, Report, sort_findings
 from tallymark.model.options import Options
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
-from tallymark.session.session import Snapshot, open_session
+from tallymark.session.snapshots import Snapshot, open_snapshots
 from tallymark.system.pools import HostLimitedPool
 from tallymark.util.secret_detectors import mask_secrets
 
@@ -28,10 +28,10 @@ def run_check(folder: Path, options: Options) -> Report:
         checks = select_checks(options)
         # Importing is half of a small check, so it fills the time in which git and the shell commands answer.
         readers = HostLimitedPool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
-        with open_session(folder, options) as session:
-            session.subject.prefetch_git_data()
+        with open_snapshots(folder, options) as snapshots:
+            snapshots.subject.prefetch_git_data()
             readers.wait_for_result()
-            return check_snapshot(session.subject, checks, options.strict)
+            return check_snapshot(snapshots.subject, checks, options.strict)
 
     return run_reporting_errors(run)
 

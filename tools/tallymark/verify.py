@@ -14,7 +14,6 @@ from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Report
 from tallymark.model.options import Options
 from tallymark.syntax.repository_names import RepositoryResolver
-from tallymark.system.processes import without_hook_variables
 from tallymark.system.sandbox import Sandbox
 from tallymark.system.workers import Workers
 from tallymark.util.git_urls import strip_url_credentials
@@ -32,7 +31,7 @@ def verify_repositories(typed: list[str], options: Options) -> list[Report]:
 def _verify(typed: str, options: Options) -> Report:
     def run() -> Report:
         address = _address(typed)
-        with without_hook_variables(), closing(Workers()) as workers:
+        with closing(Workers()) as workers:
             folder = _clone(address, workers, options)
             rev, base = _subject(folder, options.rev), options.base and _in_a_clone(Repository(folder), options.base)
             report = run_check(folder, options._replace(rev=rev, base=base, cloned_from=address))

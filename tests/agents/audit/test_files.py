@@ -72,7 +72,7 @@ def test_a_folder_is_searched(desk):
 
 @pytest.mark.parametrize("format", ["claude", "chat"])
 def test_a_record_past_the_limit_is_named(desk, monkeypatch, format):
-    monkeypatch.setattr(limits, "FILE_BYTES", 300_000)
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 300_000)
     (finding,) = desk.put("t.jsonl", Talk().say("x" * 900_000).text(format)).json("audit", ".", exit=2)["findings"]
     assert "longer than the limit" in finding["message"]
 

@@ -67,10 +67,12 @@ def save_or_print_diff(draft: "Draft", dry_run: bool, remarks: TextIO) -> None:
         searcher = LeakSearcher(draft.record.config.disclosure, draft.record.config.timeout)
         print_lines((line for change in draft.changes for line in change.format_diff(searcher.mask_text)), sys.stdout)
         return
+    from tallymark.session.command_inputs import is_head_dependent
+
     draft.save()
     print_lines(map(_mended, draft.fixed_findings), remarks)
     mended = {finding.id for finding in draft.fixed_findings}
-    if late := [claim.id for claim in draft.record.claims if claim.id in mended and claim.command.is_head_dependent]:
+    if late := [claim.id for claim in draft.record.claims if claim.id in mended and is_head_dependent(claim.command)]:
         print_lines([f"until you commit, `check` sees only what HEAD has in {format_list(late)}"], remarks)
 
 

@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         report, left_rows = apply_suggested_fixes(draft)
         save_or_print_diff(draft, arguments.dry_run, sys.stdout)
         if draft.changes and not arguments.dry_run:
-            report = run_check(Path(), draft.session.options)
+            report = run_check(Path(), draft.snapshots.session.options)
     mended = set(draft.fixed_findings) if arguments.dry_run else set()
     findings = explain_skipped_fixes([found for found in report.findings if found not in mended], left_rows)
     stream = sys.stderr if arguments.dry_run else sys.stdout

@@ -32,12 +32,12 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.history.replay import replay_history
     from tallymark.output.result_json import encode_failure_span, encode_history_event
     from tallymark.output.result_tables import format_history_results
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
 
     def report() -> Report:
-        with open_session(Path(), options) as session:
+        with open_snapshots(Path(), options) as snapshots:
             tip, days, checked, stretches, events, findings = replay_history(
-                session, arguments.since, arguments.secrets
+                snapshots, arguments.since, arguments.secrets
             )
         details = {
             "commits": len(days),

@@ -14,7 +14,7 @@ from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
     from tallymark.edit.draft import Draft
-    from tallymark.session.session import Session
+    from tallymark.session.snapshots import SnapshotStore
 
 
 def define(parser: RaisingArgumentParser) -> None:
@@ -35,23 +35,23 @@ def run(arguments: argparse.Namespace) -> int:
         entries=tuple(arguments.entries), network="offline", command_mode="none", launcher=arguments.launcher
     )
     with open_draft(Path(), options, arguments.dry_run) as draft:
-        grants_trust = not arguments.upgrade and _is_safe_to_trust(draft.session)
-        _write_files(arguments, draft, is_trusted=grants_trust or bool(draft.session.options.is_trusted))
+        grants_trust = not arguments.upgrade and _is_safe_to_trust(draft.snapshots)
+        _write_files(arguments, draft, is_trusted=grants_trust or bool(draft.snapshots.session.options.is_trusted))
         if grants_trust and not arguments.dry_run:
-            write_git_setting(draft.session.repository, TRUST_SETTING, True)
+            write_git_setting(draft.snapshots.repository, TRUST_SETTING, True)
             print(f"\nThe record has never had a shell command.\nSo {TRUSTED_MESSAGE};\n{REVOKE_HINT}.")
     return 0
 
 
-def _is_safe_to_trust(session: "Session") -> bool:
+def _is_safe_to_trust(snapshots: "SnapshotStore") -> bool:
     """Tell whether the user has made no choice yet, and there is no shell command that trust would let run."""
     from tallymark.facts.command_inventory import list_shell_commands, may_have_had_shell_commands
     from tallymark.git.settings import read_trust_setting
 
-    record = session.subject.record
-    if read_trust_setting(session.repository) is not None or list_shell_commands(record.claims, record.invariants):
+    record = snapshots.subject.record
+    if read_trust_setting(snapshots.repository) is not None or list_shell_commands(record.claims, record.invariants):
         return False
-    return not may_have_had_shell_commands(session.repository)
+    return not may_have_had_shell_commands(snapshots.repository)
 
 
 def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool) -> None:
@@ -64,9 +64,9 @@ def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool
     from tallymark.scaffold.starter_files import StarterFilePlanner
 
     repository, starter, tree = (
-        draft.session.repository,
-        StarterFilePlanner(draft.session.subject),
-        draft.session.subject.tree,
+        draft.snapshots.repository,
+        StarterFilePlanner(draft.snapshots.subject),
+        draft.snapshots.subject.tree,
     )
     changes = [*starter.plan_changes(arguments.upgrade), *tracking.plan_bundle_attributes(repository)]
     changes = add_count_changes(draft, changes)

@@ -66,14 +66,14 @@ def run(arguments: argparse.Namespace) -> int:
     """Damage may hide a correction, so it is said, and the exit code is 1."""
     from tallymark.lookup.cards import CardIndex
     from tallymark.output import cards as output
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
 
     options = Options(arguments.rev, tuple(arguments.entries), network="offline", as_of=arguments.as_of)
-    with open_session(Path(), options) as session:
-        record = session.subject.record
+    with open_snapshots(Path(), options) as snapshots:
+        record = snapshots.subject.record
         if not (record.entries or record.rows or record.entry_files):
             raise CheckError("there is no record here", "run `tallymark init`, or name your record with --entries PATH")
-        cards, is_list = CardIndex(session.subject), arguments.pick is _listed
+        cards, is_list = CardIndex(snapshots.subject), arguments.pick is _listed
         picked = arguments.pick(record, cards, arguments)
         shown = list(map(cards.build_card, picked if is_list else cards.prepend_corrections(picked)))
     hiding = (found for found, blinds in record.problems if found.status == "fail" and "supersede" in blinds)

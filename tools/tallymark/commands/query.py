@@ -19,10 +19,10 @@ def define(parser: RaisingArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.facts.command_runner import CommandRunner
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
 
-    with open_options(arguments) as options, open_session(Path(), options) as session:
-        value = CommandRunner(session.subject, recursive=True).run_query(arguments, session.subject)
+    with open_options(arguments) as options, open_snapshots(Path(), options) as snapshots:
+        value = CommandRunner(snapshots.subject, recursive=True).run_query(arguments, snapshots.subject)
     value = mask_environment_secrets(value)
     print(escape_for_terminal(value) if sys.stdout.isatty() else mask_secrets(value))
     return 0

@@ -153,19 +153,19 @@ def _verify(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_reporting_errors
     from tallymark.facts.receipts import read_receipts
     from tallymark.rules.receipt import check_receipt_integrity
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
 
     def verified() -> Report:
-        with show_progress() as watch, open_session(Path(), Options(arguments.rev, network="offline")) as session:
+        with show_progress() as watch, open_snapshots(Path(), Options(arguments.rev, network="offline")) as snapshots:
             with watch("the receipts"):
-                receipts = read_receipts(session.subject)
+                receipts = read_receipts(snapshots.subject)
             if not receipts.ids and not receipts.errors:
                 hint = "`tallymark receipt run` writes one; one that git ignores does not count"
                 raise CheckError(f"there is no receipt in {RECEIPTS_DIR}, so nothing was verified", hint)
             checked = dict.fromkeys(COUNTED_KINDS, 0) | {"receipts": len(receipts.ids)}
             clear = "each is as a trusted key signed it"
             return Report(
-                tuple(check_receipt_integrity(receipts)), session.subject.commit, checked, success_message=clear
+                tuple(check_receipt_integrity(receipts)), snapshots.subject.commit, checked, success_message=clear
             )
 
     return print_reports([run_reporting_errors(verified)], arguments.format)

@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     stream = sys.stderr if arguments.dry_run else sys.stdout
     with open_command_draft(arguments) as start:
-        repository = start.session.repository
+        repository = start.snapshots.repository
         edited, outcome = merges.list_unstaged_paths(repository), reconcile(start)
         changed = [change.path for change in outcome.draft.changes if change.path not in outcome.unresolved_paths]
         staged = sorted({*outcome.resolved_paths, *(path for path in changed if path not in edited)})

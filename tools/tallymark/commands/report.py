@@ -19,7 +19,7 @@ from tallymark.model.witness_results import HistoryResult
 from tallymark.output import badge, text
 from tallymark.output.html import page
 from tallymark.output.terminal import escape_for_terminal
-from tallymark.session.session import Session, open_session
+from tallymark.session.snapshots import SnapshotStore, open_snapshots
 
 
 def define(parser: RaisingArgumentParser) -> None:
@@ -35,14 +35,14 @@ def run(arguments: argparse.Namespace) -> int:
     _validate(arguments)
     with (
         open_options(arguments, **read_condition_options(arguments)) as options,
-        open_session(Path(), options) as session,
+        open_snapshots(Path(), options) as snapshots,
     ):
-        report, facts = check_snapshot_with_facts(session.subject, select_checks(options), options.strict)
+        report, facts = check_snapshot_with_facts(snapshots.subject, select_checks(options), options.strict)
         files = {arguments.badge: badge.render_badge(report)} if arguments.badge else {}
         if arguments.output:
-            shown = build_overview(session.subject, report, facts)
+            shown = build_overview(snapshots.subject, report, facts)
             files[arguments.output] = page.render_page(
-                shown._replace(history=_history(session)) if arguments.history else shown
+                shown._replace(history=_history(snapshots)) if arguments.history else shown
             )
     for name, content in files.items():
         if name == "-":
@@ -56,11 +56,11 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _history(session: Session) -> HistoryResult | CheckError:
+def _history(snapshots: SnapshotStore) -> HistoryResult | CheckError:
     from tallymark.history.replay import replay_history
 
     try:
-        return replay_history(session, None, use_widest_scope=False)
+        return replay_history(snapshots, None, use_widest_scope=False)
     except CheckError as refusal:
         return refusal
 

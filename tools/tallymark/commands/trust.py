@@ -26,22 +26,24 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.facts.command_inventory import list_shell_commands
     from tallymark.facts.leaks import LeakSearcher
     from tallymark.git.settings import TRUST_SETTING, write_git_setting
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
 
-    with open_session(
+    with open_snapshots(
         Path(), Options(entries=tuple(arguments.entries), network="offline", command_mode="none")
-    ) as session:
+    ) as snapshots:
         if arguments.revoke:
-            write_git_setting(session.repository, TRUST_SETTING, False)  # This also overrides the global configuration.
+            write_git_setting(
+                snapshots.repository, TRUST_SETTING, False
+            )  # This also overrides the global configuration.
             print("this clone is no longer trusted: its record's shell commands are not run")
             print("the pre-push hook and the repository's own check_agents.py still run them")
             return 0
-        record = session.subject.record
+        record = snapshots.subject.record
         searcher = LeakSearcher(record.config.disclosure, record.config.timeout)
         commands = list_shell_commands(record.claims, record.invariants)
         lines = [f"{place.path}:{place.line}: {id}: {text}" for id, text, place in commands]
         print_lines(map(searcher.mask_text, lines), sys.stdout)
-        write_git_setting(session.repository, TRUST_SETTING, True)
+        write_git_setting(snapshots.repository, TRUST_SETTING, True)
     print_lines(
         [f"the record has {format_count(len(commands), 'shell command')}", TRUSTED_MESSAGE, REVOKE_HINT], sys.stdout
     )

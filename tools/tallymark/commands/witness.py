@@ -27,12 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_reporting_errors
     from tallymark.output.result_json import encode_witness_result
     from tallymark.output.result_tables import format_witness_results
-    from tallymark.session.session import open_session
+    from tallymark.session.snapshots import open_snapshots
     from tallymark.witness.runner import witness_record
 
     def tried() -> Report:
-        with open_session(Path(), options) as session:
-            report, trials = witness_record(session.subject)
+        with open_snapshots(Path(), options) as snapshots:
+            report, trials = witness_record(snapshots.subject)
         table, summary = format_witness_results(trials)
         return replace(
             report, details={"trials": list(map(encode_witness_result, trials))}, table=table, summary=summary

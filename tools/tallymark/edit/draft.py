@@ -6,27 +6,27 @@ from itertools import groupby
 from pathlib import Path
 
 from tallymark.edit.changes import FileChange, append_block, apply_edits, make_file_changed_error, write_changes
+from tallymark.edit.write_lock import hold_write_lock
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.parse.files import decode_text_strictly
-from tallymark.session.session import OverlaySnapshot, Session, open_session
-from tallymark.system.locks import locked
+from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_snapshots
 
 
 class Draft:
     """`mended` are the findings whose edits it has taken."""
 
-    def __init__(self, session: Session) -> None:
-        self.session, self.snapshot = session, OverlaySnapshot(session, {})
+    def __init__(self, snapshots: SnapshotStore) -> None:
+        self.snapshots, self.snapshot = snapshots, OverlaySnapshot(snapshots, {})
         self.original, self.fixed_findings = self.snapshot, list[Finding]()
         self._before: dict[str, bytes | None] = {}
         self._after: dict[str, bytes | None] = {}
 
     def copy(self) -> "Draft":
-        other = Draft(self.session)
+        other = Draft(self.snapshots)
         other._before = self._before
         other.original = self.original
         other.set_files(self._after)
@@ -43,7 +43,7 @@ class Draft:
 
     def read_file(self, path: str) -> bytes | None:
         if path not in self._before:
-            tree = self.session.subject.tree
+            tree = self.snapshot.tree
             self._before[path] = tree.read(path) if path in tree.files else None
         return self._after.get(path, self._before[path])
 
@@ -52,7 +52,7 @@ class Draft:
         for path in files:
             self.read_file(path)
         self._after |= files
-        self.snapshot = OverlaySnapshot(self.session, self._after) if self._after else self.original
+        self.snapshot = OverlaySnapshot(self.snapshots, self._after) if self._after else self.original
 
     def compute_edited_files(self, version: OverlaySnapshot, edits: Iterable[Edit]) -> dict[str, bytes]:
         """The files that the edits touch, as they would leave them in this version of the working tree."""
@@ -74,7 +74,7 @@ class Draft:
 
     def preview_record(self, files: Mapping[str, bytes]) -> Record:
         """The record files as they would be with these contents, which are not kept."""
-        return OverlaySnapshot(self.session, {**self._after, **files}).outline
+        return OverlaySnapshot(self.snapshots, {**self._after, **files}).outline
 
     def apply_edits(self, edits: Iterable[Edit]) -> None:
         if files := self.compute_edited_files(self.snapshot, edits):
@@ -106,13 +106,13 @@ class Draft:
         return [FileChange(path, self._before[path], after or b"", is_removal=after is None) for path, after in changed]
 
     def save(self) -> None:
-        write_changes(self.session.repository.root, self.changes)
+        write_changes(self.snapshots.repository.root, self.changes)
 
 
 @contextmanager
 def open_draft(folder: Path, options: Options, dry_run: bool) -> Iterator[Draft]:
     """One writer at a time reads and writes a working tree."""
-    with open_session(folder, options._replace(as_committed=True)) as session:
-        lock = session.repository.resolve_git_path("tallymark.lock")
-        with nullcontext() if dry_run else locked(lock, options.track_progress):
-            yield Draft(session)
+    with open_snapshots(folder, options._replace(as_committed=True)) as snapshots:
+        lock = nullcontext() if dry_run else hold_write_lock(snapshots.repository, options.track_progress)
+        with lock:
+            yield Draft(snapshots)

@@ -18,7 +18,7 @@ from tallymark.model.record import Record
 from tallymark.model.rows import Claim, Pin
 from tallymark.rules import claim, marker
 from tallymark.rules.runner import run_rules
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 MAX_REFRESH_ROUNDS = 4
 _SPOILABLE = (

@@ -21,7 +21,7 @@ from tallymark.model.ids import ADR_SERIES, format_id_like, normalize_series
 from tallymark.model.record import Record
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
-from tallymark.session.session import Session
+from tallymark.session.snapshots import SnapshotStore
 from tallymark.syntax.labels import is_relation_field
 from tallymark.util.text import format_list, normalize_name
 
@@ -78,7 +78,7 @@ class EntryComposer:
             raise CheckError(f"this folder has a file for each entry, and none of the series {series}", hint)
         self.id, self.notes = "", list[str]()
         if not (self._neighbours and self._neighbours[0].key.is_dated):
-            self.id, self.notes = _next_id(draft.session, record, ADR_SERIES if has_no_letters else request.series)
+            self.id, self.notes = _next_id(draft.snapshots, record, ADR_SERIES if has_no_letters else request.series)
         elif has_dated_serial_id(self._neighbours[0]):
             self.id = make_next_dated_id(record, self._neighbours[0], self._day)
         given = [
@@ -113,7 +113,7 @@ class EntryComposer:
         path = choose_entry_path(
             model, draft.snapshot.tree.resolve_symlinks(record.entry_sources[-1]) or "", self.id, self._title, self._day
         )
-        if os.path.lexists(draft.session.repository.root / path):
+        if os.path.lexists(draft.snapshots.repository.root / path):
             raise CheckError(f"{path} is there already, so nothing was written", "give the entry another title")
         text = EntryFileRenderer(record, self._neighbours).render(self.id, self._title, self.fields, body, self._day)
         return {
@@ -129,9 +129,9 @@ def _indexed_only(neighbours: Sequence[Entry]) -> set[str]:
     return {cell.name for cell in model.index_values} - {field.name for entry in neighbours for field in entry.fields}
 
 
-def _next_id(session: Session, record: Record, name: str) -> tuple[str, list[str]]:
+def _next_id(snapshots: SnapshotStore, record: Record, name: str) -> tuple[str, list[str]]:
     """Above every entry here, on the default branch and on this branch's upstream, as last fetched."""
-    series, repository = normalize_series(name), session.repository
+    series, repository = normalize_series(name), snapshots.repository
     if series in record.last_item_by_series and series not in record.entry_series:
         raise CheckError(
             f"{series} is a series of table rows, not of entries", "add the row by hand, or name another series"
@@ -140,7 +140,7 @@ def _next_id(session: Session, record: Record, name: str) -> tuple[str, list[str
     branches = {f"{remote}/{branch.name}": branch.commit for remote, branch in repository.default_branches.items()}
     for branch, commit in {**branches, "this branch's upstream": repository.resolve_commit("@{upstream}")}.items():
         with suppress(CheckError):
-            entries = session.load_commit(commit).outline.entries if commit else ()
+            entries = snapshots.load_commit(commit).outline.entries if commit else ()
             known += ((entry, branch) for entry in entries if entry.key.series == series and entry.key.is_numbered)
     if not known:
         hyphen = "-" * name.endswith("-")

@@ -14,7 +14,7 @@ from tallymark.model.facts import CommandOutput, Facts
 from tallymark.model.findings import Finding, Report
 from tallymark.model.ids import IdKey, parse_id, parse_user_id
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.util import values
 from tallymark.util.text import format_did_you_mean
 
@@ -27,17 +27,17 @@ def apply_suggested_fixes(draft: Draft) -> tuple[Report, dict[IdKey, str]]:
 
     Return what `check` found, and why each row is left whose edit would not make it hold.
     """
-    session = draft.session
-    named = _find_named_rows(session.subject, session.options.confirmed_ids)
+    snapshots = draft.snapshots
+    named = _find_named_rows(snapshots.subject, snapshots.session.options.confirmed_ids)
     report, facts = check_snapshot_with_facts(
-        session.subject, select_checks(session.options), strict=False, max_findings=limits.MAX_FINDINGS
+        snapshots.subject, select_checks(snapshots.session.options), strict=False, max_findings=limits.MAX_FINDINGS
     )
     offered = [finding for finding in report.findings if finding.edits and (not named or _row_of(finding) in named)]
     if not offered or not facts:
         return report, {}
     for path in {edit.path for finding in offered for edit in finding.edits}:
-        draft.require_unchanged(session.subject.record, path)
-    left = dict.fromkeys(_find_varying_rows(session.subject, facts, offered), _VARIES)
+        draft.require_unchanged(snapshots.subject.record, path)
+    left = dict.fromkeys(_find_varying_rows(snapshots.subject, facts, offered), _VARIES)
     if named:
         draft.apply_fixes(finding for finding in offered if _row_of(finding) not in left)
         return report, left

@@ -17,7 +17,7 @@ from tallymark.model.findings import Place
 from tallymark.model.ids import ADR_SERIES
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
 from tallymark.util import values
 from tallymark.util.globs import filter_by_globs

@@ -15,7 +15,7 @@ def add_seal(draft: Draft, section: str, until: str) -> Seal:
     """Gives the row, which may have been there already."""
     record, snapshot, until = draft.record, draft.snapshot, until.rpartition("#")[2].lower()
     name, anchor = split_path_and_anchor(section)
-    path = snapshot.tree.require_tracked_file(draft.session.resolve_user_path(name))
+    path = snapshot.tree.require_tracked_file(draft.snapshots.session.resolve_user_path(name))
     document = snapshot.parse(path, snapshot.tree.read(path))
     part = read_sealed_section(document, anchor, until)
     searcher = LeakSearcher(snapshot.config.disclosure, snapshot.config.timeout)

@@ -9,7 +9,7 @@ from tallymark.facts.leaks import LeakSearcher
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base, Citation
 from tallymark.model.ids import IdKey
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 _LOOK_BACK = 10
 
@@ -40,7 +40,7 @@ def add_allowed_edits(snapshot: Snapshot, base: Base) -> Base:
 
 def _with_hashes(snapshot: Snapshot, base: Base, gone: set[str]) -> Base:
     """One that only a topic branch reaches is as good as dead. One that cannot be looked up is let go, and said."""
-    cited = read_citations(snapshot.session.load_commit(str(base.commit)))
+    cited = read_citations(snapshot.snapshots.load_commit(str(base.commit)))
     bare = (
         Citation(snapshot.repository_resolver.this_repository, (hash,), ())
         for hash in cited.ignored_hashes
@@ -66,7 +66,7 @@ def _restored(snapshot: Snapshot, base: str, changes: list[Rewording]) -> frozen
     for commit in snapshot.repository.list_commits_changing(base, paths, _LOOK_BACK) if keys else ():
         with suppress(CheckError):
             for parent in filter(snapshot.repository.resolve_commit, snapshot.repository.read_parents(commit)[:1]):
-                if (earlier := snapshot.session.load_commit(parent)).config.append_only != "text":
+                if (earlier := snapshot.snapshots.load_commit(parent)).config.append_only != "text":
                     return frozenset(restored)
                 different = {change.entry.key for change in find_rewordings(earlier.outline, record)}
                 restored |= (keys & earlier.outline.items_by_key.keys()) - different

@@ -6,12 +6,13 @@ from contextlib import suppress
 from tallymark.facts.allowed_edits import add_allowed_edits
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
 from tallymark.git.client import Git
+from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.transfer import NO_MAINTENANCE_OPTIONS, USER_PROTOCOLS, TransferRunner
 from tallymark.model.config import APPEND_ONLY_MODES
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
 from tallymark.model.push import normalize_revision
-from tallymark.session.session import UNSHALLOW_HINT, Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def read_base(snapshot: Snapshot) -> Base:
@@ -50,7 +51,11 @@ def read_upstream_base(snapshot: Snapshot) -> Base:
 
 
 def _given(snapshot: Snapshot) -> str | None:
-    session, repository, landing = snapshot.session, snapshot.repository, snapshot.session.landing
+    session, repository, landing = (
+        snapshot.session,
+        snapshot.repository,
+        snapshot.session.default_branches.pushed_update,
+    )
     revision = landing.old if landing and landing.new == snapshot.commit else normalize_revision(session.options.base)
     if revision is None:
         return None
@@ -80,7 +85,7 @@ def _fetch(snapshot: Snapshot, commit: str) -> None:
 
 def _derived(snapshot: Snapshot) -> str | None:
     """Where this work left the default branch. A commit that is on that branch is compared with its parent."""
-    repository, commit, defaults = snapshot.repository, snapshot.commit, snapshot.session.default_tips
+    repository, commit, defaults = snapshot.repository, snapshot.commit, snapshot.session.default_branches.tips
     if not defaults and repository.tracking_branches:
         message = "no entry counts as frozen, because this clone does not know the remote's default branch"
         raise CheckError(message, "run `git remote set-head origin --auto`, or give --base", status="note")
@@ -100,7 +105,11 @@ def _derived(snapshot: Snapshot) -> str | None:
 
 def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
     """A reader cannot know where a push began, and compares its last commit with that commit's parent."""
-    session, repository, landing = snapshot.session, snapshot.repository, snapshot.session.landing
+    session, repository, landing = (
+        snapshot.session,
+        snapshot.repository,
+        snapshot.session.default_branches.pushed_update,
+    )
     if session.options.push:
         is_bound = landing is not None and landing.new == commit
     else:
@@ -125,7 +134,7 @@ def _is_edited(snapshot: Snapshot) -> bool:
 
 def _has_diverged(snapshot: Snapshot, commit: str, base: str) -> bool:
     """The default branch can have taken a number only if both it and this work have moved on."""
-    repository, tip = snapshot.repository, next(iter(snapshot.session.default_tips), commit)
+    repository, tip = snapshot.repository, next(iter(snapshot.session.default_branches.tips), commit)
     fork = tip if tip == commit else repository.find_merge_base(commit, tip)
     return (
         fork != tip
@@ -138,8 +147,18 @@ def _compared(snapshot: Snapshot, commit: str, base: str) -> Base:
     session, repository = snapshot.session, snapshot.repository
     if not (_is_edited(snapshot) or repository.has_changes_between(base, commit, list_watched_paths(snapshot))):
         return Base(base)
-    mode = max(snapshot.config.append_only, session.load_commit(base).config.append_only, key=APPEND_ONLY_MODES.index)
-    upstream = session.load_commit(session.default_tips[0]).outline if _has_diverged(snapshot, commit, base) else None
+    mode = max(
+        snapshot.config.append_only,
+        snapshot.snapshots.load_commit(base).config.append_only,
+        key=APPEND_ONLY_MODES.index,
+    )
+    upstream = (
+        snapshot.snapshots.load_commit(session.default_branches.tips[0]).outline
+        if _has_diverged(snapshot, commit, base)
+        else None
+    )
     if mode == "off" and not upstream and not snapshot.record.seals:
         return Base(base)
-    return Base(base, session.load_commit(base).outline, mode, upstream, not repository.is_ancestor(base, commit))
+    return Base(
+        base, snapshot.snapshots.load_commit(base).outline, mode, upstream, not repository.is_ancestor(base, commit)
+    )

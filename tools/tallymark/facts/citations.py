@@ -9,7 +9,7 @@ from tallymark.model.facts import Citation, CitationSet
 from tallymark.model.record import HashMention
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def read_citations(snapshot: Snapshot) -> CitationSet:

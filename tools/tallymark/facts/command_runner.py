@@ -17,7 +17,7 @@ from tallymark.model.facts import CommandOutcome, CommandOutput
 from tallymark.model.ids import parse_id
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.rows import Claim, Invariant, Prerequisite, RowCommand
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.system.pools import PoolJob
 from tallymark.util import values
 from tallymark.util.globs import filter_by_globs
@@ -100,7 +100,7 @@ class CommandRunner:
         if isinstance(row, Claim) and row.revision:
             from tallymark.facts.commits import resolve_claim_commit
 
-            snapshot = self._session.load_commit(resolve_claim_commit(snapshot, row.revision))
+            snapshot = self._snapshot.snapshots.load_commit(resolve_claim_commit(snapshot, row.revision))
         if refusal := self._check_needs(row, command, snapshot):
             return refusal
         if command.query_args:

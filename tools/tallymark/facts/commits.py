@@ -8,10 +8,11 @@ from functools import cached_property
 
 from tallymark.git.client import Git
 from tallymark.git.history import CommitIndex, read_commit_subjects
+from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Citation, CommitLookup
 from tallymark.model.repositories import CitedRepository
-from tallymark.session.session import UNSHALLOW_HINT, Snapshot
+from tallymark.session.snapshots import Snapshot
 
 CommitLookupKey = tuple[CitedRepository, str]
 CommitLookupFunction = Callable[[Snapshot, Iterable[Citation]], Mapping[CommitLookupKey, CommitLookup | CheckError]]
@@ -101,7 +102,7 @@ class _Resolver:
 
     @cached_property
     def _off_the_default_branch(self) -> CommitIndex:
-        defaults = self._snapshot.session.default_tips
+        defaults = self._snapshot.session.default_branches.tips
         return self._reached(self._snapshot.commit or "", "--not", "--tags", *defaults) if defaults else self._reached()
 
     def _in_history(self, question: CommitLookupKey) -> CommitLookup | CheckError | None:

@@ -14,7 +14,7 @@ from tallymark.facts.receipts import read_frozen_receipts, read_receipts
 from tallymark.model.facts import Base, CitationSet, Facts, PublicationState
 from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def gather_facts(

@@ -16,7 +16,7 @@ from tallymark.model.receipts import is_receipt_path
 from tallymark.model.record import Record
 from tallymark.parse.files import decode_text
 from tallymark.parse.span_index import SpanIndex
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.util.digests import compute_sha256
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.secret_detectors import (
@@ -121,7 +121,7 @@ def search_snapshot_for_leaks(snapshot: Snapshot, scope: DisclosureScope) -> Lea
             )
         return LeakSearchResult(tuple(searcher.search_source(to_searchable_source(path, data))))
 
-    for result in snapshot.compute_per_file(others, scope, searched).values():
+    for result in snapshot.session.file_cache.compute_per_file(snapshot.tree, others, scope, searched).values():
         found += result.leaks
         gaps += result.errors
     for glob in config.disclosure.paths:

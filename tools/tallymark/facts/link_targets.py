@@ -10,7 +10,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.parse import files
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 _LOG4BRAINS = "l4b-static/"
 

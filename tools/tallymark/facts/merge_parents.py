@@ -10,7 +10,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH, TALLYMARK_DIR
 from tallymark.parse.record_discovery import ADR_DIR_FILE, DEFAULT_ENTRY_PATHS
 from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def list_watched_paths(snapshot: Snapshot) -> set[str]:
@@ -43,13 +43,13 @@ def _fork(snapshot: Snapshot, parents: list[str]) -> str | None:
 
 def find_published_parent(snapshot: Snapshot, commit: str) -> str | None:
     """The first, unless the merge says that it pulled the second, or has renumbered the first to make room for it."""
-    session, parents = snapshot.session, snapshot.repository.read_parents(commit)
+    parents = snapshot.repository.read_parents(commit)
     if not _fork(snapshot, parents):
         return next(iter(parents), None)
     if has_pull_merge_subject(snapshot, commit):
         return parents[1]
     with suppress(CheckError):
-        first, second = (session.load_commit(parent).outline for parent in parents[:2])
+        first, second = (snapshot.snapshots.load_commit(parent).outline for parent in parents[:2])
         if (
             EntryMatcher(first, snapshot.record).renumbered_entries.keys()
             & EntryMatcher(second, snapshot.record).shared_entries.keys()
@@ -59,15 +59,15 @@ def find_published_parent(snapshot: Snapshot, commit: str) -> str | None:
 
 
 def find_entries_dropped_by_merge(snapshot: Snapshot, commit: str, base: str) -> tuple[Entry, ...]:
-    session, parents = snapshot.session, snapshot.repository.read_parents(commit)
+    parents = snapshot.repository.read_parents(commit)
     if base not in parents or not (fork := _fork(snapshot, parents)):
         return ()
     other = parents[parents[0] == base]
     return tuple(
         find_dropped_entries(
-            session.load_commit(other).outline,
-            session.load_commit(base).outline,
-            session.load_commit(fork).outline,
+            snapshot.snapshots.load_commit(other).outline,
+            snapshot.snapshots.load_commit(base).outline,
+            snapshot.snapshots.load_commit(fork).outline,
             snapshot.record,
         )
     )

@@ -11,7 +11,7 @@ from tallymark.model.facts import PinLookup
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import Pin
 from tallymark.parse.files import decode_text_strictly
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.util.digests import compute_sha256
 
 if TYPE_CHECKING:

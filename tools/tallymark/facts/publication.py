@@ -3,7 +3,7 @@
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import PublicationState
 from tallymark.model.repositories import CitedRepository
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def read_publication(snapshot: Snapshot) -> PublicationState:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tallymark.facts.citations import read_citations
 from tallymark.facts.user_patterns import UserPattern
+from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.tree import raise_if_error
 from tallymark.model import limits
 from tallymark.model.entries import Entry
@@ -20,7 +21,7 @@ from tallymark.parse.data_files import parse_data_file
 from tallymark.parse.inlines import render_multiline
 from tallymark.parse.sections import find_section_span, get_heading_by_anchor, split_path_and_anchor
 from tallymark.parse.tables import normalize_column_name
-from tallymark.session.session import UNSHALLOW_HINT, Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.labels import require_single_clause
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_did_you_mean, format_list, normalize_name

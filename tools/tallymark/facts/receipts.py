@@ -6,10 +6,10 @@ from tallymark.git.tree import Tree
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
 from tallymark.model.findings import Place
-from tallymark.model.paths import SIGNERS_PATH, TALLYMARK_DIR
+from tallymark.model.paths import SIGNERS_PATH
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex, Signer, is_receipt_path, to_receipt_id
 from tallymark.parse.files import decode_text_strictly
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def _signers(tree: Tree) -> tuple[list[Signer], list[CheckError]]:
@@ -25,16 +25,14 @@ def _signers(tree: Tree) -> tuple[list[Signer], list[CheckError]]:
 
 def read_receipts(snapshot: Snapshot) -> ReceiptIndex:
     tree = snapshot.tree
-    for path in [path for path in tree.untracked_paths if path.startswith(f"{TALLYMARK_DIR}/")]:
-        tree.admit(path)
     paths, (signers, faults) = list(filter(is_receipt_path, tree.files)), _signers(tree)
     if not paths:
         return ReceiptIndex(signers=signers, errors=faults)
     from tallymark.signing.verification import build_receipt_index, verify_receipt_file
 
     keys = {signer.fingerprint: signer.public_key for signer in signers}
-    files = snapshot.compute_per_file(
-        filter(tree.is_regular_file, paths), frozenset(keys), partial(verify_receipt_file, keys=keys)
+    files = snapshot.session.file_cache.compute_per_file(
+        snapshot.tree, filter(tree.is_regular_file, paths), frozenset(keys), partial(verify_receipt_file, keys=keys)
     )
     for path in (path for path in paths if path not in files):
         files[path] = CheckError("this receipt is no plain file", "put the file itself there", Place(path))
@@ -45,6 +43,6 @@ def read_frozen_receipts(snapshot: Snapshot, base: Base | None) -> PublishedRece
     """None where nothing that is watched has changed since the base."""
     if not base or not base.commit or not (base.record or SIGNERS_PATH in snapshot.tree.files):
         return None
-    tree = snapshot.session.load_commit(base.commit).tree
+    tree = snapshot.snapshots.load_commit(base.commit).tree
     ids = frozenset(map(to_receipt_id, filter(is_receipt_path, tree.files)))
     return PublishedReceipts(base.commit, ids, _signers(tree)[0], is_append_only=base.mode != "off")

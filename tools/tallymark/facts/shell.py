@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from tallymark.facts.failed_calls import determine_outcome
 from tallymark.git.checkout import list_object_folders
+from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutError, FailedCallError
 from tallymark.model.options import TRUST_HINT
-from tallymark.session.session import UNSHALLOW_HINT, Session
+from tallymark.session.session import Session
+from tallymark.shell.git_usage import GitUsage, classify_git_usage
 from tallymark.shell.parser import ShellSyntaxError
 from tallymark.shell.trace import CommandTrace, TraceReport
 from tallymark.system.environment import build_command_environment, mask_environment_secrets
@@ -36,9 +38,6 @@ from tallymark.util.values import strip_colours
 
 _DEEPEST = 4
 _SERIAL = itertools.count()  # All the shells of a run share one scratch folder.
-_READS_HISTORY = lazy_regex(
-    r"\bgit\b[^|;&]{0,500}(?: (?:log|rev-list|shortlog|describe|blame|merge-base|tag|[0-9a-f]{7,64})\b|HEAD[~^])"
-)
 # `\;`, `'a b'` or `"a b"`.
 _QUOTED = lazy_regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
 # `{a,b}` or `{1..3}`, which bash would expand at a prompt and a POSIX shell does not.
@@ -118,10 +117,9 @@ class ShellExecutor:
         if "{" in command and (braces := _BRACES.search(_QUOTED.sub("q", command))):
             message = f"it was not run, because bash would expand `{shorten(braces[0])}` and a POSIX shell would not"
             return CheckError(message, "write the words out, or put the braces in quotes")
-        if self._session.repository.is_shallow and _READS_HISTORY.search(command):
-            return CheckError(
-                "it was not run, because it reads history and this clone is shallow", UNSHALLOW_HINT, status="pending"
-            )
+        if self._session.repository.is_shallow and (missing := _name_what_a_shallow_clone_lacks(command)):
+            message = f"it was not run, because it reads {missing} and this clone is shallow"
+            return CheckError(message, UNSHALLOW_HINT, status="pending")
         return None
 
     def prepare_command(self, command: str, folder: Path, label: str, expect: int = 0) -> Callable[[], CommandOutcome]:
@@ -193,6 +191,14 @@ def build_output(printed: str, exit: int = 0) -> CommandOutput:
     text = printed.strip()
     safe = mask_environment_secrets(text)
     return CommandOutput(safe, exit, unmasked_text=None if safe == text else text)
+
+
+def _name_what_a_shallow_clone_lacks(command: str) -> str | None:
+    """Name what the command reads that a shallow clone has only a part of, or return None."""
+    usage = classify_git_usage(command)
+    if GitUsage.HISTORY in usage:
+        return "history"
+    return "branches or tags" if GitUsage.REFS in usage else None
 
 
 def _decode(data: bytes) -> str:

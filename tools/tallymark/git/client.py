@@ -6,10 +6,12 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tallymark.model.errors import CheckError
+from tallymark.system.run_environment import build_run_environment, list_repository_variables
 from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.text import shorten
 
@@ -28,8 +30,11 @@ def extract_git_error(stderr: bytes) -> str:
 
 
 class Git:
+    """Runs git in one folder. `options` go before each subcommand, and `env` is added to the run's environment."""
+
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
-        self.folder, self._env = folder, {**_READ_ONLY, **_IN_ENGLISH, **(env or {})}
+        self.folder = folder
+        self._environment = {**build_run_environment(), **_READ_ONLY, **_IN_ENGLISH, **(env or {})}
         program = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")
         self._executable = shutil.which(program)
         if not self._executable:
@@ -37,24 +42,33 @@ class Git:
         # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
         self._command = [program, "-C", str(folder), *options]
 
-    def start(self, *args: str, env: Mapping[str, str] | None = None, **popen: Any) -> Any:
-        """A running git. GitPython ends it when the returned wrapper is dropped; the process is its `proc`."""
+    @contextmanager
+    def start_transfer(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+        """Start a call that reaches a remote, in a process session of its own, and end it on leaving the block."""
+        if sys.platform == "win32":  # It has neither process sessions nor the program `env`.
+            with self._start_local(args, env) as process:
+                yield process
+            return
         from git.cmd import Git as Client
 
+        argv = [*self._command, *args]
+        if unwanted := list_repository_variables():  # GitPython can add to our environment, but not remove from it.
+            argv = ["env", *(word for name in unwanted for word in ("-u", name)), *argv]
         execute: Any = Client().execute
-        return execute([*self._command, *args], as_process=True, env={**self._env, **(env or {})}, **popen)
+        running = execute(argv, as_process=True, env={**self._environment, **env}, start_new_session=True)
+        yield running.proc  # GitPython ends the process when `running` is dropped.
 
     @contextmanager
-    def _local(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
-        """Importing GitPython takes longer than all the local calls of a check, so they start git themselves."""
-        if sys.platform == "win32":  # GitPython keeps Windows from running a git.exe in the current folder.
-            running = self.start(*args, env=env, istream=subprocess.PIPE)
-            yield running.proc
-            return
-        pipe, argv, env = subprocess.PIPE, [*self._command, *args], {**os.environ, **self._env, **env}
-        with subprocess.Popen(
-            argv, executable=self._executable, env=env, stdin=pipe, stdout=pipe, stderr=pipe
-        ) as process:
+    def _start_local(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
+        """Start git directly, since importing GitPython takes longer than all the local calls of a check."""
+        popen: Any = partial(subprocess.Popen, executable=self._executable)
+        if sys.platform == "win32":
+            from git.cmd import safer_popen
+
+            popen = safer_popen  # It does not run a git.exe that is in the current folder.
+        pipe = subprocess.PIPE
+        environment = {**self._environment, **env}
+        with popen([*self._command, *args], env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
                 yield process
             finally:
@@ -69,7 +83,7 @@ class Git:
         stdin_terminator: str = "",
     ) -> bytes:
         stdin_terminator = stdin_terminator or ("\0" if "-z" in args else "\n")
-        with self._local(args, env or {}) as process:
+        with self._start_local(args, env or {}) as process:
             return self._output(process, args[0], "".join(line + stdin_terminator for line in stdin), ok_codes)
 
     def _output(self, process: subprocess.Popen[bytes], command: str, stdin: str, allow: tuple[int, ...]) -> bytes:
@@ -87,7 +101,7 @@ class Git:
     @contextmanager
     def run_in_background(self, *args: str) -> Iterator[Callable[[], list[str]]]:
         """Start a call now, and give the function that waits for its lines."""
-        with self._local(args, {}) as process:
+        with self._start_local(args, {}) as process:
             yield lambda: _records(self._output(process, args[0], "", (0,)), args)
 
 

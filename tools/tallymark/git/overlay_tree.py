@@ -11,23 +11,18 @@ class OverlayTree(Tree):
     """A tree with other contents for some files, or with more files. None removes one."""
 
     def __init__(self, under: Tree, contents: Mapping[str, bytes | None]) -> None:
-        super().__init__(under.repository, {})
-        self._under, self._drafts = under, {path: data for path, data in contents.items() if data is not None}
-        self._removed = contents.keys() - self._drafts.keys()
-        self._take_over()
+        self._under, self._contents_by_path = under, contents
+        self._drafts = {path: data for path, data in contents.items() if data is not None}
+        files = under.files | dict.fromkeys(self._drafts, Blob(REGULAR_FILE_MODE, ""))
+        for path in contents.keys() - self._drafts.keys():
+            files.pop(path, None)
+        super().__init__(under.repository, files)
+        self.uncommitted_paths = under.uncommitted_paths | contents.keys()
+        self.untracked_paths = under.untracked_paths - self._drafts.keys()
 
-    def _take_over(self) -> None:
-        self.files = self._under.files | dict.fromkeys(self._drafts, Blob(REGULAR_FILE_MODE, ""))
-        for path in self._removed:
-            self.files.pop(path, None)
-        self.uncommitted_paths = self._under.uncommitted_paths | self._drafts.keys() | self._removed
-        self.untracked_paths = self._under.untracked_paths - self._drafts.keys()
-        vars(self).pop("folders", None)
-
-    def admit(self, path: str) -> None:
-        if path not in self.files:
-            self._under.admit(path)
-            self._take_over()
+    def with_untracked(self, paths: Iterable[str]) -> "OverlayTree":
+        under = self._under.with_untracked(path for path in paths if path not in self.files)
+        return self if under is self._under else OverlayTree(under, self._contents_by_path)
 
     def _link_target(self, path: str) -> str:
         return self._under._link_target(path)

@@ -10,6 +10,8 @@ from tallymark.git.client import NO_LAZY_FETCH_ENV, Git
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.errors import CheckError
 
+UNSHALLOW_HINT = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
+
 
 class Branch(NamedTuple):
     name: str

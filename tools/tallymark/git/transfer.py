@@ -24,8 +24,8 @@ class TransferRunner(NamedTuple):
     protocols: str = RECORD_PROTOCOLS
 
     def run(self, git: Git, *args: str) -> TransferFailure | None:
-        running = git.start(*args, env={**_NO_PROMPT, "GIT_ALLOW_PROTOCOL": self.protocols}, start_new_session=True)
-        done = self.supervisor.wait_for(running.proc, self.timeout, limits.MAX_OUTPUT_BYTES)
+        with git.start_transfer(args, {**_NO_PROMPT, "GIT_ALLOW_PROTOCOL": self.protocols}) as process:
+            done = self.supervisor.wait_for(process, self.timeout, limits.MAX_OUTPUT_BYTES)
         if not done.exit_code:
             return None
         return TransferFailure(

@@ -47,8 +47,12 @@ class Tree:
             files[path] = Blob(mode, name)
         return Tree(repository, files)
 
-    def admit(self, path: str) -> None:
-        """Let a file, or the Markdown files of a folder, exist although git does not track them yet."""
+    def with_untracked(self, paths: Iterable[str]) -> "Tree":
+        """Return a tree that also has these files, and the Markdown files of these folders, though git lacks them.
+
+        A commit has no untracked files, so it returns itself.
+        """
+        return self
 
     @cached_property
     def folders(self) -> frozenset[str]:

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from copy import copy
 
 from tallymark.git.repository import Repository
 from tallymark.git.tree import REGULAR_FILE_MODE, SYMLINK_MODE, Blob, Tree, build_too_large_error
@@ -52,22 +53,30 @@ class WorkingTree(Tree):
         elif not (self.is_submodule(path) and on_disk.is_dir()):
             self.files.pop(path, None)
 
-    def admit(self, path: str) -> None:
-        if path in self.files:
-            return
-        on_disk = self._root / path
+    def with_untracked(self, paths: Iterable[str]) -> "WorkingTree":
+        added = sorted({name for path in paths if path not in self.files for name in self._list_untracked_at(path)})
+        if not added:
+            return self
+        tree = copy(self)
+        vars(tree).pop("folders", None)  # The cached folders are those of the smaller tree.
+        tree.files = dict(self.files)
+        tree.untracked_paths = self.untracked_paths.difference(added)
+        tree.uncommitted_paths = self.uncommitted_paths.union(added)
+        for name in added:
+            tree._take_from_disk(name)
+        return tree
+
+    def _list_untracked_at(self, path: str) -> list[str]:
+        """List the file at a path, even if git ignores it, or the untracked Markdown files of the folder there."""
         if path in self.untracked_paths:
-            found = [path]
-        elif on_disk.is_dir():
+            return [path]
+        on_disk = self._root / path
+        if on_disk.is_dir():
             prefix = "" if path == "." else f"{path}/"
-            found = [name for name in self.untracked_paths if name.startswith(prefix) and is_markdown(name)]
-        else:  # The listing has the exact letter case, on any file system.
-            found = [path] if os.path.lexists(on_disk) and on_disk.name in os.listdir(on_disk.parent) else []
-        for name in found:
-            self._take_from_disk(name)
-            self.untracked_paths.discard(name)
-            self.uncommitted_paths.add(name)
-        vars(self).pop("folders", None)
+            return [name for name in self.untracked_paths if name.startswith(prefix) and is_markdown(name)]
+        # The listing has the exact letter case, on any file system.
+        exists = os.path.lexists(on_disk) and on_disk.name in os.listdir(on_disk.parent)
+        return [path] if exists else []
 
     def _link_target(self, path: str) -> str:
         return super()._link_target(path) if self.files[path].object_id else (self._root / path).readlink().as_posix()

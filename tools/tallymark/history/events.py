@@ -13,7 +13,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.receipts import format_receipt_citation, to_receipt_id
 from tallymark.model.record import Record
 from tallymark.model.witness_results import HistoryEvent
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.util.text import shorten
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from tallymark.checker import select_checks
 from tallymark.facts.gather import gather_facts
 from tallymark.facts.leaks import LeakSearcher
+from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.walk import Commit, list_commits
 from tallymark.history import events
 from tallymark.history.failure_spans import FailureSpanTracker
@@ -19,7 +20,7 @@ from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record
 from tallymark.model.witness_results import HistoryEvent, HistoryResult
 from tallymark.rules.runner import count_checked, run_rules
-from tallymark.session.session import UNSHALLOW_HINT, Session, Snapshot
+from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.progress_labels import StepProgressLabel
 from tallymark.util.text import format_count, format_list
 
@@ -27,19 +28,19 @@ from tallymark.util.text import format_count, format_list
 _NOT_REPLAYED = ("published", "append-only", "frozen-receipts", "page-pin", "external-link")
 
 
-def replay_history(session: Session, since: str | None, use_widest_scope: bool) -> HistoryResult:
-    if not (head := session.subject.commit):
+def replay_history(snapshots: SnapshotStore, since: str | None, use_widest_scope: bool) -> HistoryResult:
+    if not (head := snapshots.subject.commit):
         raise CheckError("the repository has no commit yet, so it has no history", "commit the record")
-    if not (checks := [name for name in select_checks(session.options) if name not in _NOT_REPLAYED]):
+    if not (checks := [name for name in select_checks(snapshots.session.options) if name not in _NOT_REPLAYED]):
         raise CheckError(
             "that rule is about one push, and is not replayed", "leave out --only; deletions are listed anyway"
         )
-    tip, commits = session.load_commit(head), _line(session, head, since)
+    tip, commits = snapshots.load_commit(head), _line(snapshots, head, since)
     run, steps = _Run(tip, checks), StepProgressLabel("the commits", len(commits))
     with suppress(CheckError):  # What the first commit did to its parent's entries is an event too.
-        earlier = [session.load_commit(parent).outline for parent in commits[0].parents[:1]]
+        earlier = [snapshots.load_commit(parent).outline for parent in commits[0].parents[:1]]
         run.last_readable_record = next((record for record in earlier if not record.first_blocking_finding), None)
-    with session.options.track_progress(steps):
+    with snapshots.session.options.track_progress(steps):
         for snapshot in run.snapshot_loader.iter_snapshots(commits):
             run.check_commit(snapshot)
             steps.done_count += 1
@@ -47,7 +48,7 @@ def replay_history(session: Session, since: str | None, use_widest_scope: bool) 
         raise run.last_error or CheckError("no commit has a record", "commit one, or name it with --entries PATH")
     config = run.last_readable_record.config if run.last_readable_record else Config()
     scope = config.disclosure.widen() if use_widest_scope else config.disclosure
-    reached = list_commits(session.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
+    reached = list_commits(snapshots.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
     leaks = [] if scope.is_off else list(events.find_leak_events(tip, config, scope, reached))
     gaps = [leak.to_finding("disclosure") for leak in leaks if isinstance(leak, CheckError)]
     order, searcher = (
@@ -69,13 +70,13 @@ def replay_history(session: Session, since: str | None, use_widest_scope: bool) 
             one._replace(id=one.id and searcher.mask_text(one.id), message=searcher.mask_text(one.message))
             for one in happened
         ],
-        list(map(searcher.mask_finding, [*run.collect_findings(), *_left_out(session, commits, since), *gaps])),
+        list(map(searcher.mask_finding, [*run.collect_findings(), *_left_out(snapshots, commits, since), *gaps])),
     )
 
 
-def _line(session: Session, head: str, since: str | None) -> list[Commit]:
+def _line(snapshots: SnapshotStore, head: str, since: str | None) -> list[Commit]:
     """From the commit of `since` on. One that is on a side branch stands for the last that it has in common."""
-    repository = session.repository
+    repository = snapshots.repository
     line = list_commits(repository, "--first-parent", head)
     if since is None:
         return line
@@ -84,8 +85,8 @@ def _line(session: Session, head: str, since: str | None) -> list[Commit]:
     return line[-1 - len(list_commits(repository, "--first-parent", head, f"^{start}")) :]
 
 
-def _left_out(session: Session, commits: Sequence[Commit], since: str | None) -> Iterator[Finding]:
-    repository, tree = session.repository, session.subject.tree
+def _left_out(snapshots: SnapshotStore, commits: Sequence[Commit], since: str | None) -> Iterator[Finding]:
+    repository, tree = snapshots.repository, snapshots.subject.tree
     if since and repository.resolve_commit(since) != commits[0].hash:
         message = f"{since} is not among the first parents, so the replay starts at {commits[0].hash[:7]}"
         yield Finding("published", "note", message)

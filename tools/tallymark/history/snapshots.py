@@ -17,12 +17,9 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import Citation, CommitLookup
 from tallymark.model.repositories import CitedRepository
 from tallymark.parse.files import parse_document
-from tallymark.session.checkouts import checked_out
+from tallymark.session.command_inputs import has_ref_dependent_command
 from tallymark.session.remotes import Remotes
-from tallymark.session.session import Snapshot
-from tallymark.util.regexes import lazy_regex
-
-_READS_REFS = lazy_regex(r"\b(?:tags?|describe|branch|refs?|origin|main|master)\b|--all\b")
+from tallymark.session.snapshots import Snapshot
 
 
 class HistorySnapshotLoader:
@@ -76,14 +73,18 @@ class HistorySnapshotLoader:
             sandbox.clear_folder(self._folder)
             shutil.rmtree(self._folder)
         if sandbox or not self._folder:
-            self._folder = checked_out(snapshot, snapshot.session.workers.scratch_folder / "replay")
-        switch_checkout(self._folder, str(snapshot.commit), _refs_then(snapshot) if _reads_refs(snapshot) else None)
+            self._folder = snapshot.create_checkout(snapshot.session.workers.scratch_folder / "replay")
+        switch_checkout(
+            self._folder,
+            str(snapshot.commit),
+            _refs_then(snapshot) if has_ref_dependent_command(snapshot.record) else None,
+        )
         return self._folder
 
 
 class HistorySnapshot(Snapshot):
     def __init__(self, replay: HistorySnapshotLoader, commit: Commit, tree: Tree) -> None:
-        super().__init__(replay.tip.session, commit.hash, tree)
+        super().__init__(replay.tip.snapshots, commit.hash, tree)
         self._replay, self._time, self.is_pushed = replay, commit.time, True
         self.ancestors, self.remotes = replay.tip.ancestors, replay.remotes
 
@@ -98,16 +99,6 @@ class HistorySnapshot(Snapshot):
     @cached_property
     def folder(self) -> Path:
         return self._replay.check_out_snapshot(self)
-
-
-def _reads_refs(snapshot: Snapshot) -> bool:
-    rows = (row for rows in (snapshot.record.claims, snapshot.record.invariants) for row in rows)
-    return any(
-        _READS_REFS.search(one.text)
-        for row in rows
-        for one in row.commands
-        if not (one.query_args or one.delegated_checks)
-    )
 
 
 def _refs_then(snapshot: Snapshot) -> dict[str, str]:

@@ -12,7 +12,7 @@ from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, has_hook_setting
 from tallymark.model.errors import CheckError
 from tallymark.scaffold.bundle import find_running_bundle
 from tallymark.scaffold.templates import render_template
-from tallymark.system.processes import build_tallymark_command, without_hook_variables
+from tallymark.system.processes import build_tallymark_command
 from tallymark.util.text import format_count
 
 _SIGNATURE = "Written by `tallymark hook install`"
@@ -24,7 +24,6 @@ _SHELL_SCRIPT = re.compile(rb"#! *(/\S*/(?:env +)?(?:ba|da|k)?sh(?: +-\w+)*) *\n
 _READS_ITS_NAME = re.compile(rb"\0|\$\{?0|BASH_SOURCE|argv|(?i:__file)|PROGRAM_NAME|import\.meta")
 
 
-@without_hook_variables()
 def install_pre_push_hook(folder: Path) -> list[str]:
     """Write the hook, turn it on for this clone, and trust the clone. Return what was done, a sentence to a line."""
     repository, hook, earlier = _find(folder)
@@ -55,7 +54,6 @@ def install_pre_push_hook(folder: Path) -> list[str]:
     return done
 
 
-@without_hook_variables()
 def uninstall_pre_push_hook(folder: Path) -> list[str]:
     """Turn the hook off for this clone, and remove it unless another clone uses it. Return what was done."""
     repository, hook, earlier = _find(folder)

@@ -21,7 +21,7 @@ from tallymark.model.push import Push, RefUpdate
 from tallymark.model.record import FormatProblem
 from tallymark.output import json
 from tallymark.parse.selection import LEDGER_FILE
-from tallymark.session.session import Session, Snapshot, open_session
+from tallymark.session.snapshots import Snapshot, SnapshotStore, open_snapshots
 from tallymark.system.processes import run_checker_process
 
 _SIGNS_OF_A_RECORD = (LEDGER_FILE, CONFIG_PATH, BUNDLE_PATH)
@@ -51,15 +51,15 @@ def find_pushing_clone() -> Path:
 
 def check_push(folder: Path, push: Push, watch: ProgressTracker) -> Iterator[PushedTipResult]:
     """A deletion has nothing to judge, and neither has a tag of a blob."""
-    with open_session(folder, Options(command_mode="trust", push=push, track_progress=watch)) as session:
-        _learn_the_default_branch(session, push.remote)
+    with open_snapshots(folder, Options(command_mode="trust", push=push, track_progress=watch)) as snapshots:
+        _learn_the_default_branch(snapshots, push.remote)
         tips: defaultdict[str, list[RefUpdate]] = defaultdict(list)
-        for update in (session.options.push or push).updates:
+        for update in (snapshots.session.options.push or push).updates:
             if update.new:
                 tips[update.new].append(update)
         for commit, updates in tips.items():
-            recorded = _ever_had_a_record(session, commit, updates)
-            report = run_reporting_errors(partial(_judge, session.load_commit(commit), push)) if recorded else None
+            recorded = _ever_had_a_record(snapshots, commit, updates)
+            report = run_reporting_errors(partial(_judge, snapshots.load_commit(commit), push)) if recorded else None
             yield PushedTipResult(commit, [update.ref for update in updates], report)
 
 
@@ -67,26 +67,26 @@ def check_tip(folder: Path, commit: str, push: Push, watch: ProgressTracker) -> 
     return run_check(folder, Options(rev=commit, command_mode="trust", push=push, track_progress=watch))
 
 
-def _learn_the_default_branch(session: Session, remote: str) -> None:
+def _learn_the_default_branch(snapshots: SnapshotStore, remote: str) -> None:
     """A repository that was not cloned has no `origin/HEAD`. This sets it, as a fetch does from git 2.48 on."""
-    repository = Repository(session.repository.root, allow_bare=True)  # The session's must not keep what this reads.
+    repository = Repository(snapshots.repository.root, allow_bare=True)  # The run's own must not keep what this reads.
     if remote not in repository.default_branches and any(
         name.startswith(f"{remote}/") for name in repository.tracking_branches
     ):
-        transfers = TransferRunner(session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
+        transfers = TransferRunner(snapshots.session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
         transfers.run(repository.git, "remote", "set-head", "--auto", "--", remote)
 
 
-def _ever_had_a_record(session: Session, commit: str, updates: list[RefUpdate]) -> bool:
+def _ever_had_a_record(snapshots: SnapshotStore, commit: str, updates: list[RefUpdate]) -> bool:
     """An AGENTS.md is no sign of one by itself, since many repositories have one that holds no table."""
-    repository = session.repository
+    repository = snapshots.repository
     before = [old for update in updates if update.old and (old := repository.resolve_commit(update.old))]
     if repository.has_paths_in_history([commit, *before], _SIGNS_OF_A_RECORD):
         return True
     forks = filter(
         None, (repository.find_merge_base(commit, branch.commit) for branch in repository.default_branches.values())
     )
-    records = (session.load_commit(one).record for one in dict.fromkeys([commit, *before, *forks]))
+    records = (snapshots.load_commit(one).record for one in dict.fromkeys([commit, *before, *forks]))
     return any(not record.is_empty or any(map(_hides_a_row, record.problems)) for record in records)
 
 

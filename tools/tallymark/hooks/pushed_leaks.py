@@ -12,7 +12,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Report, sort_findings
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.push import Push
-from tallymark.session.session import Session, Snapshot
+from tallymark.session.snapshots import Snapshot, SnapshotStore
 
 
 def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
@@ -23,15 +23,15 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     scope = tip.config.disclosure.widen() if has_secrets_invariant else tip.config.disclosure
     if scope.is_off:
         return report
-    commits = _list_new_commits(tip.session, str(tip.commit), push)
+    commits = _list_new_commits(tip.snapshots, str(tip.commit), push)
     leaks, gaps = search_commits_for_leaks(tip.session, tip.config, scope, commits)
     findings = [*report.findings, *(gap.to_finding("disclosure") for gap in gaps)]
     if not leaks:
         return replace(report, findings=sort_findings(findings))
 
-    published = _find_published_marks(tip.session, commits, scope)
+    published = _find_published_marks(tip.snapshots, commits, scope)
     accepting_commits = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
-    accepted = _find_accepted(tip.session, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
+    accepted = _find_accepted(tip.snapshots, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
     at_the_tip = {
         (leak.short_digest, leak.place.path): leak.place for leak in search_snapshot_for_leaks(tip, scope).leaks
     }
@@ -54,23 +54,25 @@ def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
     return replace(report, findings=sort_findings(findings))
 
 
-def _list_new_commits(session: Session, tip: str, push: Push) -> list[Commit]:
+def _list_new_commits(snapshots: SnapshotStore, tip: str, push: Push) -> list[Commit]:
     """List the tip's commits that the remote does not have, as far as this clone knows."""
-    repository = session.repository
+    repository = snapshots.repository
     old_tips = (repository.resolve_commit(update.old) for update in push.updates if update.old)
     remotes = [name for name, url in repository.remote_urls.items() if push.remote in (name, url)]
-    if session.landing and not session.landing.old:
+    if snapshots.session.default_branches.pushed_update and not snapshots.session.default_branches.pushed_update.old:
         remotes = []  # It has no default branch yet, so its tracking refs are from before its URL was changed.
     return list_commits(repository, tip, "--not", *filter(None, old_tips), *(f"--remotes={name}" for name in remotes))
 
 
-def _find_published_marks(session: Session, commits: Sequence[Commit], scope: DisclosureScope) -> set[str]:
+def _find_published_marks(snapshots: SnapshotStore, commits: Sequence[Commit], scope: DisclosureScope) -> set[str]:
     """Return the marks of the leaks that the commits inherit from parents which the remote has already."""
     parents = {parent for commit in commits for parent in commit.parents} - {commit.hash for commit in commits}
     marks = set()
     for parent in parents:
         try:
-            marks |= {leak.short_digest for leak in search_snapshot_for_leaks(session.load_commit(parent), scope).leaks}
+            marks |= {
+                leak.short_digest for leak in search_snapshot_for_leaks(snapshots.load_commit(parent), scope).leaks
+            }
         except CheckError:  # Its record cannot be read, so nothing is known to be published.
             continue
     return marks
@@ -81,10 +83,10 @@ def _list_settings_changes(tip: Snapshot, commits: Sequence[Commit]) -> list[str
     return [commit.hash for commit, paths in zip(commits, changes, strict=True) if CONFIG_PATH in paths]
 
 
-def _find_accepted(session: Session, commits: Iterable[str], check: str) -> set[tuple[str | None, str | None]]:
+def _find_accepted(snapshots: SnapshotStore, commits: Iterable[str], check: str) -> set[tuple[str | None, str | None]]:
     """Return the `about` and the path of each leak that the settings of one of the commits accept."""
     reports = (
-        check_snapshot_with_facts(session.load_commit(commit), [check], strict=False)[0] for commit in set(commits)
+        check_snapshot_with_facts(snapshots.load_commit(commit), [check], strict=False)[0] for commit in set(commits)
     )
     return {(finding.about, finding.path) for report in reports for finding in report.findings if finding.is_accepted}
 

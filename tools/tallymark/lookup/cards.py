@@ -14,7 +14,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import RelationEnd
 from tallymark.parse.inlines import render_one_line
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.verdicts import is_withdrawn, parse_expiry
 from tallymark.util.text import shorten
 

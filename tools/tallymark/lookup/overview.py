@@ -13,7 +13,7 @@ from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import Claim, Invariant, Pin
 from tallymark.model.rules import get_rule_for_check
 from tallymark.parse.span_index import SpanIndex
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.verdicts import INACTIVE_STATUSES, parse_verdict_word
 from tallymark.util.git_urls import normalize_git_url, strip_url_credentials
 from tallymark.util.text import format_list, shorten

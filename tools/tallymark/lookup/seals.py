@@ -8,7 +8,7 @@ from tallymark.model.cards import SealOrigin
 from tallymark.model.errors import CheckError
 from tallymark.model.record import Record
 from tallymark.model.rows import Seal, SealedSection
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def find_first_seal_commit(snapshot: Snapshot, seal: Seal) -> SealOrigin:
@@ -25,7 +25,7 @@ def find_first_seal_commit(snapshot: Snapshot, seal: Seal) -> SealOrigin:
     )
     for one in (*list_commits(repository, "--no-walk", start), *later):
         with suppress(CheckError):
-            if _holds(snapshot.session.load_commit(one.hash).outline, digest):
+            if _holds(snapshot.snapshots.load_commit(one.hash).outline, digest):
                 return SealOrigin(one.hash, str(datetime.fromtimestamp(one.time, UTC).date()), None, intact)
     return SealOrigin(None, None, "no commit has both the row and its text", intact)
 

@@ -10,7 +10,7 @@ from tallymark.merge.sides import MergeSides
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.rows import Claim, Pin
-from tallymark.session.session import Session, Snapshot
+from tallymark.session.snapshots import Snapshot, SnapshotStore
 
 BindableRow = Claim | Pin
 
@@ -21,10 +21,10 @@ class FalseValueFilter:
     `renumbered` are the sides whose entries were renumbered, if any were.
     """
 
-    def __init__(self, session: Session, renumbered: MergeSides | None, is_conflicted: bool) -> None:
-        self._session = session
+    def __init__(self, snapshots: SnapshotStore, renumbered: MergeSides | None, is_conflicted: bool) -> None:
+        self._snapshots = snapshots
         self._found: dict[tuple[Snapshot, BindableRow], list[Finding]] = {}
-        self._sides, self._merge_result = _find_sides(session, renumbered, is_conflicted)
+        self._sides, self._merge_result = _find_sides(snapshots, renumbered, is_conflicted)
 
     def remove_unrelated_edits(self, draft: Draft, findings: Sequence[Finding]) -> list[Finding]:
         """Return the findings, with no edit for a value that the merge did not make false."""
@@ -44,7 +44,7 @@ class FalseValueFilter:
                 return f"it did not hold at {str(side.commit)[:7]} either"
         if self._sides and (self._merge_result is None or self._is_false(self._merge_result, finding, row)):
             return None
-        was_false_before_this_run = self._is_false(self._session.subject, finding, row)
+        was_false_before_this_run = self._is_false(self._snapshots.subject, finding, row)
         return "no merge made it so" if was_false_before_this_run else None
 
     def _is_false(self, snapshot: Snapshot, finding: Finding, row: BindableRow) -> bool:
@@ -59,23 +59,23 @@ class FalseValueFilter:
 
 
 def _find_sides(
-    session: Session, renumbered: MergeSides | None, is_conflicted: bool
+    snapshots: SnapshotStore, renumbered: MergeSides | None, is_conflicted: bool
 ) -> tuple[list[Snapshot], Snapshot | None]:
     """Return the sides of the merge, and its result if that is committed."""
-    if commits := merges.list_commits_being_merged(session.repository, is_conflicted):
-        return list(map(session.load_commit, commits)), None
+    if commits := merges.list_commits_being_merged(snapshots.repository, is_conflicted):
+        return list(map(snapshots.load_commit, commits)), None
     if renumbered and renumbered.merge is None:  # After a squash, say, only one side is known.
         return [renumbered.kept_snapshot], None
-    merge = renumbered.merge if renumbered else _find_last_merge(session)
+    merge = renumbered.merge if renumbered else _find_last_merge(snapshots)
     if merge is None:
         return [], None
-    return [session.load_commit(merge.ours), session.load_commit(merge.theirs)], session.load_commit(
+    return [snapshots.load_commit(merge.ours), snapshots.load_commit(merge.theirs)], snapshots.load_commit(
         str(merge.result_commit)
     )
 
 
-def _find_last_merge(session: Session) -> merges.MergeOperation | None:
-    repository = session.repository
+def _find_last_merge(snapshots: SnapshotStore) -> merges.MergeOperation | None:
+    repository = snapshots.repository
     joinings = merges.list_recent_merges(repository) if repository.head else []
     return next(
         (one for one in joinings if repository.resolve_commit(one.ours) and repository.resolve_commit(one.theirs)), None

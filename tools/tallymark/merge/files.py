@@ -11,7 +11,7 @@ from tallymark.merge.conflicts import ConflictedFile
 from tallymark.merge.resolve_conflict import UnresolvableConflictError, resolve_conflict
 from tallymark.merge.segments import MergeSegment, split_into_segments
 from tallymark.model.ids import IdKey
-from tallymark.session.session import OverlaySnapshot, Session
+from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore
 
 
 class MergeVersions(NamedTuple):
@@ -32,7 +32,7 @@ class MergedFile(NamedTuple):
 
 
 def merge_file(
-    session: Session,
+    snapshots: SnapshotStore,
     versions: MergeVersions,
     path: str,
     conflicted: ConflictedFile,
@@ -52,7 +52,9 @@ def merge_file(
         known.append(dict(zip(sequences[-1], found, strict=True)))
     raws = [raw for _, raw in numbers]
     parts, marked, resolved = [BOM_UTF8 * conflicted.ours.startswith(BOM_UTF8)], {}, 0
-    for item in merge_sequences(session.repository, session.workers.scratch_folder, ThreeWaySequences(*sequences)):
+    for item in merge_sequences(
+        snapshots.repository, snapshots.session.workers.scratch_folder, ThreeWaySequences(*sequences)
+    ):
         if isinstance(item, int):
             parts.append(raws[item])
             continue

@@ -13,7 +13,7 @@ from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.model.rows import CitationRow
 from tallymark.parse.files import decode_text
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 def restore_back_pointers(renumbered: Renumberer, record: Record) -> Iterator[Edit]:

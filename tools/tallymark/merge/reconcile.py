@@ -24,7 +24,7 @@ from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.parse.files import find_encoding_error
-from tallymark.session.session import OverlaySnapshot
+from tallymark.session.snapshots import OverlaySnapshot
 from tallymark.util.text import shorten
 
 
@@ -67,13 +67,13 @@ def _moved(version: OverlaySnapshot, edited: Mapping[str, bytes], moves: Mapping
 
 class _Reconciler:
     def __init__(self, draft: Draft) -> None:
-        self._session, self._left, self._conflicts = draft.session, dict[str, str](), dict[str, ConflictedFile]()
-        for path, stages in merges.read_unmerged_stages(self._session.repository).items():
+        self._snapshots, self._left, self._conflicts = draft.snapshots, dict[str, str](), dict[str, ConflictedFile]()
+        for path, stages in merges.read_unmerged_stages(self._snapshots.repository).items():
             self._read_conflict(draft, path, stages)
         texts = {path: (found.base, found.ours, found.theirs) for path, found in self._conflicts.items()}
         sides = ({path: texts[path][side] for path in texts} for side in range(3))
         self._versions = MergeVersions(
-            *(OverlaySnapshot(self._session, files) if files else draft.original for files in sides)
+            *(OverlaySnapshot(self._snapshots, files) if files else draft.original for files in sides)
         )
         for path in self._conflicts.keys() - self._versions.ours.record.documents.keys():
             self._left[path] = "it is no document of the record"
@@ -81,10 +81,10 @@ class _Reconciler:
         self._renumbered: Renumberer | None = None
         self._renumber(draft)
         renumbered_sides = self._renumbered.sides if self._renumbered else None
-        self._false_values = FalseValueFilter(self._session, renumbered_sides, bool(self._conflicts or self._left))
+        self._false_values = FalseValueFilter(self._snapshots, renumbered_sides, bool(self._conflicts or self._left))
 
     def _read_conflict(self, draft: Draft, path: str, stages: dict[int, tuple[str, str]]) -> None:
-        repository, tree = self._session.repository, self._session.subject.tree
+        repository, tree = self._snapshots.repository, self._snapshots.subject.tree
         if not (2 in stages and 3 in stages):
             self._left[path] = "one side deleted or moved it"
             return
@@ -111,7 +111,7 @@ class _Reconciler:
 
     def _renumber(self, draft: Draft) -> None:
         base, ours, theirs = self._versions
-        for sides in find_possible_sides(self._session, base.record, theirs.record, bool(self._conflicts)):
+        for sides in find_possible_sides(self._snapshots, base.record, theirs.record, bool(self._conflicts)):
             self._ours_moves = self._ours_moves or sides.is_ours_moving
             if sides.is_just_merged:
                 self._refuse_a_loss(sides)
@@ -135,7 +135,7 @@ class _Reconciler:
             self._rewritten = files[2] | files[1]
             self._versions = MergeVersions(
                 *(
-                    OverlaySnapshot(self._session, version.files | new) if new else version
+                    OverlaySnapshot(self._snapshots, version.files | new) if new else version
                     for version, new in zip(self._versions, files, strict=True)
                 )
             )
@@ -167,8 +167,8 @@ class _Reconciler:
 
     def _refuse_the_frozen(self, sides: MergeSides, ids: Collection[IdKey]) -> None:
         """Where both sides have landed with one number, the later has to give way all the same."""
-        for tip in self._session.default_tips[:1]:
-            published = self._session.load_commit(tip).outline
+        for tip in self._snapshots.session.default_branches.tips[:1]:
+            published = self._snapshots.load_commit(tip).outline
             frozen, kept = (
                 EntryMatcher(sides.moving_record, published).shared_entries,
                 EntryMatcher(sides.kept_record, published).shared_entries,
@@ -207,7 +207,7 @@ class _Reconciler:
         for path, conflicted in self._conflicts.items():
             if path in self._left:
                 continue
-            merged = merge_file(self._session, self._versions, path, conflicted, self._ours_moves, contested)
+            merged = merge_file(self._snapshots, self._versions, path, conflicted, self._ours_moves, contested)
             if merged.unresolved_count:
                 outcome.unresolved_paths[path] = (
                     "both sides changed the same words, or a value that cannot be regenerated"

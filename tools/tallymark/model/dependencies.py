@@ -2,6 +2,7 @@
 
 DEPENDENCIES = {
     "ecdsa": "ecdsa",
+    "filelock": "filelock",
     "git": "GitPython",
     "gitdb": "gitdb",
     "mistune": "mistune",

@@ -1,6 +1,5 @@
 """The rows of the tables that are checked: claims, invariants, assertions, pins, seals and citations."""
 
-import re
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Span
@@ -20,10 +19,6 @@ class RowCommand(NamedTuple):
     @property
     def needs_shell(self) -> bool:
         return not self.query_args and not self.delegated_checks
-
-    @property
-    def is_head_dependent(self) -> bool:
-        return not self.query_args and re.search(r"\bgit\b.*\bHEAD\b", self.text) is not None
 
 
 class Prerequisite(NamedTuple):

@@ -205,10 +205,10 @@ class _Parser(BlockParser):
             state.add_paragraph(m[0])
             return end
         # Most of a file is whole paragraphs in no list or quote, each with the blank line after it.
-        if state.open_paragraph() or state.src[start] in " \t":
+        if state.get_open_paragraph() or state.src[start] in " \t":
             state.add_paragraph(m[0])
         else:
-            state.found.leaves.append(LeafBlock("text", start, end - 1, False))
+            state.blocks.leaves.append(LeafBlock("text", start, end - 1, False))
         state.tokens.append({"type": "blank_line"})
         return end + 1
 
@@ -221,7 +221,7 @@ class _Parser(BlockParser):
         while position < state.cursor_max and not other_block.match(state.src, position):
             last, position = _row(state, position)
             rows.append(last)
-        state.found.tables.append(Table(Span(head.span.start, last.span.end), head, tuple(rows)))
+        state.blocks.tables.append(Table(Span(head.span.start, last.span.end), head, tuple(rows)))
         state.append_token({"type": "table"})
         return position
 
@@ -229,16 +229,18 @@ class _Parser(BlockParser):
         text = m["atx_2"].strip(" \t")
         unclosed = text.rstrip("#")  # Mistune's own trimming of closing signs is quadratic.
         text = unclosed.rstrip(" \t") if unclosed[-1:] in ("", " ", "\t") else text
-        start, opening = state.offset(state.text_start(m.end("atx_1"))), state.offset(m.start("atx_1"))
-        state.found.leaves.append(LeafBlock("text", start, start + len(text), state.quoted, len(m["atx_1"]), opening))
+        start, opening = state.to_file_offset(state.skip_indent(m.end("atx_1"))), state.to_file_offset(m.start("atx_1"))
+        state.blocks.leaves.append(
+            LeafBlock("text", start, start + len(text), state.is_quoted, len(m["atx_1"]), opening)
+        )
         state.append_token({"type": "heading"})
         return m.end() + 1
 
     def parse_setex_heading(self, m: re.Match[str], state: Any) -> int | None:
-        paragraph = state.open_paragraph()
+        paragraph = state.get_open_paragraph()
         end = super().parse_setex_heading(m, state)
         if paragraph and paragraph["type"] == "heading":
-            paragraph["leaf"].level = paragraph["attrs"]["level"]
+            paragraph["leaf"].heading_level = paragraph["attrs"]["level"]
         return end
 
     def parse_fenced_code(self, m: re.Match[str], state: Any) -> int | None:
@@ -247,10 +249,10 @@ class _Parser(BlockParser):
             marker, last_line = m["fenced_2"], state.src.rfind("\n", 0, end - 1) + 1
             closing = rf" {{0,3}}{marker}{marker[0]}*[ \t]*\n"
             closed = last_line > m.end() and re.fullmatch(closing, state.src[last_line:end]) is not None
-            span = Span(state.offset(m.start("fenced_2")), state.offset(end - 1))
-            first = state.offset(m.end()) + 1
-            body = Span(first, max(first, state.found.source.line_start(span.end) if closed else span.end))
-            state.found.fences.append(CodeFence(span, body, marker, m["fenced_3"].strip(), closed))
+            span = Span(state.to_file_offset(m.start("fenced_2")), state.to_file_offset(end - 1))
+            first = state.to_file_offset(m.end()) + 1
+            body = Span(first, max(first, state.blocks.source.find_line_start(span.end) if closed else span.end))
+            state.blocks.fences.append(CodeFence(span, body, marker, m["fenced_3"].strip(), closed))
         return end
 
     def parse_raw_html(self, m: re.Match[str], state: Any) -> int | None:

@@ -52,7 +52,6 @@ _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 
 
 def read_config(tree: Tree) -> Config:
-    tree.admit(CONFIG_PATH)
     if CONFIG_PATH not in tree.files:
         if MISNAMED_CONFIG_FILE in tree.files:
             raise make_misnamed_config_error()

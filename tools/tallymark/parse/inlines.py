@@ -55,9 +55,9 @@ class _Locator(InlineParser):
         if end:
             token = state.tokens[-1]
             if token["type"] in ("codespan", "inline_html"):
-                state.found.append(InlineElement(token, m.start(), end))
+                state.elements.append(InlineElement(token, m.start(), end))
             elif opener and m.lastgroup == "link_close" and token["type"] != "text":
-                state.found.append(InlineElement(token, opener.start - 1 - opener.image, end, m.start()))
+                state.elements.append(InlineElement(token, opener.start - 1 - opener.image, end, m.start()))
         return end
 
     def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:

@@ -31,27 +31,24 @@ def list_markdown_files(tree: Tree, folder: str) -> list[str]:
     return sorted(filter(is_markdown, inside))
 
 
-def _candidates(tree: Tree) -> Iterator[str]:
-    tree.admit(ADR_DIR_FILE)
+def list_entry_candidates(tree: Tree) -> Iterator[str]:
+    """List the paths that may hold entries: the folder that .adr-dir names, then the usual places."""
     named = (
         decode_text(tree.read(ADR_DIR_FILE)).strip().replace("\\", "/") if tree.is_regular_file(ADR_DIR_FILE) else ""
     )
     if named and (folder := tree.resolve_symlinks(named)):
-        tree.admit(folder)
         yield folder
     starts = tuple(map(str.lower, DEFAULT_ENTRY_PATHS))
     paths = [path for path in (*tree.files, *tree.untracked_paths) if path.lower().startswith(starts)]
     for place in DEFAULT_ENTRY_PATHS:
         start, size = place.lower(), len(place)
-        for path in sorted({path[:size] for path in paths if f"{path[: size + 1].lower()}/".startswith(f"{start}/")}):
-            tree.admit(path)
-            yield path
+        yield from sorted({path[:size] for path in paths if f"{path[: size + 1].lower()}/".startswith(f"{start}/")})
 
 
 def discover_entries_path(tree: Tree, has_entries: Callable[[str], bool]) -> tuple[str | None, list[Finding]]:
     """The first usual place that has entries, and a note that says so."""
     found, empty, stems = list[str](), list[str](), list[str]()
-    for path in dict.fromkeys(filter(None, map(tree.resolve_symlinks, list(_candidates(tree))))):
+    for path in dict.fromkeys(filter(None, map(tree.resolve_symlinks, list_entry_candidates(tree)))):
         if path in tree.folders:
             names = find_entry_filenames(
                 (one for one in list_markdown_files(tree, path) if not is_template_path(one, path)), path

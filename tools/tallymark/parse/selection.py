@@ -8,7 +8,6 @@ from tallymark.model.config import Config
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, FindingStatus, Place
-from tallymark.model.paths import BUNDLE_PATH, TALLYMARK_DIR
 from tallymark.model.record import FormatProblem
 from tallymark.parse import files
 from tallymark.parse.entries import read_entries
@@ -20,7 +19,6 @@ from tallymark.util.text import format_did_you_mean
 
 LEDGER_FILE, AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
 OTHER_RECORD_FILES = (AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE)
-_READ_BY_GATES = (f"{TALLYMARK_DIR}/", BUNDLE_PATH)
 
 DocumentParser = Callable[[str, bytes], Document]
 
@@ -40,8 +38,6 @@ class SelectedFiles(NamedTuple):
 def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outline: bool) -> SelectedFiles:
     """An outline has only the record files, and takes entries that the tree lacks for none."""
     expected = [*(config.entries or [LEDGER_FILE]), *OTHER_RECORD_FILES]
-    for path in [*expected, *(path for path in tree.untracked_paths if path.startswith(_READ_BY_GATES))]:
-        tree.admit(path)
     problems = list(_in_another_case(tree, expected))
     origins = _origins(tree, config, parse, outline, problems)
     own = _located(tree, OTHER_RECORD_FILES, problems)

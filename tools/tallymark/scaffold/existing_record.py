@@ -19,7 +19,7 @@ from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
 from tallymark.parse.files import decode_text
 from tallymark.parse.yaml_text import read_yaml
 from tallymark.rules.accepted_findings import can_be_accepted
-from tallymark.session.session import open_session
+from tallymark.session.snapshots import open_snapshots
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import format_count
 
@@ -45,9 +45,11 @@ def accept_existing_failures(
 ) -> list[FileChange]:
     """The changes, with today's failures in the settings. Only this part of `init` runs commands, and fetches."""
     network: NetworkMode = "offline" if offline else "default"
-    options = draft.session.options._replace(entries=(), command_mode=None, is_trusted=is_trusted, network=network)
-    with open_session(draft.session.repository.root, options) as session:
-        trusting = Draft(session)
+    options = draft.snapshots.session.options._replace(
+        entries=(), command_mode=None, is_trusted=is_trusted, network=network
+    )
+    with open_snapshots(draft.snapshots.repository.root, options) as snapshots:
+        trusting = Draft(snapshots)
         trusting.set_files({change.path: change.after for change in changes})
         found, path = find_existing_failures(trusting), trusting.snapshot.tree.require_tracked_file(CONFIG_PATH)
         after = _accepting(trusting.record, trusting.read_file(path) or b"", found)

@@ -18,7 +18,7 @@ from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, RESEARCH_FILE, S
 from tallymark.scaffold import bundle
 from tallymark.scaffold.existing_record import format_yaml_flow_value, prepend_setting_items
 from tallymark.scaffold.templates import render_template
-from tallymark.session.session import Snapshot
+from tallymark.session.snapshots import Snapshot
 
 
 class StarterFilePlanner:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from tallymark.system.processes import KEY_VARIABLE
+from tallymark.system.run_environment import build_run_environment
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import Leak, mask_secrets
 from tallymark.util.secret_variables import find_url_passwords, is_secret_variable, list_embedded_secrets
@@ -25,7 +26,7 @@ _SHORTEST_SECRET = 8
 
 def build_command_environment() -> dict[str, str]:
     """Return our environment without the signing key, git's credentials, and what would change the shell."""
-    environment = {name: value for name, value in os.environ.items() if name not in _WITHHELD}
+    environment = {name: value for name, value in build_run_environment().items() if name not in _WITHHELD}
     if _OPTIONS_VARIABLE in environment:
         options = _QUOTED_OPTION.findall(environment[_OPTIONS_VARIABLE])
         environment[_OPTIONS_VARIABLE] = " ".join(one for one in options if not _LOGIN_SETTING.match(one, 1))

@@ -6,12 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tallymark.system.pipes import PipeReader
+from tallymark.system.run_environment import build_run_environment
 from tallymark.system.watchdog import Watchdog
 
 Process = subprocess.Popen[bytes]
@@ -123,7 +124,8 @@ def _end_session(session: int) -> None:
 
 def run_checker_process(argv: Sequence[str], folder: Path, stdin: bytes) -> tuple[int, bytes]:
     """Run another tallymark, and return its exit code and stdout. If we are interrupted, it gets time to clean up."""
-    with subprocess.Popen(argv, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+    pipe = subprocess.PIPE
+    with subprocess.Popen(argv, cwd=folder, env=build_run_environment(), stdin=pipe, stdout=pipe) as process:
         try:
             stdout, _ = process.communicate(stdin)
         except BaseException:
@@ -155,32 +157,3 @@ def build_python_command(code: str) -> list[str]:
 
 def build_tallymark_command() -> list[str]:
     return build_python_command("from tallymark.cli import main; sys.exit(main())")
-
-
-# What `git rev-parse --local-env-vars` lists, without the variables that carry the user's own configuration.
-_HOOK_VARIABLES = (
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_CONFIG",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_INTERNAL_SUPER_PREFIX",
-    "GIT_NO_REPLACE_OBJECTS",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_REPLACE_REF_BASE",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-)
-
-
-@contextmanager
-def without_hook_variables() -> Iterator[None]:
-    """Hide the variables by which git ties a hook to one repository. GitPython cannot unset one for a single call."""
-    hidden = {name: os.environ.pop(name) for name in _HOOK_VARIABLES if name in os.environ}
-    try:
-        yield
-    finally:
-        os.environ.update(hidden)

@@ -17,7 +17,7 @@ from tallymark.model.rules import get_rule_for_check
 from tallymark.model.witness_results import WitnessResult
 from tallymark.rules.format import find_blocking_findings
 from tallymark.rules.runner import run_rules
-from tallymark.session.session import Session, Snapshot
+from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.progress_labels import StepProgressLabel
 from tallymark.util.text import shorten
 from tallymark.witness.faults import Fault, build_faults, find_checks_in_use
@@ -59,9 +59,9 @@ def _trials(subject: Snapshot) -> list[ResultWithFindings]:
     steps = StepProgressLabel("the planted faults", len(checks) + len(rows))
     by_check, by_row = dict[str, list[ResultWithFindings]](), dict[str, list[ResultWithFindings]]()
     with subject.session.options.track_progress(steps):
-        with lab.create_clone() as scratch, _sealed_off(lab, scratch) as session:
+        with lab.create_clone() as scratch, _sealed_off(lab, scratch) as snapshots:
             for check in checks:
-                by_check[check] = [_try_plant(session, check, plant) for plant in build_faults(record, check)]
+                by_check[check] = [_try_plant(snapshots, check, plant) for plant in build_faults(record, check)]
                 steps.done_count += 1
         called = (_try_caller(lab, row, by_check) for row in callers)
         for one in (*_try_commands(subject, lab, [row for row in rows if row not in callers]), *called):
@@ -87,7 +87,7 @@ def _try_commands(
         )
     for revision, group in groups.items():
         try:
-            earlier = ScratchCloneRunner(subject.session.load_commit(resolve_claim_commit(subject, revision)), [])
+            earlier = ScratchCloneRunner(subject.snapshots.load_commit(resolve_claim_commit(subject, revision)), [])
         except CheckError as refusal:
             yield from (build_row_result(row, "unwitnessed", "", refusal.message, refusal.hint) for row in group)
         else:
@@ -95,11 +95,11 @@ def _try_commands(
 
 
 @contextmanager
-def _sealed_off(lab: ScratchCloneRunner, scratch: ScratchCheckout, base: str = "HEAD") -> Iterator[Session]:
+def _sealed_off(lab: ScratchCloneRunner, scratch: ScratchCheckout, base: str = "HEAD") -> Iterator[SnapshotStore]:
     """The clone as its own remote and its own base, with no network and no shell."""
     options = {"network": "offline", "command_mode": "none", "cloned_from": str(scratch.folder), "base": base}
-    with lab.open_clone_session(scratch, **options, is_trusted=False) as session:
-        yield session
+    with lab.open_clone_snapshots(scratch, **options, is_trusted=False) as snapshots:
+        yield snapshots
 
 
 def _red(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
@@ -111,8 +111,8 @@ def _red(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
     ]
 
 
-def _try_plant(session: Session, check: str, plant: Fault) -> ResultWithFindings:
-    rule, draft, before = get_rule_for_check(check), Draft(session), _red(session.subject, [check])
+def _try_plant(snapshots: SnapshotStore, check: str, plant: Fault) -> ResultWithFindings:
+    rule, draft, before = get_rule_for_check(check), Draft(snapshots), _red(snapshots.subject, [check])
 
     def missed(message: str, hint: str | None, item: Place | None = None) -> ResultWithFindings:
         finding = Finding("witness", "fail" if item else "pending", message, item, rule, hint)
@@ -122,7 +122,7 @@ def _try_plant(session: Session, check: str, plant: Fault) -> ResultWithFindings
         plant.apply(draft)
         red = find_new_findings(before, _red(draft.snapshot, [check]))
     except CheckError as refusal:
-        if rule != "append-only" or session.subject.record.entries[1:]:
+        if rule != "append-only" or snapshots.subject.record.entries[1:]:
             return missed(f"{plant.description} could not be planted: {refusal.message}", refusal.hint)
         red = [refusal.to_finding()]  # The entry was the last of its folder, and the checker stops at that.
     if len(red) >= plant.expected_failures:
@@ -132,7 +132,7 @@ def _try_plant(session: Session, check: str, plant: Fault) -> ResultWithFindings
     if items := [item for item in draft.record.config.accept if item.rule == rule and not (item.id or item.about)]:
         return missed(message, "this item of `accept` hides it; narrow it with `about` and `times`", items[0].place)
     return missed(
-        message, "it needs the whole history" if session.repository.is_shallow else "see that the rule holds now"
+        message, "it needs the whole history" if snapshots.repository.is_shallow else "see that the rule holds now"
     )
 
 
@@ -159,14 +159,14 @@ def _caller_by_its_witness(
     lab: ScratchCloneRunner, row: Invariant, cell: WitnessCommand | CheckError
 ) -> ResultWithFindings:
     with lab.create_clone() as scratch:
-        with _sealed_off(lab, scratch) as session:
-            before, base = _red(session.subject, row.command.delegated_checks), str(session.subject.commit)
+        with _sealed_off(lab, scratch) as snapshots:
+            before, base = _red(snapshots.subject, row.command.delegated_checks), str(snapshots.subject.commit)
         if settled := apply_witness_cell(lab, scratch, row, cell):
             return settled
         assert isinstance(cell, WitnessCommand)
         try:
-            with _sealed_off(lab, scratch, base) as session:
-                red = find_new_findings(before, _red(session.subject, row.command.delegated_checks))
+            with _sealed_off(lab, scratch, base) as snapshots:
+                red = find_new_findings(before, _red(snapshots.subject, row.command.delegated_checks))
         except CheckError as refusal:
             red = [refusal.to_finding()]
     if red:

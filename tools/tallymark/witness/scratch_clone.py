@@ -11,8 +11,7 @@ from tallymark.git.scratch_checkout import ScratchCheckout
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome
 from tallymark.model.rows import Claim, Invariant, RowCommand
-from tallymark.session.checkouts import checked_out
-from tallymark.session.session import Session, Snapshot, open_session
+from tallymark.session.snapshots import Snapshot, SnapshotStore, open_snapshots
 
 _SERIAL = count()
 
@@ -30,24 +29,24 @@ class ScratchCloneRunner:
         """With the uncommitted changes committed, as they will be."""
         folder = self._snapshot.session.workers.scratch_folder / f"lab-{next(_SERIAL)}"
         try:
-            scratch = ScratchCheckout(checked_out(self._snapshot, folder))
+            scratch = ScratchCheckout(self._snapshot.create_checkout(folder))
             scratch.commit_changes("after")
             yield scratch
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
-    def open_clone_session(self, scratch: ScratchCheckout, **options: Any) -> Iterator[Session]:
-        with open_session(scratch.folder, self._options._replace(**options)) as session:
-            yield session
+    def open_clone_snapshots(self, scratch: ScratchCheckout, **options: Any) -> Iterator[SnapshotStore]:
+        with open_snapshots(scratch.folder, self._options._replace(**options)) as snapshots:
+            yield snapshots
 
     def run_rows(
         self, scratch: ScratchCheckout, rows: Sequence[Claim | Invariant], is_baseline: bool = False
     ) -> Mapping[RowCommand, CommandOutcome]:
         """The rows are those of the sound record, whatever the clone now says. No AT hides a fault from `calc`."""
         claims = self._claims if is_baseline else [claim._replace(revision="") for claim in self._claims]
-        with self.open_clone_session(scratch) as session:
-            runner = CommandRunner(session.subject, claims=claims)
+        with self.open_clone_snapshots(scratch) as snapshots:
+            runner = CommandRunner(snapshots.subject, claims=claims)
             runner.start_commands(rows)
             return runner.collect_outcomes(rows)
 
@@ -57,5 +56,5 @@ class ScratchCloneRunner:
             return CheckError(
                 "a WITNESS is not run in the sandbox", "read it, and use --commands trust", status="pending"
             )
-        with self.open_clone_session(scratch) as session:
-            return CommandRunner(session.subject).run_shell_command(command, label)
+        with self.open_clone_snapshots(scratch) as snapshots:
+            return CommandRunner(snapshots.subject).run_shell_command(command, label)

@@ -4,18 +4,18 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tallymark.agents.hooks.events import AgentEnd, HookEvent
 from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter, format_current_time
 from tallymark.edit.changes import write_atomically
+from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.receipts import DispatchOutcome, DispatchRequest, Receipt, ReceiptIndex
 from tallymark.signing.envelopes import to_canonical_json
-from tallymark.system.locks import locked
 from tallymark.util.digests import compute_sha256
 from tallymark.util.text import format_did_you_mean, format_list
 
@@ -97,10 +97,12 @@ def _record(store: ReceiptStore, ran: DispatchRequest, request: str | None, end:
 @contextmanager
 def _meeting(store: ReceiptStore, event: HookEvent, agent_id: str) -> Iterator[dict[str, Any]]:
     """A launch and a stop share only the agent's id, and either may come first. The second writes the receipt."""
+    from filelock import FileLock
+
     folder = store.shared_git_folder / "tallymark" / "dispatches"
     file = folder / f"{compute_sha256(to_canonical_json([event.require_text('session_id'), agent_id]))}.json"
     folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder / "lock", nullcontext):
+    with FileLock(folder / "lock", timeout=limits.LOCK_WAIT_SECONDS):
         known: dict[str, Any] = json.loads(file.read_bytes()) if file.exists() else {}
         yield known
         if "launch" in known and "end" in known and "recorded" not in known:

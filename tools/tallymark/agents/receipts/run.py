@@ -27,7 +27,7 @@ from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.options import ProgressTracker
 from tallymark.model.receipts import PathChange, PathState, ReadBack, Receipt, RunAction
-from tallymark.system.processes import KEY_VARIABLE, without_hook_variables
+from tallymark.system.processes import KEY_VARIABLE
 from tallymark.util.text import shorten
 
 _RESERVED_BYTES = 128 * 1024
@@ -83,8 +83,7 @@ class ReceiptRunner:
         self._masker = CredentialMasker(plan.command, plan.quoted_texts, searcher.mask_text)
         self._words = WordFilter(lambda word: True)
         if not plan.should_keep_arguments:
-            with without_hook_variables():
-                self._words = build_word_filter(store.repository, self._filter_all)
+            self._words = build_word_filter(store.repository, self._filter_all)
         self._command = self._words.filter_command(self._masker.mask_command())
         if searcher.pattern_errors:
             raise searcher.pattern_errors[0]

@@ -33,7 +33,6 @@ from tallymark.signing.envelopes import Envelope, build_signing_input, encode_en
 from tallymark.signing.signers import parse_signers
 from tallymark.signing.statements import encode_statement
 from tallymark.signing.verification import build_receipt_index, verify_receipt_file
-from tallymark.system.processes import without_hook_variables
 from tallymark.util.digests import compute_sha256
 
 
@@ -43,16 +42,14 @@ def format_current_time() -> str:
 
 class ReceiptStore:
     def __init__(self, folder: Path) -> None:
-        with without_hook_variables():
-            self.repository = Repository(folder)
-            self.git_folder = self.repository.resolve_git_path("tallymark").parent.resolve()
+        self.repository = Repository(folder)
+        self.git_folder = self.repository.resolve_git_path("tallymark").parent.resolve()
         self.root = self.repository.root.resolve()
 
     @cached_property
     def shared_git_folder(self) -> Path:
         """The one that linked worktrees have in common."""
-        with without_hook_variables():
-            return self.repository.resolve_git_path("config").parent.resolve()
+        return self.repository.resolve_git_path("config").parent.resolve()
 
     def read_file(self, path: str) -> bytes | None:
         """None if nothing is there."""

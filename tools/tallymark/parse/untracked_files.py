@@ -1,0 +1,21 @@
+"""The files that count as part of a record although git does not track them yet."""
+
+from collections.abc import Collection
+
+from tallymark.git.tree import Tree
+from tallymark.model.paths import BUNDLE_PATH, TALLYMARK_DIR
+from tallymark.parse.record_discovery import ADR_DIR_FILE, list_entry_candidates
+from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
+
+
+def include_untracked_record(tree: Tree, entry_paths: Collection[str]) -> Tree:
+    """Return the tree with the untracked record files, receipts and bundle, so that a new record can be checked.
+
+    `entry_paths` are the files and folders that the user chose for entries, if any.
+    """
+    own_files = [path for path in tree.untracked_paths if path.startswith((f"{TALLYMARK_DIR}/", BUNDLE_PATH))]
+    tree = tree.with_untracked([*(entry_paths or [LEDGER_FILE]), *OTHER_RECORD_FILES, *own_files])
+    if entry_paths or LEDGER_FILE in tree.files:
+        return tree
+    tree = tree.with_untracked([ADR_DIR_FILE])
+    return tree.with_untracked(list_entry_candidates(tree))
