@@ -23,13 +23,13 @@ def test_init_a_hook_a_blocked_push_a_mended_push_and_a_reader(forge):
     assert author.door("fix").returncode == 0
     assert author.door("new", "E", "The filter was the cause", "--amends", "E1").stdout == "E2\n"
     assert author.door("recall", "rows").stdout.startswith("E2. The filter was the cause")
-    mended = author.commit()
+    fixed = author.commit()
     assert author.try_push().returncode == 0
 
     reader = forge.clone("notes")
     by_the_bundle = json.loads(reader.door("--offline", "--format", "json").stdout)
     by_their_own_copy = json.loads(reader.do("verify", "org/notes", "--format", "json"))
     for report in (by_the_bundle, by_their_own_copy):
-        assert (report["exit"], report["commit"], report["findings"]) == (0, mended, [])
+        assert (report["exit"], report["commit"], report["findings"]) == (0, fixed, [])
         assert (report["checked"]["entries"], report["checked"]["claims"], report["checked"]["pins"]) == (2, 1, 1)
     assert reader.git("status", "--porcelain", "--ignored") == ""

@@ -81,8 +81,8 @@ def test_a_span_says_how_it_ended(repo, path, text, ended):
 def test_a_commit_that_cannot_be_read_ends_no_span(repo):
     first = repo.claim("9", COUNT).commit()
     broken = repo.put("tallymark.yaml", "entries: [").commit()
-    mended = repo.put("tallymark.yaml", "").commit()
-    assert spans(repo.json("history", exit=1)) == [("claim", "DRV-01", first, None), ("error", None, broken, mended)]
+    fixed = repo.put("tallymark.yaml", "").commit()
+    assert spans(repo.json("history", exit=1)) == [("claim", "DRV-01", first, None), ("error", None, broken, fixed)]
 
 
 def test_what_no_later_check_can_see_is_an_event(repo):

@@ -72,7 +72,7 @@ def test_pending_is_printed_and_passes(hooked):
 def test_a_force_push_that_would_orphan_a_cited_commit(plain):
     plain.push()
     cited = plain.put("fix", "").push()
-    plain.add(f"Mended in commit {cited}.").push()
+    plain.add(f"Fixed in commit {cited}.").push()
     plain.git("reset", "--soft", "HEAD~2")
     plain.commit("Squashed")
     assert said(plain, "+main") == (False, ["fails"])

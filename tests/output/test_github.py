@@ -10,7 +10,7 @@ HOSTILE = "\x1b[2J\r\n::set-env name=A::1 ##[error]x %0A </table><script>1</scri
 
 
 def test_an_annotation_has_the_place_the_message_and_the_remedy():
-    failure = Finding("claim", "fail", "100% wrong", Place("a,b:c.md", 3, 12), "DRV-01", "mend it")
+    failure = Finding("claim", "fail", "100% wrong", Place("a,b:c.md", 3, 12), "DRV-01", "fix it")
     lines = github.render([Report((failure, Finding("published", "pending", "not pushed")))]).splitlines()
     assert lines[:2] == [
         "::error file=a%2Cb%3Ac.md,line=3,col=12,title=fail claim DRV-01::100%25 wrong%0Amend it",

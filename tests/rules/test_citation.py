@@ -77,7 +77,7 @@ def test_with_a_citations_table_a_code_span_cites(repo, lib):
 
 def test_an_ancestor_is_a_citation_and_is_pending_until_pushed(repo, forge):
     own = repo.commit()
-    repo.add(f"Mended in {own[:7]}, that is {own}.").commit()
+    repo.add(f"Fixed in {own[:7]}, that is {own}.").commit()
     assert brief(repo.check(only=["citation"])) == PENDING
     repo.push()
     forge.bare("log").rename(forge.folder / "away")
@@ -91,7 +91,7 @@ def test_a_long_form_is_checked_to_its_end(repo):
 
 
 def test_a_commit_that_was_amended_away_fails_and_names_its_twin(repo):
-    lost = repo.commit("Mend the cache")
+    lost = repo.commit("Fix the cache")
     repo.put("src/c.py", "").git("add", ".")
     repo.git("commit", "--quiet", "--amend", "--no-edit")
     twin = repo.git("rev-parse", "HEAD")

@@ -52,7 +52,7 @@ def test_online_asks_the_remote_itself(repo, forge):
 def test_a_commit_that_only_a_tag_of_the_remote_reaches(repo):
     repo.push()
     cited = repo.commit()
-    repo.add(f"Mended in commit {cited}.").commit()
+    repo.add(f"Fixed in commit {cited}.").commit()
     repo.git("tag", "v1")
     assert brief(repo.check()) == ["pending published", "pending citation F2"]
     repo.git("push", "--quiet", "origin", "v1")

@@ -39,7 +39,7 @@ def test_an_edit_breaks_it_and_fix_does_not_mend_that(sealed, old, new):
     finding = only(sealed.edit("RESEARCH.md", old, new).published())
     assert (finding.rule, finding.id, len(finding.actual)) == ("seal", "SEAL-01", 64)
     assert finding.expected in sealed.read("AGENTS.md")
-    assert "nothing to mend" in sealed.call("fix", exit=1).out
+    assert "nothing to fix" in sealed.call("fix", exit=1).out
     assert "has changed" in sealed.call("seal", SECTION, exit=1).err
     assert "BROKEN" in sealed.call("show", "SEAL-01").out
 

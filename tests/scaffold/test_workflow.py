@@ -109,7 +109,7 @@ def test_a_pull_request_is_judged_as_merged(ci, started):
     start = started.git("rev-parse", "HEAD")
     started.git("switch", "--quiet", "--detach")
     own = started.commit()
-    ours = with_f3(started).add(f"Mended in commit {own}.").commit()
+    ours = with_f3(started).add(f"Fixed in commit {own}.").commit()
     assert ci(**pull_request(started, start)) == (0, [])
     started.git("switch", "--quiet", "main")
     theirs = (

@@ -159,7 +159,7 @@ def test_nothing_of_the_users_is_touched(repo, forge, tmp_path):
 
 def test_every_rule_has_a_fault(started):
     commit = started.git("rev-parse", "HEAD")
-    started.add(f"### F3. Mended in commit {commit}\n**Amends:** F1\n**Severity:** low\n**Basis:** writer\n\n[a](src)")
+    started.add(f"### F3. Fixed in commit {commit}\n**Amends:** F1\n**Severity:** low\n**Basis:** writer\n\n[a](src)")
     started.add("fields: {F: {Severity: required}}", "tallymark.yaml").invariant("python check_agents.py --secrets")
     started.put("README.md", "# Plan\n\nIt has three<!--=DRV-01--> entries.").commit()
     started.call("fix")

@@ -55,7 +55,7 @@ def _turn(number: int) -> Iterator[str]:
         ("Bash", {"command": f"cd app && pytest --seed {number} | tail -30"}, f"{'.' * 72}\n" * 29 + "90 passed in 2s"),
         ("Agent", {"subagent_type": "clinic", "description": "Review", "prompt": PROSE}, PROSE),
     )
-    messages: list[tuple[str, object]] = [("user", f"Mend fault {number}.")]
+    messages: list[tuple[str, object]] = [("user", f"Fix fault {number}.")]
     for step, (name, given, output) in enumerate(calls):
         call = {"type": "tool_use", "id": f"{number}-{step}", "name": name, "input": given}
         messages.append(("assistant", [{"type": "text", "text": f"Next is step {step} of fault {number}."}, call]))

@@ -60,7 +60,7 @@ def print_lines(lines: Iterable[str], stream: TextIO) -> None:
 
 
 def save_or_print_diff(draft: "Draft", dry_run: bool, remarks: TextIO) -> None:
-    """Print the diff, or save the draft and say what was mended with it."""
+    """Print the diff, or save the draft and say what was fixed with it."""
     if dry_run:
         from tallymark.facts.leaks import LeakSearcher
 
@@ -71,17 +71,17 @@ def save_or_print_diff(draft: "Draft", dry_run: bool, remarks: TextIO) -> None:
 
     draft.save()
     print_lines(map(_mended, draft.fixed_findings), remarks)
-    mended = {finding.id for finding in draft.fixed_findings}
-    if late := [claim.id for claim in draft.record.claims if claim.id in mended and is_head_dependent(claim.command)]:
+    fixed = {finding.id for finding in draft.fixed_findings}
+    if late := [claim.id for claim in draft.record.claims if claim.id in fixed and is_head_dependent(claim.command)]:
         print_lines([f"until you commit, `check` sees only what HEAD has in {format_list(late)}"], remarks)
 
 
 def _mended(finding: Finding) -> str:
     if finding.actual is None:
-        return f"mended {finding.edits[0].path}: {finding.subject}: {finding.message}"
+        return f"fixed {finding.edits[0].path}: {finding.subject}: {finding.message}"
     now = finding.edits[0].text if finding.rule == "marker" else finding.actual
     was = shorten(finding.expected or "") or "nothing"
-    return f"mended {finding.path}:{finding.line}: {finding.subject}: {was} -> {now or 'nothing'}"
+    return f"fixed {finding.path}:{finding.line}: {finding.subject}: {was} -> {now or 'nothing'}"
 
 
 def describe_unrefreshed(findings: Iterable[Finding]) -> Iterator[str]:

@@ -26,8 +26,8 @@ def run(arguments: argparse.Namespace) -> int:
         save_or_print_diff(draft, arguments.dry_run, sys.stdout)
         if draft.changes and not arguments.dry_run:
             report = run_check(Path(), draft.snapshots.session.options)
-    mended = set(draft.fixed_findings) if arguments.dry_run else set()
-    findings = explain_skipped_fixes([found for found in report.findings if found not in mended], left_rows)
+    fixed = set(draft.fixed_findings) if arguments.dry_run else set()
+    findings = explain_skipped_fixes([found for found in report.findings if found not in fixed], left_rows)
     stream = sys.stderr if arguments.dry_run else sys.stdout
     left = [found for found in findings if found.status == "fail"]
     unrun = [found for found in findings if found.rule == "claim" and found.status in ("pending", "skip")]
@@ -35,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         stream.write(
             "\n" * bool(draft.fixed_findings) + text.format_findings([*left, *unrun], should_use_colour(stream))
         )
-    done = f"{format_count(len(draft.fixed_findings), 'finding')} {'to mend' if arguments.dry_run else 'mended'}"
+    done = f"{format_count(len(draft.fixed_findings), 'finding')} {'to fix' if arguments.dry_run else 'fixed'}"
     rest = format_count(len(left), "failure") if left else "no failure"
-    print(f"{done if draft.fixed_findings else 'nothing to mend'}, {rest} left", file=stream)
+    print(f"{done if draft.fixed_findings else 'nothing to fix'}, {rest} left", file=stream)
     return 1 if left else 0

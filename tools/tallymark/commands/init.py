@@ -116,7 +116,7 @@ def _print_next_steps(checker: str, failing: int, unrun: int) -> None:
         print(
             f"\nThe record has {format_count(failing, 'failure')} today, which `tallymark` lists. To have the gate go on"
         )
-        print("before they are mended, run `tallymark init --accept-existing`.")
+        print("before they are fixed, run `tallymark init --accept-existing`.")
     if unrun:
         print(
             f"\nThe record has {format_count(unrun, 'shell command')}, so this clone is not trusted, and none was run."

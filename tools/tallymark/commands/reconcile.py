@@ -81,6 +81,6 @@ def _next_steps(repository: "Repository", renumbered: bool) -> Iterator[str]:
     elif merges.has_pending_cherry_picks(repository):
         yield "Next, run `git cherry-pick --continue`."
         if renumbered:
-            yield "The commits still to come keep the old ids, so mend those by hand. A rebase would spare you that."
+            yield "The commits still to come keep the old ids, so fix those by hand. A rebase would spare you that."
     else:
         yield "Next, commit."

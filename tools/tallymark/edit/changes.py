@@ -134,5 +134,5 @@ def _refusing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise CheckError(
-            f"{path} cannot be written: {error.strerror}", "mend that, and run the command again"
+            f"{path} cannot be written: {error.strerror}", "fix that, and run the command again"
         ) from error

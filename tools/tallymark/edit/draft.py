@@ -17,7 +17,7 @@ from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_sna
 
 
 class Draft:
-    """`mended` are the findings whose edits it has taken."""
+    """`fixed` are the findings whose edits it has taken."""
 
     def __init__(self, snapshots: SnapshotStore) -> None:
         self.snapshots, self.snapshot = snapshots, OverlaySnapshot(snapshots, {})

@@ -42,7 +42,7 @@ def find_failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
 
 
 def check_and_refresh_draft(draft: Draft) -> list[Finding]:
-    """Mend what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
+    """Fix what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
     added = _brought(draft)
     if draft.apply_fixes(added):
         added = _brought(draft)
@@ -59,7 +59,7 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
 
 
 def remove_unused_acceptances(draft: Draft) -> None:
-    """Take out each item of `accept` whose finding the draft has mended in passing."""
+    """Take out each item of `accept` whose finding the draft has fixed in passing."""
     if rules := {item.rule for item in draft.record.config.accept} & {"claim", "marker", "unbound-count", "numbering"}:
         draft.apply_fixes(found for found in find_failures(draft.snapshot, sorted(rules)) if found.path == CONFIG_PATH)
 

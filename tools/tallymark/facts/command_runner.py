@@ -170,5 +170,5 @@ class CommandRunner:
             else None
         )
         if number is None:
-            raise CheckError(f"it needs a number, and {claim.id} gives `{shorten(outcome.text)}`", f"mend {claim.id}")
+            raise CheckError(f"it needs a number, and {claim.id} gives `{shorten(outcome.text)}`", f"fix {claim.id}")
         return number

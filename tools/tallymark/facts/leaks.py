@@ -45,7 +45,7 @@ class LeakSearcher:
             try:
                 self._patterns[own] = pattern = UserPattern(own.regex, timeout)
                 if own.specimen and not pattern.find_spans(own.specimen):
-                    raise CheckError("this pattern does not find its own specimen", "mend the one or the other")
+                    raise CheckError("this pattern does not find its own specimen", "fix the one or the other")
             except CheckError as refusal:
                 self._give_up(own, refusal)
         documents = record.documents.values() if record else ()

@@ -29,7 +29,7 @@ def read_version_declarations(path: str, text: str, source: str, version: str) -
     try:
         return tuple(reader(path, text, source, version)) if reader else ()
     except (AttributeError, TypeError) as error:
-        raise CheckError(f"{path} is not laid out as such a file should be", "mend it, or use a MATCH") from error
+        raise CheckError(f"{path} is not laid out as such a file should be", "fix it, or use a MATCH") from error
 
 
 def _reader(path: str) -> ManifestReader | None:

@@ -174,7 +174,7 @@ def _age(snapshot: Snapshot, query: Namespace) -> int:
         try:
             changed = int((snapshot.folder / query.path).stat().st_mtime)
         except (OSError, ValueError) as error:
-            hint = f"mend the path; if not every machine has it, put file:{query.path} in a NEEDS column"
+            hint = f"fix the path; if not every machine has it, put file:{query.path} in a NEEDS column"
             raise CheckError(f"there is no file {query.path}", hint) from error
     return max(0, int(snapshot.now.timestamp() - changed) // 3600)
 

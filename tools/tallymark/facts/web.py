@@ -94,7 +94,7 @@ class WebClient:
                 except CheckError as refusal:
                     return refusal
                 except urllib3.exceptions.LocationValueError:
-                    return CheckError("it is no valid URL", "mend the address")
+                    return CheckError("it is no valid URL", "fix the address")
                 except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
                     problem = f"it did not answer ({self._reason(error)})"
                 else:

@@ -1,4 +1,4 @@
-"""What a renumbering leaves to mend, or to look at, once both sides are in one record."""
+"""What a renumbering leaves to fix, or to look at, once both sides are in one record."""
 
 import posixpath
 from collections.abc import Iterator, Sequence

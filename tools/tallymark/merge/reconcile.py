@@ -225,8 +225,8 @@ class _Reconciler:
             raise CheckError(f"{damage.message}; nothing was written", damage.hint, damage.place)
         if not marked:
             self._require_every_entry(draft)
-        for mend in (aftermath.restore_back_pointers, aftermath.fix_shifted_anchors):
-            edits = mend(self._renumbered, draft.record) if self._renumbered else ()
+        for fix in (aftermath.restore_back_pointers, aftermath.fix_shifted_anchors):
+            edits = fix(self._renumbered, draft.record) if self._renumbered else ()
             draft.apply_edits(edit for edit in edits if edit.path not in spared)
         draft.apply_fixes(find_failures(draft.snapshot, ["supersede", "citation"]), spared)
         outcome.duplicate_id_findings = [

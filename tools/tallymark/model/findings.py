@@ -87,7 +87,7 @@ class Finding:
 
 
 def sort_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The gravest first, and then by place."""
+    """The most severe first, and then by place."""
     return tuple(
         sorted(
             findings,

@@ -31,7 +31,7 @@ class OverviewCheck(NamedTuple):
 
 
 def find_most_severe_status(findings: Sequence[Finding]) -> str | None:
-    """The gravest status that is more than a note."""
+    """The most severe status that is more than a note."""
     return next(
         (status for status in STATUSES_BY_SEVERITY[:-1] if any(found.status == status for found in findings)), None
     )

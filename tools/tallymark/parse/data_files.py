@@ -36,7 +36,7 @@ def parse_data_file(path: str, text: str) -> Any:
     except RecursionError:
         raise CheckError(f"{path} is nested deeper than the limit of {limits.MAX_DATA_DEPTH}", "flatten it") from None
     except ValueError as error:
-        raise CheckError(f"{path} cannot be parsed: {error}", "mend the file") from error
+        raise CheckError(f"{path} cannot be parsed: {error}", "fix the file") from error
     except CheckError as refusal:
         raise CheckError(f"{refusal.place}: {refusal.message}", refusal.hint) from refusal
     raise CheckError(

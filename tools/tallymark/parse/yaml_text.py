@@ -56,7 +56,7 @@ def _parsed(source: SourceText, text: str, span: Span, aliases: bool) -> YamlNod
         mark = getattr(error, "problem_mark", None)
         at = min(start + (mark.index if mark else 0), max(start, end - 1))
         problem = getattr(error, "problem", None) or getattr(error, "reason", "it cannot be parsed")
-        hint = "mend the YAML; a value with `: `, ` #` or a bracket in it needs quotes"
+        hint = "fix the YAML; a value with `: `, ` #` or a bracket in it needs quotes"
         raise CheckError(f"bad YAML: {problem}", hint, source.to_place(at)) from error
 
 

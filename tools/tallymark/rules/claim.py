@@ -43,7 +43,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def reject_bad_exit(outcome: CommandOutcome) -> CommandOutcome:
     """A value is not taken from a command that ended badly, however quietly."""
     if isinstance(outcome, CommandOutput) and not outcome.is_answer:
-        hint = "mend the command; if that exit code is its way to answer, end it with `|| true`"
+        hint = "fix the command; if that exit code is its way to answer, end it with `|| true`"
         return CheckError(f"the command printed {_shown(outcome.text)}, but exited {outcome.exit_code}", hint)
     return outcome
 
@@ -87,7 +87,7 @@ def _stale(claim: Claim, output: CommandOutput, markers: tuple[Place, ...]) -> F
     elif values.parse_bound(claim.value) and values.parse_number(output.text) is None:
         hint = "a bound needs a command that prints just a number"
     elif values.parse_bound(claim.value):
-        hint = "mend what crossed the bound, or move the bound"
+        hint = "fix what crossed the bound, or move the bound"
     else:
         hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
     return Finding(

@@ -30,7 +30,7 @@ def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
         if not re.match(rf"(?i){listing}(?:\.(?:\s|$)| *(?:\n|$))", line.text):
             expected = " ".join(re.split(r"\.(?:\s|$)|(?<!,)\n", line.text, maxsplit=1)[0].split())
             message = f"the SECTIONS line lists {expected or 'nothing'}; the file's ## headings are {actual or 'none'}"
-            hint = f"write `SECTIONS: {actual}.`, or mend the headings"
+            hint = f"write `SECTIONS: {actual}.`, or fix the headings"
             yield Finding("format", "fail", message, line.place, hint=hint, expected=expected, actual=actual)
 
 

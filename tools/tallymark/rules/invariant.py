@@ -40,7 +40,7 @@ def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
     message = f"the table expects exit {invariant.expected_exit_code}, the command exits {code}"
     if printed:
         message += " after printing: " + shorten(mask_secrets(printed).rpartition("\n")[2])
-    hint = "run the command at the repository's root, and mend what it finds"
+    hint = "run the command at the repository's root, and fix what it finds"
     if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
     place, expected = invariant.command.place, str(invariant.expected_exit_code)

@@ -198,7 +198,7 @@ _PLANTS: Mapping[str, Callable[[Record], Iterator[Fault]]] = {
     "required-fields": _index,
     "reference": _reference,
     "supersede": _supersede,
-    "citation": _always(_text("an invented commit", f"Mended in commit {'badc0de1' * 5}.")),
+    "citation": _always(_text("an invented commit", f"Fixed in commit {'badc0de1' * 5}.")),
     "pin": _always(
         _row("a file that has changed", {"source": "it", "version": "1", "where": AGENTS_FILE, "sha256": "0" * 64})
     ),

@@ -32,8 +32,8 @@ _WEAK_PROOFS = {
     "moved": "its value moves, but no fault took it past its bound",
     "shaken": "only a call that failed turned it red, and its own exit code stayed",
 }
-_MEND_IT = "mend it first; `tallymark --rev HEAD` shows it as a clone has it, with no untracked file or submodule"
-_MEND_EITHER = "mend the row's command, or the WITNESS; a file that it creates needs `git add`"
+_MEND_IT = "fix it first; `tallymark --rev HEAD` shows it as a clone has it, with no untracked file or submodule"
+_MEND_EITHER = "fix the row's command, or the WITNESS; a file that it creates needs `git add`"
 _GIVE_ONE = "give it a WITNESS cell, with a command that makes it false"
 
 

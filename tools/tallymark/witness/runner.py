@@ -143,7 +143,7 @@ def _try_caller(
     checks = row.command.delegated_checks
     if row.expected_exit_code != 0:
         return build_row_result(
-            row, "unwitnessed", "", "it expects a check to fail, and no fault is planted to mend one"
+            row, "unwitnessed", "", "it expects a check to fail, and no fault is planted to fix one"
         )
     if row.witness and "published" not in checks:  # A scratch clone has no remote to be ahead of.
         return _caller_by_its_witness(lab, row, row.witness)
@@ -172,5 +172,5 @@ def _caller_by_its_witness(
     if red:
         return build_row_result(row, "witnessed", cell.command, shorten(red[0].message))
     return build_row_result(
-        row, "vacuous", cell.command, "its WITNESS did not turn it red", "mend the WITNESS", cell.place
+        row, "vacuous", cell.command, "its WITNESS did not turn it red", "fix the WITNESS", cell.place
     )

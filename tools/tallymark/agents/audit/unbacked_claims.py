@@ -16,7 +16,7 @@ _ALSO: dict[CheckKind | None, tuple[CheckKind, ...]] = {"build": ("tests", "type
 _BROAD = {"unit", "integration", "e2e", "existing", "end-to-end"}
 _RUNS_ANY = ("make", "just", "task", "mise", "tox", "nox")
 _AGAIN = "run it again to be sure"
-_MEND = "mend what fails and run it again, or say that it fails"
+_MEND = "fix what fails and run it again, or say that it fails"
 
 
 def check_pass_claim(checks: CheckRunTracker, claim: PassClaim) -> AuditVerdict:

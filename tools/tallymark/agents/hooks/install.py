@@ -32,7 +32,7 @@ _LAUNCHER = rf"(?:cd [^;&|]+&&)?(?:[^;&|]*{_PROGRAM}\S*|.* -c .*tallymark\S* imp
 _OURS = lazy_regex(rf"(?s)({_LAUNCHER}) agent-hook(?: *\|\| *exit 2)? *")
 # With one of these, a hook does not always run, or cannot block.
 _WEAKENING = ("async", "asyncRewake", "if")
-_LEFT_ALONE = "mend it; nothing was changed"
+_LEFT_ALONE = "fix it; nothing was changed"
 
 
 def _is_ours(handler: dict[str, Any]) -> bool:

@@ -185,7 +185,7 @@ class ReceiptRunner:
                 raise
             action = "copied" if self._plan.is_undoable else "read"
             what = f"{error.filename or 'a file'} cannot be {action}: {error.strerror}"
-            raise CheckError(what, "mend that; the command was not run") from error
+            raise CheckError(what, "fix that; the command was not run") from error
 
     def _after(self, path: Path) -> PathStates:
         try:

@@ -62,7 +62,7 @@ class ReceiptStore:
             why = f"it is no plain file of at most {limits.format_mib(limits.MAX_FILE_BYTES)}"
         except OSError as error:
             why = str(error.strerror)
-        raise CheckError(f"{path} cannot be read: {why}", "mend that, and run the command again", Place(path))
+        raise CheckError(f"{path} cannot be read: {why}", "fix that, and run the command again", Place(path))
 
     @cached_property
     def config(self) -> Config:
@@ -127,7 +127,7 @@ class ReceiptWriter:
             tempfile.TemporaryFile(dir=store.root / RECEIPTS_DIR).close()
         except OSError as error:
             raise CheckError(
-                f"no receipt can be written to {RECEIPTS_DIR}: {error.strerror}", "mend that folder"
+                f"no receipt can be written to {RECEIPTS_DIR}: {error.strerror}", "fix that folder"
             ) from error
 
     def _newest(self) -> set[str]:

@@ -60,7 +60,7 @@ def _table(kind: CheckTable, rows: Sequence[OverviewCheck]) -> Markup:
 
 
 def render_check_table(kind: CheckTable) -> Markup:
-    """The gravest first. Of a long table, the rest is behind a line that opens."""
+    """The most severe first. Of a long table, the rest is behind a line that opens."""
     rows = sorted(kind.rows, key=lambda row: _ORDER.index(row.status))
     first, rest = (rows, []) if len(rows) <= 2 * _SHOWN else (rows[:_SHOWN], rows[_SHOWN:])
     more = f"{len(rest):,} more" + ", which all hold" * all(row.status == "holds" for row in rest)
