@@ -76,7 +76,7 @@ def check_snapshot_with_facts(
         message = f"{len(findings) - max_findings:,} more findings, none more severe than these, are past the limit of {max_findings:,}"
         findings = [
             *sort_findings(findings)[:max_findings],
-            Finding("format", "note", message, hint="fix these, and run again"),
+            Finding(rule="format", status="note", message=message, hint="fix these, and run again"),
         ]
     shown = prepare_findings_for_output(snapshot, findings, use_widest_scope="secrets" in facts.leak_searches)
     return Report(shown, snapshot.commit, count_checked(record, facts, checks), facts.base.commit), facts

@@ -87,4 +87,11 @@ def _of_a_working_clone(address: str) -> list[Finding]:
     if not (os.path.isabs(address) and os.path.exists(os.path.join(address, ".git"))):
         return []
     message = "that folder is a working clone, so its own branches stood for what is published"
-    return [Finding("published", "note", message, hint="to see what a reader sees, verify the URL of its remote")]
+    return [
+        Finding(
+            rule="published",
+            status="note",
+            message=message,
+            hint="to see what a reader sees, verify the URL of its remote",
+        )
+    ]

@@ -89,16 +89,18 @@ def _left_out(snapshots: SnapshotStore, commits: Sequence[Commit], since: str | 
     repository, tree = snapshots.repository, snapshots.subject.tree
     if since and repository.resolve_commit(since) != commits[0].hash:
         message = f"{since} is not among the first parents, so the replay starts at {commits[0].hash[:7]}"
-        yield Finding("published", "note", message)
+        yield Finding(rule="published", status="note", message=message)
     if modules := list(filter(tree.is_submodule, tree.files)):
         message = f"shell commands saw an empty folder for the submodule {format_list(modules)}, as in a fresh clone"
-        yield Finding("published", "note", message)
+        yield Finding(rule="published", status="note", message=message)
     if repository.is_shallow and not commits[0].parents and repository.read_parents(commits[0].hash):
         message = f"this clone is shallow, so nothing before {commits[0].hash[:7]} was replayed"
-        yield Finding("published", "pending", message, hint=UNSHALLOW_HINT)
+        yield Finding(rule="published", status="pending", message=message, hint=UNSHALLOW_HINT)
     if changed := sorted(tree.uncommitted_paths):
         yield Finding(
-            "published", "note", f"the uncommitted changes to {format_list(changed)} are in no commit to replay"
+            rule="published",
+            status="note",
+            message=f"the uncommitted changes to {format_list(changed)} are in no commit to replay",
         )
 
 

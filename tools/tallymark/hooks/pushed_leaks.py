@@ -101,4 +101,6 @@ def _describe_remedy(commit: Commit, tip: Snapshot) -> str:
 
 def _build_finding(item: CommitLeak, hint: str) -> Finding:
     message = f"commit {item.commit.hash[:7]} holds {item.leak.name}, and this push would publish that commit"
-    return Finding("disclosure", "fail", message, item.leak.place, hint=hint, about=item.leak.about)
+    return Finding(
+        rule="disclosure", status="fail", message=message, place=item.leak.place, hint=hint, about=item.leak.about
+    )

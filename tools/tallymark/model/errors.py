@@ -19,7 +19,9 @@ class CheckError(Exception):
         )
 
     def to_finding(self, rule: str = "error", place: Place | None = None, id: str | None = None) -> Finding:
-        return Finding(rule, self.status, self.message, place or self.place, id, self.hint)
+        return Finding(
+            rule=rule, status=self.status, message=self.message, place=place or self.place, id=id, hint=self.hint
+        )
 
 
 def wrap_unexpected_error(error: BaseException) -> CheckError:

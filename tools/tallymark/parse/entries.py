@@ -109,6 +109,13 @@ def _unseen_headings(document: Document, openings: Sequence[DetectedEntry]) -> I
         is_meant = label and label.kind in kinds and (label.separator or label.kind == "date")
         if label and is_meant and not is_one_entry and (label.kind == "id" or is_unbreaking or len(match[1]) > 1):
             message = f"{label.id_spelling} is not read as an entry, because Markdown takes this line for text"
-            yield FormatProblem(Finding("format", "fail", message, place, label.id, hint))
+            yield FormatProblem(
+                Finding(rule="format", status="fail", message=message, place=place, id=label.id, hint=hint)
+            )
         elif is_unbreaking:
-            yield FormatProblem(Finding("format", "note", "Markdown takes this heading for text", place, hint=hint), ())
+            yield FormatProblem(
+                Finding(
+                    rule="format", status="note", message="Markdown takes this heading for text", place=place, hint=hint
+                ),
+                (),
+            )

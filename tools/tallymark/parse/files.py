@@ -48,7 +48,7 @@ def find_markdown_errors(document: Document) -> Iterator[Finding]:
     source = document.source
 
     def failure(offset: int, message: str, hint: str) -> Finding:
-        return Finding("format", "fail", message, source.to_place(offset), hint=hint)
+        return Finding(rule="format", status="fail", message=message, place=source.to_place(offset), hint=hint)
 
     in_conflict = False
     for match in _CONFLICT.finditer("\n" + source.text):

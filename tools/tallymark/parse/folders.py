@@ -63,4 +63,11 @@ def _unread(tree: Tree, home: str, names: Mapping[str, EntryFilename]) -> Iterat
     for path, name in find_entry_filenames((path for path in others if not is_template_path(path, home)), home).items():
         if (key := parse_id(name.id)) not in taken and key.series in series:
             message = f"{name.id} is not Markdown, so it is not read"
-            yield Finding("format", "skip", message, Place(path), name.id, "to have it checked, convert it")
+            yield Finding(
+                rule="format",
+                status="skip",
+                message=message,
+                place=Place(path),
+                id=name.id,
+                hint="to have it checked, convert it",
+            )

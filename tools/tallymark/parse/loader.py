@@ -137,5 +137,6 @@ def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> It
             )
             status: FindingStatus = "note" if path == LEDGER_FILE else "fail"
             yield FormatProblem(
-                Finding("format", status, f"{path} has no entry", Place(path), hint=hint), ("*", "entries")
+                Finding(rule="format", status=status, message=f"{path} has no entry", place=Place(path), hint=hint),
+                ("*", "entries"),
             )

@@ -60,12 +60,15 @@ def discover_entries_path(tree: Tree, has_entries: Callable[[str], bool]) -> tup
     found = [path for path in found if not _is_an_index(tree, path, stems)]
     if not found:
         return None, [
-            Finding("format", "note", f"{path} has no entry", Place(path), hint=ENTRY_FORMS_HINT) for path in empty
+            Finding(
+                rule="format", status="note", message=f"{path} has no entry", place=Place(path), hint=ENTRY_FORMS_HINT
+            )
+            for path in empty
         ]
     others = f"; {format_list(found[1:])} {'is' if len(found) == 2 else 'are'} not" if found[1:] else ""
     message = f"there is no LEDGER.md, so the entries are taken from {found[0]}{others}"
     hint = "to choose for yourself, give --entries PATH, or set `entries` in tallymark.yaml" if others else None
-    return found[0], [Finding("format", "note", message, Place(found[0]), hint=hint)]
+    return found[0], [Finding(rule="format", status="note", message=message, place=Place(found[0]), hint=hint)]
 
 
 def _is_an_index(tree: Tree, path: str, stems: list[str]) -> bool:

@@ -95,7 +95,9 @@ def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[FormatProb
     for path in tree.files:
         if meant := absent.get(path.lower()):
             message, hint = f"{path} is not read as {meant}", f"if it is part of the record, rename it to {meant}"
-            yield FormatProblem(Finding("format", "note", message, Place(path), hint=hint), ())
+            yield FormatProblem(
+                Finding(rule="format", status="note", message=message, place=Place(path), hint=hint), ()
+            )
 
 
 def _located(tree: Tree, paths: Iterable[str], problems: list[FormatProblem]) -> list[str]:
@@ -131,7 +133,11 @@ def _damage(
     for path, refusal in refusals.items():
         status: FindingStatus = "fail" if path in in_record else "skip"
         message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
-        yield FormatProblem(Finding("format", status, message, refusal.place or Place(path), hint=refusal.hint))
+        yield FormatProblem(
+            Finding(
+                rule="format", status=status, message=message, place=refusal.place or Place(path), hint=refusal.hint
+            )
+        )
         if path not in in_record:
             documents.pop(path, None)
     for path in sorted(in_record & documents.keys()):

@@ -64,7 +64,9 @@ class ClassifiedTable(NamedTuple):
     def make_problem(
         self, offset: int, message: str, hint: str, id: str | None = None, status: FindingStatus = "fail"
     ) -> FormatProblem:
-        finding = Finding("format", status, message, self.document.source.to_place(offset), id, hint)
+        finding = Finding(
+            rule="format", status=status, message=message, place=self.document.source.to_place(offset), id=id, hint=hint
+        )
         return FormatProblem(finding, tuple(rule for kind in self.kinds or TABLE_KINDS for rule in kind.rules))
 
 
@@ -195,4 +197,6 @@ def _stray(
         hint = "start the table, with no indent, by a line of column names and a line with as many `---` cells"
     else:
         return None
-    return FormatProblem(Finding("format", "fail", message, document.source.to_place(at), id, hint))
+    return FormatProblem(
+        Finding(rule="format", status="fail", message=message, place=document.source.to_place(at), id=id, hint=hint)
+    )

@@ -76,7 +76,14 @@ class AcceptList:
             message = (
                 f"`accept` has {item}, and {'only ' + format_count(used, 'finding') if used else 'nothing'} matches it"
             )
-            finding = Finding(item.rule, "fail", message, item.place, item.id, "take it out, or correct its id or path")
+            finding = Finding(
+                rule=item.rule,
+                status="fail",
+                message=message,
+                place=item.place,
+                id=item.id,
+                hint="take it out, or correct its id or path",
+            )
             if used:
                 yield replace(finding, status="note", hint=f"write `times: {used}`, so that it hides no new one")
             elif item.rule == "disclosure" and "secrets" not in ran and _may_be_wider(record, item):

@@ -26,16 +26,21 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for entry in base.dropped_entries:
         message = f"this merge drops `{shorten(entry.heading.text)}`, which its other parent has"
         yield Finding(
-            "append-only", "note", message, Place(entry.place.path), entry.id, "put it back, if it was published"
+            rule="append-only",
+            status="note",
+            message=message,
+            place=Place(entry.place.path),
+            id=entry.id,
+            hint="put it back, if it was published",
         )
     failed = {finding.id for finding in findings if finding.status == "fail"}
     later = _compared(record, base.base_after_push) if base.base_after_push else ()
     if ids := [str(finding.id) for finding in later if finding.status == "fail" and finding.id not in failed]:
         message = f"once this is pushed, a reader will compare it with its parent, and fail it for {format_list(ids)}"
         yield Finding(
-            "append-only",
-            "pending",
-            message,
+            rule="append-only",
+            status="pending",
+            message=message,
             id=ids[0],
             hint="squash it into the commit that it corrects, or add a commit on top",
         )
@@ -52,7 +57,12 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
         commit, path = str(base.commit)[:7], seal.section.place.path
         message = f"the published commit {commit} seals {seal.section.text}, and that row is gone"
         yield Finding(
-            "append-only", "fail", message, Place(path), seal.id, f"copy it back from `git show {commit}:{path}`"
+            rule="append-only",
+            status="fail",
+            message=message,
+            place=Place(path),
+            id=seal.id,
+            hint=f"copy it back from `git show {commit}:{path}`",
         )
     yield from _taken(record, base)
     yield from _weakened(record, old, base)
@@ -68,7 +78,14 @@ def _compared(record: Record, base: Base) -> Iterator[Finding]:
     for (_, key), end in dropped.items():
         if holder := record.items_by_key.get(key):
             message = f"it no longer says that it is {BACKWARD_PHRASES[end.relation]} {end.other_id}"
-            yield Finding("append-only", "note", message, holder.place, holder.id, "make sure that it stands again")
+            yield Finding(
+                rule="append-only",
+                status="note",
+                message=message,
+                place=holder.place,
+                id=holder.id,
+                hint="make sure that it stands again",
+            )
 
 
 def _vanished(base: Base, frozen: Entry) -> Finding:
@@ -77,7 +94,9 @@ def _vanished(base: Base, frozen: Entry) -> Finding:
     hint = f"copy it back from `git show {commit}:{frozen.place.path}`; if it is wrong, mark it RETRACTED"
     if base.is_history_rewritten:
         hint = f"this work is not built on {commit}: merge that commit or rebase onto it, and keep its entries"
-    return Finding("append-only", "fail", message, Place(frozen.place.path), frozen.id, hint)
+    return Finding(
+        rule="append-only", status="fail", message=message, place=Place(frozen.place.path), id=frozen.id, hint=hint
+    )
 
 
 def _taken(record: Record, base: Base) -> Iterator[Finding]:
@@ -94,18 +113,33 @@ def _taken(record: Record, base: Base) -> Iterator[Finding]:
             theirs = base.upstream.entries_by_key[key][0]
             message = f"the default branch has since given this number to `{shorten(theirs.heading.text)}`"
             hint = "merge that branch or rebase onto it, and run `tallymark reconcile`"
-            yield Finding("append-only", "fail", message, ours.place, ours.id, hint)
+            yield Finding(rule="append-only", status="fail", message=message, place=ours.place, id=ours.id, hint=hint)
 
 
 def _reworded(record: Record, base: Base, change: Rewording) -> Finding:
     entry, commit = change.entry, str(base.commit)[:7]
     place = record.documents[entry.place.path].source.to_place(change.offset)
     if entry.key in base.restored_keys:
-        return Finding("append-only", "note", f"it has the words back that it had before {commit}", place, entry.id)
+        return Finding(
+            rule="append-only",
+            status="note",
+            message=f"it has the words back that it had before {commit}",
+            place=place,
+            id=entry.id,
+        )
     was, now = (f"`{words}`" if words else "nothing" for words in (change.old_words, change.new_words))
     message = f"its published words have changed: where {commit} has {was}, this has {now}"
     hint = f"put them back, and correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`"
-    return Finding("append-only", "fail", message, place, entry.id, hint, change.old_words, change.new_words)
+    return Finding(
+        rule="append-only",
+        status="fail",
+        message=message,
+        place=place,
+        id=entry.id,
+        hint=hint,
+        expected=change.old_words,
+        actual=change.new_words,
+    )
 
 
 def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
@@ -123,10 +157,25 @@ def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
         if certain and base.mode == "text" and not reason:
             title = f"{id} is retired" if parse_id(id) not in record.items_by_key else f"Why {id} asks less"
             hint = f'undo that, or say why in a new entry that names it: `tallymark new D "{title}"`'
-            yield Finding("append-only", "fail", message, place, id, hint)
+            yield Finding(rule="append-only", status="fail", message=message, place=place, id=id, hint=hint)
         else:
-            yield Finding("append-only", "note", message, place, id, reason and f"{reason} names it")
+            yield Finding(
+                rule="append-only",
+                status="note",
+                message=message,
+                place=place,
+                id=id,
+                hint=reason and f"{reason} names it",
+            )
     for id, place, what, _ in weakening.find_weakened_verdicts(old, record):
-        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, this verdict {what}", place, id)
+        yield Finding(
+            rule="append-only",
+            status="note",
+            message=f"since {str(base.commit)[:7]}, this verdict {what}",
+            place=place,
+            id=id,
+        )
     for what in weakening.find_weakened_settings(old.config, record.config):
-        yield Finding("append-only", "note", f"since {str(base.commit)[:7]}, {what}", Place(CONFIG_PATH))
+        yield Finding(
+            rule="append-only", status="note", message=f"since {str(base.commit)[:7]}, {what}", place=Place(CONFIG_PATH)
+        )

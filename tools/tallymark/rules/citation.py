@@ -22,10 +22,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             for row in citation.rows:
                 message = f"nothing in the record cites {row.hash} of {row.repository.text}"
                 yield Finding(
-                    "citation",
-                    "fail",
-                    message,
-                    row.place,
+                    rule="citation",
+                    status="fail",
+                    message=message,
+                    place=row.place,
                     hint="cite it in an entry, or delete the row",
                     about=row.hash,
                 )
@@ -39,7 +39,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         hashes = list(dict.fromkeys(hash.hash for hash in passed))
         message = f"{format_count(len(hashes), 'hex string')} not taken for a commit: {format_list(hashes, 4)}"
         hint = "to have one checked, write `commit HASH` or `owner/name@HASH`"
-        yield Finding("citation", "note", message, passed[0].place, hint=hint)
+        yield Finding(rule="citation", status="note", message=message, place=passed[0].place, hint=hint)
 
 
 def _resolution(record: Record, citation: Citation, facts: Facts) -> Iterator[Finding]:
@@ -60,7 +60,14 @@ def _resolution(record: Record, citation: Citation, facts: Facts) -> Iterator[Fi
         related = tuple(other.place for other, _ in faults[1:])
         id = holder if isinstance(item, CitationRow) else item.item_id
         finding = Finding(
-            "citation", fault.status, fault.message, item.place, id, fault.hint, related=related, about=item.hash
+            rule="citation",
+            status=fault.status,
+            message=fault.message,
+            place=item.place,
+            id=id,
+            hint=fault.hint,
+            related=related,
+            about=item.hash,
         )
         lookup = facts.commit_lookups[citation.repository, item.hash]
         if isinstance(lookup, CommitLookup) and lookup.other_repository:
@@ -137,7 +144,16 @@ def _cited_in(record: Record, citation: Citation, row: CitationRow) -> Iterator[
         message = f"CITED IN says {row.cited_in.text}, but {row.hash} is cited in {actual or 'no entry'}"
         hint = f"write {actual}" if actual else "empty the cell"
         id = citation.mentions[0].item_id
-        finding = Finding("citation", "fail", message, row.cited_in.place, id, hint, row.cited_in.text, actual)
+        finding = Finding(
+            rule="citation",
+            status="fail",
+            message=message,
+            place=row.cited_in.place,
+            id=id,
+            hint=hint,
+            expected=row.cited_in.text,
+            actual=actual,
+        )
         yield suggest_fix(record, finding, update_cited_in_cell(record, row, list(holders.values())), f"to {hint}")
 
 
@@ -147,7 +163,14 @@ def _subject(citation: Citation, row: CitationRow, lookup: CommitLookup | CheckE
         message = f"SUBJECT says `{row.subjects[0]}`, but the subject of {row.hash} is `{actual}`"
         hint = "copy the subject, or correct the hash if you meant another commit"
         yield Finding(
-            "citation", "fail", message, row.place, citation.mentions[0].item_id, hint, row.subjects[0], actual
+            rule="citation",
+            status="fail",
+            message=message,
+            place=row.place,
+            id=citation.mentions[0].item_id,
+            hint=hint,
+            expected=row.subjects[0],
+            actual=actual,
         )
 
 

@@ -59,7 +59,9 @@ def report_stderr_warning(rule: str, id: str, place: Place, output: CommandOutpu
     """A call inside a script may have failed unseen, so what was said on stderr is never dropped."""
     if output.warning:
         message = f"no call was seen to fail, but the command said on stderr: {output.warning}"
-        yield Finding(rule, "note", message, place, id, "make sure that this is only a warning")
+        yield Finding(
+            rule=rule, status="note", message=message, place=place, id=id, hint="make sure that this is only a warning"
+        )
 
 
 def is_claim_satisfied(claim: Claim, output: CommandOutput) -> bool:
@@ -91,34 +93,41 @@ def _stale(claim: Claim, output: CommandOutput, markers: tuple[Place, ...]) -> F
     else:
         hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
     return Finding(
-        "claim",
-        "fail",
-        message,
-        claim.place,
-        claim.id,
-        hint,
-        claim.value,
-        mask_and_truncate(output.text),
-        markers,
+        rule="claim",
+        status="fail",
+        message=message,
+        place=claim.place,
+        id=claim.id,
+        hint=hint,
+        expected=claim.value,
+        actual=mask_and_truncate(output.text),
+        related=markers,
         about=claim.value,
     )
 
 
 def _cross_check(claim: Claim, place: Place, first: CommandOutput, second: CommandOutcome) -> Iterator[Finding]:
     if isinstance(second, CheckError):
-        yield Finding("claim", second.status, f"CROSS-CHECK: {second.message}", place, claim.id, second.hint)
+        yield Finding(
+            rule="claim",
+            status=second.status,
+            message=f"CROSS-CHECK: {second.message}",
+            place=place,
+            id=claim.id,
+            hint=second.hint,
+        )
         return
     yield from report_stderr_warning("claim", claim.id, place, second)
     if values.normalize_value(first.raw_text) != values.normalize_value(second.raw_text):
         message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
         hint = "one of the two counts the wrong thing; run both by hand"
         yield Finding(
-            "claim",
-            "fail",
-            message,
-            place,
-            claim.id,
-            hint,
-            mask_and_truncate(first.text),
-            mask_and_truncate(second.text),
+            rule="claim",
+            status="fail",
+            message=message,
+            place=place,
+            id=claim.id,
+            hint=hint,
+            expected=mask_and_truncate(first.text),
+            actual=mask_and_truncate(second.text),
         )

@@ -12,7 +12,12 @@ from tallymark.util.secret_detectors import CREDENTIAL_DETECTORS
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     if record.config.disclosure.is_off:
-        yield Finding("disclosure", "skip", "tallymark.yaml turns the search for credentials off", Place(CONFIG_PATH))
+        yield Finding(
+            rule="disclosure",
+            status="skip",
+            message="tallymark.yaml turns the search for credentials off",
+            place=Place(CONFIG_PATH),
+        )
     else:
         yield from _reported(facts.leak_searches["disclosure"])
 
@@ -25,7 +30,15 @@ def _reported(search: LeakSearchResult) -> Iterator[Finding]:
     yield from (gap.to_finding("disclosure") for gap in search.errors)
     for found in search.leaks:
         message = f"this is {found.name}"
-        yield Finding("disclosure", "fail", message, found.place, found.entry_id, _remedy(found), about=found.about)
+        yield Finding(
+            rule="disclosure",
+            status="fail",
+            message=message,
+            place=found.place,
+            id=found.entry_id,
+            hint=_remedy(found),
+            about=found.about,
+        )
 
 
 def _remedy(found: LocatedLeak) -> str:

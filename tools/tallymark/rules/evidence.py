@@ -37,10 +37,18 @@ def _dated_and_sourced(row: Assertion) -> Iterator[Finding]:
     if not has_date(day.text):
         message = f"its DATE `{day.text}` is no date" if day.text else "it has no DATE"
         hint = "write the day it was asserted, as YYYY-MM-DD"
-        yield Finding("evidence", "fail", message, day.place, id, hint, about="DATE")
+        yield Finding(rule="evidence", status="fail", message=message, place=day.place, id=id, hint=hint, about="DATE")
     if is_placeholder(source.text):
         hint = "say who or what it rests on"
-        yield Finding("evidence", "fail", "it has no SOURCE", source.place, id, hint, about="SOURCE")
+        yield Finding(
+            rule="evidence",
+            status="fail",
+            message="it has no SOURCE",
+            place=source.place,
+            id=id,
+            hint=hint,
+            about="SOURCE",
+        )
 
 
 def _basis(warrant: Verdict) -> Iterator[Finding]:
@@ -48,7 +56,15 @@ def _basis(warrant: Verdict) -> Iterator[Finding]:
     claimed = status and parse_verdict_word(status.text)
     if status and not warrant.bases:
         hint = f"{_WOULD_DO}, and give that as its Basis; else lower its status"
-        yield Finding("evidence", "fail", f"it is {claimed}, and has no Basis", status.place, id, hint, about="Basis")
+        yield Finding(
+            rule="evidence",
+            status="fail",
+            message=f"it is {claimed}, and has no Basis",
+            place=status.place,
+            id=id,
+            hint=hint,
+            about="Basis",
+        )
     for text, place in warrant.bases:
         word, clause = parse_verdict_word(text), shorten(get_first_clause(text) or text, 60)
         if word not in KNOWN_BASES:
@@ -58,10 +74,20 @@ def _basis(warrant: Verdict) -> Iterator[Finding]:
                 f"its Basis `{clause}` is none of {format_list(KNOWN_BASES)}{format_did_you_mean(clause, KNOWN_BASES)}"
             )
             hint = "start it with one of them; what only our own side saw is `writer`"
-            yield Finding("evidence", level, message, place, id, hint, about="Basis")
+            yield Finding(rule="evidence", status=level, message=message, place=place, id=id, hint=hint, about="Basis")
         elif status and word not in SOUND_BASES:
             message, hint = f"it is {claimed}, but its Basis {_UNSOUND[word]}", f"{_WOULD_DO}; else lower its status"
-            yield Finding("evidence", "fail", message, place, id, hint, " or ".join(SOUND_BASES), word, about="Basis")
+            yield Finding(
+                rule="evidence",
+                status="fail",
+                message=message,
+                place=place,
+                id=id,
+                hint=hint,
+                expected=" or ".join(SOUND_BASES),
+                actual=word,
+                about="Basis",
+            )
 
 
 def _expiry(warrant: Verdict, today: date) -> Iterator[Finding]:
@@ -71,8 +97,26 @@ def _expiry(warrant: Verdict, today: date) -> Iterator[Finding]:
         if isinstance(day, CheckError):
             # An entry that is no verdict may say when a token or a lease expires.
             is_meant = words & {*VERIFIED_STATUSES, *KNOWN_BASES} or re.search("[0-9]{4}", text)
-            yield Finding("evidence", "fail" if is_meant else "note", day.message, place, id, day.hint, about="Expires")
+            yield Finding(
+                rule="evidence",
+                status="fail" if is_meant else "note",
+                message=day.message,
+                place=place,
+                id=id,
+                hint=day.hint,
+                about="Expires",
+            )
         elif day < today and "hypothesis" not in words:
             message = f"it expired after {day}, so on {today} it is only a hypothesis"
             hint = f"test it again, and run `tallymark recheck {id} --evidence TEXT --expires DATE`; or supersede it"
-            yield Finding("evidence", "pending", message, place, id, hint, str(day), str(today), about="Expires")
+            yield Finding(
+                rule="evidence",
+                status="pending",
+                message=message,
+                place=place,
+                id=id,
+                hint=hint,
+                expected=str(day),
+                actual=str(today),
+                about="Expires",
+            )

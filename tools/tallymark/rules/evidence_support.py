@@ -95,10 +95,18 @@ class EvidenceChecker:
         for one, (reason, has_failed) in weak.items():
             if not is_backed:
                 message, hint = f"it is {claimed}, but {format_receipt_citation(one.digits)} {reason}", _A_GOOD_RECEIPT
-                yield Finding("receipt", "fail", message, one.place, warrant.id, hint, about="Evidence")
+                yield Finding(
+                    rule="receipt",
+                    status="fail",
+                    message=message,
+                    place=one.place,
+                    id=warrant.id,
+                    hint=hint,
+                    about="Evidence",
+                )
             elif has_failed:
                 message = f"it is {claimed} on its other evidence, since {format_receipt_citation(one.digits)} {reason}"
-                yield Finding("receipt", "note", message, one.place, warrant.id)
+                yield Finding(rule="receipt", status="note", message=message, place=one.place, id=warrant.id)
         if not is_backed and not receipts:
             yield self._unbacked(warrant, claimed)
 
@@ -131,7 +139,9 @@ class EvidenceChecker:
             message += ", since the hash there is no commit of this history"
             if self._facts.is_shallow:
                 status, hint = "pending", "this clone is shallow; run `git fetch --unshallow`"
-        return Finding("evidence", status, message, place, warrant.id, hint, about="Evidence")
+        return Finding(
+            rule="evidence", status=status, message=message, place=place, id=warrant.id, hint=hint, about="Evidence"
+        )
 
     def _has(self, places: list[Place], warrant: Verdict, span: Span) -> bool:
         first, last = map(self._record.documents[warrant.place.path].source.to_place, span)

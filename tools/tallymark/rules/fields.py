@@ -22,7 +22,9 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         message = f"`fields` names the series {rule.series}, which no entry has"
         known = format_list(sorted(record.entry_series), 12) or "none yet"
         hint = f"the series are {known}; for one that is still to come, add `from: {rule.series}1`"
-        yield Finding("fields", "fail" if record.entries else "note", message, rule.place, hint=hint)
+        yield Finding(
+            rule="fields", status="fail" if record.entries else "note", message=message, place=rule.place, hint=hint
+        )
     for entry in record.entries:
         own = [rule for rule in rules if is_field_required(rule, entry)]
         values = entry.list_values(record.documents[entry.place.path]) if own else []
@@ -39,7 +41,9 @@ def check_required_fields(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from check_orphan_index_lines(record)
     if not record.config.field_rules:
         hint = "list them, as in `fields: {E: {Severity: [low, high]}}`"
-        yield Finding("fields", "skip", "tallymark.yaml asks for no field, so no value is checked", hint=hint)
+        yield Finding(
+            rule="fields", status="skip", message="tallymark.yaml asks for no field, so no value is checked", hint=hint
+        )
 
 
 def is_field_required(rule: FieldRule, entry: Entry) -> bool:
@@ -67,7 +71,9 @@ def _judged(entry: Entry, rule: FieldRule, values: Sequence[FieldValue]) -> Iter
         choice = f", with one of {format_list(rule.allowed_values, 12)}" if rule.allowed_values else ""
         hint = f"give it that field{choice}; to spare older entries, set `from` in tallymark.yaml"
         message += f"; is that its `{near}`?" if near else ""
-        yield Finding("fields", "fail", message, entry.place, entry.id, hint, about=rule.label)
+        yield Finding(
+            rule="fields", status="fail", message=message, place=entry.place, id=entry.id, hint=hint, about=rule.label
+        )
     for value in given if rule.allowed_values else ():
         if not any(is_field_match(value.text, allowed) for allowed in rule.allowed_values):
             said = shorten(get_first_clause(value.text.partition("\n")[0]) or value.text, 60)
@@ -77,7 +83,15 @@ def _judged(entry: Entry, rule: FieldRule, values: Sequence[FieldValue]) -> Iter
             hint = f"write one of {format_list(rule.allowed_values, 12)}; a remark may follow a comma or a bracket"
             expected = ", ".join(rule.allowed_values)
             yield Finding(
-                "fields", "fail", message, value.place, entry.id, hint, expected, said, about=f"{rule.label}: {said}"
+                rule="fields",
+                status="fail",
+                message=message,
+                place=value.place,
+                id=entry.id,
+                hint=hint,
+                expected=expected,
+                actual=said,
+                about=f"{rule.label}: {said}",
             )
 
 
@@ -87,7 +101,15 @@ def _behind(entry: Entry) -> Iterator[Finding]:
         word = cell.name == "status" and get_first_word(cell.text)
         if word and entry.status and word.lower() != entry.status:
             message = f"the index has the status `{word}`, and the entry has `{entry.status}`"
-            yield Finding("fields", "note", message, cell.place, entry.id, "make them agree", related=(entry.place,))
+            yield Finding(
+                rule="fields",
+                status="note",
+                message=message,
+                place=cell.place,
+                id=entry.id,
+                hint="make them agree",
+                related=(entry.place,),
+            )
 
 
 def _twice(record: Record) -> Iterator[Finding]:
@@ -96,4 +118,13 @@ def _twice(record: Record) -> Iterator[Finding]:
         section = record.documents[row.place.path].find_heading_before(row.span.start)
         if (earlier := first.setdefault((row.key, section, *row.cells), row)) is not row:
             message, related = f"the index has a second line for {row.id}", (earlier.place,)
-            yield Finding("fields", "fail", message, row.place, row.id, "keep one", related=related, about="index")
+            yield Finding(
+                rule="fields",
+                status="fail",
+                message=message,
+                place=row.place,
+                id=row.id,
+                hint="keep one",
+                related=related,
+                about="index",
+            )

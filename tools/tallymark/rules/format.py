@@ -19,7 +19,9 @@ def find_blocking_findings(record: Record, rules: set[str]) -> Iterator[Finding]
         place = Place(record.entry_files[0]) if record.entry_files else None
         hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
         hint = "write a first entry, or name another record with --entries PATH" if record.config.entries else hint
-        yield Finding("format", "fail", "there is no entry and no row to check", place, hint=hint)
+        yield Finding(
+            rule="format", status="fail", message="there is no entry and no row to check", place=place, hint=hint
+        )
 
 
 def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -31,7 +33,15 @@ def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:
             expected = " ".join(re.split(r"\.(?:\s|$)|(?<!,)\n", line.text, maxsplit=1)[0].split())
             message = f"the SECTIONS line lists {expected or 'nothing'}; the file's ## headings are {actual or 'none'}"
             hint = f"write `SECTIONS: {actual}.`, or fix the headings"
-            yield Finding("format", "fail", message, line.place, hint=hint, expected=expected, actual=actual)
+            yield Finding(
+                rule="format",
+                status="fail",
+                message=message,
+                place=line.place,
+                hint=hint,
+                expected=expected,
+                actual=actual,
+            )
 
 
 def check_required_sections(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -39,4 +49,4 @@ def check_required_sections(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from check_sections(record, facts)
     if not record.sections_lines:
         hint = "add a line `SECTIONS: A, B, C.` that lists its ## headings"
-        yield Finding("format", "skip", "AGENTS.md has no SECTIONS line to check", hint=hint)
+        yield Finding(rule="format", status="skip", message="AGENTS.md has no SECTIONS line to check", hint=hint)

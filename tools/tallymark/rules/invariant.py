@@ -44,4 +44,13 @@ def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
     if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
     place, expected = invariant.command.place, str(invariant.expected_exit_code)
-    return Finding("invariant", "fail", message, place, invariant.id, hint, expected, str(code))
+    return Finding(
+        rule="invariant",
+        status="fail",
+        message=message,
+        place=place,
+        id=invariant.id,
+        hint=hint,
+        expected=expected,
+        actual=str(code),
+    )

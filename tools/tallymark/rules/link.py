@@ -22,10 +22,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             broken += 1
             hint = f"{fault.hint}; the target is in the definition of [{link.label}]" if link.label else fault.hint
             yield Finding(
-                "link",
-                "fail",
-                fault.message,
-                link.place,
+                rule="link",
+                status="fail",
+                message=fault.message,
+                place=link.place,
                 hint=hint,
                 expected=(said := unquote(link.target)),
                 about=said,
@@ -34,7 +34,13 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         message = (
             f"{format_count(len(generated), 'link')} like this can work only on a site that is built from these files"
         )
-        yield Finding("link", "note", message, generated[0].place, hint="to have one checked, link to the file itself")
+        yield Finding(
+            rule="link",
+            status="note",
+            message=message,
+            place=generated[0].place,
+            hint="to have one checked, link to the file itself",
+        )
 
 
 def _missing(target: LinkTarget) -> CheckError:
@@ -81,7 +87,14 @@ def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
         if fault := facts.external_link_results.get(link.target):
             message = f"{strip_url_credentials(link.target)}: {fault.message}"
             yield Finding(
-                "link", fault.status, message, link.place, hint=fault.hint, about=strip_url_credentials(link.target)
+                rule="link",
+                status=fault.status,
+                message=message,
+                place=link.place,
+                hint=fault.hint,
+                about=strip_url_credentials(link.target),
             )
     if unopened := sum(link.target not in facts.external_link_results for link in record.external_links):
-        yield Finding("link", "note", f"{format_count(unopened, 'external link')} not opened without --online")
+        yield Finding(
+            rule="link", status="note", message=f"{format_count(unopened, 'external link')} not opened without --online"
+        )

@@ -35,10 +35,24 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
                 else ""
             )
             message = f"the marker names {marker.id}, which {what}{guess}" if marker.id else "the marker has no id"
-            yield Finding("marker", "fail", message, marker.place, marker.id, "name a row of a DERIVED or PINS table")
+            yield Finding(
+                rule="marker",
+                status="fail",
+                message=message,
+                place=marker.place,
+                id=marker.id,
+                hint="name a row of a DERIVED or PINS table",
+            )
         elif not re.search(r"[^\W_]", marker.text_before):
             hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
-            yield Finding("marker", "fail", "the marker has no value before it", marker.place, marker.id, hint)
+            yield Finding(
+                rule="marker",
+                status="fail",
+                message="the marker has no value before it",
+                place=marker.place,
+                id=marker.id,
+                hint=hint,
+            )
         else:
             yield from _compare(record, facts, marker, row)
 
@@ -75,7 +89,16 @@ def _compare(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> 
     hint = f"if that is right, the text straight before the marker must be {shorten(actual)}"
     related = (row.version.place if isinstance(row, Pin) else row.place,)
     finding = Finding(
-        "marker", "fail", message, marker.place, marker.id, hint, said, mask_and_truncate(actual), related, about=said
+        rule="marker",
+        status="fail",
+        message=message,
+        place=marker.place,
+        id=marker.id,
+        hint=hint,
+        expected=said,
+        actual=mask_and_truncate(actual),
+        related=related,
+        about=said,
     )
     if _is_settled(row, facts):
         finding = suggest_value_fix(record, facts, finding, row, partial(update_marked_value, record, marker, actual))

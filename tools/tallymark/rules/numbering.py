@@ -25,14 +25,18 @@ def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
         if row.is_index_line and row.key not in record.items_by_key and row.key not in record.unread_keys:
             message = f"this row is an index line for {row.id}, which has no entry"
             hint = "write the entry, or give the row an id of a series of its own"
-            yield Finding("numbering", "fail", message, row.place, row.id, hint, about="index")
+            yield Finding(
+                rule="numbering", status="fail", message=message, place=row.place, id=row.id, hint=hint, about="index"
+            )
 
 
 def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
     series, known = normalize_series(name), sorted({*record.last_item_by_series, *record.entry_series})
     if series not in known:
         message = f"the record has no series `{name}`{format_did_you_mean(name, known)}"
-        yield Finding("numbering", "fail", message, hint=f"its series are {format_list(known, 12) or 'none'}")
+        yield Finding(
+            rule="numbering", status="fail", message=message, hint=f"its series are {format_list(known, 12) or 'none'}"
+        )
     yield from (finding for finding in check(record, facts) if parse_id(finding.id or "").series == series)
 
 
@@ -61,7 +65,14 @@ def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding
                 hint = f"give the later one the next free id, {free}; after a merge, `tallymark reconcile` does that"
             message = f"{holder.id} is used twice; the first is at {earlier.place.path}:{earlier.place.line}"
             yield Finding(
-                "numbering", "fail", message, holder.place, holder.id, hint, related=(earlier.place,), about="twice"
+                rule="numbering",
+                status="fail",
+                message=message,
+                place=holder.place,
+                id=holder.id,
+                hint=hint,
+                related=(earlier.place,),
+                about="twice",
             )
 
 
@@ -79,7 +90,9 @@ def _gaps(record: Record, base: Base) -> Iterator[Finding]:
         and len(numbers) > max(max(numbers) - min(numbers), _MANY_GAPS)
     ):
         yield Finding(
-            "numbering", "note", f"the series {format_list(sorted(by_series))} share one count, and it has no gap"
+            rule="numbering",
+            status="note",
+            message=f"the series {format_list(sorted(by_series))} share one count, and it has no gap",
         )
         return
     for series, entries in by_series.items():
@@ -88,7 +101,7 @@ def _gaps(record: Record, base: Base) -> Iterator[Finding]:
         is_sparse = len(gaps) >= _MANY_GAPS and missing > len(entries)
         if is_sparse and len({entry.place.path for entry in entries}) * 2 > len(entries):
             message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
-            yield Finding("numbering", "note", message, entries[0].place)
+            yield Finding(rule="numbering", status="note", message=message, place=entries[0].place)
             continue
         for before, after, first, last in gaps:
             gap = _gap(before, after, first, last)
@@ -118,4 +131,12 @@ def _gap(before: Entry | None, after: Entry, first: int, last: int) -> Finding:
     missing = f"{id} is" if first == last else f"{id} to {end} are"
     where = f"the series goes from {before.id} to {after.id}" if before else f"the series starts at {after.id}"
     hint = f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`"
-    return Finding("numbering", "fail", f"{missing} missing: {where}", after.place, id, hint, about=f"up to {end}")
+    return Finding(
+        rule="numbering",
+        status="fail",
+        message=f"{missing} missing: {where}",
+        place=after.place,
+        id=id,
+        hint=hint,
+        about=f"up to {end}",
+    )

@@ -29,18 +29,39 @@ def check_pages(record: Record, facts: Facts) -> Iterator[Finding]:
 def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, related: tuple[Place, ...] = ()) -> Finding:
     about = f"{actual or 'nothing'} for {pin.version.text}"
     return Finding(
-        "pin", "fail", message, pin.version.place, pin.id, hint, pin.version.text, actual, related, about=about
+        rule="pin",
+        status="fail",
+        message=message,
+        place=pin.version.place,
+        id=pin.id,
+        hint=hint,
+        expected=pin.version.text,
+        actual=actual,
+        related=related,
+        about=about,
     )
 
 
 def _pin(pin: Pin, seen: PinLookup | CheckError) -> Iterator[Finding]:
     if pin.read_date.text and not has_date(pin.read_date.text):
         yield Finding(
-            "pin", "fail", f"READ `{pin.read_date.text}` is no date", pin.read_date.place, pin.id, "write YYYY-MM-DD"
+            rule="pin",
+            status="fail",
+            message=f"READ `{pin.read_date.text}` is no date",
+            place=pin.read_date.place,
+            id=pin.id,
+            hint="write YYYY-MM-DD",
         )
     if pin.commit.text and not re.fullmatch("[0-9a-fA-F]{7,64}", pin.commit.text):
         message = f"COMMIT `{pin.commit.text}` is no commit hash"
-        yield Finding("pin", "fail", message, pin.commit.place, pin.id, "write 7 hex digits or more")
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=message,
+            place=pin.commit.place,
+            id=pin.id,
+            hint="write 7 hex digits or more",
+        )
         return
     if isinstance(seen, CheckError):
         yield seen.to_finding("pin", pin.where.place, pin.id)
@@ -60,7 +81,16 @@ def _pin(pin: Pin, seen: PinLookup | CheckError) -> Iterator[Finding]:
     if seen.sha256 and seen.sha256 != pin.sha256.text.lower().removeprefix("sha256:"):
         message = f"SHA256 says {pin.sha256.text}, but the bytes of {pin.where.text} give {seen.sha256}"
         hint = "read what changed, then write the new digest whole"
-        yield Finding("pin", "fail", message, pin.sha256.place, pin.id, hint, pin.sha256.text, seen.sha256)
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=message,
+            place=pin.sha256.place,
+            id=pin.id,
+            hint=hint,
+            expected=pin.sha256.text,
+            actual=seen.sha256,
+        )
     yield from _unused_cells(pin, seen)
 
 
@@ -74,7 +104,14 @@ def _unused_cells(pin: Pin, seen: PinLookup) -> Iterator[Finding]:
     for name, cell, used in cells:
         if cell.text and not used:
             message = f"{name} is not checked, because {pin.where.text} has nothing to compare it with"
-            yield Finding("pin", "skip", message, cell.place, pin.id, "empty the cell, or give it a pin of its own")
+            yield Finding(
+                rule="pin",
+                status="skip",
+                message=message,
+                place=cell.place,
+                id=pin.id,
+                hint="empty the cell, or give it a pin of its own",
+            )
 
 
 def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Finding]:
@@ -87,9 +124,24 @@ def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Findi
     if not tags[version].startswith(pin.commit.text.lower()):
         message = f"COMMIT says {pin.commit.text}, but the tag {version} points at {tags[version][:12]}"
         hint = "the tag was moved; read what changed, then update COMMIT"
-        yield Finding("pin", "fail", message, pin.commit.place, pin.id, hint, pin.commit.text, tags[version])
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=message,
+            place=pin.commit.place,
+            id=pin.id,
+            hint=hint,
+            expected=pin.commit.text,
+            actual=tags[version],
+        )
     if newer:
-        yield Finding("pin", "note", f"{repository} has a newer tag, {newer}", pin.version.place, pin.id)
+        yield Finding(
+            rule="pin",
+            status="note",
+            message=f"{repository} has a newer tag, {newer}",
+            place=pin.version.place,
+            id=pin.id,
+        )
 
 
 def _declared(pin: Pin, declarations: tuple[VersionDeclaration, ...]) -> Iterator[Finding]:
@@ -106,7 +158,16 @@ def _declared(pin: Pin, declarations: tuple[VersionDeclaration, ...]) -> Iterato
         yield _moved(pin, message, actual, related=tuple(Place(path, found.line) for found in wrong if found.line))
     elif moved := [commit for *_, commit in versioned if commit and not commit.startswith(pin.commit.text.lower())]:
         message = f"COMMIT says {pin.commit.text}, {path} says {moved[0]}"
-        yield Finding("pin", "fail", message, pin.commit.place, pin.id, _REREAD, pin.commit.text, moved[0])
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=message,
+            place=pin.commit.place,
+            id=pin.id,
+            hint=_REREAD,
+            expected=pin.commit.text,
+            actual=moved[0],
+        )
 
 
 def _match(pin: Pin, matched: tuple[str, ...]) -> Iterator[Finding]:

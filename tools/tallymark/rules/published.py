@@ -12,18 +12,30 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     state = facts.publication
     if state.uncommitted:
         message = f"there are uncommitted changes to {format_list(state.uncommitted)}"
-        yield Finding("published", "pending", message, Place(state.uncommitted[0]), hint="commit and push them")
+        yield Finding(
+            rule="published",
+            status="pending",
+            message=message,
+            place=Place(state.uncommitted[0]),
+            hint="commit and push them",
+        )
     if state.commit is None:
-        yield Finding("published", "pending", "the repository has no commit yet", hint="commit and push")
+        yield Finding(
+            rule="published", status="pending", message="the repository has no commit yet", hint="commit and push"
+        )
     elif not state.is_pushed:
         hint = "push it" if state.has_remote else "add a remote with `git remote add`, and push"
-        yield Finding("published", "pending", f"the commit {state.commit[:7]} is not pushed", hint=hint)
+        yield Finding(
+            rule="published", status="pending", message=f"the commit {state.commit[:7]} is not pushed", hint=hint
+        )
     elif state.remote_error:
         yield state.remote_error.to_finding("published")
     if state.untracked and facts.has_run_shell:
         message = f"a shell command may see untracked files that no reader has: {format_list(state.untracked)}"
-        yield Finding("published", "note", message, hint="run with --rev HEAD to check without them")
+        yield Finding(
+            rule="published", status="note", message=message, hint="run with --rev HEAD to check without them"
+        )
     if state.empty_submodules and facts.has_run_shell:
         message = f"shell commands saw an empty folder for the submodule {format_list(state.empty_submodules)}, as in a fresh clone"
         hint = "give a row that reads a submodule a NEEDS cell, with one of its files"
-        yield Finding("published", "note", message, hint=hint)
+        yield Finding(rule="published", status="note", message=message, hint=hint)

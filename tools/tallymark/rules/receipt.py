@@ -51,17 +51,25 @@ def check_receipt_integrity(receipts: ReceiptIndex) -> Iterator[Finding]:
         place = Place(to_receipt_path(receipt.id))
         if receipt.action is None:
             message = "this receipt is of a kind that this version of tallymark does not know"
-            yield Finding("receipt", "pending", message, place, hint="upgrade tallymark")
+            yield Finding(rule="receipt", status="pending", message=message, place=place, hint="upgrade tallymark")
         if withdrawal := receipts.withdrawals.get(receipt.id):
             message = f"{format_receipt_citation(withdrawal.id)} withdraws this receipt, but it is still here"
-            yield Finding("receipt", "fail", message, place, hint="delete it", about="withdrawn")
+            yield Finding(
+                rule="receipt", status="fail", message=message, place=place, hint="delete it", about="withdrawn"
+            )
         for parent in set(receipt.header.parents) - present:
             children[parent].append(place)
     for parent, (first, *others) in children.items():
         message = f"the receipt before this one, {format_receipt_citation(parent)}, is missing"
         hint = f"put it back; `git log --all -- '{RECEIPTS_DIR}/{parent[:MIN_RECEIPT_DIGITS]}*'` shows the commit that has it"
         yield Finding(
-            "receipt", "fail", message, first, hint=hint, related=tuple(others), about=parent[:MIN_RECEIPT_DIGITS]
+            rule="receipt",
+            status="fail",
+            message=message,
+            place=first,
+            hint=hint,
+            related=tuple(others),
+            about=parent[:MIN_RECEIPT_DIGITS],
         )
 
 
@@ -85,7 +93,15 @@ def _resolved(citation: ReceiptCitation, receipts: ReceiptIndex, status: Finding
     else:
         return
     message = f"receipt:{digits[:64]} {why}"
-    yield Finding("receipt", status, message, citation.place, citation.item_id, hint, about=digits[:MIN_RECEIPT_DIGITS])
+    yield Finding(
+        rule="receipt",
+        status=status,
+        message=message,
+        place=citation.place,
+        id=citation.item_id,
+        hint=hint,
+        about=digits[:MIN_RECEIPT_DIGITS],
+    )
 
 
 def _undone(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
@@ -98,7 +114,14 @@ def _undone(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
             for undo in receipts.follow_ups.get(receipt.id, ()):
                 if (one.item_id, undo.id) not in known:
                     message = f"what {format_receipt_citation(receipt.id)} did was undone by {format_receipt_citation(undo.id)}"
-                    yield Finding("receipt", "note", message, one.place, one.item_id, "make sure that it still holds")
+                    yield Finding(
+                        rule="receipt",
+                        status="note",
+                        message=message,
+                        place=one.place,
+                        id=one.item_id,
+                        hint="make sure that it still holds",
+                    )
 
 
 def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -113,11 +136,23 @@ def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
             hint = (
                 f"put it back with `git checkout {commit} -- {RECEIPTS_DIR}`; if it leaked, then use `receipt withdraw`"
             )
-            yield Finding("receipt", "fail", message, Place(to_receipt_path(id)), hint=hint, about="deleted")
+            yield Finding(
+                rule="receipt",
+                status="fail",
+                message=message,
+                place=Place(to_receipt_path(id)),
+                hint=hint,
+                about="deleted",
+            )
         yield from _new_keys(frozen, facts.receipts)
     if later := _lost(facts.frozen_receipts_after_push, facts.receipts) - lost:
         message = f"once this is pushed, a reader will compare it with its parent, and miss {format_receipt_citation(min(later))}"
-        yield Finding("receipt", "pending", message, hint="put it back, or squash this into the commit that adds it")
+        yield Finding(
+            rule="receipt",
+            status="pending",
+            message=message,
+            hint="put it back, or squash this into the commit that adds it",
+        )
 
 
 def _lost(frozen: PublishedReceipts | None, receipts: ReceiptIndex) -> frozenset[str]:
@@ -132,4 +167,10 @@ def _new_keys(frozen: PublishedReceipts, receipts: ReceiptIndex) -> Iterator[Fin
     for signer in (one for one in receipts.signers if one._replace(place=Place("")) not in earlier):
         change = "has another name or time" if signer.fingerprint in keys else "was added"
         message = f"since {frozen.commit[:7]}, the key {signer.fingerprint} of {signer.name} {change}"
-        yield Finding("receipt", "note", message, signer.place, hint="whoever holds it can sign any receipt")
+        yield Finding(
+            rule="receipt",
+            status="note",
+            message=message,
+            place=signer.place,
+            hint="whoever holds it can sign any receipt",
+        )

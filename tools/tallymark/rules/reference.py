@@ -38,4 +38,6 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
         # Other projects have ADRs too.
         is_unsure = not sure or (unlikely and (key.series == ADR_SERIES or place.path not in record.record_files))
-        yield Finding("reference", "note" if is_unsure else "fail", message, place, id, hint)
+        yield Finding(
+            rule="reference", status="note" if is_unsure else "fail", message=message, place=place, id=id, hint=hint
+        )

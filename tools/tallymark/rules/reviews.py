@@ -29,7 +29,7 @@ def check_reviews(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
     agents = record.config.agents
     for name in (name for name in agents.high_risk if agents.roster and name not in agents.roster):
         message = f"the high-risk agent `{name}` is not in the roster{format_did_you_mean(name, agents.roster or ())}"
-        yield Finding("receipt", "note", message, agents.place)
+        yield Finding(rule="receipt", status="note", message=message, place=agents.place)
     gone, users = find_superseded_ids(record) if record.reviews else set(), dict[str, list[Review]]()
     known = _known(record, receipts)
     held = _of_agents(record, known)
@@ -68,7 +68,15 @@ def check_reviews(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
             faults.append(("high-risk", f"{shorten(risky, 60)} is high-risk, and there is no Evidence", hint))
         for about, why, hint in faults if review.item_key not in gone else ():
             message = f"it says that {shorten(review.reviewer, 60) or 'an unnamed agent'} reviewed it, but {why}"
-            yield Finding("receipt", "fail", message, review.place, review.item_id, hint, about=about)
+            yield Finding(
+                rule="receipt",
+                status="fail",
+                message=message,
+                place=review.place,
+                id=review.item_id,
+                hint=hint,
+                about=about,
+            )
     yield from _unsure_names(record, set(held), known)
     yield from _cited_elsewhere(record, receipts)
 
@@ -118,7 +126,9 @@ def _unsure_names(record: Record, held: set[Review], known: tuple[str, ...]) -> 
         ):
             message = f"`{agent}` here is not taken for the agent of that name"
             hint = f"if the agent reviewed it, write `{agent} (receipt:<id>)`, after a comma"
-            yield Finding("receipt", "note", message, review.place, review.item_id, hint)
+            yield Finding(
+                rule="receipt", status="note", message=message, place=review.place, id=review.item_id, hint=hint
+            )
 
 
 def _cited_elsewhere(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
@@ -129,7 +139,7 @@ def _cited_elsewhere(record: Record, receipts: ReceiptIndex) -> Iterator[Finding
             receipt.action, DispatchRequest | DispatchOutcome
         ):
             for why in _unbacked(receipt.action.agent, receipt, receipts):
-                yield Finding("receipt", "note", why, one.place, one.item_id)
+                yield Finding(rule="receipt", status="note", message=why, place=one.place, id=one.item_id)
 
 
 def _is_among(name: str, agents: tuple[str, ...]) -> bool:

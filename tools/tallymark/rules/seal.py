@@ -27,13 +27,21 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         heading = record.documents[path := loose[0].place.path].find_heading_before(record.to_offset(loose[0].place))
         message = f"no seal keeps {format_list(row.id or f'line {row.place.line}' for row in loose)} from being edited"
         hint = f"run `tallymark seal {path}#{heading.anchor if heading else 'anchor'}` before the outcome is known"
-        yield Finding("seal", "note", message, loose[0].place, hint=hint)
+        yield Finding(rule="seal", status="note", message=message, place=loose[0].place, hint=hint)
 
 
 def _broken(record: Record, seal: Seal, part: SealedSection | CheckError) -> Iterator[Finding]:
     if isinstance(part, CheckError):
         message = f"the sealed section is not there: {part.message}"
-        yield Finding("seal", "fail", message, seal.section.place, seal.id, "put it back", about="SECTION")
+        yield Finding(
+            rule="seal",
+            status="fail",
+            message=message,
+            place=seal.section.place,
+            id=seal.id,
+            hint="put it back",
+            about="SECTION",
+        )
     elif part.digest != seal.sha256.text:
         document = record.documents.get(part.path)
         related = (document.source.to_place(part.span.start),) if document else ()
@@ -51,21 +59,37 @@ def _moved(record: Record, base: Base) -> Iterator[Finding]:
         message = f"its {column} has changed since the published commit {str(base.commit)[:7]}"
         hint = "put the row and its section back, and seal a new section for what is new"
         yield Finding(
-            "seal", "fail", message, seal.sha256.place, seal.id, hint, was, seal.text_by_column[column], about="row"
+            rule="seal",
+            status="fail",
+            message=message,
+            place=seal.sha256.place,
+            id=seal.id,
+            hint=hint,
+            expected=was,
+            actual=seal.text_by_column[column],
+            about="row",
         )
     if (
         record.seals
         and not base.commit
         and (doubt := next((one for one in base.comparison_errors if one.status == "skip"), None))
     ):
-        yield Finding("seal", "skip", "the seals were not compared with a base", hint=doubt.hint)
+        yield Finding(rule="seal", status="skip", message="the seals were not compared with a base", hint=doubt.hint)
 
 
 def _unfalsifiable(row: PredictionRow) -> Iterator[Finding]:
     for column, cell in (("PREDICTION", row.prediction), ("REFUTED IF", row.refuted_if)):
         if cell and is_placeholder(cell.text):
             message, hint = f"this prediction has no {column}", "say what will happen, and what would show it wrong"
-            yield Finding("seal", "fail", message, cell.place, row.id or None, hint, about=column)
+            yield Finding(
+                rule="seal",
+                status="fail",
+                message=message,
+                place=cell.place,
+                id=row.id or None,
+                hint=hint,
+                about=column,
+            )
 
 
 def _scores(record: Record, predictions: list[PredictionRow]) -> Iterator[Finding]:
@@ -77,7 +101,9 @@ def _scores(record: Record, predictions: list[PredictionRow]) -> Iterator[Findin
     for row, (text, place) in scores:
         if parse_id(row.id) not in keys and parse_id(row.id) not in record.entries_by_key:
             message, hint = f"this row scores {row.id}, which was never predicted", "correct the id, or delete the row"
-            yield Finding("seal", "fail", message, row.place, row.id, hint, about="ID")
+            yield Finding(
+                rule="seal", status="fail", message=message, place=row.place, id=row.id, hint=hint, about="ID"
+            )
         elif parse_id(row.id) in keys and not any(is_field_match(text, word) for word in _OUTCOMES):
             said = shorten(get_first_clause(text) or text, 60)
             message = (
@@ -86,9 +112,18 @@ def _scores(record: Record, predictions: list[PredictionRow]) -> Iterator[Findin
                 else "it has no OUTCOME"
             )
             hint = "write held, refuted or unscored; a remark may follow a comma or a bracket"
-            yield Finding("seal", "fail", message, place, row.id or None, hint, about="OUTCOME")
+            yield Finding(
+                rule="seal", status="fail", message=message, place=place, id=row.id or None, hint=hint, about="OUTCOME"
+            )
     scored = {parse_id(row.id) for row, _ in scores}
     begun = {key.series for key in scored}
     if left := [row for row in predictions if (key := parse_id(row.id)) not in scored and key.series in begun]:
         message = f"the scores leave out {format_list(row.id for row in left)}, so a count of them does too"
-        yield Finding("seal", "note", message, left[0].place, left[0].id, "give each a row, if only as `unscored`")
+        yield Finding(
+            rule="seal",
+            status="note",
+            message=message,
+            place=left[0].place,
+            id=left[0].id,
+            hint="give each a row, if only as `unscored`",
+        )

@@ -77,7 +77,9 @@ def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
         hint = "make them agree; it is the target that counts"
     else:
         return
-    yield Finding("supersede", status, message, end.place, end.item_id, hint, about=end.other_id)
+    yield Finding(
+        rule="supersede", status=status, message=message, place=end.place, id=end.item_id, hint=hint, about=end.other_id
+    )
 
 
 def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Iterator[Finding]:
@@ -85,7 +87,14 @@ def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Itera
     index = [end for end in ends if end.kind == "index"]
     if not stated and index:
         message = f"only the index says that {_says(index[0])}"
-        yield Finding("supersede", "note", message, index[0].place, index[0].item_id, "say so in both entries")
+        yield Finding(
+            rule="supersede",
+            status="note",
+            message=message,
+            place=index[0].place,
+            id=index[0].item_id,
+            hint="say so in both entries",
+        )
         return
     first = stated[0] if stated else next(end for end in ends if end.is_direct)
     holder, silent = record.items_by_key[parse_id(first.item_id)], record.items_by_key[parse_id(first.other_id)]
@@ -93,7 +102,15 @@ def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Itera
     stated_answers = [end for end in answers if end.kind == "stated"]
     verb = _verb(first._replace(relation=first.reciprocal_relation), not first.is_forward).capitalize()
     purpose = f"to have {silent.id} say `{verb} {format_item_name(holder)}`"
-    finding = Finding("supersede", "note", "", silent.place, silent.id, related=(first.place,), about=holder.id)
+    finding = Finding(
+        rule="supersede",
+        status="note",
+        message="",
+        place=silent.place,
+        id=silent.id,
+        related=(first.place,),
+        about=holder.id,
+    )
     finding = replace(finding, hint=f"run `tallymark relate {_relating(first)} --because TEXT` {purpose}")
     if not answers:
         finding = replace(finding, message=f"{_says(first)}, but {silent.id} does not say so")
@@ -153,4 +170,13 @@ def _cycles(record: Record, relations: dict[RelationPair, RelationEnd]) -> Itera
         places = [relations[pair].place for pair in pairwise(cycle)]
         message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
         hint = "only the later entry corrects the earlier one; take out the link that points the other way"
-        yield Finding("supersede", "fail", message, places[0], ids[0], hint, related=tuple(places[1:]), about="cycle")
+        yield Finding(
+            rule="supersede",
+            status="fail",
+            message=message,
+            place=places[0],
+            id=ids[0],
+            hint=hint,
+            related=tuple(places[1:]),
+            about="cycle",
+        )

@@ -38,5 +38,12 @@ def _watched(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Iterator[Findin
                     "put a claim's marker after the number, which `tallymark scan` can propose, or `<!--=historic-->`"
                 )
                 message = f"`{text}` is a count that nothing checks"
-                yield Finding("unbound-count", "fail" if is_sure else "note", message, place, hint=hint, about=text)
+                yield Finding(
+                    rule="unbound-count",
+                    status="fail" if is_sure else "note",
+                    message=message,
+                    place=place,
+                    hint=hint,
+                    about=text,
+                )
                 return

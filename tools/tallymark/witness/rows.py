@@ -50,7 +50,16 @@ def build_row_result(
     trial, place = WitnessResult(row.id, result, fault, seen), place or row.command.place
     if result == "witnessed":
         return trial, []
-    return trial, [Finding("witness", "fail" if result == "vacuous" else "pending", seen, place, row.id, hint)]
+    return trial, [
+        Finding(
+            rule="witness",
+            status="fail" if result == "vacuous" else "pending",
+            message=seen,
+            place=place,
+            id=row.id,
+            hint=hint,
+        )
+    ]
 
 
 def witness_rows(
@@ -110,11 +119,22 @@ def _by_faults(row: CommandRow, seen: ReactionsByFault, is_absence: bool) -> Res
     trial, notes = build_row_result(row, "witnessed", fault, proof.message)
     if proof.kind in _WEAK_PROOFS:
         message = _WEAK_PROOFS[proof.kind]
-        notes.append(Finding("witness", "note", message, row.command.place, row.id, _GIVE_ONE))
+        notes.append(
+            Finding(rule="witness", status="note", message=message, place=row.command.place, id=row.id, hint=_GIVE_ONE)
+        )
     for index, command in enumerate(row.commands):
         if row.commands[1:] and not _has_moved(seen, index, "broken"):
             message = f"its {'CROSS-CHECK' if index else 'COMMAND'} never moves, so the row has one route and not two"
-            notes.append(Finding("witness", "note", message, command.place, row.id, "make it look at what it is about"))
+            notes.append(
+                Finding(
+                    rule="witness",
+                    status="note",
+                    message=message,
+                    place=command.place,
+                    id=row.id,
+                    hint="make it look at what it is about",
+                )
+            )
     return trial, notes
 
 
@@ -160,7 +180,9 @@ def _judged(
         trial, notes = build_row_result(row, "witnessed", witness.command, red.message)
         if red.kind != "red":
             message, hint = "its WITNESS only makes a call fail", "let it make the claim false instead"
-            notes.append(Finding("witness", "note", message, witness.place, row.id, hint))
+            notes.append(
+                Finding(rule="witness", status="note", message=message, place=witness.place, id=row.id, hint=hint)
+            )
         return trial, notes
     result: WitnessStatus = "unwitnessed" if found[0].kind == "unrun" else "vacuous"
     message = f"its WITNESS did not turn it red: {found[0].message}"

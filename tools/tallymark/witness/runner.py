@@ -40,7 +40,10 @@ def witness_record(subject: Snapshot) -> tuple[Report, list[WitnessResult]]:
     tried = [] if record.is_empty or record.first_blocking_finding else _trials(subject)
     message, hint = "this item of `accept` also hides what is still to come there", "narrow it with `about` and `times`"
     wide = (item for item in record.config.accept if not (item.id or item.about or item.max_findings))
-    notes = [Finding("witness", "note", message, item.place, item.rule, hint) for item in wide]
+    notes = [
+        Finding(rule="witness", status="note", message=message, place=item.place, id=item.rule, hint=hint)
+        for item in wide
+    ]
     findings = prepare_findings_for_output(subject, [*unread, *notes, *(found for _, some in tried for found in some)])
     checked = dict.fromkeys(COUNTED_KINDS, 0) | {"claims": len(record.claims), "invariants": len(record.invariants)}
     return Report(findings, subject.commit, checked), [trial for trial, _ in tried]
@@ -115,7 +118,9 @@ def _try_plant(snapshots: SnapshotStore, check: str, plant: Fault) -> ResultWith
     rule, draft, before = get_rule_for_check(check), Draft(snapshots), _red(snapshots.subject, [check])
 
     def missed(message: str, hint: str | None, item: Place | None = None) -> ResultWithFindings:
-        finding = Finding("witness", "fail" if item else "pending", message, item, rule, hint)
+        finding = Finding(
+            rule="witness", status="fail" if item else "pending", message=message, place=item, id=rule, hint=hint
+        )
         return WitnessResult(rule, "vacuous" if item else "unwitnessed", plant.description, message), [finding]
 
     try:

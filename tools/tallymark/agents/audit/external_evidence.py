@@ -90,7 +90,9 @@ class ExternalEvidence:
                     )
                 )
             elif not record:
-                self.findings.append(Finding("format", "skip", "this line of the log is no JSON object", place))
+                self.findings.append(
+                    Finding(rule="format", status="skip", message="this line of the log is no JSON object", place=place)
+                )
 
 
 def _contents(file: Path) -> bytes:

@@ -70,7 +70,11 @@ def read_conversations(
                 reader, session = TranscriptParser(), Conversation(setting, children)
             elif isinstance(record, UnreadableJson):
                 yield Finding(
-                    "format", "pending", f"this line was not read: {record.reason}", Place(name, line), hint=record.hint
+                    rule="format",
+                    status="pending",
+                    message=f"this line was not read: {record.reason}",
+                    place=Place(name, line),
+                    hint=record.hint,
                 )
                 if session.is_awaiting_call_result or _OF_A_CALL.search(record.excerpt):
                     session.handle_event(_LOST, Place(name, line))

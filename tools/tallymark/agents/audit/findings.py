@@ -18,5 +18,11 @@ def make_claim_finding(judged: AuditedClaim) -> Finding | None:
         else None
     )
     return Finding(
-        ruling.rule, ruling.status, message, place, id, ruling.hint, related=tuple(dict.fromkeys(ruling.related))
+        rule=ruling.rule,
+        status=ruling.status,
+        message=message,
+        place=place,
+        id=id,
+        hint=ruling.hint,
+        related=tuple(dict.fromkeys(ruling.related)),
     )

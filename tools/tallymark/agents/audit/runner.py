@@ -39,7 +39,13 @@ class _Audit:
         self.statistics.file_count += has_turns
         if not has_turns and source.is_explicit:
             why = f"; line {lost[0].line}{lost[0].message.removeprefix('this line')}" if lost else ""
-            yield Finding("error", "fail", f"no turn could be read in this file{why}", Place(name), hint=_FORMATS)
+            yield Finding(
+                rule="error",
+                status="fail",
+                message=f"no turn could be read in this file{why}",
+                place=Place(name),
+                hint=_FORMATS,
+            )
         elif lost and (has_turns or source.path.suffix.lower() != ".json" or lost[0].hint == SAVE_AS_UTF8_HINT):
             more = f"; nor {'was' if lines == 2 else 'were'} {format_count(lines - 1, 'later line')}" * (lines > 1)
             yield replace(
@@ -60,12 +66,12 @@ def audit_transcripts(paths: list[Path], setting: AuditSettings, watch: Progress
             except OSError as error:
                 status: FindingStatus = "fail" if source.is_explicit else "pending"
                 message = f"this file cannot be read: {error.strerror}"
-                found.append(Finding("error", status, message, Place(source.path.as_posix())))
+                found.append(Finding(rule="error", status=status, message=message, place=Place(source.path.as_posix())))
     if not run.statistics.file_count and not any(one.rule == "error" and one.status == "fail" for one in found):
         found.append(CheckError(f"no turn could be read in {format_list(map(str, paths))}", _FORMATS).to_finding())
     elif over := run.skipped_paths:
         message = f"{format_count(len(over), 'file')} had no turn in a known format: {format_list(over, 3)}"
-        found.append(Finding("format", "note", message, hint=_FORMATS))
+        found.append(Finding(rule="format", status="note", message=message, hint=_FORMATS))
     tally = run.statistics
     table, summary = (tally.format_agent_table(), tally.format_summary()) if tally.file_count else ("", "")
     return Report(

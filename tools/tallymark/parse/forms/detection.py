@@ -55,13 +55,26 @@ def detect_entries(
 def _sequel(document: Document, heading: Heading, label: EntryLabel) -> Finding:
     message = f"this heading repeats {label.id}, and is read as more about that entry"
     hint = "if it is an entry of its own, give it a free id"
-    return Finding("numbering", "note", message, document.source.to_place(heading.start), label.id, hint)
+    return Finding(
+        rule="numbering",
+        status="note",
+        message=message,
+        place=document.source.to_place(heading.start),
+        id=label.id,
+        hint=hint,
+    )
 
 
 def _passed_over(document: Document, form: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]) -> Finding:
     what = f"`{form[0].label.id_spelling}`{f' and {len(form) - 1} more like it are' if form[1:] else ' is'}"
     message = f"{what} not read as an entry, because this file's entries are like `{chosen[0].label.id_spelling}`"
-    return Finding("format", "note", message, document.source.to_place(form[0].heading.start), hint=_ONE_FORM)
+    return Finding(
+        rule="format",
+        status="note",
+        message=message,
+        place=document.source.to_place(form[0].heading.start),
+        hint=_ONE_FORM,
+    )
 
 
 def _of_its_series(document: Document, openings: list[DetectedEntry], notes: list[Finding]) -> FormDetection:

@@ -59,7 +59,12 @@ def detect_file_entry(document: Document, name: EntryFilename) -> tuple[Detected
         if key.is_numbered and parse_id(label.id).number != key.number:
             message = f"the heading says {label.id_spelling}, but the file's name makes this {name.id}"
             note = Finding(
-                "numbering", "note", message, document.source.to_place(heading.start), name.id, "make them agree"
+                rule="numbering",
+                status="note",
+                message=message,
+                place=document.source.to_place(heading.start),
+                id=name.id,
+                hint="make them agree",
             )
     header = find_heading_end(document, heading) if heading else start
     heading = heading or Heading(start, start, 0, title, "", False, None)
@@ -101,4 +106,10 @@ def report_missing_file_id(document: Document) -> Iterator[Finding]:
     """A file that looks like an entry, and has no id."""
     if not is_index_file(document.path) and _HAS_A_STATUS.search(document.source.text):
         message = "this file is not read as an entry, because its name has no id"
-        yield Finding("format", "note", message, Place(document.path), hint="if it is one, name it like its neighbours")
+        yield Finding(
+            rule="format",
+            status="note",
+            message=message,
+            place=Place(document.path),
+            hint="if it is one, name it like its neighbours",
+        )
