@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from kit import LEDGER, ROOT, blocks, table
+from kit import LEDGER, ROOT, TOKEN, blocks, table
 from talking import Talk
 from tallymark.commands.registry import COMMANDS, build_command_parser
 from tallymark.model.rules import CHECKS_BY_RULE
@@ -103,15 +103,51 @@ def test_the_python_example(repo, capsys):
     assert capsys.readouterr().out == "holds 0\n"
 
 
-_EXAMPLES = dict(re.findall(r"(?s)\n## `([a-z-]+)`\n(?:(?!\n## ).)*?```markdown\n(.*?)```", PAGES["rules.md"]))
+def _find_rule_example(rule):
+    """Return the language and the text of the first fenced block in a rule's section of the manual."""
+    section = PAGES["rules.md"].partition(f"\n## `{rule}`\n")[2].partition("\n## ")[0]
+    example = re.search(r"(?s)```(\w+)\n(.*?)```", section)
+    assert example, f"docs/rules.md has no example for `{rule}`"
+    return example.groups()
 
 
-@pytest.mark.parametrize("rule", [rule for rule in CHECKS_BY_RULE if rule in _EXAMPLES])
+def _edit_a_sealed_section(repo):
+    repo.put("RESEARCH.md", blocks("seals.md", "markdown")[0]).push()
+    repo.call("seal", "RESEARCH.md#predictions")
+    repo.edit("RESEARCH.md", "in May", "in June")
+
+
+def _delete_a_published_entry(repo):
+    repo.edit("LEDGER.md", "### E4. A\n", "### E4. A backup skipped folders\n").push()
+    repo.edit("LEDGER.md", "### E4. A backup skipped folders\n", "")
+
+
+# What a rule's example needs, beyond a ledger of E1 to E4 and a few files. All of it is then committed, and not pushed.
+RULE_SCENES = {
+    "marker": lambda repo: repo.put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 3 ; `echo 3`")),
+    "seal": _edit_a_sealed_section,
+    "disclosure": lambda repo: repo.edit("LEDGER.md", "### E4.", f"It printed {TOKEN} twice.\n### E4."),
+    "fields": lambda repo: repo.add("### E87. It has no Severity"),
+    "append-only": _delete_a_published_entry,
+}
+
+
+@pytest.mark.parametrize("rule", CHECKS_BY_RULE)
 def test_each_rules_example_fails_it(blank, rule):
-    ledger = "".join(f"### E{number}. A\n" for number in range(1, 5)) * (not _EXAMPLES[rule].startswith("###"))
-    blank.put("LEDGER.md", f"{ledger}\n# More\n\n{_EXAMPLES[rule]}").put("tallymark.yaml", "watch: [entries]\n")
-    if rule == "marker":
-        blank.put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 3 ; `echo 3`"))
+    """An example is Markdown or settings that fail the rule, or else the finding that its scene must print."""
+    language, example = _find_rule_example(rule)
+    ledger = "".join(f"### E{number}. A\n" for number in range(1, 5))
+    if language == "markdown":
+        ledger = example if example.startswith("###") else f"{ledger}\n# More\n\n{example}"
+    blank.put("LEDGER.md", ledger).put("tallymark.yaml", example if language == "yaml" else "watch: [entries]\n")
     for name in "jobs/a", "jobs/b", "jobs/c", "requirements.txt", "src/a.py":
         blank.put(name, "requests==2.32.0  # TODO\n")
-    assert (rule, "fail") in {(found.rule, found.status) for found in blank.published().findings}
+    RULE_SCENES.get(rule, lambda repo: None)(blank)
+    blank.commit()
+    findings = [finding for finding in blank.check().findings if finding.rule == rule]
+    if language == "text":
+        lines = [f"{finding.status} {finding.subject}: {finding.message}" for finding in findings]
+        shown_line = re.sub(r"^\S+: ", "", example.splitlines()[0])  # Without its place.
+        assert shown_line in [re.sub(r"\b[0-9a-f]{7}\b", "9f2c1ab", line) for line in lines]
+    else:
+        assert "fail" in [finding.status for finding in findings]

@@ -12,7 +12,7 @@ from tallymark.model.errors import CheckError, wrap_unexpected_error
 from tallymark.model.findings import Finding, Report, sort_findings
 from tallymark.model.options import Options
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
+from tallymark.model.rules import DEFAULT_CHECKS, list_checks_for_rules
 from tallymark.session.snapshots import Snapshot, open_snapshots
 from tallymark.system.pools import HostLimitedPool
 from tallymark.util.secret_detectors import mask_secrets
@@ -46,7 +46,7 @@ def run_reporting_errors(run: Callable[[], Report]) -> Report:
 
 
 def select_checks(options: Options) -> list[str]:
-    return [*list_checks_for_rules(options.only), *options.checks] or list(list_checks_for_rules(CHECKS_BY_RULE))
+    return [*list_checks_for_rules(options.only), *options.checks] or list(DEFAULT_CHECKS)
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
@@ -58,17 +58,24 @@ def check_snapshot_with_facts(
 ) -> tuple[Report, "Facts | None"]:
     """The report, and the facts that it rests on unless the record could not be read."""
     from tallymark.facts.command_runner import CommandRunner
+    from tallymark.model.facts import FactKind
 
     try:
         record = snapshot.record
     except CheckError as refusal:
         return Report((_with_source(refusal.to_finding(), snapshot),), snapshot.commit), None
-    needed, runner = record.add_delegated_checks(checks), CommandRunner(snapshot)
-    runner.start_commands(runner.select_rows(needed))
+    runner = CommandRunner(snapshot)
+    if set(DEFAULT_CHECKS) <= set(checks):
+        # A full check needs every row, so the shell commands can run while the rules are imported.
+        runner.start_commands([*record.claims, *record.invariants])
+    from tallymark.rules.loader import find_needed_facts
+
+    needs = find_needed_facts(record, checks)
+    runner.start_commands(runner.select_rows(needs))
     from tallymark.facts.gather import gather_facts
     from tallymark.rules.runner import count_checked, run_rules
 
-    facts = gather_facts(snapshot, needed, runner=runner)
+    facts = gather_facts(snapshot, needs, runner=runner)
     findings = run_rules(record, facts, checks)
     if strict:
         findings = list(map(apply_strict_mode, findings))
@@ -78,7 +85,9 @@ def check_snapshot_with_facts(
             *sort_findings(findings)[:max_findings],
             Finding(rule="format", status="note", message=message, hint="fix these, and run again"),
         ]
-    shown = prepare_findings_for_output(snapshot, findings, use_widest_scope="secrets" in facts.leak_searches)
+    shown = prepare_findings_for_output(
+        snapshot, findings, use_widest_scope=FactKind.WIDEST_LEAKS in facts.leak_searches
+    )
     return Report(shown, snapshot.commit, count_checked(record, facts, checks), facts.base.commit), facts
 
 

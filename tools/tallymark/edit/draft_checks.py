@@ -16,28 +16,19 @@ from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim, Pin
+from tallymark.model.rules import REGISTRY, list_checks_for_rules
 from tallymark.rules import claim, marker
+from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import run_rules
 from tallymark.session.snapshots import Snapshot
 
 MAX_REFRESH_ROUNDS = 4
-_SPOILABLE = (
-    "format",
-    "sections",
-    "reference",
-    "supersede",
-    "fields",
-    "link",
-    "external-link",
-    "evidence",
-    "seal",
-    "disclosure",
-    "receipt",
-)
+# A writer reports only the first failure of its draft. These rules take precedence, and any other follows them.
+_RULE_PRECEDENCE = ("format", "reference", "supersede", "fields", "link", "evidence", "seal", "disclosure", "receipt")
 
 
 def find_failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
-    facts = gather_facts(snapshot, snapshot.record.add_delegated_checks(checks))
+    facts = gather_facts(snapshot, find_needed_facts(snapshot.record, checks))
     return [found for found in run_rules(snapshot.record, facts, checks) if found.status == "fail"]
 
 
@@ -60,8 +51,10 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
 
 def remove_unused_acceptances(draft: Draft) -> None:
     """Take out each item of `accept` whose finding the draft has fixed in passing."""
-    if rules := {item.rule for item in draft.record.config.accept} & {"claim", "marker", "unbound-count", "numbering"}:
-        draft.apply_fixes(found for found in find_failures(draft.snapshot, sorted(rules)) if found.path == CONFIG_PATH)
+    rules = {item.rule for item in draft.record.config.accept if load_rule(item.rule).is_fixed_by_writers}
+    if rules:
+        failures = find_failures(draft.snapshot, list_checks_for_rules(sorted(rules)))
+        draft.apply_fixes(finding for finding in failures if finding.path == CONFIG_PATH)
 
 
 def add_count_changes(draft: Draft, changes: Sequence[FileChange]) -> list[FileChange]:
@@ -79,10 +72,17 @@ def add_count_changes(draft: Draft, changes: Sequence[FileChange]) -> list[FileC
 
 def _brought(draft: Draft) -> list[Finding]:
     """The failures that the draft has, and the working tree has not."""
-    cites = [one.hash for one in draft.record.hashes] != [one.hash for one in draft.original.record.hashes]
-    checks = [*_SPOILABLE, *(["citation"] if cites else [])]
+    checks = _select_draft_checks(draft)
     found = find_failures(draft.snapshot, checks)
     return find_new_findings(find_failures(draft.original, checks), found) if found else []
+
+
+def _select_draft_checks(draft: Draft) -> list[str]:
+    """Return the checks that must pass before this draft is saved."""
+    after = draft.record
+    before = draft.original.record
+    checks = list_checks_for_rules(dict.fromkeys([*_RULE_PRECEDENCE, *REGISTRY]))
+    return [name for name in checks if load_check(name).should_run_on_draft(before, after)]
 
 
 def refresh_counts(

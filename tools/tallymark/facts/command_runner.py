@@ -13,7 +13,7 @@ from tallymark.facts.query_parser import parse_query
 from tallymark.facts.shell import ShellExecutor, build_output
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import CommandOutcome, CommandOutput
+from tallymark.model.facts import CommandOutcome, CommandOutput, FactKind
 from tallymark.model.ids import parse_id
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.rows import Claim, Invariant, Prerequisite, RowCommand
@@ -46,11 +46,18 @@ class CommandRunner:
     def _shell(self) -> ShellExecutor:
         return ShellExecutor(self._session, self._snapshot.config.timeout)
 
-    def select_rows(self, checks: Collection[str]) -> list[Claim | Invariant]:
+    def select_rows(self, needs: Collection[FactKind]) -> list[Claim | Invariant]:
+        """Return the rows whose commands must run to give these facts."""
         record = self._snapshot.record
-        marked = {parse_id(marker.id) for marker in record.markers} if "marker" in checks else set()
-        rows = [claim for claim in record.claims if "claim" in checks or claim.key in marked]
-        return [*rows, *(record.invariants if "invariant" in checks else ())]
+        rows: list[Claim | Invariant] = []
+        if FactKind.CLAIM_OUTCOMES in needs:
+            rows += record.claims
+        elif FactKind.MARKED_CLAIM_OUTCOMES in needs:
+            marked_keys = {parse_id(marker.id) for marker in record.markers}
+            rows += (claim for claim in record.claims if claim.key in marked_keys)
+        if FactKind.INVARIANT_OUTCOMES in needs:
+            rows += record.invariants
+        return rows
 
     def start_commands(self, rows: Iterable[Claim | Invariant]) -> None:
         """Set the shell commands going, so that they run while other facts are gathered."""

@@ -1,6 +1,7 @@
-"""Gathering the facts that some checks need, and no others."""
+"""Gather the facts that are asked for, and no others."""
 
 from collections.abc import Collection
+from typing import TYPE_CHECKING
 
 from tallymark.facts.base import read_base, read_upstream_base
 from tallymark.facts.citations import read_citations
@@ -11,60 +12,57 @@ from tallymark.facts.link_targets import read_link_targets
 from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
-from tallymark.model.facts import Base, CitationSet, Facts, PublicationState
+from tallymark.model.errors import CheckError
+from tallymark.model.facts import Base, CitationSet, FactKind, Facts, LeakSearchResult, PinLookup, PublicationState
 from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
+from tallymark.model.rows import Pin
 from tallymark.session.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from tallymark.facts.web import WebClient
 
 
 def gather_facts(
     snapshot: Snapshot,
-    checks: Collection[str],
+    needs: Collection[FactKind],
     base: Base | None = None,
     look_up: CommitLookupFunction = look_up_commits,
     runner: CommandRunner | None = None,
 ) -> Facts:
-    """One who checks many commits can give the `base`, and remember what was looked up."""
-    record, timeout = snapshot.record, snapshot.config.timeout
+    """Return the facts of these kinds about a snapshot, and leave the others empty.
+
+    A caller that checks many commits can give the `base`, and a `look_up` that remembers its answers.
+    """
+    record = snapshot.record
     runner = runner or CommandRunner(snapshot)
-    runner.start_commands(rows := runner.select_rows(checks))
+    rows = runner.select_rows(needs)
+    runner.start_commands(rows)
 
-    web = None
-    if snapshot.remotes.is_online:
-        from tallymark.facts.web import WebClient
-
-        web = WebClient(snapshot.session, timeout, snapshot.remotes.url_policy)
-    pins = {kind: [pin for pin in record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
-    sightings = look_up_page_pins(web, pins["page"], timeout) if "page-pin" in checks else {}
-    weighs = "evidence" in checks or ("receipt" in checks and record.receipt_citations)
-    needs_commits = "citation" in checks or (weighs and record.verdicts)
-    cited = read_citations(snapshot) if needs_commits else CitationSet()
-    lookups = look_up(snapshot, cited.citations if "citation" in checks else ())
-    if "pin" in checks:
-        sightings |= look_up_file_pins(snapshot, pins["file"]) | look_up_tag_pins(snapshot, pins["tag"])
-    scopes = {"disclosure": record.config.disclosure, "secrets": record.config.disclosure.widen()}
-    base = base or _base(snapshot, checks)
-    needs_receipts = {"receipt", "frozen-receipts"} & {*checks} or ("evidence" in checks and record.receipt_citations)
+    web = _open_web_client(snapshot)
+    citation_set = CitationSet()
+    if FactKind.CITATIONS in needs or FactKind.CITED_COMMITS in needs:
+        citation_set = read_citations(snapshot)
+    commit_lookups = look_up(snapshot, citation_set.citations if FactKind.CITED_COMMITS in needs else ())
+    pin_lookups = _look_up_pins(snapshot, needs, web)
+    base = base or _read_needed_base(snapshot, needs)
+    link_targets = read_link_targets(snapshot) if FactKind.LINK_TARGETS in needs else {}
+    external_link_results = {}
+    if web and FactKind.EXTERNAL_LINKS in needs:
+        external_link_results = web.check_links(link.target for link in record.external_links)
+    receipts_base = base if FactKind.FROZEN_RECEIPTS in needs else Base()
     return Facts(
-        link_targets=read_link_targets(snapshot) if "link" in checks else {},
-        external_link_results=web.check_links(link.target for link in record.external_links)
-        if web and "external-link" in checks
-        else {},
-        citation_set=cited,
-        commit_lookups=lookups,
-        pin_lookups=sightings,
-        publication=read_publication(snapshot) if "published" in checks else PublicationState(),
+        link_targets=link_targets,
+        external_link_results=external_link_results,
+        citation_set=citation_set,
+        commit_lookups=commit_lookups,
+        pin_lookups=pin_lookups,
+        publication=read_publication(snapshot) if FactKind.PUBLICATION in needs else PublicationState(),
         base=base,
-        receipts=read_receipts(snapshot) if needs_receipts else ReceiptIndex(),
-        frozen_receipts=read_frozen_receipts(snapshot, base) if "frozen-receipts" in checks else None,
-        frozen_receipts_after_push=read_frozen_receipts(snapshot, base.base_after_push)
-        if "frozen-receipts" in checks
-        else None,
-        leak_searches={
-            name: search_snapshot_for_leaks(snapshot, scope)
-            for name, scope in scopes.items()
-            if name in checks and not scope.is_off
-        },
+        receipts=read_receipts(snapshot) if FactKind.RECEIPTS in needs else ReceiptIndex(),
+        frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
+        frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),
+        leak_searches=_search_for_leaks(snapshot, needs),
         today=snapshot.now.date(),
         is_shallow=snapshot.repository.is_shallow,
         command_outcomes=runner.collect_outcomes(rows),
@@ -73,7 +71,41 @@ def gather_facts(
     )
 
 
-def _base(snapshot: Snapshot, checks: Collection[str]) -> Base:
-    if "append-only" in checks or "frozen-receipts" in checks or ("seal" in checks and snapshot.record.seals):
+def _open_web_client(snapshot: Snapshot) -> "WebClient | None":
+    """Return a client if the run is online. Importing it is slow, so other runs do not."""
+    if not snapshot.remotes.is_online:
+        return None
+    from tallymark.facts.web import WebClient
+
+    return WebClient(snapshot.session, snapshot.config.timeout, snapshot.remotes.url_policy)
+
+
+def _look_up_pins(
+    snapshot: Snapshot, needs: Collection[FactKind], web: "WebClient | None"
+) -> dict[Pin, PinLookup | CheckError]:
+    pins = {kind: [pin for pin in snapshot.record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
+    lookups: dict[Pin, PinLookup | CheckError] = {}
+    if FactKind.PAGE_PINS in needs:
+        lookups |= look_up_page_pins(web, pins["page"], snapshot.config.timeout)
+    if FactKind.FILE_AND_TAG_PINS in needs:
+        lookups |= look_up_file_pins(snapshot, pins["file"])
+        lookups |= look_up_tag_pins(snapshot, pins["tag"])
+    return lookups
+
+
+def _read_needed_base(snapshot: Snapshot, needs: Collection[FactKind]) -> Base:
+    if FactKind.BASE in needs or FactKind.FROZEN_RECEIPTS in needs:
         return read_base(snapshot)
-    return read_upstream_base(snapshot) if any(name.startswith("numbering") for name in checks) else Base()
+    if FactKind.UPSTREAM_IDS in needs:
+        return read_upstream_base(snapshot)
+    return Base()
+
+
+def _search_for_leaks(snapshot: Snapshot, needs: Collection[FactKind]) -> dict[FactKind, LeakSearchResult]:
+    configured_scope = snapshot.record.config.disclosure
+    scopes = {FactKind.LEAKS: configured_scope, FactKind.WIDEST_LEAKS: configured_scope.widen()}
+    return {
+        kind: search_snapshot_for_leaks(snapshot, scope)
+        for kind, scope in scopes.items()
+        if kind in needs and not scope.is_off
+    }

@@ -18,20 +18,19 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
 from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record
+from tallymark.model.rules import REGISTRY, get_rule_for_check
 from tallymark.model.witness_results import HistoryEvent, HistoryResult
+from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import count_checked, run_rules
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.progress_labels import StepProgressLabel
 from tallymark.util.text import format_count, format_list
 
-# These are about one push or about today's web. What `append-only` would say is among the events.
-_NOT_REPLAYED = ("published", "append-only", "frozen-receipts", "page-pin", "external-link")
-
 
 def replay_history(snapshots: SnapshotStore, since: str | None, use_widest_scope: bool) -> HistoryResult:
     if not (head := snapshots.subject.commit):
         raise CheckError("the repository has no commit yet, so it has no history", "commit the record")
-    if not (checks := [name for name in select_checks(snapshots.session.options) if name not in _NOT_REPLAYED]):
+    if not (checks := [name for name in select_checks(snapshots.session.options) if _is_replayed(name)]):
         raise CheckError(
             "that rule is about one push, and is not replayed", "leave out --only; deletions are listed anyway"
         )
@@ -72,6 +71,10 @@ def replay_history(snapshots: SnapshotStore, since: str | None, use_widest_scope
         ],
         list(map(searcher.mask_finding, [*run.collect_findings(), *_left_out(snapshots, commits, since), *gaps])),
     )
+
+
+def _is_replayed(check: str) -> bool:
+    return load_rule(get_rule_for_check(check)).is_lasting and load_check(check).is_replayed
 
 
 def _line(snapshots: SnapshotStore, head: str, since: str | None) -> list[Commit]:
@@ -125,10 +128,9 @@ class _Run:
             if not self.dates_by_commit and record.is_empty and not is_broken:
                 self.last_error = None
                 return
-            facts = gather_facts(
-                snapshot, record.add_delegated_checks(self._checks), Base(), self.snapshot_loader.look_up_citations
-            )
-            found = [one for one in run_rules(record, facts, self._checks) if one.rule not in _NOT_REPLAYED]
+            needs = find_needed_facts(record, self._checks)
+            facts = gather_facts(snapshot, needs, base=Base(), look_up=self.snapshot_loader.look_up_citations)
+            found = list(filter(_is_lasting, run_rules(record, facts, self._checks)))
             self.checked_counts = count_checked(record, facts, self._checks)
         except CheckError as refusal:
             self.last_error, record, found = refusal, None, [refusal.to_finding()]
@@ -155,6 +157,11 @@ class _Run:
             yield replace(found, message=message, place=None, related=())
 
 
+def _is_lasting(finding: Finding) -> bool:
+    """Tell whether a finding is about more than one push. An invariant may call a rule that is not replayed."""
+    return finding.rule not in REGISTRY or load_rule(finding.rule).is_lasting
+
+
 def _was_not_run(finding: Finding) -> bool:
     is_open = finding.status in ("pending", "skip") and not finding.is_accepted
-    return is_open and finding.rule in ("claim", "invariant", "citation", "pin")
+    return is_open and finding.rule in REGISTRY and load_rule(finding.rule).should_report_unjudged

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import date
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from tallymark.model.config import AppendOnlyMode
@@ -190,6 +191,27 @@ class LeakSearchResult(NamedTuple):
     errors: tuple[CheckError, ...] = ()
 
 
+class FactKind(Enum):
+    """A fact that is gathered only if a check asks for it. Each comment names the field of Facts that it fills."""
+
+    CLAIM_OUTCOMES = auto()  # command_outcomes, for every claim
+    MARKED_CLAIM_OUTCOMES = auto()  # command_outcomes, for the claims that a marker names
+    INVARIANT_OUTCOMES = auto()  # command_outcomes, for every invariant
+    LINK_TARGETS = auto()  # link_targets
+    EXTERNAL_LINKS = auto()  # external_link_results, if the run is online
+    CITATIONS = auto()  # citation_set
+    CITED_COMMITS = auto()  # commit_lookups, and citation_set
+    FILE_AND_TAG_PINS = auto()  # pin_lookups
+    PAGE_PINS = auto()  # pin_lookups
+    PUBLICATION = auto()  # publication
+    BASE = auto()  # base
+    UPSTREAM_IDS = auto()  # as much of base as `is_taken_upstream` reads
+    LEAKS = auto()  # leak_searches, in the scope that tallymark.yaml sets, unless that is off
+    WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
+    RECEIPTS = auto()  # receipts
+    FROZEN_RECEIPTS = auto()  # frozen_receipts, frozen_receipts_after_push, and base
+
+
 class Facts(NamedTuple):
     """`answers` has None for an external link that is good, and lacks those that were not opened.
 
@@ -205,7 +227,7 @@ class Facts(NamedTuple):
     pin_lookups: Mapping[Pin, PinLookup | CheckError] = {}
     publication: PublicationState = PublicationState()
     base: Base = Base()
-    leak_searches: Mapping[str, LeakSearchResult] = {}
+    leak_searches: Mapping[FactKind, LeakSearchResult] = {}
     receipts: ReceiptIndex = ReceiptIndex()
     frozen_receipts: PublishedReceipts | None = None
     frozen_receipts_after_push: PublishedReceipts | None = None

@@ -9,6 +9,7 @@ ReportVerdict = Literal["holds", "fails", "pending"]
 
 STATUSES_BY_SEVERITY: tuple[FindingStatus, ...] = ("fail", "pending", "skip", "note")
 EXIT_CODES: Mapping[ReportVerdict, int] = {"holds": 0, "fails": 1, "pending": 2}
+# The documented keys of `Report.checked`, which every report has in this order. A rule may count further kinds.
 COUNTED_KINDS = (
     "entries",
     "claims",
@@ -132,4 +133,8 @@ def combine_reports(reports: Sequence[Report]) -> Report:
     if len(reports) == 1:
         return reports[0]
     findings = tuple(finding for report in reports for finding in report.findings)
-    return Report(findings, checked={name: sum(report.checked[name] for report in reports) for name in COUNTED_KINDS})
+    checked = dict.fromkeys(COUNTED_KINDS, 0)
+    for report in reports:
+        for kind, count in report.checked.items():
+            checked[kind] = checked.get(kind, 0) + count
+    return Report(findings, checked=checked)

@@ -11,21 +11,22 @@ from tallymark.util.text import format_count, format_list
 _STYLES = {"fail": "1;31", "fails": "1;31", "pending": "1;33", "skip": "36", "note": "34", "holds": "1;32"}
 _STYLES |= {"place": "1", "margin": "2"}
 _WIDEST_LINE = 160
-_NOUNS = {
-    "entries": "entry",
-    "claims": "claim",
-    "invariants": "invariant",
-    "assertions": "assertion",
-    "verdicts": "verdict",
-    "seals": "seal",
-    "markers": "marker",
-    "citations": "citation",
-    "relations": "relation",
-    "pins": "pin",
-    "links": "link",
-    "receipts": "receipt",
-    "reviews": "review",
-}
+# The order in which counts are shown. Any further kind that a rule counts follows these.
+_COUNT_ORDER = (
+    "entries",
+    "claims",
+    "invariants",
+    "assertions",
+    "verdicts",
+    "seals",
+    "markers",
+    "citations",
+    "relations",
+    "pins",
+    "links",
+    "receipts",
+    "reviews",
+)
 
 
 def _paint(colour: bool, text: str, style: str) -> str:
@@ -90,10 +91,25 @@ def excerpt_line(line: str, column: int) -> str:
 
 
 def format_checked_counts(report: Report) -> str:
-    parts = {name: format_count(report.checked[name], noun) for name, noun in _NOUNS.items() if report.checked[name]}
-    if report.checked["repositories"]:
-        parts["citations"] += f" in {format_count(report.checked['repositories'], 'repository')}"
-    return report.summary or ", ".join(parts.values()) or "nothing was checked"
+    """Return the report's summary, or else its counts that are not 0, as in `2 entries, 1 claim`."""
+    counts = dict.fromkeys(_COUNT_ORDER, 0) | dict(report.checked)
+    repository_count = counts.pop("repositories")
+    parts = {kind: _format_kind_count(count, kind) for kind, count in counts.items() if count}
+    if repository_count:
+        parts["citations"] += f" in {format_count(repository_count, 'repository')}"
+    # A report that another copy of tallymark printed may have any text as a kind.
+    return report.summary or escape_for_terminal(", ".join(parts.values())) or "nothing was checked"
+
+
+def _format_kind_count(count: int, plural: str) -> str:
+    """Return the count with its noun, which is given as a regular plural such as `claims` or `entries`."""
+    if count != 1:
+        return f"{count} {plural}"
+    if plural.endswith("ies"):
+        return f"1 {plural.removesuffix('ies')}y"
+    if plural.endswith(("ches", "shes", "sses", "xes")):
+        return f"1 {plural.removesuffix('es')}"
+    return f"1 {plural.removesuffix('s')}"
 
 
 def format_status_counts(report: Report) -> str:

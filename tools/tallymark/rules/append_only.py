@@ -8,12 +8,14 @@ from tallymark.diff import weakened_checks as weakening
 from tallymark.diff.entry_identity import EntryMatcher, find_deleted_entries
 from tallymark.diff.text_changes import Rewording, find_rewordings
 from tallymark.model.entries import Entry
-from tallymark.model.facts import Base, Facts
-from tallymark.model.findings import Finding, Place
+from tallymark.model.facts import Base, FactKind, Facts
+from tallymark.model.faults import DeleteFile, EditDocuments, Fault
+from tallymark.model.findings import Edit, Finding, Place
 from tallymark.model.ids import ID_PATTERN, parse_id
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.model.relations import BACKWARD_PHRASES
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.util.text import format_list, shorten
 
 
@@ -179,3 +181,37 @@ def _weakened(record: Record, old: Record, base: Base) -> Iterator[Finding]:
         yield Finding(
             rule="append-only", status="note", message=f"since {str(base.commit)[:7]}, {what}", place=Place(CONFIG_PATH)
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    """Yield the deletion of the last entry, and a change to its title if its words are frozen too."""
+    if not record.entries:
+        return
+    entry = record.entries[-1]
+    path = entry.place.path
+    source = record.documents[path].source
+    if entry.form == "file":
+        yield Fault(f"{entry.id} deleted", DeleteFile(path), is_entry_damaged=True)
+    else:
+        deletion = Edit(path, source.find_line_start(entry.span.start), entry.span.end, "")
+        yield Fault(f"{entry.id} deleted", EditDocuments((deletion,)), is_entry_damaged=True)
+    has_frozen_words = record.config.append_only == "text" and entry.key.is_numbered and not entry.is_retracted
+    title_start = source.text.find(entry.title[:8] or "\0", entry.heading.start, entry.span.end)
+    if has_frozen_words and title_start >= 0:
+        insertion = Edit(path, title_start, title_start, "Planted ")
+        yield Fault(f"{entry.id} reworded", EditDocuments((insertion,)), is_entry_damaged=True)
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="append-only",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.BASE,),
+            is_in_use=lambda record: bool(record.entries) and record.config.append_only != "off",
+            should_run_on_draft=never,
+        ),
+    ],
+    is_lasting=False,  # `history` lists deletions and rewordings among its events instead.
+)

@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from tallymark.fixes.tables import append_citation_row, update_cited_in_cell
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Citation, CommitLookup, Facts
+from tallymark.model.facts import Citation, CommitLookup, FactKind, Facts
+from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import STATUSES_BY_SEVERITY, Edit, Finding
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
+from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.util.text import format_count, format_list
 
@@ -176,3 +178,34 @@ def _subject(citation: Citation, row: CitationRow, lookup: CommitLookup | CheckE
 
 def _words(subject: str) -> list[str]:
     return re.sub("[“”]", '"', subject.replace("’", "'")).strip('"').split()
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield Fault("an invented commit", AppendText(f"Fixed in commit {'badc0de1' * 5}."))
+
+
+def _has_other_hashes(before: Record, after: Record) -> bool:
+    return [mention.hash for mention in before.hashes] != [mention.hash for mention in after.hashes]
+
+
+def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
+    repositories = [citation.repository for citation in facts.citation_set.citations if citation.mentions]
+    addresses = {
+        repository.normalized_address for repository in repositories if isinstance(repository, CitedRepository)
+    }
+    return {"citations": len(repositories), "repositories": len(addresses)}
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="citation",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.CITED_COMMITS,),
+            is_in_use=lambda record: bool(record.citation_rows or record.hashes),
+            should_run_on_draft=_has_other_hashes,  # Looking a commit up may need a fetch.
+        ),
+    ],
+    count_checked=_count_checked,
+)

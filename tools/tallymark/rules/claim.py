@@ -6,11 +6,14 @@ from functools import partial
 
 from tallymark.fixes.values import update_value_cell
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import CommandOutcome, CommandOutput, Facts
+from tallymark.model.facts import CommandOutcome, CommandOutput, FactKind, Facts
+from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim
+from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.row_faults import build_row_fault
 from tallymark.rules.value_fixes import suggest_value_fix
 from tallymark.util import values
 from tallymark.util.secret_detectors import mask_secrets
@@ -131,3 +134,23 @@ def _cross_check(claim: Claim, place: Place, first: CommandOutput, second: Comma
             expected=mask_and_truncate(first.text),
             actual=mask_and_truncate(second.text),
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield build_row_fault("a stale value", {"value": "2", "command": "`tallymark calc 1`"})
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="claim",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.CLAIM_OUTCOMES,),
+            is_in_use=lambda record: bool(record.claims),
+            should_run_on_draft=never,  # A writer refreshes the values instead.
+        ),
+    ],
+    count_checked=lambda record, facts: {"claims": len(record.claims)},
+    is_fixed_by_writers=True,
+)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from datetime import date
 
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
+from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.record import Record
 from tallymark.model.rows import Assertion, Verdict
+from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.evidence_support import EvidenceChecker, find_active_verdicts, find_certain_status
+from tallymark.rules.row_faults import build_assertion_row, build_row_fault
 from tallymark.syntax.verdicts import KNOWN_BASES, SOUND_BASES, VERIFIED_STATUSES, parse_expiry, parse_verdict_word
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 from tallymark.util.values import get_first_clause, has_date, is_placeholder
@@ -120,3 +123,29 @@ def _expiry(warrant: Verdict, today: date) -> Iterator[Finding]:
                 actual=str(today),
                 about="Expires",
             )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield build_row_fault("verified, by its writer", build_assertion_row("Sent.", status="verified", basis="writer"))
+
+
+def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
+    return {"assertions": len(record.assertions), "verdicts": len(find_active_verdicts(record))}
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="evidence",
+            run=check,
+            faults=_build_faults,
+            needs_if={
+                FactKind.CITATIONS: lambda record: bool(record.verdicts),
+                FactKind.RECEIPTS: lambda record: bool(record.receipt_citations),
+            },
+            is_in_use=lambda record: bool(record.assertions or record.verdicts),
+        ),
+    ],
+    count_checked=_count_checked,
+    should_report_unjudged=False,  # A verdict that is pending was judged, and has expired.
+)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from datetime import date
 
+from tallymark.fixes.tables import format_markdown_table
 from tallymark.model.config import FieldRule
 from tallymark.model.entries import Entry, FieldValue, Row
 from tallymark.model.facts import Facts
-from tallymark.model.findings import Finding
-from tallymark.model.ids import parse_user_id
+from tallymark.model.faults import FAULT_HOST_FILE, AppendText, EditDocuments, Fault
+from tallymark.model.findings import Edit, Finding
+from tallymark.model.ids import format_id_like, parse_user_id
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.numbering import check_orphan_index_lines
 from tallymark.util.text import find_closest_match, format_did_you_mean, format_list, shorten
 from tallymark.util.values import find_date, get_first_clause, get_first_word, is_field_match
@@ -128,3 +131,51 @@ def _twice(record: Record) -> Iterator[Finding]:
                 related=related,
                 about="index",
             )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    """Yield a fault for each series that has field rules, which takes a required field from one entry."""
+    for series in dict.fromkeys(rule.series for rule in record.config.field_rules):
+        if requirement := _find_required_field(record, series):
+            rule, entry = requirement
+            yield Fault(f"{entry.id} without its {rule.label}", _build_field_removal(record, rule, entry))
+
+
+def _find_required_field(record: Record, series: str) -> tuple[FieldRule, Entry] | None:
+    """Return the series' first field rule that applies to an entry, and the last entry that it applies to."""
+    for rule in record.config.field_rules:
+        if rule.series == series:
+            for entry in reversed(record.entries):
+                if is_field_required(rule, entry):
+                    return rule, entry
+    return None
+
+
+def _build_field_removal(record: Record, rule: FieldRule, entry: Entry) -> EditDocuments:
+    """Return the change that renames the field in the entry, and empties its cell in the index."""
+    edits = [Edit(entry.place.path, *field.label_span, "Planted") for field in entry.fields if field.name == rule.name]
+    for row in record.rows:
+        if row.is_in_index_table and row.key == entry.key and rule.name in row.cells:
+            edits.append(Edit(row.place.path, *row.cells[rule.name], "-"))
+    return EditDocuments(tuple(edits))
+
+
+def _build_required_field_faults(record: Record) -> Iterator[Fault]:
+    """Yield the faults of `fields`, or an index line with no entry if tallymark.yaml asks for no field."""
+    if record.config.field_rules:
+        yield from _build_faults(record)
+        return
+    last_entry = next((item for item in record.last_item_by_series.values() if isinstance(item, Entry)), None)
+    if last_entry:
+        unused_id = format_id_like(last_entry.id, last_entry.key.number + 1)
+        table = format_markdown_table([{"id": unused_id, "title": "Planted"}])
+        yield Fault("an index line with no entry", AppendText(table, FAULT_HOST_FILE))
+
+
+RULE = Rule(
+    checks=[
+        Check(name="fields", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.config.field_rules)),
+        Check(name="required-fields", run=check_required_fields, faults=_build_required_field_faults),
+    ],
+    should_report_unjudged=False,
+)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from tallymark.model.facts import Facts
+from tallymark.model.faults import FAULT_HOST_FILE, AppendText, Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -50,3 +52,27 @@ def check_required_sections(record: Record, facts: Facts) -> Iterator[Finding]:
     if not record.sections_lines:
         hint = "add a line `SECTIONS: A, B, C.` that lists its ## headings"
         yield Finding(rule="format", status="skip", message="AGENTS.md has no SECTIONS line to check", hint=hint)
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield Fault("a conflict marker", AppendText(f"{'<' * 7} planted"))
+
+
+def _build_section_faults(record: Record) -> Iterator[Fault]:
+    if record.sections_lines:
+        yield Fault("a heading that SECTIONS does not list", AppendText("## Planted", FAULT_HOST_FILE))
+
+
+RULE = Rule(
+    checks=[
+        Check(name="format", run=check, faults=_build_faults),
+        Check(
+            name="sections",
+            run=check_sections,
+            faults=_build_section_faults,
+            is_in_use=lambda record: bool(record.sections_lines),
+        ),
+        Check(name="required-sections", run=check_required_sections, faults=_build_section_faults),
+    ],
+    should_report_unjudged=False,
+)

@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
+from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Report
 from tallymark.model.record import Record
 from tallymark.model.rows import Invariant
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.claim import report_stderr_warning
+from tallymark.rules.row_faults import build_row_fault
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import shorten
 
@@ -54,3 +57,22 @@ def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
         expected=expected,
         actual=str(code),
     )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield build_row_fault("a wrong exit code", {"command": "`tallymark calc 1`", "expect": "1"})
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="invariant",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.INVARIANT_OUTCOMES,),
+            is_in_use=lambda record: bool(record.invariants),
+            should_run_on_draft=never,
+        ),
+    ],
+    count_checked=lambda record, facts: {"invariants": len(record.invariants)},
+)

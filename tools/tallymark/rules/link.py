@@ -5,9 +5,11 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Facts, LinkTarget
+from tallymark.model.facts import FactKind, Facts, LinkTarget
+from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule
 from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import MAX_GUESSES, format_count, format_did_you_mean
@@ -98,3 +100,34 @@ def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding(
             rule="link", status="note", message=f"{format_count(unopened, 'external link')} not opened without --online"
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield Fault("a link to no file", AppendText("See [this](planted-and-missing.md)."))
+
+
+def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
+    opened_links = [link for link in record.external_links if link.target in facts.external_link_results]
+    return {"links": len(facts.link_targets) + len(opened_links)}
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="link",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.LINK_TARGETS,),
+            is_in_use=lambda record: bool(record.links),
+        ),
+        Check(
+            name="external-link",
+            run=check_external,
+            faults=NoFault("it needs the network"),
+            needs=(FactKind.EXTERNAL_LINKS,),
+            is_replayed=False,
+        ),
+    ],
+    count_checked=_count_checked,
+    should_report_unjudged=False,
+)

@@ -6,11 +6,13 @@ from functools import partial
 
 from tallymark.fixes.values import update_marked_value
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import CommandOutput, Facts
+from tallymark.model.facts import CommandOutput, FactKind, Facts
+from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.record import Marker, Record
 from tallymark.model.rows import Claim, Pin
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.claim import is_output_reliable, mask_and_truncate, reject_bad_exit
 from tallymark.rules.value_fixes import suggest_value_fix
 from tallymark.syntax.markers import ends_with_value
@@ -103,3 +105,25 @@ def _compare(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> 
     if _is_settled(row, facts):
         finding = suggest_value_fix(record, facts, finding, row, partial(update_marked_value, record, marker, actual))
     yield finding
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    if rows := record.claims or record.pins:
+        row_id = rows[0].id
+        yield Fault(f"a wrong value before a marker of {row_id}", AppendText(f"It is 987654321<!--={row_id}-->."))
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="marker",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.MARKED_CLAIM_OUTCOMES,),
+            is_in_use=lambda record: bool(record.markers and record.marker_targets),
+            should_run_on_draft=never,  # A writer refreshes the marked values instead.
+        ),
+    ],
+    count_checked=lambda record, facts: {"markers": len(record.markers)},
+    is_fixed_by_writers=True,
+)

@@ -1,14 +1,19 @@
 """`numbering`: no id twice, no gap in a series of entries, and no index line without its entry."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from tallymark.model.entries import Entry, Row
-from tallymark.model.facts import Base, Facts
-from tallymark.model.findings import Finding
+from tallymark.model.facts import Base, FactKind, Facts
+from tallymark.model.faults import CopyFile, EditDocuments, Fault
+from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import IdKey, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list
 
 _MANY_GAPS = 5
@@ -140,3 +145,46 @@ def _gap(before: Entry | None, after: Entry, first: int, last: int) -> Finding:
         hint=hint,
         about=f"up to {end}",
     )
+
+
+def _build_faults(record: Record, series: str = "") -> Iterator[Fault]:
+    """Yield a second copy of the last numbered entry, of one series if that is given, or else two rows with one id."""
+    entries = [entry for entry in record.entries if entry.key.is_numbered and series in ("", entry.key.series)]
+    if entries:
+        yield Fault(f"{entries[-1].id} used twice", _build_entry_copy(record, entries[-1]))
+        return
+    last_item = record.last_item_by_series.get(series)
+    row = build_assertion_row("Twice.", id=last_item.id if last_item else PLANTED_ID)
+    yield build_row_fault("an id used twice", row, row)
+
+
+def _build_entry_copy(record: Record, entry: Entry) -> CopyFile | EditDocuments:
+    path = entry.place.path
+    if entry.form == "file":
+        stem, suffix = posixpath.splitext(path)
+        return CopyFile(path, f"{stem}-again{suffix}")
+    source = record.documents[path].source
+    start = source.find_line_start(entry.span.start)
+    separator = "\n" if entry.form == "row" else "\n\n"
+    text = source.text[start : entry.span.end].rstrip() + separator
+    return EditDocuments((Edit(source.path, start, start, text),))
+
+
+def _build_series_check(series: str) -> Check:
+    """Return the check of one series, as the user spelled it after --numbering."""
+    return _CHECK._replace(
+        name=f"numbering:{series}",
+        run=partial(check_series, name=series),
+        faults=partial(_build_faults, series=normalize_series(series)),
+    )
+
+
+_CHECK = Check(
+    name="numbering",
+    run=check,
+    faults=_build_faults,
+    needs=(FactKind.UPSTREAM_IDS,),
+    is_in_use=lambda record: bool(record.last_item_by_series),
+    should_run_on_draft=never,
+)
+RULE = Rule(checks=[_CHECK], build_series_check=_build_series_check, is_fixed_by_writers=True)

@@ -4,10 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Facts, PinLookup, VersionDeclaration
+from tallymark.model.facts import FactKind, Facts, PinLookup, VersionDeclaration
+from tallymark.model.faults import FAULT_HOST_FILE, Fault, NoFault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
 from tallymark.model.rows import Pin
+from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.row_faults import build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 from tallymark.util.values import has_date, has_version, is_same_version
 
@@ -176,3 +179,31 @@ def _match(pin: Pin, matched: tuple[str, ...]) -> Iterator[Finding]:
     elif not is_same_version(matched[0], pin.version.text):
         actual = shorten(matched[0])
         yield _moved(pin, f"the table says {pin.version.text}, {pin.where.text} says {actual}", actual)
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    row = {"source": "it", "version": "1", "where": FAULT_HOST_FILE, "sha256": "0" * 64}
+    yield build_row_fault("a file that has changed", row)
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="pin",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.FILE_AND_TAG_PINS,),
+            is_in_use=lambda record: bool(record.pins),
+            should_run_on_draft=never,
+        ),
+        Check(
+            name="page-pin",
+            run=check_pages,
+            faults=NoFault("it needs the network"),
+            needs=(FactKind.PAGE_PINS,),
+            should_run_on_draft=never,
+            is_replayed=False,
+        ),
+    ],
+    count_checked=lambda record, facts: {"pins": len(facts.pin_lookups)},
+)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
+from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.util.text import format_list
 
 
@@ -39,3 +41,18 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         message = f"shell commands saw an empty folder for the submodule {format_list(state.empty_submodules)}, as in a fresh clone"
         hint = "give a row that reads a submodule a NEEDS cell, with one of its files"
         yield Finding(rule="published", status="note", message=message, hint=hint)
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield Fault("an uncommitted edit", AppendText("Planted."))
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="published", run=check, faults=_build_faults, needs=(FactKind.PUBLICATION,), should_run_on_draft=never
+        ),
+    ],
+    fault_status="pending",
+    is_lasting=False,
+)

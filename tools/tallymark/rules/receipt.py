@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
+from tallymark.model.faults import AppendText, Fault, NoFault, PrependText
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import parse_id
 from tallymark.model.paths import RECEIPTS_DIR
@@ -17,13 +18,14 @@ from tallymark.model.receipts import (
     to_receipt_path,
 )
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.evidence_support import (
     EvidenceChecker,
     find_active_verdicts,
     find_certain_status,
     find_superseded_ids,
 )
-from tallymark.rules.reviews import check_reviews
+from tallymark.rules.reviews import check_reviews, find_agent_reviews
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -174,3 +176,37 @@ def _new_keys(frozen: PublishedReceipts, receipts: ReceiptIndex) -> Iterator[Fin
             place=signer.place,
             hint="whoever holds it can sign any receipt",
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield Fault("an invented receipt", AppendText(f"See receipt:{'badc0de1' * 2}."))
+    if record.receipt_files:
+        yield Fault("a byte added to a receipt", PrependText(" ", record.receipt_files[0]))
+
+
+def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
+    return {"receipts": len(facts.receipts.ids), "reviews": len(find_agent_reviews(record, facts.receipts))}
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="receipt",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.RECEIPTS,),
+            needs_if={FactKind.CITATIONS: lambda record: bool(record.receipt_citations and record.verdicts)},
+            is_in_use=lambda record: bool(record.receipt_files or record.receipt_citations),
+        ),
+        Check(
+            name="frozen-receipts",
+            run=check_frozen,
+            faults=NoFault("none is written yet for a deleted receipt"),
+            needs=(FactKind.RECEIPTS, FactKind.FROZEN_RECEIPTS),
+            should_run_on_draft=never,
+            is_replayed=False,
+        ),
+    ],
+    count_checked=_count_checked,
+    should_report_unjudged=False,
+)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 
+from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
+from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import Finding
-from tallymark.model.ids import ADR_SERIES, parse_id
+from tallymark.model.ids import ADR_SERIES, format_id_like, parse_id
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
 _PLAUSIBLE_LEAD = 50
@@ -41,3 +44,24 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding(
             rule="reference", status="note" if is_unsure else "fail", message=message, place=place, id=id, hint=hint
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    """Yield a mention of the id after the last of a series. A series of entries is preferred to one of rows."""
+    last_items = list(record.last_item_by_series.values())
+    if not last_items:
+        return
+    last_item = next((item for item in last_items if isinstance(item, Entry)), last_items[0])
+    number = last_item.key.number + 1
+    is_adr = last_item.key.series == ADR_SERIES
+    unused_id = f"{ADR_SERIES}-{number}" if is_adr else format_id_like(last_item.id, number)
+    yield Fault(f"a mention of {unused_id}, which does not exist", AppendText(f"Recorded as {unused_id}."))
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="reference", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.last_item_by_series)
+        ),
+    ],
+)

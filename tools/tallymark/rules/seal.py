@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from tallymark.diff.seals import find_changed_seals
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Base, Facts
-from tallymark.model.findings import Finding
+from tallymark.model.facts import Base, FactKind, Facts
+from tallymark.model.faults import EditDocuments, Fault
+from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.model.rows import PredictionRow, Seal, SealedSection
+from tallymark.model.rule_definitions import Check, Rule
+from tallymark.rules.row_faults import build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 from tallymark.util.values import get_first_clause, is_field_match, is_placeholder
 
@@ -45,12 +48,21 @@ def _broken(record: Record, seal: Seal, part: SealedSection | CheckError) -> Ite
     elif part.digest != seal.sha256.text:
         document = record.documents.get(part.path)
         related = (document.source.to_place(part.span.start),) if document else ()
-        message, digests = f"{seal.section.text} has changed since it was sealed", (seal.sha256.text, part.digest)
+        message = f"{seal.section.text} has changed since it was sealed"
         hint = (
             f"put its text back, and say what is new elsewhere; `tallymark show {seal.id}` names a commit that has it"
         )
         yield Finding(
-            "seal", "fail", message, seal.sha256.place, seal.id, hint, *digests, related, about=part.digest[:12]
+            rule="seal",
+            status="fail",
+            message=message,
+            place=seal.sha256.place,
+            id=seal.id,
+            hint=hint,
+            expected=seal.sha256.text,
+            actual=part.digest,
+            related=related,
+            about=part.digest[:12],
         )
 
 
@@ -127,3 +139,32 @@ def _scores(record: Record, predictions: list[PredictionRow]) -> Iterator[Findin
             id=left[0].id,
             hint="give each a row, if only as `unscored`",
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    """Yield an edit to the first sealed section, or a bad prediction if no document has a sealed section."""
+    for section in record.seals.values():
+        if isinstance(section, SealedSection) and section.path in record.documents:
+            edit = Edit(section.path, section.span.end, section.span.end, "\n\nPlanted")
+            yield Fault("a word added to a sealed section", EditDocuments((edit,)))
+            return
+    yield build_row_fault("a prediction that nothing refutes", {"prediction": "It will.", "refuted if": ""})
+
+
+def _has_seals_or_predictions(record: Record) -> bool:
+    return bool(record.seals) or any(row.prediction for row in record.forecasts)
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="seal",
+            run=check,
+            faults=_build_faults,
+            needs_if={FactKind.BASE: lambda record: bool(record.seals)},
+            is_in_use=_has_seals_or_predictions,
+        ),
+    ],
+    count_checked=lambda record, facts: {"seals": len(record.seals)},
+    should_report_unjudged=False,
+)

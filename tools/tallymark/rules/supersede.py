@@ -5,14 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
 
-from tallymark.fixes.relations import build_missing_end_edits, format_item_name
+from tallymark.fixes.relations import build_forward_end_edits, build_missing_end_edits, format_item_name
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
+from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record, RelationEnd
 from tallymark.model.relations import BACKWARD_PHRASES
+from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
+from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.syntax.verdicts import INACTIVE_STATUSES
 
 # The newer and the older id.
@@ -180,3 +183,34 @@ def _cycles(record: Record, relations: dict[RelationPair, RelationEnd]) -> Itera
             related=tuple(places[1:]),
             about="cycle",
         )
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    """Yield a correction that only its newer end states: between two unrelated entries, or else two new rows."""
+    related_keys = {key for end in record.relation_ends for key in end.newer_and_older}
+    unrelated = [
+        entry
+        for entry in record.entries
+        if entry.key not in related_keys and entry.status in ("", "accepted") and entry.key.is_numbered
+    ]
+    if len(unrelated) > 1:
+        older = unrelated[0]
+        newer = unrelated[-1]
+        edits = tuple(build_forward_end_edits(record, newer, "amends", older))
+        yield Fault(f"{newer.id} amends {older.id}, which is silent", EditDocuments(edits))
+    else:
+        newer_row = build_assertion_row(f"Supersedes {PLANTED_ID}.", id="PLANTED-2")
+        yield build_row_fault("a correction with one end", build_assertion_row("Old."), newer_row)
+
+
+def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
+    stated = [ends for ends in group_relation_ends(record).values() if any(end.kind == "stated" for end in ends)]
+    return {"relations": len(stated)}
+
+
+RULE = Rule(
+    checks=[
+        Check(name="supersede", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.relation_ends)),
+    ],
+    count_checked=_count_checked,
+)

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from tallymark.model.facts import Facts
+from tallymark.model.faults import FAULT_HOST_FILE, AppendText, Fault
 from tallymark.model.findings import Finding
 from tallymark.model.record import Record
+from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
 
 _MOST_BETWEEN = 2
@@ -47,3 +49,24 @@ def _watched(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Iterator[Findin
                     about=text,
                 )
                 return
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    if record.config.watched_nouns:
+        noun = record.config.watched_nouns[0]
+        text = f"# Planted\n\nThere are 12 {noun}."
+        yield Fault(f"a count of {noun} with no marker", AppendText(text, FAULT_HOST_FILE))
+
+
+RULE = Rule(
+    checks=[
+        Check(
+            name="unbound-count",
+            run=check,
+            faults=_build_faults,
+            is_in_use=lambda record: bool(record.config.watched_nouns),
+            should_run_on_draft=never,
+        ),
+    ],
+    is_fixed_by_writers=True,
+)

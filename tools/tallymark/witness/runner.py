@@ -11,16 +11,19 @@ from tallymark.facts.commits import resolve_claim_commit
 from tallymark.facts.gather import gather_facts
 from tallymark.git.scratch_checkout import ScratchCheckout
 from tallymark.model.errors import CheckError
+from tallymark.model.facts import FactKind
+from tallymark.model.faults import Fault
 from tallymark.model.findings import COUNTED_KINDS, Finding, Place, Report
 from tallymark.model.rows import Invariant, WitnessCommand
 from tallymark.model.rules import get_rule_for_check
 from tallymark.model.witness_results import WitnessResult
 from tallymark.rules.format import find_blocking_findings
+from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import run_rules
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.progress_labels import StepProgressLabel
 from tallymark.util.text import shorten
-from tallymark.witness.faults import Fault, build_faults, find_checks_in_use
+from tallymark.witness.faults import apply_fault, build_faults, find_checks_in_use
 from tallymark.witness.reactions import CommandRow
 from tallymark.witness.rows import (
     DEFAULT_TREE_FAULTS,
@@ -106,12 +109,11 @@ def _sealed_off(lab: ScratchCloneRunner, scratch: ScratchCheckout, base: str = "
 
 
 def _red(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
-    """Only `published` is red by being pending."""
-    found = run_rules(snapshot.record, gather_facts(snapshot, snapshot.record.add_delegated_checks(checks)), checks)
-    rules = set(map(get_rule_for_check, checks))
-    return [
-        one for one in found if one.rule in rules and one.status == ("pending" if one.rule == "published" else "fail")
-    ]
+    """Return the findings of these checks' own rules that have the status which a fault must cause."""
+    facts = gather_facts(snapshot, find_needed_facts(snapshot.record, checks))
+    status_by_rule = {rule: load_rule(rule).fault_status for rule in map(get_rule_for_check, checks)}
+    findings = run_rules(snapshot.record, facts, checks)
+    return [finding for finding in findings if finding.status == status_by_rule.get(finding.rule)]
 
 
 def _try_plant(snapshots: SnapshotStore, check: str, plant: Fault) -> ResultWithFindings:
@@ -124,10 +126,10 @@ def _try_plant(snapshots: SnapshotStore, check: str, plant: Fault) -> ResultWith
         return WitnessResult(rule, "vacuous" if item else "unwitnessed", plant.description, message), [finding]
 
     try:
-        plant.apply(draft)
+        apply_fault(draft, plant)
         red = find_new_findings(before, _red(draft.snapshot, [check]))
     except CheckError as refusal:
-        if rule != "append-only" or snapshots.subject.record.entries[1:]:
+        if not plant.is_entry_damaged or len(snapshots.subject.record.entries) > 1:
             return missed(f"{plant.description} could not be planted: {refusal.message}", refusal.hint)
         red = [refusal.to_finding()]  # The entry was the last of its folder, and the checker stops at that.
     if len(red) >= plant.expected_failures:
@@ -150,7 +152,8 @@ def _try_caller(
         return build_row_result(
             row, "unwitnessed", "", "it expects a check to fail, and no fault is planted to fix one"
         )
-    if row.witness and "published" not in checks:  # A scratch clone has no remote to be ahead of.
+    needs_remote = any(FactKind.PUBLICATION in load_check(check).needs for check in checks)
+    if row.witness and not needs_remote:  # A scratch clone has no remote to be ahead of.
         return _caller_by_its_witness(lab, row, row.witness)
     trials = [trial for check in checks for trial, _ in by_check[check]]
     if not trials:
