@@ -80,7 +80,10 @@ def check_snapshot_with_facts(
     if strict:
         findings = list(map(apply_strict_mode, findings))
     if max_findings and len(findings) > max_findings:
-        message = f"{len(findings) - max_findings:,} more findings, none more severe than these, are past the limit of {max_findings:,}"
+        message = (
+            f"{len(findings) - max_findings:,} more findings, none more severe than these, are past the limit of "
+            f"{max_findings:,}"
+        )
         findings = [
             *sort_findings(findings)[:max_findings],
             Finding(rule="format", status="note", message=message, hint="fix these, and run again"),

@@ -114,7 +114,8 @@ def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool
 def _print_next_steps(checker: str, failing: int, unrun: int) -> None:
     if failing:
         print(
-            f"\nThe record has {format_count(failing, 'failure')} today, which `tallymark` lists. To have the gate go on"
+            f"\nThe record has "
+            f"{format_count(failing, 'failure')} today, which `tallymark` lists. To have the gate go on"
         )
         print("before they are fixed, run `tallymark init --accept-existing`.")
     if unrun:

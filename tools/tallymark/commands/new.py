@@ -77,7 +77,10 @@ def _relate(arguments: argparse.Namespace) -> int:
     with open_command_draft(arguments) as draft:
         draft.require_readable_record()
         add_relation(draft, arguments.newer, arguments.relation, arguments.older, arguments.because)
-        what = f"{draft.record.resolve_item(arguments.newer).id} {arguments.relation} {draft.record.resolve_item(arguments.older).id}"
+        what = (
+            f"{draft.record.resolve_item(arguments.newer).id} "
+            f"{arguments.relation} {draft.record.resolve_item(arguments.older).id}"
+        )
         if not draft.changes:
             print_lines([f"nothing to do: both say that {what}"], sys.stdout)
             return 0

@@ -51,7 +51,8 @@ def run(arguments: argparse.Namespace) -> int:
             write_atomically(Path(name).resolve(), content.encode())
     if "-" not in files:
         print(
-            f"wrote {escape_for_terminal(' and '.join(reversed(files)))}\n{report.verdict}: {text.format_status_counts(report)}"
+            f"wrote {escape_for_terminal(' and '.join(reversed(files)))}\n"
+            f"{report.verdict}: {text.format_status_counts(report)}"
         )
     return 0
 

@@ -18,7 +18,8 @@ _LAYOUT = lazy_regex(r"<(?= +>)|(?<=   )>|[*`\\|]|(?<![^\W_])_|_(?![^\W_])")
 _TAG = lazy_regex(r"<(pre|code|textarea)\b.{0,9999}?</\1>|<(?!!--|/?(?:a|br|img)\b|\w+:)[^<>]*>", re.DOTALL | re.I)
 _INDENTED = lazy_regex(r"(?m)^(?: {4}|\t).*")
 TITLE_STATUS_PATTERN = lazy_regex(
-    rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*|(?i:[\[(](?:{STATUS_WORD_PATTERN})[\])])|\[[^\]\n]{{1,30}}\]$"
+    rf"~~|\b(?:RETRACTED\b|(?i:retracted)(?= ?[.:]))[ .:–—-]*"
+    rf"|(?i:[\[(](?:{STATUS_WORD_PATTERN})[\])])|\[[^\]\n]{{1,30}}\]$"
 )
 _NEXT_FIELD = lazy_regex(rf"(?<= )(?=\*\*|__){FIELD_LABEL.pattern}|(?<=·)")
 _FIELD = lazy_regex(rf" *(?=[A-Z*_]){FIELD_LABEL.pattern}")

@@ -40,7 +40,10 @@ def render_step_summary(reports: Sequence[Report], max_bytes: int = MAX_SUMMARY_
 
 def _summary(report: Report, room: int) -> Iterator[str]:
     origin = f"{_code(text.format_origin(report))}: " if report.url else ""
-    head = f"\n## tallymark: {report.verdict}\n\n{origin}{text.format_status_counts(report)}. In all, {text.format_checked_counts(report)}.\n\n"
+    head = (
+        f"\n## tallymark: {report.verdict}\n\n{origin}"
+        f"{text.format_status_counts(report)}. In all, {text.format_checked_counts(report)}.\n\n"
+    )
     if (room := room - len(head.encode()) - 200) < 0:  # The rest is for the table's two ends, and the last line.
         return
     yield head

@@ -27,7 +27,8 @@ def _standing(receipt: Receipt, receipts: ReceiptIndex) -> str:
 
 def format_receipt_list(receipts: ReceiptIndex) -> str:
     lines = (
-        f"{format_receipt_citation(one.id)}  {one.header.time[:19]}Z  {_standing(one, receipts):9}  {one.action or 'of a later version'}"
+        f"{format_receipt_citation(one.id)}  {one.header.time[:19]}Z  "
+        f"{_standing(one, receipts):9}  {one.action or 'of a later version'}"
         for one in receipts.sorted_by_time
     )
     return "".join(f"{escape_for_terminal(line)}\n" for line in lines)

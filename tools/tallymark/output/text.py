@@ -40,10 +40,16 @@ def format_place(place: Place) -> str:
 
 def _lines(finding: Finding, colour: bool) -> Iterator[str]:
     paint = partial(_paint, colour)
-    head = f"{paint(finding.status, finding.status)} {escape_for_terminal(finding.subject)}: {escape_for_terminal(finding.message)}"
+    head = (
+        f"{paint(finding.status, finding.status)} "
+        f"{escape_for_terminal(finding.subject)}: {escape_for_terminal(finding.message)}"
+    )
     yield f"{paint(escape_for_terminal(format_place(finding.place) + ':'), 'place')} {head}" if finding.place else head
     if finding.source:
-        yield f"{paint(f'{finding.line:>5} |', 'margin')} {escape_for_terminal(excerpt_line(finding.source, finding.column or 1))}"
+        yield (
+            f"{paint(f'{finding.line:>5} |', 'margin')} "
+            f"{escape_for_terminal(excerpt_line(finding.source, finding.column or 1))}"
+        )
     if finding.related:
         places = dict.fromkeys(str(place._replace(column=None)) for place in finding.related)
         yield f"      {paint('=', 'margin')} see also {escape_for_terminal(format_list(places))}"

@@ -147,7 +147,10 @@ def _enclosing(document: Document, offset: int) -> Iterator[Heading]:
 
 
 def make_ragged_row_problem(known: ClassifiedTable, row: TableRow, id: str | None) -> FormatProblem:
-    message = f"this row has {format_count(len(row.cells), 'cell')} and its table has {format_count(len(known.columns), 'column')}"
+    message = (
+        f"this row has {format_count(len(row.cells), 'cell')} and its table has "
+        f"{format_count(len(known.columns), 'column')}"
+    )
     if len(row.cells) > len(known.columns):
         hint = r"write a | inside a cell as \|, also between backticks"
     else:

@@ -55,7 +55,10 @@ class AcceptList:
                     finding, status="skip", message=message, hint=None, related=(), edits=(), is_accepted=True
                 )
             elif items and not free:
-                message = f"{finding.message}; `accept` covers only {items[0].max_findings} like it, and any may be the new one"
+                message = (
+                    f"{finding.message}; `accept` covers only "
+                    f"{items[0].max_findings} like it, and any may be the new one"
+                )
                 self._judged[finding] = replace(finding, message=message, related=(items[0].place,))
         return self._judged[finding]
 

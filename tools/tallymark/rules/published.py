@@ -38,7 +38,10 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             rule="published", status="note", message=message, hint="run with --rev HEAD to check without them"
         )
     if state.empty_submodules and facts.has_run_shell:
-        message = f"shell commands saw an empty folder for the submodule {format_list(state.empty_submodules)}, as in a fresh clone"
+        message = (
+            f"shell commands saw an empty folder for the submodule "
+            f"{format_list(state.empty_submodules)}, as in a fresh clone"
+        )
         hint = "give a row that reads a submodule a NEEDS cell, with one of its files"
         yield Finding(rule="published", status="note", message=message, hint=hint)
 

@@ -63,7 +63,10 @@ def check_receipt_integrity(receipts: ReceiptIndex) -> Iterator[Finding]:
             children[parent].append(place)
     for parent, (first, *others) in children.items():
         message = f"the receipt before this one, {format_receipt_citation(parent)}, is missing"
-        hint = f"put it back; `git log --all -- '{RECEIPTS_DIR}/{parent[:MIN_RECEIPT_DIGITS]}*'` shows the commit that has it"
+        hint = (
+            f"put it back; `git log --all -- '{RECEIPTS_DIR}/"
+            f"{parent[:MIN_RECEIPT_DIGITS]}*'` shows the commit that has it"
+        )
         yield Finding(
             rule="receipt",
             status="fail",
@@ -115,7 +118,10 @@ def _undone(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
         if receipt and isinstance(receipt.action, RunAction) and one.item_id and parse_id(one.item_id) in verified:
             for undo in receipts.follow_ups.get(receipt.id, ()):
                 if (one.item_id, undo.id) not in known:
-                    message = f"what {format_receipt_citation(receipt.id)} did was undone by {format_receipt_citation(undo.id)}"
+                    message = (
+                        f"what {format_receipt_citation(receipt.id)} did was undone by "
+                        f"{format_receipt_citation(undo.id)}"
+                    )
                     yield Finding(
                         rule="receipt",
                         status="note",
@@ -148,7 +154,10 @@ def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
             )
         yield from _new_keys(frozen, facts.receipts)
     if later := _lost(facts.frozen_receipts_after_push, facts.receipts) - lost:
-        message = f"once this is pushed, a reader will compare it with its parent, and miss {format_receipt_citation(min(later))}"
+        message = (
+            f"once this is pushed, a reader will compare it with its parent, and miss "
+            f"{format_receipt_citation(min(later))}"
+        )
         yield Finding(
             rule="receipt",
             status="pending",

@@ -15,16 +15,15 @@ from tallymark.model.findings import Edit, Finding, Place
 from tallymark.model.options import NetworkMode
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
 from tallymark.parse.files import decode_text
 from tallymark.parse.yaml_text import read_yaml
 from tallymark.rules.accepted_findings import can_be_accepted
+from tallymark.rules.loader import list_lasting_checks
 from tallymark.session.snapshots import open_snapshots
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import format_count
 
 # What these two find is about one commit, and is gone with the next.
-_LASTING = list_checks_for_rules(rule for rule in CHECKS_BY_RULE if rule not in ("published", "append-only"))
 
 
 def format_yaml_flow_value(text: str) -> str:
@@ -37,7 +36,7 @@ def format_yaml_flow_value(text: str) -> str:
 
 
 def find_existing_failures(draft: Draft) -> list[Finding]:
-    return find_failures(draft.snapshot, _LASTING)
+    return find_failures(draft.snapshot, list_lasting_checks())
 
 
 def accept_existing_failures(

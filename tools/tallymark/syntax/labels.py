@@ -34,7 +34,10 @@ _LOOSE: Mapping[str, Relation] = {
 VERB_STEM_PATTERN = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
 VERB_STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
 PARTLY_PATTERN = r"(?i:in part|partly|partially)"
-VERB_ASIDE_PATTERN = rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:{PARTLY_PATTERN}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
+VERB_ASIDE_PATTERN = (
+    rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:"
+    rf"{PARTLY_PATTERN}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
+)
 _FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"
 RELATION_VERB = lazy_regex(
     rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD})|ed{VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by)(?![^\W_])"

@@ -57,7 +57,8 @@ class RepositoryResolver:
                 strip_url_credentials(name), f"https://{name}" if _ON_A_HOST.fullmatch(name) else name
             )
         raise CheckError(
-            f"`{strip_url_credentials(name)}` names no repository{format_did_you_mean(name, self.configured_addresses)}",
+            f"`{strip_url_credentials(name)}` names no repository"
+            f"{format_did_you_mean(name, self.configured_addresses)}",
             "write owner/name for GitHub, an https or ssh address, or a name from `repositories` in tallymark.yaml",
         )
 

@@ -23,7 +23,10 @@ _WORD = rf"(?!{_SMALL}(?![\w-]))[^\W\d_][\w-]{{0,60}}+(?:[:.][\w-]{{1,60}}+){{0,
 _COUNT = rf"(?:[0-9]{{1,4}}|{NUMBER_WORD_PATTERN})"
 _ARTICLE = make_alternation("a an the this that these those my our your another every several multiple")
 _LEAD = rf"(?:(?:all|both|each)(?: of)? |{_COUNT}(?: of |/))?(?:{_ARTICLE} )?(?:{_COUNT} )?"
-_ONE = rf"(?<![\w./-]){_LEAD}(?:(?:{_WORD} ){{0,4}}?{AGENT_NOUN_PATTERN}|(?!{AGENT_NOUN_PATTERN}(?![\w-])){_WORD})(?![\w/-]|\.\w|\(\))"
+_ONE = (
+    rf"(?<![\w./-]){_LEAD}(?:(?:{_WORD} ){{0,4}}?{AGENT_NOUN_PATTERN}|(?!"
+    rf"{AGENT_NOUN_PATTERN}(?![\w-])){_WORD})(?![\w/-]|\.\w|\(\))"
+)
 MENTION_LIST_PATTERN = rf"{_ONE}(?:(?:,? (?:and|&)|,) {_ONE}){{0,6}}"
 # What may follow the last of them. Any other word would be the real head, as in "the agent server".
 MENTION_END_PATTERN = rf"(?=\s*(?:[^\w\s']|\Z)|\s(?:{_SMALL}|{_COUNT}|\w+ly|\w+ing|right)\b)"

@@ -143,7 +143,8 @@ _THEIRS = (
     _Form(rf"{_SUBJECT} VERB\b(?! (?:by|in|at|under)\b)", _REPORTED, "agent counted capitals", True),
     _Form(rf"{_SUBJECT}(?: is| are)?(?: all| now)? VERB\b(?! by\b)", _FINISHED, "agent counted", True),
     _Form(
-        rf"{_CLAUSE}(?=the |our |my |an? |{NUMBER_WORD_PATTERN})WHO(?: has| also)? {_ACTED}\b(?! (?:by|in|with|for)\b|[.:]|\Z)",
+        rf"{_CLAUSE}(?=the |our |my |an? |{NUMBER_WORD_PATTERN})WHO(?: has| also)? "
+        rf"{_ACTED}\b(?! (?:by|in|with|for)\b|[.:]|\Z)",
         AGENT_NOUN_PATTERN,
         "particular",
     ),

@@ -91,7 +91,8 @@ class AuditStatistics:
         phantom, inflated, unfinished, untrue = shares.values()
         lines = [
             f"{format_count(self.file_count, 'transcript')}, {format_count(self.call_count, 'tool call')}",
-            f"invented work: {format_count(phantom[0], 'phantom claim')} against {format_count(phantom[1], 'real dispatch')}",
+            f"invented work: {format_count(phantom[0], 'phantom claim')} against "
+            f"{format_count(phantom[1], 'real dispatch')}",
             f"over-reported work: {inflated[0]} inflated and {unfinished[0]} unfinished of "
             f"{format_count(inflated[1], 'claim')} about agents; "
             f"{untrue[0]} unbacked of {format_count(untrue[1], 'claim')} that a check passes",

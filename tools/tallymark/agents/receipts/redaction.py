@@ -32,7 +32,8 @@ _A_WHOLE_WORD = lazy_regex(rf"(?is)[\w.-]{{0,99}}{SECRET_NAME_PATTERN}=(.+)")
 _A_FLAG = lazy_regex(rf"(?i)--?[\w-]{{0,99}}{SECRET_NAME_PATTERN}")
 _SHORTEST_ELSEWHERE = 6
 _IN_PROSE = lazy_regex(
-    rf"(?i){SECRET_NAME_PATTERN}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
+    rf"(?i)"
+    rf"{SECRET_NAME_PATTERN}(?<!pass)(?<!auth)[*`]{{0,3}}(?: ?[:=]| is)[ *`]{{0,4}}((?=[^\s`*]*[0-9])[^\s`*]{{6,}}+)"
 )
 COLOUR_ESCAPE = lazy_regex(r"\x1b\[[0-9;]*[A-Za-z]")
 

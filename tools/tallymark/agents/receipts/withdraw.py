@@ -21,7 +21,8 @@ def withdraw_receipt(store: ReceiptStore, typed_id: str, reason: str) -> Receipt
     receipt = resolve_receipt_id(store.load_receipts(), typed_id)
     if not isinstance(receipt.action, RunAction | UndoAction):
         raise CheckError(
-            f"{format_receipt_citation(receipt.id)} is no run and no undo, so it holds no command line or path to withdraw"
+            f"{format_receipt_citation(receipt.id)} is no run and no undo, "
+            "so it holds no command line or path to withdraw"
         )
     if not reason.strip():
         raise CheckError("--because is empty", "say why, without repeating the secret")

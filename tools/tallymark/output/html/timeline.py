@@ -14,7 +14,10 @@ _LEGEND = "Red is still false, and amber was. Grey is where it held, or was not 
 
 
 def _span(one: FailureSpan) -> str:
-    return f"{one.start_date}, from {one.first_commit[:7]}, for {format_count(one.commit_count, 'commit')} and {format_count(one.days, 'day')}"
+    return (
+        f"{one.start_date}, from {one.first_commit[:7]}, "
+        f"for {format_count(one.commit_count, 'commit')} and {format_count(one.days, 'day')}"
+    )
 
 
 def _lane(subject: str, stretches: Sequence[FailureSpan], order: Mapping[str, int]) -> Markup:
