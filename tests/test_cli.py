@@ -176,6 +176,13 @@ def test_each_deferred_pattern_compiles():
     assert all(pattern.groups >= 0 for pattern in patterns)
 
 
+@pytest.mark.parametrize("words", [("check", ""), ("check", " "), ("--offline", "", "x"), ("witness", "")])
+def test_an_empty_argument_is_named(desk, words):
+    error = desk.call(*words, exit=1).err
+    assert "leave out the empty argument" in error
+    assert CRASH_MESSAGE not in error
+
+
 @pytest.mark.parametrize(("typed", "hint"), [("--offline fix", "before the flags"), ("check NOTES.md", "--entries")])
 def test_a_stray_word_gets_a_hint(desk, typed, hint):
     assert hint in desk.call(*typed.split(), exit=1).err

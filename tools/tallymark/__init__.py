@@ -38,11 +38,10 @@ def check(
 
     from tallymark.checker import run_check
 
-    paths, rules = ((names,) if isinstance(names, str) else tuple(names) for names in (entries, only))
     options = Options(
-        rev,
-        paths,
-        rules,
+        rev=rev,
+        entries=_to_tuple(entries),
+        only=_to_tuple(only),
         strict=strict,
         network=network,
         command_mode=commands,
@@ -51,3 +50,10 @@ def check(
         as_of=as_of,
     )
     return run_check(Path(path), options)
+
+
+def _to_tuple(names: Iterable[str]) -> tuple[str, ...]:
+    """Return the names as a tuple. A single string is one name."""
+    if isinstance(names, str):
+        return (names,)
+    return tuple(names)

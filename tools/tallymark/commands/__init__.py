@@ -1,1 +1,1 @@
-"""One module for each subcommand, or family of them: its arguments, what it prints and its exit code."""
+"""The subcommands. Each module defines one command's arguments, what it prints and its exit code."""

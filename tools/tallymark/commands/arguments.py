@@ -1,46 +1,55 @@
-"""The arguments that several commands have in common."""
+"""Define the arguments that several commands share, and turn them into Options."""
 
 import argparse
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import date
 from typing import Any, get_args
 
-from tallymark.commands.report_output import REPORT_FORMATS
+from tallymark.commands.printing import REPORT_FORMATS, show_progress
 from tallymark.facts.query_parser import RaisingArgumentParser
-from tallymark.model.errors import CheckError
-from tallymark.model.options import CommandMode, Options, ProgressTracker
+from tallymark.model.options import CommandMode, NetworkMode, Options
 from tallymark.model.rules import CHECKS_BY_RULE
-from tallymark.output.progress import ProgressDisplay
-from tallymark.output.terminal import escape_for_terminal
-from tallymark.system.processes import list_parent_runs
 
 CommandHandler = Callable[[argparse.Namespace], int]
 
 
-def add_subcommand(group: Any, name: str, summary: str, run: CommandHandler) -> RaisingArgumentParser:
-    parser: RaisingArgumentParser = group.add_parser(name, help=summary, description=summary)
+def add_subcommand(subparsers: Any, name: str, summary: str, run: CommandHandler) -> RaisingArgumentParser:
+    """Add an action, such as the `install` of `hook install`, and return its parser."""
+    parser: RaisingArgumentParser = subparsers.add_parser(name, help=summary, description=summary)
     parser.set_defaults(run=run)
     return parser
 
 
-def print_error(refusal: CheckError, lead: str = "") -> None:
-    place = f"{refusal.place}: " if refusal.place else ""
-    print(f"tallymark: {escape_for_terminal(lead + place + refusal.message)}", file=sys.stderr)
-    if refusal.hint:
-        print(f"      = {escape_for_terminal(refusal.hint)}", file=sys.stderr)
-
-
 def add_common_arguments(
     parser: RaisingArgumentParser,
-    commands: CommandMode | None = None,
+    default_command_mode: CommandMode | None = None,
     rev_help: str = "read this commit alone, not the files on disk",
 ) -> None:
+    """Add the arguments that `open_options` reads."""
     parser.add_argument("--rev", help=rev_help)
     add_entries_argument(parser)
-    add_commands_argument(parser, get_args(CommandMode), commands)
+    add_commands_argument(parser, get_args(CommandMode), default_command_mode)
     add_timeout_argument(parser)
+
+
+def add_check_arguments(parser: RaisingArgumentParser) -> None:
+    """Add --format and the arguments that `read_check_options` reads."""
+    add_report_format_argument(parser)
+    add_only_argument(parser)
+    add_condition_arguments(parser)
+
+
+def add_condition_arguments(parser: RaisingArgumentParser) -> None:
+    """Add the arguments that set the conditions of a check: its date, strictness, base and use of the network."""
+    add_as_of_argument(parser)
+    parser.add_argument("--strict", action="store_true", help="fail on what is pending or skipped")
+    parser.add_argument(
+        "--base", metavar="REV", help="the commit whose entries may not vanish; empty or zeros for the usual one"
+    )
+    network = parser.add_mutually_exclusive_group()
+    network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
+    network.add_argument("--online", action="store_true", help="also read pages and external links, and refetch")
 
 
 def add_commands_argument(
@@ -64,84 +73,71 @@ def add_timeout_argument(parser: RaisingArgumentParser) -> None:
     parser.add_argument("--timeout", type=float, metavar="SECONDS", help=help)
 
 
-def parse_date_argument(text: str) -> date:
-    try:
-        return date.fromisoformat(text)
-    except ValueError:
-        raise argparse.ArgumentTypeError(f"`{text}` is no date such as 2026-03-01") from None
-
-
 def add_as_of_argument(parser: RaisingArgumentParser) -> None:
-    parser.add_argument(
-        "--as-of", type=parse_date_argument, metavar="DATE", help="the day on which to judge (default: today, in UTC)"
-    )
+    help = "the day on which to judge (default: today, in UTC)"
+    parser.add_argument("--as-of", type=parse_date_argument, metavar="DATE", help=help)
 
 
 def add_report_format_argument(parser: RaisingArgumentParser) -> None:
     parser.add_argument("--format", choices=REPORT_FORMATS, default="text", help="how to print the report")
 
 
-def add_text_or_json_argument(parser: RaisingArgumentParser, what: str) -> None:
-    parser.add_argument("--format", choices=("text", "json"), default="text", help=f"how to print {what}")
+def add_text_or_json_argument(parser: RaisingArgumentParser, subject: str) -> None:
+    parser.add_argument("--format", choices=("text", "json"), default="text", help=f"how to print {subject}")
 
 
 def add_only_argument(parser: RaisingArgumentParser) -> None:
-    parser.add_argument(
-        "--only", action="append", default=[], metavar="RULE,...", help=f"of {', '.join(CHECKS_BY_RULE)}"
-    )
+    help = f"of {', '.join(CHECKS_BY_RULE)}"
+    parser.add_argument("--only", action="append", default=[], metavar="RULE,...", help=help)
+
+
+def parse_date_argument(text: str) -> date:
+    """Parse an ISO date for argparse."""
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"`{text}` is no date such as 2026-03-01") from None
 
 
 def read_selected_rules(arguments: argparse.Namespace) -> tuple[str, ...]:
+    """Return the rule names of every --only, each of which may be a comma-separated list."""
     return tuple(rule.strip() for rules in arguments.only for rule in rules.split(","))
 
 
-def add_check_arguments(parser: RaisingArgumentParser) -> None:
-    add_report_format_argument(parser)
-    add_only_argument(parser)
-    add_condition_arguments(parser)
+def read_network_mode(arguments: argparse.Namespace) -> NetworkMode:
+    """Return the mode that --offline selects, or --online in a command that has it."""
+    if arguments.offline:
+        return "offline"
+    if getattr(arguments, "online", False):
+        return "online"
+    return "default"
 
 
-def add_condition_arguments(parser: RaisingArgumentParser) -> None:
-    add_as_of_argument(parser)
-    add = parser.add_argument
-    add("--strict", action="store_true", help="fail on what is pending or skipped")
-    add("--base", metavar="REV", help="the commit whose entries may not vanish; empty or zeros for the usual one")
-    network = parser.add_mutually_exclusive_group()
-    network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
-    network.add_argument("--online", action="store_true", help="also read pages and external links, and refetch")
+def read_check_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the fields of Options that the arguments of `add_check_arguments` set."""
+    return {"only": read_selected_rules(arguments), **read_condition_options(arguments)}
 
 
-def read_check_options(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
-    """The options that `add_judging` gave arguments for."""
-    return {"only": read_selected_rules(arguments), **read_condition_options(arguments, online)}
-
-
-def read_condition_options(arguments: argparse.Namespace, online: bool = False) -> dict[str, Any]:
+def read_condition_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """Return the fields of Options that the arguments of `add_condition_arguments` set."""
     return {
         "strict": arguments.strict,
         "base": arguments.base,
         "as_of": arguments.as_of,
-        "network": "offline" if arguments.offline else "online" if arguments.online or online else "default",
+        "network": read_network_mode(arguments),
     }
 
 
 @contextmanager
-def show_progress() -> Iterator[ProgressTracker]:
-    with ProgressDisplay(sys.stderr) as shown:
-        # To the checker whose command started this one, words on stderr would be a complaint.
-        yield nullcontext if list_parent_runs() else shown.watch
-
-
-@contextmanager
-def open_options(arguments: argparse.Namespace, **more: Any) -> Iterator[Options]:
-    """The options, with progress shown for as long as they are in use."""
-    with show_progress() as watch:
+def open_options(arguments: argparse.Namespace, **other_fields: Any) -> Iterator[Options]:
+    """Yield Options built from the common arguments, and show progress until the block ends."""
+    with show_progress() as track_progress:
         yield Options(
             rev=arguments.rev,
             entries=tuple(arguments.entries),
             command_mode=arguments.commands,
             timeout=arguments.timeout,
-            track_progress=watch,
+            track_progress=track_progress,
             launcher=arguments.launcher,
-            **more,
+            **other_fields,
         )

@@ -1,16 +1,16 @@
-"""`tallymark check`."""
+"""`tallymark check`: run the rules on the record, and print the report."""
 
 import argparse
 import gc
 from pathlib import Path
 
 from tallymark.commands.arguments import add_check_arguments, add_common_arguments, open_options, read_check_options
-from tallymark.commands.report_output import print_reports
+from tallymark.commands.printing import print_reports
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.errors import CheckError
 from tallymark.model.rules import CHECKS_BY_FLAG
 
-_ORIGINAL = {
+_HELP_BY_FLAG = {
     "--amend": "the links between corrections",
     "--citations": "the commit citations",
     "--index": "the entries' fields, and the Index table",
@@ -21,26 +21,26 @@ _ORIGINAL = {
 }
 
 
-def define(parser: RaisingArgumentParser) -> None:
-    add_common_arguments(parser)
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
+    add_common_arguments(parser)
     add_check_arguments(parser)
-    original = parser.add_argument_group("flags that run one check alone")
-    original.add_argument("--numbering", action="append", default=[], metavar="SERIES", help="one series' numbering")
+    group = parser.add_argument_group("flags that run one check alone")
+    group.add_argument("--numbering", action="append", default=[], metavar="SERIES", help="one series' numbering")
     for flag, checks in CHECKS_BY_FLAG.items():
-        original.add_argument(flag, dest="checks", action="append_const", const=checks, help=_ORIGINAL[flag])
+        group.add_argument(flag, dest="checks", action="append_const", const=checks, help=_HELP_BY_FLAG[flag])
 
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_check
 
-    gc.set_threshold(5_000_000)  # All that a check makes, it keeps.
+    gc.set_threshold(5_000_000)  # A check keeps nearly every object that it makes, so collecting is wasted time.
     checks = [name for names in arguments.checks or () for name in names]
     checks += (f"numbering:{series}" for series in arguments.numbering)
-    if "external-link" in checks and arguments.offline:
-        raise CheckError("--extlinks needs the network, and --offline forbids it", "leave one of them out")
-    with open_options(
-        arguments, checks=tuple(checks), **read_check_options(arguments, online="external-link" in checks)
-    ) as options:
+    if "external-link" in checks:
+        if arguments.offline:
+            raise CheckError("--extlinks needs the network, and --offline forbids it", "leave one of them out")
+        arguments.online = True
+    with open_options(arguments, checks=tuple(checks), **read_check_options(arguments)) as options:
         report = run_check(Path(), options)
     return print_reports([report], arguments.format)

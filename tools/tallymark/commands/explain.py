@@ -1,16 +1,23 @@
-"""`tallymark explain`: a rule's section of docs/rules.md."""
+"""`tallymark explain`: print a rule's section of docs/rules.md."""
 
 import argparse
 import re
+import textwrap
 
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.errors import CheckError
 from tallymark.model.rules import RULE_SUMMARIES
 from tallymark.system.folders import find_rules_page
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean
 
+# Matches a line such as "```markdown".
+_FENCE_LINE = lazy_regex(r"(?m)^```.*\n")
+# Matches "[failed calls](commands.md#failed-calls)". The page is empty in a link within the same page.
+_MARKDOWN_LINK = lazy_regex(r"\[(?P<label>[^]\n]+)\]\((?P<page>[^)#]*)[^)]*\)")
 
-def define(parser: RaisingArgumentParser) -> None:
+
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("rule", nargs="?", type=str.lower, metavar="RULE", help="without one, the rules are listed")
 
@@ -21,21 +28,27 @@ def run(arguments: argparse.Namespace) -> int:
         print(*(f"{name:<21}{summary}" for name, summary in RULE_SUMMARIES.items()), sep="\n")
         return 0
     if rule not in RULE_SUMMARIES:
-        raise CheckError(
-            f"there is no rule `{rule}`{format_did_you_mean(rule, RULE_SUMMARIES)}", "`tallymark explain` lists them"
-        )
-    section = find_rules_page().read_text("utf-8").partition(f"\n## `{rule}`\n")[2].partition("\n## ")[0]
-    print(f"{rule}\n{_as_text(section)}", end="")
+        suggestion = format_did_you_mean(rule, RULE_SUMMARIES)
+        raise CheckError(f"there is no rule `{rule}`{suggestion}", "`tallymark explain` lists them")
+    _, _, text_after_heading = find_rules_page().read_text("utf-8").partition(f"\n## `{rule}`\n")
+    section, _, _ = text_after_heading.partition("\n## ")
+    print(f"{rule}\n{_convert_to_plain_text(section)}", end="")
     return 0
 
 
-def _as_text(markdown: str) -> str:
-    """Examples are indented, and a link names its page."""
-    parts = re.split(r"(?m)^```.*\n", markdown)
-    parts[1::2] = (re.sub(r"(?m)^(?=.)", "    ", part) for part in parts[1::2])
-    parts[::2] = (re.sub(r"\[([^]\n]+)\]\(([^)#]*)[^)]*\)", _link, part) for part in parts[::2])
+def _convert_to_plain_text(markdown: str) -> str:
+    """Indent the fenced examples, and replace each link with its label and the path of its page."""
+    parts = []
+    for position, part in enumerate(_FENCE_LINE.split(markdown)):
+        is_example = position % 2 == 1
+        if is_example:
+            parts.append(textwrap.indent(part, "    "))
+        else:
+            parts.append(_MARKDOWN_LINK.sub(_format_link, part))
     return "".join(parts)
 
 
-def _link(link: re.Match[str]) -> str:
-    return f"{link[1]} (docs/{link[2]})" if link[2] else link[1]
+def _format_link(link: re.Match[str]) -> str:
+    if link["page"]:
+        return f"{link['label']} (docs/{link['page']})"
+    return link["label"]

@@ -1,18 +1,22 @@
-"""`tallymark fix`."""
+"""`tallymark fix`: apply the edits that the rules suggest, and print the failures that remain."""
 
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TextIO
 
 from tallymark.commands.edit_support import add_edit_arguments, open_command_draft, save_or_print_diff
 from tallymark.facts.query_parser import RaisingArgumentParser
+from tallymark.model.findings import Finding
 from tallymark.output import text
 from tallymark.output.terminal import should_use_colour
 from tallymark.util.text import format_count
 
 
-def define(parser: RaisingArgumentParser) -> None:
-    add_edit_arguments(parser, run)
+def configure_parser(parser: RaisingArgumentParser) -> None:
+    parser.set_defaults(run=run)
+    add_edit_arguments(parser)
     help = "fix only these rows and their markers, also where a number becomes 0 or text"
     parser.add_argument("ids", nargs="*", metavar="ID", help=help)
 
@@ -21,21 +25,40 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_check
     from tallymark.edit.fix import apply_suggested_fixes, explain_skipped_fixes
 
-    with open_command_draft(arguments, confirmed=arguments.ids) as draft:
-        report, left_rows = apply_suggested_fixes(draft)
+    with open_command_draft(arguments, confirmed_ids=arguments.ids) as draft:
+        report, skipped_rows = apply_suggested_fixes(draft)
         save_or_print_diff(draft, arguments.dry_run, sys.stdout)
         if draft.changes and not arguments.dry_run:
             report = run_check(Path(), draft.snapshots.session.options)
-    fixed = set(draft.fixed_findings) if arguments.dry_run else set()
-    findings = explain_skipped_fixes([found for found in report.findings if found not in fixed], left_rows)
+    findings = list(report.findings)
+    if arguments.dry_run:  # The check was not run again, so the report still has what would be fixed.
+        fixed_findings = set(draft.fixed_findings)
+        findings = [finding for finding in findings if finding not in fixed_findings]
+    findings = explain_skipped_fixes(findings, skipped_rows)
+    failures = [finding for finding in findings if finding.status == "fail"]
+    unchecked_claims = [finding for finding in findings if _is_unchecked_claim(finding)]
+
     stream = sys.stderr if arguments.dry_run else sys.stdout
-    left = [found for found in findings if found.status == "fail"]
-    unrun = [found for found in findings if found.rule == "claim" and found.status in ("pending", "skip")]
-    if left or unrun:
-        stream.write(
-            "\n" * bool(draft.fixed_findings) + text.format_findings([*left, *unrun], should_use_colour(stream))
-        )
-    done = f"{format_count(len(draft.fixed_findings), 'finding')} {'to fix' if arguments.dry_run else 'fixed'}"
-    rest = format_count(len(left), "failure") if left else "no failure"
-    print(f"{done if draft.fixed_findings else 'nothing to fix'}, {rest} left", file=stream)
-    return 1 if left else 0
+    _print_findings([*failures, *unchecked_claims], stream, needs_blank_line=bool(draft.fixed_findings))
+    print(_format_summary(len(draft.fixed_findings), len(failures), arguments.dry_run), file=stream)
+    return 1 if failures else 0
+
+
+def _is_unchecked_claim(finding: Finding) -> bool:
+    return finding.rule == "claim" and finding.status in ("pending", "skip")
+
+
+def _print_findings(findings: Sequence[Finding], stream: TextIO, needs_blank_line: bool) -> None:
+    if not findings:
+        return
+    if needs_blank_line:
+        stream.write("\n")
+    stream.write(text.format_findings(findings, should_use_colour(stream)))
+
+
+def _format_summary(fixed_count: int, failure_count: int, is_dry_run: bool) -> str:
+    remaining = format_count(failure_count, "failure") if failure_count else "no failure"
+    if not fixed_count:
+        return f"nothing to fix, {remaining} left"
+    verb = "to fix" if is_dry_run else "fixed"
+    return f"{format_count(fixed_count, 'finding')} {verb}, {remaining} left"

@@ -5,8 +5,8 @@ import os
 import sys
 from pathlib import Path
 
-from tallymark.commands.arguments import add_subcommand, show_progress
-from tallymark.commands.report_output import print_reports
+from tallymark.commands.arguments import add_subcommand
+from tallymark.commands.printing import print_reports, show_progress
 from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.errors import CheckError
@@ -16,7 +16,7 @@ from tallymark.output.terminal import escape_for_terminal, should_use_colour
 from tallymark.util.text import format_list
 
 
-def define(parser: RaisingArgumentParser) -> None:
+def configure_parser(parser: RaisingArgumentParser) -> None:
     actions = parser.add_subparsers(required=True)
     add_subcommand(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
     add_subcommand(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
@@ -60,8 +60,8 @@ def _run(arguments: argparse.Namespace) -> int:
     if arguments.pre_commit:
         precommit.deactivate_virtualenv()
     push = precommit.read_pre_commit_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
-    with show_progress() as watch:
-        judged = list(check_push(find_pushing_clone(), push, watch))
+    with show_progress() as track_progress:
+        judged = list(check_push(find_pushing_clone(), push, track_progress))
     if not push.updates:  # Git says nothing when all is up to date, and so does a wrapper that drops what it said.
         print("tallymark: git named no ref, so nothing was checked", file=sys.stderr)
     for commit, refs, report in judged:
@@ -86,6 +86,6 @@ def _run(arguments: argparse.Namespace) -> int:
 def _judge(arguments: argparse.Namespace) -> int:
     from tallymark.hooks.pre_push import check_tip
 
-    with show_progress() as watch:
-        report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), watch)
+    with show_progress() as track_progress:
+        report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), track_progress)
     return print_reports([report], "json")

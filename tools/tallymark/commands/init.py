@@ -1,23 +1,27 @@
-"""`tallymark init`."""
+"""`tallymark init`: add the starter files, the workflow and the bundle to a repository."""
 
 import argparse
+import sys
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tallymark.commands.arguments import add_dry_run_argument, add_entries_argument
+from tallymark.commands.printing import print_lines
 from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.options import Options
 from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT
-from tallymark.output.terminal import escape_for_terminal
 from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
+    from tallymark.edit.changes import FileChange
     from tallymark.edit.draft import Draft
+    from tallymark.scaffold.starter_files import StarterFilePlanner
     from tallymark.session.snapshots import SnapshotStore
 
 
-def define(parser: RaisingArgumentParser) -> None:
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE_PATH} and its pin, and nothing else")
     help = "accept each of today's failures in tallymark.yaml"
@@ -35,9 +39,10 @@ def run(arguments: argparse.Namespace) -> int:
         entries=tuple(arguments.entries), network="offline", command_mode="none", launcher=arguments.launcher
     )
     with open_draft(Path(), options, arguments.dry_run) as draft:
-        grants_trust = not arguments.upgrade and _is_safe_to_trust(draft.snapshots)
-        _write_files(arguments, draft, is_trusted=grants_trust or bool(draft.snapshots.session.options.is_trusted))
-        if grants_trust and not arguments.dry_run:
+        should_grant_trust = not arguments.upgrade and _is_safe_to_trust(draft.snapshots)
+        is_trusted = should_grant_trust or bool(draft.snapshots.session.options.is_trusted)
+        _set_up_repository(arguments, draft, is_trusted)
+        if should_grant_trust and not arguments.dry_run:
             write_git_setting(draft.snapshots.repository, TRUST_SETTING, True)
             print(f"\nThe record has never had a shell command.\nSo {TRUSTED_MESSAGE};\n{REVOKE_HINT}.")
     return 0
@@ -54,86 +59,86 @@ def _is_safe_to_trust(snapshots: "SnapshotStore") -> bool:
     return not may_have_had_shell_commands(snapshots.repository)
 
 
-def _write_files(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool) -> None:
+def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted: bool) -> None:
     """Write or show the changes, and say what was done and what comes next."""
     from tallymark.edit.changes import write_changes
     from tallymark.edit.draft_checks import add_count_changes
-    from tallymark.facts.command_inventory import list_shell_commands
-    from tallymark.scaffold import existing_record as adopting
-    from tallymark.scaffold import git_files as tracking
+    from tallymark.scaffold.existing_record import accept_existing_failures, find_existing_failures
+    from tallymark.scaffold.git_files import find_ignored_files_to_stage, force_stage_files, plan_bundle_attributes
     from tallymark.scaffold.starter_files import StarterFilePlanner
 
-    repository, starter, tree = (
-        draft.snapshots.repository,
-        StarterFilePlanner(draft.snapshots.subject),
-        draft.snapshots.subject.tree,
-    )
-    changes = [*starter.plan_changes(arguments.upgrade), *tracking.plan_bundle_attributes(repository)]
+    repository = draft.snapshots.repository
+    planner = StarterFilePlanner(draft.snapshots.subject)
+    tree = draft.snapshots.subject.tree
+    changes = [*planner.plan_changes(arguments.upgrade), *plan_bundle_attributes(repository)]
     changes = add_count_changes(draft, changes)
-    failing = 0
+    failure_count = 0
     if arguments.accept_existing:
-        changes = adopting.accept_existing_failures(draft, changes, offline=arguments.offline, is_trusted=is_trusted)
+        changes = accept_existing_failures(draft, changes, offline=arguments.offline, is_trusted=is_trusted)
     elif not arguments.upgrade:
-        failing = len(adopting.find_existing_failures(draft))
-    staged = tracking.find_ignored_files_to_stage(
-        repository, changes, sorted(tree.uncommitted_paths & tree.files.keys())
-    )
-    if not (changes or staged):
-        print(f"nothing to do: {_why_nothing(arguments.upgrade)}")
+        failure_count = len(find_existing_failures(draft))
+    uncommitted_paths = sorted(tree.uncommitted_paths & tree.files.keys())
+    ignored_paths = find_ignored_files_to_stage(repository, changes, uncommitted_paths)
+
+    if not (changes or ignored_paths):
+        print(f"nothing to do: {_explain_no_changes(arguments.upgrade)}")
         return
     if arguments.dry_run:
-        lines = [line for change in changes for line in change.format_diff()]
-        print(*map(escape_for_terminal, lines + [f"Staged, since git ignores it: {path}" for path in staged]), sep="\n")
+        print_lines((line for change in changes for line in change.format_diff()), sys.stdout)
+        print_lines((f"Staged, since git ignores it: {path}" for path in ignored_paths), sys.stdout)
         return
-    width = max((len(change.path) for change in changes), default=0)
     write_changes(repository.root, changes)
-    for change in changes:
-        print(
-            escape_for_terminal(
-                f"{'created' if change.before is None else 'changed'}  {change.path:{width}}  {change.description}"
-            )
-        )
-    tracking.force_stage_files(repository, staged)
-    if staged:
-        print(escape_for_terminal(f"staged   {format_list(staged)}, which git would otherwise ignore"))
+    print_lines(_describe_changes(changes), sys.stdout)
+    force_stage_files(repository, ignored_paths)
+    if ignored_paths:
+        print_lines([f"staged   {format_list(ignored_paths)}, which git would otherwise ignore"], sys.stdout)
     if arguments.upgrade and all(change.before is not None for change in changes):
         print("\nNext, commit these files and push.")
         return
-    if starter.entry_paths:
-        print(
-            escape_for_terminal(
-                f"read     {format_count(len(draft.record.entries), 'entry')} in {format_list(starter.entry_paths)}"
-            )
-        )
-    if starter.checker_path != CHECK_SCRIPT:
-        print(f"kept     {CHECK_SCRIPT}, which is another program; the workflow runs {BUNDLE_PATH} instead")
-    unrun = [] if is_trusted else list_shell_commands(draft.record.claims, draft.record.invariants)
-    _print_next_steps(starter.checker_path, failing, len(unrun))
-
-
-def _print_next_steps(checker: str, failing: int, unrun: int) -> None:
-    if failing:
-        print(
-            f"\nThe record has "
-            f"{format_count(failing, 'failure')} today, which `tallymark` lists. To have the gate go on"
-        )
-        print("before they are fixed, run `tallymark init --accept-existing`.")
-    if unrun:
-        print(
-            f"\nThe record has {format_count(unrun, 'shell command')}, so this clone is not trusted, and none was run."
-        )
-        print("`tallymark trust` prints them, and lets them run.")
-    print(f"\nNext, commit these files and push. Then `python {checker}` checks any clone,")
+    print_lines(_describe_existing_files(draft, planner), sys.stdout)
+    _print_failure_notice(failure_count)
+    if not is_trusted:
+        _print_trust_notice(draft)
+    print(f"\nNext, commit these files and push. Then `python {planner.checker_path}` checks any clone,")
     print("and `tallymark hook install` checks each push of yours before it leaves.")
 
 
-def _why_nothing(upgrade: bool) -> str:
+def _describe_changes(changes: Sequence["FileChange"]) -> Iterator[str]:
+    width = max((len(change.path) for change in changes), default=0)
+    for change in changes:
+        verb = "created" if change.before is None else "changed"
+        yield f"{verb}  {change.path:{width}}  {change.description}"
+
+
+def _describe_existing_files(draft: "Draft", planner: "StarterFilePlanner") -> Iterator[str]:
+    if planner.entry_paths:
+        yield f"read     {format_count(len(draft.record.entries), 'entry')} in {format_list(planner.entry_paths)}"
+    if planner.checker_path != CHECK_SCRIPT:
+        yield f"kept     {CHECK_SCRIPT}, which is another program; the workflow runs {BUNDLE_PATH} instead"
+
+
+def _print_failure_notice(failure_count: int) -> None:
+    if failure_count:
+        failures = format_count(failure_count, "failure")
+        print(f"\nThe record has {failures} today, which `tallymark` lists. To let the hook and CI pass")
+        print("before they are fixed, run `tallymark init --accept-existing`.")
+
+
+def _print_trust_notice(draft: "Draft") -> None:
+    from tallymark.facts.command_inventory import list_shell_commands
+
+    shell_commands = list_shell_commands(draft.record.claims, draft.record.invariants)
+    if shell_commands:
+        count = format_count(len(shell_commands), "shell command")
+        print(f"\nThe record has {count}, so this clone is not trusted, and none was run.")
+        print("`tallymark trust` prints them, and lets them run.")
+
+
+def _explain_no_changes(is_upgrade: bool) -> str:
     from tallymark.scaffold.bundle import find_running_bundle
 
-    if not upgrade:
+    if not is_upgrade:
         return "this repository has all that init writes"
-    return (
-        "a bundle can only copy itself, so use an installed tallymark"
-        if find_running_bundle()
-        else "the bundle is current"
-    )
+    if find_running_bundle():
+        return "a bundle can only copy itself, so use an installed tallymark"
+    return "the bundle is current"

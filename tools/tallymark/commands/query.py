@@ -11,10 +11,10 @@ from tallymark.system.environment import mask_environment_secrets
 from tallymark.util.secret_detectors import mask_secrets
 
 
-def define(parser: RaisingArgumentParser) -> None:
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
-    for query in add_query_arguments(parser):
-        add_common_arguments(query)
+    for query_parser in add_query_arguments(parser):
+        add_common_arguments(query_parser)
 
 
 def run(arguments: argparse.Namespace) -> int:

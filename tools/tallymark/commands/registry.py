@@ -1,4 +1,7 @@
-"""Every command, by its job. Only the module of the one that was asked for is imported."""
+"""The table of subcommands. A command's module is imported only when that command is run.
+
+Each module has a function `configure_parser`, which adds the command's arguments and sets `run` to its handler.
+"""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -11,11 +14,10 @@ from tallymark.util.text import format_did_you_mean
 
 
 class CommandSpec(NamedTuple):
-    """`definer` is the function of `module` that gives the command's parser its arguments and its `run`."""
+    """A command's line of help, and the name of its module in this package."""
 
     summary: str
     module: str
-    define_function: str = "define"
 
 
 COMMAND_GROUPS = {
@@ -32,17 +34,17 @@ COMMAND_GROUPS = {
         "scan": CommandSpec("find counts in prose that nothing checks, and propose claims", "scan"),
     },
     "Write": {
-        "new": CommandSpec("add an entry under the next free number, and print its id", "new", "define_new"),
-        "relate": CommandSpec("write both ends of a correction", "new", "define_relate"),
+        "new": CommandSpec("add an entry under the next free number, and print its id", "new"),
+        "relate": CommandSpec("write both ends of a correction", "relate"),
         "fix": CommandSpec("rewrite stale values; add missing back-links and citation rows", "fix"),
-        "seal": CommandSpec("hold a section to its present text, and print the row's id", "vouch", "define_seal"),
-        "recheck": CommandSpec("renew a verdict, with new evidence and a new expiry", "vouch", "define_recheck"),
+        "seal": CommandSpec("hold a section to its present text, and print the row's id", "seal"),
+        "recheck": CommandSpec("renew a verdict, with new evidence and a new expiry", "recheck"),
         "reconcile": CommandSpec("in a merge or a rebase, keep both sides' entries and recount", "reconcile"),
     },
     "Look up": {
-        "list": CommandSpec("print a line for each entry, with what corrects it", "lookup", "define_list"),
-        "show": CommandSpec("print an entry or a row, after what corrects it", "lookup", "define_show"),
-        "recall": CommandSpec("find the entries and rows that best fit some words", "lookup", "define_recall"),
+        "list": CommandSpec("print a line for each entry, with what corrects it", "list"),
+        "show": CommandSpec("print an entry or a row, after what corrects it", "show"),
+        "recall": CommandSpec("find the entries and rows that best fit some words", "recall"),
     },
     "Give a claim its value": {
         "count": CommandSpec("count entries, rows, files, lines or citations", "query"),
@@ -60,42 +62,62 @@ COMMAND_GROUPS = {
         "agent-hook": CommandSpec("in Claude Code, record dispatches and send back unbacked claims", "agent_hook"),
     },
 }
-COMMANDS = {name: item for items in COMMAND_GROUPS.values() for name, item in items.items()}
-# What people type who know other tools. Spelling alone would not lead from these to ours.
-_MEANT = {"add": "new", "lint": "check", "test": "check", "status": "check", "search": "recall", "find": "recall"}
-_MEANT |= {"ls": "list", "log": "history", "merge": "reconcile", "html": "report", "badge": "report", "setup": "init"}
+COMMANDS = {name: spec for group in COMMAND_GROUPS.values() for name, spec in group.items()}
+# Command names from other tools, each with the command of ours to suggest for it.
+_SYNONYMS = {
+    "add": "new",
+    "badge": "report",
+    "find": "recall",
+    "html": "report",
+    "lint": "check",
+    "log": "history",
+    "ls": "list",
+    "merge": "reconcile",
+    "search": "recall",
+    "setup": "init",
+    "status": "check",
+    "test": "check",
+}
 
 
 def format_main_help() -> str:
-    groups = (
-        f"{job}:\n" + "".join(f"  {name:<12}{item.summary}\n" for name, item in items.items())
-        for job, items in COMMAND_GROUPS.items()
-    )
+    """Return the text of `tallymark --help`."""
+    sections = []
+    for title, group in COMMAND_GROUPS.items():
+        lines = "".join(f"  {name:<12}{spec.summary}\n" for name, spec in group.items())
+        sections.append(f"{title}:\n{lines}")
     return (
         "usage: tallymark [COMMAND] [ARGUMENTS]\n\n"
         "Make a record that is kept in git check itself.\nIts shell commands run only after `tallymark trust`.\n\n"
-        + "\n".join(groups)
+        + "\n".join(sections)
         + "\n`tallymark COMMAND --help` gives its arguments, and `--version` the version.\n"
         "Exit codes: 0 holds, 1 fails or could not run, 2 not confirmed yet.\n"
     )
 
 
 def build_command_parser(name: str) -> RaisingArgumentParser:
+    """Import a command's module, and return the parser of its arguments."""
     if name not in COMMANDS:
-        guess = format_did_you_mean(_MEANT.get(name.lower(), name), COMMANDS)
-        raise CheckError(f"there is no command `{name}`{guess}", "`tallymark --help` lists them")
-    summary, module, definer = COMMANDS[name]
-    parser = RaisingArgumentParser(prog=f"tallymark {name}", description=summary)
-    getattr(import_module(f"tallymark.commands.{module}"), definer)(parser)
+        suggestion = format_did_you_mean(_SYNONYMS.get(name.lower(), name), COMMANDS)
+        raise CheckError(f"there is no command `{name}`{suggestion}", "`tallymark --help` lists them")
+    spec = COMMANDS[name]
+    parser = RaisingArgumentParser(prog=f"tallymark {name}", description=spec.summary)
+    import_module(f"tallymark.commands.{spec.module}").configure_parser(parser)
     return parser
 
 
 def parse_command_arguments(name: str, words: Sequence[str]) -> Namespace:
-    try:
-        return build_command_parser(name).parse_args(words)
-    except CheckError as refusal:
-        stray = refusal.message.removeprefix("unrecognized arguments: ").split()[0]
-        if name != "check" or stray not in words or stray.startswith("-"):
-            raise
-        hint = f"put `{stray}` before the flags" if stray in COMMANDS else "to name a record, write --entries PATH"
-        raise CheckError(refusal.message, hint) from None
+    """Parse the words that follow a command's name, or raise CheckError for a usage error."""
+    parser = build_command_parser(name)
+    arguments, extra_words = parser.parse_known_args(words)
+    if not extra_words:
+        return arguments
+    message = "unrecognized arguments: " + " ".join(word if word.strip() else repr(word) for word in extra_words)
+    first_word = extra_words[0]
+    if not first_word.strip():
+        raise CheckError(message, "leave out the empty argument; an unset shell variable in quotes gives one")
+    if name != "check" or first_word.startswith("-"):
+        parser.error(message)
+    if first_word in COMMANDS:
+        raise CheckError(message, f"put `{first_word}` before the flags")
+    raise CheckError(message, "to name a record, write --entries PATH")

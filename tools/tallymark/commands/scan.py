@@ -1,4 +1,4 @@
-"""`tallymark scan`."""
+"""`tallymark scan`: list the counts in prose that nothing checks, and propose a claim for each."""
 
 import argparse
 import sys
@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from tallymark.commands.arguments import add_text_or_json_argument
-from tallymark.commands.edit_support import add_edit_arguments, open_command_draft, print_lines, save_or_print_diff
+from tallymark.commands.edit_support import add_edit_arguments, open_command_draft, save_or_print_diff
+from tallymark.commands.printing import print_lines
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
@@ -17,10 +18,12 @@ from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
     from tallymark.edit.scan import ProseCount
+    from tallymark.model.record import Record
 
 
-def define(parser: RaisingArgumentParser) -> None:
-    add_edit_arguments(parser, run)
+def configure_parser(parser: RaisingArgumentParser) -> None:
+    parser.set_defaults(run=run)
+    add_edit_arguments(parser)
     parser.add_argument("paths", nargs="*", metavar="GLOB", help="only these documents, from the root (default: all)")
     parser.add_argument("--write", action="store_true", help="add the proposed rows and markers")
     add_text_or_json_argument(parser, "the counts")
@@ -29,66 +32,79 @@ def define(parser: RaisingArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.edit.bind_counts import bind_counts, propose_claim_ids
     from tallymark.edit.scan import CountScanner
-    from tallymark.util.globs import filter_by_globs
 
-    writes, is_json = arguments.write and not arguments.dry_run, arguments.format == "json"
-    with open_command_draft(arguments, read_only=not arguments.write) as draft:
+    should_write = arguments.write and not arguments.dry_run
+    is_json = arguments.format == "json"
+    with open_command_draft(arguments, is_read_only=not arguments.write) as draft:
         draft.require_readable_record()
-        if lacking := next(
-            (path for path in arguments.paths if not filter_by_globs([path], draft.record.documents)), None
-        ):
-            raise CheckError(
-                f"no document matches `{lacking}`", "give a tracked Markdown file, from the repository's root"
-            )
-        if unread := sorted(filter(is_markdown, draft.snapshot.tree.untracked_paths)):
-            print_lines([f"not read until you run `git add`: {format_list(unread)}"], sys.stderr)
-        found = list(CountScanner(draft.snapshot).scan(arguments.paths))
-        bound, ids = [one for one in found if one.can_be_bound], propose_claim_ids(draft.record, found)
+        _require_matching_documents(arguments.paths, draft.record)
+        if untracked_paths := sorted(filter(is_markdown, draft.snapshot.tree.untracked_paths)):
+            print_lines([f"not read until you run `git add`: {format_list(untracked_paths)}"], sys.stderr)
+        counts = list(CountScanner(draft.snapshot).scan(arguments.paths))
         if arguments.write or arguments.dry_run:
-            bound, ids = bind_counts(draft, found)
-            if writes or not is_json:
+            bound_counts, id_by_query = bind_counts(draft, counts)
+            if should_write or not is_json:
                 save_or_print_diff(draft, arguments.dry_run, sys.stderr)
-    chosen = {one.place: one.claim.id if one.claim else ids[one.query] for one in bound}
+        else:
+            bound_counts = [count for count in counts if count.can_be_bound]
+            id_by_query = propose_claim_ids(draft.record, counts)
+    id_by_place = {count.place: count.claim.id if count.claim else id_by_query[count.query] for count in bound_counts}
     if is_json:
-        sys.stdout.write(
-            dump_json(
-                {"schema": 1, "written": writes, "counts": [_as_json(one, chosen.get(one.place)) for one in found]}
-            )
-        )
+        encoded_counts = [_encode_count(count, id_by_place.get(count.place)) for count in counts]
+        sys.stdout.write(dump_json({"schema": 1, "written": should_write, "counts": encoded_counts}))
     else:
-        print_lines(_lines(found, chosen, writes), sys.stderr if arguments.dry_run else sys.stdout)
+        stream = sys.stderr if arguments.dry_run else sys.stdout
+        print_lines(_describe_counts(counts, id_by_place, should_write), stream)
+        print(_format_summary(len(counts), len(id_by_place), should_write), file=stream)
     return 0
 
 
-def _lines(found: Sequence["ProseCount"], ids: Mapping[Place, str], written: bool) -> Iterator[str]:
-    for one in found:
-        yield f"{format_place(one.place)}: {one.text}"
-        if id := ids.get(one.place):
-            row = f"the row {id}" if one.claim else f"a new row {id}"
-            yield f"      = {'bound' if written else 'can be bound'} by <!--={id}--> to {row}: `{one.command}`"
-        elif one.value is not None and one.is_historical:
+def _require_matching_documents(globs: Sequence[str], record: "Record") -> None:
+    from tallymark.util.globs import filter_by_globs
+
+    for glob in globs:
+        if not filter_by_globs([glob], record.documents):
+            raise CheckError(
+                f"no document matches `{glob}`", "give a tracked Markdown file, from the repository's root"
+            )
+
+
+def _describe_counts(
+    counts: Sequence["ProseCount"], id_by_place: Mapping[Place, str], is_written: bool
+) -> Iterator[str]:
+    for count in counts:
+        yield f"{format_place(count.place)}: {count.text}"
+        if claim_id := id_by_place.get(count.place):
+            verb = "bound" if is_written else "can be bound"
+            row = f"the row {claim_id}" if count.claim else f"a new row {claim_id}"
+            yield f"      = {verb} by <!--={claim_id}--> to {row}: `{count.command}`"
+        elif count.value is not None and count.is_historical:
             yield "      = this reads as history; if it is, put <!--=historic--> after the number"
-        elif one.can_be_bound:
-            yield f"      = `{one.command}` gives that now, but the new rows move it"
-        elif one.value == one.phrase.numeral.value:
-            yield f"      = `{one.command}` gives that, but a new number here would break the links to it"
-        elif one.value is not None:
-            yield f"      = this may be stale: `{one.command}` gives {one.value}"
-    rest = format_count(len(found) - len(ids) * written, "count")
-    if written:
-        yield f"{format_count(len(ids), 'count')} bound; {rest} that nothing checks"
-    else:
-        yield f"{rest} that nothing checks" + f"; `tallymark scan --write` binds {len(ids)}" * bool(ids)
+        elif count.can_be_bound:
+            yield f"      = `{count.command}` gives that now, but the new rows move it"
+        elif count.value == count.phrase.numeral.value:
+            yield f"      = `{count.command}` gives that, but a new number here would break the links to it"
+        elif count.value is not None:
+            yield f"      = this may be stale: `{count.command}` gives {count.value}"
 
 
-def _as_json(found: "ProseCount", id: str | None) -> dict[str, Any]:
+def _format_summary(total: int, bindable: int, is_written: bool) -> str:
+    if is_written:
+        return f"{format_count(bindable, 'count')} bound; {format_count(total - bindable, 'count')} that nothing checks"
+    summary = f"{format_count(total, 'count')} that nothing checks"
+    if bindable:
+        summary += f"; `tallymark scan --write` binds {bindable}"
+    return summary
+
+
+def _encode_count(count: "ProseCount", claim_id: str | None) -> dict[str, Any]:
     return {
-        "path": found.place.path,
-        "line": found.place.line,
-        "column": found.place.column,
-        "text": found.text,
-        "number": found.phrase.numeral.value,
-        "command": None if found.value is None else found.command,
-        "value": found.value,
-        "id": id,
+        "path": count.place.path,
+        "line": count.place.line,
+        "column": count.place.column,
+        "text": count.text,
+        "number": count.phrase.numeral.value,
+        "command": None if count.value is None else count.command,
+        "value": count.value,
+        "id": claim_id,
     }

@@ -1,11 +1,11 @@
-"""`tallymark trust`."""
+"""`tallymark trust`: list the record's shell commands, and let them run in this clone."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from tallymark.commands.arguments import add_entries_argument
-from tallymark.commands.edit_support import print_lines
+from tallymark.commands.printing import print_lines
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.options import Options
 from tallymark.util.text import format_count
@@ -16,7 +16,7 @@ TRUSTED_MESSAGE = (
 REVOKE_HINT = "`tallymark trust --revoke` takes that back"
 
 
-def define(parser: RaisingArgumentParser) -> None:
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("--revoke", action="store_true", help="stop running the record's shell commands")
     add_entries_argument(parser)
@@ -28,23 +28,20 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.git.settings import TRUST_SETTING, write_git_setting
     from tallymark.session.snapshots import open_snapshots
 
-    with open_snapshots(
-        Path(), Options(entries=tuple(arguments.entries), network="offline", command_mode="none")
-    ) as snapshots:
+    options = Options(entries=tuple(arguments.entries), network="offline", command_mode="none")
+    with open_snapshots(Path(), options) as snapshots:
         if arguments.revoke:
-            write_git_setting(
-                snapshots.repository, TRUST_SETTING, False
-            )  # This also overrides the global configuration.
+            # The setting is made false and not removed, so that it overrides the global configuration.
+            write_git_setting(snapshots.repository, TRUST_SETTING, False)
             print("this clone is no longer trusted: its record's shell commands are not run")
             print("the pre-push hook and the repository's own check_agents.py still run them")
             return 0
         record = snapshots.subject.record
         searcher = LeakSearcher(record.config.disclosure, record.config.timeout)
         commands = list_shell_commands(record.claims, record.invariants)
-        lines = [f"{place.path}:{place.line}: {id}: {text}" for id, text, place in commands]
+        lines = [f"{command.place.path}:{command.place.line}: {command.id}: {command.text}" for command in commands]
         print_lines(map(searcher.mask_text, lines), sys.stdout)
         write_git_setting(snapshots.repository, TRUST_SETTING, True)
-    print_lines(
-        [f"the record has {format_count(len(commands), 'shell command')}", TRUSTED_MESSAGE, REVOKE_HINT], sys.stdout
-    )
+    summary = f"the record has {format_count(len(commands), 'shell command')}"
+    print_lines([summary, TRUSTED_MESSAGE, REVOKE_HINT], sys.stdout)
     return 0

@@ -1,4 +1,4 @@
-"""`tallymark witness`."""
+"""`tallymark witness`: plant faults in a copy of the repository, to show that each check can fail."""
 
 import argparse
 from dataclasses import replace
@@ -9,15 +9,17 @@ from tallymark.commands.arguments import (
     add_common_arguments,
     add_report_format_argument,
     open_options,
+    read_network_mode,
 )
-from tallymark.commands.report_output import print_reports
+from tallymark.commands.printing import print_reports
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.findings import Report
+from tallymark.model.options import Options
 
 
-def define(parser: RaisingArgumentParser) -> None:
-    add_common_arguments(parser)
+def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
+    add_common_arguments(parser)
     add_report_format_argument(parser)
     add_as_of_argument(parser)
     parser.add_argument("--offline", action="store_true", help="fetch no commit or tag that an AT names")
@@ -25,21 +27,20 @@ def define(parser: RaisingArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_reporting_errors
+
+    with open_options(arguments, network=read_network_mode(arguments), as_of=arguments.as_of) as options:
+        report = run_reporting_errors(lambda: _build_report(options))
+    return print_reports([report], arguments.format)
+
+
+def _build_report(options: Options) -> Report:
     from tallymark.output.result_json import encode_witness_result
     from tallymark.output.result_tables import format_witness_results
     from tallymark.session.snapshots import open_snapshots
     from tallymark.witness.runner import witness_record
 
-    def tried() -> Report:
-        with open_snapshots(Path(), options) as snapshots:
-            report, trials = witness_record(snapshots.subject)
-        table, summary = format_witness_results(trials)
-        return replace(
-            report, details={"trials": list(map(encode_witness_result, trials))}, table=table, summary=summary
-        )
-
-    with open_options(
-        arguments, network="offline" if arguments.offline else "default", as_of=arguments.as_of
-    ) as options:
-        report = run_reporting_errors(tried)
-    return print_reports([report], arguments.format)
+    with open_snapshots(Path(), options) as snapshots:
+        report, results = witness_record(snapshots.subject)
+    table, summary = format_witness_results(results)
+    details = {"trials": [encode_witness_result(result) for result in results]}
+    return replace(report, details=details, table=table, summary=summary)
