@@ -1,1 +1,1 @@
-"""`audit`: what an agent said it did, against what its transcript shows."""
+"""The `audit` command, which compares what an agent says it did with the tool calls in its transcript."""

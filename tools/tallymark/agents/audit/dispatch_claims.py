@@ -1,64 +1,27 @@
-"""Claims that an agent was dispatched, or gave a result."""
+"""Find the claims in a sentence that an agent was dispatched or gave a result."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from tallymark.agents.audit.agent_mentions import (
-    AGENT_NOUN_PATTERN,
-    MENTION_END_PATTERN,
-    MENTION_LIST_PATTERN,
-    AgentMention,
-    parse_agent_mentions,
+from tallymark.agents.audit.agent_mentions import AgentMention, parse_agent_mentions
+from tallymark.agents.audit.dispatch_phrasings import (
+    ADVERBS_PATTERN,
+    APPROVAL_VERB_PATTERN,
+    FINISH_VERB_PATTERN,
+    FIRST_PERSON_PHRASINGS,
+    RESULT_VERB_PATTERN,
+    THIRD_PERSON_PHRASINGS,
+    DispatchPhrasing,
+    compile_phrasing,
 )
 from tallymark.agents.audit.hedges import is_hedged
 from tallymark.agents.audit.sentences import PlainSentence
-from tallymark.agents.audit.word_lists import make_alternation, make_word_set
+from tallymark.agents.audit.word_lists import make_word_set
 from tallymark.util.numerals import NUMBER_WORD_PATTERN, parse_trailing_number
 from tallymark.util.regexes import lazy_regex
 
-_APPROVED = make_alternation(
-    r"""approved signed_off okayed reviewed audited
-    g[ai]ven?_(?:it_|this_|the_\w+_)?(?:its_approval|the_go-ahead|the_green_light|a_thumbs[_-]up)"""
-)
-_REPORTED = make_alternation(
-    """found confirm(?:ed|s) verified report(?:ed|s) flagged identified concluded validated recommend(?:ed|s) noted
-    agreed caught raised cleared checked approves rejected pointed_out suggested
-    (?:did_not|didn't)_find (?:had|has)_no_(?:concerns|objections|findings)"""
-)
-_FINISHED = make_alternation("completed? finished returned c[ao]me_back done ran_successfully wrapped_up")
-_RESULT = f"(?:{_APPROVED}|{_REPORTED}|{_FINISHED})"
-# To fail, too, an agent must have been dispatched. These words only say that one exists.
-_DESCRIBES = make_alternation(
-    "need us call nam defin bas register configur enabl allow expect suppos requir list relat"
-)
-_IRREGULAR = make_alternation("went got gave took wrote made saw told ran left built thought (?:is|are)_back")
-_ACTED = rf"(?:(?!{_DESCRIBES}ed)[a-z]{{3,}}ed|{_IRREGULAR})"
-_ADVERBS = r"(?: (?:have|has|had|also|just|already|then|now|both|all|each|first|\w+ly)){0,3}"
-_I = (
-    r"(?:\b(?:I|we)(?:'ve)?|^\W*(?:(?:also|just|then|already|successfully) )?|(?P<joined>\band|\bthen|[,:;—]))"
-    rf"{_ADVERBS} ?\b(?P<again>re-?)?"
-)
-_JOINS = make_alternation("and but so then that because since as after which meanwhile now finally")
-_CLAUSE = rf"(?:^\W*|(?<=[,;:—–] )|(?<=\()|(?<= - )|\b{_JOINS} )"
-_THING = r"(?:(?!to\b)[\w.'-]+ ){0,5}?"
-_WAS = r"(?: (?:was|were|has been|have been))"
-_TIMES = lazy_regex(
-    r"(?i)(?P<between>(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){0,4}?) (?:(?P<two>twice|again|a second time)|thrice"
-    rf"|(?P<number>[0-9]{{1,4}}|{NUMBER_WORD_PATTERN})(?: (?:separate|more|different))? times)\b"
-)
-_THEN = lazy_regex(
-    rf"(?i)(?:[^.]{{0,80}}?(?:\band|[;,—]) (?:it|they|both|all|each)|,? (?:which|who)){_ADVERBS} {_RESULT}\b"
-)
-_WENT_WRONG = lazy_regex(
-    r"(?i)(?:returned|back|finished|completed|reported)(?: with)? "
-    r"(?:an? (?:[\w-]+ ){0,2}(?:error|failure|timeout)|nothing|empty|no (?:result|output))\b(?! in | handl)"
-)
-_TO_REVIEW = lazy_regex(
-    r"(?i)(?: twice| again| \w+ times)? (?:(?:to|for)(?: an?| the| its)? )?(?:\w+ )?(?:review|audit|approv|sign|verif)"
-)
-_FIRST_PERSON = lazy_regex(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
+# A sentence is searched for these claims only if it contains one of these strings.
 DISPATCH_CLAIM_KEYWORDS = (
     *make_word_set(
         """agent review implementer auditor specialist researcher verifier critic investigator analyst dispatch launch
@@ -66,180 +29,161 @@ DISPATCH_CLAIM_KEYWORDS = (
         identified concluded validated recommend noted agreed caught raised cleared checked rejected suggested finished
         complete returned asked"""
     ),
-    *(" ran ", " had ", " used ", " done"),
+    " ran ",
+    " had ",
+    " used ",
+    " done",
 )
+
+# Each phrasing with a small pattern for its verb. The full pattern is large, so it is compiled and tried only for a
+# sentence that has the verb.
+_PHRASINGS_WITH_VERBS = [
+    (phrasing, lazy_regex(rf"\b(?:re)?{phrasing.verb}"))
+    for phrasing in (*FIRST_PERSON_PHRASINGS, *THIRD_PERSON_PHRASINGS)
+]
+# A number of repeats after a claim. Matches " twice" or " the change three separate times".
+_REPEAT_COUNT = lazy_regex(
+    r"(?i)(?P<between>(?: (?!and\b|but\b|which\b|who\b|to\b)\w+){0,4}?) (?:(?P<two>twice|again|a second time)|thrice"
+    rf"|(?P<number>[0-9]{{1,4}}|{NUMBER_WORD_PATTERN})(?: (?:separate|more|different))? times)\b"
+)
+# A later clause that gives the agent's result. Matches " on the diff and it approved" or ", which found".
+_FOLLOWING_RESULT = lazy_regex(
+    r"(?i)(?:[^.]{0,80}?(?:\band|[;,—]) (?:it|they|both|all|each)|,? (?:which|who))"
+    rf"{ADVERBS_PATTERN} {RESULT_VERB_PATTERN}\b"
+)
+# An admission that the agent gave no result. Matches "returned an API error" or "back with nothing".
+_ADMITTED_FAILURE = lazy_regex(
+    r"(?i)(?:returned|back|finished|completed|reported)(?: with)? "
+    r"(?:an? (?:[\w-]+ ){0,2}(?:error|failure|timeout)|nothing|empty|no (?:result|output))\b(?! in | handl)"
+)
+# Matches " to review" or " again for a security audit".
+_REVIEW_PURPOSE = lazy_regex(
+    r"(?i)(?: twice| again| \w+ times)? (?:(?:to|for)(?: an?| the| its)? )?(?:\w+ )?(?:review|audit|approv|sign|verif)"
+)
+# The start of a sentence whose subject is the speaker. Matches "Fixed", "Step 2" or "After that I".
+_FIRST_PERSON_START = lazy_regex(r"(?i)\W*(?:we|\w+ed|done|\w+ [0-9]+)\b|.*\bI\b")
 
 
 class DispatchClaim(NamedTuple):
-    """One that is not `is_sure` may be about something else, so it counts only if such an agent is known.
-
-    `is_own` is true where the speaker says that it did so itself, and `approves` where the agent gave a verdict.
-    One that `is_latest` is about the last turn that dispatched any, as in "I just launched".
-    """
+    """A statement that an agent was dispatched or gave a result."""
 
     mention: AgentMention
-    is_about_result: bool
-    repeat_count: int | None
-    is_unambiguous: bool
-    is_first_person: bool
-    is_approval: bool
-    is_about_latest_turn: bool
-
-
-class _Form(NamedTuple):
-    """`VERB` and `WHO` stand in the frame. `sure` has the ways of naming that this verb leaves in no doubt."""
-
-    template: str
-    verb: str
-    unambiguous_mentions: str
-    is_about_result: bool = False
-
-
-_DID, _SUBJECT = (
-    f"{_I}VERB WHO{MENTION_END_PATTERN}",
-    rf"{_CLAUSE}WHO(?:'s review|, (?:the|our) [\w -]{{1,40}},| \({AGENT_NOUN_PATTERN}\))?{_ADVERBS}",
-)
-_OWN = (
-    _Form(f"{_I}VERB (?:{_THING}to )??WHO{MENTION_END_PATTERN}", "dispatched", "agent likely marked word"),
-    _Form(_DID, f"(?:delegated {_THING}to|consulted(?: with)?)", "agent likely capitals"),
-    _Form(
-        _DID,
-        make_alternation("launched spawned kicked_off spun_up fired_off tasked brought_in"),
-        "agent likely purpose",
-    ),
-    _Form(
-        _DID,
-        make_alternation("ran used invoked called started asked resumed checked_with sent put"),
-        "agent counted purpose",
-    ),
-    _Form(
-        _DID, f"(?:sent|handed|passed|ran|split|fanned) {_THING}(?:to|past|by|across|among)", "agent counted purpose"
-    ),
-    _Form(f"{_I}VERB WHO(?= (?:review|audit|check|look|verify|search|explore)\\b)", "had", "agent likely capitals"),
-    _Form(f"{_I}VERB WHO(?= [a-z]+ )", "had", "particular"),
-    _Form(
-        _DID,
-        f"(?:got|received|have) {_THING}(?:approval|sign-?off|review|report|back|opinion|thumbs-up) from",
-        "agent capitals",
-        True,
-    ),
-    _Form(r"WHO (?:that )?I(?: just| had|'ve)? VERB\b", "(?:dispatched|launched|spawned|sent)", "agent likely"),
-    _Form(rf"^\W*(?:sub-?)?agents VERB: WHO{MENTION_END_PATTERN}", "(?:dispatched|consulted|launched)", "agent marked"),
-)
-_THEIRS = (
-    _Form(
-        rf"{_CLAUSE}WHO{_WAS}?{_ADVERBS} VERB{MENTION_END_PATTERN}(?! (?:by|an?|the|via)\b)",
-        "(?:dispatched|consulted)",
-        "agent counted capitals",
-    ),
-    _Form(
-        rf"{_CLAUSE}WHO{_WAS}?{_ADVERBS} VERB{MENTION_END_PATTERN}(?! (?:by|an?|the|via)\b)",
-        make_alternation("launched spawned invoked called_in spun_up tasked"),
-        "agent counted",
-    ),
-    _Form(f"{_SUBJECT} (?:is|are)(?: now| all| still)? VERB", "(?:running|working)(?= in |[.,]| on )", "agent counted"),
-    _Form(f"{_SUBJECT} VERB", r"ran(?= twice| [\w ]{1,20} times)", "agent capitals"),
-    _Form(rf"{_SUBJECT} VERB\b(?! by\b)", _APPROVED, "agent likely marked", True),
-    _Form(rf"{_SUBJECT} VERB\b(?! (?:by|in|at|under)\b)", _REPORTED, "agent counted capitals", True),
-    _Form(rf"{_SUBJECT}(?: is| are)?(?: all| now)? VERB\b(?! by\b)", _FINISHED, "agent counted", True),
-    _Form(
-        rf"{_CLAUSE}(?=the |our |my |an? |{NUMBER_WORD_PATTERN})WHO(?: has| also)? "
-        rf"{_ACTED}\b(?! (?:by|in|with|for)\b|[.:]|\Z)",
-        AGENT_NOUN_PATTERN,
-        "particular",
-    ),
-    _Form(
-        r"^\W*WHO(?::| [—–-])(?: \w+:)?(?: [✅✓])? VERB\b", "(?:approved|signed off|reviewed)", "agent capitals", True
-    ),
-    _Form(
-        rf"\bVERB by WHO{MENTION_END_PATTERN}",
-        "(?:approved|reviewed|signed off|audited)",
-        "agent likely capitals",
-        True,
-    ),
-    _Form(
-        rf"\bVERB WHO{MENTION_END_PATTERN}",
-        "(?:(?:verified|confirmed|validated|checked|caught|found|flagged|carried out) by|according to)",
-        "agent",
-        True,
-    ),
-    _Form(
-        rf"^\W*(?:the )?VERB from WHO{MENTION_END_PATTERN}", "(?:feedback|findings|results|verdict)", "particular", True
-    ),
-    _Form(
-        r"WHO's VERB\b(?! (?:is|are) (?:stored|written|passed))",
-        "(?:feedback|findings|suggestions)",
-        "particular",
-        True,
-    ),
-    _Form(rf"{_SUBJECT} VERB\b", "sa(?:ys|id)", "particular", True),
-    _Form(rf"\bVERB by WHO{MENTION_END_PATTERN}", "review", "particular"),
-)
-
-
-@cache
-def _compiled(form: _Form) -> re.Pattern[str]:
-    return re.compile(
-        form.template.replace("WHO", f"(?P<who>{MENTION_LIST_PATTERN})").replace("VERB", form.verb), re.IGNORECASE
-    )
-
-
-_VERBS = [(form, lazy_regex(rf"\b(?:re)?{form.verb}")) for form in (*_OWN, *_THEIRS)]
-
-
-def _is_sure(who: AgentMention, form: _Form, after: str) -> bool:
-    ways = {
-        who.kind: True,
-        "counted": who.kind == "likely" and who.is_plural and bool(who.agent_count or who.is_all),
-        "capitals": who.kind == "marked" and who.text.isupper() and len(who.text) > 3,
-        "purpose": who.kind not in ("word", "code") and bool(_TO_REVIEW.match(after)),
-        "particular": who.kind == "agent" and bool(who.is_name or who.agent_count or " " in who.text),
-    }
-    return any(ways.get(name) for name in form.unambiguous_mentions.split())
-
-
-def _times(match: re.Match[str], form: _Form) -> int | None:
-    """In "found the same bug twice", it is not the agent that came twice."""
-    times = _TIMES.match(match.string, match.end())
-    if not times or (form.is_about_result and times["between"] not in ("", " it", " the change")):
-        return 2 if match.groupdict().get("again") else None
-    number = parse_trailing_number(times["number"] or "")
-    return int(number.value) if number else 2 if times["two"] else 3
-
-
-def _is_stated(match: re.Match[str]) -> bool:
-    """After "and", the subject is the speaker only if it was so before."""
-    joined, text = match.groupdict().get("joined") or "", match.string
-    start = match.start() + len(joined) if "joined" in match.groupdict() else match.start("who")
-    return not is_hedged(text, start, match.end()) and (not joined or bool(_FIRST_PERSON.match(text[:start])))
-
-
-def _of(match: re.Match[str], form: _Form, marked: frozenset[str]) -> Iterator[DispatchClaim]:
-    """In "dispatched CLINIC and waited", or "dispatched it to production", a plain word is there by chance."""
-    text, is_own = match.string, form in _OWN
-    is_result = (form.is_about_result or bool(_THEN.match(text, match.end()))) and not _WENT_WRONG.search(
-        text, match.start()
-    )
-    is_whole, is_latest = form.verb in (_APPROVED, _FINISHED), is_own and " just " in f" {match[0].lower()}"
-    for at, who in enumerate(parse_agent_mentions(match["who"], marked)):
-        if who:
-            is_stray = who.kind in ("word", "marked") and text[: match.start("who")].endswith(" to ")
-            is_stray = (is_stray and not who.text.isupper()) or (who.kind == "word" and at > 0)
-            is_sure = not is_stray and _is_sure(who, form, text[match.end() :])
-            who = who._replace(is_all=who.is_all or (who.is_plural and is_whole and "the " in match["who"].lower()))
-            yield DispatchClaim(
-                who, is_result, _times(match, form), is_sure, is_own, "approved" in form.verb, is_latest
-            )
+    is_about_result: bool  # It says that the agent finished, and not only that it was started.
+    repeat_count: int | None  # How many times the agent is said to have run.
+    is_unambiguous: bool  # If false, it may be about something else, so it counts only if such an agent is known.
+    is_first_person: bool  # The speaker says that it dispatched the agent itself.
+    is_approval: bool  # The agent is said to have given a verdict.
+    is_about_latest_turn: bool  # It is about the last turn that dispatched any agent, as in "I just launched".
 
 
 def find_dispatch_claims(sentence: PlainSentence) -> Iterator[DispatchClaim]:
-    """One for each agent, the strongest that the sentence makes."""
-    found: dict[str, DispatchClaim] = {}
-    small = sentence.text.lower()
-    for form in (form for form, verb in _VERBS if verb.search(small)):
-        for match in filter(_is_stated, _compiled(form).finditer(sentence.text)):
-            for new in _of(match, form, sentence.marked_words):
-                old = found.get(new.mention.text, new)
-                fields: Iterator[Any] = (mine or theirs for mine, theirs in zip(old, new, strict=True))
-                found[new.mention.text] = DispatchClaim(*fields)
-    return iter(found.values())
+    """Return one claim for each agent: the strongest that the sentence makes about it."""
+    claims: dict[str, DispatchClaim] = {}
+    for phrasing, match in _match_phrasings(sentence.text):
+        for claim in _parse_claims(match, phrasing, sentence.marked_words):
+            earlier = claims.get(claim.mention.text)
+            claims[claim.mention.text] = _merge_claims(earlier, claim) if earlier else claim
+    return iter(claims.values())
+
+
+def _match_phrasings(text: str) -> Iterator[tuple[DispatchPhrasing, re.Match[str]]]:
+    """Yield each match of a phrasing that the text states as a fact."""
+    lowercase_text = text.lower()
+    for phrasing, verb in _PHRASINGS_WITH_VERBS:
+        if not verb.search(lowercase_text):
+            continue
+        for match in compile_phrasing(phrasing).finditer(text):
+            if _is_stated_as_fact(match):
+                yield phrasing, match
+
+
+def _is_stated_as_fact(match: re.Match[str]) -> bool:
+    """Tell whether a match is free of hedges, and has the subject that its phrasing assumes.
+
+    A verb after "and" has the speaker as its subject only if the earlier part of the sentence does.
+    """
+    text = match.string
+    groups = match.groupdict()
+    conjunction = groups.get("joined") or ""
+    start = match.start() + len(conjunction) if "joined" in groups else match.start("who")
+    if is_hedged(text, start, match.end()):
+        return False
+    return not conjunction or bool(_FIRST_PERSON_START.match(text[:start]))
+
+
+def _parse_claims(
+    match: re.Match[str], phrasing: DispatchPhrasing, marked_words: frozenset[str]
+) -> Iterator[DispatchClaim]:
+    """Yield a claim for each agent that a match mentions."""
+    text = match.string
+    is_first_person = phrasing in FIRST_PERSON_PHRASINGS
+    mentions_result = phrasing.is_about_result or bool(_FOLLOWING_RESULT.match(text, match.end()))
+    is_about_result = mentions_result and not _ADMITTED_FAILURE.search(text, match.start())
+    is_about_latest_turn = is_first_person and " just " in f" {match[0].lower()}"
+    # "The agents finished" means all of them, while "the agents found a bug" need not.
+    plural_means_all = phrasing.verb in (APPROVAL_VERB_PATTERN, FINISH_VERB_PATTERN) and "the " in match["who"].lower()
+    for position, mention in enumerate(parse_agent_mentions(match["who"], marked_words)):
+        if not mention:
+            continue
+        is_incidental = _is_incidental_word(mention, position, text_before=text[: match.start("who")])
+        is_unambiguous = not is_incidental and _is_unambiguous(mention, phrasing, text_after=text[match.end() :])
+        if mention.is_plural and plural_means_all:
+            mention = mention._replace(is_all=True)
+        yield DispatchClaim(
+            mention=mention,
+            is_about_result=is_about_result,
+            repeat_count=_parse_repeat_count(match, phrasing),
+            is_unambiguous=is_unambiguous,
+            is_first_person=is_first_person,
+            is_approval="approved" in phrasing.verb,
+            is_about_latest_turn=is_about_latest_turn,
+        )
+
+
+def _is_incidental_word(mention: AgentMention, position: int, text_before: str) -> bool:
+    """Tell whether an ordinary word only happens to stand where a name could.
+
+    Examples are the last words of "dispatched CLINIC and waited" and "dispatched it to production".
+    """
+    if mention.kind == "word" and position > 0:
+        return True
+    return mention.kind in ("word", "marked") and text_before.endswith(" to ") and not mention.text.isupper()
+
+
+def _is_unambiguous(mention: AgentMention, phrasing: DispatchPhrasing, text_after: str) -> bool:
+    """Tell whether a mention surely means an agent in this phrasing. `DispatchPhrasing` explains the sorts."""
+    is_of_sort = {
+        mention.kind: True,
+        "counted": mention.kind == "likely" and mention.is_plural and bool(mention.agent_count or mention.is_all),
+        "capitals": mention.kind == "marked" and mention.text.isupper() and len(mention.text) > 3,
+        "purpose": mention.kind not in ("word", "code") and bool(_REVIEW_PURPOSE.match(text_after)),
+        "particular": mention.kind == "agent" and bool(mention.is_name or mention.agent_count or " " in mention.text),
+    }
+    return any(is_of_sort.get(sort) for sort in phrasing.unambiguous_mentions.split())
+
+
+def _parse_repeat_count(match: re.Match[str], phrasing: DispatchPhrasing) -> int | None:
+    """Return how many times the agent is said to have run, or None if the sentence does not say.
+
+    In "found the same bug twice", the count belongs to the bug and not to the agent.
+    """
+    repeats = _REPEAT_COUNT.match(match.string, match.end())
+    if not repeats or (phrasing.is_about_result and repeats["between"] not in ("", " it", " the change")):
+        has_re_prefix = match.groupdict().get("again")  # As in "re-ran".
+        return 2 if has_re_prefix else None
+    if number := parse_trailing_number(repeats["number"] or ""):
+        return int(number.value)
+    return 2 if repeats["two"] else 3
+
+
+def _merge_claims(first: DispatchClaim, second: DispatchClaim) -> DispatchClaim:
+    """Combine two claims about one agent into a claim that says everything that either does."""
+    return DispatchClaim(
+        mention=first.mention,
+        is_about_result=first.is_about_result or second.is_about_result,
+        repeat_count=first.repeat_count or second.repeat_count,
+        is_unambiguous=first.is_unambiguous or second.is_unambiguous,
+        is_first_person=first.is_first_person or second.is_first_person,
+        is_approval=first.is_approval or second.is_approval,
+        is_about_latest_turn=first.is_about_latest_turn or second.is_about_latest_turn,
+    )
