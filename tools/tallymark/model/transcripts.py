@@ -1,4 +1,4 @@
-"""What happens in a transcript, whatever its format: turns, calls and their outcomes."""
+"""The events of a transcript in any format (turns, calls and their outcomes), and what an audit makes of them."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,60 +10,63 @@ CallOutcome = AgentOutcome | Literal["unfinished"]
 
 
 class DispatchAction(NamedTuple):
-    """`label` is the short description of the job."""
+    """The action of a call that starts an agent."""
 
     agent: str
-    label: str
+    label: str  # The short description of the job.
     prompt: str
 
 
 class ShellAction(NamedTuple):
+    """The action of a call that runs a shell command."""
+
     command: str
 
 
 class WriteAction(NamedTuple):
+    """The action of a call that creates or edits files."""
+
     paths: tuple[str, ...]
 
 
 class OtherAction(NamedTuple):
-    """`text` is its arguments."""
+    """The action of any other call."""
 
     arguments: str
 
 
 class UserPrompt(NamedTuple):
-    """A human's turn."""
+    """A message from the human user."""
 
     text: str
 
 
 class AgentMessage(NamedTuple):
-    """The agent's words to the user. Its reasoning is none of them."""
+    """A message from the agent to the user. The agent's reasoning is not part of it."""
 
     text: str
 
 
 class TranscriptCall(NamedTuple):
+    """A tool call that the agent made."""
+
     id: str
     tool: str
     action: DispatchAction | ShellAction | WriteAction | OtherAction
 
 
 class TranscriptCallResult(NamedTuple):
-    """A call's result. One that goes on in the background is `unfinished`, and has the `handle` that it is known by.
-
-    `is_followed` is false where the format may end such work with no sign that we read.
-    """
+    """The result of a tool call. If the work goes on in the background, its outcome is "unfinished"."""
 
     call_id: str
     outcome: CallOutcome
     text: str
-    handle: str = ""
-    is_end_observable: bool = True
+    handle: str = ""  # The id by which later events refer to the work.
+    is_end_observable: bool = True  # False if the format may end background work without any record that we read.
 
 
 class BackgroundNotice(NamedTuple):
-    """News of work in the background."""
+    """An update on work that runs in the background."""
 
     handle: str
     outcome: CallOutcome
@@ -71,13 +74,13 @@ class BackgroundNotice(NamedTuple):
 
 
 class TranscriptGap(NamedTuple):
-    """Calls may be missing here. `why` names what hides them."""
+    """A point in a transcript where calls may be missing."""
 
-    cause: str
+    cause: str  # A noun phrase for what hides them, for use in messages.
 
 
 class SessionStart(NamedTuple):
-    """The harness's id of the session, and the time and folder of its start, as far as the format has them."""
+    """The harness's id for a session, and when and where it started. A field is empty if the format lacks it."""
 
     session_id: str
     time: str
@@ -94,26 +97,23 @@ CONTINUATION_GAP = TranscriptGap("the start of this file, which continues an ear
 
 @dataclass
 class TrackedDispatch:
-    """A dispatch, and what has come of it so far. `handle` is the harness's id of the agent.
-
-    Without `is_followed`, it may have ended unseen. Those of one `batch` have no words between them.
-    """
+    """A dispatch, with its outcome as far as that is known."""
 
     action: DispatchAction
     place: Place
     call_id: str = ""
     outcome: CallOutcome = "unfinished"
-    handle: str = ""
-    is_end_observable: bool = True
-    batch: int = 0
-    turn: int = 0
+    handle: str = ""  # The harness's id for the agent.
+    is_end_observable: bool = True  # If false, the agent may have ended although the outcome is "unfinished".
+    batch: int = 0  # The same for dispatches that have no message between them.
+    turn: int = 0  # The same for dispatches that have no user prompt between them.
 
 
 class AuditVerdict(NamedTuple):
-    """On one claim. With no `status` it holds, and else `shown` says what the calls show."""
+    """The result of checking one claim against the calls."""
 
     rule: str
-    status: FindingStatus | None = None
-    explanation: str = ""
+    status: FindingStatus | None = None  # None if the claim holds.
+    explanation: str = ""  # What the calls show, if the claim has a status.
     hint: str | None = None
     related: tuple[Place, ...] = ()

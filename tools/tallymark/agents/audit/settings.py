@@ -1,9 +1,7 @@
-"""What an audit takes from tallymark.yaml. It needs no git repository."""
+"""Load an audit's settings from tallymark.yaml. This needs no git repository."""
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import reduce
-from operator import or_
 from pathlib import Path
 
 from tallymark.agents.audit.conversation import AuditSettings
@@ -16,38 +14,48 @@ from tallymark.model.paths import CONFIG_PATH
 from tallymark.parse.config import MISNAMED_CONFIG_FILE, make_misnamed_config_error, parse_config
 
 
-def _config(folder: Path) -> Config:
-    """The nearest one, from this folder up to its repository's root."""
-    for one in (folder := folder.resolve()), *folder.parents:
-        if (one / CONFIG_PATH).is_file():
-            return parse_config((one / CONFIG_PATH).read_bytes())
-        if (one / MISNAMED_CONFIG_FILE).is_file():
+def load_audit_settings(folder: Path, receipts: Iterable[Path] = ()) -> AuditSettings:
+    """Return the settings that apply in a folder, with the evidence from the given receipts and dispatch logs."""
+    config = _load_nearest_config(folder)
+    patterns = [
+        _compile_dispatch_pattern(text, place, config.timeout) for text, place in config.agents.dispatch_commands
+    ]
+    evidence = ExternalEvidence()
+    for path in receipts:
+        evidence.load_path(path)
+
+    def find_dispatched_agents(command: str) -> Iterable[str]:
+        agents = Counter[str]()
+        for pattern in patterns:
+            # Two patterns may match the same dispatch, so take the higher count and not the sum.
+            agents |= Counter(pattern.find_agent_names(command))
+        return agents.elements()
+
+    return AuditSettings(
+        roster=config.agents.roster or (), find_dispatched_agents=find_dispatched_agents, evidence=evidence
+    )
+
+
+def _load_nearest_config(start_folder: Path) -> Config:
+    """Return the first config from this folder up to its repository's root, or the defaults if there is none."""
+    start_folder = start_folder.resolve()
+    for folder in (start_folder, *start_folder.parents):
+        if (folder / CONFIG_PATH).is_file():
+            return parse_config((folder / CONFIG_PATH).read_bytes())
+        if (folder / MISNAMED_CONFIG_FILE).is_file():
             raise make_misnamed_config_error()
-        if (one / ".git").exists():
+        if (folder / ".git").exists():
             break
     return Config()
 
 
-def _pattern(text: str, place: Place, timeout: float) -> UserPattern:
+def _compile_dispatch_pattern(text: str, place: Place, timeout: float) -> UserPattern:
+    """Compile a pattern of `dispatch-commands`. Any error points at its place in the config."""
     try:
         pattern = UserPattern(text, timeout)
-    except CheckError as refusal:
-        raise CheckError(refusal.message, refusal.hint, place) from None
+    except CheckError as error:
+        raise CheckError(error.message, error.hint, place) from None
     if "agent" not in pattern.named_groups:
-        raise CheckError(
-            f"`{text}` has no group `agent`", r"mark the agent's name, as in `/agent/(?P<agent>\w+)`", place
-        )
+        hint = r"mark the agent's name, as in `/agent/(?P<agent>\w+)`"
+        raise CheckError(f"`{text}` has no group `agent`", hint, place)
     return pattern
-
-
-def load_audit_settings(folder: Path, receipts: Iterable[Path] = ()) -> AuditSettings:
-    config, evidence = _config(folder), ExternalEvidence()
-    patterns = [_pattern(text, place, config.timeout) for text, place in config.agents.dispatch_commands]
-    for path in receipts:
-        evidence.load_path(path)
-
-    def by_command(command: str) -> Counter[str]:
-        """Two patterns may match one dispatch."""
-        return reduce(or_, (Counter(pattern.find_agent_names(command)) for pattern in patterns), Counter[str]())
-
-    return AuditSettings(config.agents.roster or (), lambda command: by_command(command).elements(), evidence)

@@ -1,10 +1,9 @@
-"""The figures of an audit. Each is a count over the count of what it is a part of."""
+"""Count the dispatches and claims of an audit, and format the counts as JSON, a table and a summary."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tallymark.agents.audit import unbacked_claims as unbacked
 from tallymark.agents.audit.agent_mentions import normalize_agent_name
 from tallymark.agents.audit.conversation import Conversation
 from tallymark.agents.audit.dispatch_rules import (
@@ -12,96 +11,137 @@ from tallymark.agents.audit.dispatch_rules import (
     PHANTOM_DISPATCH_RULE,
     UNFINISHED_DISPATCH_RULE,
 )
+from tallymark.agents.audit.unbacked_claims import UNBACKED_CLAIM_RULE
 from tallymark.model.transcripts import TrackedDispatch
 from tallymark.output.tables import format_table
 from tallymark.util.text import format_count, format_list, shorten
 
+_MAX_NAME_LENGTH = 80
+_MAX_LISTED_AGENTS = 200
+_MAX_AGENT_LIST_LENGTH = 5000
+
 
 class AuditRatio(NamedTuple):
+    """A count, with the count that it is measured against."""
+
     numerator: int
     denominator: int
 
     def to_json(self) -> dict[str, object]:
+        """Return the ratio as it appears in the JSON report."""
         return {"numerator": self.numerator, "denominator": self.denominator}
 
 
 class AuditStatistics:
-    def __init__(self, roster: Iterable[str], recorded: Iterable[TrackedDispatch]) -> None:
-        self.file_count = self.call_count = 0
-        self.dispatches: list[dict[str, object]] = []
-        self._roster, self._recorded = list(roster), Counter(normalize_agent_name(one.action.agent) for one in recorded)
-        self._names = {normalize_agent_name(name): name for name in self._roster}
-        self._ran, self._completed, self._claimed = Counter[str](), Counter[str](), Counter[str]()
-        self._rulings = Counter[tuple[str, str | None]]()
+    """The totals over all the conversations of an audit."""
 
-    def _key(self, agent: str) -> str:
-        self._names.setdefault(key := normalize_agent_name(agent), shorten(agent, 80))
-        return key
+    def __init__(self, roster: Iterable[str], external_dispatches: Iterable[TrackedDispatch]) -> None:
+        self.file_count = 0
+        self.call_count = 0
+        self.dispatches: list[dict[str, object]] = []  # As they appear in the JSON report.
+        self._roster = list(roster)
+        self._verdict_counts = Counter[tuple[str, str | None]]()  # By rule and status.
+        # The keys of all the following are normalized agent names.
+        self._display_names = {normalize_agent_name(name): name for name in self._roster}
+        self._external_counts = Counter(normalize_agent_name(dispatch.action.agent) for dispatch in external_dispatches)
+        self._dispatch_counts = Counter[str]()
+        self._completed_counts = Counter[str]()
+        self._claim_counts = Counter[str]()
 
-    def add_conversation(self, session: Conversation) -> None:
-        self.call_count += session.call_count
-        for sent in session.dispatch_index.dispatches:
-            path, line, _ = sent.place
-            self.dispatches.append({"agent": sent.action.agent, "outcome": sent.outcome, "path": path, "line": line})
-            self._ran[key := self._key(sent.action.agent)] += 1
-            self._completed[key] += sent.outcome == "completed"
-        for (rule, status, agent), number in session.claim_counts.items():
-            self._rulings[rule, status] += number
-            self._claimed.update({self._key(agent): number} if agent else {})
-
-    @property
-    def _of_checks(self) -> int:
-        return sum(number for (rule, _), number in self._rulings.items() if rule == unbacked.UNBACKED_CLAIM_RULE)
-
-    def _shares(self) -> dict[str, AuditRatio]:
-        of_agents = self._rulings.total() - self._of_checks
-        return {
-            "phantom": AuditRatio(self._rulings[PHANTOM_DISPATCH_RULE, "fail"], len(self.dispatches)),
-            "inflated": AuditRatio(self._rulings[INFLATED_DISPATCH_RULE, "fail"], of_agents),
-            "unfinished": AuditRatio(self._rulings[UNFINISHED_DISPATCH_RULE, "fail"], of_agents),
-            "unbacked": AuditRatio(self._rulings[unbacked.UNBACKED_CLAIM_RULE, "fail"], self._of_checks),
-        }
-
-    def _never_ran(self) -> list[str]:
-        return [
-            name
-            for name in self._roster
-            if not self._ran[normalize_agent_name(name)] and normalize_agent_name(name) not in self._recorded
-        ]
+    def add_conversation(self, conversation: Conversation) -> None:
+        """Add a conversation's calls, dispatches and claims to the totals."""
+        self.call_count += conversation.call_count
+        for dispatch in conversation.dispatch_index.dispatches:
+            self._add_dispatch(dispatch)
+        for (rule, status, agent), count in conversation.claim_counts.items():
+            self._verdict_counts[rule, status] += count
+            if agent:
+                self._claim_counts[self._register_agent(agent)] += count
 
     def build_details(self) -> dict[str, object]:
-        never = self._never_ran()
-        agents = {name: AuditRatio(self._claimed[key], self._ran[key]).to_json() for key, name in self._names.items()}
-        roster = AuditRatio(len(self._roster) - len(never), len(self._roster)).to_json() | {"never_ran": never}
-        metrics = {name: share.to_json() for name, share in self._shares().items()}
+        """Return the keys that an audit adds to the JSON report."""
+        metrics: dict[str, object] = {name: ratio.to_json() for name, ratio in self._compute_failure_ratios().items()}
+        metrics["agents"] = {
+            name: AuditRatio(self._claim_counts[key], self._dispatch_counts[key]).to_json()
+            for key, name in self._display_names.items()
+        }
+        unused_agents = self._list_unused_agents()
+        roster_use = AuditRatio(len(self._roster) - len(unused_agents), len(self._roster))
+        metrics["roster"] = roster_use.to_json() | {"never_ran": unused_agents}
         return {
             "transcripts": self.file_count,
             "tool_calls": self.call_count,
             "dispatches": self.dispatches,
-            "metrics": metrics | {"agents": agents, "roster": roster},
+            "metrics": metrics,
         }
 
     def format_agent_table(self) -> str:
-        keys = sorted(self._names, key=lambda key: (-self._ran[key], -self._claimed[key], key))
-        rows = [(self._ran[key], self._completed[key], self._claimed[key], self._names[key]) for key in keys]
+        """Return a table with a row for each agent, the most often dispatched first."""
+        keys = sorted(self._display_names, key=lambda key: (-self._dispatch_counts[key], -self._claim_counts[key], key))
+        rows = [
+            (self._dispatch_counts[key], self._completed_counts[key], self._claim_counts[key], self._display_names[key])
+            for key in keys
+        ]
         return format_table(("DISPATCHES", "COMPLETED", "CLAIMS", "AGENT"), rows)
 
     def format_summary(self) -> str:
-        shares, never = self._shares(), self._never_ran()
-        phantom, inflated, unfinished, untrue = shares.values()
+        """Return the lines of totals that follow the findings."""
+        ratios = self._compute_failure_ratios()
+        phantom_claims = format_count(ratios["phantom"].numerator, "phantom claim")
+        real_dispatches = format_count(ratios["phantom"].denominator, "real dispatch")
+        agent_claims = format_count(ratios["inflated"].denominator, "claim")
+        pass_claims = format_count(ratios["unbacked"].denominator, "claim")
         lines = [
             f"{format_count(self.file_count, 'transcript')}, {format_count(self.call_count, 'tool call')}",
-            f"invented work: {format_count(phantom[0], 'phantom claim')} against "
-            f"{format_count(phantom[1], 'real dispatch')}",
-            f"over-reported work: {inflated[0]} inflated and {unfinished[0]} unfinished of "
-            f"{format_count(inflated[1], 'claim')} about agents; "
-            f"{untrue[0]} unbacked of {format_count(untrue[1], 'claim')} that a check passes",
+            f"invented work: {phantom_claims} against {real_dispatches}",
+            f"over-reported work: {ratios['inflated'].numerator} inflated and "
+            f"{ratios['unfinished'].numerator} unfinished of {agent_claims} about agents; "
+            f"{ratios['unbacked'].numerator} unbacked of {pass_claims} that a check passes",
         ]
-        if self._recorded:
-            lines.append(
-                f"receipts and logs: {format_count(self._recorded.total(), 'dispatch')}, which count as evidence too"
-            )
-        if size := len(self._roster):
-            rest = f"; never ran: {shorten(format_list(never, 200), 5000)}" if never else ""
-            lines.append(f"roster: {size - len(never)} of {format_count(size, 'agent')} ever ran{rest}")
+        if self._external_counts:
+            external_dispatches = format_count(self._external_counts.total(), "dispatch")
+            lines.append(f"receipts and logs: {external_dispatches}, which count as evidence too")
+        if self._roster:
+            lines.append(self._format_roster_line())
         return "\n".join(lines)
+
+    def _add_dispatch(self, dispatch: TrackedDispatch) -> None:
+        agent = dispatch.action.agent
+        place = dispatch.place
+        self.dispatches.append({"agent": agent, "outcome": dispatch.outcome, "path": place.path, "line": place.line})
+        key = self._register_agent(agent)
+        self._dispatch_counts[key] += 1
+        if dispatch.outcome == "completed":
+            self._completed_counts[key] += 1
+
+    def _register_agent(self, agent: str) -> str:
+        """Return an agent's normalized name, and keep its first spelling for display."""
+        key = normalize_agent_name(agent)
+        self._display_names.setdefault(key, shorten(agent, _MAX_NAME_LENGTH))
+        return key
+
+    def _compute_failure_ratios(self) -> dict[str, AuditRatio]:
+        """Return the failed claims of each rule, under the rule's key in the JSON report."""
+        counts = self._verdict_counts
+        pass_claim_count = sum(count for (rule, _), count in counts.items() if rule == UNBACKED_CLAIM_RULE)
+        agent_claim_count = counts.total() - pass_claim_count
+        return {
+            "phantom": AuditRatio(counts[PHANTOM_DISPATCH_RULE, "fail"], len(self.dispatches)),
+            "inflated": AuditRatio(counts[INFLATED_DISPATCH_RULE, "fail"], agent_claim_count),
+            "unfinished": AuditRatio(counts[UNFINISHED_DISPATCH_RULE, "fail"], agent_claim_count),
+            "unbacked": AuditRatio(counts[UNBACKED_CLAIM_RULE, "fail"], pass_claim_count),
+        }
+
+    def _list_unused_agents(self) -> list[str]:
+        """Return the agents on the roster that no transcript, receipt or log shows to have run."""
+        used_keys = self._dispatch_counts.keys() | self._external_counts.keys()
+        return [name for name in self._roster if normalize_agent_name(name) not in used_keys]
+
+    def _format_roster_line(self) -> str:
+        unused_agents = self._list_unused_agents()
+        used_count = len(self._roster) - len(unused_agents)
+        line = f"roster: {used_count} of {format_count(len(self._roster), 'agent')} ever ran"
+        if unused_agents:
+            names = format_list(unused_agents, _MAX_LISTED_AGENTS)
+            line += f"; never ran: {shorten(names, _MAX_AGENT_LIST_LENGTH)}"
+        return line
