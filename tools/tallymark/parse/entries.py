@@ -1,121 +1,152 @@
-"""The entries of a record's files, whatever their form, with their fields."""
+"""Read the entries of a record's files, whatever their form, together with their fields."""
 
-import re
 from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from tallymark.model.document import Document, find_span_at
+from tallymark.model.document import CodeFence, Document, Span, find_span_at
 from tallymark.model.entries import Entry, Field
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.record import FormatProblem
-from tallymark.parse import fields
-from tallymark.parse.forms import file_entries as folder
-from tallymark.parse.forms import headings
+from tallymark.parse.fields import read_markdown_fields
 from tallymark.parse.forms.detection import detect_entries
+from tallymark.parse.forms.file_entries import detect_file_entry
 from tallymark.parse.forms.filenames import EntryFilename
-from tallymark.parse.forms.labels import DetectedEntry, LabelKind, parse_entry_label
+from tallymark.parse.forms.headings import find_heading_series, parse_heading_labels
+from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, parse_entry_label
 from tallymark.parse.inlines import render_one_line
+from tallymark.parse.yaml_fields import find_yaml_fence, read_yaml_fields, recover_yaml_fields
 from tallymark.util.regexes import lazy_regex
 
-_ALMOST_A_HEADING = lazy_regex(r"\n {0,3}(#{1,6}+)(?P<text>.+)")
-_RETRACTED = lazy_regex(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
-_BLINDED_BY_A_HEADER = ("supersede", "citation", "claim", "reference", "fields")
+# `\n###E12. Title`. Real headings do not match, because their # signs are blanked out in a document's prose.
+_MALFORMED_HEADING = lazy_regex(r"\n {0,3}(?P<hashes>#{1,6}+)(?P<text>.+)")
+# `RETRACTED Title`, `Retracted: title`, `Title (retracted)`
+_RETRACTED_TITLE = lazy_regex(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
+# `retracted`, `❌ Retracted on Monday`
+_RETRACTED_STATUS = lazy_regex(r"(?i)\W*retracted\b")
+_RULES_BLOCKED_BY_BAD_YAML = ("supersede", "citation", "claim", "reference", "fields")
 
 
 def is_retracted_title(title: str) -> bool:
-    return _RETRACTED.match(title) is not None
+    """Tell whether a rendered title marks its entry as retracted."""
+    return _RETRACTED_TITLE.match(title) is not None
 
 
 def is_retracted_status(status: str) -> bool:
-    return re.match(r"(?i)\W*retracted\b", render_one_line(status)) is not None
+    """Tell whether the Markdown of a Status field starts with the word "retracted"."""
+    return _RETRACTED_STATUS.match(render_one_line(status)) is not None
 
 
 class ParsedEntries(NamedTuple):
+    """The entries of some files, and the problems that were met in reading them."""
+
     entries: list[Entry]
     problems: list[FormatProblem]
 
 
 def read_entries(
     documents: Sequence[Document],
-    names: Mapping[str, EntryFilename] = {},
-    in_folders: Container[str] = (),
-    named: Container[str] = (),
+    names: Mapping[str, EntryFilename] = {},  # The files that are one entry each.
+    in_folders: Container[str] = (),  # The other files that come from folders of entries.
+    named: Container[str] = (),  # The names of the fields that tallymark.yaml asks for.
 ) -> ParsedEntries:
-    """`names` has the files that are one entry each. `named` are the fields that tallymark.yaml asks for."""
-    labels = {
-        document.path: headings.parse_heading_labels(document) for document in documents if document.path not in names
-    }
-    series = {
-        name for one in documents if one.path in labels for name in headings.find_heading_series(one, labels[one.path])
-    }
-    result = ParsedEntries([], [])
+    """Read the entries of the documents, in order."""
+    labels_by_path = {}
+    series: set[str] = set()
     for document in documents:
-        if name := names.get(document.path):
-            opening, note = folder.detect_file_entry(document, name)
-            openings, notes = [opening], [note] if note else []
+        if document.path not in names:
+            labels_by_path[document.path] = parse_heading_labels(document)
+            series |= find_heading_series(document, labels_by_path[document.path])
+    entries: list[Entry] = []
+    problems: list[FormatProblem] = []
+    for document in documents:
+        if filename := names.get(document.path):
+            file_entry, note = detect_file_entry(document, filename)
+            detected_entries = [file_entry]
+            notes = [note] if note else []
         else:
-            openings, notes = detect_entries(document, labels[document.path], series, document.path not in in_folders)
-        result.problems.extend(_unseen_headings(document, openings))
-        result.problems.extend(FormatProblem(note, (note.rule,)) for note in notes)
-        result.entries.extend(_entry(document, opening, named, result.problems) for opening in openings)
-    return result
+            is_standalone = document.path not in in_folders
+            detected_entries, notes = detect_entries(document, labels_by_path[document.path], series, is_standalone)
+        problems.extend(_find_malformed_headings(document, detected_entries))
+        problems.extend(FormatProblem(note, blocked_rules=(note.rule,)) for note in notes)
+        entries.extend(_read_entry(document, detected, named, problems) for detected in detected_entries)
+    return ParsedEntries(entries, problems)
 
 
-def _entry(document: Document, opening: DetectedEntry, named: Container[str], problems: list[FormatProblem]) -> Entry:
-    label, heading, fence = opening.label, opening.heading, fields.find_yaml_fence(document, opening)
-    found: list[Field] = []
-    for span in filter(
-        None, (document.front_matter if opening.form == "file" else None, fence.body if fence else None)
-    ):
+def _read_entry(
+    document: Document, detected: DetectedEntry, configured_fields: Container[str], problems: list[FormatProblem]
+) -> Entry:
+    """Complete a detected entry with its fields. Errors in its YAML are added to `problems`."""
+    label = detected.label
+    fence = find_yaml_fence(document, detected)
+    fields: list[Field] = []
+    for span in _list_yaml_spans(document, detected, fence):
         try:
-            found += fields.read_yaml_fields(document, span)
-        except CheckError as refusal:
-            problems.append(FormatProblem(refusal.to_finding("format", id=label.id), _BLINDED_BY_A_HEADER))
-            found += fields.recover_yaml_fields(document, span)
-    titles = (field.values[0] for field in found if field.name == "title" and not heading.level)
-    title = render_one_line(next(titles, "")) or label.title
-    found += fields.read_markdown_fields(document, opening, named)
-    statuses = (value for field in found if field.name == "status" for value in field.values)
+            fields += read_yaml_fields(document, span)
+        except CheckError as error:
+            problems.append(FormatProblem(error.to_finding("format", id=label.id), _RULES_BLOCKED_BY_BAD_YAML))
+            fields += recover_yaml_fields(document, span)
+    title = label.title
+    if fields and not detected.heading.level:
+        yaml_title = next((field.values[0] for field in fields if field.name == "title"), "")
+        title = render_one_line(yaml_title) or title
+    fields += read_markdown_fields(document, detected, configured_fields)
+    statuses = (value for field in fields if field.name == "status" for value in field.values)
     return Entry(
-        label.id,
-        parse_id(label.id),
-        document.source.to_place(heading.start),
-        opening.span,
-        tuple(found),
-        is_retracted_title(title) or any(map(is_retracted_status, statuses)),
-        title,
-        heading,
-        fence.span.end if fence else opening.header_end,
-        label.id_spelling,
-        opening.form,
+        id=label.id,
+        key=parse_id(label.id),
+        place=document.source.to_place(detected.heading.start),
+        span=detected.span,
+        fields=tuple(fields),
+        is_retracted=is_retracted_title(title) or any(map(is_retracted_status, statuses)),
+        title=title,
+        heading=detected.heading,
+        header_offset=fence.span.end if fence else detected.header_end,
+        written_id=label.id_spelling,
+        form=detected.form,
     )
 
 
-def _unseen_headings(document: Document, openings: Sequence[DetectedEntry]) -> Iterator[FormatProblem]:
-    """Lines that were meant as a heading, and that Markdown takes for text."""
-    kinds = {"id", *(one.label.kind for one in openings[:1])} if openings else set(get_args(LabelKind))
-    is_one_entry = bool(openings) and openings[0].form == "file"
-    for match in _ALMOST_A_HEADING.finditer("\n" + document.prose):
-        at = match.start(1) - 1
-        if not find_span_at(document.blocks, at) or find_span_at(document.code_spans, at):
+def _list_yaml_spans(document: Document, detected: DetectedEntry, fence: CodeFence | None) -> list[Span]:
+    spans = []
+    if detected.form == "file" and document.front_matter:
+        spans.append(document.front_matter)
+    if fence:
+        spans.append(fence.body)
+    return spans
+
+
+def _find_malformed_headings(document: Document, entries: Sequence[DetectedEntry]) -> Iterator[FormatProblem]:
+    """Yield a problem for each line that was meant as a heading, but that Markdown reads as text."""
+    # The added line end lets the first line match, and moves each offset on by one.
+    for match in _MALFORMED_HEADING.finditer("\n" + document.prose):
+        hashes = Span(match.start("hashes") - 1, match.end("hashes") - 1)
+        if not find_span_at(document.blocks, hashes.start) or find_span_at(document.code_spans, hashes.start):
             continue
-        label, place = parse_entry_label(match["text"].strip()), document.source.to_place(at)
-        is_unbreaking = document.source.text.startswith("\u00a0", match.end(1) - 1)
-        hint = "put a space after the # signs, and a blank line between any HTML and the heading"
-        hint = "the space after the # signs is a non-breaking one; type a plain space" if is_unbreaking else hint
-        # `#12 fixed it` names an issue.
-        is_meant = label and label.kind in kinds and (label.separator or label.kind == "date")
-        if label and is_meant and not is_one_entry and (label.kind == "id" or is_unbreaking or len(match[1]) > 1):
+        place = document.source.to_place(hashes.start)
+        has_nonbreaking_space = document.source.text.startswith("\u00a0", hashes.end)
+        if has_nonbreaking_space:
+            hint = "the space after the # signs is a non-breaking one; type a plain space"
+        else:
+            hint = "put a space after the # signs, and a blank line between any HTML and the heading"
+        label = parse_entry_label(match["text"].strip())
+        # A line such as `#12: fixed it` names an issue.
+        can_be_issue = match["hashes"] == "#" and not has_nonbreaking_space
+        if label and _is_like_other_entries(label, entries) and (label.kind == "id" or not can_be_issue):
             message = f"{label.id_spelling} is not read as an entry, because Markdown takes this line for text"
-            yield FormatProblem(
-                Finding(rule="format", status="fail", message=message, place=place, id=label.id, hint=hint)
-            )
-        elif is_unbreaking:
-            yield FormatProblem(
-                Finding(
-                    rule="format", status="note", message="Markdown takes this heading for text", place=place, hint=hint
-                ),
-                (),
-            )
+            finding = Finding(rule="format", status="fail", message=message, place=place, id=label.id, hint=hint)
+            yield FormatProblem(finding)
+        elif has_nonbreaking_space:
+            message = "Markdown takes this heading for text"
+            finding = Finding(rule="format", status="note", message=message, place=place, hint=hint)
+            yield FormatProblem(finding, blocked_rules=())
+
+
+def _is_like_other_entries(label: EntryLabel, entries: Sequence[DetectedEntry]) -> bool:
+    """Tell whether a heading with this label would open one more entry in a file that has these entries."""
+    if not label.separator and label.kind != "date":
+        return False
+    if not entries:
+        return True
+    return entries[0].form != "file" and label.kind in ("id", entries[0].label.kind)

@@ -1,232 +1,235 @@
-"""An entry's fields: labelled lines, YAML, sections such as `## Status`, and the cells of tables."""
+"""Read an entry's fields from Markdown: labelled lines, sections such as `## Status`, and table cells."""
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Container, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Container, Iterator, Sequence
+from itertools import zip_longest
 
-from tallymark.model.document import CodeFence, Document, Span, TableRow, find_span_at, find_spans_within
+from tallymark.model.document import Cell, Document, Span, Table, find_span_at, find_spans_within
 from tallymark.model.entries import Field, FieldForm
-from tallymark.model.errors import CheckError
 from tallymark.parse.forms.labels import DetectedEntry
 from tallymark.parse.inlines import render_multiline, render_one_line
-from tallymark.parse.yaml_text import YamlNode, read_yaml
 from tallymark.syntax.labels import FIELD_LABEL, is_relation_field
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
 
-# A value goes on over a line end only where its sentence plainly does.
+# The line end that ends a value, as in `accepted\nNext`. A value continues only if its sentence clearly does.
 FIELD_VALUE_END = lazy_regex(r"\n(?<![,;:]\n)(?<!\b(?:in|of|by|to|at)\n)(?<!\b(?:and|the)\n) *+(?![a-z])|\\\n")
-# A bullet is still in the prose where a non-breaking space follows it.
-_OPENS_A_LINE = lazy_regex(rf"\n *+(?:[-*+•] )?{FIELD_LABEL.pattern} *+")
-_OF_A_VERDICT = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires|Reviewed by)\b)"
-_SHARES_A_LINE = lazy_regex(rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_OF_A_VERDICT}) *+{FIELD_LABEL.pattern} *+")
-_AFTER_A_LEAD_IN = lazy_regex(rf"(?<=[·•|.*_] ) *+{FIELD_LABEL.pattern} *+")
-_A_DIVIDER = lazy_regex("[·•|]")
-_A_YAML_KEY = lazy_regex(r"(?m)^\w.*\n(?:[ -].*\n)*")
-_MID_SENTENCE = lazy_regex(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
-# Any other heading or cell is a field only where tallymark.yaml names it.
-_USUAL = ("status", "date", "deciders", "severity", "basis", "evidence", "expires", "rechecked", "reviewed by")
+# `\n**Status:** `, `\n- Status: `. A bullet remains in a document's prose if a non-breaking space follows it.
+_LABEL_AT_LINE_START = lazy_regex(rf"\n *+(?:[-*+•] )?{FIELD_LABEL.pattern} *+")
+# The position before a verdict's field, which needs only a space before it: `verified **Basis:**`.
+_BEFORE_VERDICT_LABEL_PATTERN = r"(?<= )(?=\*\*(?:Basis|Evidence|Expires|Reviewed by)\b)"
+# A label after another field on the same line: `today · Status: `, `accepted. **Date:** `.
+_LABEL_IN_MID_LINE = lazy_regex(
+    rf"(?:(?<=[·•|] )|(?<=[.*_ ] )(?=\*\*|__)|{_BEFORE_VERDICT_LABEL_PATTERN}) *+{FIELD_LABEL.pattern} *+"
+)
+# A label on the line of a bold lead-in: `It broke. Status: `.
+_LABEL_AFTER_LEAD_IN = lazy_regex(rf"(?<=[·•|.*_] ) *+{FIELD_LABEL.pattern} *+")
+_FIELD_DIVIDER = lazy_regex("[·•|]")
+# The end of a line whose sentence is unfinished: `first,`, `depends on the`.
+_UNFINISHED_SENTENCE = lazy_regex(r"(?:,|\b(?:in|of|by|to|at|and|the|a|an|as|is|for|with))\Z")
+# A line end, with the indentation and quote marks after it: `\n  > `.
+_LINE_END_AND_INDENT = lazy_regex(r"\n[ \t>]*")
+# Any other heading or cell is a field only if it names a relation, or if tallymark.yaml names it.
+_STANDARD_FIELDS = (
+    "status",
+    "date",
+    "deciders",
+    "severity",
+    "basis",
+    "evidence",
+    "expires",
+    "rechecked",
+    "reviewed by",
+)
+# A table with one of these columns beside Status explains or counts statuses, and does not give one.
+_LEGEND_COLUMNS = {"meaning", "description", "count"}
 
 FieldNamePredicate = Callable[[str], bool]
 
 
-def is_field_line(document: Document, line: int) -> bool:
-    """Whether a field opens the line that starts there."""
-    return _OPENS_A_LINE.match(document.prose, line - 1) is not None
+def is_field_line(document: Document, line_start: int) -> bool:
+    """Tell whether the line that starts at this offset begins with a field's label."""
+    return _LABEL_AT_LINE_START.match(document.prose, line_start - 1) is not None
 
 
-def read_markdown_fields(document: Document, opening: DetectedEntry, named: Container[str]) -> list[Field]:
-    """All but those in YAML, in the order in which they stand."""
-    if opening.form == "row":
-        return list(_own_cells(document, opening))
+def read_markdown_fields(document: Document, entry: DetectedEntry, configured_fields: Container[str]) -> list[Field]:
+    """Return all of an entry's fields except those in YAML, in the order in which they are written."""
+    if entry.form == "row":
+        return list(_read_row_fields(document, entry))
 
     def is_known(name: str) -> bool:
-        return name in _USUAL or name in named or is_relation_field(name)
+        return name in _STANDARD_FIELDS or name in configured_fields or is_relation_field(name)
 
-    span = Span(opening.body_start, opening.span.end)
-    blocks = [*_sections(document, span, is_known), *(_tables(document, span, is_known) if document.tables else ())]
-    return sorted([*_lines(document, opening, is_known), *blocks], key=lambda field: field.spans[0].start)
-
-
-def _name(match: re.Match[str]) -> str:
-    return "name" if match["name"] else "stopped" if match["stopped"] else "plain"
+    body = Span(entry.body_start, entry.span.end)
+    fields = [*_read_line_fields(document, entry, is_known), *_read_section_fields(document, body, is_known)]
+    if document.tables:
+        fields += _read_table_fields(document, body, is_known)
+    return sorted(fields, key=lambda field: field.spans[0].start)
 
 
-def _labels(document: Document, opening: DetectedEntry, is_known: FieldNamePredicate) -> Iterator[re.Match[str]]:
-    prose, end = document.prose, opening.span.end
-    if opening.form == "lead-in":
-        shared = _AFTER_A_LEAD_IN.finditer(prose, opening.body_start, document.source.find_line_end(opening.body_start))
-        yield from (one for one in shared if one["name"] or is_known(normalize_name(one[_name(one)])))
-    for match in _OPENS_A_LINE.finditer(prose, opening.body_start, end):
-        at = match.start(_name(match))
-        block = find_span_at(document.blocks, at)
-        if not block or find_span_at(document.code_spans, at):
+def _make_field(name: str, label_span: Span, value: str, value_span: Span, form: FieldForm) -> Field:
+    return Field(name, label_span, values=(value,), spans=(value_span,), form=form, render=render_multiline)
+
+
+def _get_name_group(label: re.Match[str]) -> str:
+    """Return which group of `FIELD_LABEL` holds the name.
+
+    It is "name" for `**Name:**`, "stopped" for `**Name.**` and for `**Name**` alone, and "plain" for `Name:`.
+    """
+    if label["name"]:
+        return "name"
+    return "stopped" if label["stopped"] else "plain"
+
+
+def _is_certain_label(label: re.Match[str], is_known: FieldNamePredicate) -> bool:
+    """Tell whether a label is bold with a colon, or has a known name."""
+    return bool(label["name"]) or is_known(normalize_name(label[_get_name_group(label)]))
+
+
+def _find_labels(document: Document, entry: DetectedEntry, is_known: FieldNamePredicate) -> Iterator[re.Match[str]]:
+    """Yield the match of each field label in an entry's lines."""
+    prose = document.prose
+    if entry.form == "lead-in":
+        line_end = document.source.find_line_end(entry.body_start)
+        for label in _LABEL_AFTER_LEAD_IN.finditer(prose, entry.body_start, line_end):
+            if _is_certain_label(label, is_known):
+                yield label
+    for label in _LABEL_AT_LINE_START.finditer(prose, entry.body_start, entry.span.end):
+        name_start = label.start(_get_name_group(label))
+        block = find_span_at(document.blocks, name_start)
+        if not block or find_span_at(document.code_spans, name_start):
             continue
-        if not match["name"] and not is_known(normalize_name(match[_name(match)])):
-            # Such words are a label only where a sentence could start.
-            if match["plain"] and not prose[at].isupper() and document.source.text[match.start() + 1] not in "-*+":
-                continue
-            if block.start <= match.start() and _MID_SENTENCE.search(prose, max(0, match.start() - 6), match.start()):
-                continue
-            if not match["plain"] and match[0].rstrip()[-3] != ".":
-                continue
-        yield match
-        line_end = prose.index("\n", match.end() - 1)
-        if prose.count("**", match.end(), line_end) or _A_DIVIDER.search(prose, match.end(), line_end):
-            shared = _SHARES_A_LINE.finditer(prose, match.end(), line_end)
-            yield from (
-                one for one in shared if not one["stopped"] and not find_span_at(document.code_spans, one.start())
-            )
+        if _is_certain_label(label, is_known) or _is_plausible_label(document, label, block):
+            yield label
+            yield from _find_mid_line_labels(document, label.end())
 
 
-def _lines(document: Document, opening: DetectedEntry, is_known: FieldNamePredicate) -> Iterator[Field]:
-    prose, matches = document.prose, list(_labels(document, opening, is_known))
-    for match, following in zip(matches, [*matches[1:], None], strict=False):
-        label, limit = Span(*match.span(_name(match))), following.start() if following else opening.span.end
-        # Spaces after the name may stand for the bracket of a link, which belongs to the value.
-        first = match.start() + len(match[0].rstrip(" "))
-        last = max(first, min((find_span_at(document.blocks, label.start) or label).end, limit))
-        if match["inside"] and (closing := prose.find(match["bold"], first, last)) >= 0:
-            last = closing
-        elif new_sentence := FIELD_VALUE_END.search(prose, match.end() + 1, last):
-            last = new_sentence.start()
-        if following and not following[0].startswith("\n") and last == limit:
-            last = first + len(document.source.text[first:last].rstrip(" ·•|"))
-        if not document.source.text[first:last].strip():
-            first, last = _block_after(document, Span(last, limit)) or (first, last)
-        if first == last and match["plain"] and not is_known(normalize_name(match["plain"])):
+def _is_plausible_label(document: Document, label: re.Match[str], block: Span) -> bool:
+    """Tell whether unknown words at the start of a line are a label. They must be where a sentence could start."""
+    previous_line_end = label.start()
+    if label["plain"]:
+        is_list_item = document.source.text[previous_line_end + 1] in "-*+"
+        if not is_list_item and not label["plain"][0].isupper():
+            return False
+    elif not label[0].rstrip()[: -len("**")].endswith("."):
+        return False
+    if previous_line_end < block.start:
+        return True
+    return not _UNFINISHED_SENTENCE.search(document.prose, max(0, previous_line_end - 6), previous_line_end)
+
+
+def _find_mid_line_labels(document: Document, start: int) -> list[re.Match[str]]:
+    """Return the further labels on a line, given the end of its first label."""
+    prose = document.prose
+    line_end = prose.index("\n", start - 1)
+    if not prose.count("**", start, line_end) and not _FIELD_DIVIDER.search(prose, start, line_end):
+        return []
+    labels = _LABEL_IN_MID_LINE.finditer(prose, start, line_end)
+    return [label for label in labels if not label["stopped"] and not find_span_at(document.code_spans, label.start())]
+
+
+def _read_line_fields(document: Document, entry: DetectedEntry, is_known: FieldNamePredicate) -> Iterator[Field]:
+    """Yield the fields that are written as `**Name:** value` or `Name: value`."""
+    labels = list(_find_labels(document, entry, is_known))
+    for label, next_label in zip_longest(labels, labels[1:]):
+        name_group = _get_name_group(label)
+        name = normalize_name(label[name_group])
+        name_span = Span(*label.span(name_group))
+        value_span = _find_value_span(document, entry, label, name_span, next_label)
+        if value_span.start == value_span.end and label["plain"] and not is_known(name):
             continue
-        form: FieldForm = "bold" if match["name"] else "plain"
-        yield Field(
-            normalize_name(prose[slice(*label)]),
-            label,
-            (_value(document, first, last),),
-            (Span(first, last),),
-            form,
-            render_multiline,
-        )
+        form: FieldForm = "bold" if label["name"] else "plain"
+        yield _make_field(name, name_span, _read_value(document, value_span), value_span, form)
 
 
-def _value(document: Document, start: int, end: int) -> str:
-    text = document.source.text[start:end].strip()
-    return re.sub(r"\n[ \t>]*", "\n", text) if "\n" in text else text
+def _find_value_span(
+    document: Document, entry: DetectedEntry, label: re.Match[str], name_span: Span, next_label: re.Match[str] | None
+) -> Span:
+    """Return the span of the value that follows a label."""
+    text = document.source.text
+    limit = next_label.start() if next_label else entry.span.end
+    # Spaces after the label may be the blanked bracket of a link, which belongs to the value.
+    start = label.start() + len(label[0].rstrip(" "))
+    block = find_span_at(document.blocks, name_span.start) or name_span
+    end = max(start, min(block.end, limit))
+    # In `**Name: value**`, the value ends with the bold text.
+    if label["inside"] and (bold_end := document.prose.find(label["bold"], start, end)) >= 0:
+        end = bold_end
+    elif value_end := FIELD_VALUE_END.search(document.prose, label.end() + 1, end):
+        end = value_end.start()
+    if end == limit and next_label and not next_label[0].startswith("\n"):
+        end = start + len(text[start:end].rstrip(" ·•|"))
+    if not text[start:end].strip() and (block_below := _find_value_block(document, Span(end, limit))):
+        return block_below
+    return Span(start, end)
 
 
-def _block_after(document: Document, span: Span) -> Span | None:
-    """The paragraph or list item under a label that stands alone."""
-    block = next(iter(find_spans_within(document.blocks, span)), None)
-    return None if not block or document.find_headings_in(block) or block.end > span.end else block
+def _find_value_block(document: Document, span: Span) -> Span | None:
+    """Return the first paragraph or list item in a span, as the value of a label that is alone on its line."""
+    blocks = find_spans_within(document.blocks, span)
+    if not blocks or document.find_headings_in(blocks[0]) or blocks[0].end > span.end:
+        return None
+    return blocks[0]
 
 
-def _sections(document: Document, span: Span, is_known: FieldNamePredicate) -> Iterator[Field]:
-    """The value is the section's first paragraph, and the span is all of the section."""
-    headings = document.find_headings_in(span)
-    for heading, following in zip(headings, [*headings[1:], None], strict=False):
-        name, _, said = heading.text.partition(":")
-        if not is_known(name := normalize_name(name.lstrip("0123456789. "))):
+def _read_value(document: Document, span: Span) -> str:
+    """Return the Markdown in a span, without the indentation and quote marks of its continuation lines."""
+    text = document.source.text[span.start : span.end].strip()
+    return _LINE_END_AND_INDENT.sub("\n", text) if "\n" in text else text
+
+
+def _read_section_fields(document: Document, body: Span, is_known: FieldNamePredicate) -> Iterator[Field]:
+    """Yield the fields that are written as `## Status` or `## Status: value`.
+
+    The value of a section is its first paragraph, but its span covers the whole section.
+    """
+    prose = document.prose
+    headings = document.find_headings_in(body)
+    for heading, next_heading in zip_longest(headings, headings[1:]):
+        written_name, _, inline_value = heading.text.partition(":")
+        name = normalize_name(written_name.lstrip("0123456789. "))
+        if not is_known(name):
             continue
-        end = document.source.find_line_start(following.start) if following else span.end
-        blocks = [
-            one
-            for one in find_spans_within(document.blocks, Span(heading.end, end))
-            if document.prose[slice(*one)].strip()
-        ]
-        label = Span(heading.start, heading.end)
-        if said.strip():
-            label = Span(heading.start, document.prose.index(":", heading.start))
-            blocks = [Span(label.end + 1, heading.end)]
-        blocks = blocks or [Span(heading.end, heading.end)]
-        yield Field(
-            name,
-            label,
-            (_value(document, *blocks[0]),),
-            (Span(blocks[0].start, blocks[-1].end),),
-            "section",
-            render_multiline,
-        )
+        if inline_value.strip():
+            colon = prose.index(":", heading.start)
+            label_span = Span(heading.start, colon)
+            blocks = [Span(colon + 1, heading.end)]
+        else:
+            label_span = Span(heading.start, heading.end)
+            end = document.source.find_line_start(next_heading.start) if next_heading else body.end
+            all_blocks = find_spans_within(document.blocks, Span(heading.end, end))
+            blocks = [block for block in all_blocks if prose[block.start : block.end].strip()]
+            blocks = blocks or [Span(heading.end, heading.end)]
+        value_span = Span(blocks[0].start, blocks[-1].end)
+        yield _make_field(name, label_span, _read_value(document, blocks[0]), value_span, form="section")
 
 
-def _tables(document: Document, span: Span, is_known: FieldNamePredicate) -> Iterator[Field]:
-    """A table of `| Status | Accepted |`, or one with the names in its head and a single row."""
-    for table in document.find_tables_in(span):
-        pairs = [row.cells for row in (table.head, *table.rows) if len(row.cells) == 2]
-        across = list(zip(table.head.cells, table.rows[0].cells, strict=False)) if len(table.rows) == 1 else []
-        names = {normalize_name(render_one_line(cell.raw)) for cell in table.head.cells}
-        if across and sum(map(is_known, names)) > 1:
-            pairs = list(across)
-        elif len(table.head.cells) != 2 or (names & {"meaning", "description", "count"} and "status" in names):
-            continue
-        for label, cell in pairs:
-            if is_known(name := normalize_name(render_one_line(label.raw).rstrip(":"))):
-                yield Field(name, label.span, (cell.raw,), (cell.span,), "cell", render_multiline)
+def _read_table_fields(document: Document, body: Span, is_known: FieldNamePredicate) -> Iterator[Field]:
+    """Yield the fields that are written in tables inside an entry."""
+    for table in document.find_tables_in(body):
+        for label, cell in _pair_labels_with_values(table, is_known):
+            name = normalize_name(render_one_line(label.raw).rstrip(":"))
+            if is_known(name):
+                yield _make_field(name, label.span, cell.raw, cell.span, form="cell")
 
 
-def _own_cells(document: Document, opening: DetectedEntry) -> Iterator[Field]:
-    table = document.tables[bisect_left(document.tables, opening.span.start, key=lambda one: one.span.end)]
-    row: TableRow = table.rows[bisect_left(table.rows, opening.span.start, key=lambda one: one.span.start)]
+def _pair_labels_with_values(table: Table, is_known: FieldNamePredicate) -> Sequence[Sequence[Cell]]:
+    """Return the pairs of cells in a table with names in its head and one row, or with rows of `| Name | Value |`."""
+    columns = {normalize_name(render_one_line(cell.raw)) for cell in table.head.cells}
+    if len(table.rows) == 1 and table.rows[0].cells and sum(map(is_known, columns)) > 1:
+        return list(zip(table.head.cells, table.rows[0].cells, strict=False))
+    is_legend = "status" in columns and not columns.isdisjoint(_LEGEND_COLUMNS)
+    if len(table.head.cells) != 2 or is_legend:
+        return []
+    return [row.cells for row in (table.head, *table.rows) if len(row.cells) == 2]
+
+
+def _read_row_fields(document: Document, entry: DetectedEntry) -> Iterator[Field]:
+    """Yield a field for each cell of an entry that is a table row, except for the cell with its id."""
+    table = document.tables[bisect_left(document.tables, entry.span.start, key=lambda table: table.span.end)]
+    row = table.rows[bisect_left(table.rows, entry.span.start, key=lambda row: row.span.start)]
     for label, cell in zip(table.head.cells, row.cells, strict=False):
-        if cell.start != opening.heading.start:
-            yield Field(
-                normalize_name(render_one_line(label.raw)),
-                label.span,
-                (cell.raw.replace("\\|", "|"),),
-                (cell.span,),
-                "cell",
-                render_multiline,
-            )
-
-
-def find_yaml_fence(document: Document, opening: DetectedEntry) -> CodeFence | None:
-    """A YAML block directly under a heading."""
-    index = bisect_left(document.fences, opening.heading.end, key=lambda fence: fence.span.start)
-    for fence in document.fences[index : index + 1] if opening.heading.level else ():
-        is_yaml = fence.is_closed and fence.info.lower() in ("yaml", "yml")
-        between = Span(opening.heading.end, fence.span.start)
-        if is_yaml and between.end < opening.span.end and not document.prose[slice(*between)].strip():
-            return fence
-    return None
-
-
-def recover_yaml_fields(document: Document, span: Span) -> Iterator[Field]:
-    """Of a header that cannot be read whole, each key that can be read by itself."""
-    for key in _A_YAML_KEY.finditer(document.source.text, *span):
-        with suppress(CheckError):
-            yield from read_yaml_fields(document, Span(*key.span()))
-
-
-def read_yaml_fields(document: Document, span: Span) -> list[Field]:
-    source, fields = document.source, {}
-    header = read_yaml(source, span)
-    if header.value and not isinstance(header.value, dict):
-        hint = "write lines of `name: value`, or put a sentence between the heading and a sample"
-        raise CheckError(
-            "a YAML block directly under an entry's heading is its header, but this has no keys",
-            hint,
-            source.to_place(header.span.start),
-        )
-    for key, pair in header.value.items() if isinstance(header.value, dict) else ():
-        name = normalize_name(re.sub("(?<=ed)By$", " by", key))
-        if name in fields:
-            raise CheckError(
-                f"the key `{key}` is repeated", "keep one, or give it a list", source.to_place(pair.key_span.start)
-            )
-        scalars = list(_scalars(pair.node)) or [YamlNode("", pair.node.span)]
-        values = tuple(_escaped(str(scalar.value)) for scalar in scalars)
-        fields[name] = Field(
-            name, pair.key_span, values, tuple(scalar.span for scalar in scalars), "yaml", render_multiline
-        )
-    return list(fields.values())
-
-
-def _escaped(text: str) -> str:
-    """Markdown that shows this text."""
-    return re.sub(r"([*_`\[\]<&\\])", r"\\\1", text)
-
-
-def _scalars(node: YamlNode) -> Iterator[YamlNode]:
-    if isinstance(node.value, str):
-        yield node
-    else:
-        for child in node.value if isinstance(node.value, list) else (pair.node for pair in node.value.values()):
-            yield from _scalars(child)
+        if cell.start != entry.heading.start:
+            name = normalize_name(render_one_line(label.raw))
+            yield _make_field(name, label.span, cell.raw.replace("\\|", "|"), cell.span, form="cell")

@@ -1,1 +1,1 @@
-"""The layouts in which people write entries. Each reader yields Openings, so nothing after it knows a layout."""
+"""The layouts in which people write entries. Each yields `DetectedEntry` values, so later code needs no layout."""

@@ -1,4 +1,7 @@
-"""The one form of entry that a file has."""
+"""Decide which single form of entry a file uses, and return its entries in that form.
+
+A candidate is the list of entries that the file would have if it used one particular form.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
@@ -7,7 +10,7 @@ from typing import NamedTuple
 from tallymark.model.document import Document, Heading, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms import headings
+from tallymark.parse.forms.headings import HeadingLabels, find_id_heading_entries, find_other_heading_entries
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, make_dated_id
 from tallymark.parse.forms.lead_ins import find_lead_in_entries
 from tallymark.parse.forms.table_rows import find_row_entries
@@ -17,124 +20,177 @@ ENTRY_FORMS_HINT = (
     "bold lead-ins such as `**E1 — title.**` and `**2026-03-01 · Title.**`; table rows such as `| D001 | Title |`; "
     "and in a folder, files such as 0001-title.md, ADR-001-title.md and 20260301-title.md"
 )
-_ONE_FORM = "if they are entries, give all entries one form"
-_A_LONG_LOG = 10
-_FAR_MORE = 5
+# A log with at least this many entries counts as long.
+_LONG_LOG_SIZE = 10
+# A long log wins over headings with ids if it has this many times as many entries.
+_DOMINANCE_FACTOR = 5
+_DATE_LENGTH = len("2026-03-01")
 
 
 class FormDetection(NamedTuple):
+    """A file's entries, with notes about text that looks like an entry and is not read as one."""
+
     entries: list[DetectedEntry]
     notes: list[Finding]
 
 
 def detect_entries(
-    document: Document, labels: headings.HeadingLabels, series: Container[str], alone: bool
+    document: Document, labels: HeadingLabels, series: Container[str], is_standalone: bool
 ) -> FormDetection:
-    """Headings with ids if it has any, else its commonest form. Bare numbers count only in a file that is `alone`."""
-    with_ids, sequels = headings.find_id_heading_entries(document, labels, series)
-    notes = [_sequel(document, heading, label) for heading, label in sequels.items()]
-    if len(with_ids) >= _A_LONG_LOG and _weight(with_ids) * 2 > len(with_ids):
-        return _of_its_series(document, with_ids, notes) if alone else FormDetection(with_ids, notes)
-    forms = [
-        *headings.find_other_heading_entries(document, labels),
+    """Return a file's entries: its headings with ids if it has any, or else those of its most common form.
+
+    Bare numbers count as ids only in a standalone file, meaning a file that is not part of a folder of entries.
+    """
+    id_entries, continuations = find_id_heading_entries(document, labels, series)
+    notes = [_make_continuation_note(document, heading, label) for heading, label in continuations.items()]
+    if len(id_entries) >= _LONG_LOG_SIZE and _score_candidate(id_entries) * 2 > len(id_entries):
+        if is_standalone:
+            return _drop_foreign_series(document, id_entries, notes)
+        return FormDetection(id_entries, notes)
+
+    candidates = _find_other_candidates(document, labels, is_standalone)
+    best = max(candidates, key=_score_candidate, default=[])  # The first candidate wins a tie.
+    if id_entries and not _has_only_stray_ids(id_entries, best):
+        if len(best) > max(2, len(id_entries)) and best[0].label.title and not _is_subordinate(best, id_entries):
+            notes.append(_make_ignored_note(document, best, id_entries))
+        return FormDetection(id_entries, notes)
+
+    notes = [_make_ignored_note(document, rival, best) for rival in _list_rivals(id_entries, candidates, best)]
+    return FormDetection(list(_make_dated_ids_unique(document, best)), notes)
+
+
+def _find_other_candidates(document: Document, labels: HeadingLabels, is_standalone: bool) -> list[list[DetectedEntry]]:
+    """Return the non-empty candidates for all forms other than headings with ids."""
+    candidates = [
+        *find_other_heading_entries(document, labels),
         *find_lead_in_entries(document),
         *find_row_entries(document),
     ]
-    forms = [form for form in forms if form and (alone or form[0].label.kind != "number")]
-    forms = [form for form in forms if not any(_serves(form, other) for other in forms)]
-    best = max(forms, key=_weight, default=[])
-    if with_ids and not _are_strays(with_ids, best):
-        is_rival = len(best) > max(2, len(with_ids)) and best[0].label.title and not _serves(best, with_ids)
-        return FormDetection(with_ids, [*notes, _passed_over(document, best, with_ids)] if is_rival else notes)
-    rivals = [with_ids, *(form for form in forms if form is not best and len(form) > 1 and form[0].label.kind == "id")]
-    return FormDetection(
-        list(_distinct(document, best)), [_passed_over(document, form, best) for form in rivals if form]
-    )
+    allowed = [entries for entries in candidates if entries and (is_standalone or entries[0].label.kind != "number")]
+    return [entries for entries in allowed if not any(_is_subordinate(entries, other) for other in allowed)]
 
 
-def _sequel(document: Document, heading: Heading, label: EntryLabel) -> Finding:
-    message = f"this heading repeats {label.id}, and is read as more about that entry"
-    hint = "if it is an entry of its own, give it a free id"
+def _list_rivals(
+    id_entries: list[DetectedEntry], candidates: list[list[DetectedEntry]], best: list[DetectedEntry]
+) -> Iterator[list[DetectedEntry]]:
+    """Yield the losing candidates that have ids, and so deserve a note."""
+    if id_entries:
+        yield id_entries
+    for entries in candidates:
+        if entries is not best and len(entries) > 1 and entries[0].label.kind == "id":
+            yield entries
+
+
+def _make_continuation_note(document: Document, heading: Heading, label: EntryLabel) -> Finding:
     return Finding(
         rule="numbering",
         status="note",
-        message=message,
+        message=f"this heading repeats {label.id}, and is read as more about that entry",
         place=document.source.to_place(heading.start),
         id=label.id,
-        hint=hint,
+        hint="if it is an entry of its own, give it a free id",
     )
 
 
-def _passed_over(document: Document, form: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]) -> Finding:
-    what = f"`{form[0].label.id_spelling}`{f' and {len(form) - 1} more like it are' if form[1:] else ' is'}"
-    message = f"{what} not read as an entry, because this file's entries are like `{chosen[0].label.id_spelling}`"
+def _make_ignored_note(
+    document: Document, ignored: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]
+) -> Finding:
+    subject = f"`{ignored[0].label.id_spelling}`"
+    if len(ignored) > 1:
+        subject += f" and {len(ignored) - 1} more like it are"
+    else:
+        subject += " is"
+    example = chosen[0].label.id_spelling
     return Finding(
         rule="format",
         status="note",
-        message=message,
-        place=document.source.to_place(form[0].heading.start),
-        hint=_ONE_FORM,
+        message=f"{subject} not read as an entry, because this file's entries are like `{example}`",
+        place=document.source.to_place(ignored[0].heading.start),
+        hint="if they are entries, give all entries one form",
     )
 
 
-def _of_its_series(document: Document, openings: list[DetectedEntry], notes: list[Finding]) -> FormDetection:
-    """In a long log, a lone `ADR-0010` or `RFC-7231` is another record's."""
-    keys = [parse_id(one.label.id) for one in openings]
-    sizes, lowest = Counter(key.series for key in keys), {key.series: key.number for key in sorted(keys, reverse=True)}
-    foreign = {series for series, size in sizes.items() if size <= 2 and lowest[series] >= _A_LONG_LOG}
-    kept = [one for one, key in zip(openings, keys, strict=True) if key.series not in foreign]
-    lone = (one for one, key in zip(openings, keys, strict=True) if key.series in foreign)
-    return (
-        FormDetection(kept, [*notes, *(_passed_over(document, [one], kept) for one in lone)])
-        if kept
-        else FormDetection(openings, notes)
-    )
+def _drop_foreign_series(document: Document, entries: list[DetectedEntry], notes: list[Finding]) -> FormDetection:
+    """Drop the ids in a long log that belong to another record, such as a lone `ADR-0010` or `RFC-7231`."""
+    keys = [parse_id(entry.label.id) for entry in entries]
+    sizes = Counter(key.series for key in keys)
+    series_with_low_numbers = {key.series for key in keys if key.number < _LONG_LOG_SIZE}
+    foreign_series = {series for series, size in sizes.items() if size <= 2} - series_with_low_numbers
+    kept = [entry for entry, key in zip(entries, keys, strict=True) if key.series not in foreign_series]
+    if not kept:
+        return FormDetection(entries, notes)
+    dropped = (entry for entry, key in zip(entries, keys, strict=True) if key.series in foreign_series)
+    return FormDetection(kept, notes + [_make_ignored_note(document, [entry], kept) for entry in dropped])
 
 
-def _are_strays(with_ids: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
-    """Whether they are parts of a log of another form, such as a lone `S3: costs`, or `Q1:` and `Q2:` in a long one."""
-    keys = {parse_id(one.label.id) for one in with_ids}
-    if not other or not other[0].label.title or _serves(other, with_ids):
+def _has_only_stray_ids(id_entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
+    """Tell whether the headings with ids are merely parts of a log in the other form.
+
+    Examples are a lone `S3: costs`, or `Q1:` and `Q2:` in a long log.
+    """
+    if not other or not other[0].label.title or _is_subordinate(other, id_entries):
         return False
-    if _weight(other) >= max(_A_LONG_LOG, _FAR_MORE * len(keys)):
+    keys = {parse_id(entry.label.id) for entry in id_entries}
+    other_score = _score_candidate(other)
+    if other_score >= max(_LONG_LOG_SIZE, _DOMINANCE_FACTOR * len(keys)):
         return True
-    is_no_series = len(keys) * 2 <= len(with_ids) > 3 or (len(keys) <= 2 and min(key.number for key in keys) > 1)
-    is_inside = all(find_span_at([one.span for one in other], stray.heading.start) for stray in with_ids[:2])
-    return is_no_series and is_inside and _weight(other) > 2 * len(keys)
+    is_repetitive = len(id_entries) > 3 and len(keys) * 2 <= len(id_entries)
+    is_isolated = len(keys) <= 2 and min(key.number for key in keys) > 1
+    other_spans = [entry.span for entry in other]
+    is_inside_other = all(find_span_at(other_spans, entry.heading.start) for entry in id_entries[:2])
+    return (is_repetitive or is_isolated) and is_inside_other and other_score > 2 * len(keys)
 
 
-def _weight(form: Sequence[DetectedEntry]) -> int:
-    """Numbers that start again and again are steps. Of two forms that weigh the same, the first is taken."""
-    if not form or form[0].label.kind == "date" or form[0].form != "heading":
-        return len(form)
-    return 2 * len({parse_id(one.label.id) for one in form}) - len(form)
+def _score_candidate(entries: Sequence[DetectedEntry]) -> int:
+    """Score a candidate by its number of entries. Repeated numbers in headings count against it, as they are steps."""
+    if not entries or entries[0].label.kind == "date" or entries[0].form != "heading":
+        return len(entries)
+    distinct = len({parse_id(entry.label.id) for entry in entries})
+    repeats = len(entries) - distinct
+    return distinct - repeats
 
 
-def _serves(form: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
-    """Whether it is an index of the other form, a part of one of its entries, or the days that group them."""
-    if form is other or len(other) < 2:
+def _is_subordinate(entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
+    """Tell whether a candidate only groups the other's entries by day, lies inside one of them, or is their index."""
+    if entries is other or len(other) < 2:
         return False
-    if form[0].form == "heading" and other[0].label.kind == "id" and not any(one.label.title for one in form):
-        return form[0].span.start < other[0].span.start and len(other) * 2 >= len(form)
-    if other[0].form == "heading" and form[0].label.kind == "id" and not any(one.label.title for one in other):
+    first = entries[0]
+    if _can_group(entries, other):
+        return first.span.start < other[0].span.start and len(other) * 2 >= len(entries)
+    if _can_group(other, entries):
         return False
-    if any(one.span.start < form[0].span.start and form[-1].span.end <= one.span.end for one in other):
-        return form[0].form != "heading" or len(form) <= 4 * len(other)
-    spelled = {parse_id(one.label.id[:10]) for one in other}
-    repeated = sum(parse_id(one.label.id[:10]) in spelled for one in form)
-    return form[0].form == "row" != other[0].form and repeated * 2 > len(form)
+    if any(outer.span.start < first.span.start and entries[-1].span.end <= outer.span.end for outer in other):
+        return first.form != "heading" or len(entries) <= 4 * len(other)
+    return _is_index_of(entries, other)
 
 
-def _distinct(document: Document, openings: Sequence[DetectedEntry]) -> Iterator[DetectedEntry]:
-    """Entries with one date and one title are told apart by their first words, and failing that by their order."""
-    repeated, seen = Counter(one.label.id for one in openings), Counter[str]()
-    for one in openings:
-        id = one.label.id
-        if one.label.kind == "date" and repeated[id] > 1:
-            seen[
-                id := make_dated_id(
-                    id, " ".join(document.prose[one.body_start : min(one.span.end, one.body_start + 200)].split())
-                )
-            ] += 1
-            id += f"-{seen[id]}" if seen[id] > 1 else ""
-        yield one._replace(label=one.label._replace(id=id))
+def _can_group(groups: Sequence[DetectedEntry], members: Sequence[DetectedEntry]) -> bool:
+    """Tell whether the first candidate is untitled headings, such as bare dates, and the second has ids."""
+    if groups[0].form != "heading" or members[0].label.kind != "id":
+        return False
+    return not any(entry.label.title for entry in groups)
+
+
+def _is_index_of(entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
+    """Tell whether a candidate is table rows that mostly repeat the other's ids. Dated ids compare by day."""
+    if entries[0].form != "row" or other[0].form == "row":
+        return False
+    other_keys = {parse_id(entry.label.id[:_DATE_LENGTH]) for entry in other}
+    repeats = sum(parse_id(entry.label.id[:_DATE_LENGTH]) in other_keys for entry in entries)
+    return repeats * 2 > len(entries)
+
+
+def _make_dated_ids_unique(document: Document, entries: Sequence[DetectedEntry]) -> Iterator[DetectedEntry]:
+    """Extend the ids of entries that share a date and a title with their first words, and then with a counter."""
+    id_counts = Counter(entry.label.id for entry in entries)
+    extended_counts = Counter[str]()
+    for entry in entries:
+        if entry.label.kind != "date" or id_counts[entry.label.id] == 1:
+            yield entry
+            continue
+        body = document.prose[entry.body_start : min(entry.span.end, entry.body_start + 200)]
+        id = make_dated_id(entry.label.id, " ".join(body.split()))
+        extended_counts[id] += 1
+        if extended_counts[id] > 1:
+            id = f"{id}-{extended_counts[id]}"
+        yield entry._replace(label=entry.label._replace(id=id))

@@ -1,4 +1,4 @@
-"""Entries that are files: adr-tools, MADR, log4brains and their like."""
+"""Read entries that are whole files, as written by adr-tools, MADR, log4brains and similar tools."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -11,105 +11,136 @@ from tallymark.parse.forms.headings import find_heading_end, parse_heading_label
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, is_id_label, parse_entry_label
 from tallymark.util.regexes import lazy_regex
 
-_SECTION = lazy_regex(r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?")
-_HAS_A_STATUS = lazy_regex(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
-_A_PLACEHOLDER = lazy_regex(
+# The heading of a standard section: `Status`, `Date: today`, `Context and Problem Statement`.
+_SECTION_HEADING = lazy_regex(
+    r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?"
+)
+# A line that is typical of an entry: `## Status`, `**Status:** accepted`, `| Context |`.
+_STATUS_OR_CONTEXT_LINE = lazy_regex(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
+# `[short title of the problem]`, `ADR-NNNN: Name`, `0. Title`
+_PLACEHOLDER_TITLE = lazy_regex(
     r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$"
 )
 
 
 def find_title_heading(document: Document) -> Heading | None:
+    """Return the document's first heading, unless that is a standard section such as `## Status`."""
     first = next((heading for heading in document.headings if not heading.is_quoted), None)
-    return None if not first or (first.level > 1 and _SECTION.fullmatch(first.text)) else first
+    if first and first.level > 1 and _SECTION_HEADING.fullmatch(first.text):
+        return None
+    return first
 
 
-def is_template_document(document: Document, name: EntryFilename) -> bool:
-    """Number 0 is a template in one record, and an entry in another."""
-    title = find_title_heading(document)
-    return parse_id(name.id).number == 0 and bool(title and _A_PLACEHOLDER.search(title.text))
-
-
-def is_multi_entry_file(document: Document, name: EntryFilename) -> bool:
-    """Whether it is a part of a longer record, such as 2026-03-01.md with the entries E7 and E8."""
-    own = parse_id(name.id)
-    ids = [
-        (heading, parse_id(label.id))
-        for heading, label in parse_heading_labels(document).items()
-        if is_id_label(label) and label.separator
-    ]
-    if not ids or _HAS_A_STATUS.search(document.source.text, 0, ids[0][0].start):
+def is_template_document(document: Document, filename: EntryFilename) -> bool:
+    """Tell whether a file has the number 0 and a placeholder title. In some records, number 0 is a real entry."""
+    if parse_id(filename.id).number != 0:
         return False
-    if ids[0][0] != find_title_heading(document):
-        title = (heading := find_title_heading(document)) and parse_entry_label(heading.text)
-        return not title or title.kind == "date" or parse_id(title.id).number != own.number
-    first = ids[0][1]
-    return any(key.series == first.series and key != first for _, key in ids) or (
-        first.series != own.series and first.number != own.number
+    title = find_title_heading(document)
+    return bool(title and _PLACEHOLDER_TITLE.search(title.text))
+
+
+def is_multi_entry_file(document: Document, filename: EntryFilename) -> bool:
+    """Tell whether a file is one part of a longer record, such as 2026-03-01.md with the entries E7 and E8."""
+    labels = parse_heading_labels(document)
+    keys = {heading: parse_id(label.id) for heading, label in labels.items() if is_id_label(label) and label.separator}
+    if not keys:
+        return False
+    first_heading, first_key = next(iter(keys.items()))
+    if _STATUS_OR_CONTEXT_LINE.search(document.source.text, 0, first_heading.start):
+        return False
+    file_key = parse_id(filename.id)
+    title = find_title_heading(document)
+    if first_heading != title:
+        title_label = labels.get(title) if title else None
+        return not title_label or title_label.kind == "date" or parse_id(title_label.id).number != file_key.number
+    if any(key.series == first_key.series and key != first_key for key in keys.values()):
+        return True
+    return first_key.series != file_key.series and first_key.number != file_key.number
+
+
+def detect_file_entry(document: Document, filename: EntryFilename) -> tuple[DetectedEntry, Finding | None]:
+    """Return the entry that a whole file is, and a note if its heading has a different number from its name.
+
+    The id always comes from the file's name.
+    """
+    id_spelling = ""
+    note = None
+    if heading := find_title_heading(document):
+        title = heading.text
+        header_end = find_heading_end(document, heading)
+        label = parse_entry_label(title)
+        if label and _is_label_of_file(label, filename):
+            id_spelling = label.id_spelling
+            title = label.title
+            note = _check_heading_number(document, heading, label, filename)
+    else:
+        title = re.sub("[-_ ]+", " ", filename.title_slug).strip()
+        header_end = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
+        heading = Heading(
+            start=header_end, end=header_end, level=0, text=title, anchor="", is_quoted=False, parent_index=None
+        )
+    entry = DetectedEntry(
+        label=EntryLabel("id", id=filename.id, id_spelling=id_spelling, separator="", title=title),
+        form="file",
+        heading=heading,
+        span=Span(0, len(document.source.text)),
+        body_start=0,
+        header_end=header_end,
+    )
+    return entry, note
+
+
+def _is_label_of_file(label: EntryLabel, filename: EntryFilename) -> bool:
+    """Tell whether a heading's label gives the file's id or date, and is not just a title such as `S3: costs`."""
+    file_key = parse_id(filename.id)
+    if file_key.is_dated:
+        return label.kind == "date"
+    key = parse_id(label.id)
+    return key.is_numbered and (key.series in (ADR_SERIES, file_key.series) or key.number == file_key.number)
+
+
+def _check_heading_number(
+    document: Document, heading: Heading, label: EntryLabel, filename: EntryFilename
+) -> Finding | None:
+    file_key = parse_id(filename.id)
+    if not file_key.is_numbered or parse_id(label.id).number == file_key.number:
+        return None
+    return Finding(
+        rule="numbering",
+        status="note",
+        message=f"the heading says {label.id_spelling}, but the file's name makes this {filename.id}",
+        place=document.source.to_place(heading.start),
+        id=filename.id,
+        hint="make them agree",
     )
 
 
-def detect_file_entry(document: Document, name: EntryFilename) -> tuple[DetectedEntry, Finding | None]:
-    """The file's name wins over its heading."""
-    heading, key, note = find_title_heading(document), parse_id(name.id), None
-    start = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
-    spelled, title = "", heading.text if heading else re.sub("[-_ ]+", " ", name.title_slug).strip()
-    label = parse_entry_label(title) if heading else None
-    if heading and label and (label.kind == "date" if key.is_dated else _is_a_number(label, name)):
-        spelled, title = label.id_spelling, label.title
-        if key.is_numbered and parse_id(label.id).number != key.number:
-            message = f"the heading says {label.id_spelling}, but the file's name makes this {name.id}"
-            note = Finding(
-                rule="numbering",
-                status="note",
-                message=message,
-                place=document.source.to_place(heading.start),
-                id=name.id,
-                hint="make them agree",
-            )
-    header = find_heading_end(document, heading) if heading else start
-    heading = heading or Heading(start, start, 0, title, "", False, None)
-    label = EntryLabel("id", name.id, spelled, "", title)
-    return DetectedEntry(label, "file", heading, Span(0, len(document.source.text)), 0, header), note
-
-
-def _is_a_number(label: EntryLabel, name: EntryFilename) -> bool:
-    """`S3: costs` is a title."""
-    said, own = parse_id(label.id), parse_id(name.id)
-    return said.is_numbered and (said.series in (ADR_SERIES, own.series) or said.number == own.number)
-
-
 def identify_files_by_heading(
-    others: Mapping[str, Document], names: Mapping[str, EntryFilename]
+    documents: Mapping[str, Document], filenames: Mapping[str, EntryFilename]
 ) -> Iterator[tuple[str, EntryFilename]]:
-    """The files with no id in their names, whose headings have one that is free."""
-    taken = {parse_id(name.id) for name in names.values()}
-    series = {key.series for key in taken} or {ADR_SERIES}
-    for path, document in others.items():
-        label = (
-            None
-            if is_index_file(path) or not (heading := find_title_heading(document))
-            else parse_entry_label(heading.text)
-        )
-        if (
-            label
-            and label.separator
-            and (key := parse_id(label.id)).is_numbered
-            and key.series in series
-            and key not in taken
-        ):
-            name = EntryFilename(label.id, label.id_spelling, "")
-            if not is_multi_entry_file(document, name):
-                yield path, name
+    """Yield the path and id of each document whose title heading has an id that none of the `filenames` uses."""
+    used_keys = {parse_id(filename.id) for filename in filenames.values()}
+    series = {key.series for key in used_keys} or {ADR_SERIES}
+    for path, document in documents.items():
+        if is_index_file(path) or not (heading := find_title_heading(document)):
+            continue
+        label = parse_entry_label(heading.text)
+        if not label or not label.separator:
+            continue
+        key = parse_id(label.id)
+        if key.is_numbered and key.series in series and key not in used_keys:
+            filename = EntryFilename(label.id, label.id_spelling, title_slug="")
+            if not is_multi_entry_file(document, filename):
+                yield path, filename
 
 
 def report_missing_file_id(document: Document) -> Iterator[Finding]:
-    """A file that looks like an entry, and has no id."""
-    if not is_index_file(document.path) and _HAS_A_STATUS.search(document.source.text):
-        message = "this file is not read as an entry, because its name has no id"
+    """Yield a note if a file that has no id looks like an entry."""
+    if not is_index_file(document.path) and _STATUS_OR_CONTEXT_LINE.search(document.source.text):
         yield Finding(
             rule="format",
             status="note",
-            message=message,
+            message="this file is not read as an entry, because its name has no id",
             place=Place(document.path),
             hint="if it is one, name it like its neighbours",
         )

@@ -1,4 +1,4 @@
-"""Which files of a folder are entries by their names, such as 0012-title.md, and which are templates."""
+"""Tell from their names which files of a folder are entries, such as 0012-title.md, and which are templates."""
 
 import posixpath
 import re
@@ -9,136 +9,188 @@ from typing import NamedTuple
 from tallymark.model.ids import ADR_SERIES, parse_id
 from tallymark.util.regexes import lazy_regex
 
-_NAME = lazy_regex(
-    r"(?:(?:[A-Za-z]{1,32}[-_ ]){0,3}?(?P<series>[A-Za-z]{1,32})(?P<joint>[-_ ]?)|)"
-    r"(?P<number>[0-9]{1,14})(?P<letter>[a-z]?)(?:[-_. –—]+(?P<rest>.*))?"
+# `0012-use-queues`, `ADR-012b_title`, `org-adr-12`
+_ENTRY_STEM = lazy_regex(
+    r"(?:(?:[A-Za-z]{1,32}[-_ ]){0,3}?(?P<series>[A-Za-z]{1,32})(?P<joiner>[-_ ]?)|)"
+    r"(?P<number>[0-9]{1,14})(?P<letter>[a-z]?)(?:[-_. –—]+(?P<slug>.*))?"
 )
-_A_PERIOD = lazy_regex(r"(?:19|20)[0-9]{2}(?:[-_](?:[01][0-9]|[QqWw][0-9]+))?")
-_TEMPLATE = lazy_regex(r"(?i)(?<![a-z])templates?(?![a-z])")
-_ONLY_A_TEMPLATE = lazy_regex(r"(?i)(?:(?:m?adr|decision|record|short|long|full|minimal|bare)[-_ ])*template")
-_PLACEHOLDER = lazy_regex(r"(?i)(?:[a-z]+[-_])?(?:n{3,4}|x{3,4}|yyyy\w*)(?![a-z])")
-_INDEX = lazy_regex(r"(?i)_?(?:readme|index|toc|summary|contents|agents|claude|contributing|changelog)")
-_A_TRANSLATION = lazy_regex(r"[._][a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
+# A year, month, quarter or week: `2026`, `2026-03`, `2026-Q1`, `2026_w12`.
+_CALENDAR_PERIOD = lazy_regex(r"(?:19|20)[0-9]{2}(?:[-_](?:[01][0-9]|[QqWw][0-9]+))?")
+# The word in `email-template` or `TEMPLATES`.
+_TEMPLATE_WORD = lazy_regex(r"(?i)(?<![a-z])templates?(?![a-z])")
+# The word at either end of `template-short` or `adr-template`.
+_TEMPLATE_WORD_AT_EDGE = lazy_regex(r"(?i)^template\b|template$")
+# A name that can only be that of a template for entries: `template`, `madr-minimal-template`.
+_ENTRY_TEMPLATE_NAME = lazy_regex(r"(?i)(?:(?:m?adr|decision|record|short|long|full|minimal|bare)[-_ ])*template")
+# Letters in place of a number or date: `NNNN-title`, `adr-xxx`, `YYYYMMDD-title`.
+_PLACEHOLDER_ID = lazy_regex(r"(?i)(?:[a-z]+[-_])?(?:n{3,4}|x{3,4}|yyyy\w*)(?![a-z])")
+# The number of `999` or `ADR-0999`, but not that of ADR-1999.
+_ALL_NINES = lazy_regex(r"(?<![1-8])9{3}")
+# The leading zero in `adr-012`.
+_LEADING_ZERO = lazy_regex("(?<![0-9])0[0-9]")
+# `README`, `_index`
+_INDEX_STEM = lazy_regex(r"(?i)_?(?:readme|index|toc|summary|contents|agents|claude|contributing|changelog)")
+# The end of `0012-title.de` or `0012-title_zh-CN`.
+_LANGUAGE_SUFFIX = lazy_regex(r"[._][a-z]{2}(?:[-_][A-Za-z]{2,4})?$")
 
 
 class EntryFilename(NamedTuple):
-    """`spelled` is the start of the file's name, up to the end of its number."""
+    """The parts of an entry's file name."""
 
     id: str
-    id_spelling: str
+    id_spelling: str  # The start of the file's name, up to the end of its number.
     title_slug: str
 
 
 def get_entry_stem(path: str) -> str:
-    """An entry with its images may be a folder, whose name then has the id."""
+    """Return the file's name without its extension, or the folder's name for a README or index file.
+
+    An entry that has images may be a folder, in which case the folder's name has the id.
+    """
     folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0]
+    stem, _ = posixpath.splitext(name)
     return posixpath.basename(folder) if stem.lower() in ("readme", "index") else stem
 
 
 def parse_entry_filename(stem: str) -> EntryFilename | None:
-    match = None if _A_PERIOD.fullmatch(stem) else _NAME.fullmatch(stem)
-    if not match:
+    """Split a stem such as `0012-use-queues` into its id and title, or return None if it has no id."""
+    if _CALENDAR_PERIOD.fullmatch(stem) or not (match := _ENTRY_STEM.fullmatch(stem)):
         return None
-    series = (match["series"] or "").upper()
-    prefix = series + "-" * bool(match["joint"]) if series and series != "DECISION" else ""
-    if parse_id(whole := prefix + stem[match.start("number") :]).is_dated:
-        return EntryFilename(whole, stem, match["rest"] or "")
-    return EntryFilename(prefix + match["number"] + match["letter"], stem[: match.end("letter")], match["rest"] or "")
+    prefix = (match["series"] or "").upper()
+    if prefix == "DECISION":
+        prefix = ""
+    elif match["joiner"]:
+        prefix += "-"
+    slug = match["slug"] or ""
+    dated_id = prefix + stem[match.start("number") :]
+    if parse_id(dated_id).is_dated:
+        return EntryFilename(dated_id, id_spelling=stem, title_slug=slug)
+    id = prefix + match["number"] + match["letter"]
+    return EntryFilename(id, id_spelling=stem[: match.end("letter")], title_slug=slug)
 
 
 def is_index_file(path: str) -> bool:
-    return _INDEX.fullmatch(posixpath.basename(path).partition(".")[0]) is not None
+    """Tell whether a file describes or lists its folder, as README.md and index.md do."""
+    stem, _, _ = posixpath.basename(path).partition(".")
+    return _INDEX_STEM.fullmatch(stem) is not None
 
 
 def is_template_path(path: str, folder: str) -> bool:
-    """`0007-email-template.md` is an entry, and `0000-adr-template.md` is not."""
-    above = posixpath.dirname(path[len(folder) :])
-    name = parse_entry_filename(stem := get_entry_stem(path))
-    if any(part.strip("_.").lower() in ("template", "templates") for part in above.split("/")):
+    """Tell whether a file of the folder is a template. `0000-adr-template.md` is; `0007-email-template.md` is not."""
+    subfolders = posixpath.dirname(path[len(folder) :]).split("/")
+    if any(subfolder.strip("_.").lower() in ("template", "templates") for subfolder in subfolders):
         return True
-    if not name:
-        return bool(_TEMPLATE.search(stem) or _PLACEHOLDER.match(stem))
-    is_no_number = not re.sub("[^0-9]", "", name.id).strip("0") or re.search(r"(?<![1-8])9{3}", name.id)
-    return bool(
-        is_no_number
-        and (re.search(r"(?i)^template\b|template$", name.title_slug) or name.title_slug.lower() == "title")
-    )
+    stem = get_entry_stem(path)
+    filename = parse_entry_filename(stem)
+    if not filename:
+        return bool(_TEMPLATE_WORD.search(stem) or _PLACEHOLDER_ID.match(stem))
+    has_placeholder_number = not re.search("[1-9]", filename.id) or _ALL_NINES.search(filename.id)
+    if not has_placeholder_number:
+        return False
+    return bool(_TEMPLATE_WORD_AT_EDGE.search(filename.title_slug)) or filename.title_slug.lower() == "title"
 
 
 def find_template_paths(paths: Sequence[str], folder: str) -> list[str]:
-    """Where no file has an id for its name, `templates.md` may be the part of a ledger that is about those."""
+    """Return the paths of the folder that are templates.
+
+    If no file has an id in its name, only unmistakable names count, because `templates.md` may then be the part of a
+    ledger that is about templates.
+    """
     templates = [path for path in paths if is_template_path(path, folder)]
     if any(parse_entry_filename(get_entry_stem(path)) for path in paths):
         return templates
-    return [path for path in templates if _ONLY_A_TEMPLATE.fullmatch(get_entry_stem(path))]
+    return [path for path in templates if _ENTRY_TEMPLATE_NAME.fullmatch(get_entry_stem(path))]
 
 
 def find_entry_filenames(paths: Iterable[str], folder: str) -> dict[str, EntryFilename]:
-    """`paths` are the folder's Markdown files, without its templates."""
-    names = {
-        path: name
-        for path in paths
-        if (name := parse_entry_filename(get_entry_stem(path)))
-        and not (is_index_file(name.title_slug or "-") and parse_id(name.id).number == 0)
-        and not (is_index_file(path) and posixpath.dirname(path) == folder)
-    }
-    sure = {parse_id(name.id).series for name in names.values() if _starts_a_series(name)}
-    names = {path: name for path, name in names.items() if parse_id(name.id).series in sure}
-    stems = {posixpath.splitext(path)[0] for path in names}
-    taken = Counter(parse_id(name.id) for name in names.values())
-    return _by_subfolder(
-        {
-            path: name
-            for path, name in names.items()
-            if not _is_attached(path, folder, stems)
-            and not (_ONLY_A_TEMPLATE.fullmatch(name.title_slug) and taken[parse_id(name.id)] > 1)
-        }
-    )
+    """Return the parsed name of each path that is an entry. `paths` are the folder's files, without its templates."""
+    candidates = {}
+    for path in paths:
+        filename = parse_entry_filename(get_entry_stem(path))
+        if filename and not _is_folder_index(path, filename, folder):
+            candidates[path] = filename
+    series = {parse_id(filename.id).series for filename in candidates.values() if _can_start_series(filename)}
+    candidates = {path: filename for path, filename in candidates.items() if parse_id(filename.id).series in series}
+
+    stem_paths = {posixpath.splitext(path)[0] for path in candidates}
+    key_counts = Counter(parse_id(filename.id) for filename in candidates.values())
+    filenames = {}
+    for path, filename in candidates.items():
+        is_template = _ENTRY_TEMPLATE_NAME.fullmatch(filename.title_slug) and key_counts[parse_id(filename.id)] > 1
+        if not is_template and not _is_attachment(path, folder, stem_paths):
+            filenames[path] = filename
+    return _assign_subfolder_series(filenames)
 
 
-def _starts_a_series(name: EntryFilename) -> bool:
-    """`use-oauth-2` and `S3-buckets` do not."""
-    key = parse_id(name.id)
-    is_capitals = name.id_spelling.startswith(key.series)
-    return (
-        key.series == ADR_SERIES
-        or bool(re.search("(?<![0-9])0[0-9]", name.id_spelling) and key.is_numbered)
-        or (is_capitals and key.number <= 1)
-    )
-
-
-def _is_attached(path: str, folder: str, stems: set[str]) -> bool:
-    """A translation beside an entry, or a file in an entry's own folder, other than the entry."""
-    stem, above = posixpath.splitext(path)[0], posixpath.dirname(path)
-    if (original := _A_TRANSLATION.sub("", stem)) != stem and original in stems:
+def _is_folder_index(path: str, filename: EntryFilename, folder: str) -> bool:
+    """Tell whether a file is `0000-index.md` or similar, or the README of a folder whose own name has a number."""
+    if is_index_file(filename.title_slug) and parse_id(filename.id).number == 0:
         return True
-    home = parse_entry_filename(posixpath.basename(above)) if above != folder else None
-    return bool(
-        home and (above in stems or (not is_index_file(path) and {f"{above}/README", f"{above}/index"} & stems))
-    )
+    return is_index_file(path) and posixpath.dirname(path) == folder
 
 
-def _by_subfolder(names: Mapping[str, EntryFilename]) -> dict[str, EntryFilename]:
-    """Where subfolders each count from 1, each is a series with the subfolder's name."""
-    homes = {path: posixpath.dirname(posixpath.dirname(path) if is_index_file(path) else path) for path in names}
-    firsts: defaultdict[str, set[str]] = defaultdict(set)
-    for path, name in names.items():
-        if (key := parse_id(name.id)).number == 1:
-            firsts[key.series].add(homes[path])
-    local = {(series, home) for series, found in firsts.items() for home in _but_the_top(sorted(found))}
-    return {
-        path: _renamed(name, homes[path]) if (parse_id(name.id).series, homes[path]) in local else name
-        for path, name in names.items()
-    }
+def _can_start_series(filename: EntryFilename) -> bool:
+    """Tell whether a name shows that its series is real. `use-oauth-2` and `S3-buckets` do not."""
+    key = parse_id(filename.id)
+    if key.series == ADR_SERIES:
+        return True
+    if key.is_numbered and _LEADING_ZERO.search(filename.id_spelling):
+        return True
+    is_upper_case = filename.id_spelling.startswith(key.series)
+    return is_upper_case and key.number <= 1
 
 
-def _but_the_top(homes: Sequence[str]) -> Sequence[str]:
-    return homes[1:] if all(home.startswith(f"{homes[0]}/") or not homes[0] for home in homes[1:]) else homes
+def _is_attachment(path: str, folder: str, stem_paths: set[str]) -> bool:
+    """Tell whether a file is a translation beside an entry, or an extra file in an entry's own folder.
+
+    `stem_paths` are the paths of all possible entries, without their extensions.
+    """
+    stem_path, _ = posixpath.splitext(path)
+    untranslated = _LANGUAGE_SUFFIX.sub("", stem_path)
+    if untranslated != stem_path and untranslated in stem_paths:
+        return True
+    parent = posixpath.dirname(path)
+    if parent == folder or not parse_entry_filename(posixpath.basename(parent)):
+        return False
+    if parent in stem_paths:
+        return True
+    return not is_index_file(path) and (f"{parent}/README" in stem_paths or f"{parent}/index" in stem_paths)
 
 
-def _renamed(name: EntryFilename, home: str) -> EntryFilename:
-    letters = re.sub("[^A-Z]", "", posixpath.basename(home).upper())[:32] or "X"
-    return (
-        name._replace(id=letters + re.sub("^[^0-9]*", "-", name.id, count=1)) if parse_id(name.id).is_numbered else name
-    )
+def _assign_subfolder_series(filenames: Mapping[str, EntryFilename]) -> dict[str, EntryFilename]:
+    """Give each subfolder a series of its own name, if several folders count the same series from 1."""
+    folders_counting_from_one: defaultdict[str, set[str]] = defaultdict(set)
+    for path, filename in filenames.items():
+        key = parse_id(filename.id)
+        if key.number == 1:
+            folders_counting_from_one[key.series].add(_get_containing_folder(path))
+    subfolders = {series: _drop_top_folder(folders) for series, folders in folders_counting_from_one.items()}
+    renamed = dict(filenames)
+    for path, filename in filenames.items():
+        key = parse_id(filename.id)
+        folder = _get_containing_folder(path)
+        if key.is_numbered and folder in subfolders.get(key.series, ()):
+            renamed[path] = _rename_after_folder(filename, folder)
+    return renamed
+
+
+def _get_containing_folder(path: str) -> str:
+    """Return the folder that holds an entry. A README stands for its folder, so it is held by the next one up."""
+    folder = posixpath.dirname(path)
+    return posixpath.dirname(folder) if is_index_file(path) else folder
+
+
+def _drop_top_folder(folders: set[str]) -> set[str]:
+    """Return the folders without the one that contains all the others, if there is one."""
+    top = min(folders)
+    others = folders - {top}
+    if not top or all(folder.startswith(f"{top}/") for folder in others):
+        return others
+    return folders
+
+
+def _rename_after_folder(filename: EntryFilename, folder: str) -> EntryFilename:
+    """Replace the series of an id with the letters of a folder's name, so that `0001` in api/ is `API-0001`."""
+    series = re.sub("[^A-Z]", "", posixpath.basename(folder).upper())[:32] or "X"
+    number = re.sub("^[^0-9]*", "", filename.id)
+    return filename._replace(id=f"{series}-{number}")

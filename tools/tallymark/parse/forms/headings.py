@@ -1,6 +1,5 @@
-"""Entries that are headings: `### E12. Title`, `### 12 — Title`, `## 2026-03-01 — Title`."""
+"""Find entries that are headings: `### E12. Title`, `### 12 — Title`, `## 2026-03-01 — Title`."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
@@ -17,125 +16,197 @@ from tallymark.util.regexes import lazy_regex
 
 HeadingLabels = Mapping[Heading, EntryLabel]
 
-_GOES_ON = lazy_regex(
+# The title of a heading that continues an earlier entry: `(update)`, `Addendum 2`, `Correction: it was three`.
+_CONTINUATION_TITLE = lazy_regex(
     r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
     r"(?: *[^\w ]|$| [0-9])"
 )
+# The start of an id with a leading zero: `DEC-001`, `ADR 012`.
+_PADDED_ID_START = lazy_regex("[A-Z]+[- ]0")
+# The start of `Step 2: Deploy` or of `2. Deploy`.
+_NUMBERED_STEP = lazy_regex(r"(?:Step )?(?P<number>[0-9]+)(?:[.:)]| [·–—-]) ")
 
 
 def parse_heading_labels(document: Document) -> HeadingLabels:
-    found = ((heading, parse_entry_label(heading.text)) for heading in document.headings if not heading.is_quoted)
-    return {heading: label for heading, label in found if label}
+    """Return the label of each heading that has one. Headings in block quotes are ignored."""
+    labels = {}
+    for heading in document.headings:
+        if not heading.is_quoted and (label := parse_entry_label(heading.text)):
+            labels[heading] = label
+    return labels
 
 
 def find_heading_series(document: Document, labels: HeadingLabels) -> set[str]:
-    """A bare space after an id counts only in these, so `S3 bucket policy` is no entry."""
+    """Return the series that the document's headings unmistakably use.
+
+    An id that only a space follows opens an entry only in these series, so `S3 bucket policy` is not an entry.
+    """
     series = {parse_id(label.id).series for label in labels.values() if is_id_label(label) and label.separator}
-    others = (_respelled(heading) for heading in document.headings if heading not in labels)
-    # No product is called `DEC-001`.
-    padded = (label for label in (*labels.values(), *others) if label and re.match("[A-Z]+[- ]0", label.id))
-    return series | {parse_id(label.id).series for label in padded if is_id_label(label)}
+    misspelled = (_parse_misspelled_heading(heading) for heading in document.headings if heading not in labels)
+    for label in (*labels.values(), *misspelled):
+        # A padded id needs no separator, because no product is called `DEC-001`.
+        if label and _PADDED_ID_START.match(label.id) and is_id_label(label):
+            series.add(parse_id(label.id).series)
+    return series
 
 
 def find_id_heading_entries(
     document: Document, labels: HeadingLabels, series: Container[str]
 ) -> tuple[list[DetectedEntry], HeadingLabels]:
-    """The entries, and the headings that only go on with one of them, such as `E12 (update)`."""
-    chosen: dict[Heading, EntryLabel] = {}
-    first: dict[IdKey, Heading] = {}
-    sequels = {}
+    """Return the entries whose headings have ids, and the headings that only continue one, such as `E12 (update)`."""
+    entry_labels: dict[Heading, EntryLabel] = {}
+    continuations: dict[Heading, EntryLabel] = {}
+    first_headings: dict[IdKey, Heading] = {}
     for heading in document.headings:
-        label = labels.get(heading) or _respelled(heading)
-        if label and is_id_label(label) and (key := parse_id(label.id)).series in series:
-            earlier = first.setdefault(key, heading)
-            is_unlike = earlier in chosen and chosen[earlier].separator and not label.separator
-            if earlier is not heading and (is_unlike or _GOES_ON.match(label.title)):
-                sequels[heading] = label
-            else:
-                chosen[heading] = label
-    return list(_openings(document, chosen)), sequels
+        label = labels.get(heading) or _parse_misspelled_heading(heading)
+        if not label or not is_id_label(label):
+            continue
+        key = parse_id(label.id)
+        if key.series not in series:
+            continue
+        first = first_headings.setdefault(key, heading)
+        if first is not heading and _is_continuation(label, entry_labels[first]):
+            continuations[heading] = label
+        else:
+            entry_labels[heading] = label
+    return list(_split_into_entries(document, entry_labels)), continuations
 
 
-def _respelled(heading: Heading) -> EntryLabel | None:
+def _is_continuation(label: EntryLabel, first_label: EntryLabel) -> bool:
+    """Tell whether a heading that repeats an id adds to the first entry with that id, and is not a duplicate."""
+    if first_label.separator and not label.separator:
+        return True
+    return _CONTINUATION_TITLE.match(label.title) is not None
+
+
+def _parse_misspelled_heading(heading: Heading) -> EntryLabel | None:
     return None if heading.is_quoted else parse_misspelled_label(heading.text)
 
 
 def find_other_heading_entries(document: Document, labels: HeadingLabels) -> Iterator[list[DetectedEntry]]:
-    """One list for each form that may be the file's."""
+    """Yield one list of candidate entries for each kind of label other than `id`, and for each level of numbers."""
     groups: defaultdict[tuple[str, int], dict[Heading, EntryLabel]] = defaultdict(dict)
     for heading, label in labels.items():
-        groups[label.kind, heading.level if label.kind == "number" else 0][heading] = label
-    for (kind, _), group in sorted(groups.items(), key=lambda item: item[0][1]):
-        if kind != "id":
-            chosen = _counting(document, group, labels) if kind == "number" else _outermost(document, group)
-            yield list(_openings(document, chosen))
+        level = heading.level if label.kind == "number" else 0
+        groups[label.kind, level][heading] = label
+    for kind, level in sorted(groups, key=lambda kind_and_level: kind_and_level[1]):
+        group = groups[kind, level]
+        if kind == "number":
+            yield list(_split_into_entries(document, _select_numbered_headings(document, level, group, labels)))
+        elif kind != "id":
+            yield list(_split_into_entries(document, _select_outermost_headings(document, group)))
 
 
-def _counting(document: Document, group: HeadingLabels, labels: HeadingLabels) -> HeadingLabels:
-    """Steps and options are numbered too, but they start again and again, or have another mark."""
-    usual, level = Counter(label.separator for label in group.values()).most_common(1)[0][0], next(iter(group)).level
-    taken = {parse_id(label.id).number for label in group.values() if label.separator == usual}
-    chosen = {
-        heading: label
-        for heading, label in group.items()
-        if label.separator == usual
-        or ((number := parse_id(label.id).number) not in taken and number <= 2 * len(group) + 50)
+def _select_numbered_headings(
+    document: Document, level: int, group: HeadingLabels, all_labels: HeadingLabels
+) -> HeadingLabels:
+    """Return the headings that are entries, if the numbered headings of one level are taken as the file's form.
+
+    Steps and options are numbered too, but their numbers restart or they have a different separator.
+    """
+    [(usual_separator, _)] = Counter(label.separator for label in group.values()).most_common(1)
+    used_numbers = {parse_id(label.id).number for label in group.values() if label.separator == usual_separator}
+    highest_plausible = 2 * len(group) + 50
+    selected = {}
+    for heading, label in group.items():
+        number = parse_id(label.id).number
+        if label.separator == usual_separator or (number not in used_numbers and number <= highest_plausible):
+            selected[heading] = label
+    if min(used_numbers) <= 1:
+        selected.update(_select_from_other_levels(all_labels, usual_separator))
+    selected.update(_find_number_without_separator(document, level, str(max(used_numbers) + 1)))
+    return selected
+
+
+def _select_from_other_levels(labels: HeadingLabels, separator: str) -> HeadingLabels:
+    """Return the numbered headings with this separator, except those at levels that count from 1 themselves."""
+    alike = {
+        heading: label for heading, label in labels.items() if label.kind == "number" and label.separator == separator
     }
-    # At another level, those with the same mark are entries too, unless they count from 1 themselves.
-    alike = {heading: label for heading, label in labels.items() if label.kind == "number" and label.separator == usual}
-    counting = {heading.level for heading, label in alike.items() if parse_id(label.id).number <= 1}
-    chosen |= {heading: label for heading, label in alike.items() if heading.level not in counting and min(taken) <= 1}
-    # The next number may have lost its mark.
-    following = f"{max(taken) + 1} "
+    counting_levels = {heading.level for heading, label in alike.items() if parse_id(label.id).number <= 1}
+    return {heading: label for heading, label in alike.items() if heading.level not in counting_levels}
+
+
+def _find_number_without_separator(document: Document, level: int, number: str) -> HeadingLabels:
+    """Return the headings such as `13 Title`, in which the author gave this number and forgot the separator."""
+    prefix = f"{number} "
+    labels = {}
     for heading in document.headings:
-        if heading.level == level and heading.text.startswith(following) and heading.text[len(following)].isupper():
-            chosen[heading] = EntryLabel("number", following[:-1], following[:-1], "", heading.text[len(following) :])
-    return chosen
+        if heading.level == level and heading.text.startswith(prefix):
+            title = heading.text.removeprefix(prefix)
+            if title[0].isupper():
+                labels[heading] = EntryLabel("number", id=number, id_spelling=number, separator="", title=title)
+    return labels
 
 
-def _outermost(document: Document, group: HeadingLabels) -> HeadingLabels:
-    """`### Update (2026-03-05)` is part of the dated entry above it. A file's dated title is no entry."""
-    months = {heading: label for heading, label in group.items() if len(label.id_spelling) == len("2026-03")}
+def _select_outermost_headings(document: Document, group: HeadingLabels) -> HeadingLabels:
+    """Return the headings of a group that are not nested in another of the group.
+
+    `### Update (2026-03-05)` is part of the dated entry above it. Neither a file's dated title nor a month that
+    groups other headings is an entry.
+    """
+    months = {heading for heading, label in group.items() if len(label.id_spelling) == len("2026-03")}
     parents = {document.headings[heading.parent_index] for heading in group if heading.parent_index is not None}
-    group = {heading: label for heading, label in group.items() if heading not in months or heading not in parents}
-    inner = {heading for heading in group if _is_under(document.headings, heading, group)}
-    if inner and len(group) - len(inner) == 1 and next(iter(group)) == document.headings[0]:
-        return _outermost(document, {heading: group[heading] for heading in group if heading in inner})
-    return {heading: label for heading, label in group.items() if heading not in inner}
+    grouping_months = months & parents
+    group = {heading: label for heading, label in group.items() if heading not in grouping_months}
+    nested = {heading: label for heading, label in group.items() if _is_nested(document.headings, heading, group)}
+    outermost = {heading: label for heading, label in group.items() if heading not in nested}
+    if nested and len(outermost) == 1 and next(iter(group)) == document.headings[0]:
+        return _select_outermost_headings(document, nested)
+    return outermost
 
 
-def _is_under(headings: Sequence[Heading], heading: Heading, group: HeadingLabels) -> bool:
+def _is_nested(headings: Sequence[Heading], heading: Heading, group: HeadingLabels) -> bool:
     while heading.parent_index is not None:
-        if (heading := headings[heading.parent_index]) in group:
+        heading = headings[heading.parent_index]
+        if heading in group:
             return True
     return False
 
 
-def _openings(document: Document, chosen: HeadingLabels) -> Iterator[DetectedEntry]:
-    """An entry ends at the next one, or at the next heading that is no deeper and is none of its numbered steps."""
-    source, current, steps = document.source, None, 0
-    for heading in [*document.headings, None]:
-        if current and heading and heading not in chosen:
+def _split_into_entries(document: Document, entry_labels: HeadingLabels) -> Iterator[DetectedEntry]:
+    """Yield an entry for each of the given headings.
+
+    An entry ends at the next entry, or at the next heading that is no deeper and is not one of its numbered steps.
+    """
+    current: Heading | None = None
+    next_step = 1
+    for heading in document.headings:
+        is_entry = heading in entry_labels
+        if current and not is_entry:
             if heading.level > current.level or heading.is_quoted:
                 continue
-            if heading.level < current.level and re.match(rf"(?:Step )?{steps + 1}(?:[.:)]| [·–—-]) ", heading.text):
-                steps += 1
+            if heading.level < current.level and _is_step(heading, next_step):
+                next_step += 1
                 continue
         if current:
-            end = source.find_line_start(heading.start) if heading else len(source.text)
-            span = Span(source.find_line_start(current.start), end)
-            yield DetectedEntry(
-                chosen[current], "heading", current, span, current.end, find_heading_end(document, current)
-            )
-        current, steps = heading if heading in chosen else None, 0
+            yield _make_entry(document, current, entry_labels[current], document.source.find_line_start(heading.start))
+        current = heading if is_entry else None
+        next_step = 1
+    if current:
+        yield _make_entry(document, current, entry_labels[current], len(document.source.text))
+
+
+def _is_step(heading: Heading, number: int) -> bool:
+    step = _NUMBERED_STEP.match(heading.text)
+    return step is not None and step["number"] == str(number)
+
+
+def _make_entry(document: Document, heading: Heading, label: EntryLabel, end: int) -> DetectedEntry:
+    return DetectedEntry(
+        label=label,
+        form="heading",
+        heading=heading,
+        span=Span(document.source.find_line_start(heading.start), end),
+        body_start=heading.end,
+        header_end=find_heading_end(document, heading),
+    )
 
 
 def find_heading_end(document: Document, heading: Heading) -> int:
-    """The end of the heading's last line, which may be the line that underlines it."""
+    """Return the end of a heading's last line, which is the underline if the heading has no `#`."""
     source = document.source
-    end = source.find_line_end(heading.end)
-    return (
-        end
-        if "#" in source.text[source.find_line_start(heading.start) : heading.start]
-        else source.find_line_end(end + 1)
-    )
+    line_end = source.find_line_end(heading.end)
+    if "#" in source.text[source.find_line_start(heading.start) : heading.start]:
+        return line_end
+    return source.find_line_end(line_end + 1)

@@ -1,4 +1,4 @@
-"""What the words that open an entry say: an id, a number or a date, and a title."""
+"""Parse an entry's label: the id, number or date that opens the entry, together with its title."""
 
 import re
 from typing import Literal, NamedTuple
@@ -14,105 +14,169 @@ from tallymark.util.values import DATE_PATTERN, find_date
 # `id` is `E12` or `ADR 12`; `long` is `ERR-API-012`; `stamp` is `ERR-20260301-001`; `number` is `12` or `Decision 12`.
 LabelKind = Literal["id", "long", "stamp", "number", "date"]
 
-# An emoji, or the `~~` that strikes a heading out.
-_ORNAMENT = r"[~ \u2190-\u2bff\ufe0f\U0001f000-\U0001faff]*+"
-# `E1–E3` is a range, `D3.js` a name and `E2150000-…` the start of a UUID.
-_MARK = (
+# An emoji such as `✅ `, or the `~~` that strikes a heading out.
+_ORNAMENT_PATTERN = r"[~ \u2190-\u2bff\ufe0f\U0001f000-\U0001faff]*+"
+# The text after an id: `. Title`, ` — Title`, `: Title`.
+# It rejects a range (E1–E3), a name (D3.js) and the start of a UUID (E2150000-…).
+_SEPARATOR_AND_TITLE_PATTERN = (
     rf"(?! (?:to|through|and) {ID_PATTERN})"
-    rf"(?:(?P<mark>\.(?= |$)| ?[:：]| [–—·|]|[–—](?!{ID_PATTERN}|[0-9])| -+(?![0-9])|-+ |[\])](?:[.:]| [-–—·])?)"
+    rf"(?:(?P<separator>\.(?= |$)| ?[:：]| [–—·|]|[–—](?!{ID_PATTERN}|[0-9])| -+(?![0-9])|-+ |[\])](?:[.:]| [-–—·])?)"
     rf"|\.(?![0-9]|[a-z]{{1,4}}\b)|-(?!{ID_PATTERN})(?=[A-Z])|(?= |$))(?P<title>.*)"
 )
-_NUMBER = r"[0-9]{1,5}[a-z]?(?![^\W_])"
-_NOUN = r"(?i:adr|decision|entry|error|mistake|lesson|finding|incident)(?: ?#?|-| no\.? )|#"
-_IDS: dict[LabelKind, str] = {
-    "stamp": rf"(?P<id>[A-Z]{{1,32}}-(?:{ID_DATE_PATTERN}-[0-9A-Za-z]{{1,4}}|(?:19|20)[0-9]{{2}}-[0-9]{{2,6}}))",
-    "id": rf"(?P<id>{ID_PATTERN}|ADR #?{_NUMBER})",
-    "long": rf"(?:[A-Z]{{1,32}}-){{1,3}}(?P<id>{ID_PATTERN})",
-    "number": rf"(?P<noun>{_NOUN})?(?P<id>{_NUMBER})",
-}
-_NUMBERED = {kind: lazy_regex(rf"{_ORNAMENT}\[?(?P<spelled>{id}){_MARK}") for kind, id in _IDS.items()}
-_TIME = r"(?:[T ,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?:Z|UTC|[-+][0-9:]{4,5}))?)?"
-_DATE_FIRST = lazy_regex(
-    rf"{_ORNAMENT}[\[(]?(?:[A-Z]{{1,32}}-|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
-    rf"(?P<spelled>{DATE_PATTERN}{_TIME})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
+# `12`, `12b`
+_NUMBER_PATTERN = r"[0-9]{1,5}[a-z]?(?![^\W_])"
+# The word or sign before a number: `Decision `, `Lesson no. `, `#`.
+_NOUN_PATTERN = r"(?i:adr|decision|entry|error|mistake|lesson|finding|incident)(?: ?#?|-| no\.? )|#"
+# `ERR-20260301-001`, `INC-2026-014`
+_STAMP_PATTERN = rf"[A-Z]{{1,32}}-(?:{ID_DATE_PATTERN}-[0-9A-Za-z]{{1,4}}|(?:19|20)[0-9]{{2}}-[0-9]{{2,6}})"
+# An optional time after a date: ` 14:30`, `T14:30:00Z`.
+_TIME_PATTERN = r"(?:[T ,]+[0-9]{1,2}:[0-9]{2}(?::[0-9]{2})?(?: ?(?:Z|UTC|[-+][0-9:]{4,5}))?)?"
+
+
+def _make_label_regex(id_pattern: str) -> re.Pattern[str]:
+    return lazy_regex(rf"{_ORNAMENT_PATTERN}\[?(?P<spelling>{id_pattern}){_SEPARATOR_AND_TITLE_PATTERN}")
+
+
+# `ERR-20260301-001: Title`
+_STAMP_LABEL = _make_label_regex(rf"(?P<id>{_STAMP_PATTERN})")
+# `E12. Title`, `[ADR 12] Title`
+_ID_LABEL = _make_label_regex(rf"(?P<id>{ID_PATTERN}|ADR #?{_NUMBER_PATTERN})")
+# `ERR-API-012 — Title`
+_LONG_ID_LABEL = _make_label_regex(rf"(?:[A-Z]{{1,32}}-){{1,3}}(?P<id>{ID_PATTERN})")
+# `12. Title`, `Decision 12: Title`
+_NUMBER_LABEL = _make_label_regex(rf"(?P<noun>{_NOUN_PATTERN})?(?P<id>{_NUMBER_PATTERN})")
+# `2026-03-01 — Title`, `[Sun, 2026-03-01 14:30] Title`
+_LEADING_DATE = lazy_regex(
+    rf"{_ORNAMENT_PATTERN}[\[(]?(?:[A-Z]{{1,32}}-|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
+    rf"(?P<spelling>{DATE_PATTERN}{_TIME_PATTERN})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
 )
-_MONTH_FIRST = lazy_regex(
-    r"(?P<spelled>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
+# `2026-03: Title`, `2026-03 (late) — Title`
+_LEADING_MONTH = lazy_regex(
+    r"(?P<spelling>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
 )
-_DATE_LAST = lazy_regex(
-    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelled>{DATE_PATTERN}{_TIME})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
-    rf"(?P<state> [\[(][^\])]*[\])])?$"
+# The end of `Title (2026-03-01)` or of `Title — 2026-03-01 [closed]`.
+_TRAILING_DATE = lazy_regex(
+    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelling>{DATE_PATTERN}{_TIME_PATTERN})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
+    rf"(?P<status> [\[(][^\])]*[\])])?$"
 )
-_NO_PART_OF_A_NAME = lazy_regex(
-    rf"(?i)[\[(](?:{STATUS_WORD_PATTERN}|partly|partially|replaced|reversed)\b[^\])]*[\])]|^RETRACTED\b|\[[^\]]{{1,30}}\]$"
+# The start of `2026-02-30`, whether or not that day exists.
+_ISO_DATE_SHAPE = lazy_regex("20[0-9]{2}-[0-9]{2}-[0-9]{2}")
+# `(superseded by E2)`, a leading `RETRACTED`, or a trailing tag such as `[wip]`.
+_STATUS_IN_TITLE = lazy_regex(
+    rf"(?i)[\[(](?:{STATUS_WORD_PATTERN}|partly|partially|replaced|reversed)\b[^\])]*[\])]"
+    r"|^RETRACTED\b|\[[^\]]{1,30}\]$"
 )
-_MISSPELLED = lazy_regex(r"([A-Za-z]{1,32})([-–_ ]?)([0-9]{1,64}[a-z]?)(?![^\W_])")
-_LONGEST = 2000
-_WORDS_IN_AN_ID = 8
+# `e12`, `D–012`, `D 012`
+_MISSPELLED_ID = lazy_regex(r"(?P<series>[A-Za-z]{1,32})(?P<joiner>[-–_ ]?)(?P<number>[0-9]{1,64}[a-z]?)(?![^\W_])")
+_MAX_LABEL_LENGTH = 2000
+_MAX_WORDS_IN_ID = 8
 
 
 class EntryLabel(NamedTuple):
-    """`spelled` is the id or the date as it is written. `mark` is what sets it off, with any noun before it."""
+    """The parsed words that open an entry, such as `E12. Title`."""
 
     kind: LabelKind
     id: str
-    id_spelling: str
-    separator: str
+    id_spelling: str  # The id or the date as it is written.
+    separator: str  # The punctuation between id and title, plus any noun that is written before a number.
     title: str
 
 
 class DetectedEntry(NamedTuple):
-    """An entry without its fields, which start at `body`. A field can be added at `header`."""
+    """An entry that has been located in a document, before its fields are read."""
 
     label: EntryLabel
     form: EntryForm
     heading: Heading
     span: Span
-    body_start: int
-    header_end: int
+    body_start: int  # Where the search for fields starts.
+    header_end: int  # Where a new field can be inserted.
 
 
 def parse_entry_label(text: str) -> EntryLabel | None:
-    """`text` is as a reader sees it, on one line."""
+    """Parse one line of rendered text as an entry's label, or return None if it is not one."""
     if not re.search("[0-9]", text):
         return None
     has_year = re.search("[0-9]{4}", text)
-    stamp = has_year and _NUMBERED["stamp"].match(text)
-    date = has_year and not stamp and _DATE_FIRST.match(text)
-    if date and (label := _dated(date["spelled"], date["title"])):
+    if not has_year:
+        return _parse_numbered_label(text)
+    if stamp := _STAMP_LABEL.match(text):
+        return _make_numbered_label("stamp", stamp)
+    return _parse_leading_date(text) or _parse_numbered_label(text) or _parse_trailing_date(text)
+
+
+def _parse_numbered_label(text: str) -> EntryLabel | None:
+    if match := _ID_LABEL.match(text):
+        return _make_numbered_label("id", match)
+    if match := _LONG_ID_LABEL.match(text):
+        return _make_numbered_label("long", match)
+    if match := _NUMBER_LABEL.match(text):
+        label = _make_numbered_label("number", match, noun=match["noun"] or "")
+        # A number that merely starts a phrase, as in `3 ways to fail`, is not a label.
+        if label.separator or label.id.startswith("0") or not match["title"]:
+            return label
+    return None
+
+
+def _make_numbered_label(kind: LabelKind, match: re.Match[str], noun: str = "") -> EntryLabel:
+    separator = (match["separator"] or "") + noun.lower()
+    title = match["title"].strip()
+    return EntryLabel(kind, id=match["id"], id_spelling=match["spelling"], separator=separator, title=title)
+
+
+def _parse_leading_date(text: str) -> EntryLabel | None:
+    date = _LEADING_DATE.match(text)
+    if date and (label := _make_dated_label(date["spelling"], date["title"])):
         return label
-    if has_year and (month := _MONTH_FIRST.match(text)):
-        return EntryLabel("date", make_dated_id(month["spelled"], month["title"]), month["spelled"], "", month["title"])
-    for kind, pattern in _NUMBERED.items():
-        if match := stamp or (kind != "stamp" and pattern.match(text)):
-            mark = (match["mark"] or "") + ((match["noun"] or "").lower() if kind == "number" else "")
-            if mark or kind != "number" or match["id"].startswith("0") or not match["title"]:
-                return EntryLabel(kind, match["id"], match["spelled"], mark, match["title"].strip())
-    date = _DATE_LAST.search(text) if has_year and len(text) < _LONGEST else None
-    return _dated(date["spelled"], text[: date.start()].strip() + (date["state"] or "")) if date else None
+    if month := _LEADING_MONTH.match(text):
+        id = make_dated_id(month["spelling"], month["title"])
+        return EntryLabel("date", id=id, id_spelling=month["spelling"], separator="", title=month["title"])
+    return None
+
+
+def _parse_trailing_date(text: str) -> EntryLabel | None:
+    if len(text) >= _MAX_LABEL_LENGTH or not (date := _TRAILING_DATE.search(text)):
+        return None
+    title = text[: date.start()].strip() + (date["status"] or "")
+    return _make_dated_label(date["spelling"], title)
+
+
+def _make_dated_label(spelling: str, title: str) -> EntryLabel | None:
+    if day := find_date(spelling):
+        iso_date = day.isoformat()
+    elif impossible_date := _ISO_DATE_SHAPE.match(spelling):
+        iso_date = impossible_date[0]  # A day that does not exist is a typo, and no reason to lose the entry.
+    else:
+        return None
+    id = make_dated_id(iso_date, title)
+    return EntryLabel("date", id=id, id_spelling=spelling, separator="", title=title.strip())
 
 
 def parse_misspelled_label(text: str) -> EntryLabel | None:
-    """`e12. Title`, `D–012 — Title` or `D 012: Title`, which is an entry where that series has others."""
-    match = _MISSPELLED.match(text)
-    id = match and f"{match[1].upper()}{'-' * bool(match[2])}{match[3]}"
-    label = parse_entry_label(id + text[match.end() :]) if match and id else None
-    return label._replace(id_spelling=match[0]) if match and label and (label.separator or not label.title) else None
+    """Parse a label whose id is misspelled, such as `e12. Title`, `D–012 — Title` or `D 012: Title`.
 
-
-def _dated(spelled: str, title: str) -> EntryLabel | None:
-    day = find_date(spelled)
-    # A day that the calendar lacks is a slip, and no reason to lose the entry.
-    iso = day.isoformat() if day else spelled[:10] if re.match("20[0-9]{2}-[0-9]{2}-[0-9]{2}", spelled) else None
-    return EntryLabel("date", make_dated_id(iso, title), spelled, "", title.strip()) if iso else None
+    Such a label opens an entry only if its series has other entries, which the caller must check.
+    """
+    match = _MISSPELLED_ID.match(text)
+    if not match:
+        return None
+    hyphen = "-" if match["joiner"] else ""
+    corrected_id = match["series"].upper() + hyphen + match["number"]
+    label = parse_entry_label(corrected_id + text[match.end() :])
+    if label and (label.separator or not label.title):
+        return label._replace(id_spelling=match[0])
+    return None
 
 
 def make_dated_id(day: str, title: str) -> str:
-    """Dates repeat, so the title's first words are part of it. A status that the title gains is not."""
-    return "-".join(
-        [day, *slugify_heading(_NO_PART_OF_A_NAME.sub("", title)).replace("-", " ").split()[:_WORDS_IN_AN_ID]]
-    )
+    """Return the id of a dated entry, such as `2026-03-01-use-queues`.
+
+    Dates repeat, so the id includes the first words of the title. It omits any status that is added to the title.
+    """
+    words = slugify_heading(_STATUS_IN_TITLE.sub("", title)).replace("-", " ").split()
+    return "-".join([day, *words[:_MAX_WORDS_IN_ID]])
 
 
 def is_id_label(label: EntryLabel | None) -> bool:
+    """Tell whether a label has an id with a series and a number, such as `E12` or `ADR 12`."""
     return label is not None and label.kind == "id" and parse_id(label.id).is_numbered

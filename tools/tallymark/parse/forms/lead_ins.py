@@ -1,9 +1,11 @@
-"""Entries that are paragraphs with a bold lead-in: `**E12 — title.**`, `**2026-03-01 · Title.**`."""
+"""Find entries that are paragraphs with a bold lead-in: `**E12 — title.**`, `**2026-03-01 · Title.**`."""
 
 import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import zip_longest
+from typing import NamedTuple
 
 from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.ids import parse_id
@@ -11,65 +13,111 @@ from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, parse_entry_
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex
 
+# Bold text at the start of a line: `**E12 — title.**`, `~~__E12__~~`.
 _LEAD_IN = lazy_regex(r"(?m)^ *+(?:~~)?(?P<bold>\*\*|__)(?P<text>\S(?:[^\n]|\n(?!\n)){0,1000}?)(?P=bold)(?:~~)?")
-_TITLE_AFTER = lazy_regex(r"(?P<mark>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))")
-_A_DASH = lazy_regex(" ?[·:–—|-]")
-_ENDS_A_SENTENCE = lazy_regex(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
+# A title that follows the bold text, up to the end of its sentence or line: ` — Use queues. `.
+_TITLE_AFTER_BOLD = lazy_regex(
+    r"(?P<separator>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))"
+)
+# The punctuation after a date: ` ·`, `:`.
+_DATE_SEPARATOR = lazy_regex(" ?[·:–—|-]")
+# The end of a line that finishes a sentence, as in `done.\n`, or of a line of spaces.
+_FINISHED_LINE = lazy_regex(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
+
+
+class _LeadIn(NamedTuple):
+    label: EntryLabel
+    text_span: Span  # The text inside the bold markers.
+    end: int  # The offset after the closing markers.
 
 
 def find_lead_in_entries(document: Document) -> Iterator[list[DetectedEntry]]:
-    """One list for each kind of label."""
-    groups: defaultdict[str, list[tuple[EntryLabel, Span, int]]] = defaultdict(list)
+    """Yield the document's lead-in entries, in one list for each kind of label."""
+    lead_ins_by_kind: defaultdict[str, list[_LeadIn]] = defaultdict(list)
     for match in _LEAD_IN.finditer(document.prose):
-        if (label := _label(document, match)) and label.kind != "number":
-            groups[label.kind].append((label, Span(*match.span("text")), match.end()))
-    for kind, group in groups.items():
-        # One `**S3:**` or `**P1:**` in a body starts no series.
-        series = defaultdict(list)
-        for label, *_ in group:
-            series[parse_id(label.id).series].append(parse_id(label.id).number)
-        real = {name for name, numbers in series.items() if kind != "id" or _is_a_series(numbers)}
-        yield list(_openings(document, [one for one in group if parse_id(one[0].id).series in real]))
+        label = _parse_lead_in(document, match)
+        if label and label.kind != "number":
+            lead_ins_by_kind[label.kind].append(_LeadIn(label, Span(*match.span("text")), match.end()))
+    for kind, lead_ins in lead_ins_by_kind.items():
+        if kind == "id":
+            lead_ins = _drop_stray_ids(lead_ins)
+        yield [_make_entry(document, lead_in, following) for lead_in, following in zip_longest(lead_ins, lead_ins[1:])]
 
 
-def _is_a_series(numbers: list[int]) -> bool:
-    return (min(numbers) <= 1 or len(numbers) > 2) and len(set(numbers)) * 2 >= len(numbers)
+def _drop_stray_ids(lead_ins: list[_LeadIn]) -> list[_LeadIn]:
+    """Keep the lead-ins whose ids form a series. A single `**S3:**` in the body of an entry does not."""
+    numbers_by_series = defaultdict(list)
+    for lead_in in lead_ins:
+        key = parse_id(lead_in.label.id)
+        numbers_by_series[key.series].append(key.number)
+    real_series = {series for series, numbers in numbers_by_series.items() if _is_series(numbers)}
+    return [lead_in for lead_in in lead_ins if parse_id(lead_in.label.id).series in real_series]
 
 
-def _label(document: Document, match: re.Match[str]) -> EntryLabel | None:
-    prose, at = document.prose, match.start("bold")
-    block = find_span_at(document.blocks, at)
-    if not block or match.end() > block.end or find_span_at(document.code_spans, at):
+def _is_series(numbers: list[int]) -> bool:
+    is_mostly_distinct = len(set(numbers)) * 2 >= len(numbers)
+    return is_mostly_distinct and (min(numbers) <= 1 or len(numbers) > 2)
+
+
+def _parse_lead_in(document: Document, match: re.Match[str]) -> EntryLabel | None:
+    """Return the label of the bold text that was matched, or None if that text does not open an entry."""
+    start = match.start("bold")
+    block = find_span_at(document.blocks, start)
+    if not block or match.end() > block.end or find_span_at(document.code_spans, start):
         return None
-    if not (label := parse_entry_label(render_one_line(document.source.text[slice(*match.span("text"))]))):
+    label = parse_entry_label(render_one_line(document.source.text[match.start("text") : match.end("text")]))
+    if not label:
         return None
-    is_whole = bool(label.title)
-    if not is_whole and (after := _TITLE_AFTER.match(prose, match.end())):
-        label = parse_entry_label(render_one_line(f"{match['text']}{after['mark'] or ''} {after['title']}"))
-    # A line may wrap just before a mention in bold.
-    opens = at - block.start <= len("~~") or _ENDS_A_SENTENCE.search(prose, max(0, at - 40), at)
-    if (
-        not label
-        or not (label.separator or label.kind == "date")
-        or not (opens or (is_whole and (label.separator or _A_DASH.match(match["text"], len(label.id_spelling)))))
-    ):
+    has_bold_title = bool(label.title)
+    if not has_bold_title and (after := _TITLE_AFTER_BOLD.match(document.prose, match.end())):
+        label = parse_entry_label(render_one_line(f"{match['text']}{after['separator'] or ''} {after['title']}"))
+    if not label or not (label.separator or label.kind == "date"):
+        return None
+    # A line may wrap just before a mention in bold. So in mid-sentence, only a complete label counts.
+    is_complete = has_bold_title and (label.separator or _DATE_SEPARATOR.match(match["text"], len(label.id_spelling)))
+    if not is_complete and not _is_sentence_start(document, block, start):
         return None
     return label._replace(title=label.title.removesuffix("."))
 
 
-def _openings(document: Document, group: list[tuple[EntryLabel, Span, int]]) -> Iterator[DetectedEntry]:
-    """An entry ends at the next one, or at a heading that is no deeper than the one above it."""
+def _is_sentence_start(document: Document, block: Span, offset: int) -> bool:
+    if offset - block.start <= len("~~"):
+        return True
+    return _FINISHED_LINE.search(document.prose, max(0, offset - 40), offset) is not None
+
+
+def _make_entry(document: Document, lead_in: _LeadIn, following: _LeadIn | None) -> DetectedEntry:
+    text_span = lead_in.text_span
+    headings_before = bisect_right(document.headings, text_span.start, key=lambda heading: heading.start)
+    heading = Heading(
+        start=text_span.start,
+        end=text_span.end,
+        level=0,
+        text=render_one_line(document.prose[text_span.start : text_span.end]),
+        anchor="",
+        is_quoted=False,
+        parent_index=headings_before - 1 if headings_before else None,
+    )
+    end = _find_entry_end(document, lead_in, following, heading.parent_index)
+    paragraph = find_span_at(document.blocks, text_span.start) or text_span
+    return DetectedEntry(
+        label=lead_in.label,
+        form="lead-in",
+        heading=heading,
+        span=Span(document.source.find_line_start(text_span.start), end),
+        body_start=lead_in.end,
+        header_end=min(paragraph.end, end - 1),
+    )
+
+
+def _find_entry_end(document: Document, lead_in: _LeadIn, following: _LeadIn | None, parent_index: int | None) -> int:
+    """Return where an entry ends: at the next entry, or at a heading that is no deeper than the one above it."""
     source = document.source
-    for (label, text, body), following in zip(group, [*group[1:], None], strict=False):
-        end = source.find_line_start(following[1].start) if following else len(source.text)
-        above = bisect_right(document.headings, text.start, key=lambda heading: heading.start) - 1
-        level = max(2, document.headings[above].level) if above >= 0 else 2
-        closing = (
-            one for one in document.find_headings_in(Span(body, end)) if one.level <= level and not one.is_quoted
-        )
-        end = next((source.find_line_start(one.start) for one in closing), end)
-        heading = Heading(
-            *text, 0, render_one_line(document.prose[slice(*text)]), "", False, above if above >= 0 else None
-        )
-        header = min((find_span_at(document.blocks, text.start) or text).end, end - 1)
-        yield DetectedEntry(label, "lead-in", heading, Span(source.find_line_start(text.start), end), body, header)
+    limit = source.find_line_start(following.text_span.start) if following else len(source.text)
+    level = 2
+    if parent_index is not None:
+        level = max(level, document.headings[parent_index].level)
+    for heading in document.find_headings_in(Span(lead_in.end, limit)):
+        if heading.level <= level and not heading.is_quoted:
+            return source.find_line_start(heading.start)
+    return limit

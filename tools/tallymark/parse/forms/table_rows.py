@@ -1,11 +1,10 @@
-"""Entries that are rows of a table: `| D012 | Title |`, `| 2026-03-01 | Title |`."""
+"""Find entries that are rows of a table: `| D012 | Title |`, `| 2026-03-01 | Title |`."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from tallymark.model.document import Cell, Document, Heading, Span, TableRow
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.parse.forms.labels import (
     DetectedEntry,
     EntryLabel,
@@ -19,47 +18,78 @@ from tallymark.syntax.labels import RELATION_VERB
 from tallymark.util.regexes import lazy_regex
 
 TITLE_COLUMNS = ("title", "topic", "summary", "decision", "entry", "name", "error", "finding", "description")
-_ASIDE = lazy_regex(rf" *(?:[*_]*\(|\*\*)(?:[Pp]art\w+ )?{RELATION_VERB.pattern}.*")
+# A remark after a title: ` (supersedes D011)`, ` **Partly superseded by D013**`.
+_RELATION_REMARK = lazy_regex(rf" *(?:[*_]*\(|\*\*)(?:[Pp]art\w+ )?{RELATION_VERB.pattern}.*")
+# The start of an id with a leading zero: `d012`, `D–012`.
+_PADDED_ID_START = lazy_regex("[A-Za-z]+[-–]?0")
 
 
 def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
-    """One list for each kind of label. A table that repeats earlier ids, under other columns, is an index."""
-    groups: defaultdict[str, list[DetectedEntry]] = defaultdict(list)
-    columns: dict[object, tuple[str, ...]] = {}
-    for known in classify_tables(document):
-        found = [] if known.kinds else [one for row in known.table.rows if (one := _opening(known, row))]
-        own = sum(columns.setdefault(parse_id(one.label.id), known.columns) == known.columns for one in found)
-        if len(found) * 2 > len(known.table.rows) and own * 2 > len(found):
-            for one in found:
-                groups[one.label.kind].append(one)
-    yield from groups.values()
+    """Yield the document's row entries, in one list for each kind of label.
+
+    A table that repeats earlier ids under different columns is an index, and is skipped.
+    """
+    entries_by_kind: defaultdict[str, list[DetectedEntry]] = defaultdict(list)
+    first_columns: dict[IdKey, tuple[str, ...]] = {}  # The columns of the first table that has each id.
+    for table in classify_tables(document):
+        if table.kinds:
+            continue
+        entries = [entry for row in table.table.rows if (entry := _detect_row_entry(table, row))]
+        defined_here = 0
+        for entry in entries:
+            if first_columns.setdefault(parse_id(entry.label.id), table.columns) == table.columns:
+                defined_here += 1
+        if len(entries) * 2 > len(table.table.rows) and defined_here * 2 > len(entries):
+            for entry in entries:
+                entries_by_kind[entry.label.kind].append(entry)
+    yield from entries_by_kind.values()
 
 
-def _opening(known: ClassifiedTable, row: TableRow) -> DetectedEntry | None:
-    cells = known.get_cells_by_column(row)
+def _detect_row_entry(table: ClassifiedTable, row: TableRow) -> DetectedEntry | None:
     if not row.cells:
         return None
-    first = cells.get("id") or row.cells[0]
-    text = render_one_line(first.raw).strip("~")
-    label = parse_entry_label(text) or (parse_misspelled_label(text) if re.match("[A-Za-z]+[-–]?0", text) else None)
-    if (
-        not label
-        or label.title
-        or (label.kind == "number" and not ("id" in cells or known.columns[0] in ID_COLUMN_ALIASES))
-    ):
+    cells = table.get_cells_by_column(row)
+    id_cell = cells.get("id") or row.cells[0]
+    label = _parse_id_cell(id_cell)
+    if not label or label.title:
         return None
-    cell = _title_cell(known, row, first)
-    title = render_one_line(_ASIDE.sub("", cell.raw.replace("\\|", "|")))
+    if label.kind == "number" and "id" not in cells and table.columns[0] not in ID_COLUMN_ALIASES:
+        return None
+    title_cell = _find_title_cell(cells, id_cell) or row.cells[-1]
+    title = render_one_line(_RELATION_REMARK.sub("", title_cell.raw.replace("\\|", "|")))
     id = make_dated_id(label.id, title) if label.kind == "date" else label.id
-    heading = Heading(*first.span, 0, f"{label.id_spelling} {title}", "", False, None)
-    source = known.document.source
-    span = Span(source.find_line_start(row.span.start), source.find_line_end(row.span.start) + 1)
+    heading = Heading(
+        start=id_cell.start,
+        end=id_cell.span.end,
+        level=0,
+        text=f"{label.id_spelling} {title}",
+        anchor="",
+        is_quoted=False,
+        parent_index=None,
+    )
+    source = table.document.source
     return DetectedEntry(
-        EntryLabel(label.kind, id, label.id_spelling, "", title), "row", heading, span, row.span.end, row.span.end
+        label=EntryLabel(label.kind, id=id, id_spelling=label.id_spelling, separator="", title=title),
+        form="row",
+        heading=heading,
+        span=Span(source.find_line_start(row.span.start), source.find_line_end(row.span.start) + 1),
+        body_start=row.span.end,
+        header_end=row.span.end,
     )
 
 
-def _title_cell(known: ClassifiedTable, row: TableRow, first: Cell) -> Cell:
-    cells = {column: cell for column, cell in known.get_cells_by_column(row).items() if cell is not first}
-    worded = (cell for cell in cells.values() if " " in cell.raw and not parse_entry_label(cell.raw))
-    return next((cells[name] for name in TITLE_COLUMNS if name in cells), None) or next(worded, row.cells[-1])
+def _parse_id_cell(cell: Cell) -> EntryLabel | None:
+    text = render_one_line(cell.raw).strip("~")
+    label = parse_entry_label(text)
+    if not label and _PADDED_ID_START.match(text):
+        return parse_misspelled_label(text)
+    return label
+
+
+def _find_title_cell(cells: Mapping[str, Cell], id_cell: Cell) -> Cell | None:
+    """Return the cell in a title column, or else the first cell of several words that is not a label."""
+    candidates = {column: cell for column, cell in cells.items() if cell is not id_cell}
+    for column in TITLE_COLUMNS:
+        if column in candidates:
+            return candidates[column]
+    return next((cell for cell in candidates.values() if " " in cell.raw and not parse_entry_label(cell.raw)), None)
