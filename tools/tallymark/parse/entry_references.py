@@ -1,10 +1,11 @@
-"""The ways in which a text names an entry: `E12`, `ADR #0012`, `decision 12`, `12`, a file's name, a date, a link."""
+"""Recognize references to entries: `E12`, `ADR #0012`, `decision 12`, `12`, a file's name, a date or a link."""
 
 import posixpath
 import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -15,200 +16,275 @@ from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, find_date
 
-ID_DECORATION = r"[ \t*_`\"'“”‘’\[\]]*+"
-# `D-023-era` and `D3.js` run on, where `E1-E3` is a range.
-_RUNS_ON = rf"-(?!{ID_PATTERN}|[0-9])[^\W_]|\.[^\W_]"
-_WHOLE_ID = lazy_regex(rf"(?i:(?P<id>{ID_PATTERN}))(?!{_RUNS_ON})")
-_WITH_A_DASH = lazy_regex("([A-Z]{1,32})–[0-9]{1,64}(?![^\\W_])")
-_NUMBER = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_RUNS_ON})"
-_WORDED = lazy_regex(rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER}")
-# `Replaces 3 services` names nothing.
-_BARE = lazy_regex(
-    rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER}"
+# The spaces, emphasis, quotes and brackets that may surround an id: ` **[`.
+ID_DECORATION_PATTERN = r"[ \t*_`\"'“”‘’\[\]]*+"
+# The same, with at most one line break: `**\n  [`.
+_LEADING_DECORATION = lazy_regex(rf"{ID_DECORATION_PATTERN}(?:\n{ID_DECORATION_PATTERN})?")
+# The text that makes an id part of a longer word, as in `D-023-era` and `D3.js`. `E1-E3` is a range, and not a word.
+_WORD_CONTINUATION_PATTERN = rf"-(?!{ID_PATTERN}|[0-9])[^\W_]|\.[^\W_]"
+# `E12`, `adr-12`
+_ID_IN_ANY_CASE = lazy_regex(rf"(?i:(?P<id>{ID_PATTERN}))(?!{_WORD_CONTINUATION_PATTERN})")
+# `D–012`
+_ID_WITH_EN_DASH = lazy_regex(r"(?P<series>[A-Z]{1,32})–[0-9]{1,64}(?![^\W_])")
+# `12`, `12b`
+_NUMBER_PATTERN = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_WORD_CONTINUATION_PATTERN})"
+# `ADR #12`, `decision 12`, `entry no. 12`
+_NOUN_AND_NUMBER = lazy_regex(
+    rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER_PATTERN}"
+)
+# `12,`, `#12 and`. The group `alone` is unset if another word follows, because "Replaces 3 services" names no entry.
+_BARE_NUMBER = lazy_regex(
+    rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER_PATTERN}"
     r"(?P<alone>[ *_`\"'”\]]*+(?:\Z|[\n,;.:()/&·–—]|-[ 0-9]|(?:and|or|to|through|in part|partly|partially|only)\b))?"
 )
-_A_NAME = lazy_regex(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
+# The start of `012` or `0012`.
+_ZERO_PADDING = lazy_regex("0[0-9]{2}")
+# `./0001-use-queues.md`, `2026-03-01-use-queues`
+_PATH_OR_NAME = lazy_regex(r"(?:[\w.-]*+/)*+(?P<name>[\w%\u0300-\u036f-]+(?:\.[\w%-]+)*)")
+# `the 2026-03-01`
 _DATE = lazy_regex(rf"(?:the )?(?P<date>{DATE_PATTERN})(?![0-9]|-[^\W_])")
-_BEFORE = lazy_regex(rf"{ID_DECORATION}(?:\n{ID_DECORATION})?")
+# The first character of a word that is not joined to an earlier one: the `a` and the `c` of `a-b c`.
+_WORD_START = lazy_regex(r"(?<![^\W_])(?<![-./#])[^\W_]")
+# `.md`, `.HTML`
+_PAGE_EXTENSION = lazy_regex(r"(?i)\.(?:md|markdown|html)$")
 _DIGIT = lazy_regex("[0-9]")
-_WORD = lazy_regex(r"(?<![^\W_])(?<![-./#])[^\W_]")
-_TITLE_WORDS = 4
-_LONGEST_TITLE = 120
-_EXTENSION = lazy_regex(r"(?i)\.(?:md|markdown|html)$")
+# Entries of one day are told apart by this many words at the start of their titles.
+_TITLE_WORD_COUNT = 4
+_MAX_TITLE_LENGTH = 120
 
 
 class EntryReference(NamedTuple):
-    """It is not `sure` where it may be something else, such as an issue's `#12` or another project's ADR.
-
-    `reads` is what a link's text names, where its target is another entry.
-    """
+    """A piece of text that names an entry."""
 
     id: str
     start: int
     end: int
-    is_certain: bool = True
-    link_text_id: str | None = None
-
-
-def _loosely(name: str) -> str:
-    return unicodedata.normalize("NFC", _EXTENSION.sub("", unquote(name))).casefold()
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.casefold())
-
-
-def _whole_names(entry: Entry) -> Iterator[str]:
-    """Those that are more than an id: a file's name, a dated id, `ORG-ADR-012`."""
-    spellings = [entry.written_id]
-    if entry.form == "file":
-        yield (stem := get_entry_stem(entry.place.path))
-        spellings += [name.id_spelling] if (name := parse_entry_filename(stem)) else []
-    if entry.key.is_dated:
-        yield entry.id
-    yield from (one for one in spellings if one.count("-") > 1 and one[0].isalpha())
-
-
-def _first_word(prose: str, start: int, end: int) -> int:
-    return match.end() if (match := _BEFORE.match(prose, start, end)) else start
+    is_certain: bool = True  # False if it may be something else, such as an issue's `#12` or another project's ADR.
+    link_text_id: str | None = None  # The id in a link's text, if the link leads to a different entry.
 
 
 class EntryReferenceResolver:
-    """`home` is the series of the entry that speaks, which is what a bare number means."""
+    """Finds references in text, and resolves them to the ids of a record.
+
+    Each `default_series` is the series that a bare number belongs to, normally that of the entry that has the text.
+    `needs_id` is true at a position where only a reference can be meant, which allows looser spellings.
+    """
 
     def __init__(self, entries: Sequence[Entry], other_ids: Iterable[str] = ()) -> None:
         self.id_by_key = {parse_id(id): id for id in (*other_ids, *(entry.id for entry in entries))}
         self.known_series = {key.series for key in self.id_by_key if key.is_numbered or key.is_dated}
-        files = [entry for entry in entries if entry.form == "file"]
-        self._folders = {posixpath.dirname(entry.place.path) for entry in files}
-        self._paths = {entry.place.path: entry.id for entry in files}
-        self._whole = {_loosely(name): entry.id for entry in entries for name in _whole_names(entry)}
-        self._anchors = {
-            (entry.place.path, entry.heading.anchor.replace("-", "")): entry.id
-            for entry in entries
-            if entry.heading.anchor
-        }
-        # By their day, and by that with the first words of their titles.
-        self._days: defaultdict[tuple[object, ...], list[str]] = defaultdict(list)
+        self._id_by_path = {entry.place.path: entry.id for entry in entries if entry.form == "file"}
+        self._entry_folders = {posixpath.dirname(path) for path in self._id_by_path}
+        self._id_by_long_name: dict[str, str] = {}
+        self._id_by_anchor: dict[tuple[str, str], str] = {}
+        # A dated entry is listed under its day with no words, and under its day with the first words of its title.
+        self._ids_by_day_and_words: defaultdict[tuple[date, tuple[str, ...]], list[str]] = defaultdict(list)
         for entry in entries:
+            for name in _list_long_names(entry):
+                self._id_by_long_name[_normalize_long_name(name)] = entry.id
+            if entry.heading.anchor:
+                self._id_by_anchor[entry.place.path, entry.heading.anchor.replace("-", "")] = entry.id
             if entry.key.is_dated and (day := find_date(entry.id)):
-                for key in {(day,), (day, *_words(entry.title)[:_TITLE_WORDS])}:
-                    self._days[key].append(entry.id)
+                self._ids_by_day_and_words[day, ()].append(entry.id)
+                if title_words := _split_words(entry.title)[:_TITLE_WORD_COUNT]:
+                    self._ids_by_day_and_words[day, title_words].append(entry.id)
 
-    def find_reference_at(self, document: Document, start: int, end: int, home: str) -> EntryReference | None:
-        """The name that stands at `start`."""
-        first = _first_word(document.prose, start, end)
-        if link := next(document.find_links_in(Span(start, min(first + 1, end))), None):
-            return self._linked(document, link, home)
-        return self._written(document.prose, first, end, home, bare=True)
+    def find_reference_at(self, document: Document, start: int, end: int, default_series: str) -> EntryReference | None:
+        """Return the reference that begins at `start`, after any spaces, emphasis or quotes."""
+        word_start = _skip_decoration(document.prose, start, end)
+        if link := next(document.find_links_in(Span(start, min(word_start + 1, end))), None):
+            return self._resolve_link(document, link, default_series)
+        return self._resolve_text(document.prose, word_start, end, default_series, needs_id=True)
 
-    def find_references_between(self, document: Document, start: int, end: int, home: str) -> Iterator[EntryReference]:
-        """The names of known series between two offsets. In a sentence, a bare number needs its zeros."""
-        links = list(document.find_links_in(Span(start, end)))
-        found = [named for link in links if (named := self._linked(document, link, home))]
-        taken, done = [Span(named.start, named.end) for named in found], start
-        may_name = self._whole or _DIGIT.search(document.prose, start, end + 40)
-        for word in _WORD.finditer(document.prose, start, end) if may_name else ():
-            if (at := word.start()) >= done and not find_span_at(taken, at):
-                block = find_span_at(document.blocks, at) or Span(at, end + 1)
-                if named := self._written(document.prose, at, block.end, home, bare=False):
-                    found.append(named)
-                    done = named.end
-        return (
-            named
-            for named in sorted(found, key=lambda one: one.start)
-            if parse_id(named.id).series in self.known_series
-        )
+    def find_references_between(
+        self, document: Document, start: int, end: int, default_series: str
+    ) -> Iterator[EntryReference]:
+        """Return the references to known series between two offsets. A bare number counts only with leading zeros."""
+        links = document.find_links_in(Span(start, end))
+        references = [reference for link in links if (reference := self._resolve_link(document, link, default_series))]
+        # Only a long name can lack a digit. The digits of a reference that starts in the range may be past its end.
+        if self._id_by_long_name or _DIGIT.search(document.prose, start, end + 40):
+            link_spans = [Span(reference.start, reference.end) for reference in references]
+            references += self._find_text_references(document, Span(start, end), link_spans, default_series)
+        references.sort(key=lambda reference: reference.start)
+        return (reference for reference in references if parse_id(reference.id).series in self.known_series)
 
-    def _numbered(self, series: str, number: str) -> str:
-        id = number if series == ADR_SERIES else f"{series}-{number}"
+    def _find_text_references(
+        self, document: Document, span: Span, skipped_spans: Sequence[Span], default_series: str
+    ) -> Iterator[EntryReference]:
+        previous_end = span.start
+        for word in _WORD_START.finditer(document.prose, span.start, span.end):
+            start = word.start()
+            if start < previous_end or find_span_at(skipped_spans, start):
+                continue
+            block = find_span_at(document.blocks, start)
+            end = block.end if block else span.end + 1
+            if reference := self._resolve_text(document.prose, start, end, default_series, needs_id=False):
+                yield reference
+                previous_end = reference.end
+
+    def _get_defined_id(self, id: str) -> str:
+        """Return an id as the record spells it, or unchanged if the record does not have it."""
         return self.id_by_key.get(parse_id(id), id)
 
-    def _written(self, prose: str, at: int, end: int, home: str, bare: bool) -> EntryReference | None:
-        """`bare` is for a place where nothing but a name is expected."""
-        if self._whole and (match := _A_NAME.match(prose, at, end)) and (id := self._whole_name(match, bare)):
-            return EntryReference(id, at, match.end())
-        if self._days and (match := _DATE.match(prose, at, end)):
-            return self._dated(prose, match, bare)
-        if (match := _WORDED.match(prose, at, end)) and (series := self._meant_by(match["noun"].upper(), home)):
-            return EntryReference(self._numbered(series, match["number"]), at, match.end())
-        if (match := _WITH_A_DASH.match(prose, at, end)) and match[1] in self.known_series:
-            return EntryReference(match[0].replace("–", "-"), at, match.end())
-        if match := _WHOLE_ID.match(prose, at, end):
-            id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
-            is_id = parse_id(id).is_numbered and (id == match["id"] or (bare and parse_id(id) in self.id_by_key))
-            return EntryReference(id, at, match.end()) if is_id else None
-        return self._bare(match, home, bare) if (match := _BARE.match(prose, at, end)) else None
+    def _make_id(self, series: str, number: str) -> str:
+        return self._get_defined_id(number if series == ADR_SERIES else f"{series}-{number}")
 
-    def _whole_name(self, match: re.Match[str], bare: bool) -> str | None:
-        """A file's name that no file has still says which entry was meant."""
-        if "-" not in match["name"] and not _EXTENSION.search(match["name"]):
-            return None
-        if id := self._whole.get(_loosely(match["name"])):
-            return id
-        name = parse_entry_filename(_EXTENSION.sub("", match["name"])) if self._paths else None
-        if (
-            name
-            and name.title_slug[:1].isalpha()
-            and (name.id.startswith("0") or (bare and parse_id(name.id).is_dated))
-        ):
-            return self.id_by_key.get(parse_id(name.id), name.id)
+    def _resolve_text(
+        self, prose: str, start: int, end: int, default_series: str, needs_id: bool
+    ) -> EntryReference | None:
+        """Return the reference whose first character is at `start`, trying each spelling in turn."""
+        if self._id_by_long_name and (match := _PATH_OR_NAME.match(prose, start, end)):
+            id = self._resolve_long_name(match["name"], needs_id)
+            if id:
+                return EntryReference(id, start, match.end())
+        if self._ids_by_day_and_words and (match := _DATE.match(prose, start, end)):
+            return self._resolve_date(prose, match, needs_id)
+        if match := _NOUN_AND_NUMBER.match(prose, start, end):
+            series = self._resolve_noun(match["noun"].upper(), default_series)
+            if series:
+                return EntryReference(self._make_id(series, match["number"]), start, match.end())
+        if (match := _ID_WITH_EN_DASH.match(prose, start, end)) and match["series"] in self.known_series:
+            return EntryReference(match[0].replace("–", "-"), start, match.end())
+        if match := _ID_IN_ANY_CASE.match(prose, start, end):
+            return self._resolve_id(match, needs_id)
+        if match := _BARE_NUMBER.match(prose, start, end):
+            return self._resolve_bare_number(match, default_series, needs_id)
         return None
 
-    def _meant_by(self, noun: str, home: str) -> str | None:
-        """The series of `ADR 12`, `decision 12` or `entry 12`. None where it is an id like any other."""
+    def _resolve_long_name(self, name: str, needs_id: bool) -> str | None:
+        """Return the id for a file's name or a dated id. The name of a missing file still shows which id is meant."""
+        if "-" not in name and not _PAGE_EXTENSION.search(name):
+            return None
+        if id := self._id_by_long_name.get(_normalize_long_name(name)):
+            return id
+        if not self._id_by_path:
+            return None
+        filename = parse_entry_filename(_PAGE_EXTENSION.sub("", name))
+        if not filename or not filename.title_slug[:1].isalpha():
+            return None
+        if filename.id.startswith("0") or (needs_id and parse_id(filename.id).is_dated):
+            return self._get_defined_id(filename.id)
+        return None
+
+    def _resolve_noun(self, noun: str, default_series: str) -> str | None:
+        """Return the series of `ADR 12`, `decision 12` or `entry 12`, or None if it is to be read as a normal id."""
         if noun == ADR_SERIES:
             return ADR_SERIES if ADR_SERIES in self.known_series else None
         if noun in self.known_series:
             return None
-        return ADR_SERIES if noun == "DECISION" and ADR_SERIES in self.known_series else home
+        if noun == "DECISION" and ADR_SERIES in self.known_series:
+            return ADR_SERIES
+        return default_series
 
-    def _bare(self, match: re.Match[str], home: str, bare: bool) -> EntryReference | None:
-        number = match["number"]
-        if not re.match("0[0-9]{2}", number) and not (bare and match["alone"] is not None):
-            return None
-        id = self._numbered(home, number)
-        if (
-            parse_id(id) in self.id_by_key
-            or number.startswith("0")
-            or (home == ADR_SERIES and len(number) < len("2026"))
-        ):
-            return EntryReference(
-                id, match.start(), match.end("number"), not match["sign"] and home in self.known_series
-            )
+    def _resolve_id(self, match: re.Match[str], needs_id: bool) -> EntryReference | None:
+        """Resolve an id such as `E12`. In lower case, it counts only where an id is needed and only if it exists."""
+        id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
+        key = parse_id(id)
+        if key.is_numbered and (id == match["id"] or (needs_id and key in self.id_by_key)):
+            return EntryReference(id, match.start(), match.end())
         return None
 
-    def _dated(self, prose: str, match: re.Match[str], bare: bool) -> EntryReference | None:
-        """Of several entries with one date, the one whose title follows."""
-        day = find_date(match["date"])
-        words = _words(prose[match.end() : min(match.endpos, match.end() + _LONGEST_TITLE)])
-        titles = (words[at : at + size] for size in range(_TITLE_WORDS, 0, -1) for at in range(_TITLE_WORDS))
-        titled = next((ids for title in titles if title and (ids := self._days.get((day, *title)))), [])
-        ids = titled or self._days.get((day,), [])
-        return EntryReference(ids[0], match.start("date"), match.end(), bool(titled) or bare) if len(ids) == 1 else None
+    def _resolve_bare_number(self, match: re.Match[str], default_series: str, needs_id: bool) -> EntryReference | None:
+        number = match["number"]
+        is_alone = match["alone"] is not None
+        if not _ZERO_PADDING.match(number) and not (needs_id and is_alone):
+            return None
+        id = self._make_id(default_series, number)
+        is_short_adr_number = default_series == ADR_SERIES and len(number) < len("2026")  # Too short to be a year.
+        if parse_id(id) not in self.id_by_key and not number.startswith("0") and not is_short_adr_number:
+            return None
+        is_certain = not match["sign"] and default_series in self.known_series
+        return EntryReference(id, match.start(), match.end("number"), is_certain=is_certain)
 
-    def _linked(self, document: Document, link: Link, home: str) -> EntryReference | None:
-        """A link to an entry's file names that entry, whatever its text says."""
-        (start, end), (address, _, anchor) = link.span, unquote(link.target).partition("#")
-        is_far = "://" in address
-        path = posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
-        path = path if address else document.path
-        first = _first_word(document.prose, start, end)
-        offset, written = first if first < end else start, self._written(document.prose, first, end, home, bare=True)
-        if address and (id := self._paths.get(path) or self._whole.get(_loosely(get_entry_stem(address.rstrip("/"))))):
-            reads = written.id if written and written.is_certain else id
-            numbers = parse_id(reads).number, parse_id(id).number
-            return EntryReference(
-                id, offset, end, link_text_id=reads if min(numbers) >= 0 and numbers[0] != numbers[1] else None
-            )
-        if written:
-            is_foreign = self._paths and address and (is_far or posixpath.dirname(path) not in self._folders)
-            return written._replace(is_certain=False, end=end) if is_foreign else written
-        if id := self._anchors.get((path, anchor.lower().replace("-", ""))):
-            return EntryReference(id, offset, end)
-        name = (
-            parse_entry_filename(get_entry_stem(path))
-            if address and not is_far and posixpath.dirname(path) in self._folders
-            else None
-        )
-        return name and EntryReference(self.id_by_key.get(parse_id(name.id), name.id), offset, end)
+    def _resolve_date(self, prose: str, match: re.Match[str], needs_id: bool) -> EntryReference | None:
+        """Resolve a date to the only entry of that day, or to the one whose title follows the date."""
+        day = find_date(match["date"])
+        if not day:
+            return None
+        following_text = prose[match.end() : min(match.endpos, match.end() + _MAX_TITLE_LENGTH)]
+        ids_by_title = self._find_ids_by_title(day, _split_words(following_text))
+        ids = ids_by_title or self._ids_by_day_and_words.get((day, ()), [])
+        if len(ids) != 1:
+            return None
+        return EntryReference(ids[0], match.start("date"), match.end(), is_certain=bool(ids_by_title) or needs_id)
+
+    def _find_ids_by_title(self, day: date, words: tuple[str, ...]) -> list[str]:
+        """Return the ids of a day's entries whose title begins near the start of the words. Longer matches win."""
+        for length in range(_TITLE_WORD_COUNT, 0, -1):
+            for skipped in range(_TITLE_WORD_COUNT):
+                title_words = words[skipped : skipped + length]
+                if title_words and (ids := self._ids_by_day_and_words.get((day, title_words))):
+                    return ids
+        return []
+
+    def _resolve_link(self, document: Document, link: Link, default_series: str) -> EntryReference | None:
+        """Resolve a link. If it leads to an entry's file, it names that entry, whatever its text says."""
+        address, _, anchor = unquote(link.target).partition("#")
+        path = _resolve_link_path(document, address)
+        end = link.span.end
+        word_start = _skip_decoration(document.prose, link.span.start, end)
+        start = word_start if word_start < end else link.span.start
+        text_reference = self._resolve_text(document.prose, word_start, end, default_series, needs_id=True)
+        if address and (id := self._find_id_of_file(path, address)):
+            return EntryReference(id, start, end, link_text_id=_find_conflicting_id(text_reference, id))
+        is_in_entry_folder = "://" not in address and posixpath.dirname(path) in self._entry_folders
+        if text_reference:
+            # If entries are files, a link to a file elsewhere may be to an entry of another project.
+            if self._id_by_path and address and not is_in_entry_folder:
+                return text_reference._replace(is_certain=False, end=end)
+            return text_reference
+        if id := self._id_by_anchor.get((path, anchor.lower().replace("-", ""))):
+            return EntryReference(id, start, end)
+        if address and is_in_entry_folder and (filename := parse_entry_filename(get_entry_stem(path))):
+            return EntryReference(self._get_defined_id(filename.id), start, end)
+        return None
+
+    def _find_id_of_file(self, path: str, address: str) -> str | None:
+        if id := self._id_by_path.get(path):
+            return id
+        return self._id_by_long_name.get(_normalize_long_name(get_entry_stem(address.rstrip("/"))))
+
+
+def _resolve_link_path(document: Document, address: str) -> str:
+    """Return the path, from the repository's root, that a link's address leads to."""
+    if not address:
+        return document.path
+    return posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
+
+
+def _find_conflicting_id(text_reference: EntryReference | None, target_id: str) -> str | None:
+    """Return the id in a link's text, if its number differs from that of the entry that the link leads to."""
+    if not text_reference or not text_reference.is_certain:
+        return None
+    text_key = parse_id(text_reference.id)
+    target_key = parse_id(target_id)
+    if text_key.is_numbered and target_key.is_numbered and text_key.number != target_key.number:
+        return text_reference.id
+    return None
+
+
+def _list_long_names(entry: Entry) -> Iterator[str]:
+    """Yield an entry's names that are more than a series and a number: its file's name, a dated id, `ORG-ADR-012`."""
+    spellings = [entry.written_id]
+    if entry.form == "file":
+        stem = get_entry_stem(entry.place.path)
+        yield stem
+        if filename := parse_entry_filename(stem):
+            spellings.append(filename.id_spelling)
+    if entry.key.is_dated:
+        yield entry.id
+    yield from (spelling for spelling in spellings if spelling.count("-") > 1 and spelling[0].isalpha())
+
+
+def _normalize_long_name(name: str) -> str:
+    return unicodedata.normalize("NFC", _PAGE_EXTENSION.sub("", unquote(name))).casefold()
+
+
+def _split_words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", text.casefold()))
+
+
+def _skip_decoration(prose: str, start: int, end: int) -> int:
+    decoration = _LEADING_DECORATION.match(prose, start, end)
+    return decoration.end() if decoration else start

@@ -1,79 +1,119 @@
-"""Lists of ids: `E1, E2 and E4`, `E1–E3`, `D-023 / D-032`."""
+"""Read lists of ids, such as `E1, E2 and E4`, `E1–E3` and `D-023 / D-032`."""
 
 import re
 from bisect import bisect_left, bisect_right
 
 from tallymark.model.document import Document, SourceText, find_span_at
 from tallymark.model.ids import ADR_SERIES, ID_PATTERN, get_id_prefix, parse_id
-from tallymark.parse.entry_references import ID_DECORATION, EntryReference, EntryReferenceResolver
+from tallymark.parse.entry_references import ID_DECORATION_PATTERN, EntryReference, EntryReferenceResolver
 from tallymark.util.regexes import lazy_regex
 
-_LEAD = lazy_regex(r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))")
-_JOINT = lazy_regex(
+# The words that may come before a list: ` both`, ` entries`, ` (`.
+_LIST_INTRODUCTION = lazy_regex(
+    r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))"
+)
+# The text between two ids, with any title or remark after the first: `, and`, ` (the old way) /`, ` through`.
+_SEPARATOR = lazy_regex(
     rf"(?: [\"“][^\"”\n]{{1,200}}[\"”]| ?§ ?[0-9.]*[0-9]| in (?:full|part)\b)?"
-    rf"{ID_DECORATION}(?:\([^()]{{0,200}}\){ID_DECORATION})?(?:\n *+)?"
+    rf"{ID_DECORATION_PATTERN}(?:\([^()]{{0,200}}\){ID_DECORATION_PATTERN})?(?:\n *+)?"
     rf"(?:(?P<range>[-–]|(?<! )—|\.\.\.?|…|to\b|through\b)|[,;/·&+](?:\s*+(?:and|or)\b)?|and\b|or\b|as well as\b)"
     r"(?: (?:also|partly|partially|parts? of)\b)?"
 )
-_A_BREAK = lazy_regex(r"[ `*_]*(?P<range>(?!))?<br ?/?>")
-# `E1; E2 still stands`, `E1 - E2 in turn` and `E1, and E2 says why` each list one id.
+# `<br>`, `** <br />`. The group `range` never matches; it lets a match be used like one of _SEPARATOR.
+_HTML_BREAK_SEPARATOR = lazy_regex(r"[ `*_]*(?P<range>(?!))?<br ?/?>")
+# An id that starts a new clause, and so is not in the list: `; E2 still stands`, ` - E2 in turn`, `, and E2 says why`.
 _NEW_CLAUSE = lazy_regex(
     rf"(?:;| [-–]) +{ID_PATTERN}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID_PATTERN} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
-_SHORT_RANGE = lazy_regex(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
+# The end of a range that does not repeat the series, as in `E1–3`.
+_SHORT_RANGE_END = lazy_regex(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
+# The first character of a word that is not joined to an earlier one: the `a` and the `c` of `a-b c`.
+_WORD_START = lazy_regex(r"(?<![\w-])\w")
+_ADR_PREFIXES = ("", ADR_SERIES, f"{ADR_SERIES}-", f"{ADR_SERIES} ")
 
 
 class IdListReader:
-    """A range stands for its two ends and the ids between them that exist; a gap is for `numbering` to report."""
+    """Reads lists of ids.
+
+    A range stands for its two ends and for the ids between them that exist. The `numbering` rule reports any gaps.
+    """
 
     def __init__(self, names: EntryReferenceResolver) -> None:
         self.resolver = names
-        self._keys = sorted(key for key in names.id_by_key if key.is_numbered)
-
-    def _between(self, first: EntryReference, last: EntryReference) -> list[EntryReference]:
-        low, high = parse_id(first.id), parse_id(last.id)
-        keys = self._keys[bisect_right(self._keys, low) : bisect_left(self._keys, high)]
-        inside = (key for key in keys if low.series == high.series and not key.letter)
-        return [first._replace(id=self.resolver.id_by_key[key]) for key in inside]
+        self._sorted_keys = sorted(key for key in self.resolver.id_by_key if key.is_numbered)
 
     def find_all_ids(self, text: str) -> tuple[str, ...]:
-        """The ids of each list in the text."""
-        document, starts = Document(SourceText("", text), text), re.finditer(r"(?<![\w-])\w", text)
-        lists = (self.read_list(document, match.start(), len(text), ADR_SERIES) for match in starts)
-        return tuple(dict.fromkeys(named.id for found in lists for named in found))
+        """Return the distinct ids of all the lists in a plain text."""
+        document = Document(SourceText("", text), prose=text)
+        ids: list[str] = []
+        for word in _WORD_START.finditer(text):
+            ids += [reference.id for reference in self.read_list(document, word.start(), len(text), ADR_SERIES)]
+        return tuple(dict.fromkeys(ids))
 
-    def read_list(self, document: Document, start: int, end: int, home: str) -> list[EntryReference]:
-        """The list that stands at `start`. An id that opens the text of a link stands for all of it."""
-        text, found = document.prose, list[EntryReference]()
-        joint: re.Match[str] | None = None
-        if lead := _LEAD.match(text, start, end):
-            start = lead.end()
-        while named := self.resolver.find_reference_at(
-            document, start, end, parse_id(found[-1].id).series if found else home
-        ):
-            clause = joint and _NEW_CLAUSE.search(text, joint.start(), min(end, named.end + 20))
-            if (clause and clause.start() < named.start) or (joint and _is_no_item(text, found[-1], named)):
+    def read_list(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
+        """Return the list that begins at `start`. An id that opens the text of a link stands for the whole link.
+
+        A bare number is in the series of the id before it, or in `default_series` if it comes first.
+        """
+        prose = document.prose
+        if introduction := _LIST_INTRODUCTION.match(prose, start, end):
+            start = introduction.end()
+        references: list[EntryReference] = []
+        separator: re.Match[str] | None = None
+        series = default_series
+        while reference := self.resolver.find_reference_at(document, start, end, series):
+            if separator:
+                previous = references[-1]
+                if _is_in_new_clause(prose, separator, reference, end) or _is_plain_number(prose, previous, reference):
+                    break
+                if separator["range"]:
+                    references += self._list_ids_between(previous, reference)
+            references.append(reference)
+            start = reference.end
+            if parse_id(reference.id).is_numbered and (range_end := _SHORT_RANGE_END.match(prose, start, end)):
+                last = reference._replace(id=get_id_prefix(reference.id) + range_end["number"])
+                references += [*self._list_ids_between(reference, last), last]
+                start = range_end.end()
+            separator = _match_separator(document, reference, start, end)
+            if not separator:
                 break
-            if joint and joint["range"]:
-                found += self._between(found[-1], named)
-            found.append(named)
-            start = named.end
-            if parse_id(named.id).is_numbered and (short := _SHORT_RANGE.match(text, start, end)):
-                last = named._replace(id=get_id_prefix(named.id) + short["number"])
-                found += [*self._between(named, last), last]
-                start = short.end()
-            link = find_span_at(document.link_spans, named.start)
-            joint = _JOINT.match(text, start, end) or (_JOINT.match(text, link.end, end) if link else None)
-            if not (joint := joint or _A_BREAK.match(document.source.text, link.end if link else start, end)):
-                break
-            start = joint.end()
-        return found
+            start = separator.end()
+            series = parse_id(references[-1].id).series
+        return references
+
+    def _list_ids_between(self, first: EntryReference, last: EntryReference) -> list[EntryReference]:
+        """Return a reference, placed at `first`, to each existing id inside a range. Ids such as `E2b` are left out."""
+        low = parse_id(first.id)
+        high = parse_id(last.id)
+        if low.series != high.series:
+            return []
+        keys = self._sorted_keys[bisect_right(self._sorted_keys, low) : bisect_left(self._sorted_keys, high)]
+        return [first._replace(id=self.resolver.id_by_key[key]) for key in keys if not key.letter]
 
 
-def _is_no_item(text: str, before: EntryReference, named: EntryReference) -> bool:
-    """In `ADR 12 – 3 tiers` and `E4, 2026`, what follows the id is no more of the list."""
-    if not (digits := text[named.start : named.end]).isdigit() or digits.startswith("0"):
+def _match_separator(document: Document, reference: EntryReference, start: int, end: int) -> re.Match[str] | None:
+    """Match the separator at `start`, or else the one after the link that contains the reference."""
+    if separator := _SEPARATOR.match(document.prose, start, end):
+        return separator
+    if link := find_span_at(document.link_spans, reference.start):
+        start = link.end
+        if separator := _SEPARATOR.match(document.prose, start, end):
+            return separator
+    # HTML tags are blanked out in the prose, so this looks at the source.
+    return _HTML_BREAK_SEPARATOR.match(document.source.text, start, end)
+
+
+def _is_in_new_clause(prose: str, separator: re.Match[str], reference: EntryReference, end: int) -> bool:
+    clause = _NEW_CLAUSE.search(prose, separator.start(), min(end, reference.end + 20))
+    return clause is not None and clause.start() < reference.start
+
+
+def _is_plain_number(prose: str, previous: EntryReference, reference: EntryReference) -> bool:
+    """Tell whether a number after an id is not an id itself, as in `ADR 12 – 3 tiers` and `E4, 2026`."""
+    text = prose[reference.start : reference.end]
+    if not text.isdigit() or text.startswith("0"):
         return False
-    is_spaced_dash = re.search(" [-–] ", text[before.end : named.start])
-    return bool(is_spaced_dash) or get_id_prefix(before.id) not in ("", f"{ADR_SERIES}-", f"{ADR_SERIES} ", ADR_SERIES)
+    if re.search(" [-–] ", prose[previous.end : reference.start]):
+        return True
+    return get_id_prefix(previous.id) not in _ADR_PREFIXES

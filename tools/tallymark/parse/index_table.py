@@ -1,4 +1,4 @@
-"""The Index table, whose columns count as the entries' fields."""
+"""Give each entry the cells of its row in an Index table, which count as its fields."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,19 +13,22 @@ from tallymark.parse.inlines import render_one_line
 def attach_index_values(
     entries: Sequence[Entry], rows: Iterable[Row], documents: Mapping[str, Document]
 ) -> list[Entry]:
-    cells: defaultdict[IdKey, list[FieldValue]] = defaultdict(list)
+    """Return the entries with their `index_values` set. A status in the index can also mark an entry as retracted."""
+    values_by_key: defaultdict[IdKey, list[FieldValue]] = defaultdict(list)
     for row in rows:
+        if not row.is_in_index_table:
+            continue
         source = documents[row.place.path].source
-        for column, (start, end) in row.cells.items() if row.is_in_index_table else ():
+        for column, cell in row.cells.items():
             if column != "id":
-                cells[row.key].append(
-                    FieldValue(
-                        column, render_one_line(source.text[start:end].replace("\\|", "|")), source.to_place(start)
-                    )
-                )
-    return [_indexed(entry, cells[entry.key]) if entry.key in cells else entry for entry in entries]
+                text = render_one_line(source.text[cell.start : cell.end].replace("\\|", "|"))
+                values_by_key[row.key].append(FieldValue(column, text, source.to_place(cell.start)))
+    return [_attach_values(entry, values_by_key.get(entry.key, ())) for entry in entries]
 
 
-def _indexed(entry: Entry, cells: Sequence[FieldValue]) -> Entry:
-    retracted = entry.is_retracted or any(is_retracted_status(cell.text) for cell in cells if cell.name == "status")
-    return entry._replace(index_values=tuple(cells), is_retracted=retracted)
+def _attach_values(entry: Entry, values: Sequence[FieldValue]) -> Entry:
+    if not values:
+        return entry
+    statuses = (value.text for value in values if value.name == "status")
+    is_retracted = entry.is_retracted or any(map(is_retracted_status, statuses))
+    return entry._replace(index_values=tuple(values), is_retracted=is_retracted)

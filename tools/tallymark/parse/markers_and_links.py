@@ -1,4 +1,4 @@
-"""Prose that is bound to something else: markers, links, and the SECTIONS line."""
+"""Read the parts of a document that must agree with something else: markers, links and the SECTIONS line."""
 
 import html
 import re
@@ -12,60 +12,84 @@ from tallymark.parse.hashes import match_commit_url
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import replace_no_break_spaces, strip_emphasis
 
-# `<!--=ANYTHING-->` is a marker, and so is a slip of the fingers around an id. `<!--=====-->` is decoration.
-_MARKER = lazy_regex(rf"<!--(?:[-\s]*+=[=\s`]*+({ID_PATTERN})[\s`-]*?|=(?!=)([^=>]{{0,200}}))-->")
-_SECTIONS = lazy_regex(r"(?m)^ *+[*_]{0,2}(SECTIONS)[*_]{0,2}:[*_]{0,2}")
-_SCHEME = lazy_regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
-_LONGEST_VALUE = 300
-_LONGEST_PATH = 1024
+# `<!--=ANYTHING-->`, or an id with a typo around it, as in `<!-- = DRV-01 -->`. A row of = signs is only decoration.
+_MARKER = lazy_regex(rf"<!--(?:[-\s]*+=[=\s`]*+(?P<id>{ID_PATTERN})[\s`-]*?|=(?!=)(?P<text>[^=>]{{0,200}}))-->")
+# `SECTIONS:`, `**SECTIONS:**`
+_SECTIONS_LABEL = lazy_regex(r"(?m)^ *+[*_]{0,2}(?P<name>SECTIONS)[*_]{0,2}:[*_]{0,2}")
+# The start of a link that is not relative: `https:`, `mailto:`, `//`.
+_URL_SCHEME = lazy_regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
+# The backslash in `\*`.
+_ESCAPING_BACKSLASH = lazy_regex(r"\\(?=[^\w\s]|_)")
+# The first space in `Setup , Usage`, which is left where a link's target was blanked out.
+_SPACE_BEFORE_PUNCTUATION = lazy_regex(" (?=[.,] |[.,]$)")
+_NO_BREAK_SPACE = "\u00a0"
+_MAX_VALUE_LENGTH = 300
+_MAX_PATH_LENGTH = 1024
 
 
 def read_markers(document: Document) -> Iterator[Marker]:
+    """Yield each marker except `<!--=historic-->`, with the text before it on its line."""
     source = document.source
-    for start, end in document.comments:
-        marker = _MARKER.fullmatch(source.text, start, end)
-        if marker and (id := marker[1] or marker[2].strip()).lower() != "historic":
-            block = find_span_at(document.blocks, start)
-            first = max(source.find_line_start(start), block.start if block else 0, start - _LONGEST_VALUE)
-            yield Marker(id, source.to_place(start), _read_shown_text(document, first, start))
+    for comment in document.comments:
+        match = _MARKER.fullmatch(source.text, comment.start, comment.end)
+        if not match:
+            continue
+        id = match["id"] or match["text"].strip()
+        if id.lower() == "historic":
+            continue
+        text_start = max(source.find_line_start(comment.start), comment.start - _MAX_VALUE_LENGTH)
+        if block := find_span_at(document.blocks, comment.start):
+            text_start = max(text_start, block.start)
+        yield Marker(id, source.to_place(comment.start), _read_visible_text(document, text_start, comment.start))
 
 
-def _read_shown_text(document: Document, start: int, end: int) -> str:
+def _read_visible_text(document: Document, start: int, end: int) -> str:
     """Return a part of a line as a reader sees it. A no-break space stays where it groups a number's digits."""
-    prose, typed = document.prose[start:end], document.source.text[start:end]
-    if "\u00a0" in typed:  # The prose has a plain space for it.
-        prose = "".join(was if was == "\u00a0" else now for was, now in zip(typed, prose, strict=True))
-    text = strip_emphasis(html.unescape(re.sub(r"\\(?=[^\w\s]|_)", "", prose)))
-    return re.sub("[ \t]+", " ", replace_no_break_spaces(text)).replace("–", "-").strip()
+    text = document.prose[start:end]
+    source_text = document.source.text[start:end]
+    if _NO_BREAK_SPACE in source_text:  # The prose has a plain space in its place.
+        pairs = zip(source_text, text, strict=True)
+        text = "".join(original if original == _NO_BREAK_SPACE else character for original, character in pairs)
+    text = html.unescape(_ESCAPING_BACKSLASH.sub("", text))
+    text = replace_no_break_spaces(strip_emphasis(text))
+    return _collapse_spaces(text).replace("–", "-")
+
+
+def _collapse_spaces(text: str) -> str:
+    """Strip a text, and replace each run of spaces and tabs with one space. Line ends inside it stay."""
+    return re.sub("[ \t]+", " ", text).strip()
 
 
 def read_relative_links(document: Document) -> Iterator[LinkReference]:
-    for span, whole, label in document.links:
-        target = whole[:_LONGEST_PATH]  # Many links may share one long definition.
-        if target and not _SCHEME.match(target) and "{{" not in unquote(target):  # A site generator fills those in.
-            yield LinkReference(target, document.source.to_place(span.start), label)
+    """Yield the links to files and anchors, except those with a `{{ placeholder }}` for a site generator."""
+    for link in document.links:
+        target = link.target[:_MAX_PATH_LENGTH]  # Many links may share one long definition.
+        if target and not _URL_SCHEME.match(target) and "{{" not in unquote(target):
+            yield LinkReference(target, document.source.to_place(link.span.start), link.label)
 
 
 def read_external_links(
     document: Document, addresses: Sequence[Span], skip_commit_urls: bool
 ) -> Iterator[LinkReference]:
-    """Links to web pages, without those that another rule answers for: pins, repositories and cited commits."""
-    for span, target, label in document.links:
-        if not target.lower().startswith(("http://", "https://")) or (skip_commit_urls and match_commit_url(target)):
+    """Yield the links to web pages, except those that other rules check: pins, repositories and cited commits."""
+    for link in document.links:
+        if not link.target.lower().startswith(("http://", "https://")):
             continue
-        if not find_span_at(document.code_spans, span.start) and not find_span_at(addresses, span.start):
-            yield LinkReference(target, document.source.to_place(span.start), label)
+        if skip_commit_urls and match_commit_url(link.target):
+            continue
+        start = link.span.start
+        if not find_span_at(document.code_spans, start) and not find_span_at(addresses, start):
+            yield LinkReference(link.target, document.source.to_place(start), link.label)
 
 
 def read_sections_lines(document: Document) -> Iterator[SectionsLine]:
+    """Yield each `SECTIONS:` line, with the level-2 headings that it must list."""
     headings = tuple(heading.text for heading in document.headings if heading.level == 2 and not heading.is_quoted)
-    for match in _SECTIONS.finditer(document.prose):
-        if (block := find_span_at(document.blocks, match.start(1))) and not find_span_at(
-            document.code_spans, match.start(1)
-        ):
-            text = re.sub(r"[*`]", "", document.prose[match.end() : block.end])
-            yield SectionsLine(
-                re.sub(" (?=[.,] |[.,]$)", "", re.sub("[ \t]+", " ", text).strip()),
-                document.source.to_place(match.start(1)),
-                headings,
-            )
+    for label in _SECTIONS_LABEL.finditer(document.prose):
+        start = label.start("name")
+        block = find_span_at(document.blocks, start)
+        if not block or find_span_at(document.code_spans, start):
+            continue
+        text = re.sub(r"[*`]", "", document.prose[label.end() : block.end])
+        text = _SPACE_BEFORE_PUNCTUATION.sub("", _collapse_spaces(text))
+        yield SectionsLine(text, document.source.to_place(start), headings)

@@ -1,86 +1,124 @@
-"""Mentions of ids, in any document."""
+"""Find mentions of ids in any document."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from tallymark.model.document import Document, Span, find_span_at
-from tallymark.model.ids import ADR_SERIES, ID_NUMBER_PATTERN, ID_PATTERN, get_id_prefix, parse_id, parse_user_id
+from tallymark.model.ids import (
+    ADR_SERIES,
+    ID_NUMBER_PATTERN,
+    ID_PATTERN,
+    IdKey,
+    get_id_prefix,
+    parse_id,
+    parse_user_id,
+)
 from tallymark.model.record import IdMention
 from tallymark.util.regexes import lazy_regex
 
-# Part of a longer name: `D3.js`, `E2150000-…`, `E_E1`, `run-E12`, `docs/E7/`. A range or a list is not.
-_BEFORE = lazy_regex(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
-_AFTER = lazy_regex(rf"[-./](?!{ID_PATTERN}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
-_ENDS_IN_AN_ID = lazy_regex(rf"{ID_PATTERN}[-/]\Z")
+# The text before an id that makes it part of a longer name, as in `E_E1`, `run-E12` and `docs/E7/`.
+_NAME_BEFORE_ID = lazy_regex(r"(?:[^\W_]|[^\W_]_|[^\W\d_][-./]|[#=$%&@\\])\Z")
+# The text after an id that makes it part of a longer name, as in `D3.js`. It does not match in a range or a list.
+_NAME_AFTER_ID = lazy_regex(rf"[-./](?!{ID_PATTERN}|[0-9]+(?![\w.-]))[^\W_]|\.[0-9]|_[^\W_]")
+# The text before the second id of a range or a list: `E1b-`, `E1/`.
+_PRECEDING_ID = lazy_regex(rf"{ID_PATTERN}[-/]\Z")
+# The word in `was retired`, unless it is negated.
 _RETIRED = lazy_regex(r"(?i)(?<!not )(?<!never )(?<!n't )\bretired\b")
-# After one of these, an id says where or why something was retired.
-_NO_LONGER_THE_OBJECT = lazy_regex(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|under|from|with|when)\b|;")
-_PRONOUN = lazy_regex(
+# A word such as `in` or `because`. An id after it tells where or why something was retired, and not what was.
+_END_OF_OBJECT = lazy_regex(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|under|from|with|when)\b|;")
+# The start of a sentence that refers to ids named earlier: `They`, `That row`.
+_BACK_REFERENCE = lazy_regex(
     r"(?i)\W*(?:it|they|both|all|(?:this|that|these|those|the|its|their) (?:id|row|claim|entr)|th[eo]se (?:were|are))"
 )
-_OF_ANOTHER = lazy_regex(
+# The text before an id of another project: `Rust's `, `acme/widget `, `in Backstage `, `such as `.
+_OTHER_PROJECT = lazy_regex(
     r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z"
 )
+# `E1 was retired.`
 _SENTENCE = lazy_regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
 
 class MentionReader:
-    """Finds the ids of known series. Whether a series has a hyphen is as the record spells it."""
+    """Finds ids of the record's series. A mention has a hyphen after the series only if the record's ids have one."""
 
     def __init__(self, ids: Iterable[str], in_files: bool) -> None:
-        """Where entries are `in_files`, what a link leads to counts, not what it says."""
-        self._ids, self._in_files = set(ids), in_files
+        self._ids = set(ids)
         self._keys = set(map(parse_id, self._ids))
-        prefixes = {
-            get_id_prefix(id) for id in self._ids if parse_id(id).is_numbered and parse_id(id).series != ADR_SERIES
-        }
-        if any(key.series == ADR_SERIES and key.is_numbered for key in self._keys):
-            prefixes.add("ADR[- ]?#?")
-        if not in_files and any(id.isdigit() for id in self._ids):
-            prefixes.add("[Dd]ecision #?")
-        self._pattern = re.compile(rf"(?:{'|'.join(sorted(prefixes)) or '(?!)'}){ID_NUMBER_PATTERN}")
+        self._has_file_entries = in_files
+        self._mention_regex = _compile_mention_regex(self._ids, self._has_file_entries)
 
     def read_mentions(self, document: Document, ignored: Sequence[Span]) -> Iterator[IdMention]:
-        """The mentions that are not spelled exactly like an id that exists."""
+        """Yield the mentions of ids that the record does not have, except those in the ignored spans."""
         prose = document.prose
-        retired: dict[Span, set[str]] = {}
-        for match in self._pattern.finditer(prose):
-            id, at = match[0], match.start()
-            if id in self._ids or find_span_at(ignored, at) or not is_standalone_id(prose, match):
+        retired_by_block: dict[Span, set[str]] = {}
+        for match in self._mention_regex.finditer(prose):
+            id = match[0]
+            offset = match.start()
+            if id in self._ids or find_span_at(ignored, offset) or not is_standalone_id(prose, match):
                 continue
-            if not get_id_prefix(id).endswith("-") and find_span_at(document.code_spans, at):
+            if not get_id_prefix(id).endswith("-") and find_span_at(document.code_spans, offset):
                 continue
             key = parse_user_id(id)
             if key in self._keys or not key.is_numbered:
                 continue
-            block = find_span_at(document.blocks, at) or Span(at, at)
-            if block not in retired:
-                retired[block] = self._retired(prose[block.start : block.end])
-            sure = key.series != ADR_SERIES or not (id[0] in "Dd" or key.number == 0 or self._is_anothers(document, at))
-            yield IdMention(id, key, document.source.to_place(at), id in retired[block], sure)
+            block = find_span_at(document.blocks, offset) or Span(offset, offset)
+            if block not in retired_by_block:
+                retired_by_block[block] = self._find_retired_ids(prose[block.start : block.end])
+            yield IdMention(
+                id=id,
+                key=key,
+                place=document.source.to_place(offset),
+                is_retired=id in retired_by_block[block],
+                is_certain=self._is_certain(document, match, key),
+            )
 
-    def _is_anothers(self, document: Document, at: int) -> bool:
-        """Every project has an ADR 12, and people cite those of others."""
-        span = find_span_at(document.link_spans, at)
-        if span and (self._in_files or any("://" in link.target for link in document.find_links_in(span))):
+    def _is_certain(self, document: Document, match: re.Match[str], key: IdKey) -> bool:
+        """Tell whether a mention must be of this record. Every project has an ADR 12, and people cite each other's."""
+        if key.series != ADR_SERIES:
             return True
-        return _OF_ANOTHER.search(document.prose, max(0, at - 60), at) is not None
+        if match[0].lower().startswith("decision") or key.number == 0:
+            return False
+        offset = match.start()
+        if link_span := find_span_at(document.link_spans, offset):
+            # If entries are files, then a link's target counts and its text does not.
+            is_external = any("://" in link.target for link in document.find_links_in(link_span))
+            if self._has_file_entries or is_external:
+                return False
+        return not _OTHER_PROJECT.search(document.prose, max(0, offset - 60), offset)
 
-    def _retired(self, paragraph: str) -> set[str]:
-        """The ids that a paragraph says were retired. `The old server was retired in E9` retires none."""
-        retired: set[str] = set()
-        earlier: list[str] = []
-        for sentence in _SENTENCE.findall(paragraph) if _RETIRED.search(paragraph) else ():
-            if word := _RETIRED.search(sentence):
-                objects = _NO_LONGER_THE_OBJECT.split(sentence[word.end() :], maxsplit=1)[0]
-                retired.update(self._pattern.findall(sentence[: word.start()] + objects))
-                retired.update(earlier if _PRONOUN.match(sentence) else ())
-            earlier = self._pattern.findall(sentence) or earlier
-        return retired
+    def _find_retired_ids(self, paragraph: str) -> set[str]:
+        """Return the ids that a paragraph says were retired. `The old server was retired in E9` retires none."""
+        retired_ids: set[str] = set()
+        if not _RETIRED.search(paragraph):
+            return retired_ids
+        earlier_ids: list[str] = []
+        for sentence in _SENTENCE.findall(paragraph):
+            if verb := _RETIRED.search(sentence):
+                subject_text = sentence[: verb.start()]
+                object_text = _END_OF_OBJECT.split(sentence[verb.end() :], maxsplit=1)[0]
+                retired_ids.update(self._mention_regex.findall(subject_text + object_text))
+                if _BACK_REFERENCE.match(sentence):
+                    retired_ids.update(earlier_ids)
+            earlier_ids = self._mention_regex.findall(sentence) or earlier_ids
+        return retired_ids
+
+
+def _compile_mention_regex(ids: set[str], has_file_entries: bool) -> re.Pattern[str]:
+    """Return a regex for any id in the series of these ids."""
+    prefixes = set()
+    for id in ids:
+        key = parse_id(id)
+        if key.is_numbered:
+            prefixes.add("ADR[- ]?#?" if key.series == ADR_SERIES else get_id_prefix(id))
+    if not has_file_entries and any(id.isdigit() for id in ids):
+        prefixes.add("[Dd]ecision #?")
+    alternatives = "|".join(sorted(prefixes)) or "(?!)"  # With no prefixes, nothing matches.
+    return re.compile(rf"(?:{alternatives}){ID_NUMBER_PATTERN}")
 
 
 def is_standalone_id(prose: str, match: re.Match[str]) -> bool:
-    before = prose[max(0, match.start() - 40) : match.start()]
-    if _BEFORE.search(before[-2:]) and not _ENDS_IN_AN_ID.search(before):
+    """Tell whether a matched id is a word of its own, and not part of a longer name such as a path or a UUID."""
+    preceding_text = prose[max(0, match.start() - 40) : match.start()]
+    if _NAME_BEFORE_ID.search(preceding_text[-2:]) and not _PRECEDING_ID.search(preceding_text):
         return False
-    return not _AFTER.match(prose, match.end())
+    return not _NAME_AFTER_ID.match(prose, match.end())

@@ -1,0 +1,120 @@
+"""Find the targets of a relation: the ids that follow its verb."""
+
+import re
+
+from tallymark.model.document import Document, find_span_at
+from tallymark.model.entries import Entry
+from tallymark.model.ids import ADR_SERIES, ID_PATTERN, get_id_prefix, parse_id
+from tallymark.parse.entry_references import EntryReference
+from tallymark.parse.fields import FIELD_VALUE_END
+from tallymark.parse.id_lists import IdListReader
+from tallymark.parse.relation_context import RelationVerb, find_field_at
+from tallymark.parse.relation_phrases import MAX_TARGET_DISTANCE, is_empty_value, match_verb_tail
+from tallymark.util.regexes import lazy_regex
+
+# `:`, `**:`
+_COLON = lazy_regex(r"[*_ ]*+[:：]")
+# An opening bracket, punctuation such as `, `, or a new line that starts in bold.
+_CLAUSE_END = lazy_regex(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
+# The text up to the next list item: `**\n- `.
+_NEXT_BULLET = lazy_regex(r"[\s*_]*?\n[ \t>]*[-*+] +")
+# An id that is the start of a longer word: `D-023-era`.
+_ID_IN_COMPOUND_WORD = lazy_regex(rf"(?<![\w-])(?P<id>{ID_PATTERN})-[a-z]")
+
+
+class RelationTargetFinder:
+    """Finds the ids after a verb. Each `default_series` is the series that a bare number belongs to."""
+
+    def __init__(self, id_lists: IdListReader) -> None:
+        self._id_lists = id_lists
+        self._resolver = id_lists.resolver
+
+    def read_verb(self, document: Document, entry: Entry, match: re.Match[str]) -> RelationVerb:
+        """Return a verb of an entry together with the list of ids that directly follows it."""
+        series = entry.key.series
+        text_end = _find_text_end(document, entry, match.start())
+        tail = match_verb_tail(document.prose, match.end())
+        references = self._id_lists.read_list(document, tail.end(), text_end, series)
+        if not references:
+            # A date after the verb was skipped as an aside, but it may be the date that names an entry.
+            colon = _COLON.match(document.prose, match.end())
+            aside_start = colon.end() if colon else match.end()
+            if aside_start != tail.end():
+                references = self._id_lists.read_list(document, aside_start, text_end, series)
+        return RelationVerb(
+            document=document,
+            entry=entry,
+            match=match,
+            end=tail.end(),
+            text_end=text_end,
+            has_colon=bool(tail["colon"]) or ":" in tail[0],
+            references=references or self._find_in_bullets(document, tail.end(), series),
+        )
+
+    def find_in_value(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
+        """Return the list of ids at `start`, or else the first id in the clause that starts there."""
+        references = self._id_lists.read_list(document, start, end, default_series)
+        return references or self.find_in_clause(document, start, end, default_series)
+
+    def find_in_clause(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
+        """Return a list of the first id of a known series in the clause at `start`, or an empty list."""
+        end = min(end, start + MAX_TARGET_DISTANCE)
+        if clause_end := _CLAUSE_END.search(document.prose, start, end):
+            end = clause_end.start()
+        first = next(self._resolver.find_references_between(document, start, end, default_series), None)
+        if not first:
+            return []
+        compound = _ID_IN_COMPOUND_WORD.search(document.prose, start, first.start)
+        if compound and parse_id(compound["id"]).series in self._resolver.known_series:
+            return []
+        # If the record writes `D-003`, then a `D3` some words after the verb may belong to another document.
+        key = parse_id(first.id)
+        defined_id = self._resolver.id_by_key.get(key, first.id)
+        if key.series != ADR_SERIES and get_id_prefix(defined_id) != get_id_prefix(first.id):
+            return [first._replace(is_certain=False)]
+        return [first]
+
+    def _find_in_bullets(self, document: Document, start: int, default_series: str) -> list[EntryReference]:
+        """Return the ids that open the items of a bullet list under a field with no value."""
+        heading = document.find_heading_before(start)
+        if heading and start <= heading.end:
+            return []  # The list under a heading is read as the value of a section field.
+        references: list[EntryReference] = []
+        while bullet := _NEXT_BULLET.match(document.source.text, start, start + MAX_TARGET_DISTANCE):
+            list_item = find_span_at(document.blocks, bullet.end())
+            if not list_item:
+                break
+            item_references = self._id_lists.read_list(document, list_item.start, list_item.end, default_series)
+            if not item_references:
+                break
+            references += item_references
+            start = list_item.end
+        return references
+
+
+def _find_text_end(document: Document, entry: Entry, offset: int) -> int:
+    """Return the end of the block, field value or entry that contains an offset, whichever ends first."""
+    _, value = find_field_at(entry, offset)
+    block = find_span_at(document.blocks, offset)
+    return min(span.end for span in (block, value, entry.span) if span)
+
+
+def find_value_end(verb: RelationVerb) -> int:
+    """Return where the text after a verb ends, if it is read as the value of a field."""
+    search_end = min(verb.text_end, verb.end + MAX_TARGET_DISTANCE)
+    value_end = FIELD_VALUE_END.search(verb.document.prose, verb.end, search_end)
+    return value_end.start() if value_end else verb.text_end
+
+
+def has_empty_value(verb: RelationVerb, value_end: int) -> bool:
+    """Tell whether the author means that a verb has no target, as in `Supersedes: none`."""
+    if verb.references:
+        return False
+    prose = verb.document.prose
+    if verb.is_forward:
+        # In a dated record, a date that was skipped as an aside may be meant as the target.
+        if verb.entry.key.is_dated and re.search("[0-9]", prose[verb.match.end() : verb.end]):
+            return False
+    elif verb.document.source.text.startswith(" #", value_end):
+        return False  # In `status: superseded by #2`, YAML takes the id for a comment.
+    return is_empty_value(prose, verb.end, value_end)
