@@ -5,7 +5,7 @@ import yaml
 
 from tallymark.model.document import SourceText
 from tallymark.model.errors import CheckError
-from tallymark.parse.yaml_text import _flat, read_yaml, to_plain_data
+from tallymark.parse.yaml_text import _parse_flat_mapping, read_yaml, to_plain_data
 
 
 def read(text):
@@ -44,5 +44,5 @@ def test_flat_lines_are_read_as_pyyaml_reads_them():
             continue
         assert to_plain_data(ours) == yaml.load(text, yaml.BaseLoader), text
         assert ours == read(text + "# A comment takes the long way.\n") or text.endswith((": \n", "  \n")), text
-        read_flat += _flat(text, 0) is not None
+        read_flat += _parse_flat_mapping(text, 0) is not None
     assert read_flat > 200

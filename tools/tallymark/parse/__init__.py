@@ -1,1 +1,1 @@
-"""From files to a record, with exact positions. The one importer of mistune and of PyYAML."""
+"""Parse files into a record, keeping exact positions. No other package imports mistune or PyYAML."""

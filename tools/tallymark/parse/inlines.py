@@ -1,4 +1,4 @@
-"""Mistune's inline pass: where the code, links and HTML of a block are, and the text that GitHub shows."""
+"""Mistune's inline pass, used to locate a block's code spans, links and HTML, and to render its text as GitHub does."""
 
 import re
 import unicodedata
@@ -13,101 +13,117 @@ from tallymark.util.text import replace_lookalikes
 
 InlineToken = dict[str, Any]
 
-_MARKUP = lazy_regex(r"[*_`\[<&\\\n]")
-# The last choice is any other character that can start or hide an inline.
-_PLAIN_INLINES = lazy_regex(
+# Matches a character that may change how a text is rendered, such as `*` or `&`.
+_MARKUP_CHARACTER = lazy_regex(r"[*_`\[<&\\\n]")
+# Matches "`code`" or `[text](docs/a.md)`. Otherwise it matches just the character that may start or hide an inline.
+_SIMPLE_INLINE = lazy_regex(
     r"[`\[<\\](?:(?<=`)(?P<code>[^` \n][^`\n]*+)`(?!`)"
     r"|(?<=\[)(?<!!\[)(?P<text>[^\]\[`<\\]*+)\]\((?P<url>[A-Za-z0-9_./#:?=%+-]++)\)|)"
 )
-_PLAIN_CODE = lazy_regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
-# Mistune's time for nested emphasis is quadratic. A heading or value past one of these keeps its signs.
-_LONGEST_RENDERED, _MOST_EMPHASIS_SIGNS = 20_000, 200
+# Matches "`code`": one line between single backticks, with no space at its start.
+_SIMPLE_CODE_SPAN = lazy_regex(r"`(?<!``)[^` \n][^`\n]*+`(?!`)")
+# Matches a character that an anchor may have to drop, such as `.` or `é`.
+_UNCOMMON_ANCHOR_CHARACTER = lazy_regex(r"[^a-z0-9_ -]")
+
+# Mistune takes quadratic time for nested emphasis, so a text past one of these limits keeps its `*` and `_`.
+_MAX_RENDERED_LENGTH = 20_000
+_MAX_EMPHASIS_CHARACTERS = 200
 
 
 class InlineElement(NamedTuple):
-    """A code span, a piece of HTML, a link or an image. `close` is where the `]` of a link's text is."""
+    """A code span, a piece of HTML, a link or an image, with its offsets in the block's text."""
 
     token: InlineToken
     start: int
     end: int
-    link_text_end: int = 0
+    link_text_end: int = 0  # For a link or an image, the offset of the `]` after its text.
 
 
-class _State(InlineState):
+class _LocatingInlineState(InlineState):
+    """Mistune's inline state, with the elements that have been found so far."""
+
     def __init__(self, env: MutableMapping[str, Any]) -> None:
         super().__init__(env)
         self.elements: list[InlineElement] = []
 
 
-class _Locator(InlineParser):
-    """Emphasis and line breaks change none of what it looks for, so it skips them."""
+class _LocatingInlineParser(InlineParser):
+    """An inline parser that records where each element is. It skips emphasis and line breaks, which change none."""
 
-    state_cls = _State
+    state_cls = _LocatingInlineState
 
     def __init__(self) -> None:
         super().__init__()
         self.rules = [rule for rule in self.rules if rule not in ("emphasis", "linebreak", "softbreak")]
         self.specification["link_close"] = r"\]"
 
-    def parse_method(self, m: re.Match[str], state: Any) -> int | None:
-        opener = state.brackets[-1] if state.brackets else None
+    def parse_method(self, m: re.Match[str], state: _LocatingInlineState) -> int | None:  # type: ignore[override]
+        """Apply the rule that matched, and record the element that it made. The state is always a `state_cls`."""
+        bracket = state.brackets[-1] if state.brackets else None
         end = super().parse_method(m, state)
         if end:
             token = state.tokens[-1]
             if token["type"] in ("codespan", "inline_html"):
                 state.elements.append(InlineElement(token, m.start(), end))
-            elif opener and m.lastgroup == "link_close" and token["type"] != "text":
-                state.elements.append(InlineElement(token, opener.start - 1 - opener.image, end, m.start()))
+            elif bracket and m.lastgroup == "link_close" and token["type"] != "text":
+                opening = "![" if bracket.image else "["
+                state.elements.append(InlineElement(token, bracket.start - len(opening), end, link_text_end=m.start()))
         return end
 
     def finalize_tokens(self, tokens: list[InlineToken], depth: int) -> list[InlineToken]:
+        """Skip the step in which mistune pairs up emphasis."""
         return tokens
 
 
-_LOCATOR, _RENDERER = _Locator(), InlineParser()
+_LOCATING_PARSER = _LocatingInlineParser()
+_FULL_PARSER = InlineParser()
 
 
 def find_simple_code_spans(text: str) -> list[tuple[int, int]] | None:
-    """Where the code spans are, in a block that has plain ones and nothing else. `in` is far quicker than `re`."""
-    if "[" in text or "<" in text or "\\" in text:
+    """Return the offsets of a block's code spans, or None if it may have any inline other than simple code spans."""
+    if "[" in text or "<" in text or "\\" in text:  # `in` is far quicker than a regular expression.
         return None
-    spans = [match.span() for match in _PLAIN_CODE.finditer(text)] if "`" in text else []
+    if "`" not in text:
+        return []
+    spans = [match.span() for match in _SIMPLE_CODE_SPAN.finditer(text)]
     return spans if len(spans) * 2 == text.count("`") else None
 
 
 def find_inlines(text: str, env: MutableMapping[str, Any]) -> list[InlineElement]:
-    """Most blocks have nothing, or only plain code spans and plain links. One search is enough for those."""
-    found = []
-    for match in _PLAIN_INLINES.finditer(text):
+    """Return the code spans, HTML, links and images of a block. `env` holds mistune's link definitions.
+
+    Most blocks have none, or only simple code spans and links. One search finds those, without mistune.
+    """
+    elements = []
+    for match in _SIMPLE_INLINE.finditer(text):
         if match["code"]:
-            found.append(InlineElement({"type": "codespan", "raw": match["code"]}, *match.span()))
+            elements.append(InlineElement({"type": "codespan", "raw": match["code"]}, *match.span()))
         elif match["url"]:
-            found.append(
-                InlineElement({"type": "link", "attrs": {"url": match["url"]}}, *match.span(), match.end("text"))
-            )
+            token = {"type": "link", "attrs": {"url": match["url"]}}
+            elements.append(InlineElement(token, *match.span(), link_text_end=match.end("text")))
         else:
             return find_inlines_with_mistune(text, env)
-    return found
+    return elements
 
 
 def find_inlines_with_mistune(text: str, env: MutableMapping[str, Any]) -> list[InlineElement]:
-    state = _State(env)
+    """Return the same elements as `find_inlines`, without its shortcut."""
+    state = _LocatingInlineState(env)
     state.src = text
-    _LOCATOR.parse(state)
+    _LOCATING_PARSER.parse(state)
     return state.elements
 
 
 def render_text(markdown: str, env: MutableMapping[str, Any] | None = None) -> str:
-    """The text that a reader sees."""
-    if not _MARKUP.search(markdown):
+    """Return inline Markdown as the plain text that a reader sees."""
+    if not _MARKUP_CHARACTER.search(markdown) or len(markdown) > _MAX_RENDERED_LENGTH:
         return markdown
-    if len(markdown) > _LONGEST_RENDERED:
-        return markdown
-    has_many_signs = markdown.count("*") + markdown.count("_") > _MOST_EMPHASIS_SIGNS
-    return _text((_LOCATOR if has_many_signs else _RENDERER)(markdown, env or {}))
+    has_too_much_emphasis = markdown.count("*") + markdown.count("_") > _MAX_EMPHASIS_CHARACTERS
+    parser = _LOCATING_PARSER if has_too_much_emphasis else _FULL_PARSER
+    return _render_tokens(parser(markdown, env or {}))
 
 
-def _text(tokens: Iterable[InlineToken]) -> str:
+def _render_tokens(tokens: Iterable[InlineToken]) -> str:
     parts = []
     for token in tokens:
         if token["type"] == "text":
@@ -117,27 +133,28 @@ def _text(tokens: Iterable[InlineToken]) -> str:
         elif token["type"] in ("softbreak", "linebreak") or token.get("raw", "").lower().startswith("<br"):
             parts.append("\n")
         elif token["type"] != "image":
-            parts.append(_text(token.get("children", ())))
+            parts.append(_render_tokens(token.get("children", ())))
     return "".join(parts)
 
 
 def render_one_line(markdown: str) -> str:
-    """The text that a reader sees, on one line."""
+    """Return the text that a reader sees, on one line and with single spaces."""
     return " ".join(replace_lookalikes(render_text(markdown)).split())
 
 
 def render_multiline(markdown: str) -> str:
-    """The text that a reader sees, with the line ends that were typed."""
-    return "\n".join(" ".join(line.split()) for line in replace_lookalikes(render_text(markdown)).strip().split("\n"))
+    """Return the text that a reader sees, with single spaces, keeping the line ends that were typed."""
+    lines = replace_lookalikes(render_text(markdown)).strip().split("\n")
+    return "\n".join(" ".join(line.split()) for line in lines)
 
 
 def slugify_heading(text: str) -> str:
-    """GitHub's anchor for a heading's rendered text, before repeats are numbered."""
-    kept = re.sub(r"[^a-z0-9_ -]", lambda match: match[0] if _in_anchors(match[0]) else "", text.lower())
+    """Return GitHub's anchor for a heading's rendered text, without the number that a repeated anchor gets."""
+    kept = _UNCOMMON_ANCHOR_CHARACTER.sub(lambda match: match[0] if _is_kept_in_anchor(match[0]) else "", text.lower())
     return kept.replace(" ", "-")
 
 
-def _in_anchors(character: str) -> bool:
+def _is_kept_in_anchor(character: str) -> bool:
     category = unicodedata.category(character)
     # The symbols that have a letter case are the circled and squared letters.
     return category[0] in "LM" or category in ("Nd", "Nl", "Pc") or character.islower() or character.isupper()

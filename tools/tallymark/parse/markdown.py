@@ -1,4 +1,4 @@
-"""One Markdown file to a Document."""
+"""Parse the text of one Markdown file into a Document."""
 
 import html
 import re
@@ -7,188 +7,270 @@ from dataclasses import replace
 
 from tallymark.model.document import Document, Heading, Link, SourceText, Span
 from tallymark.parse import inlines
-from tallymark.parse.blocks import LeafBlock, MarkdownBlocks
+from tallymark.parse.block_state import LeafBlock
+from tallymark.parse.blocks import parse_blocks
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import replace_lookalikes
 
+# Matches the `> ` in "first line\n> second line".
 _QUOTE_PREFIX = lazy_regex(r"(?<=\n)[ \t>]+")
-_HTML = lazy_regex(
+# Matches `<!-- a comment -->`, a whole element that holds no prose such as `<pre>x</pre>`, or one tag such as `<b>`.
+_HTML_MARKUP = lazy_regex(
     r"<!--.*?(?:-->|\Z)|<(pre|code|script|style|textarea)\b.*?(?:</\1\s*>|\Z)|</?[A-Za-z](?:=\"[^\"<]*\"|[^<>])*+>",
     re.DOTALL | re.I,
 )
-_VERBATIM_HTML = lazy_regex(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
+# Matches the start of an HTML block that a blank line does not end: `<pre`, `<?` or `<![CDATA[`.
+_VERBATIM_HTML_START = lazy_regex(r"<(pre|script|style|textarea)(?=[\s>]|$)|<\?|<!\[CDATA\[", re.I)
+# Matches `<h2 align="center">Title</h2>`.
 _HTML_HEADING = lazy_regex(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL | re.I)
-_ATTRIBUTE = lazy_regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
-_URL = lazy_regex(r"https?://[^\s<>`|]+")
-
-
-def _blank(text: str) -> str:
-    return "\n".join(" " * len(line) for line in text.split("\n")) if "\n" in text else " " * len(text)
-
-
-def _blanked(text: str, spans: Iterable[Span]) -> str:
-    parts: list[str] = []
-    at = 0
-    for start, end in sorted(spans):
-        if end > at:
-            start = max(start, at)
-            parts += text[at:start], _blank(text[start:end])
-            at = end
-    return "".join([*parts, text[at:]])
-
-
-def _bare_urls(prose: str, start: int, end: int) -> list[Link]:
-    """URLs that stand in the text, without the punctuation that GitHub leaves out of them."""
-    links = []
-    for match in _URL.finditer(prose, start, end):
-        url = match[0]
-        stop, unopened = len(url), url.count(")") - url.count("(")
-        while url[stop - 1] in "?!.,:;*_~'\"]”’" or (url[stop - 1] == ")" and unopened > 0):
-            stop -= 1
-            unopened -= url[stop] == ")"
-        links.append(Link(Span(match.start(), match.start() + stop), url[:stop].replace("&amp;", "&")))
-    return links
+# Matches `</b>`.
+_HTML_TAG = lazy_regex("<[^<>]*>")
+# Matches ` href="a.md"`, ` id='top'` or ` name=top`. Each of the three ways to quote the value has a group.
+_LINK_OR_ANCHOR_ATTRIBUTE = lazy_regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
+# Matches `https://example.com/a`, with any punctuation that follows it.
+_BARE_URL = lazy_regex(r"https?://[^\s<>`|]+")
+_PUNCTUATION_AFTER_URL = "?!.,:;*_~'\"]”’"
 
 
 def parse_markdown(source: SourceText) -> Document:
-    return _Builder(source).build_document()
+    """Parse a text that ends with a line end. Raise CheckError if it is past a size limit."""
+    return _DocumentBuilder(source).build_document()
 
 
-def add_yaml_values_to_prose(document: Document, spans: Iterable[Span], linking: Iterable[Span]) -> Document:
-    """The document with more of its text counted as prose: the values in its entries' YAML headers.
+def add_yaml_values_to_prose(
+    document: Document, value_spans: Iterable[Span], spans_with_links: Iterable[Span]
+) -> Document:
+    """Return the document with the values of its entries' YAML headers counted as prose.
 
-    Those that are `linking` may have Markdown's links.
+    Bare URLs are read in all the values, and Markdown links only in `spans_with_links`.
     """
-    text, prose = replace_lookalikes(document.source.text), document.prose
+    text = replace_lookalikes(document.source.text)
     parts: list[str] = []
-    urls, at = [], 0
+    links = []
+    position = 0
+    for start, end in sorted(value_spans):
+        parts += document.prose[position:start], text[start:end]
+        links += _find_bare_urls(text, start, end)
+        position = end
+    parts.append(document.prose[position:])
+    prose = _blank_out_spans("".join(parts), (link.span for link in links))
+    for start, end in spans_with_links:
+        for element in inlines.find_inlines(text[start:end], {}):
+            # A target with a scheme has been found as a bare URL.
+            if element.token["type"] == "link" and "://" not in element.token["attrs"]["url"]:
+                links.append(Link(Span(start + element.start, start + element.end), element.token["attrs"]["url"]))
+    return replace(document, prose=prose, links=_sort_links([*document.links, *links]))
+
+
+def _sort_links(links: Iterable[Link]) -> tuple[Link, ...]:
+    return tuple(sorted(links, key=lambda link: link.span))
+
+
+def _blank_out(text: str) -> str:
+    """Replace each character except the line ends with a space."""
+    if "\n" not in text:
+        return " " * len(text)
+    return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def _blank_out_spans(text: str, spans: Iterable[Span]) -> str:
+    """Replace the spans, which may overlap, with spaces. Offsets and line ends stay as they are."""
+    parts: list[str] = []
+    position = 0
     for start, end in sorted(spans):
-        parts += prose[at:start], text[start:end]
-        urls += _bare_urls(text, start, end)
-        at = end
-    prose = _blanked("".join([*parts, prose[at:]]), (url.span for url in urls))
-    for base, end in linking:
-        found = (one for one in inlines.find_inlines(text[base:end], {}) if one.token["type"] == "link")
-        links = (Link(Span(base + one.start, base + one.end), one.token["attrs"]["url"]) for one in found)
-        urls += (link for link in links if "://" not in link.target)
-    return replace(document, prose=prose, links=tuple(sorted([*document.links, *urls], key=lambda link: link.span)))
+        if end > position:
+            start = max(start, position)
+            parts += text[position:start], _blank_out(text[start:end])
+            position = end
+    parts.append(text[position:])
+    return "".join(parts)
 
 
-class _Builder:
+def _find_bare_urls(prose: str, start: int, end: int) -> list[Link]:
+    """Return a link for each URL in a part of the text."""
+    links = []
+    for match in _BARE_URL.finditer(prose, start, end):
+        url = _strip_trailing_punctuation(match[0])
+        links.append(Link(Span(match.start(), match.start() + len(url)), url.replace("&amp;", "&")))
+    return links
+
+
+def _strip_trailing_punctuation(url: str) -> str:
+    """Remove the punctuation and the unmatched `)` that GitHub leaves out at the end of a URL."""
+    end = len(url)
+    unmatched_parentheses = url.count(")") - url.count("(")
+    while True:
+        if url[end - 1] == ")" and unmatched_parentheses > 0:
+            unmatched_parentheses -= 1
+        elif url[end - 1] not in _PUNCTUATION_AFTER_URL:
+            return url[:end]
+        end -= 1
+
+
+def _is_unclosed_comment(markup: str) -> bool:
+    """Tell whether a piece of HTML is a comment with no end of its own. It then runs on to the end of the next one."""
+    if not markup.startswith("<!--"):
+        return False
+    _, _, later_lines = markup.partition("\n")
+    return not markup.endswith("-->") or "<!--" in later_lines
+
+
+def _get_closing_markup(opening: re.Match[str]) -> str:
+    """Return the text that ends the block which a match of `_VERBATIM_HTML_START` opens."""
+    if tag := opening[1]:
+        return f"</{tag.lower()}>"
+    return "?>" if opening[0] == "<?" else "]]>"
+
+
+class _DocumentBuilder:
+    """Reads the inlines of each block of one file, and collects the parts of its Document."""
+
     def __init__(self, source: SourceText) -> None:
-        self._source, self._blocks = source, MarkdownBlocks(source)
-        self._shown: list[Span] = []
-        self._hidden: list[Span] = []
-        self._spans: list[Span] = []
-        self._code: list[Span] = []
+        self._source = source
+        self._blocks = parse_blocks(source)
+        self._visible_spans: list[Span] = []  # Leaf blocks and table rows. Nothing outside them is prose.
+        self._hidden_spans: list[Span] = []  # Blanked out in the prose, even inside a visible span.
+        self._block_spans: list[Span] = []
+        self._code_spans: list[Span] = []
         self._comments: list[Span] = []
         self._links: list[Link] = []
         self._headings: list[Heading] = []
-        self._repeats: dict[str, int] = {}
+        self._repeats_by_anchor: dict[str, int] = {}
         self._html_anchors: set[str] = set()
-        self._open_html: list[tuple[int, str]] = []
+        self._unclosed_html: list[tuple[int, str]] = []  # The offset of each, and the text that would close it.
 
     def build_document(self) -> Document:
+        """Read all the blocks and table cells, and return the Document."""
         for leaf in self._blocks.leaves:
             self._read_leaf(leaf)
         for table in self._blocks.tables:
             for row in (table.head, *table.rows):
-                self._shown.append(row.span)
+                self._visible_spans.append(row.span)
                 for cell in row.cells:
-                    self._read_text(cell.span, cell.raw)
-        text, at = self._source.text, 0
-        for start, end in [*sorted(self._shown), Span(len(text), len(text))]:
-            if text[at:start].strip("\n"):
-                self._hidden.append(Span(at, start))
-            at = end
-        prose = replace_lookalikes(_blanked(text, self._hidden))
-        urls = _bare_urls(prose, 0, len(prose))
+                    self._read_inlines(cell.span, cell.raw)
+        self._hide_text_between_blocks()
+        prose = replace_lookalikes(_blank_out_spans(self._source.text, self._hidden_spans))
+        bare_urls = _find_bare_urls(prose, 0, len(prose))
         return Document(
             self._source,
-            prose=_blanked(prose, (url.span for url in urls)),
-            blocks=tuple(sorted(self._spans)),
+            prose=_blank_out_spans(prose, (url.span for url in bare_urls)),
+            blocks=tuple(sorted(self._block_spans)),
             headings=tuple(self._headings),
             tables=tuple(self._blocks.tables),
             fences=tuple(self._blocks.fences),
-            code_spans=tuple(sorted(self._code)),
+            code_spans=tuple(sorted(self._code_spans)),
             comments=tuple(sorted(self._comments)),
-            links=tuple(sorted([*self._links, *urls], key=lambda link: link.span)),
-            anchors=frozenset(self._repeats.keys() | self._html_anchors),
-            unclosed_html=tuple(self._open_html),
+            links=_sort_links([*self._links, *bare_urls]),
+            anchors=frozenset(self._repeats_by_anchor.keys() | self._html_anchors),
+            unclosed_html=tuple(self._unclosed_html),
             too_deep_offset=self._blocks.too_deep_offset,
             front_matter=self._blocks.front_matter,
         )
 
+    def _hide_text_between_blocks(self) -> None:
+        text = self._source.text
+        end_of_file = Span(len(text), len(text))
+        position = 0
+        for start, end in [*sorted(self._visible_spans), end_of_file]:
+            if text[position:start].strip("\n"):
+                self._hidden_spans.append(Span(position, start))
+            position = end
+
     def _read_leaf(self, leaf: LeafBlock) -> None:
-        span, text = Span(leaf.start, leaf.end), self._source.text[leaf.start : leaf.end]
-        self._shown.append(span if leaf.heading_marker_start is None else Span(leaf.heading_marker_start, leaf.end))
+        span = Span(leaf.start, leaf.end)
+        text = self._source.text[leaf.start : leaf.end]
+        if leaf.heading_marker_start is None:
+            self._visible_spans.append(span)
+        else:
+            self._visible_spans.append(Span(leaf.heading_marker_start, leaf.end))
         if leaf.is_quoted:
-            self._hidden += (Span(leaf.start + m.start(), leaf.start + m.end()) for m in _QUOTE_PREFIX.finditer(text))
-            text = _QUOTE_PREFIX.sub(lambda match: _blank(match[0]), text)
+            for prefix in _QUOTE_PREFIX.finditer(text):
+                self._hidden_spans.append(Span(leaf.start + prefix.start(), leaf.start + prefix.end()))
+            text = _QUOTE_PREFIX.sub(lambda match: _blank_out(match[0]), text)
         if leaf.kind == "html":
             self._read_html_block(span, text)
         else:
-            self._read_text(span, text)
+            self._read_inlines(span, text)
         if leaf.heading_level:
-            self._read_heading(leaf, inlines.render_text(text.strip(" \t"), self._blocks.env))
+            self._add_heading(leaf, inlines.render_text(text.strip(" \t"), self._blocks.env))
 
     def _read_html_block(self, span: Span, text: str) -> None:
-        self._spans.append(span)
-        for match in _HTML.finditer(text):
-            self._read_html(span.start + match.start(), match[0])
-            # A comment that was never closed runs on to the end of the next one.
-            if match[0].startswith("<!--") and (not match[0].endswith("-->") or "<!--" in match[0].partition("\n")[2]):
-                self._open_html.append((span.start + match.start(), "-->"))
-        if verbatim := _VERBATIM_HTML.match(text):
-            closing = f"</{verbatim[1].lower()}>" if verbatim[1] else "?>" if verbatim[0] == "<?" else "]]>"
+        self._block_spans.append(span)
+        for markup in _HTML_MARKUP.finditer(text):
+            start = span.start + markup.start()
+            self._read_html_markup(start, markup[0])
+            if _is_unclosed_comment(markup[0]):
+                self._unclosed_html.append((start, "-->"))
+        if opening := _VERBATIM_HTML_START.match(text):
+            closing = _get_closing_markup(opening)
             if closing not in text.lower():
-                self._open_html.append((span.start, closing))
+                self._unclosed_html.append((span.start, closing))
         for heading in _HTML_HEADING.finditer(text):
-            self._anchor(html.unescape(re.sub("<[^<>]*>", "", heading[1])))
+            self._add_anchor(html.unescape(_HTML_TAG.sub("", heading[1])))
 
-    def _read_heading(self, leaf: LeafBlock, shown: str) -> None:
-        parent = len(self._headings) - 1 if self._headings else None
-        while parent is not None and self._headings[parent].level >= leaf.heading_level:
-            parent = self._headings[parent].parent_index
-        words, anchor = " ".join(replace_lookalikes(shown).split()), self._anchor(shown)
-        self._headings.append(Heading(leaf.start, leaf.end, leaf.heading_level, words, anchor, leaf.is_quoted, parent))
+    def _add_heading(self, leaf: LeafBlock, rendered_text: str) -> None:
+        parent_index = len(self._headings) - 1 if self._headings else None
+        while parent_index is not None and self._headings[parent_index].level >= leaf.heading_level:
+            parent_index = self._headings[parent_index].parent_index
+        heading = Heading(
+            start=leaf.start,
+            end=leaf.end,
+            level=leaf.heading_level,
+            text=" ".join(replace_lookalikes(rendered_text).split()),
+            anchor=self._add_anchor(rendered_text),
+            is_quoted=leaf.is_quoted,
+            parent_index=parent_index,
+        )
+        self._headings.append(heading)
 
-    def _anchor(self, heading: str) -> str:
-        anchor = base = inlines.slugify_heading(heading)
-        while anchor in self._repeats:
-            self._repeats[base] += 1
-            anchor = f"{base}-{self._repeats[base]}"
-        self._repeats[anchor] = 0
+    def _add_anchor(self, heading_text: str) -> str:
+        """Record and return a heading's anchor. As on GitHub, a repeated one gets `-1`, `-2` and so on."""
+        slug = inlines.slugify_heading(heading_text)
+        anchor = slug
+        while anchor in self._repeats_by_anchor:
+            self._repeats_by_anchor[slug] += 1
+            anchor = f"{slug}-{self._repeats_by_anchor[slug]}"
+        self._repeats_by_anchor[anchor] = 0
         return anchor
 
-    def _read_text(self, span: Span, text: str) -> None:
-        self._spans.append(span)
-        base, code_tag = span.start, None
-        if (code := inlines.find_simple_code_spans(text)) is not None:
-            self._code += [Span(base + start, base + end) for start, end in code]
+    def _read_inlines(self, span: Span, text: str) -> None:
+        """Record a paragraph, heading or cell, with its code spans, HTML and links."""
+        self._block_spans.append(span)
+        offset = span.start
+        if (code_spans := inlines.find_simple_code_spans(text)) is not None:
+            self._code_spans += [Span(offset + start, offset + end) for start, end in code_spans]
             return
-        for token, start, end, close in inlines.find_inlines(text, self._blocks.env):
+        code_tag_start = None  # Set while the last piece of HTML is `<code>`.
+        for element in inlines.find_inlines(text, self._blocks.env):
+            token = element.token
+            start = offset + element.start
+            end = offset + element.end
             if token["type"] == "codespan":
-                self._code.append(Span(base + start, base + end))
+                self._code_spans.append(Span(start, end))
             elif token["type"] == "inline_html":
-                self._read_html(base + start, token["raw"])
-                if token["raw"] == "</code>" and code_tag is not None:
-                    self._code.append(Span(base + code_tag, base + end))
-                code_tag = start if token["raw"] == "<code>" else None
+                self._read_html_markup(start, token["raw"])
+                if token["raw"] == "</code>" and code_tag_start is not None:
+                    self._code_spans.append(Span(code_tag_start, end))
+                code_tag_start = start if token["raw"] == "<code>" else None
             else:
-                self._links.append(Link(Span(base + start, base + end), token["attrs"]["url"], token.get("label")))
-                opening = 2 if token["type"] == "image" else 1
-                self._hidden += Span(base + start, base + start + opening), Span(base + close, base + end)
+                self._links.append(Link(Span(start, end), token["attrs"]["url"], token.get("label")))
+                # Only the text between the brackets is prose.
+                opening = "![" if token["type"] == "image" else "["
+                self._hidden_spans.append(Span(start, start + len(opening)))
+                self._hidden_spans.append(Span(offset + element.link_text_end, end))
 
-    def _read_html(self, start: int, text: str) -> None:
-        span = Span(start, start + len(text))
-        self._hidden.append(span)
-        if text.startswith("<!--"):
+    def _read_html_markup(self, start: int, markup: str) -> None:
+        """Hide a comment, tag or verbatim element, and record the links and anchors in its first tag."""
+        span = Span(start, start + len(markup))
+        self._hidden_spans.append(span)
+        if markup.startswith("<!--"):
             self._comments.append(span)
             return
-        for match in _ATTRIBUTE.finditer(text.split("<", 2)[1]):
-            value = html.unescape(match[2] or match[3] or match[4] or "")
-            if match[1].lower() in ("id", "name"):
+        first_tag = markup.split("<", 2)[1]
+        for attribute in _LINK_OR_ANCHOR_ATTRIBUTE.finditer(first_tag):
+            name, double_quoted, single_quoted, unquoted = attribute.groups()
+            value = html.unescape(double_quoted or single_quoted or unquoted or "")
+            if name.lower() in ("id", "name"):
                 self._html_anchors.add(value.removeprefix("user-content-"))
             else:
                 self._links.append(Link(span, value.strip()))
