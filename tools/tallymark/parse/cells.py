@@ -1,7 +1,6 @@
-"""One row's cells to a claim, an invariant, a pin, a seal or a citation row."""
+"""Read the cells of one table row as a claim, an invariant, a pin, a seal, a prediction or a citation."""
 
 import posixpath
-import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
@@ -21,155 +20,248 @@ from tallymark.model.rows import (
     Verdict,
     WitnessCommand,
 )
-from tallymark.parse import inlines
 from tallymark.parse.commands import read_command
-from tallymark.parse.inlines import render_one_line
+from tallymark.parse.inlines import find_inlines, render_one_line, render_text
 from tallymark.parse.tables import ClassifiedTable
 from tallymark.syntax.verdicts import VERDICT_FIELDS
 from tallymark.util.regexes import lazy_regex
 
-_NOTHING = ("-", "--", "–", "—", "n/a", "none")
-_STEP = lazy_regex(r"(\*\*|`|)(?P<step>[-+][1-9][0-9]{0,5}) ?:\1 *")
-_NEEDS = ("file", "tool", "env")
+_EMPTY_CELL_SPELLINGS = ("-", "--", "–", "—", "n/a", "none")
+_PREREQUISITE_KINDS = ("file", "tool", "env")
+_MARKUP_OPENINGS = ("*", "`", "[", "<")
+_MAX_EXIT_CODE = 255
+
+# Matches the ` <!-- why -->` at the end of "`make` <!-- why -->".
+_COMMENT_AFTER_CODE = lazy_regex(r"(?<=`) *<!--[^>`]*-->$")
+# Matches a backtick, `<br>` or `<br />`.
+_BACKTICK_OR_BREAK = lazy_regex("`|<br ?/?>")
+# Matches the `, ` and the ` and ` in `file:a b.txt, tool:jq and env:CI`.
+_PREREQUISITE_SEPARATOR = lazy_regex(rf" *[,;] *| +(?:and +)?(?=(?:{'|'.join(_PREREQUISITE_KINDS)}):)")
+# Matches `+1: ` or `**-2:** `, which says by how much a witness must move the row's value.
+_WITNESS_STEP = lazy_regex(r"(\*\*|`|)(?P<step>[-+][1-9][0-9]{0,5}) ?:\1 *")
+# Matches `0` or `127`.
+_EXIT_CODE = lazy_regex("[0-9]{1,3}")
+# Matches 64 digits such as `9f86d081...`.
+_SHA256_DIGEST = lazy_regex("[0-9a-f]{64}")
+# Matches `3b3c701`.
+_COMMIT_HASH = lazy_regex("[0-9a-fA-F]{4,64}")
 
 
 class RowReader:
-    def __init__(self, known: ClassifiedTable, row: TableRow) -> None:
-        self._source, self.row = known.document.source, row
-        self.cells: Mapping[str, Cell] = known.get_cells_by_column(row)
+    """Reads the cells of one row. Its methods raise CheckError for a cell that keeps the row from being checked."""
+
+    def __init__(self, table: ClassifiedTable, row: TableRow) -> None:
+        self._table = table
+        self._source = table.document.source
+        self.row = row
+        self.cells: Mapping[str, Cell] = table.get_cells_by_column(row)
         self.id = self.read_cell("id").text
 
-    def _raw(self, column: str) -> str:
-        return self.cells[column].raw.replace("\\|", "|") if column in self.cells else ""
+    def read_cell(self, column: str) -> LocatedText:
+        """Return a cell's text as GitHub shows it. It is empty if the cell is absent, or holds a dash or `n/a`."""
+        return self._locate_text(column, render_one_line(self._get_markdown(column)))
 
-    def read_cell(self, column: str, text: str | None = None) -> LocatedText:
-        """The cell as GitHub shows it. A dash stands for nothing."""
-        text = render_one_line(self._raw(column)) if text is None else text
-        start = self.cells[column].start if column in self.cells else self.row.span.start
-        return LocatedText("" if text.lower() in _NOTHING else text, self._source.to_place(start))
-
-    def _verbatim(self, column: str, skipping: int = 0) -> LocatedText:
-        """The cell as it was typed, or the code span that it consists of."""
-        raw = re.sub(r"(?<=`) *<!--[^>`]*-->$", "", self._raw(column)[skipping:])
-        found = inlines.find_inlines(raw, {}) if "`" in raw else []
-        code = [inline for inline in found if inline.token["type"] == "codespan"]
-        if not code and not raw.startswith("`"):
-            return self.read_cell(column, raw)
-        if len(code) != 1 or (raw[: code[0].start] + raw[code[0].end :]).strip("*_"):
-            hint = "put all of it between one pair of backticks, and any remark in a column of its own"
-            message = f"the {column.upper().replace(' ', '-')} cell is only partly in backticks, so it is not run"
-            raise CheckError(message, hint, self.read_cell(column).place)
-        return self.read_cell(column, code[0].token["raw"].strip())
-
-    def _address(self, column: str) -> LocatedText:
-        """A path, a name or a URL: the target, where a WHERE cell is a link."""
-        raw = self._raw(column)
-        for inline in inlines.find_inlines(raw, {}):
-            if inline.token["type"] == "link" and column == "where" and not render_one_line(raw).startswith("git:"):
-                url = inline.token["attrs"]["url"]
-                return self.read_cell(column, url if "://" in url else unquote(url.partition("#")[0]))
-        return self.read_cell(column, None if re.match(r"[*`\[<]", raw) else raw)
-
-    def require_value(self, stated: LocatedText, column: str) -> LocatedText:
-        if not stated.text:
+    def require_value(self, cell: LocatedText, column: str) -> LocatedText:
+        """Return the cell, or raise CheckError if it is empty."""
+        if not cell.text:
             message = f"this row's {column.upper()} is empty, so it is not checked"
-            raise CheckError(message, "fill it in, or delete the row", stated.place)
-        return stated
-
-    def _command(self) -> RowCommand:
-        return read_command(*self.require_value(self._verbatim("command"), "command"))
-
-    def _needs(self) -> tuple[Prerequisite, ...]:
-        text, place = self.read_cell("needs", re.sub("`|<br ?/?>", " ", self._raw("needs")).strip())
-        needs = []
-        for item in filter(None, re.split(rf" *[,;] *| +(?:and +)?(?=(?:{'|'.join(_NEEDS)}):)", text)):
-            kind, _, name = (part.strip() for part in item.partition(":"))
-            if kind.lower() not in _NEEDS or not name or (kind.lower() != "file" and " " in name):
-                hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"
-                raise CheckError(f"`{item}` is no need that tallymark knows, so this row is not run", hint, place)
-            needs.append(Prerequisite(kind.lower(), name))
-        return tuple(needs)
-
-    def read_verdicts(self) -> list[Verdict]:
-        said = [(one,) if (one := self.read_cell(name)).text else () for name in VERDICT_FIELDS]
-        evidence = tuple(self.cells[name].span for name in ("source", "evidence") if name in self.cells)
-        warrant = Verdict(self.id, parse_id(self.id), self.read_cell("id").place, said[0], said[1], said[2], evidence)
-        return [warrant] if any(said) else []
-
-    def read_forecasts(self, known: ClassifiedTable) -> list[PredictionRow]:
-        columns = known.columns
-        predicts, scores = "prediction" in columns and "refuted if" in columns, "outcome" in columns
-        if not (predicts or (scores and self.id)):
-            return []
-        prediction, refuted_if = (self.read_cell(name) if predicts else None for name in ("prediction", "refuted if"))
-        outcome = self.read_cell("outcome") if scores else None
-        table = self._source.to_place(known.table.span.start)
-        return [PredictionRow(self.id, self.read_cell("id").place, prediction, refuted_if, outcome, table)]
-
-    def _witness(self) -> WitnessCommand | CheckError | None:
-        """`check` does not run it, so a cell that cannot be read is no fault of the row."""
-        outside = _STEP.match(self._raw("witness"))
-        try:
-            text, place = self._verbatim("witness", outside.end() if outside else 0)
-        except CheckError as refusal:
-            return refusal
-        inside = _STEP.match(text)
-        step = int(found["step"]) if (found := outside or inside) else None
-        return WitnessCommand(text[inside.end() if inside else 0 :], place, step) if text or step else None
-
-    def read_seal(self) -> Seal:
-        digest, place = self.require_value(self.read_cell("sha256"), "sha256")
-        if not re.fullmatch("[0-9a-f]{64}", digest := digest.lower().removeprefix("sha256:")):
-            hint = "put back all of its 64 digits; for a new row, delete it and run `tallymark seal FILE#anchor`"
-            raise CheckError("this SHA256 is no whole digest, so the section is not checked", hint, place)
-        section, until = self.require_value(self._section("section"), "section"), self._section("until")
-        anchor = until._replace(text=until.text.rpartition("#")[2].lower())
-        return Seal(self.id, parse_id(self.id), section, anchor, LocatedText(digest, place))
-
-    def _section(self, column: str) -> LocatedText:
-        """A link is followed from its own file, and a path is from the root."""
-        raw, path = self._raw(column), self._source.path
-        links = [one.token["attrs"]["url"] for one in inlines.find_inlines(raw, {}) if one.token["type"] == "link"]
-        text = unquote(links[0]) if links else self._address(column).text
-        if text.startswith("#"):
-            text = path + text
-        elif links:
-            text = posixpath.join(posixpath.dirname(path), text)
-        return self.read_cell(column, text)
+            raise CheckError(message, "fill it in, or delete the row", cell.place)
+        return cell
 
     def read_claim(self) -> Claim:
-        written, second = self._raw("value"), self._verbatim("cross check")
-        value, place = inlines.render_text(written).strip(), self.read_cell("value").place
-        cross_check = read_command(*second) if second.text else None
-        command, needs, at = self._command(), self._needs(), self.read_cell("at").text
+        """Read a row of a DERIVED table."""
+        written_value = self._get_markdown("value")
+        cross_check = self._read_verbatim("cross check")
         return Claim(
-            self.id, parse_id(self.id), place, value, written, command, cross_check, needs, at, self._witness()
+            id=self.id,
+            key=parse_id(self.id),
+            place=self.read_cell("value").place,
+            value=render_text(written_value).strip(),
+            written_value=written_value,
+            cross_check=read_command(cross_check.text, cross_check.place) if cross_check.text else None,
+            command=self._read_command(),
+            needs=self._read_prerequisites(),
+            revision=self.read_cell("at").text,
+            witness=self._read_witness(),
         )
 
     def read_invariant(self) -> Invariant:
-        command, (expect, place) = self._command(), self.read_cell("expect")
-        if not re.fullmatch("[0-9]{1,3}", expect) or int(expect) > 255:
+        """Read a row of an INVARIANTS table."""
+        command = self._read_command()
+        expect = self.read_cell("expect")
+        if not _EXIT_CODE.fullmatch(expect.text) or int(expect.text) > _MAX_EXIT_CODE:
             hint = "write the exit code that the command must end with, such as 0; a printed value belongs in DERIVED"
-            raise CheckError(f"the EXPECT `{expect}` is no exit code, so this row is not run", hint, place)
-        return Invariant(self.id, int(expect), command, self._needs(), self._witness())
+            raise CheckError(f"the EXPECT `{expect.text}` is no exit code, so this row is not run", hint, expect.place)
+        return Invariant(
+            id=self.id,
+            expected_exit_code=int(expect.text),
+            command=command,
+            needs=self._read_prerequisites(),
+            witness=self._read_witness(),
+        )
 
     def read_pin(self) -> Pin:
+        """Read a row of a PINS table."""
         return Pin(
-            self.id,
-            parse_id(self.id),
+            id=self.id,
+            key=parse_id(self.id),
             source=self.read_cell("source").text,
             version=self.require_value(self.read_cell("version"), "version"),
-            where=self.require_value(self._address("where"), "where"),
-            match=self._verbatim("match"),
+            where=self.require_value(self._read_address("where"), "where"),
+            match=self._read_verbatim("match"),
             commit=self.read_cell("commit"),
             sha256=self.read_cell("sha256"),
             read_date=self.read_cell("read"),
         )
 
+    def read_seal(self) -> Seal:
+        """Read a row of a SEALED table."""
+        sha256 = self.require_value(self.read_cell("sha256"), "sha256")
+        digest = sha256.text.lower().removeprefix("sha256:")
+        if not _SHA256_DIGEST.fullmatch(digest):
+            hint = "put back all of its 64 digits; for a new row, delete it and run `tallymark seal FILE#anchor`"
+            raise CheckError("this SHA256 is no whole digest, so the section is not checked", hint, sha256.place)
+        section = self.require_value(self._read_section("section"), "section")
+        until = self._read_section("until")
+        _, _, until_anchor = until.text.rpartition("#")
+        return Seal(
+            id=self.id,
+            key=parse_id(self.id),
+            section=section,
+            until=LocatedText(until_anchor.lower(), until.place),
+            sha256=LocatedText(digest, sha256.place),
+        )
+
     def read_citation_row(self) -> CitationRow:
-        hash, place = self.require_value(self.read_cell("hash"), "hash")
-        if not re.fullmatch("[0-9a-fA-F]{4,64}", hash):
-            raise CheckError(f"`{hash}` is no commit hash", "give one hash in each row, with 7 digits or more", place)
-        subjects = (self.read_cell("subject").text, self._raw("subject")) if self.read_cell("subject").text else ()
-        repository = self.require_value(self._address("repository"), "repository")
-        return CitationRow(hash.lower(), place, repository, self.read_cell("cited in"), subjects)
+        """Read a row of a Citations table."""
+        commit = self.require_value(self.read_cell("hash"), "hash")
+        if not _COMMIT_HASH.fullmatch(commit.text):
+            hint = "give one hash in each row, with 7 digits or more"
+            raise CheckError(f"`{commit.text}` is no commit hash", hint, commit.place)
+        subject = self.read_cell("subject").text
+        return CitationRow(
+            hash=commit.text.lower(),
+            place=commit.place,
+            repository=self.require_value(self._read_address("repository"), "repository"),
+            cited_in=self.read_cell("cited in"),
+            subjects=(subject, self._get_markdown("subject")) if subject else (),
+        )
+
+    def read_verdict(self) -> Verdict | None:
+        """Return the verdict of an ASSERTED row, or None if its STATUS, BASIS and EXPIRES are all empty."""
+        status, basis, expiry = map(self.read_cell, VERDICT_FIELDS)
+        if not (status.text or basis.text or expiry.text):
+            return None
+        return Verdict(
+            id=self.id,
+            key=parse_id(self.id),
+            place=self.read_cell("id").place,
+            statuses=(status,) if status.text else (),
+            bases=(basis,) if basis.text else (),
+            expiries=(expiry,) if expiry.text else (),
+            evidence_spans=tuple(self.cells[name].span for name in ("source", "evidence") if name in self.cells),
+        )
+
+    def read_forecast(self) -> PredictionRow | None:
+        """Return the prediction that the row makes, or the outcome that it gives for an id, or None if neither."""
+        columns = self._table.columns
+        has_prediction = "prediction" in columns and "refuted if" in columns
+        has_outcome = "outcome" in columns
+        if not (has_prediction or (has_outcome and self.id)):
+            return None
+        return PredictionRow(
+            id=self.id,
+            place=self.read_cell("id").place,
+            prediction=self.read_cell("prediction") if has_prediction else None,
+            refuted_if=self.read_cell("refuted if") if has_prediction else None,
+            outcome=self.read_cell("outcome") if has_outcome else None,
+            table_place=self._source.to_place(self._table.table.span.start),
+        )
+
+    def _get_markdown(self, column: str) -> str:
+        """Return a cell as it was typed, but with its pipes unescaped. An absent cell is empty."""
+        return self.cells[column].raw.replace("\\|", "|") if column in self.cells else ""
+
+    def _locate_text(self, column: str, text: str) -> LocatedText:
+        """Pair a text with the place of its cell, or of the row if the cell is absent. A dash becomes empty."""
+        start = self.cells[column].start if column in self.cells else self.row.span.start
+        if text.lower() in _EMPTY_CELL_SPELLINGS:
+            text = ""
+        return LocatedText(text, self._source.to_place(start))
+
+    def _read_verbatim(self, column: str, start: int = 0) -> LocatedText:
+        """Return a cell as it was typed, from `start` on. If that is one code span, return the code in it."""
+        markdown = _COMMENT_AFTER_CODE.sub("", self._get_markdown(column)[start:])
+        elements = find_inlines(markdown, {}) if "`" in markdown else []
+        code_spans = [element for element in elements if element.token["type"] == "codespan"]
+        if not code_spans and not markdown.startswith("`"):
+            return self._locate_text(column, markdown)
+        if len(code_spans) == 1:
+            code = code_spans[0]
+            text_outside = markdown[: code.start] + markdown[code.end :]
+            if not text_outside.strip("*_"):
+                return self._locate_text(column, code.token["raw"].strip())
+        message = f"the {column.upper().replace(' ', '-')} cell is only partly in backticks, so it is not run"
+        hint = "put all of it between one pair of backticks, and any remark in a column of its own"
+        raise CheckError(message, hint, self.read_cell(column).place)
+
+    def _read_address(self, column: str) -> LocatedText:
+        """Return the path, name or URL in a cell. For a WHERE cell with a link, that is the link's target."""
+        markdown = self._get_markdown(column)
+        target = _find_first_link_target(markdown) if column == "where" else None
+        if target is not None and not render_one_line(markdown).startswith("git:"):
+            if "://" not in target:
+                target = unquote(target.partition("#")[0])
+            return self._locate_text(column, target)
+        if markdown.startswith(_MARKUP_OPENINGS):
+            return self.read_cell(column)
+        return self._locate_text(column, markdown)  # Rendering would spoil a path such as `a/__init__.py`.
+
+    def _read_section(self, column: str) -> LocatedText:
+        """Return a cell as FILE#anchor from the root. A link is relative to the row's file, and a plain path is not."""
+        path = self._source.path
+        target = _find_first_link_target(self._get_markdown(column))
+        section = self._read_address(column).text if target is None else unquote(target)
+        if section.startswith("#"):
+            section = path + section
+        elif target is not None:
+            section = posixpath.join(posixpath.dirname(path), section)
+        return self._locate_text(column, section)
+
+    def _read_command(self) -> RowCommand:
+        cell = self.require_value(self._read_verbatim("command"), "command")
+        return read_command(cell.text, cell.place)
+
+    def _read_prerequisites(self) -> tuple[Prerequisite, ...]:
+        cell = self._locate_text("needs", _BACKTICK_OR_BREAK.sub(" ", self._get_markdown("needs")).strip())
+        prerequisites = []
+        for item in filter(None, _PREREQUISITE_SEPARATOR.split(cell.text)):
+            kind, _, name = item.partition(":")
+            kind = kind.strip().lower()
+            name = name.strip()
+            if kind not in _PREREQUISITE_KINDS or not name or (kind != "file" and " " in name):
+                hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"
+                raise CheckError(f"`{item}` is no need that tallymark knows, so this row is not run", hint, cell.place)
+            prerequisites.append(Prerequisite(kind, name))
+        return tuple(prerequisites)
+
+    def _read_witness(self) -> WitnessCommand | CheckError | None:
+        """Read the WITNESS cell, whose step may come before the backticks or inside them.
+
+        `check` does not run the witness, so an error is returned instead of raised, and the row is still checked.
+        """
+        outer_step = _WITNESS_STEP.match(self._get_markdown("witness"))
+        try:
+            cell = self._read_verbatim("witness", start=outer_step.end() if outer_step else 0)
+        except CheckError as error:
+            return error
+        inner_step = _WITNESS_STEP.match(cell.text)
+        command = cell.text[inner_step.end() :] if inner_step else cell.text
+        if step := outer_step or inner_step:
+            return WitnessCommand(command, cell.place, step=int(step["step"]))
+        return WitnessCommand(command, cell.place) if command else None
+
+
+def _find_first_link_target(markdown: str) -> str | None:
+    links = (element.token for element in find_inlines(markdown, {}) if element.token["type"] == "link")
+    return next((link["attrs"]["url"] for link in links), None)

@@ -1,4 +1,4 @@
-"""Which command cells the checker answers itself: a query, a call of one of its own checks, or publication."""
+"""Recognize the commands that tallymark answers without a shell: queries, its own checks, and tests of publication."""
 
 import codecs
 import shlex
@@ -13,27 +13,53 @@ from tallymark.util.digests import compute_sha256
 from tallymark.util.regexes import lazy_regex
 
 QUERY_COMMANDS = ("count", "get", "calc", "age")
-# With one of these, a query is about something else than the record in hand.
-_OTHER_SUBJECT = ("--rev", "--entries", "--commands", "--timeout")
-_PUBLICATION = (
+# With one of these options, a query is not about the record as this run sees it, so it is left to the shell.
+_OPTIONS_THAT_NEED_A_SHELL = ("--rev", "--entries", "--commands", "--timeout")
+# The `published` check stands in for these.
+_PUBLICATION_COMMANDS = (
     'test "$(git rev-parse HEAD)" = "$(git rev-parse origin/main)"',
     'test -z "$(git status --porcelain)"',
 )
-_PROGRAM = lazy_regex(r"(?:tallymark|python3? +(?:\./)?check_agents\.py|\./check_agents\.py) +")
-# Words and quotes in which a shell would expand, redirect and chain nothing, globs aside.
-_JUST_WORDS = lazy_regex(r"""(?:'[^']*'|"(?:[^"$`\\]|\\[^$`]|\$(?=["| ]))*"|\\.|(?<=\S)[#~]|[^'"\\|&;<>()$`#~])*""")
+# Matches `tallymark `, `python3 check_agents.py ` or `./check_agents.py `.
+_OWN_PROGRAM = lazy_regex(r"(?:tallymark|python3? +(?:\./)?check_agents\.py|\./check_agents\.py) +")
+# Matches `count lines 'a|b' *.md`, but not `count $X | wc`: words in which a shell would expand nothing but globs,
+# and would redirect and chain nothing.
+_LITERAL_WORDS = lazy_regex(r"""(?:'[^']*'|"(?:[^"$`\\]|\\[^$`]|\$(?=["| ]))*"|\\.|(?<=\S)[#~]|[^'"\\|&;<>()$`#~])*""")
 
 
 def read_command(text: str, place: Place) -> RowCommand:
-    if " ".join(text.split()).replace("origin/master", "origin/main") in _PUBLICATION:
+    """Classify the text of a command cell as a query, a call of tallymark's checks, or a shell command."""
+    normalized = " ".join(text.split()).replace("origin/master", "origin/main")
+    if normalized in _PUBLICATION_COMMANDS:
         return RowCommand(text, place, delegated_checks=("published",))
-    program = _PROGRAM.match(text)
-    if not program or not _JUST_WORDS.fullmatch(text):
+    program = _OWN_PROGRAM.match(text)
+    if not program or not _LITERAL_WORDS.fullmatch(text):
         return RowCommand(text, place)
-    words = shlex.split(text[program.end() :])
-    if words[0] in QUERY_COMMANDS and not any(word.partition("=")[0] in _OTHER_SUBJECT for word in words):
-        return RowCommand(text, place, query_args=tuple(words))
-    return RowCommand(text, place, delegated_checks=_checks(words[words[0] == "check" :]))
+    args = shlex.split(text[program.end() :])
+    if args[0] in QUERY_COMMANDS and not any(arg.partition("=")[0] in _OPTIONS_THAT_NEED_A_SHELL for arg in args):
+        return RowCommand(text, place, query_args=tuple(args))
+    if args[0] == "check":
+        args = args[1:]
+    return RowCommand(text, place, delegated_checks=_parse_selected_checks(args))
+
+
+def _parse_selected_checks(args: list[str]) -> tuple[str, ...]:
+    """Return the checks that the arguments of `check` select, or none if any argument does something else."""
+    checks: list[str] = []
+    words = (word for arg in args for word in arg.split("=", 1))
+    for word in words:
+        if word in CHECKS_BY_FLAG:
+            checks += CHECKS_BY_FLAG[word]
+        elif word == "--numbering" and (series := next(words, "")):
+            checks.append(f"numbering:{series}")
+        elif word == "--only":
+            rules = next(words, "").split(",")
+            if "invariant" in rules or not all(rule in CHECKS_BY_RULE for rule in rules):
+                return ()
+            checks += list_checks_for_rules(rules)
+        else:
+            return ()
+    return tuple(checks)
 
 
 def is_check_script_ours(tree: Tree) -> bool:
@@ -41,29 +67,17 @@ def is_check_script_ours(tree: Tree) -> bool:
     if CHECK_SCRIPT not in tree.files and CHECK_SCRIPT not in tree.untracked_paths:
         return True
     try:
-        script = tree.read(tree.require_tracked_file(CHECK_SCRIPT) if CHECK_SCRIPT in tree.files else CHECK_SCRIPT)
+        path = tree.require_tracked_file(CHECK_SCRIPT) if CHECK_SCRIPT in tree.files else CHECK_SCRIPT
+        script = tree.read(path)
     except CheckError:
         return False
-    return compute_sha256(b"".join(script.removeprefix(codecs.BOM_UTF8).split())) in CHECK_SCRIPT_DIGESTS
+    without_whitespace = b"".join(script.removeprefix(codecs.BOM_UTF8).split())
+    return compute_sha256(without_whitespace) in CHECK_SCRIPT_DIGESTS
 
 
 def is_check_script_call(command: RowCommand) -> bool:
     """Tell whether the cell was read as a query or a check because it calls check_agents.py."""
-    program = None if command.needs_shell else _PROGRAM.match(command.text)
+    if command.needs_shell:
+        return False
+    program = _OWN_PROGRAM.match(command.text)
     return program is not None and CHECK_SCRIPT in program[0]
-
-
-def _checks(words: list[str]) -> tuple[str, ...]:
-    """The checks that these arguments pick, if picking checks is all that they do."""
-    checks: list[str] = []
-    remaining = iter(part for word in words for part in word.split("=", 1))
-    for word in remaining:
-        if word in CHECKS_BY_FLAG:
-            checks += CHECKS_BY_FLAG[word]
-        elif word == "--numbering" and (series := next(remaining, "")):
-            checks.append(f"numbering:{series}")
-        elif word == "--only" and set(rules := next(remaining, "").split(",")) <= CHECKS_BY_RULE.keys() - {"invariant"}:
-            checks += list_checks_for_rules(rules)
-        else:
-            return ()
-    return tuple(checks)
