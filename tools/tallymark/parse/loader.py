@@ -1,17 +1,16 @@
-"""A tree to a Record. Each file is parsed once."""
+"""Read the Record of a tree. Each file is parsed once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tallymark.git.tree import Tree
 from tallymark.model.config import Config
+from tallymark.model.document import Document
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, FindingStatus, Place
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.receipts import is_receipt_path
-from tallymark.model.record import FormatProblem, Record
-from tallymark.model.rows import RowCommand
-from tallymark.parse import markdown
-from tallymark.parse import markers_and_links as bindings
+from tallymark.model.record import FormatProblem, IdMention, LinkReference, Record, RelationEnd
+from tallymark.model.rows import CitationRow, Claim, Invariant, RowCommand
 from tallymark.parse.commands import is_check_script_call, is_check_script_ours
 from tallymark.parse.entries import read_entries
 from tallymark.parse.entry_references import EntryReferenceResolver
@@ -19,59 +18,57 @@ from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
 from tallymark.parse.hashes import HashReader
 from tallymark.parse.id_lists import IdListReader
 from tallymark.parse.index_table import attach_index_values
+from tallymark.parse.markdown import add_yaml_values_to_prose
+from tallymark.parse.markers_and_links import (
+    read_external_links,
+    read_markers,
+    read_relative_links,
+    read_sections_lines,
+)
 from tallymark.parse.mentions import MentionReader
 from tallymark.parse.receipts import ReceiptReader
 from tallymark.parse.relations import RelationReader
 from tallymark.parse.rows import ParsedTables, read_tables
 from tallymark.parse.sections import read_sealed_sections
-from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, DocumentParser, read_selected_files
+from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, DocumentParser, SelectedFiles, read_selected_files
 from tallymark.parse.span_index import SpanIndex
 from tallymark.parse.verdicts import read_entry_verdicts
 
 
 def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only: bool = False) -> Record:
-    """An outline, for a commit that is only compared with, has no other documents, mentions, hashes or links."""
-    found = read_selected_files(tree, config, parse, outline_only)
-    documents, record_files, entry_files = found.documents, found.record_files, found.entry_files
-    problems = list(found.problems)
+    """Parse the record files and the other Markdown documents of a tree into a Record.
 
-    named = {rule.name for rule in config.field_rules}
-    entries, entry_problems = read_entries(
-        [documents[path] for path in entry_files], found.single_entry_files, found.multi_entry_folder_files, named
-    )
-    problems += [*entry_problems, *_without_entries(config, entries, tree)]
-    in_entries = SpanIndex(entries)
-    for path in entry_files:
-        fields = [field for entry in in_entries.get_items_in(path) for field in entry.fields if field.form == "yaml"]
-        if spans := [span for field in fields for span in field.spans]:
-            evidence = (span for field in fields if field.name == "evidence" for span in field.spans)
-            documents[path] = markdown.add_yaml_values_to_prose(documents[path], spans, evidence)
+    `outline_only` is for a commit that is only compared with. It leaves out the other documents, and all mentions,
+    hashes, links and receipts.
+    """
+    selection = read_selected_files(tree, config, parse, outline_only)
+    documents = selection.documents
+    record_files = selection.record_files
 
+    entries, entry_problems = _read_selected_entries(selection, config, tree)
+    _add_yaml_fields_to_prose(documents, selection.entry_files, entries)
     tables = read_tables((documents[path] for path in record_files), entries)
-    _restore_foreign_calls(tables, tree)
+    _restore_foreign_script_calls(tables, tree)
     entries = attach_index_values(entries, tables.rows, documents)
-    in_entries, in_rows = SpanIndex(entries), SpanIndex(tables.rows)
-    numbered = [row for row in tables.rows if row.key.is_numbered]
-    defined = [*(entry.id for entry in entries), *(row.id for row in numbered if not row.is_index_line)]
-    lists, mentions = (
-        IdListReader(EntryReferenceResolver(entries, (row.id for row in numbered))),
-        MentionReader(defined, bool(found.single_entry_files)),
-    )
-    relations = RelationReader(in_entries, in_rows, lists, {entry.key.series for entry in entries})
-    ends = [end for path in record_files for end in relations.read_ends(documents[path])]
-    hashes = HashReader(in_entries, in_rows, tables, config.repositories)
-    searched = {} if outline_only else documents
-    citing = [path for path in dict.fromkeys([*record_files, tree.resolve_symlinks("README.md")]) if path in searched]
-    agents = documents.get(tree.resolve_symlinks(AGENTS_FILE) or AGENTS_FILE)
+
+    entry_index = SpanIndex(entries)
+    row_index = SpanIndex(tables.rows)
+    numbered_row_ids = (row.id for row in tables.rows if row.key.is_numbered)
+    id_lists = IdListReader(EntryReferenceResolver(entries, numbered_row_ids))
+    relation_reader = RelationReader(entry_index, row_index, id_lists, {entry.key.series for entry in entries})
+    hash_reader = HashReader(entry_index, row_index, tables, config.repositories)
+    searched_documents = {} if outline_only else documents
+    primary_files = _list_primary_files(tree, record_files, searched_documents)
     receipt_files = tuple(filter(is_receipt_path, tree.files))
-    receipts = ReceiptReader(searched, in_entries, in_rows, has_receipts=bool(receipt_files))
+    receipt_reader = ReceiptReader(searched_documents, entry_index, row_index, has_receipts=bool(receipt_files))
+    agents_document = documents.get(tree.resolve_symlinks(AGENTS_FILE) or AGENTS_FILE)
     return Record(
         config=config,
-        entry_sources=tuple(found.entry_sources),
-        unread_keys=frozenset(parse_id(one.id) for one, _ in found.problems if one.id and one.status == "skip"),
+        entry_sources=tuple(selection.entry_sources),
+        unread_keys=_find_unread_keys(selection.problems),
         documents=documents,
         record_files=tuple(record_files),
-        entry_files=tuple(entry_files),
+        entry_files=tuple(selection.entry_files),
         entries=tuple(entries),
         tables=tuple(tables.listings),
         rows=tuple(tables.rows),
@@ -82,38 +79,70 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         verdicts=(*read_entry_verdicts(entries, tables.rows, documents), *tables.verdicts),
         seals=read_sealed_sections(tables.seals, tree, documents, parse),
         forecasts=tuple(tables.forecasts),
-        citation_rows=tuple(
-            row._replace(citing_ids=lists.find_all_ids(row.cited_in.text)) for row in tables.citation_rows
-        ),
-        hashes=tuple(hash for path in citing for hash in hashes.read_hashes(documents[path])),
+        citation_rows=_attach_citing_ids(tables.citation_rows, id_lists),
+        hashes=tuple(mention for path in primary_files for mention in hash_reader.read_hashes(documents[path])),
         receipt_files=receipt_files,
-        receipt_citations=tuple(receipts.read_citations(record_files)),
-        reviews=tuple(receipts.read_reviews(record_files)),
-        mentions=tuple(
-            mention
-            for path, document in searched.items()
-            for mention in mentions.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
-        ),
-        relation_ends=(*ends, *relations.find_hinted_ends(ends, entries, documents)),
-        markers=tuple(marker for document in documents.values() for marker in bindings.read_markers(document)),
-        links=tuple(link for document in searched.values() for link in bindings.read_relative_links(document)),
-        external_links=tuple(
-            link
-            for path, document in searched.items()
-            for link in bindings.read_external_links(
-                document, tables.address_spans.get(path, ()), skip_commit_urls=path in citing
-            )
-        ),
-        primary_files=tuple(citing),
-        sections_lines=tuple(bindings.read_sections_lines(agents) if agents else ()),
-        problems=(*problems, *tables.problems),
+        receipt_citations=tuple(receipt_reader.read_citations(record_files)),
+        reviews=tuple(receipt_reader.read_reviews(record_files)),
+        mentions=tuple(_read_mentions(searched_documents, selection, entries, tables)),
+        relation_ends=_read_relation_ends(relation_reader, selection, entries),
+        markers=tuple(marker for document in documents.values() for marker in read_markers(document)),
+        links=tuple(link for document in searched_documents.values() for link in read_relative_links(document)),
+        external_links=tuple(_read_all_external_links(searched_documents, tables, primary_files)),
+        primary_files=primary_files,
+        sections_lines=tuple(read_sections_lines(agents_document)) if agents_document else (),
+        problems=(*selection.problems, *entry_problems, *tables.problems),
     )
 
 
-def _restore_foreign_calls(tables: ParsedTables, tree: Tree) -> None:
+def _read_selected_entries(
+    selection: SelectedFiles, config: Config, tree: Tree
+) -> tuple[list[Entry], list[FormatProblem]]:
+    entry_documents = [selection.documents[path] for path in selection.entry_files]
+    configured_fields = {rule.name for rule in config.field_rules}
+    entries, problems = read_entries(
+        entry_documents, selection.single_entry_files, selection.multi_entry_folder_files, configured_fields
+    )
+    return entries, [*problems, *_report_sources_without_entries(config, entries, tree)]
+
+
+def _report_sources_without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[FormatProblem]:
+    """Yield a problem for LEDGER.md, or for each path in the `entries` setting, if it has no entry.
+
+    For LEDGER.md it is only a note, since a new one is empty. A user who names another path expects entries there.
+    """
+    paths_with_entries = {entry.place.path for entry in entries}
+    status: FindingStatus
+    for source in config.entries or tree.files.keys() & {LEDGER_FILE}:
+        prefix = f"{tree.resolve_symlinks(source)}/".lstrip("/")  # It is empty for the root.
+        if any(f"{path}/".startswith(prefix) for path in paths_with_entries):
+            continue
+        if source == LEDGER_FILE:
+            status = "note"
+            hint = "an entry is a heading with an id, such as `### E1. Title`"
+        else:
+            status = "fail"
+            hint = ENTRY_FORMS_HINT
+        message = f"{source} has no entry"
+        finding = Finding(rule="format", status=status, message=message, place=Place(source), hint=hint)
+        yield FormatProblem(finding, blocked_rules=("*", "entries"))
+
+
+def _add_yaml_fields_to_prose(documents: dict[str, Document], entry_files: list[str], entries: Sequence[Entry]) -> None:
+    """Replace each document whose entries have YAML headers with one in which their values count as prose."""
+    entry_index = SpanIndex(entries)
+    for path in entry_files:
+        fields = [field for entry in entry_index.get_items_in(path) for field in entry.fields if field.form == "yaml"]
+        if value_spans := [span for field in fields for span in field.spans]:
+            evidence_spans = (span for field in fields if field.name == "evidence" for span in field.spans)
+            documents[path] = add_yaml_values_to_prose(documents[path], value_spans, spans_with_links=evidence_spans)
+
+
+def _restore_foreign_script_calls(tables: ParsedTables, tree: Tree) -> None:
     """Make each call of check_agents.py a shell command again, if that file is another program."""
-    commands = (command for rows in (tables.claims, tables.invariants) for row in rows for command in row.commands)
-    if not any(map(is_check_script_call, commands)) or is_check_script_ours(tree):
+    rows: list[Claim | Invariant] = [*tables.claims, *tables.invariants]
+    has_script_call = any(is_check_script_call(command) for row in rows for command in row.commands)
+    if not has_script_call or is_check_script_ours(tree):
         return
 
     def restore(command: RowCommand) -> RowCommand:
@@ -121,22 +150,51 @@ def _restore_foreign_calls(tables: ParsedTables, tree: Tree) -> None:
 
     tables.invariants = [row._replace(command=restore(row.command)) for row in tables.invariants]
     tables.claims = [
-        row._replace(command=restore(row.command), cross_check=row.cross_check and restore(row.cross_check))
+        row._replace(command=restore(row.command), cross_check=restore(row.cross_check) if row.cross_check else None)
         for row in tables.claims
     ]
 
 
-def _without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[FormatProblem]:
-    """A new LEDGER.md has no entry yet, but one who names another file means it to have some."""
-    holding = {entry.place.path for entry in entries}
-    for path in config.entries or tree.files.keys() & {LEDGER_FILE}:
-        prefix = f"{tree.resolve_symlinks(path)}/".lstrip("/")
-        if not any(f"{name}/".startswith(prefix) for name in holding):
-            hint = (
-                "an entry is a heading with an id, such as `### E1. Title`" if path == LEDGER_FILE else ENTRY_FORMS_HINT
-            )
-            status: FindingStatus = "note" if path == LEDGER_FILE else "fail"
-            yield FormatProblem(
-                Finding(rule="format", status=status, message=f"{path} has no entry", place=Place(path), hint=hint),
-                ("*", "entries"),
-            )
+def _list_primary_files(tree: Tree, record_files: list[str], searched_paths: Container[str]) -> tuple[str, ...]:
+    """Return the files in which a hash is a citation: the record files and README.md."""
+    paths = dict.fromkeys([*record_files, tree.resolve_symlinks("README.md")])
+    return tuple(path for path in paths if path is not None and path in searched_paths)
+
+
+def _find_unread_keys(problems: list[FormatProblem]) -> frozenset[IdKey]:
+    """Return the ids of the entries that were skipped because they are not Markdown."""
+    findings = (problem.finding for problem in problems)
+    return frozenset(parse_id(finding.id) for finding in findings if finding.id and finding.status == "skip")
+
+
+def _attach_citing_ids(rows: list[CitationRow], id_lists: IdListReader) -> tuple[CitationRow, ...]:
+    """Return the rows of the Citations table, each with the ids that its CITED IN cell lists."""
+    return tuple(row._replace(citing_ids=id_lists.find_all_ids(row.cited_in.text)) for row in rows)
+
+
+def _read_mentions(
+    documents: Mapping[str, Document], selection: SelectedFiles, entries: Sequence[Entry], tables: ParsedTables
+) -> Iterator[IdMention]:
+    defined_ids = [entry.id for entry in entries]
+    defined_ids += [row.id for row in tables.rows if row.key.is_numbered and not row.is_index_line]
+    has_file_entries = bool(selection.single_entry_files)
+    reader = MentionReader(defined_ids, has_file_entries)
+    for path, document in documents.items():
+        yield from reader.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
+
+
+def _read_relation_ends(
+    reader: RelationReader, selection: SelectedFiles, entries: Sequence[Entry]
+) -> tuple[RelationEnd, ...]:
+    """Return the relation ends that the record files state, followed by those that they only hint at."""
+    ends = [end for path in selection.record_files for end in reader.read_ends(selection.documents[path])]
+    return (*ends, *reader.find_hinted_ends(ends, entries, selection.documents))
+
+
+def _read_all_external_links(
+    documents: Mapping[str, Document], tables: ParsedTables, primary_files: Container[str]
+) -> Iterator[LinkReference]:
+    """Yield the links to the web. In a primary file, the URL of a commit is left out because it is a citation."""
+    for path, document in documents.items():
+        address_spans = tables.address_spans.get(path, ())
+        yield from read_external_links(document, address_spans, skip_commit_urls=path in primary_files)

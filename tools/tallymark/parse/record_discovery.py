@@ -1,4 +1,4 @@
-"""Where a record is, when neither LEDGER.md nor a setting says."""
+"""Find the entries of a repository that has no LEDGER.md and no setting that names them."""
 
 from collections.abc import Callable, Iterator
 
@@ -10,7 +10,8 @@ from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
 from tallymark.parse.forms.filenames import find_entry_filenames, get_entry_stem, is_template_path
 from tallymark.util.text import format_list
 
-ADR_DIR_FILE = ".adr-dir"
+ADR_DIR_FILE = ".adr-dir"  # adr-tools writes the path of its folder in this file.
+# In order of preference. Letter case is ignored.
 DEFAULT_ENTRY_PATHS = (
     "DECISIONS.md",
     "docs/adr",
@@ -23,57 +24,90 @@ DEFAULT_ENTRY_PATHS = (
     "docs/architecture/adr",
     "adr",
 )
+_MAX_STEMS_SEARCHED = 200
 
 
 def list_markdown_files(tree: Tree, folder: str) -> list[str]:
-    """The root is the folder with no name. Hidden folders there hold no entries."""
-    inside = (path for path in tree.files if path.startswith(f"{folder}/") or (not folder and not path.startswith(".")))
-    return sorted(filter(is_markdown, inside))
+    """Return the sorted Markdown files under a folder. For the root, which is "", hidden paths are left out."""
+    if folder:
+        paths = (path for path in tree.files if path.startswith(f"{folder}/"))
+    else:
+        paths = (path for path in tree.files if not path.startswith("."))
+    return sorted(filter(is_markdown, paths))
 
 
 def list_entry_candidates(tree: Tree) -> Iterator[str]:
-    """List the paths that may hold entries: the folder that .adr-dir names, then the usual places."""
-    named = (
-        decode_text(tree.read(ADR_DIR_FILE)).strip().replace("\\", "/") if tree.is_regular_file(ADR_DIR_FILE) else ""
-    )
-    if named and (folder := tree.resolve_symlinks(named)):
-        yield folder
-    starts = tuple(map(str.lower, DEFAULT_ENTRY_PATHS))
-    paths = [path for path in (*tree.files, *tree.untracked_paths) if path.lower().startswith(starts)]
-    for place in DEFAULT_ENTRY_PATHS:
-        start, size = place.lower(), len(place)
-        yield from sorted({path[:size] for path in paths if f"{path[: size + 1].lower()}/".startswith(f"{start}/")})
+    """Yield the paths that may hold entries: the folder that .adr-dir names, then the default paths that exist."""
+    if tree.is_regular_file(ADR_DIR_FILE):
+        named_path = decode_text(tree.read(ADR_DIR_FILE)).strip().replace("\\", "/")
+        if named_path and (folder := tree.resolve_symlinks(named_path)):
+            yield folder
+    prefixes = tuple(map(str.lower, DEFAULT_ENTRY_PATHS))
+    paths = [path for path in (*tree.files, *tree.untracked_paths) if path.lower().startswith(prefixes)]
+    for prefix in prefixes:
+        spellings = {path[: len(prefix)] for path in paths if _is_at_or_under(path, prefix)}
+        yield from sorted(spellings)
+
+
+def _is_at_or_under(path: str, lowercase_path: str) -> bool:
+    """Tell whether a path is `lowercase_path` or is inside it, ignoring letter case."""
+    start = path[: len(lowercase_path) + 1].lower()
+    return f"{start}/".startswith(f"{lowercase_path}/")
 
 
 def discover_entries_path(tree: Tree, has_entries: Callable[[str], bool]) -> tuple[str | None, list[Finding]]:
-    """The first usual place that has entries, and a note that says so."""
-    found, empty, stems = list[str](), list[str](), list[str]()
-    for path in dict.fromkeys(filter(None, map(tree.resolve_symlinks, list_entry_candidates(tree)))):
+    """Return the first candidate that has entries, and a note that names it.
+
+    If none has any, return None and a note for each candidate. `has_entries` is asked about files, not folders.
+    """
+    paths_with_entries = []
+    empty_paths = []
+    entry_stems: list[str] = []
+    resolved_paths = filter(None, map(tree.resolve_symlinks, list_entry_candidates(tree)))
+    for path in dict.fromkeys(resolved_paths):
         if path in tree.folders:
-            names = find_entry_filenames(
-                (one for one in list_markdown_files(tree, path) if not is_template_path(one, path)), path
-            )
-            stems += map(get_entry_stem, names)
-            (found if names else empty).append(path)
+            stems = _list_entry_stems(tree, path)
+            entry_stems += stems
+            is_empty = not stems
         elif tree.is_regular_file(path):
-            (found if has_entries(path) else empty).append(path)
-    found = [path for path in found if not _is_an_index(tree, path, stems)]
-    if not found:
-        return None, [
-            Finding(
-                rule="format", status="note", message=f"{path} has no entry", place=Place(path), hint=ENTRY_FORMS_HINT
-            )
-            for path in empty
-        ]
-    others = f"; {format_list(found[1:])} {'is' if len(found) == 2 else 'are'} not" if found[1:] else ""
-    message = f"there is no LEDGER.md, so the entries are taken from {found[0]}{others}"
-    hint = "to choose for yourself, give --entries PATH, or set `entries` in tallymark.yaml" if others else None
-    return found[0], [Finding(rule="format", status="note", message=message, place=Place(found[0]), hint=hint)]
+            is_empty = not has_entries(path)
+        else:
+            continue
+        if is_empty:
+            empty_paths.append(path)
+        else:
+            paths_with_entries.append(path)
+    paths_with_entries = [path for path in paths_with_entries if not _is_index_of_entries(tree, path, entry_stems)]
+    if not paths_with_entries:
+        return None, [_make_note(path, f"{path} has no entry", ENTRY_FORMS_HINT) for path in empty_paths]
+    chosen_path, *other_paths = paths_with_entries
+    return chosen_path, [_describe_choice(chosen_path, other_paths)]
 
 
-def _is_an_index(tree: Tree, path: str, stems: list[str]) -> bool:
-    """Whether it is a file that links to most of a folder's entries."""
-    if not stems or path in tree.folders:
+def _list_entry_stems(tree: Tree, folder: str) -> list[str]:
+    """Return the names, without suffixes, of the files in a folder that are named as entries."""
+    paths = (path for path in list_markdown_files(tree, folder) if not is_template_path(path, folder))
+    return [get_entry_stem(path) for path in find_entry_filenames(paths, folder)]
+
+
+def _is_index_of_entries(tree: Tree, path: str, entry_stems: list[str]) -> bool:
+    """Tell whether a path is a file that names most of the entry files, as an index that links to them does."""
+    if not entry_stems or path in tree.folders:
         return False
     text = decode_text(tree.read(path))
-    return sum(stem in text for stem in stems[:200]) * 2 > len(stems[:200])
+    sample = entry_stems[:_MAX_STEMS_SEARCHED]
+    named_count = sum(1 for stem in sample if stem in text)
+    return named_count * 2 > len(sample)
+
+
+def _describe_choice(chosen_path: str, other_paths: list[str]) -> Finding:
+    message = f"there is no LEDGER.md, so the entries are taken from {chosen_path}"
+    if not other_paths:
+        return _make_note(chosen_path, message, hint=None)
+    verb = "is" if len(other_paths) == 1 else "are"
+    hint = "to choose for yourself, give --entries PATH, or set `entries` in tallymark.yaml"
+    return _make_note(chosen_path, f"{message}; {format_list(other_paths)} {verb} not", hint)
+
+
+def _make_note(path: str, message: str, hint: str | None) -> Finding:
+    return Finding(rule="format", status="note", message=message, place=Place(path), hint=hint)

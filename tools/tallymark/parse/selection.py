@@ -1,6 +1,6 @@
-"""Which files of a tree are the record and which are documents, and reading them."""
+"""Choose which files of a tree are the record and which are other documents, and parse them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, raise_if_error
@@ -17,128 +17,199 @@ from tallymark.parse.record_discovery import discover_entries_path, list_markdow
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_did_you_mean
 
-LEDGER_FILE, AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE = "LEDGER.md", "AGENTS.md", "RESEARCH.md", "SOURCES.md"
+LEDGER_FILE = "LEDGER.md"
+AGENTS_FILE = "AGENTS.md"
+RESEARCH_FILE = "RESEARCH.md"
+SOURCES_FILE = "SOURCES.md"
 OTHER_RECORD_FILES = (AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE)
 
+# Parses a Markdown file, given its path and its bytes.
 DocumentParser = Callable[[str, bytes], Document]
 
 
 class SelectedFiles(NamedTuple):
-    """`names` has the entry files that are one entry each, and `in_folders` the other entry files of folders."""
+    """The parsed Markdown files of a tree, and the role of each."""
 
     documents: dict[str, Document]
-    entry_sources: list[str]
-    record_files: list[str]
+    entry_sources: list[str]  # The files and folders that the entries are taken from.
+    record_files: list[str]  # The entry files, then those of OTHER_RECORD_FILES that exist.
     entry_files: list[str]
-    single_entry_files: dict[str, EntryFilename]
-    multi_entry_folder_files: set[str]
+    single_entry_files: dict[str, EntryFilename]  # The entry files that are one entry each.
+    multi_entry_folder_files: set[str]  # The other entry files that were found through a folder.
     problems: list[FormatProblem]
 
 
-def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outline: bool) -> SelectedFiles:
-    """An outline has only the record files, and takes entries that the tree lacks for none."""
-    expected = [*(config.entries or [LEDGER_FILE]), *OTHER_RECORD_FILES]
-    problems = list(_in_another_case(tree, expected))
-    origins = _origins(tree, config, parse, outline, problems)
-    own = _located(tree, OTHER_RECORD_FILES, problems)
-    folders = {
-        home: list_markdown_files(tree, home)
-        for path in origins
-        if (home := tree.resolve_symlinks(path)) in tree.folders
-    }
-    left_out = {path for home, paths in folders.items() for path in find_template_paths(paths, home)}
-    left_out |= set(filter_by_globs(config.exclude, filter(is_markdown, tree.files)))
-    no_entries = {*left_out, *OTHER_RECORD_FILES}
-    folders = {home: _located(tree, sorted(set(paths) - no_entries), problems) for home, paths in folders.items()}
-    single = _located(tree, (path for path in origins if tree.resolve_symlinks(path) not in folders), problems)
-    wanted = [*single, *own, *(path for paths in folders.values() for path in paths)]
-    others = () if outline else filter(tree.is_regular_file, filter(is_markdown, tree.files))
-    wanted += (path for path in others if path not in left_out)
-    documents, refusals = _documents(tree, list(dict.fromkeys(wanted)), parse)
-    names, parts = dict[str, EntryFilename](), list[str]()
-    for home, paths in folders.items():
-        found = classify_folder_files(tree, home, paths, documents)
-        names, parts = names | found.single_entry_files, parts + found.multi_entry_files
-        problems += (FormatProblem(finding, ("numbering",)) for finding in found.findings)
-        documents = {path: document for path, document in documents.items() if path not in found.templates}
-    entry_files = list(dict.fromkeys([*single, *parts, *sorted(names)]))
-    record_files = list(dict.fromkeys([*entry_files, *own]))
-    problems += _damage(documents, refusals, set(record_files))
-    record_files, entry_files = ([path for path in paths if path in documents] for paths in (record_files, entry_files))
-    return SelectedFiles(documents, origins, record_files, entry_files, names, set(parts) - set(single), problems)
+def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outline_only: bool) -> SelectedFiles:
+    """Find and parse the record files and the other Markdown documents.
+
+    With `outline_only`, only the record files are read, and it is not an error if a path in `entries` is absent.
+    """
+    expected_paths = [*(config.entries or [LEDGER_FILE]), *OTHER_RECORD_FILES]
+    problems = list(_report_wrong_letter_case(tree, expected_paths))
+    if config.entries and not outline_only:
+        _require_entry_sources(tree, config)
+    entry_sources = _choose_entry_sources(tree, config, parse, problems)
+    other_record_files = _resolve_files(tree, OTHER_RECORD_FILES, problems)
+    files_by_folder, excluded_paths = _list_folder_files(tree, config, entry_sources, problems)
+    file_sources = (path for path in entry_sources if tree.resolve_symlinks(path) not in files_by_folder)
+    named_files = _resolve_files(tree, file_sources, problems)
+
+    paths_to_read = [*named_files, *other_record_files]
+    for paths in files_by_folder.values():
+        paths_to_read += paths
+    if not outline_only:
+        paths_to_read += _list_documents(tree, excluded_paths)
+    documents, read_errors = _read_documents(tree, _drop_repeats(paths_to_read), parse)
+
+    single_entry_files: dict[str, EntryFilename] = {}
+    multi_entry_files: list[str] = []
+    for folder, paths in files_by_folder.items():
+        contents = classify_folder_files(tree, folder, paths, documents)
+        single_entry_files |= contents.single_entry_files
+        multi_entry_files += contents.multi_entry_files
+        problems += (FormatProblem(finding, blocked_rules=("numbering",)) for finding in contents.findings)
+        for path in contents.templates:
+            del documents[path]
+    entry_files = _drop_repeats([*named_files, *multi_entry_files, *sorted(single_entry_files)])
+    record_files = _drop_repeats([*entry_files, *other_record_files])
+    problems += _handle_damaged_files(documents, read_errors, set(record_files))
+    return SelectedFiles(
+        documents=documents,
+        entry_sources=entry_sources,
+        record_files=[path for path in record_files if path in documents],
+        entry_files=[path for path in entry_files if path in documents],
+        single_entry_files=single_entry_files,
+        multi_entry_folder_files=set(multi_entry_files) - set(named_files),
+        problems=problems,
+    )
 
 
-def _origins(
-    tree: Tree, config: Config, parse: DocumentParser, may_lack: bool, problems: list[FormatProblem]
-) -> list[str]:
-    def has_entries(path: str) -> bool:
-        document = _documents(tree, [path], parse)[0].get(path)
-        return document is None or bool(read_entries([document]).entries or any(files.find_markdown_errors(document)))
-
-    if not config.entries:
-        if LEDGER_FILE in tree.files:
-            return [LEDGER_FILE]
-        found, notes = discover_entries_path(tree, has_entries)
-        problems += map(FormatProblem, notes)
-        return [found] if found else []
-    for path, place in config.entries.items():
-        if not (may_lack or path in tree.files or tree.resolve_symlinks(path) in tree.folders):
-            guess = format_did_you_mean(path, [*filter(is_markdown, tree.files), *tree.folders])
-            raise CheckError(
-                f"the entries `{path}` do not exist{guess}", "give a path from the repository's root", place
-            )
-    return list(config.entries)
+def _drop_repeats(paths: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(paths))
 
 
-def _in_another_case(tree: Tree, expected: Sequence[str]) -> Iterator[FormatProblem]:
-    absent = {path.lower(): path for path in expected if path not in tree.files}
+def _report_wrong_letter_case(tree: Tree, expected_paths: Sequence[str]) -> Iterator[FormatProblem]:
+    """Yield a note for each file, such as ledger.md, that differs from an absent record file only in letter case."""
+    absent_by_lowercase = {path.lower(): path for path in expected_paths if path not in tree.files}
     for path in tree.files:
-        if meant := absent.get(path.lower()):
-            message, hint = f"{path} is not read as {meant}", f"if it is part of the record, rename it to {meant}"
-            yield FormatProblem(
-                Finding(rule="format", status="note", message=message, place=Place(path), hint=hint), ()
-            )
+        if expected := absent_by_lowercase.get(path.lower()):
+            message = f"{path} is not read as {expected}"
+            hint = f"if it is part of the record, rename it to {expected}"
+            finding = Finding(rule="format", status="note", message=message, place=Place(path), hint=hint)
+            yield FormatProblem(finding, blocked_rules=())
 
 
-def _located(tree: Tree, paths: Iterable[str], problems: list[FormatProblem]) -> list[str]:
-    """The files that these paths stand for. A symlink, as from AGENTS.md to CLAUDE.md, stands for its target."""
-    located = []
-    for path in filter(tree.files.__contains__, paths):
+def _require_entry_sources(tree: Tree, config: Config) -> None:
+    """Raise CheckError if a path in the `entries` setting is neither a file nor a folder."""
+    for path, place in config.entries.items():
+        if path not in tree.files and tree.resolve_symlinks(path) not in tree.folders:
+            suggestion = format_did_you_mean(path, [*filter(is_markdown, tree.files), *tree.folders])
+            hint = "give a path from the repository's root"
+            raise CheckError(f"the entries `{path}` do not exist{suggestion}", hint, place)
+
+
+def _choose_entry_sources(
+    tree: Tree, config: Config, parse: DocumentParser, problems: list[FormatProblem]
+) -> list[str]:
+    """Return the paths in the settings, or else LEDGER.md, or else a discovered path. Add any notes to `problems`."""
+
+    def may_have_entries(path: str) -> bool:
+        """Tell whether a file has entries, or has an error that could hide them."""
+        documents, _ = _read_documents(tree, [path], parse)
+        document = documents.get(path)
+        if document is None:
+            return True
+        return bool(read_entries([document]).entries) or any(files.find_markdown_errors(document))
+
+    if config.entries:
+        return list(config.entries)
+    if LEDGER_FILE in tree.files:
+        return [LEDGER_FILE]
+    discovered_path, notes = discover_entries_path(tree, may_have_entries)
+    problems.extend(map(FormatProblem, notes))
+    return [discovered_path] if discovered_path else []
+
+
+def _list_folder_files(
+    tree: Tree, config: Config, entry_sources: list[str], problems: list[FormatProblem]
+) -> tuple[dict[str, list[str]], set[str]]:
+    """Return the files that may hold entries in each source that is a folder, and the paths that are not to be read.
+
+    Those are the folders' templates, and all the Markdown files that the `exclude` setting matches.
+    """
+    markdown_by_folder = {}
+    excluded_paths = set(filter_by_globs(config.exclude, filter(is_markdown, tree.files)))
+    for folder in map(tree.resolve_symlinks, entry_sources):
+        if folder in tree.folders:
+            markdown_by_folder[folder] = list_markdown_files(tree, folder)
+            excluded_paths.update(find_template_paths(markdown_by_folder[folder], folder))
+    non_entry_paths = {*excluded_paths, *OTHER_RECORD_FILES}
+    files_by_folder = {
+        folder: _resolve_files(tree, sorted(set(paths) - non_entry_paths), problems)
+        for folder, paths in markdown_by_folder.items()
+    }
+    return files_by_folder, excluded_paths
+
+
+def _list_documents(tree: Tree, excluded_paths: Container[str]) -> list[str]:
+    """Return the Markdown files that are neither excluded nor symlinks."""
+    markdown_paths = filter(is_markdown, tree.files)
+    return [path for path in markdown_paths if tree.is_regular_file(path) and path not in excluded_paths]
+
+
+def _resolve_files(tree: Tree, paths: Iterable[str], problems: list[FormatProblem]) -> list[str]:
+    """Return those of the paths that exist, with a symlink, as from AGENTS.md to CLAUDE.md, replaced by its target.
+
+    A path that leads to no tracked file is added to `problems`.
+    """
+    resolved = []
+    for path in paths:
+        if path not in tree.files:
+            continue
         try:
-            located.append(tree.require_tracked_file(path))
-        except CheckError as refusal:
-            problems.append(FormatProblem(refusal.to_finding("format", Place(path))))
-    return list(dict.fromkeys(located))
+            resolved.append(tree.require_tracked_file(path))
+        except CheckError as error:
+            problems.append(FormatProblem(error.to_finding("format", Place(path))))
+    return _drop_repeats(resolved)
 
 
-def _documents(
+def _read_documents(
     tree: Tree, paths: Sequence[str], parse: DocumentParser
 ) -> tuple[dict[str, Document], dict[str, CheckError]]:
-    """A file with bad bytes is in both."""
-    documents, refusals = {}, {}
+    """Return the parsed documents and the read errors, each by path. A file that is not UTF-8 is in both."""
+    documents = {}
+    errors = {}
     for path, result in tree.read_all(paths):
         try:
-            if bad_bytes := files.find_encoding_error(path, data := raise_if_error(result)):
-                refusals[path] = bad_bytes
+            data = raise_if_error(result)
+            if encoding_error := files.find_encoding_error(path, data):
+                errors[path] = encoding_error
             documents[path] = parse(path, data)
-        except CheckError as refusal:
-            refusals[path] = refusal
-    return documents, refusals
+        except CheckError as error:
+            errors[path] = error
+    return documents, errors
 
 
-def _damage(
-    documents: dict[str, Document], refusals: Mapping[str, CheckError], in_record: set[str]
-) -> Iterator[FormatProblem]:
-    """A record file is read as far as it can be, so that damage hides no other finding. Another file is dropped."""
-    for path, refusal in refusals.items():
-        status: FindingStatus = "fail" if path in in_record else "skip"
-        message = refusal.message if path in in_record else f"{refusal.message}, so it is not read"
-        yield FormatProblem(
-            Finding(
-                rule="format", status=status, message=message, place=refusal.place or Place(path), hint=refusal.hint
-            )
-        )
-        if path not in in_record:
+def _handle_damaged_files(
+    documents: dict[str, Document], read_errors: Mapping[str, CheckError], record_files: set[str]
+) -> list[FormatProblem]:
+    """Return the problems for read errors and for the record's broken Markdown, and drop other damaged `documents`.
+
+    A record file is kept and read as far as it can be, so that its error hides no other finding.
+    """
+    problems = []
+    status: FindingStatus
+    for path, error in read_errors.items():
+        if path in record_files:
+            status = "fail"
+            message = error.message
+        else:
+            status = "skip"
+            message = f"{error.message}, so it is not read"
             documents.pop(path, None)
-    for path in sorted(in_record & documents.keys()):
-        yield from map(FormatProblem, files.find_markdown_errors(documents[path]))
+        place = error.place or Place(path)
+        finding = Finding(rule="format", status=status, message=message, place=place, hint=error.hint)
+        problems.append(FormatProblem(finding))
+    for path in sorted(record_files & documents.keys()):
+        problems += map(FormatProblem, files.find_markdown_errors(documents[path]))
+    return problems

@@ -1,4 +1,4 @@
-"""Which entry or row a position belongs to."""
+"""Look up the entry or row that contains a position in a file."""
 
 from bisect import bisect_right
 from collections.abc import Iterable
@@ -10,15 +10,21 @@ ItemT = TypeVar("ItemT", Entry, Row)
 
 
 class SpanIndex(Generic[ItemT]):
-    def __init__(self, holders: Iterable[ItemT]) -> None:
-        self._by_path: dict[str, list[ItemT]] = {}
-        for holder in holders:
-            self._by_path.setdefault(holder.place.path, []).append(holder)
+    """Entries or rows, grouped by file. Those of each file must be given in the order of the text."""
+
+    def __init__(self, items: Iterable[ItemT]) -> None:
+        self._items_by_path: dict[str, list[ItemT]] = {}
+        for item in items:
+            self._items_by_path.setdefault(item.place.path, []).append(item)
 
     def get_items_in(self, path: str) -> list[ItemT]:
-        return self._by_path.get(path, [])
+        """Return the items of one file, in the order of the text."""
+        return self._items_by_path.get(path, [])
 
     def find_item_at(self, path: str, offset: int) -> ItemT | None:
-        holders = self.get_items_in(path)
-        index = bisect_right(holders, offset, key=lambda holder: holder.span.start)
-        return holders[index - 1] if index and offset < holders[index - 1].span.end else None
+        """Return the last item that starts at or before an offset, if its span contains that offset."""
+        items = self.get_items_in(path)
+        index = bisect_right(items, offset, key=lambda item: item.span.start) - 1
+        if index >= 0 and offset < items[index].span.end:
+            return items[index]
+        return None

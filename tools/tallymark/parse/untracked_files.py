@@ -1,4 +1,4 @@
-"""The files that count as part of a record although git does not track them yet."""
+"""Add to a tree the files that count as part of a record although git does not track them yet."""
 
 from collections.abc import Collection
 
@@ -13,9 +13,10 @@ def include_untracked_record(tree: Tree, entry_paths: Collection[str]) -> Tree:
 
     `entry_paths` are the files and folders that the user chose for entries, if any.
     """
-    own_files = [path for path in tree.untracked_paths if path.startswith((f"{TALLYMARK_DIR}/", BUNDLE_PATH))]
-    tree = tree.with_untracked([*(entry_paths or [LEDGER_FILE]), *OTHER_RECORD_FILES, *own_files])
+    tallymark_files = [path for path in tree.untracked_paths if path.startswith((f"{TALLYMARK_DIR}/", BUNDLE_PATH))]
+    entry_sources = entry_paths or [LEDGER_FILE]
+    tree = tree.with_untracked([*entry_sources, *OTHER_RECORD_FILES, *tallymark_files])
     if entry_paths or LEDGER_FILE in tree.files:
         return tree
-    tree = tree.with_untracked([ADR_DIR_FILE])
+    tree = tree.with_untracked([ADR_DIR_FILE])  # This comes first, because it names one of the candidates.
     return tree.with_untracked(list_entry_candidates(tree))
