@@ -1,4 +1,7 @@
-"""What receipts say, and where a record cites them. signing/statements.py gives each field its stored key."""
+"""The contents of receipts, and the places where a record cites them.
+
+signing/statements.py maps fields to their stored JSON keys by position, so the order of a receipt's fields matters.
+"""
 
 import re
 import shlex
@@ -19,54 +22,58 @@ MIN_RECEIPT_DIGITS = 12
 
 
 def is_receipt_path(path: str) -> bool:
+    """Tell whether a path is that of a JSON file in the receipts folder."""
     return path.startswith(f"{RECEIPTS_DIR}/") and path.endswith(".json")
 
 
-def to_receipt_path(id: str) -> str:
-    return f"{RECEIPTS_DIR}/{id}.json"
+def to_receipt_path(receipt_id: str) -> str:
+    """Return the path of a receipt's file, relative to the repository's root."""
+    return f"{RECEIPTS_DIR}/{receipt_id}.json"
 
 
 def to_receipt_id(path: str) -> str:
+    """Return the id of the receipt that is stored at a path."""
     return path.removeprefix(f"{RECEIPTS_DIR}/").removesuffix(".json")
 
 
-def format_receipt_citation(id: str) -> str:
-    return f"receipt:{id[:MIN_RECEIPT_DIGITS]}"
+def format_receipt_citation(receipt_id: str) -> str:
+    """Return the shortest citation of a receipt, such as `receipt:0123456789ab`."""
+    return f"receipt:{receipt_id[:MIN_RECEIPT_DIGITS]}"
 
 
 class PathState(NamedTuple):
-    """What is at a path. A file's digest is that of its bytes, and `mode` has its permissions in octal."""
+    """The type, contents and permissions of a path at one moment."""
 
     type: Literal["absent", "file", "folder", "symlink", "other", "unreadable"]
-    sha256: str | None = None
-    mode: str | None = None
+    sha256: str | None = None  # Of a file's bytes, a symlink's target or a folder's listing.
+    mode: str | None = None  # The permissions, in octal.
 
 
 class PathChange(NamedTuple):
-    """`via` is the watched symlink that led to this path."""
+    """The state of a watched path before and after an action. The two may be equal."""
 
     path: str
     before: PathState
     after: PathState
-    via_symlink: str | None = None
+    via_symlink: str | None = None  # The watched symlink that led to this path.
 
 
 class ReadBack(NamedTuple):
-    """`exit` is None for one that was not run to its end. `missing` is what it lacked of `expect`."""
+    """The result of a command that was run to confirm the effect of another command."""
 
     command: str
     expected_texts: tuple[str, ...]
-    exit_code: int | None
+    exit_code: int | None  # None if it did not run to its end.
     stdout_digest: str
-    missing_texts: tuple[str, ...]
+    missing_texts: tuple[str, ...]  # The expected texts that its output lacked.
 
 
 class RunAction(NamedTuple):
-    """`stdout` and `stderr` are digests. `folder` is where it ran, and `commit` was HEAD when it started."""
+    """A command that was run, with its changes and its read-backs."""
 
     command: tuple[str, ...]
-    folder: str
-    commit: str | None
+    folder: str  # Where it ran.
+    commit: str | None  # HEAD when it started.
     exit_code: int
     stdout_digest: str
     stderr_digest: str
@@ -77,33 +84,47 @@ class RunAction(NamedTuple):
     is_interrupted: bool
 
     def list_failures(self) -> Iterator[str]:
-        if self.is_interrupted or self.exit_code:
-            yield "the command was interrupted" if self.is_interrupted else f"the command exited {self.exit_code}"
-        moved = {one.via_symlink or one.path for one in self.changes if one.before != one.after}
-        for one in self.changes:
-            if one.after.type == "unreadable":
-                yield f"{one.path} could not be read afterwards"
-            elif not one.via_symlink and one.path not in moved:
-                yield f"{one.path} {'still does not exist' if one.after.type == 'absent' else 'did not change'}"
-        for back in self.read_backs:
-            if back.exit_code != 0:
-                yield f"the read-back `{shorten(back.command, 80)}` {_ended(back.exit_code)}"
-            elif back.missing_texts:
-                wanted = format_list(f"`{shorten(text, 80)}`" for text in back.missing_texts)
-                yield f"the read-back `{shorten(back.command, 80)}` lacks {wanted}"
+        """Yield a message for each way in which the run failed, or did not have its expected effect."""
+        if self.is_interrupted:
+            yield "the command was interrupted"
+        elif self.exit_code:
+            yield f"the command exited {self.exit_code}"
+        yield from self._list_change_failures()
+        yield from self._list_read_back_failures()
+
+    def _list_change_failures(self) -> Iterator[str]:
+        # A change to the target of a symlink counts as a change to the symlink.
+        changed_paths = {change.via_symlink or change.path for change in self.changes if change.before != change.after}
+        for change in self.changes:
+            if change.after.type == "unreadable":
+                yield f"{change.path} could not be read afterwards"
+            elif not change.via_symlink and change.path not in changed_paths:
+                problem = "still does not exist" if change.after.type == "absent" else "did not change"
+                yield f"{change.path} {problem}"
+
+    def _list_read_back_failures(self) -> Iterator[str]:
+        for read_back in self.read_backs:
+            if problem := _describe_read_back_failure(read_back):
+                yield f"the read-back `{shorten(read_back.command, 80)}` {problem}"
 
     def __str__(self) -> str:
         return shorten(shlex.join(self.command), 100)
 
 
-def _ended(exit: int | None) -> str:
-    return "did not run to its end" if exit is None else f"exited {exit}"
+def _describe_read_back_failure(read_back: ReadBack) -> str | None:
+    if read_back.exit_code is None:
+        return "did not run to its end"
+    if read_back.exit_code != 0:
+        return f"exited {read_back.exit_code}"
+    if read_back.missing_texts:
+        return "lacks " + format_list(f"`{shorten(text, 80)}`" for text in read_back.missing_texts)
+    return None
 
 
 class UndoAction(NamedTuple):
-    """`of` is the receipt of the run."""
+    """The restoring of the paths that a run changed."""
 
-    run_id: str
+    run_id: str  # The id of the run's receipt.
     changes: tuple[PathChange, ...]
 
     def __str__(self) -> str:
@@ -111,7 +132,7 @@ class UndoAction(NamedTuple):
 
 
 class WithdrawalAction(NamedTuple):
-    """`of` is a receipt that was deleted on purpose, and `because` says why."""
+    """A statement that a receipt was deleted on purpose."""
 
     withdrawn_id: str
     reason: str
@@ -121,7 +142,7 @@ class WithdrawalAction(NamedTuple):
 
 
 class DispatchRequest(NamedTuple):
-    """`prompt` is a digest. `session` and `call` are the harness's ids."""
+    """A request to run an agent. The ids of the session and the call come from the agent harness."""
 
     agent: str
     prompt_digest: str
@@ -133,13 +154,13 @@ class DispatchRequest(NamedTuple):
 
 
 class DispatchOutcome(NamedTuple):
-    """The agent and the prompt as they were at the end. `request` is a receipt, and `reply` a digest."""
+    """How a dispatch ended. The agent and the prompt are those reported at the end, which may not be the request's."""
 
     agent: str
     prompt_digest: str
     session_id: str
     call_id: str
-    request_id: str | None
+    request_id: str | None  # The id of the request's receipt.
     outcome: AgentOutcome
     reply_digest: str | None
 
@@ -151,84 +172,90 @@ ReceiptAction = RunAction | UndoAction | WithdrawalAction | DispatchRequest | Di
 
 
 class ReceiptHeader(NamedTuple):
-    """`key` is the fingerprint of the key that signs, and `by` its name among the signers."""
+    """The fields that every receipt has, whatever its action."""
 
     time: str
-    signer_name: str
+    signer_name: str  # The key's name in the signers file.
     key_fingerprint: str
-    parents: tuple[str, ...]
+    parents: tuple[str, ...]  # The ids of the receipts that were the newest when this one was written.
     nonce: str
 
 
 class Receipt(NamedTuple):
-    """`act` is None where a later version wrote a kind that this one does not know."""
+    """A signed statement of one action. Its id is the digest of the signed payload."""
 
     id: str
     header: ReceiptHeader
-    action: ReceiptAction | None
+    action: ReceiptAction | None  # None if a later version wrote a kind of action that this version does not know.
 
     @property
     def status(self) -> str:
+        """One word for the result: `held`, `failed`, `requested`, `unknown`, or the outcome of a dispatch."""
         if isinstance(self.action, RunAction):
             return "failed" if any(self.action.list_failures()) else "held"
         if isinstance(self.action, DispatchOutcome):
             return self.action.outcome
-        return "unknown" if self.action is None else "requested" if isinstance(self.action, DispatchRequest) else "held"
+        if isinstance(self.action, DispatchRequest):
+            return "requested"
+        return "unknown" if self.action is None else "held"
 
 
 class Signer(NamedTuple):
-    """A line of the signers file. `after` and `before` bound the times that it may sign, as YYYYMMDDHHMMSS."""
+    """A trusted key, from one line of the signers file."""
 
     name: str
     public_key: bytes
     fingerprint: str
     place: Place
+    # The first and the last time at which it may sign, as YYYYMMDDHHMMSS. The defaults sort before and after any time.
     valid_after: str = ""
     valid_before: str = "9"
 
     def is_valid_at(self, time: str) -> bool:
-        return self.valid_after <= re.sub("[^0-9]", "", time)[:14] <= self.valid_before
+        """Tell whether the key may sign at a time, given in ISO 8601 and in UTC."""
+        timestamp = re.sub("[^0-9]", "", time)[:14]
+        return self.valid_after <= timestamp <= self.valid_before
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ReceiptIndex:
-    """`ids` has those of all the files, sorted, and `sound` the receipts that a trusted key signed."""
+    """The receipts of one tree, with their signers and the errors that verifying them found."""
 
-    ids: Sequence[str] = ()
-    verified: Mapping[str, Receipt] = field(default_factory=dict)
+    ids: Sequence[str] = ()  # Of all the files, verified or not, sorted.
+    verified: Mapping[str, Receipt] = field(default_factory=dict)  # Those that a trusted key signed, by id.
     signers: Sequence[Signer] = ()
     errors: Sequence[CheckError] = ()
 
     def find_ids_by_prefix(self, digits: str) -> Sequence[str]:
-        return self.ids[bisect_left(self.ids, digits) : bisect_left(self.ids, f"{digits}~")]
+        """Return the ids that start with these digits, including those of receipts that do not verify."""
+        start = bisect_left(self.ids, digits)
+        end = bisect_left(self.ids, f"{digits}~")  # The tilde sorts after every hex digit.
+        return self.ids[start:end]
 
     def find_receipt(self, digits: str) -> Receipt | None:
-        found = self.find_ids_by_prefix(digits) if len(digits) >= MIN_RECEIPT_DIGITS else ()
-        return self.verified.get(found[0]) if len(found) == 1 else None
+        """Return the verified receipt whose id starts with these digits, unless they are too few or ambiguous."""
+        if len(digits) < MIN_RECEIPT_DIGITS:
+            return None
+        matching_ids = self.find_ids_by_prefix(digits)
+        return self.verified.get(matching_ids[0]) if len(matching_ids) == 1 else None
 
     @cached_property
     def sorted_by_time(self) -> list[Receipt]:
+        """The verified receipts, oldest first."""
         return sorted(self.verified.values(), key=lambda receipt: (receipt.header.time, receipt.id))
 
     @cached_property
     def follow_ups(self) -> Mapping[str, Sequence[Receipt]]:
-        """The outcomes of each request, and what undid each run."""
-        found: dict[str, list[Receipt]] = {}
+        """The outcomes of each dispatch request and the undos of each run, by the id of the earlier receipt."""
+        follow_ups: dict[str, list[Receipt]] = {}
         for receipt in self.sorted_by_time:
-            act = receipt.action
-            if (
-                earlier := act.run_id
-                if isinstance(act, UndoAction)
-                else act.request_id
-                if isinstance(act, DispatchOutcome)
-                else None
-            ):
-                found.setdefault(earlier, []).append(receipt)
-        return found
+            if earlier_id := _get_followed_id(receipt.action):
+                follow_ups.setdefault(earlier_id, []).append(receipt)
+        return follow_ups
 
     @cached_property
     def withdrawals(self) -> Mapping[str, Receipt]:
-        """The receipt that withdraws each id."""
+        """The receipts of withdrawals, by the id of the receipt that each withdraws."""
         return {
             receipt.action.withdrawn_id: receipt
             for receipt in self.sorted_by_time
@@ -236,40 +263,49 @@ class ReceiptIndex:
         }
 
     def find_withdrawal(self, digits: str) -> Receipt | None:
-        """Return the receipt that withdraws the one which these digits named, if that one is gone."""
+        """Return the withdrawal of the receipt whose id started with these digits, provided that its file is gone."""
         if len(digits) < MIN_RECEIPT_DIGITS or self.find_ids_by_prefix(digits):
             return None
-        return next((receipt for id, receipt in self.withdrawals.items() if id.startswith(digits)), None)
+        for withdrawn_id, withdrawal in self.withdrawals.items():
+            if withdrawn_id.startswith(digits):
+                return withdrawal
+        return None
+
+
+def _get_followed_id(action: ReceiptAction | None) -> str | None:
+    """Return the id of the run that an undo reverses, or of the request that an outcome belongs to."""
+    if isinstance(action, UndoAction):
+        return action.run_id
+    if isinstance(action, DispatchOutcome):
+        return action.request_id
+    return None
 
 
 class PublishedReceipts(NamedTuple):
-    """What a published commit had: the ids of its receipts, and its signers. It is `kept` unless that is turned off."""
+    """The receipt ids and the signers of a published commit."""
 
     commit: str
     ids: frozenset[str]
     signers: Sequence[Signer]
-    is_append_only: bool
+    is_append_only: bool  # Whether later commits must keep them. True unless the settings turn that off.
 
 
 class ReceiptCitation(NamedTuple):
-    """`holder` is the id of the entry or row."""
+    """A mention of a receipt in a document, such as `receipt:0123456789ab`."""
 
     digits: str
     place: Place
-    item_id: str | None
+    item_id: str | None  # The id of the entry or row that it is in.
 
 
 class Review(NamedTuple):
-    """One reviewer of an entry or row. It is `promised` where the word receipt stands, with or without an id.
-
-    `text` is all that is said of this reviewer, and `evidence` the words of the holder's Evidence, receipts as digits.
-    """
+    """One reviewer that an entry or row names."""
 
     item_id: str
     item_key: IdKey
     reviewer: str
     place: Place
     receipt_citations: tuple[ReceiptCitation, ...]
-    mentions_receipt: bool
-    text: str
-    evidence_words: frozenset[str]
+    mentions_receipt: bool  # Whether the word "receipt" follows the name, with or without an id.
+    text: str  # All that is written about this reviewer.
+    evidence_words: frozenset[str]  # The words of the item's Evidence field. A receipt appears as its digits.

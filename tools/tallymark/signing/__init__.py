@@ -1,1 +1,1 @@
-"""The stored form of receipts: statements, envelopes, keys and signers."""
+"""The stored format of receipts (statements, envelopes, keys and signers), and its verification."""

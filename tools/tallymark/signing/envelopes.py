@@ -1,4 +1,7 @@
-"""DSSE envelopes. Only the payload is signed, so a file must also be in the one layout that we write."""
+"""Encode and decode DSSE envelopes, which wrap a payload and its signature in JSON.
+
+Only the payload is signed, so a receipt's file must also have exactly the layout that `encode_envelope` gives it.
+"""
 
 import json
 from base64 import b64decode, b64encode
@@ -6,43 +9,55 @@ from typing import NamedTuple
 
 from tallymark.model.errors import CheckError
 
-_TYPE = "application/vnd.in-toto+json"
+_PAYLOAD_TYPE = "application/vnd.in-toto+json"
 
 
 class Envelope(NamedTuple):
+    """A payload with its one signature."""
+
     payload: bytes
-    key_id: str
+    key_id: str  # The fingerprint of the signing key.
     signature: bytes
 
 
 def to_canonical_json(value: object) -> bytes:
+    """Encode a value as JSON with sorted keys and no spaces, so that equal values give equal bytes."""
     return json.dumps(value, sort_keys=True, separators=(",", ":")).encode()
 
 
 def build_signing_input(payload: bytes) -> bytes:
-    return b"DSSEv1 %d %b %d %b" % (len(_TYPE), _TYPE.encode(), len(payload), payload)
+    """Return the bytes that are signed for a payload. DSSE calls them the pre-authentication encoding."""
+    return b"DSSEv1 %d %b %d %b" % (len(_PAYLOAD_TYPE), _PAYLOAD_TYPE.encode(), len(payload), payload)
 
 
 def encode_envelope(envelope: Envelope) -> bytes:
+    """Return the contents of a receipt's file: one line of canonical JSON."""
     signature = {"keyid": envelope.key_id, "sig": b64encode(envelope.signature).decode()}
-    whole = {"payload": b64encode(envelope.payload).decode(), "payloadType": _TYPE, "signatures": [signature]}
-    return to_canonical_json(whole) + b"\n"
+    fields = {"payload": b64encode(envelope.payload).decode(), "payloadType": _PAYLOAD_TYPE, "signatures": [signature]}
+    return to_canonical_json(fields) + b"\n"
 
 
 def decode_envelope(data: bytes) -> Envelope:
+    """Parse an envelope in any layout, keeping its first signature. The signature is not verified."""
     try:
-        whole = json.loads(data)
-        signature = whole["signatures"][0]
-        return Envelope(b64decode(whole["payload"]), str(signature["keyid"]), b64decode(signature["sig"]))
+        fields = json.loads(data)
+        signature = fields["signatures"][0]
+        return Envelope(
+            payload=b64decode(fields["payload"]),
+            key_id=str(signature["keyid"]),
+            signature=b64decode(signature["sig"]),
+        )
     except (ValueError, LookupError, TypeError, RecursionError) as error:
         raise CheckError("it is no DSSE envelope") from error
 
 
 def decode_canonical_envelope(data: bytes) -> Envelope:
-    """Git may have turned its one line end into CRLF."""
+    """Parse an envelope, and reject it unless its bytes are those that `encode_envelope` would write."""
     envelope = decode_envelope(data)
-    if (exact := encode_envelope(envelope)) in (data, data[:-2] + b"\n" if data.endswith(b"\r\n") else data):
+    canonical = encode_envelope(envelope)
+    # Git may have turned the file's one line ending into CRLF.
+    if data == canonical or data == canonical.removesuffix(b"\n") + b"\r\n":
         return envelope
-    if json.loads(data) == json.loads(exact):
+    if json.loads(data) == json.loads(canonical):
         raise CheckError("its layout has been changed, as an editor or a formatter of JSON would")
     raise CheckError("its envelope has been changed")
