@@ -1,4 +1,4 @@
-"""The gate before a dispatch, and the receipts of its request and its outcome."""
+"""Check the dispatch of an agent against the roster, and write the receipts of its request and its outcome."""
 
 import json
 import os
@@ -14,107 +14,164 @@ from tallymark.edit.changes import write_atomically
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.model.receipts import DispatchOutcome, DispatchRequest, Receipt, ReceiptIndex
+from tallymark.model.receipts import DispatchOutcome, DispatchRequest, Receipt
 from tallymark.signing.envelopes import to_canonical_json
 from tallymark.util.digests import compute_sha256
 from tallymark.util.text import format_did_you_mean, format_list
 
-_FORGOTTEN_AFTER_SECONDS = 7 * 24 * 3600
-_CANCELLING_SECONDS = 30
+_MAX_STATE_AGE_SECONDS = 7 * 24 * 3600
+# A cancellation that comes this soon after a recorded stop is taken to be the cause of that stop.
+_CANCELLATION_WINDOW_SECONDS = 30
 
 
 def find_receipt_stores(event: HookEvent) -> list[ReceiptStore]:
-    """Where its receipts may go, the likeliest first. An agent that has wandered off still answers to its project."""
-    folder, project = Path(event.require_text("cwd")), os.environ.get("CLAUDE_PROJECT_DIR")
-    home = None
-    with suppress(CheckError):
-        home = ReceiptStore(Path(project)) if project else None
-    if not home:
+    """Return the stores that may hold the receipts of an event, the most likely first.
+
+    An agent in a linked worktree of the project gets that worktree and then the project. An agent in any other folder
+    gets the project. The current folder is used by itself only if the project's repository is not known.
+    """
+    folder = Path(event.require_text("cwd"))
+    project_store = _open_project_store()
+    if not project_store:
         return [ReceiptStore(folder)]
-    with suppress(CheckError):
-        here = home if folder == home.root else ReceiptStore(folder)
-        if here.root != home.root and here.shared_git_folder == home.shared_git_folder:
-            return [here, home]
-    return [home]
+    if folder != project_store.root:
+        with suppress(CheckError):
+            store = ReceiptStore(folder)
+            if store.root != project_store.root and store.shared_git_folder == project_store.shared_git_folder:
+                return [store, project_store]
+    return [project_store]
+
+
+def _open_project_store() -> ReceiptStore | None:
+    if project_folder := os.environ.get("CLAUDE_PROJECT_DIR"):
+        with suppress(CheckError):
+            return ReceiptStore(Path(project_folder))
+    return None
 
 
 def handle_dispatch_request(event: HookEvent) -> None:
-    """In a worktree, the project's roster binds as well as that of the branch."""
-    request, candidates = event.request, find_receipt_stores(event)
-    name = event.get_text("tool_input", "subagent_type") or request.agent
-    for roster in (store.config.agents.roster for store in candidates):
-        if roster is not None and name not in roster:
+    """Write the receipt of a request, or raise CheckError if its agent is not in the roster.
+
+    In a linked worktree, both the project's roster and that of the worktree's branch apply.
+    """
+    request = event.request
+    stores = find_receipt_stores(event)
+    agent_name = event.get_text("tool_input", "subagent_type") or request.agent  # The request's is shortened.
+    for store in stores:
+        roster = store.config.agents.roster
+        if roster is not None and agent_name not in roster:
             hint = f"the roster has {format_list(roster, 40)}" if roster else f"the roster in {CONFIG_PATH} is empty"
-            raise CheckError(f"`{request.agent}` is not in the roster{format_did_you_mean(name, roster)}", hint)
-    ReceiptWriter(candidates[0]).sign_and_write(request)
+            raise CheckError(f"`{request.agent}` is not in the roster{format_did_you_mean(agent_name, roster)}", hint)
+    ReceiptWriter(stores[0]).sign_and_write(request)
 
 
 def handle_dispatch_return(event: HookEvent) -> None:
-    """The call has returned, which for an agent in the background is only its launch."""
-    ran, candidates = event.actual_request, find_receipt_stores(event)
-    found = ((store, request) for store in candidates if (request := _request(store.load_receipts(), ran)))
-    store, request = next(found, (candidates[0], None))
+    """Record the outcome of a tool call that has returned. For an agent in the background, only note its launch."""
+    request = event.actual_request
+    store, request_receipt = _find_request_receipt(find_receipt_stores(event), request)
+    request_id = request_receipt.id if request_receipt else None
     agent_id = event.get_text("tool_response", "agentId") or event.get_text("tool_response", "agent_id")
     if end := event.agent_end:
         if agent_id:
-            with _meeting(store, event, agent_id) as known:
-                end = end._replace(agent=end.agent or AgentEnd(*known.get("end", end)).agent)
-                known.clear()
-        _record(store, ran, request and request.id, end)
+            with _edit_agent_state(store, event, agent_id) as state:
+                if not end.agent and "end" in state:
+                    end = end._replace(agent=AgentEnd(*state["end"]).agent)
+                state.clear()
+        _record_outcome(store, request, request_id, end)
     elif not event.is_background_launch:
         raise CheckError("the response does not say how the agent ended, so no outcome was recorded", status="note")
     elif agent_id:
-        launch = {"root": str(store.root), "ran": ran, "request": request and request.id}
-        with _meeting(store, event, agent_id) as known:
-            known["launch"] = launch
-            known.pop("recorded", None)
-            if request and known.get("time", "") < request.header.time:  # A resumed agent has stopped before.
-                known.pop("end", None)
+        with _edit_agent_state(store, event, agent_id) as state:
+            state["launch"] = {"root": str(store.root), "ran": request, "request": request_id}
+            state.pop("recorded", None)
+            # A resumed agent has stopped before, and that stop does not belong to this request.
+            if request_receipt and state.get("time", "") < request_receipt.header.time:
+                state.pop("end", None)
 
 
 def handle_agent_stop(event: HookEvent, agent_id: str, end: AgentEnd) -> None:
-    """An agent that is being cancelled may report its stop first. A later stop is that of an agent that was resumed."""
-    with _meeting(find_receipt_stores(event)[0], event, agent_id) as known:
-        if end.outcome == "cancelled" and time.time() < known.get("recorded", 0) + _CANCELLING_SECONDS:
-            del known["recorded"]
-        if "recorded" in known or known.get("end", [""])[0] != "cancelled":
-            known |= {"end": end, "time": format_current_time()}
+    """Note that an agent has stopped or was cancelled, and record the outcome if its launch is known.
+
+    An agent that is being cancelled may report its stop before or after the cancellation, which wins in either case.
+    A stop that comes after the outcome was recorded is that of an agent that was resumed.
+    """
+    store = find_receipt_stores(event)[0]
+    with _edit_agent_state(store, event, agent_id) as state:
+        if end.outcome == "cancelled" and time.time() < state.get("recorded", 0) + _CANCELLATION_WINDOW_SECONDS:
+            del state["recorded"]
+        was_cancelled = "end" in state and AgentEnd(*state["end"]).outcome == "cancelled"
+        if "recorded" in state or not was_cancelled:
+            state["end"] = end
+            state["time"] = format_current_time()
 
 
-def _request(receipts: ReceiptIndex, ran: DispatchRequest) -> Receipt | None:
-    requests = (one for one in reversed(receipts.sorted_by_time) if isinstance(one.action, DispatchRequest))
-    return next((one for one in requests if one.action and one.action[2:] == ran[2:]), None)
+def _find_request_receipt(stores: list[ReceiptStore], request: DispatchRequest) -> tuple[ReceiptStore, Receipt | None]:
+    """Return the newest request receipt of the same tool call, with its store. If none has one, use the first store."""
+    for store in stores:
+        for receipt in reversed(store.load_receipts().sorted_by_time):
+            action = receipt.action
+            if (
+                isinstance(action, DispatchRequest)
+                and action.session_id == request.session_id
+                and action.call_id == request.call_id
+            ):
+                return store, receipt
+    return stores[0], None
 
 
-def _record(store: ReceiptStore, ran: DispatchRequest, request: str | None, end: AgentEnd) -> None:
-    result = DispatchOutcome(
-        end.agent or ran.agent, ran.prompt_digest, ran.session_id, ran.call_id, request, end.outcome, end.reply_digest
+def _record_outcome(store: ReceiptStore, request: DispatchRequest, request_id: str | None, end: AgentEnd) -> None:
+    """Write the receipt of an outcome, unless the request has an identical one already."""
+    outcome = DispatchOutcome(
+        agent=end.agent or request.agent,
+        prompt_digest=request.prompt_digest,
+        session_id=request.session_id,
+        call_id=request.call_id,
+        request_id=request_id,
+        outcome=end.outcome,
+        reply_digest=end.reply_digest,
     )
-    if all(one.action != result for one in store.load_receipts().follow_ups.get(request or "", ())):
-        ReceiptWriter(store).sign_and_write(result)
+    follow_ups = store.load_receipts().follow_ups.get(request_id or "", ())
+    if all(receipt.action != outcome for receipt in follow_ups):
+        ReceiptWriter(store).sign_and_write(outcome)
 
 
 @contextmanager
-def _meeting(store: ReceiptStore, event: HookEvent, agent_id: str) -> Iterator[dict[str, Any]]:
-    """A launch and a stop share only the agent's id, and either may come first. The second writes the receipt."""
+def _edit_agent_state(store: ReceiptStore, event: HookEvent, agent_id: str) -> Iterator[dict[str, Any]]:
+    """Yield the saved state of an agent under a lock. Afterwards, record its outcome if that is due, and save it.
+
+    The launch and the stop of a background agent are separate events that share only the agent's id, and either may
+    come first. The second writes the receipt. The state is a JSON object in git's folder, with these optional keys:
+
+    - `launch`: the store's `root`, the DispatchRequest that `ran`, and the id of the `request` receipt.
+    - `end` and `time`: the AgentEnd, and when it was reported.
+    - `recorded`: when the outcome's receipt was written, in seconds since the epoch.
+    """
     from filelock import FileLock
 
     folder = store.shared_git_folder / "tallymark" / "dispatches"
-    file = folder / f"{compute_sha256(to_canonical_json([event.require_text('session_id'), agent_id]))}.json"
+    agent_digest = compute_sha256(to_canonical_json([event.require_text("session_id"), agent_id]))
+    file = folder / f"{agent_digest}.json"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "lock", timeout=limits.LOCK_WAIT_SECONDS):
-        known: dict[str, Any] = json.loads(file.read_bytes()) if file.exists() else {}
-        yield known
-        if "launch" in known and "end" in known and "recorded" not in known:
-            launch = known["launch"]
-            _record(
-                ReceiptStore(Path(launch["root"])),
-                DispatchRequest(*launch["ran"]),
-                launch["request"],
-                AgentEnd(*known["end"]),
+        state: dict[str, Any] = json.loads(file.read_bytes()) if file.exists() else {}
+        yield state
+        if "launch" in state and "end" in state and "recorded" not in state:
+            launch = state["launch"]
+            _record_outcome(
+                store=ReceiptStore(Path(launch["root"])),
+                request=DispatchRequest(*launch["ran"]),
+                request_id=launch["request"],
+                end=AgentEnd(*state["end"]),
             )
-            known["recorded"] = time.time()
-        write_atomically(file, to_canonical_json(known)) if known else file.unlink(missing_ok=True)
-        for old in folder.glob("*.json"):
-            if old.stat().st_mtime < time.time() - _FORGOTTEN_AFTER_SECONDS:
-                old.unlink()
+            state["recorded"] = time.time()
+        if state:
+            write_atomically(file, to_canonical_json(state))
+        else:
+            file.unlink(missing_ok=True)
+        _delete_old_states(folder)
+
+
+def _delete_old_states(folder: Path) -> None:
+    for file in folder.glob("*.json"):
+        if file.stat().st_mtime < time.time() - _MAX_STATE_AGE_SECONDS:
+            file.unlink()
