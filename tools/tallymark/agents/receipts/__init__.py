@@ -1,1 +1,1 @@
-"""Making receipts: of a command, of its undoing, and of an agent's dispatch."""
+"""Write signed receipts for a command, for undoing it, and for the dispatch of an agent."""

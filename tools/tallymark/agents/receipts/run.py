@@ -1,4 +1,4 @@
-"""`receipt run`: a command, what it changed, and what was read back."""
+"""`receipt run`, which runs a command and signs a receipt of what it changed and what was read back."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ from tallymark.agents.receipts.path_states import PathStates, read_path_states, 
 from tallymark.agents.receipts.readback import ReadBackSpec, require_shell, run_read_back
 from tallymark.agents.receipts.redaction import CredentialMasker
 from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter
-from tallymark.agents.receipts.subprocess_relay import run_and_relay_output
+from tallymark.agents.receipts.subprocess_relay import RelayResult, run_and_relay_output
 from tallymark.agents.receipts.undo_copies import SavedPath, UndoCopy, format_relative_path
 from tallymark.agents.receipts.watched_paths import (
     format_receipt_path,
@@ -30,187 +30,238 @@ from tallymark.model.receipts import PathChange, PathState, ReadBack, Receipt, R
 from tallymark.system.processes import KEY_VARIABLE
 from tallymark.util.text import shorten
 
+# The disk space that is set aside for the receipt while the command runs.
 _RESERVED_BYTES = 128 * 1024
 
 
 class RunRequest(NamedTuple):
+    """The arguments of `receipt run`."""
+
     command: Sequence[str]
-    watched_paths: Sequence[str]
+    watched_paths: Sequence[str]  # From --changes.
     read_backs: Sequence[ReadBackSpec]
     authorized_by: str | None
     is_undoable: bool
-    timeout: float | None
-    should_keep_arguments: bool
+    timeout: float | None  # For each read-back, in seconds.
+    should_keep_arguments: bool  # Whether to store words that the repository lacks. Credentials are always masked.
 
     @property
     def quoted_texts(self) -> list[str]:
-        """All that a receipt would quote, besides the command."""
-        probing = (text for probe in self.read_backs for text in (probe.command, *probe.expected_texts))
-        return [*self.watched_paths, *probing, self.authorized_by or ""]
+        """Every argument that the receipt would quote, other than the command."""
+        texts = list(self.watched_paths)
+        for spec in self.read_backs:
+            texts += [spec.command, *spec.expected_texts]
+        texts.append(self.authorized_by or "")
+        return texts
 
     def validate(self) -> None:
+        """Raise CheckError if the arguments are incomplete or over a limit, or if a read-back would have no shell."""
         if not self.command or not self.command[0]:
             raise CheckError("there is no command to run", "put it last, after `--`")
         if self.is_undoable and not self.watched_paths:
             raise CheckError("--undoable has nothing to copy", "name each file or folder with --changes")
         if self.authorized_by is not None and not self.authorized_by.strip():
             raise CheckError("--authorized-by is empty", "give a name, or leave it out")
-        if (
-            sum(len(text.encode(errors="replace")) + 1 for text in (*self.command, *self.quoted_texts))
-            > limits.MAX_COMMAND_BYTES
-        ):
+        total_bytes = sum(len(text.encode(errors="replace")) + 1 for text in (*self.command, *self.quoted_texts))
+        if total_bytes > limits.MAX_COMMAND_BYTES:
             hint = "move the command into a script"
             raise CheckError(f"the arguments are longer than the limit of {limits.MAX_COMMAND_BYTES:,} bytes", hint)
         if len(self.watched_paths) + len(self.read_backs) > limits.MAX_EFFECTS:
-            hint = "name a folder in place of its files"
-            raise CheckError(
-                f"there are more than the limit of {limits.MAX_EFFECTS} of --changes and --read-back", hint
-            )
+            message = f"there are more than the limit of {limits.MAX_EFFECTS} of --changes and --read-back"
+            raise CheckError(message, "name a folder in place of its files")
         if self.read_backs:
             require_shell()
 
 
 class ReceiptRunner:
-    """All that can be refused is refused before the command starts.
+    """One run of a command with a receipt. Every error that can be foreseen is raised before the command starts.
 
-    `faults` and `remarks` are for the user. Unlike the receipt, they keep the words that the repository lacks.
+    After `run`, `failures` and `notes` hold messages for the user. Their credentials are masked, but unlike the
+    receipt they keep the words that the repository lacks.
     """
 
-    def __init__(self, store: ReceiptStore, plan: RunRequest, watch: ProgressTracker) -> None:
-        plan.validate()
-        self._store, self._plan, self._watch, self._notary = store, plan, watch, ReceiptWriter(store)
+    def __init__(self, store: ReceiptStore, request: RunRequest, track_progress: ProgressTracker) -> None:
+        request.validate()
+        self._store = store
+        self._request = request
+        self._track_progress = track_progress
+        self._writer = ReceiptWriter(store)
         searcher = LeakSearcher(store.config.disclosure, store.config.timeout)
-        self._masker = CredentialMasker(plan.command, plan.quoted_texts, searcher.mask_text)
-        self._words = WordFilter(lambda word: True)
-        if not plan.should_keep_arguments:
-            self._words = build_word_filter(store.repository, self._filter_all)
-        self._command = self._words.filter_command(self._masker.mask_command())
+        self._masker = CredentialMasker(request.command, request.quoted_texts, searcher.mask_text)
+        if request.should_keep_arguments:
+            self._word_filter = WordFilter(is_known=lambda word: True)
+        else:
+            self._word_filter = build_word_filter(store.repository, self._filter_all_texts)
+        self._stored_command = self._word_filter.filter_command(self._masker.mask_command())
         if searcher.pattern_errors:
             raise searcher.pattern_errors[0]
-        self._watched, self._left_out = (
-            resolve_watched_paths(plan.watched_paths, store.root),
-            list_excluded_paths(store),
-        )
+        self._watched_paths = resolve_watched_paths(request.watched_paths, store.root)
+        self._excluded_paths = list_excluded_paths(store)
         self._env = {name: value for name, value in os.environ.items() if name != KEY_VARIABLE}
-        self._interrupted = False
-        self.failures = list[str]()
-        self.notes = list[str]()
-
-    def _filter_all(self, words: WordFilter) -> None:
-        """Pass every text that the receipt will quote through a filter."""
-        words.filter_command(self._masker.mask_command())
-        for probe in self._plan.read_backs:
-            words.filter_read_back(self._mask_read_back(probe.unfinished_result))
-
-    def _mask_read_back(self, back: ReadBack) -> ReadBack:
-        masked = self._masker.mask_text
-        return back._replace(
-            command=masked(back.command),
-            expected_texts=tuple(map(masked, back.expected_texts)),
-            missing_texts=tuple(map(masked, back.missing_texts)),
-        )
+        self._is_interrupted = False
+        self.failures: list[str] = []
+        self.notes: list[str] = []
 
     def run(self) -> Receipt:
-        plan, root, masked = self._plan, self._store.root, self._masker.mask_text
-        folder = format_receipt_path(Path.cwd(), root)
-        copy, saved = self._before()
-        program = shutil.which(plan.command[0]) if sys.platform == "win32" else None  # Or npm.cmd is not found.
-        with _reserve_space(self._store.git_folder, _RESERVED_BYTES + (2 * copy.manifest_size if copy else 0)):
-            ran = run_and_relay_output([program or plan.command[0], *plan.command[1:]], self._env)
-        self._interrupted = ran.is_interrupted
-        if ran.start_error:
-            more = "; for a line of shell, write -- sh -c '...'" if " " in plan.command[0] else ""
-            self.notes.append(f"`{self._masker.mask_command()[0]}` could not be started: {ran.start_error}{more}")
-        saved = [old._replace(after=self._after(one.path)) for one, old in zip(self._watched, saved, strict=True)]
-        changes = tuple(
-            PathChange(
-                masked(one.name),
-                summarize_states(states.before),
-                summarize_states(states.after),
-                one.via and masked(one.via),
-            )
-            for one, states in zip(self._watched, saved, strict=True)
+        """Run the command and its read-backs, and return the receipt that was written, even if they failed."""
+        mask = self._masker.mask_text
+        folder = format_receipt_path(Path.cwd(), self._store.root)
+        undo_copy, saved_paths = self._capture_states_before()
+        result = self._run_command(undo_copy)
+        saved_paths = [
+            saved._replace(after=self._read_states_after(watched.path))
+            for watched, saved in zip(self._watched_paths, saved_paths, strict=True)
+        ]
+        changes = self._summarize_changes(saved_paths)
+        read_backs = tuple(self._run_read_back(spec) for spec in self._request.read_backs)
+        authorized_by = mask(self._request.authorized_by) if self._request.authorized_by else None
+        action = RunAction(
+            command=self._stored_command,
+            folder=mask(folder),
+            commit=self._store.repository.head,
+            exit_code=result.exit_code,
+            stdout_digest=result.stdout_digest,
+            stderr_digest=result.stderr_digest,
+            changes=changes,
+            read_backs=read_backs,
+            authorized_by=authorized_by,
+            is_undoable=self._request.is_undoable,
+            is_interrupted=self._is_interrupted,
         )
-        backs, by = tuple(self._read_backs()), plan.authorized_by and masked(plan.authorized_by)
-        start = self._command, masked(folder), self._store.repository.head
-        run = RunAction(*start, *ran[:3], changes, backs, by, plan.is_undoable, self._interrupted)
-        self.failures = list(run.list_failures())
-        return self._sign(run._replace(read_backs=tuple(map(self._words.filter_read_back, backs))), copy, saved)
+        self.failures = list(action.list_failures())
+        stored_read_backs = tuple(map(self._word_filter.filter_read_back, read_backs))
+        return self._write_receipt(action._replace(read_backs=stored_read_backs), undo_copy, saved_paths)
 
-    def _sign(self, run: RunAction, copy: UndoCopy | None, saved: Sequence[SavedPath]) -> Receipt:
-        """Write the receipt, and name the copy by it. If either fails, say how to restore the copy without one."""
-        try:
-            if copy:
-                copy.write_manifest(saved)
-            receipt = self._notary.sign_and_write(run)
-            if copy:
-                copy.folder.rename(UndoCopy.from_id(self._store, receipt.id).folder)
-        except (OSError, CheckError) as error:
-            cause = error.message if isinstance(error, CheckError) else error.strerror
-            hint = "fix that before the next run"
-            if copy:
-                hint = f"the copy is in {copy.folder}; `tallymark receipt undo {copy.folder.name}` restores it"
-            raise CheckError(
-                f"the command ran and exited {run.exit_code}, but it has no receipt: {cause}", hint
-            ) from error
-        return receipt
+    def _filter_all_texts(self, word_filter: WordFilter) -> None:
+        """Pass the command and the read-backs through a filter, as they will be passed for the receipt."""
+        word_filter.filter_command(self._masker.mask_command())
+        for spec in self._request.read_backs:
+            word_filter.filter_read_back(self._mask_read_back(spec.unfinished_result))
 
-    def _before(self) -> tuple[UndoCopy | None, list[SavedPath]]:
-        """Note the state of each watched path, and copy it if the run is to be undoable."""
-        copy, root = None, self._store.root
+    def _mask_read_back(self, read_back: ReadBack) -> ReadBack:
+        mask = self._masker.mask_text
+        return read_back._replace(
+            command=mask(read_back.command),
+            expected_texts=tuple(map(mask, read_back.expected_texts)),
+            missing_texts=tuple(map(mask, read_back.missing_texts)),
+        )
+
+    def _capture_states_before(self) -> tuple[UndoCopy | None, list[SavedPath]]:
+        """Read the state of each watched path, and copy the paths if the run is to be undoable."""
+        undo_copy = None
         try:
-            copy = UndoCopy.create_unsigned(self._store) if self._plan.is_undoable else None
-            with self._watch("the watched paths"):
-                before = [
-                    (copy.save_path if copy else read_path_states)(one.path, self._left_out) for one in self._watched
-                ]
-            for one, names in zip(self._watched, before, strict=True):
-                reject_output_in_path(one.path, names)
-            saved = [
-                SavedPath(
-                    format_relative_path(one.path, root),
-                    format_relative_path(one.path.parent.resolve(), root),
-                    names,
-                    after={},
-                )
-                for one, names in zip(self._watched, before, strict=True)
-            ]
-            if copy:
-                copy.write_manifest(saved)
-            return copy, saved
+            if self._request.is_undoable:
+                undo_copy = UndoCopy.create_unsigned(self._store)
+            return undo_copy, self._save_watched_paths(undo_copy)
         except BaseException as error:
-            if copy:
-                copy.discard()
+            if undo_copy:
+                undo_copy.discard()
             if not isinstance(error, OSError):
                 raise
-            action = "copied" if self._plan.is_undoable else "read"
-            what = f"{error.filename or 'a file'} cannot be {action}: {error.strerror}"
-            raise CheckError(what, "fix that; the command was not run") from error
+            verb = "copied" if self._request.is_undoable else "read"
+            message = f"{error.filename or 'a file'} cannot be {verb}: {error.strerror}"
+            raise CheckError(message, "fix that; the command was not run") from error
 
-    def _after(self, path: Path) -> PathStates:
+    def _save_watched_paths(self, undo_copy: UndoCopy | None) -> list[SavedPath]:
+        root = self._store.root
+        read_states = undo_copy.save_path if undo_copy else read_path_states
+        with self._track_progress("the watched paths"):
+            all_states = [read_states(watched.path, self._excluded_paths) for watched in self._watched_paths]
+        saved_paths = []
+        for watched, states in zip(self._watched_paths, all_states, strict=True):
+            reject_output_in_path(watched.path, states)
+            saved_paths.append(
+                SavedPath(
+                    path=format_relative_path(watched.path, root),
+                    real_parent=format_relative_path(watched.path.parent.resolve(), root),
+                    before=states,
+                    after={},
+                )
+            )
+        if undo_copy:
+            undo_copy.write_manifest(saved_paths)
+        return saved_paths
+
+    def _run_command(self, undo_copy: UndoCopy | None) -> RelayResult:
+        program, *arguments = self._request.command
+        executable = program
+        if sys.platform == "win32":  # Windows does not find a script such as npm.cmd by its bare name.
+            executable = shutil.which(program) or program
+        reserved_bytes = _RESERVED_BYTES
+        if undo_copy:  # The manifest is written again afterwards, with the new states added.
+            reserved_bytes += 2 * undo_copy.manifest_size
+        with _reserve_space(self._store.git_folder, reserved_bytes):
+            result = run_and_relay_output([executable, *arguments], self._env)
+        self._is_interrupted = result.is_interrupted
+        if result.start_error:
+            note = f"`{self._masker.mask_command()[0]}` could not be started: {result.start_error}"
+            if " " in program:
+                note += "; for a line of shell, write -- sh -c '...'"
+            self.notes.append(note)
+        return result
+
+    def _read_states_after(self, path: Path) -> PathStates:
+        """Read the states of a watched path. On an error or Ctrl-C it is `unreadable`, so the run gets its receipt."""
         try:
-            with self._watch("the watched paths"):
-                return read_path_states(path, self._left_out)
+            with self._track_progress("the watched paths"):
+                return read_path_states(path, self._excluded_paths)
         except KeyboardInterrupt:
-            self._interrupted = True
+            self._is_interrupted = True
         except OSError as error:
             self.notes.append(f"{error.filename}: {error.strerror}")
         return {"": PathState("unreadable")}
 
-    def _read_backs(self) -> Iterator[ReadBack]:
-        """Also after a command that failed, since a rollout may have reached some of its targets."""
-        masked = self._masker.mask_text
-        for probe in self._plan.read_backs:
-            back, said, name = probe.unfinished_result, "", masked(probe.command)
-            try:
-                if not self._interrupted:
-                    with self._watch(f"read-back: {name}"):
-                        back, said = run_read_back(probe, self._env, self._plan.timeout or self._store.config.timeout)
-            except KeyboardInterrupt:
-                self._interrupted = True
-            if said and (back.exit_code != 0 or back.missing_texts):
-                self.notes.append(f"`{shorten(name, 80)}`: {shorten(masked(said[:9999]))}")
-            yield self._mask_read_back(back)
+    def _summarize_changes(self, saved_paths: Sequence[SavedPath]) -> tuple[PathChange, ...]:
+        mask = self._masker.mask_text
+        return tuple(
+            PathChange(
+                path=mask(watched.name),
+                before=summarize_states(saved.before),
+                after=summarize_states(saved.after),
+                via_symlink=mask(watched.via_symlink) if watched.via_symlink else None,
+            )
+            for watched, saved in zip(self._watched_paths, saved_paths, strict=True)
+        )
+
+    def _run_read_back(self, spec: ReadBackSpec) -> ReadBack:
+        """Run a read-back unless the user has interrupted, and return its result with the credentials masked.
+
+        It runs even after a command that failed, since a rollout may have reached some of its targets.
+        """
+        masked_command = self._masker.mask_text(spec.command)
+        read_back = spec.unfinished_result
+        explanation = ""
+        try:
+            if not self._is_interrupted:
+                timeout = self._request.timeout or self._store.config.timeout
+                with self._track_progress(f"read-back: {masked_command}"):
+                    read_back, explanation = run_read_back(spec, self._env, timeout)
+        except KeyboardInterrupt:
+            self._is_interrupted = True
+        if explanation and (read_back.exit_code != 0 or read_back.missing_texts):
+            masked_explanation = self._masker.mask_text(explanation[:9999])
+            self.notes.append(f"`{shorten(masked_command, 80)}`: {shorten(masked_explanation)}")
+        return self._mask_read_back(read_back)
+
+    def _write_receipt(
+        self, action: RunAction, undo_copy: UndoCopy | None, saved_paths: Sequence[SavedPath]
+    ) -> Receipt:
+        """Write the receipt, and rename the undo copy to its id. If that fails, the error says how to undo the run."""
+        try:
+            if undo_copy:
+                undo_copy.write_manifest(saved_paths)
+            receipt = self._writer.sign_and_write(action)
+            if undo_copy:
+                undo_copy.folder.rename(UndoCopy.from_id(self._store, receipt.id).folder)
+        except (OSError, CheckError) as error:
+            cause = error.message if isinstance(error, CheckError) else error.strerror
+            message = f"the command ran and exited {action.exit_code}, but it has no receipt: {cause}"
+            hint = "fix that before the next run"
+            if undo_copy:
+                folder = undo_copy.folder
+                hint = f"the copy is in {folder}; `tallymark receipt undo {folder.name}` restores it"
+            raise CheckError(message, hint) from error
+        return receipt
 
 
 @contextmanager

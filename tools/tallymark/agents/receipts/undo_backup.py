@@ -1,4 +1,4 @@
-"""The files that `receipt undo` removes or overwrites. They are moved into git's own folder, and never deleted."""
+"""Keep the files that `receipt undo` removes or overwrites. They are moved into git's folder, and never deleted."""
 
 import shutil
 import tempfile
@@ -16,11 +16,14 @@ class UndoBackup:
         self.folder: Path | None = None
 
     def move_aside(self, path: Path) -> None:
-        """Move a file or a symlink to the same path below `folder`. One from outside goes below `_outside`."""
+        """Move a file or a symlink to the same relative path below `folder`.
+
+        A path that is outside the repository goes below `_outside`.
+        """
         if self.folder is None:
-            home = self._store.shared_git_folder / "tallymark" / "kept"
-            home.mkdir(parents=True, exist_ok=True)
-            self.folder = Path(tempfile.mkdtemp(dir=home, prefix=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-"))
+            backups_folder = self._store.shared_git_folder / "tallymark" / "kept"
+            backups_folder.mkdir(parents=True, exist_ok=True)
+            self.folder = Path(tempfile.mkdtemp(dir=backups_folder, prefix=f"{datetime.now(UTC):%Y%m%d-%H%M%S}-"))
         real_path = path.parent.resolve() / path.name
         if real_path.is_relative_to(self._store.root):
             target = self.folder / real_path.relative_to(self._store.root)
