@@ -205,3 +205,15 @@ def test_a_dry_run_prints_the_whole_diff_and_writes_nothing(counted):
     counted.git("checkout", "--", ".")
     counted.git("apply", stdin=diff)
     assert counted.files() == after != before
+
+
+def test_reconcile_is_advised_for_a_merge_conflict(repo):
+    repo.add(f"{'<' * 7} ours")
+    assert "tallymark reconcile" in repo.call("new", "F", "A title", exit=1).err
+
+
+def test_reconcile_is_not_advised_for_the_word_conflict(repo):
+    repo.put("conflicts.md", b"### F1. One\n" + b"\xff")
+    error = repo.call("new", "F", "A title", "--entries", "conflicts.md", exit=1).err
+    assert "conflicts.md is not UTF-8" in error
+    assert "reconcile" not in error

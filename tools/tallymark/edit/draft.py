@@ -12,7 +12,7 @@ from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.parse.files import decode_text_strictly
+from tallymark.parse.files import MERGE_CONFLICT_MESSAGE, decode_text_strictly
 from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_snapshots
 
 
@@ -96,9 +96,14 @@ class Draft:
         return {edit.path for finding in mendable for edit in finding.edits}
 
     def require_readable_record(self) -> None:
-        if damage := self.record.first_blocking_finding:
-            hint = "run `tallymark reconcile`, or resolve it by hand" if "conflict" in damage.message else damage.hint
-            raise CheckError(f"{damage.message}; nothing was written", hint, damage.place)
+        """Raise CheckError if a part of the record cannot be read, since a writer could then reuse an id."""
+        finding = self.record.first_blocking_finding
+        if finding is None:
+            return
+        hint = finding.hint
+        if finding.message == MERGE_CONFLICT_MESSAGE:
+            hint = "run `tallymark reconcile`, or resolve it by hand"
+        raise CheckError(f"{finding.message}; nothing was written", hint, finding.place)
 
     @property
     def changes(self) -> list[FileChange]:

@@ -12,6 +12,7 @@ from tallymark.util.regexes import lazy_regex
 
 # Matches the start of "\n<<<<<<< HEAD" or "\n>>>>>>> topic".
 _CONFLICT_MARKER = lazy_regex(r"\n(<{7}|>{7})(?=[ \n])")
+MERGE_CONFLICT_MESSAGE = "a merge conflict was never resolved"
 
 
 def decode_text(data: bytes) -> str:
@@ -61,7 +62,7 @@ def find_markdown_errors(document: Document) -> Iterator[Finding]:
 
     for offset in _find_conflict_offsets(document):
         hint = "keep the right text, and delete the <<<<<<<, ======= and >>>>>>> lines"
-        yield make_failure(offset, "a merge conflict was never resolved", hint)
+        yield make_failure(offset, MERGE_CONFLICT_MESSAGE, hint)
     for fence in document.fences:
         if _is_left_open(fence, document.source):
             hint = f"end the block with a line of {fence.marker}"
