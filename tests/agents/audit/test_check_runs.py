@@ -79,6 +79,69 @@ def test_a_pipe_hides_no_failure(audit, command, good, bad):
 @pytest.mark.parametrize(
     "command",
     [
+        "set -o pipefail; pytest | tail",
+        "set -euo pipefail\npytest 2>&1 | tee out.log | tail",
+        "set -e -o errtrace -o pipefail; pytest | tail",
+        "set +o pipefail; set -o pipefail; pytest | tail",
+        "set -o pipefail; pytest | tail && set +o pipefail",
+        "set -o pipefail; (set +o pipefail); pytest | tail",
+        "set -o pipefail; if true; then cd app; fi; pytest | tail",
+        "set -o pipefail; sleep 1 & pytest | tail",
+        "set -o pipefail; bash -c pytest | tail",
+        "cd app &&\n set -o pipefail &&\n pytest | tail",
+        "cd app && (set -o pipefail; pytest | tail)",
+        "setopt pipefail; pytest | tail",
+        "bash -o pipefail -c 'pytest | tail'",
+        "timeout 60 bash --norc -euo pipefail -c 'pytest | tail'",
+        "bash -c 'set -o pipefail; pytest | tail'",
+    ],
+)
+def test_the_exit_code_of_a_pipeline_counts_under_pipefail(audit, command):
+    assert audit(Talk().edit().run(command).say(SAID))["verdict"] == "holds"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "set +o pipefail; pytest | tail",
+        "set -o pipefail; set +eo pipefail; pytest | tail",
+        "set -o pipefail +o pipefail; pytest | tail",
+        "set -o pipefail; eval 'set +o pipefail'; pytest | tail",
+        "set -o pipefail; if true; then set +o pipefail; fi; pytest | tail",
+        "setopt pipefail; unsetopt pipefail; pytest | tail",
+        "pytest | tail && set -o pipefail",
+        "echo set -o pipefail; pytest | tail",
+        "echo 'x; set -o pipefail'; pytest | tail",
+        "echo $(date) set -o pipefail; pytest | tail",
+        "# set -o pipefail\npytest | tail",
+        "pytest | tail # pipefail",
+        "pytest -k pipefail | tail",
+        "set -- -o pipefail; pytest | tail",
+        "cat <<EOF\nset -o pipefail\nEOF\npytest | tail",
+        "(set -o pipefail); pytest | tail",
+        "set -o pipefail | cat; pytest | tail",
+        "set -o pipefail && sleep 1 & pytest | tail",
+        "false && set -o pipefail; pytest | tail",
+        "true || set -o pipefail; pytest | tail",
+        "if false; then set -o pipefail; fi; pytest | tail",
+        "(case $1 in a) cd app;; esac; set -o pipefail); pytest | tail",
+        "strict() { set -o pipefail; }; pytest | tail",
+        "bash +o pipefail -c 'pytest | tail'",
+        "bash -o pipefail -c 'set +o pipefail; pytest | tail'",
+        "bash -o pipefail -c pytest | tail",
+        "bash -c 'set -o pipefail'; pytest | tail",
+        "set -o pipefail; bash -c 'pytest | tail'",
+    ],
+)
+def test_a_pipe_hides_the_exit_code_where_pipefail_is_not_on(audit, command):
+    report = audit(Talk().edit().run(command).say(SAID))
+    assert gist(report) == [("pending", "unbacked-claim", None)]
+    assert "hides its exit code" in report["findings"][0]["message"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
         f"echo '{GREEN}'",
         f"python -c \"print('{GREEN}')\"",
         "cat last-week.log",

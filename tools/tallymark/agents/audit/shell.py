@@ -14,6 +14,7 @@ from tallymark.agents.audit.check_programs import (
     detect_check_kinds,
     is_known_program,
 )
+from tallymark.agents.audit.pipefail import PIPE_OPERATORS, PipefailTracker, parse_pipefail_option
 from tallymark.agents.audit.word_lists import make_word_set
 from tallymark.util.regexes import lazy_regex
 
@@ -83,22 +84,27 @@ def is_code_file(path: str, folder: str) -> bool:
     return not _NO_CODE.search(re.sub(r".*\.claude/worktrees/", "", path[-500:]))
 
 
-def _simple_commands(command: str) -> Iterator[tuple[list[str], list[str], str]]:
-    """The words of each, the files that its standard output goes to, and the sign that follows it."""
+def _simple_commands(command: str, has_pipefail: bool) -> Iterator[tuple[list[str], list[str], str, bool]]:
+    """The words of each, the files that its standard output goes to, the sign that follows it, and `pipefail` there."""
+    pipefail = PipefailTracker(has_pipefail)
     words, files = list[str](), list[str]()
     into = words
     for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", command) if "<<" in command else command):
         if word := token["word"]:
+            if not words:
+                pipefail.record_first_word(word)
             if words or not _LEADS.fullmatch(word):
                 into.append(_QUOTED.sub(lambda match: match[1] or match[2] or "", word))
             into = words
         elif ">" in (sign := token["sign"] or ">&"):
             into = words if ">&" in sign else [] if sign.startswith("2") else files
-        elif words:
-            yield words, files, sign
-            into, files = (words := []), []
+        else:
+            pipefail.record_command(words, sign)
+            if words:
+                yield words, files, sign, pipefail.is_on
+                into, files = (words := []), []
     if words:
-        yield words, files, ""
+        yield words, files, "", pipefail.is_on
 
 
 def _program(word: str) -> str:
@@ -142,16 +148,18 @@ def _step(words: Sequence[str]) -> CommandStep:
     return CommandStep("other" if is_idle and not has_hooks else "script")
 
 
-def _spelled_out(command: str, depth: int = 0) -> Iterator[tuple[Sequence[str], list[str], str]]:
+def _spelled_out(
+    command: str, depth: int = 0, has_pipefail: bool = False
+) -> Iterator[tuple[Sequence[str], list[str], str, bool]]:
     """The simple commands, with those of a `bash -c` in its place."""
-    for whole, files, sign in _simple_commands(command.replace("\\\n", " ")):
+    for whole, files, sign, is_on in _simple_commands(command.replace("\\\n", " "), has_pipefail):
         words = _unwrapped(whole)
         if depth < _DEEPEST and words[2:] and _program(words[0]) in _SHELLS and _SCRIPT_FLAG.fullmatch(words[-2]):
-            inner = list(_spelled_out(words[-1], depth + 1))
+            inner = list(_spelled_out(words[-1], depth + 1, bool(parse_pipefail_option(words[1:-1]))))
             yield from inner[:-1]
-            yield from ((last, own + files, sign) for last, own, _ in inner[-1:])
+            yield from ((last, own + files, sign, is_on) for last, own, _, _ in inner[-1:])
         else:
-            yield words, files, sign
+            yield words, files, sign, is_on
 
 
 class _Part(NamedTuple):
@@ -162,22 +170,25 @@ class _Part(NamedTuple):
     output_files: list[str]
     preceding_operator: str
     folder: str
+    has_pipefail: bool = False
 
     @property
     def is_piped(self) -> bool:
-        return self.preceding_operator in ("|", "|&")
+        return self.preceding_operator in PIPE_OPERATORS
 
 
 def _parts(command: str) -> Iterator[_Part]:
     before, folder, has_run = "", "", False
-    for words, files, sign in _spelled_out(command):
+    had_pipefail = False
+    for words, files, sign, has_pipefail in _spelled_out(command):
         folder = words[-1] if words[0] == "cd" else folder
         step = CommandStep("edit", tuple(files)) if files and words[0] in ("cat", "echo", "printf") else _step(words)
         if words[0] == "tee" and has_run:
             step, files = CommandStep("other"), list(step.words)
         elif step.category == "edit" and folder.startswith("/"):
             step = step._replace(words=tuple(posixpath.join(folder, path) for path in step.words))
-        yield _Part(step, words, files, before, folder)
+        yield _Part(step, words, files, before, folder, had_pipefail)
+        had_pipefail = has_pipefail
         before, has_run = sign, has_run or step.category == "run"
     if before == "&":
         yield _Part(CommandStep("other"), [":"], [], before, folder)
@@ -197,7 +208,7 @@ def analyze_command_line(command: str) -> AnalyzedCommandLine:
     return AnalyzedCommandLine(
         steps=tuple(part.step for part in parts if part.step.category in ("run", "edit", "agent") or not part.is_piped),
         can_hide_failure=any(
-            part.preceding_operator != "&&" and not (part.is_piped and "pipefail" in command) for part in later
+            part.preceding_operator != "&&" and not (part.is_piped and part.has_pipefail) for part in later
         ),
         has_later_command=any(not part.is_piped and part.words[0] != "echo" for part in last),
         folder=parts[runs[0]].folder if runs else "",
