@@ -1,1 +1,1 @@
-"""One reader a format, each from a JSON record to the events of `model.transcripts`."""
+"""The parsers of transcript formats. Each turns a JSON record into the events of `model.transcripts`."""

@@ -1,4 +1,4 @@
-"""Codex: OpenAI's items, each the `payload` of a `response_item`. An `event_msg` only repeats one."""
+"""Parse Codex records, in which each `response_item` has an item of the OpenAI responses format as its `payload`."""
 
 from collections.abc import Iterator
 
@@ -8,12 +8,16 @@ from tallymark.model.transcripts import COMPACTION_GAP, SessionStart, Transcript
 
 
 def parse_codex_record(record: JsonObject) -> Iterator[TranscriptEvent]:
-    kind, payload = record.get("type"), as_json_object(record.get("payload"))
-    if kind == "response_item":
+    """Yield the events of a record. The text of an `event_msg` is ignored, because it only repeats an item."""
+    record_type = record.get("type")
+    payload = as_json_object(record.get("payload"))
+    if record_type == "response_item":
         yield from responses.parse_response_item(payload)
-    elif kind == "session_meta":
+    elif record_type == "session_meta":
         yield SessionStart(
-            get_first_string(payload, "id"), get_first_string(record, "timestamp"), get_first_string(payload, "cwd")
+            session_id=get_first_string(payload, "id"),
+            time=get_first_string(record, "timestamp"),
+            folder=get_first_string(payload, "cwd"),
         )
-    elif kind == "compacted" or payload.get("type") == "context_compacted":
+    elif record_type == "compacted" or payload.get("type") == "context_compacted":
         yield COMPACTION_GAP

@@ -1,4 +1,4 @@
-"""Which reader takes a record. Its shape decides, so a file's name says nothing of its format."""
+"""Choose the parser for each record by the record's shape. The name of the file plays no part."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,13 @@ from tallymark.model.transcripts import CONTINUATION_GAP, TranscriptEvent
 
 
 class TranscriptParser:
-    """For one conversation. A record of an unknown type gives nothing."""
+    """Parse the records of one conversation, in any of the supported formats."""
 
     def __init__(self) -> None:
         self._claude = ClaudeTranscriptParser()
 
     def parse_record(self, record: JsonObject) -> Iterator[TranscriptEvent]:
+        """Yield the events of a record, or nothing if its type is unknown."""
         if "payload" in record:
             yield from codex.parse_codex_record(record)
         elif "role" in record:

@@ -1,29 +1,36 @@
-"""Taking values from JSON that may have any shape. What is of another type is empty."""
+"""Get values out of JSON of unknown shape. A value of an unexpected type is treated as empty."""
 
 import json
 from typing import Any
 
 JsonObject = dict[str, Any]
 
+_TEXT_PART_TYPES = ("text", "input_text", "output_text")
+
 
 def as_json_object(value: object) -> JsonObject:
+    """Return the value if it is an object, and otherwise an empty object."""
     return value if isinstance(value, dict) else {}
 
 
 def as_json_objects(value: object) -> list[JsonObject]:
-    return [one for one in value if isinstance(one, dict)] if isinstance(value, list) else []
+    """Return the objects in a list, or an empty list if the value is not a list."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def get_first_string(record: JsonObject, *keys: str) -> str:
-    """The first of these that has a text or a whole number."""
+    """Return as text the first value under these keys that is an integer or a non-empty string, if any."""
     for key in keys:
-        if type(value := record.get(key)) in (str, int) and value != "":
+        value = record.get(key)
+        if type(value) in (str, int) and value != "":  # `isinstance` would accept booleans too.
             return str(value)
     return ""
 
 
 def decode_json_object(value: object) -> JsonObject:
-    """An object, or one that was written into a string."""
+    """Return the object that the value is, or that it encodes as a string. Otherwise return an empty object."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         try:
             return as_json_object(json.loads(value))
@@ -33,10 +40,8 @@ def decode_json_object(value: object) -> JsonObject:
 
 
 def extract_content_text(content: object) -> str:
-    """Of a string, or of a list of parts. Reasoning and images are left out."""
+    """Return the text of a message's content, which is a string or a list of parts, without reasoning or images."""
     if isinstance(content, str):
         return content
-    parts = (
-        one for one in as_json_objects(content) if one.get("type", "text") in ("text", "input_text", "output_text")
-    )
-    return "\n".join(get_first_string(part, "text") for part in parts)
+    text_parts = (part for part in as_json_objects(content) if part.get("type", "text") in _TEXT_PART_TYPES)
+    return "\n".join(get_first_string(part, "text") for part in text_parts)
