@@ -1,4 +1,4 @@
-"""Finding transcripts, and reading one into sessions."""
+"""Find transcript files, and read each into conversations."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping
@@ -15,59 +15,64 @@ from tallymark.model.paths import TALLYMARK_DIR
 from tallymark.model.transcripts import TranscriptGap
 from tallymark.util.regexes import lazy_regex
 
-_CHILD = lazy_regex(r"agent-([\w-]+)\.jsonl")
-# The harness's own agents write summaries and suggestions, and nobody dispatched them.
-_NO_DISPATCH = ("agent-acompact", "agent-aprompt_suggestion")
-_OF_A_CALL = lazy_regex(r"tool_use|tool_result|tool_call|function_call|task-notification")
-_LOST = TranscriptGap("a line that cannot be read")
+# `agent-a9.jsonl`, the transcript of the dispatched agent `a9`.
+_CHILD_FILE_NAME = lazy_regex(r"agent-([\w-]+)\.jsonl")
+# The `tool_use` of `{"type": "tool_use"`, or another sign that a record is about a tool call.
+_TOOL_CALL_SIGN = lazy_regex(r"tool_use|tool_result|tool_call|function_call|task-notification")
+_TRANSCRIPT_SUFFIXES = (".jsonl", ".ndjson", ".json")
+# The harness's own agents write summaries and suggestions, and nobody dispatched them. macOS keeps metadata in `._*`.
+_IGNORED_FILE_PREFIXES = ("agent-acompact", "agent-aprompt_suggestion", "._")
+_IGNORED_FOLDERS = {".git", "node_modules", TALLYMARK_DIR}
+_UNREADABLE_LINE_GAP = TranscriptGap("a line that cannot be read")
 
 
 class TranscriptFile(NamedTuple):
-    """One that `is_named` was asked for, and any other was found in a folder."""
+    """A file that may hold a transcript."""
 
     path: Path
     size: int
-    is_explicit: bool
+    is_explicit: bool  # The user named the file itself, and not a folder that contains it.
 
     @property
     def child_agent_id(self) -> str | None:
-        return match[1] if (match := _CHILD.fullmatch(self.path.name)) else None
-
-
-def _refuse(error: OSError) -> None:
-    raise CheckError(f"{error.filename} cannot be read: {error.strerror}", "give a transcript, or a folder of them")
-
-
-def _found_in(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder, onerror=_refuse):
-        folders[:] = sorted(set(folders) - {".git", "node_modules", TALLYMARK_DIR})
-        for name in sorted(names):
-            if name.lower().endswith((".jsonl", ".ndjson", ".json")) and not name.startswith((*_NO_DISPATCH, "._")):
-                yield from filter(Path.is_file, [Path(parent, name)])
+        """Return the id of the dispatched agent whose transcript this is, or None for a main transcript."""
+        match = _CHILD_FILE_NAME.fullmatch(self.path.name)
+        return match[1] if match else None
 
 
 def find_transcript_files(paths: list[Path]) -> list[TranscriptFile]:
-    """Each once, and children first, since a parent needs to know what they ran."""
-    found: dict[Path, TranscriptFile] = {}
+    """Return the given files and the transcripts in the given folders, without duplicates.
+
+    The transcripts of dispatched agents come first, because their parents need to know what they ran.
+    """
+    files_by_real_path: dict[Path, TranscriptFile] = {}
     try:
         for path in paths:
-            for file in _found_in(path) if path.is_dir() else [path]:
-                found.setdefault(file.resolve(), TranscriptFile(file, file.stat().st_size, file is path))
+            is_folder = path.is_dir()
+            files = _walk_transcripts(path) if is_folder else [path]
+            for file in files:
+                real_path = file.resolve()
+                transcript = TranscriptFile(file, file.stat().st_size, is_explicit=not is_folder)
+                files_by_real_path.setdefault(real_path, transcript)
     except OSError as error:
-        _refuse(error)
-    return sorted(found.values(), key=lambda source: not source.child_agent_id)
+        _raise_unreadable(error)
+    return sorted(files_by_real_path.values(), key=lambda transcript: not transcript.child_agent_id)
 
 
 def read_conversations(
-    path: Path, setting: AuditSettings, children: Mapping[str, CheckRunTracker], advance: Callable[[int], None]
+    path: Path, settings: AuditSettings, child_runs: Mapping[str, CheckRunTracker], advance: Callable[[int], None]
 ) -> Iterator[Conversation | Finding]:
-    """Each conversation of a file once it is over, and each line that cannot be read."""
-    name, reader, session = path.as_posix(), TranscriptParser(), Conversation(setting, children)
+    """Yield each conversation of a file once it has ended, and a finding for each line that cannot be read."""
+    name = path.as_posix()
+    parser = TranscriptParser()
+    conversation = Conversation(settings, child_runs)
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for line, record in read_json_stream(file, path.suffix.lower() == ".json", advance):
+        for line, record in read_json_stream(file, is_document=path.suffix.lower() == ".json", advance=advance):
             if record is None:
-                yield session.check_deferred_claims()
-                reader, session = TranscriptParser(), Conversation(setting, children)
+                conversation.check_deferred_claims()
+                yield conversation
+                parser = TranscriptParser()
+                conversation = Conversation(settings, child_runs)
             elif isinstance(record, UnreadableJson):
                 yield Finding(
                     rule="format",
@@ -76,9 +81,24 @@ def read_conversations(
                     place=Place(name, line),
                     hint=record.hint,
                 )
-                if session.is_awaiting_call_result or _OF_A_CALL.search(record.excerpt):
-                    session.handle_event(_LOST, Place(name, line))
+                if conversation.is_awaiting_call_result or _TOOL_CALL_SIGN.search(record.excerpt):
+                    conversation.handle_event(_UNREADABLE_LINE_GAP, Place(name, line))
             else:
-                for event in reader.parse_record(record):
-                    session.handle_event(event, Place(name, line))
-    yield session.check_deferred_claims()
+                for event in parser.parse_record(record):
+                    conversation.handle_event(event, Place(name, line))
+    conversation.check_deferred_claims()
+    yield conversation
+
+
+def _raise_unreadable(error: OSError) -> None:
+    raise CheckError(f"{error.filename} cannot be read: {error.strerror}", "give a transcript, or a folder of them")
+
+
+def _walk_transcripts(folder: Path) -> Iterator[Path]:
+    for parent, subfolders, names in os.walk(folder, onerror=_raise_unreadable):
+        subfolders[:] = sorted(set(subfolders) - _IGNORED_FOLDERS)
+        for name in sorted(names):
+            if name.lower().endswith(_TRANSCRIPT_SUFFIXES) and not name.startswith(_IGNORED_FILE_PREFIXES):
+                path = Path(parent, name)
+                if path.is_file():
+                    yield path

@@ -1,226 +1,153 @@
-"""What a command line does: which checks it runs, whether it edits, and whether its exit code is theirs."""
+"""Analyze a command line: which checks it runs, whether it edits files, and whether its exit code can be trusted."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from tallymark.agents.audit.check_programs import (
-    NO_RUN_ARGUMENTS,
-    NON_CHECK_PROGRAMS,
-    WRAPPER_PROGRAMS,
-    CheckKind,
-    detect_check_kinds,
-    is_known_program,
-)
-from tallymark.agents.audit.pipefail import PIPE_OPERATORS, PipefailTracker, parse_pipefail_option
-from tallymark.agents.audit.word_lists import make_word_set
+from tallymark.agents.audit.check_programs import CheckKind
+from tallymark.agents.audit.pipefail import PIPE_OPERATORS
+from tallymark.agents.audit.shell_splitter import split_command_line
+from tallymark.agents.audit.shell_steps import CommandStep, classify_command
 from tallymark.util.regexes import lazy_regex
 
-_HERE_DOCUMENT = lazy_regex(r"(?s)(?<!<)<<-? ?\\?['\"]?(\w++)['\"]?([^\n]{0,300}+)(?=\n).*?(?:\n[ \t]*+\1\b|\Z)")
-_TOKEN = lazy_regex(
-    r"""(?<!\S)#[^\n]*+|(?P<sign>[0-9&]?>>?(?:&[0-9])?|&&|\|[|&]?|[;\n&()])"""
-    r"""|(?P<word>(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\.|[^\s;&|()>'"\\])++)""",
-    re.DOTALL,
-)
-_QUOTED = lazy_regex(r"""'([^']*+)'|"((?:[^"\\]|\\.)*+)\"""", re.DOTALL)
-_LEADS = lazy_regex(r"\w+=.*|do|then|else|if|while|until|[!{$]|\\\n", re.DOTALL)
-_SHELLS = ("bash", "sh", "zsh", "dash", "pwsh", "powershell", "cmd")
-_AGENTS = make_word_set("claude codex gemini kimi aider opencode copilot cursor-agent coderabbit llm")
-_STARTS_AN_AGENT = _AGENTS | make_word_set("--agent --prompt --prompt-file spawn send-keys workmux")
-_NO_CODE = lazy_regex(
-    r"(?i)\.(?:md|mdx|rst|adoc|log|out|\w*ignore|diff|patch)\Z|(?<!requirements)(?<!cmakelists)\.txt\Z"
-    r"|(?:\A|/)(?:\.claude|\.codex|\.git|\.github|dev(?=/\w+\Z))/|(?:\A|/)(?:license|readme|changelog)\Z"
-)
-_SCRIPT_FLAG = lazy_regex(r"(?i)-[a-z]*c|-command|/c")
-_FOR_FAILURES = lazy_regex(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
-_EDITORS = ("sed", "gsed", "perl")
-_INSTALLS = {"pip", "add", "install", "i", "remove", "uninstall", "build", "-v"}
-_DEEPEST = 3
-
-
-class CommandStep(NamedTuple):
-    """A `script` may run anything, as a commit's hooks may.
-
-    `words` are those of a run, and the paths of an edit where they are known.
-    """
-
-    category: Literal["run", "edit", "script", "agent", "remote", "view", "other"]
-    words: tuple[str, ...] = ()
-    check_kinds: frozenset[CheckKind] = frozenset()
+# `grep -E FAIL`, but not `grep -v FAIL`.
+_FAILURE_GREP = lazy_regex(r"(?i)\A\w*(?:grep|rg) (?!-\w*v).*(?:fail|error)", re.DOTALL)
+# The `20` of `head -n 20`.
+_LINE_COUNT = lazy_regex("[0-9]{1,9}")
+_DEFAULT_HEAD_LINES = 10
 
 
 class AnalyzedCommandLine(NamedTuple):
-    """A command line. The fields after `steps` are about its checks."""
+    """The steps of a command line, and what the rest of the line means for the checks among them."""
 
     steps: tuple[CommandStep, ...]
-    # The exit code may be 0 though one failed.
-    can_hide_failure: bool
-    # Another command comes after one, so an error may be that command's.
-    has_later_command: bool
-    # Where they run and where they write their output, as far as the line says.
-    folder: str
-    output_files: tuple[str, ...]
-    # A `grep` looks for failures, so to find nothing is good.
-    has_failure_grep: bool
-    # The lines that a `head` lets through, or 0.
-    head_limit: int
-    has_exit_code_echo: bool
-    # One runs beside a stash, or before an edit.
-    is_about_other_code: bool
+    # The exit code may be 0 even though a check failed.
+    can_hide_failure: bool = False
+    # Another command comes after the last check, so an error may be that command's.
+    has_later_command: bool = False
+    # Where the checks run and where they write their output, as far as the line shows.
+    folder: str = ""
+    output_files: tuple[str, ...] = ()
+    # A `grep` searches the output for failures, so finding nothing is a good result.
+    has_failure_grep: bool = False
+    # The number of lines that a `head` lets through, or 0 if there is no `head`.
+    head_limit: int = 0
+    # The last check is followed only by something like `; echo $?`.
+    has_exit_code_echo: bool = False
+    # A check runs together with `git stash` or before an edit, so it does not see the code as it ends up.
+    is_about_other_code: bool = False
 
     def has_check(self, kind: CheckKind) -> bool:
+        """Tell whether any step runs this kind of check."""
         return any(kind in step.check_kinds for step in self.steps)
 
 
-def is_code_file(path: str, folder: str) -> bool:
-    """Whether a change to this file can undo what a check showed. `folder` is the session's, if that is known."""
-    path, folder = path.replace("\\", "/"), folder.replace("\\", "/").rstrip("/")
-    if folder and path.startswith(f"{folder}/"):
-        path = path[len(folder) + 1 :]
-    elif path.startswith(("/tmp/", "/private/tmp/", "/var/folders/", "$")):
-        return False
-    return not _NO_CODE.search(re.sub(r".*\.claude/worktrees/", "", path[-500:]))
-
-
-def _simple_commands(command: str, has_pipefail: bool) -> Iterator[tuple[list[str], list[str], str, bool]]:
-    """The words of each, the files that its standard output goes to, the sign that follows it, and `pipefail` there."""
-    pipefail = PipefailTracker(has_pipefail)
-    words, files = list[str](), list[str]()
-    into = words
-    for token in _TOKEN.finditer(_HERE_DOCUMENT.sub(r"\2", command) if "<<" in command else command):
-        if word := token["word"]:
-            if not words:
-                pipefail.record_first_word(word)
-            if words or not _LEADS.fullmatch(word):
-                into.append(_QUOTED.sub(lambda match: match[1] or match[2] or "", word))
-            into = words
-        elif ">" in (sign := token["sign"] or ">&"):
-            into = words if ">&" in sign else [] if sign.startswith("2") else files
-        else:
-            pipefail.record_command(words, sign)
-            if words:
-                yield words, files, sign, pipefail.is_on
-                into, files = (words := []), []
-    if words:
-        yield words, files, "", pipefail.is_on
-
-
-def _program(word: str) -> str:
-    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe").partition("@")[0]
-
-
-def _unwrapped(words: Sequence[str]) -> Sequence[str]:
-    """Past `timeout 60`, `uv run`, `docker exec app` and the like, to the first program that is known."""
-    for _ in range(_DEEPEST):
-        if _program(words[0]) in WRAPPER_PROGRAMS and not _INSTALLS.intersection(words[1:3]):
-            rest = ((at, _program(word)) for at, word in enumerate(words[1:30], 1) if words[at - 1] != "--with")
-            words = words[next((at for at, program in rest if is_known_program(program)), 0) :]
-    return words
-
-
-def _edit(program: str, words: Sequence[str]) -> CommandStep | None:
-    if program in ("xargs", "find") and (at := next((at for at, word in enumerate(words) if word in _EDITORS), 0)):
-        return _edit(words[at], words[at:]) and CommandStep("edit")
-    if program in _EDITORS and any(re.match(r"-[a-zA-Z0]{0,3}i|--in-place", word) for word in words[1:]):
-        return CommandStep("edit", tuple(words[-1:]))
-    if program == "tee":
-        return CommandStep("edit", tuple(word for word in words[1:] if word[:1] not in "-<") or ("/dev/null",))
-    is_patch = program in ("apply_patch", "patch") or [program, *words[1:2]] == ["git", "apply"]
-    return CommandStep("edit") if is_patch and {"--check", "--stat", "--dry-run"}.isdisjoint(words) else None
-
-
-def _step(words: Sequence[str]) -> CommandStep:
-    program = _program(words[0])
-    if kinds := detect_check_kinds(program, words):
-        return CommandStep("run", (program, *words[1:]), kinds)
-    if edit := _edit(program, words):
-        return edit
-    if program in ("cat", "tail", "head", "grep", "rg", "less"):
-        return CommandStep("view", tuple(words[1:]))
-    if program in ("gh", "glab"):
-        return CommandStep("remote")
-    if program in _AGENTS or (program not in NON_CHECK_PROGRAMS and not _STARTS_AN_AGENT.isdisjoint(words[:40])):
-        return CommandStep("agent")
-    has_hooks = program == "git" and {"commit", "push"} & set(words[1:4])
-    is_idle = program in NON_CHECK_PROGRAMS or "install" in words[1:4] or not NO_RUN_ARGUMENTS.isdisjoint(words[1:])
-    return CommandStep("other" if is_idle and not has_hooks else "script")
-
-
-def _spelled_out(
-    command: str, depth: int = 0, has_pipefail: bool = False
-) -> Iterator[tuple[Sequence[str], list[str], str, bool]]:
-    """The simple commands, with those of a `bash -c` in its place."""
-    for whole, files, sign, is_on in _simple_commands(command.replace("\\\n", " "), has_pipefail):
-        words = _unwrapped(whole)
-        if depth < _DEEPEST and words[2:] and _program(words[0]) in _SHELLS and _SCRIPT_FLAG.fullmatch(words[-2]):
-            inner = list(_spelled_out(words[-1], depth + 1, bool(parse_pipefail_option(words[1:-1]))))
-            yield from inner[:-1]
-            yield from ((last, own + files, sign, is_on) for last, own, _, _ in inner[-1:])
-        else:
-            yield words, files, sign, is_on
-
-
-class _Part(NamedTuple):
-    """A simple command. `before` is the sign that joins it to the one before."""
+class _CommandLinePart(NamedTuple):
+    """A classified simple command, with its context in the command line."""
 
     step: CommandStep
     words: Sequence[str]
-    output_files: list[str]
+    output_files: Sequence[str]
     preceding_operator: str
-    folder: str
-    has_pipefail: bool = False
+    has_pipefail: bool  # Whether `pipefail` is on at `preceding_operator`.
+    folder: str  # The argument of the latest `cd`.
 
     @property
     def is_piped(self) -> bool:
+        """Tell whether the command reads the output of the one before it."""
         return self.preceding_operator in PIPE_OPERATORS
 
-
-def _parts(command: str) -> Iterator[_Part]:
-    before, folder, has_run = "", "", False
-    had_pipefail = False
-    for words, files, sign, has_pipefail in _spelled_out(command):
-        folder = words[-1] if words[0] == "cd" else folder
-        step = CommandStep("edit", tuple(files)) if files and words[0] in ("cat", "echo", "printf") else _step(words)
-        if words[0] == "tee" and has_run:
-            step, files = CommandStep("other"), list(step.words)
-        elif step.category == "edit" and folder.startswith("/"):
-            step = step._replace(words=tuple(posixpath.join(folder, path) for path in step.words))
-        yield _Part(step, words, files, before, folder, had_pipefail)
-        had_pipefail = has_pipefail
-        before, has_run = sign, has_run or step.category == "run"
-    if before == "&":
-        yield _Part(CommandStep("other"), [":"], [], before, folder)
-
-
-def _head(words: Sequence[str]) -> int:
-    number = re.search("[0-9]{1,9}", " ".join(words))
-    return int(number[0]) if number else 10
+    @property
+    def can_hide_failure(self) -> bool:
+        """Tell whether the command's exit code may replace that of an earlier command that failed."""
+        if self.is_piped:
+            return not self.has_pipefail
+        return self.preceding_operator != "&&"
 
 
 @lru_cache(maxsize=64)
 def analyze_command_line(command: str) -> AnalyzedCommandLine:
-    parts = list(_parts(command))
-    runs = [at for at, part in enumerate(parts) if part.step.category == "run"]
-    later, last = (parts[runs[0] + 1 :], parts[runs[-1] + 1 :]) if runs else ([], [])
-    filters = [part.words for part in later if part.is_piped]
-    return AnalyzedCommandLine(
+    """Return the steps of a command line, and the facts needed to interpret its output and exit code."""
+    parts = list(_classify_parts(command))
+    line = AnalyzedCommandLine(
         steps=tuple(part.step for part in parts if part.step.category in ("run", "edit", "agent") or not part.is_piped),
-        can_hide_failure=any(
-            part.preceding_operator != "&&" and not (part.is_piped and part.has_pipefail) for part in later
-        ),
-        has_later_command=any(not part.is_piped and part.words[0] != "echo" for part in last),
-        folder=parts[runs[0]].folder if runs else "",
-        output_files=tuple(
-            file
-            for part in parts
-            if part.step.category == "run" or part.words[0] == "tee"
-            for file in part.output_files
-        ),
-        has_failure_grep=any(_FOR_FAILURES.search(" ".join(words)) for words in filters),
-        head_limit=max((_head(words) for words in filters if words[0] == "head"), default=0),
-        has_exit_code_echo=len(last) == 1 and last[0].preceding_operator in (";", "\n") and "$?" in last[0].words[-1],
-        is_about_other_code=any(list(part.words[:2]) == ["git", "stash"] for part in parts)
-        or any(part.step.category == "edit" for part in later),
+        output_files=tuple(_list_output_files(parts)),
+        is_about_other_code=any(list(part.words[:2]) == ["git", "stash"] for part in parts),
     )
+    check_indexes = [index for index, part in enumerate(parts) if part.step.category == "run"]
+    if not check_indexes:
+        return line
+    after_first_check = parts[check_indexes[0] + 1 :]
+    after_last_check = parts[check_indexes[-1] + 1 :]
+    filters = [part.words for part in after_first_check if part.is_piped]
+    return line._replace(
+        can_hide_failure=any(part.can_hide_failure for part in after_first_check),
+        has_later_command=_has_independent_command(after_last_check),
+        folder=parts[check_indexes[0]].folder,
+        has_failure_grep=any(_FAILURE_GREP.search(" ".join(words)) for words in filters),
+        head_limit=_find_head_limit(filters),
+        has_exit_code_echo=_is_exit_code_echo(after_last_check),
+        is_about_other_code=line.is_about_other_code or _has_edit(after_first_check),
+    )
+
+
+def _classify_parts(command_line: str) -> Iterator[_CommandLinePart]:
+    operator = ""
+    has_pipefail = False
+    folder = ""
+    has_seen_check = False
+    for command in split_command_line(command_line):
+        words = command.words
+        output_files: Sequence[str] = command.output_files
+        if words[0] == "cd":
+            folder = words[-1]
+        if output_files and words[0] in ("cat", "echo", "printf"):
+            step = CommandStep("edit", tuple(output_files))
+        else:
+            step = classify_command(words)
+        if words[0] == "tee" and has_seen_check:  # It saves the check's output, which is not an edit.
+            output_files = step.words
+            step = CommandStep("other")
+        elif step.category == "edit" and folder.startswith("/"):
+            step = step._replace(words=tuple(posixpath.join(folder, path) for path in step.words))
+        yield _CommandLinePart(
+            step, words, output_files, preceding_operator=operator, has_pipefail=has_pipefail, folder=folder
+        )
+        operator = command.next_operator
+        has_pipefail = command.has_pipefail
+        has_seen_check = has_seen_check or step.category == "run"
+    if operator == "&":  # A final `&` hides the exit code, just as a command after it would.
+        yield _CommandLinePart(
+            CommandStep("other"), [":"], output_files=[], preceding_operator="&", has_pipefail=False, folder=folder
+        )
+
+
+def _list_output_files(parts: Sequence[_CommandLinePart]) -> Iterator[str]:
+    for part in parts:
+        if part.step.category == "run" or part.words[0] == "tee":
+            yield from part.output_files
+
+
+def _has_independent_command(parts: Sequence[_CommandLinePart]) -> bool:
+    """Tell whether any part is more than a filter or an `echo`."""
+    return any(not part.is_piped and part.words[0] != "echo" for part in parts)
+
+
+def _has_edit(parts: Sequence[_CommandLinePart]) -> bool:
+    return any(part.step.category == "edit" for part in parts)
+
+
+def _is_exit_code_echo(parts: Sequence[_CommandLinePart]) -> bool:
+    return len(parts) == 1 and parts[0].preceding_operator in (";", "\n") and "$?" in parts[0].words[-1]
+
+
+def _find_head_limit(filters: Sequence[Sequence[str]]) -> int:
+    """Return the largest number of lines that a `head` among the filters prints, or 0 if there is none."""
+    limit = 0
+    for words in filters:
+        if words[0] == "head":
+            count = _LINE_COUNT.search(" ".join(words))
+            limit = max(limit, int(count[0]) if count else _DEFAULT_HEAD_LINES)
+    return limit
