@@ -1,1 +1,1 @@
-"""Repositories, and their trees on disk or at a commit. The one importer of GitPython."""
+"""Git repositories, and their files on disk or at a commit. No other package imports GitPython."""

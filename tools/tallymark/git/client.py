@@ -1,4 +1,7 @@
-"""Calls to git. GitPython's object layer breaks on SHA-256 and reftable repositories, so only its commands serve."""
+"""Run git commands.
+
+GitPython's object layer breaks on SHA-256 and reftable repositories, so only its way of starting a command is used.
+"""
 
 import os
 import shutil
@@ -16,17 +19,18 @@ from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.text import shorten
 
 # Write nothing while reading, and see the objects that a fresh clone would see.
-_READ_ONLY = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
-_IN_ENGLISH = {"LANGUAGE": "C", "LC_ALL": "C"}
+_READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
+_ENGLISH_ENV = {"LANGUAGE": "C", "LC_ALL": "C"}
+# A partial clone fetches the objects that it lacks, unless this is set.
 NO_LAZY_FETCH_ENV = {"GIT_NO_LAZY_FETCH": "1"}
 NO_HOOKS_OPTIONS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def extract_git_error(stderr: bytes) -> str:
-    """The first error in git's own words."""
+    """Return the first line of git's stderr that is not a warning or a hint, without any credentials."""
     lines = strip_url_credentials(stderr.decode(errors="replace")).strip().split("\n")
-    reasons = [line for line in lines if not line.startswith(("warning:", "hint:"))]
-    return shorten((reasons or lines)[0]).removeprefix("fatal: ")
+    errors = [line for line in lines if not line.startswith(("warning:", "hint:"))]
+    return shorten((errors or lines)[0]).removeprefix("fatal: ")
 
 
 class Git:
@@ -34,7 +38,7 @@ class Git:
 
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self._environment = {**build_run_environment(), **_READ_ONLY, **_IN_ENGLISH, **(env or {})}
+        self._environment = {**build_run_environment(), **_READ_ONLY_ENV, **_ENGLISH_ENV, **(env or {})}
         program = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")
         self._executable = shutil.which(program)
         if not self._executable:
@@ -53,10 +57,11 @@ class Git:
 
         argv = [*self._command, *args]
         if unwanted := list_repository_variables():  # GitPython can add to our environment, but not remove from it.
-            argv = ["env", *(word for name in unwanted for word in ("-u", name)), *argv]
+            unset_options = [word for name in unwanted for word in ("-u", name)]
+            argv = ["env", *unset_options, *argv]
         execute: Any = Client().execute
-        running = execute(argv, as_process=True, env={**self._environment, **env}, start_new_session=True)
-        yield running.proc  # GitPython ends the process when `running` is dropped.
+        handle = execute(argv, as_process=True, env={**self._environment, **env}, start_new_session=True)
+        yield handle.proc  # GitPython ends the process when `handle` is dropped.
 
     @contextmanager
     def _start_local(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
@@ -82,28 +87,39 @@ class Git:
         ok_codes: tuple[int, ...] = (0,),
         stdin_terminator: str = "",
     ) -> bytes:
-        stdin_terminator = stdin_terminator or ("\0" if "-z" in args else "\n")
-        with self._start_local(args, env or {}) as process:
-            return self._output(process, args[0], "".join(line + stdin_terminator for line in stdin), ok_codes)
+        """Run a git command and return its stdout. Raise CheckError if its exit code is not in `ok_codes`.
 
-    def _output(self, process: subprocess.Popen[bytes], command: str, stdin: str, allow: tuple[int, ...]) -> bytes:
-        stdout, stderr = process.communicate(os.fsencode(stdin))
-        if process.returncode not in allow:
-            raise CheckError(
-                f"git {command} failed: {extract_git_error(stderr)}", f"see what git says in {self.folder}"
-            )
-        return stdout
+        Each item of `stdin` is ended with `stdin_terminator`: by default NUL if the call has `-z`, or else a newline.
+        """
+        terminator = stdin_terminator or _choose_terminator(args)
+        with self._start_local(args, env or {}) as process:
+            input_text = "".join(line + terminator for line in stdin)
+            return self._wait_for_output(process, args[0], input_text, ok_codes)
 
     def run_lines(self, *args: str, stdin: Iterable[str] = (), ok_codes: tuple[int, ...] = (0,)) -> list[str]:
-        """The output's lines, or its NUL-ended records when the call has `-z`."""
-        return _records(self.run(*args, stdin=stdin, ok_codes=ok_codes), args)
+        """Run a git command and return its lines of output, or its NUL-terminated fields if the call has `-z`."""
+        return _split_output(self.run(*args, stdin=stdin, ok_codes=ok_codes), args)
 
     @contextmanager
     def run_in_background(self, *args: str) -> Iterator[Callable[[], list[str]]]:
-        """Start a call now, and give the function that waits for its lines."""
+        """Start a git command, and yield a function that waits for it and returns its lines of output."""
         with self._start_local(args, {}) as process:
-            yield lambda: _records(self._output(process, args[0], "", (0,)), args)
+            yield lambda: _split_output(self._wait_for_output(process, args[0]), args)
+
+    def _wait_for_output(
+        self, process: subprocess.Popen[bytes], subcommand: str, input_text: str = "", ok_codes: tuple[int, ...] = (0,)
+    ) -> bytes:
+        stdout, stderr = process.communicate(os.fsencode(input_text))
+        if process.returncode not in ok_codes:
+            message = f"git {subcommand} failed: {extract_git_error(stderr)}"
+            raise CheckError(message, f"see what git says in {self.folder}")
+        return stdout
 
 
-def _records(output: bytes, args: tuple[str, ...]) -> list[str]:
-    return output.decode(errors="surrogateescape").split("\0" if "-z" in args else "\n")[:-1]
+def _choose_terminator(args: tuple[str, ...]) -> str:
+    """Return the character that ends each item of a call's input and output."""
+    return "\0" if "-z" in args else "\n"
+
+
+def _split_output(output: bytes, args: tuple[str, ...]) -> list[str]:
+    return output.decode(errors="surrogateescape").split(_choose_terminator(args))[:-1]

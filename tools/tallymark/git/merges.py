@@ -1,146 +1,186 @@
-"""What git knows of a merge or a rebase, in progress or lately made."""
+"""Read the state of a merge or a rebase that is in progress or was recently made, and merge with git's help."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.git.repository import Repository
+from tallymark.util.regexes import lazy_regex
 
-_REFLOG_ENTRIES = 1000
-_MOST_REBASES = 5
+_MAX_REFLOG_ENTRIES = 1000
+_MAX_REBASES = 5
+# A line of SQUASH_MSG: `commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904`.
+_SQUASHED_COMMIT = lazy_regex(r"(?m)^commit ([0-9a-f]{40,64})$")
+# The start of a reflog message: `rebase (start):` or `pull --rebase (finish):`.
+_REBASE_STEP = lazy_regex(r"(?:rebase|pull)[^:]* \((finish|start)\):")
 
 
 class MergeOperation(NamedTuple):
-    """Two commits that are, or were, being joined.
+    """A merge or a rebase of two commits, either in progress or finished."""
 
-    In a rebase `ours` is what it is onto, and `more` says that commits are to come. `made` is the result.
-    """
-
-    ours: str
+    ours: str  # In a rebase, the commit that is rebased onto.
     theirs: str
     is_rebase: bool = False
-    has_more_commits: bool = False
-    result_commit: str | None = None
-
-
-def read_unmerged_stages(repository: Repository) -> dict[str, dict[int, tuple[str, str]]]:
-    """The mode and the blob of each stage: 1 is the common ancestor's, 2 ours and 3 theirs."""
-    stages: dict[str, dict[int, tuple[str, str]]] = {}
-    for line in repository.git.run_lines("ls-files", "-z", "--unmerged"):
-        mode, name, stage, path = line.replace("\t", " ", 1).split(" ", 3)
-        stages.setdefault(path, {})[int(stage)] = mode, name
-    return stages
-
-
-def read_blob_as_checked_out(repository: Repository, path: str, blob: str) -> bytes:
-    return repository.git.run("cat-file", "--filters", f"--path={path}", blob)
-
-
-def read_auto_merged_file(repository: Repository, path: str) -> bytes:
-    """A conflicted file before anyone edited it. It is empty where git has kept no copy."""
-    return repository.git.run("cat-file", "--filters", f"AUTO_MERGE:{path}", ok_codes=(0, 128))
-
-
-def find_merge_in_progress(repository: Repository) -> MergeOperation | None:
-    if repository.head and (theirs := repository.resolve_commit("MERGE_HEAD")):
-        return MergeOperation(repository.head, theirs)
-    for folder in map(repository.resolve_git_path, ("rebase-merge", "rebase-apply")):
-        if (folder / "onto").is_file():
-            onto, last = ((folder / name).read_text("ascii").strip() for name in ("onto", "orig-head"))
-            picked = repository.resolve_commit("REBASE_HEAD") or last
-            return MergeOperation(onto, picked, is_rebase=True, has_more_commits=picked != last)
-    return None
-
-
-def list_commits_being_merged(repository: Repository, is_conflicted: bool) -> list[str]:
-    """Return the commits that are being joined now: by a merge, a rebase, a cherry-pick, a squash or a stash."""
-    if not repository.head:
-        return []
-    joining = find_merge_in_progress(repository)
-    squash = repository.resolve_git_path("SQUASH_MSG")
-    squashed = re.search(rb"(?m)^commit ([0-9a-f]{40,64})$", squash.read_bytes()) if squash.is_file() else None
-    names = [joining and joining.theirs, "CHERRY_PICK_HEAD", squashed and squashed[1].decode()]
-    other = next(filter(None, (repository.resolve_commit(name) for name in names if name)), None)
-    if other:
-        return [repository.head, other]
-    return [repository.head] if is_conflicted else []
-
-
-def has_pending_cherry_picks(repository: Repository) -> bool:
-    """Whether a cherry-pick has stopped with commits to come."""
-    todo = repository.resolve_git_path("sequencer") / "todo"
-    return todo.is_file() and len(todo.read_bytes().splitlines()) > 1
-
-
-def list_recent_merges(repository: Repository) -> list[MergeOperation]:
-    """The last merge that HEAD is built on, and the last rebases that led to it. The latest is first."""
-    rebases, merge = list(islice(_rebases(repository), _MOST_REBASES)), list(_last_merge(repository))
-    is_older = bool(merge and rebases) and repository.is_ancestor(
-        str(merge[0].result_commit), str(rebases[0].result_commit)
-    )
-    return [*rebases, *merge] if is_older else [*merge, *rebases]
-
-
-def _last_merge(repository: Repository) -> Iterator[MergeOperation]:
-    for merge in repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--"):
-        ours, theirs, *_ = repository.read_parents(merge)
-        yield MergeOperation(ours, theirs, result_commit=merge)
-
-
-def _reflog(repository: Repository, ref: str) -> list[tuple[str, str]]:
-    options = ("--walk-reflogs", "--no-show-signature", f"--max-count={_REFLOG_ENTRIES}", "--format=%H %gs")
-    lines = repository.git.run_lines("log", *options, "--end-of-options", ref, "--", ok_codes=(0, 128))
-    return [(commit, message) for commit, _, message in (line.partition(" ") for line in lines)]
-
-
-def is_in_default_branch_reflog(repository: Repository, commit: str) -> bool:
-    refs = (f"refs/remotes/{remote}/{branch.name}" for remote, branch in repository.default_branches.items())
-    return any(commit == tip for ref in refs for tip, _ in _reflog(repository, ref))
-
-
-def _rebases(repository: Repository) -> Iterator[MergeOperation]:
-    tip, finished = str(repository.head), None
-    for (commit, message), (before, _) in pairwise(_reflog(repository, "HEAD")):
-        if step := re.match(r"(?:rebase|pull)[^:]* \((finish|start)\):", message):
-            if step[1] == "start" and finished:
-                yield MergeOperation(commit, tip := before, is_rebase=True, result_commit=finished)
-            finished = commit if step[1] == "finish" and repository.is_ancestor(commit, tip) else None
+    has_more_commits: bool = False  # The rebase has stopped, with commits still to apply.
+    result_commit: str | None = None  # None while it is in progress.
 
 
 class ThreeWaySequences(NamedTuple):
+    """The three versions of a sequence of numbers: the inputs of a merge, or one conflict in its result."""
+
     base: list[int]
     ours: list[int]
     theirs: list[int]
 
 
+def read_unmerged_stages(repository: Repository) -> dict[str, dict[int, tuple[str, str]]]:
+    """Return the mode and the blob of each stage of each conflicted path.
+
+    Stage 1 is the common ancestor's version, 2 is ours and 3 is theirs.
+    """
+    stages: dict[str, dict[int, tuple[str, str]]] = {}
+    for line in repository.git.run_lines("ls-files", "-z", "--unmerged"):
+        mode, object_id, stage, path = line.replace("\t", " ", 1).split(" ", 3)
+        stages.setdefault(path, {})[int(stage)] = (mode, object_id)
+    return stages
+
+
+def read_blob_as_checked_out(repository: Repository, path: str, blob: str) -> bytes:
+    """Return a blob's contents after the filters and the line-ending conversion that apply to the path."""
+    return repository.git.run("cat-file", "--filters", f"--path={path}", blob)
+
+
+def read_auto_merged_file(repository: Repository, path: str) -> bytes:
+    """Return a conflicted file as it was before anyone edited it. The result is empty if git has kept no copy."""
+    return repository.git.run("cat-file", "--filters", f"AUTO_MERGE:{path}", ok_codes=(0, 128))
+
+
+def find_merge_in_progress(repository: Repository) -> MergeOperation | None:
+    """Return the merge or the rebase that is in progress, if there is one."""
+    if repository.head and (theirs := repository.resolve_commit("MERGE_HEAD")):
+        return MergeOperation(ours=repository.head, theirs=theirs)
+    for folder in map(repository.resolve_git_path, ("rebase-merge", "rebase-apply")):
+        if (folder / "onto").is_file():
+            onto = (folder / "onto").read_text("ascii").strip()
+            original_head = (folder / "orig-head").read_text("ascii").strip()
+            picked = repository.resolve_commit("REBASE_HEAD") or original_head
+            return MergeOperation(ours=onto, theirs=picked, is_rebase=True, has_more_commits=picked != original_head)
+    return None
+
+
+def list_commits_being_merged(repository: Repository, is_conflicted: bool) -> list[str]:
+    """Return the commits that a merge, a rebase, a cherry-pick, a squash or a stash is combining. HEAD is first."""
+    if not repository.head:
+        return []
+    merge = find_merge_in_progress(repository)
+    revisions = [merge.theirs if merge else None, "CHERRY_PICK_HEAD", _find_squashed_commit(repository)]
+    for revision in revisions:
+        if revision and (other := repository.resolve_commit(revision)):
+            return [repository.head, other]
+    return [repository.head] if is_conflicted else []
+
+
+def _find_squashed_commit(repository: Repository) -> str | None:
+    """Return the latest commit of a `git merge --squash` that is still to be committed."""
+    message_file = repository.resolve_git_path("SQUASH_MSG")
+    if not message_file.is_file():
+        return None
+    match = _SQUASHED_COMMIT.search(message_file.read_bytes().decode(errors="replace"))
+    return match[1] if match else None
+
+
+def has_pending_cherry_picks(repository: Repository) -> bool:
+    """Tell whether a cherry-pick has stopped with commits still to apply."""
+    todo = repository.resolve_git_path("sequencer") / "todo"
+    return todo.is_file() and len(todo.read_bytes().splitlines()) > 1
+
+
+def list_recent_merges(repository: Repository) -> list[MergeOperation]:
+    """List the last merge that HEAD is built on, and the last few rebases that led to HEAD. The latest is first."""
+    rebases = list(islice(_iter_finished_rebases(repository), _MAX_REBASES))
+    merge = _find_last_merge(repository)
+    if merge is None:
+        return rebases
+    if rebases and repository.is_ancestor(str(merge.result_commit), str(rebases[0].result_commit)):
+        return [*rebases, merge]
+    return [merge, *rebases]
+
+
+def _find_last_merge(repository: Repository) -> MergeOperation | None:
+    """Return the latest merge along the first parents of HEAD."""
+    commits = repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--")
+    if not commits:
+        return None
+    ours, theirs, *_ = repository.read_parents(commits[0])
+    return MergeOperation(ours=ours, theirs=theirs, result_commit=commits[0])
+
+
+def _iter_finished_rebases(repository: Repository) -> Iterator[MergeOperation]:
+    """Yield the rebases that led to HEAD, latest first. The reflog runs backwards, so a finish precedes its start."""
+    tip = str(repository.head)
+    result_commit = None
+    for (commit, message), (previous_commit, _) in pairwise(_read_reflog(repository, "HEAD")):
+        step = _REBASE_STEP.match(message)
+        if not step:
+            continue
+        if step[1] == "finish":
+            result_commit = commit if repository.is_ancestor(commit, tip) else None
+        elif result_commit:
+            yield MergeOperation(ours=commit, theirs=previous_commit, is_rebase=True, result_commit=result_commit)
+            tip = previous_commit
+            result_commit = None
+
+
+def is_in_default_branch_reflog(repository: Repository, commit: str) -> bool:
+    """Tell whether the commit has been the tip of a remote's default branch, as far as this clone remembers."""
+    refs = (f"refs/remotes/{remote}/{branch.name}" for remote, branch in repository.default_branches.items())
+    return any(commit == tip for ref in refs for tip, _ in _read_reflog(repository, ref))
+
+
+def _read_reflog(repository: Repository, ref: str) -> list[tuple[str, str]]:
+    """Return the commit and the message of each entry in a ref's reflog, latest first."""
+    options = ("--walk-reflogs", "--no-show-signature", f"--max-count={_MAX_REFLOG_ENTRIES}", "--format=%H %gs")
+    lines = repository.git.run_lines("log", *options, "--end-of-options", ref, "--", ok_codes=(0, 128))
+    fields = (line.partition(" ") for line in lines)
+    return [(commit, message) for commit, _, message in fields]
+
+
 def merge_sequences(
     repository: Repository, scratch: Path, versions: ThreeWaySequences
 ) -> Iterator[int | ThreeWaySequences]:
-    """Git's three-way merge, on numbers that stand for pieces of text."""
-    for name, numbers in zip(ThreeWaySequences._fields, versions, strict=True):
+    """Merge three sequences of numbers with `git merge-file`, and yield each merged number or conflict in order.
+
+    The numbers stand for pieces of text. Git's input files are written to the folder `scratch`.
+    """
+    for name, numbers in versions._asdict().items():
         (scratch / name).write_bytes("".join(f"{number}\n" for number in numbers).encode())
     files = (str(scratch / name) for name in ("ours", "base", "theirs"))
-    clash, part = ThreeWaySequences([], [], []), None
-    for line in repository.git.run_lines("merge-file", "--stdout", "--diff3", "--", *files, ok_codes=tuple(range(128))):
+    ok_codes = tuple(range(128))  # The exit code is the number of conflicts.
+    conflict = ThreeWaySequences([], [], [])
+    side: list[int] | None = None  # The part of the conflict that is being read, or None outside a conflict.
+    for line in repository.git.run_lines("merge-file", "--stdout", "--diff3", "--", *files, ok_codes=ok_codes):
         if line[0] == ">":
-            yield clash
-            clash, part = ThreeWaySequences([], [], []), None
+            yield conflict
+            conflict = ThreeWaySequences([], [], [])
+            side = None
         elif not line.isdigit():
-            part = {"<": clash.ours, "|": clash.base, "=": clash.theirs}[line[0]]
-        elif part is None:
+            sides_by_marker = {"<": conflict.ours, "|": conflict.base, "=": conflict.theirs}
+            side = sides_by_marker[line[0]]
+        elif side is None:
             yield int(line)
         else:
-            part.append(int(line))
+            side.append(int(line))
 
 
 def stage_paths(repository: Repository, paths: Sequence[str]) -> None:
+    """Update the index from these files on disk, including their deletion."""
     if paths:
         repository.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=paths)
 
 
 def list_unstaged_paths(repository: Repository) -> set[str]:
-    """The files that differ from the index."""
+    """Return the paths whose file on disk differs from the index."""
     lines = repository.git.run_lines("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    # Each line is `XY PATH`, where Y is the status of the file on disk.
     return {line[3:] for line in lines if line[1] != " "}

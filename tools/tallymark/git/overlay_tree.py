@@ -8,33 +8,41 @@ from tallymark.model.errors import CheckError
 
 
 class OverlayTree(Tree):
-    """A tree with other contents for some files, or with more files. None removes one."""
+    """Another tree with some files changed or added, in memory only. None in `contents` removes a file."""
 
-    def __init__(self, under: Tree, contents: Mapping[str, bytes | None]) -> None:
-        self._under, self._contents_by_path = under, contents
-        self._drafts = {path: data for path, data in contents.items() if data is not None}
-        files = under.files | dict.fromkeys(self._drafts, Blob(REGULAR_FILE_MODE, ""))
-        for path in contents.keys() - self._drafts.keys():
+    def __init__(self, base: Tree, contents: Mapping[str, bytes | None]) -> None:
+        self._base = base
+        self._contents = contents
+        self._written = {path: data for path, data in contents.items() if data is not None}
+        files = base.files | dict.fromkeys(self._written, Blob(REGULAR_FILE_MODE, ""))
+        for path in contents.keys() - self._written.keys():
             files.pop(path, None)
-        super().__init__(under.repository, files)
-        self.uncommitted_paths = under.uncommitted_paths | contents.keys()
-        self.untracked_paths = under.untracked_paths - self._drafts.keys()
+        super().__init__(base.repository, files)
+        self.uncommitted_paths = base.uncommitted_paths | contents.keys()
+        self.untracked_paths = base.untracked_paths - self._written.keys()
 
     def with_untracked(self, paths: Iterable[str]) -> "OverlayTree":
-        under = self._under.with_untracked(path for path in paths if path not in self.files)
-        return self if under is self._under else OverlayTree(under, self._contents_by_path)
+        """Return the same overlay on a base tree that also has these untracked files."""
+        base = self._base.with_untracked(path for path in paths if path not in self.files)
+        return self if base is self._base else OverlayTree(base, self._contents)
 
-    def _link_target(self, path: str) -> str:
-        return self._under._link_target(path)
+    def _read_link_target(self, path: str) -> str:
+        return self._base._read_link_target(path)
 
     def read_as_stored(self, path: str) -> bytes:
-        return self._drafts[path] if path in self._drafts else self._under.read_as_stored(path)
+        """Return a file's contents from the overlay, or else as git stores them."""
+        if path in self._written:
+            return self._written[path]
+        return self._base.read_as_stored(path)
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | CheckError]]:
-        paths = list(paths)
-        for path in filter(self._drafts.__contains__, paths):
-            yield (
-                path,
-                build_too_large_error(path) if len(self._drafts[path]) > limits.MAX_FILE_BYTES else self._drafts[path],
-            )
-        yield from self._under.read_all(path for path in paths if path not in self._drafts)
+        """Yield each path with its contents or its read error. The files of the overlay come first."""
+        base_paths = []
+        for path in list(paths):
+            if path not in self._written:
+                base_paths.append(path)
+            elif len(self._written[path]) > limits.MAX_FILE_BYTES:
+                yield path, build_too_large_error(path)
+            else:
+                yield path, self._written[path]
+        yield from self._base.read_all(base_paths)

@@ -1,4 +1,4 @@
-"""The repository under check."""
+"""Open the repository that is being checked, and ask git about its commits, refs and remotes."""
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -11,61 +11,82 @@ from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.errors import CheckError
 
 UNSHALLOW_HINT = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
+# `remote.origin.url` or `remote.origin.fetch`. Git reads this pattern, so it is not compiled here.
+_REMOTE_SETTING_PATTERN = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
 
 
 class Branch(NamedTuple):
+    """A branch, and the commit at its tip."""
+
     name: str
     commit: str
 
 
 class Repository:
-    """`root` is the top of the working tree, or the folder of a bare repository."""
+    """The git repository that holds a folder.
+
+    `root` is the top of the working tree, or the folder of a bare repository. `head` is None before the first commit.
+    """
 
     def __init__(self, folder: Path, *, offline: bool = False, allow_bare: bool = False) -> None:
         # A tracked folder can pose as a bare repository, with a configuration that runs programs or grants trust.
         git = Git(folder) if allow_bare else Git(folder, "-c", "safe.bareRepository=explicit")
         try:
-            bare = allow_bare and git.run_lines("rev-parse", "--is-inside-work-tree") == ["false"]
-            top = "--absolute-git-dir" if bare else "--show-toplevel"
-            question = ("--is-shallow-repository", top, "--verify", "--quiet", "HEAD")
-            shallow, root, *head = git.run_lines("rev-parse", *question, ok_codes=(0, 1))
-        except CheckError as refusal:
+            is_bare = allow_bare and git.run_lines("rev-parse", "--is-inside-work-tree") == ["false"]
+            root_option = "--absolute-git-dir" if is_bare else "--show-toplevel"
+            query = ("--is-shallow-repository", root_option, "--verify", "--quiet", "HEAD")
+            shallow, root, *head = git.run_lines("rev-parse", *query, ok_codes=(0, 1))
+        except CheckError as error:
+            _, _, reason = error.message.partition(": ")
             raise CheckError(
-                f"cannot open a git repository at {folder.absolute()}: {refusal.message.partition(': ')[2]}",
+                f"cannot open a git repository at {folder.absolute()}: {reason}",
                 "run tallymark inside a clone, or start a repository with `git init`",
-            ) from refusal
-        self.root, self.is_shallow, self.head = Path(root), shallow == "true", head[0] if head else None
-        self.env = NO_LAZY_FETCH_ENV if offline else None  # A partial clone fetches what it lacks, unless told not to.
+            ) from error
+        self.root = Path(root)
+        self.is_shallow = shallow == "true"
+        self.head = head[0] if head else None
+        self.env = NO_LAZY_FETCH_ENV if offline else None
         self.git = Git(self.root, env=self.env)
-        self._parents: dict[str, list[str]] = {}
+        self._parents_by_commit: dict[str, list[str]] = {}
 
     def resolve_commit(self, revision: str) -> str | None:
-        for suffix in ("", "^{commit}"):  # In two steps, since `:/words` would take the suffix for more words.
-            found = self.git.run_lines(
-                "rev-parse", "--verify", "--quiet", "--end-of-options", revision + suffix, ok_codes=(0, 1, 128)
-            )
-            if len(found) != 1 or not found[0].isalnum():
-                return None
-            revision = found[0]
-        return revision
+        """Return the full hash of the commit that a revision names, or None if it names none."""
+        # This takes two steps, since a revision such as `:/words` would take `^{commit}` for more words.
+        object_id = self._resolve_object(revision)
+        if object_id is None:
+            return None
+        return self._resolve_object(object_id + "^{commit}")
+
+    def _resolve_object(self, revision: str) -> str | None:
+        options = ("--verify", "--quiet", "--end-of-options")
+        lines = self.git.run_lines("rev-parse", *options, revision, ok_codes=(0, 1, 128))
+        if len(lines) == 1 and lines[0].isalnum():
+            return lines[0]
+        return None
 
     def peel_to_commits(self, hashes: Sequence[str]) -> dict[str, str]:
-        """The commit behind each of these objects. A tag of a blob has none."""
-        lines = self.git.run_lines("cat-file", "--batch-check", "--buffer", stdin=(f"{hash}^{{}}" for hash in hashes))
-        answers = dict(zip(hashes, map(str.split, lines), strict=True))
-        if lacking := next((hash for hash, (_, kind, *_) in answers.items() if kind == "missing"), None):
-            raise CheckError(f"this clone has no object {lacking}", "run the hook in the clone that pushes")
-        return {hash: name for hash, (name, kind, *_) in answers.items() if kind == "commit"}
+        """Return the commit that each of these objects is or tags. A tag of anything else is left out."""
+        revisions = (object_id + "^{}" for object_id in hashes)
+        lines = self.git.run_lines("cat-file", "--batch-check", "--buffer", stdin=revisions)
+        commits = {}
+        for object_id, line in zip(hashes, lines, strict=True):
+            peeled_id, kind, *_ = line.split()
+            if kind == "missing":
+                raise CheckError(f"this clone has no object {object_id}", "run the hook in the clone that pushes")
+            if kind == "commit":
+                commits[object_id] = peeled_id
+        return commits
 
     @cached_property
     def remote_settings(self) -> list[tuple[str, str]]:
-        pattern = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
-        settings = self.git.run_lines("config", "-z", "--get-regexp", pattern, ok_codes=(0, 1))
-        return [(name, value) for name, _, value in (setting.partition("\n") for setting in settings)]
+        """The name and the value of each setting that says where and how a remote is fetched."""
+        settings = self.git.run_lines("config", "-z", "--get-regexp", _REMOTE_SETTING_PATTERN, ok_codes=(0, 1))
+        fields = (setting.partition("\n") for setting in settings)
+        return [(name, value) for name, _, value in fields]
 
     @cached_property
     def remote_urls(self) -> dict[str, str]:
-        """Each remote's URL as it is configured, before `insteadOf`."""
+        """Each remote's URL as it is configured, before `insteadOf` is applied."""
         urls: dict[str, str] = {}
         for name, url in self.remote_settings:
             if name.endswith(".url"):
@@ -73,97 +94,116 @@ class Repository:
         return urls
 
     def resolve_remote_url(self, name: str) -> str:
-        """Where git fetches a remote or a URL from, after this clone's `insteadOf`, in a form for any folder."""
+        """Return where git fetches a remote or a URL from, after `insteadOf`. A local path is made absolute."""
         (url,) = self.git.run_lines("ls-remote", "--get-url", "--", name)
-        return url if ":" in url else str((self.root / Path(url).expanduser()).resolve())
+        if ":" in url:
+            return url
+        return str((self.root / Path(url).expanduser()).resolve())
 
     def is_pushed(self, commit: str) -> bool:
-        is_a_tip = any(branch.commit == commit for branch in self.tracking_branches.values())
-        return is_a_tip or not self.git.run_lines("rev-list", "-1", commit, "--not", "--remotes", "--")
+        """Tell whether a remote-tracking branch reaches the commit."""
+        is_tip = any(branch.commit == commit for branch in self.tracking_branches.values())
+        return is_tip or not self.git.run_lines("rev-list", "-1", commit, "--not", "--remotes", "--")
 
-    def find_merge_base(self, one: str, other: str) -> str | None:
-        return next(iter(self.git.run_lines("merge-base", one, other, ok_codes=(0, 1))), None)
+    def find_merge_base(self, first: str, second: str) -> str | None:
+        """Return the best common ancestor of two commits, or None if they have none."""
+        commits = self.git.run_lines("merge-base", first, second, ok_codes=(0, 1))
+        return commits[0] if commits else None
 
     def read_parents(self, commit: str) -> list[str]:
-        """As the commit itself has them, which in a shallow clone may be ones that are not here."""
-        if commit not in self._parents:
-            lines = takewhile(
-                lambda line: line.startswith("parent "), self.git.run_lines("cat-file", "commit", commit)[1:]
-            )
-            self._parents[commit] = [line.removeprefix("parent ") for line in lines]
-        return self._parents[commit]
+        """Return the parents that the commit object lists. A shallow clone may not have them."""
+        if commit not in self._parents_by_commit:
+            lines = self.git.run_lines("cat-file", "commit", commit)[1:]  # The first line names the tree.
+            parent_lines = takewhile(lambda line: line.startswith("parent "), lines)
+            self._parents_by_commit[commit] = [line.removeprefix("parent ") for line in parent_lines]
+        return self._parents_by_commit[commit]
 
-    def is_ancestor(self, commit: str, of: str) -> bool:
-        return self.find_merge_base(commit, of) == commit
+    def is_ancestor(self, commit: str, descendant: str) -> bool:
+        """Tell whether a commit, given by its full hash, is `descendant` or one of its ancestors."""
+        return self.find_merge_base(commit, descendant) == commit
 
-    def list_commits_changing(self, commit: str, paths: Iterable[str], most: int) -> list[str]:
-        """The latest commits along the first parents that changed one of the paths."""
-        return self.git.run_lines("rev-list", "--first-parent", f"--max-count={most}", commit, "--", *paths)
+    def list_commits_changing(self, commit: str, paths: Iterable[str], max_count: int) -> list[str]:
+        """List the latest commits along the first parents that changed one of the paths."""
+        return self.git.run_lines("rev-list", "--first-parent", f"--max-count={max_count}", commit, "--", *paths)
 
-    def has_changes_between(self, one: str, other: str, paths: Iterable[str]) -> bool:
-        return one != other and bool(self.git.run_lines("diff-tree", "-r", "--name-only", one, other, "--", *paths))
+    def has_changes_between(self, first: str, second: str, paths: Iterable[str]) -> bool:
+        """Tell whether any of the paths differs between two commits."""
+        if first == second:
+            return False
+        return bool(self.git.run_lines("diff-tree", "-r", "--name-only", first, second, "--", *paths))
 
     def has_paths_in_history(self, commits: Iterable[str], paths: Iterable[str]) -> bool:
+        """Tell whether these commits, or any of their ancestors, have had one of the paths."""
         return bool(self.git.run_lines("rev-list", "-1", "--full-history", *commits, "--", *paths))
 
     def resolve_git_path(self, name: str) -> Path:
-        """A file or folder of git's own, wherever a linked worktree or the configuration puts it."""
+        """Return the path of a file or folder of `.git`, wherever a linked worktree or the configuration puts it."""
         (path,) = self.git.run_lines("rev-parse", "--git-path", name)
         return self.root / path
 
     def is_reachable_from_tag(self, commit: str) -> bool:
+        """Tell whether the commit is tagged, or is an ancestor of a tagged commit."""
         return not self.git.run_lines("rev-list", "-1", commit, "--not", "--tags", "--")
 
     def read_current_branch(self) -> str | None:
-        """The branch that is checked out."""
-        return next(iter(self.git.run_lines("branch", "--show-current")), None)
+        """Return the branch that is checked out, or None for a detached HEAD."""
+        names = self.git.run_lines("branch", "--show-current")
+        return names[0] if names else None
 
-    def read_refs(self, within: str | None = None) -> dict[str, str]:
-        """The object that each branch, tag and remote-tracking ref names, of all or of those that a commit reaches."""
-        merged = [f"--merged={within}"] if within else []
-        lines = self.git.run_lines(
-            "for-each-ref", *merged, "--format=%(refname) %(objectname)", "refs/heads", "refs/remotes", "refs/tags"
-        )
-        return {name: target for name, _, target in (line.partition(" ") for line in lines)}
+    def read_refs(self, reachable_from: str | None = None) -> dict[str, str]:
+        """Return the object that each branch, tag and remote-tracking ref names.
+
+        If a commit is given, only the refs that point into its history are returned.
+        """
+        merged_option = [f"--merged={reachable_from}"] if reachable_from else []
+        namespaces = ("refs/heads", "refs/remotes", "refs/tags")
+        lines = self.git.run_lines("for-each-ref", *merged_option, "--format=%(refname) %(objectname)", *namespaces)
+        fields = (line.partition(" ") for line in lines)
+        return {name: target for name, _, target in fields}
 
     @cached_property
     def tracking_branches(self) -> dict[str, Branch]:
-        """Each remote-tracking ref, such as `origin/main`. `origin/HEAD` has the name of the branch behind it."""
-        fields = "--format=%(refname:lstrip=2) %(symref:lstrip=2) %(objectname)"
-        refs = (line.split(" ") for line in self.git.run_lines("for-each-ref", fields, "refs/remotes"))
-        return {name: Branch(target or name, commit) for name, target, commit in refs}
+        """Each remote-tracking ref, such as `origin/main`. `origin/HEAD` maps to the branch that it points to."""
+        format_option = "--format=%(refname:lstrip=2) %(symref:lstrip=2) %(objectname)"
+        fields = (line.split(" ") for line in self.git.run_lines("for-each-ref", format_option, "refs/remotes"))
+        return {name: Branch(target or name, commit) for name, target, commit in fields}
 
     @cached_property
     def default_branches(self) -> dict[str, Branch]:
         """The default branch of each remote that is known to have one, `origin` first."""
         defaults: dict[str, Branch] = {}
         for remote in sorted(self.remote_urls, key=lambda name: name != "origin"):
-            names = (f"{remote}/{name}" for name in ("HEAD", *DEFAULT_BRANCH_NAMES))
-            if branch := next((self.tracking_branches[name] for name in names if name in self.tracking_branches), None):
-                defaults[remote] = branch._replace(name=branch.name.removeprefix(f"{remote}/"))
+            for name in ("HEAD", *DEFAULT_BRANCH_NAMES):
+                if branch := self.tracking_branches.get(f"{remote}/{name}"):
+                    defaults[remote] = Branch(branch.name.removeprefix(f"{remote}/"), branch.commit)
+                    break
         return defaults
 
     def find_local_objects(self, hashes: Sequence[str]) -> dict[str, tuple[str, str]]:
-        """The full name and the type of those hashes that name an object in this clone, reachable or not."""
+        """Return the full hash and the type of the object that each hash names in this clone, reachable or not.
+
+        A hash may be abbreviated. It is left out if it names no object, or several.
+        """
         git = Git(self.root, env=NO_LAZY_FETCH_ENV)
         lines = git.run_lines("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", stdin=hashes)
-        answers = zip(hashes, (line.partition(" ") for line in lines), strict=True)
-        return {
-            hash: (name, kind)
-            for hash, (name, _, kind) in answers
-            if name.startswith(hash) and kind not in ("missing", "ambiguous")
-        }
+        objects = {}
+        for prefix, line in zip(hashes, lines, strict=True):
+            object_id, _, kind = line.partition(" ")
+            if object_id.startswith(prefix) and kind not in ("missing", "ambiguous"):
+                objects[prefix] = (object_id, kind)
+        return objects
 
     def find_last_change(self, commit: str, path: str) -> tuple[int, bool] | None:
-        """When the path last changed, and whether the commit that changed it has a parent in this clone."""
+        """Return the Unix time of the last commit that changed the path, and whether this clone has a parent of it."""
         lines = self.git.run_lines("rev-list", "-1", "--format=%ct %P", commit, "--", path)
         if not lines:
             return None
-        when, *parents = lines[1].split()
-        return int(when), bool(parents)
+        timestamp, *parents = lines[1].split()  # The first line is `commit HASH`.
+        return int(timestamp), bool(parents)
 
     def find_first_commit_with(self, commit: str, word: str, paths: Iterable[str]) -> str | None:
-        """The earliest commit that put the word into one of these files."""
-        search = ("--full-history", "-m", "--topo-order", "--reverse", "--no-textconv", "-i", f"-S{word}")
-        shown = ("--no-patch", "--no-show-signature", "--no-follow", "--format=%H")
-        return next(iter(self.git.run_lines("log", *search, *shown, commit, "--", *paths)), None)
+        """Return the earliest commit that put the word, in any letter case, into one of these files."""
+        search_options = ("--full-history", "-m", "--topo-order", "--reverse", "--no-textconv", "-i", f"-S{word}")
+        output_options = ("--no-patch", "--no-show-signature", "--no-follow", "--format=%H")
+        commits = self.git.run_lines("log", *search_options, *output_options, commit, "--", *paths)
+        return commits[0] if commits else None

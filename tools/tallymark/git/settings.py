@@ -9,6 +9,7 @@ from tallymark.git.repository import Repository
 TRUST_SETTING = "tallymark.trust"
 # `hook install` was run in this clone.
 HOOK_SETTING = "tallymark.hook"
+_NOT_SET_EXIT_CODE = 5
 
 
 def read_trust_setting(repository: Repository) -> bool | None:
@@ -36,18 +37,18 @@ def _is_in_working_tree(repository: Repository, origin: str) -> bool:
 
 
 def write_git_setting(repository: Repository, name: str, value: bool) -> None:
+    """Set a boolean in this clone's own configuration."""
     repository.git.run("config", "--local", "--replace-all", name, str(value).lower())
 
 
 def remove_git_setting(repository: Repository, name: str) -> None:
-    not_set = 5
-    repository.git.run("config", "--local", "--unset-all", name, ok_codes=(0, not_set))
+    """Remove a setting from this clone's own configuration, if it is there."""
+    repository.git.run("config", "--local", "--unset-all", name, ok_codes=(0, _NOT_SET_EXIT_CODE))
 
 
 def has_hook_setting(git_folder: Path) -> bool:
     """Tell whether the clone with this git folder still exists, and has the hook turned on."""
     if not (git_folder / "config").is_file():
         return False
-    return Git(git_folder).run_lines("config", "--file=config", "--type=bool", HOOK_SETTING, ok_codes=(0, 1)) == [
-        "true"
-    ]
+    values = Git(git_folder).run_lines("config", "--file=config", "--type=bool", HOOK_SETTING, ok_codes=(0, 1))
+    return values == ["true"]

@@ -8,27 +8,38 @@ from tallymark.system.processes import ProcessSupervisor
 
 NO_MAINTENANCE_OPTIONS = (*NO_HOOKS_OPTIONS, "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 CLONE_ARGUMENTS = ("clone", "--quiet", "--no-local", "--template=", "--origin=origin")
-# A record may name a remote of the first kinds. One that the user typed or configured may be of the second.
-RECORD_PROTOCOLS, USER_PROTOCOLS = "https:ssh:file", "https:http:ssh:git:file"
-_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "GCM_INTERACTIVE": "never", "SSH_ASKPASS_REQUIRE": "never"}
+# The protocols that are allowed for a remote that a record names.
+RECORD_PROTOCOLS = "https:ssh:file"
+# The protocols that are allowed for a remote that the user typed or configured.
+USER_PROTOCOLS = "https:http:ssh:git:file"
+_NO_PROMPT_ENV = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "GCM_INTERACTIVE": "never",
+    "SSH_ASKPASS_REQUIRE": "never",
+}
 
 
 class TransferFailure(NamedTuple):
+    """Why a call to a remote failed."""
+
     reason: str
     is_timeout: bool
 
 
 class TransferRunner(NamedTuple):
+    """Runs git commands that reach a remote, within a time limit and over the allowed protocols only."""
+
     supervisor: ProcessSupervisor
-    timeout: float
+    timeout: float  # In seconds.
     protocols: str = RECORD_PROTOCOLS
 
     def run(self, git: Git, *args: str) -> TransferFailure | None:
-        with git.start_transfer(args, {**_NO_PROMPT, "GIT_ALLOW_PROTOCOL": self.protocols}) as process:
-            done = self.supervisor.wait_for(process, self.timeout, limits.MAX_OUTPUT_BYTES)
-        if not done.exit_code:
+        """Run one command. Return why it failed, or None if it succeeded."""
+        with git.start_transfer(args, {**_NO_PROMPT_ENV, "GIT_ALLOW_PROTOCOL": self.protocols}) as process:
+            result = self.supervisor.wait_for(process, self.timeout, limits.MAX_OUTPUT_BYTES)
+        if not result.exit_code:
             return None
-        return TransferFailure(
-            f"no answer in {self.timeout:g} s" if done.exceeded_limit else extract_git_error(done.stderr),
-            bool(done.exceeded_limit),
-        )
+        if result.exceeded_limit:
+            return TransferFailure(f"no answer in {self.timeout:g} s", is_timeout=True)
+        return TransferFailure(extract_git_error(result.stderr), is_timeout=False)

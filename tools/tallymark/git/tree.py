@@ -1,4 +1,4 @@
-"""The files that exist for a check: those that git tracks, here as they are at one commit."""
+"""List and read the files that git tracks at one commit. A check sees no other files."""
 
 import os
 import posixpath
@@ -11,40 +11,48 @@ from tallymark.git.repository import Repository
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 
-SYMLINK_MODE, _SUBMODULE, REGULAR_FILE_MODE = "120000", "160000", "100644"
-_MOST_HOPS = 40
-_BATCH = 1000
-_Answer = TypeVar("_Answer")
+REGULAR_FILE_MODE = "100644"
+SYMLINK_MODE = "120000"
+_SUBMODULE_MODE = "160000"
+_MAX_SYMLINK_HOPS = 40
+_FILES_PER_BATCH = 1000
+_Value = TypeVar("_Value")
 
 
 class Blob(NamedTuple):
+    """One version of a file, a symlink or a submodule."""
+
     mode: str
-    object_id: str
+    object_id: str  # Empty for contents that git has not stored, such as an uncommitted change.
 
     @property
     def is_regular_file(self) -> bool:
+        """Whether it is a file, executable or not."""
         return self.mode.startswith("100")
 
 
 def build_too_large_error(path: str) -> CheckError:
+    """Return the error for a file that exceeds the size limit."""
     limit = limits.format_mib(limits.MAX_FILE_BYTES)
     return CheckError(f"{path} is larger than the limit of {limit} for one file", "split it into smaller files")
 
 
 class Tree:
-    """The tree of a commit."""
+    """The files of a commit, by their path from the root. Subclasses read them from the disk or from memory."""
 
     def __init__(self, repository: Repository, files: dict[str, Blob]) -> None:
-        self.repository, self.files = repository, files
+        self.repository = repository
+        self.files = files
         self.uncommitted_paths: set[str] = set()
         self.untracked_paths: set[str] = set()
 
     @staticmethod
     def from_commit(repository: Repository, commit: str) -> "Tree":
+        """List the files of a commit, without reading their contents."""
         files = {}
         for line in repository.git.run_lines("ls-tree", "-r", "-z", "--full-tree", commit):
-            mode, _, name, path = line.replace("\t", " ", 1).split(" ", 3)
-            files[path] = Blob(mode, name)
+            mode, _, object_id, path = line.replace("\t", " ", 1).split(" ", 3)
+            files[path] = Blob(mode, object_id)
         return Tree(repository, files)
 
     def with_untracked(self, paths: Iterable[str]) -> "Tree":
@@ -56,43 +64,52 @@ class Tree:
 
     @cached_property
     def folders(self) -> frozenset[str]:
-        found = {""}
+        """Each folder that has a file somewhere under it. The root is the empty string."""
+        folders = {""}
         for path in self.files:
-            while (path := path.rpartition("/")[0]) not in found:
-                found.add(path)
-        return frozenset(found)
+            folder = path.rpartition("/")[0]
+            while folder not in folders:
+                folders.add(folder)
+                folder = folder.rpartition("/")[0]
+        return frozenset(folders)
 
     def has_path(self, path: str | None) -> bool:
-        """Whether it is a file or a folder of the tree."""
+        """Tell whether the path is a file or a folder of the tree."""
         return path in self.files or path in self.folders
 
     def is_regular_file(self, path: str) -> bool:
-        return path in self.files and self.files[path].mode not in (SYMLINK_MODE, _SUBMODULE)
+        """Tell whether the path is a file of the tree, and not a symlink or a submodule."""
+        return path in self.files and self.files[path].mode not in (SYMLINK_MODE, _SUBMODULE_MODE)
 
     def is_submodule(self, path: str) -> bool:
-        return path in self.files and self.files[path].mode == _SUBMODULE
+        """Tell whether the tree has a submodule at exactly this path."""
+        return path in self.files and self.files[path].mode == _SUBMODULE_MODE
 
     def resolve_symlinks(self, path: str) -> str | None:
-        """The path with tracked symlinks followed, as far as a submodule. None if it leaves the tree or loops."""
-        for _ in range(_MOST_HOPS):
+        """Return the path with its tracked symlinks followed, or None if it leaves the tree or loops.
+
+        A path inside a submodule resolves to the submodule itself.
+        """
+        for _ in range(_MAX_SYMLINK_HOPS):
             path = posixpath.normpath(path)
             names = path.split("/")
             if names[0] in ("", ".."):
                 return None
-            heads = ("/".join(names[: count + 1]) for count in range(len(names)))
-            head = next((head for head in heads if head in self.files), None)
-            if head is None or self.is_regular_file(head):
+            prefixes = ("/".join(names[: index + 1]) for index in range(len(names)))
+            tracked_prefix = next((prefix for prefix in prefixes if prefix in self.files), None)
+            if tracked_prefix is None or self.is_regular_file(tracked_prefix):
                 return "" if path == "." else path
-            if self.is_submodule(head):
-                return head
-            path = posixpath.join(posixpath.dirname(head), self._link_target(head)) + path[len(head) :]
+            if self.is_submodule(tracked_prefix):
+                return tracked_prefix
+            target = posixpath.join(posixpath.dirname(tracked_prefix), self._read_link_target(tracked_prefix))
+            path = target + path.removeprefix(tracked_prefix)
         return None
 
-    def _link_target(self, path: str) -> str:
+    def _read_link_target(self, path: str) -> str:
         return os.fsdecode(self.repository.git.run("cat-file", "blob", self.files[path].object_id))
 
     def require_tracked_file(self, path: str) -> str:
-        """The tracked file that a user's path stands for."""
+        """Return the tracked file that a user's path resolves to, or raise CheckError if there is none."""
         resolved = self.resolve_symlinks(path.lstrip("/"))
         if resolved is None:
             raise CheckError(f"{path} leads out of the repository", "name a file that git tracks")
@@ -102,45 +119,56 @@ class Tree:
         return resolved
 
     def read(self, path: str) -> bytes:
-        return raise_if_error(next(self.read_all([path]))[1])
+        """Return a file's contents, or raise CheckError if it cannot be read."""
+        _, data = next(self.read_all([path]))
+        return raise_if_error(data)
 
     def read_as_stored(self, path: str) -> bytes:
-        """The bytes as git stores them, which line-end conversion can make differ from those on disk."""
-        return raise_if_error(next(self._read_blobs([path]))[1])
+        """Return a file's contents as git stores them. Line-ending conversion can make those on disk differ."""
+        _, data = next(self._read_batch([path]))
+        return raise_if_error(data)
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | CheckError]]:
+        """Yield each path with its contents or its read error, not necessarily in the given order."""
         remaining = iter(paths)
-        while batch := list(islice(remaining, _BATCH)):
-            yield from self._read_blobs(batch)
+        while batch := list(islice(remaining, _FILES_PER_BATCH)):
+            yield from self._read_batch(batch)
 
-    def _read_blobs(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | CheckError]]:
-        git, names = self.repository.git, [self.files[path].object_id for path in paths]
-        sizes = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=names).split(b"\n")[:-1]
-        waiting: list[tuple[str, int]] = []
-        total = 0
-        for path, size in zip(paths, sizes, strict=True):
+    def _read_batch(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | CheckError]]:
+        """Ask git for the sizes first, and then read the files in groups that take a bounded amount of memory."""
+        object_ids = [self.files[path].object_id for path in paths]
+        output = self.repository.git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=object_ids)
+        group: list[tuple[str, int]] = []
+        group_bytes = 0
+        for path, size in zip(paths, output.split(b"\n")[:-1], strict=True):
             if not size.isdigit():
                 yield path, CheckError(f"this clone lacks the contents of {path}", "run `git fetch`, or clone afresh")
             elif int(size) > limits.MAX_FILE_BYTES:
                 yield path, build_too_large_error(path)
             else:
-                waiting.append((path, int(size)))
-                if (total := total + int(size)) > limits.MAX_FILE_BYTES:
-                    yield from self._contents(waiting)
-                    waiting, total = [], 0
-        if waiting:
-            yield from self._contents(waiting)
+                group.append((path, int(size)))
+                group_bytes += int(size)
+                if group_bytes > limits.MAX_FILE_BYTES:
+                    yield from self._read_group(group)
+                    group = []
+                    group_bytes = 0
+        if group:
+            yield from self._read_group(group)
 
-    def _contents(self, sized: Sequence[tuple[str, int]]) -> Iterator[tuple[str, bytes]]:
-        names = (self.files[path].object_id for path, _ in sized)
-        output, end = self.repository.git.run("cat-file", "--batch", "--buffer", stdin=names), -1
-        for path, size in sized:
-            start = output.index(b"\n", end + 1) + 1
+    def _read_group(self, paths_and_sizes: Sequence[tuple[str, int]]) -> Iterator[tuple[str, bytes]]:
+        """Read files with one call. For each of them, git prints a header line, the contents and a newline."""
+        object_ids = (self.files[path].object_id for path, _ in paths_and_sizes)
+        output = self.repository.git.run("cat-file", "--batch", "--buffer", stdin=object_ids)
+        header_start = 0
+        for path, size in paths_and_sizes:
+            start = output.index(b"\n", header_start) + 1
             end = start + size
             yield path, output[start:end]
+            header_start = end + 1
 
 
-def raise_if_error(data: _Answer | CheckError) -> _Answer:
+def raise_if_error(data: _Value | CheckError) -> _Value:
+    """Raise the argument if it is an error, and otherwise return it."""
     if isinstance(data, CheckError):
         raise data
     return data

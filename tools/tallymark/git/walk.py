@@ -1,4 +1,4 @@
-"""Many commits in turn, with few calls to git and no file read twice."""
+"""Walk through many commits, with few calls to git and without reading a file twice."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
@@ -11,36 +11,39 @@ from tallymark.model.limits import MAX_FILE_BYTES
 
 
 class Commit(NamedTuple):
+    """A commit's place in the history."""
+
     hash: str
-    time: int
+    time: int  # The committer's date, as a Unix time.
     parents: tuple[str, ...]
 
 
 def list_commits(repository: Repository, *revisions: str, paths: Iterable[str] = ()) -> list[Commit]:
-    """Each after its parents."""
-    lines = repository.git.run_lines(
-        "rev-list", "--topo-order", "--reverse", "--timestamp", "--parents", *revisions, "--", *paths
-    )
-    return [Commit(hash, int(time), tuple(parents)) for time, hash, *parents in map(str.split, lines)]
+    """List the commits that `git rev-list` gives for the revisions and paths, each after its parents."""
+    options = ("--topo-order", "--reverse", "--timestamp", "--parents")
+    lines = repository.git.run_lines("rev-list", *options, *revisions, "--", *paths)
+    return [Commit(commit, int(time), tuple(parents)) for time, commit, *parents in map(str.split, lines)]
 
 
 def iter_commit_changes(repository: Repository, commits: Sequence[Commit]) -> Iterator[dict[str, Blob | None]]:
-    """What each commit did to its first parent's files. None is a file that it removed."""
-    asked = (" ".join([one.hash, *one.parents[:1]]) for one in commits)
-    flags = ("--stdin", "--always", "--root", "--no-renames", "--ignore-submodules=none", "-r", "-z")
-    output = repository.git.run("diff-tree", *flags, stdin=asked, stdin_terminator="\n").decode(
-        errors="surrogateescape"
-    )
-    parts = iter(output.split("\0")[1:-1])
+    """Yield, for each commit, the files in which it differs from its first parent. None is a deleted file."""
+    comparisons = (" ".join([commit.hash, *commit.parents[:1]]) for commit in commits)
+    options = ("--stdin", "--always", "--root", "--no-renames", "--ignore-submodules=none", "-r", "-z")
+    output = repository.git.run("diff-tree", *options, stdin=comparisons, stdin_terminator="\n")
+    # Git prints each commit's hash, and then two fields for each file: `:MODE MODE HASH HASH STATUS`, and the path.
+    # The first hash is skipped, so that each later one marks the end of a commit's changes.
+    fields = iter(output.decode(errors="surrogateescape").split("\0")[1:-1])
     changes: dict[str, Blob | None] = {}
-    for part in parts:
-        if part.startswith(":"):
-            _, mode, _, name, status = part.split(" ")
-            changes[next(parts)] = None if status == "D" else Blob(mode, name)
+    for field in fields:
+        if field.startswith(":"):
+            _, mode, _, object_id, status = field.split(" ")
+            path = next(fields)
+            changes[path] = None if status == "D" else Blob(mode, object_id)
         else:
             yield changes
             changes = {}
-    yield from [changes] if commits else ()
+    if commits:
+        yield changes
 
 
 def list_file_versions(repository: Repository) -> dict[str, set[Blob]]:
@@ -54,27 +57,42 @@ def list_file_versions(repository: Repository) -> dict[str, set[Blob]]:
 
 
 class CachingTree(Tree):
-    """The tree of a commit. It keeps what was read from the one before it, as far as the limit for one file."""
+    """The tree of one commit in a walk. It passes the contents that were read from it on to the next tree.
 
-    def __init__(self, repository: Repository, files: dict[str, Blob], known: Mapping[str, bytes]) -> None:
+    It keeps at most MAX_FILE_BYTES in all. `inherited` has contents that are already known, by object id.
+    """
+
+    def __init__(self, repository: Repository, files: dict[str, Blob], inherited: Mapping[str, bytes]) -> None:
         super().__init__(repository, files)
-        self._known, self._read, self._room = known, dict[str, bytes](), MAX_FILE_BYTES
+        self._inherited = inherited
+        self._cache: dict[str, bytes] = {}
+        self._free_bytes = MAX_FILE_BYTES
 
-    def with_changes(self, changes: Mapping[str, Blob | None], ahead: Mapping[str, bytes]) -> "CachingTree":
-        """`ahead` has contents that were read before they were asked for."""
+    def with_changes(self, changes: Mapping[str, Blob | None], prefetched: Mapping[str, bytes]) -> "CachingTree":
+        """Return the tree of the next commit. `prefetched` has contents that were read in advance, by object id."""
         files = {path: blob for path, blob in {**self.files, **changes}.items() if blob}
-        return CachingTree(self.repository, dict(sorted(files.items())), {**self._read, **ahead})
+        return CachingTree(self.repository, dict(sorted(files.items())), {**self._cache, **prefetched})
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | CheckError]]:
-        names = {path: self.files[path].object_id for path in paths}
-        known = {path: old for path, name in names.items() if (old := self._read.get(name, self._known.get(name)))}
-        for path, data in chain(known.items(), super().read_all(path for path in names if path not in known)):
-            if not isinstance(data, CheckError) and names[path] not in self._read and len(data) <= self._room:
-                self._read[names[path]], self._room = data, self._room - len(data)
+        """Yield each path with its contents or its read error. Git is asked only for contents that are not known."""
+        object_ids = {path: self.files[path].object_id for path in paths}
+        known: dict[str, bytes] = {}
+        for path, object_id in object_ids.items():
+            if contents := self._cache.get(object_id, self._inherited.get(object_id)):
+                known[path] = contents
+        unknown_paths = (path for path in object_ids if path not in known)
+        for path, data in chain(known.items(), super().read_all(unknown_paths)):
+            if not isinstance(data, CheckError):
+                self._add_to_cache(object_ids[path], data)
             yield path, data
+
+    def _add_to_cache(self, object_id: str, data: bytes) -> None:
+        if object_id not in self._cache and len(data) <= self._free_bytes:
+            self._cache[object_id] = data
+            self._free_bytes -= len(data)
 
 
 def read_blobs(repository: Repository, blobs: Iterable[Blob]) -> Iterator[tuple[Blob, bytes | CheckError]]:
-    """In their order, but for those that cannot be read, which may come early."""
+    """Yield each blob with its contents or its read error. The order is kept, except that an error may come early."""
     files = {f"version {index}": blob for index, blob in enumerate(blobs)}
     return ((files[label], data) for label, data in Tree(repository, files).read_all(files))

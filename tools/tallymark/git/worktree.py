@@ -1,4 +1,4 @@
-"""The tracked files as they are on disk."""
+"""List and read the tracked files as they are on disk."""
 
 import os
 import stat
@@ -13,37 +13,47 @@ from tallymark.model.errors import CheckError
 
 
 class WorkingTree(Tree):
+    """The files that git tracks, with their uncommitted changes."""
+
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository, {})
         self._root = repository.root.resolve()
-        self._not_checked_out: set[str] = set()
-        status = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
-        with repository.git.run_in_background("status", *status) as changes:
+        self._not_checked_out: set[str] = set()  # As in a sparse checkout. These files are read from git.
+        options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
+        with repository.git.run_in_background("status", *options) as wait_for_status:
             self._read_index()
-            lines = changes()
-        for line in lines:
-            state, path = line[:2], line[3:]
-            (self.untracked_paths if state == "??" else self.uncommitted_paths).add(path)
+            status_lines = wait_for_status()
+        for line in status_lines:
+            path = line[3:]
+            if line.startswith("??"):
+                self.untracked_paths.add(path)
+            else:
+                self.uncommitted_paths.add(path)
         for path in self.uncommitted_paths & self.files.keys():
-            self._take_from_disk(path)
+            self._update_from_disk(path)
 
     def _read_index(self) -> None:
-        # `git status` keeps quiet about a file that is marked assume-unchanged or skip-worktree.
-        unwatched = []
+        """List the files of the index, and find the changes that `git status` does not report.
+
+        Those are in files that are marked skip-worktree (the flag `S`) or assume-unchanged (a flag in lower case).
+        """
+        marked_paths = []
         for line in self.repository.git.run_lines("ls-files", "-z", "--stage", "-v"):
-            flag, mode, name, _, path = line.replace("\t", " ", 1).split(" ", 4)
-            self.files[path] = Blob(mode, name)
+            flag, mode, object_id, _, path = line.replace("\t", " ", 1).split(" ", 4)
+            self.files[path] = Blob(mode, object_id)
             if (flag == "S" or flag.islower()) and self.is_regular_file(path):
                 if (self._root / path).is_file():
-                    unwatched.append(path)
+                    marked_paths.append(path)
                 else:
                     self._not_checked_out.add(path)
-        if unwatched:
-            names = self.repository.git.run_lines("hash-object", "--stdin-paths", stdin=unwatched)
-            pairs = zip(unwatched, names, strict=True)
-            self.uncommitted_paths.update(path for path, name in pairs if name != self.files[path].object_id)
+        if marked_paths:
+            object_ids = self.repository.git.run_lines("hash-object", "--stdin-paths", stdin=marked_paths)
+            for path, object_id in zip(marked_paths, object_ids, strict=True):
+                if object_id != self.files[path].object_id:
+                    self.uncommitted_paths.add(path)
 
-    def _take_from_disk(self, path: str) -> None:
+    def _update_from_disk(self, path: str) -> None:
+        """Make a path's entry in `files` agree with the disk, which may have a symlink there, a file or nothing."""
         on_disk = self._root / path
         if on_disk.is_symlink():
             self.files[path] = Blob(SYMLINK_MODE, "")
@@ -54,16 +64,20 @@ class WorkingTree(Tree):
             self.files.pop(path, None)
 
     def with_untracked(self, paths: Iterable[str]) -> "WorkingTree":
-        added = sorted({name for path in paths if path not in self.files for name in self._list_untracked_at(path)})
+        """Return a tree that also has these untracked files, and the untracked Markdown files of these folders."""
+        added: set[str] = set()
+        for path in paths:
+            if path not in self.files:
+                added.update(self._list_untracked_at(path))
         if not added:
             return self
         tree = copy(self)
         vars(tree).pop("folders", None)  # The cached folders are those of the smaller tree.
         tree.files = dict(self.files)
-        tree.untracked_paths = self.untracked_paths.difference(added)
-        tree.uncommitted_paths = self.uncommitted_paths.union(added)
-        for name in added:
-            tree._take_from_disk(name)
+        tree.untracked_paths = self.untracked_paths - added
+        tree.uncommitted_paths = self.uncommitted_paths | added
+        for path in sorted(added):
+            tree._update_from_disk(path)
         return tree
 
     def _list_untracked_at(self, path: str) -> list[str]:
@@ -78,28 +92,34 @@ class WorkingTree(Tree):
         exists = os.path.lexists(on_disk) and on_disk.name in os.listdir(on_disk.parent)
         return [path] if exists else []
 
-    def _link_target(self, path: str) -> str:
-        return super()._link_target(path) if self.files[path].object_id else (self._root / path).readlink().as_posix()
+    def _read_link_target(self, path: str) -> str:
+        if self.files[path].object_id:
+            return super()._read_link_target(path)
+        return (self._root / path).readlink().as_posix()
 
     def read_as_stored(self, path: str) -> bytes:
+        """Return a file's contents as git stores them, or as it would store them if the file has changed."""
         if self.files[path].object_id:
             return super().read_as_stored(path)
         import tempfile
 
-        self.read(path)
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as objects:
-            git, elsewhere = self.repository.git, {"GIT_OBJECT_DIRECTORY": objects}
-            name = git.run("hash-object", "-w", "--", path, env=elsewhere).decode().strip()
-            return git.run("cat-file", "blob", name, env=elsewhere)
+        self.read(path)  # This raises if the file is too large, unreadable or outside the repository.
+        # The object goes into a temporary folder, so that nothing is written to the user's repository.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as objects_folder:
+            git = self.repository.git
+            env = {"GIT_OBJECT_DIRECTORY": objects_folder}
+            object_id = git.run("hash-object", "-w", "--", path, env=env).decode().strip()
+            return git.run("cat-file", "blob", object_id, env=env)
 
     def read_all(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | CheckError]]:
-        in_git = []
+        """Yield each path with its contents or its read error. Files that are not checked out come last."""
+        paths_in_git = []
         for path in paths:
             if path in self._not_checked_out:
-                in_git.append(path)
+                paths_in_git.append(path)
             else:
                 yield path, self._read_file(path)
-        yield from super().read_all(in_git)
+        yield from super().read_all(paths_in_git)
 
     def _read_file(self, path: str) -> bytes | CheckError:
         try:
@@ -107,6 +127,8 @@ class WorkingTree(Tree):
             status = on_disk.stat()
             if not on_disk.is_relative_to(self._root) or not stat.S_ISREG(status.st_mode):
                 return CheckError(f"{path} is no plain file inside the repository", "put the file itself there")
-            return build_too_large_error(path) if status.st_size > limits.MAX_FILE_BYTES else on_disk.read_bytes()
+            if status.st_size > limits.MAX_FILE_BYTES:
+                return build_too_large_error(path)
+            return on_disk.read_bytes()
         except OSError as error:
             return CheckError(f"{path} cannot be read: {error.strerror}", "check its permissions")
