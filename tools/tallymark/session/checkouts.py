@@ -40,7 +40,8 @@ def create_clean_checkout(
     session: Session, tree: Tree, commit: str | None, folder: Path, published_tags: Container[str] | None
 ) -> None:
     """Check a tree out in `folder`. During a push it gets only the `published_tags`, or all if they are not known."""
-    repository, options = session.repository, session.options
+    repository = session.repository
+    options = session.options
     refs = _list_refs_after_push(repository, options.push, published_tags) if options.push else repository.read_refs()
     branch = _choose_branch(repository, options.push, commit)
     try:

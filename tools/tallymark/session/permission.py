@@ -10,7 +10,7 @@ from tallymark.system.processes import list_parent_runs
 
 
 def decide_permission(options: Options, repository: Repository) -> Options:
-    """Return the options with `is_trusted` and `commands` set. A choice of the user's is kept."""
+    """Return the options with `is_trusted` and `command_mode` set. A choice of the user's is kept."""
     is_trusted = options.is_trusted
     if is_trusted is None:
         is_trusted = _is_trusted(options, repository)
@@ -28,7 +28,7 @@ def _is_trusted(options: Options, repository: Repository) -> bool:
 
 def _is_own_code_running(launcher: str | None, root: Path) -> bool:
     """Tell whether this run was started by the repository's own checker, or by one of its record's commands."""
-    if any(str(root) in caller.split("\t") for caller in list_parent_runs()):
+    if any(str(root) in parent_run.split("\t") for parent_run in list_parent_runs()):
         return True
     if launcher is None:
         return False

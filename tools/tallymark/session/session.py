@@ -28,12 +28,12 @@ class Session(NamedTuple):
     default_branches: DefaultBranches
 
     def resolve_user_path(self, path: str) -> str:
-        """Return a typed path from the repository's root. It is read from the start folder if it exists there."""
+        """Return a user's path relative to the repository's root. It is looked for in the start folder first."""
         from tallymark.parse.config import normalize_entries_path
 
-        typed = self.start_folder / path
-        if typed.exists():
-            path = os.path.relpath(typed.parent.resolve() / typed.name, self.repository.root.resolve())
+        on_disk = self.start_folder / path
+        if on_disk.exists():
+            path = os.path.relpath(on_disk.parent.resolve() / on_disk.name, self.repository.root.resolve())
         return normalize_entries_path(path)
 
 
@@ -48,7 +48,15 @@ def open_session(folder: Path, options: Options) -> Iterator[Session]:
     sandbox = Sandbox() if options.command_mode == "sandbox" else None
     default_branches = DefaultBranches(repository, options.push)
     with closing(Workers()) as workers:
-        yield Session(folder, repository, options, workers, sandbox, FileCache(), default_branches)
+        yield Session(
+            start_folder=folder,
+            repository=repository,
+            options=options,
+            workers=workers,
+            sandbox=sandbox,
+            file_cache=FileCache(),
+            default_branches=default_branches,
+        )
 
 
 def _peel_tags(push: Push, repository: Repository) -> Push:

@@ -60,7 +60,8 @@ class Snapshot:
         """Its tallymark.yaml, with the command line's overrides."""
         from tallymark.parse.config import read_config
 
-        config, options = read_config(self._tree_with_config), self.session.options
+        config = read_config(self._tree_with_config)
+        options = self.session.options
         entries = dict.fromkeys(map(self.session.resolve_user_path, options.entries)) or config.entries
         timeout = config.timeout
         if options.command_mode == "none" and options.is_untrusted:  # No command runs, so none needs a long timeout.
@@ -96,21 +97,25 @@ class Snapshot:
 
     @cached_property
     def repository_resolver(self) -> RepositoryResolver:
+        """Maps the repository names in its record to remotes and addresses."""
         return RepositoryResolver(self.repository.remote_urls, self.config.repositories)
 
     @cached_property
     def remotes(self) -> Remotes:
+        """The remote repositories, fetched with its configured timeout."""
         return Remotes(self.repository, self.session.workers, self.session.options, self.config.timeout)
 
     @cached_property
     def ancestors(self) -> CommitIndex:
         """Its commit and all the commits before it."""
-        return CommitIndex(self.repository.git, *filter(None, [self.commit]))
+        revisions = [self.commit] if self.commit else []
+        return CommitIndex(self.repository.git, *revisions)
 
     @cached_property
     def is_pushed(self) -> bool:
         """Whether a remote has its commit, as far as this clone knows."""
-        options, commit = self.session.options, self.commit
+        options = self.session.options
+        commit = self.commit
         this_repository = self.repository_resolver.this_repository
         if commit is None:
             return False
@@ -152,10 +157,9 @@ class Snapshot:
         """Return its clean checkout for one purpose. That is made on the first call, and a failure is remembered."""
         if purpose not in self._checkouts:
             name = "working-tree" if isinstance(self.tree, WorkingTree) else str(self.commit)[:12]
+            folder = self.session.workers.scratch_folder / f"{purpose}-{name}"
             try:
-                self._checkouts[purpose] = self.create_checkout(
-                    self.session.workers.scratch_folder / f"{purpose}-{name}"
-                )
+                self._checkouts[purpose] = self.create_checkout(folder)
             except CheckError as error:
                 self._checkouts[purpose] = error
         return raise_if_error(self._checkouts[purpose])
@@ -189,9 +193,11 @@ class OverlaySnapshot(Snapshot):
 
     @property
     def folder(self) -> Path:
+        """Where commands run: the shared overlay checkout, with these files committed."""
         return self.snapshots.overlay_checkout.switch_to(self.files)
 
     def is_head_outdated_for(self, command: "RowCommand") -> bool:
+        """Return False, since every change is committed where its commands run."""
         return False
 
 

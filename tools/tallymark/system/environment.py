@@ -1,4 +1,4 @@
-"""The environment that a record's commands get, and the secrets in ours that no output may show."""
+"""Build the environment for a record's commands, and mask the secrets of our own environment in their output."""
 
 import os
 import re
@@ -13,29 +13,32 @@ from tallymark.util.secret_variables import find_url_passwords, is_secret_variab
 
 # The token that the workflow and the action give git.
 _FETCH_TOKEN = "FETCH_TOKEN"
-_WITHHELD = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE, _FETCH_TOKEN)
+_WITHHELD_VARIABLES = ("BASH_ENV", "ENV", "CDPATH", "SHELLOPTS", "BASHOPTS", KEY_VARIABLE, _FETCH_TOKEN)
 # A setting by which git logs in: `credential.https://github.com.helper`, `http.extraheader`.
 _LOGIN_SETTING = lazy_regex(r"(?i)credential\..*|http\.(?:.*\.)?extraheader")
+# `GIT_CONFIG_COUNT`, `GIT_CONFIG_KEY_0` or `GIT_CONFIG_VALUE_0`.
 _SETTING_VARIABLE = lazy_regex(r"GIT_CONFIG_(?:COUNT|KEY_[0-9]+|VALUE_[0-9]+)")
 # Git passes the settings of `git -c` to a hook in this variable, each quoted as `'name'='value'`.
 _OPTIONS_VARIABLE = "GIT_CONFIG_PARAMETERS"
+# One of those settings: `'user.name'='Ann Lee'`.
 _QUOTED_OPTION = lazy_regex(r"(?:'[^']*+'|\\.|=)++")
 # A shorter value is too likely to be printed by chance.
-_SHORTEST_SECRET = 8
+_MIN_SECRET_LENGTH = 8
 
 
 def build_command_environment() -> dict[str, str]:
     """Return our environment without the signing key, git's credentials, and what would change the shell."""
-    environment = {name: value for name, value in build_run_environment().items() if name not in _WITHHELD}
+    environment = {name: value for name, value in build_run_environment().items() if name not in _WITHHELD_VARIABLES}
     if _OPTIONS_VARIABLE in environment:
         options = _QUOTED_OPTION.findall(environment[_OPTIONS_VARIABLE])
-        environment[_OPTIONS_VARIABLE] = " ".join(one for one in options if not _LOGIN_SETTING.match(one, 1))
+        kept_options = [option for option in options if not _LOGIN_SETTING.match(option, 1)]  # After the opening quote.
+        environment[_OPTIONS_VARIABLE] = " ".join(kept_options)
     settings = list(_list_git_settings())
-    kept = [(key, value) for key, value in settings if not _LOGIN_SETTING.fullmatch(key)]
-    if kept != settings:
+    kept_settings = [(key, value) for key, value in settings if not _LOGIN_SETTING.fullmatch(key)]
+    if kept_settings != settings:
         environment = {name: value for name, value in environment.items() if not _SETTING_VARIABLE.fullmatch(name)}
-        environment["GIT_CONFIG_COUNT"] = str(len(kept))
-        for index, (key, value) in enumerate(kept):
+        environment["GIT_CONFIG_COUNT"] = str(len(kept_settings))
+        for index, (key, value) in enumerate(kept_settings):
             environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
     return environment
 
@@ -43,7 +46,9 @@ def build_command_environment() -> dict[str, str]:
 def _list_git_settings() -> Iterator[tuple[str, str]]:
     """List the settings that git takes from GIT_CONFIG_COUNT and its numbered variables."""
     count = os.environ.get("GIT_CONFIG_COUNT", "").strip()
-    for index in range(min(int(count), len(os.environ)) if count.isdecimal() else 0):
+    if not count.isdecimal():
+        return
+    for index in range(min(int(count), len(os.environ))):  # A huge count must not make this loop slow.
         yield os.environ.get(f"GIT_CONFIG_KEY_{index}", ""), os.environ.get(f"GIT_CONFIG_VALUE_{index}", "")
 
 
@@ -52,36 +57,47 @@ def list_secret_values() -> set[str]:
     return {
         value
         for name, value in os.environ.items()
-        if len(value) >= _SHORTEST_SECRET and is_secret_variable(name) and not os.path.exists(value)
+        if len(value) >= _MIN_SECRET_LENGTH and is_secret_variable(name) and not os.path.exists(value)
     }
 
 
 @lru_cache(maxsize=1024)
 def _list_secrets_within(value: str) -> list[str]:
-    """Return the passwords in a variable such as DATABASE_URL. One that is also its user or host is no secret."""
-    secrets = list_embedded_secrets(value) if "=" in value or "@" in value else []
-    return [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET and value.count(secret) == 1]
+    """Return the passwords in a value such as DATABASE_URL's, except any that is also its user or host name."""
+    if "=" not in value and "@" not in value:
+        return []
+    secrets = list_embedded_secrets(value)
+    return [secret for secret in secrets if len(secret) >= _MIN_SECRET_LENGTH and value.count(secret) == 1]
 
 
 def mask_environment_secrets(text: str) -> str:
     """Return the text without the environment's secrets, and without a password in an address."""
-    if len(text) < _SHORTEST_SECRET:
+    if len(text) < _MIN_SECRET_LENGTH:
         return text
     leaks = list(find_url_passwords(text))
     secrets = list_secret_values().union(*map(_list_secrets_within, os.environ.values()))
-    for spelling in (one for value in secrets for one in _list_spellings(value) if one in text):
-        leaks += (Leak(*match.span(), "a secret") for match in re.finditer(re.escape(spelling), text))
+    for secret in secrets:
+        for spelling in _list_spellings(secret):
+            if spelling in text:
+                leaks += (Leak(*match.span(), "a secret") for match in re.finditer(re.escape(spelling), text))
     return mask_secrets(text, sorted(leaks))
 
 
 @lru_cache(maxsize=256)
 def _list_spellings(secret: str) -> set[str]:
-    """Return the forms in which a program may print it: a line at a time, in JSON or a URL, or as a shell would."""
+    """Return the forms in which a program may print a secret: line by line, in JSON or a URL, or as a shell would."""
     import json
     from urllib.parse import quote, quote_plus
 
     raw = os.fsencode(secret)
-    lines = (line.strip() for line in secret.splitlines())
-    spellings = {secret, *lines, json.dumps(secret)[1:-1], quote(raw), quote(raw, safe=""), quote_plus(raw)}
-    spellings |= {" ".join(secret.split()), secret.replace("'", "'\\''")}
-    return {spelling for spelling in spellings if len(spelling) >= _SHORTEST_SECRET}
+    spellings = {
+        secret,
+        *(line.strip() for line in secret.splitlines()),
+        json.dumps(secret)[1:-1],
+        quote(raw),
+        quote(raw, safe=""),
+        quote_plus(raw),
+        " ".join(secret.split()),  # As `echo $SECRET` prints it.
+        secret.replace("'", "'\\''"),  # As `set -x` prints it.
+    }
+    return {spelling for spelling in spellings if len(spelling) >= _MIN_SECRET_LENGTH}

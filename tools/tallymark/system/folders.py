@@ -1,4 +1,7 @@
-"""The user's folders, and the toolkit's own. Set-up needs this before anything else, so it imports no more."""
+"""Find the user's cache and configuration folders, and the files of installed packages.
+
+A bundle's launcher runs this file before anything is installed, so it may import only the standard library.
+"""
 
 import os
 import sys
@@ -7,27 +10,38 @@ from pathlib import Path
 
 
 def get_cache_folder() -> Path:
-    on_windows = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
-    if base := os.environ.get("XDG_CACHE_HOME") or on_windows:
+    """Return tallymark's folder in the user's cache. It may not exist yet."""
+    base = os.environ.get("XDG_CACHE_HOME")
+    if not base and sys.platform == "win32":
+        base = os.environ.get("LOCALAPPDATA")
+    if base:
         return Path(base).absolute() / "tallymark"
-    return Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache") / "tallymark"
+    caches = "Library/Caches" if sys.platform == "darwin" else ".cache"
+    return Path.home() / caches / "tallymark"
 
 
 def get_config_folder() -> Path:
-    on_windows = os.environ.get("APPDATA") if sys.platform == "win32" else None
-    return Path(os.environ.get("XDG_CONFIG_HOME") or on_windows or Path.home() / ".config").absolute() / "tallymark"
+    """Return tallymark's folder in the user's configuration. It may not exist yet."""
+    base = os.environ.get("XDG_CONFIG_HOME")
+    if not base and sys.platform == "win32":
+        base = os.environ.get("APPDATA")
+    return Path(base or Path.home() / ".config").absolute() / "tallymark"
 
 
 def find_package_path(name: str) -> Path | None:
-    """Its folder, or its one file."""
+    """Return the folder of an installed package, or the file of a single module. Return None if there is neither."""
     spec = find_spec(name)
     # A folder that is named like a package, such as git/, is found as a namespace, which has no origin.
     if not spec or not spec.origin:
         return None
-    return Path(spec.origin).parent if spec.submodule_search_locations else Path(spec.origin)
+    origin = Path(spec.origin)
+    return origin.parent if spec.submodule_search_locations else origin
 
 
 def find_rules_page() -> Path:
-    """docs/rules.md, which a wheel and a bundle have inside the package."""
+    """Return the path of docs/rules.md. A wheel and a bundle have it inside the package, and a clone at its root."""
     package = Path(__file__).parents[1]
-    return page if (page := package / "docs" / "rules.md").exists() else package.parents[1] / "docs" / "rules.md"
+    packaged_page = package / "docs" / "rules.md"
+    if packaged_page.exists():
+        return packaged_page
+    return package.parents[1] / "docs" / "rules.md"

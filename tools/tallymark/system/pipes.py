@@ -1,4 +1,4 @@
-"""Reading a child's stdout and stderr up to a cap, which `communicate` lacks."""
+"""Read a child process's stdout and stderr up to a size limit, which `Popen.communicate` cannot do."""
 
 import os
 import selectors
@@ -9,74 +9,85 @@ import time
 from contextlib import suppress
 from typing import IO
 
+_CHUNK_BYTES = 65536
 
-class _Capped:
-    def __init__(self, process: subprocess.Popen[bytes], cap: int) -> None:
+
+class _BasePipeReader:
+    """Collects the output of a process in one buffer for each pipe."""
+
+    def __init__(self, process: subprocess.Popen[bytes], max_bytes: int) -> None:
         assert process.stdout
         assert process.stderr
-        self._read, self._cap = {process.stdout: bytearray(), process.stderr: bytearray()}, cap
+        self._buffers = {process.stdout: bytearray(), process.stderr: bytearray()}
+        self._max_bytes = max_bytes
 
     @property
     def has_overflowed(self) -> bool:
-        return any(len(data) > self._cap for data in self._read.values())
+        """Whether either pipe has given more than `max_bytes`."""
+        return any(len(buffer) > self._max_bytes for buffer in self._buffers.values())
 
     def get_output(self) -> tuple[bytes, bytes]:
-        stdout, stderr = map(bytes, self._read.values())
+        """Return what has been read of stdout and of stderr."""
+        stdout, stderr = map(bytes, self._buffers.values())
         return stdout, stderr
 
-    def _take(self, pipe: IO[bytes]) -> bool:
-        """False at the pipe's end."""
-        self._read[pipe] += (chunk := os.read(pipe.fileno(), 65536))
+    def _read_chunk(self, pipe: IO[bytes]) -> bool:
+        """Add one chunk to the pipe's buffer. Return False at the end of the pipe."""
+        chunk = os.read(pipe.fileno(), _CHUNK_BYTES)
+        self._buffers[pipe].extend(chunk)
         return bool(chunk)
 
 
-class PollingPipeReader(_Capped):
-    """With no thread, since starting two would cost as much as a quick command."""
+class PollingPipeReader(_BasePipeReader):
+    """Reads both pipes in the calling thread, since starting two threads would cost as much as a quick command."""
 
-    def __init__(self, process: subprocess.Popen[bytes], cap: int) -> None:
-        super().__init__(process, cap)
-        self._open = selectors.DefaultSelector()
-        for pipe in self._read:
-            self._open.register(pipe, selectors.EVENT_READ, pipe)
+    def __init__(self, process: subprocess.Popen[bytes], max_bytes: int) -> None:
+        super().__init__(process, max_bytes)
+        self._selector = selectors.DefaultSelector()
+        for pipe in self._buffers:
+            self._selector.register(pipe, selectors.EVENT_READ, pipe)
 
     def read(self, seconds: float) -> bool:
-        """For at most that long. True once there is no more to read."""
+        """Read for at most this long. Return True once there is nothing more to read."""
         deadline = time.monotonic() + seconds
-        while self._open.get_map() and not self.has_overflowed:
-            if (left := deadline - time.monotonic()) <= 0:
+        while self._selector.get_map() and not self.has_overflowed:
+            seconds_left = deadline - time.monotonic()
+            if seconds_left <= 0:
                 return False
-            for key, _ in self._open.select(left):
-                if not self._take(key.data):
-                    self._open.unregister(key.data)
+            for key, _ in self._selector.select(seconds_left):
+                if not self._read_chunk(key.data):
+                    self._selector.unregister(key.data)
         return True
 
     def close(self) -> None:
-        self._open.close()
-        for pipe in self._read:
+        """Close both pipes."""
+        self._selector.close()
+        for pipe in self._buffers:
             pipe.close()
 
 
-class ThreadedPipeReader(_Capped):
-    """For Windows, which cannot poll a pipe."""
+class ThreadedPipeReader(_BasePipeReader):
+    """Reads each pipe in a thread of its own. This is for Windows, which cannot poll a pipe."""
 
-    def __init__(self, process: subprocess.Popen[bytes], cap: int) -> None:
-        super().__init__(process, cap)
-        self._readers = [threading.Thread(target=self._drain, args=[pipe], daemon=True) for pipe in self._read]
-        for reader in self._readers:
-            reader.start()
+    def __init__(self, process: subprocess.Popen[bytes], max_bytes: int) -> None:
+        super().__init__(process, max_bytes)
+        self._threads = [threading.Thread(target=self._drain, args=[pipe], daemon=True) for pipe in self._buffers]
+        for thread in self._threads:
+            thread.start()
 
     def _drain(self, pipe: IO[bytes]) -> None:
         with pipe, suppress(OSError, ValueError):
-            while self._take(pipe) and not self.has_overflowed:
+            while self._read_chunk(pipe) and not self.has_overflowed:
                 pass
 
     def read(self, seconds: float) -> bool:
-        for reader in self._readers:
-            reader.join(seconds / 2)
-        return not any(reader.is_alive() for reader in self._readers)
+        """Wait for the two threads for at most this long. Return True once there is nothing more to read."""
+        for thread in self._threads:
+            thread.join(seconds / 2)
+        return not any(thread.is_alive() for thread in self._threads)
 
     def close(self) -> None:
-        """Each reader closes its own pipe."""
+        """Do nothing, since each thread closes its own pipe."""
 
 
 if sys.platform == "win32":

@@ -1,4 +1,4 @@
-"""Child processes that cannot outlast their time limit or this run, and take their own children with them."""
+"""Start and supervise child processes. Each is killed with its own children, at its time limit or when we exit."""
 
 import os
 import shutil
@@ -16,24 +16,29 @@ from tallymark.system.run_environment import build_run_environment
 from tallymark.system.watchdog import Watchdog
 
 Process = subprocess.Popen[bytes]
+_ExceededLimit = Literal["time", "output", None]
 
+# Set for a record's commands, so that a tallymark which one of them starts knows of the runs above it.
 RUNNING_VARIABLE = "TALLYMARK_RUNNING"
-# No command that we start gets it.
+# The signing key, which is withheld from every command that we start.
 KEY_VARIABLE = "TALLYMARK_KEY"
-_LOOK_SECONDS = 0.05
-# A script that begins with this waits for a line from its Supervisor, and exits if tallymark dies before sending it.
+_POLL_SECONDS = 0.05
+_DRAIN_SECONDS = 2
+# A script that begins with this waits for a line from ProcessSupervisor. It exits if tallymark dies before sending it.
 WAIT_FOR_SUPERVISOR = "read -r _ || exit; exec </dev/null\n"
 
 
 class ProcessResult(NamedTuple):
+    """The exit code and the output of a process, and the limit that it exceeded, if any."""
+
     exit_code: int
     stdout: bytes
     stderr: bytes
-    exceeded_limit: Literal["time", "output", None] = None
+    exceeded_limit: _ExceededLimit = None
 
 
 def start_process(argv: Sequence[str], folder: Path, env: Mapping[str, str], program: str | None = None) -> Process:
-    """Start a process in a session of its own, to be passed to `Supervisor.finish`.
+    """Start a process in a session of its own, to be passed to `ProcessSupervisor.wait_for`.
 
     It is either a `program` that ends by itself, such as grep, or a shell whose script begins with WAIT_FOR_SUPERVISOR.
     """
@@ -55,31 +60,37 @@ class ProcessSupervisor:
 
     def __init__(self) -> None:
         self._running: set[Process] = set()
-        self._closed = False
+        self._is_closed = False
         self.watchdog = Watchdog()
 
     def close(self) -> None:
-        self._closed = True
+        """Kill the running processes. Any that is passed to `wait_for` later is killed at once."""
+        self._is_closed = True
         for process in list(self._running):
-            _end_group(process)
+            _kill_group(process)
         self.watchdog.close()
 
-    def wait_for(self, process: Process, timeout: float, cap: int) -> ProcessResult:
+    def wait_for(self, process: Process, timeout: float, max_bytes: int) -> ProcessResult:
+        """Wait until a process exits or exceeds a limit, kill whatever is left of it, and return its result."""
         self._running.add(process)
         self.watchdog.add_group(process.pid)
-        if self._closed:
-            _end_group(process)
+        if self._is_closed:
+            _kill_group(process)
         _let_script_continue(process)
-        pipes = PipeReader(process, cap)
+        pipes = PipeReader(process, max_bytes)
         try:
-            stopped = _watch(process, pipes, time.monotonic() + timeout)
+            exceeded_limit = _read_until_exit(process, pipes, time.monotonic() + timeout)
         finally:
-            _end_group(process)
+            _kill_group(process)
             self._running.discard(process)
             self.watchdog.drop_group(process.pid)
-        pipes.read(2)  # A daemon that left the group may hold a pipe open for ever.
+        pipes.read(_DRAIN_SECONDS)  # A daemon that left the group may hold a pipe open for ever.
         pipes.close()
-        return ProcessResult(process.wait(), *pipes.get_output(), "output" if pipes.has_overflowed else stopped)
+        exit_code = process.wait()
+        stdout, stderr = pipes.get_output()
+        if pipes.has_overflowed:
+            exceeded_limit = "output"
+        return ProcessResult(exit_code, stdout, stderr, exceeded_limit)
 
 
 def _let_script_continue(process: Process) -> None:
@@ -89,18 +100,24 @@ def _let_script_continue(process: Process) -> None:
             process.stdin.write(b"\n")
 
 
-def _watch(process: Process, pipes: PipeReader, deadline: float) -> Literal["time", None]:
-    """Until the process ends or overflows. What it left in the background may keep its pipes open."""
+def _read_until_exit(process: Process, pipes: PipeReader, deadline: float) -> _ExceededLimit:
+    """Read output until the process exits or prints too much. Return "time" if the deadline passes first.
+
+    The end of the pipes cannot be relied on, since a child in the background may keep them open.
+    """
     while process.poll() is None and not pipes.has_overflowed:
-        if (left := deadline - time.monotonic()) <= 0:
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
             return "time"
-        if pipes.read(min(left, _LOOK_SECONDS)):
+        interval = min(seconds_left, _POLL_SECONDS)
+        if pipes.read(interval):
             with suppress(subprocess.TimeoutExpired):
-                process.wait(min(left, _LOOK_SECONDS))
+                process.wait(interval)
     return None
 
 
-def _end_group(process: Process) -> None:
+def _kill_group(process: Process) -> None:
+    """Kill a process and its process group. If it had not exited yet, kill the rest of its session too."""
     if sys.platform == "win32":
         if process.poll() is None:
             subprocess.run(["taskkill", "/T", "/F", "/PID", str(process.pid)], capture_output=True, check=False)
@@ -108,10 +125,10 @@ def _end_group(process: Process) -> None:
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
         if process.returncode is None:
-            _end_session(process.pid)
+            _kill_session(process.pid)
 
 
-def _end_session(session: int) -> None:
+def _kill_session(session: int) -> None:
     """Kill the other process groups of a session. A program such as `timeout` starts one of its own."""
     if sys.platform == "linux":
         for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
@@ -136,24 +153,28 @@ def run_checker_process(argv: Sequence[str], folder: Path, stdin: bytes) -> tupl
 
 
 def find_shell(path: str) -> tuple[str | None, bool]:
-    """A POSIX shell, and whether it is bash."""
+    """Return a POSIX shell on this search path, or None, and whether it is bash. On Windows it is the bash of git."""
     if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
-        folders = Path(shutil.which("git") or ".").resolve().parents
-        return next((str(bash) for folder in folders if (bash := folder / "bin" / "bash.exe").is_file()), None), True
+        git_folders = Path(shutil.which("git") or ".").resolve().parents
+        candidates = (folder / "bin" / "bash.exe" for folder in git_folders)
+        git_bash = next((str(candidate) for candidate in candidates if candidate.is_file()), None)
+        return git_bash, True
     bash = shutil.which("bash", path=path)
     return bash or shutil.which("sh", path=path), bash is not None
 
 
 def list_parent_runs() -> list[str]:
-    """For each tallymark whose command led to this process, the names of the repository that it checks."""
+    """List the tallymark runs that led to this process, each as the tab-separated names of its repository."""
     return os.environ.get(RUNNING_VARIABLE, "").splitlines()
 
 
 def build_python_command(code: str) -> list[str]:
-    """A command line that runs `code` with the modules of the running tallymark, and none from the current folder."""
-    paths = [*(path for path in sys.path if os.path.isabs(path)), str(Path(__file__).parents[2])]
+    """Return a command that runs `code` with the modules of this tallymark, and none from the current folder."""
+    package_parent = Path(__file__).parents[2]
+    paths = [*filter(os.path.isabs, sys.path), str(package_parent)]
     return [sys.executable, "-P", "-c", f"import sys; sys.path[:] = {paths!r}; {code}"]
 
 
 def build_tallymark_command() -> list[str]:
+    """Return a command that runs this same tallymark. Its arguments can be appended."""
     return build_python_command("from tallymark.cli import main; sys.exit(main())")

@@ -1,18 +1,18 @@
-"""Signals that end a run in good order, so that its commands stop and its scratch folder is removed."""
+"""Turn the signals that end a run into an exception, so that its commands stop and its scratch folder is removed."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
-_NAMES = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
-# Beside SIGINT, which Python handles itself.
-STOPPING_SIGNALS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
+_SIGNAL_NAMES = ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK")
+# SIGINT is not listed, because Python handles it itself.
+STOPPING_SIGNALS = [getattr(signal, name) for name in _SIGNAL_NAMES if hasattr(signal, name)]
 
 
 @contextmanager
 def interrupt_on_signals() -> Iterator[None]:
-    """Raise KeyboardInterrupt at the first stopping signal. One that is ignored, as under nohup, stays ignored."""
+    """Raise KeyboardInterrupt at the first stopping signal. An ignored signal, as under nohup, stays ignored."""
     has_arrived = False
 
     def interrupt(*_: object) -> None:
@@ -22,8 +22,10 @@ def interrupt_on_signals() -> Iterator[None]:
             raise KeyboardInterrupt
 
     is_main_thread = threading.current_thread() is threading.main_thread()
-    with ExitStack() as handlers:
-        for number in STOPPING_SIGNALS if is_main_thread else ():
-            if signal.getsignal(number) != signal.SIG_IGN:
-                handlers.callback(signal.signal, number, signal.signal(number, interrupt))
+    with ExitStack() as cleanups:
+        if is_main_thread:  # No other thread may set a handler.
+            for number in STOPPING_SIGNALS:
+                if signal.getsignal(number) != signal.SIG_IGN:
+                    previous_handler = signal.signal(number, interrupt)
+                    cleanups.callback(signal.signal, number, previous_handler)
         yield
