@@ -1,7 +1,5 @@
 """What the shell commands of a record read from git."""
 
-from itertools import chain
-
 from tallymark.model.record import Record
 from tallymark.model.rows import RowCommand
 from tallymark.shell.git_usage import GitUsage, classify_git_usage
@@ -14,5 +12,5 @@ def is_head_dependent(command: RowCommand) -> bool:
 
 def has_ref_dependent_command(record: Record) -> bool:
     """Tell whether any claim or invariant reads branches or tags."""
-    commands = (command for row in chain(record.claims, record.invariants) for command in row.commands)
+    commands = (command for rows in (record.claims, record.invariants) for row in rows for command in row.commands)
     return any(command.needs_shell and GitUsage.REFS in classify_git_usage(command.text) for command in commands)

@@ -47,8 +47,9 @@ _EMBEDDED_WORD = lazy_regex(r"""[^\s'",\[\]]+""")
 _REF_FILE = lazy_regex(r"\.git/(?:refs\b|packed-refs)")
 # `--all`, `--tags=v*` or `--decorate`.
 _REF_OPTION = lazy_regex(r"--(?:all|tags|branches|remotes|glob|decorate)(?:=|\Z)")
-# `origin/main`, `refs/tags/v1` or `main`, `v1.2`: a word that is a ref, where a path could stand too.
+# These two match a word that is taken for a ref where a path could stand too. `origin/main` or `refs/tags/v1`:
 _FULL_REF_NAME = lazy_regex(r"(?:origin|upstream|refs)/\S+")
+# `main`, `v1.2` or `v2`:
 _USUAL_REF_NAME = lazy_regex(r"origin|main|master|v?[0-9]+\.[0-9][\w.-]*|v[0-9]+")
 # `3f2a9c1`.
 _COMMIT_HASH = lazy_regex(r"[0-9a-f]{7,64}")
@@ -89,7 +90,7 @@ def _classify_call(call: str) -> GitUsage:
 
 
 def _classify_embedded_calls(text: str) -> GitUsage:
-    """Classify each call of git in text that is no plain shell, such as a line of Python."""
+    """Classify each call of git in text that is not plain shell, such as a line of Python."""
     usage = GitUsage.TREE_ONLY
     for match in _EMBEDDED_GIT_CALL.finditer(text):
         usage |= _classify_git_arguments(_EMBEDDED_WORD.findall(match[1]))
@@ -147,8 +148,11 @@ def _classify_revision_range(word: str, subcommand: str) -> GitUsage:
     sides = _RANGE_DOTS.split(word, maxsplit=1)
     if len(sides) == 1 or word == "..":
         return _classify_revision(word, subcommand)
-    first, second = (_classify_revision(side or "HEAD", subcommand) or GitUsage.REFS for side in sides)
-    return first | second | GitUsage.HISTORY
+    usage = GitUsage.HISTORY
+    for side in sides:
+        # A side cannot be a path, so an unknown name is a ref.
+        usage |= _classify_revision(side or "HEAD", subcommand) or GitUsage.REFS
+    return usage
 
 
 def _classify_revision(word: str, subcommand: str) -> GitUsage:

@@ -7,33 +7,34 @@ from tallymark.shell.launchers import is_launcher
 from tallymark.util.regexes import lazy_regex
 
 # The words before an inner script: `sh -c `, `/bin/bash -o pipefail -ec ` or `eval `.
-_SHELL_WITH_OPTIONS = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
-_BEFORE_INNER_SCRIPT = lazy_regex(rf"(?<!\S){_SHELL_WITH_OPTIONS}|^(?:command )?eval ")
+_SHELL_WITH_OPTIONS_PATTERN = r"(?:\S*/)?(?:ba|da)?sh(?: [-+][a-z]*o \w+| [-+]\S+){0,8}? -[a-z]*c[a-z]* "
+_BEFORE_INNER_SCRIPT = lazy_regex(rf"(?<!\S){_SHELL_WITH_OPTIONS_PATTERN}|^(?:command )?eval ")
 # `-o pipefail` or `-euo pipefail`, among the options of a shell.
 _PIPEFAIL_OPTION = lazy_regex(r" -[a-z]*o pipefail ")
-# A quoted word in which nothing is expanded.
+# A quoted word in which nothing is expanded: `'echo $x'` or `"echo x"`.
 _LITERAL_WORD = lazy_regex(r"""'[^']*+'|"[^"$`\\]*+\"""")
 
 
 class QuotedScript(NamedTuple):
-    """The word at `position` of a call is a script. `has_pipefail_option` is true if its shell is started with that."""
+    """A word of a call that is a script."""
 
-    position: int
+    position: int  # The index of the word.
     is_eval: bool
-    has_pipefail_option: bool
+    has_pipefail_option: bool  # Its shell is started with `-o pipefail`.
 
 
 def find_quoted_script(words: Sequence[str]) -> QuotedScript | None:
     """Return the script of `sh -c '...'` or `eval '...'`, or None if there is none or it is expanded first."""
-    before = _BEFORE_INNER_SCRIPT.match(" ".join(words))
-    if not before:
+    prefix = _BEFORE_INNER_SCRIPT.match(" ".join(words))
+    if not prefix:
         return None
-    position = len(before[0].split())
+    position = len(prefix[0].split())
     rest = words[position:]
-    is_eval = before[0].endswith("eval ")
+    is_eval = prefix[0].endswith("eval ")
     if not rest or not _LITERAL_WORD.fullmatch(rest[0]) or (is_eval and len(rest) > 1):
         return None
-    return QuotedScript(position, is_eval, _PIPEFAIL_OPTION.search(before[0]) is not None)
+    has_pipefail_option = _PIPEFAIL_OPTION.search(prefix[0]) is not None
+    return QuotedScript(position, is_eval, has_pipefail_option)
 
 
 def count_inner_scripts(words: Sequence[str]) -> int:
@@ -42,6 +43,7 @@ def count_inner_scripts(words: Sequence[str]) -> int:
     if text.startswith(('eval "$(', "eval $(")):  # The script is a program's output, so it is that program's own.
         return 0
     if is_launcher(words[0]):
+        # A word with a space in it is quoted text, so a `sh -c` inside it must not count.
         unquoted = " ".join("word" if " " in word else word for word in words)
         return len(_BEFORE_INNER_SCRIPT.findall(unquoted))
     return 1 if _BEFORE_INNER_SCRIPT.match(text) else 0

@@ -1,6 +1,5 @@
-"""A parser of one line of shell. It finds each call, and what the line does with that call's exit code."""
+"""Parse one line of shell, to find each call in it and what the line does with that call's exit code."""
 
-import re
 import shlex
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,53 +7,36 @@ from typing import NamedTuple
 from tallymark.model import limits
 from tallymark.shell.inner_scripts import count_inner_scripts, find_quoted_script
 from tallymark.shell.launchers import LaunchedCommand, find_launched_commands
+from tallymark.shell.scanner import ASSIGNMENT, ShellScanError, ShellScanner
 from tallymark.util.regexes import lazy_regex
 
-# White space, and a comment after it.
-_BLANK = lazy_regex(r"(?:[ \t]|\\\n)*+(?:#[^\n]*+)?")
-# `&&`, `;;` or `|`, but not the `&` of `&>file`.
-_OPERATOR = lazy_regex(r"&&|\|\||;;&?|;&|\|&|[;|()\n]|&(?!>)")
-# `2>&`, `<` or `&>>`, but not the `<(` that opens a process substitution.
-_REDIRECTION = lazy_regex(r"(?:[0-9]*(?:<<<|<<|<>|<&|>&|>>|>\||[<>])|&>>?)(?!\()")
-# A run of characters that is one word to the shell, if it is a reserved one: `then`, `{`, `[[`.
-_BARE_WORD = lazy_regex(r"[^\s;&|<>()]++")
-# A part of a word in which nothing nests: `abc`, `\;`, `'a b'` or `$'a\n'`.
-_PLAIN_PART = lazy_regex(r"""[^\s;&|<>()\\'"`$]++|\\.?|'[^']*+'|\$'(?:[^'\\]|\\.)*+'""", re.DOTALL)
-_BACKTICKS = lazy_regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
-# The start of `n=1`, `n+=1` or `n[0]=1`.
-_ASSIGNMENT = lazy_regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 # `name()` or `function name`.
-_FUNCTION = lazy_regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
+_FUNCTION_HEADER = lazy_regex(r"function[ \t]++([\w.:-]++)(?:[ \t]*+\([ \t]*+\))?|([\w.:-]++)[ \t]*+\([ \t]*+\)")
 # `set -euo pipefail`, or `set +o pipefail`, which turns it off.
 _SETS_PIPEFAIL = lazy_regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
 
 class ShellSyntaxError(Exception):
-    """The line is no valid shell, has syntax that this parser does not know, or has too many calls."""
+    """The line is not valid shell, has syntax that this parser does not know, or has too many calls."""
 
 
 @dataclass(eq=False)
 class ShellCall:
-    """A simple command, at `start` to `end` of its script.
-
-    The line may test its exit code (`is_handled`), invert it with `!` (`is_negated`) or end with it (`is_last`).
-    `readers` are the calls that come after it in a pipeline. `launched` are the last calls of the commands that it
-    starts. A call that `is_launched` is no command to the shell, but arguments of `xargs` or `find`.
-    """
+    """A simple command, from offset `start` to `end` of its script."""
 
     text: str
     start: int = 0
     end: int = 0
-    is_handled: bool = False
-    is_negated: bool = False
-    is_last: bool = False
+    is_handled: bool = False  # The line tests its exit code, as `if`, `||` and `$?` do.
+    is_negated: bool = False  # `!` inverts its exit code.
+    is_last: bool = False  # The line may end with its exit code.
     is_before_and: bool = False
     is_in_background: bool = False
     has_piped_input: bool = False
-    is_launched: bool = False
-    pipe_readers: list["ShellCall"] = field(default_factory=list)
-    launched_calls: list["ShellCall"] = field(default_factory=list)
+    is_launched: bool = False  # To the shell it is not a command, but arguments of `xargs` or `find`.
+    pipe_readers: list["ShellCall"] = field(default_factory=list)  # The calls after it in a pipeline.
+    launched_calls: list["ShellCall"] = field(default_factory=list)  # The last calls of the commands that it starts.
 
 
 @dataclass
@@ -64,11 +46,13 @@ class NestedScript:
     start: int
     end: int
     script: "ShellScript"
-    has_own_shell: bool
+    has_own_shell: bool  # False for a script between backticks.
 
 
 @dataclass
 class ShellScript:
+    """A parsed script."""
+
     text: str
     calls: list[ShellCall] = field(default_factory=list)
     nested_scripts: list[NestedScript] = field(default_factory=list)
@@ -80,41 +64,45 @@ class ShellScript:
 
 
 def parse_script(text: str) -> ShellScript:
-    parser = _Parser(text)
+    """Parse a line of shell, or raise ShellSyntaxError."""
+    parser = _ScriptParser(text)
     try:
         for call in parser.parse():
             call.is_last = True
-    except RecursionError:
+    except (ShellScanError, RecursionError):
         raise ShellSyntaxError from None
     return parser.script
 
 
-class _Word(NamedTuple):
+class _ShellWord(NamedTuple):
     start: int
     end: int
     text: str
 
 
-class _Function(NamedTuple):
-    """A shell function: its last calls, and a placeholder call for each use, which records how that use is handled."""
-
+class _ShellFunction(NamedTuple):
     last_calls: list[ShellCall]
-    uses: list[ShellCall]
+    uses: list[ShellCall]  # A placeholder call for each use, which records how the line handles that use.
 
 
-class _Parser:
-    """Each method that parses a construct returns its last calls: those whose exit code may become the construct's."""
+class _ScriptParser(ShellScanner):
+    """A recursive-descent parser for one script.
+
+    A method that parses a construct returns its "last calls": those whose exit code may become the construct's.
+    """
 
     def __init__(self, text: str, has_pipefail: bool = False) -> None:
-        self.script, self._text, self._at = ShellScript(text), text, 0
+        super().__init__(text)
+        self.script = ShellScript(text)
         self._has_pipefail = has_pipefail
-        self._definitions: list[_Function] = []
-        self._functions: dict[str, _Function] = {}  # The latest definition of each name.
-        self._previous: list[ShellCall] = []  # The calls whose exit code `$?` would give here.
-        self._exits: list[ShellCall] = []  # The calls of `exit` in the shell or subshell that is being parsed.
-        self._substituted: list[ShellCall] = []  # The last calls of the latest `$(...)`.
+        self._definitions: list[_ShellFunction] = []
+        self._functions: dict[str, _ShellFunction] = {}  # The latest definition of each name.
+        self._previous_calls: list[ShellCall] = []  # The calls whose exit code `$?` would give here.
+        self._exit_calls: list[ShellCall] = []  # The calls of `exit` in the shell or subshell that is being parsed.
+        self._substituted_calls: list[ShellCall] = []  # The last calls of the latest `$(...)`.
 
     def parse(self) -> list[ShellCall]:
+        """Parse the whole text into `script`, and return its last calls."""
         last_calls = self._parse_subshell()
         if self._peek():
             raise ShellSyntaxError
@@ -122,39 +110,14 @@ class _Parser:
             _combine_uses(function)
         return last_calls
 
-    def _peek(self) -> str:
-        """Skip white space, and return the operator or the bare word that comes next. It is empty at the end."""
-        self._match(_BLANK)
-        match = _OPERATOR.match(self._text, self._at) or _BARE_WORD.match(self._text, self._at)
-        return match[0] if match else self._text[self._at : self._at + 1]
-
-    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        if match := pattern.match(self._text, self._at):
-            self._at = match.end()
-        return match
-
-    def _accept(self, *tokens: str) -> str | None:
-        if (token := self._peek()) not in tokens:
-            return None
-        self._at += len(token)
-        return token
-
-    def _expect(self, token: str) -> None:
-        if not self._accept(token):
-            raise ShellSyntaxError
-
-    def _skip_line_ends(self) -> None:
-        while self._accept("\n"):
-            pass
-
-    def _is_at(self, *texts: str) -> bool:
-        return self._text.startswith(texts, self._at)
-
     def _parse_subshell(self) -> list[ShellCall]:
-        outer_exits, self._exits = self._exits, []
+        """Parse a list whose `exit` and `set -o pipefail` have no effect outside it."""
+        outer_exits = self._exit_calls
         outer_pipefail = self._has_pipefail
-        last_calls = self._parse_list() + self._exits
-        self._exits, self._has_pipefail = outer_exits, outer_pipefail
+        self._exit_calls = []
+        last_calls = self._parse_list() + self._exit_calls
+        self._exit_calls = outer_exits
+        self._has_pipefail = outer_pipefail
         return last_calls
 
     def _parse_list(self) -> list[ShellCall]:
@@ -170,7 +133,7 @@ class _Parser:
                 for call in last_calls:
                     call.is_in_background = True
                 last_calls = []
-            self._previous = last_calls
+            self._previous_calls = last_calls
             self._skip_line_ends()
         return last_calls
 
@@ -190,41 +153,44 @@ class _Parser:
     def _parse_pipeline(self) -> list[ShellCall]:
         """Parse `! a | b`. Only the exit code of `b` is the pipeline's, unless the script sets `pipefail`."""
         is_negated = self._accept("!")
-        first_exit = len(self._exits)
+        first_exit = len(self._exit_calls)
         calls, last_calls = self._parse_pipeline_part()
         while self._accept("|", "|&"):
-            del self._exits[first_exit:]  # Each part of a pipeline is a subshell.
+            del self._exit_calls[first_exit:]  # Each part of a pipeline is a subshell.
             self._skip_line_ends()
-            earlier = last_calls if self._has_pipefail else []
+            earlier_calls = last_calls if self._has_pipefail else []
             readers, last_calls = self._parse_pipeline_part()
-            last_calls = [*earlier, *last_calls, *self._exits[first_exit:]]
-            del self._exits[first_exit:]
+            last_calls = [*earlier_calls, *last_calls, *self._exit_calls[first_exit:]]
+            del self._exit_calls[first_exit:]
             for call in calls:
                 call.pipe_readers += readers
             for call in readers:
                 call.has_piped_input = True
             calls += readers
-        for call in last_calls if is_negated else ():
-            call.is_negated = not call.is_before_and
+        if is_negated:
+            for call in last_calls:
+                call.is_negated = not call.is_before_and
         return last_calls
 
     def _parse_pipeline_part(self) -> tuple[list[ShellCall], list[ShellCall]]:
         """Parse one command, and return all of its calls as well as its last ones."""
-        first = len(self.script.calls)
+        call_count = len(self.script.calls)
         last_calls = self._parse_command()
-        return list(dict.fromkeys([*self.script.calls[first:], *last_calls])), last_calls
+        all_calls = list(dict.fromkeys([*self.script.calls[call_count:], *last_calls]))
+        return all_calls, last_calls
 
     def _parse_command(self) -> list[ShellCall]:
-        self._match(_BLANK)
-        start = self._at
+        """Parse a test, arithmetic, a function definition, a compound command or a simple one."""
+        self._skip_blanks()
+        start = self._position
         if self._skip_test() or self._skip_arithmetic():
             self._skip_redirections()
-            return [self._add_call(start, self._at)]
-        if function := self._match(_FUNCTION):
+            return [self._add_call(start, self._position)]
+        if header := self._consume(_FUNCTION_HEADER):
             self._skip_line_ends()
-            definition = _Function(self._parse_command(), uses=[])
+            definition = _ShellFunction(self._parse_command(), uses=[])
             self._definitions.append(definition)
-            self._functions[function[1] or function[2]] = definition
+            self._functions[header[1] or header[2]] = definition
             return []
         if opening := self._accept("(", "{", "if", "while", "until", "for", "case"):
             last_calls = self._parse_compound(opening)
@@ -233,23 +199,28 @@ class _Parser:
         return self._parse_simple_command()
 
     def _parse_compound(self, opening: str) -> list[ShellCall]:
+        """Parse what follows the opening token of a compound command, including its closing token."""
         match opening:
             case "(":
-                last_calls, closing = self._parse_subshell(), ")"
+                last_calls = self._parse_subshell()
+                self._expect(")")
             case "{":
-                last_calls, closing = self._parse_list(), "}"
+                last_calls = self._parse_list()
+                self._expect("}")
             case "if":
-                last_calls, closing = self._parse_branches(), "fi"
+                last_calls = self._parse_branches()
+                self._expect("fi")
             case "case":
-                last_calls, closing = self._parse_cases(), "esac"
+                last_calls = self._parse_cases()
+                self._expect("esac")
             case _:
                 if opening == "for":
                     self._skip_loop_words()
-                else:
+                else:  # The condition of `while` or `until`.
                     _mark_handled(self._parse_list())
                 self._expect("do")
-                last_calls, closing = self._parse_list(), "done"
-        self._expect(closing)
+                last_calls = self._parse_list()
+                self._expect("done")
         return last_calls
 
     def _parse_branches(self) -> list[ShellCall]:
@@ -259,7 +230,9 @@ class _Parser:
         last_calls = self._parse_list()
         if self._accept("elif"):
             return last_calls + self._parse_branches()
-        return last_calls + self._parse_list() if self._accept("else") else last_calls
+        if self._accept("else"):
+            return last_calls + self._parse_list()
+        return last_calls
 
     def _parse_cases(self) -> list[ShellCall]:
         """Parse what stands between `case` and `esac`."""
@@ -277,49 +250,40 @@ class _Parser:
             self._skip_line_ends()
         return last_calls
 
-    def _skip_loop_words(self) -> None:
-        """Skip what stands between `for` and `do`."""
-        self._match(_BLANK)
-        if not self._skip_arithmetic():
-            self._read_word()
-            if self._accept("in"):
-                while self._read_word():
-                    pass
-        self._accept(";")
-        self._skip_line_ends()
-
     def _parse_simple_command(self) -> list[ShellCall]:
-        start = end = self._at
-        words: list[_Word] = []
-        self._substituted = []
+        """Parse `n=1 program argument >file`."""
+        start = end = self._position
+        words: list[_ShellWord] = []
+        self._substituted_calls = []
         while True:
             self._skip_redirections()
-            end = max(end, self._at)
+            end = max(end, self._position)
             word = self._read_word()
             if not word:
                 break
-            end = self._at
-            if words or not _ASSIGNMENT.match(word):
-                words.append(_Word(end - len(word), end, word))
+            end = self._position
+            if words or not ASSIGNMENT.match(word):
+                words.append(_ShellWord(end - len(word), end, word))
         if end == start:
             raise ShellSyntaxError
         if not words:  # `n=$(a)` ends with the exit code of `a`.
-            return self._substituted
+            return self._substituted_calls
         program = words[0].text
         if function := self._functions.get(program):
-            function.uses.append(ShellCall(program))
-            return [*function.last_calls, function.uses[-1]]
+            use = ShellCall(program)
+            function.uses.append(use)
+            return [*function.last_calls, use]
         if (last_calls := self._parse_quoted_script(words)) is not None:
             return last_calls
         return self._parse_call(words, start, end)
 
-    def _parse_call(self, words: list[_Word], start: int, end: int) -> list[ShellCall]:
+    def _parse_call(self, words: list[_ShellWord], start: int, end: int) -> list[ShellCall]:
         """Add the call of a program or a builtin, and parse the commands that it launches."""
         texts = [word.text for word in words]
         nested_count = len(self.script.nested_scripts)
         call = self._add_call(start, end)
         if texts[0] == "exit":
-            self._exits.append(call)
+            self._exit_calls.append(call)
         elif setting := _SETS_PIPEFAIL.match(call.text):
             self._has_pipefail = setting[1] == "-"
         for launch in find_launched_commands(texts):
@@ -328,149 +292,79 @@ class _Parser:
             self.script.has_unwatched_script = True
         return [call, *call.launched_calls]
 
-    def _parse_launch(self, words: list[_Word], launch: LaunchedCommand) -> list[ShellCall]:
+    def _parse_launch(self, words: list[_ShellWord], launch: LaunchedCommand) -> list[ShellCall]:
         """Parse the command that a launcher such as `xargs` starts."""
         last_calls = self._parse_quoted_script(words) if launch.can_grow else None
         if last_calls is None:
             if not launch.hides_exit_code:
                 return []
-            last_calls = [self._add_call(words[0].start, words[-1].end)]
-            last_calls[0].is_launched = True
-        for call in last_calls if launch.is_condition else ():
-            call.is_negated = True  # As after `!`, exit code 1 is provided for.
+            launched_call = self._add_call(words[0].start, words[-1].end)
+            launched_call.is_launched = True
+            last_calls = [launched_call]
+        if launch.is_condition:
+            for call in last_calls:
+                call.is_negated = True  # As after `!`, exit code 1 is expected.
         return last_calls
 
-    def _parse_quoted_script(self, words: list[_Word]) -> list[ShellCall] | None:
+    def _parse_quoted_script(self, words: list[_ShellWord]) -> list[ShellCall] | None:
         """Parse the script of `sh -c '...'` or `eval '...'`. Return None if there is none, or it is expanded first."""
-        found = find_quoted_script([word.text for word in words])
-        if not found:
+        quoted = find_quoted_script([word.text for word in words])
+        if not quoted:
             return None
-        script = words[found.position]
-        has_pipefail = self._has_pipefail if found.is_eval else found.has_pipefail_option
-        if found.is_eval and "pipefail" in script.text:  # It may turn the option off for what follows.
+        word = words[quoted.position]
+        has_pipefail = self._has_pipefail if quoted.is_eval else quoted.has_pipefail_option
+        if quoted.is_eval and "pipefail" in word.text:  # It may turn the option off for what follows.
             self._has_pipefail = False
-        parser = _Parser(shlex.split(script.text)[0], has_pipefail)
-        return self._parse_nested(parser, script.start, script.end, has_own_shell=True)
+        parser = _ScriptParser(shlex.split(word.text)[0], has_pipefail)
+        return self._parse_nested(parser, word.start, word.end, has_own_shell=True)
 
     def _add_call(self, start: int, end: int) -> ShellCall:
         if len(self.script.calls) == limits.MAX_PARSED_CALLS:
             raise ShellSyntaxError
-        self._previous = []
-        self.script.calls.append(ShellCall(self._text[start:end], start, end))
-        return self.script.calls[-1]
+        self._previous_calls = []
+        call = ShellCall(self._text[start:end], start, end)
+        self.script.calls.append(call)
+        return call
 
-    def _parse_nested(self, parser: "_Parser", start: int, end: int, *, has_own_shell: bool) -> list[ShellCall]:
+    def _parse_nested(self, parser: "_ScriptParser", start: int, end: int, *, has_own_shell: bool) -> list[ShellCall]:
+        """Run the parser of an inner script, and record that script at its offsets in this one."""
         last_calls = parser.parse()
         self.script.has_unwatched_script |= parser.script.has_unwatched_script
         self.script.nested_scripts.append(NestedScript(start, end, parser.script, has_own_shell))
         return last_calls
 
-    def _skip_redirections(self) -> None:
-        """Skip each redirection, but not the white space after the last."""
-        while True:
-            before = self._at
-            self._match(_BLANK)
-            redirection = self._match(_REDIRECTION)
-            if not redirection:
-                self._at = before
-                return
-            is_here_document = redirection[0].lstrip("0123456789") == "<<"
-            if is_here_document or not self._read_word():
-                raise ShellSyntaxError
+    def _parse_command_substitution(self) -> None:
+        self._substituted_calls = self._parse_subshell()
+        self._expect(")")
 
-    def _read_word(self) -> str:
-        """Return the next word as it is typed, or nothing if an operator comes first."""
-        self._match(_BLANK)
-        start = self._at
-        while True:
-            if self._is_at("<(", ">("):
-                self._at += 2
-                self._parse_compound("(")
-            elif self._is_at("(") and _ASSIGNMENT.fullmatch(self._text, start, self._at):  # An array.
-                self._at += 1
-                while self._read_word():
-                    pass
-                self._expect(")")
-            elif not (self._match(_PLAIN_PART) or self._skip_expansion()):
-                break
-        if self._is_at("'"):
-            raise ShellSyntaxError
-        return self._text[start : self._at]
+    def _parse_process_substitution(self) -> None:
+        self._parse_subshell()
+        self._expect(")")
 
-    def _skip_expansion(self, in_quotes: bool = False) -> bool:
-        """Skip one `"..."`, `$(...)`, `${...}`, pair of backticks or lone `$`. Return whether there was one."""
-        start = self._at
-        if self._is_at("$?", "${?}"):
-            _mark_handled(self._previous)
-        elif self._is_at("${PIPESTATUS"):
-            writers = [call for call in self.script.calls if any(last in call.pipe_readers for last in self._previous)]
-            _mark_handled([*writers, *self._previous])
-        if self._is_at('"'):
-            self._at += 1
-            self._skip_until('"', in_quotes=True)
-        elif backticks := self._match(_BACKTICKS):
-            escape = r'\\([\\`$"])' if in_quotes else r"\\([\\`$])"
-            parser = _Parser(re.sub(escape, r"\1", backticks[1]), self._has_pipefail)
-            self._substituted = self._parse_nested(parser, start, self._at, has_own_shell=False)
-        elif self._is_at("`"):
-            raise ShellSyntaxError
-        elif self._is_at("${"):
-            self._at += 2
-            self._skip_until("}", in_quotes)
-        elif self._is_at("$"):
-            self._at += 1
-            if self._is_at("(") and not self._skip_arithmetic():
-                self._at += 1
-                self._substituted = self._parse_compound("(")
-        return self._at > start
+    def _parse_backtick_script(self, text: str, start: int, end: int) -> None:
+        parser = _ScriptParser(text, self._has_pipefail)
+        self._substituted_calls = self._parse_nested(parser, start, end, has_own_shell=False)
 
-    def _skip_until(self, closing: str, in_quotes: bool) -> None:
-        """Skip text and what nests in it, up to and including the closing character."""
-        while not self._is_at(closing):
-            if self._at >= len(self._text):
-                raise ShellSyntaxError
-            if self._is_at("\\"):
-                self._at += 2
-            elif not in_quotes and self._is_at("'"):
-                if not self._match(_PLAIN_PART):
-                    raise ShellSyntaxError
-            elif closing == ")" and self._is_at("("):
-                self._at += 1
-                self._skip_until(")", in_quotes)
-            elif not self._skip_expansion(in_quotes):
-                self._at += 1
-        self._at += 1
+    def _note_exit_code_use(self, *, is_whole_pipeline: bool) -> None:
+        if is_whole_pipeline:
+            for call in self.script.calls:
+                if any(previous in call.pipe_readers for previous in self._previous_calls):
+                    call.is_handled = True
+        _mark_handled(self._previous_calls)
 
     def _skip_arithmetic(self) -> bool:
-        """Skip `((1 + 2))`. Return False, and skip nothing, for two subshells such as `((a) | b)`."""
-        if not self._is_at("(("):
-            return False
-        start, calls, nested = self._at, len(self.script.calls), len(self.script.nested_scripts)
-        self._at += 2
-        self._skip_until(")", in_quotes=False)
-        if self._is_at(")"):
-            self._at += 1
+        """Skip `((1 + 2))`. If the text is not arithmetic, it is read again, so forget the calls found inside it."""
+        call_count = len(self.script.calls)
+        nested_count = len(self.script.nested_scripts)
+        if super()._skip_arithmetic():
             return True
-        if self._text.count("((", start, self._at) > 8:  # Each level would double the time to parse.
-            raise ShellSyntaxError
-        self._at = start
-        del self.script.calls[calls:], self.script.nested_scripts[nested:]
+        del self.script.calls[call_count:]
+        del self.script.nested_scripts[nested_count:]
         return False
 
-    def _skip_test(self) -> bool:
-        """Skip `[[ ... ]]`, in which `&&`, `<` and brackets are no operators. Return whether there was one."""
-        if not self._accept("[["):
-            return False
-        while not self._accept("]]"):
-            if not self._peek():
-                raise ShellSyntaxError
-            if not self._read_word():
-                self._at += 1
-        return True
 
-
-def _combine_uses(function: _Function) -> None:
-    """Let a function's last calls fail only if every use provides for that. A report does not say which use it was."""
+def _combine_uses(function: _ShellFunction) -> None:
+    """Mark a function's last calls as handled or negated only if every use is. A trace cannot tell the uses apart."""
     if len(function.uses) > 1:
         for call in function.last_calls:
             call.is_handled = all(use.is_handled for use in function.uses)

@@ -12,7 +12,7 @@ from tallymark.util.regexes import lazy_regex
 
 # `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.
 # NAME is a letter and the call's index. `r` marks a call that may stop reading its pipe, and is always reported.
-# `c` marks any other call, which is reported only if it fails. The shell exits after `limits.SHELL_CALLS` calls.
+# `c` marks any other call, which is reported only if it fails. The shell exits after MAX_TRACED_CALLS calls.
 _PRELUDE = r"""_tm_file=%s _tm_left=%d
 _tm_report() { printf '\036%%s %%s\n' "$1" "$2" >>"$_tm_file"; }
 _tm() {
@@ -23,14 +23,15 @@ _tm() {
 }
 """
 # What `xargs` or `find` starts in place of a program. It runs the program, reports a failure, and ends as it did.
-_LAUNCHED = r"""(exec "$@"); code=$?
+_LAUNCH_WRAPPER = r"""(exec "$@"); code=$?
 [ "$code" = 0 ] || printf '\036c%d %%s\n' "$code" >>%s
 [ "$code" != 141 ] || kill -PIPE $$
 exit "$code"
 """
-_TOO_MANY_CALLS = "\035"
-# A line of the report: the index of a call, and its exit code.
+_TOO_MANY_CALLS_MARK = "\035"
+# A line of the report, with the index of a call and its exit code: `\036c3 127\n`.
 _REPORT_LINE = lazy_regex("\036[cr]([0-9]{1,9}) ([0-9]{1,3})\n")
+# `exit 1`. The shell ends there, so such a call is reported before it runs.
 _LITERAL_EXIT = lazy_regex(r"exit +([1-9][0-9]{0,2})")
 # A call that may close its pipe early: `head -1`, `grep -q x`.
 _STOPS_READING = lazy_regex(r"\b(?:head|sed|awk|read|grep\b.* (?:-[a-zA-Z]*[qml]\w*|--quiet|--max-count))\b")
@@ -41,24 +42,32 @@ _DROPS_STDERR = lazy_regex(r"""(?<= )2> ?/dev/null(?=(?: +> ?[^\s'"]+)?$)""")
 
 
 class CallExit(NamedTuple):
-    """The exit code of one call. `found_pipe_closed` is true if a call that reads its output had stopped before."""
+    """The exit code of one call."""
 
     call: ShellCall
     code: int
-    has_closed_pipe: bool = False
+    has_closed_pipe: bool = False  # A call that reads its output had already stopped reading.
 
 
 class TraceReport(NamedTuple):
-    """The calls that ended non-zero, in order. `dropped_stderr` is what xargs or find wrote to `2>/dev/null`."""
+    """What the trace of one command recorded."""
 
-    exits: list[CallExit]
-    dropped_stderr: str = ""
+    exits: list[CallExit]  # The calls that ended non-zero, in order.
+    dropped_stderr: str = ""  # What xargs or find wrote to `2>/dev/null`.
     has_too_many_calls: bool = False
     has_unwatched_script: bool = False
 
 
+class _ScriptEdit(NamedTuple):
+    """Replace the text from `start` to `end` of a script. An insertion has the same offset for both."""
+
+    start: int
+    end: int
+    text: str
+
+
 class CommandTrace:
-    """A command and its rewritten form. It raises ShellSyntaxError for one that cannot be parsed."""
+    """Rewrites a command to report to a file. The constructor raises ShellSyntaxError if it cannot be parsed."""
 
     def __init__(self, command: str, report_file: str) -> None:
         script = parse_script(command)
@@ -70,42 +79,58 @@ class CommandTrace:
         self.rewritten_command = self._prelude + self._rewrite(script)
 
     def _rewrite(self, script: ShellScript) -> str:
-        # A call in the background stays as it is, so that `$!` is its own process.
-        edits = [edit for call in script.calls if not call.is_in_background for edit in self._wrap(call)]
+        """Return the script's text with a report added to each call, including those of its nested scripts."""
+        edits: list[_ScriptEdit] = []
+        for call in script.calls:
+            if not call.is_in_background:  # Such a call stays as it is, so that `$!` is its own process.
+                edits += self._build_call_edits(call)
         for nested in script.nested_scripts:
             inner = self._rewrite(nested.script)
             text = shlex.quote(self._prelude + inner) if nested.has_own_shell else f"$( {inner}\n)"
-            edits.append((nested.start, nested.end, text))
-        parts, done = list[str](), 0
-        for start, end, text in sorted(edits):
-            parts += script.text[done:start], text
-            done = end
-        return "".join([*parts, script.text[done:]])
+            edits.append(_ScriptEdit(nested.start, nested.end, text))
+        parts: list[str] = []
+        position = 0
+        for edit in sorted(edits):
+            parts += [script.text[position : edit.start], edit.text]
+            position = edit.end
+        return "".join([*parts, script.text[position:]])
 
-    def _wrap(self, call: ShellCall) -> list[tuple[int, int, str]]:
+    def _build_call_edits(self, call: ShellCall) -> list[_ScriptEdit]:
         """Return the edits that report one call. The `&&` keeps `set -e` from ending the shell before the report."""
+        index = self._indexes[call]
         if call.is_launched:
-            script = _LAUNCHED % (self._indexes[call], self._report_file)
-            return [(call.start, call.start, f"/bin/sh -c {shlex.quote(script)} sh ")]
-        name = f"{'r' if _stops_reading(call) else 'c'}{self._indexes[call]}"
-        exit = _LITERAL_EXIT.fullmatch(call.text)
-        before = f"{{ _tm_report {name} {exit[1]}; " if exit else "{ "
+            wrapper = _LAUNCH_WRAPPER % (index, self._report_file)
+            return [_ScriptEdit(call.start, call.start, f"/bin/sh -c {shlex.quote(wrapper)} sh ")]
+        name = f"r{index}" if _can_stop_reading(call) else f"c{index}"
+        before = "{ "
+        if literal_exit := _LITERAL_EXIT.fullmatch(call.text):
+            before += f"_tm_report {name} {literal_exit[1]}; "
         after = f' && : "${{_-}}"; {{ _tm {name} "${{_-}}"; }} 2>/dev/null; }}'
-        edits = [(call.start, call.start, before), (call.end, call.end, after)]
-        if INDIRECT_GREP_CALL.search(call.text) and (dropping := _DROPS_STDERR.search(call.text)):
-            edits.append((call.start + dropping.start(), call.start + dropping.end(), '2>>"$_tm_file"'))
+        edits = [_ScriptEdit(call.start, call.start, before), _ScriptEdit(call.end, call.end, after)]
+        if INDIRECT_GREP_CALL.search(call.text) and (redirection := _DROPS_STDERR.search(call.text)):
+            start, end = redirection.span()
+            edits.append(_ScriptEdit(call.start + start, call.start + end, '2>>"$_tm_file"'))
         return edits
 
     def read_report(self, text: str) -> TraceReport:
-        exits, stopped_readers = dict[CallExit, None](), set[ShellCall]()
+        """Parse the text that the rewritten command wrote to the report file. A repeated failure is listed once."""
+        exits: dict[CallExit, None] = {}  # An ordered set.
+        stopped_readers: set[ShellCall] = set()
         for index, code in _REPORT_LINE.findall(text):
             call = self._calls[int(index)]
             if code != "0":
-                exits[CallExit(call, int(code), not stopped_readers.isdisjoint(call.pipe_readers))] = None
-            if _stops_reading(call):
+                has_closed_pipe = not stopped_readers.isdisjoint(call.pipe_readers)
+                exits[CallExit(call, int(code), has_closed_pipe)] = None
+            if _can_stop_reading(call):
                 stopped_readers.add(call)
-        return TraceReport(list(exits), _REPORT_LINE.sub("", text), _TOO_MANY_CALLS in text, self._has_unwatched_script)
+        return TraceReport(
+            exits=list(exits),
+            dropped_stderr=_REPORT_LINE.sub("", text),
+            has_too_many_calls=_TOO_MANY_CALLS_MARK in text,
+            has_unwatched_script=self._has_unwatched_script,
+        )
 
 
-def _stops_reading(call: ShellCall) -> bool:
+def _can_stop_reading(call: ShellCall) -> bool:
+    """Tell whether a call reads from a pipe, and may close it before the writer has finished."""
     return call.has_piped_input and _STOPS_READING.search(call.text) is not None
