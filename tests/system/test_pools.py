@@ -46,4 +46,4 @@ def test_both_pipes_are_read_up_to_the_cap(kind, size):
         process.kill()
         pipes.close()
     stdout, stderr = pipes.get_output()
-    assert (pipes.overflowed, len(stdout) < 300_000, stderr[:100_000]) == (size > 200_000, True, b"e" * 100_000)
+    assert (pipes.has_overflowed, len(stdout) < 300_000, stderr[:100_000]) == (size > 200_000, True, b"e" * 100_000)

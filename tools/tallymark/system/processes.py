@@ -20,7 +20,7 @@ _ExceededLimit = Literal["time", "output", None]
 
 # Set for a record's commands, so that a tallymark which one of them starts knows of the runs above it.
 RUNNING_VARIABLE = "TALLYMARK_RUNNING"
-# The signing key, which is withheld from every command that we start.
+# The signing key, which is withheld from a record's commands.
 KEY_VARIABLE = "TALLYMARK_KEY"
 _POLL_SECONDS = 0.05
 _DRAIN_SECONDS = 2
