@@ -1,1 +1,1 @@
-"""Two versions of a record, side by side."""
+"""Compare two versions of a record."""

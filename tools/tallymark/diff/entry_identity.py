@@ -1,4 +1,4 @@
-"""Which entry of one branch is which of another, where a number may not tell."""
+"""Match the entries of two versions of a record, where an id alone may not identify an entry."""
 
 from collections import Counter, defaultdict
 from functools import cached_property
@@ -10,122 +10,164 @@ from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import find_date
 
-_MOSTLY = 0.9
-_MOST_ON_A_DAY = 50
+# Two bodies are the same if the longer one has this share of the shorter one's words.
+_MIN_SHARED_WORD_RATIO = 0.9
+_MAX_CANDIDATES_PER_DATE = 50
+# "E12" in "see E12"
 _ID = lazy_regex(rf"(?<![^\W_]){ID_PATTERN}")
 
 
 def make_title_key(entry: Entry) -> tuple[str, ...]:
-    """Its series and the words of its title, which neither a renumbering nor a retraction changes."""
-    return entry.key.series, *WORD_PATTERN.findall(
-        _ID.sub("ID", TITLE_STATUS_PATTERN.sub("", entry.title)).lower().rstrip(". ")
-    )
+    """Return the entry's series and title words, in a form that neither renumbering nor retraction changes."""
+    title = TITLE_STATUS_PATTERN.sub("", entry.title)
+    title = _ID.sub("ID", title).lower().rstrip(". ")
+    return entry.key.series, *WORD_PATTERN.findall(title)
 
 
 class EntryMatcher:
-    """Two entries are one, as after a squash, if they have one title and a body that was at most touched up."""
+    """Finds the entries that two records have in common, for example after a squash merge."""
 
     def __init__(self, ours: Record, theirs: Record) -> None:
-        self._ours, self._theirs = ours, theirs
+        self._ours = ours
+        self._theirs = theirs
 
     @cached_property
-    def _words(self) -> tuple[WordingReader, WordingReader]:
-        return WordingReader(self._ours), WordingReader(self._theirs)
+    def _our_reader(self) -> WordingReader:
+        return WordingReader(self._ours)
+
+    @cached_property
+    def _their_reader(self) -> WordingReader:
+        return WordingReader(self._theirs)
 
     def is_same_entry(self, ours: Entry, theirs: Entry) -> bool:
+        """Tell whether two entries have the same title, and nearly all words of the shorter body are in the other."""
         if make_title_key(ours) != make_title_key(theirs):
             return False
-        bodies = []
-        for words, entry in zip(self._words, (ours, theirs), strict=True):
-            body = (
-                Counter(words.read_wording(entry).frozen_words) - Counter(WORD_PATTERN.findall(entry.title))
-            ).elements()
-            bodies.append(
-                Counter(
-                    body if ours.key == theirs.key else (_ID.sub("ID", word) for word in body if not word.isdigit())
-                )
-            )
-        shorter, longer = sorted(bodies, key=Counter.total)
-        return (shorter & longer).total() >= _MOSTLY * shorter.total()
+        is_renumbered = ours.key != theirs.key
+        our_words = _count_body_words(self._our_reader, ours, should_ignore_ids=is_renumbered)
+        their_words = _count_body_words(self._their_reader, theirs, should_ignore_ids=is_renumbered)
+        shorter_length = min(our_words.total(), their_words.total())
+        return (our_words & their_words).total() >= _MIN_SHARED_WORD_RATIO * shorter_length
 
     @cached_property
     def shared_entries(self) -> dict[IdKey, Entry]:
-        """For each id, our entry that they have under it too."""
-        ours, theirs, shared = self._ours.entries_by_key, self._theirs.entries_by_key, {}
-        for key in ours.keys() & theirs.keys():
-            texts = {self._theirs.get_item_text(entry).rstrip() for entry in theirs[key]}
-            identical = (entry for entry in ours[key] if self._ours.get_item_text(entry).rstrip() in texts)
-            alike = (entry for entry in ours[key] for twin in theirs[key] if self.is_same_entry(entry, twin))
-            if entry := next(identical, None) or next(alike, None):
+        """Our entries that their record has under the same id."""
+        shared = {}
+        for key in self._ours.entries_by_key.keys() & self._theirs.entries_by_key.keys():
+            if entry := self._find_shared_entry(key):
                 shared[key] = entry
         return shared
 
+    def _find_shared_entry(self, key: IdKey) -> Entry | None:
+        """Return our entry with this id that they have too. If the id repeats, an identical text is preferred."""
+        our_entries = self._ours.entries_by_key[key]
+        their_entries = self._theirs.entries_by_key[key]
+        their_texts = {self._theirs.get_item_text(entry).rstrip() for entry in their_entries}
+        for entry in our_entries:
+            if self._ours.get_item_text(entry).rstrip() in their_texts:
+                return entry
+        for entry in our_entries:
+            if any(self.is_same_entry(entry, their_entry) for their_entry in their_entries):
+                return entry
+        return None
+
     @cached_property
     def renumbered_entries(self) -> dict[IdKey, Entry]:
-        """For each id of ours, their entry that is the same under another."""
-        others = {
-            make_title_key(entry): entry
-            for entry in self._theirs.entries
-            if entry.key.is_numbered and entry.key not in self.shared_entries
-        }
-        ours = (entry for entry in self._ours.entries if entry.key.is_numbered and entry.key not in self.shared_entries)
-        return {
-            one.key: twin
-            for one in ours
-            if (twin := others.pop(make_title_key(one), None)) and self.is_same_entry(one, twin)
-        }
+        """Their entries that our record has under another id, keyed by our id."""
+        candidates = {make_title_key(entry): entry for entry in self._list_unshared_entries(self._theirs)}
+        renumbered = {}
+        for entry in self._list_unshared_entries(self._ours):
+            candidate = candidates.pop(make_title_key(entry), None)
+            if candidate and self.is_same_entry(entry, candidate):
+                renumbered[entry.key] = candidate
+        return renumbered
+
+    def _list_unshared_entries(self, record: Record) -> list[Entry]:
+        """Return the record's numbered entries, apart from those with the id of a shared entry."""
+        return [entry for entry in record.entries if entry.key.is_numbered and entry.key not in self.shared_entries]
+
+
+def _count_body_words(reader: WordingReader, entry: Entry, *, should_ignore_ids: bool) -> Counter[str]:
+    """Count the entry's frozen words, without those of its title."""
+    words = Counter(reader.read_wording(entry).frozen_words) - Counter(WORD_PATTERN.findall(entry.title))
+    if should_ignore_ids:
+        return Counter(_ID.sub("ID", word) for word in words.elements() if not word.isdigit())
+    return words
 
 
 def find_dropped_entries(side: Record, other: Record, fork: Record, joined: Record) -> list[Entry]:
-    """The entries that a side added, and that the joined record has under no number and no new title."""
-    known = {make_title_key(entry) for record in (side, other) for entry in record.entries}
-    there = {make_title_key(entry) for record in (fork, joined) for entry in record.entries}
-    retitled = {
-        joined.get_item_text(entry).partition("\n")[2].strip()
+    """Return the entries that one side of a merge added since the fork, and that the joined record lacks.
+
+    An entry that was only renumbered or given a new title does not count as dropped.
+    """
+    side_titles = {make_title_key(entry) for entry in (*side.entries, *other.entries)}
+    accounted_titles = {make_title_key(entry) for entry in (*fork.entries, *joined.entries)}
+    retitled_bodies = {
+        _get_text_below_first_line(joined, entry)
         for entry in joined.entries
-        if make_title_key(entry) not in known
+        if make_title_key(entry) not in side_titles
     }
-    missing = (
-        entry for entry in side.entries if entry.key not in fork.items_by_key and make_title_key(entry) not in there
-    )
-    return [entry for entry in missing if side.get_item_text(entry).partition("\n")[2].strip() not in retitled]
+    return [
+        entry
+        for entry in side.entries
+        if entry.key not in fork.items_by_key
+        and make_title_key(entry) not in accounted_titles
+        and _get_text_below_first_line(side, entry) not in retitled_bodies
+    ]
+
+
+def _get_text_below_first_line(record: Record, entry: Entry) -> str:
+    _, _, text = record.get_item_text(entry).partition("\n")
+    return text.strip()
 
 
 def find_retitled_entries(old: Record, new: Record) -> dict[IdKey, Entry]:
-    """A dated entry's id has its title in it. So for each that is gone, the new one that took its place.
+    """Map the id of each dated entry that was retitled to the new entry that replaced it.
 
-    That has its body, or else its date and half of its words.
+    A dated entry's id contains its title, so a new title changes the id. The replacement has the same body or the same
+    date, and at least half of the old entry's words.
     """
-    gone = [entry for entry in old.entries if entry.key.is_dated and entry.key not in new.entries_by_key]
-    fresh: defaultdict[object, list[Entry]] = defaultdict(list)
-    for entry in (
-        entry for entry in new.entries if gone and entry.key.is_dated and entry.key not in old.entries_by_key
-    ):
-        fresh[_body(new, entry) or entry.key].append(entry)
-        fresh[find_date(entry.id)].append(entry)
-    found, taken = {}, set()
-    for entry in gone:
-        words = _letters(old, entry)
-        for twin in (*fresh[_body(old, entry)], *fresh[find_date(entry.id)][:_MOST_ON_A_DAY]):
-            if twin.key not in taken and (words & _letters(new, twin)).total() * 2 >= words.total():
-                found[entry.key] = twin
-                taken.add(twin.key)
+    missing_entries = [entry for entry in old.entries if entry.key.is_dated and entry.key not in new.entries_by_key]
+    if not missing_entries:
+        return {}
+    added_by_body_or_date: defaultdict[object, list[Entry]] = defaultdict(list)
+    for entry in new.entries:
+        if entry.key.is_dated and entry.key not in old.entries_by_key:
+            # An entry without a body is filed under its id, so that empty bodies do not match each other.
+            added_by_body_or_date[_get_body(new, entry) or entry.key].append(entry)
+            added_by_body_or_date[find_date(entry.id)].append(entry)
+    replacements = {}
+    used_keys = set()
+    for entry in missing_entries:
+        words = _count_alphabetic_words(old, entry)
+        same_body = added_by_body_or_date[_get_body(old, entry)]
+        same_date = added_by_body_or_date[find_date(entry.id)][:_MAX_CANDIDATES_PER_DATE]
+        for candidate in (*same_body, *same_date):
+            if candidate.key in used_keys:
+                continue
+            shared_words = words & _count_alphabetic_words(new, candidate)
+            if shared_words.total() * 2 >= words.total():
+                replacements[entry.key] = candidate
+                used_keys.add(candidate.key)
                 break
-    return found
+    return replacements
 
 
-def _letters(record: Record, entry: Entry) -> Counter[str]:
-    return Counter(filter(str.isalpha, WORD_PATTERN.findall(record.get_item_text(entry).casefold())))
+def _count_alphabetic_words(record: Record, entry: Entry) -> Counter[str]:
+    words = WORD_PATTERN.findall(record.get_item_text(entry).casefold())
+    return Counter(filter(str.isalpha, words))
 
 
-def _body(record: Record, entry: Entry) -> str:
-    return record.documents[entry.place.path].source.text[entry.heading.end : entry.span.end].strip("*_ \n")
+def _get_body(record: Record, entry: Entry) -> str:
+    text = record.documents[entry.place.path].source.text
+    return text[entry.heading.end : entry.span.end].strip("*_ \n")
 
 
 def find_deleted_entries(old: Record, new: Record) -> list[Entry]:
-    renamed = find_retitled_entries(old, new)
+    """Return the old entries whose ids the new record lacks, apart from dated entries that were only retitled."""
+    retitled = find_retitled_entries(old, new)
     return [
         entries[0]
         for key, entries in old.entries_by_key.items()
-        if key not in new.entries_by_key and key not in renamed
+        if key not in new.entries_by_key and key not in retitled
     ]

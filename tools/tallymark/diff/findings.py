@@ -1,23 +1,29 @@
 """Compare the findings before an edit with those after it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 
-from tallymark.model.findings import (
-    Finding,
-)
+from tallymark.model.findings import Finding
+from tallymark.util.regexes import lazy_regex
+
+# "12" and "; see above" in "repeats line 12; see above"
+_NUMBER_OR_REMARK = lazy_regex(r"\b[0-9]+\b|;.*")
 
 
 def find_new_findings(before: Iterable[Finding], after: Iterable[Finding]) -> list[Finding]:
-    """The findings that an edit has added. Line numbers and remarks are left aside, since it changes those too."""
+    """Return the findings that an edit has added.
 
-    def gist(finding: Finding) -> tuple[str | None, ...]:
-        return finding.rule, finding.id, finding.path, finding.about, re.sub(r"\b[0-9]+\b|;.*", "", finding.message)
-
-    earlier, added = Counter(map(gist, before)), []
+    Numbers in a message and remarks after a semicolon are ignored, because an edit also changes those of old findings.
+    """
+    unmatched = Counter(map(_make_comparison_key, before))
+    new_findings = []
     for finding in after:
-        earlier[gist(finding)] -= 1
-        if earlier[gist(finding)] < 0:
-            added.append(finding)
-    return added
+        key = _make_comparison_key(finding)
+        unmatched[key] -= 1
+        if unmatched[key] < 0:
+            new_findings.append(finding)
+    return new_findings
+
+
+def _make_comparison_key(finding: Finding) -> tuple[str | None, ...]:
+    return finding.rule, finding.id, finding.path, finding.about, _NUMBER_OR_REMARK.sub("", finding.message)

@@ -1,14 +1,14 @@
-"""The ways in which a record's checks ask less than they did."""
+"""Find the checks, verdicts and settings that demand less than they did in an earlier version of a record."""
 
 import math
 from collections.abc import Iterator
 from decimal import Decimal
 from typing import NamedTuple
 
-from tallymark.model.config import APPEND_ONLY_MODES, Config
+from tallymark.model.config import APPEND_ONLY_MODES, Config, FieldRule
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Place
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.model.rows import Assertion, Claim, Invariant, Pin, Verdict
 from tallymark.util import values
@@ -17,145 +17,202 @@ from tallymark.util.text import format_list, shorten
 
 CheckedRow = Claim | Invariant | Pin | Assertion
 
-_CANNOT_FAIL = lazy_regex(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
-_SWALLOWS = lazy_regex(r"(?:\|\||;) *(?:true|:|exit 0) *$")
+# "echo 2", "true" or "tallymark calc 1 + 1"
+_CONSTANT_COMMAND = lazy_regex(r"(?:echo|printf|true|false|exit|:)(?: [^|;&`$<*]*)?|tallymark calc [^A-Z]*")
+# "|| true" or "; exit 0" at the end of a command
+_IGNORED_FAILURE = lazy_regex(r"(?:\|\||;) *(?:true|:|exit 0) *$")
 
 
 class Weakening(NamedTuple):
-    """It is not `certain` where the check has only changed, and may be as strong as it was."""
+    """A change that makes a check or a verdict demand less."""
 
     id: str
     place: Place
-    description: str
-    is_certain: bool = True
+    description: str  # Completes a sentence whose subject is the id.
+    is_certain: bool = True  # False if the check has only changed, and may be as strong as it was.
 
 
 def find_weakened_rows(old: Record, new: Record) -> Iterator[Weakening]:
-    ours = {(type(check), parse_id(check.id)): check for check in reversed(_checks(new))}
-    broken = {parse_id(finding.id) for finding, _ in new.problems if finding.id and finding.status == "fail"}
-    for before in _checks(old):
-        key = parse_id(before.id)
-        row, after = new.items_by_key.get(key), ours.get((type(before), key))
-        place = (
-            row.place if row else Place(old.items_by_key[key].place.path if key in old.items_by_key else "AGENTS.md")
-        )
-        if after is None and key not in broken:
-            yield Weakening(before.id, place, "is no longer in a table that checks it" if row else "was removed")
-        elif after:
-            yield from (Weakening(before.id, place, what) for what in _weaker(before, after))
-            yield from (Weakening(before.id, place, what, is_certain=False) for what in _changed(before, after))
+    """Yield the ways in which claims, invariants, pins and assertions were removed, weakened or changed."""
+    new_rows = {(type(row), parse_id(row.id)): row for row in reversed(_list_checked_rows(new))}
+    findings = (problem.finding for problem in new.problems)
+    malformed_keys = {parse_id(finding.id) for finding in findings if finding.id and finding.status == "fail"}
+    for old_row in _list_checked_rows(old):
+        key = parse_id(old_row.id)
+        place = _locate_row(old, new, key)
+        if new_row := new_rows.get((type(old_row), key)):
+            for description in _describe_weakenings(old_row, new_row):
+                yield Weakening(old_row.id, place, description)
+            for description in _describe_other_changes(old_row, new_row):
+                yield Weakening(old_row.id, place, description, is_certain=False)
+        elif key not in malformed_keys:
+            description = "is no longer in a table that checks it" if key in new.items_by_key else "was removed"
+            yield Weakening(old_row.id, place, description)
 
 
-def find_weakened_verdicts(old: Record, new: Record) -> Iterator[Weakening]:
-    """An expiry that is dropped, or put off on the same evidence."""
-    ours = {warrant.key: warrant for warrant in new.verdicts}
-    for before in (one for one in old.verdicts if one.expiries and one.key in new.items_by_key):
-        after, place = ours.get(before.key), new.items_by_key[before.key].place
-        if not after or not after.expiries:
-            yield Weakening(before.id, place, f"has lost its expiry, {shorten(before.expiries[0].text)}")
-        elif before.expiries[0].text != after.expiries[0].text and _grounds(old, before) == _grounds(new, after):
-            yield Weakening(before.id, place, "has another expiry, and no sign that it was checked again")
-
-
-def _grounds(record: Record, warrant: Verdict) -> list[str]:
-    holder, text = record.items_by_key[warrant.key], record.documents[warrant.place.path].source.text
-    rechecked = holder.render_field("rechecked") if isinstance(holder, Entry) else []
-    dates = (row.date.text for row in record.assertions if row.id == warrant.id)
-    return [*(text[start:end].strip() for start, end in warrant.evidence_spans), *rechecked, *dates]
-
-
-def _checks(record: Record) -> list[CheckedRow]:
+def _list_checked_rows(record: Record) -> list[CheckedRow]:
     return [*record.claims, *record.invariants, *record.pins, *record.assertions]
 
 
-def _weaker(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
+def _locate_row(old: Record, new: Record, key: IdKey) -> Place:
+    """Return the row's place in the new record, or else the file that it was in."""
+    if key in new.items_by_key:
+        return new.items_by_key[key].place
+    if key in old.items_by_key:
+        return Place(old.items_by_key[key].place.path)
+    return Place("AGENTS.md")
+
+
+def _describe_weakenings(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
+    """Describe each change that certainly makes the row demand less."""
     if isinstance(old, Claim) and isinstance(new, Claim):
-        yield from _weaker_claim(old, new)
-    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
-        if needs := [str(need) for need in new.needs if need not in old.needs]:
-            yield f"now NEEDS {format_list(needs)}, and is skipped without"
-        if old.witness and not new.witness:
-            yield "lost its WITNESS"
-        if has_vacuous_command(new) and not has_vacuous_command(old):
-            yield f"now has a command that cannot fail: {shorten(new.command.text)}"
-    if (
-        isinstance(old, Invariant)
-        and isinstance(new, Invariant)
-        and old.command.text.split() == new.command.text.split()
-        and old.expected_exit_code != new.expected_exit_code
-    ):
-        yield f"now expects exit {new.expected_exit_code} of the same command, not {old.expected_exit_code}"
-    if isinstance(old, Pin) and isinstance(new, Pin):
-        columns = (
-            ("MATCH", old.match, new.match),
-            ("COMMIT", old.commit, new.commit),
-            ("SHA256", old.sha256, new.sha256),
-        )
-        yield from (f"lost its {name}" for name, before, after in columns if before.text and not after.text)
+        yield from _describe_weaker_claim(old, new)
+        yield from _describe_weaker_command(old, new)
+    elif isinstance(old, Invariant) and isinstance(new, Invariant):
+        yield from _describe_weaker_command(old, new)
+        is_same_command = old.command.text.split() == new.command.text.split()
+        if is_same_command and old.expected_exit_code != new.expected_exit_code:
+            yield f"now expects exit {new.expected_exit_code} of the same command, not {old.expected_exit_code}"
+    elif isinstance(old, Pin) and isinstance(new, Pin):
+        yield from _describe_weaker_pin(old, new)
 
 
-def _weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
-    before, after = values.parse_bound(old.value), values.parse_bound(new.value)
-    if after and not before:
+def _describe_weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
+    old_bound = values.parse_bound(old.value)
+    new_bound = values.parse_bound(new.value)
+    if new_bound and not old_bound:
         yield f"turned from the value {shorten(old.value)} into the bound {new.value}"
-    elif after and before and _is_looser(before, after):
+    elif new_bound and old_bound and _is_looser(old_bound, new_bound):
         yield f"has the looser bound {new.value}, for {old.value}"
     if old.cross_check and not new.cross_check:
         yield "lost its CROSS-CHECK"
-    elif new.cross_check and _is_second_route(old) and not _is_second_route(new):
+    elif new.cross_check and _has_independent_cross_check(old) and not _has_independent_cross_check(new):
         yield f"now has a CROSS-CHECK that cannot disagree: {shorten(new.cross_check.text)}"
     if new.revision and not old.revision:
         yield f"is now about the commit {new.revision} only"
 
 
-def _is_second_route(claim: Claim) -> bool:
+def _describe_weaker_command(old: Claim | Invariant, new: Claim | Invariant) -> Iterator[str]:
+    if added_needs := [str(need) for need in new.needs if need not in old.needs]:
+        yield f"now NEEDS {format_list(added_needs)}, and is skipped without"
+    if old.witness and not new.witness:
+        yield "lost its WITNESS"
+    if has_vacuous_command(new) and not has_vacuous_command(old):
+        yield f"now has a command that cannot fail: {shorten(new.command.text)}"
+
+
+def _describe_weaker_pin(old: Pin, new: Pin) -> Iterator[str]:
+    if old.match.text and not new.match.text:
+        yield "lost its MATCH"
+    if old.commit.text and not new.commit.text:
+        yield "lost its COMMIT"
+    if old.sha256.text and not new.sha256.text:
+        yield "lost its SHA256"
+
+
+def _has_independent_cross_check(claim: Claim) -> bool:
+    """Tell whether the claim has a cross-check that is neither a copy of its command nor a constant."""
     text = claim.cross_check.text if claim.cross_check else ""
-    return text.split() not in ([], claim.command.text.split()) and not _CANNOT_FAIL.fullmatch(text)
+    words = text.split()
+    return bool(words) and words != claim.command.text.split() and not _CONSTANT_COMMAND.fullmatch(text)
 
 
 def _is_looser(old: values.NumericBound, new: values.NumericBound) -> bool:
-    """Whether the new bound admits a number that the old one does not."""
-    limits = Decimal(old.limit), Decimal(new.limit)
-    samples = (*limits, sum(limits) / 2, min(limits) - 1, max(limits) + 1)
-    return any(new.is_satisfied_by(Decimal(number)) and not old.is_satisfied_by(Decimal(number)) for number in samples)
+    """Tell whether the new bound admits a number that the old one does not."""
+    limits = (Decimal(old.limit), Decimal(new.limit))
+    samples = (*limits, sum(limits, Decimal(0)) / 2, min(limits) - 1, max(limits) + 1)
+    return any(new.is_satisfied_by(number) and not old.is_satisfied_by(number) for number in samples)
 
 
 def has_vacuous_command(row: Claim | Invariant) -> bool:
+    """Tell whether the row's command has a constant result, so that it checks nothing."""
     text = row.command.text
-    return bool(_CANNOT_FAIL.fullmatch(text) or (isinstance(row, Invariant) and _SWALLOWS.search(text)))
+    if _CONSTANT_COMMAND.fullmatch(text):
+        return True
+    return isinstance(row, Invariant) and _IGNORED_FAILURE.search(text) is not None
 
 
-def _changed(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
-    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant) and not any(_weaker(old, new)):
-        for name, before, after in zip(("command", "CROSS-CHECK"), old.commands, new.commands, strict=False):
-            if before.text.split() != after.text.split():
-                yield f"has another {name}; it was: {shorten(before.text)}"
+def _describe_other_changes(old: CheckedRow, new: CheckedRow) -> Iterator[str]:
+    """Describe each change that may or may not make the row demand less."""
+    if isinstance(old, Claim | Invariant) and isinstance(new, Claim | Invariant):
+        if any(_describe_weakenings(old, new)):
+            return
+        for name, old_command, new_command in zip(("command", "CROSS-CHECK"), old.commands, new.commands, strict=False):
+            if old_command.text.split() != new_command.text.split():
+                yield f"has another {name}; it was: {shorten(old_command.text)}"
     elif isinstance(old, Pin) and isinstance(new, Pin) and old.where.text != new.where.text:
         yield f"is now looked for in {shorten(new.where.text)}, not in {shorten(old.where.text)}"
 
 
-def find_weakened_settings(before: Config, after: Config) -> Iterator[str]:
-    yield from (f"`exclude` gained {shorten(item)}" for item in after.exclude if item not in before.exclude)
-    earlier = {str(item): item.max_findings or math.inf for item in before.accept}
-    if gained := [str(item) for item in after.accept if (item.max_findings or math.inf) > earlier.get(str(item), 0)]:
-        yield f"`accept` gained {format_list(map(shorten, gained), 3)}"
-    yield from (f"`watch` lost {shorten(noun)}" for noun in before.watched_nouns if noun not in after.watched_nouns)
-    rules = {(rule.series, rule.name): rule for rule in after.field_rules}
-    for old in before.field_rules:
-        new = rules.get((old.series, old.name))
-        if (
-            not new
-            or new.first_id not in (None, old.first_id)
-            or (old.allowed_values and not set(new.allowed_values or [None]) <= set(old.allowed_values))
-        ):
-            yield f"`fields` asks less of {shorten(old.label)} in the series {old.series}"
-    was, now = before.disclosure, after.disclosure
-    if (
-        now.is_off > was.is_off
-        or now.identifiers < was.identifiers
-        or {*was.paths} - {*now.paths}
-        or {own.regex for own in was.patterns} - {own.regex for own in now.patterns}
-    ):
+def find_weakened_verdicts(old: Record, new: Record) -> Iterator[Weakening]:
+    """Yield the verdicts whose expiry was removed, or was changed without new evidence."""
+    new_verdicts = {verdict.key: verdict for verdict in new.verdicts}
+    for old_verdict in old.verdicts:
+        if not old_verdict.expiries or old_verdict.key not in new.items_by_key:
+            continue
+        old_expiry = old_verdict.expiries[0].text
+        new_verdict = new_verdicts.get(old_verdict.key)
+        place = new.items_by_key[old_verdict.key].place
+        if not new_verdict or not new_verdict.expiries:
+            yield Weakening(old_verdict.id, place, f"has lost its expiry, {shorten(old_expiry)}")
+            continue
+        is_expiry_changed = new_verdict.expiries[0].text != old_expiry
+        if is_expiry_changed and _list_evidence(old, old_verdict) == _list_evidence(new, new_verdict):
+            yield Weakening(old_verdict.id, place, "has another expiry, and no sign that it was checked again")
+
+
+def _list_evidence(record: Record, verdict: Verdict) -> list[str]:
+    """Return the texts that change when a verdict is checked again: its evidence and the dates of its checks."""
+    item = record.items_by_key[verdict.key]
+    text = record.documents[verdict.place.path].source.text
+    evidence = [text[start:end].strip() for start, end in verdict.evidence_spans]
+    if isinstance(item, Entry):
+        evidence += item.render_field("rechecked")
+    evidence += (row.date.text for row in record.assertions if row.id == verdict.id)
+    return evidence
+
+
+def find_weakened_settings(old: Config, new: Config) -> Iterator[str]:
+    """Describe each change of the settings that makes the checker demand less."""
+    for pattern in new.exclude:
+        if pattern not in old.exclude:
+            yield f"`exclude` gained {shorten(pattern)}"
+    if accepted := _list_newly_accepted(old, new):
+        yield f"`accept` gained {format_list(map(shorten, accepted), 3)}"
+    for noun in old.watched_nouns:
+        if noun not in new.watched_nouns:
+            yield f"`watch` lost {shorten(noun)}"
+    new_rules = {(rule.series, rule.name): rule for rule in new.field_rules}
+    for rule in old.field_rules:
+        if _is_field_rule_weaker(rule, new_rules.get((rule.series, rule.name))):
+            yield f"`fields` asks less of {shorten(rule.label)} in the series {rule.series}"
+    if _is_disclosure_narrower(old, new):
         yield "`disclosure` searches less"
-    if APPEND_ONLY_MODES.index(after.append_only) < APPEND_ONLY_MODES.index(before.append_only):
-        yield f"`append-only` went from {before.append_only} to {after.append_only}"
+    if APPEND_ONLY_MODES.index(new.append_only) < APPEND_ONLY_MODES.index(old.append_only):
+        yield f"`append-only` went from {old.append_only} to {new.append_only}"
+
+
+def _list_newly_accepted(old: Config, new: Config) -> list[str]:
+    """Return the items of `accept` that are new, or that accept more findings than before."""
+    old_limits = {str(item): item.max_findings or math.inf for item in old.accept}
+    return [str(item) for item in new.accept if (item.max_findings or math.inf) > old_limits.get(str(item), 0)]
+
+
+def _is_field_rule_weaker(old: FieldRule, new: FieldRule | None) -> bool:
+    """Tell whether a field rule was removed, starts at another id, or allows a value that it did not."""
+    if not new or new.first_id not in (None, old.first_id):
+        return True
+    if not old.allowed_values:
+        return False
+    return not new.allowed_values or not set(new.allowed_values) <= set(old.allowed_values)
+
+
+def _is_disclosure_narrower(old_config: Config, new_config: Config) -> bool:
+    """Tell whether the search for leaks was turned off, or covers fewer identifiers, paths or patterns."""
+    old = old_config.disclosure
+    new = new_config.disclosure
+    if (new.is_off and not old.is_off) or (old.identifiers and not new.identifiers):
+        return True
+    lost_paths = set(old.paths) - set(new.paths)
+    lost_patterns = {pattern.regex for pattern in old.patterns} - {pattern.regex for pattern in new.patterns}
+    return bool(lost_paths or lost_patterns)
