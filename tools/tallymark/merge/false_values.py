@@ -1,4 +1,4 @@
-"""Values that were false before two sides were joined. The merge did not make them so, and `reconcile` leaves them."""
+"""Tell the values that a merge made false from those that were false before it, which `reconcile` leaves alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,19 +12,20 @@ from tallymark.model.ids import parse_id
 from tallymark.model.rows import Claim, Pin
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 
+# A row whose value a marker can refer to.
 BindableRow = Claim | Pin
 
 
 class FalseValueFilter:
-    """Checks a stale value on each side of the merge.
+    """Checks a stale value on each side of the merge, to decide whether `reconcile` may refresh it.
 
-    `renumbered` are the sides whose entries were renumbered, if any were.
+    `renumbered_sides` are the sides whose entries were renumbered, if any were.
     """
 
-    def __init__(self, snapshots: SnapshotStore, renumbered: MergeSides | None, is_conflicted: bool) -> None:
+    def __init__(self, snapshots: SnapshotStore, renumbered_sides: MergeSides | None, is_conflicted: bool) -> None:
         self._snapshots = snapshots
-        self._found: dict[tuple[Snapshot, BindableRow], list[Finding]] = {}
-        self._sides, self._merge_result = _find_sides(snapshots, renumbered, is_conflicted)
+        self._findings_cache: dict[tuple[Snapshot, BindableRow], list[Finding]] = {}
+        self._sides, self._merge_result = _load_sides_and_result(snapshots, renumbered_sides, is_conflicted)
 
     def remove_unrelated_edits(self, draft: Draft, findings: Sequence[Finding]) -> list[Finding]:
         """Return the findings, with no edit for a value that the merge did not make false."""
@@ -38,7 +39,7 @@ class FalseValueFilter:
         return result
 
     def _explain_why_unrelated(self, finding: Finding, row: BindableRow) -> str | None:
-        """Return why the finding is not the merge's doing, or None if it is."""
+        """Return why the merge did not cause the finding, or None if it did."""
         for side in self._sides:
             if self._is_false(side, finding, row):
                 return f"it did not hold at {str(side.commit)[:7]} either"
@@ -49,41 +50,46 @@ class FalseValueFilter:
 
     def _is_false(self, snapshot: Snapshot, finding: Finding, row: BindableRow) -> bool:
         """Tell whether the row, or the finding's marker, is wrong in the snapshot."""
-        if not (match := _find_matching_row(snapshot, row)):
+        matching_row = _find_matching_row(snapshot, row)
+        if not matching_row:
             return False
-        if (snapshot, match) not in self._found:
-            self._found[snapshot, match] = find_false_values(snapshot, [match])
-        marker = finding.rule, finding.path, finding.about
-        found = self._found[snapshot, match]
-        return any(one.rule == "claim" or (one.rule, one.path, one.about) == marker for one in found)
+        if (snapshot, matching_row) not in self._findings_cache:
+            self._findings_cache[snapshot, matching_row] = find_false_values(snapshot, [matching_row])
+        marker = (finding.rule, finding.path, finding.about)
+        return any(
+            failure.rule == "claim" or (failure.rule, failure.path, failure.about) == marker
+            for failure in self._findings_cache[snapshot, matching_row]
+        )
 
 
-def _find_sides(
-    snapshots: SnapshotStore, renumbered: MergeSides | None, is_conflicted: bool
+def _load_sides_and_result(
+    snapshots: SnapshotStore, renumbered_sides: MergeSides | None, is_conflicted: bool
 ) -> tuple[list[Snapshot], Snapshot | None]:
     """Return the sides of the merge, and its result if that is committed."""
     if commits := merges.list_commits_being_merged(snapshots.repository, is_conflicted):
-        return list(map(snapshots.load_commit, commits)), None
-    if renumbered and renumbered.merge is None:  # After a squash, say, only one side is known.
-        return [renumbered.kept_snapshot], None
-    merge = renumbered.merge if renumbered else _find_last_merge(snapshots)
+        return [snapshots.load_commit(commit) for commit in commits], None
+    if renumbered_sides and renumbered_sides.merge is None:  # After a squash, say, only one side is known.
+        return [renumbered_sides.kept_snapshot], None
+    merge = renumbered_sides.merge if renumbered_sides else _find_last_merge(snapshots)
     if merge is None:
         return [], None
-    return [snapshots.load_commit(merge.ours), snapshots.load_commit(merge.theirs)], snapshots.load_commit(
-        str(merge.result_commit)
-    )
+    sides = [snapshots.load_commit(merge.ours), snapshots.load_commit(merge.theirs)]
+    return sides, snapshots.load_commit(str(merge.result_commit))
 
 
 def _find_last_merge(snapshots: SnapshotStore) -> merges.MergeOperation | None:
+    """Return the latest merge or rebase whose two sides are still in the repository."""
     repository = snapshots.repository
-    joinings = merges.list_recent_merges(repository) if repository.head else []
-    return next(
-        (one for one in joinings if repository.resolve_commit(one.ours) and repository.resolve_commit(one.theirs)), None
-    )
+    if not repository.head:
+        return None
+    for merge in merges.list_recent_merges(repository):
+        if repository.resolve_commit(merge.ours) and repository.resolve_commit(merge.theirs):
+            return merge
+    return None
 
 
 def _find_matching_row(snapshot: Snapshot, row: BindableRow) -> BindableRow | None:
-    """Return the same row in another snapshot. One that was renumbered is known by its command."""
+    """Return the same row in another snapshot. A claim that was renumbered is recognised by its command."""
     same_id = snapshot.record.marker_targets.get(row.key)
     if isinstance(row, Pin) or (isinstance(same_id, Claim) and same_id.command.text == row.command.text):
         return same_id

@@ -1,7 +1,7 @@
-"""The new ids of the side that gives way."""
+"""Find the entries and rows that the moving side added, and choose their new ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Sequence
 from string import ascii_lowercase
 
 from tallymark.diff.entry_identity import EntryMatcher, make_title_key
@@ -11,77 +11,103 @@ from tallymark.model.ids import IdKey, format_id_like, parse_id
 from tallymark.model.record import Record
 
 
-def _gist(record: Record, holder: Item) -> tuple[str, ...]:
-    """What tells it from another with its number."""
-    if isinstance(holder, Entry):
-        return make_title_key(holder)
-    text = record.documents[holder.place.path].source.text
-    return tuple(text[start:end] for column, (start, end) in holder.cells.items() if column not in ("id", "value"))
-
-
 def find_moving_items(record: Record, sides: MergeSides) -> list[Item]:
-    """The entries and rows of this version that came with the side that gives way."""
+    """Return the entries and rows of this version of the record that came from the moving side."""
     kept = sides.kept_record
     rows = [row for row in record.rows if row.key.is_numbered and not row.is_index_line and "outcome" not in row.cells]
     shared: dict[IdKey, Item] = dict(EntryMatcher(record, kept).shared_entries)
     for row in reversed(rows):
-        if row.key in kept.items_by_key and _gist(record, row) == _gist(kept, kept.items_by_key[row.key]):
+        kept_item = kept.items_by_key.get(row.key)
+        if kept_item and _make_content_key(record, row) == _make_content_key(kept, kept_item):
             shared[row.key] = row
-    holders: list[Item] = [*record.entries, *rows]
-    return [
-        one
-        for one in holders
-        if shared.get(one.key) is not one and (one.key not in sides.keys_before_fork or one.key in shared)
-    ]
+
+    def is_moving(item: Item) -> bool:
+        if item.key in shared:
+            return shared[item.key] is not item  # It repeats the id of a shared item.
+        return item.key not in sides.keys_before_fork
+
+    items: list[Item] = [*record.entries, *rows]
+    return [item for item in items if is_moving(item)]
 
 
-def assign_new_ids(sides: MergeSides, present: Record | None) -> dict[IdKey, str]:
-    """An entry that the kept side has under another id takes that one.
+def _make_content_key(record: Record, item: Item) -> tuple[str, ...]:
+    """Return what distinguishes an item from another with the same id: an entry's title, or a row's other cells."""
+    if isinstance(item, Entry):
+        return make_title_key(item)
+    text = record.documents[item.place.path].source.text
+    return tuple(text[start:end] for column, (start, end) in item.cells.items() if column not in ("id", "value"))
 
-    `present` is the joined record, if it has no conflict. Where that has made room already, its ids are taken.
+
+def assign_new_ids(sides: MergeSides, joined: Record | None) -> dict[IdKey, str]:
+    """Map each id of the moving side that must change to its new id.
+
+    An entry that the kept side has under another id takes that id. `joined` is the merged record, if it has no
+    conflicts. Where it has already renumbered a series, its ids are used.
     """
-    ids = {
-        key: entry.id for key, entry in EntryMatcher(sides.moving_record, sides.kept_record).renumbered_entries.items()
-    }
-    holders = sorted(
-        (one for one in find_moving_items(sides.moving_record, sides) if one.key.is_numbered and one.key not in ids),
-        key=lambda one: one.key,
-    )
-    by_series: defaultdict[str, list[Item]] = defaultdict(list)
-    for holder in holders:
-        by_series[holder.key.series].append(holder)
-    for group in by_series.values():
-        if any(holder.key in sides.kept_record.items_by_key for holder in group):
-            ids |= (present and _as_given(sides, group, present)) or dict(_shifted(sides.kept_record, group))
-    return {key: id for key, id in ids.items() if parse_id(id) != key}
+    kept = sides.kept_record
+    renumbered_entries = EntryMatcher(sides.moving_record, kept).renumbered_entries
+    new_ids = {key: entry.id for key, entry in renumbered_entries.items()}
+    items_by_series: defaultdict[str, list[Item]] = defaultdict(list)
+    for item in sorted(find_moving_items(sides.moving_record, sides), key=lambda item: item.key):
+        if item.key.is_numbered and item.key not in renumbered_entries:
+            items_by_series[item.key.series].append(item)
+    for items in items_by_series.values():
+        if any(item.key in kept.items_by_key for item in items):
+            existing_ids = _find_existing_ids(sides, items, joined) if joined else {}
+            new_ids |= existing_ids or _allocate_ids(kept, items)
+    return {key: new_id for key, new_id in new_ids.items() if parse_id(new_id) != key}
 
 
-def _as_given(sides: MergeSides, group: list[Item], present: Record) -> dict[IdKey, str]:
-    found = [holder for holder in find_moving_items(present, sides) if holder.key.series == group[0].key.series]
-    gists, keys = Counter(_gist(present, holder) for holder in found), Counter(holder.key for holder in found)
-    if any(count > 1 or key in sides.kept_record.items_by_key for key, count in keys.items()):
+def _find_existing_ids(sides: MergeSides, items: Sequence[Item], joined: Record) -> dict[IdKey, str]:
+    """Return the ids that the joined record has given to these items of one series.
+
+    The result is empty if any id there still clashes, or if any item cannot be recognised there.
+    """
+    series = items[0].key.series
+    joined_items = [item for item in find_moving_items(joined, sides) if item.key.series == series]
+    key_counts = Counter(item.key for item in joined_items)
+    if any(count > 1 or key in sides.kept_record.items_by_key for key, count in key_counts.items()):
         return {}
-    ids = {_gist(present, holder): holder.id for holder in found if gists[_gist(present, holder)] == 1}
-    given = {holder.key: ids[words] for holder in group if (words := _gist(sides.moving_record, holder)) in ids}
-    return given if len(given) == len(group) else {}
+    ids_by_content = defaultdict(list)
+    for item in joined_items:
+        ids_by_content[_make_content_key(joined, item)].append(item.id)
+    existing_ids = {}
+    for item in items:
+        candidates = ids_by_content[_make_content_key(sides.moving_record, item)]
+        if len(candidates) == 1:
+            existing_ids[item.key] = candidates[0]
+    return existing_ids if len(existing_ids) == len(items) else {}
 
 
-def _shifted(kept: Record, group: list[Item]) -> Iterator[tuple[IdKey, str]]:
-    """They keep their order. `E5b` follows `E5`, and a letter that both sides took becomes the next one."""
-    top = highest = kept.last_item_by_series[group[0].key.series].key.number
-    numbers: dict[int, int] = {}
-    taken = set(kept.items_by_key)
-    for holder in group:
-        series, number, letter = holder.key
-        if not letter:
-            if holder.key in taken or top < number <= highest:
-                numbers[number] = highest + 1
-            highest = max(highest, numbers.get(number, number))
-        number = numbers.get(number, number)
-        if letter:
-            letter = next(
-                (one for one in ascii_lowercase if one >= letter and IdKey(series, number, one) not in taken), letter
-            )
-        taken.add(IdKey(series, number, letter))
-        suffix = f"-{letter.upper()}" if holder.id[-1].isupper() else letter
-        yield holder.key, format_id_like(holder.id, number) + suffix
+def _allocate_ids(kept: Record, items: Sequence[Item]) -> dict[IdKey, str]:
+    """Give the sorted items of one series ids that the kept side has not used, in the same order.
+
+    `E5b` gets the same number as `E5`. If both sides used a letter, the item gets the next free one.
+    """
+    last_kept_number = kept.last_item_by_series[items[0].key.series].key.number
+    highest_number = last_kept_number
+    new_numbers: dict[int, int] = {}
+    used_keys = set(kept.items_by_key)
+    new_ids = {}
+    for item in items:
+        old_number = item.key.number
+        if item.key.letter:
+            key = _find_free_letter(item.key._replace(number=new_numbers.get(old_number, old_number)), used_keys)
+        else:
+            if item.key in used_keys or last_kept_number < old_number <= highest_number:
+                new_numbers[old_number] = highest_number + 1
+            key = item.key._replace(number=new_numbers.get(old_number, old_number))
+            highest_number = max(highest_number, key.number)
+        used_keys.add(key)
+        suffix = f"-{key.letter.upper()}" if item.id[-1].isupper() else key.letter
+        new_ids[item.key] = format_id_like(item.id, key.number) + suffix
+    return new_ids
+
+
+def _find_free_letter(key: IdKey, used_keys: Container[IdKey]) -> IdKey:
+    """Return the key with the first unused letter from its own on, or unchanged if all of those are used."""
+    for letter in ascii_lowercase:
+        candidate = key._replace(letter=letter)
+        if letter >= key.letter and candidate not in used_keys:
+            return candidate
+    return key

@@ -1,141 +1,203 @@
-"""A version of a file in the pieces that are merged: lines, and new entries whole."""
+"""Split a version of a file into the units that are merged: single lines, and each new entry as a whole."""
 
 import posixpath
-import re
 from collections.abc import Container, Hashable, Iterator
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
 from tallymark.edit.style import find_content_end
 from tallymark.model.document import Span, find_span_at
+from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.syntax.markers import find_marked_span
 from tallymark.util import values
 from tallymark.util.regexes import lazy_regex
 
+# "added" is the line of a new row, relation or link to an entry. "entry" is all the lines of a new entry.
 SegmentKind = Literal["text", "blank", "added", "entry"]
 
-_BETWEEN_ENTRIES = lazy_regex(r" *(?:[-*_] *){3,}|\s*")
+# "---", "* * *" or an empty line
+_BLANK_OR_RULE = lazy_regex(r" *(?:[-*_] *){3,}|\s*")
+# The spaces, and the dashes after the third, in "| ------ |"
+_TABLE_PADDING = lazy_regex(r" +|(?<=---)-+")
+# "a", "1" or "|"
+_WORD_OR_CELL = lazy_regex(r"[^\W_]|\|")
+# "  -" or "|" at the start of a line
+_LIST_ITEM_OR_ROW = lazy_regex(r" *[-*+|]")
 
 
 class MergeSegment(NamedTuple):
-    """`shape` is its text without the counts that can be regenerated. `added` is a new row or end of a relation.
-
-    `name` is what two sides may not both add in different words. `under` is the last older entry above a line, which
-    keeps a diff from taking one entry's `**Severity:** low` for another's.
-    """
+    """One line of a file, or all the lines of a new entry."""
 
     raw: bytes
-    normalized_text: str
+    normalized_text: str  # Without table padding and the counts that can be regenerated.
     kind: SegmentKind = "text"
-    identity: Hashable = None
+    identity: Hashable = None  # The id or hash of what was added. Both sides may not add it with different text.
+    # The last older entry above the line. It keeps a diff from taking one entry's `**Severity:** low` for another's.
     preceding_entry_key: IdKey | None = None
 
 
 def split_into_segments(
-    record: Record, base: Record, path: str, raw: list[bytes], contested: Container[IdKey], newest_first: bool
+    record: Record,
+    path: str,
+    raw_lines: list[bytes],
+    *,
+    base: Record,
+    contested_claims: Container[IdKey],
+    newest_first: bool,
 ) -> list[MergeSegment]:
-    """The values of `contested` claims are words like any others."""
-    source, shapes = record.documents[path].source, _shapes(record, path, contested)
-    added = dict([*_additions(record, base, path), *_entry_lines(record, base, path)])
-    entries = {
-        (entry.place.line or 1) - 1: entry
+    """Split a file into segments. An entry or a row is new if `base` lacks it.
+
+    The values of `contested_claims` are treated like any other text, and not as counts that can be regenerated.
+    """
+    source = record.documents[path].source
+    normalized_lines = _normalize_lines(record, path, contested_claims)
+    added_lines = _find_added_lines(record, base, path)
+    entries_by_index = {
+        _to_line_index(entry.place): entry
         for entry in record.entries_by_path.get(path, ())
         if entry.form in ("heading", "lead-in")
     }
-    found: list[MergeSegment] = []
-    index, under = 0, None
-    while index < len(raw):
-        entry, end = entries.get(index), index + 1
+    segments = []
+    preceding_entry_key = None
+    index = 0
+    while index < len(raw_lines):
+        entry = entries_by_index.get(index)
         if entry and entry.key not in base.items_by_key:
-            end = source.to_place(find_content_end(record, entry)).line or 1
-            found.append(MergeSegment(b"".join(raw[index:end]), "\n".join(shapes[index:end]), "entry", entry.key))
-        else:
-            under = entry.key if entry else under
-            kind: SegmentKind = (
-                "added" if index in added else "blank" if _BETWEEN_ENTRIES.fullmatch(source.lines[index]) else "text"
-            )
-            found.append(MergeSegment(raw[index], shapes[index], kind, added.get(index), under))
-        index = end
-    return _with_gaps(found, newest_first)
+            end = _to_line_index(source.to_place(find_content_end(record, entry))) + 1
+            raw = b"".join(raw_lines[index:end])
+            segments.append(MergeSegment(raw, "\n".join(normalized_lines[index:end]), kind="entry", identity=entry.key))
+            index = end
+            continue
+        if entry:
+            preceding_entry_key = entry.key
+        kind: SegmentKind = "text"
+        if index in added_lines:
+            kind = "added"
+        elif _BLANK_OR_RULE.fullmatch(source.lines[index]):
+            kind = "blank"
+        segment = MergeSegment(
+            raw=raw_lines[index],
+            normalized_text=normalized_lines[index],
+            kind=kind,
+            identity=added_lines.get(index),
+            preceding_entry_key=preceding_entry_key,
+        )
+        segments.append(segment)
+        index += 1
+    return _attach_blank_lines(segments, newest_first)
 
 
-def _with_gaps(found: list[MergeSegment], newest_first: bool) -> list[MergeSegment]:
-    """A new entry came with the blank lines before it, or with those after it where the newest is first."""
+def _to_line_index(place: Place) -> int:
+    return (place.line or 1) - 1
+
+
+def _attach_blank_lines(segments: list[MergeSegment], newest_first: bool) -> list[MergeSegment]:
+    """Join each new entry with the blank lines before it, or with those after it if the newest entry is first."""
     joined: list[MergeSegment] = []
-    for piece in found if newest_first else reversed(found):
-        if piece.kind == "blank" and joined and (entry := joined[-1]).kind == "entry":
-            joined[-1] = entry._replace(raw=entry.raw + piece.raw if newest_first else piece.raw + entry.raw)
+    for segment in segments if newest_first else reversed(segments):
+        if segment.kind == "blank" and joined and joined[-1].kind == "entry":
+            entry = joined[-1]
+            raw = entry.raw + segment.raw if newest_first else segment.raw + entry.raw
+            joined[-1] = entry._replace(raw=raw)
         else:
-            joined.append(piece)
+            joined.append(segment)
     return joined if newest_first else joined[::-1]
 
 
-def _shapes(record: Record, path: str, contested: Container[IdKey]) -> list[str]:
-    document = record.documents[path]
-    counts = [claim for claim in record.claims if claim.key not in contested and not values.parse_bound(claim.value)]
-    cells = [
-        *(claim.place for claim in counts),
-        *(row.cited_in.place for row in record.citation_rows if row.cited_in.text),
+def _normalize_lines(record: Record, path: str, contested_claims: Container[IdKey]) -> list[str]:
+    """Return the file's lines with a placeholder for each value that can be regenerated, and without table padding."""
+    text = record.documents[path].source.text
+    parts = []
+    position = 0
+    for start, end in _find_regenerated_spans(record, path, contested_claims):
+        parts += [text[position:start], "\0"]
+        position = max(position, end)
+    lines = "".join([*parts, text[position:]]).split("\n")
+    # A formatter pads a whole table again when one cell grows.
+    return [_TABLE_PADDING.sub("", line) if line.startswith("|") else line for line in lines]
+
+
+def _find_regenerated_spans(record: Record, path: str, contested_claims: Container[IdKey]) -> list[Span]:
+    """Return the sorted spans of the file's claim values, CITED IN cells and marked values."""
+    cell_places = [
+        claim.place
+        for claim in record.claims
+        if claim.key not in contested_claims and not values.parse_bound(claim.value)
     ]
-    spans = [find_span_at(document.blocks, record.to_offset(place)) for place in cells if place.path == path]
-    spans += (
-        find_marked_span(record, marker)
-        for marker in record.markers
-        if marker.place.path == path and parse_id(marker.id) not in contested
-    )
-    parts, done = list[str](), 0
-    for start, end in sorted(span for span in spans if span):
-        parts += document.source.text[done:start], "\0"
-        done = max(done, end)
-    lines = "".join([*parts, document.source.text[done:]]).split("\n")
-    # A formatter pads a whole table anew when one cell grows.
-    return [re.sub(r" +|(?<=---)-+", "", line) if line.startswith("|") else line for line in lines]
+    cell_places += (row.cited_in.place for row in record.citation_rows if row.cited_in.text)
+    blocks = record.documents[path].blocks
+    spans = [find_span_at(blocks, record.to_offset(place)) for place in cell_places if place.path == path]
+    for marker in record.markers:
+        if marker.place.path == path and parse_id(marker.id) not in contested_claims:
+            spans.append(find_marked_span(record, marker))
+    return sorted(span for span in spans if span)
 
 
-def _additions(record: Record, base: Record, path: str) -> Iterator[tuple[int, Hashable]]:
+def _find_added_lines(record: Record, base: Record, path: str) -> dict[int, Hashable]:
+    """Map the index of each line of kind "added" to the identity of what it adds, or to None if that has none."""
+    added: dict[int, Hashable] = dict(_find_new_rows(record, base, path))
     source = record.documents[path].source
-    rows = {(row.key, row.is_index_line) for row in base.rows}
+    for start, end in (*_find_new_relations(record, base, path), *_find_retracted_statuses(record, path)):
+        is_first_on_line = not _WORD_OR_CELL.search(source.text[source.find_line_start(start) : start])
+        if is_first_on_line:
+            first_index = _to_line_index(source.to_place(start))
+            last_index = _to_line_index(source.to_place(end))
+            added.update(dict.fromkeys(range(first_index, last_index + 1)))
+    for entry in record.entries_by_path.get(path, ()):
+        if entry.form == "row" and entry.key not in base.items_by_key:
+            added[_to_line_index(entry.place)] = entry.key
+    added.update(_find_new_entry_links(record, base, path))
+    return added
+
+
+def _find_new_rows(record: Record, base: Record, path: str) -> Iterator[tuple[int, Hashable]]:
+    """Yield the line index of each new table row, with its id or, for a citation, its hash."""
+    base_rows = {(row.key, row.is_index_line) for row in base.rows}
     for row in record.rows:
-        if row.place.path == path and (row.key, row.is_index_line) not in rows:
-            yield (row.place.line or 1) - 1, row.key
-    hashes = {row.hash for row in base.citation_rows}
-    for cited in record.citation_rows:
-        if cited.place.path == path and cited.hash not in hashes:
-            yield (cited.place.line or 1) - 1, cited.hash
-    pairs = {(end.newer_and_older, end.is_forward, end.relation) for end in base.relation_ends if end.kind == "stated"}
-    spans = [
+        if row.place.path == path and (row.key, row.is_index_line) not in base_rows:
+            yield _to_line_index(row.place), row.key
+    base_hashes = {citation.hash for citation in base.citation_rows}
+    for citation in record.citation_rows:
+        if citation.place.path == path and citation.hash not in base_hashes:
+            yield _to_line_index(citation.place), citation.hash
+
+
+def _find_new_relations(record: Record, base: Record, path: str) -> list[Span]:
+    base_relations = {
+        (end.newer_and_older, end.is_forward, end.relation) for end in base.relation_ends if end.kind == "stated"
+    }
+    return [
         end.span
         for end in record.relation_ends
         if end.place.path == path
         and end.kind == "stated"
-        and (end.newer_and_older, end.is_forward, end.relation) not in pairs
+        and (end.newer_and_older, end.is_forward, end.relation) not in base_relations
     ]
-    for entry in record.entries:
-        if entry.place.path == path and entry.is_retracted:
-            fields = (field for field in entry.fields if field.values == ("retracted",) and field.name == "status")
-            spans += (Span(field.label_span.start, field.spans[0].end) for field in fields)
-    for start, end in spans:
-        if not re.search(r"[^\W_]|\|", source.text[source.find_line_start(start) : start]):
-            yield from (
-                (line - 1, None)
-                for line in range(source.to_place(start).line or 1, (source.to_place(end).line or 1) + 1)
-            )
 
 
-def _entry_lines(record: Record, base: Record, path: str) -> Iterator[tuple[int, Hashable]]:
-    """The new entries that are rows, and the lines of a list or a table that newly link to an entry's file."""
-    source = record.documents[path].source
+def _find_retracted_statuses(record: Record, path: str) -> Iterator[Span]:
+    """Yield the span of each `Status: retracted` field in the file."""
     for entry in record.entries_by_path.get(path, ()):
-        if entry.form == "row" and entry.key not in base.items_by_key:
-            yield (entry.place.line or 1) - 1, entry.key
-    files = {posixpath.basename(one.place.path): one.key for one in record.entries if one.form == "file"}
-    linked = {link.target for link in base.documents[path].links} if path in base.documents else set()
-    for link in record.documents[path].links if path not in record.entry_files else ():
-        line, key = (
-            (source.to_place(link.span.start).line or 1) - 1,
-            files.get(posixpath.basename(unquote(link.target))),
-        )
-        if key and link.target not in linked and re.match(r" *[-*+|]", source.lines[line]):
-            yield line, key
+        if not entry.is_retracted:
+            continue
+        for field in entry.fields:
+            if field.name == "status" and field.values == ("retracted",):
+                yield Span(field.label_span.start, field.spans[0].end)
+
+
+def _find_new_entry_links(record: Record, base: Record, path: str) -> Iterator[tuple[int, IdKey]]:
+    """Yield the index of each line of a list or a table that newly links to an entry's file, with the entry's id."""
+    if path in record.entry_files:
+        return
+    document = record.documents[path]
+    keys_by_filename = {
+        posixpath.basename(entry.place.path): entry.key for entry in record.entries if entry.form == "file"
+    }
+    base_targets = {link.target for link in base.documents[path].links} if path in base.documents else set()
+    for link in document.links:
+        index = _to_line_index(document.source.to_place(link.span.start))
+        key = keys_by_filename.get(posixpath.basename(unquote(link.target)))
+        if key and link.target not in base_targets and _LIST_ITEM_OR_ROW.match(document.source.lines[index]):
+            yield index, key

@@ -1,4 +1,4 @@
-"""Which side of a merge or a rebase keeps its numbers, and which gives way."""
+"""Decide which side of a merge or a rebase keeps its ids, and which is renumbered."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,125 +7,193 @@ from tallymark.diff.entry_identity import EntryMatcher
 from tallymark.facts.merge_parents import has_pull_merge_subject
 from tallymark.git import merges
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
+from tallymark.git.repository import Repository
 from tallymark.model.ids import IdKey
 from tallymark.model.record import Record
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 
-_LOOK_BACK = 50
+_MAX_COMMITS_SEARCHED = 50
 
 
 class MergeSides(NamedTuple):
-    """`older` are the ids from before the two parted. `ours_moves` is for a merge in which HEAD gives way.
-
-    It `is_fresh` if nothing has been committed since the two were joined. `joining` is None where git has no
-    record of that.
-    """
+    """The two sides of a merge: the kept side keeps its ids, and the moving side is renumbered."""
 
     kept_snapshot: Snapshot
-    fork_record: Record
+    fork_record: Record  # The kept side's record itself, if the fork is not known.
     moving_record: Record
     keys_before_fork: frozenset[IdKey]
-    is_ours_moving: bool = False
-    is_just_merged: bool = False
-    merge: merges.MergeOperation | None = None
+    is_ours_moving: bool = False  # True for a merge in which HEAD is the moving side.
+    is_just_merged: bool = False  # True if nothing has been committed since the merge.
+    merge: merges.MergeOperation | None = None  # None if git has no trace of the merge, as after a squash.
 
     @property
     def kept_record(self) -> Record:
         return self.kept_snapshot.record
 
 
-def _has_twins(record: Record) -> bool:
-    return len(record.entries_by_key) < len(record.entries)
+class _SideRank(NamedTuple):
+    """The reasons for a side to keep its ids, strongest first. The side whose rank compares higher keeps them."""
+
+    is_pulled_default_branch: bool
+    has_new_published_entries: bool
+    is_on_default_branch: bool
+    was_default_branch_tip: bool
+    is_on_local_default_branch: bool
+    is_pushed: bool
+    is_ours: bool
 
 
 def find_possible_sides(
-    snapshots: SnapshotStore, base: Record, theirs: Record, is_conflicted: bool
+    snapshots: SnapshotStore, *, base: Record, theirs: Record, is_conflicted: bool
 ) -> Iterator[MergeSides]:
-    """The likeliest first. `base` and `theirs` are the working tree with each conflict taken from that version."""
-    repository, head = snapshots.repository, snapshots.repository.head
+    """Yield the pairs of sides that the working tree may have been merged from, the likeliest first.
+
+    `base` and `theirs` are the working tree's record with each conflict taken from that version.
+    """
+    repository = snapshots.repository
+    head = repository.head
     if not head:
         return
-    if joining := merges.find_merge_in_progress(repository):
-        yield from _of(snapshots, joining)
+    if merge := merges.find_merge_in_progress(repository):
+        if sides := _load_sides(snapshots, merge):
+            yield sides
         return
-    for joining in [] if is_conflicted else merges.list_recent_merges(repository):
-        if _has_twins(theirs) or not any(
-            repository.is_ancestor(str(joining.result_commit), tip) for tip in snapshots.session.default_branches.tips
-        ):
-            yield from _of(snapshots, joining)
-    # After a squash, a cherry-pick or a stash, all that is known is what the other side had.
-    tips = [] if is_conflicted else [*snapshots.session.default_branches.tips, *_local_default(snapshots)]
-    for commit in dict.fromkeys([*filter(None, (repository.find_merge_base(head, tip) for tip in tips)), head]):
-        staying = snapshots.load_commit(commit)
-        if _has_twins(staying.record) and not is_conflicted:
-            yield from _first_twins(snapshots, staying) if _has_twins(theirs) else ()
-        else:
-            yield MergeSides(
-                staying,
-                staying.record,
-                theirs,
-                frozenset(staying.record.items_by_key.keys() & base.items_by_key.keys()),
-            )
+    if is_conflicted:
+        yield _infer_sides(snapshots.load_commit(head), base=base, theirs=theirs)
+        return
+    yield from _find_sides_of_recent_merges(snapshots, theirs)
+    for commit in _list_fork_candidates(snapshots, head):
+        kept = snapshots.load_commit(commit)
+        if not _has_duplicate_ids(kept.record):
+            yield _infer_sides(kept, base=base, theirs=theirs)
+        elif _has_duplicate_ids(theirs) and (sides := _find_sides_of_first_duplicate(snapshots, kept)):
+            yield sides
 
 
-def _first_twins(snapshots: SnapshotStore, snapshot: Snapshot) -> Iterator[MergeSides]:
-    """The commit that repeated an id gives way to its parent."""
+def _has_duplicate_ids(record: Record) -> bool:
+    return len(record.entries_by_key) < len(record.entries)
+
+
+def _infer_sides(kept: Snapshot, *, base: Record, theirs: Record) -> MergeSides:
+    """Return the sides after a squash, a cherry-pick or a stash, when only the kept side's commit is known."""
+    return MergeSides(
+        kept_snapshot=kept,
+        fork_record=kept.record,
+        moving_record=theirs,
+        keys_before_fork=frozenset(kept.record.items_by_key.keys() & base.items_by_key.keys()),
+    )
+
+
+def _find_sides_of_recent_merges(snapshots: SnapshotStore, record: Record) -> Iterator[MergeSides]:
+    """Yield the sides of recent merges and rebases. A published one counts only if the record has duplicate ids."""
+    for merge in merges.list_recent_merges(snapshots.repository):
+        is_relevant = _has_duplicate_ids(record) or not _is_on_default_branch(snapshots, str(merge.result_commit))
+        if is_relevant and (sides := _load_sides(snapshots, merge)):
+            yield sides
+
+
+def _is_on_default_branch(snapshots: SnapshotStore, commit: str) -> bool:
+    return any(snapshots.repository.is_ancestor(commit, tip) for tip in snapshots.session.default_branches.tips)
+
+
+def _list_fork_candidates(snapshots: SnapshotStore, head: str) -> list[str]:
+    """Return the commits at which HEAD left each default branch, remote or local, and then HEAD itself."""
     repository = snapshots.repository
-    for commit in repository.list_commits_changing(str(snapshot.commit), snapshot.record.entry_files, _LOOK_BACK):
-        for parent in map(
-            snapshots.load_commit, filter(repository.resolve_commit, repository.read_parents(commit)[:1])
-        ):
-            if not _has_twins(parent.outline):
-                yield MergeSides(
-                    parent, parent.record, snapshots.load_commit(commit).record, frozenset(parent.record.items_by_key)
-                )
-                return
+    tips = list(snapshots.session.default_branches.tips)
+    if local_tip := _find_local_default_tip(repository):
+        tips.append(local_tip)
+    merge_bases = (repository.find_merge_base(head, tip) for tip in tips)
+    return list(dict.fromkeys([*filter(None, merge_bases), head]))
 
 
-def _local_default(snapshots: SnapshotStore) -> list[str]:
-    names = [*(branch.name for branch in snapshots.repository.default_branches.values()), *DEFAULT_BRANCH_NAMES]
-    return [commit for name in names if (commit := snapshots.repository.resolve_commit(f"refs/heads/{name}"))][:1]
+def _find_local_default_tip(repository: Repository) -> str | None:
+    names = [*(branch.name for branch in repository.default_branches.values()), *DEFAULT_BRANCH_NAMES]
+    for name in names:
+        if commit := repository.resolve_commit(f"refs/heads/{name}"):
+            return commit
+    return None
 
 
-def _of(snapshots: SnapshotStore, joining: merges.MergeOperation) -> Iterator[MergeSides]:
-    repository, kept, moving = snapshots.repository, joining.ours, joining.theirs
-    if not (
-        repository.resolve_commit(moving)
-        and repository.resolve_commit(kept)
-        and (commit := repository.find_merge_base(kept, moving))
-    ):
-        return
-    fork = snapshots.load_commit(commit).record
-    if not joining.is_rebase:
-        kept, moving = sorted((kept, moving), key=lambda side: _standing(snapshots, joining, fork, side), reverse=True)
-    is_fresh = joining.result_commit in (None, repository.head)
-    ours_moves, older = kept != joining.ours, frozenset(fork.items_by_key)
-    yield MergeSides(
-        snapshots.load_commit(kept), fork, snapshots.load_commit(moving).record, older, ours_moves, is_fresh, joining
+def _find_sides_of_first_duplicate(snapshots: SnapshotStore, snapshot: Snapshot) -> MergeSides | None:
+    """Find the commit that brought duplicate ids into the snapshot. It is the moving side, and its parent is kept."""
+    repository = snapshots.repository
+    entry_files = snapshot.record.entry_files
+    for commit in repository.list_commits_changing(str(snapshot.commit), entry_files, _MAX_COMMITS_SEARCHED):
+        parents = repository.read_parents(commit)
+        if not parents or not repository.resolve_commit(parents[0]):
+            continue
+        parent = snapshots.load_commit(parents[0])
+        if not _has_duplicate_ids(parent.outline):
+            return MergeSides(
+                kept_snapshot=parent,
+                fork_record=parent.record,
+                moving_record=snapshots.load_commit(commit).record,
+                keys_before_fork=frozenset(parent.record.items_by_key),
+            )
+    return None
+
+
+def _load_sides(snapshots: SnapshotStore, merge: merges.MergeOperation) -> MergeSides | None:
+    """Return the sides of a merge or a rebase, or None if a commit is missing or the two have no common ancestor."""
+    repository = snapshots.repository
+    if not repository.resolve_commit(merge.theirs) or not repository.resolve_commit(merge.ours):
+        return None
+    fork_commit = repository.find_merge_base(merge.ours, merge.theirs)
+    if not fork_commit:
+        return None
+    fork = snapshots.load_commit(fork_commit).record
+    commits = [merge.ours, merge.theirs]
+    if not merge.is_rebase:
+        commits.sort(key=lambda commit: _rank_side(snapshots, merge, fork, commit), reverse=True)
+    kept_commit, moving_commit = commits
+    return MergeSides(
+        kept_snapshot=snapshots.load_commit(kept_commit),
+        fork_record=fork,
+        moving_record=snapshots.load_commit(moving_commit).record,
+        keys_before_fork=frozenset(fork.items_by_key),
+        is_ours_moving=kept_commit != merge.ours,
+        is_just_merged=merge.result_commit in (None, repository.head),
+        merge=merge,
     )
 
 
-def _standing(snapshots: SnapshotStore, joining: merges.MergeOperation, fork: Record, side: str) -> tuple[bool, ...]:
-    """The nearer a side is to the default branch, the better its claim to a number."""
-    repository, record, is_ours = snapshots.repository, snapshots.load_commit(side).record, side == joining.ours
-    published, local = (
-        [snapshots.load_commit(tip).outline for tip in snapshots.session.default_branches.tips[:1]],
-        _local_default(snapshots),
-    )
-    has_landed = any(repository.is_ancestor(side, tip) for tip in snapshots.session.default_branches.tips)
-    on_the_default = local == [repository.head] and repository.read_current_branch() is not None
-    return (
-        has_landed
+def _rank_side(snapshots: SnapshotStore, merge: merges.MergeOperation, fork: Record, commit: str) -> _SideRank:
+    """Rank one side of a merge by how close it is to the default branch."""
+    repository = snapshots.repository
+    is_ours = commit == merge.ours
+    is_on_default_branch = _is_on_default_branch(snapshots, commit)
+    is_pulled_default_branch = (
+        is_on_default_branch
         and not is_ours
-        and joining.result_commit is not None
-        and has_pull_merge_subject(snapshots.subject, joining.result_commit),
-        any(
-            EntryMatcher(record, tip).shared_entries.keys() - EntryMatcher(fork, tip).shared_entries.keys()
-            for tip in published
-        ),
-        has_landed,
-        has_landed and merges.is_in_default_branch_reflog(repository, side),
-        is_ours if on_the_default else any(repository.is_ancestor(side, tip) for tip in local),
-        repository.is_pushed(side),
-        is_ours,
+        and merge.result_commit is not None
+        and has_pull_merge_subject(snapshots.subject, merge.result_commit)
     )
+    return _SideRank(
+        is_pulled_default_branch=is_pulled_default_branch,
+        has_new_published_entries=_has_new_published_entries(snapshots, snapshots.load_commit(commit).record, fork),
+        is_on_default_branch=is_on_default_branch,
+        was_default_branch_tip=is_on_default_branch and merges.is_in_default_branch_reflog(repository, commit),
+        is_on_local_default_branch=_is_on_local_default_branch(repository, commit, is_ours=is_ours),
+        is_pushed=repository.is_pushed(commit),
+        is_ours=is_ours,
+    )
+
+
+def _has_new_published_entries(snapshots: SnapshotStore, record: Record, fork: Record) -> bool:
+    """Tell whether the default branch has an entry that the record has added since the fork."""
+    tips = snapshots.session.default_branches.tips
+    if not tips:
+        return False
+    published = snapshots.load_commit(tips[0]).outline
+    published_keys = EntryMatcher(record, published).shared_entries.keys()
+    return bool(published_keys - EntryMatcher(fork, published).shared_entries.keys())
+
+
+def _is_on_local_default_branch(repository: Repository, commit: str, *, is_ours: bool) -> bool:
+    """Tell whether a side belongs to the local default branch. If HEAD is at that branch's tip, only ours does."""
+    local_tip = _find_local_default_tip(repository)
+    if not local_tip:
+        return False
+    if local_tip == repository.head and repository.read_current_branch() is not None:
+        return is_ours
+    return repository.is_ancestor(commit, local_tip)
