@@ -1,12 +1,14 @@
 """A repository as each release wrote it opens whole, and upgrades in place. releases/save.sh makes the archives."""
 
 import json
+import os
 import shlex
 import sys
+from contextlib import suppress
 
 import pytest
 
-from kit import ROOT, brief, only
+from kit import ROOT, TOKEN, brief, only
 from receipting import listed, standings
 from tallymark import __version__
 
@@ -25,6 +27,28 @@ def old(request, blank):
     blank.edit(hook, "@PYTHON@", shlex.quote(sys.executable))
     blank.edit(hook, "@PACKAGES@", shlex.quote(str(ROOT / "tools")))
     return blank.edit(hook, "@PATH@", json.dumps([str(ROOT / "tools"), *sys.path]))
+
+
+@pytest.fixture(params=["old hook, new bundle", "new hook, old bundle", "new hook, new bundle"])
+def mixed(request, old):
+    """`old`, with a hook that runs one version of tallymark and a bundle that may be of another."""
+    if "old hook" in request.param:
+        assert old.door("hook", "install").returncode == 0
+    if "new bundle" in request.param:
+        old.call("init", "--upgrade")
+    return old
+
+
+def push_on_a_terminal(repo, **variables):
+    """Push with a terminal for stderr, and return what was written to it."""
+    reader, terminal = os.openpty()
+    repo.try_push(capture_output=False, stderr=terminal, env={**os.environ, "TERM": "xterm", **variables})
+    os.close(terminal)
+    output = b""
+    with open(reader, "rb", buffering=0) as stream, suppress(OSError):  # Linux raises at the end of the output.
+        while chunk := stream.read(4096):
+            output += chunk
+    return output.decode()
 
 
 def test_all_of_it_is_read_and_holds(old):
@@ -86,6 +110,58 @@ def test_its_hook_guards_a_push_at_each_step_of_the_upgrade(old, steps):
     old.call("fix", "--commands", "trust")
     old.commit()
     assert old.try_push().returncode == 0
+
+
+def test_a_blocked_push_shows_each_result_once(mixed):
+    mixed.git("branch", "good", mixed.commit())
+    mixed.put("src/b.py", "").commit()
+    done = mixed.try_push("good", "main")
+    counts = [done.stderr.count(text) for text in ("for good", "holds: ", "for main", "claim DRV-01", "is blocked")]
+    assert (done.returncode, counts) == (1, [1] * 5), done.stderr
+
+
+def test_a_failure_that_only_the_push_causes_is_shown(mixed):
+    mixed.push()
+    mixed.git("switch", "--quiet", "--create", "topic")
+    cited = mixed.push()
+    mixed.git("switch", "--quiet", "main")
+    mixed.add(f"See commit {cited}.", "README.md").commit()
+    done = mixed.try_push("main", ":topic")
+    assert (done.returncode, "fail citation" in done.stderr) == (1, True), done.stderr
+
+
+def test_a_push_that_holds_runs_each_command_once(mixed, tmp_path):
+    log = tmp_path / "runs"
+    mixed.edit("AGENTS.md", "--links` | 0 |\n", f"--links` | 0 |\n| INV-02 | `echo ran >> {log}` | 0 |\n").commit()
+    done = mixed.try_push()
+    assert (done.returncode, done.stderr.count("\nholds: "), log.read_text("utf-8")) == (0, 1, "ran\n"), done.stderr
+
+
+def test_a_pending_push_goes_ahead_and_shows_its_findings_once(mixed):
+    mixed.add("See org/silent@1234abc.", "README.md").commit()
+    done = mixed.try_push()
+    counts = [done.stderr.count(text) for text in ("for main", "pending citation", "\npending: ", "is blocked")]
+    assert (done.returncode, counts) == (0, [1, 1, 1, 0]), done.stderr
+
+
+def test_text_on_a_terminal_is_coloured_and_escaped(mixed):
+    mixed.add("See F9. \x1b[2J", "README.md").commit()
+    output = push_on_a_terminal(mixed)
+    assert ("\x1b[1;31mfails" in output, "\\x1b[2J" in output, "\x1b[2J" in output) == (True, True, False)
+    assert "\nfails: " in push_on_a_terminal(mixed, NO_COLOR="1")
+
+
+@pytest.mark.parametrize(
+    ("sentence", "result"),
+    [("Fine.", "\nholds: "), ("See org/silent@1234abc.", "pending citation"), ("See F9.", "fail reference")],
+    ids=["holds", "pending", "fails"],
+)
+def test_every_commit_is_searched_for_leaks_whatever_its_bundle_says(old, sentence, result):
+    leaking = old.put("notes.md", TOKEN).commit()
+    old.put("notes.md", "").add(sentence, "README.md").commit()
+    done = old.try_push()
+    counts = [done.stderr.count(text) for text in (f"commit {leaking[:7]} holds a GitHub token", result)]
+    assert (done.returncode, counts) == (1, [1, 1]), done.stderr
 
 
 def test_its_commands_wait_for_trust(old):

@@ -1,6 +1,7 @@
 """Real pushes, through the installed hook."""
 
 import io
+import json
 import zipfile
 
 import pytest
@@ -168,6 +169,30 @@ def test_a_checker_that_is_missing_or_crashes_blocks(started, bundle):
     started.commit()
     done = started.try_push()
     assert (done.returncode, "fail error: the checker " in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("commit", "exit_code", "is_let_through"),
+    [("sys.argv[-2]", 0, True), ("'1' * 40", 0, False), ("None", 0, False), ("sys.argv[-2]", 2, False)],
+    ids=["this commit", "another commit", "no commit", "another exit code"],
+)
+def test_a_bundles_verdict_and_text_count_only_for_the_commit_in_question(plain, commit, exit_code, is_let_through):
+    answer = f"dict(verdict='holds', commit={commit}, text='in its own words')"
+    plain.put(BUNDLE, zipped(f"import json, sys; print(json.dumps({answer})); sys.exit({exit_code})")).commit()
+    done = plain.try_push()
+    assert (done.returncode == 0, "in its own words" in done.stderr) == (is_let_through, is_let_through)
+
+
+def test_a_failure_blocks_even_if_the_run_that_should_show_it_passes(plain):
+    answer = json.dumps({"verdict": "fails", "commit": None})
+    plain.put(BUNDLE, zipped(f"import sys; print({answer!r}); sys.exit('judge' in sys.argv)")).commit()
+    assert said(plain) == (False, ["fails"])
+
+
+def test_settings_that_cannot_be_read_are_reported_once_with_their_line(hooked):
+    hooked.put("tallymark.yaml", "colour: red\n").commit()
+    done = hooked.try_push()
+    assert (done.returncode, done.stderr.count("fail error"), "1 | colour: red" in done.stderr) == (1, 1, True)
 
 
 def test_a_commit_without_the_script_that_its_workflow_runs_is_blocked(started):

@@ -32,6 +32,13 @@ def test_a_token_that_a_later_commit_redacts_blocks_until_the_two_are_squashed(r
     assert repo.try_push().returncode == 0
 
 
+def test_a_leak_is_shown_together_with_the_tips_other_failures(hooked):
+    leaking = hooked.put("notes.md", f"{TOKEN}\n").put("README.md", "See [the plan](absent.md).\n").commit()
+    output = hooked.try_push().stderr
+    counts = [output.count(text) for text in (f"commit {leaking[:7]} holds", "fail link", "is blocked")]
+    assert (counts, TOKEN in output) == ([1, 1, 1], False), output
+
+
 def test_a_token_on_a_merged_branch_and_under_a_tag(hooked):
     hooked.git("switch", "--quiet", "--create", "topic")
     leaking = hooked.put("notes.md", TOKEN).commit()

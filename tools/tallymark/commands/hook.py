@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tallymark.commands.arguments import add_subcommand
@@ -11,9 +12,7 @@ from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.errors import CheckError
 from tallymark.model.push import Push
-from tallymark.output import text
-from tallymark.output.terminal import escape_for_terminal, should_use_colour
-from tallymark.util.text import format_list
+from tallymark.output.terminal import escape_for_terminal
 
 
 def configure_parser(parser: RaisingArgumentParser) -> None:
@@ -54,38 +53,32 @@ def _told_by_git(remote: str) -> Push:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    from tallymark.hooks import pre_commit as precommit
+    """Check a push, print the result for each of its tips, and block it if any of them fails."""
+    from tallymark.hooks.pre_commit import deactivate_virtualenv, read_pre_commit_push
     from tallymark.hooks.pre_push import check_push, find_pushing_clone
+    from tallymark.hooks.push_output import report_push
 
     if arguments.pre_commit:
-        precommit.deactivate_virtualenv()
-    push = precommit.read_pre_commit_push(Path()) if arguments.pre_commit else _told_by_git(arguments.remote)
+        deactivate_virtualenv()
+        push = read_pre_commit_push(Path())
+    else:
+        push = _told_by_git(arguments.remote)
+    folder = find_pushing_clone()
     with show_progress() as track_progress:
-        judged = list(check_push(find_pushing_clone(), push, track_progress))
-    if not push.updates:  # Git says nothing when all is up to date, and so does a wrapper that drops what it said.
+        results = list(check_push(folder, push, track_progress))
+    if not push.updates:  # Either all is up to date, or a wrapper did not pass git's input on.
         print("tallymark: git named no ref, so nothing was checked", file=sys.stderr)
-    for commit, refs, report in judged:
-        names = format_list(ref.removeprefix("refs/heads/").removeprefix("refs/") for ref in refs)
-        subject = f"{commit[:7]}, for {names}"
-        print(
-            escape_for_terminal(f"tallymark: checked {subject}" if report else f"tallymark: {subject}, has no record"),
-            file=sys.stderr,
-        )
-        sys.stderr.write(text.render([report], should_use_colour(sys.stderr)) if report else "")
-    findings = (finding for *_, report in judged if report for finding in report.findings)
-    failed_rules = {finding.rule for finding in findings if finding.status == "fail"}
-    if "disclosure" in failed_rules:
-        raise CheckError(
-            "the push is blocked", "rewrite each commit that holds a leak, since a push publishes them all"
-        )
-    if failed_rules:
-        raise CheckError("the push is blocked", "fix the record, commit, and push again")
-    return 0
+    return report_push(folder, push, results)
 
 
 def _judge(arguments: argparse.Namespace) -> int:
-    from tallymark.hooks.pre_push import check_tip
+    """Print the JSON report on one commit of a push, with its text under the key `text`.
+
+    The text is not printed here, because the hook of release 0.1.0 renders the report itself. It is coloured to suit
+    stderr, which this process shares with the hook.
+    """
+    from tallymark.hooks.tip_checker import check_in_process, render_for_stderr
 
     with show_progress() as track_progress:
-        report = check_tip(Path(), arguments.commit, _told_by_git(arguments.remote), track_progress)
-    return print_reports([report], "json")
+        report = check_in_process(Path(), arguments.commit, _told_by_git(arguments.remote), track_progress)
+    return print_reports([replace(report, details={"text": render_for_stderr(report)})], "json")

@@ -1,44 +1,36 @@
 """Judging each commit that a push would put at the tip of a ref, with the checker that CI would use for it."""
 
 import os
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from tallymark.checker import run_check, run_reporting_errors
+from tallymark.checker import run_reporting_errors
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, TransferRunner
-from tallymark.hooks.pushed_leaks import add_pushed_leaks
+from tallymark.hooks.pushed_leaks import search_pushed_commits
+from tallymark.hooks.tip_checker import TipOutcome, check_pushed_tip
 from tallymark.model import limits
-from tallymark.model.errors import CheckError
 from tallymark.model.findings import Report
 from tallymark.model.options import Options, ProgressTracker
-from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CHECK_SCRIPT_SIGNATURE, CONFIG_PATH, WORKFLOW_PATH
+from tallymark.model.paths import BUNDLE_PATH, CONFIG_PATH
 from tallymark.model.push import Push, RefUpdate
 from tallymark.model.record import FormatProblem
-from tallymark.output import json
 from tallymark.parse.selection import LEDGER_FILE
 from tallymark.session.snapshots import Snapshot, SnapshotStore, open_snapshots
-from tallymark.system.processes import run_checker_process
 
 _SIGNS_OF_A_RECORD = (LEDGER_FILE, CONFIG_PATH, BUNDLE_PATH)
-_CALLS = (
-    (WORKFLOW_PATH, f"python {CHECK_SCRIPT}".encode(), CHECK_SCRIPT),
-    (WORKFLOW_PATH, f"python {BUNDLE_PATH}".encode(), BUNDLE_PATH),
-    (CHECK_SCRIPT, CHECK_SCRIPT_SIGNATURE, BUNDLE_PATH),
-)
-_RENEW = "restore it from git, or run `tallymark init --upgrade` with an installed tallymark; then commit it"
 
 
 class PushedTipResult(NamedTuple):
-    """`report` is None where the refs never had a record."""
+    """What was found for a commit that the push would put at the tip of one or more refs."""
 
     commit: str
     refs: list[str]
-    report: Report | None
+    outcome: TipOutcome | None = None  # None if the refs never had a record.
+    leak_report: Report = Report(())  # The search of the commits that the remote lacks.
 
 
 def find_pushing_clone() -> Path:
@@ -58,13 +50,21 @@ def check_push(folder: Path, push: Push, watch: ProgressTracker) -> Iterator[Pus
             if update.new:
                 tips[update.new].append(update)
         for commit, updates in tips.items():
-            recorded = _ever_had_a_record(snapshots, commit, updates)
-            report = run_reporting_errors(partial(_judge, snapshots.load_commit(commit), push)) if recorded else None
-            yield PushedTipResult(commit, [update.ref for update in updates], report)
+            refs = [update.ref for update in updates]
+            if _ever_had_a_record(snapshots, commit, updates):
+                yield _check_and_search(snapshots.load_commit(commit), refs, push)
+            else:
+                yield PushedTipResult(commit, refs)
 
 
-def check_tip(folder: Path, commit: str, push: Push, watch: ProgressTracker) -> Report:
-    return run_check(folder, Options(rev=commit, command_mode="trust", push=push, track_progress=watch))
+def _check_and_search(tip: Snapshot, refs: list[str], push: Push) -> PushedTipResult:
+    """Run the tip's checker, and search the tip's new commits for leaks."""
+    outcome = check_pushed_tip(tip, push)
+    leak_report = run_reporting_errors(partial(search_pushed_commits, tip, push))
+    if outcome.verdict == "fails" and any(finding.rule == "error" for finding in leak_report.findings):
+        # What stopped the search, such as unreadable settings, has most likely stopped the checker too.
+        return PushedTipResult(str(tip.commit), refs, outcome)
+    return PushedTipResult(str(tip.commit), refs, outcome, leak_report)
 
 
 def _learn_the_default_branch(snapshots: SnapshotStore, remote: str) -> None:
@@ -92,28 +92,3 @@ def _ever_had_a_record(snapshots: SnapshotStore, commit: str, updates: list[RefU
 
 def _hides_a_row(problem: FormatProblem) -> bool:
     return problem.finding.status == "fail" and "*" not in problem.blocked_rules
-
-
-def _judge(snapshot: Snapshot, push: Push) -> Report:
-    tree, commit = snapshot.tree, str(snapshot.commit)
-    for caller, call, needed in _CALLS:
-        if needed not in tree.files and tree.is_regular_file(caller) and call in tree.read(caller):
-            hint = "restore it from git, or run `tallymark init`; then commit it"
-            raise CheckError(f"the checker is missing: this commit's {caller} runs {needed}, which it lacks", hint)
-    if BUNDLE_PATH in tree.files:
-        report = _ask_the_bundle(snapshot, push)
-    else:
-        report = check_tip(snapshot.repository.root, commit, push, snapshot.session.options.track_progress)
-    return add_pushed_leaks(report, snapshot, push)
-
-
-def _ask_the_bundle(snapshot: Snapshot, push: Push) -> Report:
-    """Only a whole report counts. Python exits 0 on an empty file, and 2 on one that it cannot open."""
-    bundle = snapshot.session.workers.scratch_folder / os.path.basename(BUNDLE_PATH)
-    bundle.write_bytes(snapshot.tree.read(snapshot.tree.require_tracked_file(BUNDLE_PATH)))
-    argv = [sys.executable, "-P", str(bundle), "hook", "judge", "--", str(snapshot.commit), push.remote]
-    code, stdout = run_checker_process(argv, snapshot.repository.root, os.fsencode(push.to_hook_input()))
-    report = json.parse_json_report(stdout)
-    if report and report.exit == code and (report.commit == snapshot.commit or report.verdict == "fails"):
-        return report
-    raise CheckError(f"the checker crashed: this commit's {BUNDLE_PATH} exited {code} with no report", _RENEW)

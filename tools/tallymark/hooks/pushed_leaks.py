@@ -1,7 +1,6 @@
 """The `disclosure` rule for every commit of a push, since a reader of the remote gets them all."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from tallymark.checker import check_snapshot_with_facts
 from tallymark.facts.commit_leaks import CommitLeak, search_commits_for_leaks
@@ -13,45 +12,30 @@ from tallymark.model.findings import Finding, Report, sort_findings
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.push import Push
 from tallymark.session.snapshots import Snapshot, SnapshotStore
+from tallymark.util.text import format_count
 
 
-def add_pushed_leaks(report: Report, tip: Snapshot, push: Push) -> Report:
-    """Return the tip's report, with a failure for each leak that the push would publish for the first time."""
-    if any(finding.rule == "error" for finding in report.findings):
-        return report
+def search_pushed_commits(tip: Snapshot, push: Push) -> Report:
+    """Return a report with a failure for each leak that pushing the tip would publish for the first time."""
     has_secrets_invariant = "secrets" in tip.outline.add_delegated_checks(["invariant"])
     scope = tip.config.disclosure.widen() if has_secrets_invariant else tip.config.disclosure
     if scope.is_off:
-        return report
+        return Report(())
     commits = _list_new_commits(tip.snapshots, str(tip.commit), push)
-    leaks, gaps = search_commits_for_leaks(tip.session, tip.config, scope, commits)
-    findings = [*report.findings, *(gap.to_finding("disclosure") for gap in gaps)]
-    if not leaks:
-        return replace(report, findings=sort_findings(findings))
-
-    published = _find_published_marks(tip.snapshots, commits, scope)
-    accepting_commits = [str(tip.commit), *(leak.commit.hash for leak in leaks), *_list_settings_changes(tip, commits)]
-    accepted = _find_accepted(tip.snapshots, accepting_commits, "secrets" if has_secrets_invariant else "disclosure")
-    at_the_tip = {
-        (leak.short_digest, leak.place.path): leak.place for leak in search_snapshot_for_leaks(tip, scope).leaks
-    }
-    hints = {}
-    for item in leaks:
-        leak = item.leak
-        if leak.short_digest in published or (leak.about, leak.place.path) in accepted:
-            continue
-        hint = _describe_remedy(item.commit, tip)
-        if place := at_the_tip.get((leak.short_digest, leak.place.path)):
-            hints[place] = hint
-        else:
-            findings.append(_build_finding(item, hint))
-    findings = [
-        replace(finding, hint=hints[finding.place])
-        if finding.rule == "disclosure" and finding.place in hints
-        else finding
-        for finding in findings
-    ]
-    return replace(report, findings=sort_findings(findings))
+    commit_leaks, read_errors = search_commits_for_leaks(tip.session, tip.config, scope, commits)
+    findings = [error.to_finding("disclosure") for error in read_errors]
+    if commit_leaks:
+        published_digests = _find_published_marks(tip.snapshots, commits, scope)
+        leaking_commits = [commit_leak.commit.hash for commit_leak in commit_leaks]
+        accepting_commits = [str(tip.commit), *leaking_commits, *_list_settings_changes(tip, commits)]
+        check = "secrets" if has_secrets_invariant else "disclosure"
+        accepted = _find_accepted(tip.snapshots, accepting_commits, check)
+        for commit_leak in commit_leaks:
+            leak = commit_leak.leak
+            if leak.short_digest not in published_digests and (leak.about, leak.place.path) not in accepted:
+                findings.append(_build_finding(commit_leak, _describe_remedy(commit_leak.commit, tip)))
+    summary = f"{format_count(len(commits), 'commit')} searched for leaks"
+    return Report(sort_findings(findings), summary=summary)
 
 
 def _list_new_commits(snapshots: SnapshotStore, tip: str, push: Push) -> list[Commit]:

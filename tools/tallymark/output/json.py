@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tallymark.model.findings import COUNTED_KINDS, Finding, Place, Report, combine_reports
+from tallymark.model.findings import Finding, Report, combine_reports
 from tallymark.output.text import excerpt_line
 from tallymark.util.secret_detectors import mask_secrets
 
@@ -56,25 +56,3 @@ def _finding(finding: Finding) -> dict[str, Any]:
         "related": [{"path": place.path, "line": place.line} for place in finding.related],
         "source": finding.source and excerpt_line(finding.source, finding.column or 1),
     }
-
-
-def parse_json_report(text: str | bytes) -> Report | None:
-    """The report that another copy of tallymark printed, or None if it printed anything else."""
-    try:
-        result = json.loads(text)
-        findings = tuple(
-            Finding(
-                **{
-                    key: found[key]
-                    for key in ("rule", "status", "message", "id", "hint", "expected", "actual", "source")
-                },
-                place=Place(found["path"], found["line"], found["column"]) if found["path"] else None,
-                related=tuple(Place(place["path"], place["line"]) for place in found["related"]),
-            )
-            for found in result["findings"]
-        )
-        checked = dict.fromkeys(COUNTED_KINDS, 0) | result["checked"]  # An older copy counts fewer things.
-        report = Report(findings, result["commit"], checked, result["base"])
-        return report if report.verdict == result["verdict"] else None
-    except (ValueError, LookupError, TypeError):
-        return None
