@@ -1,4 +1,7 @@
-"""A repository as each release wrote it opens whole, and upgrades in place. releases/save.sh makes the archives."""
+"""Each release's saved repository is read in full, and can be upgraded in place.
+
+releases/save.sh makes the archives.
+"""
 
 import json
 import os
@@ -17,9 +20,9 @@ ARCHIVES = sorted((ROOT / "tests/releases").glob("*.tar.gz"))
 BUNDLE = "tools/tallymark.pyz"
 
 
-@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.partition(".")[0])
+@pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.removesuffix(".tar.gz"))
 def old(request, blank):
-    """The saved repository, pushed, with its hook pointing at the tallymark under test."""
+    """Return the saved repository, pushed, with its hook script pointing at the tallymark under test."""
     assert blank.run("tar", "-xzf", request.param).returncode == 0
     blank.git("reset", "--quiet", "--hard")
     blank.git("push", "--quiet", "--no-verify", "origin", "HEAD")
@@ -31,7 +34,7 @@ def old(request, blank):
 
 @pytest.fixture(params=["old hook, new bundle", "new hook, old bundle", "new hook, new bundle"])
 def mixed(request, old):
-    """`old`, with a hook that runs one version of tallymark and a bundle that may be of another."""
+    """Return the saved repository with a hook and a bundle that may be of different versions."""
     if "old hook" in request.param:
         assert old.door("hook", "install").returncode == 0
     if "new bundle" in request.param:
@@ -60,7 +63,7 @@ def test_all_of_it_is_read_and_holds(old):
 
 
 @pytest.mark.parametrize(
-    ("name", "text", "changed", "found"),
+    ("name", "old_text", "new_text", "expected_finding"),
     [
         ("PLAN.md", "twice", "once", "fail seal SEAL-01"),
         ("LEDGER.md", "served stale", "served fresh", "fail append-only F1"),
@@ -69,8 +72,8 @@ def test_all_of_it_is_read_and_holds(old):
         (".tallymark/signers", "AAAAC3", "AAAAC4", "fail receipt"),
     ],
 )
-def test_its_seal_its_settings_and_its_receipts_still_bind(old, name, text, changed, found):
-    assert found in brief(old.edit(name, text, changed).check())
+def test_its_seal_its_settings_and_its_receipts_still_bind(old, name, old_text, new_text, expected_finding):
+    assert expected_finding in brief(old.edit(name, old_text, new_text).check())
 
 
 def test_its_run_can_be_undone(old):
@@ -95,8 +98,8 @@ def test_its_bundle_cannot_overwrite_a_new_one(old, tmp_path):
     (tmp_path / "old.pyz").write_bytes(old.files()[BUNDLE])
     old.call("init", "--upgrade")
     before = old.files()
-    done = old.run(sys.executable, "-S", "-E", tmp_path / "old.pyz", "init", "--upgrade")
-    assert (done.returncode, __version__ in done.stderr, old.files()) == (1, True, before)
+    process = old.run(sys.executable, "-S", "-E", tmp_path / "old.pyz", "init", "--upgrade")
+    assert (process.returncode, __version__ in process.stderr, old.files()) == (1, True, before)
 
 
 @pytest.mark.parametrize("steps", [[], ["init --upgrade"], ["hook install"], ["init --upgrade", "hook install"]])
@@ -105,8 +108,8 @@ def test_its_hook_guards_a_push_at_each_step_of_the_upgrade(old, steps):
     for step in steps:
         old.call(*step.split())
     old.put("src/b.py", "").commit()
-    blocked = old.try_push()
-    assert (blocked.returncode, "claim DRV-01" in blocked.stderr) == (1, True), blocked.stderr
+    process = old.try_push()
+    assert (process.returncode, "claim DRV-01" in process.stderr) == (1, True), process.stderr
     old.call("fix", "--commands", "trust")
     old.commit()
     assert old.try_push().returncode == 0
@@ -115,9 +118,9 @@ def test_its_hook_guards_a_push_at_each_step_of_the_upgrade(old, steps):
 def test_a_blocked_push_shows_each_result_once(mixed):
     mixed.git("branch", "good", mixed.commit())
     mixed.put("src/b.py", "").commit()
-    done = mixed.try_push("good", "main")
-    counts = [done.stderr.count(text) for text in ("for good", "holds: ", "for main", "claim DRV-01", "is blocked")]
-    assert (done.returncode, counts) == (1, [1] * 5), done.stderr
+    process = mixed.try_push("good", "main")
+    counts = [process.stderr.count(text) for text in ("for good", "holds: ", "for main", "claim DRV-01", "is blocked")]
+    assert (process.returncode, counts) == (1, [1] * 5), process.stderr
 
 
 def test_a_failure_that_only_the_push_causes_is_shown(mixed):
@@ -126,22 +129,24 @@ def test_a_failure_that_only_the_push_causes_is_shown(mixed):
     cited = mixed.push()
     mixed.git("switch", "--quiet", "main")
     mixed.add(f"See commit {cited}.", "README.md").commit()
-    done = mixed.try_push("main", ":topic")
-    assert (done.returncode, "fail citation" in done.stderr) == (1, True), done.stderr
+    process = mixed.try_push("main", ":topic")
+    assert (process.returncode, "fail citation" in process.stderr) == (1, True), process.stderr
 
 
 def test_a_push_that_holds_runs_each_command_once(mixed, tmp_path):
     log = tmp_path / "runs"
     mixed.edit("AGENTS.md", "--links` | 0 |\n", f"--links` | 0 |\n| INV-02 | `echo ran >> {log}` | 0 |\n").commit()
-    done = mixed.try_push()
-    assert (done.returncode, done.stderr.count("\nholds: "), log.read_text("utf-8")) == (0, 1, "ran\n"), done.stderr
+    process = mixed.try_push()
+    assert (process.returncode, process.stderr.count("\nholds: "), log.read_text("utf-8")) == (0, 1, "ran\n"), (
+        process.stderr
+    )
 
 
 def test_a_pending_push_goes_ahead_and_shows_its_findings_once(mixed):
     mixed.add("See org/silent@1234abc.", "README.md").commit()
-    done = mixed.try_push()
-    counts = [done.stderr.count(text) for text in ("for main", "pending citation", "\npending: ", "is blocked")]
-    assert (done.returncode, counts) == (0, [1, 1, 1, 0]), done.stderr
+    process = mixed.try_push()
+    counts = [process.stderr.count(text) for text in ("for main", "pending citation", "\npending: ", "is blocked")]
+    assert (process.returncode, counts) == (0, [1, 1, 1, 0]), process.stderr
 
 
 def test_text_on_a_terminal_is_coloured_and_escaped(mixed):
@@ -159,9 +164,9 @@ def test_text_on_a_terminal_is_coloured_and_escaped(mixed):
 def test_every_commit_is_searched_for_leaks_whatever_its_bundle_says(old, sentence, result):
     leaking = old.put("notes.md", TOKEN).commit()
     old.put("notes.md", "").add(sentence, "README.md").commit()
-    done = old.try_push()
-    counts = [done.stderr.count(text) for text in (f"commit {leaking[:7]} holds a GitHub token", result)]
-    assert (done.returncode, counts) == (1, [1, 1]), done.stderr
+    process = old.try_push()
+    counts = [process.stderr.count(text) for text in (f"commit {leaking[:7]} holds a GitHub token", result)]
+    assert (process.returncode, counts) == (1, [1, 1]), process.stderr
 
 
 def test_its_commands_wait_for_trust(old):

@@ -1,4 +1,4 @@
-"""`tallymark hook`. Git takes any code but 0 for a refusal, so `hook run` exits 0 on `pending` too."""
+"""`tallymark hook`. Git blocks a push on any exit code but 0, so `hook run` exits 0 on `pending` too."""
 
 import argparse
 import os
@@ -15,21 +15,22 @@ from tallymark.model.push import Push
 from tallymark.output.terminal import escape_for_terminal
 
 
-def configure_parser(parser: RaisingArgumentParser) -> None:
-    actions = parser.add_subparsers(required=True)
-    add_subcommand(actions, "install", "write a pre-push hook; one that is there keeps running", _install)
-    add_subcommand(actions, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
-    run = add_subcommand(
-        actions, "run", "what the hook runs: judge the push that git describes on standard input", _run
-    )
-    run.add_argument("remote", nargs="?", default="origin", metavar="REMOTE")
-    run.add_argument("url", nargs="?", metavar="URL", help="git passes it, and it is not used")
-    run.add_argument("--pre-commit", action="store_true", help="take the push from the pre-commit framework")
-    judge = add_subcommand(
-        actions, "judge", "what the hook asks a commit's bundle: its report on that push, as JSON", _judge
-    )
-    judge.add_argument("commit", metavar="COMMIT")
-    judge.add_argument("remote", metavar="REMOTE")
+def define(parser: RaisingArgumentParser) -> None:
+    """Add the subcommands of `hook` to its parser."""
+    subcommands = parser.add_subparsers(required=True)
+    add_subcommand(subcommands, "install", "write a pre-push hook; one that is there keeps running", _install)
+    add_subcommand(subcommands, "uninstall", "remove the hook, and put back the earlier one", _uninstall)
+
+    run_help = "what the hook runs: check the push that git describes on standard input"
+    run_parser = add_subcommand(subcommands, "run", run_help, _run)
+    run_parser.add_argument("remote", nargs="?", default="origin", metavar="REMOTE")
+    run_parser.add_argument("url", nargs="?", metavar="URL", help="git passes it, and it is not used")
+    run_parser.add_argument("--pre-commit", action="store_true", help="take the push from the pre-commit framework")
+
+    judge_help = "what the hook asks a commit's bundle: its report on that push, as JSON"
+    judge_parser = add_subcommand(subcommands, "judge", judge_help, _judge)
+    judge_parser.add_argument("commit", metavar="COMMIT")
+    judge_parser.add_argument("remote", metavar="REMOTE")
 
 
 def _install(arguments: argparse.Namespace) -> int:
@@ -46,7 +47,7 @@ def _uninstall(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _told_by_git(remote: str) -> Push:
+def _read_push_from_stdin(remote: str) -> Push:
     if sys.stdin.isatty():
         raise CheckError("this is for git to run, with a push on standard input", "run `tallymark --rev HEAD` instead")
     return Push.from_hook_input(remote, os.fsdecode(sys.stdin.buffer.read()))
@@ -62,7 +63,7 @@ def _run(arguments: argparse.Namespace) -> int:
         deactivate_virtualenv()
         push = read_pre_commit_push(Path())
     else:
-        push = _told_by_git(arguments.remote)
+        push = _read_push_from_stdin(arguments.remote)
     folder = find_pushing_clone()
     with show_progress() as track_progress:
         results = list(check_push(folder, push, track_progress))
@@ -80,5 +81,5 @@ def _judge(arguments: argparse.Namespace) -> int:
     from tallymark.hooks.tip_checker import check_in_process, render_for_stderr
 
     with show_progress() as track_progress:
-        report = check_in_process(Path(), arguments.commit, _told_by_git(arguments.remote), track_progress)
+        report = check_in_process(Path(), arguments.commit, _read_push_from_stdin(arguments.remote), track_progress)
     return print_reports([replace(report, details={"text": render_for_stderr(report)})], "json")

@@ -1,1 +1,1 @@
-"""The checker where others meet it: before a push, and in a reader's fresh clone."""
+"""The pre-push hook: installing it, checking a push, and printing the results."""

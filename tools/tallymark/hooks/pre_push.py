@@ -1,4 +1,4 @@
-"""Judging each commit that a push would put at the tip of a ref, with the checker that CI would use for it."""
+"""Checking each commit that a push would put at the tip of a ref, with the checker that CI would use for it."""
 
 import os
 from collections import defaultdict
@@ -21,7 +21,8 @@ from tallymark.model.record import FormatProblem
 from tallymark.parse.selection import LEDGER_FILE
 from tallymark.session.snapshots import Snapshot, SnapshotStore, open_snapshots
 
-_SIGNS_OF_A_RECORD = (LEDGER_FILE, CONFIG_PATH, BUNDLE_PATH)
+# AGENTS.md is not among these, since many repositories have one that holds no table.
+_RECORD_PATHS = (LEDGER_FILE, CONFIG_PATH, BUNDLE_PATH)
 
 
 class PushedTipResult(NamedTuple):
@@ -34,30 +35,34 @@ class PushedTipResult(NamedTuple):
 
 
 def find_pushing_clone() -> Path:
-    """Git starts a hook in the clone's root, unless it was itself given --git-dir or run with no working tree."""
+    """Return the folder of the clone that is pushing.
+
+    Git starts a hook in the clone's root, unless git was given --git-dir or was run with no working tree.
+    """
     if "GIT_DIR" not in os.environ or Path(".git").is_file():
         return Path()
-    folder = Path(os.environ["GIT_DIR"]).resolve()
-    return folder.parent if folder.name == ".git" else folder
+    git_folder = Path(os.environ["GIT_DIR"]).resolve()
+    return git_folder.parent if git_folder.name == ".git" else git_folder
 
 
-def check_push(folder: Path, push: Push, watch: ProgressTracker) -> Iterator[PushedTipResult]:
-    """A deletion has nothing to judge, and neither has a tag of a blob."""
-    with open_snapshots(folder, Options(command_mode="trust", push=push, track_progress=watch)) as snapshots:
-        _learn_the_default_branch(snapshots, push.remote)
-        tips: defaultdict[str, list[RefUpdate]] = defaultdict(list)
-        for update in (snapshots.session.options.push or push).updates:
+def check_push(folder: Path, push: Push, track_progress: ProgressTracker) -> Iterator[PushedTipResult]:
+    """Yield a result for each tip of the push. A deleted ref has no tip, and neither has a tag of a blob."""
+    with open_snapshots(folder, Options(command_mode="trust", push=push, track_progress=track_progress)) as snapshots:
+        _set_missing_remote_head(snapshots, push.remote)
+        resolved_push = snapshots.session.options.push or push  # The session resolves each tag to its commit.
+        updates_by_tip: defaultdict[str, list[RefUpdate]] = defaultdict(list)
+        for update in resolved_push.updates:
             if update.new:
-                tips[update.new].append(update)
-        for commit, updates in tips.items():
+                updates_by_tip[update.new].append(update)
+        for commit, updates in updates_by_tip.items():
             refs = [update.ref for update in updates]
-            if _ever_had_a_record(snapshots, commit, updates):
-                yield _check_and_search(snapshots.load_commit(commit), refs, push)
+            if _has_ever_had_record(snapshots, commit, updates):
+                yield _check_and_search_tip(snapshots.load_commit(commit), refs, push)
             else:
                 yield PushedTipResult(commit, refs)
 
 
-def _check_and_search(tip: Snapshot, refs: list[str], push: Push) -> PushedTipResult:
+def _check_and_search_tip(tip: Snapshot, refs: list[str], push: Push) -> PushedTipResult:
     """Run the tip's checker, and search the tip's new commits for leaks."""
     outcome = check_pushed_tip(tip, push)
     leak_report = run_reporting_errors(partial(search_pushed_commits, tip, push))
@@ -67,28 +72,35 @@ def _check_and_search(tip: Snapshot, refs: list[str], push: Push) -> PushedTipRe
     return PushedTipResult(str(tip.commit), refs, outcome, leak_report)
 
 
-def _learn_the_default_branch(snapshots: SnapshotStore, remote: str) -> None:
-    """A repository that was not cloned has no `origin/HEAD`. This sets it, as a fetch does from git 2.48 on."""
-    repository = Repository(snapshots.repository.root, allow_bare=True)  # The run's own must not keep what this reads.
-    if remote not in repository.default_branches and any(
-        name.startswith(f"{remote}/") for name in repository.tracking_branches
-    ):
+def _set_missing_remote_head(snapshots: SnapshotStore, remote: str) -> None:
+    """Set `REMOTE/HEAD`, as a fetch does from git 2.48 on. A repository that was not cloned lacks it."""
+    # This is a separate instance, so that the session's repository does not cache the refs from before the change.
+    repository = Repository(snapshots.repository.root, allow_bare=True)
+    if remote in repository.default_branches:
+        return
+    if any(name.startswith(f"{remote}/") for name in repository.tracking_branches):
         transfers = TransferRunner(snapshots.session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
         transfers.run(repository.git, "remote", "set-head", "--auto", "--", remote)
 
 
-def _ever_had_a_record(snapshots: SnapshotStore, commit: str, updates: list[RefUpdate]) -> bool:
-    """An AGENTS.md is no sign of one by itself, since many repositories have one that holds no table."""
+def _has_ever_had_record(snapshots: SnapshotStore, tip: str, updates: list[RefUpdate]) -> bool:
+    """Tell whether there is a record at the tip, at the refs' old tips, or where the tip left a default branch.
+
+    A ledger, a settings file or a bundle anywhere in the history of the old and new tips also counts.
+    """
     repository = snapshots.repository
-    before = [old for update in updates if update.old and (old := repository.resolve_commit(update.old))]
-    if repository.has_paths_in_history([commit, *before], _SIGNS_OF_A_RECORD):
+    resolved_old_tips = (repository.resolve_commit(update.old) for update in updates if update.old)
+    tips = [tip, *filter(None, resolved_old_tips)]
+    if repository.has_paths_in_history(tips, _RECORD_PATHS):
         return True
-    forks = filter(
-        None, (repository.find_merge_base(commit, branch.commit) for branch in repository.default_branches.values())
-    )
-    records = (snapshots.load_commit(one).record for one in dict.fromkeys([commit, *before, *forks]))
-    return any(not record.is_empty or any(map(_hides_a_row, record.problems)) for record in records)
+    merge_bases = (repository.find_merge_base(tip, branch.commit) for branch in repository.default_branches.values())
+    for commit in dict.fromkeys([*tips, *filter(None, merge_bases)]):
+        record = snapshots.load_commit(commit).record
+        if not record.is_empty or any(map(_is_unreadable_row, record.problems)):
+            return True
+    return False
 
 
-def _hides_a_row(problem: FormatProblem) -> bool:
+def _is_unreadable_row(problem: FormatProblem) -> bool:
+    """Tell whether a problem is a failure that blocks particular rules, as an unreadable row does, and not all."""
     return problem.finding.status == "fail" and "*" not in problem.blocked_rules
