@@ -1,79 +1,113 @@
-"""The commands that do more than one check. They have no target."""
+"""The parts of the benchmark that time `history`, `receipt verify` and `audit`. They have no target."""
 
 import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.checking import Result
-from benchmarks.records import CLAIMS, PROSE, claims, clone, git, ledger, publish
-from benchmarks.timing import Program, in_turn, installed, run
+from benchmarks.records import (
+    CLAIM_COUNT,
+    PROSE,
+    commit_all,
+    create_repository,
+    format_claims_table,
+    generate_ledger,
+    publish_record,
+)
+from benchmarks.timing import Measurement, Program, build_installed_program, measure_programs, run_program
 from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter
 
-_COMMITS = 500
-_RECEIPTS = 1000
+_COMMIT_COUNT = 500
+_RECEIPT_COUNT = 1000
 _TRANSCRIPT_BYTES = 200_000_000
 
 
-def history(scratch: Path) -> Iterator[Result]:
-    """Each commit changes the ledger, so each is parsed. Every 50th also leaves a count stale for one commit."""
-    folder = clone(scratch / "record")
+def measure_history(scratch: Path) -> Iterator[Measurement]:
+    """Time `history` on commits that each change the ledger, so that each is parsed. Every 50th has stale counts."""
+    folder = create_repository(scratch / "record")
     queries = ("count entries", "count entries --where Severity=low", "count lines '^### ' LEDGER.md", "calc DRV-01")
-    for number in range(_COMMITS):
-        rows = ((100 + (number % 50 == 1), f"tallymark {query}") for query in queries)
-        (folder / "AGENTS.md").write_text(claims(rows), "utf-8")
-        (folder / "LEDGER.md").write_text(f"{ledger(100)}\n**Status:** open, at revision {number}.\n", "utf-8")
-        for arguments in ("add .", "commit --quiet -m revision"):
-            git(folder, arguments)
-    (cost,) = in_turn([installed(folder, "tallymark", "history")], 3)
-    yield True, f"history of {_COMMITS} commits, 100 entries and {len(queries)} queries: {cost.seconds:.1f} s"
+    for number in range(_COMMIT_COUNT):
+        claimed_count = 101 if number % 50 == 1 else 100
+        claims = [(claimed_count, f"tallymark {query}") for query in queries]
+        (folder / "AGENTS.md").write_text(format_claims_table(claims), "utf-8")
+        ledger = f"{generate_ledger(100)}\n**Status:** open, at revision {number}.\n"
+        (folder / "LEDGER.md").write_text(ledger, "utf-8")
+        commit_all(folder, "revision")
+    (cost,) = measure_programs([build_installed_program(folder, "tallymark", "history")], rounds=3)
+    label = f"history of {_COMMIT_COUNT} commits, 100 entries and {len(queries)} queries"
+    yield Measurement(f"{label}: {cost.seconds:.1f} s")
 
 
-def receipts(scratch: Path) -> Iterator[Result]:
-    """One chain of runs, each with a change and a read-back, in a repository that has committed them."""
-    folder = publish(clone(scratch / "record"), CLAIMS)
-    first = "receipt run --changes copy --read-back ls --expect copy -- git config --file copy a.b c"
-    for arguments in ("init", "receipt keygen --name benchmark", first):
-        run(installed(folder, "tallymark", *arguments.split()))
-    notary, (last,) = ReceiptWriter(store := ReceiptStore(folder)), store.load_receipts().sorted_by_time
-    for _ in range(_RECEIPTS - 1):
-        assert last.action
-        last = notary.sign_and_write(last.action, [last.id])
-    for arguments in ("add .", "commit --quiet -m receipts"):
-        git(folder, arguments)
-    bundle = Program(folder, [sys.executable, "-S", "check_agents.py", "receipt", "verify"])
-    quick, alone = (cost.seconds for cost in in_turn([installed(folder, "tallymark", "receipt", "verify"), bundle], 7))
-    yield True, f"verifying {_RECEIPTS:,} receipts: {quick:.2f} s with cryptography, {alone:.2f} s in the bundle alone"
+def measure_receipts(scratch: Path) -> Iterator[Measurement]:
+    """Time `receipt verify` on one committed chain of runs, each with a change and a read-back."""
+    folder = publish_record(create_repository(scratch / "record"), CLAIM_COUNT)
+    first_run = "receipt run --changes copy --read-back ls --expect copy -- git config --file copy a.b c"
+    for arguments in ("init", "receipt keygen --name benchmark", first_run):
+        run_program(build_installed_program(folder, "tallymark", *arguments.split()))
+    store = ReceiptStore(folder)
+    writer = ReceiptWriter(store)
+    (last_receipt,) = store.load_receipts().sorted_by_time
+    for _ in range(_RECEIPT_COUNT - 1):
+        assert last_receipt.action
+        last_receipt = writer.sign_and_write(last_receipt.action, [last_receipt.id])
+    commit_all(folder, "receipts")
+
+    programs = [
+        build_installed_program(folder, "tallymark", "receipt", "verify"),
+        Program(folder, [sys.executable, "-S", "check_agents.py", "receipt", "verify"]),  # -S hides `cryptography`.
+    ]
+    installed, bundled = measure_programs(programs, rounds=7)
+    yield Measurement(
+        f"verifying {_RECEIPT_COUNT:,} receipts: {installed.seconds:.2f} s with cryptography, "
+        f"{bundled.seconds:.2f} s in the bundle alone"
+    )
 
 
-def _turn(number: int) -> Iterator[str]:
-    """Some 19 KB in Claude Code's format. It has two claims, in sentences that no other turn has."""
+def measure_audit(scratch: Path) -> Iterator[Measurement]:
+    """Time `audit` on the same amount of transcript, first as 100 files and then as one."""
+    for file_count in (100, 1):
+        folder = scratch / str(file_count)
+        folder.mkdir()
+        turn_count = 0
+        for file_number in range(file_count):
+            with (folder / f"{file_number}.jsonl").open("w", encoding="utf-8") as file:
+                while file.tell() < _TRANSCRIPT_BYTES / file_count:
+                    turn_count += 1
+                    file.writelines(_generate_turn_lines(turn_count))
+        (cost,) = measure_programs([build_installed_program(folder, "tallymark", "audit", ".")], rounds=3)
+        label = f"audit of {turn_count:,} turns, 200 MB in {file_count} files"
+        yield Measurement(f"{label}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+
+
+def _generate_turn_lines(number: int) -> Iterator[str]:
+    """Yield the lines of one turn in Claude Code's transcript format, about 19 KB in all.
+
+    The turn makes two claims, in sentences that no other turn has.
+    """
     listing = f"{number:>6}\trows = export(day, 'rows.csv')  # The filter drops the last day.\n" * 60
+    test_output = f"{'.' * 72}\n" * 29 + "90 passed in 2s"
     calls = (
         ("Read", {"file_path": "export.py"}, listing),
         ("Edit", {"file_path": "export.py", "old_string": listing[:400], "new_string": listing[:500]}, "Updated."),
-        ("Bash", {"command": f"cd app && pytest --seed {number} | tail -30"}, f"{'.' * 72}\n" * 29 + "90 passed in 2s"),
+        ("Bash", {"command": f"cd app && pytest --seed {number} | tail -30"}, test_output),
         ("Agent", {"subagent_type": "clinic", "description": "Review", "prompt": PROSE}, PROSE),
     )
     messages: list[tuple[str, object]] = [("user", f"Fix fault {number}.")]
-    for step, (name, given, output) in enumerate(calls):
-        call = {"type": "tool_use", "id": f"{number}-{step}", "name": name, "input": given}
+    for step, (tool, tool_input, tool_output) in enumerate(calls):
+        call = {"type": "tool_use", "id": f"{number}-{step}", "name": tool, "input": tool_input}
         messages.append(("assistant", [{"type": "text", "text": f"Next is step {step} of fault {number}."}, call]))
-        messages.append(("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": output}]))
-    closing = f"{PROSE}\n\nCLINIC approved the fix for fault {number}. All {number + 90} tests pass."
-    for step, (role, content) in enumerate([*messages, ("assistant", [{"type": "text", "text": closing}])]):
-        record = {"type": role, "uuid": f"{number:032}-{step}", "sessionId": "s", "cwd": "/srv/app"}
-        again = {"toolUseResult": {"blocks": content}} if role == "user" else {}
-        yield json.dumps(record | {"message": {"role": role, "content": content}} | again) + "\n"
+        messages.append(("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": tool_output}]))
+    closing_text = f"{PROSE}\n\nCLINIC approved the fix for fault {number}. All {number + 90} tests pass."
+    messages.append(("assistant", [{"type": "text", "text": closing_text}]))
 
-
-def audit(scratch: Path) -> Iterator[Result]:
-    for files in 100, 1:
-        number, sessions = 0, scratch / str(files)
-        sessions.mkdir()
-        for name in range(files):
-            with (sessions / f"{name}.jsonl").open("w", encoding="utf-8") as file:
-                while file.tell() < _TRANSCRIPT_BYTES / files:
-                    file.writelines(_turn(number := number + 1))
-        (cost,) = in_turn([installed(sessions, "tallymark", "audit", ".")], 3)
-        yield True, f"audit of {number:,} turns, 200 MB in {files} files: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB"
+    for index, (role, content) in enumerate(messages):
+        line = {
+            "type": role,
+            "uuid": f"{number:032}-{index}",
+            "sessionId": "s",
+            "cwd": "/srv/app",
+            "message": {"role": role, "content": content},
+        }
+        if role == "user":  # Claude Code stores each tool's result a second time.
+            line["toolUseResult"] = {"blocks": content}
+        yield json.dumps(line) + "\n"

@@ -1,4 +1,4 @@
-"""Timing whole processes. It needs a POSIX system, for the memory that each one held."""
+"""Timing whole processes. This needs a POSIX system, which reports the peak memory of each one."""
 
 import os
 import statistics
@@ -9,39 +9,62 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-_KILOBYTE = 1000 if sys.platform == "darwin" else 1
+# macOS gives `ru_maxrss` in bytes, and Linux in kilobytes.
+_RSS_UNITS_PER_KILOBYTE = 1000 if sys.platform == "darwin" else 1
 
 
 class Program(NamedTuple):
+    """A command line, and the folder to run it in."""
+
     folder: Path
     argv: Sequence[str]
 
 
 class Cost(NamedTuple):
+    """The elapsed time and the peak memory of a process."""
+
     seconds: float
     megabytes: float
 
 
-def installed(folder: Path, name: str, *arguments: str) -> Program:
+class Measurement(NamedTuple):
+    """One line of the benchmark's output."""
+
+    text: str
+    is_target_missed: bool = False
+
+
+def build_installed_program(folder: Path, name: str, *arguments: str) -> Program:
+    """Return a call of a program that is installed beside the running Python."""
     return Program(folder, [str(Path(sys.executable).with_name(name)), *arguments])
 
 
-def run(program: Program) -> Cost:
-    """A run that does not end in 0 may have done less than its work, so it stops the benchmark."""
-    started = time.perf_counter()
+def run_program(program: Program) -> Cost:
+    """Run a program and return its cost. If it fails it may have skipped some work, so the benchmark stops."""
+    start_time = time.perf_counter()
     with subprocess.Popen(
         program.argv, cwd=program.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{' '.join(program.argv)} ended in {os.waitstatus_to_exitcode(status)}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / _KILOBYTE / 1000)
+    return Cost(seconds=time.perf_counter() - start_time, megabytes=usage.ru_maxrss / _RSS_UNITS_PER_KILOBYTE / 1000)
 
 
-def in_turn(programs: Sequence[Program], rounds: int) -> list[Cost]:
-    """Each one's median time and most memory. Taking turns spreads a busy moment over all. Round 0 is not timed."""
-    columns = zip(*[list(map(run, programs)) for _ in range(rounds + 1)][1:], strict=True)
-    return [
-        Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
-        for costs in columns
-    ]
+def measure_programs(programs: Sequence[Program], rounds: int) -> list[Cost]:
+    """Return each program's median time and peak memory over some rounds, after one round that is not timed.
+
+    The programs take turns, so that a busy moment of the machine affects them all alike.
+    """
+    for program in programs:
+        run_program(program)
+    costs_by_program: list[list[Cost]] = [[] for _ in programs]
+    for _ in range(rounds):
+        for program, costs in zip(programs, costs_by_program, strict=True):
+            costs.append(run_program(program))
+    return [_summarize_costs(costs) for costs in costs_by_program]
+
+
+def _summarize_costs(costs: Sequence[Cost]) -> Cost:
+    median_seconds = statistics.median(cost.seconds for cost in costs)
+    return Cost(seconds=median_seconds, megabytes=max(cost.megabytes for cost in costs))
