@@ -15,8 +15,7 @@ from tallymark.model.push import Push
 from tallymark.output.terminal import escape_for_terminal
 
 
-def define(parser: RaisingArgumentParser) -> None:
-    """Add the subcommands of `hook` to its parser."""
+def configure_parser(parser: RaisingArgumentParser) -> None:
     subcommands = parser.add_subparsers(required=True)
     add_subcommand(subcommands, "install", "write a pre-push hook; one that is there keeps running", _install)
     add_subcommand(subcommands, "uninstall", "remove the hook, and put back the earlier one", _uninstall)

@@ -12,20 +12,17 @@ from tallymark.model.findings import Finding
 from tallymark.model.options import NetworkMode
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.model.rules import CHECKS_BY_RULE, list_checks_for_rules
 from tallymark.rules.accepted_findings import can_be_accepted
+from tallymark.rules.loader import list_lasting_checks
 from tallymark.scaffold.settings_edits import format_yaml_flow_value, prepend_setting_items
 from tallymark.session.snapshots import open_snapshots
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import format_count
 
-# The findings of `published` and `append-only` are about one commit, and are gone with the next.
-_LASTING_CHECKS = list_checks_for_rules(rule for rule in CHECKS_BY_RULE if rule not in ("published", "append-only"))
-
 
 def find_existing_failures(draft: Draft) -> list[Finding]:
     """Return the draft's failures that will still be there after the next commit."""
-    return find_failures(draft.snapshot, _LASTING_CHECKS)
+    return find_failures(draft.snapshot, list_lasting_checks())
 
 
 def accept_existing_failures(
