@@ -1,4 +1,4 @@
-"""One check from end to end: read the tree, parse it once, gather facts, judge."""
+"""Run one check from end to end: read the tree, parse it once, gather facts, and run the rules."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -22,51 +22,64 @@ if TYPE_CHECKING:
 
 
 def run_check(folder: Path, options: Options) -> Report:
-    """Never raises for what it meets: a check that cannot run is a finding of the rule `error`."""
+    """Check the repository that contains `folder`, and return the report.
+
+    If the check cannot run, the report has a finding of the rule `error`, and no exception is raised.
+    """
 
     def run() -> Report:
         checks = select_checks(options)
-        # Importing is half of a small check, so it fills the time in which git and the shell commands answer.
-        readers = HostLimitedPool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
+        # Imports take half the time of a small check, so the parser is imported while git is still answering.
+        parser_import = HostLimitedPool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
         with open_snapshots(folder, options) as snapshots:
             snapshots.subject.prefetch_git_data()
-            readers.wait_for_result()
+            parser_import.wait_for_result()
             return check_snapshot(snapshots.subject, checks, options.strict)
 
     return run_reporting_errors(run)
 
 
 def run_reporting_errors(run: Callable[[], Report]) -> Report:
+    """Call `run` and return its report. If it raises, return a report with the exception as its only finding."""
     try:
         return run()
-    except CheckError as refusal:
-        return Report((refusal.to_finding(),))
+    except CheckError as error:
+        return Report((error.to_finding(),))
     except Exception as error:  # noqa: BLE001 - a crash must still be exit 1, and JSON where that was asked for
         return Report((wrap_unexpected_error(error).to_finding(),))
 
 
 def select_checks(options: Options) -> list[str]:
+    """Return the names of the checks that the options ask for, or the default checks if they ask for none."""
     return [*list_checks_for_rules(options.only), *options.checks] or list(DEFAULT_CHECKS)
 
 
 def check_snapshot(snapshot: Snapshot, checks: list[str], strict: bool) -> Report:
-    return check_snapshot_with_facts(snapshot, checks, strict, limits.MAX_FINDINGS)[0]
+    """Run the checks on a snapshot, and return a report that is cut off after MAX_FINDINGS findings."""
+    report, _ = check_snapshot_with_facts(snapshot, checks, strict, max_findings=limits.MAX_FINDINGS)
+    return report
 
 
 def check_snapshot_with_facts(
     snapshot: Snapshot, checks: list[str], strict: bool, max_findings: int | None = None
 ) -> tuple[Report, "Facts | None"]:
-    """The report, and the facts that it rests on unless the record could not be read."""
+    """Run the checks on a snapshot, and return the report and the facts that were gathered for it.
+
+    The facts are None if the record could not be read.
+    """
     from tallymark.facts.command_runner import CommandRunner
     from tallymark.model.facts import FactKind
 
     try:
         record = snapshot.record
-    except CheckError as refusal:
-        return Report((_with_source(refusal.to_finding(), snapshot),), snapshot.commit), None
+    except CheckError as error:
+        finding = _attach_config_line(error.to_finding(), snapshot)
+        return Report(findings=(finding,), commit=snapshot.commit), None
+
+    # The imports below are spread out so that the shell commands can run while the modules load.
     runner = CommandRunner(snapshot)
     if set(DEFAULT_CHECKS) <= set(checks):
-        # A full check needs every row, so the shell commands can run while the rules are imported.
+        # A full check needs every row, so there is no need to ask the rules first.
         runner.start_commands([*record.claims, *record.invariants])
     from tallymark.rules.loader import find_needed_facts
 
@@ -80,50 +93,64 @@ def check_snapshot_with_facts(
     if strict:
         findings = list(map(apply_strict_mode, findings))
     if max_findings and len(findings) > max_findings:
-        message = (
-            f"{len(findings) - max_findings:,} more findings, none more severe than these, are past the limit of "
-            f"{max_findings:,}"
-        )
-        findings = [
-            *sort_findings(findings)[:max_findings],
-            Finding(rule="format", status="note", message=message, hint="fix these, and run again"),
-        ]
-    shown = prepare_findings_for_output(
-        snapshot, findings, use_widest_scope=FactKind.WIDEST_LEAKS in facts.leak_searches
+        findings = _truncate_findings(findings, max_findings)
+    use_widest_scope = FactKind.WIDEST_LEAKS in facts.leak_searches
+    report = Report(
+        findings=prepare_findings_for_output(snapshot, findings, use_widest_scope),
+        commit=snapshot.commit,
+        checked=count_checked(record, facts, checks),
+        base=facts.base.commit,
     )
-    return Report(shown, snapshot.commit, count_checked(record, facts, checks), facts.base.commit), facts
+    return report, facts
 
 
 def prepare_findings_for_output(
     snapshot: Snapshot, findings: Iterable[Finding], use_widest_scope: bool = False
 ) -> tuple[Finding, ...]:
-    """In order, each with its line, and masked. A file is masked whole, since a private key runs over lines."""
+    """Return the findings sorted, with their source lines attached and their secrets masked."""
     from tallymark.facts.leaks import LeakSearcher
 
-    record, scope = snapshot.record, snapshot.config.disclosure
-    searcher = LeakSearcher(scope.widen() if use_widest_scope else scope, snapshot.config.timeout, record)
-    texts = {path: document.source.text for path, document in record.documents.items()} | {
-        CONFIG_PATH: record.config.text
-    }
-    lines = cache(lambda path: searcher.mask_text(texts[path]).split("\n"))
-    shown = [
-        replace(found, source=lines(found.path)[found.line - 1]) if found.line and found.path in texts else found
-        for found in map(searcher.mask_finding, findings)
-    ]
-    return sort_findings(shown)
+    record = snapshot.record
+    scope = snapshot.config.disclosure
+    if use_widest_scope:
+        scope = scope.widen()
+    searcher = LeakSearcher(scope, snapshot.config.timeout, record)
+    text_by_path = {path: document.source.text for path, document in record.documents.items()}
+    text_by_path[CONFIG_PATH] = record.config.text
+
+    @cache
+    def get_masked_lines(path: str) -> list[str]:
+        # The whole file is masked at once, because a private key spans several lines.
+        return searcher.mask_text(text_by_path[path]).split("\n")
+
+    prepared = []
+    for finding in map(searcher.mask_finding, findings):
+        if finding.line and finding.path in text_by_path:
+            finding = replace(finding, source=get_masked_lines(finding.path)[finding.line - 1])
+        prepared.append(finding)
+    return sort_findings(prepared)
 
 
 def apply_strict_mode(finding: Finding) -> Finding:
+    """Turn a pending or skipped finding into a failure, and return any other unchanged."""
     if finding.status not in ("pending", "skip"):
         return finding
     return replace(finding, status="fail", message=f"{finding.message} ({finding.status}, which --strict fails)")
 
 
-def _with_source(finding: Finding, snapshot: Snapshot) -> Finding:
-    """With its line of tallymark.yaml, where it has one."""
+def _truncate_findings(findings: list[Finding], limit: int) -> list[Finding]:
+    """Return the `limit` most severe findings, and a note that counts the rest."""
+    message = f"{len(findings) - limit:,} more findings, none more severe than these, are past the limit of {limit:,}"
+    note = Finding(rule="format", status="note", message=message, hint="fix these, and run again")
+    return [*sort_findings(findings)[:limit], note]
+
+
+def _attach_config_line(finding: Finding, snapshot: Snapshot) -> Finding:
+    """Return the finding with its source line if it points at a line of tallymark.yaml, and unchanged otherwise."""
     from tallymark.parse.files import decode_text
 
     if finding.path != CONFIG_PATH or not finding.line:
         return finding
-    lines = mask_secrets(decode_text(snapshot.tree.read(snapshot.tree.require_tracked_file(CONFIG_PATH)))).split("\n")
+    content = snapshot.tree.read(snapshot.tree.require_tracked_file(CONFIG_PATH))
+    lines = mask_secrets(decode_text(content)).split("\n")
     return replace(finding, source=lines[finding.line - 1])

@@ -1,4 +1,4 @@
-"""`accept`: a known finding becomes a skip, and an item may not outlive its finding."""
+"""Apply the `accept` setting: turn known findings into skips, and report the items that match no finding."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -17,99 +17,132 @@ from tallymark.util.text import format_count
 
 
 def can_be_accepted(record: Record, finding: Finding) -> bool:
-    """Not a record that is empty, nor damage that would hide every later fault behind it."""
+    """Tell whether an item of `accept` may cover this finding.
+
+    An empty record cannot be accepted. Nor can a blocking finding, because it would hide every later failure.
+    """
     if finding.rule == "format":
         return finding.line is not None and finding not in record.blocking_findings
     return finding.rule not in ("error", "published")
 
 
 class AcceptList:
-    def __init__(self, record: Record) -> None:
-        self._record, self._judged, self._used = record, dict[Finding, Finding](), Counter[AcceptSetting]()
-        self._items: defaultdict[tuple[object, ...], list[tuple[AcceptSetting, Glob | None]]] = defaultdict(list)
-        for item in record.config.accept:
-            glob = Glob(item.path) if item.path and item.path not in record.documents else None
-            self._items[item.rule, item.id and parse_user_id(item.id), None if glob else item.path].append((item, glob))
+    """The items of a record's `accept` setting, with a count of the findings that each has covered in one run."""
 
-    def _covering(self, finding: Finding) -> Iterator[AcceptSetting]:
-        """A check that was not confirmed may not know what it would be about."""
-        is_open = finding.about is None and finding.status != "fail"
-        abouts = (None, finding.about, mask_secrets(finding.about or ""))
-        for key in {finding.id and parse_user_id(finding.id), None}:
-            for path in {finding.path, None}:
-                for item, glob in self._items.get((finding.rule, key, path), ()):
-                    if (not glob or glob.matches(finding.path or "")) and (is_open or item.about in abouts):
-                        yield item
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        # Remembering the results keeps a finding that is reported twice from being counted twice.
+        self._results: dict[Finding, Finding] = {}
+        self._use_counts: Counter[AcceptSetting] = Counter()
+        # The key is (rule, id, path), with None for any id or path. A path that names no document is taken as a glob.
+        self._index: defaultdict[tuple[object, ...], list[tuple[AcceptSetting, Glob | None]]] = defaultdict(list)
+        for item in record.config.accept:
+            id_key = item.id and parse_user_id(item.id)
+            if item.path and item.path not in record.documents:
+                self._index[item.rule, id_key, None].append((item, Glob(item.path)))
+            else:
+                self._index[item.rule, id_key, item.path].append((item, None))
 
     def apply_to(self, finding: Finding) -> Finding:
-        if not self._items or finding.status == "note" or not can_be_accepted(self._record, finding):
+        """Return the finding as it should be reported, which is as a skip if an item covers it."""
+        if not self._index or finding.status == "note" or not can_be_accepted(self._record, finding):
             return finding
-        if finding not in self._judged:
-            items = sorted(self._covering(finding), key=lambda item: item.place)
-            free = [item for item in items if item.max_findings is None or self._used[item] < item.max_findings]
-            self._used.update(free)
-            self._judged[finding] = finding
-            if free and finding.status != "skip":
-                message = f"{finding.message} (accepted: {free[0].reason})"
-                self._judged[finding] = replace(
-                    finding, status="skip", message=message, hint=None, related=(), edits=(), is_accepted=True
-                )
-            elif items and not free:
-                message = (
-                    f"{finding.message}; `accept` covers only "
-                    f"{items[0].max_findings} like it, and any may be the new one"
-                )
-                self._judged[finding] = replace(finding, message=message, related=(items[0].place,))
-        return self._judged[finding]
+        if finding not in self._results:
+            self._results[finding] = self._apply_matching_items(finding)
+        return self._results[finding]
 
-    def report_unused_items(self, facts: Facts, ran: Collection[str], findings: Iterable[Finding]) -> Iterator[Finding]:
-        """Only a rule that ran in full shows that a finding is gone."""
-        record = self._record
-        open_ids = {
-            parse_user_id(one.id)
-            for one in findings
-            if one.id and one.status in ("pending", "skip") and one.rule == "claim"
+    def _apply_matching_items(self, finding: Finding) -> Finding:
+        """Count the finding against each matching item that is below its limit, and return the finding to report."""
+        items = sorted(self._find_matching_items(finding), key=lambda item: item.place)
+        available = [item for item in items if item.max_findings is None or self._use_counts[item] < item.max_findings]
+        self._use_counts.update(available)
+        if available and finding.status != "skip":
+            message = f"{finding.message} (accepted: {available[0].reason})"
+            return replace(finding, status="skip", message=message, hint=None, related=(), edits=(), is_accepted=True)
+        if items and not available:
+            limit = items[0].max_findings
+            message = f"{finding.message}; `accept` covers only {limit} like it, and any may be the new one"
+            return replace(finding, message=message, related=(items[0].place,))
+        return finding
+
+    def _find_matching_items(self, finding: Finding) -> Iterator[AcceptSetting]:
+        """Yield the items whose rule, id, path and `about` match the finding."""
+        # A check that is pending or skipped may not know what its failure would be about, so any `about` matches it.
+        is_about_unknown = finding.about is None and finding.status != "fail"
+        matching_abouts = (None, finding.about, mask_secrets(finding.about or ""))
+        for id_key in {finding.id and parse_user_id(finding.id), None}:
+            for path in {finding.path, None}:
+                for item, glob in self._index.get((finding.rule, id_key, path), ()):
+                    if glob and not glob.matches(finding.path or ""):
+                        continue
+                    if is_about_unknown or item.about in matching_abouts:
+                        yield item
+
+    def report_unused_items(
+        self, facts: Facts, checks_run: Collection[str], findings: Iterable[Finding]
+    ) -> Iterator[Finding]:
+        """Report each item that covered no finding, or fewer than its `times`.
+
+        An item is reported only if its rule ran in full, because nothing else shows that its finding is gone.
+        """
+        unconfirmed_claim_keys = {
+            parse_user_id(finding.id)
+            for finding in findings
+            if finding.id and finding.status in ("pending", "skip") and finding.rule == "claim"
         }
-        for item in record.config.accept if not record.first_blocking_finding else ():
-            used = self._used[item]
-            if used >= (item.max_findings or 1) or not set(CHECKS_BY_RULE[item.rule]) <= set(ran):
+        if self._record.first_blocking_finding:
+            return
+        for item in self._record.config.accept:
+            if self._use_counts[item] >= (item.max_findings or 1):
                 continue
-            if item.rule == "marker" and open_ids and (not item.id or parse_user_id(item.id) in open_ids):
+            if not set(CHECKS_BY_RULE[item.rule]) <= set(checks_run):
                 continue
-            message = (
-                f"`accept` has {item}, and {'only ' + format_count(used, 'finding') if used else 'nothing'} matches it"
-            )
-            finding = Finding(
-                rule=item.rule,
-                status="fail",
-                message=message,
-                place=item.place,
-                id=item.id,
-                hint="take it out, or correct its id or path",
-            )
-            if used:
-                yield replace(finding, status="note", hint=f"write `times: {used}`, so that it hides no new one")
-            elif item.rule == "disclosure" and "secrets" not in ran and _may_be_wider(record, item):
-                yield replace(finding, status="note", hint="take it out, unless --secrets shows it")
-            elif (
-                item.rule == "append-only"
-                or (item.rule, item.about) in (("seal", "row"), ("receipt", "deleted"))
-                or _may_be_external(record, facts, item)
-            ):
-                yield replace(finding, status="note", hint="take it out, unless another base or --online shows it")
-            else:
-                yield suggest_fix(record, finding, filter(None, [item.removal_edit]), "to take it out")
+            # A marker's failure may be hidden for as long as its claim cannot be run.
+            may_be_hidden = item.rule == "marker" and unconfirmed_claim_keys
+            if may_be_hidden and (not item.id or parse_user_id(item.id) in unconfirmed_claim_keys):
+                continue
+            yield self._report_unused_item(item, facts, checks_run)
+
+    def _report_unused_item(self, item: AcceptSetting, facts: Facts, checks_run: Collection[str]) -> Finding:
+        """Return a failure for an unused item, or a note if it is partly used or another kind of run may use it."""
+        use_count = self._use_counts[item]
+        matches = f"only {format_count(use_count, 'finding')}" if use_count else "nothing"
+        finding = Finding(
+            rule=item.rule,
+            status="fail",
+            message=f"`accept` has {item}, and {matches} matches it",
+            place=item.place,
+            id=item.id,
+            hint="take it out, or correct its id or path",
+        )
+        if use_count:
+            return replace(finding, status="note", hint=f"write `times: {use_count}`, so that it hides no new one")
+        if item.rule == "disclosure" and "secrets" not in checks_run and _is_outside_default_scope(self._record, item):
+            return replace(finding, status="note", hint="take it out, unless --secrets shows it")
+        if _is_base_dependent(item) or _can_match_unopened_link(self._record, facts, item):
+            return replace(finding, status="note", hint="take it out, unless another base or --online shows it")
+        edits = [item.removal_edit] if item.removal_edit else []
+        return suggest_fix(self._record, finding, edits, "to take it out")
 
 
-def _may_be_external(record: Record, facts: Facts, item: AcceptSetting) -> bool:
-    unopened = (
-        link for link in record.external_links if item.rule == "link" and link.target not in facts.external_link_results
-    )
+def _is_base_dependent(item: AcceptSetting) -> bool:
+    """Tell whether the item is for a finding that comes from comparing the record with a base."""
+    return item.rule == "append-only" or (item.rule, item.about) in (("seal", "row"), ("receipt", "deleted"))
+
+
+def _can_match_unopened_link(record: Record, facts: Facts, item: AcceptSetting) -> bool:
+    """Tell whether the item may be for an external link that this run did not open."""
+    if item.rule != "link":
+        return False
     glob = Glob(item.path or "**")
-    return any(item.about in (None, link.target) and glob.matches(link.place.path) for link in unopened)
+    unopened_links = (link for link in record.external_links if link.target not in facts.external_link_results)
+    return any(item.about in (None, link.target) and glob.matches(link.place.path) for link in unopened_links)
 
 
-def _may_be_wider(record: Record, item: AcceptSetting) -> bool:
-    """Whether it may be for a file or a kind of text that only --secrets looks for."""
-    is_identifier = any((item.about or "").startswith(one.name.partition(" ")[2]) for one in IDENTIFIER_DETECTORS)
-    return is_identifier or (item.path is not None and item.path not in record.documents)
+def _is_outside_default_scope(record: Record, item: AcceptSetting) -> bool:
+    """Tell whether the item may be for a file or a kind of text that only --secrets searches for."""
+    # The `about` of a leak starts with its detector's name, without the article.
+    identifier_names = tuple(detector.name.partition(" ")[2] for detector in IDENTIFIER_DETECTORS)
+    if (item.about or "").startswith(identifier_names):
+        return True
+    return item.path is not None and item.path not in record.documents

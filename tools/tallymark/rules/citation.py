@@ -1,7 +1,6 @@
-"""`citation`: a fresh clone has each cited commit, and the Citations table says only what is so."""
+"""The `citation` rule checks that a fresh clone has each cited commit, and that the Citations table is accurate."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.fixes.tables import append_citation_row, update_cited_in_cell
 from tallymark.model.entries import Entry
@@ -10,7 +9,7 @@ from tallymark.model.facts import Citation, CommitLookup, FactKind, Facts
 from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import STATUSES_BY_SEVERITY, Edit, Finding
 from tallymark.model.ids import IdKey, parse_id
-from tallymark.model.record import Record
+from tallymark.model.record import HashMention, Record
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
 from tallymark.model.rule_definitions import Check, Rule
@@ -19,165 +18,184 @@ from tallymark.util.text import format_count, format_list
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report each cited commit that a reader cannot find, and each row of the Citations table that is wrong."""
     for citation in facts.citation_set.citations:
         if not citation.mentions:
-            for row in citation.rows:
-                message = f"nothing in the record cites {row.hash} of {row.repository.text}"
-                yield Finding(
-                    rule="citation",
-                    status="fail",
-                    message=message,
-                    place=row.place,
-                    hint="cite it in an entry, or delete the row",
-                    about=row.hash,
-                )
+            yield from map(_report_uncited_row, citation.rows)
             continue
-        yield from _resolution(record, citation, facts)
+        yield from _check_commit(record, citation, facts)
         for row in citation.rows:
-            yield from _cited_in(record, citation, row)
+            yield from _check_cited_in_cell(record, citation, row)
             if isinstance(citation.repository, CitedRepository):
-                yield from _subject(citation, row, facts.commit_lookups[citation.repository, row.hash])
-    if passed := facts.citation_set.ignored_hashes:
-        hashes = list(dict.fromkeys(hash.hash for hash in passed))
-        message = f"{format_count(len(hashes), 'hex string')} not taken for a commit: {format_list(hashes, 4)}"
-        hint = "to have one checked, write `commit HASH` or `owner/name@HASH`"
-        yield Finding(rule="citation", status="note", message=message, place=passed[0].place, hint=hint)
+                yield from _check_subject_cell(citation, row, facts.commit_lookups[citation.repository, row.hash])
+    if facts.citation_set.ignored_hashes:
+        yield _report_ignored_hashes(facts.citation_set.ignored_hashes)
 
 
-def _resolution(record: Record, citation: Citation, facts: Facts) -> Iterator[Finding]:
-    """One finding for all the places that cite a commit, at the spelling that fares worst."""
-    if isinstance(citation.repository, CheckError):
-        place = citation.rows[0].repository.place if citation.rows else citation.mentions[0].place
-        yield citation.repository.to_finding("citation", place, citation.mentions[0].item_id)
-        return
-    items, holder = citation.occurrences, citation.mentions[0].item_id
-    judged = [
-        (item, _judge(item.hash, citation.repository, facts.commit_lookups[citation.repository, item.hash]))
-        for item in items
-    ]
-    faults = sorted(
-        ((item, fault) for item, fault in judged if fault), key=lambda pair: STATUSES_BY_SEVERITY.index(pair[1].status)
+def _report_uncited_row(row: CitationRow) -> Finding:
+    return Finding(
+        rule="citation",
+        status="fail",
+        message=f"nothing in the record cites {row.hash} of {row.repository.text}",
+        place=row.place,
+        hint="cite it in an entry, or delete the row",
+        about=row.hash,
     )
-    for item, fault in faults[:1]:
-        related = tuple(other.place for other, _ in faults[1:])
-        id = holder if isinstance(item, CitationRow) else item.item_id
-        finding = Finding(
-            rule="citation",
-            status=fault.status,
-            message=fault.message,
-            place=item.place,
-            id=id,
-            hint=fault.hint,
-            related=related,
-            about=item.hash,
-        )
-        lookup = facts.commit_lookups[citation.repository, item.hash]
-        if isinstance(lookup, CommitLookup) and lookup.other_repository:
-            edits = _missing_row(record, citation, lookup)
-            finding = suggest_fix(
-                record, finding, edits, f"to attribute it to {lookup.other_repository} in the Citations table"
-            )
-        yield finding
 
 
-def _missing_row(record: Record, citation: Citation, lookup: CommitLookup) -> list[Edit]:
-    """For a bare hash of another repository. One that is attributed wrongly is for its author to correct."""
-    table = next((listing for listing in record.tables if listing.is_citations_table), None)
+def _report_ignored_hashes(mentions: Sequence[HashMention]) -> Finding:
+    hashes = list(dict.fromkeys(mention.hash for mention in mentions))
+    message = f"{format_count(len(hashes), 'hex string')} not taken for a commit: {format_list(hashes, 4)}"
+    hint = "to have one checked, write `commit HASH` or `owner/name@HASH`"
+    return Finding(rule="citation", status="note", message=message, place=mentions[0].place, hint=hint)
+
+
+def _check_commit(record: Record, citation: Citation, facts: Facts) -> Iterator[Finding]:
+    """Yield at most one finding for all the places that cite a commit, at the place with the most severe problem."""
+    repository = citation.repository
+    first_mention = citation.mentions[0]
+    if isinstance(repository, CheckError):
+        place = citation.rows[0].repository.place if citation.rows else first_mention.place
+        yield repository.to_finding("citation", place, first_mention.item_id)
+        return
+    problems = []
+    for occurrence in citation.occurrences:
+        lookup = facts.commit_lookups[repository, occurrence.hash]
+        if error := _find_commit_problem(occurrence.hash, repository, lookup):
+            problems.append((occurrence, error))
+    if not problems:
+        return
+    problems.sort(key=lambda problem: STATUSES_BY_SEVERITY.index(problem[1].status))
+    occurrence, error = problems[0]
+    finding = Finding(
+        rule="citation",
+        status=error.status,
+        message=error.message,
+        place=occurrence.place,
+        id=first_mention.item_id if isinstance(occurrence, CitationRow) else occurrence.item_id,
+        hint=error.hint,
+        related=tuple(other.place for other, _ in problems[1:]),
+        about=occurrence.hash,
+    )
+    lookup = facts.commit_lookups[repository, occurrence.hash]
+    if isinstance(lookup, CommitLookup) and lookup.other_repository:
+        edits = _build_attribution_edits(record, citation, lookup)
+        purpose = f"to attribute it to {lookup.other_repository} in the Citations table"
+        finding = suggest_fix(record, finding, edits, purpose)
+    yield finding
+
+
+def _build_attribution_edits(record: Record, citation: Citation, lookup: CommitLookup) -> list[Edit]:
+    """Return the edits that add a row to the Citations table for a bare hash of another repository.
+
+    A hash that is attributed to the wrong repository gets no edit, because that is for its author to correct.
+    """
+    table = next((table for table in record.tables if table.is_citations_table), None)
     if not table or citation.rows or any(mention.repository for mention in citation.mentions):
         return []
     cells = {
         "repository": str(lookup.other_repository),
-        "cited in": ", ".join(_citers(citation).values()),
+        "cited in": ", ".join(_find_citing_ids(citation).values()),
         "subject": lookup.subject or "",
     }
-    return [append_citation_row(record, table, min((mention.hash for mention in citation.mentions), key=len), cells)]
+    shortest_hash = min((mention.hash for mention in citation.mentions), key=len)
+    return [append_citation_row(record, table, shortest_hash, cells)]
 
 
-def _citers(citation: Citation) -> dict[IdKey, str]:
-    return dict(
-        sorted((parse_id(mention.item_id), mention.item_id) for mention in citation.mentions if mention.item_id)
-    )
+def _find_citing_ids(citation: Citation) -> dict[IdKey, str]:
+    """Return the ids of the entries and rows that cite the commit, by key and in order."""
+    ids = [mention.item_id for mention in citation.mentions if mention.item_id]
+    return dict(sorted((parse_id(id), id) for id in ids))
 
 
-def _judge(hash: str, home: CitedRepository, lookup: CommitLookup | CheckError) -> CheckError | None:
+def _find_commit_problem(
+    hash: str, repository: CitedRepository, lookup: CommitLookup | CheckError
+) -> CheckError | None:
+    """Return the reason why a reader may not find this commit, or None if it is safely published."""
     if isinstance(lookup, CheckError):
         return CheckError(f"{hash} is not confirmed: {lookup.message}", lookup.hint, status=lookup.status)
     if lookup.state == "unpushed":
         return CheckError(f"{hash} is not pushed yet, so no reader has it", "push it", status="pending")
     if lookup.state == "topic":
-        message = f"only a topic branch of {home.name} reaches {hash}, so a squash or a rebase would orphan it"
+        message = f"only a topic branch of {repository.name} reaches {hash}, so a squash or a rebase would orphan it"
         return CheckError(message, "merge that branch as it is, or cite the commit that lands", status="note")
     if lookup.state == "ambiguous":
-        message = (
-            f"{hash} is ambiguous in {home.name}: it starts {format_list(commit[:12] for commit in lookup.commits)}"
-        )
-        return CheckError(message, "write more digits")
-    return _missing(hash, home, lookup) if lookup.state == "missing" else None
+        candidates = format_list(commit[:12] for commit in lookup.commits)
+        return CheckError(f"{hash} is ambiguous in {repository.name}: it starts {candidates}", "write more digits")
+    if lookup.state == "missing":
+        return _explain_missing_commit(hash, repository, lookup)
+    return None
 
 
-def _missing(hash: str, home: CitedRepository, lookup: CommitLookup) -> CheckError:
-    message = f"{hash} is no commit that a fresh clone of {home.name} has"
+def _explain_missing_commit(hash: str, repository: CitedRepository, lookup: CommitLookup) -> CheckError:
+    message = f"{hash} is no commit that a fresh clone of {repository.name} has"
     hint = "correct the hash or its repository, or push the commit"
-    if home.is_this_repository:
+    if repository.is_this_repository:
         hint = f"correct the hash, or write owner/name@{hash} if another repository has it"
         hint += "; if it is no commit, take away its backticks or the word `commit`"
     if lookup.local_object_type == "commit":
         message = f"{hash} exists only in this clone: no branch or tag of the remote reaches it"
         hint = "push it, or cite the commit that replaced it"
     elif lookup.local_object_type:
-        message, hint = f"{hash} is a {lookup.local_object_type}, not a commit", "cite the commit"
+        message = f"{hash} is a {lookup.local_object_type}, not a commit"
+        hint = "cite the commit"
     if lookup.other_repository:
-        message, hint = (
-            f"{message}; it is a commit of {lookup.other_repository}",
-            f"attribute it to {lookup.other_repository}",
-        )
+        message += f"; it is a commit of {lookup.other_repository}"
+        hint = f"attribute it to {lookup.other_repository}"
     elif lookup.same_subject_commit:
         message += f"; the published commit {lookup.same_subject_commit[:10]} has the same subject"
         hint = f"cite {lookup.same_subject_commit[:10]} if it is the same change"
     return CheckError(message, hint)
 
 
-def _cited_in(record: Record, citation: Citation, row: CitationRow) -> Iterator[Finding]:
-    """Every entry that cites the commit must be listed. A row or a file that does may be."""
-    holders = _citers(citation)
-    entries = {key for key in holders if isinstance(record.items_by_key.get(key), Entry)}
-    if row.cited_in.text and not entries <= set(map(parse_id, row.citing_ids)) <= holders.keys():
-        actual = ", ".join(holders.values())
-        message = f"CITED IN says {row.cited_in.text}, but {row.hash} is cited in {actual or 'no entry'}"
-        hint = f"write {actual}" if actual else "empty the cell"
-        id = citation.mentions[0].item_id
-        finding = Finding(
-            rule="citation",
-            status="fail",
-            message=message,
-            place=row.cited_in.place,
-            id=id,
-            hint=hint,
-            expected=row.cited_in.text,
-            actual=actual,
-        )
-        yield suggest_fix(record, finding, update_cited_in_cell(record, row, list(holders.values())), f"to {hint}")
+def _check_cited_in_cell(record: Record, citation: Citation, row: CitationRow) -> Iterator[Finding]:
+    """Report a CITED IN cell that omits an entry which cites the commit, or lists an id which does not.
+
+    A row or a file that cites the commit may be listed, but does not have to be. An empty cell is not checked.
+    """
+    if not row.cited_in.text:
+        return
+    citing_ids = _find_citing_ids(citation)
+    required_keys = {key for key in citing_ids if isinstance(record.items_by_key.get(key), Entry)}
+    listed_keys = set(map(parse_id, row.citing_ids))
+    if required_keys <= listed_keys <= citing_ids.keys():
+        return
+    actual = ", ".join(citing_ids.values())
+    hint = f"write {actual}" if actual else "empty the cell"
+    finding = Finding(
+        rule="citation",
+        status="fail",
+        message=f"CITED IN says {row.cited_in.text}, but {row.hash} is cited in {actual or 'no entry'}",
+        place=row.cited_in.place,
+        id=citation.mentions[0].item_id,
+        hint=hint,
+        expected=row.cited_in.text,
+        actual=actual,
+    )
+    edits = update_cited_in_cell(record, row, list(citing_ids.values()))
+    yield suggest_fix(record, finding, edits, f"to {hint}")
 
 
-def _subject(citation: Citation, row: CitationRow, lookup: CommitLookup | CheckError) -> Iterator[Finding]:
-    actual = lookup.subject if isinstance(lookup, CommitLookup) else None
-    if row.subjects and actual is not None and _words(actual) not in map(_words, row.subjects):
-        message = f"SUBJECT says `{row.subjects[0]}`, but the subject of {row.hash} is `{actual}`"
-        hint = "copy the subject, or correct the hash if you meant another commit"
+def _check_subject_cell(citation: Citation, row: CitationRow, lookup: CommitLookup | CheckError) -> Iterator[Finding]:
+    if not row.subjects or not isinstance(lookup, CommitLookup) or lookup.subject is None:
+        return
+    if _normalize_subject(lookup.subject) not in map(_normalize_subject, row.subjects):
         yield Finding(
             rule="citation",
             status="fail",
-            message=message,
+            message=f"SUBJECT says `{row.subjects[0]}`, but the subject of {row.hash} is `{lookup.subject}`",
             place=row.place,
             id=citation.mentions[0].item_id,
-            hint=hint,
+            hint="copy the subject, or correct the hash if you meant another commit",
             expected=row.subjects[0],
-            actual=actual,
+            actual=lookup.subject,
         )
 
 
-def _words(subject: str) -> list[str]:
-    return re.sub("[“”]", '"', subject.replace("’", "'")).strip('"').split()
+def _normalize_subject(subject: str) -> list[str]:
+    """Return the words of a commit's subject, with curly quotes made straight and enclosing quotes removed."""
+    straightened = subject.replace("’", "'").replace("“", '"').replace("”", '"')
+    return straightened.strip('"').split()
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

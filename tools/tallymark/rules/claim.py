@@ -1,4 +1,4 @@
-"""`claim`: a DERIVED row's command prints its VALUE, and its CROSS-CHECK prints the same."""
+"""The `claim` rule checks that each DERIVED row's command prints its VALUE, and its CROSS-CHECK prints the same."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
-from tallymark.model.rows import Claim
+from tallymark.model.rows import Claim, RowCommand
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.row_faults import build_row_fault
 from tallymark.rules.value_fixes import suggest_value_fix
@@ -19,74 +19,87 @@ from tallymark.util import values
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import shorten
 
+_MAX_VALUE_LENGTH = 2000
+
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    markers: defaultdict[IdKey, list[Place]] = defaultdict(list)
+    """Report each claim whose command failed, gave another value, or disagrees with its CROSS-CHECK."""
+    marker_places: defaultdict[IdKey, list[Place]] = defaultdict(list)
     for marker in record.markers:
-        markers[parse_id(marker.id)].append(marker.place)
+        marker_places[parse_id(marker.id)].append(marker.place)
     for claim in record.claims:
         output = reject_bad_exit(facts.command_outcomes[claim.command])
         if isinstance(output, CheckError):
             yield output.to_finding("claim", claim.command.place, claim.id)
             continue
         if not is_claim_satisfied(claim, output):
-            finding = _stale(claim, output, tuple(markers[claim.key]))
+            finding = _report_stale_value(claim, output, tuple(marker_places[claim.key]))
             if is_output_reliable(claim, facts) and not values.parse_bound(claim.value):
-                finding = suggest_value_fix(
-                    record, facts, finding, claim, partial(update_value_cell, record, claim, output.text)
-                )
+                make_edits = partial(update_value_cell, record, claim, output.text)
+                finding = suggest_value_fix(record, facts, finding, row=claim, make_edits=make_edits)
             yield finding
         yield from report_stderr_warning("claim", claim.id, claim.command.place, output)
         if claim.cross_check:
-            yield from _cross_check(
-                claim, claim.cross_check.place, output, reject_bad_exit(facts.command_outcomes[claim.cross_check])
-            )
+            yield from _compare_with_cross_check(claim, output, claim.cross_check, facts)
 
 
 def reject_bad_exit(outcome: CommandOutcome) -> CommandOutcome:
-    """A value is not taken from a command that ended badly, however quietly."""
+    """Return the outcome, or an error if the command exited with a code that means failure.
+
+    No value is taken from such a command, even if it printed no error message.
+    """
     if isinstance(outcome, CommandOutput) and not outcome.is_answer:
         hint = "fix the command; if that exit code is its way to answer, end it with `|| true`"
-        return CheckError(f"the command printed {_shown(outcome.text)}, but exited {outcome.exit_code}", hint)
+        return CheckError(f"the command printed {_format_value(outcome.text)}, but exited {outcome.exit_code}", hint)
     return outcome
 
 
 def is_output_reliable(claim: Claim, facts: Facts) -> bool:
-    """Whether its value may be written down unseen: nothing failed or warned, and a CROSS-CHECK agrees."""
+    """Tell whether the claim's output may be written to the record without review.
+
+    It may if none of the claim's commands failed or warned, and its CROSS-CHECK, if it has one, agrees.
+    """
     outcomes = [reject_bad_exit(facts.command_outcomes[command]) for command in claim.commands]
-    outputs = [outcome for outcome in outcomes if isinstance(outcome, CommandOutput) and not outcome.warning]
-    return len(outputs) == len(outcomes) and len({values.normalize_value(output.raw_text) for output in outputs}) == 1
+    clean_outputs = [outcome for outcome in outcomes if isinstance(outcome, CommandOutput) and not outcome.warning]
+    if len(clean_outputs) != len(outcomes):
+        return False
+    distinct_values = {values.normalize_value(output.raw_text) for output in clean_outputs}
+    return len(distinct_values) == 1
 
 
 def report_stderr_warning(rule: str, id: str, place: Place, output: CommandOutput) -> Iterator[Finding]:
-    """A call inside a script may have failed unseen, so what was said on stderr is never dropped."""
+    """Yield a note with what the command wrote to stderr, which may be the only sign that a call in a script failed."""
     if output.warning:
-        message = f"no call was seen to fail, but the command said on stderr: {output.warning}"
         yield Finding(
-            rule=rule, status="note", message=message, place=place, id=id, hint="make sure that this is only a warning"
+            rule=rule,
+            status="note",
+            message=f"no call was seen to fail, but the command said on stderr: {output.warning}",
+            place=place,
+            id=id,
+            hint="make sure that this is only a warning",
         )
 
 
 def is_claim_satisfied(claim: Claim, output: CommandOutput) -> bool:
-    if values.normalize_value(output.raw_text) in (
-        values.normalize_value(claim.value),
-        values.normalize_value(claim.written_value),
-    ):
+    """Tell whether the output equals the claim's VALUE, as rendered or as typed, or is a number within its bound."""
+    stated_values = (values.normalize_value(claim.value), values.normalize_value(claim.written_value))
+    if values.normalize_value(output.raw_text) in stated_values:
         return True
-    bound, number = values.parse_bound(claim.value), values.parse_number(output.raw_text)
+    bound = values.parse_bound(claim.value)
+    number = values.parse_number(output.raw_text)
     return bound is not None and number is not None and bound.is_satisfied_by(number)
 
 
 def mask_and_truncate(value: str) -> str:
-    return mask_secrets(value)[:2000]
+    """Return a command's output in a form that is safe for the `expected` or `actual` of a finding."""
+    return mask_secrets(value)[:_MAX_VALUE_LENGTH]
 
 
-def _shown(value: str) -> str:
+def _format_value(value: str) -> str:
     return shorten(value) or "nothing"
 
 
-def _stale(claim: Claim, output: CommandOutput, markers: tuple[Place, ...]) -> Finding:
-    message = f"the table says {_shown(claim.value)}, the command gives {_shown(output.text)}"
+def _report_stale_value(claim: Claim, output: CommandOutput, marker_places: tuple[Place, ...]) -> Finding:
     if "\n" in output.text or not output.text:
         hint = "make the command print the value, on one line"
     elif values.parse_bound(claim.value) and values.parse_number(output.text) is None:
@@ -94,45 +107,49 @@ def _stale(claim: Claim, output: CommandOutput, markers: tuple[Place, ...]) -> F
     elif values.parse_bound(claim.value):
         hint = "fix what crossed the bound, or move the bound"
     else:
-        hint = f"if {_shown(output.text)} is right, write it in the VALUE cell"
+        hint = f"if {_format_value(output.text)} is right, write it in the VALUE cell"
     return Finding(
         rule="claim",
         status="fail",
-        message=message,
+        message=f"the table says {_format_value(claim.value)}, the command gives {_format_value(output.text)}",
         place=claim.place,
         id=claim.id,
         hint=hint,
         expected=claim.value,
         actual=mask_and_truncate(output.text),
-        related=markers,
+        related=marker_places,
         about=claim.value,
     )
 
 
-def _cross_check(claim: Claim, place: Place, first: CommandOutput, second: CommandOutcome) -> Iterator[Finding]:
-    if isinstance(second, CheckError):
+def _compare_with_cross_check(
+    claim: Claim, output: CommandOutput, cross_check: RowCommand, facts: Facts
+) -> Iterator[Finding]:
+    """Report a CROSS-CHECK that failed, warned, or printed something other than the claim's `output`."""
+    cross_output = reject_bad_exit(facts.command_outcomes[cross_check])
+    if isinstance(cross_output, CheckError):
         yield Finding(
             rule="claim",
-            status=second.status,
-            message=f"CROSS-CHECK: {second.message}",
-            place=place,
+            status=cross_output.status,
+            message=f"CROSS-CHECK: {cross_output.message}",
+            place=cross_check.place,
             id=claim.id,
-            hint=second.hint,
+            hint=cross_output.hint,
         )
         return
-    yield from report_stderr_warning("claim", claim.id, place, second)
-    if values.normalize_value(first.raw_text) != values.normalize_value(second.raw_text):
-        message = f"the command gives {_shown(first.text)}, its CROSS-CHECK gives {_shown(second.text)}"
-        hint = "one of the two counts the wrong thing; run both by hand"
+    yield from report_stderr_warning("claim", claim.id, cross_check.place, cross_output)
+    if values.normalize_value(output.raw_text) != values.normalize_value(cross_output.raw_text):
+        value = _format_value(output.text)
+        cross_value = _format_value(cross_output.text)
         yield Finding(
             rule="claim",
             status="fail",
-            message=message,
-            place=place,
+            message=f"the command gives {value}, its CROSS-CHECK gives {cross_value}",
+            place=cross_check.place,
             id=claim.id,
-            hint=hint,
-            expected=mask_and_truncate(first.text),
-            actual=mask_and_truncate(second.text),
+            hint="one of the two counts the wrong thing; run both by hand",
+            expected=mask_and_truncate(output.text),
+            actual=mask_and_truncate(cross_output.text),
         )
 
 

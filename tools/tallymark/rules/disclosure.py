@@ -1,4 +1,4 @@
-"""`disclosure`: no document holds a credential, nor what else tallymark.yaml asks to keep out."""
+"""The `disclosure` rule checks that no document has a credential, or other text that tallymark.yaml forbids."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,6 +14,7 @@ from tallymark.util.secret_detectors import CREDENTIAL_DETECTORS, IDENTIFIER_DET
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report the leaks in the scope that tallymark.yaml sets, or a skip if it turns the search off."""
     if record.config.disclosure.is_off:
         yield Finding(
             rule="disclosure",
@@ -22,33 +23,34 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             place=Place(CONFIG_PATH),
         )
     else:
-        yield from _reported(facts.leak_searches[FactKind.LEAKS])
+        yield from _report_leaks(facts.leak_searches[FactKind.LEAKS])
 
 
 def check_secrets(record: Record, facts: Facts) -> Iterator[Finding]:
-    return _reported(facts.leak_searches[FactKind.WIDEST_LEAKS])
+    """Report the leaks in the scope of --secrets, which covers every file and includes identifiers."""
+    return _report_leaks(facts.leak_searches[FactKind.WIDEST_LEAKS])
 
 
-def _reported(search: LeakSearchResult) -> Iterator[Finding]:
-    yield from (gap.to_finding("disclosure") for gap in search.errors)
-    for found in search.leaks:
-        message = f"this is {found.name}"
+def _report_leaks(search: LeakSearchResult) -> Iterator[Finding]:
+    for error in search.errors:
+        yield error.to_finding("disclosure")
+    for leak in search.leaks:
         yield Finding(
             rule="disclosure",
             status="fail",
-            message=message,
-            place=found.place,
-            id=found.entry_id,
-            hint=_remedy(found),
-            about=found.about,
+            message=f"this is {leak.name}",
+            place=leak.place,
+            id=leak.entry_id,
+            hint=_choose_hint(leak),
+            about=leak.about,
         )
 
 
-def _remedy(found: LocatedLeak) -> str:
-    if is_receipt_path(found.place.path):
-        command = f"tallymark receipt withdraw {to_receipt_id(found.place.path)[:MIN_RECEIPT_DIGITS]} --because REASON"
+def _choose_hint(leak: LocatedLeak) -> str:
+    if is_receipt_path(leak.place.path):
+        command = f"tallymark receipt withdraw {to_receipt_id(leak.place.path)[:MIN_RECEIPT_DIGITS]} --because REASON"
         return f"a receipt cannot be edited: run `{command}`, and revoke this if it was pushed"
-    if any(detector.name == found.name for detector in CREDENTIAL_DETECTORS):
+    if any(detector.name == leak.name for detector in CREDENTIAL_DETECTORS):
         return "write [redacted] in its place; amend an unpushed commit that has it, and revoke it if one was pushed"
     return "write [redacted] in its place, or `accept` it if it may be public"
 

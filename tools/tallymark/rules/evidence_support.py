@@ -1,8 +1,9 @@
-"""Which verdicts stand, and whether their evidence names something that can support them."""
+"""Find the verdicts that are still in force, and check that their evidence names something that can support them."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 from tallymark.model.document import Span, find_span_at
 from tallymark.model.entries import Entry
@@ -16,158 +17,217 @@ from tallymark.model.rows import LocatedText, Verdict
 from tallymark.syntax.verdicts import STRIKETHROUGH, VERIFIED_STATUSES, is_withdrawn, parse_verdict_word
 from tallymark.util.regexes import lazy_regex
 
-_NAMEABLE = "a DERIVED or INVARIANTS row, a commit, a receipt or a link"
-_A_GOOD_RECEIPT = "cite a `tallymark receipt run --read-back COMMAND --expect TEXT` that held; else lower its status"
-_NAMES = lazy_regex(rf"(?<![^\W_]){ID_PATTERN}|\w[\w-]*")
+# Matches an id such as "DRV-01", or any word such as "job-count", since a row may have a free-form id.
+ID_OR_WORD = lazy_regex(rf"(?<![^\W_]){ID_PATTERN}|\w[\w-]*")
+
+_EVIDENCE_KINDS = "a DERIVED or INVARIANTS row, a commit, a receipt or a link"
+_WEAK_RECEIPT_HINT = "cite a `tallymark receipt run --read-back COMMAND --expect TEXT` that held; else lower its status"
 
 
 def find_active_verdicts(record: Record) -> list[Verdict]:
-    """The verdicts that nothing has replaced."""
-    said = [one for one in record.verdicts if find_certain_status(one) or one.bases or one.expiries]
-    gone = find_superseded_ids(record) if said else set()
-    return [one for one in said if one.key not in gone and not _says_it_is_gone(one)]
+    """Return the verdicts that have something to check, and are not superseded, retracted or withdrawn."""
+    verdicts = [
+        verdict for verdict in record.verdicts if find_certain_status(verdict) or verdict.bases or verdict.expiries
+    ]
+    if not verdicts:
+        return []
+    superseded_keys = find_superseded_ids(record)
+    return [verdict for verdict in verdicts if verdict.key not in superseded_keys and not _has_void_status(verdict)]
 
 
 def find_superseded_ids(record: Record) -> set[IdKey]:
-    """What is retracted or superseded. A successor that is itself retracted replaces nothing."""
-    ends = [end for end in record.relation_ends if end.kind == "stated" and end.other_id]
-    gone = {entry.key for entry in record.entries if entry.is_retracted}
-    gone |= {
-        end.newer_and_older[1]
-        for end in ends
-        if end.relation == "retracts" and _is_between_two(record, end.newer_and_older)
-    }
-    successions = (
-        end.newer_and_older
-        for end in ends
-        if end.reciprocal_relation == "supersedes" and _is_between_two(record, end.newer_and_older)
-    )
-    return gone | {older for newer, older in successions if newer not in gone}
+    """Return the keys of the retracted and superseded items. A successor that is retracted supersedes nothing."""
+    retracted_keys = {entry.key for entry in record.entries if entry.is_retracted}
+    successions = []
+    for end in record.relation_ends:
+        if end.kind != "stated" or not end.other_id:
+            continue
+        newer, older = end.newer_and_older
+        if newer == older or newer not in record.items_by_key:
+            continue
+        if end.relation == "retracts":
+            retracted_keys.add(older)
+        if end.reciprocal_relation == "supersedes":
+            successions.append((newer, older))
+    return retracted_keys | {older for newer, older in successions if newer not in retracted_keys}
 
 
-def _is_between_two(record: Record, pair: tuple[IdKey, IdKey]) -> bool:
-    return pair[0] != pair[1] and pair[0] in record.items_by_key
+def _has_void_status(verdict: Verdict) -> bool:
+    """Tell whether the verdict's first status says that it no longer applies."""
+    if not verdict.statuses:
+        return False
+    text = verdict.statuses[0].text
+    return is_withdrawn(text) or parse_verdict_word(text) in ("retracted", "rejected", "refuted")
 
 
-def _says_it_is_gone(warrant: Verdict) -> bool:
-    return any(
-        is_withdrawn(text) or parse_verdict_word(text) in ("retracted", "rejected", "refuted")
-        for text, _ in warrant.statuses[:1]
-    )
+def find_certain_status(verdict: Verdict) -> LocatedText | None:
+    """Return the verdict's first status that claims certainty, such as `verified`, or None if it has none."""
+    return next((status for status in verdict.statuses if parse_verdict_word(status.text) in VERIFIED_STATUSES), None)
 
 
-def find_certain_status(warrant: Verdict) -> LocatedText | None:
-    return next((status for status in warrant.statuses if parse_verdict_word(status.text) in VERIFIED_STATUSES), None)
+class _ReceiptWeakness(NamedTuple):
+    """The reason why a receipt cannot support a verdict."""
+
+    reason: str  # Follows the receipt's name in a message, as in "was withdrawn".
+    is_failed_run: bool = False
 
 
 class EvidenceChecker:
-    """What a verdict's evidence names. Whether each of those holds is for its own rule to say."""
+    """Checks that the evidence of a verdict names a checked row, a commit, a receipt or a link.
+
+    Whether that row, commit or link itself holds is left to its own rule.
+    """
 
     def __init__(self, record: Record, facts: Facts) -> None:
-        self._record, self._facts = record, facts
+        self._record = record
+        self._facts = facts
 
     @cached_property
-    def _checks(self) -> set[IdKey]:
+    def _checked_row_keys(self) -> set[IdKey]:
         record = self._record
         return {parse_id(row.id) for rows in (record.claims, record.invariants, record.pins) for row in rows}
 
     @cached_property
-    def _commits(self) -> list[Place]:
-        return _places(hash for citation in self._facts.citation_set.citations for hash in citation.mentions)
+    def _commit_places(self) -> list[Place]:
+        citations = self._facts.citation_set.citations
+        return _sort_places(mention for citation in citations for mention in citation.mentions)
 
     @cached_property
-    def _unknown_hashes(self) -> list[Place]:
-        return _places(self._facts.citation_set.ignored_hashes)
+    def _ignored_hash_places(self) -> list[Place]:
+        return _sort_places(self._facts.citation_set.ignored_hashes)
 
     @cached_property
-    def _receipts(self) -> list[ReceiptCitation]:
+    def _sorted_receipt_citations(self) -> list[ReceiptCitation]:
         return sorted(self._record.receipt_citations, key=lambda citation: citation.place)
 
-    def check_verdict(self, warrant: Verdict) -> Iterator[Finding]:
-        """Where only receipts are named, what is wrong is a finding of their rule."""
-        if not (status := find_certain_status(warrant)):
+    def check_verdict(self, verdict: Verdict) -> Iterator[Finding]:
+        """Report a verdict that claims certainty without evidence that can support it.
+
+        If its evidence names only weak receipts, the findings belong to the `receipt` rule.
+        """
+        status = find_certain_status(verdict)
+        if not status:
             return
-        claimed, source = parse_verdict_word(status.text), self._record.documents[warrant.place.path].source
-        parts = [part for span in warrant.evidence_spans for part in _unstruck(source.text, span)]
-        receipts = [one for part in parts for one in self._receipts_in(*map(source.to_place, part))]
-        weak = {one: why for one in receipts if (why := self._weakness(one))}
-        is_backed = len(weak) < len(receipts) or any(self._names_one(warrant, part) for part in parts)
-        for one, (reason, has_failed) in weak.items():
-            if not is_backed:
-                message, hint = f"it is {claimed}, but {format_receipt_citation(one.digits)} {reason}", _A_GOOD_RECEIPT
+        status_word = parse_verdict_word(status.text)
+        text = self._record.documents[verdict.place.path].source.text
+        spans = [part for span in verdict.evidence_spans for part in _remove_strikethrough(text, span)]
+        citations = [citation for span in spans for citation in self._find_receipt_citations(verdict, span)]
+        weaknesses = {}
+        for citation in citations:
+            if weakness := self._find_weakness(citation):
+                weaknesses[citation] = weakness
+        has_sound_receipt = len(weaknesses) < len(citations)
+        is_supported = has_sound_receipt or any(self._has_other_evidence(verdict, span) for span in spans)
+        for citation, weakness in weaknesses.items():
+            problem = f"{format_receipt_citation(citation.digits)} {weakness.reason}"
+            if not is_supported:
                 yield Finding(
                     rule="receipt",
                     status="fail",
-                    message=message,
-                    place=one.place,
-                    id=warrant.id,
-                    hint=hint,
+                    message=f"it is {status_word}, but {problem}",
+                    place=citation.place,
+                    id=verdict.id,
+                    hint=_WEAK_RECEIPT_HINT,
                     about="Evidence",
                 )
-            elif has_failed:
-                message = f"it is {claimed} on its other evidence, since {format_receipt_citation(one.digits)} {reason}"
-                yield Finding(rule="receipt", status="note", message=message, place=one.place, id=warrant.id)
-        if not is_backed and not receipts:
-            yield self._unbacked(warrant, claimed)
+            elif weakness.is_failed_run:
+                message = f"it is {status_word} on its other evidence, since {problem}"
+                yield Finding(rule="receipt", status="note", message=message, place=citation.place, id=verdict.id)
+        if not is_supported and not citations:
+            yield self._report_missing_evidence(verdict, status_word)
 
-    def _receipts_in(self, first: Place, last: Place) -> list[ReceiptCitation]:
-        start, end = (bisect_left(self._receipts, at, key=lambda citation: citation.place) for at in (first, last))
-        return self._receipts[start:end]
+    def _find_receipt_citations(self, verdict: Verdict, span: Span) -> list[ReceiptCitation]:
+        """Return the receipts that are cited in a span of the verdict's file."""
+        start, end = self._to_places(verdict, span)
+        citations = self._sorted_receipt_citations
+        start_index = bisect_left(citations, start, key=lambda citation: citation.place)
+        end_index = bisect_left(citations, end, key=lambda citation: citation.place)
+        return citations[start_index:end_index]
 
-    def _weakness(self, citation: ReceiptCitation) -> tuple[str, bool] | None:
-        """Why it supports no verdict, and whether it failed. One that does not verify is reported as that."""
+    def _find_weakness(self, citation: ReceiptCitation) -> _ReceiptWeakness | None:
+        """Return the reason why the cited receipt cannot support a verdict, or None if there is none.
+
+        A receipt that is missing or does not verify also gives None, because the `receipt` rule reports it as such.
+        """
         if self._facts.receipts.find_withdrawal(citation.digits):
-            return "was withdrawn", False
+            return _ReceiptWeakness("was withdrawn")
         receipt = self._facts.receipts.find_receipt(citation.digits)
-        act = receipt and receipt.action
-        if isinstance(act, RunAction) and (fault := next(act.list_failures(), None)):
-            return f"failed: {fault}", True
-        if act is None or (isinstance(act, RunAction) and act.read_backs):
+        if receipt is None or receipt.action is None:
             return None
-        kind = "has no read-back" if isinstance(act, RunAction | UndoAction) else f"is a {act}, and has no read-back"
-        return f"{kind}, so it is only `writer` evidence", False
+        action = receipt.action
+        if isinstance(action, RunAction):
+            if failure := next(action.list_failures(), None):
+                return _ReceiptWeakness(f"failed: {failure}", is_failed_run=True)
+            if action.read_backs:
+                return None
+        reason = "has no read-back, so it is only `writer` evidence"
+        if not isinstance(action, RunAction | UndoAction):
+            reason = f"is a {action}, and {reason}"
+        return _ReceiptWeakness(reason)
 
-    def _unbacked(self, warrant: Verdict, claimed: str) -> Finding:
-        source = self._record.documents[warrant.place.path].source
-        field = "Evidence" if isinstance(self._record.items_by_key.get(warrant.key), Entry) else "SOURCE"
-        place = source.to_place(warrant.evidence_spans[0].start) if warrant.evidence_spans else warrant.place
+    def _report_missing_evidence(self, verdict: Verdict, status_word: str) -> Finding:
+        is_entry = isinstance(self._record.items_by_key.get(verdict.key), Entry)
+        field_name = "Evidence" if is_entry else "SOURCE"
+        if verdict.evidence_spans:
+            place, _ = self._to_places(verdict, verdict.evidence_spans[0])
+            message = f"it is {status_word}, but its {field_name} names nothing that a reader can check"
+        else:
+            place = verdict.place
+            message = f"it is {status_word}, and has no Evidence"
         status: FindingStatus = "fail"
-        message, hint = f"it is {claimed}, and has no Evidence", f"name {_NAMEABLE} in its {field}"
-        if warrant.evidence_spans:
-            message = f"it is {claimed}, but its {field} names nothing that a reader can check"
-        if any(self._has(self._unknown_hashes, warrant, span) for span in warrant.evidence_spans):
+        hint = f"name {_EVIDENCE_KINDS} in its {field_name}"
+        if any(self._has_place_in_span(self._ignored_hash_places, verdict, span) for span in verdict.evidence_spans):
             message += ", since the hash there is no commit of this history"
             if self._facts.is_shallow:
-                status, hint = "pending", "this clone is shallow; run `git fetch --unshallow`"
+                status = "pending"
+                hint = "this clone is shallow; run `git fetch --unshallow`"
         return Finding(
-            rule="evidence", status=status, message=message, place=place, id=warrant.id, hint=hint, about="Evidence"
+            rule="evidence", status=status, message=message, place=place, id=verdict.id, hint=hint, about="Evidence"
         )
 
-    def _has(self, places: list[Place], warrant: Verdict, span: Span) -> bool:
-        first, last = map(self._record.documents[warrant.place.path].source.to_place, span)
-        return bisect_left(places, first) < bisect_left(places, last)
-
-    def _names_one(self, warrant: Verdict, span: Span) -> bool:
-        document = self._record.documents[warrant.place.path]
-        holder = self._record.items_by_key.get(warrant.key)
-        own = f"#{holder.heading.anchor}" if isinstance(holder, Entry) else None
-        links = (
-            link for link in document.find_links_in(span) if not find_span_at(document.code_spans, link.span.start)
-        )
-        targets = (
-            link.target for link in links if RECEIPTS_DIR not in link.target
-        )  # A receipt is judged by what it says.
+    def _has_other_evidence(self, verdict: Verdict, span: Span) -> bool:
+        """Tell whether a span of the verdict's file names a checked row, a link or a commit."""
+        prose = self._record.documents[verdict.place.path].prose
+        names = ID_OR_WORD.findall(prose, span.start, span.end)
         return (
-            any(parse_id(name) in self._checks for name in _NAMES.findall(document.prose, *span))
-            or any(target.removeprefix(document.path) not in ("", "#", own) for target in targets)
-            or self._has(self._commits, warrant, span)
+            any(parse_id(name) in self._checked_row_keys for name in names)
+            or self._has_supporting_link(verdict, span)
+            or self._has_place_in_span(self._commit_places, verdict, span)
         )
 
+    def _has_supporting_link(self, verdict: Verdict, span: Span) -> bool:
+        """Tell whether the span has a link, outside code, to anything but a receipt or the verdict itself."""
+        document = self._record.documents[verdict.place.path]
+        item = self._record.items_by_key.get(verdict.key)
+        self_targets = ["", "#"]
+        if isinstance(item, Entry):
+            self_targets.append(f"#{item.heading.anchor}")
+        for link in document.find_links_in(span):
+            # A receipt counts for what it records, so a link to its file is not evidence by itself.
+            if find_span_at(document.code_spans, link.span.start) or RECEIPTS_DIR in link.target:
+                continue
+            if link.target.removeprefix(document.path) not in self_targets:
+                return True
+        return False
 
-def _unstruck(text: str, span: Span) -> Iterator[Span]:
-    edges = [span.start, *(at for struck in STRIKETHROUGH.finditer(text, *span) for at in struck.span()), span.end]
-    return map(Span, edges[::2], edges[1::2])
+    def _has_place_in_span(self, sorted_places: list[Place], verdict: Verdict, span: Span) -> bool:
+        start, end = self._to_places(verdict, span)
+        return bisect_left(sorted_places, start) < bisect_left(sorted_places, end)
+
+    def _to_places(self, verdict: Verdict, span: Span) -> tuple[Place, Place]:
+        """Return the places at which a span of the verdict's file starts and ends."""
+        source = self._record.documents[verdict.place.path].source
+        return source.to_place(span.start), source.to_place(span.end)
 
 
-def _places(hashes: Iterable[HashMention]) -> list[Place]:
-    return sorted(hash.place for hash in hashes)
+def _remove_strikethrough(text: str, span: Span) -> Iterator[Span]:
+    """Yield the parts of the span that are not struck through."""
+    start = span.start
+    for match in STRIKETHROUGH.finditer(text, span.start, span.end):
+        yield Span(start, match.start())
+        start = match.end()
+    yield Span(start, span.end)
+
+
+def _sort_places(mentions: Iterable[HashMention]) -> list[Place]:
+    return sorted(mention.place for mention in mentions)

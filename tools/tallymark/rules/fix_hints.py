@@ -1,4 +1,4 @@
-"""Offering `fix` in a finding's hint, exactly where it has something that it may write."""
+"""Attach edits to a finding and suggest `tallymark fix`, but only if `fix` is allowed to write them."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,11 +9,15 @@ from tallymark.util.secret_detectors import find_leaks
 
 
 def suggest_fix(record: Record, finding: Finding, edits: Iterable[Edit], purpose: str) -> Finding:
+    """Return the finding with the edits, and a hint to run `fix` that ends with `purpose`, such as "to take it out".
+
+    The edits are left off if the record has a blocking finding, or if they would write a secret or change sealed text.
+    """
     edits = tuple(edits)
     if not edits or record.first_blocking_finding or any(find_leaks(edit.text) for edit in edits):
         return finding
-    if seal := next(filter(None, (record.find_seal_at(edit.path, edit.start) for edit in edits)), None):
-        return replace(
-            finding, hint=f"the text that would have to change is sealed by {seal.id}; `accept` this finding"
-        )
+    for edit in edits:
+        if seal := record.find_seal_at(edit.path, edit.start):
+            hint = f"the text that would have to change is sealed by {seal.id}; `accept` this finding"
+            return replace(finding, hint=hint)
     return replace(finding, edits=edits, hint=f"run `tallymark fix` {purpose}")

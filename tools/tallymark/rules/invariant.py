@@ -1,11 +1,11 @@
-"""`invariant`: an INVARIANTS row's command exits with its EXPECT."""
+"""The `invariant` rule checks that each INVARIANTS row's command exits with the code in its EXPECT cell."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import Fault
-from tallymark.model.findings import Finding, Report
+from tallymark.model.findings import EXIT_CODES, Finding, Report
 from tallymark.model.record import Record
 from tallymark.model.rows import Invariant
 from tallymark.model.rule_definitions import Check, Rule, never
@@ -16,47 +16,62 @@ from tallymark.util.text import shorten
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report each invariant whose command could not run or exited with the wrong code.
+
+    The exit code of an invariant that only calls checks is left to `check_delegated`.
+    """
     for invariant in record.invariants:
         outcome = facts.command_outcomes[invariant.command]
         if isinstance(outcome, CheckError):
             yield outcome.to_finding("invariant", invariant.command.place, invariant.id)
         elif not invariant.command.delegated_checks and outcome.exit_code != invariant.expected_exit_code:
-            yield _broken(invariant, outcome.exit_code, outcome.text)
+            yield _report_wrong_exit_code(invariant, outcome.exit_code, outcome.text)
         else:
             yield from report_stderr_warning("invariant", invariant.id, invariant.command.place, outcome)
 
 
 def find_delegating_invariants(record: Record, facts: Facts) -> list[Invariant]:
-    """The invariants that only call checks of this very run."""
-    rows = (invariant for invariant in record.invariants if invariant.command.delegated_checks)
-    return [invariant for invariant in rows if not isinstance(facts.command_outcomes[invariant.command], CheckError)]
+    """Return the invariants that only call checks, and can be answered from the findings of this run."""
+    return [
+        invariant
+        for invariant in record.invariants
+        if invariant.command.delegated_checks and not isinstance(facts.command_outcomes[invariant.command], CheckError)
+    ]
 
 
-def check_delegated(invariant: Invariant, results: Mapping[str, Sequence[Finding]]) -> Iterator[Finding]:
-    """Where 0 is expected, the checks' own findings say all there is to say."""
-    findings = tuple(finding for name in invariant.command.delegated_checks for finding in results[name])
-    if invariant.expected_exit_code not in (0, code := Report(findings).exit):
-        yield _broken(invariant, code, "")
+def check_delegated(invariant: Invariant, findings_by_check: Mapping[str, Sequence[Finding]]) -> Iterator[Finding]:
+    """Report an invariant whose checks give another exit code than it expects.
+
+    Nothing is reported if it expects 0, because the checks' own findings already say what is wrong.
+    """
+    findings = tuple(finding for name in invariant.command.delegated_checks for finding in findings_by_check[name])
+    exit_code = Report(findings).exit
+    if invariant.expected_exit_code not in (0, exit_code):
+        yield _report_wrong_exit_code(invariant, exit_code, output="")
 
 
-def _broken(invariant: Invariant, code: int, printed: str) -> Finding:
-    message = f"the table expects exit {invariant.expected_exit_code}, the command exits {code}"
-    if printed:
-        message += " after printing: " + shorten(mask_secrets(printed).rpartition("\n")[2])
-    hint = "run the command at the repository's root, and fix what it finds"
-    if code == 2 and printed.rpartition("\n")[2].startswith("pending: "):
+def _report_wrong_exit_code(invariant: Invariant, exit_code: int, output: str) -> Finding:
+    message = f"the table expects exit {invariant.expected_exit_code}, the command exits {exit_code}"
+    if output:
+        message += f" after printing: {shorten(_get_last_line(mask_secrets(output)))}"
+    if exit_code == EXIT_CODES["pending"] and _get_last_line(output).startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
-    place, expected = invariant.command.place, str(invariant.expected_exit_code)
+    else:
+        hint = "run the command at the repository's root, and fix what it finds"
     return Finding(
         rule="invariant",
         status="fail",
         message=message,
-        place=place,
+        place=invariant.command.place,
         id=invariant.id,
         hint=hint,
-        expected=expected,
-        actual=str(code),
+        expected=str(invariant.expected_exit_code),
+        actual=str(exit_code),
     )
+
+
+def _get_last_line(text: str) -> str:
+    return text.rpartition("\n")[2]
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

@@ -1,6 +1,6 @@
-"""`link`: a relative link reaches a tracked file or folder and its anchor, and an external link answers."""
+"""The `link` rule checks that relative links reach a tracked path and its anchor, and that external links answer."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from unicodedata import normalize
 from urllib.parse import unquote
 
@@ -14,92 +14,104 @@ from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import MAX_GUESSES, format_count, format_did_you_mean
 
-_LINES = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
+# Matches GitHub's anchors for lines, such as "L10", "L10-L20" and "L10C3-L20C8". The groups are the line numbers.
+_LINE_ANCHOR = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    broken = 0
+    """Report each broken relative link, and count in one note the links that work only on a generated site."""
+    broken_count = 0
     for link, target in facts.link_targets.items():
-        if fault := _anchor_fault(target, guess=broken < MAX_GUESSES) if target.exists else _missing(target):
-            broken += 1
-            hint = f"{fault.hint}; the target is in the definition of [{link.label}]" if link.label else fault.hint
-            yield Finding(
-                rule="link",
-                status="fail",
-                message=fault.message,
-                place=link.place,
-                hint=hint,
-                expected=(said := unquote(link.target)),
-                about=said,
-            )
-    if generated := [link for link, target in facts.link_targets.items() if target.is_generated]:
-        message = (
-            f"{format_count(len(generated), 'link')} like this can work only on a site that is built from these files"
+        if target.exists:
+            error = _find_anchor_problem(target, should_suggest=broken_count < MAX_GUESSES)
+        else:
+            error = _explain_missing_target(target)
+        if not error:
+            continue
+        broken_count += 1
+        hint = error.hint
+        if link.label:
+            hint = f"{hint}; the target is in the definition of [{link.label}]"
+        decoded_target = unquote(link.target)
+        yield Finding(
+            rule="link",
+            status="fail",
+            message=error.message,
+            place=link.place,
+            hint=hint,
+            expected=decoded_target,
+            about=decoded_target,
         )
+    generated_links = [link for link, target in facts.link_targets.items() if target.is_generated]
+    if generated_links:
+        count = format_count(len(generated_links), "link")
         yield Finding(
             rule="link",
             status="note",
-            message=message,
-            place=generated[0].place,
+            message=f"{count} like this can work only on a site that is built from these files",
+            place=generated_links[0].place,
             hint="to have one checked, link to the file itself",
         )
 
 
-def _missing(target: LinkTarget) -> CheckError:
+def _explain_missing_target(target: LinkTarget) -> CheckError:
     message = f"the link leads to {target.path}, which is no tracked file or folder"
     if target.is_untracked:
         return CheckError(message, f"run `git add {target.path}`, or no reader will have it")
     if target.similar_path and normalize("NFC", target.similar_path) == normalize("NFC", target.path):
-        return CheckError(
-            f"{message}; git has that name with its accents encoded another way", "copy it from `git ls-files`"
-        )
+        message += "; git has that name with its accents encoded another way"
+        return CheckError(message, "copy it from `git ls-files`")
     if target.similar_path:
         return CheckError(f"{message}; git has {target.similar_path}", "spell it as git does, letter case and all")
     return CheckError(message, "correct the path; it starts at this file's folder, or after a / at the root")
 
 
-def _anchor_fault(target: LinkTarget, guess: bool) -> CheckError | None:
-    anchor = target.anchor.removeprefix("user-content-")
+def _find_anchor_problem(target: LinkTarget, should_suggest: bool) -> CheckError | None:
+    """Return an error if the target is known to lack the link's anchor or lines, and None otherwise."""
+    anchor = target.anchor.removeprefix("user-content-")  # GitHub puts this before the id of each heading.
     if not anchor or anchor in (target.anchors or ()):
         return None
-    if (lines := _LINES.fullmatch(anchor)) and target.line_count is not None:
-        if all(0 < int(number) <= target.line_count for number in lines.groups() if number):
+    line_match = _LINE_ANCHOR.fullmatch(anchor)
+    if line_match and target.line_count is not None:
+        if all(0 < int(number) <= target.line_count for number in line_match.groups() if number):
             return None
-        return CheckError(
-            f"the link leads to #{anchor}, but {target.path} has {format_count(target.line_count, 'line')}",
-            "correct it",
-        )
+        message = f"the link leads to #{anchor}, but {target.path} has {format_count(target.line_count, 'line')}"
+        return CheckError(message, "correct it")
     if target.anchors is None or anchor.lower() in target.anchors or anchor.lower() == "top":
         return None
-    near = ""
-    if guess:  # A heading that was reworded still starts with its id.
-        start = anchor.lower().split("-")[0] + "-"
-        same_id = [known for known in target.anchors if known.startswith(start)]
-        near = (
-            f"; did you mean `{same_id[0]}`?"
-            if len(same_id) == 1
-            else format_did_you_mean(anchor, sorted(target.anchors))
-        )
-    hint = "an anchor is the heading in lower case, without punctuation and with - for each space"
-    return CheckError(f"{target.path} has no anchor #{anchor}{near}", hint)
+    message = f"{target.path} has no anchor #{anchor}"
+    if should_suggest:
+        message += _suggest_anchor(anchor, target.anchors)
+    return CheckError(message, "an anchor is the heading in lower case, without punctuation and with - for each space")
+
+
+def _suggest_anchor(anchor: str, known_anchors: Collection[str]) -> str:
+    """Return a "did you mean" clause for a missing anchor, or an empty string if no known anchor is close."""
+    # A heading that was reworded still starts with its id.
+    id_prefix = anchor.lower().split("-")[0] + "-"
+    anchors_with_id = [known for known in known_anchors if known.startswith(id_prefix)]
+    if len(anchors_with_id) == 1:
+        return f"; did you mean `{anchors_with_id[0]}`?"
+    return format_did_you_mean(anchor, sorted(known_anchors))
 
 
 def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report each external link that did not answer properly, and count in one note those that were not opened."""
     for link in record.external_links:
-        if fault := facts.external_link_results.get(link.target):
-            message = f"{strip_url_credentials(link.target)}: {fault.message}"
+        if error := facts.external_link_results.get(link.target):
+            url = strip_url_credentials(link.target)
             yield Finding(
                 rule="link",
-                status=fault.status,
-                message=message,
+                status=error.status,
+                message=f"{url}: {error.message}",
                 place=link.place,
-                hint=fault.hint,
-                about=strip_url_credentials(link.target),
+                hint=error.hint,
+                about=url,
             )
-    if unopened := sum(link.target not in facts.external_link_results for link in record.external_links):
-        yield Finding(
-            rule="link", status="note", message=f"{format_count(unopened, 'external link')} not opened without --online"
-        )
+    unopened_links = [link for link in record.external_links if link.target not in facts.external_link_results]
+    if unopened_links:
+        message = f"{format_count(len(unopened_links), 'external link')} not opened without --online"
+        yield Finding(rule="link", status="note", message=message)
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

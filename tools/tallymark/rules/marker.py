@@ -1,6 +1,5 @@
-"""`marker`: the value in front of `<!--=ID-->` is that of the claim or the pin."""
+"""The `marker` rule checks that the value in front of each `<!--=ID-->` is the value of that claim or pin."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -18,56 +17,78 @@ from tallymark.rules.value_fixes import suggest_value_fix
 from tallymark.syntax.markers import ends_with_value
 from tallymark.util import values
 from tallymark.util.numerals import parse_trailing_number
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import MAX_GUESSES, format_did_you_mean, shorten
+
+# Matches one letter or digit, such as "a" or "7".
+_ALPHANUMERIC = lazy_regex(r"[^\W_]")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    unknown = 0
+    """Report each marker that names no claim or pin, or that has no value or a wrong value before it."""
+    unknown_count = 0
     for marker in record.markers:
         row = record.marker_targets.get(parse_id(marker.id))
         if row is None:
-            what = (
-                "is no claim or pin that can be checked"
-                if parse_id(marker.id) in record.items_by_key
-                else "does not exist"
-            )
-            guess = (
-                format_did_you_mean(marker.id, (row.id for row in record.marker_targets.values()))
-                if (unknown := unknown + 1) <= MAX_GUESSES
-                else ""
-            )
-            message = f"the marker names {marker.id}, which {what}{guess}" if marker.id else "the marker has no id"
-            yield Finding(
-                rule="marker",
-                status="fail",
-                message=message,
-                place=marker.place,
-                id=marker.id,
-                hint="name a row of a DERIVED or PINS table",
-            )
-        elif not re.search(r"[^\W_]", marker.text_before):
-            hint = f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`"
+            unknown_count += 1
+            yield _report_unknown_id(record, marker, should_suggest=unknown_count <= MAX_GUESSES)
+        elif not _ALPHANUMERIC.search(marker.text_before):
             yield Finding(
                 rule="marker",
                 status="fail",
                 message="the marker has no value before it",
                 place=marker.place,
                 id=marker.id,
-                hint=hint,
+                hint=f"put it straight after the value, on the same line, as in `12<!--={marker.id}-->`",
             )
         else:
-            yield from _compare(record, facts, marker, row)
+            yield from _check_marked_value(record, facts, marker, row)
 
 
-def _is_settled(row: Claim | Pin, facts: Facts) -> bool:
-    """Whether the prose may follow the row: its value is stated, or it comes from a command that can be trusted."""
-    if isinstance(row, Pin) or values.parse_bound(row.value):
-        return True
-    outcome = facts.command_outcomes[row.command]
-    return outcome.status != "fail" if isinstance(outcome, CheckError) else is_output_reliable(row, facts)
+def _report_unknown_id(record: Record, marker: Marker, should_suggest: bool) -> Finding:
+    if not marker.id:
+        message = "the marker has no id"
+    elif parse_id(marker.id) in record.items_by_key:
+        message = f"the marker names {marker.id}, which is no claim or pin that can be checked"
+    else:
+        message = f"the marker names {marker.id}, which does not exist"
+    if marker.id and should_suggest:
+        message += format_did_you_mean(marker.id, (row.id for row in record.marker_targets.values()))
+    hint = "name a row of a DERIVED or PINS table"
+    return Finding(rule="marker", status="fail", message=message, place=marker.place, id=marker.id, hint=hint)
 
 
-def _value(row: Claim | Pin, facts: Facts) -> CommandOutput:
+def _check_marked_value(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> Iterator[Finding]:
+    row_value = _get_row_value(row, facts)
+    if ends_with_value(marker.text_before, row_value.raw_text, is_version=isinstance(row, Pin)):
+        return
+    actual = row_value.text
+    marked_text = _extract_marked_text(marker, row, actual)
+    verb = "pins" if isinstance(row, Pin) else "gives"
+    value_place = row.version.place if isinstance(row, Pin) else row.place
+    finding = Finding(
+        rule="marker",
+        status="fail",
+        message=f"the text says {marked_text}, {row.id} {verb} {shorten(actual)}",
+        place=marker.place,
+        id=marker.id,
+        hint=f"if that is right, the text straight before the marker must be {shorten(actual)}",
+        expected=marked_text,
+        actual=mask_and_truncate(actual),
+        related=(value_place,),
+        about=marked_text,
+    )
+    if _has_reliable_value(row, facts):
+        make_edits = partial(update_marked_value, record, marker, actual)
+        finding = suggest_value_fix(record, facts, finding, row=row, make_edits=make_edits)
+    yield finding
+
+
+def _get_row_value(row: Claim | Pin, facts: Facts) -> CommandOutput:
+    """Return the value that must stand before the row's markers.
+
+    It is a pin's version, a bound's number, or a claim's output. If the command gave no answer, it is the VALUE cell.
+    """
     if isinstance(row, Pin):
         return CommandOutput(row.value)
     if bound := values.parse_bound(row.value):
@@ -76,35 +97,26 @@ def _value(row: Claim | Pin, facts: Facts) -> CommandOutput:
     return output if isinstance(output, CommandOutput) else CommandOutput(row.value)
 
 
-def _compare(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> Iterator[Finding]:
-    value = _value(row, facts)
-    if ends_with_value(marker.text_before, value.raw_text, isinstance(row, Pin)):
-        return
-    actual = value.text
-    numeral = (
-        parse_trailing_number(marker.text_before)
-        if isinstance(row, Claim) and values.parse_number(actual) is not None
-        else None
-    )
-    said = numeral.text if numeral else " ".join(marker.text_before.split()[-max(1, len(actual.split())) :])
-    message = f"the text says {said}, {row.id} {'pins' if isinstance(row, Pin) else 'gives'} {shorten(actual)}"
-    hint = f"if that is right, the text straight before the marker must be {shorten(actual)}"
-    related = (row.version.place if isinstance(row, Pin) else row.place,)
-    finding = Finding(
-        rule="marker",
-        status="fail",
-        message=message,
-        place=marker.place,
-        id=marker.id,
-        hint=hint,
-        expected=said,
-        actual=mask_and_truncate(actual),
-        related=related,
-        about=said,
-    )
-    if _is_settled(row, facts):
-        finding = suggest_value_fix(record, facts, finding, row, partial(update_marked_value, record, marker, actual))
-    yield finding
+def _extract_marked_text(marker: Marker, row: Claim | Pin, row_value: str) -> str:
+    """Return the text before the marker that stands for the value: a number, or as many words as the value has."""
+    is_numeric = isinstance(row, Claim) and values.parse_number(row_value) is not None
+    if is_numeric and (numeral := parse_trailing_number(marker.text_before)):
+        return numeral.text
+    word_count = max(1, len(row_value.split()))
+    return " ".join(marker.text_before.split()[-word_count:])
+
+
+def _has_reliable_value(row: Claim | Pin, facts: Facts) -> bool:
+    """Tell whether `fix` may copy the row's value into the prose.
+
+    It may if the value is the one that the table states, unless the row's command failed, or if it is reliable output.
+    """
+    if isinstance(row, Pin) or values.parse_bound(row.value):
+        return True
+    outcome = facts.command_outcomes[row.command]
+    if isinstance(outcome, CheckError):
+        return outcome.status != "fail"
+    return is_output_reliable(row, facts)
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

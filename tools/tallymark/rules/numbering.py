@@ -1,12 +1,13 @@
-"""`numbering`: no id twice, no gap in a series of entries, and no index line without its entry."""
+"""The `numbering` rule checks that ids are unique, series of entries have no gaps, and index lines have entries."""
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from tallymark.model.entries import Entry, Row
+from tallymark.model.entries import Entry, Item
 from tallymark.model.facts import Base, FactKind, Facts
 from tallymark.model.faults import CopyFile, EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding
@@ -16,16 +17,30 @@ from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list
 
-_MANY_GAPS = 5
+# The fewest numbers that show that several series share one count.
+_MIN_SHARED_NUMBERS = 6
+# The fewest gaps that show that a series skips numbers on purpose.
+_MIN_SPARSE_GAPS = 5
+
+
+class _NumberGap(NamedTuple):
+    """A run of missing numbers in a series, with the entries on either side."""
+
+    entry_before: Entry | None  # None at the start of the series.
+    entry_after: Entry
+    first_number: int
+    last_number: int
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    yield from _duplicates(record)
-    yield from _gaps(record, facts.base)
+    """Report repeated ids, gaps, and index lines that have no entry."""
+    yield from _check_duplicates(record)
+    yield from _check_gaps(record, facts.base)
     yield from check_orphan_index_lines(record)
 
 
 def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
+    """Report each index line whose entry does not exist."""
     for row in record.rows:
         if row.is_index_line and row.key not in record.items_by_key and row.key not in record.unread_keys:
             message = f"this row is an index line for {row.id}, which has no entry"
@@ -36,115 +51,149 @@ def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
 
 
 def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
-    series, known = normalize_series(name), sorted({*record.last_item_by_series, *record.entry_series})
-    if series not in known:
-        message = f"the record has no series `{name}`{format_did_you_mean(name, known)}"
-        yield Finding(
-            rule="numbering", status="fail", message=message, hint=f"its series are {format_list(known, 12) or 'none'}"
-        )
-    yield from (finding for finding in check(record, facts) if parse_id(finding.id or "").series == series)
+    """Report the findings of `check` for one series, and a failure if the record has no series of that name."""
+    series = normalize_series(name)
+    known_series = sorted({*record.last_item_by_series, *record.entry_series})
+    if series not in known_series:
+        message = f"the record has no series `{name}`{format_did_you_mean(name, known_series)}"
+        hint = f"its series are {format_list(known_series, 12) or 'none'}"
+        yield Finding(rule="numbering", status="fail", message=message, hint=hint)
+    for finding in check(record, facts):
+        if parse_id(finding.id or "").series == series:
+            yield finding
 
 
-def _duplicates(record: Record) -> Iterator[Finding]:
-    # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions.
+def _check_duplicates(record: Record) -> Iterator[Finding]:
+    # Index lines repeat the ids of entries, and a table of outcomes repeats those of predictions. So each of those
+    # two groups is compared only with itself.
     rows = [row for row in record.rows if not row.is_index_line]
-    scores = {row.place for row in rows if "outcome" in row.cells and not row.is_in_known_table}
-    yield from _repeats(
-        record,
-        [
-            *(entry for entry in record.entries if entry.key.is_numbered),
-            *(row for row in rows if row.place not in scores),
-        ],
-    )
-    yield from _repeats(record, [row for row in rows if row.place in scores])
-    yield from _repeats(record, [row for row in record.rows if row.is_index_line and row.is_in_known_table])
+    outcome_places = {row.place for row in rows if "outcome" in row.cells and not row.is_in_known_table}
+    outcome_rows = [row for row in rows if row.place in outcome_places]
+    other_rows = [row for row in rows if row.place not in outcome_places]
+    numbered_entries = [entry for entry in record.entries if entry.key.is_numbered]
+    checked_index_lines = [row for row in record.rows if row.is_index_line and row.is_in_known_table]
+    yield from _check_unique_ids(record, [*numbered_entries, *other_rows])
+    yield from _check_unique_ids(record, outcome_rows)
+    yield from _check_unique_ids(record, checked_index_lines)
 
 
-def _repeats(record: Record, holders: Sequence[Entry | Row]) -> Iterator[Finding]:
-    first = {holder.key: holder for holder in reversed(holders)}
-    for holder in holders:
-        if (earlier := first[holder.key]) is not holder:
-            hint = "give one of them another id"
-            if last := record.last_item_by_series.get(holder.key.series):
-                free = format_id_like(last.id, last.key.number + 1)
-                hint = f"give the later one the next free id, {free}; after a merge, `tallymark reconcile` does that"
-            message = f"{holder.id} is used twice; the first is at {earlier.place.path}:{earlier.place.line}"
-            yield Finding(
-                rule="numbering",
-                status="fail",
-                message=message,
-                place=holder.place,
-                id=holder.id,
-                hint=hint,
-                related=(earlier.place,),
-                about="twice",
-            )
-
-
-def _gaps(record: Record, base: Base) -> Iterator[Finding]:
-    by_series: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted((entry for entry in record.entries if entry.key.is_numbered), key=lambda entry: entry.key):
-        by_series[entry.key.series].append(entry)
-    numbers = {entry.key.number for entries in by_series.values() for entry in entries}
-    firsts = {entries[0].key.number for entries in by_series.values()}
-    is_shared = len(numbers) == sum(len({one.key.number for one in entries}) for entries in by_series.values())
-    if (
-        is_shared
-        and len(firsts) > 1
-        and min(numbers) <= 1
-        and len(numbers) > max(max(numbers) - min(numbers), _MANY_GAPS)
-    ):
+def _check_unique_ids(record: Record, items: Sequence[Item]) -> Iterator[Finding]:
+    """Report each of the items that has the id of an earlier one."""
+    first_items: dict[IdKey, Item] = {}
+    for item in items:
+        first_item = first_items.setdefault(item.key, item)
+        if first_item is item:
+            continue
+        hint = "give one of them another id"
+        if last_item := record.last_item_by_series.get(item.key.series):
+            free_id = format_id_like(last_item.id, last_item.key.number + 1)
+            hint = f"give the later one the next free id, {free_id}; after a merge, `tallymark reconcile` does that"
         yield Finding(
             rule="numbering",
-            status="note",
-            message=f"the series {format_list(sorted(by_series))} share one count, and it has no gap",
+            status="fail",
+            message=f"{item.id} is used twice; the first is at {first_item.place.path}:{first_item.place.line}",
+            place=item.place,
+            id=item.id,
+            hint=hint,
+            related=(first_item.place,),
+            about="twice",
         )
+
+
+def _check_gaps(record: Record, base: Base) -> Iterator[Finding]:
+    """Report the gaps in each series of entries, or a note if its numbers are not meant to be consecutive."""
+    numbered_entries = [entry for entry in record.entries if entry.key.is_numbered]
+    entries_by_series: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in sorted(numbered_entries, key=lambda entry: entry.key):
+        entries_by_series[entry.key.series].append(entry)
+    if _has_shared_count(entries_by_series.values()):
+        message = f"the series {format_list(sorted(entries_by_series))} share one count, and it has no gap"
+        yield Finding(rule="numbering", status="note", message=message)
         return
-    for series, entries in by_series.items():
-        gaps = list(_missing(entries, {key.number for key in record.unread_keys if key.series == series}))
-        missing = sum(last - first + 1 for _, _, first, last in gaps)
-        is_sparse = len(gaps) >= _MANY_GAPS and missing > len(entries)
-        if is_sparse and len({entry.place.path for entry in entries}) * 2 > len(entries):
+    for series, entries in entries_by_series.items():
+        unread_numbers = {key.number for key in record.unread_keys if key.series == series}
+        gaps = list(_find_gaps(entries, unread_numbers))
+        if _is_numbered_like_issues(entries, gaps):
             message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
             yield Finding(rule="numbering", status="note", message=message, place=entries[0].place)
-            continue
-        for before, after, first, last in gaps:
-            gap = _gap(before, after, first, last)
-            if all(base.is_taken_upstream(IdKey(series, number)) for number in range(first, last + 1)):
-                message = f"{gap.message}, because the default branch has moved on"
-                gap = replace(gap, status="note", message=message, hint="merge that branch, or rebase onto it")
-            yield gap
+        else:
+            for gap in gaps:
+                yield _report_gap(gap, base)
 
 
-def _missing(entries: Sequence[Entry], unread: Container[int]) -> Iterator[tuple[Entry | None, Entry, int, int]]:
-    """The entries on either side of each gap, and its first and last number."""
-    reached, before = 0, None
+def _has_shared_count(entries_of_each_series: Collection[Sequence[Entry]]) -> bool:
+    """Tell whether several series take their numbers from one count that has no gap, as in E1, D2, E3."""
+    if len(entries_of_each_series) < 2:
+        return False
+    numbers: set[int] = set()
+    for entries in entries_of_each_series:
+        series_numbers = {entry.key.number for entry in entries}
+        if not numbers.isdisjoint(series_numbers):
+            return False
+        numbers |= series_numbers
+    is_consecutive = len(numbers) == max(numbers) - min(numbers) + 1
+    return is_consecutive and min(numbers) <= 1 and len(numbers) >= _MIN_SHARED_NUMBERS
+
+
+def _is_numbered_like_issues(entries: Sequence[Entry], gaps: Sequence[_NumberGap]) -> bool:
+    """Tell whether a series skips most numbers, and most of its entries have a file to themselves."""
+    missing_count = sum(gap.last_number - gap.first_number + 1 for gap in gaps)
+    if len(gaps) < _MIN_SPARSE_GAPS or missing_count <= len(entries):
+        return False
+    file_count = len({entry.place.path for entry in entries})
+    return file_count * 2 > len(entries)
+
+
+def _find_gaps(entries: Sequence[Entry], unread_numbers: Container[int]) -> Iterator[_NumberGap]:
+    """Yield the gaps in the sorted entries of a series.
+
+    The `unread_numbers` belong to files that are not parsed, so they are trimmed from both ends of a gap.
+    """
+    previous: Entry | None = None
     for entry in entries:
-        # E2a can be the first entry with its number, but E2b says that there was one before it.
-        first, last = reached + 1, entry.key.number - (entry.key.letter in ("", "a"))
-        while first in unread:
+        first = previous.key.number + 1 if previous else 1
+        last = entry.key.number
+        # E2 or E2a can be the first entry with its number, but E2b implies an earlier entry with that number.
+        if entry.key.letter in ("", "a"):
+            last -= 1
+        while first in unread_numbers:
             first += 1
-        while last in unread:
+        while last in unread_numbers:
             last -= 1
         if first <= last:
-            yield before, entry, first, last
-        reached, before = entry.key.number, entry
+            yield _NumberGap(entry_before=previous, entry_after=entry, first_number=first, last_number=last)
+        previous = entry
 
 
-def _gap(before: Entry | None, after: Entry, first: int, last: int) -> Finding:
-    id, end = (format_id_like((before or after).id, number) for number in (first, last))
-    missing = f"{id} is" if first == last else f"{id} to {end} are"
-    where = f"the series goes from {before.id} to {after.id}" if before else f"the series starts at {after.id}"
-    hint = f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`"
-    return Finding(
+def _report_gap(gap: _NumberGap, base: Base) -> Finding:
+    """Return a failure for a gap, or a note if the default branch has filled it since the base."""
+    before = gap.entry_before
+    after = gap.entry_after
+    neighbour = before or after
+    first_id = format_id_like(neighbour.id, gap.first_number)
+    last_id = format_id_like(neighbour.id, gap.last_number)
+    if gap.first_number == gap.last_number:
+        message = f"{first_id} is missing"
+    else:
+        message = f"{first_id} to {last_id} are missing"
+    if before:
+        message += f": the series goes from {before.id} to {after.id}"
+    else:
+        message += f": the series starts at {after.id}"
+    finding = Finding(
         rule="numbering",
         status="fail",
-        message=f"{missing} missing: {where}",
+        message=message,
         place=after.place,
-        id=id,
-        hint=hint,
-        about=f"up to {end}",
+        id=first_id,
+        hint=f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`",
+        about=f"up to {last_id}",
     )
+    missing_numbers = range(gap.first_number, gap.last_number + 1)
+    if all(base.is_taken_upstream(IdKey(after.key.series, number)) for number in missing_numbers):
+        message += ", because the default branch has moved on"
+        return replace(finding, status="note", message=message, hint="merge that branch, or rebase onto it")
+    return finding
 
 
 def _build_faults(record: Record, series: str = "") -> Iterator[Fault]:

@@ -1,7 +1,6 @@
-"""`pin`: the file, the tag or the page still has the version that the record cites."""
+"""The `pin` rule checks that each pinned file, tag or page still has the version that the record cites."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import FactKind, Facts, PinLookup, VersionDeclaration
@@ -11,26 +10,187 @@ from tallymark.model.record import Record
 from tallymark.model.rows import Pin
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.row_faults import build_row_fault
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 from tallymark.util.values import has_date, has_version, is_same_version
 
-_REREAD = "read what changed, then update VERSION and all that rests on it"
+_UPDATE_HINT = "read what changed, then update VERSION and all that rests on it"
+_MAX_PAGE_VERSIONS = 50
+
+# Matches "1a2b3c4".
+_COMMIT_HASH = lazy_regex("[0-9a-fA-F]{7,64}")
+# Matches "v1.2" or "2.31.0rc1".
+_VERSION_NUMBER = lazy_regex(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*")
+# Matches the "==" of "==2.31.0", but not that of "==2.*,!=2.1".
+_SOLE_EQUALITY_OPERATOR = lazy_regex("^==(?=[^,]*$)")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Check the pins of files and tags."""
     for pin in record.pins:
         if pin.kind != "page":
-            yield from _pin(pin, facts.pin_lookups[pin])
+            yield from _check_pin(pin, facts.pin_lookups[pin])
 
 
 def check_pages(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Check the pins of web pages."""
     for pin in record.pins:
         if pin.kind == "page":
-            yield from _pin(pin, facts.pin_lookups[pin])
+            yield from _check_pin(pin, facts.pin_lookups[pin])
 
 
-def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, related: tuple[Place, ...] = ()) -> Finding:
-    about = f"{actual or 'nothing'} for {pin.version.text}"
+def _check_pin(pin: Pin, lookup: PinLookup | CheckError) -> Iterator[Finding]:
+    """Check that the pin's cells are well formed, and then compare them with its source."""
+    if pin.read_date.text and not has_date(pin.read_date.text):
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=f"READ `{pin.read_date.text}` is no date",
+            place=pin.read_date.place,
+            id=pin.id,
+            hint="write YYYY-MM-DD",
+        )
+    if pin.commit.text and not _COMMIT_HASH.fullmatch(pin.commit.text):
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=f"COMMIT `{pin.commit.text}` is no commit hash",
+            place=pin.commit.place,
+            id=pin.id,
+            hint="write 7 hex digits or more",
+        )
+    elif isinstance(lookup, CheckError):
+        yield lookup.to_finding("pin", pin.where.place, pin.id)
+    else:
+        yield from _compare_with_source(pin, lookup)
+        yield from _report_unchecked_cells(pin, lookup)
+
+
+def _compare_with_source(pin: Pin, lookup: PinLookup) -> Iterator[Finding]:
+    if lookup.tags is not None:
+        yield from _check_tag(pin, lookup.tags, lookup.newer_tag)
+    if lookup.declarations is not None:
+        yield from _check_declarations(pin, lookup.declarations)
+    if lookup.matched_versions is not None:
+        yield from _check_match_cell(pin, lookup.matched_versions)
+    if lookup.page_text is not None:
+        yield from _check_page_text(pin, lookup.page_text)
+    if lookup.sha256:
+        yield from _check_digest(pin, lookup.sha256)
+
+
+def _check_tag(pin: Pin, commit_by_tag: Mapping[str, str], newer_tag: str | None) -> Iterator[Finding]:
+    """Report a tag that is missing or points at another commit, and note a newer tag."""
+    tag = pin.version.text
+    if tag not in commit_by_tag:
+        message = f"{pin.repository} has no tag {tag}{format_did_you_mean(tag, commit_by_tag)}"
+        yield _report_wrong_version(pin, message, actual=None, hint="write the tag's name")
+        return
+    commit = commit_by_tag[tag]
+    if not commit.startswith(pin.commit.text.lower()):
+        message = f"COMMIT says {pin.commit.text}, but the tag {tag} points at {commit[:12]}"
+        hint = "the tag was moved; read what changed, then update COMMIT"
+        yield _report_wrong_commit(pin, message, actual=commit, hint=hint)
+    if newer_tag:
+        message = f"{pin.repository} has a newer tag, {newer_tag}"
+        yield Finding(rule="pin", status="note", message=message, place=pin.version.place, id=pin.id)
+
+
+def _check_declarations(pin: Pin, declarations: Sequence[VersionDeclaration]) -> Iterator[Finding]:
+    """Compare the pin with what a dependency file, a lock file or a workflow declares for its source."""
+    path = pin.where.text
+    if not declarations:
+        message = f"{path} does not name {pin.source or 'an empty SOURCE'}"
+        hint = "write SOURCE as that file names it, or name the file that does"
+        yield _report_wrong_version(pin, message, actual=None, hint=hint)
+        return
+    versioned = [declaration for declaration in declarations if declaration.text]
+    if not versioned:
+        message = f"{path} gives {pin.source} no version"
+        yield _report_wrong_version(pin, message, actual=None, hint="give it one there, or pin the lock file")
+        return
+    if conflicts := _find_conflicting_declarations(versioned):
+        versions = [_SOLE_EQUALITY_OPERATOR.sub("", declaration.text) for declaration in conflicts]
+        actual = format_list(dict.fromkeys(versions))
+        message = f"the table says {pin.source} {pin.version.text}, {path} says {actual}"
+        places = tuple(Place(path, declaration.line) for declaration in conflicts if declaration.line)
+        yield _report_wrong_version(pin, message, actual=actual, related=places)
+        return
+    for declaration in versioned:
+        if declaration.commit and not declaration.commit.startswith(pin.commit.text.lower()):
+            message = f"COMMIT says {pin.commit.text}, {path} says {declaration.commit}"
+            yield _report_wrong_commit(pin, message, actual=declaration.commit, hint=_UPDATE_HINT)
+            return
+
+
+def _find_conflicting_declarations(declarations: Sequence[VersionDeclaration]) -> list[VersionDeclaration]:
+    """Return the declarations that the pinned version does not satisfy. Of the alternatives, one is enough."""
+    unsatisfied = [declaration for declaration in declarations if not declaration.is_satisfied]
+    if any(declaration.is_alternative and declaration.is_satisfied for declaration in declarations):
+        return [declaration for declaration in unsatisfied if not declaration.is_alternative]
+    return unsatisfied
+
+
+def _check_match_cell(pin: Pin, matched_versions: Sequence[str]) -> Iterator[Finding]:
+    if not matched_versions:
+        message = f"MATCH finds nothing in {pin.where.text}"
+        yield _report_wrong_version(pin, message, actual=None, hint="see how it states its version now")
+    elif not is_same_version(matched_versions[0], pin.version.text):
+        actual = shorten(matched_versions[0])
+        message = f"the table says {pin.version.text}, {pin.where.text} says {actual}"
+        yield _report_wrong_version(pin, message, actual=actual)
+
+
+def _check_page_text(pin: Pin, page_text: str) -> Iterator[Finding]:
+    if has_version(page_text, pin.version.text):
+        return
+    page_versions = _VERSION_NUMBER.findall(page_text)[:_MAX_PAGE_VERSIONS]
+    message = f"the page no longer holds {pin.version.text}"
+    actual = None
+    if page_versions:
+        message += f"; it shows {format_list(dict.fromkeys(page_versions), 4)}"
+        actual = page_versions[0]
+    yield _report_wrong_version(pin, message, actual=actual)
+
+
+def _check_digest(pin: Pin, digest: str) -> Iterator[Finding]:
+    if digest != pin.sha256.text.lower().removeprefix("sha256:"):
+        yield Finding(
+            rule="pin",
+            status="fail",
+            message=f"SHA256 says {pin.sha256.text}, but the bytes of {pin.where.text} give {digest}",
+            place=pin.sha256.place,
+            id=pin.id,
+            hint="read what changed, then write the new digest whole",
+            expected=pin.sha256.text,
+            actual=digest,
+        )
+
+
+def _report_unchecked_cells(pin: Pin, lookup: PinLookup) -> Iterator[Finding]:
+    """Yield a skip for each cell that is filled in, but that this kind of source has nothing to compare with."""
+    has_commit = lookup.tags is not None or any(declaration.commit for declaration in lookup.declarations or ())
+    cells = (
+        ("COMMIT", pin.commit, has_commit),
+        ("MATCH", pin.match, lookup.tags is None),
+        ("SHA256", pin.sha256, bool(lookup.sha256)),
+    )
+    for column, cell, is_checked in cells:
+        if cell.text and not is_checked:
+            yield Finding(
+                rule="pin",
+                status="skip",
+                message=f"{column} is not checked, because {pin.where.text} has nothing to compare it with",
+                place=cell.place,
+                id=pin.id,
+                hint="empty the cell, or give it a pin of its own",
+            )
+
+
+def _report_wrong_version(
+    pin: Pin, message: str, actual: str | None, hint: str = _UPDATE_HINT, related: tuple[Place, ...] = ()
+) -> Finding:
+    """Return a failure at the pin's VERSION cell. `actual` is None if the source has no version."""
     return Finding(
         rule="pin",
         status="fail",
@@ -41,144 +201,22 @@ def _moved(pin: Pin, message: str, actual: str | None, hint: str = _REREAD, rela
         expected=pin.version.text,
         actual=actual,
         related=related,
-        about=about,
+        about=f"{actual or 'nothing'} for {pin.version.text}",
     )
 
 
-def _pin(pin: Pin, seen: PinLookup | CheckError) -> Iterator[Finding]:
-    if pin.read_date.text and not has_date(pin.read_date.text):
-        yield Finding(
-            rule="pin",
-            status="fail",
-            message=f"READ `{pin.read_date.text}` is no date",
-            place=pin.read_date.place,
-            id=pin.id,
-            hint="write YYYY-MM-DD",
-        )
-    if pin.commit.text and not re.fullmatch("[0-9a-fA-F]{7,64}", pin.commit.text):
-        message = f"COMMIT `{pin.commit.text}` is no commit hash"
-        yield Finding(
-            rule="pin",
-            status="fail",
-            message=message,
-            place=pin.commit.place,
-            id=pin.id,
-            hint="write 7 hex digits or more",
-        )
-        return
-    if isinstance(seen, CheckError):
-        yield seen.to_finding("pin", pin.where.place, pin.id)
-        return
-    if seen.tags is not None:
-        yield from _tag(pin, seen.tags, seen.newer_tag)
-    if seen.declarations is not None:
-        yield from _declared(pin, seen.declarations)
-    if seen.matched_versions is not None:
-        yield from _match(pin, seen.matched_versions)
-    if seen.page_text is not None and not has_version(seen.page_text, pin.version.text):
-        shown = list(dict.fromkeys(re.findall(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*", seen.page_text)[:50]))
-        message = f"the page no longer holds {pin.version.text}" + (
-            f"; it shows {format_list(shown, 4)}" if shown else ""
-        )
-        yield _moved(pin, message, shown[0] if shown else None)
-    if seen.sha256 and seen.sha256 != pin.sha256.text.lower().removeprefix("sha256:"):
-        message = f"SHA256 says {pin.sha256.text}, but the bytes of {pin.where.text} give {seen.sha256}"
-        hint = "read what changed, then write the new digest whole"
-        yield Finding(
-            rule="pin",
-            status="fail",
-            message=message,
-            place=pin.sha256.place,
-            id=pin.id,
-            hint=hint,
-            expected=pin.sha256.text,
-            actual=seen.sha256,
-        )
-    yield from _unused_cells(pin, seen)
-
-
-def _unused_cells(pin: Pin, seen: PinLookup) -> Iterator[Finding]:
-    has_commit = seen.tags is not None or any(declaration.commit for declaration in seen.declarations or ())
-    cells = (
-        ("COMMIT", pin.commit, has_commit),
-        ("MATCH", pin.match, seen.tags is None),
-        ("SHA256", pin.sha256, seen.sha256),
+def _report_wrong_commit(pin: Pin, message: str, actual: str, hint: str) -> Finding:
+    """Return a failure at the pin's COMMIT cell."""
+    return Finding(
+        rule="pin",
+        status="fail",
+        message=message,
+        place=pin.commit.place,
+        id=pin.id,
+        hint=hint,
+        expected=pin.commit.text,
+        actual=actual,
     )
-    for name, cell, used in cells:
-        if cell.text and not used:
-            message = f"{name} is not checked, because {pin.where.text} has nothing to compare it with"
-            yield Finding(
-                rule="pin",
-                status="skip",
-                message=message,
-                place=cell.place,
-                id=pin.id,
-                hint="empty the cell, or give it a pin of its own",
-            )
-
-
-def _tag(pin: Pin, tags: Mapping[str, str], newer: str | None) -> Iterator[Finding]:
-    version, repository = pin.version.text, pin.repository
-    if version not in tags:
-        yield _moved(
-            pin, f"{repository} has no tag {version}{format_did_you_mean(version, tags)}", None, "write the tag's name"
-        )
-        return
-    if not tags[version].startswith(pin.commit.text.lower()):
-        message = f"COMMIT says {pin.commit.text}, but the tag {version} points at {tags[version][:12]}"
-        hint = "the tag was moved; read what changed, then update COMMIT"
-        yield Finding(
-            rule="pin",
-            status="fail",
-            message=message,
-            place=pin.commit.place,
-            id=pin.id,
-            hint=hint,
-            expected=pin.commit.text,
-            actual=tags[version],
-        )
-    if newer:
-        yield Finding(
-            rule="pin",
-            status="note",
-            message=f"{repository} has a newer tag, {newer}",
-            place=pin.version.place,
-            id=pin.id,
-        )
-
-
-def _declared(pin: Pin, declarations: tuple[VersionDeclaration, ...]) -> Iterator[Finding]:
-    path, versioned = pin.where.text, [declaration for declaration in declarations if declaration.text]
-    if not declarations:
-        hint = "write SOURCE as that file names it, or name the file that does"
-        yield _moved(pin, f"{path} does not name {pin.source or 'an empty SOURCE'}", None, hint)
-    elif not versioned:
-        yield _moved(pin, f"{path} gives {pin.source} no version", None, "give it one there, or pin the lock file")
-    one_applies = any(declaration.is_satisfied for declaration in versioned if declaration.is_alternative)
-    if wrong := [found for found in versioned if not found.is_satisfied and not (found.is_alternative and one_applies)]:
-        actual = format_list(dict.fromkeys(re.sub("^==(?=[^,]*$)", "", found.text) for found in wrong))
-        message = f"the table says {pin.source} {pin.version.text}, {path} says {actual}"
-        yield _moved(pin, message, actual, related=tuple(Place(path, found.line) for found in wrong if found.line))
-    elif moved := [commit for *_, commit in versioned if commit and not commit.startswith(pin.commit.text.lower())]:
-        message = f"COMMIT says {pin.commit.text}, {path} says {moved[0]}"
-        yield Finding(
-            rule="pin",
-            status="fail",
-            message=message,
-            place=pin.commit.place,
-            id=pin.id,
-            hint=_REREAD,
-            expected=pin.commit.text,
-            actual=moved[0],
-        )
-
-
-def _match(pin: Pin, matched: tuple[str, ...]) -> Iterator[Finding]:
-    if not matched:
-        yield _moved(pin, f"MATCH finds nothing in {pin.where.text}", None, "see how it states its version now")
-    elif not is_same_version(matched[0], pin.version.text):
-        actual = shorten(matched[0])
-        yield _moved(pin, f"the table says {pin.version.text}, {pin.where.text} says {actual}", actual)
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

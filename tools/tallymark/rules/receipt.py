@@ -1,4 +1,4 @@
-"""`receipt`: each receipt is as a trusted key signed it, none is missing, and each shows what it is cited for."""
+"""The `receipt` rule checks that receipts are validly signed, are all present, and show what they are cited for."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,6 @@ from tallymark.model.ids import parse_id
 from tallymark.model.paths import RECEIPTS_DIR
 from tallymark.model.receipts import (
     MIN_RECEIPT_DIGITS,
-    PublishedReceipts,
     ReceiptCitation,
     ReceiptIndex,
     RunAction,
@@ -25,30 +24,32 @@ from tallymark.rules.evidence_support import (
     find_certain_status,
     find_superseded_ids,
 )
+from tallymark.rules.frozen_receipts import check_frozen_receipts
 from tallymark.rules.reviews import check_reviews, find_agent_reviews
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Check the receipts themselves, and then the citations, verdicts and reviews that rely on them."""
     yield from check_receipt_integrity(facts.receipts)
     if record.receipt_citations:
-        gone, backing = find_superseded_ids(record), EvidenceChecker(record, facts)
+        superseded_keys = find_superseded_ids(record)
         for citation in record.receipt_citations:
-            is_gone = citation.item_id is not None and parse_id(citation.item_id) in gone
-            yield from _resolved(citation, facts.receipts, "note" if is_gone else "fail")
-        yield from (
-            one
-            for warrant in find_active_verdicts(record)
-            for one in backing.check_verdict(warrant)
-            if one.rule == "receipt"
-        )
-        yield from _undone(record, facts.receipts)
+            is_superseded = citation.item_id is not None and parse_id(citation.item_id) in superseded_keys
+            yield from _check_citation(citation, facts.receipts, status="note" if is_superseded else "fail")
+        yield from _check_receipts_as_evidence(record, facts)
+        yield from _check_undone_runs(record, facts.receipts)
     yield from check_reviews(record, facts.receipts)
 
 
 def check_receipt_integrity(receipts: ReceiptIndex) -> Iterator[Finding]:
-    """All that can be said without the record."""
-    yield from (fault.to_finding("receipt") for fault in receipts.errors)
-    present, children = {*receipts.ids, *receipts.withdrawals}, defaultdict[str, list[Place]](list)
+    """Report receipts that do not verify, are of an unknown kind, were withdrawn but kept, or lack a parent.
+
+    None of this depends on the record.
+    """
+    for error in receipts.errors:
+        yield error.to_finding("receipt")
+    known_ids = {*receipts.ids, *receipts.withdrawals}
+    children_by_missing_parent: defaultdict[str, list[Place]] = defaultdict(list)
     for receipt in receipts.sorted_by_time:
         place = Place(to_receipt_path(receipt.id))
         if receipt.action is None:
@@ -59,49 +60,49 @@ def check_receipt_integrity(receipts: ReceiptIndex) -> Iterator[Finding]:
             yield Finding(
                 rule="receipt", status="fail", message=message, place=place, hint="delete it", about="withdrawn"
             )
-        for parent in set(receipt.header.parents) - present:
-            children[parent].append(place)
-    for parent, (first, *others) in children.items():
-        message = f"the receipt before this one, {format_receipt_citation(parent)}, is missing"
-        hint = (
-            f"put it back; `git log --all -- '{RECEIPTS_DIR}/"
-            f"{parent[:MIN_RECEIPT_DIGITS]}*'` shows the commit that has it"
-        )
+        for parent_id in set(receipt.header.parents) - known_ids:
+            children_by_missing_parent[parent_id].append(place)
+    for parent_id, child_places in children_by_missing_parent.items():
+        short_id = parent_id[:MIN_RECEIPT_DIGITS]
         yield Finding(
             rule="receipt",
             status="fail",
-            message=message,
-            place=first,
-            hint=hint,
-            related=tuple(others),
-            about=parent[:MIN_RECEIPT_DIGITS],
+            message=f"the receipt before this one, {format_receipt_citation(parent_id)}, is missing",
+            place=child_places[0],
+            hint=f"put it back; `git log --all -- '{RECEIPTS_DIR}/{short_id}*'` shows the commit that has it",
+            related=tuple(child_places[1:]),
+            about=short_id,
         )
 
 
-def _resolved(citation: ReceiptCitation, receipts: ReceiptIndex, status: FindingStatus) -> Iterator[Finding]:
-    digits, found = citation.digits, receipts.find_ids_by_prefix(citation.digits)
+def _check_citation(citation: ReceiptCitation, receipts: ReceiptIndex, status: FindingStatus) -> Iterator[Finding]:
+    """Report a citation that does not name exactly one verified receipt. A withdrawn receipt is always a note."""
+    digits = citation.digits
+    matching_ids = receipts.find_ids_by_prefix(digits)
     if len(digits) < MIN_RECEIPT_DIGITS:
-        hint = (
-            f"write {format_receipt_citation(found[0])}"
-            if len(found) == 1
-            else "`tallymark receipt list` shows the receipts"
-        )
-        why = f"has fewer than {MIN_RECEIPT_DIGITS} digits"
+        problem = f"has fewer than {MIN_RECEIPT_DIGITS} digits"
+        hint = "`tallymark receipt list` shows the receipts"
+        if len(matching_ids) == 1:
+            hint = f"write {format_receipt_citation(matching_ids[0])}"
     elif withdrawal := receipts.find_withdrawal(digits):
-        why, hint, status = f"was withdrawn by {format_receipt_citation(withdrawal.id)}", "cite other evidence", "note"
-    elif not found:
-        why, hint = "does not exist", f"cite one that `tallymark receipt list` shows, and commit {RECEIPTS_DIR} with it"
-    elif found[1:]:
-        why, hint = "fits more than one receipt", "give more of its digits"
-    elif found[0] not in receipts.verified:
-        why, hint = "does not verify", "`tallymark receipt verify` says why"
+        problem = f"was withdrawn by {format_receipt_citation(withdrawal.id)}"
+        hint = "cite other evidence"
+        status = "note"
+    elif not matching_ids:
+        problem = "does not exist"
+        hint = f"cite one that `tallymark receipt list` shows, and commit {RECEIPTS_DIR} with it"
+    elif len(matching_ids) > 1:
+        problem = "fits more than one receipt"
+        hint = "give more of its digits"
+    elif matching_ids[0] not in receipts.verified:
+        problem = "does not verify"
+        hint = "`tallymark receipt verify` says why"
     else:
         return
-    message = f"receipt:{digits[:64]} {why}"
     yield Finding(
         rule="receipt",
         status=status,
-        message=message,
+        message=f"receipt:{digits[:64]} {problem}",
         place=citation.place,
         id=citation.item_id,
         hint=hint,
@@ -109,82 +110,38 @@ def _resolved(citation: ReceiptCitation, receipts: ReceiptIndex, status: Finding
     )
 
 
-def _undone(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
-    """A verdict that also cites the undoing knows of it."""
-    verified = {warrant.key for warrant in find_active_verdicts(record) if find_certain_status(warrant)}
-    named = [(one, receipts.find_receipt(one.digits)) for one in record.receipt_citations]
-    known = {(one.item_id, receipt.id) for one, receipt in named if receipt}
-    for one, receipt in named:
-        if receipt and isinstance(receipt.action, RunAction) and one.item_id and parse_id(one.item_id) in verified:
-            for undo in receipts.follow_ups.get(receipt.id, ()):
-                if (one.item_id, undo.id) not in known:
-                    message = (
-                        f"what {format_receipt_citation(receipt.id)} did was undone by "
-                        f"{format_receipt_citation(undo.id)}"
-                    )
-                    yield Finding(
-                        rule="receipt",
-                        status="note",
-                        message=message,
-                        place=one.place,
-                        id=one.item_id,
-                        hint="make sure that it still holds",
-                    )
+def _check_receipts_as_evidence(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report the receipts that cannot support the verdicts which cite them."""
+    evidence_checker = EvidenceChecker(record, facts)
+    for verdict in find_active_verdicts(record):
+        for finding in evidence_checker.check_verdict(verdict):
+            if finding.rule == "receipt":
+                yield finding
 
 
-def check_frozen(record: Record, facts: Facts) -> Iterator[Finding]:
-    """No later receipt names the newest ones, so only the base shows that they are gone."""
-    if facts.receipts.ids or facts.receipts.signers:
-        yield from (doubt.to_finding("receipt") for doubt in facts.base.comparison_errors)
-    lost = _lost(facts.frozen_receipts, facts.receipts)
-    if frozen := facts.frozen_receipts:
-        commit = frozen.commit[:7]
-        for id in sorted(lost):
-            message = f"the published commit {commit} has this receipt, and it is gone"
-            hint = (
-                f"put it back with `git checkout {commit} -- {RECEIPTS_DIR}`; if it leaked, then use `receipt withdraw`"
-            )
-            yield Finding(
-                rule="receipt",
-                status="fail",
-                message=message,
-                place=Place(to_receipt_path(id)),
-                hint=hint,
-                about="deleted",
-            )
-        yield from _new_keys(frozen, facts.receipts)
-    if later := _lost(facts.frozen_receipts_after_push, facts.receipts) - lost:
-        message = (
-            f"once this is pushed, a reader will compare it with its parent, and miss "
-            f"{format_receipt_citation(min(later))}"
-        )
-        yield Finding(
-            rule="receipt",
-            status="pending",
-            message=message,
-            hint="put it back, or squash this into the commit that adds it",
-        )
-
-
-def _lost(frozen: PublishedReceipts | None, receipts: ReceiptIndex) -> frozenset[str]:
-    return (
-        frozen.ids.difference(receipts.ids, receipts.withdrawals) if frozen and frozen.is_append_only else frozenset()
-    )
-
-
-def _new_keys(frozen: PublishedReceipts, receipts: ReceiptIndex) -> Iterator[Finding]:
-    earlier = {signer._replace(place=Place("")) for signer in frozen.signers}
-    keys = {signer.fingerprint for signer in frozen.signers}
-    for signer in (one for one in receipts.signers if one._replace(place=Place("")) not in earlier):
-        change = "has another name or time" if signer.fingerprint in keys else "was added"
-        message = f"since {frozen.commit[:7]}, the key {signer.fingerprint} of {signer.name} {change}"
-        yield Finding(
-            rule="receipt",
-            status="note",
-            message=message,
-            place=signer.place,
-            hint="whoever holds it can sign any receipt",
-        )
+def _check_undone_runs(record: Record, receipts: ReceiptIndex) -> Iterator[Finding]:
+    """Note each verified verdict that cites a run which was undone, unless it also cites the receipt of the undo."""
+    verified_keys = {verdict.key for verdict in find_active_verdicts(record) if find_certain_status(verdict)}
+    cited_receipts = []
+    for citation in record.receipt_citations:
+        receipt = receipts.find_receipt(citation.digits)
+        if receipt and citation.item_id and parse_id(citation.item_id) in verified_keys:
+            cited_receipts.append((citation, receipt))
+    item_and_receipt_ids = {(citation.item_id, receipt.id) for citation, receipt in cited_receipts}
+    for citation, receipt in cited_receipts:
+        if not isinstance(receipt.action, RunAction):
+            continue
+        for undo in receipts.follow_ups.get(receipt.id, ()):
+            if (citation.item_id, undo.id) not in item_and_receipt_ids:
+                run_name = format_receipt_citation(receipt.id)
+                yield Finding(
+                    rule="receipt",
+                    status="note",
+                    message=f"what {run_name} did was undone by {format_receipt_citation(undo.id)}",
+                    place=citation.place,
+                    id=citation.item_id,
+                    hint="make sure that it still holds",
+                )
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
@@ -209,7 +166,7 @@ RULE = Rule(
         ),
         Check(
             name="frozen-receipts",
-            run=check_frozen,
+            run=check_frozen_receipts,
             faults=NoFault("none is written yet for a deleted receipt"),
             needs=(FactKind.RECEIPTS, FactKind.FROZEN_RECEIPTS),
             should_run_on_draft=never,

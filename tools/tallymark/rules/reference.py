@@ -1,4 +1,4 @@
-"""`reference`: an id of a known series that a document mentions exists."""
+"""The `reference` rule checks that each id of a known series that a document mentions exists."""
 
 from collections.abc import Iterator
 
@@ -6,44 +6,78 @@ from tallymark.model.entries import Entry
 from tallymark.model.facts import Facts
 from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import Finding
-from tallymark.model.ids import ADR_SERIES, format_id_like, parse_id
-from tallymark.model.record import Record
+from tallymark.model.ids import ADR_SERIES, IdKey, format_id_like, parse_id
+from tallymark.model.record import IdMention, Record
 from tallymark.model.rule_definitions import Check, Rule
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
-_PLAUSIBLE_LEAD = 50
+_MAX_PLAUSIBLE_LEAD = 50
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    # Where another rule already reports the id, one finding is enough.
-    seen = {
+    """Report each mention of an id that does not exist and is not said to be retired, once for each line."""
+    reported = _find_ids_reported_by_other_rules(record)
+    keys_retired_by_entries = _find_keys_retired_by_entries(record)
+    for mention in record.mentions:
+        key = mention.key
+        if key in record.items_by_key or key in record.unread_keys or mention.is_retired:
+            continue
+        if key in keys_retired_by_entries and mention.place.path in record.entry_files:
+            continue
+        line_and_key = (mention.place.path, mention.place.line, key)
+        if line_and_key not in reported:
+            reported.add(line_and_key)
+            yield _report_unknown_id(record, mention)
+
+
+def _find_ids_reported_by_other_rules(record: Record) -> set[tuple[str, int | None, IdKey]]:
+    """Return the path, line and key of each id that `supersede` or `format` covers, since one finding is enough."""
+    reported = {
         (end.place.path, end.place.line, parse_id(end.other_id)) for end in record.relation_ends if end.kind == "stated"
     }
-    seen |= {(found.path, found.line, parse_id(found.id)) for found, _ in record.problems if found.path and found.id}
-    # A frozen entry cannot be reworded to say that a row which it names has been retired since.
-    retired_by_entries = {
-        found.key for found in record.mentions if found.is_retired and found.place.path in record.entry_files
+    for problem in record.problems:
+        finding = problem.finding
+        if finding.path and finding.id:
+            reported.add((finding.path, finding.line, parse_id(finding.id)))
+    return reported
+
+
+def _find_keys_retired_by_entries(record: Record) -> set[IdKey]:
+    """Return the ids that every entry may mention, because one entry says that they were retired.
+
+    This applies only under `append-only: text`, where an older entry cannot be reworded to say so itself.
+    """
+    if record.config.append_only != "text":
+        return set()
+    return {
+        mention.key for mention in record.mentions if mention.is_retired and mention.place.path in record.entry_files
     }
-    for id, key, place, retired, sure in record.mentions:
-        if key in record.items_by_key or key in record.unread_keys or retired or (place.path, place.line, key) in seen:
-            continue
-        if record.config.append_only == "text" and key in retired_by_entries and place.path in record.entry_files:
-            continue
-        seen.add((place.path, place.line, key))
-        last = record.last_item_by_series[key.series]
-        unlikely = bool(key.letter) or key.number > last.key.number + _PLAUSIBLE_LEAD
-        message = f"{id} is mentioned, but no entry or row has that id; the series ends at {last.id}"
+
+
+def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
+    """Return a failure for a mention of an unknown id, or a note if the text may not mean an id of this record."""
+    id = mention.id
+    place = mention.place
+    last_item = record.last_item_by_series[mention.key.series]
+    is_implausible = bool(mention.key.letter) or mention.key.number > last_item.key.number + _MAX_PLAUSIBLE_LEAD
+    source = record.documents[place.path].source
+    if place.path in record.entry_files and source.lines[(place.line or 1) - 1].startswith("#"):
+        hint = f"if this heading is meant as the entry, start it with {id}; else correct the id"
+    elif id.isalnum() and is_implausible:
+        hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
+    else:
         hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
-        document = record.documents[place.path]
-        if place.path in record.entry_files and document.source.lines[(place.line or 1) - 1].startswith("#"):
-            hint = f"if this heading is meant as the entry, start it with {id}; else correct the id"
-        elif id.isalnum() and unlikely:
-            hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
-        # Other projects have ADRs too.
-        is_unsure = not sure or (unlikely and (key.series == ADR_SERIES or place.path not in record.record_files))
-        yield Finding(
-            rule="reference", status="note" if is_unsure else "fail", message=message, place=place, id=id, hint=hint
-        )
+    # Other projects have ADRs too, and other documents use codes that look like ids.
+    may_be_foreign = mention.key.series == ADR_SERIES or place.path not in record.record_files
+    is_uncertain = not mention.is_certain or (is_implausible and may_be_foreign)
+    return Finding(
+        rule="reference",
+        status="note" if is_uncertain else "fail",
+        message=f"{id} is mentioned, but no entry or row has that id; the series ends at {last_item.id}",
+        place=place,
+        id=id,
+        hint=hint,
+    )
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

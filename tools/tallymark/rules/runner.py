@@ -1,4 +1,4 @@
-"""Running the chosen checks on a record and its facts."""
+"""Run the chosen checks on a record and its facts."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,40 +7,49 @@ from tallymark.model.facts import Facts
 from tallymark.model.findings import COUNTED_KINDS, Finding, Place
 from tallymark.model.record import Record
 from tallymark.model.rules import get_rule_for_check
-from tallymark.rules import format, invariant
 from tallymark.rules.accepted_findings import AcceptList
+from tallymark.rules.format import find_blocking_findings
+from tallymark.rules.invariant import check_delegated, find_delegating_invariants
 from tallymark.rules.loader import load_check, load_rule
 
 
 def run_rules(record: Record, facts: Facts, checks: Sequence[str]) -> list[Finding]:
-    """Each finding once, also where an invariant calls a check that runs anyway."""
-    accepted = AcceptList(record)
-    results = {
-        name: list(map(accepted.apply_to, _run(record, facts, name))) for name in record.add_delegated_checks(checks)
+    """Run the named checks and return their findings, with the `accept` setting applied.
+
+    Each finding is returned once, even if an invariant calls a check that is also run directly.
+    """
+    accept_list = AcceptList(record)
+    findings_by_check = {
+        name: list(map(accept_list.apply_to, load_check(name).run(record, facts)))
+        for name in record.add_delegated_checks(checks)
     }
-    rules = set(map(get_rule_for_check, results))
-    findings: dict[Finding, list[Place]] = {
-        accepted.apply_to(finding): [] for finding in format.find_blocking_findings(record, rules)
+    rule_names = set(map(get_rule_for_check, findings_by_check))
+    # The callers of a finding are the places of the invariants that call its check and expect exit 0.
+    callers_by_finding: dict[Finding, list[Place]] = {
+        accept_list.apply_to(finding): [] for finding in find_blocking_findings(record, rule_names)
     }
-    findings |= {finding: [] for name in checks for finding in results[name]}
-    for row in invariant.find_delegating_invariants(record, facts) if "invariant" in checks else ():
-        findings |= {accepted.apply_to(finding): [] for finding in invariant.check_delegated(row, results)}
-        for finding in (
-            (found for name in row.command.delegated_checks for found in results[name])
-            if row.expected_exit_code == 0
-            else ()
-        ):
-            findings.setdefault(finding, []).append(row.command.place)
-    return [*_with_callers(findings), *accepted.report_unused_items(facts, results, findings)]
+    callers_by_finding |= {finding: [] for name in checks for finding in findings_by_check[name]}
+    if "invariant" in checks:
+        for invariant in find_delegating_invariants(record, facts):
+            for finding in check_delegated(invariant, findings_by_check):
+                callers_by_finding[accept_list.apply_to(finding)] = []
+            if invariant.expected_exit_code != 0:
+                continue
+            for name in invariant.command.delegated_checks:
+                for finding in findings_by_check[name]:
+                    callers_by_finding.setdefault(finding, []).append(invariant.command.place)
+    return [
+        *_link_to_callers(callers_by_finding),
+        *accept_list.report_unused_items(facts, checks_run=findings_by_check, findings=callers_by_finding),
+    ]
 
 
-def _run(record: Record, facts: Facts, name: str) -> list[Finding]:
-    return list(load_check(name).run(record, facts))
+def _link_to_callers(callers_by_finding: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
+    """Yield each finding, with the invariants that it breaks added to its related places.
 
-
-def _with_callers(findings: Mapping[Finding, list[Place]]) -> Iterator[Finding]:
-    """A failure points at the invariants that it breaks. One with no place of its own stands at the first."""
-    for finding, callers in findings.items():
+    A finding that has no place of its own is placed at the first of those invariants.
+    """
+    for finding, callers in callers_by_finding.items():
         if callers and finding.status != "note" and finding.rule != "published":
             if finding.place is None:
                 finding = replace(finding, place=callers.pop(0))

@@ -1,6 +1,6 @@
-"""`seal`: a sealed section keeps its text, and a prediction says what would refute it and is scored in set words."""
+"""The `seal` rule checks that sealed sections are unchanged, and that predictions are refutable and properly scored."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tallymark.diff.seals import find_changed_seals
 from tallymark.model.errors import CheckError
@@ -9,136 +9,178 @@ from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
-from tallymark.model.rows import PredictionRow, Seal, SealedSection
+from tallymark.model.rows import LocatedText, PredictionRow, Seal, SealedSection
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.row_faults import build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 from tallymark.util.values import get_first_clause, is_field_match, is_placeholder
 
-_OUTCOMES = ("held", "refuted", "unscored")
+_ALLOWED_OUTCOMES = ("held", "refuted", "unscored")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    for seal, part in record.seals.items():
-        yield from _broken(record, seal, part)
-    yield from _moved(record, facts.base)
+    """Report changed sections and seals, and predictions that are incomplete, badly scored or not sealed."""
+    for seal, section in record.seals.items():
+        yield from _check_section(record, seal, section)
+    yield from _compare_seals_with_base(record, facts.base)
     predictions = [row for row in record.forecasts if row.prediction]
     for row in predictions:
-        yield from _unfalsifiable(row)
-    yield from _scores(record, predictions)
-    if loose := [row for row in predictions if not record.find_seal_at(row.place.path, record.to_offset(row.place))]:
-        heading = record.documents[path := loose[0].place.path].find_heading_before(record.to_offset(loose[0].place))
-        message = f"no seal keeps {format_list(row.id or f'line {row.place.line}' for row in loose)} from being edited"
-        hint = f"run `tallymark seal {path}#{heading.anchor if heading else 'anchor'}` before the outcome is known"
-        yield Finding(rule="seal", status="note", message=message, place=loose[0].place, hint=hint)
+        yield from _check_prediction_cells(row)
+    yield from _check_scores(record, predictions)
+    yield from _check_unsealed_predictions(record, predictions)
 
 
-def _broken(record: Record, seal: Seal, part: SealedSection | CheckError) -> Iterator[Finding]:
-    if isinstance(part, CheckError):
-        message = f"the sealed section is not there: {part.message}"
+def _check_section(record: Record, seal: Seal, section: SealedSection | CheckError) -> Iterator[Finding]:
+    """Report a sealed section that is missing, or whose digest differs from the seal's."""
+    if isinstance(section, CheckError):
         yield Finding(
             rule="seal",
             status="fail",
-            message=message,
+            message=f"the sealed section is not there: {section.message}",
             place=seal.section.place,
             id=seal.id,
             hint="put it back",
             about="SECTION",
         )
-    elif part.digest != seal.sha256.text:
-        document = record.documents.get(part.path)
-        related = (document.source.to_place(part.span.start),) if document else ()
-        message = f"{seal.section.text} has changed since it was sealed"
-        hint = (
-            f"put its text back, and say what is new elsewhere; `tallymark show {seal.id}` names a commit that has it"
-        )
+    elif section.digest != seal.sha256.text:
+        document = record.documents.get(section.path)
+        related = (document.source.to_place(section.span.start),) if document else ()
+        command = f"tallymark show {seal.id}"
         yield Finding(
             rule="seal",
             status="fail",
-            message=message,
+            message=f"{seal.section.text} has changed since it was sealed",
             place=seal.sha256.place,
             id=seal.id,
-            hint=hint,
+            hint=f"put its text back, and say what is new elsewhere; `{command}` names a commit that has it",
             expected=seal.sha256.text,
-            actual=part.digest,
+            actual=section.digest,
             related=related,
-            about=part.digest[:12],
+            about=section.digest[:12],
         )
 
 
-def _moved(record: Record, base: Base) -> Iterator[Finding]:
-    for seal, column, was in find_changed_seals(base.record, record) if base.record else ():
-        message = f"its {column} has changed since the published commit {str(base.commit)[:7]}"
-        hint = "put the row and its section back, and seal a new section for what is new"
-        yield Finding(
-            rule="seal",
-            status="fail",
-            message=message,
-            place=seal.sha256.place,
-            id=seal.id,
-            hint=hint,
-            expected=was,
-            actual=seal.text_by_column[column],
-            about="row",
-        )
-    if (
-        record.seals
-        and not base.commit
-        and (doubt := next((one for one in base.comparison_errors if one.status == "skip"), None))
-    ):
-        yield Finding(rule="seal", status="skip", message="the seals were not compared with a base", hint=doubt.hint)
-
-
-def _unfalsifiable(row: PredictionRow) -> Iterator[Finding]:
-    for column, cell in (("PREDICTION", row.prediction), ("REFUTED IF", row.refuted_if)):
-        if cell and is_placeholder(cell.text):
-            message, hint = f"this prediction has no {column}", "say what will happen, and what would show it wrong"
+def _compare_seals_with_base(record: Record, base: Base) -> Iterator[Finding]:
+    """Report each published seal whose row has changed, or a skip if the base could not be read."""
+    if base.record:
+        for seal, column, old_text in find_changed_seals(base.record, record):
             yield Finding(
                 rule="seal",
                 status="fail",
-                message=message,
+                message=f"its {column} has changed since the published commit {str(base.commit)[:7]}",
+                place=seal.sha256.place,
+                id=seal.id,
+                hint="put the row and its section back, and seal a new section for what is new",
+                expected=old_text,
+                actual=seal.text_by_column[column],
+                about="row",
+            )
+    if record.seals and not base.commit:
+        skips = [error for error in base.comparison_errors if error.status == "skip"]
+        if skips:
+            message = "the seals were not compared with a base"
+            yield Finding(rule="seal", status="skip", message=message, hint=skips[0].hint)
+
+
+def _check_prediction_cells(row: PredictionRow) -> Iterator[Finding]:
+    """Report a PREDICTION or REFUTED IF cell that is empty or a placeholder."""
+    for column, cell in (("PREDICTION", row.prediction), ("REFUTED IF", row.refuted_if)):
+        if cell and is_placeholder(cell.text):
+            yield Finding(
+                rule="seal",
+                status="fail",
+                message=f"this prediction has no {column}",
                 place=cell.place,
                 id=row.id or None,
-                hint=hint,
+                hint="say what will happen, and what would show it wrong",
                 about=column,
             )
 
 
-def _scores(record: Record, predictions: list[PredictionRow]) -> Iterator[Finding]:
-    """Other tables have an OUTCOME column too, so only one that has an id of the predictions' series is judged."""
-    keys = {parse_id(row.id) for row in predictions}
-    series = {key.series for key in keys}
-    tables = {row.table_place for row in record.forecasts if parse_id(row.id).series in series}
-    scores = [(row, row.outcome) for row in record.forecasts if row.outcome and row.table_place in tables]
-    for row, (text, place) in scores:
-        if parse_id(row.id) not in keys and parse_id(row.id) not in record.entries_by_key:
-            message, hint = f"this row scores {row.id}, which was never predicted", "correct the id, or delete the row"
+def _check_scores(record: Record, predictions: Sequence[PredictionRow]) -> Iterator[Finding]:
+    """Report scores of ids that were never predicted, scores in other words, and predictions that are left out."""
+    predicted_keys = {parse_id(row.id) for row in predictions}
+    predicted_series = {key.series for key in predicted_keys}
+    # Other tables have an OUTCOME column too, so only those with an id of the predictions' series are checked.
+    score_tables = {row.table_place for row in record.forecasts if parse_id(row.id).series in predicted_series}
+    score_rows = []
+    for row in record.forecasts:
+        if not row.outcome or row.table_place not in score_tables:
+            continue
+        score_rows.append(row)
+        key = parse_id(row.id)
+        if key in predicted_keys:
+            yield from _check_outcome_cell(row, row.outcome)
+        elif key not in record.entries_by_key:
             yield Finding(
-                rule="seal", status="fail", message=message, place=row.place, id=row.id, hint=hint, about="ID"
+                rule="seal",
+                status="fail",
+                message=f"this row scores {row.id}, which was never predicted",
+                place=row.place,
+                id=row.id,
+                hint="correct the id, or delete the row",
+                about="ID",
             )
-        elif parse_id(row.id) in keys and not any(is_field_match(text, word) for word in _OUTCOMES):
-            said = shorten(get_first_clause(text) or text, 60)
-            message = (
-                f"its OUTCOME `{said}` is no score{format_did_you_mean(said, _OUTCOMES)}"
-                if said
-                else "it has no OUTCOME"
-            )
-            hint = "write held, refuted or unscored; a remark may follow a comma or a bracket"
-            yield Finding(
-                rule="seal", status="fail", message=message, place=place, id=row.id or None, hint=hint, about="OUTCOME"
-            )
-    scored = {parse_id(row.id) for row, _ in scores}
-    begun = {key.series for key in scored}
-    if left := [row for row in predictions if (key := parse_id(row.id)) not in scored and key.series in begun]:
-        message = f"the scores leave out {format_list(row.id for row in left)}, so a count of them does too"
+    yield from _check_unscored_predictions(predictions, score_rows)
+
+
+def _check_outcome_cell(row: PredictionRow, cell: LocatedText) -> Iterator[Finding]:
+    if any(is_field_match(cell.text, allowed) for allowed in _ALLOWED_OUTCOMES):
+        return
+    outcome = shorten(get_first_clause(cell.text) or cell.text, 60)
+    if outcome:
+        message = f"its OUTCOME `{outcome}` is no score{format_did_you_mean(outcome, _ALLOWED_OUTCOMES)}"
+    else:
+        message = "it has no OUTCOME"
+    yield Finding(
+        rule="seal",
+        status="fail",
+        message=message,
+        place=cell.place,
+        id=row.id or None,
+        hint="write held, refuted or unscored; a remark may follow a comma or a bracket",
+        about="OUTCOME",
+    )
+
+
+def _check_unscored_predictions(
+    predictions: Sequence[PredictionRow], score_rows: Sequence[PredictionRow]
+) -> Iterator[Finding]:
+    """Note the predictions that have no score, although others of their series have one."""
+    scored_keys = {parse_id(row.id) for row in score_rows}
+    scored_series = {key.series for key in scored_keys}
+    unscored = []
+    for row in predictions:
+        key = parse_id(row.id)
+        if key not in scored_keys and key.series in scored_series:
+            unscored.append(row)
+    if unscored:
         yield Finding(
             rule="seal",
             status="note",
-            message=message,
-            place=left[0].place,
-            id=left[0].id,
+            message=f"the scores leave out {format_list(row.id for row in unscored)}, so a count of them does too",
+            place=unscored[0].place,
+            id=unscored[0].id,
             hint="give each a row, if only as `unscored`",
         )
+
+
+def _check_unsealed_predictions(record: Record, predictions: Sequence[PredictionRow]) -> Iterator[Finding]:
+    """Yield one note for all the predictions that are outside every sealed section."""
+    unsealed = [row for row in predictions if not record.find_seal_at(row.place.path, record.to_offset(row.place))]
+    if not unsealed:
+        return
+    place = unsealed[0].place
+    heading = record.documents[place.path].find_heading_before(record.to_offset(place))
+    anchor = heading.anchor if heading else "anchor"
+    names = format_list(row.id or f"line {row.place.line}" for row in unsealed)
+    yield Finding(
+        rule="seal",
+        status="note",
+        message=f"no seal keeps {names} from being edited",
+        place=place,
+        hint=f"run `tallymark seal {place.path}#{anchor}` before the outcome is known",
+    )
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

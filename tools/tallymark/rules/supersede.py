@@ -1,9 +1,8 @@
-"""`supersede`: both ends of a correction exist and name each other, and no correction comes round to itself."""
+"""The `supersede` rule checks that both ends of a correction exist and name each other, and that there is no cycle."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 from tallymark.fixes.relations import build_forward_end_edits, build_missing_end_edits, format_item_name
 from tallymark.model.entries import Entry
@@ -12,9 +11,10 @@ from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record, RelationEnd
-from tallymark.model.relations import BACKWARD_PHRASES
+from tallymark.model.relations import BACKWARD_PHRASES, Relation
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
+from tallymark.rules.relation_cycles import check_cycles
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.syntax.verdicts import INACTIVE_STATUSES
 
@@ -22,61 +22,66 @@ from tallymark.syntax.verdicts import INACTIVE_STATUSES
 RelationPair = tuple[IdKey, IdKey]
 
 
-def _verb(end: RelationEnd, forward: bool) -> str:
-    return end.relation if forward else BACKWARD_PHRASES[end.relation]
-
-
-def _says(end: RelationEnd) -> str:
-    return f"{end.item_id} {'' if end.is_forward else 'is '}{_verb(end, end.is_forward)} {end.other_id}"
+def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report relations that name a wrong id, are stated at only one end, or form a cycle."""
+    for end in record.relation_ends:
+        if end.kind in ("stated", "index"):
+            yield from _check_target(record, end)
+    ends_by_pair = group_relation_ends(record)
+    first_stated_ends = {}
+    for pair, ends in ends_by_pair.items():
+        if stated_ends := _select_stated(ends):
+            first_stated_ends[pair] = stated_ends[0]
+    cycle_findings = list(check_cycles(record, first_stated_ends))
+    places_in_cycles = {place for finding in cycle_findings for place in (finding.place, *finding.related)}
+    for pair, ends in ends_by_pair.items():
+        has_unique_ids = all(len(record.entries_by_key.get(key, ())) <= 1 for key in pair)
+        can_fix = has_unique_ids and places_in_cycles.isdisjoint(end.place for end in ends)
+        yield from _check_relation(record, ends, can_fix)
+    yield from cycle_findings
 
 
 def group_relation_ends(record: Record) -> dict[RelationPair, list[RelationEnd]]:
-    """The ends of each relation between two ids that exist."""
-    found: defaultdict[RelationPair, list[RelationEnd]] = defaultdict(list)
+    """Return the ends of each relation between two different items that exist.
+
+    A relation is left out unless it is stated, is in an index, or is said directly in prose.
+    """
+    ends_by_pair: defaultdict[RelationPair, list[RelationEnd]] = defaultdict(list)
     for end in record.relation_ends:
-        holder, other = parse_id(end.item_id), parse_id(end.other_id)
-        if holder != other and holder in record.items_by_key and other in record.items_by_key:
-            found[end.newer_and_older].append(end)
+        newer, older = end.newer_and_older
+        if newer != older and newer in record.items_by_key and older in record.items_by_key:
+            ends_by_pair[newer, older].append(end)
     return {
         pair: ends
-        for pair, ends in found.items()
+        for pair, ends in ends_by_pair.items()
         if any(end.kind in ("stated", "index") or end.is_direct for end in ends)
     }
 
 
-def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    for end in record.relation_ends:
-        if end.kind in ("stated", "index"):
-            yield from _loose_end(record, end)
-    relations = group_relation_ends(record)
-    stated = {pair: [end for end in ends if end.kind == "stated"] for pair, ends in relations.items()}
-    cycles = list(_cycles(record, {pair: ends[0] for pair, ends in stated.items() if ends}))
-    in_a_cycle = {place for cycle in cycles for place in (cycle.place, *cycle.related)}
-    for ends in relations.values():
-        is_clear = all(len(record.entries_by_key.get(key, ())) <= 1 for key in ends[0].newer_and_older)
-        yield from _both_ends(record, ends, is_clear and in_a_cycle.isdisjoint(end.place for end in ends))
-    yield from cycles
-
-
-def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
-    other = parse_id(end.other_id)
+def _check_target(record: Record, end: RelationEnd) -> Iterator[Finding]:
+    """Report an end that names no id, an unknown id or its own id, or whose link text and target differ."""
+    other_key = parse_id(end.other_id)
     status: FindingStatus = "fail" if end.kind == "stated" else "note"
     if not end.other_id:
-        message, status = f"`{_verb(end, end.is_forward)}` is followed by no id, so nothing is checked", "note"
+        status = "note"
+        message = f"`{_get_verb(end.relation, end.is_forward)}` is followed by no id, so nothing is checked"
         hint = "put the id straight after the verb, or write `none`"
-    elif other in record.unread_keys:
+    elif other_key in record.unread_keys:
         return
-    elif other.series not in record.last_item_by_series and other.series not in record.entry_series:
-        message, status = f"{_says(end)}, but this record has no series {other.series}", "note"
+    elif other_key.series not in record.last_item_by_series and other_key.series not in record.entry_series:
+        status = "note"
+        message = f"{_describe_end(end)}, but this record has no series {other_key.series}"
         hint = "correct the id, unless it belongs to another record"
-    elif other not in record.items_by_key:
-        message = f"{_says(end)}, which does not exist"
-        last = record.last_item_by_series.get(other.series)
-        hint = f"correct the id; the series ends at {last.id}" if last else "correct the name"
-    elif other == parse_id(end.item_id):
-        message, hint = f"{_says(end)}, which is itself", "name the other entry"
+    elif other_key not in record.items_by_key:
+        message = f"{_describe_end(end)}, which does not exist"
+        last_item = record.last_item_by_series.get(other_key.series)
+        hint = f"correct the id; the series ends at {last_item.id}" if last_item else "correct the name"
+    elif other_key == parse_id(end.item_id):
+        message = f"{_describe_end(end)}, which is itself"
+        hint = "name the other entry"
     elif end.link_text_id:
-        message, status = f"this link reads {end.link_text_id}, and leads to {end.other_id}", "note"
+        status = "note"
+        message = f"this link reads {end.link_text_id}, and leads to {end.other_id}"
         hint = "make them agree; it is the target that counts"
     else:
         return
@@ -85,104 +90,120 @@ def _loose_end(record: Record, end: RelationEnd) -> Iterator[Finding]:
     )
 
 
-def _both_ends(record: Record, ends: list[RelationEnd], is_sound: bool) -> Iterator[Finding]:
-    stated = [end for end in ends if end.kind == "stated"]
-    index = [end for end in ends if end.kind == "index"]
-    if not stated and index:
-        message = f"only the index says that {_says(index[0])}"
+def _check_relation(record: Record, ends: Sequence[RelationEnd], can_fix: bool) -> Iterator[Finding]:
+    """Report a relation, given as all of its ends, unless both items state it with verbs that agree."""
+    stated_ends = _select_stated(ends)
+    if stated_ends:
+        first_end = stated_ends[0]
+    elif index_end := next((end for end in ends if end.kind == "index"), None):
         yield Finding(
             rule="supersede",
             status="note",
-            message=message,
-            place=index[0].place,
-            id=index[0].item_id,
+            message=f"only the index says that {_describe_end(index_end)}",
+            place=index_end.place,
+            id=index_end.item_id,
             hint="say so in both entries",
         )
         return
-    first = stated[0] if stated else next(end for end in ends if end.is_direct)
-    holder, silent = record.items_by_key[parse_id(first.item_id)], record.items_by_key[parse_id(first.other_id)]
-    answers = [end for end in ends if end.is_forward != first.is_forward and end.kind != "index"]
-    stated_answers = [end for end in answers if end.kind == "stated"]
-    verb = _verb(first._replace(relation=first.reciprocal_relation), not first.is_forward).capitalize()
-    purpose = f"to have {silent.id} say `{verb} {format_item_name(holder)}`"
-    finding = Finding(
+    else:
+        first_end = next(end for end in ends if end.is_direct)
+    opposite_ends = [end for end in ends if end.is_forward != first_end.is_forward and end.kind != "index"]
+    if not opposite_ends:
+        yield _report_missing_end(record, first_end, can_fix)
+    elif stated_ends:
+        yield from _check_opposite_ends(record, stated_ends, opposite_ends)
+
+
+def _report_missing_end(record: Record, end: RelationEnd, can_fix: bool) -> Finding:
+    """Return the finding for a relation that the other item does not mention.
+
+    It is only a note if the relation is in running prose, or if the successor is not in force.
+    """
+    item = record.items_by_key[parse_id(end.item_id)]
+    other_item = record.items_by_key[parse_id(end.other_id)]
+    message = f"{_describe_end(end)}, but {other_item.id} does not say so"
+    if end.kind != "stated":
+        return _report_at_other_item(record, end, f"in passing, {message}")
+    if end.is_forward and isinstance(item, Entry) and item.status in INACTIVE_STATUSES:
+        return _report_at_other_item(record, end, f"{message}; that may be right while {item.id} is {item.status}")
+    purpose = _describe_fix_purpose(record, end)
+    finding = replace(_report_at_other_item(record, end, message), status="fail", hint=f"edit it {purpose}")
+    if not can_fix:
+        return finding
+    return suggest_fix(record, finding, build_missing_end_edits(record, end), purpose)
+
+
+def _check_opposite_ends(
+    record: Record, stated_ends: Sequence[RelationEnd], opposite_ends: Sequence[RelationEnd]
+) -> Iterator[Finding]:
+    """Note a stated relation that the other item mentions only in running prose, or states with another verb."""
+    first_end = stated_ends[0]
+    stated_opposites = _select_stated(opposite_ends)
+    if not stated_opposites:
+        other_item = record.items_by_key[parse_id(first_end.other_id)]
+        message = f"{_describe_end(first_end)}, and {other_item.id} says so only in passing"
+        yield replace(_report_at_other_item(record, first_end, message), place=opposite_ends[0].place)
+        return
+    same_side_ends = [end for end in stated_ends if end.is_forward == first_end.is_forward]
+    if not any(_has_agreeing_verbs(end, opposite) for end in same_side_ends for opposite in stated_opposites):
+        message = f"the two ends disagree: {_describe_end(first_end)}, but {_describe_end(stated_opposites[0])}"
+        finding = _report_at_other_item(record, first_end, message)
+        yield replace(finding, place=stated_opposites[0].place, hint="use one verb")
+
+
+def _report_at_other_item(record: Record, end: RelationEnd, message: str) -> Finding:
+    """Return a note at the item that this end names, with a hint to run `relate`."""
+    item = record.items_by_key[parse_id(end.item_id)]
+    other_item = record.items_by_key[parse_id(end.other_id)]
+    return Finding(
         rule="supersede",
         status="note",
-        message="",
-        place=silent.place,
-        id=silent.id,
-        related=(first.place,),
-        about=holder.id,
+        message=message,
+        place=other_item.place,
+        id=other_item.id,
+        hint=f"run `{_format_relate_command(end)}` {_describe_fix_purpose(record, end)}",
+        related=(end.place,),
+        about=item.id,
     )
-    finding = replace(finding, hint=f"run `tallymark relate {_relating(first)} --because TEXT` {purpose}")
-    if not answers:
-        finding = replace(finding, message=f"{_says(first)}, but {silent.id} does not say so")
-        if not stated:
-            yield replace(finding, message=f"in passing, {finding.message}")
-        elif first.is_forward and isinstance(holder, Entry) and holder.status in INACTIVE_STATUSES:
-            yield replace(finding, message=f"{finding.message}; that may be right while {holder.id} is {holder.status}")
-        else:
-            finding = replace(finding, status="fail", hint=f"edit it {purpose}")
-            yield suggest_fix(record, finding, build_missing_end_edits(record, first) if is_sound else (), purpose)
-    elif stated and not stated_answers:
-        message = f"{_says(first)}, and {silent.id} says so only in passing"
-        yield replace(finding, message=message, place=answers[0].place)
-    elif stated and not any(
-        _agree(one, answer) for one in stated if one.is_forward == first.is_forward for answer in stated_answers
-    ):
-        message = f"the two ends disagree: {_says(first)}, but {_says(stated_answers[0])}"
-        yield replace(finding, message=message, place=stated_answers[0].place, hint="use one verb")
 
 
-def _relating(end: RelationEnd) -> str:
-    newer, older = (end.item_id, end.other_id) if end.is_forward else (end.other_id, end.item_id)
-    return f"{newer.replace(' ', '-')} {end.relation} {older.replace(' ', '-')}"
+def _select_stated(ends: Sequence[RelationEnd]) -> list[RelationEnd]:
+    return [end for end in ends if end.kind == "stated"]
 
 
-def _agree(one: RelationEnd, other: RelationEnd) -> bool:
-    relations = {one.relation, other.relation}
-    return len(relations) == 1 or ((one.is_vague or other.is_vague) and "retracts" not in relations)
+def _has_agreeing_verbs(end: RelationEnd, opposite: RelationEnd) -> bool:
+    """Tell whether two ends state the same relation. If either is vague, `amends` and `supersedes` also agree."""
+    if end.relation == opposite.relation:
+        return True
+    return (end.is_vague or opposite.is_vague) and "retracts" not in (end.relation, opposite.relation)
 
 
-def _rounds(corrected: Mapping[IdKey, list[IdKey]]) -> Iterator[list[IdKey]]:
-    """Cycles that share no id, from one depth-first walk."""
-    done: set[IdKey] = set()
-    for root in corrected:
-        path, ahead = {root: 0}, [iter(corrected[root])]
-        while ahead and root not in done:
-            key = next(ahead[-1], None)
-            if key is None:
-                done.add(path.popitem()[0])
-                ahead.pop()
-            elif key in path:
-                cycle = [path.popitem()[0] for _ in range(len(path) - path[key])]
-                del ahead[len(path) :]
-                done.update(cycle)
-                yield [*reversed(cycle), key]
-            elif key not in done:
-                path[key] = len(path)
-                ahead.append(iter(corrected.get(key, ())))
+def _get_verb(relation: Relation, is_forward: bool) -> str:
+    """Return the words with which one end states a relation, such as "amends" or "amended by"."""
+    return relation if is_forward else BACKWARD_PHRASES[relation]
 
 
-def _cycles(record: Record, relations: dict[RelationPair, RelationEnd]) -> Iterator[Finding]:
-    corrected: dict[IdKey, list[IdKey]] = {}
-    for newer, older in relations:
-        corrected.setdefault(newer, []).append(older)
-    for cycle in _rounds(corrected):
-        ids = [record.items_by_key[key].id for key in cycle]
-        places = [relations[pair].place for pair in pairwise(cycle)]
-        message = f"these correct one another in a cycle: {' -> '.join(ids if len(ids) < 12 else [*ids[:10], '...'])}"
-        hint = "only the later entry corrects the earlier one; take out the link that points the other way"
-        yield Finding(
-            rule="supersede",
-            status="fail",
-            message=message,
-            place=places[0],
-            id=ids[0],
-            hint=hint,
-            related=tuple(places[1:]),
-            about="cycle",
-        )
+def _describe_end(end: RelationEnd) -> str:
+    """Return a clause such as "E2 amends E1" or "E1 is amended by E2"."""
+    if end.is_forward:
+        return f"{end.item_id} {end.relation} {end.other_id}"
+    return f"{end.item_id} is {BACKWARD_PHRASES[end.relation]} {end.other_id}"
+
+
+def _describe_fix_purpose(record: Record, end: RelationEnd) -> str:
+    """Return the part of a hint that says what the other item must state, such as "to have E1 say `Amended by E2`"."""
+    item = record.items_by_key[parse_id(end.item_id)]
+    other_item = record.items_by_key[parse_id(end.other_id)]
+    verb = _get_verb(end.reciprocal_relation, is_forward=not end.is_forward)
+    return f"to have {other_item.id} say `{verb.capitalize()} {format_item_name(item)}`"
+
+
+def _format_relate_command(end: RelationEnd) -> str:
+    item_id = end.item_id.replace(" ", "-")
+    other_id = end.other_id.replace(" ", "-")
+    if end.is_forward:
+        return f"tallymark relate {item_id} {end.relation} {other_id} --because TEXT"
+    return f"tallymark relate {other_id} {end.relation} {item_id} --because TEXT"
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

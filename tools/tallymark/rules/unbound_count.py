@@ -1,6 +1,5 @@
-"""`unbound-count`: outside entries, a number before a watched noun has a marker."""
+"""The `unbound-count` rule checks that, outside entries, each number before a watched noun has a marker."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from tallymark.model.facts import Facts
@@ -10,45 +9,51 @@ from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
 
-_MOST_BETWEEN = 2
+_MAX_WORDS_BEFORE_NOUN = 2
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report each count of a watched noun that has no marker, in the record files and README.md."""
     nouns = [noun.casefold().split() for noun in record.config.watched_nouns]
-    for path in record.primary_files if nouns else ():
+    if not nouns:
+        return
+    for path in record.primary_files:
         for phrase in find_unmarked_counts(record, path):
-            yield from _watched(phrase, nouns)
+            if finding := _check_phrase(phrase, nouns):
+                yield finding
 
 
-def _watched(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Iterator[Finding]:
-    """`12 open entries` is a count, but `3 checks entries` may be none."""
+def _check_phrase(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Finding | None:
+    """Return a finding if one of the nouns, each given as a list of words, closely follows the phrase's number."""
     words = [word.casefold() for word in phrase.words]
-    for between in range(_MOST_BETWEEN + 1):
+    for start in range(_MAX_WORDS_BEFORE_NOUN + 1):
         for noun in nouns:
-            said = words[between : between + len(noun)]
-            is_singular = phrase.numeral.text == "1" and said == [
-                *noun[:-1],
-                re.sub("ies$", "y", noun[-1]).removesuffix("s"),
-            ]
-            if said == noun or is_singular:
-                is_sure = between == 0 or (between == 1 and not words[0].endswith("s"))
-                text, place = (
-                    phrase.format_with_words(between + len(noun)),
-                    phrase.document.source.to_place(phrase.start),
-                )
-                hint = (
-                    "put a claim's marker after the number, which `tallymark scan` can propose, or `<!--=historic-->`"
-                )
-                message = f"`{text}` is a count that nothing checks"
-                yield Finding(
-                    rule="unbound-count",
-                    status="fail" if is_sure else "note",
-                    message=message,
-                    place=place,
-                    hint=hint,
-                    about=text,
-                )
-                return
+            end = start + len(noun)
+            candidate = words[start:end]
+            if candidate == noun or (phrase.numeral.text == "1" and candidate == _to_singular(noun)):
+                # `12 open entries` is a count of entries, but `3 checks entries` may not be.
+                is_certain = start == 0 or (start == 1 and not words[0].endswith("s"))
+                return _report_count(phrase, word_count=end, is_certain=is_certain)
+    return None
+
+
+def _to_singular(noun: list[str]) -> list[str]:
+    *leading_words, last_word = noun
+    if last_word.endswith("ies"):
+        return [*leading_words, last_word.removesuffix("ies") + "y"]
+    return [*leading_words, last_word.removesuffix("s")]
+
+
+def _report_count(phrase: CountPhrase, word_count: int, is_certain: bool) -> Finding:
+    text = phrase.format_with_words(word_count)
+    return Finding(
+        rule="unbound-count",
+        status="fail" if is_certain else "note",
+        message=f"`{text}` is a count that nothing checks",
+        place=phrase.document.source.to_place(phrase.start),
+        hint="put a claim's marker after the number, which `tallymark scan` can propose, or `<!--=historic-->`",
+        about=text,
+    )
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:

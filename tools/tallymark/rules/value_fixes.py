@@ -1,18 +1,21 @@
-"""Whether `fix` may write a new value by itself, only when it is given the row's id, or not at all."""
+"""Decide whether `fix` may write a new value by itself, only when it is given the row's id, or not at all."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutput, Facts
 from tallymark.model.findings import Edit, Finding
-from tallymark.model.ids import ID_PATTERN, parse_id
+from tallymark.model.ids import ID_PATTERN, IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim, Pin
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.util import values
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
+
+# Matches "DRV-01" in "DRV-01 + 2".
+_OPERAND_ID = lazy_regex(ID_PATTERN)
 
 
 def suggest_value_fix(
@@ -24,17 +27,17 @@ def suggest_value_fix(
         return replace(finding, hint="the command prints a secret, which `fix` never writes; make it print less")
     try:
         edits = make_edits()
-    except CheckError as doubt:
-        return replace(finding, hint=f"`fix` leaves this, because {doubt.message}; if it is stale, edit it by hand")
+    except CheckError as error:
+        return replace(finding, hint=f"`fix` leaves this, because {error.message}; if it is stale, edit it by hand")
     purpose = f"if {shorten(finding.actual or '')} is right"
     if output and output.has_stale_head and finding.rule == "claim":
         purpose = "if it still differs once you commit: the command reads HEAD, which lacks your changes"
-    offered = suggest_fix(record, finding, edits, purpose)
-    if offered.edits and isinstance(row, Claim) and (suspect := _find_suspect(record, facts, row)):
+    finding_with_fix = suggest_fix(record, finding, edits, purpose)
+    if finding_with_fix.edits and isinstance(row, Claim) and (suspect := _find_suspect_claim(record, facts, row)):
         ids = " ".join(dict.fromkeys([suspect.id, row.id]))
         hint = f"the command may print this because its files are missing; run `tallymark fix {ids}` {purpose}"
         return replace(finding, hint=hint)
-    return offered
+    return finding_with_fix
 
 
 def _find_output(facts: Facts, row: Claim | Pin) -> CommandOutput | None:
@@ -45,25 +48,43 @@ def _find_output(facts: Facts, row: Claim | Pin) -> CommandOutput | None:
     return outcome if isinstance(outcome, CommandOutput) else None
 
 
-def _find_suspect(record: Record, facts: Facts, claim: Claim) -> Claim | None:
-    """Return the claim, or one that its `calc` uses, whose number became 0 or text and was not named to `fix`."""
-    waiting, seen = [claim], {claim.key}
-    while waiting:
-        row = waiting.pop()
-        if row.key not in facts.confirmed_keys and _has_lost_its_number(row, facts):
-            return row
-        expression = " ".join(row.command.query_args[1:]) if row.command.query_args[:1] == ("calc",) else ""
-        for key in {parse_id(match[0]) for match in re.finditer(ID_PATTERN, expression)} - seen:
-            seen.add(key)
-            if isinstance(operand := record.marker_targets.get(key), Claim):
-                waiting.append(operand)
+def _find_suspect_claim(record: Record, facts: Facts, claim: Claim) -> Claim | None:
+    """Return a claim whose number became 0 or text, and whose id the user did not give to `fix`.
+
+    The search covers this claim and the claims that its `calc` query uses, directly or indirectly.
+    """
+    stack = [claim]
+    seen_keys = {claim.key}
+    while stack:
+        candidate = stack.pop()
+        if candidate.key not in facts.confirmed_keys and _has_lost_its_number(candidate, facts):
+            return candidate
+        for key in _find_operand_keys(candidate) - seen_keys:
+            seen_keys.add(key)
+            operand = record.marker_targets.get(key)
+            if isinstance(operand, Claim):
+                stack.append(operand)
     return None
 
 
+def _find_operand_keys(claim: Claim) -> set[IdKey]:
+    """Return the ids that the claim's `calc` query uses. Any other command has none."""
+    arguments = claim.command.query_args
+    if arguments[:1] != ("calc",):
+        return set()
+    expression = " ".join(arguments[1:])
+    return {parse_id(match[0]) for match in _OPERAND_ID.finditer(expression)}
+
+
 def _has_lost_its_number(claim: Claim, facts: Facts) -> bool:
-    output, stated = facts.command_outcomes.get(claim.command), values.parse_number(claim.value)
-    if not isinstance(output, CommandOutput) or stated is None:
+    """Tell whether the claim's VALUE is a number, and its command prints text or has dropped to 0.
+
+    A count of entries may drop to 0.
+    """
+    output = facts.command_outcomes.get(claim.command)
+    stated_number = values.parse_number(claim.value)
+    if not isinstance(output, CommandOutput) or stated_number is None:
         return False
-    number = values.parse_number(output.text)
-    counts_entries = claim.command.query_args[:2] == ("count", "entries")
-    return number is None or (number == 0 and stated != 0 and not counts_entries)
+    printed_number = values.parse_number(output.text)
+    is_entry_count = claim.command.query_args[:2] == ("count", "entries")
+    return printed_number is None or (printed_number == 0 and stated_number != 0 and not is_entry_count)
