@@ -1,1 +1,1 @@
-"""What the world says: commands, queries, commits, files and pages."""
+"""Gather what the rules need from outside the record: command results, queries, commits, files and web pages."""

@@ -1,4 +1,4 @@
-"""What may excuse a change to a frozen entry's words: a dead hash, a leak, or an earlier commit's words."""
+"""Find the allowed edits to a frozen entry: replacing a dead hash, redacting a leak, or restoring earlier wording."""
 
 from contextlib import suppress
 
@@ -9,65 +9,101 @@ from tallymark.facts.leaks import LeakSearcher
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base, Citation
 from tallymark.model.ids import IdKey
+from tallymark.model.record import Record
 from tallymark.session.snapshots import Snapshot
 
-_LOOK_BACK = 10
+_MAX_EARLIER_COMMITS = 10
+# A commit that only a topic branch reaches counts as dead, because it is lost when the branch is deleted.
+_DEAD_STATES = ("missing", "ambiguous", "topic")
 
 
 def add_allowed_edits(snapshot: Snapshot, base: Base) -> Base:
-    if base.mode != "text" or not base.record or not (changes := list(find_rewordings(base.record, snapshot.record))):
+    """Return the base with the hashes that may be replaced, and the entries that were only restored or redacted."""
+    if base.mode != "text" or not base.record:
         return base
-    old, ours = base.record, snapshot.record
-    gone = {
-        hash
-        for entry, *_ in changes
-        if entry.key in old.items_by_key
-        for hash in find_hash_strings(old.get_item_text(old.items_by_key[entry.key]))
-        - find_hash_strings(ours.get_item_text(entry))
-    }
-    if gone:
-        base = _with_hashes(snapshot, base, gone)
-        changes = list(find_rewordings(old, ours, base.replaceable_hashes))
-    searcher = LeakSearcher(snapshot.config.disclosure.widen(), snapshot.config.timeout)
-    texts = {
-        entry.key: (old.get_item_text(old.items_by_key[entry.key]), ours.get_item_text(entry))
-        for entry, *_ in changes
-        if entry.key in old.items_by_key
-    }
-    redacted = frozenset(key for key, (was, now) in texts.items() if is_redaction(was, now, searcher.find_leaks(was)))
-    return base._replace(restored_keys=_restored(snapshot, str(base.commit), changes), redacted_keys=redacted)
+    old_record = base.record
+    new_record = snapshot.record
+    rewordings = list(find_rewordings(old_record, new_record))
+    if not rewordings:
+        return base
+    removed_hashes: set[str] = set()
+    for _, old_text, new_text in _pair_entry_texts(old_record, new_record, rewordings):
+        removed_hashes |= find_hash_strings(old_text) - find_hash_strings(new_text)
+    if removed_hashes:
+        base = _add_replaceable_hashes(snapshot, base, removed_hashes)
+        rewordings = list(find_rewordings(old_record, new_record, base.replaceable_hashes))
+    redacted_keys = _find_redacted_keys(snapshot, old_record, rewordings)
+    restored_keys = _find_restored_keys(snapshot, str(base.commit), rewordings)
+    return base._replace(restored_keys=restored_keys, redacted_keys=redacted_keys)
 
 
-def _with_hashes(snapshot: Snapshot, base: Base, gone: set[str]) -> Base:
-    """One that only a topic branch reaches is as good as dead. One that cannot be looked up is let go, and said."""
-    cited = read_citations(snapshot.snapshots.load_commit(str(base.commit)))
-    bare = (
-        Citation(snapshot.repository_resolver.this_repository, (hash,), ())
-        for hash in cited.ignored_hashes
-        if not hash.hash.isdigit()
-    )
-    citations = [found for found in (*cited.citations, *bare) if any(hash.hash in gone for hash in found.mentions)]
-    dead, doubts = set(), []
-    for (_, hash), lookup in look_up_commits(snapshot, citations).items():
+def _pair_entry_texts(
+    old_record: Record, new_record: Record, rewordings: list[Rewording]
+) -> list[tuple[IdKey, str, str]]:
+    """Return the key, the old text and the new text of each reworded entry whose id is in both records."""
+    entries = (rewording.entry for rewording in rewordings)
+    return [
+        (entry.key, old_record.get_item_text(old_record.items_by_key[entry.key]), new_record.get_item_text(entry))
+        for entry in entries
+        if entry.key in old_record.items_by_key
+    ]
+
+
+def _add_replaceable_hashes(snapshot: Snapshot, base: Base, removed_hashes: set[str]) -> Base:
+    """Return the base with the removed hashes that are dead, and the cited hashes that may take their place.
+
+    A hash that cannot be looked up may be replaced too, and is reported in `comparison_errors`.
+    """
+    dead_hashes = set()
+    errors = []
+    for (_, hash), lookup in look_up_commits(snapshot, _find_base_citations(snapshot, base, removed_hashes)).items():
         if isinstance(lookup, CheckError):
             message = f"{hash} was taken out of a published entry, and is not known to be dead: {lookup.message}"
-            doubts.append(CheckError(message, lookup.hint, status=lookup.status))
-        if isinstance(lookup, CheckError) or lookup.state in ("missing", "ambiguous", "topic"):
-            dead.add(hash)
-    now = {hash.hash for found in read_citations(snapshot).citations for hash in found.mentions}
-    return base._replace(replaceable_hashes=frozenset(dead | (now - gone)), comparison_errors=tuple(doubts))
+            errors.append(CheckError(message, lookup.hint, status=lookup.status))
+            dead_hashes.add(hash)
+        elif lookup.state in _DEAD_STATES:
+            dead_hashes.add(hash)
+    cited_hashes = {mention.hash for citation in read_citations(snapshot).citations for mention in citation.mentions}
+    replaceable_hashes = frozenset(dead_hashes | (cited_hashes - removed_hashes))
+    return base._replace(replaceable_hashes=replaceable_hashes, comparison_errors=tuple(errors))
 
 
-def _restored(snapshot: Snapshot, base: str, changes: list[Rewording]) -> frozenset[IdKey]:
-    """Or a rewording that slipped past the gates could never be undone."""
-    keys, record = {change.entry.key for change in changes}, snapshot.record
-    restored: set[IdKey] = set()
-    paths = {change.entry.place.path for change in changes}
-    for commit in snapshot.repository.list_commits_changing(base, paths, _LOOK_BACK) if keys else ():
+def _find_base_citations(snapshot: Snapshot, base: Base, hashes: set[str]) -> list[Citation]:
+    """Return the base's citations of these hashes. An ignored hex string counts too, unless it is all digits."""
+    citation_set = read_citations(snapshot.snapshots.load_commit(str(base.commit)))
+    citations = list(citation_set.citations)
+    for mention in citation_set.ignored_hashes:
+        if not mention.hash.isdigit():
+            citations.append(Citation(snapshot.repository_resolver.this_repository, mentions=(mention,), rows=()))
+    return [citation for citation in citations if any(mention.hash in hashes for mention in citation.mentions)]
+
+
+def _find_redacted_keys(snapshot: Snapshot, old_record: Record, rewordings: list[Rewording]) -> frozenset[IdKey]:
+    """Return the keys of the reworded entries in which only leaks were changed."""
+    searcher = LeakSearcher(snapshot.config.disclosure.widen(), snapshot.config.timeout)
+    texts = {key: (old, new) for key, old, new in _pair_entry_texts(old_record, snapshot.record, rewordings)}
+    return frozenset(key for key, (old, new) in texts.items() if is_redaction(old, new, searcher.find_leaks(old)))
+
+
+def _find_restored_keys(snapshot: Snapshot, base_commit: str, rewordings: list[Rewording]) -> frozenset[IdKey]:
+    """Return the keys of the reworded entries that again have the wording of a recent commit.
+
+    Without this, a rewording that was published by mistake could never be undone.
+    """
+    if not rewordings:
+        return frozenset()
+    repository = snapshot.repository
+    reworded_keys = {rewording.entry.key for rewording in rewordings}
+    paths = {rewording.entry.place.path for rewording in rewordings}
+    restored_keys: set[IdKey] = set()
+    for commit in repository.list_commits_changing(base_commit, paths, _MAX_EARLIER_COMMITS):
         with suppress(CheckError):
-            for parent in filter(snapshot.repository.resolve_commit, snapshot.repository.read_parents(commit)[:1]):
-                if (earlier := snapshot.snapshots.load_commit(parent)).config.append_only != "text":
-                    return frozenset(restored)
-                different = {change.entry.key for change in find_rewordings(earlier.outline, record)}
-                restored |= (keys & earlier.outline.items_by_key.keys()) - different
-    return frozenset(restored)
+            parents = repository.read_parents(commit)
+            if not parents or not repository.resolve_commit(parents[0]):
+                continue
+            earlier = snapshot.snapshots.load_commit(parents[0])
+            if earlier.config.append_only != "text":
+                break
+            different_keys = {rewording.entry.key for rewording in find_rewordings(earlier.outline, snapshot.record)}
+            restored_keys |= (reworded_keys & earlier.outline.items_by_key.keys()) - different_keys
+    return frozenset(restored_keys)

@@ -1,6 +1,5 @@
-"""The base: the published commit that a record is compared with, and what it froze."""
+"""Choose and read the base, which is the published commit that a record is compared with."""
 
-import re
 from contextlib import suppress
 
 from tallymark.facts.allowed_edits import add_allowed_edits
@@ -13,152 +12,184 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
 from tallymark.model.push import normalize_revision
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.regexes import lazy_regex
+
+# A whole SHA-1 or SHA-256 hash: `4b825dc642cb6eb9a060e54bf8d69288fbee4904`.
+_FULL_HASH = lazy_regex("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 def read_base(snapshot: Snapshot) -> Base:
-    doubts: list[CheckError] = []
-    base = None
-    for choose in (_given, _derived):
-        try:
-            base = base or choose(snapshot)
-        except CheckError as refusal:
-            if refusal.status == "fail":
-                raise
-            doubts.append(refusal)
-    if base is None or snapshot.commit is None:
-        return Base(
-            comparison_errors=tuple(doubts[:1]) if snapshot.config.append_only != "off" or snapshot.record.seals else ()
-        )
+    """Return the base of a snapshot, with what it freezes and the reasons for anything that cannot be compared."""
+    base_commit, errors = _choose_base_commit(snapshot)
+    if base_commit is None or snapshot.commit is None:
+        if snapshot.config.append_only != "off" or snapshot.record.seals:
+            return Base(comparison_errors=tuple(errors[:1]))
+        return Base()
     try:
-        found = add_allowed_edits(snapshot, _compared(snapshot, snapshot.commit, base))
+        base = add_allowed_edits(snapshot, _load_base(snapshot, snapshot.commit, base_commit))
         if snapshot.config.append_only != "off":
-            found = found._replace(dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, base))
-        return found._replace(
-            comparison_errors=(*doubts, *found.comparison_errors),
-            base_after_push=_once_pushed(snapshot, snapshot.commit, base),
+            base = base._replace(dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, base_commit))
+        return base._replace(
+            comparison_errors=(*errors, *base.comparison_errors),
+            base_after_push=_read_base_after_push(snapshot, snapshot.commit, base_commit),
         )
-    except CheckError as refusal:
-        message = f"the record was not compared with the base {base[:7]}: {refusal.message}"
-        return Base(base, comparison_errors=(CheckError(message, "name another commit with --base", status="skip"),))
+    except CheckError as error:
+        message = f"the record was not compared with the base {base_commit[:7]}: {error.message}"
+        skip = CheckError(message, "name another commit with --base", status="skip")
+        return Base(base_commit, comparison_errors=(skip,))
 
 
 def read_upstream_base(snapshot: Snapshot) -> Base:
-    """Only what tells the numbers that the default branch has taken."""
+    """Return just enough of the base to tell which ids the default branch has taken."""
+    if not snapshot.commit:
+        return Base()
     with suppress(CheckError):
-        if snapshot.commit and (base := _derived(snapshot)) and _has_diverged(snapshot, snapshot.commit, base):
-            return _compared(snapshot, snapshot.commit, base)._replace(commit=None)
+        base_commit = _derive_base_commit(snapshot)
+        if base_commit and _has_diverged(snapshot, snapshot.commit, base_commit):
+            return _load_base(snapshot, snapshot.commit, base_commit)._replace(commit=None)
     return Base()
 
 
-def _given(snapshot: Snapshot) -> str | None:
-    session, repository, landing = (
-        snapshot.session,
-        snapshot.repository,
-        snapshot.session.default_branches.pushed_update,
-    )
-    revision = landing.old if landing and landing.new == snapshot.commit else normalize_revision(session.options.base)
+def _choose_base_commit(snapshot: Snapshot) -> tuple[str | None, list[CheckError]]:
+    """Return the given base or else the derived one, and the errors that were met but do not fail the check."""
+    errors: list[CheckError] = []
+    for find_commit in (_resolve_given_base, _derive_base_commit):
+        try:
+            if commit := find_commit(snapshot):
+                return commit, errors
+        except CheckError as error:
+            if error.status == "fail":
+                raise
+            errors.append(error)
+    return None, errors
+
+
+def _resolve_given_base(snapshot: Snapshot) -> str | None:
+    """Return the old tip of the default branch if this commit is being pushed to it, or else the commit of --base."""
+    repository = snapshot.repository
+    update = snapshot.session.default_branches.pushed_update
+    if update and update.new == snapshot.commit:
+        revision = update.old
+    else:
+        revision = normalize_revision(snapshot.session.options.base)
     if revision is None:
         return None
     if commit := repository.resolve_commit(revision):
         return commit
     if repository.is_shallow:
         raise CheckError(f"this shallow clone lacks the base {revision}", UNSHALLOW_HINT, status="skip")
-    if not re.fullmatch("[0-9a-f]{40}|[0-9a-f]{64}", revision):
+    if not _FULL_HASH.fullmatch(revision):
         raise CheckError(f"`{revision}` names no commit here", "give --base a branch, a tag or a whole hash")
-    _fetch(snapshot, revision)
+    _fetch_commit(snapshot, revision)
     if commit := repository.resolve_commit(revision):
         return commit
     message = f"this clone lacks the base {revision[:7]}, so an entry that a force push dropped would not be seen"
     raise CheckError(message, f"run `git fetch origin {revision}`, if the remote still has it", status="skip")
 
 
-def _fetch(snapshot: Snapshot, commit: str) -> None:
-    """After a force push no ref reaches the old tip, but a remote keeps it for a while. This moves no ref."""
-    session, options = snapshot.session, snapshot.session.options
-    transfers = TransferRunner(session.workers.supervisor, snapshot.config.timeout, USER_PROTOCOLS)
-    fetch = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--")
-    remotes = [options.push.remote] if options.push else snapshot.repository_resolver.this_repository.remotes[:1]
-    for remote in remotes if options.network != "offline" else ():
-        with options.track_progress(f"a fetch of the base {commit[:7]}"):
-            transfers.run(Git(snapshot.repository.root, *NO_MAINTENANCE_OPTIONS), *fetch, remote, commit)
+def _fetch_commit(snapshot: Snapshot, commit: str) -> None:
+    """Try to fetch a commit by its hash, without moving any ref.
+
+    After a force push no ref reaches the old tip, but a remote keeps it for a while.
+    """
+    options = snapshot.session.options
+    remotes = (options.push.remote,) if options.push else snapshot.repository_resolver.this_repository.remotes
+    if not remotes or options.network == "offline":
+        return
+    transfers = TransferRunner(snapshot.session.workers.supervisor, snapshot.config.timeout, USER_PROTOCOLS)
+    arguments = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--")
+    with options.track_progress(f"a fetch of the base {commit[:7]}"):
+        transfers.run(Git(snapshot.repository.root, *NO_MAINTENANCE_OPTIONS), *arguments, remotes[0], commit)
 
 
-def _derived(snapshot: Snapshot) -> str | None:
-    """Where this work left the default branch. A commit that is on that branch is compared with its parent."""
-    repository, commit, defaults = snapshot.repository, snapshot.commit, snapshot.session.default_branches.tips
-    if not defaults and repository.tracking_branches:
+def _derive_base_commit(snapshot: Snapshot) -> str | None:
+    """Return the commit where this work left the default branch. For a commit on that branch, return its parent."""
+    repository = snapshot.repository
+    commit = snapshot.commit
+    default_tips = snapshot.session.default_branches.tips
+    if not default_tips and repository.tracking_branches:
         message = "no entry counts as frozen, because this clone does not know the remote's default branch"
         raise CheckError(message, "run `git remote set-head origin --auto`, or give --base", status="note")
-    if not defaults or commit is None:
+    if not default_tips or commit is None:
         return None
-    base = commit if commit == defaults[0] else repository.find_merge_base(commit, defaults[0])
-    if base == commit and not _is_edited(snapshot):
-        base = find_published_parent(snapshot, commit)
-        if base is None:
+    base_commit = commit if commit == default_tips[0] else repository.find_merge_base(commit, default_tips[0])
+    if base_commit == commit and not _has_uncommitted_record_changes(snapshot):
+        base_commit = find_published_parent(snapshot, commit)
+        if base_commit is None:
             return None
-    if repository.is_shallow and not (base and repository.resolve_commit(base)):
-        raise CheckError(
-            "this shallow clone lacks the base, so a deleted entry would not be seen", UNSHALLOW_HINT, status="skip"
-        )
-    return base
+    if repository.is_shallow and not (base_commit and repository.resolve_commit(base_commit)):
+        message = "this shallow clone lacks the base, so a deleted entry would not be seen"
+        raise CheckError(message, UNSHALLOW_HINT, status="skip")
+    return base_commit
 
 
-def _once_pushed(snapshot: Snapshot, commit: str, base: str) -> Base | None:
-    """A reader cannot know where a push began, and compares its last commit with that commit's parent."""
-    session, repository, landing = (
-        snapshot.session,
-        snapshot.repository,
-        snapshot.session.default_branches.pushed_update,
-    )
-    if session.options.push:
-        is_bound = landing is not None and landing.new == commit
-    else:
-        default = next(iter(repository.default_branches.values()), None)
-        is_bound = (
-            default is not None
-            and default.commit == base != commit == repository.head
-            and default.name == repository.read_current_branch()
-        )
-    parent = find_published_parent(snapshot, commit) if is_bound and not _is_edited(snapshot) else None
-    if parent in (None, base) or not repository.resolve_commit(str(parent)):
+def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str) -> Base | None:
+    """Return the base that a reader will have once the commit is pushed, if that differs from the present one.
+
+    A reader cannot know where a push began, and so compares its last commit with that commit's parent.
+    """
+    if not _will_be_default_tip(snapshot, commit, base_commit) or _has_uncommitted_record_changes(snapshot):
+        return None
+    parent = find_published_parent(snapshot, commit)
+    if parent is None or parent == base_commit or not snapshot.repository.resolve_commit(parent):
         return None
     with suppress(CheckError):
-        return add_allowed_edits(snapshot, _compared(snapshot, commit, str(parent)))
+        return add_allowed_edits(snapshot, _load_base(snapshot, commit, parent))
     return None
 
 
-def _is_edited(snapshot: Snapshot) -> bool:
+def _will_be_default_tip(snapshot: Snapshot, commit: str, base_commit: str) -> bool:
+    """Tell whether the commit is being pushed to the default branch, or is that branch's unpushed local tip."""
+    repository = snapshot.repository
+    update = snapshot.session.default_branches.pushed_update
+    if snapshot.session.options.push:
+        return update is not None and update.new == commit
+    default_branch = next(iter(repository.default_branches.values()), None)
+    return (
+        default_branch is not None
+        and default_branch.commit == base_commit
+        and commit != base_commit
+        and commit == repository.head
+        and default_branch.name == repository.read_current_branch()
+    )
+
+
+def _has_uncommitted_record_changes(snapshot: Snapshot) -> bool:
     prefixes = tuple(f"{path}/".removeprefix("./") for path in list_watched_paths(snapshot))
     return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted_paths)
 
 
-def _has_diverged(snapshot: Snapshot, commit: str, base: str) -> bool:
-    """The default branch can have taken a number only if both it and this work have moved on."""
-    repository, tip = snapshot.repository, next(iter(snapshot.session.default_branches.tips), commit)
-    fork = tip if tip == commit else repository.find_merge_base(commit, tip)
+def _has_diverged(snapshot: Snapshot, commit: str, base_commit: str) -> bool:
+    """Tell whether both the default branch's record and this work have moved on. Only then can their ids collide."""
+    repository = snapshot.repository
+    default_tip = next(iter(snapshot.session.default_branches.tips), commit)
+    if default_tip == commit:
+        return False
+    fork = repository.find_merge_base(commit, default_tip)
     return (
-        fork != tip
-        and (fork != commit or _is_edited(snapshot))
-        and repository.has_changes_between(base, tip, list_watched_paths(snapshot))
+        fork != default_tip
+        and (fork != commit or _has_uncommitted_record_changes(snapshot))
+        and repository.has_changes_between(base_commit, default_tip, list_watched_paths(snapshot))
     )
 
 
-def _compared(snapshot: Snapshot, commit: str, base: str) -> Base:
-    session, repository = snapshot.session, snapshot.repository
-    if not (_is_edited(snapshot) or repository.has_changes_between(base, commit, list_watched_paths(snapshot))):
-        return Base(base)
-    mode = max(
-        snapshot.config.append_only,
-        snapshot.snapshots.load_commit(base).config.append_only,
-        key=APPEND_ONLY_MODES.index,
-    )
-    upstream = (
-        snapshot.snapshots.load_commit(session.default_branches.tips[0]).outline
-        if _has_diverged(snapshot, commit, base)
-        else None
-    )
-    if mode == "off" and not upstream and not snapshot.record.seals:
-        return Base(base)
+def _load_base(snapshot: Snapshot, commit: str, base_commit: str) -> Base:
+    """Return the base at `base_commit`. Its record is loaded only if something has changed and a rule needs it."""
+    repository = snapshot.repository
+    is_edited = _has_uncommitted_record_changes(snapshot)
+    if not is_edited and not repository.has_changes_between(base_commit, commit, list_watched_paths(snapshot)):
+        return Base(base_commit)
+    base_snapshot = snapshot.snapshots.load_commit(base_commit)
+    strictest_mode = max(snapshot.config.append_only, base_snapshot.config.append_only, key=APPEND_ONLY_MODES.index)
+    upstream = None
+    if _has_diverged(snapshot, commit, base_commit):
+        upstream = snapshot.snapshots.load_commit(snapshot.session.default_branches.tips[0]).outline
+    if strictest_mode == "off" and not upstream and not snapshot.record.seals:
+        return Base(base_commit)
     return Base(
-        base, snapshot.snapshots.load_commit(base).outline, mode, upstream, not repository.is_ancestor(base, commit)
+        commit=base_commit,
+        record=base_snapshot.outline,
+        mode=strictest_mode,
+        upstream=upstream,
+        is_history_rewritten=not repository.is_ancestor(base_commit, commit),
     )

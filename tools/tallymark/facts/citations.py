@@ -1,8 +1,9 @@
-"""Which hex strings are citations, and of which repository."""
+"""Decide which hex strings in a record are citations, and which repository each one cites."""
 
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Citation, CitationSet
@@ -11,61 +12,89 @@ from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
 from tallymark.session.snapshots import Snapshot
 
+_MIN_HASH_LENGTH = 4
+
+
+class _HashOccurrence(NamedTuple):
+    """One place where a hash is written, with the repository that it cites there."""
+
+    source: HashMention | CitationRow
+    repository: CitedRepository | CheckError
+
 
 def read_citations(snapshot: Snapshot) -> CitationSet:
+    """Return the record's citations, and the hex strings that are not taken for citations."""
     record = snapshot.record
-    homes: dict[str | None, CitedRepository | CheckError] = {}
-    found: defaultdict[str, list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]] = defaultdict(list)
+    repositories: dict[str | None, CitedRepository | CheckError] = {}
+    occurrences_by_address: defaultdict[str, list[_HashOccurrence]] = defaultdict(list)
 
-    def add(item: HashMention | CitationRow, name: str | None) -> None:
-        if name not in homes:
-            try:
-                homes[name] = (
-                    snapshot.repository_resolver.this_repository
-                    if name is None
-                    else snapshot.repository_resolver.resolve(name)
-                )
-            except CheckError as refusal:
-                homes[name] = refusal
-        home = homes[name]
-        found[home.normalized_address if isinstance(home, CitedRepository) else f"?{name}"].append((item, home))
+    def add_occurrence(source: HashMention | CitationRow, repository_name: str | None) -> None:
+        if repository_name not in repositories:
+            repositories[repository_name] = _resolve_repository(snapshot, repository_name)
+        repository = repositories[repository_name]
+        address = repository.normalized_address if isinstance(repository, CitedRepository) else f"?{repository_name}"
+        occurrences_by_address[address].append(_HashOccurrence(source, repository))
 
-    rows: defaultdict[str, list[CitationRow]] = defaultdict(list)
+    rows_by_hash: defaultdict[str, list[CitationRow]] = defaultdict(list)
     for row in record.citation_rows:
-        rows[row.hash].append(row)
-        add(row, row.repository.text)
-    in_rows, passed_over = sorted(rows), []
-    for hash in record.hashes:
-        if hash.repository:
-            add(hash, hash.repository)
-        elif names := {row.repository.text: None for row in _rows_for(hash.hash, rows, in_rows)}:
-            for name in names:
-                add(hash, name)
-        elif hash.is_certain or snapshot.ancestors.find_by_prefix(hash.hash):
-            add(hash, None)
+        rows_by_hash[row.hash].append(row)
+        add_occurrence(row, row.repository.text)
+    sorted_row_hashes = sorted(rows_by_hash)
+
+    ignored_hashes = []
+    for mention in record.hashes:
+        if mention.repository:
+            add_occurrence(mention, mention.repository)
+        elif rows := list(_find_rows_for_hash(mention.hash, rows_by_hash, sorted_row_hashes)):
+            for name in dict.fromkeys(row.repository.text for row in rows):
+                add_occurrence(mention, name)
+        elif mention.is_certain or snapshot.ancestors.find_by_prefix(mention.hash):
+            add_occurrence(mention, None)
         else:
-            passed_over.append(hash)
-    return CitationSet(tuple(citation for items in found.values() for citation in _merged(items)), tuple(passed_over))
+            ignored_hashes.append(mention)
+
+    citations: list[Citation] = []
+    for occurrences in occurrences_by_address.values():
+        citations += _group_into_citations(occurrences)
+    return CitationSet(tuple(citations), tuple(ignored_hashes))
 
 
-def _rows_for(hash: str, rows: Mapping[str, list[CitationRow]], in_rows: list[str]) -> Iterator[CitationRow]:
-    """The rows with a shorter or a longer form of the hash."""
-    shorter = (hash[:length] for length in range(4, len(hash)))
-    longer = in_rows[bisect_left(in_rows, hash) : bisect_left(in_rows, hash + "g")]
-    for form in (*shorter, *longer) if rows else ():
-        yield from rows.get(form, ())
+def _resolve_repository(snapshot: Snapshot, name: str | None) -> CitedRepository | CheckError:
+    """Return the repository with this name, or the reason why there is none. No name means this repository."""
+    try:
+        if name is None:
+            return snapshot.repository_resolver.this_repository
+        return snapshot.repository_resolver.resolve(name)
+    except CheckError as error:
+        return error
 
 
-def _merged(items: list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]) -> Iterator[Citation]:
-    """One citation for all the spellings of a hash in one repository."""
-    groups: dict[str, list[tuple[HashMention | CitationRow, CitedRepository | CheckError]]] = {}
-    shortest = "?"
-    for item, home in sorted(items, key=lambda pair: pair[0].hash):
-        shortest = shortest if item.hash.startswith(shortest) else item.hash
-        groups.setdefault(shortest, []).append((item, home))
+def _find_rows_for_hash(
+    hash: str, rows_by_hash: Mapping[str, list[CitationRow]], sorted_row_hashes: list[str]
+) -> Iterator[CitationRow]:
+    """Yield the rows that have this hash, or a shorter or longer form of it."""
+    if not rows_by_hash:
+        return
+    shorter_forms = (hash[:length] for length in range(_MIN_HASH_LENGTH, len(hash)))
+    start = bisect_left(sorted_row_hashes, hash)
+    end = bisect_left(sorted_row_hashes, hash + "g")  # `g` sorts after every hex digit.
+    for form in (*shorter_forms, *sorted_row_hashes[start:end]):
+        yield from rows_by_hash.get(form, ())
+
+
+def _group_into_citations(occurrences: list[_HashOccurrence]) -> Iterator[Citation]:
+    """Yield one citation for all the short and long forms of each hash. The occurrences are of one repository."""
+    groups: dict[str, list[_HashOccurrence]] = {}
+    shortest_form = "?"  # No hash starts with this.
+    for occurrence in sorted(occurrences, key=lambda occurrence: occurrence.source.hash):
+        if not occurrence.source.hash.startswith(shortest_form):
+            shortest_form = occurrence.source.hash
+        groups.setdefault(shortest_form, []).append(occurrence)
     for group in groups.values():
-        mentions = sorted(
-            {item for item, _ in group if isinstance(item, HashMention)}, key=lambda mention: mention.place
+        sources = [occurrence.source for occurrence in group]
+        mentions = {source for source in sources if isinstance(source, HashMention)}
+        yield Citation(
+            repository=group[0].repository,
+            mentions=tuple(sorted(mentions, key=lambda mention: mention.place)),
+            rows=tuple(source for source in sources if isinstance(source, CitationRow)),
         )
-        rows = tuple(item for item, _ in group if isinstance(item, CitationRow))
-        yield Citation(group[0][1], tuple(mentions), rows)

@@ -1,10 +1,10 @@
-"""Where each cited hash stands, as a fresh clone of its repository would see it."""
+"""Look up each cited hash as a fresh clone of its repository would see it."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 from tallymark.git.client import Git
 from tallymark.git.history import CommitIndex, read_commit_subjects
@@ -13,183 +13,250 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import Citation, CommitLookup
 from tallymark.model.repositories import CitedRepository
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.regexes import lazy_regex
 
-CommitLookupKey = tuple[CitedRepository, str]
+CommitLookupKey = tuple[CitedRepository, str]  # A repository, and a hash as the record spells it.
 CommitLookupFunction = Callable[[Snapshot, Iterable[Citation]], Mapping[CommitLookupKey, CommitLookup | CheckError]]
+
+# A short or whole hash: `4b825dc`.
+_HASH = lazy_regex("[0-9a-fA-F]{7,64}")
 
 
 def look_up_commits(
     snapshot: Snapshot, citations: Iterable[Citation]
 ) -> dict[CommitLookupKey, CommitLookup | CheckError]:
-    """Each spelling is looked up by itself, since a long hash can be false where its short form is true."""
-    claimed_subjects = {
-        (citation.repository, item.hash): [subject for row in citation.rows for subject in row.subjects]
-        for citation in citations
-        if isinstance(citation.repository, CitedRepository) and citation.mentions
-        for item in citation.occurrences
-    }
-    return _Resolver(snapshot, claimed_subjects).lookups() if claimed_subjects else {}
+    """Return the state of each hash of these citations, or the reason why it is not known.
+
+    Each spelling is looked up separately, because a long hash can be wrong where its short form is right.
+    """
+    claimed_subjects: dict[CommitLookupKey, list[str]] = {}
+    for citation in citations:
+        if isinstance(citation.repository, CitedRepository) and citation.mentions:
+            subjects = [subject for row in citation.rows for subject in row.subjects]
+            for occurrence in citation.occurrences:
+                claimed_subjects[citation.repository, occurrence.hash] = subjects
+    if not claimed_subjects:
+        return {}
+    return _CitedCommitFinder(snapshot, claimed_subjects).look_up_all()
 
 
 def resolve_claim_commit(snapshot: Snapshot, revision: str) -> str:
-    """The commit that a claim's AT names. A branch would move, so only a hash or a pushed tag will do."""
-    repository, remotes, own = snapshot.repository, snapshot.remotes, snapshot.repository_resolver.this_repository
-    is_hash = re.fullmatch("[0-9a-fA-F]{7,64}", revision)
-    ancestors = snapshot.ancestors.find_by_prefix(revision.lower()) if is_hash else ()
-    commit = (
-        ancestors[0]
-        if len(ancestors) == 1
-        else repository.resolve_commit(revision if is_hash else f"refs/tags/{revision}")
-    )
-    if commit and is_hash:
-        return commit  # The hash is a citation too, so that rule sees to it that a reader has the commit.
-    if not commit and repository.is_shallow:
+    """Return the commit that a claim's AT names. It must be a hash or a pushed tag, because a branch would move."""
+    remotes = snapshot.remotes
+    this_repository = snapshot.repository_resolver.this_repository
+    is_hash = _HASH.fullmatch(revision) is not None
+    if is_hash:
+        commit = _resolve_hash(snapshot, revision)
+        if commit:
+            return commit  # The hash is a citation too, so that rule checks that a reader has the commit.
+    else:
+        commit = snapshot.repository.resolve_commit(f"refs/tags/{revision}")
+    if not commit and snapshot.repository.is_shallow:
         raise CheckError(f"this shallow clone lacks the commit {revision}", UNSHALLOW_HINT, status="pending")
 
-    def on_the_remote() -> bool:
+    def is_on_remote() -> bool:
+        remote_refs = remotes.list_refs(this_repository)
         if is_hash:
-            return any(refs.commits.find_by_prefix(revision.lower()) for refs in remotes.list_refs(own))
-        return any(revision in refs.tags and commit in (None, refs.tags[revision]) for refs in remotes.list_refs(own))
+            return any(refs.commits.find_by_prefix(revision.lower()) for refs in remote_refs)
+        return any(revision in refs.tags and commit in (None, refs.tags[revision]) for refs in remote_refs)
 
-    if remotes.is_online or not on_the_remote():
-        remotes.fetch([own])
-    if on_the_remote():
+    if remotes.is_online or not is_on_remote():
+        remotes.fetch([this_repository])
+    if is_on_remote():
         if commit:
             return commit
-        raise CheckError(
-            f"this clone lacks {revision}, which the remote has", "fetch all branches and tags", status="pending"
-        )
+        message = f"this clone lacks {revision}, which the remote has"
+        raise CheckError(message, "fetch all branches and tags", status="pending")
+    if fetch_error := remotes.find_fetch_error(this_repository):
+        raise fetch_error
     if commit:
-        raise remotes.find_fetch_error(own) or CheckError(
-            f"the tag {revision} is not pushed", "push it", status="pending"
+        raise CheckError(f"the tag {revision} is not pushed", "push it", status="pending")
+    raise CheckError(f"AT is `{revision}`, which is no hash or tag of a commit", "write the commit's hash")
+
+
+def _resolve_hash(snapshot: Snapshot, hash: str) -> str | None:
+    """Return the only ancestor that starts with the hash, or else the commit that git resolves it to."""
+    ancestors = snapshot.ancestors.find_by_prefix(hash.lower())
+    if len(ancestors) == 1:
+        return ancestors[0]
+    return snapshot.repository.resolve_commit(hash)
+
+
+class _CitedCommitFinder:
+    """Looks hashes up in this clone's history, and then in the cached copies of the remotes."""
+
+    def __init__(self, snapshot: Snapshot, claimed_subjects: dict[CommitLookupKey, list[str]]) -> None:
+        self._snapshot = snapshot
+        self._repository = snapshot.repository
+        self._remotes = snapshot.remotes
+        self._claimed_subjects = claimed_subjects  # Each hash to look up, with its subjects in the Citations table.
+        self._git_by_key: dict[CommitLookupKey, Git] = {}  # The clone or cache in which each hash was found.
+        self._commits_by_subject: dict[CitedRepository, dict[str, str]] = {}
+
+    def look_up_all(self) -> dict[CommitLookupKey, CommitLookup | CheckError]:
+        """Return the state of each hash, and fetch the repositories for which that is needed."""
+        lookups: dict[CommitLookupKey, CommitLookup | CheckError] = {}
+        remaining_keys = []
+        for key in self._claimed_subjects:
+            if lookup := self._look_up_in_history(key):
+                lookups[key] = lookup
+            else:
+                remaining_keys.append(key)
+        self._remotes.fetch(
+            repository
+            for repository, hash in remaining_keys
+            if self._remotes.is_online or not self._look_up_in_cache((repository, hash))
         )
-    raise remotes.find_fetch_error(own) or CheckError(
-        f"AT is `{revision}`, which is no hash or tag of a commit", "write the commit's hash"
-    )
-
-
-class _Resolver:
-    def __init__(self, snapshot: Snapshot, questions: dict[CommitLookupKey, list[str]]) -> None:
-        self._snapshot, self._repository, self._remotes = snapshot, snapshot.repository, snapshot.remotes
-        self._questions = questions
-        self._found_in: dict[CommitLookupKey, Git] = {}
-
-    def lookups(self) -> dict[CommitLookupKey, CommitLookup | CheckError]:
-        answers = {question: answer for question in self._questions if (answer := self._in_history(question))}
-        rest = [question for question in self._questions if question not in answers]
-        self._remotes.fetch(home for home, hash in rest if self._remotes.is_online or not self._in_cache((home, hash)))
-        for question in rest:
-            found, doubt = self._in_cache(question), self._remotes.find_fetch_error(question[0])
-            answers[question] = (doubt or found if self._remotes.is_online else found or doubt) or CommitLookup(
-                "missing"
-            )
-        missing = [
-            key for key, answer in answers.items() if isinstance(answer, CommitLookup) and answer.state == "missing"
+        for key in remaining_keys:
+            lookups[key] = self._look_up_after_fetch(key)
+        missing_keys = [
+            key for key, lookup in lookups.items() if isinstance(lookup, CommitLookup) and lookup.state == "missing"
         ]
-        answers |= self._with_subjects({key: answer for key, answer in answers.items() if self._questions[key]})
-        return answers | dict(self._explained(missing))
-
-    def _reached(self, *revisions: str) -> CommitIndex:
-        return CommitIndex(self._repository.git, *revisions)
+        lookups |= self._add_subjects({key: lookup for key, lookup in lookups.items() if self._claimed_subjects[key]})
+        return lookups | self._explain_missing_hashes(missing_keys)
 
     @cached_property
-    def _unpushed(self) -> CommitIndex:
-        return self._reached(self._snapshot.commit or "", "--not", "--remotes")
+    def _unpushed_commits(self) -> CommitIndex:
+        return CommitIndex(self._repository.git, self._snapshot.commit or "", "--not", "--remotes")
 
     @cached_property
-    def _on_other_branches(self) -> CommitIndex:
-        return self._reached("--remotes", "--not", self._snapshot.commit or "")
+    def _other_branch_commits(self) -> CommitIndex:
+        return CommitIndex(self._repository.git, "--remotes", "--not", self._snapshot.commit or "")
 
     @cached_property
-    def _off_the_default_branch(self) -> CommitIndex:
-        defaults = self._snapshot.session.default_branches.tips
-        return self._reached(self._snapshot.commit or "", "--not", "--tags", *defaults) if defaults else self._reached()
+    def _topic_branch_commits(self) -> CommitIndex:
+        """The ancestors that no tag and no default branch reaches. It is empty if no default branch is known."""
+        default_tips = self._snapshot.session.default_branches.tips
+        if not default_tips:
+            return CommitIndex(self._repository.git)
+        return CommitIndex(self._repository.git, self._snapshot.commit or "", "--not", "--tags", *default_tips)
 
-    def _in_history(self, question: CommitLookupKey) -> CommitLookup | CheckError | None:
-        home, hash = question
-        if not home.is_this_repository:
+    def _look_up_in_history(self, key: CommitLookupKey) -> CommitLookup | CheckError | None:
+        """Look a hash up among the snapshot's ancestors. Return None if the remote has to be consulted."""
+        repository, hash = key
+        if not repository.is_this_repository:
             return None
         if commits := self._snapshot.ancestors.find_by_prefix(hash):
-            self._found_in[question] = self._repository.git
-            commits += self._on_other_branches.find_by_prefix(hash)
+            self._git_by_key[key] = self._repository.git
+            commits += self._other_branch_commits.find_by_prefix(hash)
             if len(commits) > 1:
                 return CommitLookup("ambiguous", commits)
-            if self._unpushed.find_by_prefix(hash) and not self._snapshot.is_pushed:
+            if self._unpushed_commits.find_by_prefix(hash) and not self._snapshot.is_pushed:
                 return CommitLookup("unpushed", commits)
-            return CommitLookup("topic" if self._off_the_default_branch.find_by_prefix(hash) else "found", commits)
+            return CommitLookup("topic" if self._topic_branch_commits.find_by_prefix(hash) else "found", commits)
         if self._repository.is_shallow:
-            return CheckError(
-                "this clone is shallow, and its history does not reach that far", UNSHALLOW_HINT, status="pending"
-            )
+            message = "this clone is shallow, and its history does not reach that far"
+            return CheckError(message, UNSHALLOW_HINT, status="pending")
         return None
 
-    def _in_cache(self, question: CommitLookupKey) -> CommitLookup | None:
-        home, hash = question
-        for refs in self._remotes.list_refs(home):
+    def _look_up_in_cache(self, key: CommitLookupKey) -> CommitLookup | None:
+        """Look a hash up in what is known of its repository's remotes, without fetching."""
+        repository, hash = key
+        for refs in self._remotes.list_refs(repository):
             if commits := refs.commits.find_by_prefix(hash):
-                self._found_in[question] = refs.git
+                self._git_by_key[key] = refs.git
                 if len(commits) > 1:
                     return CommitLookup("ambiguous", commits)
                 return CommitLookup("topic" if refs.topic_branch_commits.find_by_prefix(hash) else "found", commits)
         return None
 
-    def _with_subjects(
-        self, answers: Mapping[CommitLookupKey, CommitLookup | CheckError | None]
+    def _look_up_after_fetch(self, key: CommitLookupKey) -> CommitLookup | CheckError:
+        """Look a hash up in the cache. If the fetch failed, a cached answer counts only when the run is not online."""
+        repository, _ = key
+        lookup = self._look_up_in_cache(key)
+        fetch_error = self._remotes.find_fetch_error(repository)
+        if fetch_error and (self._remotes.is_online or not lookup):
+            return fetch_error
+        return lookup or CommitLookup("missing")
+
+    def _add_subjects(
+        self, lookups: Mapping[CommitLookupKey, CommitLookup | CheckError | None]
     ) -> dict[CommitLookupKey, CommitLookup]:
-        wanted: defaultdict[Git, dict[CommitLookupKey, CommitLookup]] = defaultdict(dict)
-        for question, answer in answers.items():
-            if isinstance(answer, CommitLookup) and len(answer.commits) == 1:
-                wanted[self._found_in[question]][question] = answer
+        """Return only the lookups that found exactly one commit, each with that commit's subject filled in."""
+        lookups_by_git: defaultdict[Git, dict[CommitLookupKey, CommitLookup]] = defaultdict(dict)
+        for key, lookup in lookups.items():
+            if isinstance(lookup, CommitLookup) and len(lookup.commits) == 1:
+                lookups_by_git[self._git_by_key[key]][key] = lookup
         completed: dict[CommitLookupKey, CommitLookup] = {}
-        for git, lookups in wanted.items():
-            known = read_commit_subjects(git, (lookup.commits[0] for lookup in lookups.values()))
-            completed |= {key: lookup._replace(subject=known[lookup.commits[0]]) for key, lookup in lookups.items()}
+        for git, batch in lookups_by_git.items():
+            subjects = read_commit_subjects(git, (lookup.commits[0] for lookup in batch.values()))
+            completed |= {key: lookup._replace(subject=subjects[lookup.commits[0]]) for key, lookup in batch.items()}
         return completed
 
-    def _explained(self, missing: list[CommitLookupKey]) -> Iterator[tuple[CommitLookupKey, CommitLookup]]:
-        """What a person would want to know next of each hash that is missing."""
-        if not missing:
-            return
-        directory = self._snapshot.repository_resolver
-        others = self._other_homes()
-        self._remotes.fetch(others)
-        local = self._repository.find_local_objects([hash for home, hash in missing if home.is_this_repository])
-        drafts = [name for name, kind in local.values() if kind == "commit"]
-        draft_subjects = read_commit_subjects(self._repository.git, drafts) if drafts else {}
-        published: dict[CitedRepository, dict[str, str]] = {}
-        abroad = self._with_subjects(
-            {(one, hash): self._in_cache((one, hash)) for one in others for _, hash in missing}
-        )
-        for home, hash in missing:
-            name, kind = local.get(hash, ("", None)) if home.is_this_repository else ("", None)
-            found = ((other.name, abroad[other, hash].subject) for other in others if (other, hash) in abroad)
-            elsewhere, subject = next(found, (None, None))
-            if self._snapshot.ancestors.find_by_prefix(hash):
-                elsewhere = directory.this_repository.name
-            wanted = [draft_subjects[name]] if name in draft_subjects else self._questions[home, hash]
-            if wanted and home not in published:
-                published[home] = self._by_subject(home)
-            twin = next((published[home][words] for words in wanted if words in published[home]), None)
-            yield (
-                (home, hash),
-                CommitLookup(
-                    "missing",
-                    subject=subject,
-                    local_object_type=kind,
-                    other_repository=elsewhere,
-                    same_subject_commit=twin,
-                ),
-            )
+    def _explain_missing_hashes(self, keys: list[CommitLookupKey]) -> dict[CommitLookupKey, CommitLookup]:
+        """Return a lookup for each missing hash, with the clues that help a person to correct it.
 
-    def _other_homes(self) -> list[CitedRepository]:
-        directory, record = self._snapshot.repository_resolver, self._snapshot.record
-        names = [*directory.configured_addresses, *(row.repository.text for row in record.citation_rows)]
-        homes = [home for home, _ in self._questions]
-        for name in dict.fromkeys([*names, *(pin.repository for pin in record.pins if pin.kind == "tag")]):
+        The clues are a local object with the hash, another repository that has it, and a commit with the same subject.
+        """
+        if not keys:
+            return {}
+        other_repositories = self._list_other_repositories()
+        self._remotes.fetch(other_repositories)
+        local_hashes = [hash for repository, hash in keys if repository.is_this_repository]
+        local_objects = self._repository.find_local_objects(local_hashes)
+        local_subjects = self._read_local_subjects(local_objects)
+        other_lookups = self._look_up_in_repositories(other_repositories, [hash for _, hash in keys])
+        lookups: dict[CommitLookupKey, CommitLookup] = {}
+        for repository, hash in keys:
+            lookup = self._locate_in_other_repositories(hash, other_repositories, other_lookups)
+            subjects = self._claimed_subjects[repository, hash]
+            if repository.is_this_repository and hash in local_objects:
+                full_hash, object_type = local_objects[hash]
+                lookup = lookup._replace(local_object_type=object_type)
+                if full_hash in local_subjects:
+                    subjects = [local_subjects[full_hash]]
+            same_subject_commit = self._find_commit_by_subject(repository, subjects)
+            lookups[repository, hash] = lookup._replace(same_subject_commit=same_subject_commit)
+        return lookups
+
+    def _list_other_repositories(self) -> list[CitedRepository]:
+        """Return each repository but this one that the settings, the citations or the tag pins name."""
+        resolver = self._snapshot.repository_resolver
+        record = self._snapshot.record
+        names = list(resolver.configured_addresses)
+        names += (row.repository.text for row in record.citation_rows)
+        names += (pin.repository for pin in record.pins if pin.kind == "tag")
+        repositories = [repository for repository, _ in self._claimed_subjects]
+        for name in dict.fromkeys(names):
             with suppress(CheckError):
-                homes.append(directory.resolve(name))
-        return [home for home in dict.fromkeys(homes) if not home.is_this_repository]
+                repositories.append(resolver.resolve(name))
+        return [repository for repository in dict.fromkeys(repositories) if not repository.is_this_repository]
 
-    def _by_subject(self, home: CitedRepository) -> dict[str, str]:
-        known = (refs.read_subjects() for refs in self._remotes.list_refs(home))
-        return {subject: commit for commits in known for commit, subject in reversed(commits.items())}
+    def _read_local_subjects(self, local_objects: Mapping[str, tuple[str, str]]) -> dict[str, str]:
+        """Return the subjects of the local objects that are commits, by full hash."""
+        commits = [full_hash for full_hash, object_type in local_objects.values() if object_type == "commit"]
+        return read_commit_subjects(self._repository.git, commits) if commits else {}
+
+    def _look_up_in_repositories(
+        self, repositories: list[CitedRepository], hashes: list[str]
+    ) -> dict[CommitLookupKey, CommitLookup]:
+        """Look each hash up in each repository's cache, and return the lookups that found exactly one commit."""
+        return self._add_subjects({key: self._look_up_in_cache(key) for key in product(repositories, hashes)})
+
+    def _locate_in_other_repositories(
+        self, hash: str, repositories: list[CitedRepository], lookups: Mapping[CommitLookupKey, CommitLookup]
+    ) -> CommitLookup:
+        """Return a "missing" lookup that names a repository which does have the hash, if there is one."""
+        lookup = CommitLookup("missing")
+        for repository in repositories:
+            if other_lookup := lookups.get((repository, hash)):
+                lookup = lookup._replace(subject=other_lookup.subject, other_repository=repository.name)
+                break
+        if self._snapshot.ancestors.find_by_prefix(hash):
+            return lookup._replace(other_repository=self._snapshot.repository_resolver.this_repository.name)
+        return lookup
+
+    def _find_commit_by_subject(self, repository: CitedRepository, subjects: list[str]) -> str | None:
+        """Return a published commit of the repository that has one of these subjects, or None."""
+        if not subjects:
+            return None
+        if repository not in self._commits_by_subject:
+            self._commits_by_subject[repository] = self._index_commits_by_subject(repository)
+        commits = self._commits_by_subject[repository]
+        return next((commits[subject] for subject in subjects if subject in commits), None)
+
+    def _index_commits_by_subject(self, repository: CitedRepository) -> dict[str, str]:
+        commits: dict[str, str] = {}
+        for refs in self._remotes.list_refs(repository):
+            commits |= {subject: commit for commit, subject in reversed(refs.read_subjects().items())}
+        return commits

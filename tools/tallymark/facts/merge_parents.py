@@ -1,4 +1,4 @@
-"""The two sides of a merge on the default branch. After `git pull`, the published one is the second."""
+"""Find which parent of a merge was published. It is usually the first, but after `git pull` it is the second."""
 
 import re
 from contextlib import suppress
@@ -12,62 +12,73 @@ from tallymark.parse.record_discovery import ADR_DIR_FILE, DEFAULT_ENTRY_PATHS
 from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
 from tallymark.session.snapshots import Snapshot
 
+# `Merge branch 'main'` or `Merge remote-tracking branch 'origin/main'`, once `{names}` is filled in with `main`.
+_PULL_SUBJECT_PATTERN = r"Merge (?:branch '(?:{names})'|remote-tracking branch '(?:refs/remotes/)?origin/(?:{names})')"
+
 
 def list_watched_paths(snapshot: Snapshot) -> set[str]:
-    """The paths whose change can change the entries, the checks or the receipts."""
-    is_sought = not snapshot.config.entries and LEDGER_FILE not in snapshot.tree.files
-    usual = (LEDGER_FILE, ADR_DIR_FILE, *DEFAULT_ENTRY_PATHS) if is_sought else ()
-    paths = [CONFIG_PATH, TALLYMARK_DIR, *OTHER_RECORD_FILES, *usual, *snapshot.record.entry_sources]
-    return {*paths, *filter(None, map(snapshot.tree.resolve_symlinks, paths))}
+    """Return the paths where a change can affect the entries, the checks or the receipts."""
+    paths = [CONFIG_PATH, TALLYMARK_DIR, *OTHER_RECORD_FILES]
+    if not snapshot.config.entries and LEDGER_FILE not in snapshot.tree.files:
+        paths += [LEDGER_FILE, ADR_DIR_FILE, *DEFAULT_ENTRY_PATHS]  # The entries are looked for in these places.
+    paths += snapshot.record.entry_sources
+    resolved_paths = filter(None, map(snapshot.tree.resolve_symlinks, paths))
+    return {*paths, *resolved_paths}
 
 
 def has_pull_merge_subject(snapshot: Snapshot, merge: str) -> bool:
-    """Whether it has the subject that git gives to a merge of the default branch."""
+    """Tell whether a commit has the subject that git gives to a merge of the default branch."""
     repository = snapshot.repository
     names = "|".join(re.escape(branch.name) for branch in repository.default_branches.values())
-    pattern = rf"Merge (?:branch '(?:{names})'|remote-tracking branch '(?:refs/remotes/)?origin/(?:{names})')"
-    return re.match(pattern, read_commit_subjects(repository.git, [merge])[merge]) is not None
+    subject = read_commit_subjects(repository.git, [merge])[merge]
+    return re.match(_PULL_SUBJECT_PATTERN.format(names=names), subject) is not None
 
 
-def _fork(snapshot: Snapshot, parents: list[str]) -> str | None:
-    """Where the sides of a merge parted, if their records differ."""
+def _find_fork_point(snapshot: Snapshot, parents: list[str]) -> str | None:
+    """Return the merge base of the first two parents, if both are in this clone and their records differ."""
     repository = snapshot.repository
-    if len(parents) < 2 or not all(map(repository.resolve_commit, parents[:2])):
+    if len(parents) < 2:
         return None
-    return (
-        repository.find_merge_base(*parents[:2])
-        if repository.has_changes_between(parents[0], parents[1], list_watched_paths(snapshot))
-        else None
-    )
+    first, second = parents[:2]
+    if not repository.resolve_commit(first) or not repository.resolve_commit(second):
+        return None
+    if not repository.has_changes_between(first, second, list_watched_paths(snapshot)):
+        return None
+    return repository.find_merge_base(first, second)
 
 
 def find_published_parent(snapshot: Snapshot, commit: str) -> str | None:
-    """The first, unless the merge says that it pulled the second, or has renumbered the first to make room for it."""
+    """Return the parent that was on the default branch before this commit, or None for a root commit.
+
+    That is the first parent, unless the commit is a merge whose subject says that it pulled the second, or which
+    renumbered entries of the first to make room for those of the second.
+    """
     parents = snapshot.repository.read_parents(commit)
-    if not _fork(snapshot, parents):
+    if not _find_fork_point(snapshot, parents):
         return next(iter(parents), None)
+    first, second = parents[:2]
     if has_pull_merge_subject(snapshot, commit):
-        return parents[1]
+        return second
     with suppress(CheckError):
-        first, second = (snapshot.snapshots.load_commit(parent).outline for parent in parents[:2])
-        if (
-            EntryMatcher(first, snapshot.record).renumbered_entries.keys()
-            & EntryMatcher(second, snapshot.record).shared_entries.keys()
-        ):
-            return parents[1]
-    return parents[0]
+        first_record = snapshot.snapshots.load_commit(first).outline
+        second_record = snapshot.snapshots.load_commit(second).outline
+        renumbered_keys = EntryMatcher(first_record, snapshot.record).renumbered_entries.keys()
+        kept_keys = EntryMatcher(second_record, snapshot.record).shared_entries.keys()
+        if renumbered_keys & kept_keys:
+            return second
+    return first
 
 
 def find_entries_dropped_by_merge(snapshot: Snapshot, commit: str, base: str) -> tuple[Entry, ...]:
+    """Return the entries that a merge with the base has lost from its other parent."""
     parents = snapshot.repository.read_parents(commit)
-    if base not in parents or not (fork := _fork(snapshot, parents)):
+    if base not in parents:
         return ()
-    other = parents[parents[0] == base]
-    return tuple(
-        find_dropped_entries(
-            snapshot.snapshots.load_commit(other).outline,
-            snapshot.snapshots.load_commit(base).outline,
-            snapshot.snapshots.load_commit(fork).outline,
-            snapshot.record,
-        )
-    )
+    fork = _find_fork_point(snapshot, parents)
+    if not fork:
+        return ()
+    other_parent = parents[1] if parents[0] == base else parents[0]
+    other_record = snapshot.snapshots.load_commit(other_parent).outline
+    base_record = snapshot.snapshots.load_commit(base).outline
+    fork_record = snapshot.snapshots.load_commit(fork).outline
+    return tuple(find_dropped_entries(other_record, base_record, fork_record, snapshot.record))

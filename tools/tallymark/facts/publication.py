@@ -1,4 +1,4 @@
-"""Whether a reader can have what was checked."""
+"""Find out whether the checked state is committed and pushed, so that a reader can get it."""
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import PublicationState
@@ -7,36 +7,46 @@ from tallymark.session.snapshots import Snapshot
 
 
 def read_publication(snapshot: Snapshot) -> PublicationState:
-    repository, commit, tree = snapshot.repository, snapshot.commit, snapshot.tree
-    pushed = snapshot.is_pushed
-    return PublicationState(
+    """Return what is uncommitted or unpushed. In an online run, also ask the remotes whether they have the commit."""
+    commit = snapshot.commit
+    tree = snapshot.tree
+    is_pushed = snapshot.is_pushed
+    submodules = filter(tree.is_submodule, tree.files)
+    state = PublicationState(
         commit,
         uncommitted=tuple(sorted(tree.uncommitted_paths)),
         untracked=tuple(sorted(tree.untracked_paths)),
-        has_remote=pushed or bool(repository.remote_urls),
-        is_pushed=pushed,
-        remote_error=_absence(commit, snapshot) if commit and pushed and snapshot.remotes.is_online else None,
-        empty_submodules=tuple(
-            path
-            for path in filter(tree.is_submodule, tree.files)
-            if not (snapshot.is_in_place and (repository.root / path / ".git").exists())
-        ),
+        has_remote=is_pushed or bool(snapshot.repository.remote_urls),
+        is_pushed=is_pushed,
+        empty_submodules=tuple(path for path in submodules if not _is_submodule_checked_out(snapshot, path)),
     )
+    if commit and is_pushed and snapshot.remotes.is_online:
+        return state._replace(remote_error=_check_commit_on_remotes(snapshot, commit))
+    return state
 
 
-def _absence(commit: str, snapshot: Snapshot) -> CheckError | None:
-    """A remote-tracking ref is only this clone's memory, so ask the remotes themselves, `origin` first."""
-    remotes, doubt = snapshot.remotes, None
+def _is_submodule_checked_out(snapshot: Snapshot, path: str) -> bool:
+    return snapshot.is_in_place and (snapshot.repository.root / path / ".git").exists()
+
+
+def _check_commit_on_remotes(snapshot: Snapshot, commit: str) -> CheckError | None:
+    """Return None if a remote has the commit, or else the reason why it was not found.
+
+    A remote-tracking ref may be out of date, so this asks the remotes themselves, `origin` first.
+    """
+    remotes = snapshot.remotes
+    first_fetch_error = None
     for name in sorted(snapshot.repository.remote_urls, key=lambda name: name != "origin"):
-        home = CitedRepository("this repository", remotes=(name,))
-        remotes.fetch([home])
-        if silent := remotes.find_fetch_error(home):
-            doubt = doubt or silent
-        elif any(refs.commits.find_by_prefix(commit) for refs in remotes.list_refs(home)):
+        repository = CitedRepository("this repository", remotes=(name,))
+        remotes.fetch([repository])
+        if fetch_error := remotes.find_fetch_error(repository):
+            first_fetch_error = first_fetch_error or fetch_error
+        elif any(refs.commits.find_by_prefix(commit) for refs in remotes.list_refs(repository)):
             return None
-    if any(
-        name.startswith("pull/") and ref.commit == commit for name, ref in snapshot.repository.tracking_branches.items()
-    ):
+    tracking_branches = snapshot.repository.tracking_branches
+    if any(name.startswith("pull/") and ref.commit == commit for name, ref in tracking_branches.items()):
         return CheckError(f"{commit[:7]} is a pull request's commit, which no branch has yet", status="note")
+    if first_fetch_error:
+        return first_fetch_error
     message = f"no remote has the commit {commit[:7]} on a branch or tag, although a remote-tracking ref says so"
-    return doubt or CheckError(message, "run `git fetch --prune`, and push again", status="pending")
+    return CheckError(message, "run `git fetch --prune`, and push again", status="pending")
