@@ -1,4 +1,4 @@
-"""Which shell commands a record has, today and in its history."""
+"""List the shell commands of a record, and tell whether any commit may have had one."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,9 @@ from tallymark.parse.config import parse_config
 from tallymark.parse.files import parse_document
 from tallymark.parse.rows import read_tables
 
+# Part of the line under a table's header, as in `--- | ---`. It is for bytes, which `lazy_regex` does not take.
+_TABLE_DELIMITER_PATTERN = rb"\|[ \t]*:?-|-:?[ \t]*\|"
+
 
 class ShellCommand(NamedTuple):
     """A COMMAND, CROSS-CHECK or WITNESS cell that needs a shell, with the id of its row."""
@@ -26,15 +29,17 @@ class ShellCommand(NamedTuple):
 
 
 def list_shell_commands(claims: Iterable[Claim], invariants: Iterable[Invariant]) -> list[ShellCommand]:
-    found: list[ShellCommand] = []
+    """Return the cells of these rows that need a shell."""
+    shell_commands: list[ShellCommand] = []
     rows: list[Claim | Invariant] = [*claims, *invariants]
     for row in rows:
-        # A built-in check runs without a shell in an invariant, but needs one in a claim.
-        commands = (one for one in row.commands if one.needs_shell or (one.delegated_checks and isinstance(row, Claim)))
-        found += (ShellCommand(row.id, command.text, command.place) for command in commands)
+        for command in row.commands:
+            # A built-in check runs without a shell in an invariant, but needs one in a claim.
+            if command.needs_shell or (command.delegated_checks and isinstance(row, Claim)):
+                shell_commands.append(ShellCommand(row.id, command.text, command.place))
         if isinstance(row.witness, WitnessCommand):
-            found.append(ShellCommand(row.id, row.witness.command, row.witness.place))
-    return found
+            shell_commands.append(ShellCommand(row.id, row.witness.command, row.witness.place))
+    return shell_commands
 
 
 def may_have_had_shell_commands(repository: Repository) -> bool:
@@ -42,9 +47,8 @@ def may_have_had_shell_commands(repository: Repository) -> bool:
     if repository.is_shallow:
         return True
     try:
-        return any(
-            _has_shell_command(raise_if_error(data)) for _, data in read_blobs(repository, _list_documents(repository))
-        )
+        documents = read_blobs(repository, _list_documents(repository))
+        return any(_has_shell_command(raise_if_error(data)) for _, data in documents)
     except CheckError:
         return True
 
@@ -58,24 +62,28 @@ def _list_documents(repository: Repository) -> set[Blob]:
     for path in paths - versions.keys() - {"."}:
         if not any(name.startswith(f"{path}/") for name in versions):
             raise CheckError(f"{path} may have been behind a symlink")
-    links = {blob for path in (*paths, CONFIG_PATH) for blob in versions.get(path, ()) if blob.mode == SYMLINK_MODE}
-    if not all(
-        is_markdown(raise_if_error(target).decode(errors="replace")) for _, target in read_blobs(repository, links)
-    ):
-        raise CheckError("a symlink may have made any file a record file")
+    symlinks = {blob for blob in _list_versions(versions, [*paths, CONFIG_PATH]) if blob.mode == SYMLINK_MODE}
+    for _, target in read_blobs(repository, symlinks):
+        if not is_markdown(raise_if_error(target).decode(errors="replace")):
+            raise CheckError("a symlink may have made any file a record file")
     return set(_list_regular_files(versions, paths))
 
 
+def _list_versions(versions: dict[str, set[Blob]], paths: Iterable[str]) -> Iterator[Blob]:
+    for path in paths:
+        yield from versions.get(path, ())
+
+
 def _list_regular_files(versions: dict[str, set[Blob]], paths: Iterable[str]) -> Iterator[Blob]:
-    return (blob for path in paths for blob in versions.get(path, ()) if blob.is_regular_file)
+    return (blob for blob in _list_versions(versions, paths) if blob.is_regular_file)
 
 
 def _has_shell_command(data: bytes) -> bool:
-    if not re.search(rb"\|[ \t]*:?-|-:?[ \t]*\|", data):  # Each table has a line such as `--- | ---`.
+    if not re.search(_TABLE_DELIMITER_PATTERN, data):
         return False
     rows = read_tables([parse_document("a document", data)])
-    cells = [command for some in (rows.claims, rows.invariants) for row in some for command in row.commands]
+    if list_shell_commands(rows.claims, rows.invariants):
+        return True
+    command_rows: list[Claim | Invariant] = [*rows.claims, *rows.invariants]
     # At that commit, check_agents.py may have been any program.
-    return bool(list_shell_commands(rows.claims, rows.invariants)) or any(
-        CHECK_SCRIPT in command.text for command in cells
-    )
+    return any(CHECK_SCRIPT in command.text for row in command_rows for command in row.commands)

@@ -1,4 +1,4 @@
-"""The outcome of each claim's and invariant's command. Shell commands run side by side, and each only once."""
+"""Run the commands of claims and invariants. Shell commands run in parallel, and each runs only once."""
 
 import glob
 import os
@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tallymark.facts.query_parser import parse_query
 from tallymark.facts.shell import ShellExecutor, build_output
+from tallymark.git.tree import Tree
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, FactKind
@@ -25,22 +26,27 @@ from tallymark.util.text import format_did_you_mean, format_list, shorten
 
 
 class CommandRunner:
-    """`recursive` is for a query on the command line, which a command of this very record may have started.
+    """Runs the queries and shell commands of one snapshot, and remembers their outcomes.
 
-    `claims` are those that `calc` takes its values from, if not the snapshot's own.
+    Set `recursive` for a query on the command line, which a command of this same record may have started.
+    If `claims` are given, `calc` takes its values from them instead of from the snapshot's claims.
     """
 
     def __init__(self, snapshot: Snapshot, *, recursive: bool = False, claims: Sequence[Claim] = ()) -> None:
         self._claims = claims
-        self._snapshot, self._session, self._recursive = snapshot, snapshot.session, recursive
+        self._snapshot = snapshot
+        self._session = snapshot.session
+        self._allow_recursion = recursive
         self._pool = self._session.workers.get_pool("commands", max(8, os.cpu_count() or 1))
-        self._started: dict[tuple[str, Path, int], PoolJob[CommandOutcome]] = {}
+        # The key is the command's text, its folder and its expected exit code.
+        self._shell_jobs: dict[tuple[str, Path, int], PoolJob[CommandOutcome]] = {}
         self._outcomes: dict[RowCommand, CommandOutcome | PoolJob[CommandOutcome]] = {}
-        self._answering: set[RowCommand] = set()
+        self._commands_in_progress: set[RowCommand] = set()  # For finding cycles among `calc` queries.
 
     @property
     def has_run_shell(self) -> bool:
-        return bool(self._started)
+        """Whether the shell command of any row has been started."""
+        return bool(self._shell_jobs)
 
     @cached_property
     def _shell(self) -> ShellExecutor:
@@ -60,122 +66,133 @@ class CommandRunner:
         return rows
 
     def start_commands(self, rows: Iterable[Claim | Invariant]) -> None:
-        """Set the shell commands going, so that they run while other facts are gathered."""
+        """Start the shell commands of these rows, so that they run while other facts are gathered."""
         for row in rows:
             for command in row.commands:
                 if not command.query_args:
-                    self._begin(row, command)
+                    self._start_once(row, command)
 
     def collect_outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[RowCommand, CommandOutcome]:
-        return {command: self._outcome(row, command) for row in rows for command in row.commands}
+        """Return the outcome of each command of these rows, and run those that have not been started."""
+        return {command: self._wait_for_outcome(row, command) for row in rows for command in row.commands}
 
     def run_shell_command(self, command: str, label: str) -> CommandOutcome:
-        """A shell command that is no row's."""
-        refusal = self._shell.find_reason_not_to_run(command, recursive=self._recursive)
-        return refusal or self._shell.prepare_command(command, self._snapshot.folder, label)()
+        """Run a shell command that belongs to no row. The label is shown as progress."""
+        if error := self._shell.find_reason_not_to_run(command, allow_recursion=self._allow_recursion):
+            return error
+        run = self._shell.prepare_command(command, self._snapshot.folder, label)
+        return run()
 
     def run_query(self, query: Namespace, snapshot: Snapshot) -> str:
+        """Return the text that a built-in query prints for a snapshot."""
         if query.query == "calc":
             from tallymark.facts.calc import calculate
 
-            return calculate(query.expression, query.digits, self._value_of)
+            return calculate(query.expression, query.digits, self._compute_claim_value)
         from tallymark.facts.queries import evaluate_query
 
         return evaluate_query(snapshot, query)
 
-    def _outcome(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome:
-        outcome = self._begin(row, command)
-        outcome = outcome.wait_for_result() if isinstance(outcome, PoolJob) else outcome
-        is_behind = self._snapshot.is_head_outdated_for(command) and not self._session.options.as_committed
-        return outcome._replace(has_stale_head=True) if is_behind and isinstance(outcome, CommandOutput) else outcome
+    def _wait_for_outcome(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome:
+        outcome = self._start_once(row, command)
+        if isinstance(outcome, PoolJob):
+            outcome = outcome.wait_for_result()
+        has_stale_head = self._snapshot.is_head_outdated_for(command) and not self._session.options.as_committed
+        if has_stale_head and isinstance(outcome, CommandOutput):
+            return outcome._replace(has_stale_head=True)
+        return outcome
 
-    def _begin(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
-        if command in self._answering:
+    def _start_once(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
+        """Return the command's outcome or its running job, and start it if this is the first request."""
+        if command in self._commands_in_progress:
             raise CheckError(f"{row.id} depends on its own value", "let calc use only other claims")
         if command not in self._outcomes:
-            self._answering.add(command)
+            self._commands_in_progress.add(command)
             try:
-                self._outcomes[command] = self._run(row, command)
-            except CheckError as refusal:
-                self._outcomes[command] = refusal
+                self._outcomes[command] = self._start_command(row, command)
+            except CheckError as error:
+                self._outcomes[command] = error
             finally:
-                self._answering.remove(command)
+                self._commands_in_progress.remove(command)
         return self._outcomes[command]
 
-    def _run(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
+    def _start_command(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
+        """Return the outcome of a command that needs no shell, or the job of one that does."""
         snapshot = self._snapshot
         if isinstance(row, Claim) and row.revision:
             from tallymark.facts.commits import resolve_claim_commit
 
             snapshot = self._snapshot.snapshots.load_commit(resolve_claim_commit(snapshot, row.revision))
-        if refusal := self._check_needs(row, command, snapshot):
-            return refusal
+        if error := self._check_prerequisites(row, command, snapshot):
+            return error
         if command.query_args:
             return build_output(self.run_query(parse_query(command.query_args), snapshot))
         if command.delegated_checks and isinstance(row, Invariant):
-            if (
-                "external-link" in command.delegated_checks
-                and "link" not in command.delegated_checks
-                and not snapshot.remotes.is_online
-            ):
+            needs_network = "external-link" in command.delegated_checks and "link" not in command.delegated_checks
+            if needs_network and not snapshot.remotes.is_online:
                 return CheckError("it was not run, because it needs the network", "run with --online", status="skip")
             return CommandOutput("")  # The checks that it calls give the answer.
-        if refusal := self._shell.find_reason_not_to_run(command.text, recursive=self._recursive):
-            return refusal
-        job = (
-            command.text,
-            snapshot.get_folder_for(command),
-            row.expected_exit_code if isinstance(row, Invariant) else 0,
-        )
-        if job not in self._started:
-            self._started[job] = self._pool.submit(self._shell.prepare_command(job[0], job[1], row.id, job[2]))
-        return self._started[job]
+        if error := self._shell.find_reason_not_to_run(command.text, allow_recursion=self._allow_recursion):
+            return error
+        folder = snapshot.get_folder_for(command)
+        expected_exit_code = row.expected_exit_code if isinstance(row, Invariant) else 0
+        job_key = (command.text, folder, expected_exit_code)
+        if job_key not in self._shell_jobs:
+            run = self._shell.prepare_command(command.text, folder, row.id, expected_exit_code)
+            self._shell_jobs[job_key] = self._pool.submit(run)
+        return self._shell_jobs[job_key]
 
-    def _check_needs(self, row: Claim | Invariant, command: RowCommand, snapshot: Snapshot) -> CheckError | None:
-        """Return the skip for a row whose NEEDS are not met."""
+    def _check_prerequisites(
+        self, row: Claim | Invariant, command: RowCommand, snapshot: Snapshot
+    ) -> CheckError | None:
+        """Return the error that skips a row whose NEEDS are not met, or None."""
         options = self._session.options
-        absent = [need for need in row.needs if not self._has(need, snapshot)]
-        # An untrusted clone is not told of files and variables, so this machine may well have them.
-        may_be_present = options.needs_trust and all(need.kind != "tool" for need in absent)
-        if not absent or (may_be_present and command.needs_shell):
+        missing = [need for need in row.needs if not self._has_prerequisite(need, snapshot)]
+        # Files and variables are hidden from an untrusted clone, so this machine may well have them.
+        may_be_present = options.needs_trust and all(need.kind != "tool" for need in missing)
+        if not missing or (may_be_present and command.needs_shell):
             return None
-        lacking = "the clone, with the system's programs," if options.is_untrusted else "this machine"
-        message = f"it was not run, because {lacking} lacks {format_list(map(str, absent))}"
+        searched_place = "the clone, with the system's programs," if options.is_untrusted else "this machine"
+        message = f"it was not run, because {searched_place} lacks {format_list(map(str, missing))}"
         return CheckError(message, TRUST_HINT if may_be_present else None, status="skip")
 
-    def _has(self, need: Prerequisite, snapshot: Snapshot) -> bool:
-        confined, tree = self._session.options.is_untrusted, snapshot.tree
-        if need.kind == "tool" and not (confined and os.path.dirname(need.name)):
+    def _has_prerequisite(self, need: Prerequisite, snapshot: Snapshot) -> bool:
+        """Tell whether a tool, variable or file is present. An untrusted clone sees only programs and its own files."""
+        is_untrusted = self._session.options.is_untrusted
+        if need.kind == "tool" and not (is_untrusted and os.path.dirname(need.name)):
             return shutil.which(need.name, path=self._shell.search_path) is not None
         if need.kind == "env":
-            return not confined and bool(self._shell.environment.get(need.name))
-        if confined:
-            path = tree.resolve_symlinks(need.name)
-            if path is None or (tree.is_submodule(path) and not need.name.rstrip("/").endswith(path)):
-                return False
-            return tree.has_path(path) or bool(filter_by_globs([path], [*tree.files, *tree.folders]))
-        name = os.path.expandvars(os.path.expanduser(need.name))
-        return os.path.exists(snapshot.folder / name) or any(glob.iglob(name, root_dir=snapshot.folder))
+            return not is_untrusted and bool(self._shell.environment.get(need.name))
+        if is_untrusted:
+            return _is_in_tree(need.name, snapshot.tree)
+        pattern = os.path.expandvars(os.path.expanduser(need.name))
+        return os.path.exists(snapshot.folder / pattern) or any(glob.iglob(pattern, root_dir=snapshot.folder))
 
-    def _value_of(self, id: str) -> Decimal:
-        """What another claim regenerates."""
+    def _compute_claim_value(self, claim_id: str) -> Decimal:
+        """Return the number that a claim's command gives, for use in `calc`."""
         claims = self._claims or self._snapshot.record.claims
-        claim = next((claim for claim in claims if claim.key == parse_id(id)), None)
+        claim = next((claim for claim in claims if claim.key == parse_id(claim_id)), None)
         if claim is None:
-            guess = format_did_you_mean(id, (claim.id for claim in claims))
-            raise CheckError(f"{id} is no claim{guess}", "calc takes the ids of DERIVED rows")
-        if len(self._answering) > limits.MAX_CALC_DEPTH:
+            suggestion = format_did_you_mean(claim_id, (claim.id for claim in claims))
+            raise CheckError(f"{claim_id} is no claim{suggestion}", "calc takes the ids of DERIVED rows")
+        if len(self._commands_in_progress) > limits.MAX_CALC_DEPTH:
             message = f"claims rest on one another deeper than the limit of {limits.MAX_CALC_DEPTH}"
             raise CheckError(message, "list each claim after those that it uses")
-        outcome = self._outcome(claim, claim.command)
+        outcome = self._wait_for_outcome(claim, claim.command)
         if isinstance(outcome, CheckError):
             reason = shorten(outcome.message)
             raise CheckError(f"it needs {claim.id}, and {reason}", outcome.hint, status=outcome.status)
-        number = (
-            values.parse_number(outcome.text)
-            if outcome.is_answer and len(outcome.text) <= limits.MAX_CALC_DIGITS
-            else None
-        )
+        number = None
+        if outcome.is_answer and len(outcome.text) <= limits.MAX_CALC_DIGITS:
+            number = values.parse_number(outcome.text)
         if number is None:
             raise CheckError(f"it needs a number, and {claim.id} gives `{shorten(outcome.text)}`", f"fix {claim.id}")
         return number
+
+
+def _is_in_tree(path_or_glob: str, tree: Tree) -> bool:
+    """Tell whether a path or glob names a tracked file or folder. A path inside a submodule does not count."""
+    path = tree.resolve_symlinks(path_or_glob)
+    if path is None or (tree.is_submodule(path) and not path_or_glob.rstrip("/").endswith(path)):
+        return False
+    return tree.has_path(path) or bool(filter_by_globs([path], [*tree.files, *tree.folders]))

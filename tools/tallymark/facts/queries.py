@@ -1,6 +1,5 @@
-"""The built-in queries. Each gives the text that it prints, or refuses: one that cannot be answered is never a 0."""
+"""Evaluate the built-in queries. A query that cannot be answered raises an error, and never gives 0."""
 
-import re
 from argparse import Namespace
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -12,6 +11,7 @@ from tallymark.git.tree import raise_if_error
 from tallymark.model import limits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
+from tallymark.model.facts import Citation
 from tallymark.model.ids import normalize_series
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.record import Record
@@ -24,22 +24,35 @@ from tallymark.parse.tables import normalize_column_name
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.labels import require_single_clause
 from tallymark.util.globs import filter_by_globs
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, normalize_name
 from tallymark.util.values import is_field_match
 
+# Shell-style alternatives in a glob: `{a,b}`.
+_BRACE_ALTERNATIVES = lazy_regex(r"\{[^{}]*,[^{}]*\}")
+# One step of a key path: `tool`, `"a.b"` and `0` in `tool."a.b"[0]`.
+_KEY_STEP = lazy_regex(r'"[^"]*"|[^."\[\]]+')
+_SECONDS_PER_HOUR = 3600
 
-def _require(name: str, known: Iterable[str], lacking: str, kind: str) -> None:
-    known = sorted(set(known))
-    if name not in known:
-        hint = f"the {kind} are {format_list(known, 12)}" if known else f"there are no {kind} at all"
-        raise CheckError(f"{lacking} `{name}`{format_did_you_mean(name, known)}", hint)
+
+def _require_known_name(name: str, known_names: Iterable[str], *, problem: str, plural_noun: str) -> None:
+    """Raise an error that starts with `problem` and lists the known names, unless the name is one of them."""
+    known_names = sorted(set(known_names))
+    if name in known_names:
+        return
+    if known_names:
+        hint = f"the {plural_noun} are {format_list(known_names, 12)}"
+    else:
+        hint = f"there are no {plural_noun} at all"
+    raise CheckError(f"{problem} `{name}`{format_did_you_mean(name, known_names)}", hint)
 
 
-def _conditions(query: Namespace) -> list[tuple[str, str]]:
+def _read_conditions(query: Namespace) -> list[tuple[str, str]]:
+    """Return the name and the wanted value of each --where."""
     return [(name, require_single_clause(value)) for name, value in query.where]
 
 
-def _entries(snapshot: Snapshot, query: Namespace) -> int:
+def _count_entries(snapshot: Snapshot, query: Namespace) -> int:
     if not snapshot.record.entry_files:
         raise CheckError(
             "there is no LEDGER.md or other record to count entries in",
@@ -49,147 +62,182 @@ def _entries(snapshot: Snapshot, query: Namespace) -> int:
 
 
 def filter_entries(record: Record, query: Namespace) -> list[Entry]:
+    """Return the entries that --series, --where and --all select. An unknown series or field is an error."""
     entries = [entry for entry in record.entries if query.all or not entry.is_retracted]
     if query.series is not None:
-        _require(normalize_series(query.series), record.entry_series, "no entry is in the series", "series")
-        entries = [entry for entry in entries if entry.key.series == normalize_series(query.series)]
-    for name, wanted in _conditions(query):
-        names = [field.name for entry in record.entries for field in entry.fields]
-        names += (cell.name for entry in record.entries for cell in entry.index_values)
-        _require(name := normalize_name(name), names, "no entry has the field", "fields")
+        series = normalize_series(query.series)
+        _require_known_name(series, record.entry_series, problem="no entry is in the series", plural_noun="series")
+        entries = [entry for entry in entries if entry.key.series == series]
+    for typed_name, wanted in _read_conditions(query):
+        name = normalize_name(typed_name)
+        _require_known_name(name, _list_field_names(record), problem="no entry has the field", plural_noun="fields")
         entries = [entry for entry in entries if any(is_field_match(text, wanted) for text in entry.render_field(name))]
     return entries
 
 
-def _rows(snapshot: Snapshot, query: Namespace) -> int:
-    name, anchor = split_path_and_anchor(query.section)
-    path = snapshot.tree.require_tracked_file(name)
+def _list_field_names(record: Record) -> list[str]:
+    """Return the names of the entries' fields, and of the index columns that give them values."""
+    names = [field.name for entry in record.entries for field in entry.fields]
+    names += (cell.name for entry in record.entries for cell in entry.index_values)
+    return names
+
+
+def _count_rows(snapshot: Snapshot, query: Namespace) -> int:
+    """Count the rows that --where selects in the first table under a heading."""
+    typed_path, anchor = split_path_and_anchor(query.section)
+    path = snapshot.tree.require_tracked_file(typed_path)
     document = snapshot.record.documents.get(path) or snapshot.parse(path, snapshot.tree.read(path))
-    table = next(
-        iter(document.find_tables_in(find_section_span(document, get_heading_by_anchor(document, anchor)))), None
-    )
+    section = find_section_span(document, get_heading_by_anchor(document, anchor))
+    table = next(iter(document.find_tables_in(section)), None)
     if table is None:
         raise CheckError(f"there is no table under {query.section}", "name the heading that stands above the table")
-    rows, columns = list(table.rows), [normalize_column_name(cell.raw) for cell in table.head.cells]
-    for column, wanted in _conditions(query):
-        _require(column := normalize_column_name(column), columns, "the table has no column", "columns")
-        if ragged := next((row for row in rows if len(row.cells) != len(columns)), None):
-            place = document.source.to_place(ragged.span.start)
-            raise CheckError(f"the row at {place} has too few or too many cells", "give it a cell for each column")
-        rows = [row for row in rows if is_field_match(render_multiline(row.cells[columns.index(column)].raw), wanted)]
+    rows = list(table.rows)
+    columns = [normalize_column_name(cell.raw) for cell in table.head.cells]
+    for typed_column, wanted in _read_conditions(query):
+        column = normalize_column_name(typed_column)
+        _require_known_name(column, columns, problem="the table has no column", plural_noun="columns")
+        for row in rows:
+            if len(row.cells) != len(columns):
+                place = document.source.to_place(row.span.start)
+                raise CheckError(f"the row at {place} has too few or too many cells", "give it a cell for each column")
+        column_index = columns.index(column)
+        rows = [row for row in rows if is_field_match(render_multiline(row.cells[column_index].raw), wanted)]
     return len(rows)
 
 
-def _tracked(snapshot: Snapshot, globs: list[str]) -> list[str]:
+def _find_tracked_files(snapshot: Snapshot, globs: list[str]) -> list[str]:
     for glob in globs:
-        if ".." in glob.split("/") or re.search(r"\{[^{}]*,[^{}]*\}", glob):
-            raise CheckError(
-                f"the glob `{glob}` has `..` or braces", "give each glob by itself, from the repository's root"
-            )
-    snapshot.record  # noqa: B018 - reading it brings in the record files that are not tracked yet
+        if ".." in glob.split("/") or _BRACE_ALTERNATIVES.search(glob):
+            hint = "give each glob by itself, from the repository's root"
+            raise CheckError(f"the glob `{glob}` has `..` or braces", hint)
+    snapshot.record  # noqa: B018 - reading it adds the record files that are not tracked yet to the tree
     return filter_by_globs(globs, snapshot.tree.files)
 
 
-def _files(snapshot: Snapshot, query: Namespace) -> int:
-    return len(_tracked(snapshot, query.globs))
+def _count_files(snapshot: Snapshot, query: Namespace) -> int:
+    return len(_find_tracked_files(snapshot, query.globs))
 
 
-def _lines(snapshot: Snapshot, query: Namespace) -> int:
-    tree, pattern = snapshot.tree, UserPattern(query.pattern, snapshot.config.timeout)
-    targets = (
-        path if tree.is_regular_file(path) else tree.resolve_symlinks(path) for path in _tracked(snapshot, query.globs)
-    )
+def _count_lines(snapshot: Snapshot, query: Namespace) -> int:
+    """Count the matching lines of tracked files. A file that symlinks also lead to is counted once."""
+    tree = snapshot.tree
+    pattern = UserPattern(query.pattern, snapshot.config.timeout)
+    tracked_paths = _find_tracked_files(snapshot, query.globs)
+    targets = (path if tree.is_regular_file(path) else tree.resolve_symlinks(path) for path in tracked_paths)
     paths = list(dict.fromkeys(path for path in targets if path and tree.is_regular_file(path)))
     if not paths:
-        raise CheckError(
-            f"no tracked file matches {format_list(query.globs)}", "globs start at the root; only ** crosses folders"
-        )
+        hint = "globs start at the root; only ** crosses folders"
+        raise CheckError(f"no tracked file matches {format_list(query.globs)}", hint)
     return pattern.count_lines(files.decode_text(raise_if_error(data)) for _, data in tree.read_all(paths))
 
 
-def _citations(snapshot: Snapshot, query: Namespace) -> int:
-    cited = read_citations(snapshot)
-    homes = [citation.repository for citation in cited.citations if citation.mentions]
+def _count_citations(snapshot: Snapshot, query: Namespace) -> int:
+    """Count the distinct commits that the record cites, in all repositories or in that of --repository."""
+    citation_set = read_citations(snapshot)
+    citations = [citation for citation in citation_set.citations if citation.mentions]
     wanted = snapshot.repository_resolver.resolve(query.repository) if query.repository is not None else None
-    if cited.ignored_hashes and snapshot.repository.is_shallow and (wanted is None or wanted.is_this_repository):
-        raise CheckError(
-            "a shallow clone cannot tell which hashes are its own commits", UNSHALLOW_HINT, status="pending"
-        )
+    includes_this_repository = wanted is None or wanted.is_this_repository
+    if citation_set.ignored_hashes and snapshot.repository.is_shallow and includes_this_repository:
+        message = "a shallow clone cannot tell which hashes are its own commits"
+        raise CheckError(message, UNSHALLOW_HINT, status="pending")
     if wanted is None:
-        return len(homes)
-    count = sum(
-        isinstance(home, CitedRepository) and home.normalized_address == wanted.normalized_address for home in homes
-    )
+        return len(citations)
+    return _count_citations_of(snapshot, wanted, citations)
+
+
+def _count_citations_of(snapshot: Snapshot, wanted: CitedRepository, citations: list[Citation]) -> int:
+    """Count the citations of one repository. One that is neither cited nor configured is an error, and not a 0."""
+    repositories = [citation.repository for citation in citations if isinstance(citation.repository, CitedRepository)]
+    count = sum(1 for repository in repositories if repository.normalized_address == wanted.normalized_address)
     if not count and not wanted.is_this_repository:
-        known = [
-            *snapshot.repository_resolver.configured_addresses,
-            *(home.name for home in homes if isinstance(home, CitedRepository)),
-        ]
-        _require(wanted.name, known, "nothing cites or lists the repository", "repositories")
+        names = [*snapshot.repository_resolver.configured_addresses, *(repository.name for repository in repositories)]
+        problem = "nothing cites or lists the repository"
+        _require_known_name(wanted.name, names, problem=problem, plural_noun="repositories")
     return count
 
 
-def _get(snapshot: Snapshot, query: Namespace) -> str:
+def _read_data_value(snapshot: Snapshot, query: Namespace) -> str:
+    """Return the single value at a key path in a tracked data file."""
     path = snapshot.tree.require_tracked_file(query.file)
-    value: Any = parse_data_file(path, files.decode_text_strictly(path, snapshot.tree.read(path)))
-    steps = [step.strip('"') for step in re.findall(r'"[^"]*"|[^."\[\]]+', query.key)]
-    while steps:
-        items = value if isinstance(value, dict) else {}
-        if isinstance(value, list):
-            items = {str(index): item for index, item in enumerate(value)}
-        # A key may itself hold dots.
-        taken = next((count for count in range(1, len(steps) + 1) if ".".join(steps[:count]) in items), 1)
-        _require(key := ".".join(steps[:taken]), items, f"{query.key} is not in {path}: there is no key", "keys there")
-        value, steps = items[key], steps[taken:]
+    data = parse_data_file(path, files.decode_text_strictly(path, snapshot.tree.read(path)))
+    value = _follow_key_path(data, query.key, path)
     if isinstance(value, dict | list):
         raise CheckError(f"{query.key} in {path} is not one value", "add the key or the index of one of its items")
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return "true" if value else "false"
     if isinstance(value, int) and abs(value) >= 10**limits.MAX_CALC_DIGITS:
-        raise CheckError(
-            f"{query.key} in {path} is past the limit of {limits.MAX_CALC_DIGITS} digits", "put it in quotes"
-        )
-    return (
-        {None: "null", True: "true", False: "false"}[value] if value is None or isinstance(value, bool) else str(value)
-    )
+        message = f"{query.key} in {path} is past the limit of {limits.MAX_CALC_DIGITS} digits"
+        raise CheckError(message, "put it in quotes")
+    return str(value)
 
 
-def _age(snapshot: Snapshot, query: Namespace) -> int:
-    tree, repository = snapshot.tree, snapshot.repository
-    path = tree.resolve_symlinks(query.path)
-    if tree.has_path(path):
-        change = snapshot.commit and repository.find_last_change(snapshot.commit, path or ".")
-        if not change:
-            raise CheckError(f"{query.path} has no commit yet", "commit it", status="pending")
-        changed, has_parent = change
-        if repository.is_shallow and not has_parent:
-            raise CheckError(
-                f"a shallow clone cannot tell when {query.path} last changed", UNSHALLOW_HINT, status="pending"
-            )
-    elif snapshot.session.options.needs_trust:
-        message = f"{query.path} is not a tracked file, and this clone is not trusted to read others"
-        raise CheckError(message, TRUST_HINT, status="pending")
-    elif snapshot.session.options.is_untrusted:
-        hint = f"if only some machines have it, put file:{query.path} in a NEEDS column"
-        raise CheckError(f"{query.path} is not a tracked file, and nothing outside the clone is read", hint)
+def _follow_key_path(data: Any, key_path: str, file_path: str) -> Any:
+    """Return the part of the data at a path such as `tool.lint[0]`."""
+    value = data
+    steps = [step.strip('"') for step in _KEY_STEP.findall(key_path)]
+    problem = f"{key_path} is not in {file_path}: there is no key"
+    while steps:
+        children = value if isinstance(value, dict) else {}
+        if isinstance(value, list):
+            children = {str(index): child for index, child in enumerate(value)}
+        # A key may itself contain dots, so take the fewest steps that spell a key.
+        step_count = next((count for count in range(1, len(steps) + 1) if ".".join(steps[:count]) in children), 1)
+        key = ".".join(steps[:step_count])
+        _require_known_name(key, children, problem=problem, plural_noun="keys there")
+        value = children[key]
+        steps = steps[step_count:]
+    return value
+
+
+def _measure_age(snapshot: Snapshot, query: Namespace) -> int:
+    """Return the whole hours since a tracked path's last commit, or since an untracked file was modified."""
+    path = snapshot.tree.resolve_symlinks(query.path)
+    if snapshot.tree.has_path(path):
+        changed_at = _read_last_commit_time(snapshot, path or ".", typed_path=query.path)
     else:
-        try:
-            changed = int((snapshot.folder / query.path).stat().st_mtime)
-        except (OSError, ValueError) as error:
-            hint = f"fix the path; if not every machine has it, put file:{query.path} in a NEEDS column"
-            raise CheckError(f"there is no file {query.path}", hint) from error
-    return max(0, int(snapshot.now.timestamp() - changed) // 3600)
+        changed_at = _read_modification_time(snapshot, query.path)
+    return max(0, int(snapshot.now.timestamp() - changed_at) // _SECONDS_PER_HOUR)
+
+
+def _read_last_commit_time(snapshot: Snapshot, path: str, *, typed_path: str) -> int:
+    last_change = snapshot.repository.find_last_change(snapshot.commit, path) if snapshot.commit else None
+    if not last_change:
+        raise CheckError(f"{typed_path} has no commit yet", "commit it", status="pending")
+    changed_at, has_parent = last_change
+    if snapshot.repository.is_shallow and not has_parent:
+        message = f"a shallow clone cannot tell when {typed_path} last changed"
+        raise CheckError(message, UNSHALLOW_HINT, status="pending")
+    return changed_at
+
+
+def _read_modification_time(snapshot: Snapshot, path: str) -> int:
+    """Return when an untracked file was modified. Only a trusted clone may ask."""
+    if snapshot.session.options.needs_trust:
+        message = f"{path} is not a tracked file, and this clone is not trusted to read others"
+        raise CheckError(message, TRUST_HINT, status="pending")
+    if snapshot.session.options.is_untrusted:
+        hint = f"if only some machines have it, put file:{path} in a NEEDS column"
+        raise CheckError(f"{path} is not a tracked file, and nothing outside the clone is read", hint)
+    try:
+        return int((snapshot.folder / path).stat().st_mtime)
+    except (OSError, ValueError) as error:
+        hint = f"fix the path; if not every machine has it, put file:{path} in a NEEDS column"
+        raise CheckError(f"there is no file {path}", hint) from error
 
 
 _QUERIES: Mapping[str, Callable[[Snapshot, Namespace], int | str]] = {
-    "entries": _entries,
-    "rows": _rows,
-    "files": _files,
-    "lines": _lines,
-    "citations": _citations,
-    "get": _get,
-    "age": _age,
+    "entries": _count_entries,
+    "rows": _count_rows,
+    "files": _count_files,
+    "lines": _count_lines,
+    "citations": _count_citations,
+    "get": _read_data_value,
+    "age": _measure_age,
 }
 
 
 def evaluate_query(snapshot: Snapshot, query: Namespace) -> str:
-    """Any query but `calc`, which needs the values of claims."""
+    """Return the text that a query prints. `calc` is not handled here, because it needs the values of claims."""
     return str(_QUERIES[query.query](snapshot, query))

@@ -1,4 +1,4 @@
-"""A record's regular expressions, which are Python's, under a time limit that `re` itself lacks."""
+"""Run the user's regular expressions, which have Python's syntax, under a time limit that `re` itself lacks."""
 
 import io
 import re
@@ -14,118 +14,147 @@ from typing import Any
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.system.processes import build_python_command
+from tallymark.util.regexes import lazy_regex
 
 _BATCH_CHARACTERS = 4_000_000
+_MIN_SEARCH_SECONDS = 0.001  # A timer of 0 seconds would never go off.
+# A POSIX character class, which Python's `re` does not have: `[:digit:]`.
+_POSIX_CLASS = lazy_regex(r"\[:[a-z]{5,6}:\]")
 
 
 def _count_lines(pattern: str, text: str) -> int:
+    """Count the lines that match. Each line, including the last, must end with a newline."""
     search = re.compile(pattern).search
     return sum(1 for line in text.split("\n")[:-1] if search(line))
 
 
-def _first_group(pattern: str, text: str) -> list[str]:
+def _find_first_group(pattern: str, text: str) -> list[str]:
     match = re.search(pattern, text, re.MULTILINE)
     return [match[1] or ""] if match else []
 
 
-def _spans(pattern: str, text: str) -> list[tuple[int, int]]:
+def _find_spans(pattern: str, text: str) -> list[tuple[int, int]]:
     return [match.span() for match in re.finditer(pattern, text, re.MULTILINE) if match[0]]
 
 
-def _agents(pattern: str, text: str) -> list[str]:
+def _find_agent_names(pattern: str, text: str) -> list[str]:
     return [match["agent"] for match in re.finditer(pattern, text) if match["agent"]]
 
 
-_JOBS = {"count": _count_lines, "group": _first_group, "spans": _spans, "agents": _agents}
+# A search is chosen by name and returns JSON data, so that a child process can run it.
+_SEARCHES = {"count": _count_lines, "group": _find_first_group, "spans": _find_spans, "agents": _find_agent_names}
 
 
-def serve() -> None:
-    """The child's side of `_in_a_child`."""
+def serve_search() -> None:
+    """Read one search from stdin, and write its result to stdout. This is the child of `_search_in_child_process`."""
     import json
 
-    job, pattern, text = json.load(sys.stdin)
-    json.dump(_JOBS[job](pattern, text), sys.stdout)
+    search_name, pattern, text = json.load(sys.stdin)
+    json.dump(_SEARCHES[search_name](pattern, text), sys.stdout)
 
 
-def _in_a_child(job: str, pattern: str, text: str, seconds: float) -> Any:
+def _search_in_child_process(search_name: str, pattern: str, text: str, seconds: float) -> Any:
+    """Run a search in a new process, and raise TimeoutError if it takes too long."""
     import json
 
-    argv, request = (
-        build_python_command(f"import {__name__} as worker; worker.serve()"),
-        json.dumps([job, pattern, text]),
-    )
+    argv = build_python_command(f"import {__name__} as worker; worker.serve_search()")
+    request = json.dumps([search_name, pattern, text])
     try:
-        done = subprocess.run(argv, input=request.encode(), capture_output=True, timeout=seconds, check=True)
+        result = subprocess.run(argv, input=request.encode(), capture_output=True, timeout=seconds, check=True)
     except subprocess.TimeoutExpired:
         raise TimeoutError from None
-    return json.loads(done.stdout)
+    return json.loads(result.stdout)
 
 
-def _under_an_alarm(job: str, pattern: str, text: str, seconds: float) -> Any:
-    def ring(*_: object) -> None:
+def _search_with_alarm(search_name: str, pattern: str, text: str, seconds: float) -> Any:
+    """Run a search in this process, and have SIGALRM raise TimeoutError if it takes too long."""
+
+    def raise_timeout(*_: object) -> None:
         raise TimeoutError
 
-    previous = signal.signal(signal.SIGALRM, ring)
+    previous_handler = signal.signal(signal.SIGALRM, raise_timeout)
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
-        return _JOBS[job](pattern, text)
+        return _SEARCHES[search_name](pattern, text)
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, previous)
+        signal.signal(signal.SIGALRM, previous_handler)
 
 
-def _alarm_is_free() -> bool:
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    return hasattr(signal, "setitimer") and on_main_thread and not signal.getitimer(signal.ITIMER_REAL)[0]
+def _can_use_alarm() -> bool:
+    """Tell whether the system has a timer, this thread can receive its signal, and nothing else is using it."""
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    if not hasattr(signal, "setitimer") or not is_main_thread:
+        return False
+    seconds_until_alarm, _ = signal.getitimer(signal.ITIMER_REAL)
+    return not seconds_until_alarm
 
 
 class UserPattern:
-    """The timeout is for all of its uses together. Unless the user has raised it, one search gets far less."""
+    """A regular expression that the user wrote, whose searches have a time limit.
+
+    The timeout is for all of its searches together. Unless the user has raised it, a single search gets far less.
+    """
 
     def __init__(self, text: str, timeout: float) -> None:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self.group_count, self.named_groups = (compiled := re.compile(text)).groups, compiled.groupindex
+                compiled = re.compile(text)
         except (re.error, OverflowError, RecursionError) as error:
             raise CheckError(f"`{text}` is no regular expression: {error}", "write it in Python's syntax") from error
-        if posix_class := re.search(r"\[:[a-z]{5,6}:\]", text):
+        if posix_class := _POSIX_CLASS.search(text):
             hint = r"write \d, \s, \w or a range such as [a-z]"
             raise CheckError(f"Python's regular expressions have no class {posix_class[0]}", hint)
-        self._text, self._timeout, self._left = text, timeout, timeout
+        self.group_count = compiled.groups
+        self.named_groups = compiled.groupindex
+        self._pattern = text
+        self._timeout = timeout
+        self._seconds_left = timeout
 
     def count_lines(self, texts: Iterable[str]) -> int:
-        """Texts are searched in batches, because each search may have to start a process."""
-        total, batch = 0, io.StringIO()
+        """Count the lines that match. The texts are searched in batches, because each search may start a process."""
+        total = 0
+        batch = io.StringIO()
         for text in filter(None, texts):
             batch.write(text if text.endswith("\n") else text + "\n")
             if batch.tell() > _BATCH_CHARACTERS:
-                total, batch = total + self._run("count", batch.getvalue()), io.StringIO()
-        return int(total + self._run("count", batch.getvalue()))
+                total += self._run_search("count", batch.getvalue())
+                batch = io.StringIO()
+        return int(total + self._run_search("count", batch.getvalue()))
 
     def find_first_group(self, text: str) -> tuple[str, ...]:
-        """The first group of the first match, or nothing."""
-        return tuple(self._run("group", text))
+        """Return the first group of the first match, as a tuple that is empty if there is no match."""
+        return tuple(self._run_search("group", text))
 
     def find_spans(self, text: str) -> list[tuple[int, int]]:
-        """Where each match that is not empty starts and ends."""
-        return [(start, end) for start, end in self._run("spans", text)]
+        """Return the start and the end of each match that is not empty."""
+        return [(start, end) for start, end in self._run_search("spans", text)]
 
     def find_agent_names(self, command: str) -> list[str]:
-        """Each match's group `agent`. With no alarm it has no limit, since a process for each command would be slow."""
-        return list(self._run("agents", command)) if _alarm_is_free() else _agents(self._text, command)
+        """Return the group `agent` of each match.
 
-    def _run(self, job: str, text: str) -> Any:
-        started, seconds = time.monotonic(), self._timeout
+        Where no alarm can be used there is no time limit, because a process for each command would be slow.
+        """
+        if _can_use_alarm():
+            return list(self._run_search("agents", command))
+        return _find_agent_names(self._pattern, command)
+
+    def _run_search(self, search_name: str, text: str) -> Any:
+        """Run one of `_SEARCHES` under the time limit, and take the time that it used off the time that is left."""
+        started_at = time.monotonic()
+        search_limit = self._timeout
         if self._timeout <= limits.DEFAULT_TIMEOUT_SECONDS:
-            seconds = min(seconds, limits.BASE_SEARCH_SECONDS + len(text) // limits.SEARCH_CHARACTERS_PER_SECOND)
-        run = _under_an_alarm if _alarm_is_free() else _in_a_child
+            limit_for_length = limits.BASE_SEARCH_SECONDS + len(text) // limits.SEARCH_CHARACTERS_PER_SECOND
+            search_limit = min(search_limit, limit_for_length)
+        seconds = max(min(search_limit, self._seconds_left), _MIN_SEARCH_SECONDS)
+        search = _search_with_alarm if _can_use_alarm() else _search_in_child_process
         try:
-            return run(job, self._text, text, max(min(seconds, self._left), 1e-3))
+            return search(search_name, self._pattern, text, seconds)
         except TimeoutError:
-            above = max(self._timeout, limits.DEFAULT_TIMEOUT_SECONDS)
-            hint = f"take out nested repeats such as (a+)+, or raise `timeout` above {above:g}"
-            limit = seconds if seconds < self._left else self._timeout
-            raise CheckError(f"the pattern `{self._text}` timed out after {limit:g} s", hint) from None
+            timeout_to_exceed = max(self._timeout, limits.DEFAULT_TIMEOUT_SECONDS)
+            hint = f"take out nested repeats such as (a+)+, or raise `timeout` above {timeout_to_exceed:g}"
+            reached_limit = search_limit if search_limit < self._seconds_left else self._timeout
+            raise CheckError(f"the pattern `{self._pattern}` timed out after {reached_limit:g} s", hint) from None
         finally:
-            self._left -= time.monotonic() - started
+            self._seconds_left -= time.monotonic() - started_at
