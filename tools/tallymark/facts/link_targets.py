@@ -1,4 +1,4 @@
-"""What each relative link leads to."""
+"""Find the file or folder that each relative link leads to."""
 
 import posixpath
 import unicodedata
@@ -12,58 +12,75 @@ from tallymark.model.record import LinkReference
 from tallymark.parse import files
 from tallymark.session.snapshots import Snapshot
 
-_LOG4BRAINS = "l4b-static/"
+_LOG4BRAINS_STATIC_FOLDER = "l4b-static/"  # Only a site that Log4brains builds has this folder.
 
 
 def read_link_targets(snapshot: Snapshot) -> dict[LinkReference, LinkTarget]:
-    """A link that climbs out of the repository has no target."""
-    finder, targets = _Finder(snapshot), {}
+    """Return the target of each relative link. A link that leads out of the repository is left out."""
+    finder = _LinkTargetFinder(snapshot)
+    targets = {}
     for link in snapshot.record.links:
         address, _, anchor = link.target.partition("#")
-        if target := finder.find_target(link.place.path, address.partition("?")[0], bool(anchor)):
+        address = address.partition("?")[0]
+        if target := finder.find_target(link.place.path, address, has_anchor=bool(anchor)):
             targets[link] = target._replace(anchor=unquote(anchor))
     return targets
 
 
-def _loosely(path: str) -> str:
+def _normalize_spelling(path: str) -> str:
+    """Return a form that is the same for paths that differ only in case, Unicode form or the kind of slash."""
     return unicodedata.normalize("NFC", path).casefold().replace("\\", "/")
 
 
-class _Finder:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._tree, self._documents = snapshot.tree, snapshot.record.documents
-        self._known: dict[tuple[str, bool], LinkTarget | None] = {}
+class _LinkTargetFinder:
+    """Resolves link addresses in one snapshot, and remembers the results."""
 
-    def find_target(self, source: str, address: str, has_anchor: bool) -> LinkTarget | None:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._tree = snapshot.tree
+        self._documents = snapshot.record.documents
+        self._targets: dict[tuple[str, bool], LinkTarget | None] = {}
+
+    def find_target(self, source_path: str, address: str, *, has_anchor: bool) -> LinkTarget | None:
+        """Return the target of an address in the file `source_path`, or None if it is outside the repository."""
         path = unquote(address)
         if not path:
-            path = source
+            path = source_path
+        elif path.startswith("/"):
+            path = path.lstrip("/")
         else:
-            path = path.lstrip("/") if path.startswith("/") else posixpath.join(posixpath.dirname(source), path)
-        if (path, has_anchor) not in self._known:
-            self._known[path, has_anchor] = self._find(posixpath.normpath(path), has_anchor)
-        return self._known[path, has_anchor]
+            path = posixpath.join(posixpath.dirname(source_path), path)
+        if (path, has_anchor) not in self._targets:
+            self._targets[path, has_anchor] = self._resolve_path(posixpath.normpath(path), has_anchor)
+        return self._targets[path, has_anchor]
 
-    def _find(self, path: str, has_anchor: bool) -> LinkTarget | None:
+    def _resolve_path(self, path: str, has_anchor: bool) -> LinkTarget | None:
+        """Return the target at a path from the repository's root. A file is read only if the link has an anchor."""
         tree = self._tree
         if path.split("/")[0] == "..":
             return None
         resolved = tree.resolve_symlinks(path)
         if resolved is None or tree.is_submodule(resolved):
             return LinkTarget(path)
-        if resolved not in tree.files:
-            is_a_page = resolved.endswith(".html") and f"{resolved.removesuffix('.html')}.md" in tree.files
-            if is_a_page or resolved.startswith(_LOG4BRAINS):
-                return LinkTarget(resolved, is_generated=True)
-            if resolved not in tree.folders:
-                similar, untracked = self._spellings.get(_loosely(resolved)), resolved in tree.untracked_paths
-                return LinkTarget(resolved, exists=False, similar_path=similar, is_untracked=untracked)
-            # GitHub shows a folder's README under its listing.
-            readme = posixpath.join(resolved, "README.md")
-            return self._read(readme) if has_anchor and tree.is_regular_file(readme) else LinkTarget(resolved)
-        return self._read(resolved) if has_anchor else LinkTarget(resolved)
+        if resolved in tree.files:
+            return self._read_target(resolved) if has_anchor else LinkTarget(resolved)
+        is_rendered_page = resolved.endswith(".html") and f"{resolved.removesuffix('.html')}.md" in tree.files
+        if is_rendered_page or resolved.startswith(_LOG4BRAINS_STATIC_FOLDER):
+            return LinkTarget(resolved, is_generated=True)
+        if resolved not in tree.folders:
+            return LinkTarget(
+                resolved,
+                exists=False,
+                similar_path=self._paths_by_spelling.get(_normalize_spelling(resolved)),
+                is_untracked=resolved in tree.untracked_paths,
+            )
+        # GitHub shows a folder's README under its listing.
+        readme = posixpath.join(resolved, "README.md")
+        if has_anchor and tree.is_regular_file(readme):
+            return self._read_target(readme)
+        return LinkTarget(resolved)
 
-    def _read(self, path: str) -> LinkTarget:
+    def _read_target(self, path: str) -> LinkTarget:
+        """Return a file as a target with its anchors and its number of lines, as far as it can be read."""
         try:
             document = self._documents.get(path)
             if document is None and is_markdown(path):
@@ -71,10 +88,14 @@ class _Finder:
             text = document.source.text if document else files.decode_text(self._tree.read(path))
         except CheckError:
             return LinkTarget(path)
-        lines = text.removesuffix("\n").count("\n") + 1 if text else 0
-        box = {"readme"} if posixpath.basename(path) == "README.md" else set()
-        return LinkTarget(path, anchors=document.anchors | box if document else None, line_count=lines)
+        line_count = text.removesuffix("\n").count("\n") + 1 if text else 0
+        if not document:
+            return LinkTarget(path, line_count=line_count)
+        anchors = document.anchors
+        if posixpath.basename(path) == "README.md":
+            anchors = anchors | {"readme"}  # GitHub gives this anchor to the box in which it shows a README.
+        return LinkTarget(path, anchors=anchors, line_count=line_count)
 
     @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {_loosely(path): path for path in (*self._tree.files, *self._tree.folders)}
+    def _paths_by_spelling(self) -> dict[str, str]:
+        return {_normalize_spelling(path): path for path in (*self._tree.files, *self._tree.folders)}

@@ -1,8 +1,10 @@
-"""What is to be seen where each pin points: in a file, among a repository's tags, or on a page."""
+"""Look up the current version of each pinned source: in a file, among a repository's tags, or on a web page."""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 from tallymark.facts.user_patterns import UserPattern
 from tallymark.model import limits
@@ -13,24 +15,40 @@ from tallymark.model.rows import Pin
 from tallymark.parse.files import decode_text_strictly
 from tallymark.session.snapshots import Snapshot
 from tallymark.util.digests import compute_sha256
+from tallymark.util.regexes import lazy_regex
 
 if TYPE_CHECKING:
-    from tallymark.facts.web import WebClient
+    from tallymark.facts.web import FetchedPage, WebClient
 
 PinLookups = dict[Pin, PinLookup | CheckError]
 
+# A tag with a version number: `v1.2.3` or `release-2.0rc1`.
+_VERSION_TAG = lazy_regex(r"(?P<prefix>\D*)(?P<numbers>[0-9]{1,18}(?:\.[0-9]{1,18})*)(?P<suffix>.*)", re.ASCII)
+# The start of an HTML tag in a user's pattern: `<h1` or `</a`, but not the `<name` of `(?P<name>...)`.
+_HTML_TAG_START = lazy_regex(r"(?<!\?P)</?[a-z]")
 
-def _each(pins: Iterable[Pin], look: Callable[[Pin], PinLookup]) -> PinLookups:
-    seen: PinLookups = {}
+
+class _TagVersion(NamedTuple):
+    """The parts of a tag's name. Tags with the same prefix sort by version, with a release after its pre-releases."""
+
+    prefix: str
+    numbers: list[int]
+    is_release: bool
+
+
+def _look_up_each(pins: Iterable[Pin], look_up: Callable[[Pin], PinLookup]) -> PinLookups:
+    """Return the result of `look_up` for each pin, or the error that it raised."""
+    lookups: PinLookups = {}
     for pin in pins:
         try:
-            seen[pin] = look(pin)
-        except CheckError as refusal:
-            seen[pin] = refusal
-    return seen
+            lookups[pin] = look_up(pin)
+        except CheckError as error:
+            lookups[pin] = error
+    return lookups
 
 
-def _matched(pin: Pin, text: str, timeout: float) -> tuple[str, ...]:
+def _match_version(pin: Pin, text: str, timeout: float) -> tuple[str, ...]:
+    """Return the version that the pin's MATCH finds in a text, as a tuple that is empty if there is no match."""
     pattern = UserPattern(pin.match.text, timeout)
     if not pattern.group_count:
         raise CheckError("MATCH has no group", r"put brackets around the version, as in `version = (\S+)`")
@@ -38,88 +56,111 @@ def _matched(pin: Pin, text: str, timeout: float) -> tuple[str, ...]:
 
 
 def look_up_file_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
+    """Return the version or the digest that each pin's tracked file has."""
+    return _look_up_each(pins, partial(_look_up_file_pin, snapshot))
+
+
+def _look_up_file_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
+    from tallymark.facts.manifests import is_known_manifest, read_version_declarations
+
     tree = snapshot.tree
-
-    def look(pin: Pin) -> PinLookup:
-        from tallymark.facts.manifests import is_known_manifest, read_version_declarations
-
-        path = tree.require_tracked_file(pin.where.text)
-        sha256 = compute_sha256(tree.read_as_stored(path)) if pin.sha256.text else None
-        if pin.match.text:
-            text = decode_text_strictly(path, tree.read(path))
-            return PinLookup(matched_versions=_matched(pin, text, snapshot.config.timeout), sha256=sha256)
-        if is_known_manifest(path):
-            text = decode_text_strictly(path, tree.read(path))
-            return PinLookup(read_version_declarations(path, text, pin.source, pin.version.text), sha256=sha256)
-        if sha256:
-            return PinLookup(sha256=sha256)
-        hint = r"add a MATCH column with a regex whose first group is the version, such as `version = (\S+)`"
-        raise CheckError(f"tallymark does not know how {path} gives a version", hint)
-
-    return _each(pins, look)
+    path = tree.require_tracked_file(pin.where.text)
+    sha256 = compute_sha256(tree.read_as_stored(path)) if pin.sha256.text else None
+    if pin.match.text:
+        text = decode_text_strictly(path, tree.read(path))
+        return PinLookup(matched_versions=_match_version(pin, text, snapshot.config.timeout), sha256=sha256)
+    if is_known_manifest(path):
+        text = decode_text_strictly(path, tree.read(path))
+        declarations = read_version_declarations(path, text, pin.source, pin.version.text)
+        return PinLookup(declarations=declarations, sha256=sha256)
+    if sha256:
+        return PinLookup(sha256=sha256)
+    hint = r"add a MATCH column with a regex whose first group is the version, such as `version = (\S+)`"
+    raise CheckError(f"tallymark does not know how {path} gives a version", hint)
 
 
 def look_up_tag_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
+    """Return the tags of each pin's repository. Fetch it if the run is online or the cache lacks the pinned tag."""
     remotes = snapshot.remotes
 
-    def home(pin: Pin) -> CitedRepository:
+    def resolve_repository(pin: Pin) -> CitedRepository:
         return snapshot.repository_resolver.resolve(pin.repository)
 
-    def tags(pin: Pin) -> dict[str, str]:
-        return {name: commit for refs in remotes.list_refs(home(pin)) for name, commit in refs.tags.items()}
+    def read_cached_tags(pin: Pin) -> dict[str, str]:
+        remote_refs = remotes.list_refs(resolve_repository(pin))
+        return {name: commit for refs in remote_refs for name, commit in refs.tags.items()}
 
-    def cached(pin: Pin) -> PinLookup:
-        return PinLookup(tags=tags(pin))
+    def needs_fetch(pin: Pin, tags: Mapping[str, str]) -> bool:
+        return remotes.is_online or not _has_pinned_tag(pin, tags)
 
-    def is_settled(pin: Pin, seen: Mapping[str, str]) -> bool:
-        return pin.version.text in seen and seen[pin.version.text].startswith(pin.commit.text.lower())
+    def look_up(pin: Pin) -> PinLookup:
+        tags = read_cached_tags(pin)
+        fetch_error = remotes.find_fetch_error(resolve_repository(pin))
+        if fetch_error and needs_fetch(pin, tags):
+            raise fetch_error
+        return PinLookup(tags=tags, newer_tag=_find_newer_tag(pin.version.text, tags))
 
-    def look(pin: Pin) -> PinLookup:
-        seen, doubt = tags(pin), remotes.find_fetch_error(home(pin))
-        if doubt and (remotes.is_online or not is_settled(pin, seen)):
-            raise doubt
-        return PinLookup(tags=seen, newer_tag=_newer(pin.version.text, seen))
-
-    before = {pin: seen.tags or {} for pin, seen in _each(pins, cached).items() if isinstance(seen, PinLookup)}
-    remotes.fetch(home(pin) for pin, seen in before.items() if remotes.is_online or not is_settled(pin, seen))
-    return _each(pins, look)
+    cached_tags = {}
+    for pin in pins:
+        with suppress(CheckError):  # `look_up` meets the same error, and reports it.
+            cached_tags[pin] = read_cached_tags(pin)
+    remotes.fetch(resolve_repository(pin) for pin, tags in cached_tags.items() if needs_fetch(pin, tags))
+    return _look_up_each(pins, look_up)
 
 
-def _newer(pinned: str, tags: Iterable[str]) -> str | None:
-    """The latest release above the pinned one, among the tags that are named in the same way."""
+def _has_pinned_tag(pin: Pin, tags: Mapping[str, str]) -> bool:
+    """Tell whether the pinned tag is among these, and is at the pinned commit if the pin gives one."""
+    return pin.version.text in tags and tags[pin.version.text].startswith(pin.commit.text.lower())
 
-    def parts(tag: str) -> tuple[str, list[int], bool]:
-        match = re.fullmatch(r"(\D*)([0-9]{1,18}(?:\.[0-9]{1,18})*)(.*)", tag, re.ASCII)
-        return (match[1], [int(number) for number in match[2].split(".")], not match[3]) if match else (tag, [], False)
 
-    prefix = parts(pinned)[0]
-    releases = (tag for tag in tags if parts(tag)[0] == prefix and parts(tag)[2] and parts(tag) > parts(pinned))
-    return max(releases, key=parts, default=None)
+def _parse_tag(tag: str) -> _TagVersion:
+    match = _VERSION_TAG.fullmatch(tag)
+    if not match:
+        return _TagVersion(prefix=tag, numbers=[], is_release=False)
+    numbers = [int(number) for number in match["numbers"].split(".")]
+    return _TagVersion(match["prefix"], numbers, is_release=not match["suffix"])
+
+
+def _find_newer_tag(pinned_tag: str, tags: Iterable[str]) -> str | None:
+    """Return the latest release above the pinned one, among the tags that have the same prefix."""
+    pinned = _parse_tag(pinned_tag)
+
+    def is_newer_release(tag: str) -> bool:
+        version = _parse_tag(tag)
+        return version.prefix == pinned.prefix and version.is_release and version > pinned
+
+    return max(filter(is_newer_release, tags), key=_parse_tag, default=None)
 
 
 def look_up_page_pins(web: "WebClient | None", pins: Sequence[Pin], timeout: float) -> PinLookups:
+    """Return the text, the version or the digest of each pin's web page. Without a client, each pin is skipped."""
     if web is None:
         return dict.fromkeys(pins, CheckError("the page was not read", "run with --online to read it", status="skip"))
     pages = web.fetch_pages(pin.where.text for pin in pins)
+    return _look_up_each(pins, lambda pin: _look_up_page_pin(pin, pages[pin.where.text], timeout))
 
-    def look(pin: Pin) -> PinLookup:
-        page = pages[pin.where.text]
-        if isinstance(page, CheckError):
-            raise CheckError(f"{pin.where.text} cannot be read: {page.message}", page.hint, status=page.status)
-        if len(page.body) > limits.MAX_PAGE_BYTES:
-            raise CheckError(
-                f"the page is larger than the limit of {limits.format_mib(limits.MAX_PAGE_BYTES)}", "pin a smaller one"
-            )
-        sha256, text = compute_sha256(page.body) if pin.sha256.text else None, page.text
-        if text is None and (pin.match.text or not sha256):
-            raise CheckError(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
-        if text is not None and pin.match.text:
-            # A pattern need not know where the page's blocks end, and one that has a tag means the HTML itself.
-            forms = [text, text.replace("\n", " ")]
-            forms += [page.body.decode(errors="replace")] if re.search(r"(?<!\?P)</?[a-z]", pin.match.text) else []
-            return PinLookup(
-                matched_versions=next(filter(None, (_matched(pin, form, timeout) for form in forms)), ()), sha256=sha256
-            )
-        return PinLookup(page_text=text, sha256=sha256)
 
-    return _each(pins, look)
+def _look_up_page_pin(pin: Pin, page: "FetchedPage | CheckError", timeout: float) -> PinLookup:
+    if isinstance(page, CheckError):
+        raise CheckError(f"{pin.where.text} cannot be read: {page.message}", page.hint, status=page.status)
+    if len(page.body) > limits.MAX_PAGE_BYTES:
+        message = f"the page is larger than the limit of {limits.format_mib(limits.MAX_PAGE_BYTES)}"
+        raise CheckError(message, "pin a smaller one")
+    sha256 = compute_sha256(page.body) if pin.sha256.text else None
+    text = page.text
+    if text is None and (pin.match.text or not sha256):
+        raise CheckError(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
+    if text is not None and pin.match.text:
+        return PinLookup(matched_versions=_match_version_on_page(pin, text, page.body, timeout), sha256=sha256)
+    return PinLookup(page_text=text, sha256=sha256)
+
+
+def _match_version_on_page(pin: Pin, text: str, body: bytes, timeout: float) -> tuple[str, ...]:
+    """Try the pin's MATCH on the page's text, then on that text as one line, and then on the HTML if it has a tag."""
+    forms = [text, text.replace("\n", " ")]  # A pattern need not know where the page's blocks end.
+    if _HTML_TAG_START.search(pin.match.text):
+        forms.append(body.decode(errors="replace"))
+    for form in forms:
+        if versions := _match_version(pin, form, timeout):
+            return versions
+    return ()

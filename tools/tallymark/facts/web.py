@@ -1,4 +1,4 @@
-"""Pages over HTTP. Imported only under `--online`."""
+"""Fetch web pages and check external links. This module is imported only under `--online`."""
 
 import time
 from collections.abc import Iterable
@@ -22,157 +22,182 @@ from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.text import shorten
 from tallymark.util.url_scope import parse_host
 
-_PAUSE_SECONDS = 0.5
-_LINK_BYTES = 256 * 1024
-_MOST_REDIRECTS = 10
+_RETRY_PAUSE_SECONDS = 0.5
+_MAX_LINK_BYTES = 256 * 1024
+_MAX_REDIRECTS = 10
+_CHUNK_BYTES = 64 * 1024
 
 
 class FetchedPage(NamedTuple):
-    """`body` is cut short where it is longer than was asked for."""
+    """The response to a request, after any redirects."""
 
     status: int
     content_type: str
-    body: bytes
+    body: bytes  # A body that is longer than the request's limit is cut short soon after that limit.
 
     @property
     def text(self) -> str | None:
-        """What a reader sees. None for a page that is no text, such as a PDF."""
+        """The text that a reader sees, or None for a page that is not text, such as a PDF."""
         header = Message()
         header["Content-Type"] = self.content_type or "text/html"
-        kind = header.get_content_type()
-        if kind == "application/pdf" or b"\0" in self.body:
+        media_type = header.get_content_type()
+        if media_type == "application/pdf" or b"\0" in self.body:
             return None
         try:
             text = self.body.decode(header.get_content_charset("utf-8"), errors="replace")
         except LookupError:
             return None
-        return extract_page_text(text) if "html" in kind else text
+        return extract_page_text(text) if "html" in media_type else text
 
 
 class WebClient:
-    def __init__(self, session: Session, timeout: float, fence: UrlPolicy | None) -> None:
-        self._fence, self._watch, self._timeout = fence, session.options.track_progress, timeout
+    """Fetches pages in parallel, each only once. With a URL policy, it requests only what that policy allows."""
+
+    def __init__(self, session: Session, timeout: float, url_policy: UrlPolicy | None) -> None:
+        self._url_policy = url_policy
+        self._track_progress = session.options.track_progress
+        self._timeout = timeout
         self._pool = session.workers.get_pool("pages", 16, limits.MAX_REQUESTS_PER_HOST)
+        # The key is the URL without its fragment, and the limit on the size of the body.
         self._requests: dict[tuple[str, int], PoolJob[FetchedPage | CheckError]] = {}
 
     def fetch_pages(
-        self, urls: Iterable[str], most: int = limits.MAX_PAGE_BYTES
+        self, urls: Iterable[str], max_bytes: int = limits.MAX_PAGE_BYTES
     ) -> dict[str, FetchedPage | CheckError]:
-        """Each page that answered well, or why it did not. They are fetched side by side, and each only once."""
-        keys = {url: (url.partition("#")[0], most) for url in urls}
-        for key in keys.values():
-            if key not in self._requests:
-                self._requests[key] = self._pool.submit(partial(self._page, *key), parse_host(key[0]))
-        return {url: self._requests[key].wait_for_result() for url, key in keys.items()}
+        """Return the page at each URL, or the reason why the request did not succeed."""
+        jobs = {url: self._start_request(url.partition("#")[0], max_bytes) for url in urls}
+        return {url: job.wait_for_result() for url, job in jobs.items()}
 
     def check_links(self, urls: Iterable[str]) -> dict[str, CheckError | None]:
-        """For each link, None if it is good, and else why not."""
-        pages = self.fetch_pages(urls, _LINK_BYTES)
-        # A site's front page exists, whatever the site says to other paths.
-        probes = {url: _made_up(url) for url, page in pages.items() if isinstance(page, FetchedPage) and _path(url)}
-        probed = self.fetch_pages(probes.values(), _LINK_BYTES)
-        answers: dict[str, CheckError | None] = {}
-        for url, page in pages.items():
-            answers[url] = page if isinstance(page, CheckError) else None
-            other = probed[probes[url]] if url in probes else None
-            if (
-                isinstance(page, FetchedPage)
-                and isinstance(other, FetchedPage)
-                and _words_alike(page, url, other, probes[url])
-            ):
-                message = "its host answers a made-up path in the same way, so the answer proves nothing"
-                answers[url] = CheckError(
-                    message, "open it in a browser, or link to a page that differs", status="pending"
-                )
-        return answers
+        """Return None for each link that is good, and the reason for each other one.
 
-    def _page(self, url: str, most: int) -> FetchedPage | CheckError:
-        with self._watch(strip_url_credentials(url)):
-            for last_try in (False, True):
+        Some sites answer every path with the same page, so each page is compared with that of a made-up path.
+        """
+        pages = self.fetch_pages(urls, _MAX_LINK_BYTES)
+        # A site's front page exists, however the site answers other paths.
+        probe_urls = {
+            url: _make_probe_url(url) for url, page in pages.items() if isinstance(page, FetchedPage) and _get_path(url)
+        }
+        probe_pages = self.fetch_pages(probe_urls.values(), _MAX_LINK_BYTES)
+        results = {url: page if isinstance(page, CheckError) else None for url, page in pages.items()}
+        for url, probe_url in probe_urls.items():
+            page = pages[url]
+            probe_page = probe_pages[probe_url]
+            if isinstance(page, CheckError) or isinstance(probe_page, CheckError):
+                continue
+            if _is_same_page(page, url, probe_page, probe_url):
+                message = "its host answers a made-up path in the same way, so the answer proves nothing"
+                hint = "open it in a browser, or link to a page that differs"
+                results[url] = CheckError(message, hint, status="pending")
+        return results
+
+    def _start_request(self, url: str, max_bytes: int) -> PoolJob[FetchedPage | CheckError]:
+        """Return the job that fetches a URL, and start it if this is the first request."""
+        if (url, max_bytes) not in self._requests:
+            fetch = partial(self._fetch_with_retry, url, max_bytes)
+            self._requests[url, max_bytes] = self._pool.submit(fetch, parse_host(url))
+        return self._requests[url, max_bytes]
+
+    def _fetch_with_retry(self, url: str, max_bytes: int) -> FetchedPage | CheckError:
+        """Fetch a page, and try once more after a failure that may be temporary."""
+        with self._track_progress(strip_url_credentials(url)):
+            for is_last_try in (False, True):
                 try:
-                    page = self._get(url, most)
-                except CheckError as refusal:
-                    return refusal
+                    page = self._fetch_page(url, max_bytes)
+                except CheckError as error:
+                    return error
                 except urllib3.exceptions.LocationValueError:
                     return CheckError("it is no valid URL", "fix the address")
                 except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-                    problem = f"it did not answer ({self._reason(error)})"
+                    problem = f"it did not answer ({self._describe_error(error)})"
                 else:
                     if page.status not in (408, 429) and page.status < 500:
-                        return _judged(page)
+                        return _find_status_error(page.status) or page
                     problem = f"it answers {page.status}"
-                if not last_try:
-                    time.sleep(_PAUSE_SECONDS)
+                if not is_last_try:
+                    time.sleep(_RETRY_PAUSE_SECONDS)
         return CheckError(f"{problem}, also on a second try", "try again later", status="pending")
 
-    def _reason(self, error: Exception) -> str:
+    def _describe_error(self, error: Exception) -> str:
         cause = getattr(error, "reason", None) or error
         cause = cause.__cause__ or cause
-        timed_out = isinstance(cause, TimeoutError | urllib3.exceptions.ReadTimeoutError)
-        return f"nothing in {self._timeout:g} s" if timed_out else shorten(strip_url_credentials(str(cause)))
+        if isinstance(cause, TimeoutError | urllib3.exceptions.ReadTimeoutError):
+            return f"nothing in {self._timeout:g} s"
+        return shorten(strip_url_credentials(str(cause)))
 
-    def _get(self, url: str, most: int) -> FetchedPage:
-        """Redirects are followed here, so that each address on the way is judged and gets its own proxy."""
-        deadline, headers = time.monotonic() + self._timeout, {"User-Agent": f"tallymark/{__version__}"}
+    def _fetch_page(self, url: str, max_bytes: int) -> FetchedPage:
+        """Request a URL and follow its redirects.
+
+        Redirects are followed here and not by urllib3, so that each URL is checked and gets its own proxy.
+        """
+        deadline = time.monotonic() + self._timeout
+        headers = {"User-Agent": f"tallymark/{__version__}"}
         settings: dict[str, Any] = {"retries": False, "redirect": False, "preload_content": False}
-        for _ in range(_MOST_REDIRECTS + 1):
+        for _ in range(_MAX_REDIRECTS + 1):
             address = urllib3.util.parse_url(url)
             proxy = None if proxy_bypass(address.host or "") else getproxies().get(address.scheme or "")
-            if self._fence and (refusal := self._fence.check_request(address.url, resolve=not proxy)):
-                raise refusal
+            if self._url_policy and (error := self._url_policy.check_request(address.url, resolve=not proxy)):
+                raise error
             with (
-                _client(proxy) as client,
-                client.request("GET", url, headers=headers, timeout=self._timeout, **settings) as response,
+                _create_pool_manager(proxy) as manager,
+                manager.request("GET", url, headers=headers, timeout=self._timeout, **settings) as response,
             ):
-                if not (location := response.get_redirect_location()):
-                    return FetchedPage(
-                        response.status, response.headers.get("Content-Type", ""), _body(response, most, deadline)
-                    )
+                location = response.get_redirect_location()
+                if not location:
+                    content_type = response.headers.get("Content-Type", "")
+                    return FetchedPage(response.status, content_type, _read_body(response, max_bytes, deadline))
             url = urljoin(url, location)
         raise urllib3.exceptions.ResponseError("too many redirects")
 
 
-def _body(response: urllib3.BaseHTTPResponse, most: int, deadline: float) -> bytes:
+def _read_body(response: urllib3.BaseHTTPResponse, max_bytes: int, deadline: float) -> bytes:
+    """Read a body until it ends or is longer than `max_bytes`. Raise TimeoutError once the deadline has passed."""
     body = bytearray()
-    while len(body) <= most and (chunk := response.read1(65536, decode_content=True)):
+    while len(body) <= max_bytes and (chunk := response.read1(_CHUNK_BYTES, decode_content=True)):
         body += chunk
         if time.monotonic() > deadline:
             raise TimeoutError
     return bytes(body)
 
 
-def _client(proxy: str | None) -> urllib3.PoolManager:
+def _create_pool_manager(proxy: str | None) -> urllib3.PoolManager:
     if not proxy:
         return urllib3.PoolManager()
     login = urllib3.util.parse_url(proxy).auth
     return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login))
 
 
-def _judged(page: FetchedPage) -> FetchedPage | CheckError:
-    if page.status in (404, 410):
-        return CheckError(f"it answers {page.status}, so the page is gone", "find its new address, or an archived copy")
-    if page.status >= 300:
-        return CheckError(f"it answers {page.status} to this checker", "open it in a browser", status="pending")
-    return page
+def _find_status_error(status: int) -> CheckError | None:
+    if status in (404, 410):
+        return CheckError(f"it answers {status}, so the page is gone", "find its new address, or an archived copy")
+    if status >= 300:
+        return CheckError(f"it answers {status} to this checker", "open it in a browser", status="pending")
+    return None
 
 
-def _path(url: str) -> str:
+def _get_path(url: str) -> str:
     return urlsplit(url).path.strip("/")
 
 
-def _made_up(url: str) -> str:
-    """An address beside this one that no site has."""
+def _make_probe_url(url: str) -> str:
+    """Return the URL of a page that no site has, in the same folder as this URL."""
     parts = urlsplit(url)
     name = "no-such-page-" + compute_sha256(parts.netloc.encode())[:12]
-    return urljoin(f"{parts.scheme}://{parts.netloc}/{_path(url)}", name)
+    return urljoin(f"{parts.scheme}://{parts.netloc}/{_get_path(url)}", name)
 
 
-def _words_alike(page: FetchedPage, url: str, other: FetchedPage, other_url: str) -> bool:
-    """Whether two pages say the same, but for an echo of their own paths or a request's number."""
-    text, other_text = page.text, other.text
+def _is_same_page(page: FetchedPage, url: str, other_page: FetchedPage, other_url: str) -> bool:
+    """Tell whether two pages have the same words, apart from an echo of their own paths or a request's number."""
+    text = page.text
+    other_text = other_page.text
     if text is None or other_text is None:
-        return page.body == other.body
-    names = [_path(address).rpartition("/")[2] for address in (url, other_url)]
-    echoes = [*names, *unquote(names[0]).split()]
-    differing = set(text.split()) ^ set(other_text.split())
-    return all(any(map(str.isdigit, word)) or any(echo in word for echo in echoes) for word in differing)
+        return page.body == other_page.body
+    name = _get_path(url).rpartition("/")[2]
+    other_name = _get_path(other_url).rpartition("/")[2]
+    echoes = [name, other_name, *unquote(name).split()]
+
+    def is_number_or_echo(word: str) -> bool:
+        return any(map(str.isdigit, word)) or any(echo in word for echo in echoes)
+
+    differing_words = set(text.split()) ^ set(other_text.split())
+    return all(map(is_number_or_echo, differing_words))
