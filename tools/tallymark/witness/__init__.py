@@ -1,1 +1,1 @@
-"""Testing the checks themselves: on planted faults, and on what really happened."""
+"""`tallymark witness`: plant faults in scratch clones, to show that each check can fail."""

@@ -1,6 +1,5 @@
-"""How a row's commands answer a fault, and what that proves."""
+"""Classify how the commands of a claim or an invariant react to a fault."""
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 from typing import Literal, NamedTuple
@@ -16,102 +15,154 @@ from tallymark.util.text import shorten
 
 CommandRow = Claim | Invariant
 OutcomesByCommand = Mapping[RowCommand, CommandOutcome]
+ReactionKind = Literal[
+    "green",  # The row holds.
+    "moved",  # The claim's value changed, but is still within its bound.
+    "red",  # The row is false.
+    "broken",  # The command, or a call in it, failed with an error.
+    "broken_unchanged",  # A call in the command failed, but the command still gave the same value or exit code.
+    "not_run",  # The command was not run, or timed out.
+]
 
-# A command that is true of an empty tree by its form: a negation, an emptiness, or something said of all files.
-_ABSENCE = lazy_regex(
-    r"(?:^|[;&|({\[]|\b(?:test|if|then|do))\s*!\s|\s-z\s|\s(?:-eq|-le|==?)\s+[\"']?0[\"']?(?![\w.])|\s-l[te]\s"
-    r"|\s==?\s+(?:\"\"|'')|\b(?:xargs|while|for|if)\b|\s-exec\b|&&\s*(?:exit 1|false)|\s--(?:check|exit-code)\b"
-    r"|\bdiff\b.*--quiet|\bawk\b.*\bexit\b"
+# A command whose form makes it true of an empty tree: a negation, a test for emptiness, or a test of every file.
+_ABSENCE_COMMAND = lazy_regex(
+    r"(?:^|[;&|({\[]|\b(?:test|if|then|do))\s*!\s"  # ! grep -r TODO src
+    r"|\s-z\s"  # test -z "$(ls src)"
+    r"|\s(?:-eq|-le|==?)\s+[\"']?0[\"']?(?![\w.])"  # test $count -eq 0
+    r"|\s-l[te]\s"  # test $count -lt 5
+    r"|\s==?\s+(?:\"\"|'')"  # test "$names" = ""
+    r"|\b(?:xargs|while|for|if)\b"  # ls | xargs lint
+    r"|\s-exec\b"  # find . -exec lint {} +
+    r"|&&\s*(?:exit 1|false)"  # grep -r TODO src && exit 1
+    r"|\s--(?:check|exit-code)\b"  # black --check .
+    r"|\bdiff\b.*--quiet"  # git diff --quiet
+    r"|\bawk\b.*\bexit\b"  # awk '/TODO/ { exit 1 }' notes
 )
-# The last call of such a command decides its exit code, and that call never says no.
-_DROPS_THE_ANSWER = lazy_regex(r"(?:(?:\|\||;) *(?:echo|printf)|\| *(?:cat|wc|head|tail|sort|tee|sed|cut))\b[^|;&)]*$")
-_NOTHING = ("", "none", "no", "false", "null", "absent")
+# A last call that always succeeds, and so decides the exit code: `grep -q x notes || echo no`, `grep x notes | wc -l`.
+_ALWAYS_SUCCESSFUL_ENDING = lazy_regex(
+    r"(?:(?:\|\||;) *(?:echo|printf)|\| *(?:cat|wc|head|tail|sort|tee|sed|cut))\b[^|;&)]*$"
+)
+# A choice between two outputs: `test -f a && echo yes || echo no`, `if test -f a; then echo 1; else echo 2; fi`.
+_TWO_WAY_CHOICE = lazy_regex(r"&& *echo .*\|\| *echo |\bthen\b.*\belse\b")
+_ABSENCE_VALUES = ("", "none", "no", "false", "null", "absent")
 
 
 class FaultReaction(NamedTuple):
-    """A value that has `moved` is still within its bound. A command is `broken` where a call in it failed.
+    """The reaction of one command to a fault."""
 
-    It is only `shaken` where it then still gave what it gave before.
-    """
-
-    kind: Literal["green", "moved", "red", "broken", "shaken", "unrun"]
-    message: str
+    kind: ReactionKind
+    message: str  # What was observed, such as "gives 3" or "exits 1".
 
 
-def classify_reaction(
-    row: CommandRow, command: RowCommand, now: CommandOutcome, before: CommandOutcome | None = None
-) -> FaultReaction:
-    now = reject_bad_exit(now) if isinstance(row, Claim) else now
-    if isinstance(now, FailedCallError) and isinstance(before, CommandOutput):
-        is_same = (
-            now.output.raw_text == before.raw_text
-            if isinstance(row, Claim)
-            else now.output.exit_code == row.expected_exit_code
-        )
-        return FaultReaction("shaken" if is_same else "broken", now.message)
-    if isinstance(now, CheckError):
-        return FaultReaction(
-            "broken" if now.status == "fail" and not isinstance(now, CommandTimeoutError) else "unrun", now.message
-        )
-    if isinstance(row, Invariant):
-        return FaultReaction("green" if now.exit_code == row.expected_exit_code else "red", f"exits {now.exit_code}")
-    said = f"{'gives' if command == row.command else 'its CROSS-CHECK gives'} {shorten(now.text, 40) or 'nothing'}"
-    if not is_claim_satisfied(row, now):
-        return FaultReaction("red", said)
-    has_moved = isinstance(before, CommandOutput) and values.normalize_value(before.raw_text) != values.normalize_value(
-        now.raw_text
-    )
-    return FaultReaction("moved" if has_moved else "green", said)
+class ValueChange(NamedTuple):
+    """A command's output or error message before and after a fault, shortened for display."""
+
+    old_text: str
+    new_text: str
+    difference: Decimal | None  # None unless both are numbers.
 
 
 def classify_row_reactions(
-    row: CommandRow, now: OutcomesByCommand, before: OutcomesByCommand | None = None
+    row: CommandRow, outcomes: OutcomesByCommand, baseline: OutcomesByCommand | None = None
 ) -> list[FaultReaction]:
-    """One for each of its commands. Two that disagree are red, also within a bound."""
-    found = [
-        classify_reaction(row, command, now[command], before[command] if before else None) for command in row.commands
-    ]
-    texts = {
-        values.normalize_value(one.raw_text)
+    """Return the reaction of each of the row's commands. `baseline` has their outcomes before the fault.
+
+    A COMMAND and a CROSS-CHECK that disagree turn the row red, even if both values are within the claim's bound.
+    """
+    reactions = [
+        _classify_reaction(row, command, outcomes[command], baseline[command] if baseline else None)
         for command in row.commands
-        if isinstance(one := now[command], CommandOutput)
-    }
-    if len(texts) > 1 and all(one.kind in ("green", "moved") for one in found):
-        return [
-            FaultReaction("red" if one.kind == "moved" or not before else one.kind, "its two commands disagree")
-            for one in found
-        ]
-    return found
+    ]
+    if not _has_conflicting_outputs(row, outcomes):
+        return reactions
+    if any(reaction.kind not in ("green", "moved") for reaction in reactions):
+        return reactions
+    # The command that moved caused the disagreement. Without a baseline, both count as red.
+    return [
+        FaultReaction("red" if reaction.kind == "moved" or not baseline else "green", "its two commands disagree")
+        for reaction in reactions
+    ]
 
 
-def is_absence_check(row: CommandRow, before: OutcomesByCommand) -> bool:
-    """Whether an empty tree would leave it as it is, so that emptying the tree tests nothing."""
+def _has_conflicting_outputs(row: CommandRow, outcomes: OutcomesByCommand) -> bool:
+    row_outcomes = (outcomes[command] for command in row.commands)
+    outputs = (outcome for outcome in row_outcomes if isinstance(outcome, CommandOutput))
+    return len({values.normalize_value(output.raw_text) for output in outputs}) > 1
+
+
+def _classify_reaction(
+    row: CommandRow, command: RowCommand, outcome: CommandOutcome, baseline: CommandOutcome | None
+) -> FaultReaction:
+    if isinstance(row, Claim):
+        outcome = reject_bad_exit(outcome)
+    if isinstance(outcome, CheckError):
+        return FaultReaction(_classify_error(row, outcome, baseline), outcome.message)
     if isinstance(row, Invariant):
-        return row.expected_exit_code != 0 or _ABSENCE.search(row.command.text) is not None
-    if row.command.query_args[:1] == ("age",):  # It is 0 only for an hour.
+        is_satisfied = outcome.exit_code == row.expected_exit_code
+        return FaultReaction("green" if is_satisfied else "red", f"exits {outcome.exit_code}")
+    prefix = "gives" if command == row.command else "its CROSS-CHECK gives"
+    message = f"{prefix} {shorten(outcome.text, 40) or 'nothing'}"
+    if not is_claim_satisfied(row, outcome):
+        return FaultReaction("red", message)
+    if isinstance(baseline, CommandOutput) and not _has_same_value(baseline, outcome):
+        return FaultReaction("moved", message)
+    return FaultReaction("green", message)
+
+
+def _classify_error(row: CommandRow, error: CheckError, baseline: CommandOutcome | None) -> ReactionKind:
+    if isinstance(error, FailedCallError) and isinstance(baseline, CommandOutput):
+        if isinstance(row, Claim):
+            is_unchanged = error.output.raw_text == baseline.raw_text
+        else:
+            is_unchanged = error.output.exit_code == row.expected_exit_code
+        return "broken_unchanged" if is_unchanged else "broken"
+    if error.status == "fail" and not isinstance(error, CommandTimeoutError):
+        return "broken"
+    return "not_run"
+
+
+def _has_same_value(old: CommandOutput, new: CommandOutput) -> bool:
+    return values.normalize_value(old.raw_text) == values.normalize_value(new.raw_text)
+
+
+def is_absence_check(row: CommandRow, baseline: OutcomesByCommand) -> bool:
+    """Tell whether the row would also hold in an empty tree, so that emptying the tree does not test it."""
+    if isinstance(row, Invariant):
+        return row.expected_exit_code != 0 or _ABSENCE_COMMAND.search(row.command.text) is not None
+    if row.command.query_args[:1] == ("age",):  # An age of 0 is no absence: it lasts only for an hour.
         return False
-    text = outcome.text if isinstance(outcome := before[row.command], CommandOutput) else row.value
-    is_a_choice = re.search(r"&& *echo .*\|\| *echo |\bthen\b.*\belse\b", row.command.text)
-    return values.parse_number(text.removesuffix("%")) == 0 or text.lower() in _NOTHING or is_a_choice is not None
-
-
-def has_constant_exit_code(row: CommandRow) -> bool:
-    """Whether the form of an invariant's command decides its exit code."""
-    return isinstance(row, Invariant) and (
-        has_vacuous_command(row) or _DROPS_THE_ANSWER.search(row.command.text) is not None
+    outcome = baseline[row.command]
+    text = outcome.text if isinstance(outcome, CommandOutput) else row.value
+    return (
+        values.parse_number(text.removesuffix("%")) == 0
+        or text.lower() in _ABSENCE_VALUES
+        or _TWO_WAY_CHOICE.search(row.command.text) is not None
     )
 
 
-def measure_value_changes(
-    row: Claim, before: OutcomesByCommand, now: OutcomesByCommand
-) -> list[tuple[str, str, Decimal | None]]:
-    """What each command gave, what it gives, and the difference if both are numbers."""
-    steps: list[tuple[str, str, Decimal | None]] = []
-    for command in row.commands:
-        texts = [
-            one.message if isinstance(one, CheckError) else one.text
-            for one in map(reject_bad_exit, (before[command], now[command]))
-        ]
-        old, new = map(values.parse_number, texts)
-        steps.append((shorten(texts[0], 60), shorten(texts[1], 60), None if old is None or new is None else new - old))
-    return steps
+def has_constant_exit_code(row: CommandRow) -> bool:
+    """Tell whether the row is an invariant whose exit code follows from the form of its command alone."""
+    if not isinstance(row, Invariant):
+        return False
+    return has_vacuous_command(row) or _ALWAYS_SUCCESSFUL_ENDING.search(row.command.text) is not None
+
+
+def measure_value_changes(claim: Claim, outcomes: OutcomesByCommand, baseline: OutcomesByCommand) -> list[ValueChange]:
+    """Return how the value of each of the claim's commands differs from its baseline."""
+    changes = []
+    for command in claim.commands:
+        old_text = _describe_outcome(baseline[command])
+        new_text = _describe_outcome(outcomes[command])
+        old_number = values.parse_number(old_text)
+        new_number = values.parse_number(new_text)
+        difference = None
+        if old_number is not None and new_number is not None:
+            difference = new_number - old_number
+        changes.append(ValueChange(shorten(old_text, 60), shorten(new_text, 60), difference))
+    return changes
+
+
+def _describe_outcome(outcome: CommandOutcome) -> str:
+    """Return the output of a claim's command, or the error message if it failed."""
+    outcome = reject_bad_exit(outcome)
+    return outcome.message if isinstance(outcome, CheckError) else outcome.text

@@ -1,202 +1,166 @@
-"""Seeing each claim and invariant go red: on its own WITNESS, or on a tree that has lost what it looks at."""
+"""Show that claims and invariants can fail, with their WITNESS cells or with faults that damage the whole tree."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tallymark.git.scratch_checkout import ScratchCheckout
-from tallymark.model.errors import CheckError
-from tallymark.model.findings import Finding, Place
-from tallymark.model.rows import Claim, Invariant, WitnessCommand
-from tallymark.model.witness_results import WitnessResult, WitnessStatus
+from tallymark.model.findings import Finding
+from tallymark.model.rows import Invariant
 from tallymark.parse.selection import LEDGER_FILE
+from tallymark.witness.cells import witness_row_with_cell
 from tallymark.witness.reactions import (
     CommandRow,
     FaultReaction,
     OutcomesByCommand,
+    ReactionKind,
     classify_row_reactions,
     has_constant_exit_code,
     is_absence_check,
-    measure_value_changes,
 )
+from tallymark.witness.results import ResultWithFindings, build_note, build_row_result
 from tallymark.witness.scratch_clone import ScratchCloneRunner
 
-ResultWithFindings = tuple[WitnessResult, list[Finding]]
-ReactionsByFault = Sequence[tuple[str, list[FaultReaction]]]
+# In both mappings, the key is the fault's description and the order is that in which the faults are tried.
 TreeFaults = Mapping[str, Callable[[ScratchCheckout], None]]
+ReactionsByFault = dict[str, list[FaultReaction]]  # Each list has one reaction for each of a row's commands.
 
 DEFAULT_TREE_FAULTS: TreeFaults = {
     "the files emptied": ScratchCheckout.truncate_all_files,
     "the files removed": ScratchCheckout.remove_all_files,
     "the history removed": ScratchCheckout.drop_history,
 }
-_WEAK_PROOFS = {
+_WEAK_PROOF_MESSAGES: Mapping[ReactionKind, str] = {
     "moved": "its value moves, but no fault took it past its bound",
-    "shaken": "only a call that failed turned it red, and its own exit code stayed",
+    "broken_unchanged": "only a call that failed turned it red, and its own exit code stayed",
 }
-_MEND_IT = "fix it first; `tallymark --rev HEAD` shows it as a clone has it, with no untracked file or submodule"
-_MEND_EITHER = "fix the row's command, or the WITNESS; a file that it creates needs `git add`"
-_GIVE_ONE = "give it a WITNESS cell, with a command that makes it false"
+_FIX_FIRST_HINT = "fix it first; `tallymark --rev HEAD` shows it as a clone has it, with no untracked file or submodule"
+_ADD_WITNESS_HINT = "give it a WITNESS cell, with a command that makes it false"
 
 
 def add_first_entry(scratch: ScratchCheckout) -> None:
-    """A new record counts no entries, and that is the one fault for such a zero."""
-    if (ledger := scratch.folder / LEDGER_FILE).is_file() and not ledger.is_symlink():
+    """Append an entry to the ledger and commit it. No other fault can move a new record's count of zero entries."""
+    ledger = scratch.folder / LEDGER_FILE
+    if ledger.is_file() and not ledger.is_symlink():
         ledger.write_bytes(ledger.read_bytes() + b"\n\n### E1. Planted\n")
         scratch.commit_changes()
 
 
-def build_row_result(
-    row: CommandRow, result: WitnessStatus, fault: str, seen: str, hint: str | None = None, place: Place | None = None
-) -> ResultWithFindings:
-    trial, place = WitnessResult(row.id, result, fault, seen), place or row.command.place
-    if result == "witnessed":
-        return trial, []
-    return trial, [
-        Finding(
-            rule="witness",
-            status="fail" if result == "vacuous" else "pending",
-            message=seen,
-            place=place,
-            id=row.id,
-            hint=hint,
-        )
-    ]
-
-
 def witness_rows(
-    lab: ScratchCloneRunner, rows: Sequence[CommandRow], faults: TreeFaults
+    runner: ScratchCloneRunner, rows: Sequence[CommandRow], faults: TreeFaults
 ) -> Iterator[ResultWithFindings]:
-    with lab.create_clone() as scratch:
-        before = lab.run_rows(scratch, rows, is_baseline=True)
-    waiting: dict[CommandRow, list[tuple[str, list[FaultReaction]]]] = {}
+    """Yield a result for each row, not necessarily in the rows' order. `faults` are for rows without a WITNESS."""
+    with runner.create_clone() as scratch:
+        baseline = runner.run_rows(scratch, rows, is_baseline=True)
+    rows_without_witness = []
     for row in rows:
-        if unfit := next((one for one in classify_row_reactions(row, before) if one.kind != "green"), None):
-            is_unrun = unfit.kind == "unrun"
-            seen = unfit.message if is_unrun else f"it is red in a clean clone, before any fault: {unfit.message}"
-            yield build_row_result(row, "unwitnessed", "", seen, None if is_unrun else _MEND_IT)
+        if error_result := _check_baseline(row, baseline):
+            yield error_result
         elif row.witness:
-            yield _by_its_witness(lab, row, row.witness, before)
+            yield witness_row_with_cell(runner, row, row.witness, baseline)
         else:
-            waiting[row] = []
-    for fault, plant in faults.items():
-        if unproved := [row for row, seen in waiting.items() if not _all_moved(row, seen)]:
-            with lab.create_clone() as scratch:
-                plant(scratch)
-                now = lab.run_rows(scratch, unproved)
-            for row in unproved:
-                waiting[row].append((fault, classify_row_reactions(row, now, before)))
-    yield from (_by_faults(row, seen, is_absence_check(row, before)) for row, seen in waiting.items())
+            rows_without_witness.append(row)
+    for row, reactions_by_fault in _run_tree_faults(runner, rows_without_witness, faults, baseline).items():
+        yield _evaluate_tree_faults(row, reactions_by_fault, is_absence=is_absence_check(row, baseline))
 
 
-def _has_moved(seen: ReactionsByFault, index: int, *more: str) -> bool:
-    return any(found[index].kind in ("red", "moved", *more) for _, found in seen)
-
-
-def _all_moved(row: CommandRow, seen: ReactionsByFault) -> bool:
-    return all(_has_moved(seen, index) for index in range(len(row.commands)))
-
-
-def _unmoved(row: CommandRow, seen: ReactionsByFault, is_absence: bool) -> ResultWithFindings:
-    unrun = next((one for _, found in seen for one in found if one.kind == "unrun"), None)
-    if is_absence and not has_constant_exit_code(row):
-        message = "it asserts a zero or an absence, which an empty tree cannot test"
-        return build_row_result(row, "unwitnessed", "", message, _GIVE_ONE)
-    if unrun and not has_constant_exit_code(row):
-        return build_row_result(
-            row, "unwitnessed", "", f"it is never red, and under a fault {unrun.message}", _GIVE_ONE
-        )
-    message = "it cannot fail: it gives the same with the files emptied, the files removed and the history removed"
-    return build_row_result(row, "vacuous", "", message, f"make it look at what it is about; if it does, {_GIVE_ONE}")
-
-
-def _by_faults(row: CommandRow, seen: ReactionsByFault, is_absence: bool) -> ResultWithFindings:
-    """That a call fails without its file shows that the file is read, but not that a zero would ever be a one."""
-    kinds = ["red", "moved"]
-    if not is_absence and not has_constant_exit_code(row):
-        kinds += ["broken", "shaken"] if isinstance(row, Invariant) else ["broken"]
-    if not (proofs := [(fault, one) for kind in kinds for fault, found in seen for one in found if one.kind == kind]):
-        return _unmoved(row, seen, is_absence)
-    fault, proof = proofs[0]
-    trial, notes = build_row_result(row, "witnessed", fault, proof.message)
-    if proof.kind in _WEAK_PROOFS:
-        message = _WEAK_PROOFS[proof.kind]
-        notes.append(
-            Finding(rule="witness", status="note", message=message, place=row.command.place, id=row.id, hint=_GIVE_ONE)
-        )
-    for index, command in enumerate(row.commands):
-        if row.commands[1:] and not _has_moved(seen, index, "broken"):
-            message = f"its {'CROSS-CHECK' if index else 'COMMAND'} never moves, so the row has one route and not two"
-            notes.append(
-                Finding(
-                    rule="witness",
-                    status="note",
-                    message=message,
-                    place=command.place,
-                    id=row.id,
-                    hint="make it look at what it is about",
-                )
-            )
-    return trial, notes
-
-
-def apply_witness_cell(
-    lab: ScratchCloneRunner, scratch: ScratchCheckout, row: CommandRow, witness: WitnessCommand | CheckError
-) -> ResultWithFindings | None:
-    """Run the WITNESS. Gives what that settles, if it could not be run."""
-    if isinstance(witness, WitnessCommand) and witness.step and isinstance(row, Invariant):
-        witness = CheckError("an invariant has no value to move", f"take out the `{witness.step:+}:`", witness.place)
-    if isinstance(witness, CheckError):
-        return build_row_result(row, "vacuous", "its WITNESS", witness.message, witness.hint, witness.place)
-    outcome = lab.run_witness_command(scratch, witness.command, f"the WITNESS of {row.id}")
-    if isinstance(outcome, CheckError):
-        result: WitnessStatus = "vacuous" if outcome.status == "fail" else "unwitnessed"
-        return build_row_result(
-            row, result, witness.command, f"its WITNESS did not run: {outcome.message}", outcome.hint, witness.place
-        )
+def _check_baseline(row: CommandRow, baseline: OutcomesByCommand) -> ResultWithFindings | None:
+    """Return an `unwitnessed` result if the row does not hold before any fault is planted."""
+    for reaction in classify_row_reactions(row, baseline):
+        if reaction.kind == "not_run":
+            return build_row_result(row, "unwitnessed", reaction.message)
+        if reaction.kind != "green":
+            message = f"it is red in a clean clone, before any fault: {reaction.message}"
+            return build_row_result(row, "unwitnessed", message, hint=_FIX_FIRST_HINT)
     return None
 
 
-def _by_its_witness(
-    lab: ScratchCloneRunner, row: CommandRow, witness: WitnessCommand | CheckError, before: OutcomesByCommand
+def _run_tree_faults(
+    runner: ScratchCloneRunner, rows: Sequence[CommandRow], faults: TreeFaults, baseline: OutcomesByCommand
+) -> dict[CommandRow, ReactionsByFault]:
+    """Run the rows under each fault in turn. A row is left out of later faults once all of its commands have moved."""
+    reactions_by_row: dict[CommandRow, ReactionsByFault] = {row: {} for row in rows}
+    for description, plant_fault in faults.items():
+        unproved_rows = [row for row, reactions in reactions_by_row.items() if not _has_fully_moved(row, reactions)]
+        if not unproved_rows:
+            break
+        with runner.create_clone() as scratch:
+            plant_fault(scratch)
+            outcomes = runner.run_rows(scratch, unproved_rows)
+        for row in unproved_rows:
+            reactions_by_row[row][description] = classify_row_reactions(row, outcomes, baseline)
+    return reactions_by_row
+
+
+def _has_fully_moved(row: CommandRow, reactions_by_fault: ReactionsByFault) -> bool:
+    """Tell whether each of the row's commands has turned red or changed its value under some fault."""
+    return all(_has_reacted(reactions_by_fault, index, ("red", "moved")) for index in range(len(row.commands)))
+
+
+def _has_reacted(reactions_by_fault: ReactionsByFault, command_index: int, kinds: Sequence[ReactionKind]) -> bool:
+    """Tell whether some fault caused one of these kinds of reaction in the command."""
+    return any(reactions[command_index].kind in kinds for reactions in reactions_by_fault.values())
+
+
+def _find_reaction(
+    reactions_by_fault: ReactionsByFault, kinds: Sequence[ReactionKind]
+) -> tuple[str, FaultReaction] | None:
+    """Return the first fault and reaction of the earliest of `kinds` that occurred at all."""
+    for kind in kinds:
+        for fault, reactions in reactions_by_fault.items():
+            for reaction in reactions:
+                if reaction.kind == kind:
+                    return fault, reaction
+    return None
+
+
+def _evaluate_tree_faults(
+    row: CommandRow, reactions_by_fault: ReactionsByFault, is_absence: bool
 ) -> ResultWithFindings:
-    """A command that reads HEAD sees the fault only once it is committed."""
-    with lab.create_clone() as scratch:
-        if settled := apply_witness_cell(lab, scratch, row, witness):
-            return settled
-        assert isinstance(witness, WitnessCommand)
-        tried = _judged(row, witness, before, lab.run_rows(scratch, [row]))
-        if tried[0].status != "witnessed" and scratch.commit_changes():
-            tried = _judged(row, witness, before, lab.run_rows(scratch, [row]))
-        return tried
+    """Return the row's result from the strongest proof that it can fail, with notes if that proof is weak."""
+    proof = _find_reaction(reactions_by_fault, _list_proving_kinds(row, is_absence))
+    if proof is None:
+        return _build_unproved_result(row, reactions_by_fault, is_absence)
+    fault, reaction = proof
+    witnessed = build_row_result(row, "witnessed", reaction.message, fault=fault)
+    if message := _WEAK_PROOF_MESSAGES.get(reaction.kind):
+        witnessed.findings.append(build_note(message, id=row.id, place=row.command.place, hint=_ADD_WITNESS_HINT))
+    if len(row.commands) > 1:
+        witnessed.findings.extend(_report_unmoved_commands(row, reactions_by_fault))
+    return witnessed
 
 
-def _judged(
-    row: CommandRow, witness: WitnessCommand, before: OutcomesByCommand, now: OutcomesByCommand
+def _list_proving_kinds(row: CommandRow, is_absence: bool) -> list[ReactionKind]:
+    """Return the kinds of reaction which prove that the row can fail, the strongest first.
+
+    A call that fails without its file shows that the file is read, but not that a zero could ever become a one.
+    """
+    if is_absence or has_constant_exit_code(row):
+        return ["red", "moved"]
+    if isinstance(row, Invariant):
+        return ["red", "moved", "broken", "broken_unchanged"]
+    return ["red", "moved", "broken"]
+
+
+def _build_unproved_result(
+    row: CommandRow, reactions_by_fault: ReactionsByFault, is_absence: bool
 ) -> ResultWithFindings:
-    if witness.step and isinstance(row, Claim):
-        return _stepped(row, witness, witness.step, before, now)
-    found = classify_row_reactions(row, now, before)
-    kinds = ("red",) if has_constant_exit_code(row) else ("red", "broken", "shaken")
-    if red := next((one for one in found if one.kind in kinds), None):
-        trial, notes = build_row_result(row, "witnessed", witness.command, red.message)
-        if red.kind != "red":
-            message, hint = "its WITNESS only makes a call fail", "let it make the claim false instead"
-            notes.append(
-                Finding(rule="witness", status="note", message=message, place=witness.place, id=row.id, hint=hint)
-            )
-        return trial, notes
-    result: WitnessStatus = "unwitnessed" if found[0].kind == "unrun" else "vacuous"
-    message = f"its WITNESS did not turn it red: {found[0].message}"
-    return build_row_result(row, result, witness.command, message, _MEND_EITHER, witness.place)
+    """Return the result for a row that no fault turned red. It is vacuous unless the faults could not test it."""
+    if not has_constant_exit_code(row):
+        if is_absence:
+            message = "it asserts a zero or an absence, which an empty tree cannot test"
+            return build_row_result(row, "unwitnessed", message, hint=_ADD_WITNESS_HINT)
+        if not_run := _find_reaction(reactions_by_fault, ["not_run"]):
+            _, reaction = not_run
+            message = f"it is never red, and under a fault {reaction.message}"
+            return build_row_result(row, "unwitnessed", message, hint=_ADD_WITNESS_HINT)
+    message = "it cannot fail: it gives the same with the files emptied, the files removed and the history removed"
+    hint = f"make it look at what it is about; if it does, {_ADD_WITNESS_HINT}"
+    return build_row_result(row, "vacuous", message, hint=hint)
 
 
-def _stepped(
-    row: Claim, witness: WitnessCommand, wanted: int, before: OutcomesByCommand, now: OutcomesByCommand
-) -> ResultWithFindings:
-    steps, fault = measure_value_changes(row, before, now), f"{wanted:+}: {witness.command}"
-    for what, (old, new, step) in zip(("it", "the CROSS-CHECK"), steps, strict=False):
-        if step != wanted:
-            message = f"its WITNESS must move the value by {wanted:+}, and {what} went from {old} to {new}"
-            too_far = "the command counts one thing more than once, or the WITNESS adds more"
-            hint = too_far if step and step / wanted > 1 else _MEND_EITHER
-            return build_row_result(row, "vacuous", fault, message, hint, witness.place)
-    return build_row_result(row, "witnessed", fault, f"went from {steps[0][0]} to {steps[0][1]}")
+def _report_unmoved_commands(row: CommandRow, reactions_by_fault: ReactionsByFault) -> Iterator[Finding]:
+    """Yield a note for a COMMAND or a CROSS-CHECK that reacted to no fault."""
+    for index, command in enumerate(row.commands):
+        if not _has_reacted(reactions_by_fault, index, ("red", "moved", "broken")):
+            column = "COMMAND" if index == 0 else "CROSS-CHECK"
+            message = f"its {column} never moves, so the row has one route and not two"
+            yield build_note(message, id=row.id, place=command.place, hint="make it look at what it is about")

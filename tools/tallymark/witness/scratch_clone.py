@@ -1,4 +1,4 @@
-"""Scratch clones of what is being checked. Each fault gets a fresh one."""
+"""Create temporary clones of a snapshot, and run commands in them. Each fault gets a fresh clone."""
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,21 +13,23 @@ from tallymark.model.facts import CommandOutcome
 from tallymark.model.rows import Claim, Invariant, RowCommand
 from tallymark.session.snapshots import Snapshot, SnapshotStore, open_snapshots
 
-_SERIAL = count()
+_CLONE_NUMBERS = count()
 
 
 class ScratchCloneRunner:
-    """`claims` are those that `calc` takes its values from."""
+    """Creates scratch clones of one snapshot and runs commands in them. `calc` takes its values from `claims`."""
 
     def __init__(self, snapshot: Snapshot, claims: Sequence[Claim]) -> None:
-        self._snapshot, self._claims = snapshot, claims
-        entries = tuple(map(snapshot.session.resolve_user_path, snapshot.session.options.entries))
-        self._options = snapshot.session.options._replace(rev=None, entries=entries, timeout=snapshot.config.timeout)
+        self._snapshot = snapshot
+        self._claims = claims
+        session = snapshot.session
+        entries = tuple(map(session.resolve_user_path, session.options.entries))
+        self._options = session.options._replace(rev=None, entries=entries, timeout=snapshot.config.timeout)
 
     @contextmanager
     def create_clone(self) -> Iterator[ScratchCheckout]:
-        """With the uncommitted changes committed, as they will be."""
-        folder = self._snapshot.session.workers.scratch_folder / f"lab-{next(_SERIAL)}"
+        """Create a clone in which the uncommitted changes are committed, and delete it afterwards."""
+        folder = self._snapshot.session.workers.scratch_folder / f"witness-{next(_CLONE_NUMBERS)}"
         try:
             scratch = ScratchCheckout(self._snapshot.create_checkout(folder))
             scratch.commit_changes("after")
@@ -36,25 +38,32 @@ class ScratchCloneRunner:
             shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
-    def open_clone_snapshots(self, scratch: ScratchCheckout, **options: Any) -> Iterator[SnapshotStore]:
-        with open_snapshots(scratch.folder, self._options._replace(**options)) as snapshots:
+    def open_clone_snapshots(self, scratch: ScratchCheckout, **overrides: Any) -> Iterator[SnapshotStore]:
+        """Open the clone with the options of this run, changed by `overrides`."""
+        with open_snapshots(scratch.folder, self._options._replace(**overrides)) as snapshots:
             yield snapshots
 
     def run_rows(
         self, scratch: ScratchCheckout, rows: Sequence[Claim | Invariant], is_baseline: bool = False
     ) -> Mapping[RowCommand, CommandOutcome]:
-        """The rows are those of the sound record, whatever the clone now says. No AT hides a fault from `calc`."""
-        claims = self._claims if is_baseline else [claim._replace(revision="") for claim in self._claims]
+        """Run the commands of the rows in the clone, and return their outcomes.
+
+        The rows come from the original record, since a fault may have changed the clone's copy of it.
+        """
+        claims = self._claims
+        if not is_baseline:
+            # A claim with AT would be computed on its own commit, which would hide the fault from `calc`.
+            claims = [claim._replace(revision="") for claim in claims]
         with self.open_clone_snapshots(scratch) as snapshots:
             runner = CommandRunner(snapshots.subject, claims=claims)
             runner.start_commands(rows)
             return runner.collect_outcomes(rows)
 
     def run_witness_command(self, scratch: ScratchCheckout, command: str, label: str) -> CommandOutcome:
-        # Git would then run outside the sandbox, in a clone that the command has changed.
+        """Run the shell command of a WITNESS cell in the clone. In sandbox mode, return a pending error instead."""
+        # Git would afterwards run outside the sandbox, in a clone that the sandboxed command has changed.
         if self._options.command_mode == "sandbox":
-            return CheckError(
-                "a WITNESS is not run in the sandbox", "read it, and use --commands trust", status="pending"
-            )
+            hint = "read it, and use --commands trust"
+            return CheckError("a WITNESS is not run in the sandbox", hint, status="pending")
         with self.open_clone_snapshots(scratch) as snapshots:
             return CommandRunner(snapshots.subject).run_shell_command(command, label)
