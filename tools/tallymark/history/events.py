@@ -1,7 +1,8 @@
-"""What a history holds that no check of its tip can see: entries that were deleted or reworded, and credentials."""
+"""Find the events in a history that a check of its last commit cannot see: deletions, rewordings and credentials."""
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import partial
 
 from tallymark.diff import seals
 from tallymark.diff.entry_identity import find_deleted_entries
@@ -17,31 +18,51 @@ from tallymark.session.snapshots import Snapshot
 from tallymark.util.text import shorten
 
 
-def find_change_events(old: Record, new: Record, commit: str, day: str) -> Iterator[HistoryEvent]:
+def find_change_events(old: Record, new: Record, commit: str, date: str) -> Iterator[HistoryEvent]:
+    """Yield an event for each entry, seal or receipt that a commit deleted, and each entry or seal that it changed."""
+    build_event = partial(HistoryEvent, commit=commit, date=date)
     for entry in find_deleted_entries(old, new):
         message = f"`{shorten(entry.heading.text or entry.id)}` was deleted"
-        yield HistoryEvent("deleted", entry.id, commit, day, entry.place.path, None, message)
-    for entry, offset, was, now in find_rewordings(old, new):
-        path, line, _ = new.documents[entry.place.path].source.to_place(offset)
-        before, after = (f"`{words}`" if words else "nothing" for words in (was, now))
-        yield HistoryEvent("reworded", entry.id, commit, day, path, line, f"{before} became {after}")
+        yield build_event(kind="deleted", id=entry.id, path=entry.place.path, line=None, message=message)
+    for rewording in find_rewordings(old, new):
+        entry = rewording.entry
+        place = new.documents[entry.place.path].source.to_place(rewording.offset)
+        message = f"{_quote_words(rewording.old_words)} became {_quote_words(rewording.new_words)}"
+        yield build_event(kind="reworded", id=entry.id, path=place.path, line=place.line, message=message)
     for seal in seals.find_deleted_seals(old, new):
         message = f"the seal of {seal.section.text} was deleted"
-        yield HistoryEvent("deleted", seal.id, commit, day, seal.section.place.path, None, message)
-    for path in sorted({*old.receipt_files} - {*new.receipt_files}):
-        yield HistoryEvent(
-            "deleted", None, commit, day, path, None, f"{format_receipt_citation(to_receipt_id(path))} was deleted"
-        )
+        yield build_event(kind="deleted", id=seal.id, path=seal.section.place.path, line=None, message=message)
+    for path in sorted(set(old.receipt_files) - set(new.receipt_files)):
+        message = f"{format_receipt_citation(to_receipt_id(path))} was deleted"
+        yield build_event(kind="deleted", id=None, path=path, line=None, message=message)
     for seal, column, _ in seals.find_changed_seals(old, new):
-        yield HistoryEvent("resealed", seal.id, commit, day, *seal.section.place[:2], f"its {column} was changed")
+        place = seal.section.place
+        message = f"its {column} was changed"
+        yield build_event(kind="resealed", id=seal.id, path=place.path, line=place.line, message=message)
+
+
+def _quote_words(words: str) -> str:
+    return f"`{words}`" if words else "nothing"
 
 
 def find_leak_events(
     tip: Snapshot, config: Config, scope: DisclosureScope, commits: Sequence[Commit]
-) -> Iterator[HistoryEvent | CheckError]:
-    """Each leak once, at the first commit that holds it. A merged branch counts, since a clone has its commits too."""
+) -> tuple[list[HistoryEvent], list[CheckError]]:
+    """Return an event for each leak, at the first commit that holds it, and the errors for unreadable files.
+
+    `commits` should include those of merged branches, since a clone has them too.
+    """
     search = search_commits_for_leaks(tip.session, config, scope, commits)
-    yield from search.read_errors
-    for commit, leak in search.leaks:
-        day = str(datetime.fromtimestamp(commit.time, UTC).date())
-        yield HistoryEvent("disclosed", None, commit.hash, day, *leak.place[:2], f"this commit holds {leak.name}")
+    events = [
+        HistoryEvent(
+            kind="disclosed",
+            id=None,
+            commit=commit.hash,
+            date=str(datetime.fromtimestamp(commit.time, UTC).date()),
+            path=leak.place.path,
+            line=leak.place.line,
+            message=f"this commit holds {leak.name}",
+        )
+        for commit, leak in search.leaks
+    ]
+    return events, list(search.read_errors)

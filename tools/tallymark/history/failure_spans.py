@@ -1,6 +1,6 @@
-"""From each commit's findings to the spans in which something was false."""
+"""Turn the findings of consecutive commits into failure spans: runs of commits in which the same thing failed."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -9,85 +9,130 @@ from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.model.witness_results import FailureResolution, FailureSpan
 
+_FailureKey = tuple[object, ...]
+
 
 @dataclass
-class _Open:
+class _TrackedFailure:
+    """The state of one failure span while the commits are replayed."""
+
     first_commit: str
     start_time: datetime
     first_finding: Finding
     latest_finding: Finding
-    has_item_at_start: bool
+    has_item_at_start: bool  # Whether the finding's id named an entry or a row in the first commit.
     commit_count: int = 0
-    closed_span: FailureSpan | None = None
+    closed_span: FailureSpan | None = None  # None while the failure lasts.
 
     def to_failure_span(
-        self, until: datetime, fixed: str | None = None, ended: FailureResolution = None
+        self, end_time: datetime, closing_commit: str | None = None, resolution: FailureResolution = None
     ) -> FailureSpan:
-        found, days, day = self.first_finding, max(0, (until - self.start_time).days), str(self.start_time.date())
+        """Return the span up to `end_time`, described by its first finding."""
         return FailureSpan(
-            found.rule,
-            found.id,
-            self.first_commit,
-            fixed,
-            self.commit_count,
-            days,
-            day,
-            ended,
-            found.path,
-            found.message,
+            rule=self.first_finding.rule,
+            id=self.first_finding.id,
+            first_commit=self.first_commit,
+            closing_commit=closing_commit,
+            commit_count=self.commit_count,
+            days=max(0, (end_time - self.start_time).days),
+            start_date=str(self.start_time.date()),
+            resolution=resolution,
+            path=self.first_finding.path,
+            message=self.first_finding.message,
         )
 
 
-def _subject(finding: Finding) -> object:
-    """A row that goes from one wrong value to another has been false all along."""
-    return (finding.rule, parse_id(finding.id)) if finding.id else (finding.rule, finding.path, finding.about)
-
-
 class FailureSpanTracker:
-    def __init__(self) -> None:
-        self._open, self._all = dict[object, _Open](), list[_Open]()
+    """Opens and closes failure spans as it is given the findings of each commit, the oldest commit first."""
 
-    def add_commit(self, commit: str, when: datetime, findings: Iterable[Finding], record: Record | None) -> None:
-        """A commit that cannot be read whole closes no span, apart from that of another such fault."""
-        findings, is_whole = list(findings), record is not None and not record.first_blocking_finding
-        false = {_subject(found): found for found in reversed(findings) if found.status == "fail"}
-        others = {_subject(found): found for found in findings if found.status in ("pending", "skip")}
-        for key, span in list(self._open.items()):
-            can_tell = is_whole or (record is not None and span.first_finding.rule in ("error", "format"))
-            is_unread = (
-                span.first_finding.rule != "format" and ("format", parse_id(span.first_finding.id or "")) in false
+    def __init__(self) -> None:
+        self._open_failures: dict[_FailureKey, _TrackedFailure] = {}
+        self._all_failures: list[_TrackedFailure] = []
+
+    def add_commit(self, commit: str, time: datetime, findings: Sequence[Finding], record: Record | None) -> None:
+        """Update the spans with the findings of the next commit. `record` is None if it could not be checked."""
+        # The findings are reversed so that the first of several with the same key is kept.
+        failing = {_get_failure_key(finding): finding for finding in reversed(findings) if finding.status == "fail"}
+        unconfirmed = {
+            _get_failure_key(finding): finding for finding in findings if finding.status in ("pending", "skip")
+        }
+        if record is not None:
+            for key, failure in list(self._open_failures.items()):
+                if key not in failing and _can_close(failure, record, failing):
+                    resolution = _classify_resolution(failure, record, unconfirmed.get(key))
+                    failure.closed_span = failure.to_failure_span(time, commit, resolution)
+                    del self._open_failures[key]
+        self._open_spans(commit, time, failing, record)
+        for failure in self._open_failures.values():
+            failure.commit_count += 1
+
+    def _open_spans(
+        self, commit: str, time: datetime, failing: dict[_FailureKey, Finding], record: Record | None
+    ) -> None:
+        """Open a span for each new failure, and update the latest finding of the others."""
+        for key, finding in reversed(failing.items()):  # This restores the order of the findings.
+            if key in self._open_failures:
+                self._open_failures[key].latest_finding = finding
+                continue
+            failure = _TrackedFailure(
+                first_commit=commit,
+                start_time=time,
+                first_finding=finding,
+                latest_finding=finding,
+                has_item_at_start=_has_item(record, finding),
             )
-            if key not in false and can_tell and record and not is_unread:
-                span.closed_span = self._open.pop(key).to_failure_span(
-                    when, commit, _ending(span, others.get(key), record)
-                )
-        for key, found in reversed(false.items()):
-            if key not in self._open:
-                self._open[key] = _Open(commit, when, found, found, _has(record, found))
-                self._all.append(self._open[key])
-            self._open[key].latest_finding = found
-        for span in self._open.values():
-            span.commit_count += 1
+            self._open_failures[key] = failure
+            self._all_failures.append(failure)
 
     def list_spans(self, now: datetime) -> list[FailureSpan]:
-        return [span.closed_span or span.to_failure_span(now) for span in self._all]
+        """Return all spans in the order in which they began. Open spans are measured up to `now`."""
+        return [failure.closed_span or failure.to_failure_span(now) for failure in self._all_failures]
 
     def list_open_failures(self) -> list[tuple[Finding, str]]:
-        """Each as it was last seen, with its first commit."""
-        return [(span.latest_finding, span.first_commit) for span in self._open.values()]
+        """Return the latest finding and the first commit of each span that is still open."""
+        return [(failure.latest_finding, failure.first_commit) for failure in self._open_failures.values()]
 
 
-def _has(record: Record | None, finding: Finding) -> bool:
+def _get_failure_key(finding: Finding) -> _FailureKey:
+    """Return the key that identifies a failure across commits.
+
+    The message is left out, so a row that goes from one wrong value to another stays in the same span.
+    """
+    if finding.id:
+        return finding.rule, parse_id(finding.id)
+    return finding.rule, finding.path, finding.about
+
+
+def _can_close(failure: _TrackedFailure, record: Record, failing: Container[_FailureKey]) -> bool:
+    """Tell whether enough of the record was read to conclude that a failure which is no longer reported has ended.
+
+    A record that is only partly readable closes no span except that of another read error. Nor is a span closed
+    while its own row cannot be read.
+    """
+    finding = failure.first_finding
+    if record.first_blocking_finding and finding.rule not in ("error", "format"):
+        return False
+    return finding.rule == "format" or ("format", parse_id(finding.id or "")) not in failing
+
+
+def _classify_resolution(failure: _TrackedFailure, record: Record, unconfirmed: Finding | None) -> FailureResolution:
+    """Return how a failure ended. `unconfirmed` is the pending or skipped finding that replaced it, if any."""
+    if unconfirmed and (unconfirmed.rule, unconfirmed.status) != ("evidence", "pending"):
+        return "accepted" if unconfirmed.is_accepted else "unchecked"
+    return "removed" if _is_subject_removed(failure, record) else "fixed"
+
+
+def _is_subject_removed(failure: _TrackedFailure, record: Record) -> bool:
+    """Tell whether the entry, row, marker or file that failed is no longer in the record."""
+    finding = failure.latest_finding
+    if failure.has_item_at_start and not _has_item(record, finding):
+        return True
+    if finding.rule == "marker":
+        key = parse_id(finding.id or "")
+        return all(parse_id(marker.id) != key for marker in record.markers)
+    return finding.rule == "link" and finding.path not in record.documents
+
+
+def _has_item(record: Record | None, finding: Finding) -> bool:
+    """Tell whether the record has an entry or a row with the finding's id."""
     return record is not None and parse_id(finding.id or "") in record.items_by_key
-
-
-def _ending(span: _Open, now: Finding | None, record: Record) -> FailureResolution:
-    if now and (now.rule, now.status) != ("evidence", "pending"):
-        return "accepted" if now.is_accepted else "unchecked"
-    found, key = span.latest_finding, parse_id(span.latest_finding.id or "")
-    is_gone = (
-        (span.has_item_at_start and not _has(record, found))
-        or (found.rule == "marker" and all(parse_id(marker.id) != key for marker in record.markers))
-        or (found.rule == "link" and found.path not in record.documents)
-    )
-    return "removed" if is_gone else "fixed"

@@ -1,16 +1,17 @@
-"""Replaying the checker along the first parents."""
+"""Run the checker on each commit along the first parents, and collect the failure spans and events."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import TypeVar
 
 from tallymark.checker import select_checks
 from tallymark.facts.gather import gather_facts
 from tallymark.facts.leaks import LeakSearcher
-from tallymark.git.repository import UNSHALLOW_HINT
+from tallymark.git.repository import UNSHALLOW_HINT, Repository
 from tallymark.git.walk import Commit, list_commits
-from tallymark.history import events
+from tallymark.history.events import find_change_events, find_leak_events
 from tallymark.history.failure_spans import FailureSpanTracker
 from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.config import Config
@@ -19,142 +20,206 @@ from tallymark.model.facts import Base
 from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record
 from tallymark.model.rules import REGISTRY, get_rule_for_check
-from tallymark.model.witness_results import HistoryEvent, HistoryResult
+from tallymark.model.witness_results import FailureSpan, HistoryEvent, HistoryResult
 from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import count_checked, run_rules
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.progress_labels import StepProgressLabel
 from tallymark.util.text import format_count, format_list
 
+_SpanOrEventT = TypeVar("_SpanOrEventT", FailureSpan, HistoryEvent)
+_RuleAndId = tuple[str, str | None]
+
 
 def replay_history(snapshots: SnapshotStore, since: str | None, use_widest_scope: bool) -> HistoryResult:
-    if not (head := snapshots.subject.commit):
+    """Check each commit from `since`, or from the first, up to the one being checked, and search them for leaks.
+
+    The search uses the settings of the last readable record. `use_widest_scope` extends it, as `--secrets` does.
+    """
+    head = snapshots.subject.commit
+    if not head:
         raise CheckError("the repository has no commit yet, so it has no history", "commit the record")
-    if not (checks := [name for name in select_checks(snapshots.session.options) if _is_replayed(name)]):
-        raise CheckError(
-            "that rule is about one push, and is not replayed", "leave out --only; deletions are listed anyway"
-        )
-    tip, commits = snapshots.load_commit(head), _line(snapshots, head, since)
-    run, steps = _Run(tip, checks), StepProgressLabel("the commits", len(commits))
-    with suppress(CheckError):  # What the first commit did to its parent's entries is an event too.
-        earlier = [snapshots.load_commit(parent).outline for parent in commits[0].parents[:1]]
-        run.last_readable_record = next((record for record in earlier if not record.first_blocking_finding), None)
-    with snapshots.session.options.track_progress(steps):
-        for snapshot in run.snapshot_loader.iter_snapshots(commits):
-            run.check_commit(snapshot)
-            steps.done_count += 1
-    if not run.dates_by_commit:
-        raise run.last_error or CheckError("no commit has a record", "commit one, or name it with --entries PATH")
-    config = run.last_readable_record.config if run.last_readable_record else Config()
+    checks = _select_replayed_checks(snapshots)
+    tip = snapshots.load_commit(head)
+    commits = _list_first_parent_commits(snapshots.repository, head, since)
+    replay = _replay_commits(snapshots, tip, commits, checks)
+
+    record = replay.last_readable_record
+    config = record.config if record else Config()
     scope = config.disclosure.widen() if use_widest_scope else config.disclosure
-    reached = list_commits(snapshots.repository, head, *(f"^{parent}" for parent in commits[0].parents if since))
-    leaks = [] if scope.is_off else list(events.find_leak_events(tip, config, scope, reached))
-    gaps = [leak.to_finding("disclosure") for leak in leaks if isinstance(leak, CheckError)]
-    order, searcher = (
-        {commit.hash: index for index, commit in enumerate(reached)},
-        LeakSearcher(scope, config.timeout, run.last_readable_record),
-    )
-    happened = sorted(
-        [*run.events, *(leak for leak in leaks if isinstance(leak, HistoryEvent))], key=lambda one: order[one.commit]
-    )
+    exclusions = [f"^{parent}" for parent in commits[0].parents] if since else []
+    reachable_commits = list_commits(snapshots.repository, head, *exclusions)  # With those of merged branches.
+    events = list(replay.events)
+    read_errors: list[CheckError] = []
+    if not scope.is_off:
+        leak_events, read_errors = find_leak_events(tip, config, scope, reachable_commits)
+        events.extend(leak_events)
+    position_by_commit = {commit.hash: index for index, commit in enumerate(reachable_commits)}
+    events.sort(key=lambda event: position_by_commit[event.commit])
+
+    searcher = LeakSearcher(scope, config.timeout, record)
+    findings = [
+        *replay.collect_findings(),
+        *_report_replay_limits(snapshots, commits[0], since),
+        *(error.to_finding("disclosure") for error in read_errors),
+    ]
     return HistoryResult(
-        head,
-        run.dates_by_commit,
-        run.checked_counts,
-        [
-            one._replace(id=one.id and searcher.mask_text(one.id), message=searcher.mask_text(one.message))
-            for one in run.span_tracker.list_spans(tip.now)
-        ],
-        [
-            one._replace(id=one.id and searcher.mask_text(one.id), message=searcher.mask_text(one.message))
-            for one in happened
-        ],
-        list(map(searcher.mask_finding, [*run.collect_findings(), *_left_out(snapshots, commits, since), *gaps])),
+        tip=head,
+        dates_by_commit=replay.dates_by_commit,
+        checked=replay.checked_counts,
+        failure_spans=[_mask_leaks(span, searcher) for span in replay.span_tracker.list_spans(tip.now)],
+        events=[_mask_leaks(event, searcher) for event in events],
+        findings=[searcher.mask_finding(finding) for finding in findings],
     )
+
+
+def _select_replayed_checks(snapshots: SnapshotStore) -> list[str]:
+    """Return the selected checks that can run on old commits. Raise CheckError if there are none."""
+    checks = [check for check in select_checks(snapshots.session.options) if _is_replayed(check)]
+    if not checks:
+        hint = "leave out --only; deletions are listed anyway"
+        raise CheckError("that rule is about one push, and is not replayed", hint)
+    return checks
 
 
 def _is_replayed(check: str) -> bool:
     return load_rule(get_rule_for_check(check)).is_lasting and load_check(check).is_replayed
 
 
-def _line(snapshots: SnapshotStore, head: str, since: str | None) -> list[Commit]:
-    """From the commit of `since` on. One that is on a side branch stands for the last that it has in common."""
-    repository = snapshots.repository
-    line = list_commits(repository, "--first-parent", head)
+def _list_first_parent_commits(repository: Repository, head: str, since: str | None) -> list[Commit]:
+    """Return the commits along the first parents from `since` to `head`, both included, the oldest first.
+
+    If `since` is on a side branch, the list starts at the last commit that it has in common with the first parents.
+    """
+    commits = list_commits(repository, "--first-parent", head)
     if since is None:
-        return line
-    if not (start := repository.resolve_commit(since)):
+        return commits
+    start = repository.resolve_commit(since)
+    if not start:
         raise CheckError(f"`{since}` names no commit here", "give --since a branch, a tag or a hash, not a date")
-    return line[-1 - len(list_commits(repository, "--first-parent", head, f"^{start}")) :]
+    later_commits = list_commits(repository, "--first-parent", head, f"^{start}")
+    count_with_start = len(later_commits) + 1
+    return commits[-count_with_start:]
 
 
-def _left_out(snapshots: SnapshotStore, commits: Sequence[Commit], since: str | None) -> Iterator[Finding]:
-    repository, tree = snapshots.repository, snapshots.subject.tree
-    if since and repository.resolve_commit(since) != commits[0].hash:
-        message = f"{since} is not among the first parents, so the replay starts at {commits[0].hash[:7]}"
+def _replay_commits(
+    snapshots: SnapshotStore, tip: Snapshot, commits: Sequence[Commit], checks: list[str]
+) -> "_HistoryReplay":
+    """Check the commits in order, and return what was collected. Raise CheckError if none has a record."""
+    replay = _HistoryReplay(checks, HistorySnapshotLoader(tip))
+    # What the first commit did to its parent's entries is an event too.
+    replay.last_readable_record = _load_parent_record(snapshots, commits[0])
+    progress = StepProgressLabel("the commits", len(commits))
+    with snapshots.session.options.track_progress(progress):
+        for snapshot in replay.snapshot_loader.iter_snapshots(commits):
+            replay.check_commit(snapshot)
+            progress.done_count += 1
+    if not replay.dates_by_commit:
+        raise replay.last_error or CheckError("no commit has a record", "commit one, or name it with --entries PATH")
+    return replay
+
+
+def _load_parent_record(snapshots: SnapshotStore, commit: Commit) -> Record | None:
+    """Return the record of the commit's first parent, or None if there is no parent or it is not fully readable."""
+    if not commit.parents:
+        return None
+    with suppress(CheckError):
+        record = snapshots.load_commit(commit.parents[0]).outline
+        if not record.first_blocking_finding:
+            return record
+    return None
+
+
+def _report_replay_limits(snapshots: SnapshotStore, first_commit: Commit, since: str | None) -> Iterator[Finding]:
+    """Yield findings about what the replay left out: a side branch, submodules, missing commits, uncommitted work."""
+    repository = snapshots.repository
+    tree = snapshots.subject.tree
+    short_hash = first_commit.hash[:7]
+    if since and repository.resolve_commit(since) != first_commit.hash:
+        message = f"{since} is not among the first parents, so the replay starts at {short_hash}"
         yield Finding(rule="published", status="note", message=message)
-    if modules := list(filter(tree.is_submodule, tree.files)):
-        message = f"shell commands saw an empty folder for the submodule {format_list(modules)}, as in a fresh clone"
+    if submodules := list(filter(tree.is_submodule, tree.files)):
+        message = f"shell commands saw an empty folder for the submodule {format_list(submodules)}, as in a fresh clone"
         yield Finding(rule="published", status="note", message=message)
-    if repository.is_shallow and not commits[0].parents and repository.read_parents(commits[0].hash):
-        message = f"this clone is shallow, so nothing before {commits[0].hash[:7]} was replayed"
+    if repository.is_shallow and not first_commit.parents and repository.read_parents(first_commit.hash):
+        message = f"this clone is shallow, so nothing before {short_hash} was replayed"
         yield Finding(rule="published", status="pending", message=message, hint=UNSHALLOW_HINT)
-    if changed := sorted(tree.uncommitted_paths):
-        yield Finding(
-            rule="published",
-            status="note",
-            message=f"the uncommitted changes to {format_list(changed)} are in no commit to replay",
-        )
+    if uncommitted_paths := sorted(tree.uncommitted_paths):
+        message = f"the uncommitted changes to {format_list(uncommitted_paths)} are in no commit to replay"
+        yield Finding(rule="published", status="note", message=message)
 
 
-class _Run:
-    def __init__(self, tip: Snapshot, checks: list[str]) -> None:
-        self.snapshot_loader, self.span_tracker, self.events, self.dates_by_commit = (
-            HistorySnapshotLoader(tip),
-            FailureSpanTracker(),
-            list[HistoryEvent](),
-            dict[str, str](),
-        )
+def _mask_leaks(span_or_event: _SpanOrEventT, searcher: LeakSearcher) -> _SpanOrEventT:
+    """Return a copy with the leaks in its id and its message masked."""
+    masked_id = searcher.mask_text(span_or_event.id) if span_or_event.id else span_or_event.id
+    return span_or_event._replace(id=masked_id, message=searcher.mask_text(span_or_event.message))
+
+
+class _HistoryReplay:
+    """Checks one commit after another, the oldest first, and accumulates the results."""
+
+    def __init__(self, checks: list[str], snapshot_loader: HistorySnapshotLoader) -> None:
+        self.snapshot_loader = snapshot_loader
+        self.span_tracker = FailureSpanTracker()
+        self.events: list[HistoryEvent] = []
+        self.dates_by_commit: dict[str, str] = {}  # Empty until the first commit that has a record.
         self.last_readable_record: Record | None = None
-        self.last_error: CheckError | None = None
-        self.checked_counts = dict.fromkeys(COUNTED_KINDS, 0)
-        self._checks, self._times, self._unrun = checks, Counter[object](), dict[tuple[str, str | None], Finding]()
+        self.last_error: CheckError | None = None  # Raised in the end if no commit has a record.
+        self.checked_counts = dict.fromkeys(COUNTED_KINDS, 0)  # Those of the last commit that could be checked.
+        self._checks = checks
+        # For each thing that was not checked: its latest finding, and the number of commits.
+        self._unchecked_findings: dict[_RuleAndId, Finding] = {}
+        self._unchecked_counts: Counter[_RuleAndId] = Counter()
 
     def check_commit(self, snapshot: Snapshot) -> None:
-        commit, record = str(snapshot.commit), None
+        """Check the next commit and store the results. Commits from before the record existed are skipped."""
+        has_started = bool(self.dates_by_commit)
+        record: Record | None
         try:
             record = snapshot.record
-            is_broken = any(one.finding.status == "fail" and one.finding.line for one in record.problems)
-            if not self.dates_by_commit and record.is_empty and not is_broken:
+            if not has_started and _is_record_absent(record):
                 self.last_error = None
                 return
-            needs = find_needed_facts(record, self._checks)
-            facts = gather_facts(snapshot, needs, base=Base(), look_up=self.snapshot_loader.look_up_citations)
-            found = list(filter(_is_lasting, run_rules(record, facts, self._checks)))
-            self.checked_counts = count_checked(record, facts, self._checks)
-        except CheckError as refusal:
-            self.last_error, record, found = refusal, None, [refusal.to_finding()]
-            if not self.dates_by_commit:
+            findings = self._run_checks(snapshot, record)
+        except CheckError as error:
+            self.last_error = error
+            if not has_started:
                 return
-        self.dates_by_commit[commit] = str(snapshot.now.date())
-        self.span_tracker.add_commit(commit, snapshot.now, found, record)
-        unrun = {(one.rule, one.id): one for one in found if _was_not_run(one)}
-        self._unrun |= unrun
-        self._times.update(unrun.keys())
+            record = None
+            findings = [error.to_finding()]
+        commit = str(snapshot.commit)
+        date = str(snapshot.now.date())
+        self.dates_by_commit[commit] = date
+        self.span_tracker.add_commit(commit, snapshot.now, findings, record)
+        unchecked = {(finding.rule, finding.id): finding for finding in findings if _is_unchecked(finding)}
+        self._unchecked_findings |= unchecked
+        self._unchecked_counts.update(unchecked.keys())
         if record and not record.first_blocking_finding:
-            self.events += (
-                events.find_change_events(self.last_readable_record, record, commit, str(snapshot.now.date()))
-                if self.last_readable_record
-                else ()
-            )
+            if self.last_readable_record:
+                self.events.extend(find_change_events(self.last_readable_record, record, commit, date))
             self.last_readable_record = record
 
+    def _run_checks(self, snapshot: Snapshot, record: Record) -> list[Finding]:
+        """Return the lasting findings of one commit, and update `checked_counts`."""
+        needs = find_needed_facts(record, self._checks)
+        facts = gather_facts(snapshot, needs, base=Base(), look_up=self.snapshot_loader.look_up_citations)
+        findings = list(filter(_is_lasting, run_rules(record, facts, self._checks)))
+        self.checked_counts = count_checked(record, facts, self._checks)
+        return findings
+
     def collect_findings(self) -> Iterator[Finding]:
-        for found, first in self.span_tracker.list_open_failures():
-            yield replace(found, message=f"{found.message}; false since {first[:7]}")
-        for key, found in self._unrun.items():
-            message = f"not judged in {format_count(self._times[key], 'commit')}: {found.message}"
-            yield replace(found, message=message, place=None, related=())
+        """Yield a finding for each failure that still lasts, and for each thing that some commits left unchecked."""
+        for finding, first_commit in self.span_tracker.list_open_failures():
+            yield replace(finding, message=f"{finding.message}; false since {first_commit[:7]}")
+        for key, finding in self._unchecked_findings.items():
+            message = f"not judged in {format_count(self._unchecked_counts[key], 'commit')}: {finding.message}"
+            yield replace(finding, message=message, place=None, related=())
+
+
+def _is_record_absent(record: Record) -> bool:
+    """Tell whether the record is empty because none was written yet, and not because some line of it is malformed."""
+    has_malformed_line = any(problem.finding.status == "fail" and problem.finding.line for problem in record.problems)
+    return record.is_empty and not has_malformed_line
 
 
 def _is_lasting(finding: Finding) -> bool:
@@ -162,6 +227,8 @@ def _is_lasting(finding: Finding) -> bool:
     return finding.rule not in REGISTRY or load_rule(finding.rule).is_lasting
 
 
-def _was_not_run(finding: Finding) -> bool:
-    is_open = finding.status in ("pending", "skip") and not finding.is_accepted
-    return is_open and finding.rule in REGISTRY and load_rule(finding.rule).should_report_unjudged
+def _is_unchecked(finding: Finding) -> bool:
+    """Tell whether a finding says that something was not checked, and its rule wants that reported."""
+    if finding.status not in ("pending", "skip") or finding.is_accepted:
+        return False
+    return finding.rule in REGISTRY and load_rule(finding.rule).should_report_unjudged
