@@ -162,5 +162,5 @@ def _report_unmoved_commands(row: CommandRow, reactions_by_fault: ReactionsByFau
     for index, command in enumerate(row.commands):
         if not _has_reacted(reactions_by_fault, index, ("red", "moved", "broken")):
             column = "COMMAND" if index == 0 else "CROSS-CHECK"
-            message = f"its {column} never moves, so the row has one route and not two"
+            message = f"its {column} never moves, so only one of its two commands tests anything"
             yield build_note(message, id=row.id, place=command.place, hint="make it look at what it is about")
