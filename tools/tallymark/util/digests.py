@@ -2,6 +2,7 @@
 
 
 def compute_sha256(data: bytes) -> str:
-    import hashlib  # It loads OpenSSL, which most checks have no use for.
+    """Return the SHA-256 digest in hexadecimal."""
+    import hashlib  # Imported late because it loads OpenSSL, which most checks do not need.
 
     return hashlib.sha256(data).hexdigest()

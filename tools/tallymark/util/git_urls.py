@@ -1,24 +1,28 @@
 """Validate and normalize the URLs of git repositories."""
 
-import re
-
 from tallymark.util.regexes import lazy_regex
 
-_FETCHABLE = lazy_regex(
+# Matches `https://host/repo`, `ssh://host/repo`, `file:///repo`, `git@host:repo`, `alias:repo` or an absolute path.
+_FETCHABLE_URL = lazy_regex(
     r"(?:https|ssh)://(?!-)[^\s/]+/\S+|file://.+|\w[\w.-]*@\w[\w.-]*:(?!:)\S+|\w[\w.-]*:(?![:/])\S+|/.+|[A-Za-z]:[\\/].+"
 )
+# Matches the `ssh://git@` of `ssh://git@host/repo`. Either part may be absent.
+_SCHEME_AND_USER = lazy_regex(r"^(?:\w+://)?(?:[^/@]+@)?")
+# Matches the `user:password@` of `https://user:password@host/repo`.
+_URL_CREDENTIALS = lazy_regex(r"(?<=://)[^/\s@]+@")
 
 
 def is_fetchable_url(address: str) -> bool:
-    """Whether it is an https, ssh or file address. That keeps out git's options and its remote helpers."""
-    return _FETCHABLE.fullmatch(address) is not None
+    """Tell whether an address is an https, ssh or file address, and so is not a git option or a remote helper."""
+    return _FETCHABLE_URL.fullmatch(address) is not None
 
 
 def normalize_git_url(address: str) -> str:
-    """`github.com/acme/widget`, for each way to spell that repository's address."""
-    bare = re.sub(r"^(?:\w+://)?(?:[^/@]+@)?", "", address.replace("\\", "/"))
-    return bare.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/").lower()
+    """Return one form, such as `github.com/acme/widget`, for all the ways to write a repository's address."""
+    host_and_path = _SCHEME_AND_USER.sub("", address.replace("\\", "/"))
+    return host_and_path.replace(":", "/").rstrip("/").removesuffix(".git").rstrip("/").lower()
 
 
 def strip_url_credentials(text: str) -> str:
-    return re.sub(r"(?<=://)[^/\s@]+@", "", text)
+    """Remove the user name and password from each URL in a text."""
+    return _URL_CREDENTIALS.sub("", text)

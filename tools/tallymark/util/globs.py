@@ -6,36 +6,42 @@ from collections.abc import Iterable
 
 
 class Glob:
-    """A name with no wildcard also stands for all that is below it."""
+    """A compiled glob. A pattern with no wildcard matches that path and everything below it."""
 
     def __init__(self, pattern: str) -> None:
-        names = [name for name in pattern.split("/") if name not in ("", ".")]
-        self._prefix = re.split(r"[*?\[]", "/".join(names), maxsplit=1)[0]
-        self._literal = self._prefix == "/".join(names)
+        segments = [segment for segment in pattern.split("/") if segment not in ("", ".")]
+        normalized = "/".join(segments)
+        self._literal_prefix = re.split(r"[*?\[]", normalized, maxsplit=1)[0]
+        self._is_literal = self._literal_prefix == normalized
         if pattern.endswith("/"):
-            names.append("**")
-        # `**.md` is `**/*.md`, and `docs/**` is `docs/**/*`.
-        if names and names[-1].startswith("**"):
-            names[-1:] = ["**", names[-1][1:]]
-        self._steps = [None if name == "**" else re.compile(fnmatch.translate(name)) for name in names]
+            segments.append("**")
+        # `**.md` means `**/*.md`, and `docs/**` means `docs/**/*`.
+        if segments and segments[-1].startswith("**"):
+            last_segment = segments.pop()
+            segments += ["**", last_segment.removeprefix("*")]
+        # None stands for `**`.
+        self._segment_regexes = [None if name == "**" else re.compile(fnmatch.translate(name)) for name in segments]
 
     def matches(self, path: str) -> bool:
-        if not path.startswith(self._prefix):
+        """Tell whether the glob matches a path from the repository's root."""
+        prefix = self._literal_prefix
+        if not path.startswith(prefix):
             return False
-        if self._literal:
-            return not self._prefix or path[len(self._prefix) :][:1] in ("", "/")
+        if self._is_literal:
+            return not prefix or path == prefix or path[len(prefix)] == "/"
         names = path.split("/")
-        reached = [0]
-        for step in self._steps:
-            if step is None:
-                reached = list(range(reached[0], len(names)))
+        depths = [0]  # Each number of leading names that the segments so far can match, in ascending order.
+        for regex in self._segment_regexes:
+            if regex is None:
+                depths = list(range(depths[0], len(names)))
             else:
-                reached = [at + 1 for at in reached if at < len(names) and step.match(names[at])]
-            if not reached:
+                depths = [depth + 1 for depth in depths if depth < len(names) and regex.match(names[depth])]
+            if not depths:
                 return False
-        return reached[-1] == len(names)
+        return depths[-1] == len(names)
 
 
 def filter_by_globs(patterns: Iterable[str], paths: Iterable[str]) -> list[str]:
+    """Return the paths that match any of the patterns."""
     globs = [Glob(pattern) for pattern in patterns]
     return [path for path in paths if any(glob.matches(path) for glob in globs)]

@@ -1,4 +1,4 @@
-"""Pieces of the sentences that findings are made of, and the form in which names compare."""
+"""Format the parts of messages, and normalize names for comparison."""
 
 import re
 from collections.abc import Iterable
@@ -6,33 +6,46 @@ from functools import lru_cache
 
 from tallymark.util.secret_detectors import mask_secrets
 
-# A guess compares with every known word, so a rule that fails all over makes only its first few.
+# The most "did you mean" guesses that one rule makes. Each is slow, because it compares with every known word.
 MAX_GUESSES = 10
 
 
 def format_count(number: int, noun: str) -> str:
-    if number != 1:
-        noun = noun[:-1] + "ies" if re.search("[^aeou]y$", noun) else noun + "e" * noun.endswith("ch") + "s"
-    return f"{number} {noun}"
+    """Return a number with its noun in the singular or the plural, such as `1 entry` or `2 entries`."""
+    return f"{number} {noun if number == 1 else _pluralize(noun)}"
+
+
+def _pluralize(noun: str) -> str:
+    if re.search("[^aeou]y$", noun):
+        return noun[:-1] + "ies"
+    if noun.endswith("ch"):
+        return noun + "es"
+    return noun + "s"
 
 
 def format_list(items: Iterable[str], most: int = 6) -> str:
-    """`a, b and c`, or `a, b and 7 more`."""
+    """Join items as `a, b and c`, or as `a, b and 7 more` if there are too many."""
     names = list(items)
+    if not names:
+        return ""
     if len(names) > most:
-        names[most - 1 :] = [f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        omitted_count = len(names) - most + 1
+        names[most - 1 :] = [f"{omitted_count} more"]
+    all_but_last = ", ".join(names[:-1])
+    return " and ".join(part for part in (all_but_last, names[-1]) if part)
 
 
 def shorten(text: str, most: int = 200) -> str:
-    """One line of bounded length. It is masked first, since a credential that is cut short is not known for one."""
-    line = " / ".join(
-        part.strip() for part in mask_secrets(text[: most * 4 + 9999])[: most * 4].split("\n") if part.strip()
-    )
+    """Return a text as one line of limited length, with its credentials masked."""
+    read_length = most * 4  # This allows for white space that is dropped.
+    # Mask well past the cut, because a credential that is cut short would not be recognized.
+    masked_text = mask_secrets(text[: read_length + 9999])[:read_length]
+    line = " / ".join(part.strip() for part in masked_text.split("\n") if part.strip())
     return line if len(line) <= most else line[: most - 3] + "..."
 
 
 def find_closest_match(word: str, known: Iterable[str], min_similarity: float = 0.6) -> str | None:
+    """Return the known word that is most like this one, ignoring case, or None if none is similar enough."""
     import difflib
 
     spellings = {name.casefold(): name for name in known}
@@ -41,17 +54,17 @@ def find_closest_match(word: str, known: Iterable[str], min_similarity: float = 
 
 
 def format_did_you_mean(word: str, known: Iterable[str], min_similarity: float = 0.6) -> str:
-    """A clause to end a message with, or nothing when no known word is near."""
+    """Return a "; did you mean ...?" clause to end a message with, or an empty string if no known word is similar."""
     match = find_closest_match(word, known, min_similarity)
     return f"; did you mean `{match}`?" if match else ""
 
 
 def replace_lookalikes(text: str) -> str:
-    """Text of the same length, with a plain space or hyphen for each one that only looks the same."""
+    """Replace no-break spaces and Unicode hyphens with their ASCII forms. Offsets do not change."""
     return text.replace("\u00a0", " ").replace("\u2011", "-").replace("\u2010", "-")
 
 
 @lru_cache(maxsize=4096)
 def normalize_name(name: str) -> str:
-    """The form in which names of fields and columns compare."""
+    """Return the form in which field and column names are compared: `Caught-By` becomes `caught by`."""
     return re.sub(r"[-_\s]+", " ", replace_lookalikes(name)).strip().casefold()

@@ -1,48 +1,63 @@
-"""Quick searches of a long text. A pattern with no literal start tries each character, and `find` does not."""
+"""Fast searches of a long text.
+
+A regex with no literal start is tried at every character, so these functions first locate candidates with `find`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-_ALL = re.compile(".+")
+_ANY_TEXT = re.compile(".+")
 
 
-def _bytes(text: str) -> bytes:
-    """One byte for each character, so offsets stay."""
+def _to_ascii_bytes(text: str) -> bytes:
+    """Encode a text with one byte for each character, so that offsets do not change."""
     return text.encode("ascii", "replace")
 
 
 @cache
-def _classes(characters: str) -> bytes:
-    return bytes(ord("a" if re.fullmatch(characters, chr(code)) and code < 128 else " ") for code in range(256))
+def _build_class_table(character_class: str) -> bytes:
+    """Return a table for `bytes.translate` that maps the ASCII members of a class to `a`, and all else to a space."""
+    table = bytearray(b" " * 256)
+    for code in range(128):
+        if re.fullmatch(character_class, chr(code)):
+            table[code] = ord("a")
+    return bytes(table)
 
 
 def find_character_runs(text: str, characters: str, shortest: int) -> Iterator[re.Match[str]]:
-    """Each run of a class of ASCII characters that is long enough."""
-    classes, wanted, end = _bytes(text).translate(_classes(characters)) + b" ", b"a" * shortest, 0
-    while (start := classes.find(wanted, end)) >= 0:
-        yield from _ALL.finditer(text, start, end := classes.index(b" ", start))
+    """Yield each long enough run of the ASCII characters in a regex class such as `[0-9a-f]`."""
+    classified = _to_ascii_bytes(text).translate(_build_class_table(characters)) + b" "
+    shortest_run = b"a" * shortest
+    end = 0
+    while (start := classified.find(shortest_run, end)) >= 0:
+        end = classified.index(b" ", start)
+        yield from _ANY_TEXT.finditer(text, start, end)
 
 
 def find_matches_at_stems(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Iterator[re.Match[str]]:
-    """The matches of a pattern that starts with one of these words, in any letter case."""
-    lower, end = _bytes(text).lower(), 0
-    for start in sorted(at for stem in stems for at in _offsets(lower, stem)):
+    """Yield the matches that start with one of the stems, in any letter case. The stems must be in lower case."""
+    lowercase = _to_ascii_bytes(text).lower()
+    end = 0
+    for start in sorted(offset for stem in stems for offset in _find_offsets(lowercase, stem)):
         if start >= end and (match := pattern.match(text, start)):
             end = match.end()
             yield match
 
 
-def match_lines_containing(sign: str, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
-    """The matches of a pattern that takes one whole line with that sign, from the line end before it."""
-    end = 0
-    while (at := text.find(sign, end)) >= 0:
-        end = text.index("\n", at)
-        if match := pattern.match(text, text.rindex("\n", 0, at)):
+def match_lines_containing(keyword: str, pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
+    """Yield the pattern's match on each line that contains the keyword.
+
+    The pattern is matched from the newline before the line, so each such line needs a newline on both sides.
+    """
+    line_end = 0
+    while (offset := text.find(keyword, line_end)) >= 0:
+        line_end = text.index("\n", offset)
+        if match := pattern.match(text, text.rindex("\n", 0, offset)):
             yield match
 
 
-def _offsets(data: bytes, word: bytes) -> Iterator[int]:
-    at = -1
-    while (at := data.find(word, at + 1)) >= 0:
-        yield at
+def _find_offsets(data: bytes, word: bytes) -> Iterator[int]:
+    offset = -1
+    while (offset := data.find(word, offset + 1)) >= 0:
+        yield offset

@@ -1,4 +1,4 @@
-"""Values as a record writes them: numbers, bounds, number words, versions and dates."""
+"""Parse and compare the values that a record states: numbers, bounds, versions, dates and the text of fields."""
 
 import operator
 import re
@@ -10,11 +10,14 @@ from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
 
-_GROUPED = r"[0-9]{1,3}(?:[,'’\u00a0\u2007\u2009\u202f][0-9]{3})+"
-_THOUSANDS = lazy_regex(rf"(?<![0-9.,]){_GROUPED}(?![0-9]|,[0-9])")
-_NUMBER = r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)"
-_CLAUSE_END = lazy_regex(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
-_ADORNMENT = lazy_regex(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
+# Matches `1,990` or `1'234'567`. The separator may also be a no-break or a thin space.
+_GROUPED_NUMBER = lazy_regex(r"(?<![0-9.,])[0-9]{1,3}(?:[,'’\u00a0\u2007\u2009\u202f][0-9]{3})+(?![0-9]|,[0-9])")
+# Matches a number that is long enough to have groups, such as `-1990.5`.
+_GROUPABLE_NUMBER = lazy_regex(r"(?P<sign>-?)(?P<whole>[1-9][0-9]{3,99})(?P<fraction>\.[0-9]+)?")
+# Matches `12`, `-1.5` or `.5`.
+_NUMBER = lazy_regex(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
+# Matches `>= 12` or `≤0.5`.
+_BOUND = lazy_regex(rf"(?P<comparator>[<>]=?|[≥≤])\s*(?P<limit>{_NUMBER.pattern})")
 _COMPARISONS = {
     ">=": operator.ge,
     "≥": operator.ge,
@@ -23,125 +26,166 @@ _COMPARISONS = {
     ">": operator.gt,
     "<": operator.lt,
 }
-# A terminal's code for a colour, such as ESC [1;31m, and those that grep and tput write beside one.
+# Matches a terminal's colour code, such as ESC [1;31m, or one of the resets that grep and tput write beside it.
 _COLOUR_CODE = lazy_regex(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")
+# Matches each `*`, backtick and `~`, and the underscores of `_word_` but not that of `snake_case`.
+_EMPHASIS_MARK = lazy_regex(r"[*`~]|(?<![^\W_])_|_(?![^\W_])")
+# Matches the `v` of `v1.2`.
+_VERSION_PREFIX = lazy_regex(r"^[vV](?=[0-9])")
+# Matches where no letter or digit comes before, as at the `b` of `a-b`.
+_WORD_START_PATTERN = r"(?<![^\W_])"
+# Matches the `v` of `v1.2` or the start of `1.2`, but not before the `2` of either.
+_NUMERIC_VERSION_START_PATTERN = rf"{_WORD_START_PATTERN}(?<![0-9]\.)[vV]?"
+# Matches after the `0.2` of `0.2-draft`, but not after that of `0.21` or `0.2.1`.
+_VERSION_END_PATTERN = r"(?![^\W_]|\.[0-9])"
+# Matches a run of letters, such as `verified`.
+_WORD = lazy_regex(r"[^\W\d_]+")
+# Matches the `, ` of `high, and costly`, or the `(` of `high (for now)`.
+_CLAUSE_END = lazy_regex(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
+# Matches quotes, an emoji at either end, and an agent: the `✅ ` and the ` by adr 5` of `✅ superseded by adr 5`.
+_VALUE_DECORATION = lazy_regex(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# These match `mar.` or `march`, `1` or `1st`, and `2026`.
+_MONTH_NAME_PATTERN = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY_PATTERN = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
+_YEAR_PATTERN = r"(?P<year>[0-9]{4})"
+# The ways to write a date, in the order in which they are tried.
+_DATE_FORMAT_PATTERNS = (
+    rf"{_YEAR_PATTERN}[-/.–](?P<month>[0-9]{{1,2}})[-/.–]{_DAY_PATTERN}",  # 2026-03-31
+    rf"{_YEAR_PATTERN}(?P<month>[0-9]{{2}})(?P<day>[0-9]{{2}})",  # 20260331
+    rf"{_MONTH_NAME_PATTERN} {_DAY_PATTERN},? {_YEAR_PATTERN}",  # march 31, 2026
+    rf"{_DAY_PATTERN}[ -]{_MONTH_NAME_PATTERN},?[ -]{_YEAR_PATTERN}",  # 31 march 2026
+    rf"{_DAY_PATTERN}[-/.](?P<month>[0-9]{{1,2}})[-/.]{_YEAR_PATTERN}",  # 31.03.2026
+    rf"(?P<month>[0-9]{{1,2}})[-/.]{_DAY_PATTERN}[-/.]{_YEAR_PATTERN}",  # 03/31/2026
+)
+_DATE_FORMATS = tuple(lazy_regex(rf"(?<![0-9]){pattern}(?![0-9])") for pattern in _DATE_FORMAT_PATTERNS)
+# Matches a date in any of those formats, such as `March 31, 2026`. It has no groups, so a larger pattern can use it.
+DATE_PATTERN = "(?i:{})".format(re.sub(r"\?P<\w+>", "?:", "|".join(_DATE_FORMAT_PATTERNS)))
 
 
 def strip_colours(text: str) -> str:
+    """Remove a terminal's colour codes from a text."""
     return _COLOUR_CODE.sub("", text) if "\x1b" in text else text
 
 
-@lru_cache(maxsize=64)  # Each marker of a claim asks again.
+@lru_cache(maxsize=64)  # A claim's value is normalized again for each of its markers.
 def normalize_value(value: str) -> str:
-    """Trimmed text without thousands separators: the form in which values compare."""
-    return _THOUSANDS.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip()).replace("\u00a0", " ")
+    """Return the form in which values are compared: trimmed, and with no thousands separators or no-break spaces."""
+    ungrouped = _GROUPED_NUMBER.sub(lambda match: re.sub("[^0-9]", "", match[0]), value.strip())
+    return ungrouped.replace("\u00a0", " ")
 
 
 def group_thousands_like(old: str, new: str) -> str:
-    """A number with the thousands separator that `old` has, if it has one."""
-    grouped, parts = _THOUSANDS.search(old), re.fullmatch(r"(-?)([1-9][0-9]{3,99})(\.[0-9]+)?", normalize_value(new))
-    if not grouped or not parts:
+    """Return the new number with the thousands separator of the old one, or unchanged if that has none."""
+    old_number = _GROUPED_NUMBER.search(old)
+    new_number = _GROUPABLE_NUMBER.fullmatch(normalize_value(new))
+    if not old_number or not new_number:
         return new
-    return parts[1] + f"{int(parts[2]):,}".replace(",", grouped[0][-4]) + (parts[3] or "")
+    separator = old_number[0][-4]  # The character before the last three digits.
+    grouped_digits = f"{int(new_number['whole']):,}".replace(",", separator)
+    return new_number["sign"] + grouped_digits + (new_number["fraction"] or "")
 
 
 def replace_no_break_spaces(text: str) -> str:
-    """Return the text with a plain space for each no-break space, but for those inside a number such as `1 990`."""
-    parts, done = list[str](), 0
-    for number in _THOUSANDS.finditer(text):
-        parts += text[done : number.start()].replace("\u00a0", " "), number[0]
-        done = number.end()
-    return "".join([*parts, text[done:].replace("\u00a0", " ")])
+    """Replace each no-break space with a plain one, except those that group the digits of a number."""
+    parts = []
+    position = 0
+    for number in _GROUPED_NUMBER.finditer(text):
+        parts.append(text[position : number.start()].replace("\u00a0", " "))
+        parts.append(number[0])
+        position = number.end()
+    parts.append(text[position:].replace("\u00a0", " "))
+    return "".join(parts)
 
 
 def strip_emphasis(text: str) -> str:
-    """Without backticks and the marks of emphasis. An `_` inside a word stays."""
-    return re.sub(r"[*`~]|(?<![^\W_])_|_(?![^\W_])", "", text)
+    """Remove backticks and Markdown's emphasis marks. An underscore inside a word is kept."""
+    return _EMPHASIS_MARK.sub("", text)
 
 
 def parse_number(value: str) -> Decimal | None:
+    """Return the number that a whole value is, or None if it is anything else."""
     text = normalize_value(value)
-    return Decimal(text) if re.fullmatch(_NUMBER, text) else None
+    return Decimal(text) if _NUMBER.fullmatch(text) else None
 
 
 class NumericBound(NamedTuple):
-    comparator: str
-    limit: str
+    """A value such as `>= 12`, which a range of numbers satisfies."""
+
+    comparator: str  # One of `<`, `<=`, `≤`, `>`, `>=` and `≥`.
+    limit: str  # The number, without thousands separators.
 
     def is_satisfied_by(self, value: Decimal) -> bool:
+        """Tell whether a number is within the bound."""
         return bool(_COMPARISONS[self.comparator](value, Decimal(self.limit)))
 
 
 def parse_bound(value: str) -> NumericBound | None:
-    match = re.fullmatch(rf"([<>]=?|[≥≤])\s*({_NUMBER})", normalize_value(value))
-    return NumericBound(match[1], match[2]) if match else None
+    """Return the bound that a whole value is, or None if it is anything else."""
+    match = _BOUND.fullmatch(normalize_value(value))
+    return NumericBound(match["comparator"], match["limit"]) if match else None
 
 
-def is_same_version(one: str, other: str) -> bool:
-    return strip_version_prefix(one) == strip_version_prefix(other)
+def is_same_version(first: str, second: str) -> bool:
+    """Tell whether two versions are equal, apart from a leading `v`."""
+    return strip_version_prefix(first) == strip_version_prefix(second)
 
 
 def strip_version_prefix(version: str) -> str:
-    return re.sub(r"^[vV](?=[0-9])", "", version.strip())
+    """Trim a version and remove its leading `v`, so that `v1.2` becomes `1.2`."""
+    return _VERSION_PREFIX.sub("", version.strip())
 
 
 def has_version(text: str, version: str) -> bool:
-    """Whether the text has the version whole: `v0.2` is in `v0.2-draft`, but not in `v0.21` or `v0.2.1`."""
-    start = r"(?<![^\W_])(?<![0-9]\.)[vV]?" if version[:1].isdigit() else r"(?<![^\W_])"
-    return re.search(start + re.escape(version) + r"(?![^\W_]|\.[0-9])", text) is not None
-
-
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
-_DAY, _YEAR = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?", r"(?P<year>[0-9]{4})"
-_DATES = (
-    rf"{_YEAR}[-/.–](?P<month>[0-9]{{1,2}})[-/.–]{_DAY}",
-    rf"{_YEAR}(?P<month>[0-9]{{2}})(?P<day>[0-9]{{2}})",
-    rf"{_MONTH} {_DAY},? {_YEAR}",
-    rf"{_DAY}[ -]{_MONTH},?[ -]{_YEAR}",
-    rf"{_DAY}[-/.](?P<month>[0-9]{{1,2}})[-/.]{_YEAR}",
-    rf"(?P<month>[0-9]{{1,2}})[-/.]{_DAY}[-/.]{_YEAR}",
-)
-# The shape of a date in any of those spellings, for a larger pattern.
-DATE_PATTERN = "(?i:{})".format("|".join(re.sub(r"\?P<\w+>", "?:", one) for one in _DATES))
+    """Tell whether a text contains a whole version: `v0.2` is in `v0.2-draft`, but not in `v0.21` or `v0.2.1`."""
+    start_pattern = _NUMERIC_VERSION_START_PATTERN if version[:1].isdigit() else _WORD_START_PATTERN
+    return re.search(start_pattern + re.escape(version) + _VERSION_END_PATTERN, text) is not None
 
 
 def is_placeholder(text: str) -> bool:
+    """Tell whether a text is empty, or only stands in for a value as `TBD` does."""
     return text.lower().strip(". ") in ("", "?", "tbd", "todo", "unknown")
 
 
 def has_date(text: str) -> bool:
+    """Tell whether a text contains a valid date."""
     return find_date(text) is not None
 
 
 def find_date(text: str) -> date | None:
-    """A day that the text names and the calendar has, in any of the usual spellings."""
-    for pattern in _DATES:
-        if match := re.search(rf"(?<![0-9]){pattern}(?![0-9])", text.lower()):
-            month = match["month"]
+    """Return a valid date that the text contains in any of the usual formats, or None if there is none."""
+    lowercase = text.lower()
+    for date_format in _DATE_FORMATS:
+        if match := date_format.search(lowercase):
             with suppress(ValueError):
-                return date(
-                    int(match["year"]), int(month) if month.isdigit() else _MONTHS.index(month) + 1, int(match["day"])
-                )
+                return date(int(match["year"]), _parse_month(match["month"]), int(match["day"]))
     return None
 
 
+def _parse_month(month: str) -> int:
+    return int(month) if month.isdigit() else _MONTHS.index(month) + 1
+
+
 def get_first_clause(field_value: str) -> str:
-    """`high`, of `high, and costly`."""
+    """Return the text before the first punctuation that ends a clause, such as the `high` of `high, and costly`."""
     return _CLAUSE_END.split(field_value, maxsplit=1)[0].strip()
 
 
-def get_first_word(shown: str) -> str:
-    return word[0] if (word := re.search(r"[^\W\d_]+", shown)) else ""
+def get_first_word(text: str) -> str:
+    """Return the first run of letters in a text, or an empty string if it has none."""
+    word = _WORD.search(text)
+    return word[0] if word else ""
 
 
-def is_field_match(shown: str, wanted: str) -> bool:
-    """Whether a field's first clause is this value. `✅ Superseded by ADR 5` is also `superseded`.
+def is_field_match(field_value: str, wanted: str) -> bool:
+    """Tell whether the first clause of a rendered field is the wanted value, ignoring case and decoration.
 
-    A line that goes on in lower case may or may not belong to the value, so both readings count.
+    For example, `✅ Superseded by ADR 5` matches `superseded`. A following line that starts in lower case may or may
+    not belong to the value, so both readings count.
     """
-    clauses = {
-        get_first_clause(text).casefold()
-        for text in (shown.replace("\n", " "), shown.partition("\n")[0].removesuffix("\\"))
-    }
-    return wanted.removesuffix(".").casefold() in {*clauses, *(_ADORNMENT.sub("", clause) for clause in clauses)}
+    all_lines = field_value.replace("\n", " ")
+    first_line = field_value.partition("\n")[0].removesuffix("\\")
+    clauses = {get_first_clause(text).casefold() for text in (all_lines, first_line)}
+    undecorated_clauses = {_VALUE_DECORATION.sub("", clause) for clause in clauses}
+    return wanted.removesuffix(".").casefold() in clauses | undecorated_clauses
