@@ -1,1 +1,1 @@
-"""How things are written in a record. Pure functions that the parser, the rules and the editors share."""
+"""Patterns and pure functions for how a record is written, shared by the parser, the rules and the editors."""

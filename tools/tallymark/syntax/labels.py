@@ -1,4 +1,4 @@
-"""How a field's name and a correction's verb are written. Readers, comparers and writers share these patterns."""
+"""Patterns for the label of a field and the verb of a relation, shared by the parser, the diff and the editors."""
 
 from collections.abc import Mapping
 
@@ -8,59 +8,75 @@ from tallymark.model.relations import Relation
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import get_first_clause
 
+# Matches a word that gives the status of an entry, such as `resolved`.
 STATUS_WORD_PATTERN = (
     "open|closed|resolved|fixed|retracted|superseded|amended|deprecated|obsolete|accepted|rejected|withdrawn"
 )
 
-_FEW_WORDS = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
-# `**Name:**`, `**Name**:` and `**Name: value.**`; then `**Name.**`; then `Name:` and `*Name:*`.
+# Matches up to four short words, such as `Caught by`.
+_FEW_WORDS_PATTERN = r"[\w/'’-]{0,30}+(?: [\w/'’-]{1,30}+){0,3}"
+# Matches the label of a field. One of three groups has the field's name:
+# - `name` in `**Name:**`, in `**Name**:` (with the group `outside`) and in `**Name: value.**` (with the group `inside`)
+# - `stopped` in `**Name.**`, and in a `**Name**` that ends its line
+# - `plain` in `Name:` and `*Name:*`
 FIELD_LABEL = lazy_regex(
     r"(?:(?P<bold>\*\*\*?|__)(?!receipt:[0-9a-f])(?:(?P<name>[^*:：\n]{1,80}?)"
     r"(?: ?[:：] *(?P=bold)|(?P<outside>(?P=bold)) ?[:：]|(?P<inside> ?:))"
-    rf"|(?P<stopped>[A-Z]{_FEW_WORDS})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
-    rf"|(?P<italic>[*_]?)(?P<plain>[^\W\d_]{_FEW_WORDS}?)(?: \([^()\n]{{1,60}}\))?"
+    rf"|(?P<stopped>[A-Z]{_FEW_WORDS_PATTERN})(?:\.(?P=bold)|(?P=bold)(?= *\n)))"
+    rf"|(?P<italic>[*_]?)(?P<plain>[^\W\d_]{_FEW_WORDS_PATTERN}?)(?: \([^()\n]{{1,60}}\))?"
     r"(?:(?P=italic) ?(?::(?![^\s*_\[])|：)|:(?P=italic)(?!\S)))"
 )
 
-# By the first letters of the verb. A loose one is also an everyday word, which needs an id straight after it.
-_RELATIONS: Mapping[str, Relation] = {"ame": "amends", "sup": "supersedes", "ret": "retracts"}
-_LOOSE: Mapping[str, Relation] = {
+# The relation that a verb states, by its first three letters.
+_RELATION_BY_PREFIX: Mapping[str, Relation] = {"ame": "amends", "sup": "supersedes", "ret": "retracts"}
+# The same by the first four letters, for verbs that are also everyday words. These need an id directly after them.
+_EVERYDAY_RELATION_BY_PREFIX: Mapping[str, Relation] = {
     "refi": "amends",
     "revi": "amends",
     "repl": "supersedes",
     "reve": "supersedes",
     "obso": "supersedes",
 }
+# Matches `Amend`, `supersed` or `revis`.
 VERB_STEM_PATTERN = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
+# How those stems start, for `find_matches_at_stems`.
 VERB_STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
+# Matches `in part` or `Partially`.
 PARTLY_PATTERN = r"(?i:in part|partly|partially)"
+# Matches what may stand between `superseded` and `by`, such as ` (in part)`, ` on 2026-03-01` or nothing.
 VERB_ASIDE_PATTERN = (
     rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:"
     rf"{PARTLY_PATTERN}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
 )
-_FORWARD = r"e?s|(?<=[sc]ed)(?:ing|e of)"
+# Matches the ending of `amends`, `supersedes`, `superseding` or `supersede of`.
+_FORWARD_ENDING_PATTERN = r"e?s|(?<=[sc]ed)(?:ing|e of)"
+# Matches `Supersedes`, with the group `forward`, or `amended in part by`, without it.
 RELATION_VERB = lazy_regex(
-    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD})|ed{VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by)(?![^\W_])"
+    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD_ENDING_PATTERN})|ed{VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by)(?![^\W_])"
 )
-_NAME = lazy_regex(rf"(?:{PARTLY_PATTERN} )?{RELATION_VERB.pattern}(?: \(?{PARTLY_PATTERN}\)?)?")
+# Matches `amended by`, `partly supersedes` or `supersedes (in part)`.
+_RELATION_FIELD_NAME = lazy_regex(rf"(?:{PARTLY_PATTERN} )?{RELATION_VERB.pattern}(?: \(?{PARTLY_PATTERN}\)?)?")
 
 
 def get_verb_relation(verb: str) -> Relation:
-    return _RELATIONS.get(verb[:3].lower()) or _LOOSE[verb[:4].lower()]
+    """Return the relation that a match of RELATION_VERB states."""
+    return _RELATION_BY_PREFIX.get(verb[:3].lower()) or _EVERYDAY_RELATION_BY_PREFIX[verb[:4].lower()]
 
 
 def is_everyday_verb(verb: str) -> bool:
-    return verb[:4].lower() in _LOOSE
+    """Tell whether a match of RELATION_VERB is also common in ordinary prose, as `replaces` is."""
+    return verb[:4].lower() in _EVERYDAY_RELATION_BY_PREFIX
 
 
 def is_relation_field(name: str) -> bool:
-    """Whether a field of this folded name would be the end of a relation."""
-    return _NAME.fullmatch(name) is not None
+    """Tell whether a field with this normalized name states a relation."""
+    return _RELATION_FIELD_NAME.fullmatch(name) is not None
 
 
 def require_single_clause(text: str, place: Place | None = None) -> str:
-    """A value that fields are to be compared with."""
-    if get_first_clause(text) != text.removesuffix("."):
-        hint = f"only a field's first clause is compared, so write `{get_first_clause(text)}`"
+    """Return a value that fields will be compared with, or raise CheckError if it has more than one clause."""
+    first_clause = get_first_clause(text)
+    if first_clause != text.removesuffix("."):
+        hint = f"only a field's first clause is compared, so write `{first_clause}`"
         raise CheckError(f"`{text}` has more than one clause, so nothing can match it", hint, place)
     return text

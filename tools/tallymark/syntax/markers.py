@@ -1,4 +1,4 @@
-"""The value that a marker binds: how it may be read, and where it is written."""
+"""Read and locate the value that stands before a marker in prose."""
 
 import re
 
@@ -10,79 +10,122 @@ from tallymark.util import values
 from tallymark.util.numerals import SPACED_LETTER_PATTERN, Numeral, parse_trailing_number
 from tallymark.util.regexes import lazy_regex
 
-# Where a value may start: not inside a word, and not after a word and its `.`, `,` or `-`.
-_VALUE_START = rf"(?<!{SPACED_LETTER_PATTERN})(?<!_)(?<!{SPACED_LETTER_PATTERN}[.,-])"
-# A version may also follow a name, as in `widget-1.2.0` and `go1.24`.
-_VERSION_START = r"(?<![0-9])(?<!\w\.)"
-_SHORT_VERSION_START = rf"(?:{_VALUE_START}|(?<=[A-Za-z]-))"
-_DOTTED = lazy_regex(r"[vV]?[0-9]+\.[0-9]")
-# `v1.2.0` or `1.2.0-rc.1` at the end of a text. The `-slim` of `1.2.0-slim` is no part of a version.
-_PRE_RELEASE = r"(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev|post|draft|preview)(?:[.-]?[0-9]+)?)*"
-_LAST_VERSION = lazy_regex(
-    rf"(?:(?:(?<![A-Za-z])[vV])?{_VERSION_START}[0-9]+(?:\.[0-9]+)+|{_VALUE_START}[vV]?[0-9]+){_PRE_RELEASE}$"
+# Matches where a value may start: before the `12` of `has 12`, but not of `E12`, `1.12` or `top-12`.
+_VALUE_START_PATTERN = rf"(?<!{SPACED_LETTER_PATTERN})(?<!_)(?<!{SPACED_LETTER_PATTERN}[.,-])"
+# Matches where a dotted version may start, which is also after a name, as in `widget-1.2.0` and `go1.24`.
+_VERSION_START_PATTERN = r"(?<![0-9])(?<!\w\.)"
+# Matches where a version with no dot may start, which is also after the hyphen of `node-20`.
+_SHORT_VERSION_START_PATTERN = rf"(?:{_VALUE_START_PATTERN}|(?<=[A-Za-z]-))"
+# Matches the start of `v1.2` or `1.24.3`.
+_DOTTED_VERSION = lazy_regex(r"[vV]?[0-9]+\.[0-9]")
+# Matches the start of a version with at least three parts, such as `1.2.0`.
+_THREE_PART_VERSION = lazy_regex(r"v?[0-9]+\.[0-9]+\.")
+# Matches a value that may be a version, such as `20` or `v1.2.0-rc.1`.
+_VERSION_LIKE_VALUE = lazy_regex(r"[vV]?[0-9][\w.+-]*")
+# Matches `-rc.1`, `b2` or nothing. The `-slim` of `1.2.0-slim` is not part of a version.
+_PRE_RELEASE_PATTERN = r"(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev|post|draft|preview)(?:[.-]?[0-9]+)?)*"
+# Matches `v1.2.0` or `1.2.0-rc.1` at the end of a text.
+_TRAILING_VERSION = lazy_regex(
+    rf"(?:(?:(?<![A-Za-z])[vV])?{_VERSION_START_PATTERN}[0-9]+(?:\.[0-9]+)+"
+    rf"|{_VALUE_START_PATTERN}[vV]?[0-9]+){_PRE_RELEASE_PATTERN}$"
 )
-# What may be the first groups of a number, with plain spaces: the `1 234 ` of `1 234 567`.
+# Matches what may be the first groups of a number that has plain spaces: the `1 234 ` of `1 234 567`.
 _SPACED_GROUPS = lazy_regex(rf"(?<!{SPACED_LETTER_PATTERN})(?<![_.,])[1-9][0-9]{{0,2}} (?:[0-9]{{3}} )*$")
-# What may be the last group of such a number: `567` or `567.89`.
+# Matches what may be the last group of such a number: `567` or `567.89`.
 LAST_DIGIT_GROUP = lazy_regex(r"[0-9]{3}(?:\.[0-9]+)?")
-_SPACES = lazy_regex(r"[ \u00a0\u2007\u2009\u202f]")
-_LONGEST = 400
+# Matches a plain, no-break or thin space.
+_SPACE = lazy_regex(r"[ \u00a0\u2007\u2009\u202f]")
+# Matches the spaces between words in Markdown, which may be entities such as `&nbsp;`.
+_SOURCE_SPACE_PATTERN = r"(?:\s|&#?\w+;)+"
+# Matches what may stand between a value and its marker, such as `%** `.
+_VALUE_END_PATTERN = r"[ *_`~%]*$"
+
+_MAX_VALUE_LENGTH = 400
 
 
 def list_number_readings(text: str) -> list[Numeral]:
-    """Return each way to read the number that ends the text. `in phase 2 150` may end in 150, or in 2150."""
+    """Return each way to read the number that ends a text, shortest first. `phase 2 150` may end in 150 or 2150."""
     numeral = parse_trailing_number(text)
     if numeral is None:
         return []
     readings = [numeral]
-    is_a_group = LAST_DIGIT_GROUP.fullmatch(numeral.text)
-    if is_a_group and (spaced := _SPACED_GROUPS.search(text[: text.rindex(numeral.text)])):
-        for group in reversed(spaced[0].split()):
-            readings.append(Numeral(f"{group} {readings[-1].text}", group + readings[-1].value))
+    if not LAST_DIGIT_GROUP.fullmatch(numeral.text):
+        return readings
+    text_before = text[: text.rindex(numeral.text)]
+    if earlier_groups := _SPACED_GROUPS.search(text_before):
+        for group in reversed(earlier_groups[0].split()):
+            shorter = readings[-1]
+            readings.append(Numeral(text=f"{group} {shorter.text}", value=group + shorter.value))
     return readings
 
 
 def ends_with_value(text: str, value: str, is_version: bool) -> bool:
-    """Tell whether the text ends with the whole value. `is_version` is for the value of a pin."""
-    if not is_version and values.parse_number(value) is not None and (readings := list_number_readings(text)):
-        return any(reading.value == values.normalize_value(value) for reading in readings)
-    wanted = " ".join(values.strip_emphasis(values.normalize_value(value)).split())  # The text has no emphasis either.
-    start = _VALUE_START
-    if is_version or re.match(r"v?[0-9]+\.[0-9]+\.", wanted):
-        wanted, start = values.strip_version_prefix(wanted), f"{_SHORT_VERSION_START}v?"
-    if _DOTTED.match(wanted):
-        start = _VERSION_START
-    return bool(wanted) and re.search(rf"(?i){start}{re.escape(wanted)}$", values.normalize_value(text)) is not None
+    """Tell whether a text ends with the whole value. `is_version` is true for the value of a pin."""
+    normalized_value = values.normalize_value(value)
+    is_number = not is_version and values.parse_number(value) is not None
+    if is_number and (readings := list_number_readings(text)):
+        return any(reading.value == normalized_value for reading in readings)
+    wanted = " ".join(values.strip_emphasis(normalized_value).split())  # The text has no emphasis either.
+    start_pattern = _VALUE_START_PATTERN
+    if is_version or _THREE_PART_VERSION.match(wanted):
+        wanted = values.strip_version_prefix(wanted)
+        start_pattern = f"{_SHORT_VERSION_START_PATTERN}v?"
+    if not wanted:
+        return False
+    if _DOTTED_VERSION.match(wanted):
+        start_pattern = _VERSION_START_PATTERN
+    return re.search(rf"(?i){start_pattern}{re.escape(wanted)}$", values.normalize_value(text)) is not None
 
 
 def find_marked_span(record: Record, marker: Marker) -> Span | None:
-    """Return where the value is written, or None where the text does not show that plainly."""
-    document, end = record.documents[marker.place.path], record.to_offset(marker.place)
-    start = max(document.source.find_line_start(end), end - _LONGEST)
-    if not (written := find_marked_text(record, marker)):
+    """Return the span of the value before a marker, or None if it cannot be located with certainty."""
+    marked_text = find_marked_text(record, marker)
+    if not marked_text:
         return None
-    value = r"(?:\s|&#?\w+;)+".join(map(re.escape, _SPACES.split(written)))
-    match = re.compile(rf"(?i)({value})[ *_`~%]*$").search(document.prose, start, end)
-    return Span(*match.span(1)) if match else None
+    document = record.documents[marker.place.path]
+    end = record.to_offset(marker.place)
+    start = max(document.source.find_line_start(end), end - _MAX_VALUE_LENGTH)
+    value_pattern = _SOURCE_SPACE_PATTERN.join(map(re.escape, _SPACE.split(marked_text)))
+    match = re.compile(f"(?i)({value_pattern}){_VALUE_END_PATTERN}").search(document.prose, start, end)
+    return Span(match.start(1), match.end(1)) if match else None
 
 
 def find_marked_text(record: Record, marker: Marker) -> str | None:
-    """Return the end of the text before the marker that stands for the value, which may be out of date."""
-    row, text = record.marker_targets.get(parse_id(marker.id)), marker.text_before
+    """Return the value that is written before a marker, which may be out of date, or None if none is recognized."""
+    row = record.marker_targets.get(parse_id(marker.id))
     if row is None:
         return None
-    stated = row.value
-    is_number = isinstance(row, Claim) and (
-        not stated or values.parse_bound(stated) or values.parse_number(stated) is not None
-    )
+    text = marker.text_before
+    is_claim = isinstance(row, Claim)
+    is_number = is_claim and _can_be_number(row.value)
     if is_number and (readings := list_number_readings(text)):
-        return next((one for one in readings if one.value == values.normalize_value(stated)), readings[0]).text
-    if text.lower().endswith(stated.lower()) and ends_with_value(text, stated, not isinstance(row, Claim)):
-        return text[-len(stated) :]
-    # The same with other digits, as `2026-02-01` is for `2026-03-01`.
-    shape = re.sub("[0-9]+", "[0-9]+", re.escape(stated[:_LONGEST]))
-    same_shape = re.search(f"{_VALUE_START}{shape}$", text) if re.search("[0-9]", stated) else None
-    version = _LAST_VERSION.search(text) if re.fullmatch(r"[vV]?[0-9][\w.+-]*", stated) else None
-    is_a_whole_version = version and (not is_number or _DOTTED.match(version[0]))
-    match = same_shape or (version if is_a_whole_version else None)
+        normalized_value = values.normalize_value(row.value)
+        best_reading = next((reading for reading in readings if reading.value == normalized_value), readings[0])
+        return best_reading.text
+    if text.lower().endswith(row.value.lower()) and ends_with_value(text, row.value, is_version=not is_claim):
+        return text[-len(row.value) :]
+    return _find_value_of_same_shape(text, row.value) or _find_trailing_version(text, row.value, is_number)
+
+
+def _can_be_number(value: str) -> bool:
+    """Tell whether a claim's value is a number or a bound, or is not filled in yet."""
+    return not value or values.parse_bound(value) is not None or values.parse_number(value) is not None
+
+
+def _find_value_of_same_shape(text: str, value: str) -> str | None:
+    """Return the end of a text if only its digits differ from the value, as with `2026-02-01` and `2026-03-01`."""
+    if not re.search("[0-9]", value):
+        return None
+    shape_pattern = re.sub("[0-9]+", "[0-9]+", re.escape(value[:_MAX_VALUE_LENGTH]))
+    match = re.search(f"{_VALUE_START_PATTERN}{shape_pattern}$", text)
     return match[0] if match else None
+
+
+def _find_trailing_version(text: str, value: str, is_number: bool) -> str | None:
+    """Return the version that ends a text, if the value may be a version. For a number, it must have a dot."""
+    if not _VERSION_LIKE_VALUE.fullmatch(value):
+        return None
+    version = _TRAILING_VERSION.search(text)
+    if not version or (is_number and not _DOTTED_VERSION.match(version[0])):
+        return None
+    return version[0]

@@ -1,4 +1,4 @@
-"""From the name that a record gives a repository to the address at which git finds it."""
+"""Resolve the name that a record gives a repository to the address at which git finds it."""
 
 import re
 from collections.abc import Mapping
@@ -9,59 +9,72 @@ from tallymark.util.git_urls import is_fetchable_url, normalize_git_url, strip_u
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean
 
+# Matches `acme/widget`.
 _GITHUB_NAME = lazy_regex(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
-_ON_A_HOST = lazy_regex(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
-
-
-def _spelled_out(name: str) -> str:
-    return ("github.com/" if _GITHUB_NAME.fullmatch(name) else "") + normalize_git_url(name).removeprefix("www.")
-
-
-def _names(name: str, remote: str) -> bool:
-    """Whether a remote's address ends with the name. One that gives a host is not true of another host."""
-    wanted = normalize_git_url(name).removeprefix("www.")
-    if not _ON_A_HOST.fullmatch(wanted):
-        return f"/{remote}".endswith("/" + wanted.lstrip("/"))
-    (host, _, path), there = wanted.partition("/"), remote.partition("/")[0]
-    # A folder, an ssh alias such as `work` or `github.com-work`, and `ssh.github.com` may all stand for the host.
-    may_be_it = "." not in there.strip(".") or re.fullmatch(rf"(?:ssh\.|www\.)?{re.escape(host)}(?:-[\w-]+)?", there)
-    return remote.endswith(f"/{path}") and bool(may_be_it)
+# Matches `gitlab.com/acme/widget`.
+_HOST_AND_PATH = lazy_regex(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
+_NAMES_OF_THIS_REPOSITORY = (".", "here", "this repository", "this repo")
 
 
 class RepositoryResolver:
-    """The repositories that a record can name: this one by its remotes, the configured ones, and GitHub's."""
+    """Resolves the name of a repository by this clone's remotes, the `repositories` setting, or as a GitHub name."""
 
     def __init__(self, remotes: Mapping[str, str], configured: Mapping[str, str]) -> None:
-        self._remotes = {name: normalize_git_url(url) for name, url in remotes.items()}
+        self._urls_by_remote = {remote: normalize_git_url(url) for remote, url in remotes.items()}
         self.configured_addresses = configured
-        self.this_repository = CitedRepository(
-            "this repository", remotes=("origin",) if "origin" in remotes else tuple(remotes)
-        )
+        main_remotes = ("origin",) if "origin" in remotes else tuple(remotes)
+        self.this_repository = CitedRepository("this repository", remotes=main_remotes)
 
     def resolve(self, name: str) -> CitedRepository:
+        """Return the repository that a name or an address means, or raise CheckError if it means none."""
         if name in self.configured_addresses:
-            return self._own(name, self.configured_addresses[name]) or CitedRepository(
-                name, self.configured_addresses[name]
-            )
-        if name.lower() in (".", "here", "this repository", "this repo"):
+            address = self.configured_addresses[name]
+            return self._find_among_remotes(name, address) or CitedRepository(name, address)
+        if name.lower() in _NAMES_OF_THIS_REPOSITORY:
             return self.this_repository
-        if own := self._own(name, name):
-            return own
-        for label, address in self.configured_addresses.items():
-            if normalize_git_url(name) == label.lower() or _spelled_out(name) == _spelled_out(address):
-                return self.resolve(label)
+        if repository := self._find_among_remotes(name, address=name):
+            return repository
+        for configured_name, address in self.configured_addresses.items():
+            if normalize_git_url(name) == configured_name.lower() or _expand_name(name) == _expand_name(address):
+                return self.resolve(configured_name)
         if _GITHUB_NAME.fullmatch(name):
             return CitedRepository(name, f"https://github.com/{name.removesuffix('.git')}.git")
-        if _ON_A_HOST.fullmatch(name) or is_fetchable_url(name):
-            return CitedRepository(
-                strip_url_credentials(name), f"https://{name}" if _ON_A_HOST.fullmatch(name) else name
-            )
+        display_name = strip_url_credentials(name)
+        if _HOST_AND_PATH.fullmatch(name):
+            return CitedRepository(display_name, f"https://{name}")
+        if is_fetchable_url(name):
+            return CitedRepository(display_name, name)
         raise CheckError(
-            f"`{strip_url_credentials(name)}` names no repository"
-            f"{format_did_you_mean(name, self.configured_addresses)}",
+            f"`{display_name}` names no repository{format_did_you_mean(name, self.configured_addresses)}",
             "write owner/name for GitHub, an https or ssh address, or a name from `repositories` in tallymark.yaml",
         )
 
-    def _own(self, name: str, address: str) -> CitedRepository | None:
-        remotes = tuple(remote for remote, known in self._remotes.items() if _names(address, known))
+    def _find_among_remotes(self, name: str, address: str) -> CitedRepository | None:
+        """Return this repository under the given name, if the address is that of one or more of its remotes."""
+        remotes = tuple(remote for remote, url in self._urls_by_remote.items() if _is_address_of_remote(address, url))
         return CitedRepository(strip_url_credentials(name), remotes=remotes) if remotes else None
+
+
+def _expand_name(name: str) -> str:
+    """Return a name or an address in normalized form, with the host that `owner/name` implies."""
+    address = normalize_git_url(name).removeprefix("www.")
+    return f"github.com/{address}" if _GITHUB_NAME.fullmatch(name) else address
+
+
+def _is_address_of_remote(address: str, remote_url: str) -> bool:
+    """Tell whether a remote's normalized URL ends with an address. If the address has a host, that must fit too."""
+    address = normalize_git_url(address).removeprefix("www.")
+    if not _HOST_AND_PATH.fullmatch(address):
+        return f"/{remote_url}".endswith("/" + address.lstrip("/"))
+    host, _, path = address.partition("/")
+    remote_host, _, _ = remote_url.partition("/")
+    return remote_url.endswith(f"/{path}") and _can_stand_for_host(remote_host, host)
+
+
+def _can_stand_for_host(remote_host: str, host: str) -> bool:
+    """Tell whether the first part of a remote's URL may mean a host."""
+    if "." not in remote_host.strip("."):
+        return True  # A folder, or an ssh alias such as `work`, may stand for any host.
+    # For `github.com`, this also matches `ssh.github.com` and an ssh alias such as `github.com-work`.
+    host_pattern = rf"(?:ssh\.|www\.)?{re.escape(host)}(?:-[\w-]+)?"
+    return re.fullmatch(host_pattern, remote_host) is not None

@@ -1,4 +1,4 @@
-"""The words in which a verdict says how well it is known, and for how long."""
+"""The words for a verdict's status, basis and expiry, and the functions that parse them."""
 
 from datetime import date
 
@@ -9,32 +9,42 @@ from tallymark.util.values import find_date, get_first_clause, get_first_word
 
 VERDICT_FIELDS = ("status", "basis", "expires")
 VERIFIED_STATUSES = ("verified", "settled")
+# The bases that can support a verified status.
 SOUND_BASES = ("derived", "consumer")
 KNOWN_BASES = (*SOUND_BASES, "writer", "testimony", "hypothesis")
-
-_WITHDRAWN = lazy_regex(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
-_FOR_GOOD = ("never", "none", "no", "n/a", "no expiry")
-STRIKETHROUGH = lazy_regex(r"~~[^~]{1,2000}~~")
-_ADORNMENT = lazy_regex(rf"(?i){STRIKETHROUGH.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
-_DAY_OR_MONTH = lazy_regex(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
-# An entry with such a status replaces nothing yet, or never did.
+# An entry with one of these statuses is not in force, so it does not replace another.
 INACTIVE_STATUSES = ("proposed", "draft", "rejected", "withdrawn")
+_NO_EXPIRY_WORDS = ("never", "none", "no", "n/a", "no expiry")
+
+# Matches the start of `Superseded by E5` or `**deprecated**`.
+_WITHDRAWN = lazy_regex(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
+# Matches `~~verified~~`.
+STRIKETHROUGH = lazy_regex(r"~~[^~]{1,2000}~~")
+# Matches struck-out text, a leading `:white_check_mark:` or `[x]`, and the `re-` of `re-verified`.
+_VERDICT_DECORATION = lazy_regex(rf"(?i){STRIKETHROUGH.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
+# Matches a date such as `03/04/2026`, in which either of the first two numbers could be the month.
+_AMBIGUOUS_DATE = lazy_regex(r"(?<![0-9./-])(0?[1-9]|1[0-2])[-/](0?[1-9]|1[0-2])[-/][0-9]{4}")
 
 
-def parse_verdict_word(shown: str) -> str:
-    """The first word that is not struck out, in lower case."""
-    return get_first_word(_ADORNMENT.sub("", shown)).lower()
+def parse_verdict_word(text: str) -> str:
+    """Return the first word of a status or a basis that is not struck out, in lower case."""
+    return get_first_word(_VERDICT_DECORATION.sub("", text)).lower()
 
 
 def is_withdrawn(status: str) -> bool:
+    """Tell whether a status says that its entry no longer applies, as `deprecated` does."""
     return _WITHDRAWN.match(status) is not None
 
 
 def parse_expiry(expires: str) -> date | CheckError:
-    """The last day on which a verdict stands."""
+    """Return the last day on which a verdict is valid, `date.max` if it never expires, or an error if it is unclear."""
     expires = STRIKETHROUGH.sub("", expires).strip() or expires
-    said = shorten(expires.rstrip("."), 60)
-    if (either := _DAY_OR_MONTH.search(expires)) and int(either[1]) != int(either[2]):
-        return CheckError(f"its expiry `{said}` may have the day or the month first", "write it as YYYY-MM-DD")
-    day = find_date(expires) or (date.max if get_first_clause(expires).lower() in _FOR_GOOD else None)
-    return day or CheckError(f"its expiry `{said}` is no date", "write its last day as YYYY-MM-DD, or `never`")
+    excerpt = shorten(expires.rstrip("."), 60)
+    ambiguous_date = _AMBIGUOUS_DATE.search(expires)
+    if ambiguous_date and int(ambiguous_date[1]) != int(ambiguous_date[2]):
+        return CheckError(f"its expiry `{excerpt}` may have the day or the month first", "write it as YYYY-MM-DD")
+    if last_day := find_date(expires):
+        return last_day
+    if get_first_clause(expires).lower() in _NO_EXPIRY_WORDS:
+        return date.max
+    return CheckError(f"its expiry `{excerpt}` is no date", "write its last day as YYYY-MM-DD, or `never`")
