@@ -1,4 +1,4 @@
-"""The settings in tallymark.yaml."""
+"""The settings in tallymark.yaml, which docs/settings.md describes."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
@@ -6,82 +6,87 @@ from typing import Literal, NamedTuple, get_args
 from tallymark.model import limits
 from tallymark.model.findings import Edit, Place
 
-# From the laxest to the strictest.
+# What may not change once it is published. The values are in order from the laxest to the strictest.
 AppendOnlyMode = Literal["off", "ids", "text"]
 APPEND_ONLY_MODES: tuple[AppendOnlyMode, ...] = get_args(AppendOnlyMode)
 DEFAULT_APPEND_ONLY_MODE: AppendOnlyMode = "ids"
 
 
 class FieldRule(NamedTuple):
-    """`name` is folded, and `label` as it was typed. With no `allowed` values, any will do. `first` is an id."""
+    """A field that the `fields` setting requires of the entries in a series."""
 
     series: str
-    name: str
-    label: str
-    allowed_values: tuple[str, ...]
-    first_id: str | None
-    place: Place
+    name: str  # The normalized name, such as `caught by`.
+    label: str  # The name as it was typed, such as `Caught by`.
+    allowed_values: tuple[str, ...]  # If empty, any value is allowed.
+    first_id: str | None  # The `from` key: the id or date of the first entry that needs the field.
+    place: Place  # Where the series is named in tallymark.yaml.
 
 
 class AcceptSetting(NamedTuple):
-    """An item of `accept`. `times` is the most findings that it covers. `removal` takes it out of the file."""
+    """An item of `accept`, which turns the findings that it matches into skips. A field of None matches any."""
 
     rule: str
     id: str | None
-    path: str | None
-    about: str | None
-    max_findings: int | None
+    path: str | None  # A file, a folder or a glob.
+    about: str | None  # Compared with `Finding.about`.
+    max_findings: int | None  # The `times` key: the most findings that it covers.
     reason: str
     place: Place
-    removal_edit: Edit | None = None
+    removal_edit: Edit | None = None  # Takes the item out of tallymark.yaml. None if that cannot be done.
 
     def __str__(self) -> str:
-        parts = (self.rule, self.id, self.path and f"in {self.path}", self.about and f"about {self.about}")
+        parts = [self.rule, self.id]
+        if self.path:
+            parts.append(f"in {self.path}")
+        if self.about:
+            parts.append(f"about {self.about}")
         return " ".join(filter(None, parts))
 
 
 class DisclosurePattern(NamedTuple):
-    """A user's detector. `lines` are those of tallymark.yaml that give it."""
+    """An item of `disclosure.patterns`: the user's own regex for text that must not be published."""
 
-    name: str
+    name: str  # What a finding calls a match, such as "a match of customer id".
     regex: str
-    specimen: str | None
+    specimen: str | None  # A sample text that the regex must match, which `witness` also plants.
     place: Place
-    lines: range
+    lines: range  # The lines of tallymark.yaml that define it, in which a match is not a leak.
 
 
 class DisclosureScope(NamedTuple):
-    """What is searched beside the documents, and for what beside credentials."""
+    """The `disclosure` setting, which widens the default search of the documents for credentials."""
 
-    paths: tuple[str, ...] = ()
-    identifiers: bool = False
+    paths: tuple[str, ...] = ()  # Globs of other files to search.
+    identifiers: bool = False  # Whether to search for home folders and private addresses too.
     patterns: tuple[DisclosurePattern, ...] = ()
-    is_off: bool = False
+    is_off: bool = False  # True for `disclosure: off`.
 
     def widen(self) -> "DisclosureScope":
-        return DisclosureScope(("**",), True, self.patterns)
+        """Return the scope of `--secrets`, which searches every file for identifiers too."""
+        return DisclosureScope(paths=("**",), identifiers=True, patterns=self.patterns)
 
 
 class AgentsConfig(NamedTuple):
-    """With no `roster`, any agent may be dispatched, and with an empty one none."""
+    """The `agents` setting."""
 
-    roster: tuple[str, ...] | None = None
-    high_risk: tuple[str, ...] = ()
-    dispatch_commands: tuple[tuple[str, Place], ...] = ()
-    place: Place | None = None
+    roster: tuple[str, ...] | None = None  # The agents that may be dispatched. None allows all, and an empty one none.
+    high_risk: tuple[str, ...] = ()  # The agents whose review counts only in an entry that has evidence.
+    dispatch_commands: tuple[tuple[str, Place], ...] = ()  # Regexes for shell commands that dispatch an agent.
+    place: Place | None = None  # Where the setting is, or None if it is absent or off.
 
 
 class Config(NamedTuple):
-    """`text` is the file's."""
+    """The parsed tallymark.yaml. The defaults apply if there is no such file."""
 
-    entries: Mapping[str, Place | None] = {}
-    exclude: tuple[str, ...] = ()
-    repositories: Mapping[str, str] = {}
-    timeout: float = limits.DEFAULT_TIMEOUT_SECONDS
+    entries: Mapping[str, Place | None] = {}  # The files and folders of entries, each with the place that names it.
+    exclude: tuple[str, ...] = ()  # Globs of Markdown files that are not checked.
+    repositories: Mapping[str, str] = {}  # The address of each repository, by the name that the record uses.
+    timeout: float = limits.DEFAULT_TIMEOUT_SECONDS  # In seconds, for one command or fetch.
     append_only: AppendOnlyMode = DEFAULT_APPEND_ONLY_MODE
-    watched_nouns: tuple[str, ...] = ()
-    field_rules: tuple[FieldRule, ...] = ()
+    watched_nouns: tuple[str, ...] = ()  # The `watch` key: nouns whose counts need a marker.
+    field_rules: tuple[FieldRule, ...] = ()  # The `fields` key.
     accept: tuple[AcceptSetting, ...] = ()
     disclosure: DisclosureScope = DisclosureScope()
     agents: AgentsConfig = AgentsConfig()
-    text: str = ""
+    text: str = ""  # The whole text of the file.

@@ -1,5 +1,6 @@
-"""What the toolkit runs on, with what that runs on in turn: each package, and the distribution that has it."""
+"""The third-party packages that tallymark needs at run time, directly or indirectly."""
 
+# The name of the distribution that provides each importable package.
 DEPENDENCIES = {
     "ecdsa": "ecdsa",
     "filelock": "filelock",

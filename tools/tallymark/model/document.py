@@ -1,4 +1,4 @@
-"""One Markdown file, parsed. Offsets count characters in its text, which has no BOM and only LF line ends."""
+"""A parsed Markdown file. Offsets count characters in its text, which has no BOM and only LF line ends."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -11,74 +11,90 @@ from tallymark.model.findings import Place
 
 
 def is_markdown(path: str) -> bool:
+    """Tell whether a path has a Markdown file's extension."""
     return path.lower().endswith((".md", ".markdown"))
 
 
 class SourceText:
-    """A file's text, and the way from an offset to a line and a column."""
+    """A file's path and text, with conversions between an offset and a line and column."""
 
     def __init__(self, path: str, text: str) -> None:
-        self.path, self.text = path, text
+        self.path = path
+        self.text = text
 
     @cached_property
     def line_starts(self) -> list[int]:
+        """The offset at which each line starts."""
         return [0, *map(re.Match.end, re.finditer("\n", self.text))]
 
     def to_place(self, offset: int) -> Place:
+        """Return the line and column of an offset."""
         line = bisect_right(self.line_starts, offset)
         return Place(self.path, line, offset - self.line_starts[line - 1] + 1)
 
     def to_offset(self, place: Place) -> int:
+        """Return the offset of a place. A missing line or column counts as the first."""
         return self.line_starts[(place.line or 1) - 1] + (place.column or 1) - 1
 
     def find_line_end(self, offset: int) -> int:
+        """Return the offset of the newline that ends this offset's line. There must be one."""
         return self.text.index("\n", offset)
 
     def find_line_start(self, offset: int) -> int:
+        """Return the offset at which this offset's line starts."""
         return self.line_starts[bisect_right(self.line_starts, offset) - 1]
 
     @cached_property
     def lines(self) -> list[str]:
+        """The lines, without their newlines."""
         return self.text.split("\n")
 
 
 class Span(NamedTuple):
+    """A range of offsets in a text, which includes `start` and excludes `end`."""
+
     start: int
     end: int
 
 
 def find_span_at(spans: Sequence[Span], offset: int) -> Span | None:
-    """The span that holds `offset`, among sorted spans that do not overlap."""
+    """Return the span that contains an offset, or None. The spans must be sorted and must not overlap."""
     index = bisect_right(spans, (offset + 1, -1)) - 1
     return spans[index] if index >= 0 and offset < spans[index].end else None
 
 
 def find_spans_within(spans: Sequence[Span], outer: Span) -> Sequence[Span]:
-    """Those of the sorted spans that start in `outer`."""
-    return spans[bisect_right(spans, (outer.start, -1)) : bisect_right(spans, (outer.end, -1))]
+    """Return the spans that start inside `outer`. The spans must be sorted."""
+    first = bisect_right(spans, (outer.start, -1))
+    last = bisect_right(spans, (outer.end, -1))
+    return spans[first:last]
 
 
 def find_sentence_around(prose: str, inner: Span, limits: Span, stop: re.Pattern[str]) -> Span:
-    """From the last `stop` before the inner span to the first after it, as far as the limits."""
-    start = max([limits.start, *(match.end() for match in stop.finditer(prose, limits.start, inner.start))])
-    return Span(start, match.start() if (match := stop.search(prose, inner.end, limits.end)) else limits.end)
+    """Return the span between the matches of `stop` that are nearest to `inner` on each side, within the limits."""
+    earlier_stops = stop.finditer(prose, limits.start, inner.start)
+    start = max((match.end() for match in earlier_stops), default=limits.start)
+    next_stop = stop.search(prose, inner.end, limits.end)
+    return Span(start, next_stop.start() if next_stop else limits.end)
 
 
 class Heading(NamedTuple):
-    """`start` and `end` enclose its text, and `parent` is the index of the heading that it stands under."""
+    """A heading. `start` and `end` enclose its text, without the `#` marks."""
 
     start: int
     end: int
-    level: int
-    text: str
-    anchor: str
-    is_quoted: bool
-    parent_index: int | None
+    level: int  # From 1 to 6, or 0 for what opens an entry that has no real heading.
+    text: str  # As it is rendered, on one line.
+    anchor: str  # The fragment by which a link reaches it, without the `#`.
+    is_quoted: bool  # Whether it is inside a block quote.
+    parent_index: int | None  # The index in `Document.headings` of the heading that it is under.
 
 
 class Cell(NamedTuple):
-    start: int
-    raw: str
+    """A cell of a table."""
+
+    start: int  # The offset of `raw`.
+    raw: str  # Its Markdown source, without the padding.
 
     @property
     def span(self) -> Span:
@@ -86,76 +102,87 @@ class Cell(NamedTuple):
 
 
 class TableRow(NamedTuple):
+    """One line of a table."""
+
     span: Span
     cells: tuple[Cell, ...]
 
 
 class Table(NamedTuple):
-    """Rows are kept as written, so a ragged one has more or fewer cells than `head`."""
+    """A Markdown table."""
 
     span: Span
     head: TableRow
-    rows: tuple[TableRow, ...]
+    rows: tuple[TableRow, ...]  # As they are written, so a ragged row has more or fewer cells than `head`.
 
 
 class CodeFence(NamedTuple):
-    span: Span
-    body: Span
-    marker: str
-    info: str
-    is_closed: bool
+    """A fenced code block."""
+
+    span: Span  # With its fence lines.
+    body: Span  # Without them.
+    marker: str  # The backticks or tildes that open it.
+    info: str  # The text after the marker, such as `yaml`.
+    is_closed: bool  # False if it has no closing line.
 
 
 class Link(NamedTuple):
-    """A link, an image or a bare URL. `label` names the definition that a reference-style link uses."""
+    """A link, an image or a bare URL."""
 
     span: Span
-    target: str
-    label: str | None = None
+    target: str  # The URL or path.
+    label: str | None = None  # The name of the definition that a reference-style link uses.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Document:
-    """`prose` is as long as the text, with spaces in place of all that a reader does not see as words.
+    """A Markdown file, with the position of each part of it. Each tuple is in order of position.
 
-    That is code blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So one search
-    of `prose` finds words at their true offsets. `blocks` are its paragraphs, headings and cells.
-    `open_html` has the offset of each HTML block that is never closed, and what would close it.
-    `too_deep` is where lists and quotes pass the limit of nesting, below which all is taken for text.
-    `front_matter` is the YAML between the two lines of `---` that open a file.
+    `prose` is as long as the source text, but has spaces in place of all that a reader does not see as words: code
+    blocks, comments, tags, link targets, URLs and the prefixes of lists and quotes. So a search of `prose` finds words
+    at their true offsets.
     """
 
     source: SourceText
     prose: str = ""
-    blocks: tuple[Span, ...] = ()
+    blocks: tuple[Span, ...] = ()  # The paragraphs, headings and table cells.
     headings: tuple[Heading, ...] = ()
     tables: tuple[Table, ...] = ()
     fences: tuple[CodeFence, ...] = ()
-    code_spans: tuple[Span, ...] = ()
-    comments: tuple[Span, ...] = ()
+    code_spans: tuple[Span, ...] = ()  # Inline code.
+    comments: tuple[Span, ...] = ()  # HTML comments.
     links: tuple[Link, ...] = ()
-    anchors: frozenset[str] = frozenset()
-    unclosed_html: tuple[tuple[int, str], ...] = ()
+    anchors: frozenset[str] = frozenset()  # The fragments that a link can reach: those of headings and HTML ids.
+    unclosed_html: tuple[tuple[int, str], ...] = ()  # The offset of each unclosed HTML block, and what would close it.
+    # Where lists and quotes first pass the nesting limit. Whatever is deeper is read as plain text.
     too_deep_offset: int | None = None
-    front_matter: Span | None = None
+    front_matter: Span | None = None  # The YAML between the two `---` lines that open the file.
 
     @property
     def path(self) -> str:
         return self.source.path
 
     def find_heading_before(self, offset: int) -> Heading | None:
+        """Return the last heading that starts at or before an offset, or None."""
         index = bisect_right(self.headings, offset, key=lambda heading: heading.start)
         return self.headings[index - 1] if index else None
 
     def find_headings_in(self, span: Span) -> Sequence[Heading]:
-        return self.headings[bisect_left(self.headings, (span.start,)) : bisect_left(self.headings, (span.end,))]
+        """Return the headings that start inside a span."""
+        first = bisect_left(self.headings, (span.start,))
+        last = bisect_left(self.headings, (span.end,))
+        return self.headings[first:last]
 
     def find_links_in(self, span: Span) -> Iterator[Link]:
-        first, last = (bisect_left(self.link_spans, (at, -1)) for at in span)
+        """Iterate over the links that start inside a span."""
+        first = bisect_left(self.link_spans, (span.start, -1))
+        last = bisect_left(self.link_spans, (span.end, -1))
         return iter(self.links[first:last])
 
     def find_tables_in(self, span: Span) -> Sequence[Table]:
-        first, last = (bisect_left(self.tables, at, key=lambda table: table.span.start) for at in span)
+        """Return the tables that start inside a span."""
+        first = bisect_left(self.tables, span.start, key=lambda table: table.span.start)
+        last = bisect_left(self.tables, span.end, key=lambda table: table.span.start)
         return self.tables[first:last]
 
     @cached_property
@@ -167,8 +194,9 @@ class Document:
         return [link.span for link in self.links]
 
     def is_hidden(self, offset: int) -> bool:
-        """Whether the offset is in a code fence or a comment."""
+        """Tell whether an offset is in a code fence or a comment."""
         return bool(find_span_at(self.fence_spans, offset) or find_span_at(self.comments, offset))
 
     def is_in_front_matter(self, offset: int) -> bool:
+        """Tell whether an offset is in the front matter, or in the `---` line before it."""
         return self.front_matter is not None and offset < self.front_matter.end

@@ -5,30 +5,36 @@ from tallymark.util.secret_detectors import mask_secrets
 
 
 class CheckError(Exception):
-    """Something could not be done or answered. It carries the reason, the remedy and, if there is one, the place."""
+    """Something could not be done or answered. It is often returned or stored as a value, as well as raised.
+
+    `message` gives the reason and `hint` the remedy. Credentials are masked in both. `status` is that of the finding
+    which reports the error.
+    """
 
     def __init__(
         self, message: str, hint: str | None = None, place: Place | None = None, status: FindingStatus = "fail"
-    ):
+    ) -> None:
         super().__init__(message)
-        self.message, self.hint, self.place, self.status = (
-            mask_secrets(message),
-            hint and mask_secrets(hint),
-            place,
-            status,
-        )
+        self.message = mask_secrets(message)
+        self.hint = mask_secrets(hint) if hint else hint
+        self.place = place
+        self.status = status
 
     def to_finding(self, rule: str = "error", place: Place | None = None, id: str | None = None) -> Finding:
+        """Return a finding that reports this error. A place that is given overrides the error's own."""
         return Finding(
             rule=rule, status=self.status, message=self.message, place=place or self.place, id=id, hint=self.hint
         )
 
 
 def wrap_unexpected_error(error: BaseException) -> CheckError:
-    """An exception that nothing expected, with the place that raised it."""
-    frames = error.__traceback__
-    while frames and frames.tb_next:
-        frames = frames.tb_next
-    where = f" in {frames.tb_frame.f_globals.get('__name__')}, line {frames.tb_lineno}" if frames else ""
+    """Return a CheckError that reports an unexpected exception, with the module and line that raised it."""
+    traceback = error.__traceback__
+    while traceback and traceback.tb_next:
+        traceback = traceback.tb_next
+    origin = ""
+    if traceback:
+        module = traceback.tb_frame.f_globals.get("__name__")
+        origin = f" in {module}, line {traceback.tb_lineno}"
     hint = "unless the machine is at fault, this is a bug in tallymark; please report it"
-    return CheckError(f"tallymark stopped on {type(error).__name__}{where}: {error}", hint)
+    return CheckError(f"tallymark stopped on {type(error).__name__}{origin}: {error}", hint)

@@ -1,4 +1,7 @@
-"""What the world says about a record. Rules judge from these and from the record alone."""
+"""The facts that are gathered from outside a record: command output, commits, pinned versions and the like.
+
+Rules read only these facts and the record. The `facts` package gathers them.
+"""
 
 from collections.abc import Mapping
 from datetime import date
@@ -17,30 +20,23 @@ from tallymark.model.rows import CitationRow, Pin, RowCommand
 
 
 class CommandOutput(NamedTuple):
-    """What a command that did not break printed.
+    """The result of a command or a query that ran to its end."""
 
-    `answered` is false when a non-zero exit code was not just the "no" of grep, test or their like.
-    `warning` is what it said on stderr, although no call was seen to fail. `behind` is for a command that read a
-    HEAD which lacks uncommitted changes.
-
-    `text` may be shown. If a secret was masked in it, `unmasked` has what was printed.
-    """
-
-    text: str
+    text: str  # Its trimmed standard output, with secrets masked so that it may be shown.
     exit_code: int = 0
-    is_answer: bool = True
-    warning: str = ""
-    has_stale_head: bool = False
-    unmasked_text: str | None = None
+    is_answer: bool = True  # False if a non-zero exit code is more than the "no" of a tool such as grep or test.
+    warning: str = ""  # What it printed on stderr, although no call in it was seen to fail.
+    has_stale_head: bool = False  # Whether it read a HEAD that lacks the uncommitted changes.
+    unmasked_text: str | None = None  # The real output, if a secret was masked in `text`.
 
     @property
     def raw_text(self) -> str:
-        """What was printed, secrets and all. It is only for comparing."""
+        """The output with its secrets unmasked. Use it only to compare, and never show it."""
         return self.unmasked_text or self.text
 
 
 class FailedCallError(CheckError):
-    """A call in a command failed. `output` is what the command gave all the same."""
+    """One of the calls in a shell command failed. `output` is what the command printed regardless."""
 
     def __init__(self, message: str, hint: str, output: CommandOutput) -> None:
         super().__init__(message, hint)
@@ -55,140 +51,131 @@ CommandOutcome = CommandOutput | CheckError
 
 
 class LinkTarget(NamedTuple):
-    """What a relative link leads to. `anchors` is None where anchors cannot be known, and `lines` for a folder.
+    """The file or folder that a relative link leads to."""
 
-    It is `generated` where only a site that is built from the files has it.
-    """
-
-    path: str
+    path: str  # From the repository's root.
     exists: bool = True
-    anchor: str = ""
-    anchors: frozenset[str] | None = None
-    line_count: int | None = None
-    similar_path: str | None = None
-    is_untracked: bool = False
-    is_generated: bool = False
+    anchor: str = ""  # The fragment that the link asks for, without the `#`.
+    anchors: frozenset[str] | None = None  # The anchors that the file has. None if they are unknown or were not needed.
+    line_count: int | None = None  # None for a folder, or a file that was not read.
+    similar_path: str | None = None  # For a missing target, a path that differs only in case, slashes or Unicode form.
+    is_untracked: bool = False  # For a missing target, whether it is on disk but not in git.
+    is_generated: bool = False  # Whether it exists only in a site that is built from the files.
 
 
+# `topic` means that only a branch other than the default one reaches the commit, and `ambiguous` that several commits
+# start with the hash.
 CommitState = Literal["found", "topic", "unpushed", "ambiguous", "missing"]
 
 
 class CommitLookup(NamedTuple):
-    """Where a hash stands. For a missing one, what else is known of it.
-
-    `local` is the type of the object that only this clone has, `elsewhere` another repository that has the
-    commit, and `twin` a published commit with the same subject.
-    """
+    """The result of looking up a cited hash in a repository. The last three fields help to explain a missing one."""
 
     state: CommitState
-    commits: tuple[str, ...] = ()
-    subject: str | None = None
-    local_object_type: str | None = None
-    other_repository: str | None = None
-    same_subject_commit: str | None = None
+    commits: tuple[str, ...] = ()  # The full hashes of the commits that match.
+    subject: str | None = None  # The first line of the commit's message, if that was needed.
+    local_object_type: str | None = None  # The git type of an object with that hash which only this clone has.
+    other_repository: str | None = None  # The name of another repository that has the commit.
+    same_subject_commit: str | None = None  # A published commit with the same subject, as a rebase leaves.
 
 
 class Citation(NamedTuple):
-    """One commit, in all of its spellings. `home` is a refusal where its repository's name means nothing."""
+    """One cited commit, with every place that cites it by a hash of any length."""
 
-    repository: CitedRepository | CheckError
-    mentions: tuple[HashMention, ...]
-    rows: tuple[CitationRow, ...]
+    repository: CitedRepository | CheckError  # An error if the name that the record gives it cannot be resolved.
+    mentions: tuple[HashMention, ...]  # In prose.
+    rows: tuple[CitationRow, ...]  # In a Citations table.
 
     @property
     def occurrences(self) -> list[HashMention | CitationRow]:
+        """The mentions, followed by the rows."""
         return [*self.mentions, *self.rows]
 
 
 class CitationSet(NamedTuple):
-    """The citations, and the hex strings that were not taken for any."""
+    """All of a record's citations."""
 
     citations: tuple[Citation, ...] = ()
-    ignored_hashes: tuple[HashMention, ...] = ()
+    ignored_hashes: tuple[HashMention, ...] = ()  # The hex strings that were not taken for commits.
 
 
 class VersionDeclaration(NamedTuple):
-    """What a file says of a source's version. An `alternative` is one of several of which any may apply."""
+    """What a manifest, a lock file or a workflow declares about the version of a pin's source."""
 
-    text: str
-    is_satisfied: bool
+    text: str  # The version or range, such as `>=2,<3`. Empty if it gives none.
+    is_satisfied: bool  # Whether the pinned version fits it.
     line: int | None = None
-    is_alternative: bool = False
-    commit: str | None = None
+    is_alternative: bool = False  # Whether it is one of several declarations, of which any one may apply.
+    commit: str | None = None  # The hash, if a workflow pins an action by its commit.
 
 
 class PinLookup(NamedTuple):
-    """What was seen where a pin points. Each part is None where the pin does not ask for it."""
+    """What was found at the file, tag or page that a pin points to. A field that the pin does not need is None."""
 
-    declarations: tuple[VersionDeclaration, ...] | None = None
-    page_text: str | None = None
-    matched_versions: tuple[str, ...] | None = None
-    sha256: str | None = None
-    tags: Mapping[str, str] | None = None
-    newer_tag: str | None = None
+    declarations: tuple[VersionDeclaration, ...] | None = None  # From a known kind of manifest.
+    page_text: str | None = None  # The text of a page, if the pin has no MATCH.
+    matched_versions: tuple[str, ...] | None = None  # What the pin's MATCH regex captured.
+    sha256: str | None = None  # The digest of the file or page.
+    tags: Mapping[str, str] | None = None  # The commit of each tag in the repository.
+    newer_tag: str | None = None  # The latest release above the pinned one, if there is any.
 
 
 class PublicationState(NamedTuple):
-    """`absent` says why `--online` did not find the commit on a remote. `unfilled` are submodules with no files."""
+    """How much of what is being checked is committed and pushed."""
 
-    commit: str | None = None
-    uncommitted: tuple[str, ...] = ()
-    untracked: tuple[str, ...] = ()
+    commit: str | None = None  # None if the repository has no commit yet.
+    uncommitted: tuple[str, ...] = ()  # The paths with uncommitted changes.
+    untracked: tuple[str, ...] = ()  # The paths that git does not track.
     has_remote: bool = False
     is_pushed: bool = False
-    remote_error: CheckError | None = None
-    empty_submodules: tuple[str, ...] = ()
+    remote_error: CheckError | None = None  # Why `--online` did not find the commit on a remote.
+    empty_submodules: tuple[str, ...] = ()  # The paths of the submodules that are not checked out.
 
 
 class Base(NamedTuple):
-    """What is frozen. `record` is the base's, and is left out where no record file has changed since.
+    """The earlier, published commit that the record is compared with, and the changes since then that are allowed."""
 
-    `upstream` is the record of the default branch, where that has moved on. `rewritten` is for a base that is no
-    ancestor. `doubts` say what could not be compared. `replaceable` are the hashes that are dead in the base or
-    cited now, `restored` the entries that have got earlier words back, and `redacted` those that have only
-    lost what `disclosure` finds. `next` is the base that a reader will
-    have once this commit is pushed, where that is another. `dropped` are the entries that a merge lost from its parent
-    which is not the base.
-    """
-
-    commit: str | None = None
+    commit: str | None = None  # None if there is no base.
+    # The record at that commit. None if there is nothing to compare, as when it is unchanged.
     record: Record | None = None
-    mode: AppendOnlyMode = "off"
-    upstream: Record | None = None
-    is_history_rewritten: bool = False
-    comparison_errors: tuple[CheckError, ...] = ()
+    mode: AppendOnlyMode = "off"  # The stricter of the base's `append-only` setting and the current one.
+    upstream: Record | None = None  # The record on the default branch, if that has moved on since the base.
+    is_history_rewritten: bool = False  # Whether the base is not an ancestor of the checked commit.
+    comparison_errors: tuple[CheckError, ...] = ()  # What could not be compared.
+    # The hashes that an edit may swap: dead ones that the base cites, and those that are cited now.
     replaceable_hashes: frozenset[str] = frozenset()
-    restored_keys: frozenset[IdKey] = frozenset()
-    redacted_keys: frozenset[IdKey] = frozenset()
-    dropped_entries: tuple[Entry, ...] = ()
-    base_after_push: "Base | None" = None
+    restored_keys: frozenset[IdKey] = frozenset()  # The entries that have got an earlier wording back.
+    redacted_keys: frozenset[IdKey] = frozenset()  # The entries that have lost only what `disclosure` finds.
+    dropped_entries: tuple[Entry, ...] = ()  # The entries that a merge lost from a parent other than the base.
+    base_after_push: "Base | None" = None  # The base that a reader will have after the push, if that differs.
 
     def is_taken_upstream(self, key: IdKey) -> bool:
-        """Whether the default branch has taken this id since the base."""
-        return bool(
-            self.record and self.upstream and key in self.upstream.items_by_key and key not in self.record.items_by_key
-        )
+        """Tell whether the default branch has started to use this id since the base."""
+        if not self.record or not self.upstream:
+            return False
+        return key in self.upstream.items_by_key and key not in self.record.items_by_key
 
 
 class LocatedLeak(NamedTuple):
-    """What a detector found. `mark` is a few digits of its digest, which tell it from another and do not give it."""
+    """A leak in a file, described without the secret itself."""
 
-    name: str
+    name: str  # The name of the detector, such as "a GitHub token".
     place: Place
-    short_digest: str
-    entry_id: str | None = None
+    short_digest: str  # A few digits of the secret's digest, which identify it without revealing it.
+    entry_id: str | None = None  # The entry that contains it.
 
     @property
     def about(self) -> str:
-        """What an item of `accept` calls it: its name without the article, and its mark."""
-        return f"{self.name.partition(' ')[2]} {self.short_digest}"
+        """The text by which an item of `accept` names it, such as `GitHub token 3fa9c1`."""
+        _article, _, noun = self.name.partition(" ")
+        return f"{noun} {self.short_digest}"
 
 
 class LeakSearchResult(NamedTuple):
-    """`gaps` say what could not be searched."""
+    """The result of one search for leaks."""
 
     leaks: tuple[LocatedLeak, ...] = ()
-    errors: tuple[CheckError, ...] = ()
+    errors: tuple[CheckError, ...] = ()  # What could not be searched.
 
 
 class FactKind(Enum):
@@ -213,24 +200,23 @@ class FactKind(Enum):
 
 
 class Facts(NamedTuple):
-    """`answers` has None for an external link that is good, and lacks those that were not opened.
-
-    `confirmed` are the rows whose new value the user has vouched for, even if it is 0 or no number.
-    """
+    """All that the rules know beyond the record. A field keeps its default unless a check needs its FactKind."""
 
     command_outcomes: Mapping[RowCommand, CommandOutcome] = {}
-    has_run_shell: bool = False
+    has_run_shell: bool = False  # Whether any command ran in a shell, as a query does not.
     link_targets: Mapping[LinkReference, LinkTarget] = {}
+    # By URL: None for a link that works, or else the error. A link that was not opened is absent.
     external_link_results: Mapping[str, CheckError | None] = {}
     citation_set: CitationSet = CitationSet()
-    commit_lookups: Mapping[tuple[CitedRepository, str], CommitLookup | CheckError] = {}
+    commit_lookups: Mapping[tuple[CitedRepository, str], CommitLookup | CheckError] = {}  # By repository and hash.
     pin_lookups: Mapping[Pin, PinLookup | CheckError] = {}
     publication: PublicationState = PublicationState()
     base: Base = Base()
-    leak_searches: Mapping[FactKind, LeakSearchResult] = {}
+    leak_searches: Mapping[FactKind, LeakSearchResult] = {}  # Under LEAKS or WIDEST_LEAKS.
     receipts: ReceiptIndex = ReceiptIndex()
-    frozen_receipts: PublishedReceipts | None = None
-    frozen_receipts_after_push: PublishedReceipts | None = None
-    today: date = date.min
-    is_shallow: bool = False
+    frozen_receipts: PublishedReceipts | None = None  # The receipts that the base has.
+    frozen_receipts_after_push: PublishedReceipts | None = None  # Those of `base.base_after_push`.
+    today: date = date.min  # The day against which expiry dates are checked.
+    is_shallow: bool = False  # Whether the clone lacks part of its history.
+    # The rows whose new value the user has confirmed to `fix`, so that it is written even if it is 0 or not a number.
     confirmed_keys: frozenset[IdKey] = frozenset()

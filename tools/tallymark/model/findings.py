@@ -1,12 +1,14 @@
-"""What a check has to say, and the verdict that follows from it."""
+"""The findings that a check reports, and the report that gives their verdict."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+# `pending` means not confirmed yet, `skip` means not checked, and `note` is only for information.
 FindingStatus = Literal["fail", "pending", "skip", "note"]
 ReportVerdict = Literal["holds", "fails", "pending"]
 
+# The most severe is first.
 STATUSES_BY_SEVERITY: tuple[FindingStatus, ...] = ("fail", "pending", "skip", "note")
 EXIT_CODES: Mapping[ReportVerdict, int] = {"holds": 0, "fails": 1, "pending": 2}
 # The documented keys of `Report.checked`, which every report has in this order. A rule may count further kinds.
@@ -29,18 +31,18 @@ COUNTED_KINDS = (
 
 
 class Place(NamedTuple):
-    """A path from the repository's root, with a line and a column that count characters from 1."""
+    """A position in a file. The path is from the repository's root, and lines and columns count from 1."""
 
     path: str
     line: int | None = None
-    column: int | None = None
+    column: int | None = None  # In characters.
 
     def __str__(self) -> str:
         return ":".join(str(part) for part in self if part is not None)
 
 
 class Edit(NamedTuple):
-    """New text for a part of a document. Offsets count in its text, which has no BOM and only LF line ends."""
+    """A replacement for a span of a document. Offsets count in its text, which has no BOM and only LF line ends."""
 
     path: str
     start: int
@@ -50,28 +52,25 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Finding:
-    """One thing that is false, unconfirmed, left out or worth knowing.
-
-    `expected` is what the record says, `actual` is what was found, and `source` is the line at `place`.
-    `edits` are what `fix` would write. `about` tells it from others of its rule, id and path, for `accept`.
-    """
+    """One thing that a check found to be false, unconfirmed, unchecked or worth knowing."""
 
     rule: str
     status: FindingStatus
     message: str
     place: Place | None = None
-    id: str | None = None
-    hint: str | None = None
-    expected: str | None = None
-    actual: str | None = None
-    related: tuple[Place, ...] = ()
-    source: str | None = None
-    edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)
-    about: str | None = None
-    is_accepted: bool = field(default=False, repr=False, compare=False)
+    id: str | None = None  # The id of the entry or row that it concerns.
+    hint: str | None = None  # What to do about it.
+    expected: str | None = None  # What the record says.
+    actual: str | None = None  # What was found.
+    related: tuple[Place, ...] = ()  # Other places that are involved.
+    source: str | None = None  # The text of the line at `place`.
+    edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)  # What `fix` would write.
+    about: str | None = None  # Tells it apart from other findings with the same rule, id and path, for `accept`.
+    is_accepted: bool = field(default=False, repr=False, compare=False)  # Whether `accept` made it a skip.
 
     @property
     def subject(self) -> str:
+        """Its rule and its id, such as `claim DRV-01`."""
         return f"{self.rule} {self.id}" if self.id else self.rule
 
     @property
@@ -88,36 +87,32 @@ class Finding:
 
 
 def sort_findings(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The most severe first, and then by place."""
-    return tuple(
-        sorted(
-            findings,
-            key=lambda one: (STATUSES_BY_SEVERITY.index(one.status), one.path or "", one.line or 0, one.column or 0),
-        )
-    )
+    """Sort findings with the most severe first, and then by place."""
+
+    def get_sort_key(finding: Finding) -> tuple[int, str, int, int]:
+        severity_rank = STATUSES_BY_SEVERITY.index(finding.status)
+        return severity_rank, finding.path or "", finding.line or 0, finding.column or 0
+
+    return tuple(sorted(findings, key=get_sort_key))
 
 
 @dataclass(frozen=True)
 class Report:
-    """The result of one run: every finding, the commit, and how many things of each kind were checked.
-
-    `base` is the commit that the record was compared with, and `url` the address that `verify` cloned. `details` are
-    the further keys that a command has in JSON. As text, its `table` stands before the findings, and its `summary`
-    in place of the counts. `all_clear` is what is said where nothing fails.
-    """
+    """The result of one run: every finding, the commit, and how many things of each kind were checked."""
 
     findings: tuple[Finding, ...]
     commit: str | None = None
     checked: Mapping[str, int] = field(default_factory=lambda: dict.fromkeys(COUNTED_KINDS, 0))
-    base: str | None = None
-    url: str | None = None
-    details: Mapping[str, object] = field(default_factory=dict)
-    table: str = ""
-    summary: str = ""
-    success_message: str = "nothing is false"
+    base: str | None = None  # The commit that the record was compared with.
+    url: str | None = None  # The address that `verify` cloned.
+    details: Mapping[str, object] = field(default_factory=dict)  # Further keys that a command adds to its JSON.
+    table: str = ""  # Printed before the findings in text output.
+    summary: str = ""  # Printed in place of the counts in text output.
+    success_message: str = "nothing is false"  # Printed if nothing fails.
 
     @property
     def verdict(self) -> ReportVerdict:
+        """`fails` if any finding fails, or else `pending` if any is pending, or else `holds`."""
         statuses = {finding.status for finding in self.findings}
         if "fail" in statuses:
             return "fails"
@@ -125,11 +120,12 @@ class Report:
 
     @property
     def exit(self) -> int:
+        """The exit code for the verdict."""
         return EXIT_CODES[self.verdict]
 
 
 def combine_reports(reports: Sequence[Report]) -> Report:
-    """Several records' reports as one, with the worst of their verdicts."""
+    """Merge the reports of several records into one, with all their findings and the sums of their counts."""
     if len(reports) == 1:
         return reports[0]
     findings = tuple(finding for report in reports for finding in report.findings)

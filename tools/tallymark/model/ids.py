@@ -1,4 +1,4 @@
-"""Ids such as `E11b`, `DRV-02`, `0012` and `20260301-use-queues`."""
+"""Parse and format ids such as `E11b`, `DRV-02`, `0012` and `20260301-use-queues`."""
 
 import re
 import unicodedata
@@ -7,64 +7,78 @@ from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
 
+# Matches what follows the series in an id: `12`, `11b` or `11-B`.
 ID_NUMBER_PATTERN = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
+# Matches `E11b` or `DRV-02`.
 ID_PATTERN = rf"[A-Z]{{1,32}}-?{ID_NUMBER_PATTERN}"
 # The series of an entry whose id has no letters.
 ADR_SERIES = "ADR"
+# Matches `20260301` or `2026-03-01`.
 ID_DATE_PATTERN = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
-_PARTS = lazy_regex(r"(?:([A-Z]{1,32})-?|ADR #?|)([0-9]{1,64})(?:([a-z])|-([A-Z]))?")
-_STAMPED = lazy_regex(
-    rf"(?:([A-Z]{{1,32}})-?)?(?:{ID_DATE_PATTERN}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})"
+# Matches `E11b`, `E11-B`, `ADR #12` or `0012`.
+_NUMBERED_ID = lazy_regex(
+    r"(?:(?P<series>[A-Z]{1,32})-?|ADR #?|)(?P<number>[0-9]{1,64})(?:(?P<letter>[a-z])|-(?P<capital>[A-Z]))?"
 )
+# Matches the start of `20260301-use-queues` or `INC-2026-014`.
+_DATED_ID = lazy_regex(
+    r"(?:(?P<series>[A-Z]{1,32})-?)?"
+    rf"(?:{ID_DATE_PATTERN}(?:[0-9]{{4,6}})?(?![0-9])|(?:19|20)[0-9]{{2}}-[0-9]{{2}})"
+)
+# Matches the `adr ` of `adr 12`, the `Decision #` of `Decision #12` and the `#` of `#12`.
+_ADR_PREFIX = lazy_regex(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#")
+# Matches the `e` of `e5` and the `drv` of `drv-02`.
+_TYPED_SERIES = lazy_regex("^[A-Za-z]+(?=-?[0-9])")
 
 
 class IdKey(NamedTuple):
-    """What makes two spellings one id: `D-012` is `D12`, and `0012` is `ADR-12`.
+    """The form in which ids are compared, so that `D-012` equals `D12` and `0012` equals `ADR-12`."""
 
-    An id that starts with a date has no number, and all of it for a letter. A row's free-form id is a series.
-    """
-
-    series: str
-    number: int = -1
-    letter: str = ""
+    series: str  # Such as `E` or `DRV`. For a row's free-form id, this is the whole id.
+    number: int = -1  # -1 for a dated or a free-form id.
+    letter: str = ""  # The `b` of `E11b`. For a dated id, this is the whole id in lower case.
 
     @property
     def is_numbered(self) -> bool:
+        """Whether the id has a number in a series, as `E12` does."""
         return self.number >= 0
 
     @property
     def is_dated(self) -> bool:
+        """Whether the id has a date in place of a number, as `20260301-use-queues` does."""
         return self.number < 0 and bool(self.letter)
 
 
 @lru_cache(maxsize=1 << 16)
 def parse_id(id: str) -> IdKey:
-    if stamp := _STAMPED.match(id):
-        return IdKey(stamp[1] or ADR_SERIES, letter=unicodedata.normalize("NFC", id).casefold())
-    parts = _PARTS.fullmatch(id)
-    if not parts:
+    """Return the key of an id as a record writes it. Text of no known shape is a free-form id."""
+    if dated := _DATED_ID.match(id):
+        return IdKey(dated["series"] or ADR_SERIES, letter=unicodedata.normalize("NFC", id).casefold())
+    numbered = _NUMBERED_ID.fullmatch(id)
+    if not numbered:
         return IdKey(id)
-    return IdKey(parts[1] or ADR_SERIES, int(parts[2]), (parts[3] or parts[4] or "").lower())
+    letter = numbered["letter"] or numbered["capital"] or ""
+    return IdKey(numbered["series"] or ADR_SERIES, int(numbered["number"]), letter.lower())
 
 
 def parse_user_id(id: str) -> IdKey:
-    """What a user means by `e5`, `adr 12` or `decision 12`."""
-    id = re.sub(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#", "", id.strip())
-    return parse_id(re.sub("^[A-Za-z]+(?=-?[0-9])", lambda match: match[0].upper(), id))
+    """Return the key of an id as a user may type it, such as `e5`, `adr 12` or `decision 12`."""
+    bare_id = _ADR_PREFIX.sub("", id.strip())
+    return parse_id(_TYPED_SERIES.sub(lambda match: match[0].upper(), bare_id))
 
 
 def normalize_series(name: str) -> str:
-    """The series that a user means by `d`, `D` or `D-`."""
+    """Return the series that a user means by `d`, `D` or `D-`."""
     return name.upper().removesuffix("-")
 
 
 def get_id_prefix(id: str) -> str:
-    """The series as this id spells it, with its hyphen."""
+    """Return the text before an id's first digit, such as the `DRV-` of `DRV-02`."""
     return re.split("[0-9]", id, maxsplit=1)[0]
 
 
 def format_id_like(neighbour: str, number: int) -> str:
-    """An id for `number` with the prefix and the zero padding of `neighbour`."""
+    """Return an id for `number` with the prefix and the zero padding of `neighbour`."""
     prefix = get_id_prefix(neighbour)
     digits = re.sub("[^0-9]", "", neighbour)
-    return prefix + str(number).zfill(len(digits) if digits.startswith("0") else 0)
+    width = len(digits) if digits.startswith("0") else 0
+    return prefix + str(number).zfill(width)

@@ -1,33 +1,34 @@
-"""The stated limits, as docs/limits.md has them. Input past one is refused with a finding that names it."""
+"""The limits that docs/limits.md states. Input that passes one is rejected with a finding that names the limit."""
 
 MIB = 1024 * 1024
 
-MAX_FILE_BYTES = 64 * MIB
-MAX_MARKDOWN_LINES = 1_000_000
-MAX_MARKUP_CHARACTERS = 1_000_000
-MAX_MARKDOWN_DEPTH = 32
-MAX_DATA_DEPTH = 50
-MAX_YAML_DELIMITERS = 200_000
-MAX_FINDINGS = 50_000
-MAX_OUTPUT_BYTES = 1 * MIB
-MAX_PARSED_CALLS = 1000
-MAX_TRACED_CALLS = 100_000
-MAX_PAGE_BYTES = 16 * MIB
+MAX_FILE_BYTES = 64 * MIB  # One file, or one record of a transcript.
+MAX_MARKDOWN_LINES = 1_000_000  # A line counts again for each list or quote around it.
+MAX_MARKUP_CHARACTERS = 1_000_000  # Backticks, square brackets, `<`, `|` and `\` in one Markdown file.
+MAX_MARKDOWN_DEPTH = 32  # Nested lists and quotes.
+MAX_DATA_DEPTH = 50  # Nested YAML. JSON and TOML may go at least as deep.
+MAX_YAML_DELIMITERS = 200_000  # Lines, commas and opening brackets in one YAML text.
+MAX_FINDINGS = 50_000  # The findings that `check` lists.
+MAX_OUTPUT_BYTES = 1 * MIB  # Each of a command's stdout and stderr.
+MAX_PARSED_CALLS = 1000  # The calls that are written in one command.
+MAX_TRACED_CALLS = 100_000  # The calls that a command's shell makes as it runs.
+MAX_PAGE_BYTES = 16 * MIB  # A pinned page, or the output of a read-back.
 MAX_RECEIPT_BYTES = 1 * MIB
-MAX_COMMAND_BYTES = 50_000
-MAX_EFFECTS = 500
-MAX_ENTRY_CHARACTERS = 100_000
-MAX_CALC_CHARACTERS = 1000
-MAX_CALC_DIGITS = 1000
-MAX_CALC_DEPTH = 20
-DEFAULT_TIMEOUT_SECONDS = 60
+MAX_COMMAND_BYTES = 50_000  # The arguments of `receipt run`.
+MAX_EFFECTS = 500  # The paths and read-backs of `receipt run`.
+MAX_ENTRY_CHARACTERS = 100_000  # The text that is given to `new`.
+MAX_CALC_CHARACTERS = 1000  # One `calc` expression.
+MAX_CALC_DIGITS = 1000  # A number in a `calc` expression, or one that `get` reads.
+MAX_CALC_DEPTH = 20  # A chain of `calc` claims, each of which uses a later one.
+DEFAULT_TIMEOUT_SECONDS = 60  # One command or fetch.
 MAX_TIMEOUT_SECONDS = 86_400
-BASE_SEARCH_SECONDS = 3
-SEARCH_CHARACTERS_PER_SECOND = 4_000_000
-DEFAULT_CLONE_SECONDS = 600
-LOCK_WAIT_SECONDS = 600
-MAX_REQUESTS_PER_HOST = 4
+BASE_SEARCH_SECONDS = 3  # One search with a record's regex.
+SEARCH_CHARACTERS_PER_SECOND = 4_000_000  # Such a search gets one more second for each so many characters.
+DEFAULT_CLONE_SECONDS = 600  # The clone that `verify` makes.
+LOCK_WAIT_SECONDS = 600  # The wait for a file lock that another tallymark process holds.
+MAX_REQUESTS_PER_HOST = 4  # At the same time.
 
 
 def format_mib(limit: int) -> str:
+    """Format a number of bytes in whole mebibytes, such as `64 MiB`."""
     return f"{limit // MIB} MiB"

@@ -1,7 +1,7 @@
-"""What the user asked for, on the command line and in tallymark.yaml."""
+"""The options of one run, as the command line or the Python API gives them."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date
 from typing import Literal, NamedTuple, get_args
 
@@ -11,6 +11,7 @@ from tallymark.model.findings import Place
 from tallymark.model.push import Push
 
 NetworkMode = Literal["offline", "default", "online"]
+# How a record's shell commands are run: directly, in a sandbox, or not at all.
 CommandMode = Literal["trust", "sandbox", "none"]
 TRUST_HINT = "if you trust this repository, run `tallymark trust`"
 
@@ -19,61 +20,56 @@ ProgressTracker = Callable[[object], AbstractContextManager[object]]
 
 
 class Options(NamedTuple):
-    """`only` names rules, and `checks` names the checks behind the original's flags. With neither, all run.
+    """What the user asked of one run. The settings in tallymark.yaml are in `Config`."""
 
-    `push` is taken as made. `cloned_from` is the address, as a reader gave it, of a clone that is fresh and a
-    stranger's. With `as_committed`, a command that reads HEAD sees the uncommitted changes there. `as_of` is the day
-    on which to judge, if that is not today.
-
-    `commands` and `is_trusted` are None until a session has decided them. `launcher` is the check_agents.py or the
-    bundle that started this run. `confirmed` are the ids that were given to `fix`.
-    """
-
-    rev: str | None = None
-    entries: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
-    checks: tuple[str, ...] = ()
-    strict: bool = False
+    rev: str | None = None  # The commit to check. None checks the working tree.
+    entries: tuple[str, ...] = ()  # Overrides the `entries` setting.
+    only: tuple[str, ...] = ()  # The rules to run. If this and `checks` are both empty, all run.
+    checks: tuple[str, ...] = ()  # The checks that flags such as `--links` ask for.
+    strict: bool = False  # Whether `pending` and `skip` findings fail.
     network: NetworkMode = "default"
-    command_mode: CommandMode | None = None
-    timeout: float | None = None
+    command_mode: CommandMode | None = None  # None until the session has chosen one.
+    timeout: float | None = None  # Overrides the `timeout` setting.
     track_progress: ProgressTracker = nullcontext
-    base: str | None = None
-    push: Push | None = None
-    cloned_from: str | None = None
-    as_committed: bool = False
-    as_of: date | None = None
-    is_trusted: bool | None = None
-    launcher: str | None = None
-    confirmed_ids: tuple[str, ...] = ()
+    base: str | None = None  # The commit to compare the record with, if the user named one.
+    push: Push | None = None  # A push that is about to happen, and is treated as already made.
+    cloned_from: str | None = None  # For a fresh, untrusted clone, its address as the user gave it.
+    as_committed: bool = False  # Whether a command that reads HEAD sees the uncommitted changes there.
+    as_of: date | None = None  # The day to treat as today.
+    is_trusted: bool | None = None  # Whether the user trusts the repository. None until the session has decided.
+    launcher: str | None = None  # The path of the check_agents.py or the bundle that started this run.
+    confirmed_ids: tuple[str, ...] = ()  # The ids that were given to `fix`.
 
     @property
     def is_untrusted(self) -> bool:
-        """Whether the record may learn nothing of this machine's files and environment."""
+        """Whether this machine's files and environment must be hidden from the record."""
         return self.command_mode == "sandbox" or (self.command_mode == "none" and not self.is_trusted)
 
     @property
     def needs_trust(self) -> bool:
-        """Whether this is a user's own clone, in which `tallymark trust` would let the commands run."""
+        """Whether this is the user's own clone, in which `tallymark trust` would let the commands run."""
         return self.command_mode == "none" and not self.is_trusted and self.cloned_from is None
 
     def validate(self) -> None:
-        for value, choices in (
-            (self.network, get_args(NetworkMode)),
-            (self.command_mode or "none", get_args(CommandMode)),
-        ):
-            if value not in choices:
-                raise CheckError(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
+        """Raise CheckError if the network mode, the command mode or the timeout is invalid."""
+        _require_choice(self.network, get_args(NetworkMode))
+        if self.command_mode:
+            _require_choice(self.command_mode, get_args(CommandMode))
         if self.timeout is not None:
             parse_timeout(str(self.timeout))
 
 
+def _require_choice(value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise CheckError(f"`{value}` is not one of {', '.join(choices)}", "use one of them")
+
+
 def parse_timeout(text: str, place: Place | None = None) -> float:
-    try:
-        if 0 < float(text) <= limits.MAX_TIMEOUT_SECONDS:
-            return float(text)
-    except ValueError:
-        pass
+    """Return a timeout in seconds, or raise CheckError if it is not a number within the limits."""
+    with suppress(ValueError):
+        seconds = float(text)
+        if 0 < seconds <= limits.MAX_TIMEOUT_SECONDS:
+            return seconds
     raise CheckError(
         f"the timeout `{text}` is no number of seconds above 0 and up to {limits.MAX_TIMEOUT_SECONDS}",
         "give it as a bare number, such as 60",

@@ -1,4 +1,4 @@
-"""All that the page shows. Its text is masked, and is still to be escaped."""
+"""The contents of the HTML page. Secrets in its text are masked, but the text is not yet escaped for HTML."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -11,56 +11,52 @@ from tallymark.model.witness_results import HistoryResult
 
 
 class OverviewCheck(NamedTuple):
-    """A claim, an invariant, a citation or a pin: what it says, how that is tested, and what was seen.
+    """A claim, an invariant, a citation or a pin, with how it is tested and what the test found."""
 
-    `about` and `says` are Markdown as it was typed. `markers` are the findings of prose that is bound to it.
-    """
-
-    id: str
+    id: str  # For a citation, the start of its hash.
     place: Place
-    description: str
-    expected: str
-    tests: tuple[str, ...]
-    actual: str
+    description: str  # What it is about, in Markdown.
+    expected: str  # What the record says, in Markdown. For a citation, who cites it.
+    tests: tuple[str, ...]  # Its commands, or the file, page or repository that is looked at.
+    actual: str  # What was found, on one line.
     findings: tuple[Finding, ...]
-    marker_findings: tuple[Finding, ...] = ()
+    marker_findings: tuple[Finding, ...] = ()  # The findings of the markers that name it.
 
     @property
     def status(self) -> str:
+        """The most severe status among its findings, or `holds` if there are only notes or none."""
         return find_most_severe_status(self.findings) or "holds"
 
 
 def find_most_severe_status(findings: Sequence[Finding]) -> str | None:
-    """The most severe status that is more than a note."""
-    return next(
-        (status for status in STATUSES_BY_SEVERITY[:-1] if any(found.status == status for found in findings)), None
-    )
+    """Return the most severe status among the findings, or None if there are only notes or none."""
+    for status in STATUSES_BY_SEVERITY:
+        if status != "note" and any(finding.status == status for finding in findings):
+            return status
+    return None
 
 
 class OverviewItem(NamedTuple):
-    """An entry or a row, with the findings that stand in it. `title` is Markdown as it was typed.
-
-    `standing` is its card's, or else a status such as `deprecated` where that alone says that it is not in force.
-    """
+    """An entry or a row, with the findings that are located in it."""
 
     card: Card
     series: str
-    title: str
-    state: str
+    title: str  # In Markdown.
+    state: str  # The card's state, or a status such as `deprecated` if only that shows that it is not in force.
     findings: tuple[Finding, ...]
 
 
 class Overview(NamedTuple):
-    """`rows` are those that no table here has, or that are part of a correction."""
+    """Everything that the page shows about one record."""
 
-    name: str
-    day: date
+    name: str  # The repository's name.
+    day: date  # The day of the check.
     report: Report
-    has_uncommitted: bool = False
+    has_uncommitted: bool = False  # Whether the working tree had uncommitted changes.
     claims: tuple[OverviewCheck, ...] = ()
     invariants: tuple[OverviewCheck, ...] = ()
     citations: tuple[OverviewCheck, ...] = ()
     pins: tuple[OverviewCheck, ...] = ()
     entries: tuple[OverviewItem, ...] = ()
-    rows: tuple[OverviewItem, ...] = ()
-    history: HistoryResult | CheckError | None = None
+    rows: tuple[OverviewItem, ...] = ()  # The rows that are not listed above, or that are part of a relation.
+    history: HistoryResult | CheckError | None = None  # An error if the replay failed, and None if there was none.

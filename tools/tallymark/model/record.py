@@ -1,6 +1,5 @@
-"""The record: all that the files claim, with the place of each claim."""
+"""The Record, which is everything that was parsed from a repository's files, and the smaller things in it."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tallymark.model.config import Config
 from tallymark.model.document import Document, Span, Table
-from tallymark.model.entries import Entry, Row
+from tallymark.model.entries import Entry, Item, Row
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, parse_id, parse_user_id
@@ -25,170 +24,182 @@ from tallymark.model.rows import (
     SealedSection,
     Verdict,
 )
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_list
+
+# Matches `<!-- note -->`.
+_HTML_COMMENT = lazy_regex("<!--.*?-->")
+_LETTER_OR_DIGIT = lazy_regex(r"[^\W_]")
+# Matches what stands between an id and its title, such as the `.** ` of `**E5.** Title`.
+_TITLE_SEPARATOR = lazy_regex(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?")
 
 
 class RecordTable(NamedTuple):
-    """A table of a record file that has ids or citations, with the folded names of its columns."""
+    """A table in a record file that has ids or citations."""
 
     path: str
     table: Table
-    columns: tuple[str, ...]
+    columns: tuple[str, ...]  # The normalized name of each column.
 
     @property
     def is_citations_table(self) -> bool:
+        """Whether it has both a HASH and a REPOSITORY column."""
         return {"hash", "repository"} <= set(self.columns)
 
 
 class HashMention(NamedTuple):
-    """A hex string. It is `certain` where its form alone makes it a citation; `holder` is the entry or row."""
+    """A hex string in the text that may be the hash of a commit."""
 
-    hash: str
+    hash: str  # In lower case.
     place: Place
-    repository: str | None
-    is_certain: bool
-    item_id: str | None
+    repository: str | None  # The repository that the text names with it, if any.
+    is_certain: bool  # Whether its form alone makes it a citation.
+    item_id: str | None  # The entry or row that contains it.
 
 
 class IdMention(NamedTuple):
-    """A mention of an id of a known series. It is not `sure` where it may be another record's, or no id."""
+    """A mention of an id that the record does not have, although it has that series."""
 
     id: str
     key: IdKey
     place: Place
-    is_retired: bool
-    is_certain: bool = True
+    is_retired: bool  # Whether its paragraph says that the id was retired.
+    is_certain: bool = True  # False if it may be another project's id, or not an id at all.
 
 
-# A `hint` is a word of correction near the other's id. It only shows that an end is not silent.
+# How an end is written:
+# - `stated`: in a field, or in a sentence that is plainly about the item itself
+# - `prose`: in other running text, or with an id that is uncertain
+# - `index`: in the item's line of an index
+# - `hint`: as some word of correction near the other id, which shows only that the item acknowledges the relation
 RelationEndKind = Literal["stated", "prose", "index", "hint"]
 
 
 class RelationEnd(NamedTuple):
-    """`holder` says that it corrects `other` (forward) or is corrected by it. `other` is empty if no id follows.
+    """One item's statement that it corrects another, or is corrected by it.
 
-    `span` runs from the verb to the end of what is said with it. It is `vague` where it replaces some thing of the
-    older one, which may be all of it. It is `direct` where the holder is plainly the subject of a sentence in prose.
-    `reads` is the id in a link's text, where its target is another.
+    A complete relation has two ends: `Amends E1` in E2, and `Amended by E2` in E1.
     """
 
-    item_id: str
-    other_id: str
+    item_id: str  # The entry or row that makes the statement.
+    other_id: str  # The id that it names. Empty if no id follows the verb.
     relation: Relation
-    is_forward: bool
+    is_forward: bool  # True for `amends`, and False for `amended by`.
     kind: RelationEndKind
-    place: Place
-    span: Span
-    is_vague: bool = False
-    is_direct: bool = False
-    link_text_id: str | None = None
+    place: Place  # That of the other id.
+    span: Span  # From the verb to the end of the statement.
+    is_vague: bool = False  # Whether it replaces something of the older item, which may or may not be all of it.
+    is_direct: bool = False  # Whether the item is plainly the subject of a sentence in prose.
+    link_text_id: str | None = None  # The id in a link's text, if the link's target is another entry.
 
     @property
     def reciprocal_relation(self) -> Relation:
-        """What the other end can safely say."""
+        """The relation that the other end can safely state."""
         return "amends" if self.is_vague else self.relation
 
     @property
     def newer_and_older(self) -> tuple[IdKey, IdKey]:
-        """The newer and the older id."""
-        holder, other = parse_id(self.item_id), parse_id(self.other_id)
-        return (holder, other) if self.is_forward else (other, holder)
+        """The key of the item that corrects, and the key of the item that is corrected."""
+        item_key = parse_id(self.item_id)
+        other_key = parse_id(self.other_id)
+        return (item_key, other_key) if self.is_forward else (other_key, item_key)
 
 
 class Marker(NamedTuple):
-    """`before` is the text in front of the marker on its line, without emphasis and backticks."""
+    """A comment such as `<!--=DRV-01-->`, which ties the value before it to a claim or a pin."""
 
-    id: str
+    id: str  # The id of that claim or pin.
     place: Place
-    text_before: str
+    text_before: str  # The text before it on its line, without emphasis and backticks.
 
 
 class LinkReference(NamedTuple):
-    """A link as written."""
+    """A link that is to be checked, with its place."""
 
-    target: str
+    target: str  # The URL or path, with any fragment.
     place: Place
-    label: str | None
+    label: str | None  # The name of the definition that a reference-style link uses.
 
 
 class SectionsLine(NamedTuple):
-    """A `SECTIONS:` line, and the headings that it must list."""
+    """A `SECTIONS:` line in AGENTS.md, which must list the sections of that file."""
 
-    text: str
+    text: str  # What follows the label.
     place: Place
-    headings: tuple[str, ...]
+    headings: tuple[str, ...]  # The file's level-2 headings.
 
 
 class FormatProblem(NamedTuple):
-    """A `format` finding, and the rules that cannot see the whole record because of it.
-
-    `*` is all of them, and `entries` says that only entries are lacking.
-    """
+    """A finding that was made during parsing, and the rules that miss part of the record because of it."""
 
     finding: Finding
+    # The finding is reported whenever one of these rules runs. `*` is every rule, and `("*", "entries")` means that
+    # nothing is wrong but a lack of entries.
     blocked_rules: tuple[str, ...] = ("*",)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Record:
-    """`origins` are the files and folders that the entries are taken from. `unread` are ids in files of other types.
-
-    `front_files` are the record files and README.md.
-    """
+    """Everything that one version of a repository's files states, parsed and located. The rules take it as input."""
 
     config: Config
-    entry_sources: tuple[str, ...]
-    unread_keys: frozenset[IdKey]
-    documents: Mapping[str, Document]
-    record_files: tuple[str, ...]
-    entry_files: tuple[str, ...]
+    entry_sources: tuple[str, ...]  # The files and folders from which the entries are taken.
+    unread_keys: frozenset[IdKey]  # The ids of entries in files of a type that is not read.
+    documents: Mapping[str, Document]  # Every Markdown file that was parsed, by path.
+    record_files: tuple[str, ...]  # The ledger, with AGENTS.md, RESEARCH.md and SOURCES.md.
+    entry_files: tuple[str, ...]  # The ledger's files.
     entries: tuple[Entry, ...]
     tables: tuple[RecordTable, ...]
-    rows: tuple[Row, ...]
+    rows: tuple[Row, ...]  # Every table row with an id. The fields below have the contents of those that are checked.
     claims: tuple[Claim, ...]
     invariants: tuple[Invariant, ...]
     assertions: tuple[Assertion, ...]
     pins: tuple[Pin, ...]
     verdicts: tuple[Verdict, ...]
-    seals: Mapping[Seal, SealedSection | CheckError]
+    seals: Mapping[Seal, SealedSection | CheckError]  # Each seal, with its section or the reason why that is missing.
     forecasts: tuple[PredictionRow, ...]
     citation_rows: tuple[CitationRow, ...]
-    hashes: tuple[HashMention, ...]
-    receipt_files: tuple[str, ...]
+    hashes: tuple[HashMention, ...]  # Those in the primary files.
+    receipt_files: tuple[str, ...]  # The paths of the stored receipts.
     receipt_citations: tuple[ReceiptCitation, ...]
     reviews: tuple[Review, ...]
-    mentions: tuple[IdMention, ...]
+    mentions: tuple[IdMention, ...]  # Only those of ids that the record does not have.
     relation_ends: tuple[RelationEnd, ...]
     markers: tuple[Marker, ...]
-    links: tuple[LinkReference, ...]
-    external_links: tuple[LinkReference, ...]
-    primary_files: tuple[str, ...]
+    links: tuple[LinkReference, ...]  # To files and anchors.
+    external_links: tuple[LinkReference, ...]  # To web pages.
+    primary_files: tuple[str, ...]  # The record files and README.md.
     sections_lines: tuple[SectionsLine, ...]
     problems: tuple[FormatProblem, ...]
 
     @property
     def is_empty(self) -> bool:
-        rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
-        return not (self.entries or any(rows) or any(row.prediction for row in self.forecasts))
+        """Whether it has no entry and no row to check."""
+        checked_rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
+        return not (self.entries or any(checked_rows) or any(row.prediction for row in self.forecasts))
 
     def add_delegated_checks(self, checks: Sequence[str]) -> list[str]:
-        """The checks, and those that the invariants call."""
-        called = (
-            (name for row in self.invariants for name in row.command.delegated_checks) if "invariant" in checks else ()
-        )
-        return list(dict.fromkeys([*checks, *called]))
+        """Return these checks without repeats, and if `invariant` is among them, those that the invariants call."""
+        all_checks = list(checks)
+        if "invariant" in checks:
+            for invariant in self.invariants:
+                all_checks += invariant.command.delegated_checks
+        return list(dict.fromkeys(all_checks))
 
     def find_seal_at(self, path: str, offset: int) -> Seal | None:
-        """The seal whose text has that offset, or ends at it."""
-        parts = (
-            (seal, part) for seal, part in self.seals.items() if isinstance(part, SealedSection) and part.path == path
-        )
-        return next((seal for seal, part in parts if part.span.start < offset <= part.span.end), None)
+        """Return the first seal whose section starts before an offset and ends at or after it, or None."""
+        for seal, section in self.seals.items():
+            if not isinstance(section, SealedSection):
+                continue
+            if section.path == path and section.span.start < offset <= section.span.end:
+                return seal
+        return None
 
     @cached_property
     def blocking_findings(self) -> Collection[Finding]:
         """The failures that hide part of the record, so that no count of it can be trusted."""
-        return dict.fromkeys(found for found, blinds in self.problems if found.status == "fail" and blinds == ("*",))
+        findings = (problem.finding for problem in self.problems if problem.blocked_rules == ("*",))
+        return dict.fromkeys(finding for finding in findings if finding.status == "fail")  # An ordered set.
 
     @property
     def first_blocking_finding(self) -> Finding | None:
@@ -196,44 +207,54 @@ class Record:
 
     @cached_property
     def marker_targets(self) -> Mapping[IdKey, Claim | Pin]:
-        """The rows that a marker can name."""
+        """The claims and pins that a marker can name. If an id repeats, the first row has it."""
         rows: list[Claim | Pin] = [*self.claims, *self.pins]
         return {row.key: row for row in reversed(rows)}
 
-    def resolve_item(self, typed: str) -> Entry | Row:
-        """The entry or row that a user means by `E5`, `e5` or `E-05`."""
-        keys = (parse_id(typed), parse_user_id(typed), IdKey(typed))
-        if found := next((self.items_by_key[key] for key in keys if key in self.items_by_key), None):
-            return found
-        starts = [key for key in self.entries_by_key if keys[1].is_dated and key.letter.startswith(keys[1].letter)]
-        if len(starts) == 1:
-            return self.items_by_key[starts[0]]
-        if starts:
-            ids = format_list(self.items_by_key[key].id for key in starts)
-            raise CheckError(f"more than one entry has an id that starts with `{typed}`", f"name one of {ids}")
-        last = self.last_item_by_series.get(keys[1].series) if keys[1].is_numbered else None
-        hint = f"the series ends at {last.id}" if last else "`tallymark list` shows the entries"
-        raise CheckError(f"no entry or row has the id `{typed}`", hint)
+    def resolve_item(self, typed_id: str) -> Item:
+        """Return the entry or row that a user means by `E5`, `e5` or `E-05`, or raise CheckError.
+
+        The start of a dated id is enough, if only one entry has it.
+        """
+        user_key = parse_user_id(typed_id)
+        for key in (parse_id(typed_id), user_key, IdKey(typed_id)):
+            if key in self.items_by_key:
+                return self.items_by_key[key]
+        if user_key.is_dated:
+            matches = [self.items_by_key[key] for key in self.entries_by_key if key.letter.startswith(user_key.letter)]
+            if len(matches) == 1:
+                return matches[0]
+            if matches:
+                hint = f"name one of {format_list(item.id for item in matches)}"
+                raise CheckError(f"more than one entry has an id that starts with `{typed_id}`", hint)
+        hint = "`tallymark list` shows the entries"
+        if user_key.is_numbered and (last_item := self.last_item_by_series.get(user_key.series)):
+            hint = f"the series ends at {last_item.id}"
+        raise CheckError(f"no entry or row has the id `{typed_id}`", hint)
 
     def to_offset(self, place: Place) -> int:
+        """Return the offset of a place in its document."""
         return self.documents[place.path].source.to_offset(place)
 
     def get_markdown_title(self, entry: Entry) -> str:
-        """The title as Markdown, without its comments."""
+        """Return an entry's title as Markdown, without its id and its comments."""
         heading = self.documents[entry.place.path].source.text[entry.heading.start : entry.heading.end]
         if entry.form == "row" or not heading:
             return entry.title
-        before, _, after = re.sub("<!--.*?-->", "", heading).partition(entry.written_id or "\0")
-        if re.search(r"[^\W_]", before) and not re.search(r"[^\W_]", after):
-            after = before.rstrip(" ([–—·-") if entry.written_id else before
-        return " ".join(re.sub(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?", "", after).split())
+        # If the heading has no id, the search for NUL finds nothing and leaves it all in `before_id`.
+        before_id, _, after_id = _HTML_COMMENT.sub("", heading).partition(entry.written_id or "\0")
+        title = after_id
+        if _LETTER_OR_DIGIT.search(before_id) and not _LETTER_OR_DIGIT.search(after_id):
+            title = before_id.rstrip(" ([–—·-") if entry.written_id else before_id
+        return " ".join(_TITLE_SEPARATOR.sub("", title).split())
 
-    def get_item_text(self, holder: Entry | Row) -> str:
-        return self.documents[holder.place.path].source.text[holder.span.start : holder.span.end]
+    def get_item_text(self, item: Item) -> str:
+        """Return the Markdown source of an entry or a row."""
+        return self.documents[item.place.path].source.text[item.span.start : item.span.end]
 
     @cached_property
     def entries_by_key(self) -> Mapping[IdKey, Sequence[Entry]]:
-        """The entries, of which there are several where an id repeats."""
+        """The entries that have each id. There are several if an id is repeated."""
         entries: dict[IdKey, list[Entry]] = {}
         for entry in self.entries:
             entries.setdefault(entry.key, []).append(entry)
@@ -241,6 +262,7 @@ class Record:
 
     @cached_property
     def entries_by_path(self) -> Mapping[str, Sequence[Entry]]:
+        """The entries in each file that has any."""
         entries: dict[str, list[Entry]] = {}
         for entry in self.entries:
             entries.setdefault(entry.place.path, []).append(entry)
@@ -248,15 +270,16 @@ class Record:
 
     @cached_property
     def entry_series(self) -> frozenset[str]:
+        """The series that have at least one entry."""
         return frozenset(entry.key.series for entry in self.entries)
 
     @cached_property
-    def items_by_key(self) -> Mapping[IdKey, Entry | Row]:
-        """The first entry or row that has each id."""
-        holders: list[Entry | Row] = [*self.entries, *(row for row in self.rows if not row.is_index_line)]
-        return {holder.key: holder for holder in reversed(holders)}
+    def items_by_key(self) -> Mapping[IdKey, Item]:
+        """The first entry or row that has each id. Index lines are left out."""
+        items: list[Item] = [*self.entries, *(row for row in self.rows if not row.is_index_line)]
+        return {item.key: item for item in reversed(items)}
 
     @cached_property
-    def last_item_by_series(self) -> Mapping[str, Entry | Row]:
-        """The last entry or row of each series."""
+    def last_item_by_series(self) -> Mapping[str, Item]:
+        """The entry or row with the highest number in each series."""
         return {key.series: self.items_by_key[key] for key in sorted(self.items_by_key) if key.is_numbered}

@@ -6,11 +6,11 @@ from tallymark.util.git_urls import normalize_git_url
 
 
 class CitedRepository(NamedTuple):
-    """A repository that is cited. It is this one if it has `remotes`, or has no `address`."""
+    """This repository or another one, as `RepositoryResolver` resolves it from a name."""
 
-    name: str
-    address: str = ""
-    remotes: tuple[str, ...] = ()
+    name: str  # What messages call it.
+    address: str = ""  # Where git can fetch it. Empty for this repository.
+    remotes: tuple[str, ...] = ()  # For this repository, the remotes that the name stands for.
 
     @property
     def is_this_repository(self) -> bool:
@@ -18,4 +18,5 @@ class CitedRepository(NamedTuple):
 
     @property
     def normalized_address(self) -> str:
+        """The address in the form in which addresses are compared."""
         return normalize_git_url(self.address)

@@ -65,7 +65,7 @@ RULE_SUMMARIES = {
     "unfinished-dispatch": "An agent that is said to have given a result finished",
     "unbacked-claim": "A check that is said to pass has passed since the last edit",
 }
-# The flags of the original check_agents.py.
+# The checks that each flag asks for. The flags are those of the check_agents.py that tallymark replaces.
 CHECKS_BY_FLAG = {
     "--amend": ("supersede",),
     "--citations": ("citation",),

@@ -1,3 +1,3 @@
-"""The one place that states the version."""
+"""tallymark's version. The build reads it from here too."""
 
 __version__ = "0.2.0"
