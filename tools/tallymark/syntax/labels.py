@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.relations import Relation
-from tallymark.util.regexes import lazy_regex
+from tallymark.util.regexes import lazy_regex, to_ascii_lowercase
 from tallymark.util.values import get_first_clause
 
 # Matches a word that gives the status of an entry, such as `resolved`.
@@ -60,12 +60,13 @@ _RELATION_FIELD_NAME = lazy_regex(rf"(?:{PARTLY_PATTERN} )?{RELATION_VERB.patter
 
 def get_verb_relation(verb: str) -> Relation:
     """Return the relation that a match of RELATION_VERB states."""
-    return _RELATION_BY_PREFIX.get(verb[:3].lower()) or _EVERYDAY_RELATION_BY_PREFIX[verb[:4].lower()]
+    verb = to_ascii_lowercase(verb)
+    return _RELATION_BY_PREFIX.get(verb[:3]) or _EVERYDAY_RELATION_BY_PREFIX[verb[:4]]
 
 
 def is_everyday_verb(verb: str) -> bool:
     """Tell whether a match of RELATION_VERB is also common in ordinary prose, as `replaces` is."""
-    return verb[:4].lower() in _EVERYDAY_RELATION_BY_PREFIX
+    return to_ascii_lowercase(verb[:4]) in _EVERYDAY_RELATION_BY_PREFIX
 
 
 def is_relation_field(name: str) -> bool:
