@@ -1,4 +1,4 @@
-"""Entries with their fields, and table rows. These are the two kinds of item, or thing that has an id."""
+"""Entries with their fields, and table rows. Both have an id, and both are called items."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple

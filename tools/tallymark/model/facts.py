@@ -200,10 +200,10 @@ class FactKind(Enum):
 
 
 class Facts(NamedTuple):
-    """All that the rules know beyond the record. A field keeps its default unless a check needs its FactKind."""
+    """All that the rules know beyond the record. A fact that has a FactKind is empty unless a check needs it."""
 
     command_outcomes: Mapping[RowCommand, CommandOutcome] = {}
-    has_run_shell: bool = False  # Whether any command ran in a shell, as a query does not.
+    has_run_shell: bool = False  # Whether any command was run in a shell. Queries need none.
     link_targets: Mapping[LinkReference, LinkTarget] = {}
     # By URL: None for a link that works, or else the error. A link that was not opened is absent.
     external_link_results: Mapping[str, CheckError | None] = {}
@@ -214,7 +214,7 @@ class Facts(NamedTuple):
     base: Base = Base()
     leak_searches: Mapping[FactKind, LeakSearchResult] = {}  # Under LEAKS or WIDEST_LEAKS.
     receipts: ReceiptIndex = ReceiptIndex()
-    frozen_receipts: PublishedReceipts | None = None  # The receipts that the base has.
+    frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.
     frozen_receipts_after_push: PublishedReceipts | None = None  # Those of `base.base_after_push`.
     today: date = date.min  # The day against which expiry dates are checked.
     is_shallow: bool = False  # Whether the clone lacks part of its history.

@@ -42,7 +42,7 @@ _VERSION_END_PATTERN = r"(?![^\W_]|\.[0-9])"
 _WORD = lazy_regex(r"[^\W\d_]+")
 # Matches the `, ` of `high, and costly`, or the `(` of `high (for now)`.
 _CLAUSE_END = lazy_regex(r"[(\[{]|[.,;:!?·](?: |$)|[–—] |—| - ")
-# Matches quotes, an emoji at either end, and an agent: the `✅ ` and the ` by adr 5` of `✅ superseded by adr 5`.
+# Matches quotes, an emoji at either end, or a "by" phrase: all but `superseded` in `✅ superseded by adr 5`.
 _VALUE_DECORATION = lazy_regex(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\b.*|(?<=\w) [^\x00-\x7f\w]{1,9}$")
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
