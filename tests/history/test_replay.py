@@ -27,7 +27,7 @@ def spans(report, *keys):
 
 
 @pytest.mark.parametrize("command", [COUNT, "tallymark count files 'src/*'"])
-def test_a_span_runs_from_the_first_false_commit_to_the_mend(repo, on, command):
+def test_a_span_runs_from_the_first_false_commit_to_the_fix(repo, on, command):
     repo.claim("2", command)
     on(1)
     first, _ = (repo.put("src/c.py", ""), on(5))[1], (repo.put("src/d.py", ""), on(6))
@@ -58,7 +58,7 @@ def test_each_commit_is_judged_as_of_its_own_date(repo, on):
     assert spans(repo.json("history")) == [("claim", "DRV-01", commits[2], commits[3])]
 
 
-def test_two_links_are_two_spans_and_moving_one_is_no_mend(repo):
+def test_two_links_are_two_spans_and_moving_one_is_no_fix(repo):
     first = repo.add("[a](one.md) [b](two.md)").commit()
     second = repo.edit("LEDGER.md", "# Ledger", "# Ledger\n\nMore.").put("one.md", "").commit()
     assert spans(repo.json("history", exit=1)) == [("link", None, first, second), ("link", None, first, None)]

@@ -13,7 +13,7 @@ def test_an_annotation_has_the_place_the_message_and_the_remedy():
     failure = Finding("claim", "fail", "100% wrong", Place("a,b:c.md", 3, 12), "DRV-01", "fix it")
     lines = github.render([Report((failure, Finding("published", "pending", "not pushed")))]).splitlines()
     assert lines[:2] == [
-        "::error file=a%2Cb%3Ac.md,line=3,col=12,title=fail claim DRV-01::100%25 wrong%0Amend it",
+        "::error file=a%2Cb%3Ac.md,line=3,col=12,title=fail claim DRV-01::100%25 wrong%0Afix it",
         "::warning title=pending published::not pushed",
     ]
     assert lines[-1] == "fails: 1 failure, 1 not confirmed yet"

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, FailedCallError
-from tallymark.shell.parser import ShellCall
+from tallymark.shell.script import ShellCall
 from tallymark.shell.trace import INDIRECT_GREP_CALL, CallExit, TraceReport
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten

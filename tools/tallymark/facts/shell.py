@@ -19,7 +19,7 @@ from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutE
 from tallymark.model.options import TRUST_HINT
 from tallymark.session.session import Session
 from tallymark.shell.git_usage import GitUsage, classify_git_usage
-from tallymark.shell.parser import ShellSyntaxError
+from tallymark.shell.script import ShellSyntaxError
 from tallymark.shell.trace import CommandTrace, TraceReport
 from tallymark.system.environment import build_command_environment, mask_environment_secrets
 from tallymark.system.processes import (

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from enum import Flag, auto
 from functools import lru_cache
 
-from tallymark.shell.parser import ShellSyntaxError, parse_script
+from tallymark.shell.parser import parse_script
+from tallymark.shell.script import ShellSyntaxError
 from tallymark.util.regexes import lazy_regex
 
 

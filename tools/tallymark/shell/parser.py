@@ -1,13 +1,13 @@
 """Parse one line of shell, to find each call in it and what the line does with that call's exit code."""
 
 import shlex
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tallymark.model import limits
 from tallymark.shell.inner_scripts import count_inner_scripts, find_quoted_script
 from tallymark.shell.launchers import LaunchedCommand, find_launched_commands
-from tallymark.shell.scanner import ASSIGNMENT, ShellScanError, ShellScanner
+from tallymark.shell.scanner import ASSIGNMENT, ShellScanner
+from tallymark.shell.script import NestedScript, ShellCall, ShellScript, ShellSyntaxError
 from tallymark.util.regexes import lazy_regex
 
 # `name()` or `function name`.
@@ -17,59 +17,13 @@ _SETS_PIPEFAIL = lazy_regex(r"set .*([-+])[a-zA-Z]*o +pipefail\b")
 _CLOSING_WORDS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
 
 
-class ShellSyntaxError(Exception):
-    """The line is not valid shell, has syntax that this parser does not know, or has too many calls."""
-
-
-@dataclass(eq=False)
-class ShellCall:
-    """A simple command, from offset `start` to `end` of its script."""
-
-    text: str
-    start: int = 0
-    end: int = 0
-    is_handled: bool = False  # The line tests its exit code, as `if`, `||` and `$?` do.
-    is_negated: bool = False  # `!` inverts its exit code.
-    is_last: bool = False  # The line may end with its exit code.
-    is_before_and: bool = False
-    is_in_background: bool = False
-    has_piped_input: bool = False
-    is_launched: bool = False  # To the shell it is not a command, but arguments of `xargs` or `find`.
-    pipe_readers: list["ShellCall"] = field(default_factory=list)  # The calls after it in a pipeline.
-    launched_calls: list["ShellCall"] = field(default_factory=list)  # The last calls of the commands that it starts.
-
-
-@dataclass
-class NestedScript:
-    """A script that is quoted in another, between backticks, or after `sh -c` or `eval`."""
-
-    start: int
-    end: int
-    script: "ShellScript"
-    has_own_shell: bool  # False for a script between backticks.
-
-
-@dataclass
-class ShellScript:
-    """A parsed script."""
-
-    text: str
-    calls: list[ShellCall] = field(default_factory=list)
-    nested_scripts: list[NestedScript] = field(default_factory=list)
-    has_unwatched_script: bool = False  # It has an inner script that could not be parsed, as in `sh -c "$x"`.
-
-    def list_calls(self) -> list[ShellCall]:
-        """List its calls, and those of the scripts in it."""
-        return [*self.calls, *(call for inner in self.nested_scripts for call in inner.script.list_calls())]
-
-
 def parse_script(text: str) -> ShellScript:
     """Parse a line of shell, or raise ShellSyntaxError."""
     parser = _ScriptParser(text)
     try:
         for call in parser.parse():
             call.is_last = True
-    except (ShellScanError, RecursionError):
+    except RecursionError:
         raise ShellSyntaxError from None
     return parser.script
 

@@ -3,6 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
+from tallymark.shell.script import ShellSyntaxError
 from tallymark.util.regexes import lazy_regex
 
 # White space, and a comment after it: `  # note`.
@@ -24,10 +25,6 @@ _QUOTED_BACKTICK_ESCAPE = lazy_regex(r'\\([\\`$"])')
 ASSIGNMENT = lazy_regex(r"[A-Za-z_]\w*+(?:\[[^]]*+\])?\+?=")
 # A `((` that turns out to open two subshells is read twice, so each level of them doubles the time to parse.
 _MAX_DOUBLE_SUBSHELLS = 8
-
-
-class ShellScanError(Exception):
-    """The text has a token or a word that is not valid at its place, or that the scanner does not know."""
 
 
 class ShellScanner(ABC):
@@ -87,7 +84,7 @@ class ShellScanner(ABC):
 
     def _expect(self, token: str) -> None:
         if not self._accept(token):
-            raise ShellScanError
+            raise ShellSyntaxError
 
     def _skip_line_ends(self) -> None:
         while self._accept("\n"):
@@ -109,7 +106,7 @@ class ShellScanner(ABC):
             elif not (self._consume(_PLAIN_PART) or self._skip_expansion()):
                 break
         if self._is_at("'"):  # The quote is never closed.
-            raise ShellScanError
+            raise ShellSyntaxError
         return self._text[start : self._position]
 
     def _skip_expansion(self, is_quoted: bool = False) -> bool:
@@ -126,7 +123,7 @@ class ShellScanner(ABC):
             escape = _QUOTED_BACKTICK_ESCAPE if is_quoted else _BACKTICK_ESCAPE
             self._parse_backtick_script(escape.sub(r"\1", backticks[1]), start, self._position)
         elif self._is_at("`"):
-            raise ShellScanError
+            raise ShellSyntaxError
         elif self._is_at("${"):
             self._position += 2
             self._skip_until("}", is_quoted)
@@ -141,12 +138,12 @@ class ShellScanner(ABC):
         """Skip text and what nests in it, up to and including the closing character."""
         while not self._is_at(closing):
             if self._position >= len(self._text):
-                raise ShellScanError
+                raise ShellSyntaxError
             if self._is_at("\\"):
                 self._position += 2
             elif not is_quoted and self._is_at("'"):
                 if not self._consume(_PLAIN_PART):
-                    raise ShellScanError
+                    raise ShellSyntaxError
             elif closing == ")" and self._is_at("("):
                 self._position += 1
                 self._skip_until(")", is_quoted)
@@ -165,7 +162,7 @@ class ShellScanner(ABC):
             self._position += 1
             return True
         if self._text.count("((", start, self._position) > _MAX_DOUBLE_SUBSHELLS:
-            raise ShellScanError
+            raise ShellSyntaxError
         self._position = start
         return False
 
@@ -175,7 +172,7 @@ class ShellScanner(ABC):
             return False
         while not self._accept("]]"):
             if not self._peek():
-                raise ShellScanError
+                raise ShellSyntaxError
             if not self._read_word():
                 self._position += 1
         return True
@@ -191,7 +188,7 @@ class ShellScanner(ABC):
                 return
             is_here_document = redirection[0].lstrip("0123456789") == "<<"
             if is_here_document or not self._read_word():
-                raise ShellScanError
+                raise ShellSyntaxError
 
     def _skip_loop_words(self) -> None:
         """Skip what stands between `for` and `do`."""

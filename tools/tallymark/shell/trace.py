@@ -7,7 +7,8 @@ import shlex
 from typing import NamedTuple
 
 from tallymark.model import limits
-from tallymark.shell.parser import ShellCall, ShellScript, parse_script
+from tallymark.shell.parser import parse_script
+from tallymark.shell.script import ShellCall, ShellScript
 from tallymark.util.regexes import lazy_regex
 
 # `_tm NAME WORD` follows each call. It keeps the call's exit code, and WORD keeps the value of `$_`.

@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from tallymark.git.repository import Repository
 from tallymark.git.word_search import find_tracked_words
 from tallymark.model.receipts import ReadBack
-from tallymark.shell.parser import ShellSyntaxError, parse_script
+from tallymark.shell.parser import parse_script
+from tallymark.shell.script import ShellSyntaxError
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import MASK
 
