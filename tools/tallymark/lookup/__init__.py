@@ -1,1 +1,1 @@
-"""Reading a record: `list`, `show` and `recall`."""
+"""Looking up the entries and rows of a record, for `list`, `show`, `recall` and `report`."""
