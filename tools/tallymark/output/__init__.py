@@ -1,1 +1,1 @@
-"""A Report as text for people, as JSON or SARIF for programs and for GitHub, and progress on stderr."""
+"""Formatting results as text, JSON, SARIF, GitHub annotations, HTML or a badge, and showing progress on stderr."""

@@ -1,4 +1,4 @@
-"""Entries that were looked up, as text or JSON."""
+"""The output of `list`, `show` and `recall`, as text or JSON."""
 
 from collections.abc import Container, Iterator, Sequence
 from typing import Any
@@ -7,18 +7,48 @@ from tallymark.model.cards import Card, RelatedItem, SealOrigin
 from tallymark.model.findings import Place
 from tallymark.model.relations import BACKWARD_PHRASES
 from tallymark.output.json import dump_json
-from tallymark.output.terminal import escape_for_terminal
+from tallymark.output.terminal import join_escaped_lines
 
 
-def _warnings(card: Card) -> Iterator[str]:
-    for tie in card.corrected_by:
-        verb = (
-            BACKWARD_PHRASES[tie.relation].upper()
-            if tie.is_stated
-            else f"said in passing to be {BACKWARD_PHRASES[tie.relation]}"
-        )
-        yield f"{verb} {tie.id}: {tie.title}"
-    if card.is_retracted and not any(tie.relation == "retracts" for tie in card.corrected_by):
+def format_card_list(cards: Sequence[Card]) -> str:
+    """Return one line for each card, so that `grep` cannot separate a title from its correction."""
+    id_width = max((len(card.id) for card in cards), default=0)
+    lines = []
+    for card in cards:
+        warnings = (f"[{warning}]" for warning in _iter_warnings(card))
+        lines.append("  ".join([card.id.ljust(id_width), card.title, *warnings]))
+    return join_escaped_lines(lines)
+
+
+def format_card_details(cards: Sequence[Card]) -> str:
+    """Return each card in full, with a blank line between two cards."""
+    return "\n".join(join_escaped_lines(_iter_detail_lines(card)) for card in cards)
+
+
+def _iter_detail_lines(card: Card) -> Iterator[str]:
+    for warning in _iter_warnings(card):
+        yield f"{card.id} is {warning}"
+    yield f"{card.id}. {card.title}"
+    location = f"{card.place.path}:{card.place.line}"
+    corrections = ", ".join(f"{older.relation} {older.id}" for older in card.corrects if older.is_stated)
+    yield f"  = {location}; {corrections}" if corrections else f"  = {location}"
+    if origin := card.seal_origin:
+        label = f"sealed by {card.sealed_by}" if card.sealed_by else "a seal"
+        since = origin.why_unknown or f"first held by the commit {origin.commit} of {origin.date}"
+        yield f"  = {label}: {since}"
+    if card.text:
+        # The margin also stops GitHub Actions from obeying a line that starts with `::`.
+        for line in card.text.split("\n"):
+            yield f"  | {line.expandtabs(4)}".rstrip()
+
+
+def _iter_warnings(card: Card) -> Iterator[str]:
+    """Yield each reason not to rely on the item, as a phrase that can follow "ID is"."""
+    for newer in card.corrected_by:
+        phrase = BACKWARD_PHRASES[newer.relation]
+        verb = phrase.upper() if newer.is_stated else f"said in passing to be {phrase}"
+        yield f"{verb} {newer.id}: {newer.title}"
+    if card.is_retracted and not any(newer.relation == "retracts" for newer in card.corrected_by):
         yield "RETRACTED"
     if card.is_withdrawn and not card.corrected_by:
         yield f"not current: its status is {card.fields['status']}"
@@ -28,34 +58,13 @@ def _warnings(card: Card) -> Iterator[str]:
         yield f"only a hypothesis: its verdict was to expire on {card.lapsed_expiry}"
 
 
-def format_card_list(cards: Sequence[Card]) -> str:
-    """One line each, so that a `grep` of it cannot part a title from its correction."""
-    width = max((len(card.id) for card in cards), default=0)
-    lines = ("  ".join([card.id.ljust(width), card.title, *(f"[{one}]" for one in _warnings(card))]) for card in cards)
-    return "".join(f"{escape_for_terminal(line)}\n" for line in lines)
+def format_cards_json(cards: Sequence[Card], matched_places: Container[Place], read_error: str | None) -> str:
+    """Return the cards as JSON. Those that are not at `matched_places` are only there as corrections."""
+    entries = [_encode_card(card) | {"matched": card.place in matched_places} for card in cards]
+    return dump_json({"schema": 1, "damage": read_error, "entries": entries})
 
 
-def format_card_details(cards: Sequence[Card]) -> str:
-    def lines(card: Card) -> Iterator[str]:
-        ties = ", ".join(f"{tie.relation} {tie.id}" for tie in card.corrects if tie.is_stated)
-        yield from (f"{card.id} is {warning}" for warning in _warnings(card))
-        yield f"{card.id}. {card.title}"
-        yield f"  = {card.place.path}:{card.place.line}{f'; {ties}' if ties else ''}"
-        if held := card.seal_origin:
-            since = held.why_unknown or f"first held by the commit {held.commit} of {held.date}"
-            yield f"  = {f'sealed by {card.sealed_by}' if card.sealed_by else 'a seal'}: {since}"
-        # The margin also keeps a line that starts with `::` from GitHub Actions.
-        yield from (f"  | {line.expandtabs(4)}".rstrip() for line in card.text.split("\n") if card.text)
-
-    return "\n".join("".join(f"{escape_for_terminal(line)}\n" for line in lines(card)) for card in cards)
-
-
-def format_cards_json(cards: Sequence[Card], matched: Container[Place], damage: str | None) -> str:
-    entries = [_card(card) | {"matched": card.place in matched} for card in cards]
-    return dump_json({"schema": 1, "damage": damage, "entries": entries})
-
-
-def _card(card: Card) -> dict[str, Any]:
+def _encode_card(card: Card) -> dict[str, Any]:
     return {
         "id": card.id,
         "standing": card.state,
@@ -67,7 +76,7 @@ def _card(card: Card) -> dict[str, Any]:
         "corrects": list(map(_encode_correction, card.corrects)),
         "fields": card.fields,
         "text": card.text,
-        "sealed": card.seal_origin and _encode_seal(card.sealed_by or card.id, card.seal_origin),
+        "sealed": _encode_seal(card.sealed_by or card.id, card.seal_origin) if card.seal_origin else None,
     }
 
 

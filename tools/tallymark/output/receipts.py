@@ -1,11 +1,12 @@
-"""Receipts that were looked up, as text or JSON."""
+"""Lists and details of receipts, as text or JSON."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tallymark.model.receipts import (
     DispatchOutcome,
     DispatchRequest,
+    PathChange,
     PathState,
     Receipt,
     ReceiptIndex,
@@ -15,77 +16,107 @@ from tallymark.model.receipts import (
     format_receipt_citation,
 )
 from tallymark.output.json import dump_json
-from tallymark.output.terminal import escape_for_terminal
+from tallymark.output.terminal import join_escaped_lines
 from tallymark.signing.statements import to_json_value
 
+_JSON_KINDS = {
+    RunAction: "run",
+    UndoAction: "undo",
+    WithdrawalAction: "withdrawal",
+    DispatchRequest: "dispatch-request",
+    DispatchOutcome: "dispatch-outcome",
+}
 
-def _standing(receipt: Receipt, receipts: ReceiptIndex) -> str:
-    if receipt.id in receipts.follow_ups and isinstance(receipt.action, RunAction) and receipt.status != "failed":
+# A label and its value. A detail whose value is None is not shown.
+_Detail = tuple[str, object]
+
+
+def format_receipt_list(index: ReceiptIndex) -> str:
+    """Return one line for each receipt, in order of time."""
+    lines = []
+    for receipt in index.sorted_by_time:
+        citation = format_receipt_citation(receipt.id)
+        status = _get_current_status(receipt, index)
+        action = receipt.action or "of a later version"
+        lines.append(f"{citation}  {receipt.header.time[:19]}Z  {status:9}  {action}")
+    return join_escaped_lines(lines)
+
+
+def format_receipt_details(receipt: Receipt, index: ReceiptIndex) -> str:
+    """Return a receipt in full, with the later receipts that refer to it."""
+    header = receipt.header
+    details = [
+        ("time", header.time),
+        ("signed by", f"{header.signer_name} ({header.key_fingerprint})"),
+        *_iter_action_details(receipt),
+    ]
+    for follow_up in index.follow_ups.get(receipt.id, ()):
+        label = "undone by" if isinstance(follow_up.action, UndoAction) else follow_up.status
+        details.append((label, format_receipt_citation(follow_up.id)))
+    lines = [f"receipt:{receipt.id} {_get_current_status(receipt, index)}"]
+    lines += (f"  {label:13}  {value}" for label, value in details if value is not None)
+    return join_escaped_lines(lines)
+
+
+def format_receipts_json(receipts: Sequence[Receipt], index: ReceiptIndex) -> str:
+    """Return the receipts as JSON, with the number of receipts in the index that could not be verified."""
+    encoded = [_encode_receipt(receipt, index) for receipt in receipts]
+    return dump_json({"schema": 1, "receipts": encoded, "unverified": len(index.ids) - len(index.verified)})
+
+
+def _encode_receipt(receipt: Receipt, index: ReceiptIndex) -> dict[str, object]:
+    return {
+        "id": receipt.id,
+        "kind": _JSON_KINDS[type(receipt.action)] if receipt.action else None,
+        "standing": _get_current_status(receipt, index),
+        **to_json_value(receipt.header),
+        **(to_json_value(receipt.action) or {}),
+    }
+
+
+def _get_current_status(receipt: Receipt, index: ReceiptIndex) -> str:
+    """Return the receipt's status, or `undone` for a run that did not fail and has a follow-up."""
+    if receipt.id in index.follow_ups and isinstance(receipt.action, RunAction) and receipt.status != "failed":
         return "undone"
     return receipt.status
 
 
-def format_receipt_list(receipts: ReceiptIndex) -> str:
-    lines = (
-        f"{format_receipt_citation(one.id)}  {one.header.time[:19]}Z  "
-        f"{_standing(one, receipts):9}  {one.action or 'of a later version'}"
-        for one in receipts.sorted_by_time
-    )
-    return "".join(f"{escape_for_terminal(line)}\n" for line in lines)
+def _iter_action_details(receipt: Receipt) -> Iterator[_Detail]:
+    action = receipt.action
+    if isinstance(action, RunAction):
+        yield from _iter_run_details(action)
+    elif isinstance(action, UndoAction):
+        yield from _iter_change_details(action.changes)
+        yield "undoes", format_receipt_citation(action.run_id)
+    elif isinstance(action, WithdrawalAction):
+        yield "withdraws", format_receipt_citation(action.withdrawn_id)
+        yield "because", action.reason
+    elif isinstance(action, DispatchRequest | DispatchOutcome):
+        yield "agent", action.agent
+        yield "prompt", f"sha256 {action.prompt_digest}"
+        yield "session", action.session_id
+        if isinstance(action, DispatchOutcome):
+            yield "request", format_receipt_citation(action.request_id) if action.request_id else "none was recorded"
 
 
-def _state(state: PathState) -> str:
-    return " ".join(filter(None, [state.type, (state.sha256 or "")[:12], state.mode]))
+def _iter_run_details(run: RunAction) -> Iterator[_Detail]:
+    yield "command", shlex.join(run.command)
+    yield "in", run.folder
+    yield "at commit", run.commit
+    yield "authorized by", run.authorized_by
+    yield "exit", run.exit_code
+    yield from _iter_change_details(run.changes)
+    for read_back in run.read_backs:
+        yield "read-back", f"{read_back.command} (expects {', '.join(read_back.expected_texts)})"
+    for failure in run.list_failures():
+        yield "failed", failure
 
 
-def _details(receipt: Receipt) -> Iterator[tuple[str, object]]:
-    act = receipt.action
-    if isinstance(act, RunAction):
-        yield from {"command": shlex.join(act.command), "in": act.folder, "at commit": act.commit}.items()
-        yield from {"authorized by": act.authorized_by, "exit": act.exit_code}.items()
-    if isinstance(act, RunAction | UndoAction):
-        yield from (("path", f"{one.path}: {_state(one.before)} -> {_state(one.after)}") for one in act.changes)
-    if isinstance(act, RunAction):
-        yield from (("read-back", f"{one.command} (expects {', '.join(one.expected_texts)})") for one in act.read_backs)
-        yield from (("failed", fault) for fault in act.list_failures())
-    if isinstance(act, UndoAction):
-        yield "undoes", format_receipt_citation(act.run_id)
-    if isinstance(act, WithdrawalAction):
-        yield from {"withdraws": format_receipt_citation(act.withdrawn_id), "because": act.reason}.items()
-    if isinstance(act, DispatchRequest | DispatchOutcome):
-        yield from {"agent": act.agent, "prompt": f"sha256 {act.prompt_digest}", "session": act.session_id}.items()
-    if isinstance(act, DispatchOutcome):
-        yield "request", format_receipt_citation(act.request_id) if act.request_id else "none was recorded"
+def _iter_change_details(changes: Iterable[PathChange]) -> Iterator[_Detail]:
+    for change in changes:
+        yield "path", f"{change.path}: {_format_path_state(change.before)} -> {_format_path_state(change.after)}"
 
 
-def format_receipt_details(receipt: Receipt, receipts: ReceiptIndex) -> str:
-    header, later = receipt.header, receipts.follow_ups.get(receipt.id, ())
-    rows = [
-        ("time", header.time),
-        ("signed by", f"{header.signer_name} ({header.key_fingerprint})"),
-        *_details(receipt),
-    ]
-    rows += (
-        ("undone by" if isinstance(one.action, UndoAction) else one.status, format_receipt_citation(one.id))
-        for one in later
-    )
-    lines = [f"receipt:{receipt.id} {_standing(receipt, receipts)}"]
-    lines += (f"  {name:13}  {value}" for name, value in rows if value is not None)
-    return "".join(f"{escape_for_terminal(line)}\n" for line in lines)
-
-
-def format_receipts_json(shown: Sequence[Receipt], receipts: ReceiptIndex) -> str:
-    kinds = {
-        RunAction: "run",
-        UndoAction: "undo",
-        WithdrawalAction: "withdrawal",
-        DispatchRequest: "dispatch-request",
-        DispatchOutcome: "dispatch-outcome",
-    }
-    found = [
-        {"id": one.id, "kind": one.action and kinds[type(one.action)], "standing": _standing(one, receipts)}
-        | to_json_value(one.header)
-        | (to_json_value(one.action) or {})
-        for one in shown
-    ]
-    return dump_json({"schema": 1, "receipts": found, "unverified": len(receipts.ids) - len(receipts.verified)})
+def _format_path_state(state: PathState) -> str:
+    short_digest = (state.sha256 or "")[:12]
+    return " ".join(filter(None, [state.type, short_digest, state.mode]))

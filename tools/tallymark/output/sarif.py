@@ -1,7 +1,6 @@
-"""Reports as SARIF 2.1.0, with all that GitHub's code scanning asks for."""
+"""Reports as SARIF 2.1.0, with every property that GitHub's code scanning requires."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
@@ -10,21 +9,26 @@ from tallymark.model.findings import Finding, Place, Report
 from tallymark.model.rules import CHECKS_BY_RULE, RULE_SUMMARIES
 from tallymark.model.version import __version__
 from tallymark.output.terminal import escape_for_terminal
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import mask_secrets
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"fail": "error", "pending": "warning", "skip": "note", "note": "note"}
-_STATUSES = "An error is false or malformed, a warning is not confirmed yet, and a note was skipped or is advice."
-_WHOLE_REPOSITORY = Place(".")  # Code scanning refuses a result that has no location.
+_LEVELS_HELP = "An error is false or malformed, a warning is not confirmed yet, and a note was skipped or is advice."
+_WHOLE_REPOSITORY = Place(".")  # Code scanning rejects a result that has no location.
+# A square bracket or a backslash, such as the `[` in `[text](url)`.
+_LINK_SPECIAL = lazy_regex(r"[\[\]\\]")
 
 
 def render(reports: Sequence[Report]) -> str:
-    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": list(map(_run, reports))}, indent=2) + "\n"
+    """Return a SARIF log with one run for each report."""
+    runs = list(map(_encode_run, reports))
+    return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": runs}, indent=2) + "\n"
 
 
-def _run(report: Report) -> dict[str, Any]:
-    ran = all(finding.rule != "error" for finding in report.findings)
-    rules = [_rule(name, summary) for name, summary in RULE_SUMMARIES.items()]
+def _encode_run(report: Report) -> dict[str, Any]:
+    has_completed = all(finding.rule != "error" for finding in report.findings)
+    rules = [_encode_rule(name, summary) for name, summary in RULE_SUMMARIES.items()]
     properties = {
         "verdict": report.verdict,
         "commit": report.commit,
@@ -33,44 +37,56 @@ def _run(report: Report) -> dict[str, Any]:
     }
     return {
         "tool": {"driver": {"name": "tallymark", "version": __version__, "rules": rules}},
-        "invocations": [{"executionSuccessful": ran, "exitCode": report.exit}],
+        "invocations": [{"executionSuccessful": has_completed, "exitCode": report.exit}],
         "columnKind": "unicodeCodePoints",
-        "results": list(map(_result, report.findings)),
+        "results": list(map(_encode_result, report.findings)),
         "properties": {name: value for name, value in properties.items() if value},
     }
 
 
-def _rule(name: str, summary: str) -> dict[str, Any]:
-    others = {"error": "check", "witness": "witness"}
-    again = "tallymark " + (f"check --only {name}" if name in CHECKS_BY_RULE else others.get(name, "audit PATH"))
+def _encode_rule(name: str, summary: str) -> dict[str, Any]:
+    command = _get_rerun_command(name)
     return {
         "id": name,
         "shortDescription": {"text": summary},
-        "fullDescription": {"text": f"{summary}. {_STATUSES}"},
-        "help": {"text": f"Each message ends with its remedy. To see it again, run `{again}` in a clone."},
+        "fullDescription": {"text": f"{summary}. {_LEVELS_HELP}"},
+        "help": {"text": f"Each message ends with its remedy. To see it again, run `{command}` in a clone."},
     }
 
 
-def _result(finding: Finding) -> dict[str, Any]:
-    message = ": ".join(filter(None, [finding.id, finding.message])) + (
-        f". Remedy: {finding.hint}" if finding.hint else ""
-    )
+def _get_rerun_command(rule: str) -> str:
+    """Return the command that reports this rule's findings."""
+    if rule in CHECKS_BY_RULE:
+        return f"tallymark check --only {rule}"
+    if rule == "error":
+        return "tallymark check"
+    if rule == "witness":
+        return "tallymark witness"
+    return "tallymark audit PATH"
+
+
+def _encode_result(finding: Finding) -> dict[str, Any]:
+    message = ": ".join(filter(None, [finding.id, finding.message]))
+    if finding.hint:
+        message += f". Remedy: {finding.hint}"
+    related = [{"id": number, **_encode_location(place)} for number, place in enumerate(finding.related, 1)]
     return {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.status],
-        "message": {"text": _literal(message)},
-        "locations": [_location(finding.place or _WHOLE_REPOSITORY)],
-        "relatedLocations": [{"id": index, **_location(place)} for index, place in enumerate(finding.related, 1)],
+        "message": {"text": _escape_message(message)},
+        "locations": [_encode_location(finding.place or _WHOLE_REPOSITORY)],
+        "relatedLocations": related,
         "properties": {"status": finding.status},
     }
 
 
-def _literal(text: str) -> str:
-    """In a message, brackets would make a link and braces a placeholder."""
-    return re.sub(r"[\[\]\\]", r"\\\g<0>", escape_for_terminal(text)).replace("{", "{{").replace("}", "}}")
+def _escape_message(text: str) -> str:
+    """Escape text for a SARIF message, where brackets would make a link and braces a placeholder."""
+    escaped = _LINK_SPECIAL.sub(r"\\\g<0>", escape_for_terminal(text))
+    return escaped.replace("{", "{{").replace("}", "}}")
 
 
-def _location(place: Place) -> dict[str, Any]:
+def _encode_location(place: Place) -> dict[str, Any]:
     region = {"startLine": place.line or 1, "startColumn": place.column or 1}
     artifact = {"uri": quote(mask_secrets(place.path), errors="surrogateescape"), "uriBaseId": "%SRCROOT%"}
     return {"physicalLocation": {"artifactLocation": artifact, "region": region}}
