@@ -1,1 +1,4 @@
-"""The page: one file that loads nothing. `markup.tag` makes all of it, and escapes whatever it did not make."""
+"""The HTML page that `report` writes: a single file that loads nothing.
+
+Every element is built with `markup.tag`, which escapes all content that is not already `Markup`.
+"""

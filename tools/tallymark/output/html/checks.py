@@ -1,4 +1,4 @@
-"""The tables of claims, invariants, citations and pins."""
+"""The page's tables of claims, invariants, citations and pins."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,63 +6,81 @@ from typing import NamedTuple
 from tallymark.model.findings import STATUSES_BY_SEVERITY
 from tallymark.model.overview import Overview, OverviewCheck
 from tallymark.output.html.findings import render_finding_messages
-from tallymark.output.html.markup import Markup, render_section, render_status_pill, tag
+from tallymark.output.html.markup import Markup, render_collapsed, render_section, render_status_pill, tag
 from tallymark.output.html.prose import render_inline
 
-_ORDER = (*STATUSES_BY_SEVERITY, "holds")
-_SHOWN = 12
+_STATUS_ORDER = (*STATUSES_BY_SEVERITY, "holds")
+_VISIBLE_ROWS = 12  # A table with more than twice as many rows shows only this many at first.
+_MAX_MESSAGES = 3  # For each row, and as many again for its markers.
+
+
+class CheckHeaders(NamedTuple):
+    """The column headers of a table of checks, apart from the last one, which is always `Result`."""
+
+    subject: str
+    expected: str
+    test: str
+    actual: str
 
 
 class CheckTable(NamedTuple):
+    """All checks of one kind, such as the claims."""
+
     title: str
     rows: Sequence[OverviewCheck]
-    columns: tuple[str, str, str, str]
+    headers: CheckHeaders
+
+    @property
+    def anchor(self) -> str:
+        """The HTML id of the table's section."""
+        return self.title.lower()
 
 
-def list_check_tables(page: Overview) -> list[CheckTable]:
-    found = (
-        CheckTable("Claims", page.claims, ("Claim", "Says", "Command", "Gives")),
-        CheckTable("Invariants", page.invariants, ("Invariant", "Expects", "Command", "Gives")),
-        CheckTable("Citations", page.citations, ("Commit", "Cited in", "Repository", "Found")),
-        CheckTable("Pins", page.pins, ("Source", "Version", "Where", "Found")),
+def list_check_tables(overview: Overview) -> list[CheckTable]:
+    """Return the tables that have any rows, in the order of the page."""
+    tables = (
+        CheckTable("Claims", overview.claims, CheckHeaders("Claim", "Says", "Command", "Gives")),
+        CheckTable("Invariants", overview.invariants, CheckHeaders("Invariant", "Expects", "Command", "Gives")),
+        CheckTable("Citations", overview.citations, CheckHeaders("Commit", "Cited in", "Repository", "Found")),
+        CheckTable("Pins", overview.pins, CheckHeaders("Source", "Version", "Where", "Found")),
     )
-    return [kind for kind in found if kind.rows]
+    return [table for table in tables if table.rows]
 
 
-def _row(row: OverviewCheck, columns: Sequence[str]) -> Markup:
+def render_check_table(table: CheckTable) -> Markup:
+    """Return the table's section, with the most severe rows first. Most of a long table is collapsed."""
+    rows = sorted(table.rows, key=lambda row: _STATUS_ORDER.index(row.status))
+    if len(rows) <= 2 * _VISIBLE_ROWS:
+        return render_section(table.anchor, table.title, _render_table(rows, table.headers))
+    hidden_rows = rows[_VISIBLE_ROWS:]
+    summary = f"{len(hidden_rows):,} more"
+    if all(row.status == "holds" for row in hidden_rows):
+        summary += ", which all hold"
+    visible = _render_table(rows[:_VISIBLE_ROWS], table.headers)
+    collapsed = render_collapsed(summary, _render_table(hidden_rows, table.headers))
+    return render_section(table.anchor, table.title, visible, collapsed)
+
+
+def _render_table(rows: Sequence[OverviewCheck], headers: CheckHeaders) -> Markup:
+    header_cells = (tag("th", header, scope="col") for header in (*headers, "Result"))
+    body_rows = (_render_row(row, headers) for row in rows)
+    return tag("table.checks", tag("thead", tag("tr", header_cells)), tag("tbody", body_rows))
+
+
+def _render_row(row: OverviewCheck, headers: CheckHeaders) -> Markup:
+    """Return a table row. On a narrow screen, page.css shows each cell's `data-label` in place of the header."""
+    id_label = tag("span.id", row.id, title=row.place)
+    description = tag("span.about", render_inline(row.description, is_markdown=True))
+    messages = render_finding_messages(row.findings[:_MAX_MESSAGES])
+    marker_messages = (
+        tag(f"p.why.{finding.status}", f"Its marker in {finding.path}: ", render_inline(finding.message))
+        for finding in row.marker_findings[:_MAX_MESSAGES]
+    )
     return tag(
         f"tr.{row.status}",
-        tag(
-            "th",
-            tag("span.id", row.id, title=row.place),
-            " ",
-            tag("span.about", render_inline(row.description, markdown=True)),
-            scope="row",
-        ),
-        tag("td.value", render_inline(row.expected, markdown=True), data_label=columns[1]),
-        tag("td.test", (tag("code", test) for test in row.tests), data_label=columns[2]),
-        tag("td.value", row.actual, data_label=columns[3]),
-        tag(
-            "td.result",
-            render_status_pill(row.status),
-            render_finding_messages(row.findings[:3]),
-            (
-                tag(f"p.why.{one.status}", f"Its marker in {one.path}: ", render_inline(one.message))
-                for one in row.marker_findings[:3]
-            ),
-        ),
+        tag("th", id_label, " ", description, scope="row"),
+        tag("td.value", render_inline(row.expected, is_markdown=True), data_label=headers.expected),
+        tag("td.test", (tag("code", test) for test in row.tests), data_label=headers.test),
+        tag("td.value", row.actual, data_label=headers.actual),
+        tag("td.result", render_status_pill(row.status), messages, marker_messages),
     )
-
-
-def _table(kind: CheckTable, rows: Sequence[OverviewCheck]) -> Markup:
-    head = tag("thead", tag("tr", (tag("th", name, scope="col") for name in (*kind.columns, "Result"))))
-    return tag("table.checks", head, tag("tbody", (_row(row, kind.columns) for row in rows)))
-
-
-def render_check_table(kind: CheckTable) -> Markup:
-    """The most severe first. Of a long table, the rest is behind a line that opens."""
-    rows = sorted(kind.rows, key=lambda row: _ORDER.index(row.status))
-    first, rest = (rows, []) if len(rows) <= 2 * _SHOWN else (rows[:_SHOWN], rows[_SHOWN:])
-    more = f"{len(rest):,} more" + ", which all hold" * all(row.status == "holds" for row in rest)
-    behind = tag("details.more", tag("summary", more), _table(kind, rest)) if rest else None
-    return render_section(kind.title.lower(), kind.title, _table(kind, first), behind)

@@ -1,20 +1,23 @@
-"""The page as a whole, with the verdict first."""
+"""Assembling the whole page, with the verdict at the top."""
 
 import base64
 import hashlib
-from collections import Counter
 from pathlib import Path
 
+from tallymark.model.errors import CheckError
 from tallymark.model.overview import Overview, find_most_severe_status
 from tallymark.model.version import __version__
-from tallymark.output import text
-from tallymark.output.html import checks, findings
+from tallymark.model.witness_results import HistoryResult
+from tallymark.output.html.checks import CheckTable, list_check_tables, render_check_table
 from tallymark.output.html.corrections import render_corrections_section
 from tallymark.output.html.entries import build_entry_anchors, render_entries_section
+from tallymark.output.html.findings import render_finding_sections
 from tallymark.output.html.markup import Markup, tag
 from tallymark.output.html.timeline import render_timeline
+from tallymark.output.text import format_checked_counts, format_status_counts
 
-_VERDICTS = {
+# The CSS class, the symbol and the headline for each verdict.
+_VERDICT_HEADINGS = {
     "holds": ("holds", "✓", "The record holds"),
     "fails": ("fail", "✕", "The record fails"),
     "pending": ("pending", "?", "The record is not confirmed yet"),
@@ -22,80 +25,122 @@ _VERDICTS = {
 _CAVEAT = "A claim holds when it agrees with the test beside it. That does not prove that the test is the right one."
 
 
-def _asset(name: str) -> tuple[Markup, str]:
-    """Its text, and the digest by which the page's policy allows it and nothing else."""
-    source = Path(__file__).with_name(name).read_text("utf-8")
-    return Markup(source), f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def _header(page: Overview) -> Markup:
-    report = page.report
-    status, sign, words = _VERDICTS[report.verdict]
-    commit = ["commit ", tag("code", report.commit[:12], title=report.commit)] if report.commit else ["no commit"]
-    return tag(
-        f"header.{status}",
-        tag(
-            "p.origin",
-            tag("strong", page.name),
-            " at ",
-            commit,
-            " with uncommitted changes" * page.has_uncommitted,
-            f", on {page.day}",
-        ),
-        tag("h1", tag("span.sign", sign, aria_hidden="true"), words),
-        tag("p.tally", text.format_status_counts(report).capitalize()),
-        tag("p.hint", "Checked: " * any(report.checked.values()) + text.format_checked_counts(report)),
-    )
-
-
-def _tile(id: str, title: str, figure: str, rest: str, status: str = "") -> Markup:
-    return tag(
-        f"a.tile.{status}", tag("span", title), " ", tag("strong", figure), " ", tag("span", rest), href=f"#{id}"
-    )
-
-
-def _tiles(page: Overview, has_picture: bool) -> Markup:
-    tiles = []
-    for kind in checks.list_check_tables(page):
-        holding = sum(row.status == "holds" for row in kind.rows)
-        status = find_most_severe_status([found for row in kind.rows for found in row.findings]) or "holds"
-        tiles.append(_tile(kind.title.lower(), kind.title, f"{holding:,} of {len(kind.rows):,}", "hold", status))
-    if has_picture:
-        ties = Counter(tie.is_stated for entry in (*page.entries, *page.rows) for tie in entry.card.corrects)
-        rest = "stated" + f", and {ties[False]:,} in prose" * bool(ties[False])
-        tiles.append(_tile("corrections", "Corrections", f"{ties[True]:,}", rest))
-    if page.history:
-        commits = 0 if isinstance(page.history, Exception) else len(page.history.dates_by_commit)
-        tiles.append(_tile("history", "History", f"{commits:,}", f"commit{'s' * (commits != 1)} replayed"))
-    if page.entries:
-        current = sum(entry.state == "current" for entry in page.entries)
-        tiles.append(_tile("entries", "Entries", f"{len(page.entries):,}", f"{current:,} current"))
-    return tag("nav", tiles, aria_label="Parts of the record")
-
-
-def render_page(page: Overview) -> str:
-    (style, style_digest), (script, script_digest) = _asset("page.css"), _asset("page.js")
-    policy = f"default-src 'none'; style-src {style_digest}; script-src {script_digest}; img-src data:; base-uri 'none'"
-    head = (
-        tag("meta", charset="utf-8"),
-        tag("meta", name="generator", content=f"tallymark {__version__}"),
-        tag("meta", http_equiv="Content-Security-Policy", content=f"{policy}; form-action 'none'"),
-        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("link", rel="icon", href="data:,"),
-        tag("title", f"{page.name}: {page.report.verdict}"),
-        tag("style", style),
-    )
-    entries, title = [*page.entries, *page.rows], "Entries" + " and other rows" * bool(page.rows)
+def render_page(overview: Overview) -> str:
+    """Return the HTML document, with its style sheet and its script inline."""
+    style = _read_asset("page.css")
+    script = _read_asset("page.js")
+    entries = [*overview.entries, *overview.rows]
+    entries_title = "Entries and other rows" if overview.rows else "Entries"
     anchors = build_entry_anchors(entries)
     corrections = render_corrections_section(entries, anchors)
     main = tag(
         "main",
-        findings.render_finding_sections(page.report.findings),
-        map(checks.render_check_table, checks.list_check_tables(page)),
+        render_finding_sections(overview.report.findings),
+        map(render_check_table, list_check_tables(overview)),
         corrections,
-        render_timeline(page.history) if page.history else None,
-        render_entries_section(title, entries, anchors) if entries else None,
+        render_timeline(overview.history) if overview.history else None,
+        render_entries_section(entries_title, entries, anchors) if entries else None,
     )
+    navigation = _render_navigation(overview, has_corrections=corrections is not None)
     footer = tag("footer", tag("p.hint", f"{_CAVEAT} Made by tallymark {__version__}."))
-    body = tag("body", _header(page), _tiles(page, corrections is not None), main, footer, tag("script", script))
-    return f"<!doctype html>\n{tag('html', tag('head', head), body, lang='en')}\n"
+    body = tag("body", _render_header(overview), navigation, main, footer, tag("script", script))
+    document = tag("html", _render_head(overview, style, script), body, lang="en")
+    return f"<!doctype html>\n{document}\n"
+
+
+def _read_asset(name: str) -> Markup:
+    return Markup(Path(__file__).with_name(name).read_text("utf-8"))
+
+
+def _render_head(overview: Overview, style: Markup, script: Markup) -> Markup:
+    """Return the `<head>`, with a Content Security Policy that allows only this style sheet and this script."""
+    policy = (
+        f"default-src 'none'; style-src {_format_policy_hash(style)}; script-src {_format_policy_hash(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return tag(
+        "head",
+        tag("meta", charset="utf-8"),
+        tag("meta", name="generator", content=f"tallymark {__version__}"),
+        tag("meta", http_equiv="Content-Security-Policy", content=policy),
+        tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        tag("link", rel="icon", href="data:,"),
+        tag("title", f"{overview.name}: {overview.report.verdict}"),
+        tag("style", style),
+    )
+
+
+def _format_policy_hash(source: str) -> str:
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
+
+
+def _render_header(overview: Overview) -> Markup:
+    report = overview.report
+    css_class, symbol, headline = _VERDICT_HEADINGS[report.verdict]
+    checked = format_checked_counts(report)
+    if any(report.checked.values()):
+        checked = f"Checked: {checked}"
+    return tag(
+        f"header.{css_class}",
+        _render_origin(overview),
+        tag("h1", tag("span.sign", symbol, aria_hidden="true"), headline),
+        tag("p.tally", format_status_counts(report).capitalize()),
+        tag("p.hint", checked),
+    )
+
+
+def _render_origin(overview: Overview) -> Markup:
+    """Return the line that names the repository, the commit and the day of the check."""
+    parts: list[str] = [tag("strong", overview.name), " at "]
+    if commit := overview.report.commit:
+        parts += ["commit ", tag("code", commit[:12], title=commit)]
+    else:
+        parts.append("no commit")
+    if overview.has_uncommitted:
+        parts.append(" with uncommitted changes")
+    parts.append(f", on {overview.day}")
+    return tag("p.origin", parts)
+
+
+def _render_navigation(overview: Overview, has_corrections: bool) -> Markup:
+    """Return a row of tiles, each of which sums up one section and links to it."""
+    tiles = [_render_check_tile(table) for table in list_check_tables(overview)]
+    if has_corrections:
+        tiles.append(_render_corrections_tile(overview))
+    if overview.history:
+        tiles.append(_render_history_tile(overview.history))
+    if overview.entries:
+        current_count = sum(entry.state == "current" for entry in overview.entries)
+        figure = f"{len(overview.entries):,}"
+        tiles.append(_render_tile("entries", "Entries", figure=figure, caption=f"{current_count:,} current"))
+    return tag("nav", tiles, aria_label="Parts of the record")
+
+
+def _render_check_tile(table: CheckTable) -> Markup:
+    holding_count = sum(row.status == "holds" for row in table.rows)
+    findings = [finding for row in table.rows for finding in row.findings]
+    status = find_most_severe_status(findings) or "holds"
+    figure = f"{holding_count:,} of {len(table.rows):,}"
+    return _render_tile(table.anchor, table.title, figure=figure, caption="hold", status=status)
+
+
+def _render_corrections_tile(overview: Overview) -> Markup:
+    corrections = [older for item in (*overview.entries, *overview.rows) for older in item.card.corrects]
+    stated_count = sum(correction.is_stated for correction in corrections)
+    prose_count = len(corrections) - stated_count
+    caption = "stated"
+    if prose_count:
+        caption += f", and {prose_count:,} in prose"
+    return _render_tile("corrections", "Corrections", figure=f"{stated_count:,}", caption=caption)
+
+
+def _render_history_tile(history: HistoryResult | CheckError) -> Markup:
+    commit_count = 0 if isinstance(history, CheckError) else len(history.dates_by_commit)
+    caption = "commit replayed" if commit_count == 1 else "commits replayed"
+    return _render_tile("history", "History", figure=f"{commit_count:,}", caption=caption)
+
+
+def _render_tile(anchor: str, title: str, *, figure: str, caption: str, status: str = "") -> Markup:
+    content = (tag("span", title), " ", tag("strong", figure), " ", tag("span", caption))
+    return tag(f"a.tile.{status}", content, href=f"#{anchor}")
