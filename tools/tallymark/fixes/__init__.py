@@ -1,1 +1,1 @@
-"""The edits that make a stale record true again, worked out from the record alone."""
+"""Build the edits that bring an outdated record up to date. Nothing here reads or writes a file."""

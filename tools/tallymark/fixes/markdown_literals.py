@@ -1,4 +1,4 @@
-"""Markdown that shows some text, and means nothing else."""
+"""Escape a user's text, so that it is shown as text and cannot become a part of the record's structure."""
 
 import re
 from collections.abc import Iterable
@@ -6,80 +6,124 @@ from collections.abc import Iterable
 from tallymark.syntax.labels import RELATION_VERB
 from tallymark.util.regexes import lazy_regex
 
-_CODE = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
-_ESCAPE = r"\\[^\w\s]"
-_TAG = r"<(?=[A-Za-z/!?]|<{6})(?!https?://[^\s<>]+>)"
-_MARKUP = rf"{_TAG}|\\(?![\w ])|`|\](?=[(\[])|&(?=#?\w+;)|(?<= )#(?=#*$)"
-_EMPHASIS = {"*": r"\*", "~": "~", "_": r"(?<![^\W_])_|_(?![^\W_])"}
-_FIELD = r"(?:\*\*\*?|__)(?=[^\s*:][^*:\n]{0,79}?(?::|(?:\*\*|__) ?:))"
-_FENCE = r"^ {0,3}(?P<fence>```++|~~~++)[^\n`]*+\n(?:[^\n]*+\n)*? {0,3}(?P=fence)[`~]*[ \t]*$"
-_INDENTED = r"(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++"
-_LINE_START = r"(?:^|(?<=^ )|(?<=^  )|(?<=^   )|(?<=^[-*+>] ))"
-_STRUCTURE = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|```+|~(?=~~)|\[(?=[^\]\n]{1,999}\]:)"
-_CONTROL = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Text that is kept as it is.
+
+# A code span: `make test`, with its backticks
+_CODE_SPAN_PATTERN = r"(?<!`)(?P<ticks>`++)[^\n]+?(?<!`)(?P=ticks)(?!`)"
+# A character that is already escaped: `\*`
+_ESCAPED_CHARACTER_PATTERN = r"\\[^\w\s]"
+# A fenced code block that is closed: "~~~sh\nmake\n~~~"
+_FENCED_BLOCK_PATTERN = r"^ {0,3}(?P<fence>```++|~~~++)[^\n`]*+\n(?:[^\n]*+\n)*? {0,3}(?P=fence)[`~]*[ \t]*$"
+# An indented code block: the last line of "Run:\n\n    make"
+_INDENTED_BLOCK_PATTERN = r"(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++"
+
+# Text that is escaped.
+
+# The `<` that opens `<div>` or `<<<<<<<`, but not the one that opens `<https://example.com>`
+_TAG_START_PATTERN = r"<(?=[A-Za-z/!?]|<{6})(?!https?://[^\s<>]+>)"
+# The `<` that opens `<https://example.com>`
+_AUTOLINK_START_PATTERN = r"<(?=\S+>)"
+# A tag's `<`, the backslash of `\*`, a backtick, the `]` of `[a](b)`, the `&` of `&amp;`, or the `#` of `Title #`
+_INLINE_MARKUP_PATTERN = rf"{_TAG_START_PATTERN}|\\(?![\w ])|`|\](?=[(\[])|&(?=#?\w+;)|(?<= )#(?=#*$)"
+# The marks of `*a*`, `~a~` and `_a_`, but not the underscore of `a_b`
+_EMPHASIS_PATTERNS = {"*": r"\*", "~": "~", "_": r"(?<![^\W_])_|_(?![^\W_])"}
+# The `**` that opens `**Status:**`
+_BOLD_FIELD_START_PATTERN = r"(?:\*\*\*?|__)(?=[^\s*:][^*:\n]{0,79}?(?::|(?:\*\*|__) ?:))"
+# The position where a line's text starts, also after up to three spaces, `- ` or `> `
+_LINE_START_PATTERN = r"(?:^|(?<=^ )|(?<=^  )|(?<=^   )|(?<=^[-*+>] ))"
+# The opening of `## Heading`, `---`, `>>>>>>>`, a code fence or `[label]: url`
+_BLOCK_START_PATTERN = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|```+|~(?=~~)|\[(?=[^\]\n]{1,999}\]:)"
+
+# A control character other than a tab or LF, a line separator, a direction override or a surrogate: "\x1b"
+_CONTROL_CHARACTER = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# The verb of a relation at the start of a word: `supersedes` or `Amended by`
+_RELATION_WORD = lazy_regex(rf"(?<![^\W_]){RELATION_VERB.pattern}")
+# A sign that a text names an entry: the digit of `E1`, or the `](` of a link
+_DIGIT_OR_LINK = lazy_regex(r"[0-9]|\]\(")
+# A YAML value that needs no quotes: `high (see docs/outage.md)`
+_PLAIN_YAML_SCALAR = lazy_regex(r"\w[\w .,;()/-]*")
 
 
 def escape_control_characters(text: str) -> str:
-    """With LF line ends, and each control character spelled out."""
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], re.sub("\r\n?", "\n", text))
+    """Return the text with LF line ends, and with each control character written as its Python escape."""
+    text = re.sub("\r\n?", "\n", text)
+    return _CONTROL_CHARACTER.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def to_single_line(text: str) -> str:
+    """Return the text with its control characters escaped, and one space for each run of whitespace."""
     return re.sub("[ \t\n]+", " ", escape_control_characters(text)).strip()
 
 
-def escape_matches(text: str, markup: str, *, skip_pattern: str = _CODE) -> str:
-    """With a backslash before each character that `markup` matches, apart from those in code spans."""
-    pattern = re.compile(rf"(?P<kept>{skip_pattern})|{markup}", re.DOTALL | re.MULTILINE)
+def escape_matches(text: str, markup_pattern: str, *, skip_pattern: str = _CODE_SPAN_PATTERN) -> str:
+    """Put a backslash before each character that `markup_pattern` matches, except inside matches of `skip_pattern`."""
+    pattern = re.compile(rf"(?P<kept>{skip_pattern})|{markup_pattern}", re.DOTALL | re.MULTILINE)
     return pattern.sub(lambda match: match["kept"] or "".join(f"\\{character}" for character in match[0]), text)
 
 
 def escape_markdown(text: str) -> str:
-    """One line that shows as it was typed. Code spans stay code spans."""
-    paired = (pattern for mark, pattern in _EMPHASIS.items() if text.count(mark) > 1)
-    return escape_matches(to_single_line(text), "|".join([_MARKUP, r"<(?=\S+>)", *paired]))
+    """Return one line of Markdown that shows the text as it was typed. Code spans stay code spans."""
+    # A mark that occurs only once cannot form emphasis.
+    emphasis_patterns = [pattern for mark, pattern in _EMPHASIS_PATTERNS.items() if text.count(mark) > 1]
+    markup_pattern = "|".join([_INLINE_MARKUP_PATTERN, _AUTOLINK_START_PATTERN, *emphasis_patterns])
+    return escape_matches(to_single_line(text), markup_pattern)
 
 
 def sanitize_inline(text: str) -> str:
-    """One line that keeps its emphasis, code and links, but can hold no HTML and no field of its own."""
-    return escape_matches(to_single_line(text), rf"{_TAG}|\\$|`|{_FIELD}", skip_pattern=rf"{_ESCAPE}|{_CODE}")
+    """Return the text as one line that keeps its emphasis, code and links, but has HTML and bold fields escaped."""
+    return escape_matches(
+        to_single_line(text),
+        rf"{_TAG_START_PATTERN}|\\$|`|{_BOLD_FIELD_START_PATTERN}",
+        skip_pattern=f"{_ESCAPED_CHARACTER_PATTERN}|{_CODE_SPAN_PATTERN}",
+    )
 
 
 def quote_if_relation(markdown: str) -> str:
-    """In quotes, if it could be read as the end of a relation."""
-    verb = re.search(rf"(?<![^\W_]){RELATION_VERB.pattern}", markdown)
-    names_one = verb and re.search(r"[0-9]|\]\(", markdown[verb.end() :])
-    return '"{}"'.format(re.sub('["“”]', "'", markdown)) if names_one else markdown
+    """Put the text in double quotes if it could be read as stating a relation, as `supersedes E1` could."""
+    verb = _RELATION_WORD.search(markdown)
+    if not verb or not _DIGIT_OR_LINK.search(markdown[verb.end() :]):
+        return markdown
+    single_quoted = re.sub('["“”]', "'", markdown)
+    return f'"{single_quoted}"'
 
 
 def escape_table_cell(markdown: str) -> str:
+    """Escape each pipe, which would otherwise end the cell."""
     return markdown.replace("|", "\\|")
 
 
 def to_yaml_scalar(text: str) -> str:
+    """Return the text as a one-line YAML value, in quotes if it has special characters."""
     import json
 
     line = to_single_line(text)
-    return line if re.fullmatch(r"\w[\w .,;()/-]*", line) else json.dumps(line, ensure_ascii=False)
+    return line if _PLAIN_YAML_SCALAR.fullmatch(line) else json.dumps(line, ensure_ascii=False)
 
 
-def sanitize_prose(text: str, fields: Iterable[str]) -> str:
-    """Paragraphs, lists and closed code blocks as they are, with no heading, field, HTML or link definition.
+def sanitize_prose(text: str, field_names: Iterable[str]) -> str:
+    """Escape the headings, fields, HTML and link definitions in a text. Keep paragraphs, lists and closed code blocks.
 
-    A line such as `Cause: the clock` stays as it is, unless it has the folded name of one of these `fields`.
+    A line such as `Cause: the clock` is kept too, unless its normalized name is among `field_names`.
     """
-    names = "|".join(re.escape(name).replace(r"\ ", "[-_ ]") for name in fields)
-    text = re.compile(
-        rf"(?P<kept>{_FENCE}|{_INDENTED})|{_LINE_START}[*_]{{0,2}}(?i:{names})(?=:|\.(?:\*\*|__))", re.MULTILINE
-    ).sub(lambda match: match["kept"] or f"{match[0]}\\", text)
+    code_block_pattern = f"{_FENCED_BLOCK_PATTERN}|{_INDENTED_BLOCK_PATTERN}"
+    names_pattern = "|".join(re.escape(name).replace(r"\ ", "[-_ ]") for name in field_names)
+    # The `Status` of `Status: open`, or the `**Status` of `**Status.** open`. A backslash is put after it.
+    label_pattern = rf"{_LINE_START_PATTERN}[*_]{{0,2}}(?i:{names_pattern})(?=:|\.(?:\*\*|__))"
+    code_or_label = re.compile(f"(?P<kept>{code_block_pattern})|{label_pattern}", re.MULTILINE)
+    text = code_or_label.sub(lambda match: match["kept"] or f"{match[0]}\\", text)
     return escape_matches(
         text,
-        rf"{_TAG}|{_LINE_START}(?:{_STRUCTURE}|{_FIELD})",
-        skip_pattern=rf"{_FENCE}|{_INDENTED}|{_ESCAPE}|{_CODE}",
+        f"{_TAG_START_PATTERN}|{_LINE_START_PATTERN}(?:{_BLOCK_START_PATTERN}|{_BOLD_FIELD_START_PATTERN})",
+        skip_pattern=f"{code_block_pattern}|{_ESCAPED_CHARACTER_PATTERN}|{_CODE_SPAN_PATTERN}",
     )
 
 
 def to_code_block(text: str) -> str:
-    """A code block. Its indent does not show, and keeps its lines from a `grep '^### '`."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n".join(f" {line}" if line else "" for line in (f"{fence}text", *text.split("\n"), fence))
+    """Return the text in a fenced code block that is indented by one space.
+
+    The indent is not rendered, and it keeps a search such as `grep '^### '` from matching the block's lines.
+    """
+    longest_run = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
+    lines = [f"{fence}text", *text.split("\n"), fence]
+    return "\n".join(f" {line}" if line else "" for line in lines)

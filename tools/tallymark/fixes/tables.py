@@ -1,58 +1,84 @@
-"""New rows and cells for a table."""
+"""Build new tables, and the edits that add rows to a table or update its cells."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell
-from tallymark.model.document import Document, Span, TableRow, find_span_at
+from tallymark.model.document import Document, TableRow, find_span_at
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ID_PATTERN, parse_id
 from tallymark.model.record import Record, RecordTable
 from tallymark.model.rows import CitationRow
+from tallymark.util.regexes import lazy_regex
+
+# What is left of `E1, E2 and E3` when the ids are removed: `,  and `
+_LIST_SEPARATORS = lazy_regex(r"(?:[-–,;/ ]|and)*")
 
 
-def insert_table_row(document: Document, model: TableRow, cells: Sequence[str], at: int) -> Edit:
-    """A row with the indent and the outer pipes of `model`, on a line after the offset `at`."""
+def insert_table_row(document: Document, example_row: TableRow, cells: Sequence[str], offset: int) -> Edit:
+    """Return the edit that adds a row on a new line at `offset`, with the indent and outer pipes of `example_row`."""
     source = document.source
-    indent = re.sub("[^>\t]", " ", source.text[source.find_line_start(model.span.start) : model.span.start])
+    example_start = example_row.span.start
+    indent = re.sub("[^>\t]", " ", source.text[source.find_line_start(example_start) : example_start])
     line = " | ".join(map(escape_table_cell, cells))
-    if source.text[model.span.start] == "|" or not (cells[0] and cells[-1]):
+    # An empty first or last cell would be lost without the outer pipes.
+    if source.text[example_start] == "|" or not (cells[0] and cells[-1]):
         line = f"| {line} |".replace("|  |", "| |")
-    return Edit(document.path, at, at, f"\n{indent}{line}")
+    return Edit(document.path, offset, offset, f"\n{indent}{line}")
 
 
 def append_citation_row(record: Record, table: RecordTable, hash: str, cells: dict[str, str]) -> Edit:
-    """A row at the end of the Citations table. A cell is in backticks where the one above it is."""
-    document, rows = record.documents[table.path], table.table.rows
-    last = rows[-1] if rows else table.table.head
-    above = dict(zip(table.columns, last.cells if rows else (), strict=False))
-    written = []
+    """Return the edit that adds a row to the end of the Citations table.
+
+    A cell is put in backticks if the cell above it has them. Where there is no cell above, only the hash is.
+    """
+    rows = table.table.rows
+    cells_above = dict(zip(table.columns, rows[-1].cells, strict=False)) if rows else {}
+    text_by_column = {"hash": hash, **cells}
+    new_row = {}
     for column in table.columns:
-        text = {"hash": hash, **cells}.get(column, "")
-        in_code = above[column].raw.startswith("`") if column in above else column == "hash"
-        written.append(f"`{text}`" if text and in_code and "`" not in text else escape_markdown(text))
-    return insert_table_row(document, last, written, document.source.find_line_end(table.table.span.end))
+        text = text_by_column.get(column, "")
+        is_code = cells_above[column].raw.startswith("`") if column in cells_above else column == "hash"
+        if text and is_code and "`" not in text:
+            new_row[column] = f"`{text}`"
+        else:
+            new_row[column] = escape_markdown(text)
+    return append_table_rows(record, table, [new_row])[0]
 
 
 def update_cited_in_cell(record: Record, row: CitationRow, ids: Sequence[str]) -> list[Edit]:
-    """Only a cell that is a bare list is written anew. One with links or remarks can gain ids, and lose none."""
-    path, start = row.place.path, record.to_offset(row.cited_in.place)
+    """Return the edits that make a CITED IN cell list these ids.
+
+    Ids can be added to any cell. They are removed only from a bare list, never from a cell with links or remarks.
+    """
+    path = row.place.path
     document = record.documents[path]
-    end = (find_span_at(document.blocks, start) or Span(start, start)).end
-    listed = set(map(parse_id, row.citing_ids))
-    if listed <= set(map(parse_id, ids)):
-        return [Edit(path, end, end, "".join(f", {id}" for id in ids if parse_id(id) not in listed))]
-    is_bare = re.fullmatch(r"(?:[-–,;/ ]|and)*", re.sub(ID_PATTERN, "", document.source.text[start:end]))
-    return [Edit(path, start, end, ", ".join(ids))] if is_bare else []
+    start = record.to_offset(row.cited_in.place)
+    cell = find_span_at(document.blocks, start)
+    end = cell.end if cell else start
+    listed_keys = set(map(parse_id, row.citing_ids))
+    if listed_keys <= set(map(parse_id, ids)):
+        return [Edit(path, end, end, "".join(f", {id}" for id in ids if parse_id(id) not in listed_keys))]
+    text_without_ids = re.sub(ID_PATTERN, "", document.source.text[start:end])
+    if _LIST_SEPARATORS.fullmatch(text_without_ids):
+        return [Edit(path, start, end, ", ".join(ids))]
+    return []
 
 
 def append_table_rows(record: Record, table: RecordTable, rows: Iterable[Mapping[str, str]]) -> list[Edit]:
-    """Rows at a table's end, each given as the Markdown of its cells by their columns."""
-    document, last = record.documents[table.path], (table.table.head, *table.table.rows)[-1]
-    at = document.source.find_line_end(table.table.span.end)
-    return [insert_table_row(document, last, [row.get(column, "") for column in table.columns], at) for row in rows]
+    """Return the edits that add rows to the end of a table. Each row maps column names to Markdown."""
+    document = record.documents[table.path]
+    last_row = table.table.rows[-1] if table.table.rows else table.table.head
+    offset = document.source.find_line_end(table.table.span.end)
+    edits = []
+    for row in rows:
+        cells = [row.get(column, "") for column in table.columns]
+        edits.append(insert_table_row(document, last_row, cells, offset))
+    return edits
 
 
 def format_markdown_table(rows: Sequence[Mapping[str, str]]) -> str:
-    lines = [[column.upper() for column in rows[0]], ["---"] * len(rows[0]), *(row.values() for row in rows)]
-    return "".join(f"| {' | '.join(map(escape_table_cell, line))} |\n" for line in lines)
+    """Return a table of these rows, headed by the first row's keys in upper case. All must have the same key order."""
+    head = [column.upper() for column in rows[0]]
+    lines = [head, ["---"] * len(head), *(row.values() for row in rows)]
+    return "".join(f"| {' | '.join(map(escape_table_cell, cells))} |\n" for cells in lines)

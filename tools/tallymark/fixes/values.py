@@ -1,6 +1,4 @@
-"""A new value for a VALUE cell or a marker, in the style of the old one."""
-
-import re
+"""Build the edits that put a new value into a VALUE cell or before a marker, in the style of the old value."""
 
 from tallymark.fixes.links import update_link_targets
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, to_single_line
@@ -14,71 +12,94 @@ from tallymark.model.rows import Claim, Pin
 from tallymark.syntax.markers import ends_with_value, find_marked_span, find_marked_text
 from tallymark.util import values
 from tallymark.util.numerals import format_number_like, parse_trailing_number
+from tallymark.util.regexes import lazy_regex
 
-_LONGEST = 200
-
-
-def _fits(value: str) -> bool:
-    return 0 < len(value) <= _LONGEST and to_single_line(value) == value and "`" not in value and "\\|" not in value
-
-
-def _is_plain(value: str) -> bool:
-    return escape_markdown(value) == value and not re.search(r"[*\[\]]|^_|_$", value)
+_MAX_VALUE_LENGTH = 200
+# How many characters are read on each side of a marked value.
+_CONTEXT_LENGTH = 200
+# A character that could form emphasis or a link with the text around a value: the `*` of `a*`, or the `_` of `_a`
+_EMPHASIS_OR_BRACKET = lazy_regex(r"[*\[\]]|^_|_$")
+# The start of a version with three or more parts: `v1.2.`
+_LONG_VERSION_START = lazy_regex(r"v?[0-9]+\.[0-9]+\.")
+# The start of a number or a version: `1` or `v1`
+_NUMERIC_START = lazy_regex("[vV]?[0-9]")
 
 
 def update_value_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
-    """Return the edits that put the value into the row. Raise a Refusal where they might write something false."""
-    if not _fits(value) or values.parse_bound(value):
+    """Return the edits that put the value into the claim's row. Raise CheckError if they might be wrong."""
+    if not _can_write_value(value) or values.parse_bound(value):
         return []
-    path, start = claim.place.path, record.to_offset(claim.place)
+    document = record.documents[claim.place.path]
+    start = record.to_offset(claim.place)
     end = start + len(escape_table_cell(claim.written_value))
     new = escape_table_cell(values.group_thousands_like(claim.value, value))
-    # Emphasis, backticks, a link and a comment around the old value stay.
-    before, old, after = record.documents[path].prose[start:end].partition(escape_table_cell(claim.value) or "\n")
-    if old and _is_plain(value) and not (before + after).strip(" *_`"):
-        return _replace_value(record.documents[path], Span(start + len(before), end - len(after)), claim.value, new)
-    return [Edit(path, start, end, new if _is_plain(value) else f"`{new}`")]
+    if not _is_plain_text(value):
+        return [Edit(document.path, start, end, f"`{new}`")]
+    # Emphasis, backticks, a link and a comment around the old value stay. No cell has a line end, so an empty
+    # old value is never found.
+    before, old, after = document.prose[start:end].partition(escape_table_cell(claim.value) or "\n")
+    if old and not (before + after).strip(" *_`"):
+        return _replace_value(document, Span(start + len(before), end - len(after)), claim.value, new)
+    return [Edit(document.path, start, end, new)]
 
 
 def update_marked_value(record: Record, marker: Marker, value: str) -> list[Edit]:
-    """Return the edits that put the value before the marker. Raise a Refusal where they might write something false."""
-    row, document = record.marker_targets[parse_id(marker.id)], record.documents[marker.place.path]
-    marker_end = document.source.text.index("-->", record.to_offset(marker.place)) + len("-->")
-    following = document.source.text[marker_end : marker_end + _LONGEST].lstrip("*_`")
+    """Return the edits that put the value before the marker. Raise CheckError if they might be wrong."""
+    row = record.marker_targets[parse_id(marker.id)]
+    document = record.documents[marker.place.path]
+    text = document.source.text
+    marker_end = text.index("-->", record.to_offset(marker.place)) + len("-->")
+    following = text[marker_end : marker_end + _CONTEXT_LENGTH].lstrip("*_`")
     if isinstance(row, Claim) and (reason := explain_other_form(row, marker, following, value)):
         raise CheckError(reason)
-    span, old = find_marked_span(record, marker), find_marked_text(record, marker)
-    if not span or not old or not _fits(value) or not _is_plain(value) or "|" in value:
+    span = find_marked_span(record, marker)
+    old = find_marked_text(record, marker)
+    if not span or not old or not _can_write_value(value) or not _is_plain_text(value) or "|" in value:
         return []
-    preceding = document.source.text[max(0, span.start - _LONGEST) : span.start]
-    if reason := explain_other_spelling(old, row.value, value, preceding):
+    preceding = text[max(0, span.start - _CONTEXT_LENGTH) : span.start]
+    if reason := explain_other_spelling(old, row_value=row.value, value=value, preceding=preceding):
         raise CheckError(reason)
-    new = _write_like(document.source.text[span.start : span.end], value, row)
+    new = _format_value_like(text[span.start : span.end], value, row)
     before, _, after = marker.text_before.rpartition(old)
-    shown = before + _write_like(old, value, row) + after
-    if not ends_with_value(shown, value, isinstance(row, Pin)):
+    new_text_before = before + _format_value_like(old, value, row) + after
+    if not ends_with_value(new_text_before, value, isinstance(row, Pin)):
         return []
     return _replace_value(document, span, old, new)
 
 
-def _write_like(old: str, value: str, row: Claim | Pin) -> str:
+def _can_write_value(value: str) -> bool:
+    """Tell whether the value is one short line that fits into a code span in a table cell."""
+    if not 0 < len(value) <= _MAX_VALUE_LENGTH:
+        return False
+    return to_single_line(value) == value and "`" not in value and "\\|" not in value
+
+
+def _is_plain_text(value: str) -> bool:
+    """Tell whether the value needs no escaping in Markdown."""
+    return escape_markdown(value) == value and not _EMPHASIS_OR_BRACKET.search(value)
+
+
+def _format_value_like(old: str, value: str, row: Claim | Pin) -> str:
     """Return the value in the style of the old text: in words, with its separators, or with its `v`."""
-    if isinstance(row, Claim) and values.parse_number(value) is not None and old == values.strip_version_prefix(old):
+    is_number = values.parse_number(value) is not None
+    bare_old = values.strip_version_prefix(old)
+    if isinstance(row, Claim) and is_number and old == bare_old:
         return format_number_like(old, value)
-    is_version = (
-        isinstance(row, Pin) or re.match(r"v?[0-9]+\.[0-9]+\.", value) or values.parse_number(value) is not None
-    )
-    if is_version and re.match("[vV]?[0-9]", value):
-        return old.removesuffix(values.strip_version_prefix(old)) + values.strip_version_prefix(value)
+    could_be_version = isinstance(row, Pin) or is_number or _LONG_VERSION_START.match(value)
+    if could_be_version and _NUMERIC_START.match(value):
+        return old.removesuffix(bare_old) + values.strip_version_prefix(value)
     return value
 
 
 def _replace_value(document: Document, span: Span, old: str, new: str) -> list[Edit]:
-    """Return the edit to the value, and then those to the links that repeat it."""
-    return [Edit(document.path, *span, new), *update_link_targets(document, span, _as_in_a_url(old), _as_in_a_url(new))]
+    """Return the edit to the value, and then the edits to the links that repeat it."""
+    link_edits = update_link_targets(document, span, _to_url_spelling(old), _to_url_spelling(new))
+    return [Edit(document.path, span.start, span.end, new), *link_edits]
 
 
-def _as_in_a_url(value: str) -> str:
-    """Return a version without its `v`, and a number in bare digits."""
+def _to_url_spelling(value: str) -> str:
+    """Return the value as a URL would have it: a version without its `v`, and a number in bare digits."""
     numeral = parse_trailing_number(value)
-    return numeral.value if numeral and numeral.text == value else values.strip_version_prefix(value)
+    if numeral and numeral.text == value:
+        return numeral.value
+    return values.strip_version_prefix(value)
