@@ -1,4 +1,4 @@
-"""Binding counts in prose: a row for each query, and a marker for each phrase."""
+"""Bind counts in prose to claims, by adding a row for each query and a marker after each number."""
 
 from collections.abc import Sequence
 
@@ -10,66 +10,78 @@ from tallymark.fixes.tables import append_table_rows, format_markdown_table
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.model.ids import format_id_like
-from tallymark.model.record import Record
+from tallymark.model.record import Record, RecordTable
 from tallymark.parse.selection import AGENTS_FILE
 
-_COLUMNS = ("id", "fact", "value", "command")
+_MAX_SELECTION_ROUNDS = 2
 
 
-def propose_claim_ids(record: Record, found: Sequence[ProseCount]) -> dict[QueryArguments, str]:
-    """The id of each row that is still to be written."""
-    last = record.claims[-1].key if record.claims else None
-    model = record.last_item_by_series.get(last.series if last and last.is_numbered else "DRV")
-    queries = dict.fromkeys(one.query for one in found if one.can_be_bound and not one.claim)
-    first = model.key.number + 1 if model else 1
-    return {
-        query: format_id_like(model.id if model else "DRV-01", number) for number, query in enumerate(queries, first)
-    }
+def propose_claim_ids(record: Record, counts: Sequence[ProseCount]) -> dict[QueryArguments, str]:
+    """Return an id for each query that needs a new row. The ids continue the series of the last claim."""
+    series = "DRV"
+    if record.claims and record.claims[-1].key.is_numbered:
+        series = record.claims[-1].key.series
+    last_item = record.last_item_by_series.get(series)
+    example_id = last_item.id if last_item else "DRV-01"
+    first_number = last_item.key.number + 1 if last_item else 1
+    queries = dict.fromkeys(count.query for count in counts if count.can_be_bound and not count.claim)
+    return {query: format_id_like(example_id, number) for number, query in enumerate(queries, first_number)}
 
 
-def bind_counts(draft: Draft, found: Sequence[ProseCount]) -> tuple[list[ProseCount], dict[QueryArguments, str]]:
-    """Gives what it has bound, and the new rows. A count that the new rows would themselves move is left."""
-    chosen = [one for one in found if one.can_be_bound]
-    for _ in range(2):
-        ids, trial = propose_claim_ids(draft.record, chosen), draft.copy()
-        _write(trial, chosen, ids)
-        after = CountScanner(trial.snapshot)
-        steady = [one for one in chosen if not one.query or after.run_query(one.query) == one.value]
-        if steady == chosen:
-            break
-        chosen = steady
-    ids = propose_claim_ids(draft.record, chosen)
-    _write(draft, chosen, ids)
-    if len(draft.record.claims) != len(draft.original.record.claims) + len(ids):
-        raise CheckError(
-            f"{AGENTS_FILE} would not read the new rows as a table, so nothing was written", "add them by hand"
-        )
+def bind_counts(draft: Draft, counts: Sequence[ProseCount]) -> tuple[list[ProseCount], dict[QueryArguments, str]]:
+    """Add markers and rows for the counts to the draft. Return the counts that were bound, and the new rows' ids."""
+    bound_counts = _select_stable_counts(draft, [count for count in counts if count.can_be_bound])
+    id_by_query = propose_claim_ids(draft.record, bound_counts)
+    _add_markers_and_rows(draft, bound_counts, id_by_query)
+    if len(draft.record.claims) != len(draft.original.record.claims) + len(id_by_query):
+        message = f"{AGENTS_FILE} would not read the new rows as a table, so nothing was written"
+        raise CheckError(message, "add them by hand")
     refresh_counts(draft)
     remove_unused_acceptances(draft)
-    return chosen, ids
+    return bound_counts, id_by_query
 
 
-def _write(draft: Draft, chosen: Sequence[ProseCount], ids: dict[QueryArguments, str]) -> None:
-    record, rows = draft.record, {}
-    edits = [
-        Edit(
-            one.place.path,
-            one.phrase.marker_offset,
-            one.phrase.marker_offset,
-            f"<!--={one.claim.id if one.claim else ids[one.query]}-->",
-        )
-        for one in chosen
-    ]
-    for one in reversed([one for one in chosen if not one.claim]):
-        fact = escape_markdown(" ".join(one.phrase.words[: one.word_count]))
-        rows[one.query] = dict(zip(_COLUMNS, (ids[one.query], fact, str(one.value), f"`{one.command}`"), strict=True))
-    tables = [
-        one
-        for one in record.tables
-        if {"id", "value", "command"} <= set(one.columns) and one.path not in record.entry_files
-    ]
-    for table in tables[-1:]:
-        edits += append_table_rows(record, table, map(rows.__getitem__, ids))
+def _select_stable_counts(draft: Draft, counts: list[ProseCount]) -> list[ProseCount]:
+    """Leave out the counts that the new rows would themselves change, such as a count of claims."""
+    for _ in range(_MAX_SELECTION_ROUNDS):
+        id_by_query = propose_claim_ids(draft.record, counts)
+        scratch_draft = draft.copy()
+        _add_markers_and_rows(scratch_draft, counts, id_by_query)
+        scanner = CountScanner(scratch_draft.snapshot)
+        stable_counts = [count for count in counts if not count.query or scanner.run_query(count.query) == count.value]
+        if stable_counts == counts:
+            break
+        counts = stable_counts
+    return counts
+
+
+def _add_markers_and_rows(draft: Draft, counts: Sequence[ProseCount], id_by_query: dict[QueryArguments, str]) -> None:
+    """Mark each count, and add the new rows to the last table of claims or else to a new section."""
+    edits = []
+    first_count_by_query: dict[QueryArguments, ProseCount] = {}
+    for count in counts:
+        claim_id = count.claim.id if count.claim else id_by_query[count.query]
+        offset = count.phrase.marker_offset
+        edits.append(Edit(count.place.path, offset, offset, f"<!--={claim_id}-->"))
+        if not count.claim:
+            first_count_by_query.setdefault(count.query, count)
+    rows = [_build_claim_row(claim_id, first_count_by_query[query]) for query, claim_id in id_by_query.items()]
+    table = _find_last_claims_table(draft.record)
+    if table:
+        edits += append_table_rows(draft.record, table, rows)
     draft.apply_edits(edits)
-    if ids and not tables:
-        draft.add_section(AGENTS_FILE, "DERIVED", format_markdown_table([rows[query] for query in ids]))
+    if rows and not table:
+        draft.add_section(AGENTS_FILE, "DERIVED", format_markdown_table(rows))
+
+
+def _build_claim_row(claim_id: str, count: ProseCount) -> dict[str, str]:
+    fact = escape_markdown(" ".join(count.phrase.words[: count.word_count]))
+    return {"id": claim_id, "fact": fact, "value": str(count.value), "command": f"`{count.command}`"}
+
+
+def _find_last_claims_table(record: Record) -> RecordTable | None:
+    """Return the last table of claims that is not in a file of entries."""
+    for table in reversed(record.tables):
+        if {"id", "value", "command"} <= set(table.columns) and table.path not in record.entry_files:
+            return table
+    return None

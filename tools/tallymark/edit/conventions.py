@@ -1,4 +1,4 @@
-"""What most of a new entry's neighbours have, and how they spell it."""
+"""Give a new entry the id spelling, date format and usual fields of its neighbours, the other entries of its series."""
 
 import re
 from collections import Counter
@@ -8,43 +8,66 @@ from datetime import date
 from tallymark.model.entries import Entry
 from tallymark.model.ids import ID_DATE_PATTERN, parse_id
 from tallymark.model.record import Record
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
 
+# The name and the value of each field.
 FieldPairs = Sequence[tuple[str, str]]
 
 MAX_RECENT_ENTRIES = 10
 
+# The number that ends an id, with any letter after it: `012`, `12b` or `12-B`
+_TRAILING_ID_NUMBER = lazy_regex(r"([0-9]+)(?:[a-z]|-[A-Z])?$")
+# `20260301`, `2026-03-01` or `2026`
+_DATE_OR_YEAR = lazy_regex(f"{ID_DATE_PATTERN}|[0-9]{{4}}")
+# `Accepted` or `approved`
+_ACCEPTED_WORD = lazy_regex(r"(?i)\b(?:accepted|approved|adopted)\b")
 
-def format_date_like(old: str, day: date) -> str:
-    """`03/04/2026` is ambiguous, so that gives way to ISO."""
-    month = day.strftime("%B")
-    if re.match("[0-9]{8}", old):
+
+def format_date_like(example: str, day: date) -> str:
+    """Format a date in the style of an example. An ambiguous style such as `03/04/2026` is replaced with ISO format."""
+    if re.match("[0-9]{8}", example):
         return day.strftime("%Y%m%d")
-    if name := re.search("[A-Za-z]{3,}", old[:12]):
-        month = month[:3] if len(name[0]) == 3 and name[0] != "May" else month
-        return f"{month} {day.day}, {day.year}" if name.start() == 0 else f"{day.day} {month} {day.year}"
-    return day.isoformat()
+    example_month = re.search("[A-Za-z]{3,}", example[:12])
+    if not example_month:
+        return day.isoformat()
+    month = day.strftime("%B")
+    if len(example_month[0]) == 3 and example_month[0] != "May":
+        month = month[:3]
+    if example_month.start() == 0:
+        return f"{month} {day.day}, {day.year}"
+    return f"{day.day} {month} {day.year}"
 
 
-def replace_id_number(spelled: str, number: int) -> str:
-    """`ADR 0012` or `Decision 12`, with another number."""
-    return re.sub(
-        r"([0-9]+)(?:[a-z]|-[A-Z])?$", lambda old: str(number).zfill(len(old[1]) * old[1].startswith("0")), spelled
-    )
+def replace_id_number(written_id: str, number: int) -> str:
+    """Return an id such as `ADR 0012` or `Decision 12` with another number. Zero padding is kept."""
+
+    def format_number(match: re.Match[str]) -> str:
+        old_digits = match[1]
+        return str(number).zfill(len(old_digits)) if old_digits.startswith("0") else str(number)
+
+    return _TRAILING_ID_NUMBER.sub(format_number, written_id)
 
 
-def make_next_dated_id(record: Record, model: Entry, day: date) -> str:
-    """After `ERR-20260301-002` or `DEC-2026-014`: today's or this year's next."""
-    prefix, _, counter = model.id.rpartition("-")
-    prefix = re.sub(
-        f"{ID_DATE_PATTERN}|[0-9]{{4}}", lambda old: format_date_like(old[0], day)[: len(old[0])], prefix, count=1
-    )
-    taken = (entry.id.removeprefix(f"{prefix}-") for entry in record.entries if entry.id.startswith(f"{prefix}-"))
-    number = max((int(one) for one in taken if one.isdigit()), default=0) + 1
-    return f"{prefix}-{str(number).zfill(len(counter))}"
+def replace_entry_number(text: str, example_entry: Entry, new_id: str) -> str:
+    """Replace the first occurrence of the example entry's number in the text with the number of `new_id`."""
+    # For entry 12, this matches `12` and `0012`, but no part of `120`.
+    number_pattern = rf"(?<![0-9])0*{example_entry.key.number}(?![0-9])"
+    return re.sub(number_pattern, lambda match: replace_id_number(match[0], parse_id(new_id).number), text, count=1)
+
+
+def make_next_dated_id(record: Record, example_entry: Entry, day: date) -> str:
+    """Return the next free id for this day or year, in a series with ids like `ERR-20260301-002` or `DEC-2026-014`."""
+    old_prefix, _, old_serial = example_entry.id.rpartition("-")
+    prefix = _DATE_OR_YEAR.sub(lambda match: format_date_like(match[0], day)[: len(match[0])], old_prefix, count=1)
+    prefix += "-"
+    used_serials = (entry.id.removeprefix(prefix) for entry in record.entries if entry.id.startswith(prefix))
+    number = max((int(serial) for serial in used_serials if serial.isdigit()), default=0) + 1
+    return prefix + str(number).zfill(len(old_serial))
 
 
 def has_dated_serial_id(entry: Entry) -> bool:
+    """Tell whether the entry's id has letters, a date and a serial number, as `ERR-20260301-002` does."""
     return (
         entry.key.is_dated
         and entry.form != "file"
@@ -54,42 +77,50 @@ def has_dated_serial_id(entry: Entry) -> bool:
 
 
 def find_field_label(record: Record, name: str) -> str:
-    """A field's name as the record spells it."""
+    """Return a field's name as the last entry with that field spells it, or unchanged if no entry has the field."""
     for entry in reversed(record.entries):
         if field := entry.get_field(normalize_name(name)):
-            return record.documents[entry.place.path].source.text[slice(*field.label_span)].strip("\"'*_: ")
+            start, end = field.label_span
+            return record.documents[entry.place.path].source.text[start:end].strip("\"'*_: ")
     return name
 
 
+def select_recent_entries(neighbours: Sequence[Entry]) -> list[Entry]:
+    """Return the newest few entries that are not retracted, from a list that has the newest first."""
+    return [entry for entry in neighbours if not entry.is_retracted][:MAX_RECENT_ENTRIES]
+
+
 def add_default_fields(fields: FieldPairs, neighbours: Sequence[Entry], day: date) -> FieldPairs:
-    """With a date and the status `accepted`, where the latest neighbours all have such fields."""
-    recent = [entry for entry in neighbours if not entry.is_retracted][:MAX_RECENT_ENTRIES]
-    given = {normalize_name(name) for name, _ in fields}
-    usual = []
-    for field in recent[0].fields if recent else ():
-        if field.name in given or sum(not entry.get_field(field.name) for entry in recent) * 5 > len(recent):
+    """Return the fields with a date and a status put first, if they lack them and the recent neighbours have them."""
+    recent_entries = select_recent_entries(neighbours)
+    if not recent_entries:
+        return list(fields)
+    seen_names = {normalize_name(name) for name, _ in fields}
+    defaults = []
+    for field in recent_entries[0].fields:
+        if field.name in seen_names or not _is_usual_field(field.name, recent_entries):
             continue
-        given.add(field.name)
+        seen_names.add(field.name)
         if field.name == "date":
-            usual.append((field.name, format_date_like(field.rendered_values[0], day)))
-        elif field.name == "status" and (status := _first_status(recent)):
-            usual.append((field.name, status))
-    return [*usual, *fields]
+            defaults.append((field.name, format_date_like(field.rendered_values[0], day)))
+        elif field.name == "status" and (status := _choose_default_status(recent_entries)):
+            defaults.append((field.name, status))
+    return [*defaults, *fields]
 
 
-def _first_status(recent: Sequence[Entry]) -> str | None:
-    """`accepted` as they spell it. Where none of a folder's is, a new one is only proposed."""
-    statuses = [text for entry in recent for text in entry.render_field("status")]
-    words = (re.search(r"(?i)\b(?:accepted|approved|adopted)\b", text[:20]) for text in statuses)
-    for word, _ in Counter(word[0] for word in words if word).most_common(1):
-        return word
-    return None if recent[0].form != "file" else "proposed" if statuses[0].islower() else "Proposed"
+def _is_usual_field(name: str, entries: Sequence[Entry]) -> bool:
+    """Tell whether at most a fifth of the entries lack the field."""
+    entries_without_field = [entry for entry in entries if not entry.get_field(name)]
+    return len(entries_without_field) * 5 <= len(entries)
 
 
-def replace_entry_number(text: str, model: Entry, id: str) -> str:
-    return re.sub(
-        rf"(?<![0-9])0*{model.key.number}(?![0-9])",
-        lambda old: replace_id_number(old[0], parse_id(id).number),
-        text,
-        count=1,
-    )
+def _choose_default_status(recent_entries: Sequence[Entry]) -> str | None:
+    """Return the entries' most common word for `accepted`. If they have none, a new file is only `proposed`."""
+    statuses = [status for entry in recent_entries for status in entry.render_field("status")]
+    matches = (_ACCEPTED_WORD.search(status[:20]) for status in statuses)
+    word_counts = Counter(match[0] for match in matches if match)
+    if word_counts:
+        return max(word_counts, key=lambda word: word_counts[word])
+    if recent_entries[0].form != "file":
+        return None
+    return "proposed" if statuses[0].islower() else "Proposed"

@@ -1,4 +1,4 @@
-"""The working tree as a writer would leave it. Nothing is on disk until the whole of it is saved."""
+"""Collect changes to the working tree in memory, so that they can be checked before any of them is written."""
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
@@ -17,83 +17,99 @@ from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_sna
 
 
 class Draft:
-    """`fixed` are the findings whose edits it has taken."""
+    """The working tree with unsaved changes. Nothing is written to disk until `save` is called."""
 
     def __init__(self, snapshots: SnapshotStore) -> None:
-        self.snapshots, self.snapshot = snapshots, OverlaySnapshot(snapshots, {})
-        self.original, self.fixed_findings = self.snapshot, list[Finding]()
-        self._before: dict[str, bytes | None] = {}
-        self._after: dict[str, bytes | None] = {}
+        self.snapshots = snapshots
+        self.original = OverlaySnapshot(snapshots, {})  # The working tree without the changes.
+        self.snapshot = self.original  # The working tree with the changes.
+        self.fixed_findings: list[Finding] = []  # The findings whose edits have been applied.
+        # File contents by path. None stands for a file that does not exist.
+        self._original_files: dict[str, bytes | None] = {}
+        self._edited_files: dict[str, bytes | None] = {}
 
     def copy(self) -> "Draft":
+        """Return a draft with the same changes, which can be edited without affecting this one."""
         other = Draft(self.snapshots)
-        other._before = self._before
+        other._original_files = self._original_files
         other.original = self.original
-        other.set_files(self._after)
+        other.set_files(self._edited_files)
         return other
 
     def adopt_changes(self, copy: "Draft") -> None:
-        """Make the changes of a copy of this draft its own."""
-        self._after, self.snapshot = copy._after, copy.snapshot
+        """Take over the changes that were made in a copy of this draft."""
+        self._edited_files = copy._edited_files
+        self.snapshot = copy.snapshot
         self.fixed_findings += copy.fixed_findings
 
     @property
     def record(self) -> Record:
+        """The record with the draft's changes."""
         return self.snapshot.record
 
     def read_file(self, path: str) -> bytes | None:
-        if path not in self._before:
+        """Return a file's contents with the draft's changes, or None if it does not exist."""
+        if path not in self._original_files:
             tree = self.snapshot.tree
-            self._before[path] = tree.read(path) if path in tree.files else None
-        return self._after.get(path, self._before[path])
+            self._original_files[path] = tree.read(path) if path in tree.files else None
+        return self._edited_files.get(path, self._original_files[path])
 
     def set_files(self, files: Mapping[str, bytes | None]) -> None:
-        """None removes a file."""
+        """Replace the contents of these files. None removes a file."""
         for path in files:
-            self.read_file(path)
-        self._after |= files
-        self.snapshot = OverlaySnapshot(self.snapshots, self._after) if self._after else self.original
+            self.read_file(path)  # This remembers the original contents.
+        self._edited_files |= files
+        self.snapshot = OverlaySnapshot(self.snapshots, self._edited_files) if self._edited_files else self.original
 
-    def compute_edited_files(self, version: OverlaySnapshot, edits: Iterable[Edit]) -> dict[str, bytes]:
-        """The files that the edits touch, as they would leave them in this version of the working tree."""
+    def compute_edited_files(self, snapshot: OverlaySnapshot, edits: Iterable[Edit]) -> dict[str, bytes]:
+        """Apply the edits to the files of a snapshot, and return the new contents. The draft is not changed."""
         files = {}
-        for path, group in groupby(sorted(edits, key=lambda edit: edit.path), key=lambda edit: edit.path):
-            if path not in version.files:
-                self.require_unchanged(version.record, path)
-            files[path] = apply_edits(
-                (version.files[path] if path in version.files else self.read_file(path)) or b"", group
-            )
+        sorted_edits = sorted(edits, key=lambda edit: edit.path)
+        for path, file_edits in groupby(sorted_edits, key=lambda edit: edit.path):
+            if path in snapshot.files:
+                data = snapshot.files[path]
+            else:
+                self.require_unchanged(snapshot.record, path)
+                data = self.read_file(path)
+            files[path] = apply_edits(data or b"", file_edits)
         return files
 
     def require_unchanged(self, record: Record, path: str) -> None:
-        """An edit's offsets hold only for the text that the record was read from."""
-        text = decode_text_strictly(path, self.read_file(path) or b"")
-        read = record.config.text if path == CONFIG_PATH else record.documents[path].source.text
-        if text.removesuffix("\n") != read.removesuffix("\n"):
+        """Raise CheckError if a file is not the text that the record was read from, since edits would be misplaced."""
+        current_text = decode_text_strictly(path, self.read_file(path) or b"")
+        parsed_text = record.config.text if path == CONFIG_PATH else record.documents[path].source.text
+        if current_text.removesuffix("\n") != parsed_text.removesuffix("\n"):
             raise make_file_changed_error(path)
 
     def preview_record(self, files: Mapping[str, bytes]) -> Record:
-        """The record files as they would be with these contents, which are not kept."""
-        return OverlaySnapshot(self.snapshots, {**self._after, **files}).outline
+        """Parse the record files as they would be with these contents. The draft is not changed."""
+        return OverlaySnapshot(self.snapshots, {**self._edited_files, **files}).outline
 
     def apply_edits(self, edits: Iterable[Edit]) -> None:
+        """Apply edits whose offsets refer to the draft's current text."""
         if files := self.compute_edited_files(self.snapshot, edits):
             self.set_files(files)
 
     def add_section(self, name: str, heading: str, text: str) -> None:
-        """At the end of a file, which may be new. A SECTIONS line lists the ## headings, so it gains none."""
+        """Add a section to the end of the file `name`, creating the file if necessary."""
         path = self.snapshot.tree.resolve_symlinks(name) or name
-        level = "###" if any(line.place.path == path for line in self.record.sections_lines) else "##"
-        self.set_files(
-            {path: append_block(self.read_file(path) or f"# {name}\n".encode(), f"{level} {heading}\n\n{text}")}
-        )
+        # A SECTIONS line lists the file's `##` headings, so another one would make it false.
+        has_sections_line = any(line.place.path == path for line in self.record.sections_lines)
+        hashes = "###" if has_sections_line else "##"
+        data = self.read_file(path) or f"# {name}\n".encode()
+        self.set_files({path: append_block(data, f"{hashes} {heading}\n\n{text}")})
 
-    def apply_fixes(self, findings: Iterable[Finding], spared: Container[str] = ()) -> set[str]:
-        """Take the edits of these findings, apart from those to the `spared` files. Gives the files that they touch."""
-        mendable = [found for found in findings if found.edits and not any(edit.path in spared for edit in found.edits)]
-        self.apply_edits(edit for finding in mendable for edit in finding.edits)
-        self.fixed_findings += mendable
-        return {edit.path for finding in mendable for edit in finding.edits}
+    def apply_fixes(self, findings: Iterable[Finding], protected_paths: Container[str] = ()) -> set[str]:
+        """Apply the edits of each finding that touches no protected path, and return the paths that were edited."""
+        fixable_findings = [
+            finding
+            for finding in findings
+            if finding.edits and not any(edit.path in protected_paths for edit in finding.edits)
+        ]
+        edits = [edit for finding in fixable_findings for edit in finding.edits]
+        self.apply_edits(edits)
+        self.fixed_findings += fixable_findings
+        return {edit.path for edit in edits}
 
     def require_readable_record(self) -> None:
         """Raise CheckError if a part of the record cannot be read, since a writer could then reuse an id."""
@@ -107,16 +123,21 @@ class Draft:
 
     @property
     def changes(self) -> list[FileChange]:
-        changed = ((path, after) for path, after in sorted(self._after.items()) if after != self._before[path])
-        return [FileChange(path, self._before[path], after or b"", is_removal=after is None) for path, after in changed]
+        """The files that differ from the working tree, sorted by path."""
+        return [
+            FileChange(path, before=self._original_files[path], after=data or b"", is_removal=data is None)
+            for path, data in sorted(self._edited_files.items())
+            if data != self._original_files[path]
+        ]
 
     def save(self) -> None:
+        """Write all of the changes to disk, or none of them."""
         write_changes(self.snapshots.repository.root, self.changes)
 
 
 @contextmanager
 def open_draft(folder: Path, options: Options, dry_run: bool) -> Iterator[Draft]:
-    """One writer at a time reads and writes a working tree."""
+    """Open a draft of the working tree. Unless this is a dry run, other writers wait until it is closed."""
     with open_snapshots(folder, options._replace(as_committed=True)) as snapshots:
         lock = nullcontext() if dry_run else hold_write_lock(snapshots.repository, options.track_progress)
         with lock:

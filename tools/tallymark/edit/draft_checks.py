@@ -1,8 +1,9 @@
-"""What follows from a draft: the counts that it moves, and the failures that it would bring."""
+"""Check a draft for new failures, and refresh the counts that it changes."""
 
 import posixpath
 from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from tallymark.diff.findings import find_new_findings
 from tallymark.edit.changes import FileChange
@@ -28,53 +29,43 @@ _RULE_PRECEDENCE = ("format", "reference", "supersede", "fields", "link", "evide
 
 
 def find_failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
+    """Run these checks on a snapshot, and return the findings that fail."""
     facts = gather_facts(snapshot, find_needed_facts(snapshot.record, checks))
-    return [found for found in run_rules(snapshot.record, facts, checks) if found.status == "fail"]
+    return [finding for finding in run_rules(snapshot.record, facts, checks) if finding.status == "fail"]
 
 
 def check_and_refresh_draft(draft: Draft) -> list[Finding]:
-    """Fix what the draft makes stale, and refuse one that is false. Gives the claims that it could not refresh."""
-    added = _brought(draft)
-    if draft.apply_fixes(added):
-        added = _brought(draft)
-    if false := next(iter(added), None):
-        # A line of the draft is not one that its author could look at.
-        place = None if any(change.path == false.path for change in draft.changes) else false.place
-        hint = (
-            f"give it with --field '{false.about}=VALUE'" if false.rule == "fields" and not false.actual else false.hint
-        )
-        raise CheckError(f"nothing was written, because the record would fail: {false.message}", hint, place)
-    left = refresh_counts(draft)
+    """Fix what the draft makes stale, and return the findings for the values that could not be refreshed.
+
+    Raise CheckError if the draft introduces a failure that cannot be fixed.
+    """
+    failures = _find_new_failures(draft)
+    if draft.apply_fixes(failures):
+        failures = _find_new_failures(draft)
+    if failures:
+        raise _make_draft_error(draft, failures[0])
+    unfixed_findings = refresh_counts(draft)
     remove_unused_acceptances(draft)
-    return left
+    return unfixed_findings
 
 
-def remove_unused_acceptances(draft: Draft) -> None:
-    """Take out each item of `accept` whose finding the draft has fixed in passing."""
-    rules = {item.rule for item in draft.record.config.accept if load_rule(item.rule).is_fixed_by_writers}
-    if rules:
-        failures = find_failures(draft.snapshot, list_checks_for_rules(sorted(rules)))
-        draft.apply_fixes(finding for finding in failures if finding.path == CONFIG_PATH)
+def _make_draft_error(draft: Draft, failure: Finding) -> CheckError:
+    # The draft is never saved, so the user could not look up a line of a file that it changes.
+    is_in_changed_file = any(change.path == failure.path for change in draft.changes)
+    place = None if is_in_changed_file else failure.place
+    hint = failure.hint
+    if failure.rule == "fields" and not failure.actual:
+        hint = f"give it with --field '{failure.about}=VALUE'"
+    return CheckError(f"nothing was written, because the record would fail: {failure.message}", hint, place)
 
 
-def add_count_changes(draft: Draft, changes: Sequence[FileChange]) -> list[FileChange]:
-    """Changes that were worked out without the draft, and those to the counts that they move."""
-    draft.set_files({change.path: change.after for change in changes})
-    refresh_counts(draft)
-    given = {change.path: change._replace(after=draft.read_file(change.path) or b"") for change in changes}
-    counts = (
-        change._replace(description="the counts that this moves")
-        for change in draft.changes
-        if change.path not in given
-    )
-    return [*given.values(), *counts]
-
-
-def _brought(draft: Draft) -> list[Finding]:
-    """The failures that the draft has, and the working tree has not."""
+def _find_new_failures(draft: Draft) -> list[Finding]:
+    """Return the failures that the draft has and the working tree does not."""
     checks = _select_draft_checks(draft)
-    found = find_failures(draft.snapshot, checks)
-    return find_new_findings(find_failures(draft.original, checks), found) if found else []
+    failures = find_failures(draft.snapshot, checks)
+    if not failures:
+        return []
+    return find_new_findings(find_failures(draft.original, checks), failures)
 
 
 def _select_draft_checks(draft: Draft) -> list[str]:
@@ -85,6 +76,28 @@ def _select_draft_checks(draft: Draft) -> list[str]:
     return [name for name in checks if load_check(name).should_run_on_draft(before, after)]
 
 
+def remove_unused_acceptances(draft: Draft) -> None:
+    """Remove each item of the `accept` setting whose finding the draft has fixed as a side effect."""
+    rules = {item.rule for item in draft.record.config.accept if load_rule(item.rule).is_fixed_by_writers}
+    if rules:
+        failures = find_failures(draft.snapshot, list_checks_for_rules(sorted(rules)))
+        draft.apply_fixes(finding for finding in failures if finding.path == CONFIG_PATH)
+
+
+def add_count_changes(draft: Draft, changes: Sequence[FileChange]) -> list[FileChange]:
+    """Put changes that were computed elsewhere into the draft, and return them with the counts refreshed.
+
+    A further change is added for each other file in which a count changes.
+    """
+    draft.set_files({change.path: change.after for change in changes})
+    refresh_counts(draft)
+    change_by_path = {change.path: change._replace(after=draft.read_file(change.path) or b"") for change in changes}
+    for change in draft.changes:
+        if change.path not in change_by_path:
+            change_by_path[change.path] = change._replace(description="the counts that this moves")
+    return list(change_by_path.values())
+
+
 def refresh_counts(
     draft: Draft,
     *,
@@ -93,74 +106,100 @@ def refresh_counts(
     protected_paths: Container[str] = (),
     filter_edits: Callable[[list[Finding]], list[Finding]] = list,
 ) -> list[Finding]:
-    """Refresh the values and markers that the draft moves, or `every` stale one. Gives those that are left.
+    """Refresh the values and markers that the draft makes stale, and return the findings that have no fix.
 
-    Where only values have changed, in the `touched` files, only queries and commands that name one are run.
-    Nothing is written to the `spared` files. `screen` may take the edits out of findings that are to stay.
+    With `refresh_all`, values that were stale before the draft are refreshed too.
+    Pass `touched_paths` if only values have changed. Then only queries, and commands that name such a file, are run.
+    Nothing is written to `protected_paths`. `filter_edits` may remove the edits of findings that must not be fixed.
     """
-    left: dict[IdKey, list[Finding]] = {}
+    unfixed_by_key: dict[IdKey, list[Finding]] = {}
+    # A refreshed value can itself change what another command reports, so this takes several rounds.
     for _ in range(MAX_REFRESH_ROUNDS):
-        claims = [row for row in draft.record.claims if touched_paths is None or _may_read(row, touched_paths)]
-        found = filter_edits(_stale(draft, claims, refresh_all))
-        left |= {row.key: [] for row in claims}
-        for finding in (one for one in found if not one.edits):
-            left.setdefault(parse_id(finding.id or ""), []).append(finding)
-        if not (touched_paths := draft.apply_fixes(found, protected_paths)):
+        claims = [row for row in draft.record.claims if touched_paths is None or _can_read_paths(row, touched_paths)]
+        findings = filter_edits(_find_stale_values(draft, claims, refresh_all))
+        unfixed_by_key |= {row.key: [] for row in claims}
+        for finding in findings:
+            if not finding.edits:
+                unfixed_by_key.setdefault(_parse_row_key(finding), []).append(finding)
+        touched_paths = draft.apply_fixes(findings, protected_paths)
+        if not touched_paths:
             break
-    return list(dict.fromkeys(finding for findings in left.values() for finding in findings))
+    return list(dict.fromkeys(chain.from_iterable(unfixed_by_key.values())))
 
 
-def _may_read(row: Claim, paths: Collection[str]) -> bool:
+def find_false_values(snapshot: Snapshot, rows: Collection[Claim | Pin]) -> list[Finding]:
+    """Return the findings for these rows of a snapshot, and for their markers, that keep them from holding."""
+    claims = [row for row in rows if isinstance(row, Claim)]
+    record = _narrow_record(snapshot.record, claims, marker_keys={row.key for row in rows})
+    return _check_values(record, _run_claim_commands(snapshot, claims), ("fail", "pending", "skip"))
+
+
+def _can_read_paths(row: Claim, paths: Collection[str]) -> bool:
+    """Tell whether any of the claim's commands is a query, or has the name of one of these files."""
     return any(
         command.query_args or any(posixpath.basename(path) in command.text for path in paths)
         for command in row.commands
     )
 
 
-def _answers(snapshot: Snapshot, claims: Sequence[Claim]) -> Facts:
+def _find_stale_values(draft: Draft, claims: Sequence[Claim], refresh_all: bool) -> list[Finding]:
+    """Return the findings for these claims and their markers: all of them, or only those that the draft causes."""
+    facts = _run_claim_commands(draft.snapshot, claims)
+    marker_keys = {row.key for row in claims}
+    if refresh_all:
+        marker_keys |= {pin.key for pin in draft.record.pins}
+    record = _narrow_record(draft.record, claims, marker_keys)
+    if refresh_all:
+        return _check_values(record, facts, ("fail", "pending", "skip"))
+    return _find_values_changed_by_draft(draft, record, facts)
+
+
+def _find_values_changed_by_draft(draft: Draft, record: Record, facts: Facts) -> list[Finding]:
+    """Return the findings for the record's values, except where a command gives the same output without the draft."""
+    statuses = ("fail", "pending")
+    findings = _check_values(record, facts, statuses)
+    new_outcomes = {row.key: facts.command_outcomes[row.command] for row in record.claims}
+    stale_keys = {key for key in map(_parse_row_key, findings) if isinstance(new_outcomes[key], CommandOutput)}
+    old_claims = [row for row in draft.original.record.claims if row.key in stale_keys]
+    old_outcomes = _run_claim_commands(draft.original, old_claims).command_outcomes
+    unchanged_keys = set()
+    zeroed_keys = set()
+    for row in old_claims:
+        old_outcome = old_outcomes[row.command]
+        if not isinstance(old_outcome, CommandOutput):
+            continue
+        new_text = _get_output_text(new_outcomes[row.key])
+        if old_outcome.raw_text == new_text:
+            unchanged_keys.add(row.key)
+        # A 0 usually suggests a broken command, but not if the row held until this very change.
+        if claim.is_claim_satisfied(row, old_outcome) and new_text == "0":
+            zeroed_keys.add(row.key)
+    if zeroed_keys:
+        findings = _check_values(record, facts._replace(confirmed_keys=frozenset(zeroed_keys)), statuses)
+    return [finding for finding in findings if _parse_row_key(finding) not in unchanged_keys]
+
+
+def _narrow_record(record: Record, claims: Sequence[Claim], marker_keys: Container[IdKey]) -> Record:
+    """Return the record with only these claims, and only the markers that refer to `marker_keys`."""
+    markers = tuple(value_marker for value_marker in record.markers if parse_id(value_marker.id) in marker_keys)
+    return replace(record, claims=tuple(claims), markers=markers)
+
+
+def _run_claim_commands(snapshot: Snapshot, claims: Sequence[Claim]) -> Facts:
     runner = CommandRunner(snapshot)
     runner.start_commands(claims)
     return Facts(runner.collect_outcomes(claims))
 
 
-def _stale(draft: Draft, claims: Sequence[Claim], every: bool) -> list[Finding]:
-    keys, facts = {row.key for row in claims}, _answers(draft.snapshot, claims)
-    if every:
-        keys |= {pin.key for pin in draft.record.pins}
-    markers = tuple(found for found in draft.record.markers if parse_id(found.id) in keys)
-    record = replace(draft.record, claims=tuple(claims), markers=markers)
-    statuses = ("fail", "pending", "skip") if every else ("fail", "pending")
-    found = _judge_values(record, facts, statuses)
-    if every:
-        return found
-    # A count has moved if its command, run in the same way, gave something else before.
-    after = {row.key: facts.command_outcomes[row.command] for row in claims}
-    stale = {key for key in (parse_id(one.id or "") for one in found) if isinstance(after[key], CommandOutput)}
-    earlier = [row for row in draft.original.record.claims if row.key in stale]
-    outcomes = _answers(draft.original, earlier).command_outcomes
-    still = {row.key for row in earlier if _text(outcomes[row.command]) == _text(after[row.key])}
-    # A 0 is no sign of a broken command where the row held until this very change.
-    held = (
-        row
-        for row in earlier
-        if isinstance(before := outcomes[row.command], CommandOutput) and claim.is_claim_satisfied(row, before)
-    )
-    if emptied := frozenset(row.key for row in held if _text(after[row.key]) == "0"):
-        found = _judge_values(record, facts._replace(confirmed_keys=emptied), statuses)
-    return [one for one in found if parse_id(one.id or "") not in still]
+def _check_values(record: Record, facts: Facts, statuses: Collection[str]) -> list[Finding]:
+    """Run the claim and marker rules, and return the findings that have one of these statuses."""
+    findings = [*claim.check(record, facts), *marker.check(record, facts)]
+    return [finding for finding in findings if finding.status in statuses]
 
 
-def _judge_values(record: Record, facts: Facts, statuses: Collection[str]) -> list[Finding]:
-    return [one for one in (*claim.check(record, facts), *marker.check(record, facts)) if one.status in statuses]
+def _parse_row_key(finding: Finding) -> IdKey:
+    return parse_id(finding.id or "")
 
 
-def find_false_values(snapshot: Snapshot, rows: Collection[Claim | Pin]) -> list[Finding]:
-    """Return the findings for these rows of a snapshot, and for their markers, that keep them from holding."""
-    claims, keys = tuple(row for row in rows if isinstance(row, Claim)), {row.key for row in rows}
-    markers = tuple(found for found in snapshot.record.markers if parse_id(found.id) in keys)
-    record = replace(snapshot.record, claims=claims, markers=markers)
-    return _judge_values(record, _answers(snapshot, claims), ("fail", "pending", "skip"))
-
-
-def _text(outcome: CommandOutcome) -> str | None:
+def _get_output_text(outcome: CommandOutcome) -> str | None:
     return outcome.raw_text if isinstance(outcome, CommandOutput) else None

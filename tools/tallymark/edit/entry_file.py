@@ -1,18 +1,17 @@
-"""A new entry in a folder that has a file for each: its name and its text, like those of its neighbours."""
+"""Render a new entry that is a file of its own, in the style of the other files in its folder."""
 
-import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from tallymark.edit.conventions import (
-    MAX_RECENT_ENTRIES,
     FieldPairs,
     find_field_label,
     format_date_like,
     replace_entry_number,
     replace_id_number,
+    select_recent_entries,
 )
 from tallymark.fixes.fields import FieldStyle, choose_field_separator, detect_field_style, find_opening_fields
 from tallymark.fixes.markdown_literals import escape_table_cell, sanitize_inline, to_yaml_scalar
@@ -20,177 +19,210 @@ from tallymark.model.document import Heading, Span
 from tallymark.model.entries import Entry, Field, FieldForm
 from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
-from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, is_index_file, parse_entry_filename
 from tallymark.parse.inlines import render_one_line
 from tallymark.syntax.labels import is_relation_field
 from tallymark.util.text import normalize_name
 
-_LONGEST_SLUG = 80
-# Where a site generator puts the page. Other keys, such as who decided, are not for us to fill in.
+# The front matter keys that tell a site generator where to put the page. Other keys, such as who made the decision,
+# are not copied from a neighbour.
 _LAYOUT_KEYS = ("parent", "grand parent", "layout", "type", "template", "section", "category")
-
-
-def _slug(title: str, joint: str) -> str:
-    slug = joint.join(re.findall(r"[^\W_]+", re.sub("['’]", "", render_one_line(title)).lower())) or "untitled"
-    start = slug.encode()[: _LONGEST_SLUG + 1].decode(errors="ignore")
-    return slug if start == slug else start.rpartition(joint)[0] or start
-
-
-def choose_entry_path(model: Entry | None, folder: str, id: str, title: str, day: date) -> str:
-    """With no model, it is as adr-tools would have it."""
-    path = model.place.path if model else posixpath.join(folder, "0001-a.md")
-    name = parse_entry_filename(stem := get_entry_stem(path)) or EntryFilename("0001", "0001", "a")
-    joint = "_" if "_" in stem and "-" not in name.title_slug else "-"
-    if dated := parse_id(name.id).is_dated and re.match(r"(\D*)([0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)", stem):
-        start = dated[1] + format_date_like(dated[2], day) + joint
-    else:
-        mark = re.match(r"[\W_]*", stem.removeprefix(name.id_spelling))
-        start = replace_id_number(name.id_spelling, parse_id(id).number) + (
-            (mark and mark[0]) or joint * bool(name.title_slug)
-        )
-    stem = start + _slug(title, joint) if dated or name.title_slug else start
-    home, base = posixpath.split(path)
-    if is_index_file(path):
-        return posixpath.join(posixpath.dirname(home), stem, base)
-    return posixpath.join(home, stem + posixpath.splitext(base)[1])
+_DEFAULT_SECTIONS = ("Status", "Context", "Decision", "Consequences")
 
 
 class EntryFileRenderer:
-    """`neighbours` has the latest first."""
+    """Renders the text of a new entry file. Its `neighbours` are the entries of the series, the newest first."""
 
     def __init__(self, record: Record, neighbours: Sequence[Entry]) -> None:
         self._record = record
-        self._recent = [entry for entry in neighbours if not entry.is_retracted][:MAX_RECENT_ENTRIES] or neighbours[:1]
+        self._recent_entries = select_recent_entries(neighbours) or neighbours[:1]
+        self._example_entry = next(iter(self._recent_entries), None)
 
-    def render(self, id: str, title: str, fields: FieldPairs, body: str, day: date) -> str:
-        model, sections = next(iter(self._recent), None), dict(self._sections())
-        forms = {
-            name: "section" if normalize_name(name) in sections else self._form(normalize_name(name))
-            for name, _ in fields
-        }
-        yaml, cells, lines = (
-            [(find_field_label(self._record, name), value) for name, value in fields if forms[name] in wanted]
-            for wanted in (("yaml",), ("cell",), ("bold", "plain"))
-        )
-        # Some records have the status both in the front matter and in the text.
-        in_front = {field.name for field in model.fields if field.form == "yaml"} if model else set()
-        yaml += (
-            (normalize_name(name), value)
-            for name, value in fields
-            if forms[name] != "yaml" and normalize_name(name) in in_front
-        )
-        said = {normalize_name(name): sanitize_inline(value) for name, value in fields if forms[name] == "section"}
-        for name, _ in fields:
-            if forms[name] == "section":
-                sections.setdefault(normalize_name(name), f"## {find_field_label(self._record, name)}")
-        home = next((name for name in sections if name not in said and name != "status"), None)
-        parts = [
-            self._front_matter(id, title, yaml) + self._heading(model, id, title, day),
-            self._lines(lines),
-            self._table(cells),
-            "" if home else body,
+    def render(self, *, id: str, title: str, fields: FieldPairs, body: str, day: date) -> str:
+        """Return the file's text. The body goes into the first section that is not a field, if there is one."""
+        headings = self._find_usual_sections()
+        yaml_fields = []
+        table_fields = []
+        line_fields = []
+        repeated_fields = []
+        section_texts = {}
+        for given_name, value in fields:
+            name = normalize_name(given_name)
+            label = find_field_label(self._record, given_name)
+            form = "section" if name in headings else self._choose_field_form(name)
+            if form == "section":
+                headings.setdefault(name, f"## {label}")
+                section_texts[name] = sanitize_inline(value)
+            elif form == "yaml":
+                yaml_fields.append((label, value))
+            elif form == "cell":
+                table_fields.append((label, value))
+            else:
+                line_fields.append((label, value))
+            # Some records have a field such as the status both in the front matter and in the text.
+            if form != "yaml" and self._is_in_front_matter(name):
+                repeated_fields.append((name, value))
+        front_matter = self._render_front_matter(id, title, [*yaml_fields, *repeated_fields])
+        blocks = [
+            front_matter + self._render_heading(id, title, day),
+            self._render_field_lines(line_fields),
+            self._render_field_table(table_fields),
+            *_list_section_blocks(headings, section_texts, body),
         ]
-        for name, heading in sections.items():
-            parts += heading, body if name == home else said.get(name, "")
-        return "\n\n".join(filter(None, parts)) + "\n"
+        return "\n\n".join(filter(None, blocks)) + "\n"
 
-    def _heading(self, model: Entry | None, id: str, title: str, day: date) -> str:
-        if not model:
-            return f"# {parse_id(id).number}. {title}"
-        shapes = [re.sub("[0-9]+", "0", entry.written_id) for entry in self._recent]
-        model = self._recent[shapes.index(max(shapes, key=shapes.count))]
-        before, spelled, after = model.heading.text.partition(model.written_id or "\0")
-        mark = after.removesuffix(model.title) if spelled and after.endswith(model.title) and model.title else ". "
-        spelled = (
-            format_date_like(spelled, day)
-            if spelled and model.key.is_dated
-            else replace_id_number(spelled, parse_id(id).number)
-        )
-        lead = f"{before[-1:] * before.endswith('[')}{spelled}{mark}" if spelled else ""
-        return f"{'#' * (model.heading.level or 1)} {lead}{title}"
+    def _is_in_front_matter(self, name: str) -> bool:
+        """Tell whether the example entry has this field in its front matter."""
+        if not self._example_entry:
+            return False
+        return any(field.name == name and field.form == "yaml" for field in self._example_entry.fields)
 
-    def _form(self, name: str) -> FieldForm:
-        """That of the field where a neighbour has it, and else that of the other fields."""
-        if not self._recent:
+    def _choose_field_form(self, name: str) -> FieldForm:
+        """Return the form that a recent entry uses for this field, or else the form of the status or the date."""
+        if not self._example_entry:
             return "section" if name == "status" else "plain"
-        own = (field.form for entry in self._recent for field in reversed(entry.fields) if field.name == name)
-        others = (
-            field.form
-            for field in self._recent[0].fields
-            if field.form != "section" and field.name in ("status", "date")
-        )
-        fallback: FieldForm = "yaml" if any(field.form == "yaml" for field in self._recent[0].fields) else "bold"
-        return next(own, None) or next(others, fallback)
+        for entry in self._recent_entries:
+            for field in reversed(entry.fields):
+                if field.name == name:
+                    return field.form
+        for field in self._example_entry.fields:
+            if field.form != "section" and field.name in ("status", "date"):
+                return field.form
+        return "yaml" if any(field.form == "yaml" for field in self._example_entry.fields) else "bold"
 
-    def _headings(self, entry: Entry) -> list[Heading]:
-        inside = self._record.documents[entry.place.path].find_headings_in(Span(entry.header_offset, entry.span.end))
-        level = min((heading.level for heading in inside), default=0)
-        return [heading for heading in inside if heading.level == level and not heading.is_quoted]
+    def _find_usual_sections(self) -> dict[str, str]:
+        """Return the heading line of each section that most recent entries have, by its normalized name.
 
-    def _sections(self) -> Iterator[tuple[str, str]]:
-        """Those that most neighbours have, in the order of the one that has the most of them."""
-        if not self._recent:
-            yield from ((name.lower(), f"## {name}") for name in ("Status", "Context", "Decision", "Consequences"))
-            return
-        found = [self._headings(entry) for entry in self._recent]
-        counts = Counter(name for headings in found for name in {normalize_name(heading.text) for heading in headings})
-        usual = [
-            [one for one in headings if counts[normalize_name(one.text)] * 2 > len(found) and ":" not in one.text]
-            for headings in found
-        ]
-        for heading in max(usual, key=len):
-            if not is_relation_field(name := normalize_name(heading.text)):
-                yield name, f"{'#' * heading.level} {heading.text}"
+        The order is taken from the entry that has the most of these sections.
+        """
+        if not self._recent_entries:
+            return {name.lower(): f"## {name}" for name in _DEFAULT_SECTIONS}
+        heading_lists = [self._find_section_headings(entry) for entry in self._recent_entries]
+        entry_counts = Counter[str]()
+        for headings in heading_lists:
+            entry_counts.update({normalize_name(heading.text) for heading in headings})
 
-    def _front_matter(self, id: str, title: str, fields: FieldPairs) -> str:
-        if not self._recent:
+        def is_usual(heading: Heading) -> bool:
+            return entry_counts[normalize_name(heading.text)] * 2 > len(heading_lists) and ":" not in heading.text
+
+        usual_heading_lists = [list(filter(is_usual, headings)) for headings in heading_lists]
+        sections = {}
+        for heading in max(usual_heading_lists, key=len):
+            name = normalize_name(heading.text)
+            if not is_relation_field(name):
+                sections[name] = f"{'#' * heading.level} {heading.text}"
+        return sections
+
+    def _find_section_headings(self, entry: Entry) -> list[Heading]:
+        """Return the headings of the highest level below the entry's title."""
+        headings = self._record.documents[entry.place.path].find_headings_in(Span(entry.header_offset, entry.span.end))
+        top_level = min((heading.level for heading in headings), default=0)
+        return [heading for heading in headings if heading.level == top_level and not heading.is_quoted]
+
+    def _render_heading(self, id: str, title: str, day: date) -> str:
+        """Return the title line, with the id spelled as most recent entries spell theirs."""
+        if not self._recent_entries:
+            return f"# {parse_id(id).number}. {title}"
+        id_shapes = [re.sub("[0-9]+", "0", entry.written_id) for entry in self._recent_entries]
+        usual_shape = max(id_shapes, key=id_shapes.count)
+        example_entry = self._recent_entries[id_shapes.index(usual_shape)]
+        hashes = "#" * (example_entry.heading.level or 1)
+        return f"{hashes} {_format_title_prefix(example_entry, id, day)}{title}"
+
+    def _render_front_matter(self, id: str, title: str, fields: FieldPairs) -> str:
+        """Return the front matter with these fields and the keys that are copied, or nothing if it would be empty."""
+        example_entry = self._example_entry
+        if not example_entry:
             return ""
-        model, given = self._recent[0], {normalize_name(name) for name, _ in fields}
-        document, keys = self._record.documents[model.place.path], [one for one in model.fields if one.form == "yaml"]
-        carried = ((key, self._carried(model, key, id, title)) for key in keys if key.name not in given)
-        lines = [f"{document.source.text[slice(*key.label_span)]}: {value}" for key, value in carried if value]
+        document = self._record.documents[example_entry.place.path]
+        text = document.source.text
+        given_names = {normalize_name(name) for name, _ in fields}
+        lines = []
+        for field in example_entry.fields:
+            if field.form != "yaml" or field.name in given_names:
+                continue
+            if value := self._derive_yaml_value(example_entry, field, id, title):
+                lines.append(f"{text[field.label_span.start : field.label_span.end]}: {value}")
         lines += (f"{name}: {to_yaml_scalar(value)}" for name, value in fields)
-        end = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
-        gap = "\n" * document.source.text.startswith("\n\n", end)
-        return "\n".join(["---", *lines, "---", gap]) if lines else ""
+        if not lines:
+            return ""
+        example_end = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
+        blank_line = "\n" if text.startswith("\n\n", example_end) else ""
+        return "\n".join(["---", *lines, "---", blank_line])
 
-    def _carried(self, model: Entry, key: Field, id: str, title: str) -> str | None:
-        """A key that the neighbours set to their title, to their number or to one value is set so here too."""
-        value, typed = (
-            key.rendered_values[0],
-            self._record.documents[model.place.path].source.text[slice(*key.spans[0])],
-        )
-        if key.name == "title":
-            before = value.removesuffix(model.title) if value.endswith(model.title) else ""
-            return to_yaml_scalar(replace_entry_number(before, model, id) + render_one_line(title))
-        if len(key.values) == 1 and model.key.is_numbered and parse_id(value.upper()).number == model.key.number:
-            return replace_entry_number(typed, model, id)
-        return (
-            typed
-            if key.name in _LAYOUT_KEYS and all(one.render_field(key.name) == [value] for one in self._recent)
-            else None
-        )
+    def _derive_yaml_value(self, example_entry: Entry, field: Field, id: str, title: str) -> str | None:
+        """Return the new entry's value for a key of the example's front matter, or None to leave the key out.
 
-    def _lines(self, fields: FieldPairs) -> str:
-        for entry in self._recent:
-            if lines := find_opening_fields(self._record, entry):
+        A key is kept if it has the title or the entry's number, or is a layout key on which all recent entries agree.
+        """
+        value = field.rendered_values[0]
+        start, end = field.spans[0]
+        written_value = self._record.documents[example_entry.place.path].source.text[start:end]
+        if field.name == "title":
+            prefix = value.removesuffix(example_entry.title) if value.endswith(example_entry.title) else ""
+            return to_yaml_scalar(replace_entry_number(prefix, example_entry, id) + render_one_line(title))
+        key = example_entry.key
+        if len(field.values) == 1 and key.is_numbered and parse_id(value.upper()).number == key.number:
+            return replace_entry_number(written_value, example_entry, id)
+        if field.name not in _LAYOUT_KEYS:
+            return None
+        is_shared = all(entry.render_field(field.name) == [value] for entry in self._recent_entries)
+        return written_value if is_shared else None
+
+    def _render_field_lines(self, fields: FieldPairs) -> str:
+        """Return the fields as labelled lines, in the style of the newest entry that opens with such lines."""
+        style = FieldStyle() if self._recent_entries else FieldStyle(bold_marker="", label_suffix=":")
+        separator = "\n\n"
+        for entry in self._recent_entries:
+            if example_fields := find_opening_fields(self._record, entry):
                 document = self._record.documents[entry.place.path]
-                style = detect_field_style(document, lines[0])
-                return choose_field_separator(document, lines).join(
-                    style.format_field(name, sanitize_inline(value)) for name, value in fields
-                )
-        style = FieldStyle() if self._recent else FieldStyle("", "", ":")
-        return "\n\n".join(style.format_field(name, sanitize_inline(value)) for name, value in fields)
+                style = detect_field_style(document, example_fields[0])
+                separator = choose_field_separator(document, example_fields)
+                break
+        return separator.join(style.format_field(name, sanitize_inline(value)) for name, value in fields)
 
-    def _table(self, fields: FieldPairs) -> str:
-        """Under the head that a neighbour's has, unless that is itself a field."""
-        heads = ["| | |"]
-        for entry in self._recent[:1]:
-            document = self._record.documents[entry.place.path]
-            labels = [one.label_span for one in entry.fields if one.form == "cell"]
-            tables = (
-                table for table in document.tables if labels and table.head.span.end < labels[0].start < table.span.end
-            )
-            heads += (document.source.text[slice(*table.head.span)] for table in tables)
+    def _render_field_table(self, fields: FieldPairs) -> str:
+        """Return the fields as a table of names and values, or nothing if there are none."""
+        if not fields:
+            return ""
         rows = [f"| {name} | {escape_table_cell(sanitize_inline(value))} |" for name, value in fields]
-        return "\n".join([heads[-1], "| --- | --- |", *rows]) if rows else ""
+        return "\n".join([self._find_field_table_head() or "| | |", "| --- | --- |", *rows])
+
+    def _find_field_table_head(self) -> str | None:
+        """Return the head row of the example entry's table of fields, unless that row is itself a field."""
+        if not self._example_entry:
+            return None
+        first_field = next((field for field in self._example_entry.fields if field.form == "cell"), None)
+        if not first_field:
+            return None
+        document = self._record.documents[self._example_entry.place.path]
+        for table in reversed(document.tables):
+            if table.head.span.end < first_field.label_span.start < table.span.end:
+                return document.source.text[table.head.span.start : table.head.span.end]
+        return None
+
+
+def _format_title_prefix(example_entry: Entry, id: str, day: date) -> str:
+    """Return the id and the punctuation that go before a title, such as `ADR 12: `, if the example heading has them."""
+    example_id = example_entry.written_id
+    if not example_id or example_id not in example_entry.heading.text:
+        return ""
+    before, _, after = example_entry.heading.text.partition(example_id)
+    if example_entry.key.is_dated:
+        written_id = format_date_like(example_id, day)
+    else:
+        written_id = replace_id_number(example_id, parse_id(id).number)
+    bracket = "[" if before.endswith("[") else ""
+    punctuation = ". "
+    if example_entry.title and after.endswith(example_entry.title):
+        punctuation = after.removesuffix(example_entry.title)
+    return bracket + written_id + punctuation
+
+
+def _list_section_blocks(headings: Mapping[str, str], section_texts: Mapping[str, str], body: str) -> list[str]:
+    """Return each section's heading and text in turn. The body comes before them if no section is free for it."""
+    body_section = next((name for name in headings if name not in section_texts and name != "status"), None)
+    blocks = [] if body_section else [body]
+    for name, heading in headings.items():
+        blocks.append(heading)
+        blocks.append(body if name == body_section else section_texts.get(name, ""))
+    return blocks

@@ -1,18 +1,18 @@
-"""What is asked of `new`, and the id and the text that it comes to."""
+"""Turn a request for a new entry into its id, its fields and the contents of the file that has it."""
 
 import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
 from tallymark.edit.changes import detect_line_ending
-from tallymark.edit.conventions import add_default_fields, has_dated_serial_id, make_next_dated_id
+from tallymark.edit.conventions import FieldPairs, add_default_fields, has_dated_serial_id, make_next_dated_id
 from tallymark.edit.draft import Draft
-from tallymark.edit.entry_file import EntryFileRenderer, choose_entry_path
-from tallymark.edit.style import EntryStyle, list_newest_first
-from tallymark.fixes import markdown_literals as literal
+from tallymark.edit.entry_file import EntryFileRenderer
+from tallymark.edit.entry_path import choose_entry_path
+from tallymark.edit.style import EntryStyle, choose_example_entry, list_newest_first
+from tallymark.fixes.markdown_literals import escape_markdown, quote_if_relation, to_single_line
 from tallymark.fixes.relations import format_item_reference
 from tallymark.model import limits
 from tallymark.model.entries import Entry, Item
@@ -23,129 +23,190 @@ from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
 from tallymark.session.snapshots import SnapshotStore
 from tallymark.syntax.labels import is_relation_field
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_list, normalize_name
+
+# `E` or `adr-`
+_SERIES_NAME = lazy_regex("[A-Za-z]{1,32}-?")
+# `Severity` or `Root cause (short)`
+_FIELD_NAME = lazy_regex(r"[^\W_][\w ./()'?-]{0,79}")
+# `Amended by`
+_BACK_POINTER_LABEL = lazy_regex(r"(?i)(?:amend|supersed|retract)ed by")
 
 
 @dataclass(frozen=True)
 class NewEntryRequest:
+    """The arguments of the `new` command."""
+
     series: str
     title: str
     fields: tuple[tuple[str, str], ...] = ()
     body: str = ""
     relation: Relation = "amends"
-    older_ids: tuple[str, ...] = ()
-    reason: str | None = None
+    older_ids: tuple[str, ...] = ()  # The items that the new entry amends, supersedes or retracts.
+    reason: str | None = None  # The text of `--because`.
 
     def validate(self) -> None:
-        if not re.fullmatch("[A-Za-z]{1,32}-?", self.series):
-            raise CheckError(
-                f"`{self.series}` is no series", "give its letters alone, such as E; the number is chosen for you"
-            )
-        if not literal.to_single_line(self.title):
+        """Raise CheckError if the request is invalid, whatever the record contains."""
+        if not _SERIES_NAME.fullmatch(self.series):
+            hint = "give its letters alone, such as E; the number is chosen for you"
+            raise CheckError(f"`{self.series}` is no series", hint)
+        if not to_single_line(self.title):
             raise CheckError("the title is empty", "say in a few words what happened")
-        texts = [self.title, self.body, self.reason or "", *(text for field in self.fields for text in field)]
-        if sum(map(len, texts)) > limits.MAX_ENTRY_CHARACTERS:
+        fields_length = sum(len(name) + len(value) for name, value in self.fields)
+        if len(self.title) + len(self.body) + len(self.reason or "") + fields_length > limits.MAX_ENTRY_CHARACTERS:
             message = f"the entry is longer than the limit of {limits.MAX_ENTRY_CHARACTERS:,} characters"
             raise CheckError(message, "put the rest in a file, and link to that")
         if self.reason is not None and not self.older_ids:
             raise CheckError("--because has no correction to explain", "add --amends, --supersedes or --retracts")
-        names = [normalize_name(name) for name, _ in self.fields]
+        self._validate_field_names()
+
+    def _validate_field_names(self) -> None:
+        normalized_names = [normalize_name(name) for name, _ in self.fields]
         for name, _ in self.fields:
-            if is_relation_field(normalize_name(name)) or re.match(r"(?i)(?:amend|supersed|retract)ed by", name):
-                raise CheckError(
-                    f"`{name}` is a relation, which has two ends", "use --amends, --supersedes or --retracts"
-                )
-            if not re.fullmatch(r"[^\W_][\w ./()'?-]{0,79}", name) or "__" in name:
+            if is_relation_field(normalize_name(name)) or _BACK_POINTER_LABEL.match(name):
+                hint = "use --amends, --supersedes or --retracts"
+                raise CheckError(f"`{name}` is a relation, which has two ends", hint)
+            if not _FIELD_NAME.fullmatch(name) or "__" in name:
                 raise CheckError(f"`{name}` cannot be a field's name", "use letters, digits, spaces and hyphens")
-            if names.count(normalize_name(name)) > 1:
+            if normalized_names.count(normalize_name(name)) > 1:
                 raise CheckError(f"the field `{name}` is given twice", "give it once, with both values")
 
 
 class EntryComposer:
-    """`id` is empty where the title will be part of it."""
+    """Chooses the id, title and fields of a new entry, and renders it with a given body.
 
-    def __init__(self, draft: Draft, request: NewEntryRequest, older: Sequence[Item]) -> None:
-        self._draft, self._record, self._day = draft, draft.record, datetime.now().astimezone().date()
-        record, series = draft.record, normalize_series(request.series)
-        # A record whose ids have no letters has one series, whatever it is called.
-        has_no_letters = record.entries and all(entry.id[0].isdigit() for entry in record.entries)
-        self._series = ADR_SERIES if has_no_letters else series
+    `id` is empty in a series whose ids are made from a date and the title. `notes` are for the entry's author.
+    """
+
+    def __init__(self, draft: Draft, request: NewEntryRequest, older_items: Sequence[Item]) -> None:
+        record = draft.record
+        self._draft = draft
+        self._record = record
+        self._day = datetime.now().astimezone().date()
+        # A record whose ids have no letters has one series, whatever the user calls it.
+        has_only_numbers = record.entries and all(entry.id[0].isdigit() for entry in record.entries)
+        series_name = ADR_SERIES if has_only_numbers else request.series
+        self._series = normalize_series(series_name)
         self._neighbours = list_newest_first(record, self._series)
-        model = next(iter(self._neighbours or reversed(record.entries)), None)
-        self._is_a_file = model.form == "file" if model else record.entry_sources[-1] not in draft.snapshot.tree.files
-        if self._is_a_file and not self._neighbours and (record.entries or series != ADR_SERIES):
-            hint = f"name one of its series: {format_list(sorted(record.entry_series)) or ADR_SERIES}"
-            raise CheckError(f"this folder has a file for each entry, and none of the series {series}", hint)
-        self.id, self.notes = "", list[str]()
-        if not (self._neighbours and self._neighbours[0].key.is_dated):
-            self.id, self.notes = _next_id(draft.snapshots, record, ADR_SERIES if has_no_letters else request.series)
-        elif has_dated_serial_id(self._neighbours[0]):
-            self.id = make_next_dated_id(record, self._neighbours[0], self._day)
-        given = [
-            (name, value if normalize_name(name) == "status" else literal.quote_if_relation(value))
-            for name, value in request.fields
-        ]
-        self.fields = add_default_fields(given, self._neighbours, self._day)
-        if self._is_a_file and not model:
+        self._example_entry = choose_example_entry(record, self._neighbours)
+        if self._example_entry:
+            self._has_own_file = self._example_entry.form == "file"
+        else:
+            self._has_own_file = record.entry_sources[-1] not in draft.snapshot.tree.files
+        self._require_series_in_folder(normalize_series(request.series))
+        self.id, self.notes = self._choose_id(series_name)
+        if self._has_own_file and not self._example_entry:
             self.id = "0001"
-            self.fields = list({"Date": self._day.isoformat(), "Status": "Accepted", **dict(given)}.items())
-        if older and not self._is_a_file and not (model and model.form == "row"):
-            path = model.place.path if model else record.entry_files[-1]
-            names = ", ".join(format_item_reference(one, path) for one in older)
-            self.fields = [*self.fields, (request.relation.capitalize(), names)]
-        title = literal.escape_markdown(request.title)
-        self._title = (
-            f'"{title}"'
-            if is_retracted_title(literal.to_single_line(request.title))
-            else literal.quote_if_relation(title)
-        )
+        self.fields = self._choose_fields(request, older_items)
+        self._title = _escape_title(request.title)
 
     def render_files(self, body: str) -> dict[str, bytes]:
-        record, draft = self._record, self._draft
-        if not self._is_a_file:
-            indexed = _indexed_only(self._neighbours)
-            fields = [(name, value) for name, value in self.fields if normalize_name(name) not in indexed]
-            return draft.compute_edited_files(
-                draft.snapshot,
-                [EntryStyle(record, self._series).build_entry_edit(self.id, self._title, fields, body, self._day)],
-            )
-        model = next(iter(self._neighbours), None)
-        path = choose_entry_path(
-            model, draft.snapshot.tree.resolve_symlinks(record.entry_sources[-1]) or "", self.id, self._title, self._day
-        )
+        """Return the path and the new contents of the one file that has the entry. The draft is not changed."""
+        if self._has_own_file:
+            return self._render_own_file(body)
+        index_only_names = _find_index_only_fields(self._neighbours)
+        fields = [(name, value) for name, value in self.fields if normalize_name(name) not in index_only_names]
+        style = EntryStyle(self._record, self._series)
+        edit = style.build_entry_edit(id=self.id, title=self._title, fields=fields, body=body, day=self._day)
+        return self._draft.compute_edited_files(self._draft.snapshot, [edit])
+
+    def _render_own_file(self, body: str) -> dict[str, bytes]:
+        draft = self._draft
+        neighbour = next(iter(self._neighbours), None)
+        folder = draft.snapshot.tree.resolve_symlinks(self._record.entry_sources[-1]) or ""
+        path = choose_entry_path(neighbour, folder, id=self.id, title=self._title, day=self._day)
         if os.path.lexists(draft.snapshots.repository.root / path):
             raise CheckError(f"{path} is there already, so nothing was written", "give the entry another title")
-        text = EntryFileRenderer(record, self._neighbours).render(self.id, self._title, self.fields, body, self._day)
-        return {
-            path: text.encode().replace(b"\n", detect_line_ending((model and draft.read_file(model.place.path)) or b""))
-        }
+        renderer = EntryFileRenderer(self._record, self._neighbours)
+        text = renderer.render(id=self.id, title=self._title, fields=self.fields, body=body, day=self._day)
+        neighbour_data = draft.read_file(neighbour.place.path) if neighbour else None
+        return {path: text.encode().replace(b"\n", detect_line_ending(neighbour_data or b""))}
+
+    def _require_series_in_folder(self, series: str) -> None:
+        """Raise CheckError if this would start a series in a folder of entry files. Only an empty one may start ADR."""
+        if self._has_own_file and not self._neighbours and (self._record.entries or series != ADR_SERIES):
+            hint = f"name one of its series: {format_list(sorted(self._record.entry_series)) or ADR_SERIES}"
+            raise CheckError(f"this folder has a file for each entry, and none of the series {series}", hint)
+
+    def _choose_id(self, series_name: str) -> tuple[str, list[str]]:
+        """Return the new entry's id, and any notes about it."""
+        if not self._neighbours or not self._neighbours[0].key.is_dated:
+            return _choose_numbered_id(self._draft.snapshots, self._record, series_name)
+        if has_dated_serial_id(self._neighbours[0]):
+            return make_next_dated_id(self._record, self._neighbours[0], self._day), []
+        return "", []
+
+    def _choose_fields(self, request: NewEntryRequest, older_items: Sequence[Item]) -> FieldPairs:
+        """Return the requested fields with the default ones, and with the relation if that is written as a field."""
+        # Only the status may state a relation.
+        given_fields = [
+            (name, value if normalize_name(name) == "status" else quote_if_relation(value))
+            for name, value in request.fields
+        ]
+        example_entry = self._example_entry
+        if self._has_own_file and not example_entry:
+            return list({"Date": self._day.isoformat(), "Status": "Accepted", **dict(given_fields)}.items())
+        fields = add_default_fields(given_fields, self._neighbours, self._day)
+        is_row = example_entry and example_entry.form == "row"
+        if not older_items or self._has_own_file or is_row:
+            return fields
+        path = example_entry.place.path if example_entry else self._record.entry_files[-1]
+        references = ", ".join(format_item_reference(item, path) for item in older_items)
+        return [*fields, (request.relation.capitalize(), references)]
 
 
-def _indexed_only(neighbours: Sequence[Entry]) -> set[str]:
-    """The fields that this record keeps in its Index table alone."""
-    model = next(iter(neighbours), None)
-    if not model or not model.index_values:
+def _escape_title(title: str) -> str:
+    """Return the title as Markdown, in quotes if it would otherwise retract the entry or state a relation."""
+    markdown = escape_markdown(title)
+    if is_retracted_title(to_single_line(title)):
+        return f'"{markdown}"'
+    return quote_if_relation(markdown)
+
+
+def _find_index_only_fields(neighbours: Sequence[Entry]) -> set[str]:
+    """Return the names of the fields that the series has in its Index table, but in none of its entries."""
+    if not neighbours or not neighbours[0].index_values:
         return set()
-    return {cell.name for cell in model.index_values} - {field.name for entry in neighbours for field in entry.fields}
+    index_names = {value.name for value in neighbours[0].index_values}
+    return index_names - {field.name for entry in neighbours for field in entry.fields}
 
 
-def _next_id(snapshots: SnapshotStore, record: Record, name: str) -> tuple[str, list[str]]:
-    """Above every entry here, on the default branch and on this branch's upstream, as last fetched."""
-    series, repository = normalize_series(name), snapshots.repository
+def _choose_numbered_id(snapshots: SnapshotStore, record: Record, series_name: str) -> tuple[str, list[str]]:
+    """Return the next id of a series, and any notes about it.
+
+    Its number is above every entry here, on the default branches and on this branch's upstream, as last fetched.
+    """
+    series = normalize_series(series_name)
     if series in record.last_item_by_series and series not in record.entry_series:
-        raise CheckError(
-            f"{series} is a series of table rows, not of entries", "add the row by hand, or name another series"
-        )
-    known = [(entry, "") for entry in record.entries if entry.key.series == series and entry.key.is_numbered]
-    branches = {f"{remote}/{branch.name}": branch.commit for remote, branch in repository.default_branches.items()}
-    for branch, commit in {**branches, "this branch's upstream": repository.resolve_commit("@{upstream}")}.items():
-        with suppress(CheckError):
-            entries = snapshots.load_commit(commit).outline.entries if commit else ()
-            known += ((entry, branch) for entry in entries if entry.key.series == series and entry.key.is_numbered)
-    if not known:
-        hyphen = "-" * name.endswith("-")
-        return f"{series}{hyphen}1", [f"this starts the series {series}"] if record.entries else []
-    last, branch = max(known, key=lambda pair: pair[0].key.number)
-    return format_id_like(last.id, last.key.number + 1), [
-        f"{last.id} is on {branch}, and not here yet"
-    ] if branch else []
+        hint = "add the row by hand, or name another series"
+        raise CheckError(f"{series} is a series of table rows, not of entries", hint)
+    last_entry = None
+    last_branch = ""
+    for branch, entries in {"": record.entries, **_load_remote_entries(snapshots)}.items():
+        for entry in entries:
+            is_in_series = entry.key.series == series and entry.key.is_numbered
+            if is_in_series and (not last_entry or entry.key.number > last_entry.key.number):
+                last_entry = entry
+                last_branch = branch
+    if not last_entry:
+        hyphen = "-" if series_name.endswith("-") else ""
+        notes = [f"this starts the series {series}"] if record.entries else []
+        return f"{series}{hyphen}1", notes
+    notes = [f"{last_entry.id} is on {last_branch}, and not here yet"] if last_branch else []
+    return format_id_like(last_entry.id, last_entry.key.number + 1), notes
+
+
+def _load_remote_entries(snapshots: SnapshotStore) -> dict[str, Sequence[Entry]]:
+    """Return the entries on each default branch and on the upstream, by a name for messages. Skip unreadable ones."""
+    repository = snapshots.repository
+    commits: dict[str, str | None] = {
+        f"{remote}/{branch.name}": branch.commit for remote, branch in repository.default_branches.items()
+    }
+    commits["this branch's upstream"] = repository.resolve_commit("@{upstream}")
+    entries_by_branch: dict[str, Sequence[Entry]] = {}
+    for branch_name, commit in commits.items():
+        if commit:
+            with suppress(CheckError):
+                entries_by_branch[branch_name] = snapshots.load_commit(commit).outline.entries
+    return entries_by_branch

@@ -1,4 +1,4 @@
-"""Taking the edits that the findings offer."""
+"""Apply the fixes that findings suggest, for the `fix` command."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -18,84 +18,100 @@ from tallymark.session.snapshots import Snapshot
 from tallymark.util import values
 from tallymark.util.text import format_did_you_mean
 
-_VARIES = "`fix` leaves this, because the command gives another value each time; write a bound, such as <= 100"
-_FEEDS_BACK = "`fix` leaves this, because the command reads the text that it would change"
+_VARYING_OUTPUT_HINT = (
+    "`fix` leaves this, because the command gives another value each time; write a bound, such as <= 100"
+)
+_FEEDBACK_LOOP_HINT = "`fix` leaves this, because the command reads the text that it would change"
 
 
 def apply_suggested_fixes(draft: Draft) -> tuple[Report, dict[IdKey, str]]:
-    """Put the offered edits into the draft: all, or those of the rows that the user named.
+    """Apply the suggested fixes to the draft: all of them, or those for the rows that the user named.
 
-    Return what `check` found, and why each row is left whose edit would not make it hold.
+    Return the report of the check, and a hint for each row that was skipped because its fix would not make it hold.
     """
-    snapshots = draft.snapshots
-    named = _find_named_rows(snapshots.subject, snapshots.session.options.confirmed_ids)
-    report, facts = check_snapshot_with_facts(
-        snapshots.subject, select_checks(snapshots.session.options), strict=False, max_findings=limits.MAX_FINDINGS
-    )
-    offered = [finding for finding in report.findings if finding.edits and (not named or _row_of(finding) in named)]
-    if not offered or not facts:
+    snapshot = draft.snapshots.subject
+    options = draft.snapshots.session.options
+    named_rows = _find_named_rows(snapshot, options.confirmed_ids)
+    checks = select_checks(options)
+    report, facts = check_snapshot_with_facts(snapshot, checks, strict=False, max_findings=limits.MAX_FINDINGS)
+    fixable_findings = [finding for finding in report.findings if finding.edits]
+    if named_rows:
+        fixable_findings = [finding for finding in fixable_findings if _get_row_key(finding) in named_rows]
+    if not fixable_findings or not facts:
         return report, {}
-    for path in {edit.path for finding in offered for edit in finding.edits}:
-        draft.require_unchanged(snapshots.subject.record, path)
-    left = dict.fromkeys(_find_varying_rows(snapshots.subject, facts, offered), _VARIES)
-    if named:
-        draft.apply_fixes(finding for finding in offered if _row_of(finding) not in left)
-        return report, left
-    trial = draft.copy()
-    _apply(trial, offered, left)
-    rewrites = Counter(_row_of(finding) for finding in trial.fixed_findings if finding.rule == "claim")
-    if unsettled := [row for row, times in rewrites.items() if row and times > MAX_REFRESH_ROUNDS]:
-        left |= dict.fromkeys(unsettled, _FEEDS_BACK)
-        _apply(draft, offered, left)
+    for path in {edit.path for finding in fixable_findings for edit in finding.edits}:
+        draft.require_unchanged(snapshot.record, path)
+    skipped_rows = dict.fromkeys(_find_varying_rows(snapshot, facts, fixable_findings), _VARYING_OUTPUT_HINT)
+    if named_rows:
+        draft.apply_fixes(finding for finding in fixable_findings if _get_row_key(finding) not in skipped_rows)
+        return report, skipped_rows
+    scratch_draft = draft.copy()
+    _apply_and_refresh(scratch_draft, fixable_findings, skipped_rows)
+    if looping_rows := _find_looping_rows(scratch_draft):
+        skipped_rows |= dict.fromkeys(looping_rows, _FEEDBACK_LOOP_HINT)
+        _apply_and_refresh(draft, fixable_findings, skipped_rows)
     else:
-        draft.adopt_changes(trial)
-    return report, left
+        draft.adopt_changes(scratch_draft)
+    return report, skipped_rows
 
 
-def explain_skipped_fixes(findings: Sequence[Finding], left: Mapping[IdKey, str]) -> list[Finding]:
-    """Return the findings, with no edit and a hint that says why for those of the rows that were left."""
-    reasons = (left.get(row) if (row := _row_of(finding)) and finding.edits else None for finding in findings)
-    return [replace(one, edits=(), hint=why) if why else one for one, why in zip(findings, reasons, strict=True)]
+def explain_skipped_fixes(findings: Sequence[Finding], skipped_rows: Mapping[IdKey, str]) -> list[Finding]:
+    """Return the findings, with the edits for each skipped row replaced by a hint that says why it was skipped."""
+    explained_findings = []
+    for finding in findings:
+        key = _get_row_key(finding)
+        if key and finding.edits and (hint := skipped_rows.get(key)):
+            explained_findings.append(replace(finding, edits=(), hint=hint))
+        else:
+            explained_findings.append(finding)
+    return explained_findings
 
 
-def _apply(draft: Draft, offered: Sequence[Finding], left: Mapping[IdKey, str]) -> None:
-    """Take the edits, apart from those of the rows that are left, and refresh the counts that they move."""
-    if touched := draft.apply_fixes(explain_skipped_fixes(offered, left)):
-        only_values = all(map(_row_of, offered))
+def _apply_and_refresh(draft: Draft, findings: Sequence[Finding], skipped_rows: Mapping[IdKey, str]) -> None:
+    """Apply the findings' edits, except those for the skipped rows, and refresh the counts that they change."""
+    if touched_paths := draft.apply_fixes(explain_skipped_fixes(findings, skipped_rows)):
+        has_only_values = all(map(_get_row_key, findings))
         refresh_counts(
             draft,
-            touched_paths=touched if only_values else None,
-            filter_edits=lambda found: explain_skipped_fixes(found, left),
+            touched_paths=touched_paths if has_only_values else None,
+            filter_edits=lambda stale_findings: explain_skipped_fixes(stale_findings, skipped_rows),
         )
 
 
-def _row_of(finding: Finding) -> IdKey | None:
-    """Return the claim or pin whose value the finding is about."""
-    is_a_value = finding.rule in ("claim", "marker") and finding.path != CONFIG_PATH
-    return parse_id(finding.id) if is_a_value and finding.id else None
+def _get_row_key(finding: Finding) -> IdKey | None:
+    """Return the key of the claim or pin whose value the finding is about, or None if it is not about a value."""
+    is_about_value = finding.rule in ("claim", "marker") and finding.path != CONFIG_PATH
+    return parse_id(finding.id) if is_about_value and finding.id else None
 
 
 def _find_named_rows(snapshot: Snapshot, ids: Sequence[str]) -> set[IdKey]:
+    """Return the keys of the ids that the user typed. Raise CheckError for one that is not a claim or a pin."""
     for id in ids:
         rows = snapshot.record.marker_targets
         if parse_user_id(id) not in rows:
-            guess = format_did_you_mean(id, (row.id for row in rows.values()))
-            raise CheckError(
-                f"{id} is no claim or pin{guess}", "name rows of a DERIVED or PINS table, or none to fix all"
-            )
+            suggestion = format_did_you_mean(id, (row.id for row in rows.values()))
+            hint = "name rows of a DERIVED or PINS table, or none to fix all"
+            raise CheckError(f"{id} is no claim or pin{suggestion}", hint)
     return set(map(parse_user_id, ids))
 
 
-def _find_varying_rows(snapshot: Snapshot, facts: Facts, offered: Sequence[Finding]) -> list[IdKey]:
-    """Run the shell commands of these findings again, and return the rows that then give something else."""
-    keys = set(map(_row_of, offered))
-    rows = [row for row in snapshot.record.claims if row.key in keys and not row.command.query_args]
-    rows = [
-        row
-        for row in rows
-        if isinstance(facts.command_outcomes[row.command], CommandOutput) and not values.parse_bound(row.value)
+def _find_varying_rows(snapshot: Snapshot, facts: Facts, findings: Sequence[Finding]) -> list[IdKey]:
+    """Run the shell commands of these findings again, and return the rows whose result is then different."""
+    keys = set(map(_get_row_key, findings))
+    shell_claims = [claim for claim in snapshot.record.claims if claim.key in keys and not claim.command.query_args]
+    first_outcomes = facts.command_outcomes
+    claims = [
+        claim
+        for claim in shell_claims
+        if isinstance(first_outcomes[claim.command], CommandOutput) and not values.parse_bound(claim.value)
     ]
     runner = CommandRunner(snapshot)
-    runner.start_commands(rows)
-    again = runner.collect_outcomes(rows)
-    return [row.key for row in rows if facts.command_outcomes[row.command] != again[row.command]]
+    runner.start_commands(claims)
+    second_outcomes = runner.collect_outcomes(claims)
+    return [claim.key for claim in claims if first_outcomes[claim.command] != second_outcomes[claim.command]]
+
+
+def _find_looping_rows(draft: Draft) -> list[IdKey]:
+    """Return the rows that were rewritten in every round, because each new value changes the command's output."""
+    rewrite_counts = Counter(_get_row_key(finding) for finding in draft.fixed_findings if finding.rule == "claim")
+    return [key for key, count in rewrite_counts.items() if key and count > MAX_REFRESH_ROUNDS]

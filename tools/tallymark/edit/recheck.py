@@ -1,13 +1,12 @@
-"""Renewing a verdict: new evidence, and a new expiry."""
+"""Renew a verdict with new evidence and a new expiry date."""
 
 import re
-from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_failures
-from tallymark.fixes.fields import find_field_value_span, insert_field, insert_field_below
+from tallymark.fixes.fields import find_field_value_span, insert_field, insert_field_below, list_line_fields
 from tallymark.fixes.markdown_literals import (
     escape_table_cell,
     quote_if_relation,
@@ -20,129 +19,188 @@ from tallymark.model.entries import Entry, Field, Item
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.model.record import Record
+from tallymark.model.rows import Verdict
 from tallymark.rules.evidence_support import find_active_verdicts
 from tallymark.syntax.verdicts import parse_expiry
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN
+
+# The only part of each of these fields that is replaced, so that a remark after it stays: `2026-03-01`, `measured`
+_REPLACED_PART_BY_FIELD = {"expires": lazy_regex(DATE_PATTERN), "basis": lazy_regex(r"[^\W_]+")}
 
 
 class VerdictRenewal(NamedTuple):
+    """The new values for a verdict's fields."""
+
     evidence: str
-    expires: date
-    basis: str | None
+    expires: date  # `date.max` stands for never.
+    basis: str | None  # None keeps the current basis.
 
 
-def renew_verdict(draft: Draft, typed: str, renewal: VerdictRenewal) -> Item:
-    holder, today = draft.record.resolve_item(typed), draft.snapshot.now.date()
-    _require_renewable(draft.record, holder, renewal, today)
-    _require_support(draft.copy(), holder, renewal)
-    was = _write(draft, holder, renewal, keep=True)
-    entry = draft.record.items_by_key[holder.key]
-    if isinstance(entry, Entry) and entry.form != "row":
-        was = f"`{was.replace('`', '')}`" if re.search(r"\]\(|://", was) else was  # Its link may be dead by now.
-        before = f"; the evidence was: {quote_if_relation(sanitize_inline(to_single_line(was)))}" if was else ""
-        draft.apply_edits([_added(draft.record, entry, "Rechecked", f"{today}{before}")])
-    elif "date" in (cells := _cells(entry)) and not isinstance(entry, Entry):
-        draft.apply_edits([Edit(entry.place.path, *cells["date"], str(today))])
-    return holder
+def renew_verdict(draft: Draft, user_id: str, renewal: VerdictRenewal) -> Item:
+    """Write the renewal into the entry or row with this id, note the date of the recheck, and return the item."""
+    item = draft.record.resolve_item(user_id)
+    today = draft.snapshot.now.date()
+    _require_renewable(draft.record, item, renewal, today)
+    _require_sufficient_evidence(draft.copy(), item, renewal)
+    old_evidence = _write_renewal(draft, item, renewal, keep_long_evidence=True)
+    renewed_item = draft.record.items_by_key[item.key]
+    if not isinstance(renewed_item, Entry):
+        if cell := renewed_item.cells.get("date"):
+            draft.apply_edits([Edit(renewed_item.place.path, cell.start, cell.end, str(today))])
+    elif renewed_item.form != "row":
+        note = _format_recheck_note(today, old_evidence)
+        draft.apply_edits([_insert_verdict_field(draft.record, renewed_item, "Rechecked", note)])
+    return item
 
 
-def _require_renewable(record: Record, holder: Item, renewal: VerdictRenewal, today: date) -> None:
-    warrant = next((one for one in record.verdicts if one.key == holder.key), None)
+def _format_recheck_note(today: date, old_evidence: str) -> str:
+    """Return the value of the Rechecked field."""
+    if not old_evidence:
+        return str(today)
+    if "](" in old_evidence or "://" in old_evidence:
+        # The old link may be dead, and a link in a code span is not checked.
+        old_evidence = f"`{old_evidence.replace('`', '')}`"
+    return f"{today}; the evidence was: {_to_field_markdown(to_single_line(old_evidence))}"
+
+
+def _to_field_markdown(value: str) -> str:
+    return quote_if_relation(sanitize_inline(value))
+
+
+def _require_renewable(record: Record, item: Item, renewal: VerdictRenewal, today: date) -> None:
+    """Raise CheckError unless the item is a verdict in force, and the renewal has evidence and a useful date."""
+    verdict = next((verdict for verdict in record.verdicts if verdict.key == item.key), None)
     if not sanitize_inline(renewal.evidence):
         raise CheckError("--evidence is empty", "name the claim, commit or link that shows it still holds")
-    if not isinstance(holder, Entry) and all(row.id != holder.id for row in record.assertions):
-        raise CheckError(f"{holder.id} is no verdict", "name an entry, or a row of an ASSERTED table")
-    is_gone = warrant and (warrant.bases or warrant.expiries) and warrant not in find_active_verdicts(record)
-    if is_gone or (isinstance(holder, Entry) and holder.is_retracted):
-        raise CheckError(f"{holder.id} is superseded or retracted", "recheck the entry that replaced it", holder.place)
-    days = [day for text, _ in (warrant.expiries if warrant else ()) if isinstance(day := parse_expiry(text), date)]
-    if renewal.expires < today and renewal.expires <= min(days, default=date.max):
+    if not isinstance(item, Entry) and all(row.id != item.id for row in record.assertions):
+        raise CheckError(f"{item.id} is no verdict", "name an entry, or a row of an ASSERTED table")
+    is_inactive = verdict and (verdict.bases or verdict.expiries) and verdict not in find_active_verdicts(record)
+    if is_inactive or (isinstance(item, Entry) and item.is_retracted):
+        raise CheckError(f"{item.id} is superseded or retracted", "recheck the entry that replaced it", item.place)
+    if renewal.expires < today and renewal.expires <= _find_earliest_expiry(verdict):
         raise CheckError(f"{renewal.expires} has passed, so it renews nothing", "give a day that is still to come")
 
 
-def _require_support(trial: Draft, holder: Item, renewal: VerdictRenewal) -> None:
-    """The new evidence must bear the verdict by itself."""
-    _write(trial, holder, renewal, keep=False)
-    for found in find_failures(trial.snapshot, ["evidence"]):
-        if found.id == holder.id and found.about != "DATE":
-            hint = f"{found.hint}; --basis sets it" if found.about == "Basis" else found.hint
-            raise CheckError(f"nothing was written, because {holder.id} would fail: {found.message}", hint)
+def _find_earliest_expiry(verdict: Verdict | None) -> date:
+    """Return the earliest date on which the verdict expires, or `date.max` if it has none."""
+    expiries = [parse_expiry(text) for text, _ in verdict.expiries] if verdict else []
+    return min((expiry for expiry in expiries if isinstance(expiry, date)), default=date.max)
 
 
-def _write(draft: Draft, holder: Item, renewal: VerdictRenewal, keep: bool) -> str:
-    """Gives the evidence that was replaced. With `keep`, evidence of several lines stays behind the new."""
-    record, path = draft.record, holder.place.path
-    text = record.documents[path].source.text
-    spans = next((one.evidence_spans for one in record.verdicts if one.key == holder.key), ())
-    name, was = "evidence" if isinstance(holder, Entry) else "source", ""
-    old = holder.get_field(name) if isinstance(holder, Entry) else None
-    is_long = len(spans) > 1 or any("\n" in text[start:end].strip("\n*_- ") for start, end in spans)
-    if old and old.form != "yaml" and is_long and keep:
-        at = old.spans[0].start + (text[old.spans[0].start] == " ")
-        draft.apply_edits(
-            [Edit(path, at, at, f"(rechecked) {quote_if_relation(sanitize_inline(renewal.evidence))}; earlier: ")]
-        )
-    else:
-        was = old.values[0] if old else "".join(text[start:end] for start, end in spans[:1])
-        rest = [Span(max(start, old.spans[0].end), end) for start, end in spans] if old and is_long and not keep else []
-        draft.apply_edits(Edit(path, start, end, re.sub(r"\w", "x", text[start:end])) for start, end in rest)
-        _set(draft, holder, name, renewal.evidence)
-    _set(draft, holder, "expires", "never" if renewal.expires == date.max else str(renewal.expires))
+def _require_sufficient_evidence(scratch_draft: Draft, item: Item, renewal: VerdictRenewal) -> None:
+    """Raise CheckError unless the new evidence supports the verdict without the old. This edits the given draft."""
+    _write_renewal(scratch_draft, item, renewal, keep_long_evidence=False)
+    for finding in find_failures(scratch_draft.snapshot, ["evidence"]):
+        if finding.id == item.id and finding.about != "DATE":
+            hint = f"{finding.hint}; --basis sets it" if finding.about == "Basis" else finding.hint
+            raise CheckError(f"nothing was written, because {item.id} would fail: {finding.message}", hint)
+
+
+def _write_renewal(draft: Draft, item: Item, renewal: VerdictRenewal, *, keep_long_evidence: bool) -> str:
+    """Write the evidence, the expiry and the basis. Return the evidence that was replaced, which may be empty."""
+    old_evidence = _write_evidence(draft, item, renewal.evidence, keep_long_evidence=keep_long_evidence)
+    _set_field(draft, item, "expires", "never" if renewal.expires == date.max else str(renewal.expires))
     if renewal.basis:
-        _set(draft, holder, "basis", renewal.basis)
-    return was
+        _set_field(draft, item, "basis", renewal.basis)
+    return old_evidence
 
 
-def _cells(holder: Item) -> dict[str, Span]:
-    if not isinstance(holder, Entry):
-        return dict(holder.cells)
-    return {field.name: field.spans[0] for field in holder.fields if holder.form == "row"}
+def _write_evidence(draft: Draft, item: Item, evidence: str, *, keep_long_evidence: bool) -> str:
+    """Write the new evidence, and return the evidence that it replaced.
+
+    Old evidence of several lines is kept after the new if `keep_long_evidence` is set, and is otherwise blanked out.
+    """
+    path = item.place.path
+    text = draft.record.documents[path].source.text
+    spans = next((verdict.evidence_spans for verdict in draft.record.verdicts if verdict.key == item.key), ())
+    field = item.get_field("evidence") if isinstance(item, Entry) else None
+    if not field:
+        _set_field(draft, item, "evidence" if isinstance(item, Entry) else "source", evidence)
+        return text[spans[0].start : spans[0].end] if spans else ""
+    is_long = len(spans) > 1 or any("\n" in text[start:end].strip("\n*_- ") for start, end in spans)
+    if is_long and not keep_long_evidence:
+        remaining_spans = [Span(max(start, field.spans[0].end), end) for start, end in spans]
+        draft.apply_edits(_blank_out_words(path, text, span) for span in remaining_spans)
+    elif is_long and field.form != "yaml":
+        draft.apply_edits([_prepend_evidence(path, text, field, evidence)])
+        return ""
+    _set_field(draft, item, "evidence", evidence)
+    return field.values[0]
 
 
-def _set(draft: Draft, holder: Item, name: str, value: str) -> None:
-    record = draft.record
-    holder, markdown = record.items_by_key[holder.key], quote_if_relation(sanitize_inline(value))
-    if isinstance(holder, Entry) and holder.form != "row":
-        fields = [field for field in holder.fields if field.name == name][: 1 if name == "evidence" else None]
-        edits = [_replaced(record, holder, field, value, markdown) for field in fields]
-        edits += _in_index(record, holder, name, markdown)
-        draft.apply_edits(edits or [_added(record, holder, name.capitalize(), markdown)])
-    elif cell := _cells(holder).get(name):
-        draft.apply_edits(
-            [Edit(holder.place.path, *cell, escape_table_cell(markdown) + " " * (cell.start == cell.end))]
-        )
+def _blank_out_words(path: str, text: str, span: Span) -> Edit:
+    """Return the edit that turns each letter and digit into `x`, so the text keeps its layout but cites nothing."""
+    return Edit(path, span.start, span.end, re.sub(r"\w", "x", text[span.start : span.end]))
+
+
+def _prepend_evidence(path: str, text: str, field: Field, evidence: str) -> Edit:
+    offset = field.spans[0].start
+    if text[offset] == " ":
+        offset += 1
+    return Edit(path, offset, offset, f"(rechecked) {_to_field_markdown(evidence)}; earlier: ")
+
+
+def _set_field(draft: Draft, item: Item, name: str, value: str) -> None:
+    """Set a field of an entry, or a cell of a row."""
+    item = draft.record.items_by_key[item.key]  # Earlier edits may have moved it.
+    if isinstance(item, Entry) and item.form != "row":
+        draft.apply_edits(_build_field_edits(draft.record, item, name, value))
+        return
+    if isinstance(item, Entry):
+        cell = {field.name: field.spans[0] for field in item.fields}.get(name)
     else:
-        raise CheckError(
-            f"the table of {holder.id} has no column {name.upper()}", "add one, and run this again", holder.place
-        )
+        cell = item.cells.get(name)
+    if not cell:
+        message = f"the table of {item.id} has no column {name.upper()}"
+        raise CheckError(message, "add one, and run this again", item.place)
+    text = escape_table_cell(_to_field_markdown(value))
+    if cell.start == cell.end:
+        text += " "
+    draft.apply_edits([Edit(item.place.path, cell.start, cell.end, text)])
 
 
-def _in_index(record: Record, entry: Entry, name: str, markdown: str) -> Iterator[Edit]:
-    lines = (row for row in record.rows if row.is_in_index_table and row.key == entry.key and name in row.cells)
-    return (Edit(row.place.path, *row.cells[name], escape_table_cell(markdown)) for row in lines)
+def _build_field_edits(record: Record, entry: Entry, name: str, value: str) -> list[Edit]:
+    """Return the edits that set a field in an entry and in its Index row, or that add it if neither has it."""
+    markdown = _to_field_markdown(value)
+    fields = [field for field in entry.fields if field.name == name]
+    if name == "evidence":
+        fields = fields[:1]
+    edits = [_replace_field_value(record, entry, field, value) for field in fields]
+    for row in record.rows:
+        if row.is_in_index_table and row.key == entry.key and name in row.cells:
+            start, end = row.cells[name]
+            edits.append(Edit(row.place.path, start, end, escape_table_cell(markdown)))
+    return edits or [_insert_verdict_field(record, entry, name.capitalize(), markdown)]
 
 
-def _replaced(record: Record, entry: Entry, field: Field, value: str, markdown: str) -> Edit:
-    """Of an expiry only the date is replaced, and of a basis only the word, so a remark after it stays."""
+def _replace_field_value(record: Record, entry: Entry, field: Field, value: str) -> Edit:
+    """Return the edit that gives an existing field a new value."""
     path = entry.place.path
-    text, (start, end) = record.documents[path].source.text, find_field_value_span(record, entry, field)
-    pattern = {"expires": DATE_PATTERN, "basis": r"[^\W_]+"}.get(field.name)
-    if pattern and (part := re.compile(pattern).search(text, max(start, text.rfind("~~", start, end)), end)):
-        return Edit(path, *part.span(), value)
-    if field.form == "yaml":
+    text = record.documents[path].source.text
+    start, end = find_field_value_span(record, entry, field)
+    if pattern := _REPLACED_PART_BY_FIELD.get(field.name):
+        search_start = max(start, text.rfind("~~", start, end))  # Skip an old value that is struck through.
+        if part := pattern.search(text, search_start, end):
+            return Edit(path, part.start(), part.end(), value)
+    if field.form != "section":
         start, end = field.spans[0]
-        return Edit(
-            path, start, end, " " * (text[start - 1] == ":") + to_yaml_scalar(value) + "\n" * (text[end - 1] == "\n")
-        )
-    start, end = field.spans[0] if field.form != "section" else (start, end)
-    lead = " " if text[start] == " " or (start == end and field.form != "cell") else ""
-    end = start + len(text[start:end].rstrip(" \\"))
-    return Edit(path, start, end, lead + (escape_table_cell(markdown) if field.form == "cell" else markdown))
+    if field.form == "yaml":
+        leading_space = " " if text[start - 1] == ":" else ""
+        line_end = "\n" if text[end - 1] == "\n" else ""
+        return Edit(path, start, end, leading_space + to_yaml_scalar(value) + line_end)
+    markdown = _to_field_markdown(value)
+    if field.form == "cell":
+        markdown = escape_table_cell(markdown)
+    if text[start] == " " or (start == end and field.form != "cell"):
+        markdown = f" {markdown}"
+    end = start + len(text[start:end].rstrip(" \\"))  # A hard line break after the value stays.
+    return Edit(path, start, end, markdown)
 
 
-def _added(record: Record, entry: Entry, name: str, markdown: str) -> Edit:
-    """Under the last line that says how well the entry is known."""
-    lines = [one for one in entry.fields if one.name in ("expires", "rechecked") and one.form in ("bold", "plain")]
-    if not lines:
+def _insert_verdict_field(record: Record, entry: Entry, name: str, markdown: str) -> Edit:
+    """Return the edit that adds a field below the last Expires or Rechecked line, or else at the top of the entry."""
+    fields = [field for field in list_line_fields(entry) if field.name in ("expires", "rechecked")]
+    if not fields:
         return insert_field(record, entry, name, markdown)
-    return insert_field_below(record, entry, lines[-1].spans[0].end, name, markdown)
+    return insert_field_below(record, entry, fields[-1].spans[0].end, name, markdown)

@@ -1,71 +1,93 @@
-"""Writing a correction into both of its ends."""
-
-import re
+"""Write both ends of a relation, in which a newer item amends, supersedes or retracts an older one."""
 
 from tallymark.edit.draft import Draft
 from tallymark.fixes.fields import insert_field
 from tallymark.fixes.markdown_literals import sanitize_inline
 from tallymark.fixes.relations import build_back_pointer_edits, build_forward_end_edits
-from tallymark.model.entries import Entry, Row
+from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
-from tallymark.model.record import Record
+from tallymark.model.record import Record, RelationEnd
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_status, is_retracted_title
 from tallymark.syntax.labels import RELATION_VERB
+from tallymark.util.regexes import lazy_regex
+
+# Any spaces before a word: the space of ` accepted`
+_SPACES_BEFORE_WORD = lazy_regex(r" *(?=\w)")
 
 
 def add_relation(draft: Draft, newer: str, relation: Relation, older: str, because: str) -> None:
-    """An end that is there already stays as it is."""
-    new, old = draft.record.resolve_item(newer), draft.record.resolve_item(older)
-    if new.key == old.key:
-        raise CheckError(f"{new.id} cannot correct itself", "name the other entry")
-    if not sanitize_inline(because):
+    """Add the missing ends of a relation between the items with these ids. An existing end is not changed."""
+    record = draft.record
+    newer_item = record.resolve_item(newer)
+    older_item = record.resolve_item(older)
+    if newer_item.key == older_item.key:
+        raise CheckError(f"{newer_item.id} cannot correct itself", "name the other entry")
+    reason = sanitize_inline(because)
+    if not reason:
         raise CheckError("--because is empty", "say in a few words what changed")
-    ends = (
-        end for end in draft.record.relation_ends if end.newer_and_older == (new.key, old.key) and end.kind == "stated"
-    )
-    said = {end.is_forward for end in ends if end.relation == relation or (end.is_vague and relation == "amends")}
-    edits = [] if True in said else _placed(new, build_forward_end_edits(draft.record, new, relation, old))
-    edits += (
-        []
-        if False in said
-        else _placed(old, build_back_pointer_edits(draft.record, old, relation, new, sanitize_inline(because)))
-    )
+    existing_ends = _find_stated_ends(record, newer_item, relation, older_item)
+    edits = []
+    if not any(end.is_forward for end in existing_ends):
+        edits += _require_edits(newer_item, build_forward_end_edits(record, newer_item, relation, older_item))
+    if all(end.is_forward for end in existing_ends):  # There is no back pointer.
+        edits += _require_edits(older_item, build_back_pointer_edits(record, older_item, relation, newer_item, reason))
     draft.apply_edits(edits)
-    if relation == "retracts" and isinstance(old, Entry):
-        # The pointer can be part of a dated entry's id.
-        entries = draft.record.entries_by_key.get(old.key) or [
-            one for one in draft.record.entries if one.place == old.place
-        ]
-        draft.apply_edits(
-            edit for entry in entries[:1] if not _says_retracted(entry) for edit in _retracted(draft.record, entry)
-        )
+    if relation == "retracts" and isinstance(older_item, Entry):
+        entry = _find_edited_entry(draft.record, older_item)
+        if entry and not _is_marked_retracted(entry):
+            draft.apply_edits([_build_retraction_edit(draft.record, entry)])
 
 
-def _says_retracted(entry: Entry) -> bool:
-    return is_retracted_title(entry.title) or any(map(is_retracted_status, entry.render_field("status")))
+def _find_stated_ends(record: Record, newer: Item, relation: Relation, older: Item) -> list[RelationEnd]:
+    """Return the ends of this relation that the record already has. A vague end counts as `amends`."""
+    ends = (end for end in record.relation_ends if end.newer_and_older == (newer.key, older.key))
+    stated_ends = (end for end in ends if end.kind == "stated")
+    return [end for end in stated_ends if end.relation == relation or (end.is_vague and relation == "amends")]
 
 
-def _placed(holder: Entry | Row, edits: list[Edit]) -> list[Edit]:
+def _require_edits(item: Item, edits: list[Edit]) -> list[Edit]:
+    """Return the edits. Raise CheckError if there are none, which means that the item is a row with no prose cell."""
     if not edits:
-        message = f"the row {holder.id} has no cell of prose in which to say so"
-        raise CheckError(message, "give its table a column such as NOTE", holder.place)
+        message = f"the row {item.id} has no cell of prose in which to say so"
+        raise CheckError(message, "give its table a column such as NOTE", item.place)
     return edits
 
 
-def _retracted(record: Record, entry: Entry) -> list[Edit]:
-    """The status takes the entry out of the counts. A new title would break the links to it."""
-    text = record.documents[entry.place.path].source.text
+def _find_edited_entry(record: Record, old_entry: Entry) -> Entry | None:
+    """Find an entry again after its back pointer was added."""
+    if entries := record.entries_by_key.get(old_entry.key):
+        return entries[0]
+    # The back pointer can become a part of a dated entry's id, and so change its key.
+    return next((entry for entry in record.entries if entry.place == old_entry.place), None)
+
+
+def _is_marked_retracted(entry: Entry) -> bool:
+    return is_retracted_title(entry.title) or any(map(is_retracted_status, entry.render_field("status")))
+
+
+def _build_retraction_edit(record: Record, entry: Entry) -> Edit:
+    """Return the edit that marks an entry as retracted, which takes it out of the counts.
+
+    Only a row is marked in its title. Changing a heading would break the links to it, so other entries get a status.
+    """
+    path = entry.place.path
+    text = record.documents[path].source.text
     for field in entry.fields:
-        value = re.compile(r" *(?=\w)").match(text, field.spans[0].start, field.spans[0].end)
-        if field.name == "status" and value and not RELATION_VERB.match(text, value.end()):
-            return [Edit(entry.place.path, value.end(), value.end(), "retracted; was ")]
+        if field.name != "status":
+            continue
+        start, end = field.spans[0]
+        spaces = _SPACES_BEFORE_WORD.match(text, start, end)
+        if spaces and not RELATION_VERB.match(text, spaces.end()):
+            return Edit(path, spaces.end(), spaces.end(), "retracted; was ")
     if entry.form == "row":
-        return [Edit(entry.place.path, at := _title_start(entry), at, "RETRACTED. ")]
-    return [insert_field(record, entry, "Status", "retracted")]
+        title_start = _find_title_start(entry)
+        return Edit(path, title_start, title_start, "RETRACTED. ")
+    return insert_field(record, entry, "Status", "retracted")
 
 
-def _title_start(entry: Entry) -> int:
+def _find_title_start(entry: Entry) -> int:
+    """Return the offset of the cell that has a row's title, or else of the end of its id."""
     starts = (field.spans[0].start for field in entry.fields if field.rendered_values[0].startswith(entry.title))
     return next(starts, entry.heading.end)

@@ -1,7 +1,6 @@
-"""Counts in prose that nothing checks, and the queries that could."""
+"""Find counts in prose that nothing checks, and suggest a query for each."""
 
 import posixpath
-import re
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,46 +23,62 @@ from tallymark.util.globs import filter_by_globs
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
 
+# The arguments of a `tallymark` query, such as ("count", "entries").
 QueryArguments = tuple[str, ...]
 
-_NO_THING = lazy_regex(
+# A unit, or a word that only looks like a plural: `days`, `ms` or `always`
+_UNCOUNTABLE_WORD = lazy_regex(
     "(?:second|minute|hour|day|week|month|year|m|sec|min|hr|byte|bit|kb|mb|time|pixel|character|char|cent|dollar|euro"
     "|degree|space|doe|it|v|alway|mean|become)s"
 )
-_SAYS_NO_MORE = ("ledger", "recorded", "architecture", "architectural", "design", "decision")
-_A_LOG_OF_CHANGES = lazy_regex(r"(?i)(?:^|/)(?:change|history|news|release)")
-_ENTRIES = ("entries", "records")
-_DECISIONS = ("decisions", "adrs")
-_ROWS = {"claims": "derived", "facts": "derived", "assertions": "asserted"}
+# The start of a name for a file or folder that describes the past: the `/CHANGE` of `docs/CHANGELOG.md`
+_CHANGELOG_PATH = lazy_regex(r"(?i)(?:^|/)(?:change|history|news|release)")
+# A part of a path that marks a log of decisions: the `adr` of `docs/adr`
+_DECISION_LOG_PATH = lazy_regex("(?i)adr|decision")
+# A character with a special meaning in a glob: `*`
+_GLOB_CHARACTER = lazy_regex(r"[*?\[]")
+
+# Words before a noun that do not narrow what is counted, as in `12 recorded decisions`.
+_FILLER_WORDS = ("ledger", "recorded", "architecture", "architectural", "design", "decision")
+_ENTRY_NOUNS = ("entries", "records")
+_DECISION_NOUNS = ("decisions", "adrs")
+# Nouns that can name a series, as `errors` names E or ERR.
+_SERIES_NOUNS = ("errors", "decisions", "discoveries", "findings", "lessons", "mistakes", "incidents", "bugs", "adrs")
+_TABLE_HEADING_BY_NOUN = {"claims": "derived", "facts": "derived", "assertions": "asserted"}
 
 
 class ProseCount(NamedTuple):
-    """`query` gives `value` for what the phrase names, and `claim` is a row that has it already."""
+    """A count in prose, such as `12 open errors`, with the query or the claim that could check it."""
 
     phrase: CountPhrase
-    word_count: int
+    word_count: int  # How many of the words after the number name what is counted.
     query: QueryArguments = ()
-    value: str | None = None
-    claim: Claim | None = None
+    value: str | None = None  # The current result of the query, or the value of the claim.
+    claim: Claim | None = None  # An existing row that has this count.
 
     @property
     def text(self) -> str:
+        """The number and the words that name what is counted."""
         return self.phrase.format_with_words(self.word_count)
 
     @property
     def place(self) -> Place:
+        """Where the phrase starts."""
         return self.phrase.document.source.to_place(self.phrase.start)
 
     @property
     def command(self) -> str:
+        """The command of the existing claim, or else the query as a command line."""
         return self.claim.command.text if self.claim else shlex.join(("tallymark", *self.query))
 
     @property
     def is_historical(self) -> bool:
-        return self.phrase.is_past_or_hypothetical or _A_LOG_OF_CHANGES.search(self.place.path) is not None
+        """Tell whether the count is in a changelog, or is otherwise not about the present."""
+        return self.phrase.is_past_or_hypothetical or _CHANGELOG_PATH.search(self.place.path) is not None
 
     @property
     def can_be_bound(self) -> bool:
+        """Tell whether the number is correct, is meant to stay current, and is where a marker may follow it."""
         return (
             self.value == self.phrase.numeral.value
             and not self.is_historical
@@ -72,128 +87,179 @@ class ProseCount(NamedTuple):
 
 
 class CountScanner:
-    """A number alone proves nothing, so a query is tried only where the noun names what it counts."""
+    """Matches the counts in a snapshot's prose with queries and claims.
+
+    An equal number alone proves nothing, so a query is tried only if the phrase's noun names what the query counts.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot, self._record = snapshot, snapshot.record
-        self.run_query, self._queries = cache(self._answered), cache(lambda *about: list(self._fitting(*about)))
+        self._snapshot = snapshot
+        self._record = snapshot.record
+        self.run_query = cache(self._run_query_uncached)
+        self._suggest_queries = cache(self._suggest_queries_uncached)
 
     def scan(self, paths: Sequence[str]) -> Iterator[ProseCount]:
+        """Yield the unmarked counts in the documents that match these globs, or in all documents if there are none."""
         record = self._record
-        every = dict.fromkeys([*record.primary_files, *record.documents])
-        for path in filter_by_globs(paths, every) if paths else every:
+        all_paths = dict.fromkeys([*record.primary_files, *record.documents])
+        selected_paths = filter_by_globs(paths, all_paths) if paths else all_paths
+        for path in selected_paths:
             for phrase in find_unmarked_counts(record, path):
-                if size := _size(phrase, record):
-                    yield self._judged(phrase, size)
+                if word_count := _count_noun_words(phrase, record):
+                    yield self._match_phrase(phrase, word_count)
 
-    def _judged(self, phrase: CountPhrase, size: int) -> ProseCount:
-        words, number = tuple(word.casefold() for word in phrase.words[:size]), phrase.numeral.value
-        is_front = phrase.document.path in self._record.primary_files
-        options = [
-            ProseCount(phrase, size, query, self.run_query(query))
-            for query in self._queries(words, phrase.document.path, is_front)
-        ]
-        options = [one._replace(claim=self._claim(one.query)) for one in options if one.value is not None]
-        stated = (
-            ProseCount(phrase, size, (), number, claim)
-            for claim in self._record.claims
-            if is_front and self._is_about(claim, words, number)
-        )
-        agreeing = [one for one in options if one.value == number]
-        return (
-            next((one for one in agreeing if one.claim), None)
-            or next(stated, None)
-            or next(iter(agreeing or options), ProseCount(phrase, size))
-        )
+    def _match_phrase(self, phrase: CountPhrase, word_count: int) -> ProseCount:
+        """Return the best match: a claim with the phrase's number, or else a query that gives it, or else any query."""
+        words = tuple(word.casefold() for word in phrase.words[:word_count])
+        number = phrase.numeral.value
+        is_primary_file = phrase.document.path in self._record.primary_files
+        candidates = []
+        for query in self._suggest_queries(words, phrase.document.path, is_primary_file):
+            value = self.run_query(query)
+            if value is not None:
+                claim = self._find_claim_for_query(query)
+                candidates.append(ProseCount(phrase, word_count, query=query, value=value, claim=claim))
+        agreeing_candidates = [candidate for candidate in candidates if candidate.value == number]
+        for candidate in agreeing_candidates:
+            if candidate.claim:
+                return candidate
+        if is_primary_file and (claim := self._find_claim_for_words(words, number)):
+            return ProseCount(phrase, word_count, value=number, claim=claim)
+        return next(iter(agreeing_candidates or candidates), ProseCount(phrase, word_count))
 
-    def _answered(self, query: QueryArguments) -> str | None:
+    def _run_query_uncached(self, query: QueryArguments) -> str | None:
+        """Return the result of a query, or None if it fails."""
         with suppress(CheckError):
             return evaluate_query(self._snapshot, parse_query(query))
         return None
 
-    def _claim(self, query: QueryArguments) -> Claim | None:
-        return next(
-            (claim for claim in self._record.claims if claim.command.query_args == query and _is_live(claim)), None
-        )
+    def _find_claim_for_query(self, query: QueryArguments) -> Claim | None:
+        for claim in self._record.claims:
+            if claim.command.query_args == query and _has_current_exact_value(claim):
+                return claim
+        return None
 
-    def _is_about(self, claim: Claim, words: QueryArguments, number: str) -> bool:
+    def _find_claim_for_words(self, words: tuple[str, ...], number: str) -> Claim | None:
+        """Return the first claim that has this number as its value, and whose FACT cell starts with these words."""
+        for claim in self._record.claims:
+            has_number = _has_current_exact_value(claim) and values.normalize_value(claim.value) == number
+            if has_number and self._read_fact_words(claim)[: len(words)] == words:
+                return claim
+        return None
+
+    def _read_fact_words(self, claim: Claim) -> tuple[str, ...]:
         row = self._record.items_by_key.get(claim.key)
-        cell = row.cells.get("fact") if isinstance(row, Row) else None
-        fact = self._record.documents[claim.place.path].prose[slice(*cell)].casefold().split() if cell else []
-        return _is_live(claim) and values.normalize_value(claim.value) == number and tuple(fact[: len(words)]) == words
+        if not isinstance(row, Row) or "fact" not in row.cells:
+            return ()
+        start, end = row.cells["fact"]
+        return tuple(self._record.documents[claim.place.path].prose[start:end].casefold().split())
 
-    def _fitting(self, words: QueryArguments, path: str, is_front: bool) -> Iterator[QueryArguments]:
-        *before, noun = words
-        if is_front or noun == "adrs" or path.startswith(self._record.entry_sources):
-            yield from self._of_entries(before, noun)
-        for home in dict.fromkeys([path, *self._record.record_files]) if is_front else [path]:
-            for heading in self._record.documents[home].headings:
-                name = normalize_name(heading.text)
-                if name in (" ".join(words), f"the {' '.join(words)}") or (not before and name == _ROWS.get(noun)):
-                    yield "count", "rows", f"{home}#{heading.anchor}"
-        if is_front and words in (("citations",), ("cited", "commits")):
-            yield "count", "citations"
-        tree = self._snapshot.tree
+    def _suggest_queries_uncached(
+        self, words: tuple[str, ...], path: str, is_primary_file: bool
+    ) -> list[QueryArguments]:
+        """Return the queries that could count what these words name in the file at `path`, the likeliest first."""
+        *modifiers, noun = words
+        queries: list[QueryArguments] = []
+        if is_primary_file or noun == "adrs" or path.startswith(self._record.entry_sources):
+            queries += self._suggest_entry_queries(modifiers, noun)
+        if not is_primary_file:
+            return [*queries, *self._suggest_row_queries(words, path)]
+        for table_path in dict.fromkeys([path, *self._record.record_files]):
+            queries += self._suggest_row_queries(words, table_path)
+        if words in (("citations",), ("cited", "commits")):
+            queries.append(("count", "citations"))
         # `12 tests` are seldom 12 files.
-        folders = [one for one in tree.folders if posixpath.basename(one).casefold() == noun != "tests" and not before]
-        for folder in folders if len(folders) == 1 and is_front else ():
-            inside = [one for one in tree.files if posixpath.dirname(one) == folder]
-            usual = Counter(posixpath.splitext(one)[1] for one in inside).most_common(1)
-            if usual and not re.search(r"[*?\[]", folder):
-                yield "count", "files", f"{folder}/*{usual[0][0]}"
+        if not modifiers and noun != "tests" and (glob := self._find_folder_glob(noun)):
+            queries.append(("count", "files", glob))
+        return queries
 
-    def _of_entries(self, before: Sequence[str], noun: str) -> Iterator[QueryArguments]:
+    def _suggest_row_queries(self, words: tuple[str, ...], path: str) -> Iterator[QueryArguments]:
+        """Yield a query for the rows under each heading of a document that these words name."""
+        text = " ".join(words)
+        heading_names = (text, f"the {text}", _TABLE_HEADING_BY_NOUN.get(text))
+        for heading in self._record.documents[path].headings:
+            if normalize_name(heading.text) in heading_names:
+                yield "count", "rows", f"{path}#{heading.anchor}"
+
+    def _find_folder_glob(self, name: str) -> str | None:
+        """Return a glob for the most common type of file in the folder of this name, if there is just one folder."""
+        tree = self._snapshot.tree
+        folders = [folder for folder in tree.folders if posixpath.basename(folder).casefold() == name]
+        if len(folders) != 1 or _GLOB_CHARACTER.search(folders[0]):
+            return None
+        (folder,) = folders
+        extensions = Counter(posixpath.splitext(path)[1] for path in tree.files if posixpath.dirname(path) == folder)
+        if not extensions:
+            return None
+        usual_extension, _ = extensions.most_common(1)[0]
+        return f"{folder}/*{usual_extension}"
+
+    def _suggest_entry_queries(self, modifiers: Sequence[str], noun: str) -> Iterator[QueryArguments]:
+        """Yield the queries that count the entries which a noun names, narrowed by at most one word before it."""
+        modifiers = [word for word in modifiers if word not in _FILLER_WORDS]
+        if len(modifiers) > 1:
+            return
+        for series_flags in self._list_series_flags(noun):
+            query = ("count", "entries", *series_flags)
+            if not modifiers:
+                yield query
+                yield *query, "--all"
+            elif modifiers[0].upper() in self._record.entry_series and not series_flags:
+                yield *query, "--series", modifiers[0].upper()
+            else:
+                for condition in self._find_field_conditions(modifiers[0]):
+                    yield *query, "--where", condition
+
+    def _list_series_flags(self, noun: str) -> list[QueryArguments]:
+        """Return the `--series` flag for each series that a noun names. An empty tuple stands for all entries."""
         record = self._record
-        series = [name for name in sorted(record.entry_series) if self._names(noun, name)]
-        is_a_log = noun in _DECISIONS and any(re.search("(?i)adr|decision", origin) for origin in record.entry_sources)
-        before = [word for word in before if word not in _SAYS_NO_MORE]
-        scopes: list[QueryArguments] = [("--series", name) for name in series]
-        if noun in _ENTRIES or is_a_log or (scopes and len(record.entry_series) == 1):
-            scopes = [()]
-        for scope in scopes:
-            if not before:
-                yield "count", "entries", *scope
-                yield "count", "entries", *scope, "--all"
-            elif len(before) == 1 and before[0].upper() in record.entry_series and not scope:
-                yield "count", "entries", "--series", before[0].upper()
-            elif len(before) == 1:
-                yield from (
-                    ("count", "entries", *scope, "--where", condition) for condition in self._conditions(before[0])
-                )
+        named_series = [series for series in sorted(record.entry_series) if self._is_noun_for_series(noun, series)]
+        is_decision_log = noun in _DECISION_NOUNS and any(map(_DECISION_LOG_PATH.search, record.entry_sources))
+        if noun in _ENTRY_NOUNS or is_decision_log or (named_series and len(record.entry_series) == 1):
+            return [()]
+        return [("--series", series) for series in named_series]
 
-    def _names(self, noun: str, series: str) -> bool:
-        """`errors` are the series whose entries stand under `## Errors`, or else one such as E or ERR."""
-        record = self._record
-        first = next(entry for entry in record.entries if entry.key.series == series)
-        headings = record.documents[first.place.path].headings
-        if (
-            first.heading.parent_index is not None
-            and noun in headings[first.heading.parent_index].text.casefold().split()
-        ):
-            return True
-        kinds = ("errors", "decisions", "discoveries", "findings", "lessons", "mistakes", "incidents", "bugs", "adrs")
-        return noun in kinds and (noun.upper().startswith(series) or (series == ADR_SERIES and noun in _DECISIONS))
+    def _is_noun_for_series(self, noun: str, series: str) -> bool:
+        """Tell whether a noun names a series. `errors` names one under `## Errors`, and one such as E or ERR."""
+        first_entry = next(entry for entry in self._record.entries if entry.key.series == series)
+        parent_index = first_entry.heading.parent_index
+        if parent_index is not None:
+            parent_heading = self._record.documents[first_entry.place.path].headings[parent_index]
+            if noun in parent_heading.text.casefold().split():
+                return True
+        if noun not in _SERIES_NOUNS:
+            return False
+        return noun.upper().startswith(series) or (series == ADR_SERIES and noun in _DECISION_NOUNS)
 
-    def _conditions(self, word: str) -> Iterator[str]:
-        """`high-severity` and `high` are `severity=high`, where an entry says so."""
-        value, _, name = word.partition("-")
-        for field in dict.fromkeys([name or "status", *(() if name else ("severity",))]):
-            if any(
-                values.is_field_match(text, value)
-                for entry in self._record.entries
-                for text in entry.render_field(field)
-            ):
-                yield f"{field}={value}"
+    def _find_field_conditions(self, word: str) -> Iterator[str]:
+        """Yield the conditions that a word could mean and some entry meets, as `severity=high` for `high-severity`.
+
+        A word that names no field, such as `high`, is tried as a status and as a severity.
+        """
+        value, _, given_name = word.partition("-")
+        field_names = [given_name] if given_name else ["status", "severity"]
+        for name in field_names:
+            texts = (text for entry in self._record.entries for text in entry.render_field(name))
+            if any(values.is_field_match(text, value) for text in texts):
+                yield f"{name}={value}"
 
 
-def _is_live(claim: Claim) -> bool:
+def _has_current_exact_value(claim: Claim) -> bool:
+    """Tell whether the claim is neither tied to a past revision nor a bound such as `<= 100`."""
     return not claim.revision and not values.parse_bound(claim.value)
 
 
-def _size(phrase: CountPhrase, record: Record) -> int:
-    """How many of its words name what is counted: those up to the first plural. 0 if it counts nothing."""
-    watched = {noun.casefold().split()[-1] for noun in record.config.watched_nouns}
-    for size, word in enumerate((word.casefold() for word in phrase.words[:3]), 1):
-        if word in watched or (word.endswith("s") and not word.endswith(("ss", "us", "is", "'s", "’s"))):
-            return 0 if _NO_THING.fullmatch(word) or (phrase.numeral.value == "1" and word not in watched) else size
+def _count_noun_words(phrase: CountPhrase, record: Record) -> int:
+    """Return how many of the phrase's words name what is counted, or 0 if it counts nothing.
+
+    These are the words up to the first plural or watched noun, which must be among the first three.
+    """
+    watched_nouns = {noun.casefold().split()[-1] for noun in record.config.watched_nouns}
+    for word_count, word in enumerate(map(str.casefold, phrase.words[:3]), 1):
+        is_plural = word.endswith("s") and not word.endswith(("ss", "us", "is", "'s", "’s"))
+        if word not in watched_nouns and not is_plural:
+            continue
+        if _UNCOUNTABLE_WORD.fullmatch(word) or (phrase.numeral.value == "1" and word not in watched_nouns):
+            return 0
+        return word_count
     return 0

@@ -1,195 +1,223 @@
-"""How a record writes its entries, as seen in the neighbours of a new one."""
+"""Detect how a file orders and lays out its entries, and insert a new entry in the same style."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 
-from tallymark.edit.conventions import (
-    FieldPairs,
-    find_field_label,
-    format_date_like,
-    has_dated_serial_id,
-    replace_id_number,
-)
-from tallymark.fixes.fields import FieldStyle, detect_field_style, find_field_separator
+from tallymark.edit.conventions import FieldPairs, find_field_label
+from tallymark.edit.entry_heading import format_heading_text, format_written_id
+from tallymark.edit.entry_row import build_entry_cells
+from tallymark.fixes.fields import FieldStyle, detect_field_style, find_field_separator, list_line_fields
 from tallymark.fixes.markdown_literals import sanitize_inline, to_yaml_scalar
 from tallymark.fixes.tables import insert_table_row
 from tallymark.model.document import Span
-from tallymark.model.entries import Entry
-from tallymark.model.errors import CheckError
+from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
-from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
-from tallymark.util.text import format_list, normalize_name
 
-_MARK = lazy_regex(r"\](?:[.:]| [-–—·])?|\.| ?[:：]| [–—·|]| -+|[–—](?= )")
-_RULE = lazy_regex(r" {0,3}([-*_])(?: *\1){2,} *")
-_OWN_ANCHOR = lazy_regex(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
+# `---` or `* * *`
+_HORIZONTAL_RULE = lazy_regex(r" {0,3}([-*_])(?: *\1){2,} *")
+# An anchor on the last line of a text, which belongs to the entry that follows: `<a id="e12"></a>`
+_TRAILING_ANCHOR = lazy_regex(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
+# How many characters before an entry are searched for its anchor.
+_MAX_ANCHOR_LENGTH = 400
+# A line end with a blank line after it: "\n\n"
+_BLANK_LINE = lazy_regex(r"\n *\n")
+# A letter or an underscore: `a`
+_WORD_START = lazy_regex(r"[^\W\d]")
+# A line end before a line that is blank or may start a block of its own: "\n-"
+_BLOCK_BREAK = lazy_regex(r"\n\W")
+# A line end before a line that is not empty: the "\n" of "\na"
+_NEWLINE_BEFORE_TEXT = lazy_regex(r"\n(?=.)")
 
 
 def find_content_end(record: Record, entry: Entry) -> int:
-    """The end of the entry's last line that is not blank, a rule or the next entry's anchor."""
+    """Return the end of the entry's last line that is not blank, a horizontal rule or the next entry's anchor."""
     lines = record.get_item_text(entry).split("\n")
-    while (
-        not lines[-1].strip() or _OWN_ANCHOR.match(lines[-1]) or (_RULE.fullmatch(lines[-1]) and not lines[-2].strip())
-    ):
+    while _ends_with_filler_line(lines):
         lines.pop()
     return entry.span.start + len("\n".join(lines))
 
 
-def _order(entry: Entry) -> tuple[int, str]:
-    """Entries of one day stand in no order of their ids."""
-    return entry.key.number, entry.key.letter[:10] if entry.id[0].isdigit() else entry.key.letter
+def _ends_with_filler_line(lines: Sequence[str]) -> bool:
+    if not lines[-1].strip() or _TRAILING_ANCHOR.match(lines[-1]):
+        return True
+    # Directly under text, `---` is the underline of a heading.
+    return bool(_HORIZONTAL_RULE.fullmatch(lines[-1])) and not lines[-2].strip()
+
+
+def _get_sort_key(entry: Entry) -> tuple[int, str]:
+    """Return a key that orders entries by age. Of an id that starts with a date, only the date counts."""
+    letter = entry.key.letter[:10] if entry.id[0].isdigit() else entry.key.letter
+    return entry.key.number, letter
 
 
 def is_newest_first(entries: Sequence[Entry]) -> bool:
-    pairs = ((_order(one), _order(later)) for one, later in pairwise(entries) if one.key.series == later.key.series)
-    steps = [later < one for one, later in pairs if later != one]
-    return sum(steps) * 2 > len(steps)
+    """Tell whether the ids go down more often than up, from one entry to the next of the same series."""
+    descents = 0
+    ascents = 0
+    for entry, next_entry in pairwise(entries):
+        if entry.key.series != next_entry.key.series:
+            continue
+        key = _get_sort_key(entry)
+        next_key = _get_sort_key(next_entry)
+        if next_key < key:
+            descents += 1
+        elif next_key > key:
+            ascents += 1
+    return descents > ascents
 
 
 def list_newest_first(record: Record, series: str) -> list[Entry]:
-    own = [entry for entry in record.entries if entry.key.series == series]
-    own = own if is_newest_first(own) else own[::-1]
-    return sorted(own, key=lambda entry: (entry.key.is_dated or not entry.key.letter, _order(entry)), reverse=True)
+    """Return the entries of a series, the newest first. Those with a letter, such as `E1b`, come after all others."""
+    entries = [entry for entry in record.entries if entry.key.series == series]
+    if not is_newest_first(entries):
+        entries.reverse()  # The sort is stable, so this puts the newest first among the entries of one day.
+    entries.sort(key=lambda entry: (entry.key.is_dated or not entry.key.letter, _get_sort_key(entry)), reverse=True)
+    return entries
+
+
+def choose_example_entry(record: Record, newest_first: Sequence[Entry]) -> Entry | None:
+    """Return the entry that a new one imitates: the newest of its series, or for a new series the record's last."""
+    if newest_first:
+        return newest_first[0]
+    return record.entries[-1] if record.entries else None
 
 
 class EntryStyle:
-    """The model is the highest entry of the series, or the last of the record where the series is new."""
+    """The style of a series whose entries share a file, as headings, bold lead-ins or table rows."""
 
     def __init__(self, record: Record, series: str) -> None:
-        own = list_newest_first(record, series)
-        self._record, self.example_entry = record, next(iter(own or reversed(record.entries)), None)
+        series_entries = list_newest_first(record, series)
+        self._record = record
+        self.example_entry = choose_example_entry(record, series_entries)
         self.path = self.example_entry.place.path if self.example_entry else record.entry_files[-1]
-        self._document, self._in_file = record.documents[self.path], record.entries_by_path.get(self.path, ())
-        self._neighbours = [entry for entry in self._in_file if entry.key.series == series or not own]
-        self._nearest = [entry for entry in own if entry.place.path == self.path] or list(reversed(self._in_file))
+        self._document = record.documents[self.path]
+        self._file_entries = record.entries_by_path.get(self.path, ())
+        # The series' entries in this file, or all of the file's for a new series: in file order, and the newest first.
+        self._neighbours = [entry for entry in self._file_entries if entry.key.series == series or not series_entries]
+        self._nearest_entries = [entry for entry in series_entries if entry.place.path == self.path]
+        if not self._nearest_entries:
+            self._nearest_entries = list(reversed(self._file_entries))
 
-    def build_entry_edit(self, id: str, title: str, fields: FieldPairs, body: str, day: date) -> Edit:
+    def build_entry_edit(self, *, id: str, title: str, fields: FieldPairs, body: str, day: date) -> Edit:
+        """Return the edit that inserts a new entry into the file."""
         fields = [(find_field_label(self._record, name), value) for name, value in fields]
-        if self.example_entry and self.example_entry.form == "row":
-            return self._row(self.example_entry, self._spelled(self.example_entry, id, day), title, fields, body)
-        opening = self._opening(id, title, day)
-        if self.example_entry and self.example_entry.form == "lead-in":
-            return self._insertion(self._paragraph(self.example_entry, opening, fields, body))
-        level = self.example_entry.heading.level if self.example_entry else 3
-        return self._insertion(self._text(f"{'#' * level} {opening}", fields, body))
+        example_entry = self.example_entry
+        if not example_entry:
+            return self._insert_first_entry(self._render_section(f"### {id}. {title}", fields, body))
+        written_id = format_written_id(example_entry, id, day)
+        if example_entry.form == "row":
+            return self._insert_row(example_entry, written_id=written_id, title=title, fields=fields, body=body)
+        heading_text = format_heading_text(example_entry, self._nearest_entries, written_id, title)
+        if example_entry.form == "lead-in":
+            text = self._render_lead_in(example_entry, heading_text, fields, body)
+        else:
+            text = self._render_section(f"{'#' * example_entry.heading.level} {heading_text}", fields, body)
+        return self._insert_text(example_entry, text)
 
-    def _spelled(self, model: Entry, id: str, day: date) -> str:
-        if model.key.is_dated and not has_dated_serial_id(model):
-            return format_date_like(model.written_id, day)
-        # An id is all there is to `E12`, where `Decision 12` and `ERR-API-012` have more.
-        has_more = model.key.series == parse_id(id).series and not re.fullmatch(
-            r"(?i)[A-Z]+[-–_]?[0-9]+(?:-?[A-Z])?", model.written_id
-        )
-        return replace_id_number(model.written_id, parse_id(id).number) if model.key.is_numbered and has_more else id
-
-    def _opening(self, id: str, title: str, day: date) -> str:
-        if not self.example_entry:
-            return f"{id}. {title}"
-        spelled = self._spelled(self.example_entry, id, day)
-        before, _, after = self.example_entry.heading.text.partition(self.example_entry.written_id)
-        if self.example_entry.key.is_dated and self.example_entry.title[:3] in before:
-            joint = before[-2:] if before.endswith(("(", "[")) else before[-3:]
-            return f"{title}{joint}{spelled}{after[:1] * (after[:1] in ')]')}"
-        marks = (_MARK.match(entry.heading.text.partition(entry.written_id)[2]) for entry in self._nearest)
-        mark = next((match[0] for match in marks if match), " —" if self.example_entry.key.is_dated else ".")
-        return f"{'[' * mark.startswith(']')}{spelled}{mark}{' ' * (mark != '：')}{title}"
-
-    def _paragraph(self, model: Entry, opening: str, fields: FieldPairs, body: str) -> str:
-        """A body of one paragraph goes on from the lead-in."""
+    def _render_lead_in(self, example_entry: Entry, heading_text: str, fields: FieldPairs, body: str) -> str:
+        """Return an entry that opens with a bold lead-in. A body of one paragraph continues on the lead-in's line."""
         text = self._document.source.text
-        start, typed = text[model.span.start : model.heading.start].replace("~", ""), text[slice(*model.heading[:2])]
-        bold, opening = start[-2:], opening + "." * (typed.endswith(".") and opening[-1].isalnum())
-        runs_on = re.match(r"[^\W\d]", body) and "\n\n" not in body and not re.search(r"\n\W", body)
-        lines = [
-            f"{start}{opening}{bold}{f' {body}' if runs_on else ''}",
-            *(FieldStyle().format_field(name, sanitize_inline(value)) for name, value in fields),
-        ]
-        whole = "\n\n".join(filter(None, ["\n".join(lines), "" if runs_on else body]))
-        return re.sub(r"\n(?=.)", "\n" + " " * (len(start) - len(bold)), whole)
+        heading = example_entry.heading
+        prefix = text[example_entry.span.start : heading.start].replace("~", "")  # Such as `- **`.
+        bold_marker = prefix[-2:]
+        if text[heading.start : heading.end].endswith(".") and heading_text[-1].isalnum():
+            heading_text += "."
+        lines = [f"{prefix}{heading_text}{bold_marker}"]
+        lines += (FieldStyle().format_field(name, sanitize_inline(value)) for name, value in fields)
+        if _WORD_START.match(body) and not _BLOCK_BREAK.search(body):
+            lines[0] += f" {body}"
+        elif body:
+            lines += ["", body]
+        indent = " " * (len(prefix) - len(bold_marker))
+        return _NEWLINE_BEFORE_TEXT.sub(f"\n{indent}", "\n".join(lines))
 
-    def _row(self, model: Entry, spelled: str, title: str, fields: FieldPairs, body: str) -> Edit:
-        """The body goes into the longest column that is still empty, or after the title."""
-        table = self._document.find_tables_in(Span(0, model.span.end))[-1]
-        row = next(row for row in table.rows if row.span.start >= model.span.start)
-        named = {field.spans[0].start: field for field in model.fields}
-        given = {normalize_name(name): sanitize_inline(value) for name, value in fields}
-        if lacking := [name for name, _ in fields if not model.get_field(normalize_name(name))]:
-            hint = f"its columns are {format_list((field.name for field in model.fields), 12)}"
-            raise CheckError(f"the table of entries has no column {format_list(lacking)}", hint, model.place)
-        titled = next(
-            (field for field in model.fields if model.title and field.rendered_values[0].startswith(model.title)), None
+    def _render_section(self, heading: str, fields: FieldPairs, body: str) -> str:
+        """Return an entry that opens with a heading."""
+        # Without a blank line before it, the body would be read as a part of the last field.
+        content = "\n\n".join(filter(None, [self._render_fields(fields), body]))
+        return heading + self._detect_gap_after_heading() + content if content else heading
+
+    def _detect_gap_after_heading(self) -> str:
+        """Return the line ends between the heading and the text of the nearest entry that has any text."""
+        source = self._document.source
+        for entry in self._nearest_entries:
+            heading_end = source.find_line_end(entry.heading.end)
+            if find_content_end(self._record, entry) > heading_end:
+                return "\n\n" if _BLANK_LINE.match(source.text, heading_end) else "\n"
+        return "\n"
+
+    def _render_fields(self, fields: FieldPairs) -> str:
+        """Return the fields as a YAML block or as labelled lines, like those of the nearest entry that has either."""
+        example_entry = next(filter(_has_line_or_yaml_field, self._nearest_entries), None)
+        if example_entry and example_entry.fields[0].form == "yaml" and fields:
+            return self._render_yaml_block(example_entry.fields[0], fields)
+        example_fields = _select_style_fields(example_entry) if example_entry else []
+        style = detect_field_style(self._document, example_fields[0]) if example_fields else FieldStyle()
+        separator = find_field_separator(self._document, example_fields) or "\n"
+        return separator.join(style.format_field(name, sanitize_inline(value)) for name, value in fields)
+
+    def _render_yaml_block(self, example_field: Field, fields: FieldPairs) -> str:
+        if self._document.source.text[example_field.label_span.start].islower():
+            fields = [(name.lower(), value) for name, value in fields]
+        lines = [f"{to_yaml_scalar(name)}: {to_yaml_scalar(value)}" for name, value in fields]
+        return "\n".join(["```yaml", *lines, "```"])
+
+    def _insert_row(self, example_entry: Entry, *, written_id: str, title: str, fields: FieldPairs, body: str) -> Edit:
+        """Return the edit that adds a row to the example entry's table, at the top if the newest is first."""
+        table = self._document.find_tables_in(Span(0, example_entry.span.end))[-1]
+        example_row = next(row for row in table.rows if row.span.start >= example_entry.span.start)
+        cells = build_entry_cells(
+            example_entry, example_row, written_id=written_id, title=title, fields=fields, body=body
         )
-        free = [
-            field
-            for field in model.fields
-            if field is not titled and field.name not in given and " " in field.values[0]
-        ]
-        longest = max(free, key=lambda field: len(field.values[0]), default=None)
-        given[titled.name if titled else model.fields[-1].name] = title
-        if body:
-            name = (longest or titled or model.fields[-1]).name
-            given[name] = ". ".join(filter(None, [given.get(name), sanitize_inline(body)]))
-        cells = [given.get(named[cell.start].name, "") if cell.start in named else spelled for cell in row.cells]
-        rows = [entry for entry in self._in_file if table.span.start < entry.span.start < table.span.end]
-        at = rows[0].span.start - 1 if is_newest_first(rows) else self._document.source.find_line_end(table.span.end)
-        return insert_table_row(self._document, row, cells, at)
+        table_entries = [entry for entry in self._file_entries if table.span.start < entry.span.start < table.span.end]
+        if is_newest_first(table_entries):
+            offset = table_entries[0].span.start - 1
+        else:
+            offset = self._document.source.find_line_end(table.span.end)
+        return insert_table_row(self._document, example_row, cells, offset)
 
-    def _text(self, heading: str, fields: FieldPairs, body: str) -> str:
-        """A blank line stands before the body, which would otherwise run on from the last field."""
-        text = self._document.source.text
-        full = (entry for entry in self._nearest if find_content_end(self._record, entry) > self._under(entry))
-        gap = "\n\n" if (one := next(full, None)) and re.compile(r"\n *\n").match(text, self._under(one)) else "\n"
-        parts = [part for part in (self._fields(fields), body) if part]
-        return gap.join([heading, "\n\n".join(parts)]) if parts else heading
+    def _insert_first_entry(self, text: str) -> Edit:
+        end = len(self._document.source.text.rstrip("\n"))
+        return Edit(self.path, end, end, f"\n\n{text}" if end else f"{text}\n")
 
-    def _under(self, entry: Entry) -> int:
-        return self._document.source.find_line_end(entry.heading.end)
-
-    def _fields(self, fields: FieldPairs) -> str:
-        model = next(
-            (entry for entry in self._nearest if any(field.form not in ("section", "cell") for field in entry.fields)),
-            None,
-        )
-        if model and model.fields[0].form == "yaml" and fields:
-            is_lower = self._document.source.text[model.fields[0].label_span.start].islower()
-            pairs = (
-                f"{to_yaml_scalar(name.lower() if is_lower else name)}: {to_yaml_scalar(value)}"
-                for name, value in fields
-            )
-            return "\n".join(["```yaml", *pairs, "```"])
-        lines = [field for field in model.fields if field.form in ("bold", "plain")] if model else []
-        bold = [field for field in lines if field.form == "bold"]
-        # One `Note: …` in a body sets no style.
-        lines = lines if lines[:1] and lines[0].name in ("status", "date") else bold or lines * (len(lines) > 1)
-        style = detect_field_style(self._document, lines[0]) if lines else FieldStyle()
-        joint = find_field_separator(self._document, lines) or "\n"
-        return joint.join(style.format_field(name, sanitize_inline(value)) for name, value in fields)
-
-    def _insertion(self, text: str) -> Edit:
-        """At the end of the model's section, or at its start in a record that has the newest first."""
-        if not self.example_entry:
-            end = len(self._document.source.text.rstrip("\n"))
-            return Edit(self.path, end, end, f"\n\n{text}" if end else f"{text}\n")
-        gaps = (
-            self._document.source.text[find_content_end(self._record, one) : later.span.start]
-            for one, later in reversed(list(pairwise(self._in_file)))
-            if one.span.end == later.span.start
-        )
-        gap = _OWN_ANCHOR.sub("", next(gaps, "\n\n"))
-        section = [
-            entry for entry in self._neighbours if entry.heading.parent_index == self.example_entry.heading.parent_index
-        ]
-        if is_newest_first(self._neighbours if len(self._neighbours) > 1 else self._in_file):
-            start = section[0].span.start
-            anchor = _OWN_ANCHOR.search(self._document.source.text, max(0, start - 400), start)
-            return Edit(self.path, at := anchor.start() if anchor else start, at, text + gap)
-        last = section[-1]
-        for entry in self._in_file:  # One such as `#### E1b` stands under its `### E1`.
-            if entry.span.start == last.span.end and entry.heading.level > self.example_entry.heading.level:
-                last = entry
-        end = find_content_end(self._record, last)
+    def _insert_text(self, example_entry: Entry, text: str) -> Edit:
+        """Return the edit that puts the text last in the example entry's section, or first if the newest is first."""
+        gap = self._detect_gap_between_entries()
+        parent_index = example_entry.heading.parent_index
+        section_entries = [entry for entry in self._neighbours if entry.heading.parent_index == parent_index]
+        if is_newest_first(self._neighbours if len(self._neighbours) > 1 else self._file_entries):
+            start = section_entries[0].span.start
+            if anchor := _TRAILING_ANCHOR.search(self._document.source.text, max(0, start - _MAX_ANCHOR_LENGTH), start):
+                start = anchor.start()
+            return Edit(self.path, start, start, text + gap)
+        last_entry = section_entries[-1]
+        for entry in self._file_entries:  # Go past any subentries, such as `#### E1b` under `### E1`.
+            if entry.span.start == last_entry.span.end and entry.heading.level > example_entry.heading.level:
+                last_entry = entry
+        end = find_content_end(self._record, last_entry)
         return Edit(self.path, end, end, gap + text)
+
+    def _detect_gap_between_entries(self) -> str:
+        """Return the blank lines and any horizontal rule between the file's last two adjacent entries."""
+        for entry, next_entry in reversed(list(pairwise(self._file_entries))):
+            if entry.span.end == next_entry.span.start:
+                gap = self._document.source.text[find_content_end(self._record, entry) : next_entry.span.start]
+                return _TRAILING_ANCHOR.sub("", gap)
+        return "\n\n"
+
+
+def _has_line_or_yaml_field(entry: Entry) -> bool:
+    return any(field.form not in ("section", "cell") for field in entry.fields)
+
+
+def _select_style_fields(entry: Entry) -> list[Field]:
+    """Return the entry's labelled lines that show the record's style. A single `Note: …` in a body does not."""
+    fields = list_line_fields(entry)
+    if fields and fields[0].name in ("status", "date"):
+        return fields
+    if bold_fields := [field for field in fields if field.form == "bold"]:
+        return bold_fields
+    return fields if len(fields) > 1 else []

@@ -1,0 +1,54 @@
+"""Choose the path of a new entry in a folder that has one file for each entry."""
+
+import posixpath
+import re
+from datetime import date
+
+from tallymark.edit.conventions import format_date_like, replace_id_number
+from tallymark.model.entries import Entry
+from tallymark.model.ids import parse_id
+from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, is_index_file, parse_entry_filename
+from tallymark.parse.inlines import render_one_line
+from tallymark.util.regexes import lazy_regex
+
+_MAX_SLUG_BYTES = 80
+# The start of a file name, up to the end of its date: `adr-2026-03-01` or `202603`
+_DATED_NAME_START = lazy_regex(r"(?P<prefix>\D*)(?P<date>[0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)")
+# What separates the number from the title in a file name: `-` or ` - `
+_PUNCTUATION = lazy_regex(r"[\W_]+")
+# A run of letters and digits: `utf8`
+_WORD = lazy_regex(r"[^\W_]+")
+
+
+def choose_entry_path(example_entry: Entry | None, folder: str, *, id: str, title: str, day: date) -> str:
+    """Return a path in the style of the example entry's. With no example, name a file in `folder` as adr-tools does."""
+    example_path = example_entry.place.path if example_entry else posixpath.join(folder, "0001-a.md")
+    stem = _format_stem_like(get_entry_stem(example_path), id, title, day)
+    example_folder, example_filename = posixpath.split(example_path)
+    if is_index_file(example_path):  # Each entry has a folder of its own, as in `0001-use-queues/README.md`.
+        return posixpath.join(posixpath.dirname(example_folder), stem, example_filename)
+    return posixpath.join(example_folder, stem + posixpath.splitext(example_filename)[1])
+
+
+def _format_stem_like(example_stem: str, id: str, title: str, day: date) -> str:
+    """Return a file name without its extension, with the new number or date and, if the example has one, the title."""
+    example = parse_entry_filename(example_stem) or EntryFilename(id="0001", id_spelling="0001", title_slug="a")
+    separator = "_" if "_" in example_stem and "-" not in example.title_slug else "-"
+    if parse_id(example.id).is_dated and (dated := _DATED_NAME_START.match(example_stem)):
+        return dated["prefix"] + format_date_like(dated["date"], day) + separator + _make_slug(title, separator)
+    written_id = replace_id_number(example.id_spelling, parse_id(id).number)
+    match = _PUNCTUATION.match(example_stem.removeprefix(example.id_spelling))
+    punctuation = match[0] if match else ""
+    if not example.title_slug:
+        return written_id + punctuation
+    return written_id + (punctuation or separator) + _make_slug(title, separator)
+
+
+def _make_slug(title: str, separator: str) -> str:
+    """Join the title's words in lower case. A long slug is cut, at the end of a word if possible."""
+    plain_title = re.sub("['’]", "", render_one_line(title)).lower()
+    slug = separator.join(_WORD.findall(plain_title)) or "untitled"
+    shortened = slug.encode()[: _MAX_SLUG_BYTES + 1].decode(errors="ignore")
+    if shortened == slug:
+        return slug
+    return shortened.rpartition(separator)[0] or shortened
