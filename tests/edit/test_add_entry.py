@@ -217,3 +217,9 @@ def test_reconcile_is_not_advised_for_the_word_conflict(repo):
     error = repo.call("new", "F", "A title", "--entries", "conflicts.md", exit=1).err
     assert "conflicts.md is not UTF-8" in error
     assert "reconcile" not in error
+
+
+def test_a_given_field_replaces_a_first_entrys_default_in_any_letter_case(blank):
+    blank.put("tallymark.yaml", "entries: [doc/adr]\n").put("doc/adr/.gitkeep", "").commit()
+    diff = blank.call("new", "ADR", "First", "--field", "date=2020-01-01", "--dry-run").out
+    assert [line for line in diff.splitlines() if line.lower().startswith("+date")] == ["+date: 2020-01-01"]

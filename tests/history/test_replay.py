@@ -124,7 +124,7 @@ def test_a_dead_citation_is_false_from_when_it_was_written(repo):
 def test_what_was_not_replayed_is_no_pass(repo, forge):
     repo.claim("2", COUNT).commit()
     repo.push()
-    assert "not judged in 2 commits" in repo.call("history", "--commands", "none", exit=2).out
+    assert "not checked in 2 commits" in repo.call("history", "--commands", "none", exit=2).out
     assert "shallow" in forge.clone("log", "--depth=1").call("history", exit=2).out
     assert "names no commit" in repo.call("history", "--since", "last week", exit=1).out
 

@@ -74,7 +74,7 @@ def add_timeout_argument(parser: RaisingArgumentParser) -> None:
 
 
 def add_as_of_argument(parser: RaisingArgumentParser) -> None:
-    help = "the day on which to judge (default: today, in UTC)"
+    help = "the day against which to check expiry (default: today, in UTC)"
     parser.add_argument("--as-of", type=parse_date_argument, metavar="DATE", help=help)
 
 

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.session.snapshots import open_snapshots
 
     with open_options(arguments) as options, open_snapshots(Path(), options) as snapshots:
-        value = CommandRunner(snapshots.subject, recursive=True).run_query(arguments, snapshots.subject)
+        value = CommandRunner(snapshots.subject, allow_recursion=True).run_query(arguments, snapshots.subject)
     value = mask_environment_secrets(value)
     print(escape_for_terminal(value) if sys.stdout.isatty() else mask_secrets(value))
     return 0

@@ -93,7 +93,7 @@ def _describe_weaker_claim(old: Claim, new: Claim) -> Iterator[str]:
 
 
 def _describe_weaker_command(old: Claim | Invariant, new: Claim | Invariant) -> Iterator[str]:
-    if added_needs := [str(need) for need in new.needs if need not in old.needs]:
+    if added_needs := [str(need) for need in new.prerequisites if need not in old.prerequisites]:
         yield f"now NEEDS {format_list(added_needs)}, and is skipped without"
     if old.witness and not new.witness:
         yield "lost its WITNESS"
@@ -211,7 +211,7 @@ def _is_disclosure_narrower(old_config: Config, new_config: Config) -> bool:
     """Tell whether the search for leaks was turned off, or covers fewer identifiers, paths or patterns."""
     old = old_config.disclosure
     new = new_config.disclosure
-    if (new.is_off and not old.is_off) or (old.identifiers and not new.identifiers):
+    if (new.is_off and not old.is_off) or (old.should_find_identifiers and not new.should_find_identifiers):
         return True
     lost_paths = set(old.paths) - set(new.paths)
     lost_patterns = {pattern.regex for pattern in old.patterns} - {pattern.regex for pattern in new.patterns}

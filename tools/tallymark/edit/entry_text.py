@@ -50,7 +50,7 @@ class NewEntryRequest:
         """Raise CheckError if the request is invalid, whatever the record contains."""
         if not _SERIES_NAME.fullmatch(self.series):
             hint = "give its letters alone, such as E; the number is chosen for you"
-            raise CheckError(f"`{self.series}` is no series", hint)
+            raise CheckError(f"`{self.series}` is not the name of a series", hint)
         if not to_single_line(self.title):
             raise CheckError("the title is empty", "say in a few words what happened")
         fields_length = sum(len(name) + len(value) for name, value in self.fields)
@@ -146,7 +146,9 @@ class EntryComposer:
         ]
         example_entry = self._example_entry
         if self._has_own_file and not example_entry:
-            return list({"Date": self._day.isoformat(), "Status": "Accepted", **dict(given_fields)}.items())
+            default_fields = [("Date", self._day.isoformat()), ("Status", "Accepted")]
+            fields_by_name = {normalize_name(name): (name, value) for name, value in (*default_fields, *given_fields)}
+            return list(fields_by_name.values())
         fields = add_default_fields(given_fields, self._neighbours, self._day)
         is_row = example_entry and example_entry.form == "row"
         if not older_items or self._has_own_file or is_row:

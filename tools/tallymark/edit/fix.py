@@ -91,7 +91,7 @@ def _find_named_rows(snapshot: Snapshot, ids: Sequence[str]) -> set[IdKey]:
         if parse_user_id(id) not in rows:
             suggestion = format_did_you_mean(id, (row.id for row in rows.values()))
             hint = "name rows of a DERIVED or PINS table, or none to fix all"
-            raise CheckError(f"{id} is no claim or pin{suggestion}", hint)
+            raise CheckError(f"{id} is not a claim or a pin{suggestion}", hint)
     return set(map(parse_user_id, ids))
 
 

@@ -74,7 +74,7 @@ def _require_renewable(record: Record, item: Item, renewal: VerdictRenewal, toda
     if not sanitize_inline(renewal.evidence):
         raise CheckError("--evidence is empty", "name the claim, commit or link that shows it still holds")
     if not isinstance(item, Entry) and all(row.id != item.id for row in record.assertions):
-        raise CheckError(f"{item.id} is no verdict", "name an entry, or a row of an ASSERTED table")
+        raise CheckError(f"{item.id} cannot have a verdict", "name an entry, or a row of an ASSERTED table")
     is_inactive = verdict and (verdict.bases or verdict.expiries) and verdict not in find_active_verdicts(record)
     if is_inactive or (isinstance(item, Entry) and item.is_retracted):
         raise CheckError(f"{item.id} is superseded or retracted", "recheck the entry that replaced it", item.place)

@@ -28,15 +28,15 @@ from tallymark.util.text import format_did_you_mean, format_list, shorten
 class CommandRunner:
     """Runs the queries and shell commands of one snapshot, and remembers their outcomes.
 
-    Set `recursive` for a query on the command line, which a command of this same record may have started.
+    Set `allow_recursion` for a query on the command line, which a command of this same record may have started.
     If `claims` are given, `calc` takes its values from them instead of from the snapshot's claims.
     """
 
-    def __init__(self, snapshot: Snapshot, *, recursive: bool = False, claims: Sequence[Claim] = ()) -> None:
+    def __init__(self, snapshot: Snapshot, *, allow_recursion: bool = False, claims: Sequence[Claim] = ()) -> None:
         self._claims = claims
         self._snapshot = snapshot
         self._session = snapshot.session
-        self._allow_recursion = recursive
+        self._allow_recursion = allow_recursion
         self._pool = self._session.workers.get_pool("commands", max(8, os.cpu_count() or 1))
         # The key is the command's text, its folder and its expected exit code.
         self._shell_jobs: dict[tuple[str, Path, int], PoolJob[CommandOutcome]] = {}
@@ -147,7 +147,7 @@ class CommandRunner:
     ) -> CheckError | None:
         """Return the error that skips a row whose NEEDS are not met, or None."""
         options = self._session.options
-        missing = [need for need in row.needs if not self._has_prerequisite(need, snapshot)]
+        missing = [need for need in row.prerequisites if not self._has_prerequisite(need, snapshot)]
         # Files and variables are hidden from an untrusted clone, so this machine may well have them.
         may_be_present = options.needs_trust and all(need.kind != "tool" for need in missing)
         if not missing or (may_be_present and command.needs_shell):

@@ -53,7 +53,7 @@ class LeakSearcher:
     def __init__(self, scope: DisclosureScope, timeout: float, record: Record | None = None) -> None:
         self._scope = scope
         self._detectors: tuple[LeakDetector, ...] = CREDENTIAL_DETECTORS
-        if scope.identifiers:
+        if scope.should_find_identifiers:
             self._detectors += IDENTIFIER_DETECTORS
         self.pattern_errors: list[CheckError] = []
         self._patterns: dict[DisclosurePattern, UserPattern] = {}

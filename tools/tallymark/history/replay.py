@@ -212,7 +212,7 @@ class _HistoryReplay:
         for finding, first_commit in self.span_tracker.list_open_failures():
             yield replace(finding, message=f"{finding.message}; false since {first_commit[:7]}")
         for key, finding in self._unchecked_findings.items():
-            message = f"not judged in {format_count(self._unchecked_counts[key], 'commit')}: {finding.message}"
+            message = f"not checked in {format_count(self._unchecked_counts[key], 'commit')}: {finding.message}"
             yield replace(finding, message=message, place=None, related=())
 
 
@@ -231,4 +231,4 @@ def _is_unchecked(finding: Finding) -> bool:
     """Tell whether a finding says that something was not checked, and its rule wants that reported."""
     if finding.status not in ("pending", "skip") or finding.is_accepted:
         return False
-    return finding.rule in REGISTRY and load_rule(finding.rule).should_report_unjudged
+    return finding.rule in REGISTRY and load_rule(finding.rule).should_report_unchecked

@@ -26,7 +26,7 @@ def rank_texts(texts: Iterable[tuple[str, str]], question: str, limit: int) -> l
     """
     terms = _extract_search_terms(question)
     if not 0 < len(terms) <= _MAX_WORDS:
-        raise CheckError(f"recall takes 1 to {_MAX_WORDS} words, and got {len(terms)}", "give a few telling words")
+        raise CheckError(f"recall takes 1 to {_MAX_WORDS} words, and got {len(terms)}", "give a few distinctive words")
     try:
         import sqlite3
 

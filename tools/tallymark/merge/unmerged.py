@@ -18,7 +18,7 @@ _BASE_STAGE = 1
 _OUR_STAGE = 2
 _THEIR_STAGE = 3
 
-_NOT_A_DOCUMENT = "it is no document of the record"
+_NOT_A_DOCUMENT = "it is not a document of the record"
 
 
 class MergeVersions(NamedTuple):

@@ -58,13 +58,13 @@ class DisclosureScope(NamedTuple):
     """The `disclosure` setting, which widens the default search of the documents for credentials."""
 
     paths: tuple[str, ...] = ()  # Globs of other files to search.
-    identifiers: bool = False  # Whether to search for home folders and private addresses too.
+    should_find_identifiers: bool = False  # Whether to search for home folders and private addresses too.
     patterns: tuple[DisclosurePattern, ...] = ()
     is_off: bool = False  # True for `disclosure: off`.
 
     def widen(self) -> "DisclosureScope":
         """Return the scope of `--secrets`, which searches every file for identifiers too."""
-        return DisclosureScope(paths=("**",), identifiers=True, patterns=self.patterns)
+        return DisclosureScope(paths=("**",), should_find_identifiers=True, patterns=self.patterns)
 
 
 class AgentsConfig(NamedTuple):

@@ -157,7 +157,7 @@ class Record:
     pins: tuple[Pin, ...]
     verdicts: tuple[Verdict, ...]
     seals: Mapping[Seal, SealedSection | CheckError]  # Each seal, with its section or the reason why that is missing.
-    forecasts: tuple[PredictionRow, ...]
+    prediction_rows: tuple[PredictionRow, ...]
     citation_rows: tuple[CitationRow, ...]
     hashes: tuple[HashMention, ...]  # Those in the primary files.
     receipt_files: tuple[str, ...]  # The paths of the stored receipts.
@@ -176,7 +176,7 @@ class Record:
     def is_empty(self) -> bool:
         """Whether it has no entry and no row to check."""
         checked_rows = (self.claims, self.invariants, self.assertions, self.pins, self.seals, self.citation_rows)
-        return not (self.entries or any(checked_rows) or any(row.prediction for row in self.forecasts))
+        return not (self.entries or any(checked_rows) or any(row.prediction for row in self.prediction_rows))
 
     def add_delegated_checks(self, checks: Sequence[str]) -> list[str]:
         """Return these checks without repeats, and if `invariant` is among them, those that the invariants call."""

@@ -53,7 +53,7 @@ class Claim(NamedTuple):
     written_value: str  # The VALUE cell in Markdown.
     command: RowCommand
     cross_check: RowCommand | None  # A second command that must give the same value.
-    needs: tuple[Prerequisite, ...]
+    prerequisites: tuple[Prerequisite, ...]
     revision: str  # The AT cell: the commit at which the commands run. Empty for the one that is being checked.
     witness: WitnessCommand | CheckError | None = None  # An error if the cell is malformed.
 
@@ -69,7 +69,7 @@ class Invariant(NamedTuple):
     id: str
     expected_exit_code: int
     command: RowCommand
-    needs: tuple[Prerequisite, ...]
+    prerequisites: tuple[Prerequisite, ...]
     witness: WitnessCommand | CheckError | None = None  # An error if the cell is malformed.
 
     @property

@@ -53,7 +53,7 @@ class Rule(NamedTuple):
     fault_status: FindingStatus = "fail"
     # False if a finding is about one push, and is gone with the next. Then `history` and `init` leave the rule out.
     is_lasting: bool = True
-    # Whether `history` reports the commits in which a finding was pending or skipped as "not judged".
-    should_report_unjudged: bool = True
+    # Whether `history` reports the commits in which a finding was pending or skipped as "not checked".
+    should_report_unchecked: bool = True
     # True if a writer may fix a finding in passing. It then also takes out the item of `accept` that covered it.
     is_fixed_by_writers: bool = False

@@ -80,7 +80,7 @@ class RowReader:
             written_value=written_value,
             cross_check=read_command(cross_check.text, cross_check.place) if cross_check.text else None,
             command=self._read_command(),
-            needs=self._read_prerequisites(),
+            prerequisites=self._read_prerequisites(),
             revision=self.read_cell("at").text,
             witness=self._read_witness(),
         )
@@ -96,7 +96,7 @@ class RowReader:
             id=self.id,
             expected_exit_code=int(expect.text),
             command=command,
-            needs=self._read_prerequisites(),
+            prerequisites=self._read_prerequisites(),
             witness=self._read_witness(),
         )
 
@@ -241,7 +241,7 @@ class RowReader:
             name = name.strip()
             if kind not in _PREREQUISITE_KINDS or not name or (kind != "file" and " " in name):
                 hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"
-                raise CheckError(f"`{item}` is no need that tallymark knows, so this row is not run", hint, cell.place)
+                raise CheckError(f"`{item}` is not a known kind of NEEDS, so this row is not run", hint, cell.place)
             prerequisites.append(Prerequisite(kind, name))
         return tuple(prerequisites)
 

@@ -73,7 +73,7 @@ def _read_allowed_values(file: ConfigFile, label: str, node: YamlNode) -> tuple[
         return ()
     if not isinstance(node.value, list) or not node.value:
         hint = "write `required`, or a list of its values such as `[low, high]`"
-        raise CheckError(f"`fields` asks nothing that it knows of `{label}`", hint, file.get_place(node))
+        raise CheckError(f"`fields` has no valid requirement for `{label}`", hint, file.get_place(node))
     return tuple(require_single_clause(file.require_text("fields", item), file.get_place(item)) for item in node.value)
 
 
@@ -147,7 +147,7 @@ def read_disclosure_scope(file: ConfigFile) -> DisclosureScope:
         paths = ("**",)
     identifiers = "identifiers" in nodes and _read_boolean(file, "identifiers", nodes["identifiers"])
     patterns = tuple(_read_disclosure_pattern(file, item) for item in list_node_items(nodes.get("patterns")))
-    return DisclosureScope(paths=paths, identifiers=identifiers, patterns=patterns)
+    return DisclosureScope(paths=paths, should_find_identifiers=identifiers, patterns=patterns)
 
 
 def _read_boolean(file: ConfigFile, name: str, node: YamlNode) -> bool:

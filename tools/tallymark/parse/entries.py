@@ -47,30 +47,30 @@ class ParsedEntries(NamedTuple):
 
 def read_entries(
     documents: Sequence[Document],
-    names: Mapping[str, EntryFilename] = {},  # The files that are one entry each.
-    in_folders: Container[str] = (),  # The other files that come from folders of entries.
-    named: Container[str] = (),  # The names of the fields that tallymark.yaml asks for.
+    single_entry_files: Mapping[str, EntryFilename] = {},  # The files that are one entry each.
+    multi_entry_folder_files: Container[str] = (),  # The other files that come from folders of entries.
+    configured_fields: Container[str] = (),  # The names of the fields that tallymark.yaml asks for.
 ) -> ParsedEntries:
     """Read the entries of the documents, in order."""
     labels_by_path = {}
     series: set[str] = set()
     for document in documents:
-        if document.path not in names:
+        if document.path not in single_entry_files:
             labels_by_path[document.path] = parse_heading_labels(document)
             series |= find_heading_series(document, labels_by_path[document.path])
     entries: list[Entry] = []
     problems: list[FormatProblem] = []
     for document in documents:
-        if filename := names.get(document.path):
+        if filename := single_entry_files.get(document.path):
             file_entry, note = detect_file_entry(document, filename)
             detected_entries = [file_entry]
             notes = [note] if note else []
         else:
-            is_standalone = document.path not in in_folders
+            is_standalone = document.path not in multi_entry_folder_files
             detected_entries, notes = detect_entries(document, labels_by_path[document.path], series, is_standalone)
         problems.extend(_find_malformed_headings(document, detected_entries))
         problems.extend(FormatProblem(note, blocked_rules=(note.rule,)) for note in notes)
-        entries.extend(_read_entry(document, detected, named, problems) for detected in detected_entries)
+        entries.extend(_read_entry(document, detected, configured_fields, problems) for detected in detected_entries)
     return ParsedEntries(entries, problems)
 
 

@@ -60,12 +60,12 @@ class HashReader:
         entries: SpanIndex[Entry],
         rows: SpanIndex[Row],
         tables: ParsedTables,
-        names: Iterable[str],  # The names of the repositories that tallymark.yaml lists.
+        repository_names: Iterable[str],  # The names of the repositories that tallymark.yaml lists.
     ) -> None:
         self._entries = entries
         self._rows = rows
         self._tables = tables
-        self._repository_names = set(names)
+        self._repository_names = set(repository_names)
         self._short_hashes = {row.hash for row in tables.citation_rows if len(row.hash) < _MIN_HASH_LENGTH}
 
     def read_hashes(self, document: Document) -> Iterator[HashMention]:

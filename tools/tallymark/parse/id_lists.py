@@ -39,8 +39,8 @@ class IdListReader:
     A range stands for its two ends and for the ids between them that exist. The `numbering` rule reports any gaps.
     """
 
-    def __init__(self, names: EntryReferenceResolver) -> None:
-        self.resolver = names
+    def __init__(self, resolver: EntryReferenceResolver) -> None:
+        self.resolver = resolver
         self._sorted_keys = sorted(key for key in self.resolver.id_by_key if key.is_numbered)
 
     def find_all_ids(self, text: str) -> tuple[str, ...]:

@@ -78,7 +78,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         pins=tuple(tables.pins),
         verdicts=(*read_entry_verdicts(entries, tables.rows, documents), *tables.verdicts),
         seals=read_sealed_sections(tables.seals, tree, documents, parse),
-        forecasts=tuple(tables.forecasts),
+        prediction_rows=tuple(tables.prediction_rows),
         citation_rows=_attach_citing_ids(tables.citation_rows, id_lists),
         hashes=tuple(mention for path in primary_files for mention in hash_reader.read_hashes(documents[path])),
         receipt_files=receipt_files,

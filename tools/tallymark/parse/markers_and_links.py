@@ -69,7 +69,7 @@ def read_relative_links(document: Document) -> Iterator[LinkReference]:
 
 
 def read_external_links(
-    document: Document, addresses: Sequence[Span], skip_commit_urls: bool
+    document: Document, address_spans: Sequence[Span], skip_commit_urls: bool
 ) -> Iterator[LinkReference]:
     """Yield the links to web pages, except those that other rules check: pins, repositories and cited commits."""
     for link in document.links:
@@ -78,7 +78,7 @@ def read_external_links(
         if skip_commit_urls and match_commit_url(link.target):
             continue
         start = link.span.start
-        if not find_span_at(document.code_spans, start) and not find_span_at(addresses, start):
+        if not find_span_at(document.code_spans, start) and not find_span_at(address_spans, start):
             yield LinkReference(link.target, document.source.to_place(start), link.label)
 
 

@@ -41,20 +41,20 @@ _SENTENCE = lazy_regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 class MentionReader:
     """Finds ids of the record's series. A mention has a hyphen after the series only if the record's ids have one."""
 
-    def __init__(self, ids: Iterable[str], in_files: bool) -> None:
+    def __init__(self, ids: Iterable[str], has_file_entries: bool) -> None:
         self._ids = set(ids)
         self._keys = set(map(parse_id, self._ids))
-        self._has_file_entries = in_files
+        self._has_file_entries = has_file_entries
         self._mention_regex = _compile_mention_regex(self._ids, self._has_file_entries)
 
-    def read_mentions(self, document: Document, ignored: Sequence[Span]) -> Iterator[IdMention]:
+    def read_mentions(self, document: Document, ignored_spans: Sequence[Span]) -> Iterator[IdMention]:
         """Yield the mentions of ids that the record does not have, except those in the ignored spans."""
         prose = document.prose
         retired_by_block: dict[Span, set[str]] = {}
         for match in self._mention_regex.finditer(prose):
             id = match[0]
             offset = match.start()
-            if id in self._ids or find_span_at(ignored, offset) or not is_standalone_id(prose, match):
+            if id in self._ids or find_span_at(ignored_spans, offset) or not is_standalone_id(prose, match):
                 continue
             if not get_id_prefix(id).endswith("-") and find_span_at(document.code_spans, offset):
                 continue

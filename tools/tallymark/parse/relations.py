@@ -64,14 +64,14 @@ class RelationReader:
     """Finds the ends of relations in a record's entries and rows."""
 
     def __init__(
-        self, entries: SpanIndex[Entry], rows: SpanIndex[Row], lists: IdListReader, entry_series: set[str]
+        self, entries: SpanIndex[Entry], rows: SpanIndex[Row], id_lists: IdListReader, entry_series: set[str]
     ) -> None:
         self._entries = entries
         self._rows = rows
-        self._id_lists = lists
+        self._id_lists = id_lists
         self._entry_series = entry_series
-        self._resolver = lists.resolver
-        self._targets = RelationTargetFinder(lists)
+        self._resolver = id_lists.resolver
+        self._targets = RelationTargetFinder(id_lists)
 
     def read_ends(self, document: Document) -> Iterator[RelationEnd]:
         """Yield the ends in a document: first those in its text, then those in fields, then those in columns."""

@@ -37,7 +37,7 @@ class ParsedTables:
     pins: list[Pin] = field(default_factory=list)
     verdicts: list[Verdict] = field(default_factory=list)
     seals: list[Seal] = field(default_factory=list)
-    forecasts: list[PredictionRow] = field(default_factory=list)
+    prediction_rows: list[PredictionRow] = field(default_factory=list)
     citation_rows: list[CitationRow] = field(default_factory=list)
     problems: list[FormatProblem] = field(default_factory=list)
     has_citations_table: bool = False
@@ -67,7 +67,7 @@ def _find_checked_series(parsed: ParsedTables, entries: Sequence[Entry]) -> set[
     """Return the series of the rows that are checked: those of known tables, entries that are rows, and predictions."""
     series = {row.key.series for row in parsed.rows if row.is_in_known_table}
     series |= {entry.key.series for entry in entries if entry.form == "row"}
-    prediction_keys = (parse_id(row.id) for row in parsed.forecasts if row.prediction)
+    prediction_keys = (parse_id(row.id) for row in parsed.prediction_rows if row.prediction)
     series |= {key.series for key in prediction_keys if key.is_numbered}
     return series
 
@@ -125,8 +125,8 @@ class _TableCollector:
         for row in table.table.rows:
             reader = RowReader(table, row)
             self._add_special_spans(table, reader)
-            if may_have_forecasts and (forecast := reader.read_forecast()):
-                self.parsed.forecasts.append(forecast)
+            if may_have_forecasts and (prediction_row := reader.read_forecast()):
+                self.parsed.prediction_rows.append(prediction_row)
             self._add_row(table, reader, _parse_row_id(reader.id, has_bare_ids), is_index)
 
     def _is_beside_numbered_entries(self, table: ClassifiedTable) -> bool:

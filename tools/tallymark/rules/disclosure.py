@@ -59,7 +59,7 @@ def _build_faults(record: Record, use_widest_scope: bool = False) -> Iterator[Fa
     """Yield one fault that holds the specimen of every detector in the scope. Each must be found."""
     scope = record.config.disclosure
     specimens = [detector.specimen for detector in CREDENTIAL_DETECTORS]
-    if use_widest_scope or scope.identifiers:
+    if use_widest_scope or scope.should_find_identifiers:
         specimens += (detector.specimen for detector in IDENTIFIER_DETECTORS)
     specimens += (pattern.specimen for pattern in scope.patterns if pattern.specimen)
     change = AppendText("\n\n".join(specimens))
@@ -82,5 +82,5 @@ RULE = Rule(
             needs=(FactKind.WIDEST_LEAKS,),
         ),
     ],
-    should_report_unjudged=False,
+    should_report_unchecked=False,
 )

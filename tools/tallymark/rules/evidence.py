@@ -161,5 +161,5 @@ RULE = Rule(
         ),
     ],
     count_checked=_count_checked,
-    should_report_unjudged=False,  # A verdict that is pending was judged, and has expired.
+    should_report_unchecked=False,  # A verdict that is pending was checked, and has expired.
 )

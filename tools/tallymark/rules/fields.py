@@ -211,5 +211,5 @@ RULE = Rule(
         Check(name="fields", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.config.field_rules)),
         Check(name="required-fields", run=check_required_fields, faults=_build_required_field_faults),
     ],
-    should_report_unjudged=False,
+    should_report_unchecked=False,
 )

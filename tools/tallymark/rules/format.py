@@ -97,5 +97,5 @@ RULE = Rule(
         ),
         Check(name="required-sections", run=check_required_sections, faults=_build_section_faults),
     ],
-    should_report_unjudged=False,
+    should_report_unchecked=False,
 )

@@ -174,5 +174,5 @@ RULE = Rule(
         ),
     ],
     count_checked=_count_checked,
-    should_report_unjudged=False,
+    should_report_unchecked=False,
 )

@@ -23,7 +23,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     for seal, section in record.seals.items():
         yield from _check_section(record, seal, section)
     yield from _compare_seals_with_base(record, facts.base)
-    predictions = [row for row in record.forecasts if row.prediction]
+    predictions = [row for row in record.prediction_rows if row.prediction]
     for row in predictions:
         yield from _check_prediction_cells(row)
     yield from _check_scores(record, predictions)
@@ -102,9 +102,9 @@ def _check_scores(record: Record, predictions: Sequence[PredictionRow]) -> Itera
     predicted_keys = {parse_id(row.id) for row in predictions}
     predicted_series = {key.series for key in predicted_keys}
     # Other tables have an OUTCOME column too, so only those with an id of the predictions' series are checked.
-    score_tables = {row.table_place for row in record.forecasts if parse_id(row.id).series in predicted_series}
+    score_tables = {row.table_place for row in record.prediction_rows if parse_id(row.id).series in predicted_series}
     score_rows = []
-    for row in record.forecasts:
+    for row in record.prediction_rows:
         if not row.outcome or row.table_place not in score_tables:
             continue
         score_rows.append(row)
@@ -194,7 +194,7 @@ def _build_faults(record: Record) -> Iterator[Fault]:
 
 
 def _has_seals_or_predictions(record: Record) -> bool:
-    return bool(record.seals) or any(row.prediction for row in record.forecasts)
+    return bool(record.seals) or any(row.prediction for row in record.prediction_rows)
 
 
 RULE = Rule(
@@ -208,5 +208,5 @@ RULE = Rule(
         ),
     ],
     count_checked=lambda record, facts: {"seals": len(record.seals)},
-    should_report_unjudged=False,
+    should_report_unchecked=False,
 )

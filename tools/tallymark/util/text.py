@@ -23,25 +23,25 @@ def _pluralize(noun: str) -> str:
     return noun + "s"
 
 
-def format_list(items: Iterable[str], most: int = 6) -> str:
+def format_list(items: Iterable[str], max_items: int = 6) -> str:
     """Join items as `a, b and c`, or as `a, b and 7 more` if there are too many."""
     names = list(items)
     if not names:
         return ""
-    if len(names) > most:
-        omitted_count = len(names) - most + 1
-        names[most - 1 :] = [f"{omitted_count} more"]
+    if len(names) > max_items:
+        omitted_count = len(names) - max_items + 1
+        names[max_items - 1 :] = [f"{omitted_count} more"]
     all_but_last = ", ".join(names[:-1])
     return " and ".join(part for part in (all_but_last, names[-1]) if part)
 
 
-def shorten(text: str, most: int = 200) -> str:
+def shorten(text: str, max_length: int = 200) -> str:
     """Return a text as one line of limited length, with its credentials masked."""
-    read_length = most * 4  # This allows for white space that is dropped.
+    read_length = max_length * 4  # This allows for white space that is dropped.
     # Mask well past the cut, because a credential that is cut short would not be recognized.
     masked_text = mask_secrets(text[: read_length + 9999])[:read_length]
     line = " / ".join(part.strip() for part in masked_text.split("\n") if part.strip())
-    return line if len(line) <= most else line[: most - 3] + "..."
+    return line if len(line) <= max_length else line[: max_length - 3] + "..."
 
 
 def find_closest_match(word: str, known: Iterable[str], min_similarity: float = 0.6) -> str | None:

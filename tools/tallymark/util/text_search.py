@@ -25,10 +25,10 @@ def _build_class_table(character_class: str) -> bytes:
     return bytes(table)
 
 
-def find_character_runs(text: str, characters: str, shortest: int) -> Iterator[re.Match[str]]:
+def find_character_runs(text: str, character_class: str, min_length: int) -> Iterator[re.Match[str]]:
     """Yield each long enough run of the ASCII characters in a regex class such as `[0-9a-f]`."""
-    classified = _to_ascii_bytes(text).translate(_build_class_table(characters)) + b" "
-    shortest_run = b"a" * shortest
+    classified = _to_ascii_bytes(text).translate(_build_class_table(character_class)) + b" "
+    shortest_run = b"a" * min_length
     end = 0
     while (start := classified.find(shortest_run, end)) >= 0:
         end = classified.index(b" ", start)

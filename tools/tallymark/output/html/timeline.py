@@ -11,7 +11,7 @@ from tallymark.output.result_tables import describe_span_end, describe_span_subj
 from tallymark.util.text import format_count
 
 _TITLE = "When something was false"
-_LEGEND = "Red is still false, and amber was. Grey is where it held, or was not there to be judged."
+_LEGEND = "Red is still false, and amber was false. Grey is where it held, or did not exist yet."
 _VISIBLE_LANES = 20
 _VISIBLE_EVENTS = 8
 
@@ -32,14 +32,14 @@ def render_timeline(history: HistoryResult | CheckError) -> Markup:
         parts += render_collapsible_list("ul.lanes.box", _render_lanes(history), visible_count=_VISIBLE_LANES)
     if history.events:
         events = [_render_event(event) for event in history.events]
-        parts.append(tag("h3", "What no later check can see"))
+        parts.append(tag("h3", "Changes that only the history shows"))
         parts += render_collapsible_list("ul.events", events, visible_count=_VISIBLE_EVENTS)
     return render_section("history", _TITLE, parts)
 
 
 def _render_axis(history: HistoryResult) -> Markup:
     dates = list(history.dates_by_commit.values())
-    return tag("p.axis", tag("span", dates[0]), tag("span", "one step a commit"), tag("span", dates[-1]))
+    return tag("p.axis", tag("span", dates[0]), tag("span", "one step for each commit"), tag("span", dates[-1]))
 
 
 def _render_lanes(history: HistoryResult) -> list[Markup]:
