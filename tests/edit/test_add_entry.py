@@ -131,7 +131,7 @@ def test_harmless_markdown_in_a_body_is_kept(counted):
 @pytest.mark.parametrize(
     ("args", "reason"),
     [
-        (["new", "F3", "T"], "no series"),
+        (["new", "F3", "T"], "not the name of a series"),
         (["new", "DRV", "T"], "table rows"),
         (["new", "F", " "], "title is empty"),
         (["new", "F", "T", "--amends", "F7"], "ends at F2"),

@@ -23,7 +23,7 @@ from kit import brief, only
         ("accept: [{rule: published, id: F1, reason: old}]\n", 1, "no rule that can be accepted"),
         ("accept: [{rule: link, id: F1, reason: old, and odd}]\n", 1, "unknown key `and odd`"),
         ("fields: {Severity: required}\n", 1, "no series with its fields"),
-        ("fields:\n  F: {Severity: high}\n", 2, "asks nothing"),
+        ("fields:\n  F: {Severity: high}\n", 2, "no valid requirement"),
         ("fields:\n  F: {Cause: required, from: G2}\n", 2, "no id of the series F"),
         ("watch: [12]\n", 1, "no noun"),
         ("repositories:\n  x: ext::sh\n", 2, "no https, ssh or file address"),

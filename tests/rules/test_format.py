@@ -39,7 +39,7 @@ def test_a_bom_and_crlf_change_nothing(repo):
         ("\n## DERIVED\n### More\n| X-1 | 1 | `touch ran` |", 7, "for a table"),
         ("\n## PINS\n### Tools\n" + table("ID ; VERSION", "PIN-01 ; 1"), 7, "no column SOURCE and WHERE"),
         ("\n" + table("ID ; COMMAND ; EXPECT", "INV-01 ; `touch ran` ; yes"), 7, "no exit code"),
-        ("\n" + table("ID ; COMMAND ; EXPECT ; NEEDS", "INV-01 ; `touch ran` ; 0 ; docker"), 7, "no need"),
+        ("\n" + table("ID ; COMMAND ; EXPECT ; NEEDS", "INV-01 ; `touch ran` ; 0 ; docker"), 7, "not a known kind"),
         ("\n" + table("ID ; VALUE ; COMMAND ; VALUE", "DRV-02 ; 1 ; `echo 1` ; 1"), 5, "VALUE twice"),
     ],
 )

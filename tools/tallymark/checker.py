@@ -30,7 +30,7 @@ def run_check(folder: Path, options: Options) -> Report:
     def run() -> Report:
         checks = select_checks(options)
         # Imports take half the time of a small check, so the parser is imported while git is still answering.
-        parser_import = HostLimitedPool(1, 1).submit(partial(import_module, "tallymark.parse.loader"))
+        parser_import = HostLimitedPool(size=1, max_per_host=1).submit(partial(import_module, "tallymark.parse.loader"))
         with open_snapshots(folder, options) as snapshots:
             snapshots.subject.prefetch_git_data()
             parser_import.wait_for_result()
@@ -79,7 +79,7 @@ def check_snapshot_with_facts(
     # The imports below are spread out so that the shell commands can run while the modules load.
     runner = CommandRunner(snapshot)
     if set(DEFAULT_CHECKS) <= set(checks):
-        # A full check needs every row, so there is no need to ask the rules first.
+        # A full check runs the command of every claim and invariant, so they can all start now.
         runner.start_commands([*record.claims, *record.invariants])
     from tallymark.rules.loader import find_needed_facts
 

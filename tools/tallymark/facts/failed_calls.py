@@ -1,4 +1,7 @@
-"""Tell a call that failed from one whose exit code is an answer, so that a failed call is never taken for a value."""
+"""Tell a call that failed from one whose exit code is an answer, so that a failed call is never taken for a value.
+
+A command is the line of shell in a row's cell, and a call is one program that the line runs.
+"""
 
 from collections.abc import Iterable
 
@@ -61,7 +64,10 @@ _NEEDS_HINT = "if it needs a file or tool that not every machine has, say so in 
 def determine_outcome(
     command: str, output: CommandOutput, stderr: str, report: TraceReport, expected_exit_code: int
 ) -> CommandOutcome:
-    """Return the command's output, or the reason why that output cannot be taken as a value."""
+    """Return the command's output, or the reason why that output cannot be taken as a value.
+
+    A count such as `git grep -c`, which prints nothing if it finds nothing, gives the value 0.
+    """
     exits = _list_exits(command, output, report)
     error_text = _find_error_text(stderr, exits)
     answers = _find_answers(exits, report.dropped_stderr)
@@ -163,17 +169,18 @@ def _is_answer(call_exit: CallExit, dropped_stderr: str) -> bool:
     if _is_closed_pipe(call_exit):
         return True
     if INDIRECT_GREP_CALL.search(text) and call_exit.code in (1, _XARGS_FAILURE_CODE):
-        # Only its message tells find's own 1 from grep's, and `2>&1` sends that message elsewhere.
+        # find and grep can both exit 1. Only stderr shows which did, and `2>&1` sends that elsewhere.
         is_message_lost = call_exit.code == 1 and "xargs" not in text and ">&" in text
         return not (is_message_lost or _KNOWN_ERROR_MESSAGE.search(dropped_stderr))
     return call_exit.code == 1 and _YES_OR_NO_CALL.match(text) is not None
 
 
 def _is_closed_pipe(call_exit: CallExit) -> bool:
-    """Tell whether the call call_exit only because the reader of its output, such as `head`, closed the pipe."""
+    """Tell whether the call exited only because the reader of its output, such as `head`, closed the pipe."""
     if call_exit.code == _SIGPIPE_CODE:
         return True
     call = call_exit.call
+    # A closed pipe would give such a program 141, so its exit code of 1 has another cause.
     would_have_been_killed = (
         call_exit.code == 1 and not call.launched_calls and _CALL_KILLED_BY_SIGPIPE.match(call.text)
     )

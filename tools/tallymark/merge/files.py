@@ -53,7 +53,7 @@ def merge_file(
     path: str,
     conflicted_file: ConflictedFile,
     *,
-    is_ours_moving: bool,
+    is_ours_renumbered: bool,
     contested_claims: Container[IdKey],
 ) -> MergedFile:
     """Merge the file segment by segment. The values of `contested_claims` may conflict like any other text."""
@@ -81,8 +81,8 @@ def merge_file(
             parts.append(numbers.raw_by_number[number_or_conflict])
             continue
         base, ours, theirs = numbers.get_segments(number_or_conflict)
-        kept = theirs if is_ours_moving else ours
-        moving = ours if is_ours_moving else theirs
+        kept = theirs if is_ours_renumbered else ours
+        moving = ours if is_ours_renumbered else theirs
         try:
             resolution = resolve_conflict(base, kept, moving, newest_first=newest_first, blank_line=blank_line)
         except UnresolvableConflictError:

@@ -68,7 +68,7 @@ class _Reconciler:
         return {key for key in ours.keys() & theirs.keys() if len({base.get(key), ours[key], theirs[key]}) == 3}
 
     def run(self, draft: Draft, contested_claims: Collection[IdKey]) -> ReconcileResult:
-        """Reconcile in the draft. The values of `contested_claims` may conflict like any other text."""
+        """Reconcile in the draft. A value that both sides changed is recomputed, unless it is in `contested_claims`."""
         result = ReconcileResult(
             draft, renumbered_ids=self._renumbering.id_changes, unresolved_paths=dict(self._unmerged.skipped_paths)
         )
@@ -81,6 +81,7 @@ class _Reconciler:
             require_every_entry(self._renumbering.versions, draft.record)
         self._fix_references(draft, protected_paths)
         numbering_failures = find_failures(draft.snapshot, ["numbering"])
+        # Only a finding about a duplicate id has related places.
         result.duplicate_id_findings = [finding for finding in numbering_failures if finding.related]
         result.stale_findings = refresh_counts(
             draft,
@@ -110,7 +111,7 @@ class _Reconciler:
                 self._renumbering.versions,
                 path,
                 conflicted_file,
-                is_ours_moving=self._renumbering.is_ours_moving,
+                is_ours_renumbered=self._renumbering.is_ours_renumbered,
                 contested_claims=contested_claims,
             )
             if not merged.unresolved_count:

@@ -18,7 +18,7 @@ class Renumbering(NamedTuple):
     """The result of renumbering."""
 
     versions: MergeVersions  # With the new ids.
-    is_ours_moving: bool
+    is_ours_renumbered: bool
     renumberer: Renumberer | None  # None if nothing had to be renumbered.
     changed_files: Mapping[str, bytes | None]  # None is the content of a file that was renamed away.
     id_changes: list[tuple[str, str]]  # Each old id with its new one.
@@ -35,12 +35,12 @@ class _VersionChanges(NamedTuple):
 def renumber_versions(draft: Draft, versions: MergeVersions, conflicted_paths: Collection[str]) -> Renumbering:
     """Renumber for the likeliest pair of sides that has clashing ids. Raise CheckError if that would be unsafe."""
     snapshots = draft.snapshots
-    is_ours_moving = False
+    is_ours_renumbered = False
     possible_sides = find_possible_sides(
         snapshots, base=versions.base.record, theirs=versions.theirs.record, is_conflicted=bool(conflicted_paths)
     )
     for sides in possible_sides:
-        is_ours_moving = is_ours_moving or sides.is_ours_moving
+        is_ours_renumbered = is_ours_renumbered or sides.is_ours_renumbered
         if sides.is_just_merged:
             guards.reject_dropped_entries(sides, versions)
         guards.reject_shared_filenames(sides, conflicted_paths)
@@ -65,20 +65,24 @@ def renumber_versions(draft: Draft, versions: MergeVersions, conflicted_paths: C
         if needs_visible_changes:
             id_changes = [(sides.moving_record.items_by_key[key].id, new_id) for key, new_id in new_ids.items()]
         return Renumbering(
-            new_versions, is_ours_moving, renumberer, changed_files=their_files | our_files, id_changes=id_changes
+            new_versions, is_ours_renumbered, renumberer, changed_files=their_files | our_files, id_changes=id_changes
         )
-    return Renumbering(versions, is_ours_moving, renumberer=None, changed_files={}, id_changes=[])
+    return Renumbering(versions, is_ours_renumbered, renumberer=None, changed_files={}, id_changes=[])
 
 
 def _plan_changes(
     renumberer: Renumberer, versions: MergeVersions, conflicted_paths: Collection[str]
 ) -> list[_VersionChanges]:
     """Return the changes to the base, to our version and to theirs."""
-    is_ours_moving = renumberer.sides.is_ours_moving
+    is_ours_renumbered = renumberer.sides.is_ours_renumbered
     edits_by_version = [
         list(renumberer.renumber_one_side(versions.base.record)) if conflicted_paths else [],
-        list(renumberer.renumber_merged_record(versions.ours.record, conflicted_paths, is_moving=is_ours_moving)),
-        list(renumberer.renumber_merged_record(versions.theirs.record, conflicted_paths, is_moving=not is_ours_moving)),
+        list(renumberer.renumber_merged_record(versions.ours.record, conflicted_paths, is_moving=is_ours_renumbered)),
+        list(
+            renumberer.renumber_merged_record(
+                versions.theirs.record, conflicted_paths, is_moving=not is_ours_renumbered
+            )
+        ),
     ]
     return [
         _VersionChanges(version, edits, renumberer.rewriter.renames.map_renamed_paths(version.tree.files))

@@ -22,7 +22,7 @@ class MergeSides(NamedTuple):
     fork_record: Record  # The kept side's record itself, if the fork is not known.
     moving_record: Record
     keys_before_fork: frozenset[IdKey]
-    is_ours_moving: bool = False  # True for a merge in which HEAD is the moving side.
+    is_ours_renumbered: bool = False  # True for a merge in which HEAD is the moving side.
     is_just_merged: bool = False  # True if nothing has been committed since the merge.
     merge: merges.MergeOperation | None = None  # None if git has no trace of the merge, as after a squash.
 
@@ -151,7 +151,7 @@ def _load_sides(snapshots: SnapshotStore, merge: merges.MergeOperation) -> Merge
         fork_record=fork,
         moving_record=snapshots.load_commit(moving_commit).record,
         keys_before_fork=frozenset(fork.items_by_key),
-        is_ours_moving=kept_commit != merge.ours,
+        is_ours_renumbered=kept_commit != merge.ours,
         is_just_merged=merge.result_commit in (None, repository.head),
         merge=merge,
     )

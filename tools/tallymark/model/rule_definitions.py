@@ -27,17 +27,17 @@ class Check(NamedTuple):
 
     name: str
     run: Callable[[Record, Facts], Iterable[Finding]]
-    # Builds what `witness` plants in this record. It has no default, so that it cannot be forgotten.
+    # Builds the deliberate mistakes that `witness` makes to prove that the check can fail, or says why there are none.
     faults: Callable[[Record], Iterable[Fault]] | NoFault
-    # The facts that `run` reads. One that no running check asks for is left empty.
+    # The facts that `run` reads. A fact that no selected check needs is not gathered.
     needs: tuple[FactKind, ...] = ()
     # Further facts, each gathered only for a record that meets its condition.
     needs_if: Mapping[FactKind, Callable[[Record], bool]] = {}
     # Whether a record has anything for this check. `witness` plants faults only if it has.
     is_in_use: Callable[[Record], bool] = always
-    # Whether `new` and the other writers run it before they save, given the record before and after their change.
+    # Whether commands that edit the record, such as `new`, run it before they save. It gets the old and new record.
     should_run_on_draft: Callable[[Record, Record], bool] = always
-    # Whether `history` runs it on old commits. A check that is about today's web or one push is not replayed.
+    # Whether `history` runs it on old commits. False if it depends on live URLs or on what is being pushed.
     is_replayed: bool = True
 
 
@@ -47,7 +47,7 @@ class Rule(NamedTuple):
     checks: Sequence[Check]
     # Counts what was looked at, for `Report.checked`. Each key is a regular plural, which text output shows as a noun.
     count_checked: Callable[[Record, Facts], Mapping[str, int]] | None = None
-    # Builds the check that `NAME:SERIES` stands for.
+    # Builds the check for one series, which has a name such as `numbering:E`.
     build_series_check: Callable[[str], Check] | None = None
     # The status of the findings that a planted fault must cause.
     fault_status: FindingStatus = "fail"
@@ -55,5 +55,5 @@ class Rule(NamedTuple):
     is_lasting: bool = True
     # Whether `history` reports the commits in which a finding was pending or skipped as "not checked".
     should_report_unchecked: bool = True
-    # True if a writer may fix a finding in passing. It then also takes out the item of `accept` that covered it.
+    # True if a command such as `new` may fix a finding as a side effect. It then removes that finding from `accept`.
     is_fixed_by_writers: bool = False

@@ -42,12 +42,12 @@ class _RelationStatement(NamedTuple):
 
     item_id: str
     relation: Relation
-    is_forward: bool
+    is_forward: bool  # Whether the newer item says it.
     kind: RelationEndKind
     span: Span
 
     def make_end(self, document: Document, target: EntryReference) -> RelationEnd:
-        """Return the end for one of the ids. If the id is uncertain, the statement counts only as prose."""
+        """Return the end for one of the ids. If its text may not be an id at all, it counts only as prose."""
         return RelationEnd(
             item_id=self.item_id,
             other_id=target.id,
@@ -121,7 +121,7 @@ class RelationReader:
         if is_empty_value(document.prose, value.start, value.end) and not any(document.find_links_in(value)):
             return
         targets = self._targets.find_in_value(document, value.start, value.end, item.key.series)
-        # The only other words that the name can have are ones such as "partly".
+        # Any further word in the field's name, as in "Partly supersedes", makes the relation partial.
         is_partial = name != verb[0] or is_partial_relation(document, value, targets)
         statement = _RelationStatement(
             item_id=item.id,

@@ -1,4 +1,8 @@
-"""The `supersede` rule checks that both ends of a correction exist and name each other, and that there is no cycle."""
+"""The `supersede` rule checks that both ends of a correction exist and name each other, and that there is no cycle.
+
+A correction, or relation, is one item amending, superseding or retracting another. An end is the text in which one of
+the two names the other.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -44,7 +48,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
 def group_relation_ends(record: Record) -> dict[RelationPair, list[RelationEnd]]:
     """Return the ends of each relation between two different items that exist.
 
-    A relation is left out unless it is stated, is in an index, or is said directly in prose.
+    A relation is left out unless a field, an opening line or an index declares it, or a sentence plainly asserts it.
     """
     ends_by_pair: defaultdict[RelationPair, list[RelationEnd]] = defaultdict(list)
     for end in record.relation_ends:
@@ -172,7 +176,10 @@ def _select_stated(ends: Sequence[RelationEnd]) -> list[RelationEnd]:
 
 
 def _has_agreeing_verbs(end: RelationEnd, opposite: RelationEnd) -> bool:
-    """Tell whether two ends state the same relation. If either is vague, `amends` and `supersedes` also agree."""
+    """Tell whether two ends state the same relation.
+
+    If either does not say whether all or part is replaced, `amends` and `supersedes` also agree.
+    """
     if end.relation == opposite.relation:
         return True
     return (end.is_vague or opposite.is_vague) and "retracts" not in (end.relation, opposite.relation)
@@ -207,7 +214,7 @@ def _format_relate_command(end: RelationEnd) -> str:
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
-    """Yield a correction that only its newer end states: between two unrelated entries, or else two new rows."""
+    """Yield an edit that this rule must catch: a one-sided correction between two entries, or else two new rows."""
     related_keys = {key for end in record.relation_ends for key in end.newer_and_older}
     unrelated = [
         entry
