@@ -19,8 +19,8 @@ _TOO_DEEP_TOML_KEY = lazy_regex(
 
 
 @lru_cache(maxsize=8)
-def parse_data_file(path: str, text: str) -> Any:
-    """Parse a file in the format that its name implies. Raise CheckError if it cannot be read.
+def parse_data_file(path: str, text: str, *, is_toml: bool = False) -> Any:
+    """Parse a file as TOML, or else in the format that its name implies. Raise CheckError if it cannot be read.
 
     Many pins ask about one lock file, so the result is cached. Callers share it and must not change it.
     """
@@ -29,7 +29,7 @@ def parse_data_file(path: str, text: str) -> Any:
 
     name = posixpath.basename(path)
     try:
-        if name.lower().endswith(".toml") or name in _TOML_LOCK_FILES:
+        if is_toml or name.lower().endswith(".toml") or name in _TOML_LOCK_FILES:
             if _TOO_DEEP_TOML_KEY.search(text):
                 raise RecursionError
             return tomllib.loads(text, parse_float=str)

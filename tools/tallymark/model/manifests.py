@@ -1,0 +1,34 @@
+"""What a manifest, a lock file or a workflow declares about a version."""
+
+from typing import Literal, NamedTuple
+
+DeclarationRole = Literal["project", "toolchain", "dependency"]
+# Whose rules say when two names are the same.
+Ecosystem = Literal["python", "npm", "cargo", "actions", "other"]
+ConstraintSyntax = Literal[
+    "exact",  # One version: `v1.2.3`.
+    "label",  # One version, perhaps with other words: `3.12-slim`, `go1.24.3` or `lts/*`.
+    "python-version",  # One version, of which `2.1` and `2.1.0` are two spellings.
+    "pep440",  # `>=1.2,<2`.
+    "poetry",  # `^1.2 || ~2.0`.
+    "npm",  # `^1.2.0 || 2.x`.
+    "cargo",  # `1.2`, which means `^1.2`.
+    "url",  # `https://example.com/a-1.2.zip`.
+    "action-ref",  # `v4`, or a commit's hash.
+]
+
+
+class Declaration(NamedTuple):
+    """What a file says about the version of the project itself, of a toolchain or of a dependency."""
+
+    name: str  # In lower case. A toolchain has its usual name, such as `node`. A project may have none.
+    role: DeclarationRole
+    constraint: str  # As written.
+    version: str  # The exact version or the lowest allowed, with no `v` or operator. Empty if there is none.
+    is_minimum: bool = False  # Whether it is the oldest toolchain that is supported, and not the one that is used.
+    syntax: ConstraintSyntax = "exact"
+    ecosystem: Ecosystem = "other"
+    written_name: str = ""  # The name as the file has it, such as `golang`. It may be empty if that is `name`.
+    line: int | None = None  # Only for a format that is read line by line.
+    is_alternative: bool = False  # Whether it is one of several declarations, of which any one may apply.
+    comment: str = ""  # The comment after a workflow's `uses:`, which may give the version of a commit.

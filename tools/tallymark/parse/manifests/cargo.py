@@ -1,0 +1,75 @@
+"""Read the declarations of Cargo.toml."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from tallymark.model.manifests import ConstraintSyntax, Declaration, DeclarationRole
+from tallymark.parse.data_files import parse_data_file
+from tallymark.parse.manifests.support import require_text
+from tallymark.parse.manifests.versions import find_lowest_version
+
+_DEPENDENCY_TABLES = ("dependencies", "dev-dependencies", "build-dependencies")
+
+
+def read_cargo_toml(path: str, text: str) -> Iterator[Declaration]:
+    """Yield the declarations of the package and of the workspace, and those of their dependencies.
+
+    What a package inherits from a workspace in another file is declared only there.
+    """
+    data = parse_data_file(path, text)
+    workspace = data.get("workspace", {})
+    yield from _read_package(data.get("package", {}), workspace.get("package", {}))
+    for owner in (data, workspace):
+        yield from _read_dependencies(owner)
+    for target in data.get("target", {}).values():
+        for declaration in _read_dependencies(target):
+            yield declaration._replace(is_alternative=True)
+
+
+def _read_package(package: dict[str, Any], shared: dict[str, Any]) -> Iterator[Declaration]:
+    """Yield the version and the oldest Rust of `[package]`, and of `[workspace.package]`, which is `shared`."""
+    version = package.get("version")
+    if _is_inherited(version):
+        version = shared.get("version")
+    if version is not None:
+        yield _build_declaration(package.get("name", ""), "project", version, "exact")
+    if "version" in shared and not _is_inherited(package.get("version")):
+        yield _build_declaration("", "project", shared["version"], "exact")
+    for table in (package, shared):
+        if "rust-version" in table and not _is_inherited(table["rust-version"]):
+            yield _build_declaration("rust", "toolchain", table["rust-version"], "label")._replace(is_minimum=True)
+
+
+def _read_dependencies(owner: dict[str, Any]) -> Iterator[Declaration]:
+    for table in _DEPENDENCY_TABLES:
+        for key, dependency in owner.get(table, {}).items():
+            if not _is_inherited(dependency):
+                yield _read_dependency(key, dependency)
+
+
+def _read_dependency(key: str, dependency: Any) -> Declaration:
+    """Return the declaration of one dependency, which is a constraint or a table."""
+    if isinstance(dependency, str):
+        return _build_declaration(key, "dependency", dependency, "cargo")
+    name = dependency.get("package", key)
+    if "version" in dependency:
+        declaration = _build_declaration(name, "dependency", dependency["version"], "cargo")
+    else:
+        declaration = _build_declaration(name, "dependency", dependency.get("tag", ""), "exact")
+    return declaration._replace(written_name=key)
+
+
+def _is_inherited(value: object) -> bool:
+    """Tell whether a value is `{ workspace = true }`."""
+    return isinstance(value, dict) and "workspace" in value
+
+
+def _build_declaration(name: str, role: DeclarationRole, constraint: str, syntax: ConstraintSyntax) -> Declaration:
+    return Declaration(
+        name=name.lower(),
+        role=role,
+        constraint=require_text(constraint),
+        version=find_lowest_version(constraint),
+        syntax=syntax,
+        ecosystem="cargo",
+    )
