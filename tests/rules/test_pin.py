@@ -54,6 +54,35 @@ def lock(*versions):
             '{"devDependencies": {"@a/b": "~2.0.3"}}',
         ),
         ("package.json", "b", '{"dependencies": {"b": "2.x"}}', '{"dependencies": {"b": "latest"}}'),
+        ("package.json", "pnpm", '{"packageManager": "pnpm@2.1+sha1.0"}', '{"packageManager": "pnpm@2.2"}'),
+        (
+            "package.json",
+            "pnpm",
+            '{"engines": {"pnpm": ">=2"}, "packageManager": "pnpm@3.0.0"}',
+            '{"engines": {"pnpm": ">=3"}, "packageManager": "pnpm@2.1"}',
+        ),
+        ("Cargo.toml", "a", 'dependencies.a = "2.0"', 'dependencies.a = "2.0.*"'),
+        ("Cargo.toml", "a", 'workspace.dependencies.a.version = ">= 1, <3"', 'dependencies.a = "*"'),
+        (
+            "Cargo.toml",
+            "a",
+            '[dependencies]\na = "=2.1"\nold = { package = "a", version = "1" }',
+            '[dependencies]\na = "2"\n[dev-dependencies]\na = "~2.0"',
+        ),
+        ("Cargo.toml", "rust", 'package.rust-version = "2.1"', 'package.rust-version = "2.0"'),
+        ("Cargo.toml", "workspace", 'workspace.package.version = "2.1"', 'workspace.package.version = "2.2"'),
+        ("go.mod", "go", "go 2.0\ntoolchain go2.1", "go 2.0"),
+        (
+            "go.mod",
+            "a.example/B",
+            "require a.example/B v2.1",
+            "require a.example/B v2.1\nreplace a.example/B => ../b",
+        ),
+        (".nvmrc", "node", "v2.1", "v2.1.1"),
+        (".python-version", "Python", "2.0\n2.1", "2.10"),
+        (".tool-versions", "nodejs", "nodejs 2.1", "nodejs 2.2\nruby 2.1"),
+        ("rust-toolchain.toml", "rust", 'toolchain.channel = "2.1"', 'toolchain.channel = "stable"'),
+        ("Dockerfile", "golang", "ARG V=2.1\nFROM golang:$V-alpine", "FROM golang:2.1\nFROM docker.io/golang:2.2"),
         (
             ".github/workflows/a.yml",
             "org/act",
@@ -94,8 +123,8 @@ def test_a_package_lock_is_read_at_its_top_level(repo):
     ],
 )
 def test_match_serves_any_other_file(repo, match, words):
-    repo.put("Dockerfile", "# was 3.1\nFROM b:3.2\nFROM a:3.3\n")
-    findings = pin(repo, "image", "3.2", "Dockerfile", MATCH=match).published().findings
+    repo.put("images.txt", "# was 3.1\nFROM b:3.2\nFROM a:3.3\n")
+    findings = pin(repo, "image", "3.2", "images.txt", MATCH=match).published().findings
     assert [words in f"{finding.message} {finding.hint}" for finding in findings] == [True] * bool(words)
 
 
@@ -109,6 +138,14 @@ def test_sha256_pins_the_bytes_as_git_stores_them(repo):
     pin(repo, "spec", "1", "spec.txt", SHA256=hashlib.sha256(b"a\n").hexdigest()).git("add", ".")
     assert (brief(repo.check(), "fail"), brief(repo.published())) == ([], [])
     assert only(repo.put("spec.txt", "b\r\n").check(), "fail").actual == hashlib.sha256(b"b\n").hexdigest()
+
+
+def test_match_or_sha256_decides_alone_in_a_dockerfile(repo):
+    repo.put("Dockerfile", "FROM a:3.2\n")
+    assert brief(pin(repo, "image", "3.2", "Dockerfile").published()) == FAILS
+    assert brief(pin(repo, "image", "3.2", "Dockerfile", MATCH=r"`a:(\S+)`").published()) == []
+    digest = hashlib.sha256(b"FROM a:3.2\n").hexdigest()
+    assert brief(pin(repo, "image", "1", "Dockerfile", SHA256=digest).published()) == []
 
 
 def test_a_cell_that_cannot_be_checked_is_a_skip(repo):

@@ -61,7 +61,7 @@ def look_up_file_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
 
 
 def _look_up_file_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
-    from tallymark.facts.manifests import is_known_manifest, read_version_declarations
+    from tallymark.facts.manifests import check_source_declarations, should_read_declarations
 
     tree = snapshot.tree
     path = tree.require_tracked_file(pin.where.text)
@@ -69,9 +69,9 @@ def _look_up_file_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
     if pin.match.text:
         text = decode_text_strictly(path, tree.read(path))
         return PinLookup(matched_versions=_match_version(pin, text, snapshot.config.timeout), sha256=sha256)
-    if is_known_manifest(path):
+    if should_read_declarations(path, has_digest=bool(sha256)):
         text = decode_text_strictly(path, tree.read(path))
-        declarations = read_version_declarations(path, text, pin.source, pin.version.text)
+        declarations = check_source_declarations(path, text, pin.source, pin.version.text)
         return PinLookup(declarations=declarations, sha256=sha256)
     if sha256:
         return PinLookup(sha256=sha256)

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 DeclarationRole = Literal["project", "toolchain", "dependency"]
 # Whose rules say when two names are the same.
-Ecosystem = Literal["python", "npm", "cargo", "actions", "other"]
+Ecosystem = Literal["python", "npm", "cargo", "docker", "actions", "other"]
 ConstraintSyntax = Literal[
     "exact",  # One version: `v1.2.3`.
     "label",  # One version, perhaps with other words: `3.12-slim`, `go1.24.3` or `lts/*`.

@@ -34,7 +34,7 @@ def _read_package(package: dict[str, Any], shared: dict[str, Any]) -> Iterator[D
     if version is not None:
         yield _build_declaration(package.get("name", ""), "project", version, "exact")
     if "version" in shared and not _is_inherited(package.get("version")):
-        yield _build_declaration("", "project", shared["version"], "exact")
+        yield _build_declaration("", "project", shared["version"], "exact")._replace(written_name="workspace")
     for table in (package, shared):
         if "rust-version" in table and not _is_inherited(table["rust-version"]):
             yield _build_declaration("rust", "toolchain", table["rust-version"], "label")._replace(is_minimum=True)

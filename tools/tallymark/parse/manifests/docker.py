@@ -42,6 +42,11 @@ def read_dockerfile(path: str, text: str) -> Iterator[Declaration]:
         stages.update(stage.lower() for stage in words[2:3])  # `FROM image AS stage`.
 
 
+def strip_registry(image_name: str) -> str:
+    """Return an image's name without its registry, such as the `python` of `docker.io/library/python`."""
+    return _REGISTRY_PREFIX.sub("", image_name)
+
+
 def _read_instructions(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield the first line number, the keyword and the arguments of each instruction, without its here-documents."""
     escape = "`" if _BACKTICK_ESCAPE.match(text) else "\\"
@@ -90,8 +95,8 @@ def _read_image(image: str, line_number: int) -> Declaration | None:
     last_name, _, tag = last_part.partition(":")
     if not last_name or "$" in last_name:
         return None
-    written_name = folder + slash + last_name
-    declaration = build_tool_declaration(_REGISTRY_PREFIX.sub("", written_name), tag, line_number)
+    name = strip_registry(folder + slash + last_name)
+    declaration = build_tool_declaration(name, tag, line_number)._replace(ecosystem="docker")
     if "$" in tag.partition("-")[0]:  # `3.${MINOR}` is not version 3.
         declaration = declaration._replace(version="")
-    return declaration._replace(written_name=written_name)
+    return declaration

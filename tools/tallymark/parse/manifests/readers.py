@@ -1,4 +1,4 @@
-"""Read the versions that a file declares. The module for an ecosystem is imported only when one of its files is read."""
+"""Read the versions that a file declares. An ecosystem's module is imported only when one of its files is read."""
 
 import posixpath
 from importlib import import_module
