@@ -79,7 +79,7 @@ RUN echo "a <<b" \\
 FROM build
 FROM scratch
 from docker.io/library/python:3.12-slim@sha256:abc
-FROM node:${NODE:-20}
+FROM arm64v8/node:${NODE:-20}
 FROM rust:1.${MINOR}
 FROM localhost:5000/postgres:16-alpine
 FROM mcr.microsoft.com/playwright/python:v1.40.0

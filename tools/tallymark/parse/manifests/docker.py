@@ -18,8 +18,10 @@ _QUOTED_TEXT = lazy_regex(r"""(?<!\S)(?:"[^"]*+"|'[^']*+')""")
 _ARGUMENT_DEFAULT = lazy_regex(r"""(?<!\S)(?P<name>\w++)=(?P<value>"[^"]*+"|'[^']*+'|\S*+)""")
 # `$A`, `${A}` or `${A:-default}`.
 _VARIABLE = lazy_regex(r"\$(?:(?P<bare>\w++)|\{(?P<braced>\w++)(?::?-(?P<default>[^${}]*+))?\})")
-# What comes before an image's own name: `ghcr.io/`, `localhost:5000/` or `docker.io/library/`.
-_REGISTRY_PREFIX = lazy_regex(r"^(?:(?:.*/)?library/|[^/.:]*+[.:][^/]*+/|localhost/)")
+# What comes before an image's own name: `ghcr.io/`, `localhost:5000/`, `docker.io/library/` or `arm64v8/`.
+_REGISTRY_PREFIX = lazy_regex(
+    r"^(?:(?:.*/)?(?:library|amd64|arm32v[5-7]|arm64v8|i386)/|[^/.:]*+[.:][^/]*+/|localhost/)"
+)
 # A longer value is no part of an image's name. Without a limit, each ARG could double the last.
 _MAX_VALUE_LENGTH = 500
 
