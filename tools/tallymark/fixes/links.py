@@ -1,9 +1,9 @@
 """Update a value in a link's URL when the same value changes in its label."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tallymark.model.document import Document, Link, Span, find_span_at
+from tallymark.model.document import Document, Link, Span, find_span_at, find_spans_within
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.util.regexes import lazy_regex
@@ -41,6 +41,12 @@ def update_link_targets(document: Document, value_span: Span, old: str, new: str
             raise CheckError(f"the link's target has {spelling}, which may be this value in another spelling")
         edits += [Edit(document.path, span.start, span.end, new) for span in occurrences]
     return list(dict.fromkeys(edits))
+
+
+def has_bound_target(document: Document, value_span: Span, bound_spans: Sequence[Span]) -> bool:
+    """Tell whether the value is in the label of a link whose URL has one of the sorted `bound_spans`."""
+    links = _find_links_around(document, value_span)
+    return any(not document.is_prose(span) for link in links for span in find_spans_within(bound_spans, link.span))
 
 
 def _find_links_around(document: Document, value_span: Span) -> Iterator[Link]:

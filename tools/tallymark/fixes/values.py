@@ -1,6 +1,6 @@
 """Build the edits that put a new value into a VALUE cell or before a marker, in the style of the old value."""
 
-from tallymark.fixes.links import update_link_targets
+from tallymark.fixes.links import has_bound_target, update_link_targets
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, to_single_line
 from tallymark.fixes.rounded_values import explain_other_form, explain_other_spelling
 from tallymark.model.document import Document, Span
@@ -44,12 +44,11 @@ def update_value_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
 
 
 def update_marked_value(record: Record, marker: Marker, value: str) -> list[Edit]:
-    """Return the edits that put the value before the marker. Raise CheckError if they might be wrong."""
+    """Return the edits that put the value where the marker binds one. Raise CheckError if they might be wrong."""
     row = record.marker_targets[parse_id(marker.id)]
     document = record.documents[marker.place.path]
     text = document.source.text
-    marker_end = text.index("-->", record.to_offset(marker.place)) + len("-->")
-    following = text[marker_end : marker_end + _CONTEXT_LENGTH].lstrip("*_`")
+    following = _read_following_text(record, marker)
     if isinstance(row, Claim) and (reason := explain_other_form(row, marker, following, value)):
         raise CheckError(reason)
     span = find_marked_span(record, marker)
@@ -60,11 +59,37 @@ def update_marked_value(record: Record, marker: Marker, value: str) -> list[Edit
     if reason := explain_other_spelling(old, row_value=row.value, value=value, preceding=preceding):
         raise CheckError(reason)
     new = _format_value_like(text[span.start : span.end], value, row)
+    if marker.value_span:
+        return _replace_template_value(record, document, span, new)
     before, _, after = marker.text_before.rpartition(old)
     new_text_before = before + _format_value_like(old, value, row) + after
     if not ends_with_value(new_text_before, value, isinstance(row, Pin)):
         return []
     return _replace_value(document, span, old, new)
+
+
+def _read_following_text(record: Record, marker: Marker) -> str:
+    """Return the text after a marker, or after the value that its template matched, without closing emphasis."""
+    text = record.documents[marker.place.path].source.text
+    if marker.value_span:
+        start = marker.value_span.end
+    else:
+        start = text.index("-->", record.to_offset(marker.place)) + len("-->")
+    return text[start : start + _CONTEXT_LENGTH].lstrip("*_`")
+
+
+def _replace_template_value(record: Record, document: Document, span: Span, new: str) -> list[Edit]:
+    """Return the edits to a value that a template matched, which may be in prose, in code or in a URL."""
+    text = document.source.text
+    old = text[span.start : span.end]
+    if len(new) > len(old) and text.startswith(new, span.start):
+        raise CheckError(f"`{old}` may be the start of the new value")
+    if not document.is_prose(span):
+        if " " in new and " " not in old:
+            raise CheckError("the new value has a space, which code or a URL may not allow")
+    elif not has_bound_target(document, span, record.template_value_spans[document.path]):
+        return _replace_value(document, span, old, new)
+    return [Edit(document.path, span.start, span.end, new)]
 
 
 def _can_write_value(value: str) -> bool:

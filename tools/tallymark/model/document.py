@@ -149,6 +149,7 @@ class Document:
     headings: tuple[Heading, ...] = ()
     tables: tuple[Table, ...] = ()
     fences: tuple[CodeFence, ...] = ()
+    containers: tuple[Span, ...] = ()  # The whole lines of each list and quote. They may be nested.
     code_spans: tuple[Span, ...] = ()  # Inline code.
     comments: tuple[Span, ...] = ()  # HTML comments.
     links: tuple[Link, ...] = ()
@@ -196,6 +197,10 @@ class Document:
     def is_hidden(self, offset: int) -> bool:
         """Tell whether an offset is in a code fence or a comment."""
         return bool(find_span_at(self.fence_spans, offset) or find_span_at(self.comments, offset))
+
+    def is_prose(self, span: Span) -> bool:
+        """Tell whether a reader sees any of a span as words."""
+        return bool(self.prose[span.start : span.end].strip())
 
     def is_in_front_matter(self, offset: int) -> bool:
         """Tell whether an offset is in the front matter, or in the `---` line before it."""

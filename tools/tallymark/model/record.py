@@ -106,11 +106,16 @@ class RelationEnd(NamedTuple):
 
 
 class Marker(NamedTuple):
-    """A comment such as `<!--=DRV-01-->`, which ties the value before it to a claim or a pin."""
+    """A comment such as `<!--=DRV-01-->`, which ties the value before it to a claim or a pin.
+
+    A comment with a template gives one Marker for each match, whose place and text are those of the matched value.
+    """
 
     id: str  # The id of that claim or pin.
     place: Place
     text_before: str  # The text before it on its line, without emphasis and backticks.
+    value_span: Span | None = None  # What the `{}` of a template matched.
+    error: CheckError | None = None  # Why a template binds nothing.
 
 
 class LinkReference(NamedTuple):
@@ -210,6 +215,15 @@ class Record:
         """The claims and pins that a marker can name. If an id repeats, the first row has it."""
         rows: list[Claim | Pin] = [*self.claims, *self.pins]
         return {row.key: row for row in reversed(rows)}
+
+    @cached_property
+    def template_value_spans(self) -> Mapping[str, Sequence[Span]]:
+        """The sorted spans of the values that templates bind, for each document that has any."""
+        spans: dict[str, list[Span]] = {}
+        for marker in self.markers:
+            if marker.value_span:
+                spans.setdefault(marker.place.path, []).append(marker.value_span)
+        return {path: sorted(path_spans) for path, path_spans in spans.items()}
 
     def resolve_item(self, typed_id: str) -> Item:
         """Return the entry or row that a user means by `E5`, `e5` or `E-05`, or raise CheckError.

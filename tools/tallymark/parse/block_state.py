@@ -47,6 +47,7 @@ class MarkdownBlocks:
         self.leaves: list[LeafBlock] = []
         self.tables: list[Table] = []
         self.fences: list[CodeFence] = []
+        self.containers: list[Span] = []
         self.front_matter: Span | None = None
         self.too_deep_offset: int | None = None  # Where lists and quotes first pass the limit of nesting.
         self.env: MutableMapping[str, Any] = {}  # Mistune's environment, which holds the link definitions.
@@ -81,6 +82,9 @@ class ContainerBlock:
     def __init__(self, start: int, is_list: bool) -> None:
         self.next_child_start = start  # Where the next item, or the quote, starts in the text that contains it.
         self.is_list = is_list
+        # Its first and last lines in the file so far, counted from 0.
+        self.first_line: int | None = None
+        self.last_line = 0
 
 
 class LocatingBlockState(BlockState):
@@ -133,12 +137,24 @@ class LocatingBlockState(BlockState):
         child.blocks = self.blocks
         child.is_quoted = self.is_quoted or not container.is_list
         child._last_line = self._find_file_line(container.next_child_start)
+        if container.first_line is None:
+            container.first_line = container.last_line = child._last_line
         if container.is_list:
             if len(self.get_line(container.next_child_start).split(None, 1)) == 1:
                 child._last_line += 1  # Mistune leaves out a line that has only the item's marker.
             # Mistune has already read the next item's first line, if there is one.
             container.next_child_start = self.src.rfind("\n", 0, self.cursor - 1) + 1
+        if text := src.rstrip():
+            container.last_line = child._last_line + text.count("\n")
         return child
+
+    def close_container(self) -> None:
+        """Record the lines of the list or quote that has just been parsed."""
+        container = self.containers.pop()
+        if container.first_line is not None:
+            line_starts = self.blocks.source.line_starts
+            end = line_starts[min(container.last_line + 1, len(line_starts) - 1)]
+            self.blocks.containers.append(Span(line_starts[container.first_line], end))
 
     def add_leaf(self, kind: Literal["text", "html"], start: int, end: int) -> LeafBlock:
         """Record the lines between two positions as a leaf block, without the indent and the last line end."""

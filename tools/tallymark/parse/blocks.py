@@ -190,14 +190,14 @@ class _LocatingBlockParser(BlockParser):
         """Parse a list, noting where it starts so that its items can be located."""
         state.containers.append(ContainerBlock(m.start(), is_list=True))
         end = super().parse_list(m, state)
-        state.containers.pop()
+        state.close_container()
         return end
 
     def parse_block_quote(self, m: re.Match[str], state: LocatingBlockState) -> int:  # type: ignore[override]
         """Parse a quote, noting where it starts so that its blocks can be located."""
         state.containers.append(ContainerBlock(m.start(), is_list=False))
         end = super().parse_block_quote(m, state)
-        state.containers.pop()
+        state.close_container()
         return end
 
     def extract_block_quote(self, m: re.Match[str], state: BlockState) -> tuple[str, None, set[int]]:

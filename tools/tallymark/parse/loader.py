@@ -9,8 +9,8 @@ from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.receipts import is_receipt_path
-from tallymark.model.record import FormatProblem, IdMention, LinkReference, Record, RelationEnd
-from tallymark.model.rows import CitationRow, Claim, Invariant, RowCommand
+from tallymark.model.record import FormatProblem, IdMention, LinkReference, Marker, Record, RelationEnd
+from tallymark.model.rows import CitationRow, Claim, Invariant, Pin, RowCommand
 from tallymark.parse.commands import is_check_script_call, is_check_script_ours
 from tallymark.parse.entries import read_entries
 from tallymark.parse.entry_references import EntryReferenceResolver
@@ -32,6 +32,7 @@ from tallymark.parse.rows import ParsedTables, read_tables
 from tallymark.parse.sections import read_sealed_sections
 from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, DocumentParser, SelectedFiles, read_selected_files
 from tallymark.parse.span_index import SpanIndex
+from tallymark.parse.template_markers import read_template_markers
 from tallymark.parse.verdicts import read_entry_verdicts
 
 
@@ -86,7 +87,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         reviews=tuple(receipt_reader.read_reviews(record_files)),
         mentions=tuple(_read_mentions(searched_documents, selection, entries, tables)),
         relation_ends=_read_relation_ends(relation_reader, selection, entries),
-        markers=tuple(marker for document in documents.values() for marker in read_markers(document)),
+        markers=tuple(_read_all_markers(documents, tables)),
         links=tuple(link for document in searched_documents.values() for link in read_relative_links(document)),
         external_links=tuple(_read_all_external_links(searched_documents, tables, primary_files)),
         primary_files=primary_files,
@@ -189,6 +190,15 @@ def _read_relation_ends(
     """Return the relation ends that the record files state, followed by those that they only hint at."""
     ends = [end for path in selection.record_files for end in reader.read_ends(selection.documents[path])]
     return (*ends, *reader.find_hinted_ends(ends, entries, selection.documents))
+
+
+def _read_all_markers(documents: Mapping[str, Document], tables: ParsedTables) -> Iterator[Marker]:
+    """Yield the markers of each document in order of position."""
+    rows: list[Claim | Pin] = [*tables.claims, *tables.pins]
+    rows_by_key = {row.key: row for row in reversed(rows)}
+    for document in documents.values():
+        markers = [*read_markers(document), *read_template_markers(document, rows_by_key)]
+        yield from sorted(markers, key=lambda marker: marker.place)
 
 
 def _read_all_external_links(

@@ -158,6 +158,7 @@ class _DocumentBuilder:
             headings=tuple(self._headings),
             tables=tuple(self._blocks.tables),
             fences=tuple(self._blocks.fences),
+            containers=tuple(sorted(self._blocks.containers)),
             code_spans=tuple(sorted(self._code_spans)),
             comments=tuple(sorted(self._comments)),
             links=_sort_links([*self._links, *bare_urls]),

@@ -9,6 +9,7 @@ from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.ids import ID_PATTERN
 from tallymark.model.record import LinkReference, Marker, SectionsLine
 from tallymark.parse.hashes import match_commit_url
+from tallymark.parse.template_markers import TEMPLATE_MARKER
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import replace_no_break_spaces, strip_emphasis
 
@@ -28,11 +29,11 @@ _MAX_PATH_LENGTH = 1024
 
 
 def read_markers(document: Document) -> Iterator[Marker]:
-    """Yield each marker except `<!--=historic-->`, with the text before it on its line."""
+    """Yield each marker that has no template, except `<!--=historic-->`, with the text before it on its line."""
     source = document.source
     for comment in document.comments:
         match = _MARKER.fullmatch(source.text, comment.start, comment.end)
-        if not match:
+        if not match or TEMPLATE_MARKER.fullmatch(match[0]):
             continue
         id = match["id"] or match["text"].strip()
         if id.lower() == "historic":

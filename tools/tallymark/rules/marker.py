@@ -1,4 +1,4 @@
-"""The `marker` rule checks that the value in front of each `<!--=ID-->` is the value of that claim or pin."""
+"""The `marker` rule checks that each value that a marker binds is the value of its claim or pin."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +14,7 @@ from tallymark.model.rows import Claim, Pin
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.claim import is_output_reliable, mask_and_truncate, reject_bad_exit
 from tallymark.rules.value_fixes import suggest_value_fix
-from tallymark.syntax.markers import ends_with_value
+from tallymark.syntax.markers import has_marked_value
 from tallymark.util import values
 from tallymark.util.numerals import parse_trailing_number
 from tallymark.util.regexes import lazy_regex
@@ -25,14 +25,16 @@ _ALPHANUMERIC = lazy_regex(r"[^\W_]")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report each marker that names no claim or pin, or that has no value or a wrong value before it."""
+    """Report each marker that names no claim or pin, or that binds no value or a wrong one."""
     unknown_count = 0
     for marker in record.markers:
         row = record.marker_targets.get(parse_id(marker.id))
         if row is None:
             unknown_count += 1
             yield _report_unknown_id(record, marker, should_suggest=unknown_count <= MAX_GUESSES)
-        elif not _ALPHANUMERIC.search(marker.text_before):
+        elif marker.error:
+            yield marker.error.to_finding("marker", marker.place, id=marker.id)
+        elif not marker.value_span and not _ALPHANUMERIC.search(marker.text_before):
             yield Finding(
                 rule="marker",
                 status="fail",
@@ -60,19 +62,20 @@ def _report_unknown_id(record: Record, marker: Marker, should_suggest: bool) -> 
 
 def _check_marked_value(record: Record, facts: Facts, marker: Marker, row: Claim | Pin) -> Iterator[Finding]:
     row_value = _get_row_value(row, facts)
-    if ends_with_value(marker.text_before, row_value.raw_text, is_version=isinstance(row, Pin)):
+    if has_marked_value(marker, row_value.raw_text, is_version=isinstance(row, Pin)):
         return
     actual = row_value.text
     marked_text = _extract_marked_text(marker, row, actual)
     verb = "pins" if isinstance(row, Pin) else "gives"
     value_place = row.version.place if isinstance(row, Pin) else row.place
+    subject = "the text that the template matches" if marker.value_span else "the text straight before the marker"
     finding = Finding(
         rule="marker",
         status="fail",
         message=f"the text says {marked_text}, {row.id} {verb} {shorten(actual)}",
         place=marker.place,
         id=marker.id,
-        hint=f"if that is right, the text straight before the marker must be {shorten(actual)}",
+        hint=f"if that is right, {subject} must be {shorten(actual)}",
         expected=marked_text,
         actual=mask_and_truncate(actual),
         related=(value_place,),
@@ -99,6 +102,8 @@ def _get_row_value(row: Claim | Pin, facts: Facts) -> CommandOutput:
 
 def _extract_marked_text(marker: Marker, row: Claim | Pin, row_value: str) -> str:
     """Return the text before the marker that stands for the value: a number, or as many words as the value has."""
+    if marker.value_span:
+        return marker.text_before
     is_numeric = isinstance(row, Claim) and values.parse_number(row_value) is not None
     if is_numeric and (numeral := parse_trailing_number(marker.text_before)):
         return numeral.text

@@ -1,7 +1,7 @@
 """Find phrases that state a count, such as `fourteen ADRs`, and that have no marker."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -92,15 +92,20 @@ class CountPhrase(NamedTuple):
 def find_unmarked_counts(record: Record, path: str) -> Iterator[CountPhrase]:
     """Yield a document's count phrases that have no marker, except those in entries and in code."""
     document = record.documents[path]
+    bound_spans = record.template_value_spans.get(path, ())
     position = 0
     for entry in record.entries_by_path.get(path, ()):
-        yield from _find_phrases_between(document, position, entry.span.start)
+        yield from _find_phrases_between(document, position, entry.span.start, bound_spans)
         position = entry.span.end
-    yield from _find_phrases_between(document, position, len(document.prose))
+    yield from _find_phrases_between(document, position, len(document.prose), bound_spans)
 
 
-def _find_phrases_between(document: Document, start: int, end: int) -> Iterator[CountPhrase]:
+def _find_phrases_between(
+    document: Document, start: int, end: int, bound_spans: Sequence[Span]
+) -> Iterator[CountPhrase]:
     for number in _NUMBER_END.finditer(document.prose, start, end):
+        if find_span_at(bound_spans, number.start()):
+            continue
         if phrase := _read_phrase(document, number.end()):
             yield phrase
 

@@ -1,4 +1,4 @@
-"""Read and locate the value that stands before a marker in prose."""
+"""Read and locate the value that a marker binds."""
 
 import re
 
@@ -23,11 +23,11 @@ _THREE_PART_VERSION = lazy_regex(r"v?[0-9]+\.[0-9]+\.")
 # Matches a value that may be a version, such as `20` or `v1.2.0-rc.1`.
 _VERSION_LIKE_VALUE = lazy_regex(r"[vV]?[0-9][\w.+-]*")
 # Matches `-rc.1`, `b2` or nothing. The `-slim` of `1.2.0-slim` is not part of a version.
-_PRE_RELEASE_PATTERN = r"(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev|post|draft|preview)(?:[.-]?[0-9]+)?)*"
+PRE_RELEASE_PATTERN = r"(?:[-.]?(?:a|b|rc|alpha|beta|pre|dev|post|draft|preview)(?:[.-]?[0-9]+)?)*"
 # Matches `v1.2.0` or `1.2.0-rc.1` at the end of a text.
 _TRAILING_VERSION = lazy_regex(
     rf"(?:(?:(?<![A-Za-z])[vV])?{_VERSION_START_PATTERN}[0-9]+(?:\.[0-9]+)+"
-    rf"|{_VALUE_START_PATTERN}[vV]?[0-9]+){_PRE_RELEASE_PATTERN}$"
+    rf"|{_VALUE_START_PATTERN}[vV]?[0-9]+){PRE_RELEASE_PATTERN}$"
 )
 # Matches what may be the first groups of a number that has plain spaces: the `1 234 ` of `1 234 567`.
 _SPACED_GROUPS = lazy_regex(rf"(?<!{SPACED_LETTER_PATTERN})(?<![_.,])[1-9][0-9]{{0,2}} (?:[0-9]{{3}} )*$")
@@ -77,8 +77,18 @@ def ends_with_value(text: str, value: str, is_version: bool) -> bool:
     return re.search(rf"(?i){start_pattern}{re.escape(wanted)}$", values.normalize_value(text)) is not None
 
 
+def has_marked_value(marker: Marker, value: str, is_version: bool) -> bool:
+    """Tell whether a marker binds this value. What a template matched must be the value and nothing more."""
+    text = marker.text_before
+    if marker.value_span is None or (not is_version and values.parse_number(value) is not None):
+        return ends_with_value(text, value, is_version)
+    return values.is_same_version(values.normalize_value(text).lower(), values.normalize_value(value).lower())
+
+
 def find_marked_span(record: Record, marker: Marker) -> Span | None:
-    """Return the span of the value before a marker, or None if it cannot be located with certainty."""
+    """Return the span of the value that a marker binds, or None if it cannot be located with certainty."""
+    if marker.value_span:
+        return marker.value_span
     marked_text = find_marked_text(record, marker)
     if not marked_text:
         return None
@@ -96,8 +106,10 @@ def find_marked_text(record: Record, marker: Marker) -> str | None:
     if row is None:
         return None
     text = marker.text_before
+    if marker.value_span:
+        return text
     is_claim = isinstance(row, Claim)
-    is_number = is_claim and _can_be_number(row.value)
+    is_number = is_claim and can_be_number(row.value)
     if is_number and (readings := list_number_readings(text)):
         normalized_value = values.normalize_value(row.value)
         best_reading = next((reading for reading in readings if reading.value == normalized_value), readings[0])
@@ -107,7 +119,7 @@ def find_marked_text(record: Record, marker: Marker) -> str | None:
     return _find_value_of_same_shape(text, row.value) or _find_trailing_version(text, row.value, is_number)
 
 
-def _can_be_number(value: str) -> bool:
+def can_be_number(value: str) -> bool:
     """Tell whether a claim's value is a number or a bound, or is not filled in yet."""
     return not value or values.parse_bound(value) is not None or values.parse_number(value) is not None
 
