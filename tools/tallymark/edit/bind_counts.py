@@ -10,8 +10,8 @@ from tallymark.fixes.tables import append_table_rows, format_markdown_table
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.model.ids import format_id_like
+from tallymark.model.paths import AGENTS_FILE
 from tallymark.model.record import Record, RecordTable
-from tallymark.parse.selection import AGENTS_FILE
 
 _MAX_SELECTION_ROUNDS = 2
 

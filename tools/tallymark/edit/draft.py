@@ -10,10 +10,13 @@ from tallymark.edit.write_lock import hold_write_lock
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
-from tallymark.model.paths import CONFIG_PATH
+from tallymark.model.paths import AGENTS_FILE, CONFIG_PATH, VENDOR_AGENT_FILES
 from tallymark.model.record import Record
 from tallymark.parse.files import MERGE_CONFLICT_MESSAGE, decode_text_strictly
 from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_snapshots
+
+# Of files with the same bytes, the last in this order is the record file, and the others are its copies.
+_AGENT_FILES = (*reversed(VENDOR_AGENT_FILES), AGENTS_FILE)
 
 
 class Draft:
@@ -88,7 +91,7 @@ class Draft:
     def apply_edits(self, edits: Iterable[Edit]) -> None:
         """Apply edits whose offsets refer to the draft's current text."""
         if files := self.compute_edited_files(self.snapshot, edits):
-            self.set_files(files)
+            self._set_files_and_copies(files)
 
     def add_section(self, name: str, heading: str, text: str) -> None:
         """Add a section to the end of the file `name`, creating the file if necessary."""
@@ -97,7 +100,17 @@ class Draft:
         has_sections_line = any(line.place.path == path for line in self.record.sections_lines)
         hashes = "###" if has_sections_line else "##"
         data = self.read_file(path) or f"# {name}\n".encode()
-        self.set_files({path: append_block(data, f"{hashes} {heading}\n\n{text}")})
+        self._set_files_and_copies({path: append_block(data, f"{hashes} {heading}\n\n{text}")})
+
+    def _set_files_and_copies(self, files: Mapping[str, bytes]) -> None:
+        """Replace these files, and a CLAUDE.md or GEMINI.md with the same bytes, which would otherwise go stale."""
+        new_by_old = {self.read_file(path): files[path] for path in _AGENT_FILES if path in files}
+        copies = {}
+        for path in VENDOR_AGENT_FILES:
+            is_copy = new_by_old and self.snapshot.tree.is_regular_file(path) and self.read_file(path) in new_by_old
+            if is_copy and path in self.record.documents:
+                copies[path] = new_by_old[self.read_file(path)]
+        self.set_files({**files, **copies})
 
     def apply_fixes(self, findings: Iterable[Finding], protected_paths: Container[str] = ()) -> set[str]:
         """Apply the edits of each finding that touches no protected path, and return the paths that were edited."""

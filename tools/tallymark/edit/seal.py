@@ -6,10 +6,11 @@ from tallymark.fixes.tables import append_table_rows, format_markdown_table
 from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.ids import format_id_like, parse_id
+from tallymark.model.paths import AGENTS_FILE
 from tallymark.model.record import Record
 from tallymark.model.rows import Seal, SealedSection
 from tallymark.parse.sections import read_sealed_section, split_path_and_anchor
-from tallymark.parse.selection import AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE
+from tallymark.parse.selection import RESEARCH_FILE, SOURCES_FILE
 from tallymark.session.snapshots import Snapshot
 
 

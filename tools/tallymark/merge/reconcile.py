@@ -15,6 +15,7 @@ from tallymark.merge.unmerged import read_unmerged_files
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 
 _UNRESOLVED_REASON = "both sides changed the same words, or a value that cannot be regenerated"
 
@@ -109,7 +110,7 @@ class _Reconciler:
             merged = merge_file(
                 self._snapshots,
                 self._renumbering.versions,
-                path,
+                self._find_original_path(path),
                 conflicted_file,
                 is_ours_renumbered=self._renumbering.is_ours_renumbered,
                 contested_claims=contested_claims,
@@ -127,6 +128,13 @@ class _Reconciler:
             files[path] = merged.provisional_data
         result.draft.set_files(files)
         return files_with_markers
+
+    def _find_original_path(self, path: str) -> str:
+        """Return the conflicted file that this CLAUDE.md or GEMINI.md is a copy of, or else the path itself."""
+        if path not in VENDOR_AGENT_FILES:
+            return path
+        conflicts = self._unmerged.conflicts
+        return next(other for other in (AGENTS_FILE, *VENDOR_AGENT_FILES) if conflicts.get(other) == conflicts[path])
 
     def _fix_references(self, draft: Draft, protected_paths: Container[str]) -> None:
         """Fix the back pointers, anchors and citations that the merge has broken."""

@@ -151,7 +151,7 @@ class Record:
     entry_sources: tuple[str, ...]  # The files and folders from which the entries are taken.
     unread_keys: frozenset[IdKey]  # The ids of entries in files of a type that is not read.
     documents: Mapping[str, Document]  # Every Markdown file that was parsed, by path.
-    record_files: tuple[str, ...]  # The ledger, with AGENTS.md, RESEARCH.md and SOURCES.md.
+    record_files: tuple[str, ...]  # The ledger, with AGENTS.md, RESEARCH.md, SOURCES.md, CLAUDE.md and GEMINI.md.
     entry_files: tuple[str, ...]  # The ledger's files.
     entries: tuple[Entry, ...]
     tables: tuple[RecordTable, ...]

@@ -8,6 +8,7 @@ from tallymark.model.document import Document
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.paths import AGENTS_FILE
 from tallymark.model.receipts import is_receipt_path
 from tallymark.model.record import FormatProblem, IdMention, LinkReference, Marker, Record, RelationEnd
 from tallymark.model.rows import CitationRow, Claim, Invariant, Pin, RowCommand
@@ -30,9 +31,10 @@ from tallymark.parse.receipts import ReceiptReader
 from tallymark.parse.relations import RelationReader
 from tallymark.parse.rows import ParsedTables, read_tables
 from tallymark.parse.sections import read_sealed_sections
-from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, DocumentParser, SelectedFiles, read_selected_files
+from tallymark.parse.selection import LEDGER_FILE, DocumentParser, SelectedFiles, read_selected_files
 from tallymark.parse.span_index import SpanIndex
 from tallymark.parse.template_markers import read_template_markers
+from tallymark.parse.unread_tables import report_unread_tables
 from tallymark.parse.verdicts import read_entry_verdicts
 
 
@@ -92,7 +94,12 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         external_links=tuple(_read_all_external_links(searched_documents, tables, primary_files)),
         primary_files=primary_files,
         sections_lines=tuple(read_sections_lines(agents_document)) if agents_document else (),
-        problems=(*selection.problems, *entry_problems, *tables.problems),
+        problems=(
+            *selection.problems,
+            *entry_problems,
+            *tables.problems,
+            *report_unread_tables(documents, record_files),
+        ),
     )
 
 

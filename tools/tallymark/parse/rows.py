@@ -9,6 +9,7 @@ from tallymark.model.entries import Entry, Row
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.ids import ADR_SERIES, IdKey, parse_id
+from tallymark.model.paths import VENDOR_AGENT_FILES
 from tallymark.model.record import FormatProblem, RecordTable
 from tallymark.model.rows import Assertion, CitationRow, Claim, Invariant, Pin, PredictionRow, Seal, Verdict
 from tallymark.parse import tables
@@ -52,11 +53,17 @@ def read_tables(documents: Iterable[Document], entries: Sequence[Entry] = ()) ->
     entry_index = SpanIndex(entries)
     collector = _TableCollector(entry_index, entry_series={entry.key.series for entry in entries})
     tables_by_document = [(document, list(tables.classify_tables(document))) for document in documents]
-    for _, document_tables in tables_by_document:
-        for table in document_tables:
-            collector.add_table(table)
+    earlier_texts: set[str] = set()
+    for document, document_tables in tables_by_document:
+        texts = [tables.get_table_text(document, table.table) for table in document_tables]
+        for table, text in zip(document_tables, texts, strict=True):
+            if document.path in VENDOR_AGENT_FILES and text in earlier_texts:
+                collector.add_copied_table(table)
+            else:
+                collector.add_table(table)
+        earlier_texts.update(texts)
     parsed = collector.parsed
-    parsed.rows = _drop_rows_with_local_ids(parsed.rows, entry_index)
+    parsed.rows = _drop_restated_rows(_drop_rows_with_local_ids(parsed.rows, entry_index))
     checked_series = _find_checked_series(parsed, entries)
     for document, document_tables in tables_by_document:
         parsed.problems += find_stray_rows(document, document_tables, checked_series)
@@ -95,6 +102,17 @@ def _drop_rows_with_local_ids(rows: list[Row], entry_index: SpanIndex[Entry]) ->
     return [row for row in rows if not has_local_id(row)]
 
 
+def _drop_restated_rows(rows: list[Row]) -> list[Row]:
+    """Return the rows without those of unchecked tables in CLAUDE.md or GEMINI.md whose id an earlier file has."""
+    first_paths = {row.key: row.place.path for row in reversed(rows)}
+
+    def is_restated(row: Row) -> bool:
+        path = row.place.path
+        return path in VENDOR_AGENT_FILES and not row.is_in_known_table and first_paths[row.key] != path
+
+    return [row for row in rows if not is_restated(row)]
+
+
 def _parse_row_id(id: str, allow_bare_number: bool) -> IdKey:
     """Return the key of a row's id. It is not numbered if the id is free text, or a bare number that counts rows."""
     key = parse_id(id)
@@ -128,6 +146,11 @@ class _TableCollector:
             if may_have_forecasts and (prediction_row := reader.read_forecast()):
                 self.parsed.prediction_rows.append(prediction_row)
             self._add_row(table, reader, _parse_row_id(reader.id, has_bare_ids), is_index)
+
+    def add_copied_table(self, table: ClassifiedTable) -> None:
+        """Keep the cells of a table from being read as prose. Its rows have been added from another file."""
+        for row in table.table.rows:
+            self._add_special_spans(table, RowReader(table, row))
 
     def _is_beside_numbered_entries(self, table: ClassifiedTable) -> bool:
         """Tell whether a table is unchecked and outside the entries of its file, whose first id is a bare number."""

@@ -1,6 +1,7 @@
 """Choose which files of a tree are the record and which are other documents, and parse them."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, raise_if_error
@@ -8,6 +9,7 @@ from tallymark.model.config import Config
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, FindingStatus, Place
+from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 from tallymark.model.record import FormatProblem
 from tallymark.parse import files
 from tallymark.parse.entries import read_entries
@@ -18,10 +20,10 @@ from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_did_you_mean
 
 LEDGER_FILE = "LEDGER.md"
-AGENTS_FILE = "AGENTS.md"
 RESEARCH_FILE = "RESEARCH.md"
 SOURCES_FILE = "SOURCES.md"
-OTHER_RECORD_FILES = (AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE)
+OWN_RECORD_FILES = (AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE)
+OTHER_RECORD_FILES = (*OWN_RECORD_FILES, *VENDOR_AGENT_FILES)
 
 # Parses a Markdown file, given its path and its bytes.
 DocumentParser = Callable[[str, bytes], Document]
@@ -32,7 +34,7 @@ class SelectedFiles(NamedTuple):
 
     documents: dict[str, Document]
     entry_sources: list[str]  # The files and folders that the entries are taken from.
-    record_files: list[str]  # The entry files, then those of OTHER_RECORD_FILES that exist.
+    record_files: list[str]  # The entry files, then those of OTHER_RECORD_FILES that exist and are no copies.
     entry_files: list[str]
     single_entry_files: dict[str, EntryFilename]  # The entry files that are one entry each.
     multi_entry_folder_files: set[str]  # The other entry files that were found through a folder.
@@ -49,12 +51,13 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
     if config.entries and not outline_only:
         _require_entry_sources(tree, config)
     entry_sources = _choose_entry_sources(tree, config, parse, problems)
-    other_record_files = _resolve_files(tree, OTHER_RECORD_FILES, problems)
+    other_record_files = _resolve_files(tree, OWN_RECORD_FILES, problems)
+    vendor_files = _resolve_vendor_files(tree, config, problems)
     files_by_folder, excluded_paths = _list_folder_files(tree, config, entry_sources, problems)
     file_sources = (path for path in entry_sources if tree.resolve_symlinks(path) not in files_by_folder)
     named_files = _resolve_files(tree, file_sources, problems)
 
-    paths_to_read = [*named_files, *other_record_files]
+    paths_to_read = [*named_files, *other_record_files, *vendor_files]
     for paths in files_by_folder.values():
         paths_to_read += paths
     if not outline_only:
@@ -71,7 +74,7 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
         for path in contents.templates:
             del documents[path]
     entry_files = _drop_repeats([*named_files, *multi_entry_files, *sorted(single_entry_files)])
-    record_files = _drop_repeats([*entry_files, *other_record_files])
+    record_files = _add_unless_copied(_drop_repeats([*entry_files, *other_record_files]), vendor_files, documents)
     problems += _handle_damaged_files(documents, read_errors, set(record_files))
     return SelectedFiles(
         documents=documents,
@@ -171,6 +174,33 @@ def _resolve_files(tree: Tree, paths: Iterable[str], problems: list[FormatProble
         except CheckError as error:
             problems.append(FormatProblem(error.to_finding("format", Place(path))))
     return _drop_repeats(resolved)
+
+
+def _resolve_vendor_files(tree: Tree, config: Config, problems: list[FormatProblem]) -> list[str]:
+    """Return CLAUDE.md and GEMINI.md as `_resolve_files` does, unless they are excluded.
+
+    A symlink to a file that is not tracked, such as a user's own instructions, adds only a note to `problems`.
+    """
+    excluded_paths = set(filter_by_globs(config.exclude, VENDOR_AGENT_FILES))
+    link_problems: list[FormatProblem] = []
+    paths = _resolve_files(tree, (path for path in VENDOR_AGENT_FILES if path not in excluded_paths), link_problems)
+    problems += (FormatProblem(replace(problem.finding, status="note"), blocked_rules=()) for problem in link_problems)
+    return paths
+
+
+def _add_unless_copied(paths: Sequence[str], new_paths: Iterable[str], documents: Mapping[str, Document]) -> list[str]:
+    """Return the paths, followed by each new path whose text no earlier one has."""
+    all_paths = list(paths)
+    for path in new_paths:
+        if path not in all_paths and not _is_copy(path, all_paths, documents):
+            all_paths.append(path)
+    return all_paths
+
+
+def _is_copy(path: str, other_paths: Iterable[str], documents: Mapping[str, Document]) -> bool:
+    """Tell whether a document has the same text as one of the others."""
+    other_texts = (documents[other].source.text for other in other_paths if other in documents)
+    return path in documents and documents[path].source.text in other_texts
 
 
 def _read_documents(

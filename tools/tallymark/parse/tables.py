@@ -127,6 +127,11 @@ def classify_tables(document: Document) -> Iterator[ClassifiedTable]:
         yield ClassifiedTable(document, table, columns, find_table_kinds(columns))
 
 
+def get_table_text(document: Document, table: Table) -> str:
+    """Return a table's Markdown source."""
+    return document.source.text[table.span.start : table.span.end]
+
+
 def is_index_table(document: Document, table: Table) -> bool:
     """Tell whether a table is under a heading such as `## Index` or `## Status index`, at any depth."""
     headings = find_enclosing_headings(document, table.span.start)

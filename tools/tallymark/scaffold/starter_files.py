@@ -6,9 +6,16 @@ from collections.abc import Iterator
 from tallymark.edit.changes import FileChange
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
-from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CHECK_SCRIPT_SIGNATURE, CONFIG_PATH, WORKFLOW_PATH
+from tallymark.model.paths import (
+    AGENTS_FILE,
+    BUNDLE_PATH,
+    CHECK_SCRIPT,
+    CHECK_SCRIPT_SIGNATURE,
+    CONFIG_PATH,
+    WORKFLOW_PATH,
+)
 from tallymark.parse.config import read_config
-from tallymark.parse.selection import AGENTS_FILE, LEDGER_FILE, RESEARCH_FILE
+from tallymark.parse.selection import LEDGER_FILE, RESEARCH_FILE
 from tallymark.scaffold.bundle_changes import find_bundle_pins, plan_bundle_changes
 from tallymark.scaffold.settings_edits import format_yaml_flow_value, prepend_setting_items
 from tallymark.scaffold.target_files import format_next_id, plan_appended_section, read_target_file
