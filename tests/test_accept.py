@@ -5,15 +5,22 @@ from kit import brief, only
 GAP = "accept:\n  - {rule: numbering, id: f03, reason: lost in an import}\n"
 
 
-def test_it_is_a_skip_that_says_why_and_may_not_outlive_its_finding(repo):
+def test_it_is_a_skip_that_says_why_and_a_note_once_its_finding_is_gone(repo):
     report = repo.put("tallymark.yaml", GAP).add("### F4. After").published()
     assert (report.exit, brief(report)) == (0, ["skip numbering F3"])
     assert "lost in an import" in only(report).message
     assert repo.check(strict=True).exit == 1
-    finding = only(repo.add("### F3. Found").published())
-    assert (finding.status, finding.path, finding.line) == ("fail", "tallymark.yaml", 2)
+    finding = only(repo.add("### F3. Found").published(), "note")
+    assert repo.check().exit == repo.check(strict=True).exit == 0
+    assert (finding.status, finding.path, finding.line) == ("note", "tallymark.yaml", 2)
     repo.call("fix")
     assert repo.read("tallymark.yaml") == "accept:\n"
+
+
+def test_init_takes_out_an_unused_item(repo):
+    repo.put("tallymark.yaml", GAP).push()
+    repo.call("init", "--accept-existing")
+    assert "lost in an import" not in repo.read("tallymark.yaml")
 
 
 def test_it_also_answers_for_an_invariant_that_calls_the_rule(repo):
@@ -33,6 +40,7 @@ def test_a_run_that_cannot_see_the_finding_does_not_call_it_gone(repo):
     repo.claim("9", "echo 1").put("README.md", "<https://a.example>").put("tallymark.yaml", f"accept: {items}").push()
     for options in ({}, {"commands": "none"}, {"only": ["numbering"]}):
         assert brief(repo.check(**options), "fail") == []
+        assert not any(finding.edits for finding in repo.check(**options).findings)
 
 
 def test_an_empty_record_cannot_be_accepted(repo):
@@ -64,7 +72,7 @@ def test_damage_that_hides_what_follows_cannot_be_accepted(repo):
 def test_a_count_that_a_writer_binds_or_refreshes_is_no_longer_accepted(repo):
     repo.put("README.md", "It has 2 entries.\n").claim("9", "tallymark count entries --series F").push()
     repo.call("init", "--accept-existing")
-    assert brief(repo.edit("AGENTS.md", "| 9 |", "| 8 |").check(only=["claim"])) == ["fail claim DRV-01"] * 2
+    assert brief(repo.edit("AGENTS.md", "| 9 |", "| 8 |").check(only=["claim"])) == ["fail claim DRV-01"]
     repo.edit("AGENTS.md", "| 8 |", "| 9 |").call("scan", "--write")
     repo.call("new", "F", "Third")
     assert (brief(repo.published()), "rule:" in repo.read("tallymark.yaml")) == ([], False)

@@ -14,11 +14,11 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import IdKey, parse_id
-from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.model.rows import Claim, Pin
 from tallymark.model.rules import REGISTRY, list_checks_for_rules
 from tallymark.rules import claim, marker
+from tallymark.rules.accepted_findings import is_removable_item
 from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import run_rules
 from tallymark.session.snapshots import Snapshot
@@ -30,8 +30,14 @@ _RULE_PRECEDENCE = ("format", "reference", "supersede", "fields", "link", "evide
 
 def find_failures(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
     """Run these checks on a snapshot, and return the findings that fail."""
+    return [finding for finding in find_findings_to_fix(snapshot, checks) if finding.status == "fail"]
+
+
+def find_findings_to_fix(snapshot: Snapshot, checks: Sequence[str]) -> list[Finding]:
+    """Run these checks on a snapshot, and return the failures and the notes for `accept` items that can be removed."""
     facts = gather_facts(snapshot, find_needed_facts(snapshot.record, checks))
-    return [finding for finding in run_rules(snapshot.record, facts, checks) if finding.status == "fail"]
+    findings = run_rules(snapshot.record, facts, checks)
+    return [finding for finding in findings if finding.status == "fail" or is_removable_item(finding)]
 
 
 def check_and_refresh_draft(draft: Draft) -> list[Finding]:
@@ -39,10 +45,10 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
 
     Raise CheckError if the draft introduces a failure that cannot be fixed.
     """
-    failures = _find_new_failures(draft)
-    if draft.apply_fixes(failures):
-        failures = _find_new_failures(draft)
-    if failures:
+    findings = _find_new_findings_to_fix(draft)
+    if draft.apply_fixes(findings):
+        findings = _find_new_findings_to_fix(draft)
+    if failures := [finding for finding in findings if finding.status == "fail"]:
         raise _make_draft_error(draft, failures[0])
     unfixed_findings = refresh_counts(draft)
     remove_unused_acceptances(draft)
@@ -59,13 +65,13 @@ def _make_draft_error(draft: Draft, failure: Finding) -> CheckError:
     return CheckError(f"nothing was written, because the record would fail: {failure.message}", hint, place)
 
 
-def _find_new_failures(draft: Draft) -> list[Finding]:
-    """Return the failures that the draft has and the working tree does not."""
+def _find_new_findings_to_fix(draft: Draft) -> list[Finding]:
+    """Return the failures and the unused `accept` items that the draft has and the working tree does not."""
     checks = _select_draft_checks(draft)
-    failures = find_failures(draft.snapshot, checks)
-    if not failures:
+    findings = find_findings_to_fix(draft.snapshot, checks)
+    if not findings:
         return []
-    return find_new_findings(find_failures(draft.original, checks), failures)
+    return find_new_findings(find_findings_to_fix(draft.original, checks), findings)
 
 
 def _select_draft_checks(draft: Draft) -> list[str]:
@@ -80,8 +86,8 @@ def remove_unused_acceptances(draft: Draft) -> None:
     """Remove each item of the `accept` setting whose finding the draft has fixed as a side effect."""
     rules = {item.rule for item in draft.record.config.accept if load_rule(item.rule).is_fixed_by_writers}
     if rules:
-        failures = find_failures(draft.snapshot, list_checks_for_rules(sorted(rules)))
-        draft.apply_fixes(finding for finding in failures if finding.path == CONFIG_PATH)
+        findings = find_findings_to_fix(draft.snapshot, list_checks_for_rules(sorted(rules)))
+        draft.apply_fixes(filter(is_removable_item, findings))
 
 
 def add_count_changes(draft: Draft, changes: Sequence[FileChange]) -> list[FileChange]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from tallymark.edit.draft import Draft
-from tallymark.edit.draft_checks import find_failures, refresh_counts
+from tallymark.edit.draft_checks import find_failures, find_findings_to_fix, refresh_counts
 from tallymark.merge.false_values import FalseValueFilter
 from tallymark.merge.files import merge_file
 from tallymark.merge.fix_references import find_ambiguous_mentions, fix_shifted_anchors, restore_back_pointers
@@ -142,4 +142,4 @@ class _Reconciler:
         for find_edits in (restore_back_pointers, fix_shifted_anchors):
             edits = find_edits(renumberer, draft.record) if renumberer else ()
             draft.apply_edits(edit for edit in edits if edit.path not in protected_paths)
-        draft.apply_fixes(find_failures(draft.snapshot, ["supersede", "citation"]), protected_paths)
+        draft.apply_fixes(find_findings_to_fix(draft.snapshot, ["supersede", "citation"]), protected_paths)

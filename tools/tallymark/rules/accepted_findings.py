@@ -8,6 +8,7 @@ from tallymark.model.config import AcceptSetting
 from tallymark.model.facts import Facts
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_user_id
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.model.rules import CHECKS_BY_RULE
 from tallymark.rules.fix_hints import suggest_fix
@@ -24,6 +25,11 @@ def can_be_accepted(record: Record, finding: Finding) -> bool:
     if finding.rule == "format":
         return finding.line is not None and finding not in record.blocking_findings
     return finding.rule not in ("error", "published")
+
+
+def is_removable_item(finding: Finding) -> bool:
+    """Tell whether a finding is the note for an unused item of `accept`, with the edit that takes it out."""
+    return finding.status == "note" and finding.path == CONFIG_PATH and bool(finding.edits)
 
 
 class AcceptList:
@@ -104,23 +110,23 @@ class AcceptList:
             yield self._report_unused_item(item, facts, checks_run)
 
     def _report_unused_item(self, item: AcceptSetting, facts: Facts, checks_run: Collection[str]) -> Finding:
-        """Return a failure for an unused item, or a note if it is partly used or another kind of run may use it."""
+        """Return the note for an unused item, with its removal unless it is partly used or another run may use it."""
         use_count = self._use_counts[item]
         matches = f"only {format_count(use_count, 'finding')}" if use_count else "nothing"
         finding = Finding(
             rule=item.rule,
-            status="fail",
+            status="note",
             message=f"`accept` has {item}, and {matches} matches it",
             place=item.place,
             id=item.id,
             hint="take it out, or correct its id or path",
         )
         if use_count:
-            return replace(finding, status="note", hint=f"write `times: {use_count}`, so that it hides no new one")
+            return replace(finding, hint=f"write `times: {use_count}`, so that it hides no new one")
         if item.rule == "disclosure" and "secrets" not in checks_run and _is_outside_default_scope(self._record, item):
-            return replace(finding, status="note", hint="take it out, unless --secrets shows it")
+            return replace(finding, hint="take it out, unless --secrets shows it")
         if _is_base_dependent(item) or _can_match_unopened_link(self._record, facts, item):
-            return replace(finding, status="note", hint="take it out, unless another base or --online shows it")
+            return replace(finding, hint="take it out, unless another base or --online shows it")
         edits = [item.removal_edit] if item.removal_edit else []
         return suggest_fix(self._record, finding, edits, "to take it out")
 

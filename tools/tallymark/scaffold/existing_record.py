@@ -6,13 +6,13 @@ from datetime import datetime
 
 from tallymark.edit.changes import FileChange, apply_edits
 from tallymark.edit.draft import Draft
-from tallymark.edit.draft_checks import find_failures
+from tallymark.edit.draft_checks import find_failures, find_findings_to_fix
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding
 from tallymark.model.options import NetworkMode
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
-from tallymark.rules.accepted_findings import can_be_accepted
+from tallymark.rules.accepted_findings import can_be_accepted, is_removable_item
 from tallymark.rules.loader import list_lasting_checks
 from tallymark.scaffold.settings_edits import format_yaml_flow_value, prepend_setting_items
 from tallymark.session.snapshots import open_snapshots
@@ -39,15 +39,15 @@ def accept_existing_failures(
     with open_snapshots(draft.snapshots.repository.root, options) as snapshots:
         changed_draft = Draft(snapshots)
         changed_draft.set_files({change.path: change.after for change in changes})
-        failures = find_existing_failures(changed_draft)
+        findings = find_findings_to_fix(changed_draft.snapshot, list_lasting_checks())
         settings_path = changed_draft.snapshot.tree.require_tracked_file(CONFIG_PATH)
-        settings = _accept_in_settings(changed_draft.record, changed_draft.read_file(settings_path) or b"", failures)
-    if not failures:
+        settings = _accept_in_settings(changed_draft.record, changed_draft.read_file(settings_path) or b"", findings)
+    if not findings:
         return changes
 
     default_change = FileChange(settings_path, before=draft.read_file(settings_path), after=b"")
     planned_change = next((change for change in changes if change.path == settings_path), default_change)
-    accepted_count = len([failure for failure in failures if failure.path != CONFIG_PATH])
+    accepted_count = len([finding for finding in findings if finding.status == "fail"])
     description = f"accepts {format_count(accepted_count, 'failure')}"
     if planned_change.description:
         description = f"{planned_change.description}; {description}"
@@ -55,18 +55,17 @@ def accept_existing_failures(
     return [*other_changes, planned_change._replace(after=settings, description=description)]
 
 
-def _accept_in_settings(record: Record, settings: bytes, failures: Sequence[Finding]) -> bytes:
-    """Return the settings with their outdated `accept` items fixed, and with new items for the other failures."""
-    outdated_items = [failure for failure in failures if failure.path == CONFIG_PATH and failure.edits]
-    settings = apply_edits(settings, (failure.edits[0] for failure in outdated_items))
-    other_failures = [failure for failure in failures if failure not in outdated_items]
-    for failure in other_failures:
+def _accept_in_settings(record: Record, settings: bytes, findings: Sequence[Finding]) -> bytes:
+    """Return the settings without their unused `accept` items, and with new items for the failures."""
+    settings = apply_edits(settings, (finding.edits[0] for finding in findings if is_removable_item(finding)))
+    failures = [finding for finding in findings if finding.status == "fail"]
+    for failure in failures:
         if not can_be_accepted(record, failure) or failure.path in (None, CONFIG_PATH):
             message = f"this cannot be accepted, so nothing was written: {failure.message}"
             raise CheckError(message, failure.hint, failure.place)
-    if not other_failures:
+    if not failures:
         return settings
-    return prepend_setting_items(settings, "accept", _format_accept_items(other_failures))
+    return prepend_setting_items(settings, "accept", _format_accept_items(failures))
 
 
 def _format_accept_items(failures: Sequence[Finding]) -> list[str]:
