@@ -1,6 +1,6 @@
 """Run one check from end to end: read the tree, parse it once, gather facts, and run the rules."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache, partial
 from importlib import import_module
@@ -18,6 +18,7 @@ from tallymark.system.pools import HostLimitedPool
 from tallymark.util.secret_detectors import mask_secrets
 
 if TYPE_CHECKING:
+    from tallymark.model.document import Document
     from tallymark.model.facts import Facts
 
 
@@ -96,7 +97,7 @@ def check_snapshot_with_facts(
         findings = _truncate_findings(findings, max_findings)
     use_widest_scope = FactKind.WIDEST_LEAKS in facts.leak_searches
     report = Report(
-        findings=prepare_findings_for_output(snapshot, findings, use_widest_scope),
+        findings=prepare_findings_for_output(snapshot, findings, use_widest_scope, facts.statements.documents),
         commit=snapshot.commit,
         checked=count_checked(record, facts, checks),
         base=facts.base.commit,
@@ -105,7 +106,10 @@ def check_snapshot_with_facts(
 
 
 def prepare_findings_for_output(
-    snapshot: Snapshot, findings: Iterable[Finding], use_widest_scope: bool = False
+    snapshot: Snapshot,
+    findings: Iterable[Finding],
+    use_widest_scope: bool = False,
+    other_documents: Mapping[str, "Document"] = {},
 ) -> tuple[Finding, ...]:
     """Return the findings sorted, with their source lines attached and their secrets masked."""
     from tallymark.facts.leaks import LeakSearcher
@@ -115,7 +119,8 @@ def prepare_findings_for_output(
     if use_widest_scope:
         scope = scope.widen()
     searcher = LeakSearcher(scope, snapshot.config.timeout, record)
-    text_by_path = {path: document.source.text for path, document in record.documents.items()}
+    documents = {**other_documents, **record.documents}
+    text_by_path = {path: document.source.text for path, document in documents.items()}
     text_by_path[CONFIG_PATH] = record.config.text
 
     @cache

@@ -13,13 +13,24 @@ from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_t
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Base, CitationSet, FactKind, Facts, LeakSearchResult, PinLookup, PublicationState
+from tallymark.model.facts import (
+    STATEMENT_FACTS,
+    Base,
+    CitationSet,
+    FactKind,
+    Facts,
+    LeakSearchResult,
+    PinLookup,
+    PublicationState,
+)
 from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
 from tallymark.model.rows import Pin
+from tallymark.model.statements import StatementFacts
 from tallymark.session.snapshots import Snapshot
 
 if TYPE_CHECKING:
+    from tallymark.facts.statements.history import StatementHistory
     from tallymark.facts.web import WebClient
 
 
@@ -29,10 +40,11 @@ def gather_facts(
     base: Base | None = None,
     look_up: CommitLookupFunction = look_up_commits,
     runner: CommandRunner | None = None,
+    history: "StatementHistory | None" = None,
 ) -> Facts:
     """Return the facts of these kinds about a snapshot, and leave the others empty.
 
-    A caller that checks many commits can give the `base`, and a `look_up` that remembers its answers.
+    A caller that checks many commits can give the `base`, and a `look_up` and a `history` that remember answers.
     """
     record = snapshot.record
     runner = runner or CommandRunner(snapshot)
@@ -63,6 +75,7 @@ def gather_facts(
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),
         leak_searches=_search_for_leaks(snapshot, needs),
+        statements=_check_statements(snapshot, needs, history),
         today=snapshot.now.date(),
         is_shallow=snapshot.repository.is_shallow,
         command_outcomes=runner.collect_outcomes(rows),
@@ -109,3 +122,14 @@ def _search_for_leaks(snapshot: Snapshot, needs: Collection[FactKind]) -> dict[F
         for kind, scope in scopes.items()
         if kind in needs and not scope.is_off
     }
+
+
+def _check_statements(
+    snapshot: Snapshot, needs: Collection[FactKind], history: "StatementHistory | None"
+) -> StatementFacts:
+    kinds = [kind for kind, fact in STATEMENT_FACTS.items() if fact in needs]
+    if not kinds or snapshot.record.config.stale.is_off:
+        return StatementFacts()
+    from tallymark.facts.statements.gather import check_statements
+
+    return check_statements(snapshot, kinds, history)

@@ -40,7 +40,7 @@ _ALPHANUMERIC = lazy_regex(r"[^\W_]")
 _SLUG_SEPARATOR_PATTERN = r"(?:[^\w\n]|_)?"
 _MIN_SLUG_CHARACTERS = 8
 _MAX_SLUG_CHARACTERS = 16
-_FINDING_TEXT_FIELDS = ("id", "message", "hint", "expected", "actual", "about")
+_FINDING_TEXT_FIELDS = ("id", "message", "hint", "expected", "actual", "about", "detail")
 
 
 class LeakSearcher:

@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 
 from tallymark.git.client import Git
+from tallymark.model.statements import CommitSummary
 
 DEFAULT_BRANCH_NAMES = ("main", "master")
 
@@ -37,6 +38,14 @@ def read_commit_subjects(git: Git, commits: Iterable[str], *, include_ancestors:
     lines = git.run_lines("rev-list", "--encoding=UTF-8", "--format=%H %s", *walk, "--stdin", "--", stdin=commits)
     fields = (line.partition(" ") for line in lines[1::2])  # Git puts a line `commit HASH` before each of ours.
     return {commit: subject for commit, _, subject in fields}
+
+
+def read_commit_summaries(git: Git, commits: Collection[str]) -> dict[str, CommitSummary]:
+    """Return the date and the subject line of each commit, by its full hash."""
+    options = ("--encoding=UTF-8", "--format=%H %cs %s", "--no-walk", "--stdin", "--")
+    lines = git.run_lines("rev-list", *options, stdin=commits)[1::2] if commits else []
+    summaries = (CommitSummary(*line.split(" ", 2)) for line in lines)
+    return {summary.hash: summary for summary in summaries}
 
 
 def read_ref_targets(git: Git) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Open the repository that is being checked, and ask git about its commits, refs and remotes."""
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from functools import cached_property
 from itertools import takewhile
 from pathlib import Path
@@ -49,6 +50,12 @@ class Repository:
         self.git = Git(self.root, env=self.env)
         self._parents_by_commit: dict[str, list[str]] = {}
 
+    def without_fetching(self) -> "Repository":
+        """Return the same repository with a git that never fetches what a partial clone lacks."""
+        repository = copy(self)
+        repository.git = Git(self.root, env=NO_LAZY_FETCH_ENV)
+        return repository
+
     def resolve_commit(self, revision: str) -> str | None:
         """Return the full hash of the commit that a revision names, or None if it names none."""
         # This takes two steps, since a revision such as `:/words` would take `^{commit}` for more words.
@@ -83,6 +90,11 @@ class Repository:
         settings = self.git.run_lines("config", "-z", "--get-regexp", _REMOTE_SETTING_PATTERN, ok_codes=(0, 1))
         fields = (setting.partition("\n") for setting in settings)
         return [(name, value) for name, _, value in fields]
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a partial clone, which may lack old blobs and trees."""
+        return any(name.endswith((".promisor", ".partialclonefilter")) for name, _ in self.remote_settings)
 
     @cached_property
     def remote_urls(self) -> dict[str, str]:

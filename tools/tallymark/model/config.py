@@ -76,6 +76,13 @@ class AgentsConfig(NamedTuple):
     place: Place | None = None  # Where the setting is, or None if it is absent or off.
 
 
+class StaleScope(NamedTuple):
+    """The `stale` key: where stale statements are looked for."""
+
+    include: tuple[str, ...] = ()  # Globs of further documents.
+    is_off: bool = False
+
+
 class Config(NamedTuple):
     """The parsed tallymark.yaml. The defaults apply if there is no such file."""
 
@@ -88,5 +95,6 @@ class Config(NamedTuple):
     field_rules: tuple[FieldRule, ...] = ()  # The `fields` key.
     accept: tuple[AcceptSetting, ...] = ()
     disclosure: DisclosureScope = DisclosureScope()
+    stale: StaleScope = StaleScope()
     agents: AgentsConfig = AgentsConfig()
     text: str = ""  # The whole text of the file.

@@ -17,6 +17,7 @@ from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
 from tallymark.model.record import HashMention, LinkReference, Record
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow, Pin, RowCommand
+from tallymark.model.statements import StatementFacts, StatementKind
 
 
 class CommandOutput(NamedTuple):
@@ -197,6 +198,20 @@ class FactKind(Enum):
     WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
     RECEIPTS = auto()  # receipts
     FROZEN_RECEIPTS = auto()  # frozen_receipts, frozen_receipts_after_push, and base
+    PATH_STATEMENTS = auto()  # statements, for paths
+    SYMBOL_STATEMENTS = auto()  # statements, for symbols
+    COMMAND_STATEMENTS = auto()  # statements, for commands
+    VERSION_STATEMENTS = auto()  # statements, for versions
+    COUNT_STATEMENTS = auto()  # statements, for counts
+
+
+STATEMENT_FACTS: Mapping[StatementKind, FactKind] = {
+    "path": FactKind.PATH_STATEMENTS,
+    "symbol": FactKind.SYMBOL_STATEMENTS,
+    "command": FactKind.COMMAND_STATEMENTS,
+    "version": FactKind.VERSION_STATEMENTS,
+    "count": FactKind.COUNT_STATEMENTS,
+}
 
 
 class Facts(NamedTuple):
@@ -216,6 +231,7 @@ class Facts(NamedTuple):
     receipts: ReceiptIndex = ReceiptIndex()
     frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.
     frozen_receipts_after_push: PublishedReceipts | None = None  # Those of `base.base_after_push`.
+    statements: StatementFacts = StatementFacts()
     today: date = date.min  # The day against which expiry dates are checked.
     is_shallow: bool = False  # Whether the clone lacks part of its history.
     # The rows whose new value the user has confirmed to `fix`, so that it is written even if it is 0 or not a number.

@@ -27,6 +27,7 @@ COUNTED_KINDS = (
     "seals",
     "receipts",
     "reviews",
+    "statements",
 )
 
 
@@ -50,6 +51,13 @@ class Edit(NamedTuple):
     text: str
 
 
+class StaleSpan(NamedTuple):
+    """The commits between which a statement became false, as full hashes."""
+
+    true_at: str
+    false_since: str | None  # None if the change is not committed.
+
+
 @dataclass(frozen=True)
 class Finding:
     """One thing that a check found to be false, unconfirmed, unchecked or worth knowing."""
@@ -67,6 +75,8 @@ class Finding:
     edits: tuple[Edit, ...] = field(default=(), repr=False, compare=False)  # What `fix` would write.
     about: str | None = None  # Tells it apart from other findings with the same rule, id and path, for `accept`.
     is_accepted: bool = field(default=False, repr=False, compare=False)  # Whether `accept` made it a skip.
+    detail: str | None = None  # A further line for the reader, such as since when it is false.
+    stale_span: StaleSpan | None = None  # Only for a stale statement.
 
     @property
     def subject(self) -> str:

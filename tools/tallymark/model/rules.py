@@ -44,6 +44,11 @@ REGISTRY = {
     "citation": RuleListing("A fresh clone has each cited commit"),
     "pin": RuleListing("A source still has the version that the record cites", further_checks=("page-pin",)),
     "link": RuleListing("Each link reaches its file and its anchor", further_checks=("external-link",)),
+    "stale-path": RuleListing("A path that a document names has not been moved or deleted"),
+    "stale-symbol": RuleListing("An identifier or a flag that a document names is still in the code"),
+    "stale-command": RuleListing("A script or a target that a document runs is still defined"),
+    "stale-version": RuleListing("A version that a document gives is still the one in the manifest"),
+    "stale-count": RuleListing("A count that a document gives is still the size of what it counts"),
     "receipt": RuleListing(
         "Each receipt is as a trusted key signed it, and shows what it is cited for",
         further_checks=("frozen-receipts",),
@@ -53,6 +58,8 @@ REGISTRY = {
 }
 
 CHECKS_BY_RULE = {rule: (rule, *listing.further_checks) for rule, listing in REGISTRY.items()}
+# The rules that `--only stale` stands for.
+STALE_RULES = tuple(rule for rule in REGISTRY if rule.startswith("stale-"))
 # The checks of a run in which the user picks none.
 DEFAULT_CHECKS = tuple(check for checks in CHECKS_BY_RULE.values() for check in checks)
 # Every name that a finding can have as its rule. Those outside the registry are not among what `check` runs.
@@ -94,6 +101,9 @@ def list_checks_for_rules(rules: Iterable[str]) -> tuple[str, ...]:
     """Return the checks that these rules run, or raise CheckError for a name that is no rule."""
     checks: list[str] = []
     for rule in rules:
+        if rule == "stale":
+            checks += STALE_RULES
+            continue
         if rule not in CHECKS_BY_RULE:
             raise CheckError(
                 f"there is no rule `{rule}`{format_did_you_mean(rule, CHECKS_BY_RULE)}",

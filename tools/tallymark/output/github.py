@@ -28,7 +28,7 @@ def render(reports: Sequence[Report]) -> str:
 
 def _format_annotation(finding: Finding, clone_url: str | None) -> str:
     """Return the workflow command for a finding. One from a clone has its place in the message, not in properties."""
-    lines = [finding.message, finding.hint]
+    lines = [finding.message, finding.detail, finding.hint]
     properties: dict[str, object] = {}
     if clone_url:
         lines.insert(0, f"{clone_url}: {finding.place or ''}")

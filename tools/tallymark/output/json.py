@@ -53,6 +53,9 @@ def _serialize_finding(finding: Finding) -> dict[str, Any]:
     excerpt = finding.source
     if excerpt:
         excerpt = excerpt_line(excerpt, finding.column or 1)
+    stale_fields = {}
+    if span := finding.stale_span:
+        stale_fields = {"true_at": span.true_at, "false_since": span.false_since}
     return {
         "rule": finding.rule,
         "status": finding.status,
@@ -67,4 +70,5 @@ def _serialize_finding(finding: Finding) -> dict[str, Any]:
         "actual": finding.actual,
         "related": [{"path": place.path, "line": place.line} for place in finding.related],
         "source": excerpt,
+        **stale_fields,
     }

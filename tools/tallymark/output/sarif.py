@@ -67,6 +67,8 @@ def _get_rerun_command(rule: str) -> str:
 
 def _encode_result(finding: Finding) -> dict[str, Any]:
     message = ": ".join(filter(None, [finding.id, finding.message]))
+    if finding.detail:
+        message += f"; {finding.detail}"
     if finding.hint:
         message += f". Remedy: {finding.hint}"
     related = [{"id": number, **_encode_location(place)} for number, place in enumerate(finding.related, 1)]

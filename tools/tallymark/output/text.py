@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.model.findings import Finding, Place, Report, combine_reports
 from tallymark.output.terminal import escape_for_terminal
-from tallymark.util.text import format_count, format_list
+from tallymark.util.text import format_count, format_list, to_singular
 
 # The ANSI codes for each status, each verdict, and two parts of the layout.
 _STYLES = {
@@ -79,6 +79,8 @@ def _iter_finding_lines(finding: Finding, use_colour: bool) -> Iterator[str]:
     if finding.related:
         places = dict.fromkeys(map(format_path_and_line, finding.related))
         yield f"      {bullet} see also {escape_for_terminal(format_list(places))}"
+    if finding.detail:
+        yield f"      {bullet} {escape_for_terminal(finding.detail)}"
     if finding.hint:
         yield f"      {bullet} {escape_for_terminal(finding.hint)}"
     yield ""
@@ -131,13 +133,7 @@ def format_checked_counts(report: Report) -> str:
 
 def _format_kind_count(count: int, plural: str) -> str:
     """Return the count with its noun, which is given as a regular plural such as `claims` or `entries`."""
-    if count != 1:
-        return f"{count} {plural}"
-    if plural.endswith("ies"):
-        return f"1 {plural.removesuffix('ies')}y"
-    if plural.endswith(("ches", "shes", "sses", "xes")):
-        return f"1 {plural.removesuffix('es')}"
-    return f"1 {plural.removesuffix('s')}"
+    return f"{count} {to_singular(plural) if count == 1 else plural}"
 
 
 def format_status_counts(report: Report) -> str:

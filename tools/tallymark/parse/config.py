@@ -17,6 +17,7 @@ from tallymark.parse.config_sections import (
     read_agents_config,
     read_disclosure_scope,
     read_field_rules,
+    read_stale_scope,
 )
 from tallymark.parse.files import decode_text_strictly
 from tallymark.util.git_urls import is_fetchable_url, strip_url_credentials
@@ -35,6 +36,7 @@ _TOP_LEVEL_KEYS = (
     "fields",
     "accept",
     "disclosure",
+    "stale",
     "agents",
 )
 # Matches `entries` or `open questions`.
@@ -69,6 +71,7 @@ def parse_config(data: bytes, is_regular_file: bool = True) -> Config:
         field_rules=tuple(read_field_rules(file)),
         accept=tuple(read_accept_settings(file, is_regular_file)),
         disclosure=read_disclosure_scope(file),
+        stale=read_stale_scope(file),
         agents=read_agents_config(file),
         text=file.source.text,
     )

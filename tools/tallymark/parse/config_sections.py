@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.config import AcceptSetting, AgentsConfig, DisclosurePattern, DisclosureScope, FieldRule
+from tallymark.model.config import (
+    AcceptSetting,
+    AgentsConfig,
+    DisclosurePattern,
+    DisclosureScope,
+    FieldRule,
+    StaleScope,
+)
 from tallymark.model.document import SourceText
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Place
@@ -18,6 +25,7 @@ from tallymark.util.text import format_did_you_mean, normalize_name
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
 _DISCLOSURE_KEYS = ("paths", "identifiers", "patterns")
 _DISCLOSURE_PATTERN_KEYS = ("pattern", "name", "specimen")
+_STALE_KEYS = ("include",)
 _AGENTS_KEYS = ("roster", "high-risk", "dispatch-commands")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
@@ -175,6 +183,19 @@ def _read_disclosure_pattern(file: ConfigFile, node: YamlNode) -> DisclosurePatt
         place=place,
         lines=range(first_line, last_line + 1),
     )
+
+
+def read_stale_scope(file: ConfigFile) -> StaleScope:
+    """Return the `stale` setting."""
+    node = file.get_setting("stale")
+    if node is None or node.value == "on":
+        return StaleScope()
+    if node.value == "off":
+        return StaleScope(is_off=True)
+    pairs = file.require_mapping("stale", node)
+    file.reject_unknown_keys(pairs, _STALE_KEYS, "stale")
+    globs = file.require_texts("include", _drop_blank_values(pairs).get("include"))
+    return StaleScope(include=tuple(glob for glob, _ in globs))
 
 
 def read_agents_config(file: ConfigFile) -> AgentsConfig:

@@ -14,6 +14,7 @@ from tallymark.model.paths import RECEIPTS_DIR
 from tallymark.model.receipts import ReceiptCitation, RunAction, UndoAction, format_receipt_citation
 from tallymark.model.record import HashMention, Record
 from tallymark.model.rows import LocatedText, Verdict
+from tallymark.syntax.supersession import find_superseded_ids
 from tallymark.syntax.verdicts import STRIKETHROUGH, VERIFIED_STATUSES, is_withdrawn, parse_verdict_word
 from tallymark.util.regexes import lazy_regex
 
@@ -33,23 +34,6 @@ def find_active_verdicts(record: Record) -> list[Verdict]:
         return []
     superseded_keys = find_superseded_ids(record)
     return [verdict for verdict in verdicts if verdict.key not in superseded_keys and not _has_void_status(verdict)]
-
-
-def find_superseded_ids(record: Record) -> set[IdKey]:
-    """Return the keys of the retracted and superseded items. A successor that is retracted supersedes nothing."""
-    retracted_keys = {entry.key for entry in record.entries if entry.is_retracted}
-    successions = []
-    for end in record.relation_ends:
-        if end.kind != "stated" or not end.other_id:
-            continue
-        newer, older = end.newer_and_older
-        if newer == older or newer not in record.items_by_key:
-            continue
-        if end.relation == "retracts":
-            retracted_keys.add(older)
-        if end.reciprocal_relation == "supersedes":
-            successions.append((newer, older))
-    return retracted_keys | {older for newer, older in successions if newer not in retracted_keys}
 
 
 def _has_void_status(verdict: Verdict) -> bool:

@@ -24,15 +24,15 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield problem.finding
 
 
-def find_blocking_findings(record: Record, rules: set[str]) -> Iterator[Finding]:
-    """Yield the problems that hide part of the record from these rules, and a failure if the record is empty.
+def find_blocking_findings(record: Record, rules: set[str], has_statements: bool = False) -> Iterator[Finding]:
+    """Yield the problems that hide part of the record from these rules, and a failure if there is nothing to check.
 
     They are reported even if the `format` rule was not asked for.
     """
     for problem in record.problems:
         if "*" in problem.blocked_rules or not rules.isdisjoint(problem.blocked_rules):
             yield problem.finding
-    if record.is_empty and not record.first_blocking_finding:
+    if record.is_empty and not has_statements and not record.first_blocking_finding:
         place = Place(record.entry_files[0]) if record.entry_files else None
         if record.config.entries:
             hint = "write a first entry, or name another record with --entries PATH"

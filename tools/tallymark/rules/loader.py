@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
-from tallymark.model.facts import FactKind
+from tallymark.model.facts import STATEMENT_FACTS, FactKind
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.model.rules import REGISTRY, get_module_path, get_rule_for_check, list_checks_for_rules
@@ -32,6 +32,8 @@ def find_needed_facts(record: Record, checks: Sequence[str]) -> set[FactKind]:
     for check in map(load_check, record.add_delegated_checks(checks)):
         needs.update(check.needs)
         needs.update(kind for kind, is_needed in check.needs_if.items() if is_needed(record))
+    if record.is_empty:  # Without a statement either, there is nothing to check, and that is a failure of any run.
+        needs.update(STATEMENT_FACTS.values())
     return needs
 
 

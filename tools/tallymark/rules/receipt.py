@@ -22,10 +22,10 @@ from tallymark.rules.evidence_support import (
     EvidenceChecker,
     find_active_verdicts,
     find_certain_status,
-    find_superseded_ids,
 )
 from tallymark.rules.frozen_receipts import check_frozen_receipts
 from tallymark.rules.reviews import check_reviews, find_agent_reviews
+from tallymark.syntax.supersession import find_superseded_ids
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:

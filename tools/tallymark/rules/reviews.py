@@ -18,8 +18,8 @@ from tallymark.model.receipts import (
     format_receipt_citation,
 )
 from tallymark.model.record import Record
-from tallymark.rules.evidence_support import find_superseded_ids
 from tallymark.syntax.agent_names import AGENT_ROLE_WORDS, find_words_beside_agent, is_name_for_agent, split_name_words
+from tallymark.syntax.supersession import find_superseded_ids
 from tallymark.util.text import format_did_you_mean, shorten
 
 _REVIEW_AGAIN_HINT = "have it review this, and cite what `tallymark receipt list` then shows; or take the line out"

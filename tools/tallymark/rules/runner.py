@@ -24,9 +24,10 @@ def run_rules(record: Record, facts: Facts, checks: Sequence[str]) -> list[Findi
         for name in record.add_delegated_checks(checks)
     }
     rule_names = set(map(get_rule_for_check, findings_by_check))
+    blocking_findings = find_blocking_findings(record, rule_names, has_statements=not facts.statements.is_empty)
     # The callers of a finding are the places of the invariants that call its check and expect exit 0.
     callers_by_finding: dict[Finding, list[Place]] = {
-        accept_list.apply_to(finding): [] for finding in find_blocking_findings(record, rule_names)
+        accept_list.apply_to(finding): [] for finding in blocking_findings
     }
     callers_by_finding |= {finding: [] for name in checks for finding in findings_by_check[name]}
     if "invariant" in checks:

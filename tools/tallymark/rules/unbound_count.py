@@ -8,6 +8,7 @@ from tallymark.model.findings import Finding
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
+from tallymark.util.text import to_singular
 
 _MAX_WORDS_BEFORE_NOUN = 2
 
@@ -30,18 +31,11 @@ def _check_phrase(phrase: CountPhrase, nouns: Sequence[list[str]]) -> Finding | 
         for noun in nouns:
             end = start + len(noun)
             candidate = words[start:end]
-            if candidate == noun or (phrase.numeral.text == "1" and candidate == _to_singular(noun)):
+            if candidate == noun or (phrase.numeral.text == "1" and candidate == [*noun[:-1], to_singular(noun[-1])]):
                 # `12 open entries` is a count of entries, but `3 checks entries` may not be.
                 is_certain = start == 0 or (start == 1 and not words[0].endswith("s"))
                 return _report_count(phrase, word_count=end, is_certain=is_certain)
     return None
-
-
-def _to_singular(noun: list[str]) -> list[str]:
-    *leading_words, last_word = noun
-    if last_word.endswith("ies"):
-        return [*leading_words, last_word.removesuffix("ies") + "y"]
-    return [*leading_words, last_word.removesuffix("s")]
 
 
 def _report_count(phrase: CountPhrase, word_count: int, is_certain: bool) -> Finding:

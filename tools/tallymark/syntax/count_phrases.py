@@ -95,14 +95,15 @@ def find_unmarked_counts(record: Record, path: str) -> Iterator[CountPhrase]:
     bound_spans = record.template_value_spans.get(path, ())
     position = 0
     for entry in record.entries_by_path.get(path, ()):
-        yield from _find_phrases_between(document, position, entry.span.start, bound_spans)
+        yield from find_count_phrases(document, position, entry.span.start, bound_spans)
         position = entry.span.end
-    yield from _find_phrases_between(document, position, len(document.prose), bound_spans)
+    yield from find_count_phrases(document, position, len(document.prose), bound_spans)
 
 
-def _find_phrases_between(
-    document: Document, start: int, end: int, bound_spans: Sequence[Span]
+def find_count_phrases(
+    document: Document, start: int, end: int, bound_spans: Sequence[Span] = ()
 ) -> Iterator[CountPhrase]:
+    """Yield the count phrases between two offsets that have no marker and are not in code or in `bound_spans`."""
     for number in _NUMBER_END.finditer(document.prose, start, end):
         if find_span_at(bound_spans, number.start()):
             continue

@@ -23,6 +23,13 @@ def _pluralize(noun: str) -> str:
     return noun + "s"
 
 
+def to_singular(noun: str) -> str:
+    """Return the singular of a regular plural noun, such as `claims`, `entries` or `branches`."""
+    if noun.endswith("ies"):
+        return noun.removesuffix("ies") + "y"
+    return noun.removesuffix("es" if noun.endswith(("ches", "shes", "sses", "xes")) else "s")
+
+
 def format_list(items: Iterable[str], max_items: int = 6) -> str:
     """Join items as `a, b and c`, or as `a, b and 7 more` if there are too many."""
     names = list(items)

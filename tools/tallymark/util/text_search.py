@@ -57,6 +57,18 @@ def match_lines_containing(keyword: str, pattern: re.Pattern[str], text: str) ->
             yield match
 
 
+def has_token(text: str, token: str) -> bool:
+    """Tell whether a text has the token, with no letter, digit, underscore or hyphen on either side."""
+    start = text.find(token)
+    while start >= 0:
+        end = start + len(token)
+        neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
+        if not any(character.isalnum() or character in "_-" for character in neighbours):
+            return True
+        start = text.find(token, start + 1)
+    return False
+
+
 def _find_offsets(data: bytes, word: bytes) -> Iterator[int]:
     offset = -1
     while (offset := data.find(word, offset + 1)) >= 0:

@@ -64,6 +64,8 @@ def _render_finding(finding: Finding, is_expanded: bool) -> Markup:
     details = []
     if finding.source:
         details.append(tag("pre", excerpt_line(finding.source, finding.column or 1)))
+    if finding.detail:
+        details.append(tag("p.hint", finding.detail))
     if finding.hint:
         details.append(tag("p.hint", "→ ", render_inline(finding.hint)))
     if not details:

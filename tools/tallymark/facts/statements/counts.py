@@ -1,0 +1,122 @@
+"""Check the counts that documents give."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from typing import Literal, NamedTuple
+
+from tallymark.facts.statements.context import StatementContext, build_stale_statement
+from tallymark.facts.statements.count_candidates import (
+    FOLDER_NOUNS,
+    iter_entry_sets,
+    iter_sets_at_given_paths,
+    iter_sets_named_by_noun,
+)
+from tallymark.facts.statements.count_history import COUNT_SEARCH, CountSubject
+from tallymark.facts.statements.countable_sets import INTRODUCED_LIST, CountableSet, SetCounter
+from tallymark.facts.statements.questions import Answer, Question
+from tallymark.model.statements import CountStatement, StaleStatement, StatementResults
+from tallymark.parse.statements.counts import CountMention, read_count_mention
+from tallymark.util.numerals import format_number_like
+from tallymark.util.text import to_singular
+
+_FILE_NOUNS = (*FOLDER_NOUNS, "files", "modules", "packages", "scripts", "crates", "pages")
+
+# What ties a set to a count: the count introduces it, is of entries, has its path nearby, or has its name as the noun.
+_Link = Literal["list", "entries", "path", "noun"]
+
+
+class _CandidateSet(NamedTuple):
+    """A set that a count may be about, with its size now."""
+
+    countable: CountableSet
+    size: int
+    link: _Link
+
+
+def check_counts(context: StatementContext) -> StatementResults:
+    """Count the counts that are the size of a set, and find those that were once."""
+    return _CountChecker(context).check()
+
+
+class _CountChecker:
+    """Compares the counts in documents with the sets of one snapshot."""
+
+    def __init__(self, context: StatementContext) -> None:
+        self._context = context
+        counter = SetCounter(context.now, context.history.blob_search)
+        self._get_size = cache(lambda countable: counter.count(countable, context.now.all_commits).get_number())
+        self._disagreeing_sets: dict[CountStatement, list[_CandidateSet]] = {}
+
+    def check(self) -> StatementResults:
+        """Count the counts that are the size of their set, and find those that were once."""
+        true_count = 0
+        questions = []
+        for statement in self._context.reader.read_counts():
+            mention = read_count_mention(statement)
+            if not mention:
+                continue
+            groups = self._list_candidate_groups(statement, mention)
+            other_groups = [group for group in groups if all(item.size != statement.value for item in group)]
+            if len(other_groups) < len(groups):  # A set that only the noun names does not outweigh one that agrees.
+                other_groups = [group for group in other_groups if group[0].link in ("list", "path")]
+            if candidates := [candidate for group in other_groups for candidate in group]:
+                self._disagreeing_sets[statement] = candidates
+                sets = tuple(candidate.countable for candidate in candidates)
+                subject = CountSubject(statement.value, statement.words, tuple(sorted(mention.line_words)), sets)
+                questions.append((statement, Question("count", statement.quote.document.path, subject)))
+            elif groups:
+                true_count += 1
+        return self._context.decide(COUNT_SEARCH, true_count, questions, self._describe)
+
+    def _list_candidate_groups(self, statement: CountStatement, mention: CountMention) -> list[list[_CandidateSet]]:
+        """List the sets that are not empty, in groups by their link, the strongest first."""
+        sets_by_link: dict[_Link, Iterator[CountableSet]] = {
+            "entries": iter_entry_sets(self._context, statement),
+            "path": iter_sets_at_given_paths(self._context, statement),
+            "noun": iter_sets_named_by_noun(self._context, statement),
+        }
+        groups = [[_CandidateSet(INTRODUCED_LIST, mention.list_size, "list")]] if mention.list_size else []
+        for link, sets in sets_by_link.items():
+            candidates = (
+                _CandidateSet(countable, self._get_size(countable), link) for countable in dict.fromkeys(sets)
+            )
+            groups.append([candidate for candidate in candidates if candidate.size])
+        return list(filter(None, groups))
+
+    def _describe(self, answered: list[tuple[CountStatement, Answer]]) -> Iterator[StaleStatement]:
+        for statement, answer in answered:
+            candidate = self._disagreeing_sets[statement][answer.details["set_index"]]
+            size = str(candidate.size)
+            yield build_stale_statement(statement, answer)._replace(
+                about=" ".join((statement.quote.text, *statement.words)),
+                source=candidate.countable.describe(),
+                actual=size,
+                replacement=format_number_like(statement.quote.text, size) if self._is_exact(candidate) else None,
+                doubt=_find_doubt(statement, candidate, answer.details),
+            )
+
+    def _is_exact(self, candidate: _CandidateSet) -> bool:
+        """Tell whether the set is the list, a folder that the sentence gives, or just the record's entries."""
+        countable = candidate.countable
+        if candidate.link == "entries":
+            entries = self._context.snapshot.record.entries
+            return candidate.size == sum(countable.detail in ("", entry.key.series) for entry in entries)
+        return candidate.link != "noun" and countable.kind not in ("tests", "numbered")
+
+
+def _find_doubt(statement: CountStatement, candidate: _CandidateSet, details: Mapping[str, bool]) -> str | None:
+    """Return why a number that was the size of a set may not be about that set, or None if it surely is."""
+    if candidate.link == "list":
+        return None
+    noun = statement.words[-1]
+    is_named = candidate.link != "path" or noun in _FILE_NOUNS or to_singular(noun) in candidate.countable.path.lower()
+    if details["was_changed"]:
+        is_given = candidate.link == "path" and (is_named or details["has_followed"])
+        return None if is_given else "the number was changed by hand, and may now count something else"
+    if details["has_followed"] or (is_named and candidate.link != "noun"):
+        return None
+    # Many sets have two or three members at some time.
+    smallest_telling_value = 3 if is_named else 4
+    if details["was_true_when_written"] and statement.value >= smallest_telling_value:
+        return None
+    return "it may have been right by chance"

@@ -1,0 +1,60 @@
+"""Find the version numbers in a document, each with the words before it."""
+
+from collections.abc import Iterator
+
+from tallymark.model.document import find_span_at
+from tallymark.model.statements import VersionStatement
+from tallymark.parse.statements.passages import Passages
+from tallymark.util.regexes import lazy_regex
+
+LABEL_LENGTH = 60
+# What a badge's address has for each character. The replacement is as long, so that offsets do not change.
+_BADGE_ESCAPES = {
+    "%3E%3D": "    >=",
+    "%3E=": "  >=",
+    "%E2%89%A5": "       >=",
+    "%2B": "+  ",
+    "%20": "   ",
+    "%5E": "  ^",
+}
+# Matches `18`, `3.9`, `1.2.0` or `2.0.0-rc.1`.
+VERSION_PATTERN = (
+    r"[0-9]{1,6}+(?:\.[0-9]{1,6}+){0,3}+(?:-?(?:alpha|beta|rc|dev|pre|next|canary|a|b)\.?[0-9]+|-(?:alpha|beta))?"
+)
+# Matches a version that is no part of a longer word or number, such as the `1.2` of `v1.2+` or of `python1.2`.
+_VERSION = lazy_regex(
+    rf"(?=[0-9])(?:(?<![\w.,])|(?<=\b[vV])|(?<=\bpython)|(?<=\bgo)){VERSION_PATTERN}(?![\w%]|[.,][0-9])"
+)
+# Matches what marks a version as the lowest that will do, such as `+` or `.x or later`.
+_MINIMUM_SUFFIX = lazy_regex(r"(?:\.x)?[*`]*(?:\+|,? \(?(?:or|and) (?:later|newer|higher|above|greater|up))")
+# Matches ` - 3.12`, `, 3.10` or ` or 20`, after the first version of a range or a list.
+_FURTHER_VERSION = lazy_regex(r"(?:\.x)?(?: ?[-–/|] ?|, | (?:to|or|and|through) )v?[0-9]")
+# Matches the end of `>= `, `at least Go ` or `minimum: `.
+_MINIMUM_PREFIX = lazy_regex(r"(?i)(?:>=|≥) *v?\Z|\b(?:at least|minimum|msrv)\b[^,;]*\Z")
+
+
+def decode_badge_escapes(text: str) -> str:
+    """Replace the escapes that stand around a version in a badge's address. Offsets do not change."""
+    for escape, replacement in _BADGE_ESCAPES.items():
+        text = text.replace(escape, replacement)
+    return text
+
+
+def find_version_statements(passages: Passages) -> Iterator[VersionStatement]:
+    """Yield each number that may be a version, in prose, code and addresses. Whether it is depends on its label."""
+    document = passages.document
+    text = decode_badge_escapes(passages.text)
+    for span in passages.spans:
+        for number in _VERSION.finditer(text, span.start, span.end):
+            label = text[max(0, number.start() - LABEL_LENGTH) : number.start()].rpartition("\n")[2]
+            if find_span_at(document.comments, number.start()) or document.is_in_front_matter(number.start()):
+                continue
+            if _FURTHER_VERSION.match(text, number.end()):
+                continue
+            yield VersionStatement(
+                quote=passages.quote(number.start(), number.end()),
+                label=label,
+                is_minimum=bool(_MINIMUM_SUFFIX.match(text, number.end()) or _MINIMUM_PREFIX.search(label)),
+                has_prefix=label.endswith(("v", "V")) and not label[-2:-1].isalpha(),
+                is_in_code_block=find_span_at(document.fence_spans, number.start()) is not None,
+            )

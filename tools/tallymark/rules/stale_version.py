@@ -1,0 +1,19 @@
+"""The `stale-version` rule checks that a version that a document gives is still the one in the manifest."""
+
+from collections.abc import Iterator
+
+from tallymark.model.faults import Fault
+from tallymark.model.record import Record
+from tallymark.model.statements import StaleStatement
+from tallymark.rules.stale_statements import build_stale_rule
+
+
+def _describe(stale: StaleStatement) -> str:
+    return f"the text says {stale.about}, and {stale.source} now gives {stale.actual}"
+
+
+def _build_faults(record: Record) -> Iterator[Fault]:
+    yield from ()
+
+
+RULE = build_stale_rule("version", _describe, fix_purpose="to write the new version", faults=_build_faults)
