@@ -1,7 +1,7 @@
 """Recognise, in source code of any language, the line that defines a name, and guess what the name became."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
@@ -22,42 +22,73 @@ _MEMBER_AFTER = lazy_regex(
 )
 # Matches the start of a comment line, such as `# ` or ` * `.
 _COMMENT_START = lazy_regex(r"\s*(?:#(?!define)|//|/\*|\*|--\s|<!--)")
+# Matches in the text before a flag that is being declared, such as `parser.add_argument("` or `if arg == "`.
+_OPTION_WORD = lazy_regex(r"(?i)add_argument|option|flag|argv|\bcase\b|==|includes\(")
+# Matches `"-v", "`, before the long form of a flag.
+_SHORT_FLAG = lazy_regex(r"""["']-\w["']?, ["']?\Z""")
 _WORD = lazy_regex(r"[A-Za-z_][\w-]*")
 
 
 class Definition(NamedTuple):
-    """A line of code, divided around the name that it defines."""
+    """A line of code, divided around a name."""
 
     before: str
     name: str
     after: str
+    is_declaration: bool = False  # False if the line only has the name as a string, or reads it from the environment.
 
 
-def find_definition(text: str, spellings: Iterable[str]) -> Definition | None:
-    """Return the first line that defines one of the spellings of a name, or reads it as a setting."""
+def _iter_code_lines(text: str, spellings: Iterable[str]) -> Iterator[Definition]:
+    """Yield each use of one of the spellings that is not in a line of comment."""
     alternatives = "|".join(map(re.escape, spellings))
     for match in re.finditer(rf"(?<!\w)(?:{alternatives})(?!\w)", text):
         before = text[max(0, match.start() - _MAX_CONTEXT_LENGTH) : match.start()].rpartition("\n")[2]
         after = text[match.end() : match.end() + _MAX_CONTEXT_LENGTH].partition("\n")[0]
-        if not _COMMENT_START.match(before) and _is_definition(before, match[0], after):
-            return Definition(before, match[0], after)
-    return None
+        if not _COMMENT_START.match(before):
+            yield Definition(before, match[0], after)
 
 
-def _is_definition(before: str, name: str, after: str) -> bool:
-    is_whole_string = before.removesuffix("--").endswith(("'", '"')) and after.startswith(("'", '"', " <", " [", "="))
-    is_shell_option = before.endswith("--") and after.startswith((")", "|", "=*"))
-    is_environment_variable = name.isupper() and before.endswith((".", "$", "${"))
-    if is_whole_string or is_shell_option or is_environment_variable or _KEYWORD_BEFORE.search(before):
+def has_in_string(text: str, name: str) -> bool:
+    """Tell whether code has a name between quotes."""
+    lines = _iter_code_lines(text, [name])
+    return any(quote in line.before and quote in line.after for line in lines for quote in "\"'`")
+
+
+def find_definition(text: str, spellings: Iterable[str]) -> Definition | None:
+    """Return the first line that declares one of the spellings of a name, or else the first that uses it as a key."""
+    first_use = None
+    for line in _iter_code_lines(text, spellings):
+        if _is_declaration(line):
+            return line._replace(is_declaration=True)
+        if not first_use and _is_used_as_key(line):
+            first_use = line
+    return first_use
+
+
+def _is_declaration(line: Definition) -> bool:
+    if line.before.endswith("--"):
+        return line.after.startswith((")", "|", "=*")) or _OPTION_WORD.search(line.before) is not None
+    if _KEYWORD_BEFORE.search(line.before):
         return True
-    return bool(_MEMBER_BEFORE.fullmatch(before) and _MEMBER_AFTER.match(after))
+    return bool(_MEMBER_BEFORE.fullmatch(line.before) and _MEMBER_AFTER.match(line.after))
+
+
+def _is_used_as_key(line: Definition) -> bool:
+    """Tell whether a name is a whole string, or a variable of the environment."""
+    if line.name.isupper() and line.before.endswith((".", "$", "${")):
+        return True
+    opening = line.before.removesuffix("--")
+    # A flag among other words is an argument of another program.
+    if opening != line.before and opening[:-1].strip(" ([") and not _SHORT_FLAG.search(opening):
+        return False
+    return opening.endswith(("'", '"')) and line.after.startswith(("'", '"', " <", " [", "="))
 
 
 def guess_successor(definition: Definition, old_text: str, new_text: str) -> str | None:
     """Return a new word of a file that stands where the name stood, or else one that is much like the name."""
     from difflib import get_close_matches
 
-    before, name, after = definition
+    before, name, after, _ = definition
     new_words = set(_WORD.findall(new_text)) - set(_WORD.findall(old_text))
     lines = (line for line in new_text.split("\n") if line.startswith(before) and line.endswith(after))
     in_same_place = new_words.intersection(line[len(before) : len(line) - len(after)] for line in lines)

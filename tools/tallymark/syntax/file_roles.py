@@ -37,7 +37,9 @@ _BARE_PROSE_NAME = lazy_regex(r"README|CHANGELOG|CHANGES|NEWS|HISTORY|LICEN[CS]E
 # Matches the output of a tool, such as `dist/a.js`, `a.min.js`, `package-lock.json` or `go.sum`.
 _GENERATED_FILE = lazy_regex(r"(?:^|/)(?:dist|\.yarn|\.next)/|[.-](?:min|lock|bundle)\.\w+$|\.(?:map|sum|snap|lock)$")
 # Matches `tests/a.py`, `test_a.py`, `a_test.go`, `a.spec.ts` or `ParserTest.java`.
-_TEST_FILE = lazy_regex(r"(?:^|/)_*(?:[Tt]ests?|specs?|e2e)_*/|(?:^|/)test_[^/]*$|(?:[._-](?:test|spec)|Tests?)\.\w+$")
+_TEST_FILE = lazy_regex(
+    r"(?:^|/)_*(?:[Tt]ests?|specs?|e2e|evals?|mocks?)_*/|(?:^|/)test_[^/]*$|(?:[._-](?:test|spec|mock)|Tests?)\.\w+$"
+)
 
 
 def get_extension(path: str) -> str:

@@ -1,8 +1,9 @@
 """The sets of things in a repository that a count may be about, and their size at each commit."""
 
 import posixpath
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from tallymark.facts.statements.blob_search import TESTS_TERM, BlobSearch, make_registration_term
@@ -13,11 +14,12 @@ from tallymark.syntax.file_roles import get_extension, is_own_source, is_test_fi
 from tallymark.util.regexes import lazy_regex
 
 TEST_LANGUAGES = {"Python": ("py",), "JavaScript": ("js", "jsx", "mjs", "ts", "tsx"), "Go": ("go",), "Rust": ("rs",)}
+_FIRST_YEAR = 1900  # A heading with a larger number is a date.
 # Matches a name that holds a folder together and is not one of its members, such as `__init__.py` or `README.md`.
 _SUPPORT_NAME = lazy_regex(r"(?i)[._].*|(?:index|mod|readme|base|claude|agents)\.\w+|[\w-]*template\.md")
 # Matches what opens a numbered item of a document: `## 12.`, `### Mistake #3`, `**E4.` or `| D-5 |`.
 _NUMBERED_ITEM = lazy_regex(
-    r"(?m)^(?:(?P<level>#{1,6}) [*\[]*(?:[A-Z][a-z]+ )?#?[0-9]+\b(?![.-][0-9])|"
+    r"(?m)^(?:(?P<level>#{1,6}) [*\[]*(?:[A-Z][a-z]+ )?#?(?P<number>[0-9]{1,6})\b(?![.-][0-9])|"
     r"(?P<opening>#{1,6} |(?:[-*] )?\*\*|\| *)[*\[]*(?P<series>[A-Z]{1,8})-?[0-9]+\b)"
 )
 
@@ -127,8 +129,15 @@ def _find_member(kind: str, relative_path: str) -> str | None:
 
 
 def _count_numbered_items(text: str, series: str) -> int:
-    """Count the numbered items of a series, or of all series, in the form that the document uses most."""
-    items = (item for item in _NUMBERED_ITEM.finditer(text) if not series or item["series"] == series)
-    counts = Counter((item["level"] or item["opening"]).strip() for item in items)
-    heading_counts = [count for opening, count in counts.items() if opening.startswith("#")]
-    return max(heading_counts or counts.values(), default=0)
+    """Count the numbered items of a series, or of all series, in the form that the document uses most.
+
+    If the numbers of its headings rise with gaps, the missing items were condensed or moved, and still count.
+    """
+    numbers_by_opening = defaultdict(list)
+    for item in _NUMBERED_ITEM.finditer(text):
+        if not series or item["series"] == series:
+            numbers_by_opening[(item["level"] or item["opening"]).strip()].append(int(item["number"] or 0))
+    headings = [numbers for opening, numbers in numbers_by_opening.items() if opening.startswith("#")]
+    numbers = max(headings or numbers_by_opening.values(), key=len, default=[])
+    is_rising = len(numbers) > 1 and all(first < second for first, second in pairwise(numbers))
+    return max(numbers[-1], len(numbers)) if is_rising and numbers[-1] < _FIRST_YEAR else len(numbers)

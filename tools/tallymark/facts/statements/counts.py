@@ -111,9 +111,13 @@ def _find_doubt(statement: CountStatement, candidate: _CandidateSet, details: Ma
     noun = statement.words[-1]
     is_named = candidate.link != "path" or noun in _FILE_NOUNS or to_singular(noun) in candidate.countable.path.lower()
     if details["was_changed"]:
-        is_given = candidate.link == "path" and (is_named or details["has_followed"])
+        is_given = candidate.link == "path" and candidate.countable.kind != "numbered" and is_named
         return None if is_given else "the number was changed by hand, and may now count something else"
-    if details["has_followed"] or (is_named and candidate.link != "noun"):
+    if is_named and candidate.link != "noun":
+        return None
+    if len(statement.words) > 1 and candidate.size > 2 * statement.value:
+        return "the set has outgrown it so far that it may count only some of them"
+    if details["has_followed"]:
         return None
     # Many sets have two or three members at some time.
     smallest_telling_value = 3 if is_named else 4

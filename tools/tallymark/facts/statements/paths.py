@@ -1,7 +1,7 @@
 """Check the paths that documents name."""
 
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -19,10 +19,13 @@ from tallymark.facts.statements.renames import explain_removal, follow_renames
 from tallymark.fixes.paths import rewrite_path
 from tallymark.git.ignore_rules import find_ignored_paths
 from tallymark.model.statements import PathStatement, StaleStatement, StatementResults
+from tallymark.parse.files import decode_text
+from tallymark.syntax.definitions import has_in_string
 from tallymark.syntax.file_roles import DATA_EXTENSIONS, get_extension, is_foreign, is_own_source, is_test_file
 from tallymark.util.text_search import has_token
 
 _MAX_MATCHES = 2000
+_MAX_NAMING_FILES = 20
 
 
 class _PathSubject(NamedTuple):
@@ -100,30 +103,44 @@ _PATH_SEARCH = HistorySearch(_find_evidence, _explain)
 
 def _describe(context: StatementContext, answered: list[tuple[PathStatement, Answer]]) -> Iterator[StaleStatement]:
     """Yield the stale paths that git does not ignore now, each with its new path if it was renamed."""
-    old_paths = {path for _, answer in answered for path in _list_old_paths(answer)}
+    old_paths = {path for statement, answer in answered for path in _list_old_paths(statement, answer)}
     ignored_paths = find_ignored_paths(context.tree, old_paths, context.snapshot.session.workers)
-    answered = [(item, answer) for item, answer in answered if ignored_paths.isdisjoint(_list_old_paths(answer))]
+    answered = [pair for pair in answered if ignored_paths.isdisjoint(_list_old_paths(*pair))]
     new_paths = follow_renames(context, {answer.details["new_path"] for _, answer in answered} - {None})
-    old_names = {posixpath.basename(answer.sources[0]) for _, answer in answered}
-    files_by_name, _ = context.find_words_in_code(
-        [name for name in old_names if get_extension(name) in DATA_EXTENSIONS]
-    )
+    naming_files = _find_naming_programs(context, {posixpath.basename(answer.sources[0]) for _, answer in answered})
     for statement, answer in answered:
         stale = build_stale_statement(statement, answer)
         if new_path := new_paths.get(answer.details["new_path"]):
             stale = _add_new_path(context, stale, statement, answer.details.get("folder", stale.source), new_path)
-        naming_files = files_by_name.get(posixpath.basename(stale.source), [])
-        yield stale._replace(doubt=_find_doubt(statement, naming_files))
+        yield stale._replace(doubt=_find_doubt(statement, naming_files.get(posixpath.basename(stale.source))))
 
 
-def _list_old_paths(answer: Answer) -> list[str]:
+def _list_old_paths(statement: PathStatement, answer: Answer) -> list[str]:
     """List the paths that a .gitignore would name if the file or the folder were now generated or local."""
-    return [answer.sources[0], answer.details.get("file", answer.sources[0])]
+    source = answer.sources[0]
+    if statement.path.endswith("/"):  # Its source may have been a submodule or a symlink.
+        source = f"{source.rstrip('/')}/"
+    return [source, answer.details.get("file", source)]
 
 
-def _find_doubt(statement: PathStatement, naming_files: Sequence[str]) -> str | None:
-    if program_files := [path for path in naming_files if is_own_source(path) and not is_test_file(path)]:
-        return f"{min(program_files)} still names it, so it may be a file that users create"
+def _find_naming_programs(context: StatementContext, names: Iterable[str]) -> dict[str, str]:
+    """Return, for each of these names that is a data file's, a program that has it in a string."""
+    files_by_name, _ = context.find_words_in_code([name for name in names if get_extension(name) in DATA_EXTENSIONS])
+    programs = {}
+    for name, files in files_by_name.items():
+        paths = sorted(path for path in files if is_own_source(path) and not is_test_file(path))
+        contents = context.tree.read_all(paths[:_MAX_NAMING_FILES])
+        naming_paths = (
+            path for path, data in contents if isinstance(data, bytes) and has_in_string(decode_text(data), name)
+        )
+        if program := min(naming_paths, default=None):
+            programs[name] = program
+    return programs
+
+
+def _find_doubt(statement: PathStatement, naming_program: str | None) -> str | None:
+    if naming_program:
+        return f"{naming_program} still names it, so it may be a file that users create"
     if "*" in statement.path and "/" not in statement.path.replace("**/", ""):
         return "it may be a pattern for new files"
     return None

@@ -1,17 +1,23 @@
 """Check the identifiers and flags that documents name."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from tallymark.facts.statements.context import StatementContext, build_stale_statement
 from tallymark.facts.statements.past import Past
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
-from tallymark.git.timeline import CommitSet, unite
+from tallymark.git.timeline import CommitSet, FileVersion, unite
+from tallymark.git.tree import REGULAR_FILE_MODE, Blob
+from tallymark.model.document import Heading
 from tallymark.model.statements import StaleStatement, StatementResults, SymbolStatement
+from tallymark.parse.files import decode_text
 from tallymark.syntax.definitions import find_definition, guess_successor
 from tallymark.syntax.file_roles import is_own_code, is_own_source, is_test_file
 from tallymark.util.text_search import has_token
+
+_MAX_FILES = 8
 
 
 def check_symbols(context: StatementContext) -> StatementResults:
@@ -27,7 +33,9 @@ def check_symbols(context: StatementContext) -> StatementResults:
         for statement in statements
         if statement.name in absent_names
     ]
-    results = context.decide(_SYMBOL_SEARCH, len(statements) - len(questions), questions, _describe)
+    results = context.decide(
+        _SYMBOL_SEARCH, len(statements) - len(questions), questions, partial(_describe, statements, absent_names)
+    )
     if is_complete:
         return results
     return results._replace(stale=(), undecided=(*results.undecided, *(stale.quote for stale in results.stale)))
@@ -62,10 +70,13 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
     unread_commits = unite(version.commits for version in unreadable if is_own_source(version.path))
     past.open_questions.update(question for question, commits in stated.items() if commits & unread_commits)
     sources: dict[Question, dict[str, CommitSet]] = {question: defaultdict(int) for question in questions}
+    blob_ids: dict[Question, dict[str, str]] = {question: {} for question in questions}  # A version of each file.
     for version, word, _ in sorted(matches, key=lambda match: _rank_file(match.version.path)):
         for question in questions_by_word[word]:
-            sources[question][version.path] |= version.commits & stated[question]
-    return {question: Evidence(commits_by_path) for question, commits_by_path in sources.items()}
+            if commits := version.commits & stated[question]:
+                sources[question][version.path] |= commits
+                blob_ids[question].setdefault(version.path, version.blob.object_id)
+    return {item: Evidence(sources[item], {"blobs": list(blob_ids[item].items())[:_MAX_FILES]}) for item in questions}
 
 
 def _rank_file(path: str) -> tuple[bool, bool, str]:
@@ -74,25 +85,66 @@ def _rank_file(path: str) -> tuple[bool, bool, str]:
 
 
 def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
-    """Return the `file` that defined the name, if one did, and the `successor` that took the name's place there."""
-    for path in answer.sources:
-        old_text = past.read_text_before(answer, path)
-        if definition := find_definition(old_text, _list_spellings(question.subject)):
-            successor = guess_successor(definition, old_text, past.read_text_after(answer, path))
-            return {"file": path, "successor": successor}
-    return {"file": None, "successor": None}
+    """Return the `file` that defined the name, if one did, and the `successor` that took the name's place there.
+
+    A definition may have gone before the name's last use did, so older versions are read too.
+    """
+    latest_versions = filter(None, (past.timeline.find_version_at(path, answer.true_at) for path in answer.sources))
+    older_versions = (FileVersion(path, Blob(REGULAR_FILE_MODE, blob), 0) for path, blob in answer.details["blobs"])
+    details: dict[str, Any] = {"blobs": None, "file": None, "is_declared": False, "successor": None}
+    for version, data in past.timeline.read_versions([*latest_versions, *older_versions]):
+        old_text = decode_text(data) if isinstance(data, bytes) else ""
+        definition = find_definition(old_text, _list_spellings(question.subject))
+        if not definition and version.path.rpartition("/")[2].partition(".")[0] == question.subject:
+            return {**details, "file": version.path, "is_declared": True}
+        if definition and (definition.is_declaration or not details["file"]):
+            is_latest = bool(version.commits)
+            successor = (
+                guess_successor(definition, old_text, past.read_text_after(answer, version.path)) if is_latest else None
+            )
+            details = {
+                "blobs": None,
+                "file": version.path,
+                "is_declared": definition.is_declaration,
+                "successor": successor,
+            }
+            if definition.is_declaration:
+                break
+    return details
 
 
 _SYMBOL_SEARCH = HistorySearch(_find_evidence, _explain)
 
 
-def _describe(answered: list[tuple[SymbolStatement, Answer]]) -> Iterator[StaleStatement]:
+def _describe(
+    statements: Sequence[SymbolStatement], absent_names: Container[str], answered: list[tuple[SymbolStatement, Answer]]
+) -> Iterator[StaleStatement]:
+    stale_names = {statement.name for statement, _ in answered}
+    # For each section: the symbols that the code never had, less those that it has or had.
+    foreign_surplus: Counter[tuple[str, Heading | None]] = Counter()
+    for statement in statements:
+        is_foreign = statement.name in absent_names and statement.name not in stale_names
+        foreign_surplus[_get_section(statement)] += 1 if is_foreign else -1
     for statement, answer in answered:
-        stale = build_stale_statement(statement, answer)
         successor = answer.details["successor"]
         if successor and statement.name.startswith("--"):
             successor = "--" + successor.replace("_", "-")
-        if answer.details["file"]:
-            yield stale._replace(source=answer.details["file"], actual=successor)
-        else:
-            yield stale._replace(doubt="the code used it without defining it, so it may be another project's")
+        yield build_stale_statement(statement, answer)._replace(
+            source=answer.details["file"] or answer.sources[0],
+            actual=successor,
+            doubt=_find_doubt(answer.details, is_among_foreign=foreign_surplus[_get_section(statement)] > 0),
+        )
+
+
+def _get_section(statement: SymbolStatement) -> tuple[str, Heading | None]:
+    document = statement.quote.document
+    return document.path, document.find_heading_before(statement.quote.span.start)
+
+
+def _find_doubt(details: Mapping[str, Any], is_among_foreign: bool) -> str | None:
+    """Return why a name that the code had may be another project's, which would make the text still true."""
+    if details["is_declared"]:
+        return None
+    if details["file"] and not is_test_file(details["file"]) and not is_among_foreign:
+        return None
+    return "the code used it without defining it, so it may be another project's"

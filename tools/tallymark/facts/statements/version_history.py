@@ -1,8 +1,8 @@
 """Find the commits at which a manifest or a constant gave the version that a document states."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.facts.statements.past import Past
@@ -11,8 +11,10 @@ from tallymark.facts.statements.version_sources import iter_declarations
 from tallymark.git.timeline import CommitSet, unite
 from tallymark.model.errors import CheckError
 from tallymark.model.manifests import Declaration
-from tallymark.parse.statements.versions import LABEL_LENGTH, VERSION_PATTERN, decode_badge_escapes
+from tallymark.parse.statements.versions import index_version_labels
 from tallymark.syntax.version_names import is_version_match
+
+_LEAD_LENGTH = 24
 
 
 class VersionSubject(NamedTuple):
@@ -59,37 +61,47 @@ class _DeclarationHistory:
 
 
 def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, Evidence]:
-    """Return the evidence, with the detail `has_followed`: whether the line gave an earlier release in its time."""
+    """Return the evidence, with the detail `followed`: the other releases that the line gave, each in its time."""
     declarations = _DeclarationHistory(past, questions)
     evidence = past.keep_stated({item: declarations.find_commits(item.subject) for item in questions}, _is_stated)
-    own_questions = [question for question in questions if not question.subject.name and evidence[question].commits]
+    own_questions = [question for question in questions if question.subject.lead and evidence[question].commits]
     commits_by_other_version: dict[tuple[Question, str], CommitSet] = defaultdict(int)
     for question, text, commits in past.iter_document_texts(own_questions):
-        for other_version in _list_other_versions(question.subject, text):
+        for other_version in _iter_other_versions(question.subject, text):
             commits_by_other_version[question, other_version] |= commits
-    followers = set()
+    followed: dict[Question, list[str]] = {question: [] for question in questions}
     for (question, other_version), commits in commits_by_other_version.items():
         if commits & unite(declarations.find_commits(question.subject._replace(version=other_version)).values()):
-            followers.add(question)
-    return {item: evidence[item]._replace(details={"has_followed": item in followers}) for item in questions}
+            followed[question].append(other_version)
+    return {item: evidence[item]._replace(details={"followed": sorted(followed[item])}) for item in questions}
 
 
 def _is_stated(question: Question, text: str) -> bool:
     """Tell whether a document has the version, after the word that says whose it is."""
-    text = decode_badge_escapes(text)
-    for match in re.finditer(rf"{re.escape(question.subject.version)}(?!\.?[0-9])", text):
-        label = text[max(0, match.start() - LABEL_LENGTH) : match.start()]
-        if question.subject.word in label.lower() and not label.endswith(tuple("0123456789.")):
-            return True
-    return False
+    labels = index_version_labels(text).get(question.subject.version, ())
+    return any(question.subject.word in label.lower() for label in labels)
 
 
-def _list_other_versions(subject: VersionSubject, text: str) -> Collection[str]:
-    """List the versions that an older text has in place of the subject's, unless it has the subject's too."""
-    if not any(map(str.isalpha, subject.lead.rstrip("vV"))):
-        return ()
-    versions = set(re.findall(f"{re.escape(subject.lead)}({VERSION_PATTERN})", decode_badge_escapes(text)))
-    return () if subject.version in versions else versions
+def _iter_other_versions(subject: VersionSubject, text: str) -> Iterator[str]:
+    """Yield the versions that an older text has in place of the subject's, unless it has the subject's there too."""
+    versions = _index_versions_by_lead(text).get(subject.lead, ())
+    if subject.version not in versions:
+        yield from versions
+
+
+@lru_cache(maxsize=1)
+def _index_versions_by_lead(text: str) -> dict[str, set[str]]:
+    versions = defaultdict(set)
+    for version, labels in index_version_labels(text).items():
+        for label in labels if "." in version else ():
+            versions[get_lead(label)].add(version)
+    return versions
+
+
+def get_lead(label: str) -> str:
+    """Return the end of a version's label, by which its line is known in older texts. It is empty if it has no word."""
+    lead = label[-_LEAD_LENGTH:]
+    return lead if any(map(str.isalpha, lead.rstrip("vV"))) else ""
 
 
 VERSION_SEARCH = HistorySearch(_find_evidence)

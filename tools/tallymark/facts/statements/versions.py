@@ -2,19 +2,20 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from tallymark.facts.statements.context import StatementContext, build_stale_statement
 from tallymark.facts.statements.questions import Answer, Question
-from tallymark.facts.statements.version_history import VERSION_SEARCH, VersionSubject, get_subject_name
+from tallymark.facts.statements.version_history import VERSION_SEARCH, VersionSubject, get_lead, get_subject_name
 from tallymark.facts.statements.version_sources import read_present_declarations
 from tallymark.model.manifests import Declaration
 from tallymark.model.statements import StaleStatement, StatementResults, VersionStatement
 from tallymark.syntax.version_names import cut_to_precision, is_version_match, list_label_names, list_name_spellings
 from tallymark.util.regexes import lazy_regex
 
-_LEAD_LENGTH = 24  # So many characters before a version identify its line in older texts.
+# A document with more of the project's old versions than this uses them to date its features.
+_MAX_OLD_VERSIONS = 3
 _MAX_COMMAND_LENGTH = 200
 # Matches in a line that installs something, such as `pip install`, `npx `, `rev: ` or `a@1`.
 _INSTALL_WORD = lazy_regex(r"(?i)\b(?:install |npx |uvx |curl |wget |docker (?:pull|run)|go get|rev:|uses:)|@v?\Z|==\Z")
@@ -93,40 +94,46 @@ class _VersionChecker:
         return [*manifests, *(source for source in self._project_sources if not source.declaration.name)]
 
     def _describe(self, answered: list[tuple[VersionStatement, Answer]]) -> Iterator[StaleStatement]:
+        old_versions = defaultdict(set)  # By document.
+        for statement, _ in answered:
+            if self._disagreeing_sources[statement][0].declaration.role == "project":
+                old_versions[statement.quote.document.path].add(statement.quote.text)
         for statement, answer in answered:
             written = statement.quote.text
             sources = [source for source in self._disagreeing_sources[statement] if source.path in answer.sources]
             path, declaration = sources[0]
+            doubt = None
+            if declaration.role == "toolchain" and statement.is_minimum and not declaration.is_minimum:
+                doubt = "no manifest declares a minimum, so the older version may still work"
+            elif declaration.role == "project":
+                kept_versions = old_versions[statement.quote.document.path]
+                if not self._means_latest_release(statement, set(answer.details["followed"]) - kept_versions):
+                    is_aside = statement.is_in_code_block or statement.label.rstrip("v").endswith("(")
+                    if is_aside or len(kept_versions) > _MAX_OLD_VERSIONS:  # It is an example, or dates a feature.
+                        continue
+                    doubt = "the line has not followed the releases, so it may mean that old one"
             replacements = {cut_to_precision(source.declaration.version, written) for source in sources}
             yield build_stale_statement(statement, answer)._replace(
                 about=f"{get_subject_name(declaration) or 'version'} {written}",
                 source=path,
                 actual=declaration.version,
                 replacement=replacements.pop() if len(replacements) == 1 else None,
-                doubt=self._find_doubt(statement, declaration, answer),
+                doubt=doubt,
             )
 
-    def _find_doubt(self, statement: VersionStatement, declaration: Declaration, answer: Answer) -> str | None:
-        if declaration.role == "toolchain" and statement.is_minimum and not declaration.is_minimum:
-            return "no manifest declares a minimum, so the older version may still work"
-        if (
-            declaration.role == "project"
-            and not answer.details["has_followed"]
-            and not self._is_release_line(statement)
-        ):
-            return "the line has never followed a release, so it may mean that old one"
-        return None
-
-    def _is_release_line(self, statement: VersionStatement) -> bool:
-        """Tell whether a version is in an install line, a badge or a field that gives the present release."""
+    def _means_latest_release(self, statement: VersionStatement, followed_versions: Collection[str]) -> bool:
+        """Tell whether a version's line has followed the releases, or is an install line, a badge or a field."""
         start = statement.quote.span.start
         text = statement.quote.document.source.text
         before = text[max(0, start - _MAX_COMMAND_LENGTH) : start].rpartition("\n")[2]
         if _INSTALL_WORD.search(before):
             return True
-        if statement.is_in_code_block:
-            return any(name in self._sources_by_spelling for _, name in list_label_names(statement.label))
-        return _VERSION_FIELD.search(statement.label) is not None
+        if not statement.is_in_code_block:
+            return bool(followed_versions or _VERSION_FIELD.search(statement.label))
+        is_named = any(name in self._sources_by_spelling for _, name in list_label_names(statement.label))
+        is_requirement = is_named and any(sign in statement.label for sign in "=:@")
+        # An example of a program's output is sometimes refreshed, so one earlier release shows little.
+        return is_requirement or len(followed_versions) > 1
 
 
 def _build_question(statement: VersionStatement, word: str, sources: Sequence[_VersionSource]) -> Question:
@@ -136,7 +143,7 @@ def _build_question(statement: VersionStatement, word: str, sources: Sequence[_V
         name=name,
         word=word,
         is_minimum=all(source.declaration.is_minimum for source in sources),
-        lead="" if name else statement.label[-_LEAD_LENGTH:],
+        lead="" if name else get_lead(statement.label),
         paths=tuple(dict.fromkeys(source.path for source in sources)),
     )
     return Question("version", statement.quote.document.path, subject)

@@ -10,8 +10,11 @@ from tallymark.util.regexes import lazy_regex
 _MAX_LINES = 2000
 _MAX_INTRODUCTION_LENGTH = 200
 
-# Matches `- `, `2. `, `**2. ` or `### 2. `, at the start of an item.
-_ITEM_START = lazy_regex(r"(?P<indent>[ \t>]*+)(?:(?P<bullet>[-*+•]) |(?:#+ |\*\*)*(?P<number>[0-9]{1,4})[.):] )")
+# Matches `- `, `2. `, `**2. `, `2-4. ` or `### 2. `, at the start of an item.
+_ITEM_START = lazy_regex(
+    r"(?P<indent>[ \t>]*+)(?:(?P<bullet>[-*+•]) |"
+    r"(?:#+ |\*\*)*(?P<number>[0-9]{1,4})(?:[-–](?P<last>[0-9]{1,4}))?[.):] )"
+)
 # Matches the `## ` of a heading.
 _HEADING_START = lazy_regex(r"(#{1,6}) ")
 # Matches the second line of a table, such as `| --- | :-: |`.
@@ -117,8 +120,8 @@ def _count_numbered_items(lines: Sequence[str], indent: int) -> int:
             number = int(item["number"])
             if is_interrupted and last_number is not None and number != last_number + 1:
                 break
-            count += 1
-            last_number = number
+            last_number = int(item["last"] or number)
+            count += max(1, last_number - number + 1)
             is_interrupted = False
         elif (heading := _HEADING_START.match(line)) and len(heading[1]) <= ending_level:
             break

@@ -64,6 +64,8 @@ def _has_known_extension(path: str) -> bool:
 
 
 def _is_path_in_code(path: str) -> bool:
+    if path.startswith("/") and path.count("/") == 1:  # This is more often a slash command, such as `/docs`.
+        return _has_known_extension(path)
     is_dotfile = path.startswith(".") and path[1:] not in _KNOWN_EXTENSIONS and path.islower() and "(" not in path
     return "/" in path or is_dotfile or path in _BARE_FILE_NAMES or _has_known_extension(path)
 

@@ -23,6 +23,12 @@ _RELEASE_DOCUMENT = lazy_regex(
     r"(?i)(?:^|/)(?:change[-_]?log|changes|history|news|release[-_]?notes|migrating|migration|upgrading|upgrade)"
     r"(?:[-_](?:guide|notes|v?[0-9][\w.-]*))?\.\w+$"
 )
+# Matches a plan, a report or a log that an agent left, such as `.claude/plans/a.md` or `.claude/audit-2026-03-01.md`.
+_WORK_DOCUMENT = lazy_regex(
+    r"(?i)(?:^|/)\.claude/(?!skills/|commands/|agents/|rules/).*?(?:(?<![^/])"
+    r"(?:plans?|prps?|prds?|epics|issues|tasks|specs|reports?|reviews|research|completed|done|sessions|logs|history|"
+    r"handoffs?|worktrees)/|[0-9]{4}-[0-9]{2}-[0-9]{2})"
+)
 
 
 class SelectedDocuments(NamedTuple):
@@ -46,6 +52,8 @@ def read_current_documents(
 ) -> SelectedDocuments:
     """Return the documents that describe the present: instruction files, those at the root, and included ones."""
     selected = SelectedDocuments(dict(instruction_files.documents), dict(instruction_files.errors))
+    for path in list(filter(_WORK_DOCUMENT.search, selected.documents)):
+        del selected.documents[path]
     paths = [path for path in tree.files if path.lower() in _ROOT_DOCUMENTS]
     if record.config.stale.include:
         paths += filter(is_prose, filter_by_globs(record.config.stale.include, tree.files))

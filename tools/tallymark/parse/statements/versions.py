@@ -1,13 +1,14 @@
 """Find the version numbers in a document, each with the words before it."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tallymark.model.document import find_span_at
 from tallymark.model.statements import VersionStatement
 from tallymark.parse.statements.passages import Passages
 from tallymark.util.regexes import lazy_regex
 
-LABEL_LENGTH = 60
+_LABEL_LENGTH = 60
 # What a badge's address has for each character. The replacement is as long, so that offsets do not change.
 _BADGE_ESCAPES = {
     "%3E%3D": "    >=",
@@ -33,7 +34,7 @@ _FURTHER_VERSION = lazy_regex(r"(?:\.x)?(?: ?[-–/|] ?|, | (?:to|or|and|through
 _MINIMUM_PREFIX = lazy_regex(r"(?i)(?:>=|≥) *v?\Z|\b(?:at least|minimum|msrv)\b[^,;]*\Z")
 
 
-def decode_badge_escapes(text: str) -> str:
+def _decode_badge_escapes(text: str) -> str:
     """Replace the escapes that stand around a version in a badge's address. Offsets do not change."""
     for escape, replacement in _BADGE_ESCAPES.items():
         text = text.replace(escape, replacement)
@@ -43,10 +44,10 @@ def decode_badge_escapes(text: str) -> str:
 def find_version_statements(passages: Passages) -> Iterator[VersionStatement]:
     """Yield each number that may be a version, in prose, code and addresses. Whether it is depends on its label."""
     document = passages.document
-    text = decode_badge_escapes(passages.text)
+    text = _decode_badge_escapes(passages.text)
     for span in passages.spans:
         for number in _VERSION.finditer(text, span.start, span.end):
-            label = text[max(0, number.start() - LABEL_LENGTH) : number.start()].rpartition("\n")[2]
+            label = _get_label(text, number.start())
             if find_span_at(document.comments, number.start()) or document.is_in_front_matter(number.start()):
                 continue
             if _FURTHER_VERSION.match(text, number.end()):
@@ -58,3 +59,17 @@ def find_version_statements(passages: Passages) -> Iterator[VersionStatement]:
                 has_prefix=label.endswith(("v", "V")) and not label[-2:-1].isalpha(),
                 is_in_code_block=find_span_at(document.fence_spans, number.start()) is not None,
             )
+
+
+@lru_cache(maxsize=1)  # Many statements ask about one text in turn.
+def index_version_labels(text: str) -> dict[str, list[str]]:
+    """Return the text before each number that may be a version, by that number. It needs no parsed document."""
+    text = _decode_badge_escapes(text)
+    labels: dict[str, list[str]] = {}
+    for number in _VERSION.finditer(text):
+        labels.setdefault(number[0], []).append(_get_label(text, number.start()))
+    return labels
+
+
+def _get_label(text: str, offset: int) -> str:
+    return text[max(0, offset - _LABEL_LENGTH) : offset].rpartition("\n")[2]

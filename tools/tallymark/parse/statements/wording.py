@@ -31,7 +31,7 @@ _OTHER_TIME = lazy_regex(
     r"historical(?:ly)?|deprecated|obsoleted?|removed|deleted|dropped|renamed|replaced|superseded|retired|archived|"
     r"(?:moved|migrated|ported|extracted|merged|split|adapted|copied) (?:from|out|to|into)|gone|reverted|"
     r"will|won't|would|planned|proposed|todo|in (?:the )?future|upcoming|coming soon|not yet|"
-    r"(?:not|n't|never) exists?|if (?:it )?(?:exists?|present|available))\b|~~|❌"
+    r"ha(?:s|ve) been (?:\w+ly )?\w+ed|(?:not|n't|never) exists?|if (?:it )?(?:exists?|present|available))\b|~~|❌"
 )
 # Matches the end of the words before a name that is denied or outdated: `no `, `the old `, `do not use `.
 _DENIAL_BEFORE = lazy_regex(
@@ -63,8 +63,10 @@ _VERSION_AS_DATE = lazy_regex(
     r"\b(?:(?:added|introduced|new|fixed|changed|released|shipped|landed|available) (?:in|with)|since|as of|from|until|"
     r"before|after|prior to|starting (?:in|with)|up to|than|below|pre)[ -](?:[\w.§]+ )?(?:version )?v?\Z|<=? *v?\Z"
 )
-# Matches ` or earlier`, after a version.
-_UPPER_BOUND_AFTER = lazy_regex(r" (?:or|and) (?:earlier|older|lower|below)")
+# Matches the words after a version that is a date or a bound: ` introduces` or ` or earlier`.
+_VERSION_AS_DATE_AFTER = lazy_regex(
+    r" (?:(?:or|and) (?:earlier|older|lower|below)|introduce[sd]|add(?:s|ed)|brings|fixe[sd])\b"
+)
 # Matches a heading or an item that opens with a version or a date, such as `v1.2: ` or `[2026-03-01]`.
 _OPENS_WITH_VERSION = lazy_regex(
     r"(?i)[\W_]*(?:(?:version|release) )?(?:v[0-9]+\.[0-9]|[0-9]+\.[0-9]+\.[0-9]|[0-9]{4}-[0-9]{2}-[0-9]{2})"
@@ -200,6 +202,6 @@ def _is_other_time_lead(line: str) -> bool:
 
 
 def _is_present_version(context: _Context) -> bool:
-    if _VERSION_AS_DATE.search(context.before) or _UPPER_BOUND_AFTER.match(context.after):
+    if _VERSION_AS_DATE.search(context.before) or _VERSION_AS_DATE_AFTER.match(context.after):
         return False
     return not _EXAMPLE_BEFORE.search(context.before.rstrip("v"))
