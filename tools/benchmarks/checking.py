@@ -5,7 +5,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.records import COUNT_COMMANDS, create_empty_commits, create_repository, publish_record, run_git
-from benchmarks.timing import Measurement, Program, build_installed_program, measure_programs, run_program
+from benchmarks.timing import (
+    Measurement,
+    Program,
+    build_installed_program,
+    compare_with_target,
+    measure_programs,
+    run_program,
+)
 
 _COG_BLOCK = """<!-- [[[cog
 import subprocess
@@ -30,7 +37,7 @@ def measure_against_peers(scratch: Path) -> Iterator[Measurement]:
         ]
         check, lychee, cog = (cost.seconds for cost in measure_programs(programs, rounds))
         label = f"{entry_count:,} entries, {check:.3f} s against lychee's {lychee:.3f} s and cog's {cog:.3f} s"
-        yield _compare_with_target(label, check / (lychee + cog), maximum=max_ratio, unit="times")
+        yield compare_with_target(label, check / (lychee + cog), maximum=max_ratio, unit="times")
 
 
 def measure_growth(scratch: Path) -> Iterator[Measurement]:
@@ -38,8 +45,8 @@ def measure_growth(scratch: Path) -> Iterator[Measurement]:
     folders = [publish_record(create_repository(scratch / str(size)), size) for size in (1000, 10_000)]
     small, large = measure_programs([_build_check_program(folder) for folder in folders], rounds=5)
     label = f"10,000 entries, {large.seconds:.2f} s against {small.seconds:.2f} s for 1,000"
-    yield _compare_with_target(label, large.seconds / small.seconds, maximum=8, unit="times")
-    yield _compare_with_target("10,000 entries, memory", large.megabytes, maximum=300, unit="MB")
+    yield compare_with_target(label, large.seconds / small.seconds, maximum=8, unit="times")
+    yield compare_with_target("10,000 entries, memory", large.megabytes, maximum=300, unit="MB")
 
 
 def measure_extra_costs(scratch: Path) -> Iterator[Measurement]:
@@ -59,8 +66,8 @@ def measure_extra_costs(scratch: Path) -> Iterator[Measurement]:
 
     programs = [_build_check_program(folder) for folder in (plain_folder, citing_folder, crowded_folder)]
     plain, citing, crowded = (cost.seconds for cost in measure_programs(programs, rounds=7))
-    yield _compare_with_target("1,000 entries that cite 10,000 commits", citing - plain, maximum=1.5, unit="s more")
-    yield _compare_with_target("1,000 entries among 50,000 other files", crowded - plain, maximum=0.5, unit="s more")
+    yield compare_with_target("1,000 entries that cite 10,000 commits", citing - plain, maximum=1.5, unit="s more")
+    yield compare_with_target("1,000 entries among 50,000 other files", crowded - plain, maximum=0.5, unit="s more")
 
 
 def measure_usual_check(scratch: Path) -> Iterator[Measurement]:
@@ -79,8 +86,3 @@ def measure_usual_check(scratch: Path) -> Iterator[Measurement]:
 
 def _build_check_program(folder: Path) -> Program:
     return build_installed_program(folder, "tallymark", "check")
-
-
-def _compare_with_target(label: str, value: float, *, maximum: float, unit: str) -> Measurement:
-    decimals = 0 if unit == "MB" else 2
-    return Measurement(f"{label}: {value:.{decimals}f} {unit} (at most {maximum})", is_target_missed=value > maximum)

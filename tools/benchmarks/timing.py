@@ -18,6 +18,7 @@ class Program(NamedTuple):
 
     folder: Path
     argv: Sequence[str]
+    exit_code: int = 0  # The code that it must end with.
 
 
 class Cost(NamedTuple):
@@ -40,13 +41,13 @@ def build_installed_program(folder: Path, name: str, *arguments: str) -> Program
 
 
 def run_program(program: Program) -> Cost:
-    """Run a program and return its cost. If it fails it may have skipped some work, so the benchmark stops."""
+    """Run a program and return its cost. With another exit code it may have skipped work, so the benchmark stops."""
     start_time = time.perf_counter()
     with subprocess.Popen(
         program.argv, cwd=program.folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if os.waitstatus_to_exitcode(status) != program.exit_code:
         sys.exit(f"{' '.join(program.argv)} ended in {os.waitstatus_to_exitcode(status)}")
     return Cost(seconds=time.perf_counter() - start_time, megabytes=usage.ru_maxrss / _RSS_UNITS_PER_KILOBYTE / 1000)
 
@@ -68,3 +69,9 @@ def measure_programs(programs: Sequence[Program], rounds: int) -> list[Cost]:
 def _summarize_costs(costs: Sequence[Cost]) -> Cost:
     median_seconds = statistics.median(cost.seconds for cost in costs)
     return Cost(seconds=median_seconds, megabytes=max(cost.megabytes for cost in costs))
+
+
+def compare_with_target(label: str, value: float, *, maximum: float, unit: str) -> Measurement:
+    """Return a line of output that gives a value and the most that it may be."""
+    decimals = 0 if unit == "MB" else 2
+    return Measurement(f"{label}: {value:.{decimals}f} {unit} (at most {maximum})", is_target_missed=value > maximum)

@@ -19,6 +19,7 @@ from tallymark.git.walk import Commit, iter_commit_changes, read_blobs
 from tallymark.model.errors import CheckError
 
 CommitSet = int
+_VERSIONS_PER_BATCH = 1000
 
 
 def unite(commit_sets: Iterable[CommitSet]) -> CommitSet:
@@ -160,7 +161,7 @@ class Timeline(FileHistory):
     def read_versions(self, versions: Iterable[FileVersion]) -> Iterator[tuple[FileVersion, bytes | CheckError]]:
         """Yield each version of a regular file with its contents or its read error."""
         remaining = (version for version in versions if version.blob.is_regular_file)
-        while batch := list(islice(remaining, 1000)):
+        while batch := list(islice(remaining, _VERSIONS_PER_BATCH)):
             versions_by_blob = defaultdict(list)
             for version in batch:
                 versions_by_blob[version.blob].append(version)
@@ -205,23 +206,32 @@ class Timeline(FileHistory):
         The child is None if `head` itself is in the set. At a merge, a parent that is outside the set is searched
         first. So the result is the commit that made the change, and not a later merge of a branch that lacked it.
         """
-        bits = format(commits, f"0{len(self.commits)}b")[::-1]
-        if bits[self._ranges[head].start] == "1":
+        is_in_set = format(commits, f"0{len(self.commits)}b")[::-1]  # By position, as "0" or "1".
+        head_position = self._ranges[head].start
+        if is_in_set[head_position] == "1":
             return head, None
-        pending: list[tuple[str, str | None]] = [(head, None)] if commits else []
-        visited = set()
+        parent_positions = self._parent_positions
+        is_visited = bytearray(len(is_in_set))
+        pending = [(head_position, head_position)] if commits else []
         while pending:
-            commit, child = pending.pop()
-            if bits[self._ranges[commit].start] == "1":
-                return commit, child
-            if commit in visited:
-                continue
-            visited.add(commit)
-            parents = self.commits[commit].parents
-            if len(parents) > 1:
-                parents = tuple(sorted(parents, key=lambda parent: bits[self._ranges[parent].start]))
-            pending += [(parent, commit) for parent in reversed(parents)]
+            position, child = pending.pop()
+            while is_in_set[position] == "0" and not is_visited[position]:
+                is_visited[position] = True
+                parents = parent_positions[position]
+                if len(parents) == 1:
+                    child = position
+                    position = parents[0]
+                else:
+                    in_search_order = sorted(parents, key=is_in_set.__getitem__)
+                    pending += [(parent, position) for parent in reversed(in_search_order)]
+            if is_in_set[position] == "1":
+                return self._commits_by_position[position], self._commits_by_position[child]
         return None
+
+    @cached_property
+    def _parent_positions(self) -> list[list[int]]:
+        commits = (self.commits[commit] for commit in self._commits_by_position)
+        return [[self._ranges[parent].start for parent in commit.parents] for commit in commits]
 
 
 def _number_commits(commits: Sequence[Commit]) -> dict[str, range]:

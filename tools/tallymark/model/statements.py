@@ -27,6 +27,7 @@ class PathStatement(NamedTuple):
     quote: Quote
     path: str  # As it is written, but in a drawing of a tree with the folders that it is drawn under.
     is_in_tree_drawing: bool = False
+    needs_known_folder: bool = False  # It may be words such as `and/or`, unless it starts with the name of a folder.
 
 
 class SymbolStatement(NamedTuple):
@@ -49,6 +50,7 @@ class VersionStatement(NamedTuple):
 
     quote: Quote  # The number alone, without its `v` or `+`.
     label: str  # The words before it, which may name what has that version.
+    names: tuple[tuple[str, str], ...]  # Each name that the label may end in: its last word, and the normalized name.
     is_minimum: bool  # It is written as `3.9+`, `>= 3.9` or `3.9 or later`.
     has_prefix: bool  # It is written with a `v`.
     is_in_code_block: bool
@@ -61,9 +63,18 @@ class CountStatement(NamedTuple):
     value: int
     words: tuple[str, ...]  # The words after the number, in lower case. The last one is the noun.
     named_paths: tuple[str, ...]  # The paths that its sentence names.
+    line_words: tuple[str, ...]  # The words of its line, sorted, by which it is known in older texts.
+    list_size: int | None  # The size of the list that it introduces.
 
 
 Statement = PathStatement | SymbolStatement | CommandStatement | VersionStatement | CountStatement
+STATEMENT_KINDS: Mapping[type[Statement], StatementKind] = {
+    PathStatement: "path",
+    SymbolStatement: "symbol",
+    CommandStatement: "command",
+    VersionStatement: "version",
+    CountStatement: "count",
+}
 
 
 class CommitSummary(NamedTuple):

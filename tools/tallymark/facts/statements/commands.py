@@ -28,7 +28,7 @@ class _Script(NamedTuple):
 
 def check_commands(context: StatementContext) -> StatementResults:
     """Count the commands that a manifest defines, and find those that one did once."""
-    statements = list(context.reader.read_commands())
+    statements = context.reader.read(CommandStatement)
     if "pyproject.toml" not in context.now.files_by_name:
         statements = [statement for statement in statements if statement.runner != "python"]
     names_by_runner: dict[str, set[str]] = defaultdict(set)

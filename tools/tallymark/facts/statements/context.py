@@ -29,7 +29,7 @@ class StatementContext:
     @cached_property
     def reader(self) -> StatementReader:
         """Finds the statements, and reads their wording."""
-        return StatementReader(self.snapshot.record, self._documents, self.now.folders_by_name)
+        return self.history.open_reader(self.snapshot.record, self._documents)
 
     def ask(self, search: HistorySearch, questions: Iterable[Question]) -> Answers:
         """Search the history for statements that are false in this snapshot."""

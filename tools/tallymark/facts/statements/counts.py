@@ -15,7 +15,6 @@ from tallymark.facts.statements.count_history import COUNT_SEARCH, CountSubject
 from tallymark.facts.statements.countable_sets import INTRODUCED_LIST, CountableSet, SetCounter
 from tallymark.facts.statements.questions import Answer, Question
 from tallymark.model.statements import CountStatement, StaleStatement, StatementResults
-from tallymark.parse.statements.counts import CountMention, read_count_mention
 from tallymark.util.numerals import format_number_like
 from tallymark.util.text import to_singular
 
@@ -51,31 +50,28 @@ class _CountChecker:
         """Count the counts that are the size of their set, and find those that were once."""
         true_count = 0
         questions = []
-        for statement in self._context.reader.read_counts():
-            mention = read_count_mention(statement)
-            if not mention:
-                continue
-            groups = self._list_candidate_groups(statement, mention)
+        for statement in self._context.reader.read(CountStatement):
+            groups = self._list_candidate_groups(statement)
             other_groups = [group for group in groups if all(item.size != statement.value for item in group)]
             if len(other_groups) < len(groups):  # A set that only the noun names does not outweigh one that agrees.
                 other_groups = [group for group in other_groups if group[0].link in ("list", "path")]
             if candidates := [candidate for group in other_groups for candidate in group]:
                 self._disagreeing_sets[statement] = candidates
                 sets = tuple(candidate.countable for candidate in candidates)
-                subject = CountSubject(statement.value, statement.words, tuple(sorted(mention.line_words)), sets)
+                subject = CountSubject(statement.value, statement.words, statement.line_words, sets)
                 questions.append((statement, Question("count", statement.quote.document.path, subject)))
             elif groups:
                 true_count += 1
         return self._context.decide(COUNT_SEARCH, true_count, questions, self._describe)
 
-    def _list_candidate_groups(self, statement: CountStatement, mention: CountMention) -> list[list[_CandidateSet]]:
+    def _list_candidate_groups(self, statement: CountStatement) -> list[list[_CandidateSet]]:
         """List the sets that are not empty, in groups by their link, the strongest first."""
         sets_by_link: dict[_Link, Iterator[CountableSet]] = {
             "entries": iter_entry_sets(self._context, statement),
             "path": iter_sets_at_given_paths(self._context, statement),
             "noun": iter_sets_named_by_noun(self._context, statement),
         }
-        groups = [[_CandidateSet(INTRODUCED_LIST, mention.list_size, "list")]] if mention.list_size else []
+        groups = [[_CandidateSet(INTRODUCED_LIST, statement.list_size, "list")]] if statement.list_size else []
         for link, sets in sets_by_link.items():
             candidates = (
                 _CandidateSet(countable, self._get_size(countable), link) for countable in dict.fromkeys(sets)

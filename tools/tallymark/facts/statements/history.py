@@ -10,8 +10,11 @@ from tallymark.git.history import read_commit_summaries
 from tallymark.git.timeline import Timeline
 from tallymark.git.tree import Tree
 from tallymark.git.walk import Commit, list_commits
+from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
+from tallymark.model.record import Record
 from tallymark.model.statements import CommitSummary
+from tallymark.parse.statements.reader import StatementReader
 from tallymark.session.session import Session
 from tallymark.system.disk_cache import DiskCache
 
@@ -45,6 +48,7 @@ class StatementHistory:
             self._answers = _decode_answers(*stored)
         self._earlier_answers = _StoredAnswers(None, {})
         self._has_new_answers = False
+        self._reader: StatementReader | None = None
         self._recent_past: Past | None = None
         self._whole_past: Past | None = None
         self._evidence: dict[Question, Evidence] = {}  # From the whole past.
@@ -71,8 +75,16 @@ class StatementHistory:
                 raise
         return answers
 
+    def open_reader(self, record: Record, documents: Iterable[Document]) -> StatementReader:
+        """Return a reader that reuses what the last one, in this run or an earlier one, found in the same texts."""
+        stored = self._reader.to_stored() if self._reader else self.cache and self.cache.load("documents")
+        self._reader = StatementReader(record, documents, stored or {})
+        return self._reader
+
     def save(self, tree: Tree) -> None:
         """Store what later runs can reuse."""
+        if self.cache and self._reader and self._reader.has_changed:
+            self.cache.store("documents", self._reader.to_stored())
         if self.cache and self.blob_search.has_changed:
             self.cache.store("terms", self.blob_search.to_stored(blob.object_id for blob in tree.files.values()))
         if self.cache and self._has_new_answers:

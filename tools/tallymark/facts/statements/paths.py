@@ -38,7 +38,9 @@ def check_paths(context: StatementContext) -> StatementResults:
     exists = cache(partial(_exists, context))
     true_count = 0
     questions = []
-    for statement in context.reader.read_paths():
+    for statement in context.reader.read(PathStatement):
+        if statement.needs_known_folder and statement.path.partition("/")[0] not in context.now.folders_by_name:
+            continue
         document = statement.quote.document.path
         path = _drop_unknown_root(context, statement)
         if exists(document, path):

@@ -22,7 +22,7 @@ _MAX_FILES = 8
 
 def check_symbols(context: StatementContext) -> StatementResults:
     """Count the symbols that the code has, and find those that it had once."""
-    statements = list(context.reader.read_symbols())
+    statements = context.reader.read(SymbolStatement)
     names = {statement.name for statement in statements}
     files_by_word, is_complete = context.find_words_in_code([word for name in names for word in _list_spellings(name)])
     absent_names = {name for name in names if files_by_word.keys().isdisjoint(_list_spellings(name))}

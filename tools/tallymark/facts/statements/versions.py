@@ -11,7 +11,7 @@ from tallymark.facts.statements.version_history import VERSION_SEARCH, VersionSu
 from tallymark.facts.statements.version_sources import read_present_declarations
 from tallymark.model.manifests import Declaration
 from tallymark.model.statements import StaleStatement, StatementResults, VersionStatement
-from tallymark.syntax.version_names import cut_to_precision, is_version_match, list_label_names, list_name_spellings
+from tallymark.syntax.version_names import cut_to_precision, is_version_match, list_name_spellings
 from tallymark.util.regexes import lazy_regex
 
 # A document with more of the project's old versions than this uses them to date its features.
@@ -59,7 +59,7 @@ class _VersionChecker:
             return StatementResults()
         true_count = 0
         questions = []
-        for statement in self._context.reader.read_versions():
+        for statement in self._context.reader.read(VersionStatement):
             word, sources = self._find_sources(statement)
             others = [item for item in sources if not is_version_match(statement.quote.text, item.declaration.version)]
             # All of its sources must give the project's version. For anything else, one of them is enough.
@@ -72,7 +72,7 @@ class _VersionChecker:
 
     def _find_sources(self, statement: VersionStatement) -> tuple[str, list[_VersionSource]]:
         """Return the word that says whose version it is, and the declarations that should give that version."""
-        for word, spelling in list_label_names(statement.label):
+        for word, spelling in statement.names:
             if sources := self._sources_by_spelling.get(spelling):
                 if manifests := [source for source in sources if source.declaration.role == "project"]:
                     return word, self._list_project_sources(statement, manifests)
@@ -130,7 +130,7 @@ class _VersionChecker:
             return True
         if not statement.is_in_code_block:
             return bool(followed_versions or _VERSION_FIELD.search(statement.label))
-        is_named = any(name in self._sources_by_spelling for _, name in list_label_names(statement.label))
+        is_named = any(name in self._sources_by_spelling for _, name in statement.names)
         is_requirement = is_named and any(sign in statement.label for sign in "=:@")
         # An example of a program's output is sometimes refreshed, so one earlier release shows little.
         return is_requirement or len(followed_versions) > 1

@@ -39,11 +39,16 @@ def find_count_statements(passages: Passages, paths: Sequence[PathStatement]) ->
             number = Span(phrase.start, phrase.start + len(phrase.numeral.text))
             if passages.text[number.start : number.end] != phrase.numeral.text or _is_in_command(document, number):
                 continue
+            mention = _read_mention_at(passages.text, number, words)
+            if not mention:
+                continue
             yield CountStatement(
                 quote=passages.quote(number.start, number.end),
                 value=int(phrase.numeral.value),
                 words=words,
                 named_paths=_list_named_paths(document, number, paths),
+                line_words=tuple(sorted(mention.line_words)),
+                list_size=mention.list_size,
             )
 
 
@@ -84,11 +89,9 @@ class CountMention(NamedTuple):
     list_size: int | None  # The size of the list that it introduces.
 
 
-def read_count_mention(statement: CountStatement) -> CountMention | None:
-    """Return the mention that a statement is."""
-    text = statement.quote.document.source.text
-    words = _compile_words(statement.words).search(text, statement.quote.span.end, statement.quote.span.end + 200)
-    return _read_mention(text, words) if words else None
+def _read_mention_at(text: str, number: Span, words: Sequence[str]) -> CountMention | None:
+    match = _compile_words(words).search(text, number.end, number.end + _MAX_DISTANCE_TO_PATH)
+    return _read_mention(text, match) if match else None
 
 
 def find_count_mentions(text: str, words: Sequence[str]) -> Iterator[CountMention]:

@@ -1,6 +1,6 @@
 """Find the files, folders and globs that a document names."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from tallymark.model.document import CodeFence, Span, find_span_at
 from tallymark.model.statements import PathStatement
@@ -39,14 +39,14 @@ _TREE_LINE = lazy_regex(
 _READERS_ROOT = lazy_regex(r"(?i)[~$<{%]|/\w+/|(?:your|my|example|new|user)[-_]|project/")
 
 
-def find_path_statements(passages: Passages, folder_names: Container[str]) -> Iterator[PathStatement]:
-    """Yield the paths in code spans, prose and text blocks. `folder_names` are the folders that exist now."""
+def find_path_statements(passages: Passages) -> Iterator[PathStatement]:
+    """Yield the paths in code spans, prose and text blocks."""
     for span in passages.code_spans:
         yield from _find_in_code_span(passages, span)
     for span in passages.spans:
-        yield from _find_in_prose(passages, span, folder_names)
+        yield from _find_in_prose(passages, span)
     for fence in passages.text_blocks:
-        yield from _find_in_block(passages, fence, folder_names)
+        yield from _find_in_block(passages, fence)
 
 
 def _parse_path(passages: Passages, start: int, word: str) -> PathStatement | None:
@@ -70,12 +70,13 @@ def _is_path_in_code(path: str) -> bool:
     return "/" in path or is_dotfile or path in _BARE_FILE_NAMES or _has_known_extension(path)
 
 
-def _is_path_in_prose(path: str, folder_names: Container[str]) -> bool:
-    """Tell whether a word is a path and not, for example, `and/or`."""
-    first_name, slash, _ = path.partition("/")
-    if _has_known_extension(path) or path.endswith("/"):
-        return True
-    return bool(slash) and (first_name.startswith(".") or first_name in folder_names)
+def _keep_in_prose(statement: PathStatement) -> Iterator[PathStatement]:
+    """Yield the statement if its word is a path in prose too, or may be one."""
+    path = statement.path
+    if _has_known_extension(path) or path.endswith("/") or (path.startswith(".") and "/" in path):
+        yield statement
+    elif "/" in path:
+        yield statement._replace(needs_known_folder=True)
 
 
 def _find_in_code_span(passages: Passages, span: Span) -> Iterator[PathStatement]:
@@ -97,7 +98,7 @@ def _find_in_command(passages: Passages, span: Span) -> Iterator[PathStatement]:
             yield statement
 
 
-def _find_in_prose(passages: Passages, span: Span, folder_names: Container[str]) -> Iterator[PathStatement]:
+def _find_in_prose(passages: Passages, span: Span) -> Iterator[PathStatement]:
     document = passages.document
     for word in _DOTTED_WORD.finditer(document.prose, span.start, span.end):
         bare_word = word[0].rstrip("*.:!?”’").removeprefix("**").removeprefix("“")
@@ -106,11 +107,11 @@ def _find_in_prose(passages: Passages, span: Span, folder_names: Container[str])
         if find_span_at(document.code_spans, word.start()) or passages.is_in_web_link(word.start()):
             continue
         statement = _parse_path(passages, word.start() + word[0].index(bare_word), bare_word)
-        if statement and _is_path_in_prose(statement.path, folder_names):
-            yield statement
+        if statement:
+            yield from _keep_in_prose(statement)
 
 
-def _find_in_block(passages: Passages, fence: CodeFence, folder_names: Container[str]) -> Iterator[PathStatement]:
+def _find_in_block(passages: Passages, fence: CodeFence) -> Iterator[PathStatement]:
     """Yield the paths of a text block. In a drawing of a tree, each is joined to the folders that it is drawn under."""
     parents: list[tuple[int, str | None]] = []  # The column and path of each. None is outside the repository.
     for line in iter_lines(passages.text, fence.body):
@@ -123,7 +124,7 @@ def _find_in_block(passages: Passages, fence: CodeFence, folder_names: Container
         name = node["name"].rstrip(",")
         is_root = not parents and not node["branch"]
         if is_root and not name.endswith("/"):
-            yield from _find_in_line(passages, fence, line, folder_names)
+            yield from _find_in_line(passages, fence, line)
             continue
         parent = parents[-1][1] if parents else ""
         statement = _parse_path(passages, node.start("name"), name)
@@ -135,10 +136,10 @@ def _find_in_block(passages: Passages, fence: CodeFence, folder_names: Container
             yield PathStatement(statement.quote, path, is_in_tree_drawing=True)
 
 
-def _find_in_line(
-    passages: Passages, fence: CodeFence, line: Span, folder_names: Container[str]
-) -> Iterator[PathStatement]:
+def _find_in_line(passages: Passages, fence: CodeFence, line: Span) -> Iterator[PathStatement]:
     """Yield the paths of a line. Outside a shell block it may be a program's text or output, so fewer words count."""
     for statement in _find_in_command(passages, line):
-        if is_shell_block(fence) or _is_path_in_prose(statement.path, folder_names):
+        if is_shell_block(fence):
             yield statement
+        else:
+            yield from _keep_in_prose(statement)

@@ -1,128 +1,91 @@
-"""Read all the statements of a record and its documents."""
+"""Read the statements of a record and its documents, reusing what was found in a document that has not changed."""
 
-import re
-from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from tallymark.model.document import Document, find_span_at
+from tallymark.model.document import Document, Span
 from tallymark.model.record import Record
-from tallymark.model.rows import Claim, Invariant
-from tallymark.model.statements import (
-    CommandStatement,
-    CountStatement,
-    PathStatement,
-    Statement,
-    SymbolStatement,
-    VersionStatement,
-)
-from tallymark.parse.statements.commands import find_command_statements
-from tallymark.parse.statements.counts import find_count_statements
-from tallymark.parse.statements.passages import Passages
-from tallymark.parse.statements.paths import find_path_statements
-from tallymark.parse.statements.selection import find_current_field_spans, iter_command_cells, list_prose_spans
-from tallymark.parse.statements.symbols import find_symbol_statements
-from tallymark.parse.statements.versions import find_version_statements
-from tallymark.parse.statements.wording import WordingReader
+from tallymark.model.statements import STATEMENT_KINDS, Quote, Statement
+from tallymark.parse.statements.selection import find_current_field_spans, list_prose_spans
+from tallymark.util.digests import compute_sha256
 
-# Matches the start of a test that a file is absent: `! test -e `, `[ ! -f ` or `! ls `.
-_ABSENCE_TEST_PATTERN = r"(?:! +(?:test|\[\[?) +-[defLs]|(?:test|\[\[?) +! +-[defLs]|! +(?:ls|stat)(?: +-\w+)*) +"
-# Matches the start of a command that only tests that a file is there: `test -e ` or `git ls-files --error-unmatch `.
-_PRESENCE_TEST_PATTERN = r"^(?:(?:test|\[\[?) +-[defLs]|ls|stat|git ls-files --error-unmatch) +"
+if TYPE_CHECKING:
+    from tallymark.parse.statements.finder import StatementFinder
+
+_Statement = TypeVar("_Statement", bound=Statement)
+
+
+class _DocumentReader:
+    """Gives the statements of one document from `stored`, and adds to that what it lacks."""
+
+    def __init__(
+        self, record: Record, document: Document, prose_spans: Sequence[Span], field_spans: Sequence[Span]
+    ) -> None:
+        self._record = record
+        self._document = document
+        self._spans = (prose_spans, field_spans)
+        self.key = compute_sha256(f"{document.path}\0{self._spans}\0{document.source.text}".encode(errors="replace"))
+        self.stored: dict[str, Any] = {}
+        self.has_changed = False
+
+    @cached_property
+    def _finder(self) -> "StatementFinder":
+        from tallymark.parse.statements.finder import StatementFinder  # Compiling its patterns is slow.
+
+        self.has_changed = True
+        return StatementFinder(self._record, self._document, *self._spans)
+
+    def read(self, statement_type: Any) -> list[Any]:
+        """Return the statements of one type."""
+        kind = STATEMENT_KINDS[statement_type]
+        if kind not in self.stored:
+            self.stored[kind] = [(*quote.span, *fields) for quote, *fields in self._finder.find_statements(kind)]
+        return [
+            statement_type(Quote(self._document, Span(start, end)), *map(_freeze, fields))
+            for start, end, *fields in self.stored[kind]
+        ]
+
+    def is_present(self, statement: Statement) -> bool:
+        """Tell whether a statement is worded as true today."""
+        key = f"{STATEMENT_KINDS[type(statement)]} {statement.quote.span.start} {statement.quote.span.end}"
+        if key not in self.stored:
+            self.stored[key] = self._finder.is_present(statement)
+        return bool(self.stored[key])
+
+
+def _freeze(value: Any) -> Any:
+    """Return a value from JSON with tuples in place of its lists."""
+    return tuple(map(_freeze, value)) if isinstance(value, list) else value
 
 
 class StatementReader:
-    """Finds the statements of each kind on demand. `folder_names` are the names of the folders that exist now."""
+    """Reads some documents and the record's entries and rows. `stored` is what `to_stored` gave in an earlier run."""
 
-    def __init__(self, record: Record, documents: Iterable[Document], folder_names: Container[str]) -> None:
-        self._record = record
-        self._folder_names = folder_names
-        self._prose = [Passages(document, list_prose_spans(record, document)) for document in documents]
+    def __init__(self, record: Record, documents: Iterable[Document], stored: Mapping[str, Any]) -> None:
         field_spans = find_current_field_spans(record)
-        self._fields = [Passages(record.documents[path], sorted(spans)) for path, spans in field_spans.items()]
-        self._passages_by_path = {passages.document.path: passages for passages in (*self._fields, *self._prose)}
-        self._wording_readers: dict[str, WordingReader] = {}
-        self._is_created: dict[tuple[str, str], bool] = {}  # By document and path.
+        row_paths = (row.command.place.path for rows in (record.claims, record.invariants) for row in rows)
+        searched = {document.path: document for document in documents}
+        others = {path: record.documents[path] for path in (*field_spans, *row_paths)}
+        self._readers = {}
+        for path, document in sorted((others | searched).items()):
+            prose_spans = list_prose_spans(record, document) if path in searched else []
+            reader = self._readers[path] = _DocumentReader(record, document, prose_spans, field_spans.get(path, []))
+            reader.stored = stored.get(reader.key, {})
 
-    @cached_property
-    def _paths_by_document(self) -> dict[str, list[PathStatement]]:
-        paths: dict[str, list[PathStatement]] = defaultdict(list)
-        for passages in (*self._prose, *self._fields):
-            paths[passages.document.path] += find_path_statements(passages, self._folder_names)
-        for statements in paths.values():
-            statements.sort(key=lambda statement: statement.quote.span)
-        return paths
-
-    def read_paths(self) -> list[PathStatement]:
-        """Return the paths in the documents, in the fields of entries and in the commands of rows."""
-        paths = [statement for statements in self._paths_by_document.values() for statement in statements]
-        return [*paths, *self._read_paths_in_rows()]
-
-    def _read_paths_in_rows(self) -> Iterator[PathStatement]:
-        for row, path, cell in iter_command_cells(self._record):
-            for statement in find_path_statements(Passages(self._record.documents[path], [cell]), self._folder_names):
-                if not _may_be_absent(row, statement.path):
-                    yield statement
-
-    def read_symbols(self) -> Iterator[SymbolStatement]:
-        """Yield the symbols in the documents and in the fields of entries."""
-        for passages in (*self._prose, *self._fields):
-            path_starts = {statement.quote.span.start for statement in self._paths_by_document[passages.document.path]}
-            yield from find_symbol_statements(passages, path_starts)
-
-    def read_commands(self) -> Iterator[CommandStatement]:
-        """Yield the commands in the documents and in the fields of entries."""
-        for passages in (*self._prose, *self._fields):
-            yield from find_command_statements(passages)
-
-    def read_versions(self) -> Iterator[VersionStatement]:
-        """Yield the versions in the documents. One in an entry's evidence says what was measured, and is left out."""
-        for passages in self._prose:
-            yield from find_version_statements(passages)
-
-    def read_counts(self) -> Iterator[CountStatement]:
-        """Yield the counts in the documents. One in an entry's evidence says what was measured, and is left out."""
-        for passages in self._prose:
-            yield from find_count_statements(passages, self._paths_by_document[passages.document.path])
+    def read(self, statement_type: type[_Statement]) -> list[_Statement]:
+        """Return all the statements of one type."""
+        return [statement for reader in self._readers.values() for statement in reader.read(statement_type)]
 
     def is_present(self, statement: Statement) -> bool:
         """Tell whether a statement is worded as true today, and no marker already checks it."""
-        document = statement.quote.document
-        bound_spans = self._record.template_value_spans.get(document.path, ())
-        if find_span_at(bound_spans, statement.quote.span.end - 1):
-            return False
-        if not self._get_wording_reader(document).is_present(statement):
-            return False
-        return not isinstance(statement, PathStatement) or not self._is_created_by_reader(document, statement.path)
+        return self._readers[statement.quote.document.path].is_present(statement)
 
-    def _is_created_by_reader(self, document: Document, path: str) -> bool:
-        """Tell whether any mention of a path in a document says that it is to be created."""
-        key = (document.path, path)
-        if key not in self._is_created:
-            reader = self._get_wording_reader(document)
-            self._is_created[key] = any(map(reader.is_created_by_reader, self._path_mentions[key]))
-        return self._is_created[key]
+    @property
+    def has_changed(self) -> bool:
+        """Whether anything was found that was not stored."""
+        return any(reader.has_changed for reader in self._readers.values())
 
-    @cached_property
-    def _path_mentions(self) -> dict[tuple[str, str], list[PathStatement]]:
-        mentions = defaultdict(list)
-        for document_path, statements in self._paths_by_document.items():
-            for statement in statements:
-                mentions[document_path, statement.path].append(statement)
-        return mentions
-
-    def _get_wording_reader(self, document: Document) -> WordingReader:
-        if document.path not in self._wording_readers:
-            passages = self._passages_by_path.get(document.path) or Passages(document, [])
-            self._wording_readers[document.path] = WordingReader(passages)
-        return self._wording_readers[document.path]
-
-
-def _may_be_absent(row: Claim | Invariant, path: str) -> bool:
-    """Tell whether a row needs a file that it names, and so is skipped without it, or tests that the file is gone."""
-    if any(need.kind == "file" and need.name == path for need in row.prerequisites):
-        return True
-    test_pattern = _ABSENCE_TEST_PATTERN
-    if isinstance(row, Invariant) and row.expected_exit_code != 0:
-        test_pattern = f"(?:{test_pattern}|{_PRESENCE_TEST_PATTERN})"
-    return any(re.search(f"{test_pattern}[\"']?{re.escape(path)}", command.text) for command in row.commands)
+    def to_stored(self) -> dict[str, Any]:
+        """Return, as JSON data, what is known of these documents."""
+        return {reader.key: reader.stored for reader in self._readers.values()}

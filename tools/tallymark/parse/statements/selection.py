@@ -107,14 +107,13 @@ def find_current_field_spans(record: Record) -> dict[str, list[Span]]:
     return spans
 
 
-def iter_command_cells(record: Record) -> Iterator[tuple[Claim | Invariant, str, Span]]:
-    """Yield each row that runs at the present commit, with the path and the span of each of its commands."""
+def iter_command_cells(record: Record, path: str) -> Iterator[tuple[Claim | Invariant, Span]]:
+    """Yield each row of a document that runs at the present commit, with the span of each of its commands."""
     rows: list[Claim | Invariant] = [*(claim for claim in record.claims if not claim.revision), *record.invariants]
-    cells_by_line = {(row.place.path, row.place.line): row.cells for row in record.rows if row.is_in_known_table}
+    cells_by_line = {row.place.line: row.cells for row in record.rows if row.place.path == path}
     for row in rows:
-        for command in row.commands:
+        for command in row.commands if row.command.place.path == path else ():
             offset = record.to_offset(command.place)
-            cells = cells_by_line.get((command.place.path, command.place.line), {})
-            for cell in cells.values():
+            for cell in cells_by_line.get(command.place.line, {}).values():
                 if cell.start <= offset < cell.end:
-                    yield row, command.place.path, cell
+                    yield row, cell

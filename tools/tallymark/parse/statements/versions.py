@@ -6,6 +6,7 @@ from functools import lru_cache
 from tallymark.model.document import find_span_at
 from tallymark.model.statements import VersionStatement
 from tallymark.parse.statements.passages import Passages
+from tallymark.syntax.version_names import list_label_names
 from tallymark.util.regexes import lazy_regex
 
 _LABEL_LENGTH = 60
@@ -52,11 +53,16 @@ def find_version_statements(passages: Passages) -> Iterator[VersionStatement]:
                 continue
             if _FURTHER_VERSION.match(text, number.end()):
                 continue
+            names = tuple(list_label_names(label))
+            has_prefix = label.endswith(("v", "V")) and not label[-2:-1].isalpha()
+            if not names and "." not in number[0]:
+                continue
             yield VersionStatement(
                 quote=passages.quote(number.start(), number.end()),
                 label=label,
+                names=names,
                 is_minimum=bool(_MINIMUM_SUFFIX.match(text, number.end()) or _MINIMUM_PREFIX.search(label)),
-                has_prefix=label.endswith(("v", "V")) and not label[-2:-1].isalpha(),
+                has_prefix=has_prefix,
                 is_in_code_block=find_span_at(document.fence_spans, number.start()) is not None,
             )
 
