@@ -21,6 +21,8 @@ from tallymark.util.text import shorten
 # Write nothing while reading, and see the objects that a fresh clone would see.
 _READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_LITERAL_PATHSPECS": "1"}
 _ENGLISH_ENV = {"LANGUAGE": "C", "LC_ALL": "C"}
+# Output is read once git has ended, and a flush after each commit would double the time of a long listing.
+_BUFFERED_ENV = {"GIT_FLUSH": "0"}
 # A partial clone fetches the objects that it lacks, unless this is set.
 NO_LAZY_FETCH_ENV = {"GIT_NO_LAZY_FETCH": "1"}
 NO_HOOKS_OPTIONS = ("-c", f"core.hooksPath={os.devnull}")
@@ -38,7 +40,13 @@ class Git:
 
     def __init__(self, folder: Path, *options: str, env: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self._environment = {**build_run_environment(), **_READ_ONLY_ENV, **_ENGLISH_ENV, **(env or {})}
+        self._environment = {
+            **build_run_environment(),
+            **_READ_ONLY_ENV,
+            **_ENGLISH_ENV,
+            **_BUFFERED_ENV,
+            **(env or {}),
+        }
         program = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE", "git")
         self._executable = shutil.which(program)
         if not self._executable:

@@ -16,6 +16,7 @@ SYMLINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
 _MAX_SYMLINK_HOPS = 40
 _FILES_PER_BATCH = 1000
+_BYTES_PER_GROUP = 8 * limits.MIB
 _Value = TypeVar("_Value")
 
 
@@ -148,7 +149,7 @@ class Tree:
             else:
                 group.append((path, int(size)))
                 group_bytes += int(size)
-                if group_bytes > limits.MAX_FILE_BYTES:
+                if group_bytes > _BYTES_PER_GROUP:
                     yield from self._read_group(group)
                     group = []
                     group_bytes = 0

@@ -65,14 +65,14 @@ class _TermCounter:
 
     def count_terms(self, data: bytes) -> Iterator[tuple[str, int]]:
         """Yield each term that occurs in a text file, with its count."""
-        if b"\0" in data[:_BINARY_SNIFF_LENGTH]:
+        if data.find(b"\0", 0, _BINARY_SNIFF_LENGTH) >= 0:
             return
         candidates: Iterable[bytes] = self._words
         if len(self._words) > _MAX_SEPARATE_SEARCHES:
             parts = self._longest_parts.intersection(data.translate(_KEEP_WORDS).split())
             candidates = (word for part in parts for word in self._words_by_longest_part[part])
         for word in candidates:
-            if _has_whole_word(data, word):
+            if word in data and _has_whole_word(data, word):
                 yield word.decode(), 1
         for term in self._pattern_terms:
             if count := _count_pattern(term, data):

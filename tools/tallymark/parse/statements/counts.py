@@ -12,6 +12,7 @@ from tallymark.parse.statements.passages import Passages
 from tallymark.syntax.count_phrases import find_count_phrases
 from tallymark.util.numerals import parse_trailing_number
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text_search import find_matches_at_stems
 
 _MAX_WORDS = 4
 _MAX_DIGITS = 6
@@ -96,7 +97,11 @@ def _read_mention_at(text: str, number: Span, words: Sequence[str]) -> CountMent
 
 def find_count_mentions(text: str, words: Sequence[str]) -> Iterator[CountMention]:
     """Yield each number of a text that stands before these words."""
-    return filter(None, (_read_mention(text, match) for match in _compile_words(words).finditer(text)))
+    pattern = _compile_words(words)
+    matches = (
+        find_matches_at_stems(pattern, text, [words[0].encode()]) if words[0].isascii() else pattern.finditer(text)
+    )
+    return filter(None, (_read_mention(text, match) for match in matches))
 
 
 def _compile_words(words: Sequence[str]) -> re.Pattern[str]:

@@ -1,5 +1,6 @@
 """Find the version numbers in a document, each with the words before it."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -24,9 +25,8 @@ VERSION_PATTERN = (
     r"[0-9]{1,6}+(?:\.[0-9]{1,6}+){0,3}+(?:-?(?:alpha|beta|rc|dev|pre|next|canary|a|b)\.?[0-9]+|-(?:alpha|beta))?"
 )
 # Matches a version that is no part of a longer word or number, such as the `1.2` of `v1.2+` or of `python1.2`.
-_VERSION = lazy_regex(
-    rf"(?=[0-9])(?:(?<![\w.,])|(?<=\b[vV])|(?<=\bpython)|(?<=\bgo)){VERSION_PATTERN}(?![\w%]|[.,][0-9])"
-)
+_VERSION = lazy_regex(rf"(?:(?<![\w.,])|(?<=\b[vV])|(?<=\bpython)|(?<=\bgo)){VERSION_PATTERN}(?![\w%]|[.,][0-9])")
+_DIGIT_RUN = lazy_regex(r"[0-9][0-9.]*")
 # Matches what marks a version as the lowest that will do, such as `+` or `.x or later`.
 _MINIMUM_SUFFIX = lazy_regex(r"(?:\.x)?[*`]*(?:\+|,? \(?(?:or|and) (?:later|newer|higher|above|greater|up))")
 # Matches ` - 3.12`, `, 3.10` or ` or 20`, after the first version of a range or a list.
@@ -47,7 +47,7 @@ def find_version_statements(passages: Passages) -> Iterator[VersionStatement]:
     document = passages.document
     text = _decode_badge_escapes(passages.text)
     for span in passages.spans:
-        for number in _VERSION.finditer(text, span.start, span.end):
+        for number in _iter_versions(text, span.start, span.end):
             label = _get_label(text, number.start())
             if find_span_at(document.comments, number.start()) or document.is_in_front_matter(number.start()):
                 continue
@@ -72,9 +72,14 @@ def index_version_labels(text: str) -> dict[str, list[str]]:
     """Return the text before each number that may be a version, by that number. It needs no parsed document."""
     text = _decode_badge_escapes(text)
     labels: dict[str, list[str]] = {}
-    for number in _VERSION.finditer(text):
+    for number in _iter_versions(text, 0, len(text)):
         labels.setdefault(number[0], []).append(_get_label(text, number.start()))
     return labels
+
+
+def _iter_versions(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """Yield the versions between two offsets. Looking for digits first is several times quicker."""
+    return filter(None, (_VERSION.match(text, run.start(), end) for run in _DIGIT_RUN.finditer(text, start, end)))
 
 
 def _get_label(text: str, offset: int) -> str:
