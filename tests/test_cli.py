@@ -29,7 +29,7 @@ def test_the_three_exit_codes(repo):
 def test_json(repo):
     commit = repo.claim("87", "echo 88").put("README.md", "88<!--=DRV-01-->").push()
     counts = dict.fromkeys(["invariants", "assertions", "citations", "repositories", "relations", "pins", "links"], 0)
-    counts |= {"verdicts": 0, "seals": 0, "receipts": 0, "reviews": 0}
+    counts |= {"verdicts": 0, "seals": 0, "receipts": 0, "reviews": 0, "statements": 0}
     assert json.loads(repo.cli("--format", "json").stdout) == {
         "schema": 1,
         "verdict": "fails",

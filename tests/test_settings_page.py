@@ -12,6 +12,7 @@ UNKNOWN_KEYS = [
     "accept: [{unknown: 1}]",
     "disclosure: {unknown: 1}",
     "disclosure: {patterns: [{unknown: 1}]}",
+    "stale: {unknown: 1}",
     "agents: {unknown: 1}",
 ]
 

@@ -59,7 +59,7 @@ def test_a_row_may_be_kept_up(repo, old, new, found):
     assert judged(repo.edit("AGENTS.md", old, new)) == found
 
 
-@pytest.mark.parametrize("text", ["exclude: [a, b]", "append-only: off"])
+@pytest.mark.parametrize("text", ["exclude: [a, b]", "append-only: off", "stale: off"])
 def test_laxer_settings_are_a_note(repo, text):
     repo.put("tallymark.yaml", "exclude: [a]").push()
     assert judged(repo.put("tallymark.yaml", text)) == ["note append-only"]
@@ -71,3 +71,20 @@ def test_a_row_that_frozen_entries_name_can_be_retired(repo):
     repo.edit("AGENTS.md", "| DRV-02 | 2 | `expr 2` |\n", "").call("new", "D", "DRV-02 is retired")
     assert brief(repo.published()) == []
     assert brief(repo.add("See DRV-02.", "README.md").published()) == ["fail reference DRV-02"]
+
+
+def test_a_glob_that_stale_loses_is_a_note(repo):
+    repo.put("tallymark.yaml", "stale: {include: [a, b]}").push()
+    assert judged(repo.put("tallymark.yaml", "stale: {include: [a, b, c]}")) == []
+    assert judged(repo.put("tallymark.yaml", "stale: {include: [a]}")) == ["note append-only"]
+
+
+def test_a_row_may_follow_a_rename(repo):
+    row = "INV-01 ; `grep -q x src/a.py && ls src` ; 0 ; file:src/a.py"
+    repo.put("AGENTS.md", table("ID ; COMMAND ; EXPECT ; NEEDS", row)).put("tallymark.yaml", "append-only: text").push()
+    repo.git("mv", "src", "lib")
+    assert judged(repo.edit("AGENTS.md", "src", "lib")) == []
+    assert judged(repo.edit("AGENTS.md", "| 0 |", "| 1 |")) == ["fail append-only INV-01"]
+    assert judged(repo.edit("AGENTS.md", "| 1 |", "| 0 |").edit("AGENTS.md", "a.py", "b.py")) == [
+        "fail append-only INV-01"
+    ]

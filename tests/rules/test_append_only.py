@@ -96,3 +96,23 @@ def test_an_unknown_default_branch_is_said(forge):
     assert "set-head" in only(repo.check(), "note").hint
     repo.git("remote", "set-head", "origin", "--auto")
     assert judged(repo) == [GONE]
+
+
+def test_a_path_may_follow_a_real_rename_and_nothing_else(repo):
+    old = "It is in `src/a.py:1`, **src/a.py** and a.py. See `src/*.py`, src/_c_.py and `src/old.py`."
+    new = "It is in `lib/z.py:1`, **lib/z.py** and z.py. See `lib/*.py`, lib/_c_.py and `src/old.py`."
+    repo.put("src/_c_.py", "c = 3\n").put("src/old.py", "gone = 1\n").put("tallymark.yaml", "append-only: text")
+    repo.add(old).push()
+    repo.git("rm", "--quiet", "src/old.py")
+    repo.commit()
+    repo.git("mv", "src", "lib")
+    repo.commit()
+    repo.git("mv", "lib/a.py", "lib/z.py")
+    repo.push()
+    assert judged(repo.edit("LEDGER.md", old, new)) == []
+    for right, wrong in ("`lib/z.py:1`", "`lib/b.py:1`"), ("src/old.py", "lib/b.py"), ("It is in", "It is not in"):
+        finding = only(repo.edit("LEDGER.md", right, wrong).check(only=["append-only"]))
+        assert (finding.id, finding.message.isascii()) == ("F2", True)
+        repo.edit("LEDGER.md", wrong, right)
+    repo.put("src/a.py", "another = 1\n").git("add", "src")
+    assert judged(repo) == ["fail append-only F2"]

@@ -71,3 +71,44 @@ def test_one_host_is_asked_for_four_pages_at_once(repo, web):
     web.delay = 0.3
     report = repo.add(" ".join(f"{web.url}/{number}" for number in range(12))).check(only="link", network="online")
     assert (len(brief(report)), 1 < max(web.crowds) <= 4) == (12, True)
+
+
+def test_imports_that_no_maintainer_would_change(repo):
+    text = """@src/a.py @./src @CLAUDE.local.md @~/.claude/mine.md @../out.md `@gone.md`
+Ask @sam or @acme.org about @scope/pkg/index.js and @Next.js. Write @path/to/file.md or @docs/{name}.md.
+Import a guide, e.g. @docs/api.md. The file @docs/old.md was removed.
+"""
+    repo.put("CLAUDE.md", text).put(".gitignore", "*.local.md\n").put("src/AGENTS.md", "@src/b.py\n@a.py\n")
+    repo.put(".claude/commands/go.md", "@.planning/STATE.md\n@PLAN.md\n").put(".cursor/rules/a.mdc", "@b.py\n")
+    assert brief(repo.published()) == []
+
+
+def test_a_missing_import_fails_once_and_shows_its_line(repo):
+    lines = {
+        ".claude/commands/go.md": "Read @src/b.py first.",
+        ".cursor/rules/a.mdc": "- @lib/gone.ts",
+        ".cursorrules": "Follow @docs/style.md.",
+        "CLAUDE.md": "@src/b.py",
+    }
+    for name, line in lines.items():
+        repo.put(name, f"\ufeff# Rules\r\n{line}")
+    repo.commit()
+    repo.git("rm", "--quiet", "src/b.py")
+    findings = repo.published().findings
+    assert [(f.rule, f.path, f.line, f.source) for f in findings] == [("link", name, 2, lines[name]) for name in lines]
+
+
+def test_a_symlink_to_nothing_among_the_instruction_files(repo):
+    repo.put(".gitignore", "build/\n").put(".claude/skills/own/SKILL.md", "# Own\n")
+    targets = {
+        "CLAUDE.md": "AGENTS.md",
+        ".claude/skills/a": "../../gone",
+        ".claude/skills/b": "../../build",
+        "c": "gone",
+    }
+    for name, target in targets.items():
+        (repo.path / name).symlink_to(target)
+    assert [(f.rule, f.path) for f in repo.published().findings] == [
+        ("link", ".claude/skills/a"),
+        ("link", "CLAUDE.md"),
+    ]

@@ -97,7 +97,7 @@ def check_snapshot_with_facts(
         findings = _truncate_findings(findings, max_findings)
     use_widest_scope = FactKind.WIDEST_LEAKS in facts.leak_searches
     report = Report(
-        findings=prepare_findings_for_output(snapshot, findings, use_widest_scope, facts.statements.documents),
+        findings=prepare_findings_for_output(snapshot, findings, use_widest_scope, facts.other_documents),
         commit=snapshot.commit,
         checked=count_checked(record, facts, checks),
         base=facts.base.commit,

@@ -18,6 +18,7 @@ from tallymark.commands.printing import print_lines, show_progress
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.findings import Finding
 from tallymark.model.options import TRUST_HINT, Options
+from tallymark.model.rules import STALE_RULES
 from tallymark.util.text import format_list, shorten
 
 if TYPE_CHECKING:
@@ -103,6 +104,7 @@ def _describe_fix(finding: Finding) -> str:
     if finding.actual is None:
         return f"fixed {finding.edits[0].path}: {finding.subject}: {finding.message}"
     old_value = shorten(finding.expected or "")
-    new_value = finding.edits[0].text if finding.rule == "marker" else finding.actual
+    keeps_style = finding.rule in ("marker", *STALE_RULES)
+    new_value = finding.edits[0].text if keeps_style else finding.actual
     change = f"{old_value or 'nothing'} -> {new_value or 'nothing'}"
     return f"fixed {finding.path}:{finding.line}: {finding.subject}: {change}"

@@ -23,10 +23,10 @@ def configure_parser(parser: RaisingArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from tallymark.checker import run_check
-    from tallymark.edit.fix import apply_suggested_fixes, explain_skipped_fixes
+    from tallymark.edit.fix import apply_suggested_fixes
 
     with open_command_draft(arguments, confirmed_ids=arguments.ids) as draft:
-        report, skipped_rows = apply_suggested_fixes(draft)
+        report, skipped_fixes = apply_suggested_fixes(draft)
         save_or_print_diff(draft, arguments.dry_run, sys.stdout)
         if draft.changes and not arguments.dry_run:
             report = run_check(Path(), draft.snapshots.session.options)
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.dry_run:  # The check was not run again, so the report still has what would be fixed.
         fixed_findings = set(draft.fixed_findings)
         findings = [finding for finding in findings if finding not in fixed_findings]
-    findings = explain_skipped_fixes(findings, skipped_rows)
+    findings = skipped_fixes.explain(findings)
     failures = [finding for finding in findings if finding.status == "fail"]
     unchecked_claims = [finding for finding in findings if _is_unchecked_claim(finding)]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from tallymark.diff.editable_spans import EditableSpan
 from tallymark.diff.entry_identity import find_retitled_entries
 from tallymark.diff.lines import count_common_prefix
+from tallymark.diff.renamed_paths import NO_RENAMES, PathMask, RenamedPaths
 from tallymark.diff.words import WORD_PATTERN, EntryWording, WordingReader
 from tallymark.model.entries import Entry
 from tallymark.model.record import Record
@@ -74,29 +75,38 @@ def find_hash_strings(text: str) -> set[str]:
     return set(_HASH.findall(text))
 
 
-def find_rewordings(old: Record, new: Record, replaceable: Container[str] = ()) -> Iterator[Rewording]:
+def find_rewordings(
+    old: Record, new: Record, replaceable: Container[str] = (), renamed_paths: RenamedPaths = NO_RENAMES
+) -> Iterator[Rewording]:
     """Yield the first difference in each entry whose frozen words have changed.
 
-    One hash may take the place of another if both are in `replaceable`.
+    One hash may take the place of another if both are in `replaceable`, and a path may follow a rename.
     """
     edited = list(find_edited_entries(old, new))
     if not edited:
         return
     old_reader = WordingReader(old)
     new_reader = WordingReader(new)
+    path_mask = PathMask(renamed_paths)
     for old_entries, new_entries in edited:
         rewordings = []
         for old_entry, new_entry in product(old_entries[:_MAX_ENTRIES_PER_ID], new_entries[:_MAX_ENTRIES_PER_ID]):
             old_wording, new_wording = _mask_allowed_edits(
-                old_reader.read_wording(old_entry),
-                new_reader.read_wording(new_entry),
+                _mask_paths(old_reader.read_wording(old_entry), old.get_item_text(old_entry), path_mask),
+                _mask_paths(new_reader.read_wording(new_entry), new.get_item_text(new_entry), path_mask),
                 new_source=new.get_item_text(new_entry),
                 replaceable=replaceable,
             )
             rewordings.append(_compare_wordings(old_wording, new_wording, new_entry))
         # If an id repeats, it counts as reworded only if every pair of its entries differs.
-        if rewordings[0] and all(rewordings):
-            yield rewordings[0]
+        if (first := rewordings[0]) and all(rewordings):
+            yield first._replace(
+                old_words=path_mask.reveal(first.old_words), new_words=path_mask.reveal(first.new_words)
+            )
+
+
+def _mask_paths(wording: EntryWording, source: str, path_mask: PathMask) -> EntryWording:
+    return wording._replace(text=path_mask.apply(wording.text, source))
 
 
 def is_redaction(old_text: str, new_text: str, leaks: Iterable[Leak]) -> bool:

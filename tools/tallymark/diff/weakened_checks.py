@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from typing import NamedTuple
 
+from tallymark.diff.renamed_paths import NO_RENAMES, RenamedPaths, is_same_but_for_renames
 from tallymark.model.config import APPEND_ONLY_MODES, Config, FieldRule
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Place
@@ -32,18 +34,19 @@ class Weakening(NamedTuple):
     is_certain: bool = True  # False if the check has only changed, and may be as strong as it was.
 
 
-def find_weakened_rows(old: Record, new: Record) -> Iterator[Weakening]:
+def find_weakened_rows(old: Record, new: Record, renamed_paths: RenamedPaths = NO_RENAMES) -> Iterator[Weakening]:
     """Yield the ways in which claims, invariants, pins and assertions were removed, weakened or changed."""
-    new_rows = {(type(row), parse_id(row.id)): row for row in reversed(_list_checked_rows(new))}
+    new_rows = _index_checked_rows(new)
     findings = (problem.finding for problem in new.problems)
     malformed_keys = {parse_id(finding.id) for finding in findings if finding.id and finding.status == "fail"}
     for old_row in _list_checked_rows(old):
         key = parse_id(old_row.id)
         place = _locate_row(old, new, key)
         if new_row := new_rows.get((type(old_row), key)):
-            for description in _describe_weakenings(old_row, new_row):
+            moved_row = _follow_renames(old_row, new_row, renamed_paths)
+            for description in _describe_weakenings(moved_row, new_row):
                 yield Weakening(old_row.id, place, description)
-            for description in _describe_other_changes(old_row, new_row):
+            for description in _describe_other_changes(moved_row, new_row):
                 yield Weakening(old_row.id, place, description, is_certain=False)
         elif key not in malformed_keys:
             description = "is no longer in a table that checks it" if key in new.items_by_key else "was removed"
@@ -52,6 +55,52 @@ def find_weakened_rows(old: Record, new: Record) -> Iterator[Weakening]:
 
 def _list_checked_rows(record: Record) -> list[CheckedRow]:
     return [*record.claims, *record.invariants, *record.pins, *record.assertions]
+
+
+def _index_checked_rows(record: Record) -> dict[tuple[type, IdKey], CheckedRow]:
+    return {(type(row), parse_id(row.id)): row for row in reversed(_list_checked_rows(record))}
+
+
+def pair_row_texts(old: Record, new: Record) -> Iterator[tuple[str, str, str]]:
+    """Yield the document, the old text and the new text of each row whose commands, NEEDS or WHERE have changed."""
+    new_rows = _index_checked_rows(new)
+    for key, old_row in _index_checked_rows(old).items():
+        if key in new_rows:
+            old_text = _join_cells_with_paths(old_row)
+            new_text = _join_cells_with_paths(new_rows[key])
+            if old_text != new_text:
+                yield _locate_row(old, new, key[1]).path, old_text, new_text
+
+
+def _join_cells_with_paths(row: CheckedRow) -> str:
+    if isinstance(row, Claim | Invariant):
+        return "\n".join([*(command.text for command in row.commands), *map(str, row.prerequisites)])
+    return row.where.text if isinstance(row, Pin) else ""
+
+
+def _follow_renames(old: CheckedRow, new: CheckedRow, renamed_paths: RenamedPaths) -> CheckedRow:
+    """Return the old row with the new commands, NEEDS and WHERE, as far as they have only followed renames."""
+    if not renamed_paths:
+        return old
+    is_same = partial(is_same_but_for_renames, renamed_paths=renamed_paths)
+    if isinstance(old, Pin) and isinstance(new, Pin) and is_same(old.where.text, new.where.text):
+        return old._replace(where=new.where)
+    if not isinstance(old, Claim | Invariant) or not isinstance(new, Claim | Invariant):
+        return old
+    if is_same(old.command.text, new.command.text):
+        old = old._replace(command=new.command)
+    if is_same(" ".join(map(str, old.prerequisites)), " ".join(map(str, new.prerequisites))):
+        old = old._replace(prerequisites=new.prerequisites)
+    if isinstance(old, Claim) and isinstance(new, Claim):
+        return _follow_renames_in_cross_check(old, new, renamed_paths)
+    return old
+
+
+def _follow_renames_in_cross_check(old: Claim, new: Claim, renamed_paths: RenamedPaths) -> Claim:
+    if not old.cross_check or not new.cross_check:
+        return old
+    is_same = is_same_but_for_renames(old.cross_check.text, new.cross_check.text, renamed_paths)
+    return old._replace(cross_check=new.cross_check) if is_same else old
 
 
 def _locate_row(old: Record, new: Record, key: IdKey) -> Place:
@@ -188,8 +237,18 @@ def find_weakened_settings(old: Config, new: Config) -> Iterator[str]:
             yield f"`fields` asks less of {shorten(rule.label)} in the series {rule.series}"
     if _is_disclosure_narrower(old, new):
         yield "`disclosure` searches less"
+    yield from _describe_narrower_stale_scope(old, new)
     if APPEND_ONLY_MODES.index(new.append_only) < APPEND_ONLY_MODES.index(old.append_only):
         yield f"`append-only` went from {old.append_only} to {new.append_only}"
+
+
+def _describe_narrower_stale_scope(old: Config, new: Config) -> Iterator[str]:
+    if new.stale.is_off and not old.stale.is_off:
+        yield "`stale` was turned off"
+        return
+    for pattern in old.stale.include:
+        if pattern not in new.stale.include:
+            yield f"`stale.include` lost {shorten(pattern)}"
 
 
 def _list_newly_accepted(old: Config, new: Config) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tallymark.edit.changes import FileChange, append_block, apply_edits, make_file_changed_error, write_changes
 from tallymark.edit.write_lock import hold_write_lock
+from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
@@ -27,6 +28,7 @@ class Draft:
         self.original = OverlaySnapshot(snapshots, {})  # The working tree without the changes.
         self.snapshot = self.original  # The working tree with the changes.
         self.fixed_findings: list[Finding] = []  # The findings whose edits have been applied.
+        self.other_documents: dict[str, Document] = {}  # Those that edits may refer to and that the record lacks.
         # File contents by path. None stands for a file that does not exist.
         self._original_files: dict[str, bytes | None] = {}
         self._edited_files: dict[str, bytes | None] = {}
@@ -35,6 +37,7 @@ class Draft:
         """Return a draft with the same changes, which can be edited without affecting this one."""
         other = Draft(self.snapshots)
         other._original_files = self._original_files
+        other.other_documents = self.other_documents
         other.original = self.original
         other.set_files(self._edited_files)
         return other
@@ -80,7 +83,10 @@ class Draft:
     def require_unchanged(self, record: Record, path: str) -> None:
         """Raise CheckError if a file is not the text that the record was read from, since edits would be misplaced."""
         current_text = decode_text_strictly(path, self.read_file(path) or b"")
-        parsed_text = record.config.text if path == CONFIG_PATH else record.documents[path].source.text
+        if path == CONFIG_PATH:
+            parsed_text = record.config.text
+        else:
+            parsed_text = (record.documents.get(path) or self.other_documents[path]).source.text
         if current_text.removesuffix("\n") != parsed_text.removesuffix("\n"):
             raise make_file_changed_error(path)
 

@@ -8,6 +8,7 @@ from itertools import chain
 from tallymark.diff.findings import find_new_findings
 from tallymark.edit.changes import FileChange
 from tallymark.edit.draft import Draft
+from tallymark.edit.stale_fixes import refresh_entry_counts
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.gather import gather_facts
 from tallymark.model.errors import CheckError
@@ -50,6 +51,7 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
         findings = _find_new_findings_to_fix(draft)
     if failures := [finding for finding in findings if finding.status == "fail"]:
         raise _make_draft_error(draft, failures[0])
+    refresh_entry_counts(draft)
     unfixed_findings = refresh_counts(draft)
     remove_unused_acceptances(draft)
     return unfixed_findings

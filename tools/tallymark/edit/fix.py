@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from tallymark.checker import check_snapshot_with_facts, select_checks
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import MAX_REFRESH_ROUNDS, refresh_counts
+from tallymark.edit.stale_fixes import explain_ineffective_fix, find_ineffective_fixes
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
@@ -24,10 +26,29 @@ _VARYING_OUTPUT_HINT = (
 _FEEDBACK_LOOP_HINT = "`fix` leaves this, because the command reads the text that it would change"
 
 
-def apply_suggested_fixes(draft: Draft) -> tuple[Report, dict[IdKey, str]]:
+class SkippedFixes(NamedTuple):
+    """The fixes that were not made, because they would not make their findings hold."""
+
+    rows: Mapping[IdKey, str] = {}  # The hint for each.
+    statements: Sequence[Finding] = ()
+
+    def explain(self, findings: Sequence[Finding]) -> list[Finding]:
+        """Return the findings, with the edits of each skipped one replaced by a hint that says why."""
+        keys = set(map(_get_statement_key, self.statements))
+        return [
+            explain_ineffective_fix(finding) if finding.edits and _get_statement_key(finding) in keys else finding
+            for finding in explain_skipped_fixes(findings, self.rows)
+        ]
+
+
+def _get_statement_key(finding: Finding) -> tuple[object, ...]:
+    return finding.rule, finding.path, finding.line, finding.about
+
+
+def apply_suggested_fixes(draft: Draft) -> tuple[Report, SkippedFixes]:
     """Apply the suggested fixes to the draft: all of them, or those for the rows that the user named.
 
-    Return the report of the check, and a hint for each row that was skipped because its fix would not make it hold.
+    Return the report of the check, and the fixes that were skipped.
     """
     snapshot = draft.snapshots.subject
     options = draft.snapshots.session.options
@@ -38,21 +59,31 @@ def apply_suggested_fixes(draft: Draft) -> tuple[Report, dict[IdKey, str]]:
     if named_rows:
         fixable_findings = [finding for finding in fixable_findings if _get_row_key(finding) in named_rows]
     if not fixable_findings or not facts:
-        return report, {}
+        return report, SkippedFixes()
+    draft.other_documents |= facts.other_documents
     for path in {edit.path for finding in fixable_findings for edit in finding.edits}:
         draft.require_unchanged(snapshot.record, path)
     skipped_rows = dict.fromkeys(_find_varying_rows(snapshot, facts, fixable_findings), _VARYING_OUTPUT_HINT)
     if named_rows:
         draft.apply_fixes(finding for finding in fixable_findings if _get_row_key(finding) not in skipped_rows)
-        return report, skipped_rows
+        return report, SkippedFixes(skipped_rows)
+    skipped_statements = find_ineffective_fixes(draft, fixable_findings)
+    fixable_findings = SkippedFixes(statements=skipped_statements).explain(fixable_findings)
+    return report, SkippedFixes(_apply_without_loops(draft, fixable_findings, skipped_rows), skipped_statements)
+
+
+def _apply_without_loops(
+    draft: Draft, fixable_findings: Sequence[Finding], skipped_rows: dict[IdKey, str]
+) -> dict[IdKey, str]:
+    """Apply the findings' edits, and return the skipped rows together with those whose value never settles."""
     scratch_draft = draft.copy()
     _apply_and_refresh(scratch_draft, fixable_findings, skipped_rows)
     if looping_rows := _find_looping_rows(scratch_draft):
-        skipped_rows |= dict.fromkeys(looping_rows, _FEEDBACK_LOOP_HINT)
+        skipped_rows = skipped_rows | dict.fromkeys(looping_rows, _FEEDBACK_LOOP_HINT)
         _apply_and_refresh(draft, fixable_findings, skipped_rows)
     else:
         draft.adopt_changes(scratch_draft)
-    return report, skipped_rows
+    return skipped_rows
 
 
 def explain_skipped_fixes(findings: Sequence[Finding], skipped_rows: Mapping[IdKey, str]) -> list[Finding]:

@@ -1,11 +1,15 @@
-"""Find the allowed edits to a frozen entry: replacing a dead hash, redacting a leak, or restoring earlier wording."""
+"""Find the allowed edits to a frozen entry: a dead hash, a renamed path, a redaction or an earlier wording."""
 
+from collections import defaultdict
 from contextlib import suppress
 
+from tallymark.diff.renamed_paths import find_changed_words
 from tallymark.diff.text_changes import Rewording, find_hash_strings, find_rewordings, is_redaction
+from tallymark.diff.weakened_checks import pair_row_texts
 from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up_commits
 from tallymark.facts.leaks import LeakSearcher
+from tallymark.facts.renames import RenameFinder
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base, Citation
 from tallymark.model.ids import IdKey
@@ -17,13 +21,14 @@ _MAX_EARLIER_COMMITS = 10
 _DEAD_STATES = ("missing", "ambiguous", "topic")
 
 
-def add_allowed_edits(snapshot: Snapshot, base: Base) -> Base:
-    """Return the base with the hashes that may be replaced, and the entries that were only restored or redacted."""
-    if base.mode != "text" or not base.record:
+def add_allowed_edits(snapshot: Snapshot, base: Base, renames: RenameFinder) -> Base:
+    """Return the base with the hashes and paths that may be replaced, and the entries only restored or redacted."""
+    if base.mode == "off" or not base.record:
         return base
     old_record = base.record
     new_record = snapshot.record
-    rewordings = list(find_rewordings(old_record, new_record))
+    rewordings = list(find_rewordings(old_record, new_record)) if base.mode == "text" else []
+    base = base._replace(renamed_paths=_find_renamed_paths(old_record, new_record, rewordings, renames))
     if not rewordings:
         return base
     removed_hashes: set[str] = set()
@@ -31,7 +36,8 @@ def add_allowed_edits(snapshot: Snapshot, base: Base) -> Base:
         removed_hashes |= find_hash_strings(old_text) - find_hash_strings(new_text)
     if removed_hashes:
         base = _add_replaceable_hashes(snapshot, base, removed_hashes)
-        rewordings = list(find_rewordings(old_record, new_record, base.replaceable_hashes))
+    if removed_hashes or base.renamed_paths:
+        rewordings = list(find_rewordings(old_record, new_record, base.replaceable_hashes, base.renamed_paths))
     redacted_keys = _find_redacted_keys(snapshot, old_record, rewordings)
     restored_keys = _find_restored_keys(snapshot, str(base.commit), rewordings)
     return base._replace(restored_keys=restored_keys, redacted_keys=redacted_keys)
@@ -47,6 +53,25 @@ def _pair_entry_texts(
         for entry in entries
         if entry.key in old_record.items_by_key
     ]
+
+
+def _find_renamed_paths(
+    old_record: Record, new_record: Record, rewordings: list[Rewording], renames: RenameFinder
+) -> dict[str, str]:
+    """Return the present path for the old and the new words of entries and rows that followed a rename."""
+    texts = list(pair_row_texts(old_record, new_record))
+    documents = {rewording.entry.key: rewording.entry.place.path for rewording in rewordings}
+    texts += [(documents[key], old, new) for key, old, new in _pair_entry_texts(old_record, new_record, rewordings)]
+    removed_words: dict[str, set[str]] = defaultdict(set)
+    added_words: dict[str, set[str]] = defaultdict(set)
+    for document, old_text, new_text in texts:
+        removed, added = find_changed_words(old_text, new_text)
+        removed_words[document] |= removed
+        added_words[document] |= added
+    paths: dict[str, str] = {}
+    for document, removed in removed_words.items():
+        paths |= renames.match_renamed_words(document, removed, added_words[document])
+    return paths
 
 
 def _add_replaceable_hashes(snapshot: Snapshot, base: Base, removed_hashes: set[str]) -> Base:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from tallymark.facts.allowed_edits import add_allowed_edits
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
+from tallymark.facts.renames import RenameFinder
 from tallymark.git.client import Git
 from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.transfer import NO_MAINTENANCE_OPTIONS, USER_PROTOCOLS, TransferRunner
@@ -18,7 +19,7 @@ from tallymark.util.regexes import lazy_regex
 _FULL_HASH = lazy_regex("[0-9a-f]{40}|[0-9a-f]{64}")
 
 
-def read_base(snapshot: Snapshot) -> Base:
+def read_base(snapshot: Snapshot, renames: RenameFinder) -> Base:
     """Return the base of a snapshot, with what it freezes and the reasons for anything that cannot be compared."""
     base_commit, errors = _choose_base_commit(snapshot)
     if base_commit is None or snapshot.commit is None:
@@ -26,12 +27,12 @@ def read_base(snapshot: Snapshot) -> Base:
             return Base(comparison_errors=tuple(errors[:1]))
         return Base()
     try:
-        base = add_allowed_edits(snapshot, _load_base(snapshot, snapshot.commit, base_commit))
+        base = add_allowed_edits(snapshot, _load_base(snapshot, snapshot.commit, base_commit), renames)
         if snapshot.config.append_only != "off":
             base = base._replace(dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, base_commit))
         return base._replace(
             comparison_errors=(*errors, *base.comparison_errors),
-            base_after_push=_read_base_after_push(snapshot, snapshot.commit, base_commit),
+            base_after_push=_read_base_after_push(snapshot, snapshot.commit, base_commit, renames),
         )
     except CheckError as error:
         message = f"the record was not compared with the base {base_commit[:7]}: {error.message}"
@@ -123,7 +124,7 @@ def _derive_base_commit(snapshot: Snapshot) -> str | None:
     return base_commit
 
 
-def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str) -> Base | None:
+def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str, renames: RenameFinder) -> Base | None:
     """Return the base that a reader will have once the commit is pushed, if that differs from the present one.
 
     A reader cannot know where a push began, and so compares its last commit with that commit's parent.
@@ -134,7 +135,7 @@ def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str) -> 
     if parent is None or parent == base_commit or not snapshot.repository.resolve_commit(parent):
         return None
     with suppress(CheckError):
-        return add_allowed_edits(snapshot, _load_base(snapshot, commit, parent))
+        return add_allowed_edits(snapshot, _load_base(snapshot, commit, parent), renames)
     return None
 
 

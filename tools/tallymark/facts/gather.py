@@ -7,11 +7,13 @@ from tallymark.facts.base import read_base, read_upstream_base
 from tallymark.facts.citations import read_citations
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.commits import CommitLookupFunction, look_up_commits
+from tallymark.facts.imports import add_new_paths, check_imports
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
 from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
+from tallymark.facts.renames import RenameFinder
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import (
     STATEMENT_FACTS,
@@ -26,7 +28,7 @@ from tallymark.model.facts import (
 from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
 from tallymark.model.rows import Pin
-from tallymark.model.statements import StatementFacts
+from tallymark.parse.statements.selection import read_instruction_files
 from tallymark.session.snapshots import Snapshot
 
 if TYPE_CHECKING:
@@ -57,14 +59,15 @@ def gather_facts(
         citation_set = read_citations(snapshot)
     commit_lookups = look_up(snapshot, citation_set.citations if FactKind.CITED_COMMITS in needs else ())
     pin_lookups = _look_up_pins(snapshot, needs, web)
-    base = base or _read_needed_base(snapshot, needs)
-    link_targets = read_link_targets(snapshot) if FactKind.LINK_TARGETS in needs else {}
+    renames = RenameFinder(snapshot, history)
+    base = base or _read_needed_base(snapshot, needs, renames)
+    document_facts = _check_documents(snapshot, needs, renames)
+    renames.save_history()
     external_link_results = {}
     if web and FactKind.EXTERNAL_LINKS in needs:
         external_link_results = web.check_links(link.target for link in record.external_links)
     receipts_base = base if FactKind.FROZEN_RECEIPTS in needs else Base()
-    return Facts(
-        link_targets=link_targets,
+    return document_facts._replace(
         external_link_results=external_link_results,
         citation_set=citation_set,
         commit_lookups=commit_lookups,
@@ -75,7 +78,6 @@ def gather_facts(
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),
         leak_searches=_search_for_leaks(snapshot, needs),
-        statements=_check_statements(snapshot, needs, history),
         today=snapshot.now.date(),
         is_shallow=snapshot.repository.is_shallow,
         command_outcomes=runner.collect_outcomes(rows),
@@ -106,9 +108,9 @@ def _look_up_pins(
     return lookups
 
 
-def _read_needed_base(snapshot: Snapshot, needs: Collection[FactKind]) -> Base:
+def _read_needed_base(snapshot: Snapshot, needs: Collection[FactKind], renames: RenameFinder) -> Base:
     if FactKind.BASE in needs or FactKind.FROZEN_RECEIPTS in needs:
-        return read_base(snapshot)
+        return read_base(snapshot, renames)
     if FactKind.UPSTREAM_IDS in needs:
         return read_upstream_base(snapshot)
     return Base()
@@ -124,12 +126,20 @@ def _search_for_leaks(snapshot: Snapshot, needs: Collection[FactKind]) -> dict[F
     }
 
 
-def _check_statements(
-    snapshot: Snapshot, needs: Collection[FactKind], history: "StatementHistory | None"
-) -> StatementFacts:
-    kinds = [kind for kind, fact in STATEMENT_FACTS.items() if fact in needs]
-    if not kinds or snapshot.record.config.stale.is_off:
-        return StatementFacts()
+def _check_documents(snapshot: Snapshot, needs: Collection[FactKind], renames: RenameFinder) -> Facts:
+    """Return the facts about links, imports and statements, which share the instruction files and the history."""
+    is_stale_on = not snapshot.record.config.stale.is_off
+    kinds = [kind for kind, fact in STATEMENT_FACTS.items() if fact in needs and is_stale_on]
+    facts = Facts()
+    if not kinds and FactKind.LINK_TARGETS not in needs:
+        return facts
+    instruction_files = read_instruction_files(snapshot.tree, snapshot.record, snapshot.parse)
+    imports = check_imports(snapshot, instruction_files.documents)
+    if FactKind.LINK_TARGETS in needs:
+        facts = Facts(link_targets=read_link_targets(snapshot, renames), imports=add_new_paths(imports, renames))
+    if not kinds:
+        return facts
     from tallymark.facts.statements.gather import check_statements
 
-    return check_statements(snapshot, kinds, history)
+    statements = check_statements(snapshot, kinds, renames.open_history(), instruction_files, imports.missing)
+    return facts._replace(statements=statements)

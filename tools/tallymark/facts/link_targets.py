@@ -5,6 +5,7 @@ import unicodedata
 from functools import cached_property
 from urllib.parse import unquote
 
+from tallymark.facts.renames import RenameFinder
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import LinkTarget
@@ -15,7 +16,7 @@ from tallymark.session.snapshots import Snapshot
 _LOG4BRAINS_STATIC_FOLDER = "l4b-static/"  # Only a site that Log4brains builds has this folder.
 
 
-def read_link_targets(snapshot: Snapshot) -> dict[LinkReference, LinkTarget]:
+def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkReference, LinkTarget]:
     """Return the target of each relative link. A link that leads out of the repository is left out."""
     finder = _LinkTargetFinder(snapshot)
     targets = {}
@@ -24,6 +25,13 @@ def read_link_targets(snapshot: Snapshot) -> dict[LinkReference, LinkTarget]:
         address = address.partition("?")[0]
         if target := finder.find_target(link.place.path, address, has_anchor=bool(anchor)):
             targets[link] = target._replace(anchor=unquote(anchor))
+    missing = {link: target for link, target in targets.items() if not target.exists and not target.is_untracked}
+    new_paths = renames.find_new_paths({target.path for target in missing.values()})
+    for link, target in missing.items():
+        if target.path in new_paths:
+            targets[link] = target._replace(
+                renamed_to=finder.find_renamed_target(new_paths[target.path], target.anchor)
+            )
     return targets
 
 
@@ -49,6 +57,14 @@ class _LinkTargetFinder:
             path = path.lstrip("/")
         else:
             path = posixpath.join(posixpath.dirname(source_path), path)
+        return self._find_at_path(path, has_anchor)
+
+    def find_renamed_target(self, new_path: str, anchor: str) -> LinkTarget | None:
+        """Return the target that a link with this anchor would have at a new path, or None if there is none."""
+        target = self._find_at_path(new_path, has_anchor=bool(anchor))
+        return target._replace(anchor=anchor) if target and target.exists else None
+
+    def _find_at_path(self, path: str, has_anchor: bool) -> LinkTarget | None:
         if (path, has_anchor) not in self._targets:
             self._targets[path, has_anchor] = self._resolve_path(posixpath.normpath(path), has_anchor)
         return self._targets[path, has_anchor]

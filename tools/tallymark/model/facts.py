@@ -9,6 +9,7 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from tallymark.model.config import AppendOnlyMode
+from tallymark.model.document import Document
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
@@ -17,7 +18,7 @@ from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
 from tallymark.model.record import HashMention, LinkReference, Record
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow, Pin, RowCommand
-from tallymark.model.statements import StatementFacts, StatementKind
+from tallymark.model.statements import Quote, StatementFacts, StatementKind
 
 
 class CommandOutput(NamedTuple):
@@ -62,6 +63,25 @@ class LinkTarget(NamedTuple):
     similar_path: str | None = None  # For a missing target, a path that differs only in case, slashes or Unicode form.
     is_untracked: bool = False  # For a missing target, whether it is on disk but not in git.
     is_generated: bool = False  # Whether it exists only in a site that is built from the files.
+    renamed_to: "LinkTarget | None" = None  # For a missing target, what the link would reach if it followed a rename.
+
+
+class MissingImport(NamedTuple):
+    """An `@path` in an instruction file that leads to no tracked file."""
+
+    quote: Quote  # The path as it is written.
+    paths: tuple[str, ...]  # What it may mean, from the repository's root. The likeliest is first.
+    is_untracked: bool = False  # Whether it is on disk but not in git.
+    new_path: str | None = None  # Set if the first of `paths` was renamed.
+
+
+class ImportFacts(NamedTuple):
+    """What the imports and the symlinks of the instruction files lead to."""
+
+    found_count: int = 0  # The number of imports whose file is there.
+    missing: tuple[MissingImport, ...] = ()
+    broken_symlinks: Mapping[str, str] = {}  # The missing target of each, by its path.
+    documents: Mapping[str, Document] = {}  # The instruction files, which need not be named as Markdown.
 
 
 # `topic` means that only a branch other than the default one reaches the commit, and `ambiguous` that several commits
@@ -145,6 +165,7 @@ class Base(NamedTuple):
     comparison_errors: tuple[CheckError, ...] = ()  # What could not be compared.
     # The hashes that an edit may swap: dead ones that the base cites, and those that are cited now.
     replaceable_hashes: frozenset[str] = frozenset()
+    renamed_paths: Mapping[str, str] = {}  # The present path for the old and the new words that name a renamed one.
     restored_keys: frozenset[IdKey] = frozenset()  # The entries that have got an earlier wording back.
     redacted_keys: frozenset[IdKey] = frozenset()  # The entries that have lost only what `disclosure` finds.
     dropped_entries: tuple[Entry, ...] = ()  # The entries that a merge lost from a parent other than the base.
@@ -185,7 +206,7 @@ class FactKind(Enum):
     CLAIM_OUTCOMES = auto()  # command_outcomes, for every claim
     MARKED_CLAIM_OUTCOMES = auto()  # command_outcomes, for the claims that a marker names
     INVARIANT_OUTCOMES = auto()  # command_outcomes, for every invariant
-    LINK_TARGETS = auto()  # link_targets
+    LINK_TARGETS = auto()  # link_targets, and imports
     EXTERNAL_LINKS = auto()  # external_link_results, if the run is online
     CITATIONS = auto()  # citation_set
     CITED_COMMITS = auto()  # commit_lookups, and citation_set
@@ -220,6 +241,7 @@ class Facts(NamedTuple):
     command_outcomes: Mapping[RowCommand, CommandOutcome] = {}
     has_run_shell: bool = False  # Whether any command was run in a shell. Queries need none.
     link_targets: Mapping[LinkReference, LinkTarget] = {}
+    imports: ImportFacts = ImportFacts()
     # By URL: None for a link that works, or else the error. A link that was not opened is absent.
     external_link_results: Mapping[str, CheckError | None] = {}
     citation_set: CitationSet = CitationSet()
@@ -236,3 +258,8 @@ class Facts(NamedTuple):
     is_shallow: bool = False  # Whether the clone lacks part of its history.
     # The rows whose new value the user has confirmed to `fix`, so that it is written even if it is 0 or not a number.
     confirmed_keys: frozenset[IdKey] = frozenset()
+
+    @property
+    def other_documents(self) -> dict[str, Document]:
+        """The documents that were read for imports or statements. The record lacks those not named as Markdown."""
+        return {**self.imports.documents, **self.statements.documents}

@@ -72,13 +72,16 @@ def _encode_result(finding: Finding) -> dict[str, Any]:
     if finding.hint:
         message += f". Remedy: {finding.hint}"
     related = [{"id": number, **_encode_location(place)} for number, place in enumerate(finding.related, 1)]
+    properties: dict[str, str | None] = {"status": finding.status}
+    if span := finding.stale_span:
+        properties |= {"true_at": span.true_at, "false_since": span.false_since}
     return {
         "ruleId": finding.rule,
         "level": _LEVELS[finding.status],
         "message": {"text": _escape_message(message)},
         "locations": [_encode_location(finding.place or _WHOLE_REPOSITORY)],
         "relatedLocations": related,
-        "properties": {"status": finding.status},
+        "properties": properties,
     }
 
 

@@ -67,7 +67,7 @@ def _compare_with_base(record: Record, base: Base) -> Iterator[Finding]:
     yield from _check_weakened_rows(record, old_record, base)
     yield from _check_weakened_verdicts_and_settings(record, old_record, base)
     if base.mode == "text" and not record.first_blocking_finding:
-        for rewording in find_rewordings(old_record, record, base.replaceable_hashes):
+        for rewording in find_rewordings(old_record, record, base.replaceable_hashes, base.renamed_paths):
             if rewording.entry.key not in base.redacted_keys:
                 yield _report_rewording(record, base, rewording)
     yield from _check_dropped_back_pointers(record, old_record)
@@ -154,7 +154,7 @@ def _quote_words(words: str) -> str:
 
 def _check_weakened_rows(record: Record, old_record: Record, base: Base) -> Iterator[Finding]:
     """Report each weakened row. In `text` mode a certain weakening fails, unless a new entry names the row."""
-    weakenings = list(find_weakened_rows(old_record, record))
+    weakenings = list(find_weakened_rows(old_record, record, base.renamed_paths))
     if not weakenings:
         return
     naming_entry_ids = _index_names_in_new_entries(record, old_record)

@@ -10,6 +10,7 @@ from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule
+from tallymark.rules.link_renames import LinkFixer, check_imports
 from tallymark.util.git_urls import strip_url_credentials
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import MAX_GUESSES, format_count, format_did_you_mean
@@ -19,7 +20,9 @@ _LINE_ANCHOR = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report each broken relative link, and count in one note the links that work only on a generated site."""
+    """Report each broken relative link or import. One note counts the links that work only on a generated site."""
+    yield from check_imports(record, facts)
+    fixer = LinkFixer(record, facts)
     broken_count = 0
     for link, target in facts.link_targets.items():
         if target.exists:
@@ -33,7 +36,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if link.label:
             hint = f"{hint}; the target is in the definition of [{link.label}]"
         decoded_target = unquote(link.target)
-        yield Finding(
+        finding = Finding(
             rule="link",
             status="fail",
             message=error.message,
@@ -42,6 +45,9 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             expected=decoded_target,
             about=decoded_target,
         )
+        if target.renamed_to and not _find_anchor_problem(target.renamed_to, should_suggest=False):
+            finding = fixer.add_edits(finding, link, target.path, target.renamed_to.path)
+        yield finding
     generated_links = [link for link, target in facts.link_targets.items() if target.is_generated]
     if generated_links:
         count = format_count(len(generated_links), "link")
@@ -58,6 +64,10 @@ def _explain_missing_target(target: LinkTarget) -> CheckError:
     message = f"the link leads to {target.path}, which is no tracked file or folder"
     if target.is_untracked:
         return CheckError(message, f"run `git add {target.path}`, or no reader will have it")
+    if target.renamed_to:
+        anchor_error = _find_anchor_problem(target.renamed_to, should_suggest=False)
+        hint = f"correct the path and the anchor: {anchor_error.message}" if anchor_error else "correct the path"
+        return CheckError(f"{message}; it was renamed to {target.renamed_to.path}", hint)
     if target.similar_path and normalize("NFC", target.similar_path) == normalize("NFC", target.path):
         message += "; git has that name with its accents encoded another way"
         return CheckError(message, "copy it from `git ls-files`")
@@ -120,7 +130,8 @@ def _build_faults(record: Record) -> Iterator[Fault]:
 
 def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
     opened_links = [link for link in record.external_links if link.target in facts.external_link_results]
-    return {"links": len(facts.link_targets) + len(opened_links)}
+    import_count = facts.imports.found_count + len(facts.imports.missing)
+    return {"links": len(facts.link_targets) + len(opened_links) + import_count}
 
 
 RULE = Rule(

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from tallymark.fixes.statements import build_statement_edits
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import STATEMENT_FACTS, Facts
 from tallymark.model.faults import Fault
-from tallymark.model.findings import Edit, Finding, Place, StaleSpan
+from tallymark.model.findings import Finding, Place, StaleSpan
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.model.statements import Quote, StaleStatement, StatementKind, StatementResults
@@ -81,8 +83,11 @@ def _build_finding(record: Record, rule: str, stale: StaleStatement, message: st
         return replace(finding, status="note", message=f"{message}; {stale.doubt}")
     if stale.replacement is None:
         return finding
-    edit = Edit(stale.quote.document.path, stale.quote.span.start, stale.quote.span.end, stale.replacement)
-    return suggest_fix(record, finding, [edit], fix_purpose)
+    try:
+        edits = build_statement_edits(stale.quote, stale.replacement, is_version=rule == "stale-version")
+    except CheckError as error:
+        return replace(finding, hint=f"correct the text by hand: {error.message}")
+    return suggest_fix(record, finding, edits, fix_purpose)
 
 
 def _report_undecided(rule: str, quotes: list[Quote], facts: Facts) -> Finding:

@@ -1,17 +1,22 @@
 """Gather the facts about the statements of one snapshot."""
 
-from collections.abc import Callable, Collection
+import posixpath
+from collections.abc import Callable, Collection, Iterator
 
 from tallymark.facts.statements.commands import check_commands
 from tallymark.facts.statements.context import StatementContext
+from tallymark.facts.statements.count_candidates import iter_entry_sets
 from tallymark.facts.statements.counts import check_counts
 from tallymark.facts.statements.history import StatementHistory
 from tallymark.facts.statements.paths import check_paths
 from tallymark.facts.statements.symbols import check_symbols
 from tallymark.facts.statements.versions import check_versions
-from tallymark.model.statements import StatementFacts, StatementKind, StatementResults
-from tallymark.parse.statements.selection import read_current_documents, read_instruction_files
+from tallymark.model.facts import MissingImport
+from tallymark.model.statements import CountStatement, Quote, StatementFacts, StatementKind, StatementResults
+from tallymark.parse.statements.counts import read_count_mention
+from tallymark.parse.statements.selection import SelectedDocuments, read_current_documents, read_instruction_files
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.text_search import has_token
 
 _CHECKS: dict[StatementKind, Callable[[StatementContext], StatementResults]] = {
     "path": check_paths,
@@ -23,14 +28,49 @@ _CHECKS: dict[StatementKind, Callable[[StatementContext], StatementResults]] = {
 
 
 def check_statements(
-    snapshot: Snapshot, kinds: Collection[StatementKind], history: StatementHistory | None = None
+    snapshot: Snapshot,
+    kinds: Collection[StatementKind],
+    history: StatementHistory,
+    instruction_files: SelectedDocuments,
+    missing_imports: Collection[MissingImport],
 ) -> StatementFacts:
-    """Check the statements of these kinds. A caller that checks many commits gives the same `history` for each."""
-    record = snapshot.record
-    instruction_files = read_instruction_files(snapshot.tree, record, snapshot.parse)
-    documents, errors = read_current_documents(snapshot.tree, record, snapshot.parse, instruction_files)
-    history = history or StatementHistory(snapshot.session)
+    """Check the statements of these kinds. The missing imports are left out, since the `link` rule reports them."""
+    documents, errors = read_current_documents(snapshot.tree, snapshot.record, snapshot.parse, instruction_files)
     context = StatementContext(snapshot, documents.values(), history)
     results = {kind: check(context) for kind, check in _CHECKS.items() if kind in kinds}
-    history.save(snapshot.tree)
+    if "path" in results:
+        results["path"] = _drop_quotes(results["path"], {item.quote for item in missing_imports})
     return StatementFacts(results, documents, errors)
+
+
+def _drop_quotes(results: StatementResults, quotes: Collection[Quote]) -> StatementResults:
+    return results._replace(
+        stale=tuple(stale for stale in results.stale if stale.quote not in quotes),
+        undecided=tuple(quote for quote in results.undecided if quote not in quotes),
+    )
+
+
+def find_entry_counts(snapshot: Snapshot, count: int) -> Iterator[CountStatement]:
+    """Yield the statements that the record has this many entries. No history is read."""
+    instruction_files = read_instruction_files(snapshot.tree, snapshot.record, snapshot.parse)
+    documents, _ = read_current_documents(snapshot.tree, snapshot.record, snapshot.parse, instruction_files)
+    context = StatementContext(snapshot, documents.values(), StatementHistory(snapshot.session))
+    for statement in context.reader.read_counts():
+        if statement.value != count or statement.words != ("entries",) or not _names_record(snapshot, statement):
+            continue
+        mention = read_count_mention(statement)
+        if not mention or mention.list_size or not context.reader.is_present(statement):
+            continue
+        sets = list(iter_entry_sets(context, statement))
+        if sets and not any(countable.detail for countable in sets):
+            yield statement
+
+
+def _names_record(snapshot: Snapshot, statement: CountStatement) -> bool:
+    """Tell whether a count is in a file of entries, or its line names the ledger. A cache has entries too."""
+    document, span = statement.quote
+    if document.path in snapshot.record.entry_files:
+        return True
+    line = document.source.text[document.source.find_line_start(span.start) : document.source.find_line_end(span.start)]
+    names = ["ledger", *(posixpath.basename(source).lower() for source in snapshot.record.entry_sources if source)]
+    return any(has_token(line.lower(), name) for name in names)

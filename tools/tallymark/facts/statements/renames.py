@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 from tallymark.facts.statements.context import StatementContext
 from tallymark.facts.statements.past import Past
-from tallymark.facts.statements.path_matching import find_path_commits
+from tallymark.facts.statements.path_matching import find_path_commits, iter_matches
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
 from tallymark.model.limits import MAX_RENAME_STEPS
+
+_MAX_MATCHES = 200
 
 
 def explain_removal(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
@@ -60,3 +63,56 @@ def follow_renames(context: StatementContext, paths: Collection[str]) -> dict[st
             if answer and answer.details["new_path"]:
                 latest_paths[path] = answer.details["new_path"]
     return present_paths
+
+
+def _find_written_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, Evidence]:
+    """Return the commits of each path that a subject, which is a document and a path in it, could ever mean."""
+    evidence = {}
+    for question in questions:
+        matches = islice(iter_matches(past.timeline, *question.subject), _MAX_MATCHES)
+        evidence[question] = Evidence({match: find_path_commits(past.timeline, match) for match in matches})
+    return evidence
+
+
+_WRITTEN_PATH_SEARCH = HistorySearch(_find_written_evidence, explain_removal)
+
+
+def _split_glob(word: str) -> tuple[str, str]:
+    """Return the folder before a glob's first wildcard, and the rest. A path with no wildcard has no rest."""
+    if "*" not in word:
+        return word, ""
+    folder, slash, _ = word.partition("*")[0].rpartition("/")
+    return folder + slash, word.removeprefix(folder + slash)
+
+
+def match_renamed_words(
+    context: StatementContext, document: str, removed: Collection[str], added: Collection[str]
+) -> dict[str, str]:
+    """Return the present path for each removed word that names a renamed path, and each added word that names it."""
+    added_by_path: dict[str, list[str]] = {}
+    for word in sorted(added):
+        path, pattern = _split_glob(word)
+        for match in islice(iter_matches(context.now, document, path), _MAX_MATCHES):
+            added_by_path.setdefault(match + pattern, []).append(word)
+    if not added_by_path:
+        return {}
+    paths: dict[str, str] = {}
+    for word, new_path in _follow_written_paths(context, document, removed).items():
+        if new_path in added_by_path:
+            paths |= dict.fromkeys([word, *added_by_path[new_path]], new_path)
+    return paths
+
+
+def _follow_written_paths(context: StatementContext, document: str, words: Collection[str]) -> dict[str, str]:
+    """Return the present path or glob for each word of a document that names nothing now, since it was renamed."""
+    questions = {}
+    for word in sorted(words):
+        path, _ = _split_glob(word)
+        if path and not any(iter_matches(context.now, document, path)):
+            questions[word] = Question("written removal", "", (document, path))
+    answers = context.ask(_WRITTEN_PATH_SEARCH, questions.values())
+    next_paths = {word: answer.details["new_path"] for word in questions if (answer := answers.get(questions[word]))}
+    present_paths = follow_renames(context, set(next_paths.values()) - {None})
+    return {
+        word: present_paths[path] + _split_glob(word)[1] for word, path in next_paths.items() if path in present_paths
+    }

@@ -5,7 +5,9 @@ import hashlib
 from pathlib import Path
 
 from tallymark.model.errors import CheckError
+from tallymark.model.findings import Report
 from tallymark.model.overview import Overview, find_most_severe_status
+from tallymark.model.rules import STALE_RULES
 from tallymark.model.version import __version__
 from tallymark.model.witness_results import HistoryResult
 from tallymark.output.html.checks import CheckTable, list_check_tables, render_check_table
@@ -106,6 +108,8 @@ def _render_origin(overview: Overview) -> Markup:
 def _render_navigation(overview: Overview, has_corrections: bool) -> Markup:
     """Return a row of tiles, each of which sums up one section and links to it."""
     tiles = [_render_check_tile(table) for table in list_check_tables(overview)]
+    if overview.report.checked["statements"]:
+        tiles.append(_render_statements_tile(overview.report))
     if has_corrections:
         tiles.append(_render_corrections_tile(overview))
     if overview.history:
@@ -123,6 +127,16 @@ def _render_check_tile(table: CheckTable) -> Markup:
     status = find_most_severe_status(findings) or "holds"
     figure = f"{holding_count:,} of {len(table.rows):,}"
     return _render_tile(table.anchor, table.title, figure=figure, caption="hold", status=status)
+
+
+def _render_statements_tile(report: Report) -> Markup:
+    """Return the tile for the statements. It links to the findings, since those that hold are not listed."""
+    findings = [finding for finding in report.findings if finding.rule in STALE_RULES]
+    count = report.checked["statements"]
+    holding_count = count - sum(finding.stale_span is not None for finding in findings)
+    status = find_most_severe_status(findings)
+    figure = f"{holding_count:,} of {count:,}"
+    return _render_tile(status or "", "Statements", figure=figure, caption="hold", status=status or "holds")
 
 
 def _render_corrections_tile(overview: Overview) -> Markup:

@@ -1,0 +1,119 @@
+"""Rewrite the path of a relative link after its file or folder was renamed."""
+
+import html
+import posixpath
+from collections import defaultdict
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from tallymark.fixes.paths import rewrite_path
+from tallymark.model.document import Document, Link, Span, find_span_at, find_spans_within
+from tallymark.model.findings import Edit
+from tallymark.util.regexes import lazy_regex
+
+# Matches up to the end of the path in `](a.md#b)`, `](<a b.md>)`, `[name]: a.md` or `src="a.png"`.
+_WRITTEN_PATH = lazy_regex(
+    r"(?i)(?:\]\(|(?P<definition>\]:)|\b(?:href|src)\s*+=)\s*+(?:"
+    r"<(?P<angled>[^<>#?\n]++)|\"(?P<double>[^\"#?\n]++)|'(?P<single>[^'#?\n]++)|"
+    r"(?P<bare>(?:\\\S|\([^\s()#?]*+\)|[^\s()<>#?])++))"
+)
+# Matches a label that is one word with a dot or a slash, such as "[`src/a.py`]" or `[**a.md**]`.
+_PATH_LABEL = lazy_regex(r"\[[*`]*+(?P<path>[\w-]*+[./][\w./-]*+)[*`]*+\]")
+# Matches the backslash in `\(`.
+_ESCAPING_BACKSLASH = lazy_regex(r"\\(?=[^\w\s]|_)")
+# Matches a character that cannot stand for itself in a link's path, such as a space or `#`.
+_RESERVED_CHARACTER = lazy_regex(r"[\x00-\x20\x7f\"#%&'()<>?:\\`|]")
+
+
+class _WrittenPath(NamedTuple):
+    """The path of a link's target as it is spelled, without its query and its anchor."""
+
+    text: str
+    span: Span
+    is_delimited: bool  # It is in angle brackets or quotes, where it may have spaces.
+
+
+def get_link_path(target: str) -> str:
+    """Return the decoded path of a link's target, without its query and its anchor."""
+    return unquote(target.partition("#")[0].partition("?")[0])
+
+
+def rewrite_link_path(document: str, written: str, new_path: str) -> str:
+    """Return the new path as a link in the document names it, with the same start and end as the `written` one."""
+    path = posixpath.relpath(f"/{new_path}", f"/{posixpath.dirname(document)}")
+    if written.startswith("/"):
+        path = f"/{new_path}"
+    elif written.startswith("./") and path.partition("/")[0] not in (".", ".."):
+        path = f"./{path}"
+    return f"{path}/" if written.endswith("/") else path
+
+
+def is_in_definition_name(document: Document, span: Span) -> bool:
+    """Tell whether a span is in a link such as `[name]` or `[name][]`, which finds its definition by that text."""
+    text = document.source.text
+    line_start = document.source.find_line_start(span.start)
+    for link in document.find_links_in(Span(line_start, span.start)):
+        has_separate_name = "][" in text[span.end : link.span.end].removesuffix("[]")
+        if link.label and link.span.end > span.start and not has_separate_name:
+            return True
+    return False
+
+
+class LinkRewriter:
+    """Builds the edits that point the links of one document at new paths."""
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._written_paths: dict[Span, _WrittenPath] = {}
+        # By decoded path, and by whether they are in a definition.
+        self._spans: dict[tuple[str, bool], list[Span]] = defaultdict(list)
+        for match in _WRITTEN_PATH.finditer(document.source.text):
+            if document.is_hidden(match.start()) or find_span_at(document.code_spans, match.start()):
+                continue
+            style = str(match.lastgroup)
+            span = Span(*match.span(style))
+            self._written_paths[span] = _WrittenPath(match[style], span, is_delimited=style != "bare")
+            self._spans[_decode(match[style]), bool(match["definition"])].append(span)
+
+    def find_link(self, offset: int, target: str) -> Link | None:
+        """Return the link that starts at an offset and has this target."""
+        return next(
+            (link for link in self._document.find_links_in(Span(offset, offset + 1)) if link.target == target), None
+        )
+
+    def edit_target(self, link: Link, new_link_path: str) -> list[Edit]:
+        """Return the edits of the link's path, or of its definition. There are none if it cannot be located."""
+        spans = self._spans[get_link_path(link.target), bool(link.label)]
+        own_spans = spans if link.label else find_spans_within(spans, link.span)
+        return [
+            Edit(self._document.path, *span, _encode_like(self._written_paths[span], new_link_path))
+            for span in own_spans
+        ]
+
+    def edit_label(self, link: Link, old_path: str, new_path: str) -> list[Edit]:
+        """Return the edit of a label that is nothing but the old path, or its end."""
+        document = self._document
+        label = _PATH_LABEL.match(document.source.text, *link.span)
+        if not label or is_in_definition_name(document, Span(*label.span("path"))):
+            return []
+        if label["path"].startswith("../") and label["path"] != get_link_path(link.target):
+            return []
+        replacement = rewrite_path(document.path, label["path"], old_path, new_path)
+        return [Edit(document.path, *label.span("path"), replacement)] if replacement else []
+
+
+def _decode(text: str) -> str:
+    return unquote(html.unescape(_ESCAPING_BACKSLASH.sub("", text)))
+
+
+def _encode_like(written: _WrittenPath, path: str) -> str:
+    """Spell a path in the style of the written one. A name that both have keeps its spelling."""
+    spellings = {_decode(name): name for name in written.text.split("/")}
+    return "/".join(spellings.get(name) or _encode_name(written, name) for name in path.split("/"))
+
+
+def _encode_name(written: _WrittenPath, name: str) -> str:
+    if "%" in written.text:
+        return quote(name, errors="surrogateescape")
+    allowed = " ()" if written.is_delimited else ""
+    return _RESERVED_CHARACTER.sub(lambda match: quote(match[0], safe=allowed), name)
