@@ -47,8 +47,9 @@ def test_statements_are_fixed_in_any_instruction_file_with_no_record(blank):
     move(blank, "src/app.js", "src/main.js").edit("package.json", "18.2", "19.1").put("tools/c.js", "c()\n").push()
 
     results = blank.call("check", "--format", "sarif", exit=1).out
-    assert '"true_at": "' in results and '"false_since": "' in results
-    page = blank.call("report", "--output", "-").out
+    assert all(f'"{key}": "' in results for key in ("true_at", "false_since"))
+    blank.call("report", "--output", "../page.html")
+    page = blank.read("../page.html")
     assert all(words in page for words in ("stale-version × 3", "true until", "<span>Statements</span>"))
 
     said = blank.call("fix")

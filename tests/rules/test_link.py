@@ -108,7 +108,7 @@ def test_a_symlink_to_nothing_among_the_instruction_files(repo):
     }
     for name, target in targets.items():
         (repo.path / name).symlink_to(target)
-    assert [(f.rule, f.path) for f in repo.published().findings] == [
+    assert [(f.rule, f.path) for f in repo.published().findings if f.status == "fail"] == [
         ("link", ".claude/skills/a"),
         ("link", "CLAUDE.md"),
     ]

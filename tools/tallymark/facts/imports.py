@@ -103,6 +103,8 @@ def _find_broken_symlinks(snapshot: Snapshot) -> dict[str, str]:
     symlinks = [path for path, blob in tree.files.items() if blob.mode == SYMLINK_MODE]
     paths = {path for path in symlinks if is_instruction_file(path) or is_instruction_file(f"{path}/any.md")}
     paths -= set(filter_by_globs(snapshot.config.exclude, paths))
+    # A record file that cannot be read is already a failure of the `format` rule.
+    paths -= {problem.finding.path for problem in snapshot.record.problems if problem.finding.status == "fail"}
     return {path: str(tree.resolve_symlinks(path)) for path in sorted(paths) if not _is_reachable(tree, path)}
 
 
