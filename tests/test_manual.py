@@ -122,12 +122,31 @@ def _delete_a_published_entry(repo):
     repo.edit("LEDGER.md", "### E4. A backup skipped folders\n", "")
 
 
+def _make_stale(path, old_text, new_path, new_text):
+    """Return a scene that commits the example as CLAUDE.md beside a file, and then replaces that file."""
+
+    def scene(repo):
+        example = repo.read("LEDGER.md").partition("# More\n")[2]
+        repo.put("CLAUDE.md", example).put(path, old_text).commit()
+        repo.git("rm", "--quiet", path)
+        repo.put(new_path, new_text)
+
+    return scene
+
+
 # What a rule's example needs, beyond a ledger of E1 to E4 and a few files. All of it is then committed, and not pushed.
 RULE_SCENES = {
     "marker": lambda repo: repo.put("AGENTS.md", table("ID ; VALUE ; COMMAND", "DRV-01 ; 3 ; `echo 3`")),
     "seal": _edit_a_sealed_section,
     "disclosure": lambda repo: repo.edit("LEDGER.md", "### E4.", f"It printed {TOKEN} twice.\n### E4."),
     "fields": lambda repo: repo.add("### E87. It has no Severity"),
+    "stale-path": _make_stale("src/parser.py", "x = 1", "src/reader.py", "x = 1"),
+    "stale-symbol": _make_stale("src/b.py", "def read_header(): pass", "src/b.py", "def read(): pass"),
+    "stale-command": _make_stale("package.json", '{"scripts": {"lint": "eslint"}}', "package.json", "{}"),
+    "stale-version": _make_stale(
+        "package.json", '{"dependencies": {"react": "^18.3.1"}}', "package.json", '{"dependencies": {"react": "^19"}}'
+    ),
+    "stale-count": _make_stale("notes.txt", "", "jobs/d", ""),
     "append-only": _delete_a_published_entry,
 }
 

@@ -89,7 +89,7 @@ def _drop_other_wordings(snapshot: Snapshot, imports: list[Import]) -> list[Impo
         return imports
     from tallymark.parse.statements.reader import StatementReader
 
-    reader = StatementReader(snapshot.record, documents, folder_names=())
+    reader = StatementReader(snapshot.record, documents, stored={})
     return [
         item
         for item in imports

@@ -44,6 +44,14 @@ def iter_sets_named_by_noun(context: StatementContext, statement: CountStatement
         yield from (CountableSet("numbered", path) for path in context.now.files_by_name.get(name, ())[:_MAX_PATHS])
 
 
+def is_about_entries(context: StatementContext, statement: CountStatement) -> bool:
+    """Tell whether a count is in a file of entries, or its line names the record. A cache has entries too."""
+    record = context.snapshot.record
+    stems = (posixpath.basename(source).partition(".")[0].lower() for source in record.entry_sources)
+    names = {"ledger", "decisions", "adrs", *stems}
+    return statement.quote.document.path in record.entry_files or not names.isdisjoint(statement.line_words)
+
+
 def iter_entry_sets(context: StatementContext, statement: CountStatement) -> Iterator[CountableSet]:
     """Yield the record's entries, or those of the series that starts like the noun, if the noun is one for entries."""
     record = context.snapshot.record

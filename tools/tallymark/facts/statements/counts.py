@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from tallymark.facts.statements.context import StatementContext, build_stale_statement
 from tallymark.facts.statements.count_candidates import (
     FOLDER_NOUNS,
+    is_about_entries,
     iter_entry_sets,
     iter_sets_at_given_paths,
     iter_sets_named_by_noun,
@@ -66,11 +67,13 @@ class _CountChecker:
 
     def _list_candidate_groups(self, statement: CountStatement) -> list[list[_CandidateSet]]:
         """List the sets that are not empty, in groups by their link, the strongest first."""
-        sets_by_link: dict[_Link, Iterator[CountableSet]] = {
-            "entries": iter_entry_sets(self._context, statement),
-            "path": iter_sets_at_given_paths(self._context, statement),
-            "noun": iter_sets_named_by_noun(self._context, statement),
+        sets_by_link: dict[_Link, list[CountableSet]] = {
+            "entries": [],
+            "path": list(iter_sets_at_given_paths(self._context, statement)),
+            "noun": list(iter_sets_named_by_noun(self._context, statement)),
         }
+        entries_link: _Link = "entries" if is_about_entries(self._context, statement) else "noun"
+        sets_by_link[entries_link] += iter_entry_sets(self._context, statement)
         groups = [[_CandidateSet(INTRODUCED_LIST, statement.list_size, "list")]] if statement.list_size else []
         for link, sets in sets_by_link.items():
             candidates = (

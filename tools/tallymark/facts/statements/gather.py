@@ -1,11 +1,10 @@
 """Gather the facts about the statements of one snapshot."""
 
-import posixpath
 from collections.abc import Callable, Collection, Iterator
 
 from tallymark.facts.statements.commands import check_commands
 from tallymark.facts.statements.context import StatementContext
-from tallymark.facts.statements.count_candidates import iter_entry_sets
+from tallymark.facts.statements.count_candidates import is_about_entries, iter_entry_sets
 from tallymark.facts.statements.counts import check_counts
 from tallymark.facts.statements.history import StatementHistory
 from tallymark.facts.statements.paths import check_paths
@@ -13,10 +12,8 @@ from tallymark.facts.statements.symbols import check_symbols
 from tallymark.facts.statements.versions import check_versions
 from tallymark.model.facts import MissingImport
 from tallymark.model.statements import CountStatement, Quote, StatementFacts, StatementKind, StatementResults
-from tallymark.parse.statements.counts import read_count_mention
 from tallymark.parse.statements.selection import SelectedDocuments, read_current_documents, read_instruction_files
 from tallymark.session.snapshots import Snapshot
-from tallymark.util.text_search import has_token
 
 _CHECKS: dict[StatementKind, Callable[[StatementContext], StatementResults]] = {
     "path": check_paths,
@@ -55,22 +52,9 @@ def find_entry_counts(snapshot: Snapshot, count: int) -> Iterator[CountStatement
     instruction_files = read_instruction_files(snapshot.tree, snapshot.record, snapshot.parse)
     documents, _ = read_current_documents(snapshot.tree, snapshot.record, snapshot.parse, instruction_files)
     context = StatementContext(snapshot, documents.values(), StatementHistory(snapshot.session))
-    for statement in context.reader.read_counts():
-        if statement.value != count or statement.words != ("entries",) or not _names_record(snapshot, statement):
+    for statement in context.reader.read(CountStatement):
+        if statement.value != count or statement.words != ("entries",) or statement.list_size:
             continue
-        mention = read_count_mention(statement)
-        if not mention or mention.list_size or not context.reader.is_present(statement):
-            continue
-        sets = list(iter_entry_sets(context, statement))
-        if sets and not any(countable.detail for countable in sets):
+        is_about_record = is_about_entries(context, statement) and any(iter_entry_sets(context, statement))
+        if is_about_record and context.reader.is_present(statement):
             yield statement
-
-
-def _names_record(snapshot: Snapshot, statement: CountStatement) -> bool:
-    """Tell whether a count is in a file of entries, or its line names the ledger. A cache has entries too."""
-    document, span = statement.quote
-    if document.path in snapshot.record.entry_files:
-        return True
-    line = document.source.text[document.source.find_line_start(span.start) : document.source.find_line_end(span.start)]
-    names = ["ledger", *(posixpath.basename(source).lower() for source in snapshot.record.entry_sources if source)]
-    return any(has_token(line.lower(), name) for name in names)
