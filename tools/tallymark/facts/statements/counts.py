@@ -19,6 +19,7 @@ from tallymark.model.statements import CountStatement, StaleStatement, Statement
 from tallymark.util.numerals import format_number_like
 from tallymark.util.text import to_singular
 
+_MIN_DISTINCTIVE_VALUE = 4  # Many sets have two or three members at some time.
 _FILE_NOUNS = (*FOLDER_NOUNS, "files", "modules", "packages", "scripts", "crates", "pages")
 
 # What ties a set to a count: the count introduces it, is of entries, has its path nearby, or has its name as the noun.
@@ -54,7 +55,9 @@ class _CountChecker:
         for statement in self._context.reader.read(CountStatement):
             groups = self._list_candidate_groups(statement)
             other_groups = [group for group in groups if all(item.size != statement.value for item in group)]
-            if len(other_groups) < len(groups):  # A set that only the noun names does not outweigh one that agrees.
+            # A set that only the noun names outweighs no other set, but may show that a long list is no longer whole.
+            is_long_list = statement.list_size == statement.value >= _MIN_DISTINCTIVE_VALUE
+            if len(other_groups) < len(groups) and not is_long_list:
                 other_groups = [group for group in other_groups if group[0].link in ("list", "path")]
             if candidates := [candidate for group in other_groups for candidate in group]:
                 self._disagreeing_sets[statement] = candidates
@@ -86,12 +89,17 @@ class _CountChecker:
         for statement, answer in answered:
             candidate = self._disagreeing_sets[statement][answer.details["set_index"]]
             size = str(candidate.size)
+            doubt = _find_doubt(statement, candidate, answer.details)
+            is_list_right = statement.list_size == statement.value
+            if doubt and is_list_right:
+                continue
+            is_fixable = self._is_exact(candidate) and not is_list_right  # Or the list would need a new item too.
             yield build_stale_statement(statement, answer)._replace(
                 about=" ".join((statement.quote.text, *statement.words)),
                 source=candidate.countable.describe(),
                 actual=size,
-                replacement=format_number_like(statement.quote.text, size) if self._is_exact(candidate) else None,
-                doubt=_find_doubt(statement, candidate, answer.details),
+                replacement=format_number_like(statement.quote.text, size) if is_fixable else None,
+                doubt=doubt,
             )
 
     def _is_exact(self, candidate: _CandidateSet) -> bool:
@@ -118,8 +126,7 @@ def _find_doubt(statement: CountStatement, candidate: _CandidateSet, details: Ma
         return "the set has outgrown it so far that it may count only some of them"
     if details["has_followed"]:
         return None
-    # Many sets have two or three members at some time.
-    smallest_telling_value = 3 if is_named else 4
-    if details["was_true_when_written"] and statement.value >= smallest_telling_value:
+    min_value = _MIN_DISTINCTIVE_VALUE - 1 if is_named else _MIN_DISTINCTIVE_VALUE
+    if details["was_true_when_written"] and statement.value >= min_value:
         return None
     return "it may have been right by chance"
