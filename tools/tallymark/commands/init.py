@@ -11,7 +11,7 @@ from tallymark.commands.printing import print_lines
 from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.options import Options
-from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT
+from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CONFIG_PATH
 from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
@@ -63,7 +63,7 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     """Write or show the changes, and say what was done and what comes next."""
     from tallymark.edit.changes import write_changes
     from tallymark.edit.draft_checks import add_count_changes
-    from tallymark.scaffold.existing_record import accept_existing_failures, find_existing_failures
+    from tallymark.scaffold.existing_record import accept_existing_failures
     from tallymark.scaffold.git_files import find_ignored_files_to_stage, force_stage_files, plan_bundle_attributes
     from tallymark.scaffold.starter_files import StarterFilePlanner
 
@@ -72,16 +72,15 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     tree = draft.snapshots.subject.tree
     changes = [*planner.plan_changes(arguments.upgrade), *plan_bundle_attributes(repository)]
     changes = add_count_changes(draft, changes)
-    failure_count = 0
+    notice = [] if arguments.dry_run else list(_describe_failures(arguments, draft))
     if arguments.accept_existing:
         changes = accept_existing_failures(draft, changes, offline=arguments.offline, is_trusted=is_trusted)
-    elif not arguments.upgrade:
-        failure_count = len(find_existing_failures(draft))
     uncommitted_paths = sorted(tree.uncommitted_paths & tree.files.keys())
     ignored_paths = find_ignored_files_to_stage(repository, changes, uncommitted_paths)
 
     if not (changes or ignored_paths):
         print(f"nothing to do: {_explain_no_changes(arguments.upgrade)}")
+        print_lines(notice, sys.stdout)
         return
     if arguments.dry_run:
         print_lines((line for change in changes for line in change.format_diff()), sys.stdout)
@@ -92,11 +91,12 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     force_stage_files(repository, ignored_paths)
     if ignored_paths:
         print_lines([f"staged   {format_list(ignored_paths)}, which git would otherwise ignore"], sys.stdout)
-    if arguments.upgrade and all(change.before is not None for change in changes):
+    if arguments.upgrade and all(change.before is not None or change.path == CONFIG_PATH for change in changes):
+        print_lines(notice, sys.stdout)
         print("\nNext, commit these files and push.")
         return
     print_lines(_describe_existing_files(draft, planner), sys.stdout)
-    _print_failure_notice(failure_count)
+    print_lines(notice, sys.stdout)
     if not is_trusted:
         _print_trust_notice(draft)
     print(f"\nNext, commit these files and push. Then `python {planner.checker_path}` checks any clone,")
@@ -117,11 +117,32 @@ def _describe_existing_files(draft: "Draft", planner: "StarterFilePlanner") -> I
         yield f"kept     {CHECK_SCRIPT}, which is another program; the workflow runs {BUNDLE_PATH} instead"
 
 
-def _print_failure_notice(failure_count: int) -> None:
-    if failure_count:
-        failures = format_count(failure_count, "failure")
-        print(f"\nThe record has {failures} today, which `tallymark` lists. To let the hook and CI pass")
-        print("before they are fixed, run `tallymark init --accept-existing`.")
+def _describe_failures(arguments: argparse.Namespace, draft: "Draft") -> Iterator[str]:
+    """Yield lines that say what fails today and is not being accepted. An upgrade looks only at the statements."""
+    from tallymark.scaffold.existing_record import find_existing_failures
+
+    if arguments.upgrade:
+        yield from _describe_stale_statements(draft, is_accepting=arguments.accept_existing)
+    elif not arguments.accept_existing and (failures := find_existing_failures(draft)):
+        count = format_count(len(failures), "failure")
+        yield ""
+        yield f"The record has {count} today, which `tallymark` lists. To let the hook and CI pass"
+        yield "before they are fixed, run `tallymark init --accept-existing`."
+
+
+def _describe_stale_statements(draft: "Draft", is_accepting: bool) -> Iterator[str]:
+    from tallymark.scaffold.existing_record import find_statement_findings
+
+    findings = find_statement_findings(draft)
+    failures = [finding for finding in findings if finding.status == "fail"]
+    if failures and not is_accepting:
+        count = format_count(len(failures), "stale statement")
+        yield ""
+        yield f"The documents have {count}, which `tallymark --only stale` lists. To let the hook and CI pass"
+        yield "before they are fixed, run `tallymark init --upgrade --accept-existing`."
+    if any(finding.status == "pending" for finding in findings):
+        yield ""
+        yield "This clone lacks some history, so a full clone may find more statements that are stale."
 
 
 def _print_trust_notice(draft: "Draft") -> None:

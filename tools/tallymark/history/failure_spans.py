@@ -4,6 +4,7 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from tallymark.model.document import is_markdown
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
@@ -130,6 +131,8 @@ def _is_subject_removed(failure: _TrackedFailure, record: Record) -> bool:
     if finding.rule == "marker":
         key = parse_id(finding.id or "")
         return all(parse_id(marker.id) != key for marker in record.markers)
+    if finding.stale_span:  # The record lists only the Markdown files.
+        return is_markdown(finding.path or "") and finding.path not in record.documents
     return finding.rule == "link" and finding.path not in record.documents
 
 

@@ -1,7 +1,7 @@
 """Run the checker on each commit along the first parents, and collect the failure spans and events."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
@@ -16,11 +16,12 @@ from tallymark.history.failure_spans import FailureSpanTracker
 from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.config import Config
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Base
+from tallymark.model.facts import STATEMENT_FACTS, Base, FactKind, Facts
 from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record
 from tallymark.model.rules import REGISTRY, get_rule_for_check
 from tallymark.model.witness_results import FailureSpan, HistoryEvent, HistoryResult
+from tallymark.rules.format import NOTHING_TO_CHECK_MESSAGE
 from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import count_checked, run_rules
 from tallymark.session.snapshots import Snapshot, SnapshotStore
@@ -162,22 +163,24 @@ class _HistoryReplay:
         self.snapshot_loader = snapshot_loader
         self.span_tracker = FailureSpanTracker()
         self.events: list[HistoryEvent] = []
-        self.dates_by_commit: dict[str, str] = {}  # Empty until the first commit that has a record.
+        self.dates_by_commit: dict[str, str] = {}  # Empty until the first commit with a record or a statement.
         self.last_readable_record: Record | None = None
         self.last_error: CheckError | None = None  # Raised in the end if no commit has a record.
         self.checked_counts = dict.fromkeys(COUNTED_KINDS, 0)  # Those of the last commit that could be checked.
         self._checks = checks
+        self._has_had_record = False
         # For each thing that was not checked: its latest finding, and the number of commits.
         self._unchecked_findings: dict[_RuleAndId, Finding] = {}
         self._unchecked_counts: Counter[_RuleAndId] = Counter()
 
     def check_commit(self, snapshot: Snapshot) -> None:
-        """Check the next commit and store the results. Commits from before the record existed are skipped."""
+        """Check the next commit and store the results. Those before the first record or statement are skipped."""
         has_started = bool(self.dates_by_commit)
         record: Record | None
         try:
             record = snapshot.record
-            if not has_started and _is_record_absent(record):
+            self._has_had_record |= not _is_record_absent(record)
+            if not (has_started or self._has_had_record or self._has_statements(snapshot)):
                 self.last_error = None
                 return
             findings = self._run_checks(snapshot, record)
@@ -201,11 +204,22 @@ class _HistoryReplay:
 
     def _run_checks(self, snapshot: Snapshot, record: Record) -> list[Finding]:
         """Return the lasting findings of one commit, and update `checked_counts`."""
-        needs = find_needed_facts(record, self._checks)
-        facts = gather_facts(snapshot, needs, base=Base(), look_up=self.snapshot_loader.look_up_citations)
+        facts = self._gather_facts(snapshot, find_needed_facts(record, self._checks))
         findings = list(filter(_is_lasting, run_rules(record, facts, self._checks)))
         self.checked_counts = count_checked(record, facts, self._checks)
-        return findings
+        if self._has_had_record or snapshot.commit == self.snapshot_loader.tip.commit:
+            return findings
+        # Until there is a record, an old commit that has lost its last statement has nothing false in it.
+        return [finding for finding in findings if finding.message != NOTHING_TO_CHECK_MESSAGE]
+
+    def _has_statements(self, snapshot: Snapshot) -> bool:
+        return not self._gather_facts(snapshot, STATEMENT_FACTS.values()).statements.is_empty
+
+    def _gather_facts(self, snapshot: Snapshot, needs: Collection[FactKind]) -> Facts:
+        loader = self.snapshot_loader
+        return gather_facts(
+            snapshot, needs, base=Base(), look_up=loader.look_up_citations, history=loader.statement_history
+        )
 
     def collect_findings(self) -> Iterator[Finding]:
         """Yield a finding for each failure that still lasts, and for each thing that some commits left unchecked."""

@@ -8,6 +8,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from tallymark.facts.commits import CommitLookupKey, look_up_commits
+from tallymark.facts.statements.history import StatementHistory
 from tallymark.git.checkout import switch_checkout
 from tallymark.git.tree import Blob, Tree
 from tallymark.git.walk import CachingTree, Commit, iter_commit_changes, read_blobs
@@ -34,6 +35,7 @@ class HistorySnapshotLoader:
 
     def __init__(self, tip: Snapshot) -> None:
         self.tip = tip
+        self.statement_history = StatementHistory(tip.session, tip=tip.commit)
         self._lookups: dict[_LookupCacheKey, CommitLookup | CheckError] = {}
         # Only the documents of the current commit and of the one before it are kept.
         self._documents: dict[_PathAndContents, Document] = {}

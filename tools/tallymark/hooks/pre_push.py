@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.checker import run_reporting_errors
+from tallymark.facts.gather import gather_facts
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, TransferRunner
 from tallymark.hooks.pushed_leaks import search_pushed_commits
 from tallymark.hooks.tip_checker import TipOutcome, check_pushed_tip
 from tallymark.model import limits
+from tallymark.model.facts import STATEMENT_FACTS
 from tallymark.model.findings import Report
 from tallymark.model.options import Options, ProgressTracker
 from tallymark.model.paths import BUNDLE_PATH, CONFIG_PATH
@@ -30,7 +32,7 @@ class PushedTipResult(NamedTuple):
 
     commit: str
     refs: list[str]
-    outcome: TipOutcome | None = None  # None if the refs never had a record.
+    outcome: TipOutcome | None = None  # None if the refs never had a record, and the commit has no statement.
     leak_report: Report = Report(())  # The search of the commits that the remote lacks.
 
 
@@ -56,7 +58,7 @@ def check_push(folder: Path, push: Push, track_progress: ProgressTracker) -> Ite
                 updates_by_tip[update.new].append(update)
         for commit, updates in updates_by_tip.items():
             refs = [update.ref for update in updates]
-            if _has_ever_had_record(snapshots, commit, updates):
+            if _has_ever_had_record(snapshots, commit, updates) or _has_statements(snapshots.load_commit(commit)):
                 yield _check_and_search_tip(snapshots.load_commit(commit), refs, push)
             else:
                 yield PushedTipResult(commit, refs)
@@ -99,6 +101,11 @@ def _has_ever_had_record(snapshots: SnapshotStore, tip: str, updates: list[RefUp
         if not record.is_empty or any(map(_is_unreadable_row, record.problems)):
             return True
     return False
+
+
+def _has_statements(tip: Snapshot) -> bool:
+    """Tell whether the tip has a statement to check. Earlier ones do not count, so the last one may be deleted."""
+    return not gather_facts(tip, STATEMENT_FACTS.values()).statements.is_empty
 
 
 def _is_unreadable_row(problem: FormatProblem) -> bool:

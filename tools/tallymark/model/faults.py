@@ -1,11 +1,14 @@
 """The faults that `witness` plants to show that a check can fail. Rules describe them, and `witness/` applies them."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from tallymark.model.findings import Edit
 
 # The record file that takes a fault which must stand outside every entry, such as a table.
 FAULT_HOST_FILE = "AGENTS.md"
+# The folder of the files that make a planted statement true.
+PLANTED_FOLDER = "tallymark-witness"
 
 
 class AppendText(NamedTuple):
@@ -41,7 +44,15 @@ class DeleteFile(NamedTuple):
     path: str
 
 
-FaultChange = AppendText | PrependText | EditDocuments | CopyFile | DeleteFile
+class BreakStatement(NamedTuple):
+    """Commit a statement with the files that make it true, and then change those files."""
+
+    statement: str  # It is written into a document that is searched for statements.
+    true_files: Mapping[str, str]  # The text of each new file, by its path.
+    false_files: Mapping[str, str | None]  # None removes a file.
+
+
+FaultChange = AppendText | PrependText | EditDocuments | CopyFile | DeleteFile | BreakStatement
 
 
 class Fault(NamedTuple):

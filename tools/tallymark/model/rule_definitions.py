@@ -10,9 +10,10 @@ from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import Fault, NoFault
 from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.record import Record
+from tallymark.model.statements import StatementFacts
 
 
-def always(*records: Record) -> bool:
+def always(*subjects: Record | StatementFacts) -> bool:
     """Return True, as a condition of a Check that holds for every record."""
     return True
 
@@ -35,6 +36,8 @@ class Check(NamedTuple):
     needs_if: Mapping[FactKind, Callable[[Record], bool]] = {}
     # Whether a record has anything for this check. `witness` plants faults only if it has.
     is_in_use: Callable[[Record], bool] = always
+    # The same for the statements of the documents, which only the facts know.
+    is_in_use_by_statements: Callable[[StatementFacts], bool] = always
     # Whether commands that edit the record, such as `new`, run it before they save. It gets the old and new record.
     should_run_on_draft: Callable[[Record, Record], bool] = always
     # Whether `history` runs it on old commits. False if it depends on live URLs or on what is being pushed.

@@ -10,6 +10,8 @@ from tallymark.model.record import Record, SectionsLine
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.util.regexes import lazy_regex
 
+NOTHING_TO_CHECK_MESSAGE = "there is no entry and no row to check"
+
 # Matches ", " or ", and " between two headings of a SECTIONS line.
 _HEADING_SEPARATOR_PATTERN = r"\s*,\s*(?:and\s+)?"
 # Matches what may follow the last heading: ". " or the end of the line.
@@ -38,9 +40,7 @@ def find_blocking_findings(record: Record, rules: set[str], has_statements: bool
             hint = "write a first entry, or name another record with --entries PATH"
         else:
             hint = "write an entry such as `### E1. Title` in LEDGER.md, or name your record with --entries PATH"
-        yield Finding(
-            rule="format", status="fail", message="there is no entry and no row to check", place=place, hint=hint
-        )
+        yield Finding(rule="format", status="fail", message=NOTHING_TO_CHECK_MESSAGE, place=place, hint=hint)
 
 
 def check_sections(record: Record, facts: Facts) -> Iterator[Finding]:

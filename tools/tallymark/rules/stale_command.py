@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.faults import Fault
+from tallymark.model.faults import PLANTED_FOLDER, BreakStatement, Fault
 from tallymark.model.record import Record
 from tallymark.model.statements import StaleStatement
 from tallymark.rules.stale_statements import build_stale_rule
@@ -14,7 +14,11 @@ def _describe(stale: StaleStatement) -> str:
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
-    yield from ()
+    path = f"{PLANTED_FOLDER}/Makefile"
+    change = BreakStatement(
+        "Run `make planted-target`.", true_files={path: "planted-target:\n\ttrue\n"}, false_files={path: ""}
+    )
+    yield Fault("a named target removed", change)
 
 
 RULE = build_stale_rule("command", _describe, fix_purpose="", faults=_build_faults)

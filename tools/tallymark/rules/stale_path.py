@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.faults import Fault
+from tallymark.model.faults import PLANTED_FOLDER, BreakStatement, Fault
 from tallymark.model.record import Record
 from tallymark.model.statements import StaleStatement
 from tallymark.rules.stale_statements import build_stale_rule
@@ -19,7 +19,9 @@ def _describe(stale: StaleStatement) -> str:
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
-    yield from ()
+    path = f"{PLANTED_FOLDER}/parser.py"
+    change = BreakStatement(f"The parser is in `{path}`.", true_files={path: "pass\n"}, false_files={path: None})
+    yield Fault("a named file deleted", change)
 
 
 RULE = build_stale_rule("path", _describe, fix_purpose="to follow the rename", faults=_build_faults)

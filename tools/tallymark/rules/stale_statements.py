@@ -11,7 +11,7 @@ from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place, StaleSpan
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
-from tallymark.model.statements import Quote, StaleStatement, StatementKind, StatementResults
+from tallymark.model.statements import Quote, StaleStatement, StatementFacts, StatementKind, StatementResults
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.util.text import format_count, shorten
 
@@ -31,9 +31,14 @@ def build_stale_rule(
         run=partial(_check, kind, describe, fix_purpose),
         faults=faults,
         needs=(STATEMENT_FACTS[kind],),
+        is_in_use_by_statements=partial(_has_statements, kind),
         should_run_on_draft=never,
     )
     return Rule(checks=[check], count_checked=partial(_count_statements, kind))
+
+
+def _has_statements(kind: StatementKind, statements: StatementFacts) -> bool:
+    return statements.results.get(kind, StatementResults()) != StatementResults()
 
 
 def _count_statements(kind: StatementKind, record: Record, facts: Facts) -> dict[str, int]:

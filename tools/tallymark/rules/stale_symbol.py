@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.faults import Fault
+from tallymark.model.faults import PLANTED_FOLDER, BreakStatement, Fault
 from tallymark.model.record import Record
 from tallymark.model.statements import StaleStatement
 from tallymark.rules.stale_statements import build_stale_rule
@@ -14,7 +14,12 @@ def _describe(stale: StaleStatement) -> str:
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
-    yield from ()
+    name = f"{PLANTED_FOLDER.replace('-', '_')}_run"  # It is not spelt out, so that no copy of this file has it.
+    path = f"{PLANTED_FOLDER}/main.py"
+    change = BreakStatement(
+        f"The entry point is `{name}()`.", true_files={path: f"def {name}():\n    pass\n"}, false_files={path: "pass\n"}
+    )
+    yield Fault("a named function removed", change)
 
 
 RULE = build_stale_rule("symbol", _describe, fix_purpose="", faults=_build_faults)

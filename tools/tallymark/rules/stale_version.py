@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from tallymark.model.faults import Fault
+from tallymark.model.faults import PLANTED_FOLDER, BreakStatement, Fault
 from tallymark.model.record import Record
 from tallymark.model.statements import StaleStatement
 from tallymark.rules.stale_statements import build_stale_rule
@@ -13,7 +13,13 @@ def _describe(stale: StaleStatement) -> str:
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
-    yield from ()
+    path = f"{PLANTED_FOLDER}/package.json"
+    change = BreakStatement(
+        "The project uses plantedlib 1.2.3.",
+        true_files={path: '{"dependencies": {"plantedlib": "1.2.3"}}\n'},
+        false_files={path: '{"dependencies": {"plantedlib": "2.0.0"}}\n'},
+    )
+    yield Fault("a named dependency upgraded", change)
 
 
 RULE = build_stale_rule("version", _describe, fix_purpose="to write the new version", faults=_build_faults)

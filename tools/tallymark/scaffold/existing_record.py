@@ -7,13 +7,16 @@ from datetime import datetime
 from tallymark.edit.changes import FileChange, apply_edits
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_failures, find_findings_to_fix
+from tallymark.facts.gather import gather_facts
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding
 from tallymark.model.options import NetworkMode
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
+from tallymark.model.rules import STALE_RULES
 from tallymark.rules.accepted_findings import can_be_accepted, is_removable_item
-from tallymark.rules.loader import list_lasting_checks
+from tallymark.rules.loader import find_needed_facts, list_lasting_checks
+from tallymark.rules.runner import run_rules
 from tallymark.scaffold.settings_edits import format_yaml_flow_value, prepend_setting_items
 from tallymark.session.snapshots import open_snapshots
 from tallymark.util.secret_detectors import mask_secrets
@@ -23,6 +26,12 @@ from tallymark.util.text import format_count
 def find_existing_failures(draft: Draft) -> list[Finding]:
     """Return the draft's failures that will still be there after the next commit."""
     return find_failures(draft.snapshot, list_lasting_checks())
+
+
+def find_statement_findings(draft: Draft) -> list[Finding]:
+    """Return the findings of the `stale-*` rules for the draft."""
+    facts = gather_facts(draft.snapshot, find_needed_facts(draft.record, STALE_RULES))
+    return [finding for finding in run_rules(draft.record, facts, STALE_RULES) if finding.rule in STALE_RULES]
 
 
 def accept_existing_failures(
@@ -40,7 +49,9 @@ def accept_existing_failures(
         changed_draft = Draft(snapshots)
         changed_draft.set_files({change.path: change.after for change in changes})
         findings = find_findings_to_fix(changed_draft.snapshot, list_lasting_checks())
-        settings_path = changed_draft.snapshot.tree.require_tracked_file(CONFIG_PATH)
+        tree = changed_draft.snapshot.tree
+        # An upgrade writes no starter files, so there may be no settings yet.
+        settings_path = tree.require_tracked_file(CONFIG_PATH) if CONFIG_PATH in tree.files else CONFIG_PATH
         settings = _accept_in_settings(changed_draft.record, changed_draft.read_file(settings_path) or b"", findings)
     if not findings:
         return changes

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 
 from tallymark.diff.findings import find_new_findings
 from tallymark.edit.draft import Draft
@@ -10,19 +11,20 @@ from tallymark.git.scratch_checkout import ScratchCheckout
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import FactKind
 from tallymark.model.faults import Fault
-from tallymark.model.findings import Finding, Place
+from tallymark.model.findings import Finding
 from tallymark.model.rows import Invariant, WitnessCommand
 from tallymark.model.rules import get_rule_for_check
-from tallymark.model.witness_results import WitnessResult, WitnessStatus
+from tallymark.model.witness_results import WitnessStatus
 from tallymark.rules.loader import find_needed_facts, load_check, load_rule
 from tallymark.rules.runner import run_rules
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 from tallymark.util.text import shorten
 from tallymark.witness.cells import apply_witness_cell
 from tallymark.witness.faults import apply_fault
-from tallymark.witness.results import ResultWithFindings, attach_finding, build_row_result
+from tallymark.witness.results import ResultWithFindings, build_check_result, build_row_result
 from tallymark.witness.scratch_clone import ScratchCloneRunner
 
+NARROW_ACCEPT_HINT = "this item of `accept` hides it; narrow it with `about` and `times`"
 _STATUSES_FROM_BEST_TO_WORST: tuple[WitnessStatus, ...] = ("witnessed", "unwitnessed", "vacuous")
 
 
@@ -40,13 +42,7 @@ def witness_check(snapshots: SnapshotStore, check: str, fault: Fault) -> ResultW
     rule = get_rule_for_check(check)
     draft = Draft(snapshots)
     old_failures = _find_failures(snapshots.subject, [check])
-
-    def build_result(
-        status: WitnessStatus, observation: str, hint: str | None = None, place: Place | None = None
-    ) -> ResultWithFindings:
-        result = WitnessResult(check=rule, status=status, fault=fault.description, observation=observation)
-        return attach_finding(result, hint=hint, place=place)
-
+    build_result = partial(build_check_result, rule, fault)
     try:
         apply_fault(draft, fault)
         new_failures = find_new_findings(old_failures, _find_failures(draft.snapshot, [check]))
@@ -64,8 +60,7 @@ def witness_check(snapshots: SnapshotStore, check: str, fault: Fault) -> ResultW
     message = f"the rule did not fail on {fault.description}"
     for item in draft.record.config.accept:
         if item.rule == rule and not (item.id or item.about):
-            hint = "this item of `accept` hides it; narrow it with `about` and `times`"
-            return build_result("vacuous", message, hint=hint, place=item.place)
+            return build_result("vacuous", message, hint=NARROW_ACCEPT_HINT, place=item.place)
     hint = "it needs the whole history" if snapshots.repository.is_shallow else "see that the rule holds now"
     return build_result("unwitnessed", message, hint=hint)
 

@@ -4,16 +4,30 @@ from typing import assert_never
 
 from tallymark.edit.changes import append_block
 from tallymark.edit.draft import Draft
-from tallymark.model.faults import AppendText, CopyFile, DeleteFile, EditDocuments, Fault, NoFault, PrependText
+from tallymark.model.faults import (
+    AppendText,
+    BreakStatement,
+    CopyFile,
+    DeleteFile,
+    EditDocuments,
+    Fault,
+    NoFault,
+    PrependText,
+)
 from tallymark.model.record import Record
-from tallymark.model.rules import DEFAULT_CHECKS
+from tallymark.model.rules import DEFAULT_CHECKS, STALE_RULES
+from tallymark.model.statements import StatementFacts
 from tallymark.rules.loader import load_check
 
 
-def find_checks_in_use(record: Record) -> list[str]:
-    """Return the default checks that have faults to plant, and something to check in this record."""
-    checks = map(load_check, DEFAULT_CHECKS)
-    return [check.name for check in checks if not isinstance(check.faults, NoFault) and check.is_in_use(record)]
+def find_checks_in_use(record: Record, statements: StatementFacts) -> list[str]:
+    """Return the default checks that have faults to plant, and something to check in this record.
+
+    With no entry and no row, only statements can be damaged.
+    """
+    names = STALE_RULES if record.is_empty else DEFAULT_CHECKS
+    checks = (check for check in map(load_check, names) if not isinstance(check.faults, NoFault))
+    return [check.name for check in checks if check.is_in_use(record) and check.is_in_use_by_statements(statements)]
 
 
 def build_faults(record: Record, check: str) -> list[Fault]:
@@ -25,7 +39,7 @@ def build_faults(record: Record, check: str) -> list[Fault]:
 
 
 def apply_fault(draft: Draft, fault: Fault) -> None:
-    """Make the fault's change to the files of the draft."""
+    """Make the fault's change to the files of the draft. A statement that it breaks must be committed already."""
     change = fault.change
     match change:
         case AppendText():
@@ -38,6 +52,9 @@ def apply_fault(draft: Draft, fault: Fault) -> None:
             draft.set_files({change.new_path: draft.read_file(change.path)})
         case DeleteFile():
             draft.set_files({change.path: None})
+        case BreakStatement():
+            files = change.false_files
+            draft.set_files({path: None if text is None else text.encode() for path, text in files.items()})
         case _:
             assert_never(change)
 

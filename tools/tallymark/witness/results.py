@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.witness_results import WitnessResult, WitnessStatus
 from tallymark.witness.reactions import CommandRow
@@ -27,6 +28,20 @@ def attach_finding(result: WitnessResult, *, hint: str | None = None, place: Pla
         hint=hint,
     )
     return ResultWithFindings(result, [finding])
+
+
+def build_check_result(
+    rule: str,
+    fault: Fault,
+    status: WitnessStatus,
+    observation: str,
+    *,
+    hint: str | None = None,
+    place: Place | None = None,
+) -> ResultWithFindings:
+    """Return the result for one fault of a built-in rule."""
+    result = WitnessResult(check=rule, status=status, fault=fault.description, observation=observation)
+    return attach_finding(result, hint=hint, place=place)
 
 
 def build_row_result(

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from tallymark.checker import prepare_findings_for_output
 from tallymark.facts.commits import resolve_claim_commit
+from tallymark.facts.gather import gather_facts
 from tallymark.model.errors import CheckError
+from tallymark.model.facts import STATEMENT_FACTS
 from tallymark.model.findings import COUNTED_KINDS, Finding, Report
 from tallymark.model.record import Record
+from tallymark.model.statements import StatementFacts
 from tallymark.model.witness_results import WitnessResult
 from tallymark.rules.format import find_blocking_findings
 from tallymark.session.snapshots import Snapshot
@@ -18,6 +21,7 @@ from tallymark.witness.reactions import CommandRow
 from tallymark.witness.results import ResultWithFindings, build_note, build_row_result
 from tallymark.witness.rows import DEFAULT_TREE_FAULTS, add_first_entry, witness_rows
 from tallymark.witness.scratch_clone import ScratchCloneRunner
+from tallymark.witness.statements import witness_statement_checks
 
 
 def witness_record(subject: Snapshot) -> tuple[Report, list[WitnessResult]]:
@@ -26,12 +30,14 @@ def witness_record(subject: Snapshot) -> tuple[Report, list[WitnessResult]]:
     What cannot be read cannot be witnessed, so read errors are reported as `check` would report them.
     """
     record = subject.record
-    blocking_findings = find_blocking_findings(record, {"claim", "invariant"})
+    statements = gather_facts(subject, STATEMENT_FACTS.values()).statements
+    has_statements = not statements.is_empty
+    blocking_findings = find_blocking_findings(record, {"claim", "invariant"}, has_statements)
     findings = [finding for finding in blocking_findings if finding.status == "fail"]
     findings.extend(_report_broad_accept_items(record))
     results = []
-    if not record.is_empty and not record.first_blocking_finding:
-        for attempt in _witness_checks_and_rows(subject):
+    if (has_statements or not record.is_empty) and not record.first_blocking_finding:
+        for attempt in _witness_checks_and_rows(subject, statements):
             results.append(attempt.result)
             findings.extend(attempt.findings)
     checked = dict.fromkeys(COUNTED_KINDS, 0) | {"claims": len(record.claims), "invariants": len(record.invariants)}
@@ -47,7 +53,7 @@ def _report_broad_accept_items(record: Record) -> Iterator[Finding]:
             yield build_note(message, id=item.rule, place=item.place, hint="narrow it with `about` and `times`")
 
 
-def _witness_checks_and_rows(subject: Snapshot) -> list[ResultWithFindings]:
+def _witness_checks_and_rows(subject: Snapshot, statements: StatementFacts) -> list[ResultWithFindings]:
     """Return the results of the checks in use, followed by those of the claims and invariants in the record's order."""
     record = subject.record
     # AT is cleared because such a claim runs in a clone of that commit, where it has to see the fault.
@@ -56,18 +62,18 @@ def _witness_checks_and_rows(subject: Snapshot) -> list[ResultWithFindings]:
     runner = ScratchCloneRunner(subject, record.claims)
     delegating_invariants = [invariant for invariant in record.invariants if invariant.command.delegated_checks]
     command_rows = [row for row in rows if row not in delegating_invariants]
-    checks_in_use = find_checks_in_use(record)
+    checks_in_use = find_checks_in_use(record, statements)
     delegated_checks = [check for invariant in delegating_invariants for check in invariant.command.delegated_checks]
     checks = list(dict.fromkeys([*checks_in_use, *delegated_checks]))
 
     progress = StepProgressLabel("the planted faults", len(checks) + len(rows))
-    results_by_check: dict[str, list[ResultWithFindings]] = {}
     with subject.session.options.track_progress(progress):
-        with runner.create_clone() as scratch, open_isolated_snapshots(runner, scratch) as snapshots:
-            for check in checks:
-                faults = build_faults(record, check)
-                results_by_check[check] = [witness_check(snapshots, check, fault) for fault in faults]
-                progress.done_count += 1
+        results_by_check = witness_statement_checks(runner, record, statements, checks)
+        progress.done_count += len(results_by_check)
+        other_checks = [check for check in checks if check not in results_by_check]
+        for check, results in _witness_checks(runner, record, other_checks):
+            results_by_check[check] = results
+            progress.done_count += 1
         row_results = list(_witness_command_rows(subject, runner, command_rows))
         for invariant in delegating_invariants:
             row_results.append(witness_delegating_invariant(runner, invariant, results_by_check))
@@ -75,6 +81,17 @@ def _witness_checks_and_rows(subject: Snapshot) -> list[ResultWithFindings]:
 
     check_results = [attempt for check in checks_in_use for attempt in results_by_check[check]]
     return [*check_results, *_sort_by_row(row_results, rows)]
+
+
+def _witness_checks(
+    runner: ScratchCloneRunner, record: Record, checks: Sequence[str]
+) -> Iterator[tuple[str, list[ResultWithFindings]]]:
+    """Yield each check with the results of its faults, which are planted in drafts of one clone."""
+    if not checks:
+        return
+    with runner.create_clone() as scratch, open_isolated_snapshots(runner, scratch) as snapshots:
+        for check in checks:
+            yield check, [witness_check(snapshots, check, fault) for fault in build_faults(record, check)]
 
 
 def _sort_by_row(results: Sequence[ResultWithFindings], rows: Sequence[CommandRow]) -> list[ResultWithFindings]:
