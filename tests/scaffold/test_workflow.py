@@ -138,6 +138,15 @@ def test_the_action_takes_flags_and_writes_sarif_with_no_bundle(repo, forge):
     assert json.loads(runner.read("out.sarif"))["runs"][0]["results"][0]["ruleId"] == "reference"
 
 
+def test_the_action_finds_a_stale_statement_with_no_record(blank, forge):
+    start = blank.put("README.md", "The parser is in `src/parser.py`.\n").put("src/parser.py", "pass\n").push()
+    blank.git("mv", "src/parser.py", "src/reader.py")
+    blank.commit()
+    github = event(**pull_request(blank, start))
+    done = run_action(check_out(forge, github), github)
+    assert (done.returncode, "fail stale-path" in done.stdout) == (1, True)
+
+
 def test_the_token_is_for_the_server_alone_and_may_only_read(started):
     workflow = yaml.safe_load(started.read(WORKFLOW))
     assert workflow["permissions"] == {"contents": "read"}

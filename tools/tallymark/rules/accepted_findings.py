@@ -103,6 +103,8 @@ class AcceptList:
                 continue
             if not set(CHECKS_BY_RULE[item.rule]) <= set(checks_run):
                 continue
+            if _may_cover_undecided_statement(item, facts):
+                continue
             # A marker's failure may be hidden for as long as its claim cannot be run.
             may_be_hidden = item.rule == "marker" and unconfirmed_claim_keys
             if may_be_hidden and (not item.id or parse_user_id(item.id) in unconfirmed_claim_keys):
@@ -129,6 +131,12 @@ class AcceptList:
             return replace(finding, hint="take it out, unless another base or --online shows it")
         edits = [item.removal_edit] if item.removal_edit else []
         return suggest_fix(self._record, finding, edits, "to take it out")
+
+
+def _may_cover_undecided_statement(item: AcceptSetting, facts: Facts) -> bool:
+    """Tell whether the item is for a kind of statement that this clone lacks the history to decide."""
+    results = facts.statements.results
+    return any(item.rule == f"stale-{kind}" and results[kind].undecided for kind in results)
 
 
 def _is_base_dependent(item: AcceptSetting) -> bool:

@@ -14,8 +14,9 @@ from tallymark.model.findings import Finding
 from tallymark.model.record import Record
 from tallymark.model.rules import STALE_RULES
 from tallymark.model.statements import StatementFacts
+from tallymark.rules.accepted_findings import AcceptList
 from tallymark.rules.loader import load_check
-from tallymark.session.snapshots import Snapshot, SnapshotStore
+from tallymark.session.snapshots import SnapshotStore
 from tallymark.util.globs import Glob
 from tallymark.util.text import shorten
 from tallymark.witness.checks import NARROW_ACCEPT_HINT, open_isolated_snapshots
@@ -51,9 +52,9 @@ def _choose_host(record: Record, statements: StatementFacts, rule: str) -> str:
 
 
 def _find_covering_item(record: Record, rule: str, path: str) -> AcceptSetting | None:
-    """Return an item of `accept` that covers any number of the rule's findings in a document."""
+    """Return an item of `accept` that covers the rule's findings in a document, whatever they are about."""
     for item in record.config.accept:
-        is_broad = item.rule == rule and not (item.id or item.about or item.max_findings)
+        is_broad = item.rule == rule and not (item.id or item.about)
         if is_broad and item.path and (item.path == path or Glob(item.path).matches(path)):
             return item
     return None
@@ -78,27 +79,33 @@ def _plant(
     return {change.path: change.after for change in draft.changes}
 
 
-def _witness_fault(snapshots: SnapshotStore, history: StatementHistory, check: str, fault: Fault) -> ResultWithFindings:
-    """Make a planted statement false in a draft, and return a result that tells whether the check caught it."""
+def _witness_fault(snapshots: SnapshotStore, history: StatementHistory, rule: str, fault: Fault) -> ResultWithFindings:
+    """Make a planted statement false in a draft, and return a result that tells whether the rule caught it."""
+    check = load_check(rule)
     draft = Draft(snapshots)
     try:
         apply_fault(draft, fault)
-        finding = _find_planted_finding(draft.snapshot, history, check)
+        findings = list(check.run(draft.record, gather_facts(draft.snapshot, check.needs, history=history)))
     except CheckError as error:
         message = f"{fault.description} could not be planted: {error.message}"
-        return build_check_result(check, fault, "unwitnessed", message, hint=error.hint)
+        return build_check_result(rule, fault, "unwitnessed", message, hint=error.hint)
+
+    # Only the planted statement was still true at the last commit.
+    planted = next((item for item in findings if item.stale_span and not item.stale_span.false_since), None)
     message = f"the rule did not fail on {fault.description}"
-    if finding is None:
-        return build_check_result(check, fault, "unwitnessed", message, hint="see that AGENTS.md is not excluded")
-    if finding.status != "fail":
-        return build_check_result(check, fault, "unwitnessed", f"{message}: {finding.message}")
-    if item := _find_covering_item(draft.record, check, finding.path or ""):
-        return build_check_result(check, fault, "vacuous", message, hint=NARROW_ACCEPT_HINT, place=item.place)
-    return build_check_result(check, fault, "witnessed", shorten(finding.message))
+    if planted is None:
+        return build_check_result(rule, fault, "unwitnessed", message, hint="see that AGENTS.md is not excluded")
+    if planted.status != "fail":
+        return build_check_result(rule, fault, "unwitnessed", f"{message}: {planted.message}")
+    others = [finding for finding in findings if finding is not planted]
+    if _count_failures(draft.record, findings) > _count_failures(draft.record, others):
+        return build_check_result(rule, fault, "witnessed", shorten(planted.message))
+    item = _find_covering_item(draft.record, rule, planted.path or "")
+    place = item.place if item else None
+    return build_check_result(rule, fault, "vacuous", message, hint=NARROW_ACCEPT_HINT, place=place)
 
 
-def _find_planted_finding(snapshot: Snapshot, history: StatementHistory, check_name: str) -> Finding | None:
-    """Return the finding for the statement that is true at the last commit, before `accept` is applied."""
-    check = load_check(check_name)
-    findings = check.run(snapshot.record, gather_facts(snapshot, check.needs, history=history))
-    return next((item for item in findings if item.stale_span and item.stale_span.true_at == snapshot.commit), None)
+def _count_failures(record: Record, findings: Iterable[Finding]) -> int:
+    """Count the findings that still fail once `accept` is applied."""
+    accept_list = AcceptList(record)
+    return sum(accept_list.apply_to(finding).status == "fail" for finding in findings)

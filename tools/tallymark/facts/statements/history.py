@@ -108,7 +108,7 @@ class StatementHistory:
         if not tree.uncommitted_paths:  # So every statement is false at `head`.
             if not self._earlier_answers.by_key:
                 return {}
-            if self._repository.read_parents(head) == [self._earlier_answers.commit]:
+            if self._read_parents(head) == [self._earlier_answers.commit]:
                 return self._reuse_answers(self._earlier_answers, questions)
         if self._tip:
             return {}
@@ -120,6 +120,12 @@ class StatementHistory:
         return self._reuse_answers(self._earlier_answers, always_false) | _build_answers(
             past, head, search, true_at_head
         )
+
+    def _read_parents(self, commit: str) -> list[str]:
+        """Return a commit's parents. Git is not asked if the whole past has been read."""
+        if self._whole_past and commit in self._whole_past.timeline.commits:
+            return list(self._whole_past.timeline.commits[commit].parents)
+        return self._repository.read_parents(commit)
 
     def _read_recent_past(self, head: str, tree: Tree) -> Past:
         """Return the commits since the earlier answers. If those are of no use, drop them and return `head` alone."""
