@@ -1,7 +1,7 @@
 import pytest
 
 from kit import blocks, table
-from tallymark.model.rules import CHECKS_BY_RULE
+from tallymark.model.rules import CHECKS_BY_RULE, STALE_RULES
 
 COUNT = "git ls-files src | wc -l"
 
@@ -166,7 +166,8 @@ def test_every_rule_has_a_fault(started):
     started.call("seal", "README.md#plan")
     started.call("receipt", "keygen")
     started.call("receipt", "run", "--", "true")
-    assert results(started).keys() == {*CHECKS_BY_RULE, "DRV-01", "INV-01"}
+    unused_rules = set(STALE_RULES) - {"stale-path"}  # test_stale_gates.py has a statement of each kind.
+    assert results(started).keys() == {*CHECKS_BY_RULE, "DRV-01", "INV-01"} - unused_rules
 
 
 def test_a_new_record_is_witnessed(blank):
