@@ -63,7 +63,7 @@ def test_a_statement_is_never_an_option_a_pathspec_or_a_regex(blank):
         *(f"See `{text}`." for text in never),
     )
     put_all(blank, " ".join([*gone, "app/i.tsx app/axb.py app/c/a.cc"])).put("CLAUDE.md", page.text)
-    blank.put("a.sh", "--all-ships tide_level\n").put("Makefile", "sail:\n")
+    blank.put("a.sh", "--all-ships) tide_level ;;\n").put("Makefile", "sail:\n")
     blank.put("package.json", package(scripts={"sail": "true"})).commit()
     remove(blank, " ".join([*gone, "a.sh Makefile"])).put("package.json", package(scripts={"c": "true"})).commit()
     files = blank.files()

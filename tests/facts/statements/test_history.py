@@ -87,11 +87,11 @@ def test_a_longer_name_in_the_old_document_is_another_statement(blank):
     assert list_spans(blank) == []
 
 
-def test_true_since_the_document_first_said_it_though_it_was_silent_then(blank):
+def test_what_was_true_only_while_the_document_did_not_say_it_is_left_alone(blank):
     blank.put("CLAUDE.md", GUIDE).commit()
-    true_at = make_true(blank).put("CLAUDE.md", "# Harbor\n").commit()
-    false_since = make_false(blank).put("CLAUDE.md", GUIDE).commit()
-    assert list_spans(blank) == spans(true_at, false_since)
+    make_true(blank).put("CLAUDE.md", "# Harbor\n").commit()
+    make_false(blank).put("CLAUDE.md", GUIDE).commit()
+    assert list_spans(blank) == []
 
 
 def test_rewording_and_rewrapping_change_nothing(harbor):

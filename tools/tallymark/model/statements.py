@@ -104,6 +104,7 @@ class StatementResults(NamedTuple):
     true_count: int = 0
     stale: tuple[StaleStatement, ...] = ()
     undecided: tuple[Quote, ...] = ()  # They are false now, and this clone lacks the history that would decide them.
+    broken_manifests: tuple[str, ...] = ()  # The paths of those that do not parse, and so were not compared with.
 
 
 class StatementFacts(NamedTuple):
@@ -116,4 +117,4 @@ class StatementFacts(NamedTuple):
     @property
     def is_empty(self) -> bool:
         """Whether no statement is true, stale or undecided."""
-        return all(results == StatementResults() for results in self.results.values())
+        return not any(results.true_count or results.stale or results.undecided for results in self.results.values())

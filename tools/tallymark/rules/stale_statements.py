@@ -53,6 +53,9 @@ def _check(
     rule = f"stale-{kind}"
     for stale in all_results.get(kind, StatementResults()).stale:
         yield _build_finding(record, rule, stale, describe(stale), fix_purpose)
+    for path in all_results.get(kind, StatementResults()).broken_manifests:
+        message = f"{path} does not parse, so no {kind} in a document is compared with it"
+        yield Finding(rule=rule, status="note", message=message, place=Place(path), hint="fix the file")
     # What concerns all five rules is reported once, by the first that it applies to.
     if kind == next((other for other, results in all_results.items() if results.undecided), None):
         yield _report_undecided(rule, [quote for results in all_results.values() for quote in results.undecided], facts)

@@ -9,6 +9,8 @@ from tallymark.rules.stale_statements import build_stale_rule
 
 
 def _describe(stale: StaleStatement) -> str:
+    if stale.actual is None:
+        return f"the text says {stale.about}, and {stale.source} no longer has that dependency"
     return f"the text says {stale.about}, and {stale.source} now gives {stale.actual}"
 
 

@@ -1,12 +1,13 @@
 """Recognise, in source code of any language, the line that defines a name, and guess what the name became."""
 
-import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
 
 _MAX_CONTEXT_LENGTH = 200
+_MAX_NEW_WORDS = 300  # After a larger change, a similar name is no sign of a rename.
 # Matches the end of the text before a name that is being defined: `def `, `func (p *Parser) ` or `export const `.
 _KEYWORD_BEFORE = lazy_regex(
     r"\b(?:def|defn|class|func|fn|fun|function\*?|sub|const|let|var|val|type|struct|enum|interface|trait|static|mut|"
@@ -40,12 +41,21 @@ class Definition(NamedTuple):
 
 def _iter_code_lines(text: str, spellings: Iterable[str]) -> Iterator[Definition]:
     """Yield each use of one of the spellings that is not in a line of comment."""
-    alternatives = "|".join(map(re.escape, spellings))
-    for match in re.finditer(rf"(?<!\w)(?:{alternatives})(?!\w)", text):
-        before = text[max(0, match.start() - _MAX_CONTEXT_LENGTH) : match.start()].rpartition("\n")[2]
-        after = text[match.end() : match.end() + _MAX_CONTEXT_LENGTH].partition("\n")[0]
+    uses = sorted((offset, spelling) for spelling in spellings for offset in _iter_word_offsets(text, spelling))
+    for start, spelling in uses:
+        end = start + len(spelling)
+        before = text[max(0, start - _MAX_CONTEXT_LENGTH) : start].rpartition("\n")[2]
+        after = text[end : end + _MAX_CONTEXT_LENGTH].partition("\n")[0]
         if not _COMMENT_START.match(before):
-            yield Definition(before, match[0], after)
+            yield Definition(before, spelling, after)
+
+
+def _iter_word_offsets(text: str, word: str) -> Iterator[int]:
+    offset = -1
+    while (offset := text.find(word, offset + 1)) >= 0:
+        neighbours = text[max(0, offset - 1) : offset] + text[offset + len(word) : offset + len(word) + 1]
+        if not any(character.isalnum() or character == "_" for character in neighbours):
+            yield offset
 
 
 def has_in_string(text: str, name: str) -> bool:
@@ -89,9 +99,18 @@ def guess_successor(definition: Definition, old_text: str, new_text: str) -> str
     from difflib import get_close_matches
 
     before, name, after, _ = definition
-    new_words = set(_WORD.findall(new_text)) - set(_WORD.findall(old_text))
-    lines = (line for line in new_text.split("\n") if line.startswith(before) and line.endswith(after))
+    new_words, new_lines = _list_additions(old_text, new_text)
+    if len(new_words) > _MAX_NEW_WORDS:
+        return None
+    lines = (line for line in new_lines if line.startswith(before) and line.endswith(after))
     in_same_place = new_words.intersection(line[len(before) : len(line) - len(after)] for line in lines)
     if len(in_same_place) == 1 and len((before + after).strip()) > 2:
-        return str(in_same_place.pop())
+        return in_same_place.pop()
     return next(iter(get_close_matches(name, sorted(new_words), n=1, cutoff=0.7)), None)
+
+
+@lru_cache(maxsize=1)  # One change may remove many names.
+def _list_additions(old_text: str, new_text: str) -> tuple[set[str], set[str]]:
+    """Return the words and the lines that only the new text has."""
+    new_words = set(_WORD.findall(new_text)) - set(_WORD.findall(old_text))
+    return new_words, set(new_text.split("\n")) - set(old_text.split("\n"))

@@ -11,7 +11,7 @@ _SEPARATOR = lazy_regex(
     r"""(?i)(?:\]\([^()\s]*\)|[\s*_`"':=@^~>≥|({\[\]-]|\b(?:v|version|is|toolchain|minimum|min)\b)*+\Z"""
 )
 # Matches the last one or two words of a text, such as `React Native` or `@angular/core`.
-_LAST_WORDS = lazy_regex(r"(?:(?<![\w@./-])(?P<first>[A-Za-z][\w.]*+) )?(?<![\w@./-])(?P<last>[\w@][\w@./-]*+)\Z")
+_LAST_WORDS = lazy_regex(r"(?:(?<![\w@./-])(?P<first>[A-Za-z][\w.]*+) )?(?<![\w@.-])(?P<last>[\w@][\w@./-]*+)\Z")
 # Matches the major version at the end of a Go module's path, such as `/v2`.
 _MAJOR_VERSION_SUFFIX = lazy_regex(r"/v[0-9]+\Z")
 # Matches the numbers at the start of a version, such as the `2.0.0` of `2.0.0-rc.1`.
@@ -60,6 +60,8 @@ def _split_version(version: str) -> tuple[list[int], str]:
 
 def is_version_match(written: str, declared: str) -> bool:
     """Tell whether a declared version is the written one, at the precision written: `18` holds for 18.3.1."""
+    if not declared:
+        return False
     written_numbers, written_suffix = _split_version(written)
     declared_numbers, declared_suffix = _split_version(declared)
     pairs = list(zip_longest(written_numbers, declared_numbers, fillvalue=0))[: len(written_numbers)]

@@ -5,7 +5,7 @@ A regex with no literal start is tried at every character, so these functions fi
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 _ANY_TEXT = re.compile(".+")
 
@@ -35,9 +35,14 @@ def find_character_runs(text: str, character_class: str, min_length: int) -> Ite
         yield from _ANY_TEXT.finditer(text, start, end)
 
 
+@lru_cache(maxsize=1)  # One text is often searched many times in a row.
+def _to_lowercase_bytes(text: str) -> bytes:
+    return _to_ascii_bytes(text).lower()
+
+
 def find_matches_at_stems(pattern: re.Pattern[str], text: str, stems: Iterable[bytes]) -> Iterator[re.Match[str]]:
     """Yield the matches that start with one of the stems, in any letter case. The stems must be in lower case."""
-    lowercase = _to_ascii_bytes(text).lower()
+    lowercase = _to_lowercase_bytes(text)
     end = 0
     for start in sorted(offset for stem in stems for offset in _find_offsets(lowercase, stem)):
         if start >= end and (match := pattern.match(text, start)):

@@ -45,7 +45,8 @@ def _has_whole_word(data: bytes, word: bytes) -> bool:
     while start >= 0:
         end = start + len(word)
         neighbours = data[max(0, start - 1) : start] + data[end : end + 1]
-        if not neighbours.translate(_KEEP_WORDS).strip():
+        is_start_of_flag = b"-" in word and data[end : end + 1] == b"-"  # As `dry-run` is of `dry-run-all`.
+        if not neighbours.translate(_KEEP_WORDS).strip() and not is_start_of_flag:
             return True
         start = data.find(word, start + 1)
     return False

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import lru_cache, partial
+from itertools import product
 from typing import Any, NamedTuple
 
 from tallymark.facts.statements.context import StatementContext, build_stale_statement
@@ -15,10 +16,14 @@ from tallymark.parse.files import decode_text
 from tallymark.parse.manifests.readers import read_declarations
 from tallymark.parse.manifests.scripts import find_script_runner, read_scripts
 from tallymark.syntax.file_roles import is_foreign
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import find_closest_match
-from tallymark.util.text_search import has_token
 
 _PROGRAMS_BY_RUNNER = {"npm": ("npm", "pnpm", "yarn", "bun"), "make": ("make",), "just": ("just",), "task": ("task",)}
+_PROGRAMS = [program for programs in _PROGRAMS_BY_RUNNER.values() for program in programs]
+_MAX_SIMILAR_NAMES = 200
+# Matches `npm` or `db:migrate`.
+_COMMAND_WORD = lazy_regex(r"\w(?:[\w:./-]*\w)?")
 
 
 class _Script(NamedTuple):
@@ -57,6 +62,7 @@ def _read_manifests(
         yield version, find_script_runner(version.path) or "", data
 
 
+@lru_cache(maxsize=2)  # One change to a manifest may make many commands stale.
 def _parse_scripts(path: str, text: str) -> dict[str, str] | None:
     """Return the scripts of a manifest, or None if it does not parse."""
     try:
@@ -90,9 +96,17 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
 def _is_stated(question: Question, text: str) -> bool:
     """Tell whether a line of a document has the script's name, and a program that runs it."""
     runner, name = question.subject
-    programs = _PROGRAMS_BY_RUNNER.get(runner, (name,))
-    lines = (line for line in text.split("\n") if name in line)
-    return any(has_token(line, name) and any(has_token(line, program) for program in programs) for line in lines)
+    return any((program, name) in _index_calls(text) for program in _PROGRAMS_BY_RUNNER.get(runner, ("",)))
+
+
+@lru_cache(maxsize=1)  # Many questions ask about one text in turn.
+def _index_calls(text: str) -> set[tuple[str, str]]:
+    """Return each word of a text with an empty string, and with each program that runs scripts and is in its line."""
+    calls: set[tuple[str, str]] = set()
+    for line in text.split("\n"):
+        words = set(_COMMAND_WORD.findall(line))
+        calls.update(product(["", *words.intersection(_PROGRAMS)], words))
+    return calls
 
 
 def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
@@ -103,7 +117,7 @@ def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
     scripts = _parse_scripts(path, past.read_text_after(answer, path)) or {}
     new_names = [other for other in scripts if other not in old_scripts]
     with_same_body = (other for other in new_names if scripts[other] and scripts[other] == old_scripts.get(name))
-    return {"successor": next(with_same_body, None) or find_closest_match(name, new_names)}
+    return {"successor": next(with_same_body, None) or find_closest_match(name, new_names[:_MAX_SIMILAR_NAMES])}
 
 
 _COMMAND_SEARCH = HistorySearch(_find_evidence, _explain)
@@ -130,4 +144,6 @@ def _runs_dependency(context: StatementContext, statement: CommandStatement, man
         declarations = read_declarations(manifest, decode_text(context.tree.read(manifest)))
     except CheckError:
         return False
-    return any(item.role == "dependency" and item.name == statement.name for item in declarations)
+    # A word alone that is the project's name need not be meant as its program.
+    is_alone = statement.quote.document.source.text.startswith("`", statement.quote.span.end)
+    return any(item.name == statement.name and (item.role == "dependency" or is_alone) for item in declarations)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from tallymark.facts.statements.countable_sets import INTRODUCED_LIST, CountableSet, SetCounter
@@ -12,6 +12,7 @@ from tallymark.git.timeline import CommitSet, unite
 from tallymark.parse.statements.counts import CountMention, find_count_mentions
 
 _MIN_LINE_SIMILARITY = 0.5
+_MAX_COMPARED_MENTIONS = 50
 _SAME_NUMBER_BONUS = 0.01
 
 _CommitsByNumber = dict[int, CommitSet]
@@ -60,7 +61,10 @@ def _find_same_mention(subject: CountSubject, text: str) -> CountMention | None:
     own_words = set(subject.line_words)
     best_mention = None
     best_score = 0.0
-    for mention in find_count_mentions(text, subject.words):
+    mentions, mentions_by_value = _index_mentions(text, subject.words)
+    if len(mentions) > _MAX_COMPARED_MENTIONS:  # Among so many lines that are alike, only the number tells them apart.
+        mentions = mentions_by_value.get(subject.value, [])[:_MAX_COMPARED_MENTIONS]
+    for mention in mentions:
         score = len(own_words & mention.line_words) / max(1, len(own_words | mention.line_words))
         if mention.value == subject.value:
             score += _SAME_NUMBER_BONUS
@@ -70,6 +74,15 @@ def _find_same_mention(subject: CountSubject, text: str) -> CountMention | None:
             best_mention = mention
             best_score = score
     return best_mention
+
+
+@lru_cache(maxsize=16)  # Many questions may have the same words.
+def _index_mentions(text: str, words: tuple[str, ...]) -> tuple[list[CountMention], dict[int, list[CountMention]]]:
+    mentions = list(find_count_mentions(text, words))
+    mentions_by_value = defaultdict(list)
+    for mention in mentions:
+        mentions_by_value[mention.value].append(mention)
+    return mentions, mentions_by_value
 
 
 def _choose_evidence(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache, partial
 
 from tallymark.facts.statements.blob_search import BlobSearch
 from tallymark.facts.statements.document_history import DocumentHistory, read_version_text
@@ -12,6 +13,8 @@ from tallymark.git.tree import Tree
 from tallymark.model.errors import CheckError
 from tallymark.parse.files import decode_text
 
+_MAX_CACHED_TEXTS = 16
+
 
 class Past:
     """A timeline that ends at `head`, and the tree that is being checked, which may have uncommitted changes."""
@@ -21,7 +24,9 @@ class Past:
         self.blob_search = blob_search
         self.documents = DocumentHistory(timeline, head, tree)
         self.open_questions: set[Question] = set()  # Those whose search needed a blob that the clone lacks.
-        self._tree = tree
+        # One change to a file may make many statements stale.
+        self.read_text = lru_cache(_MAX_CACHED_TEXTS)(partial(read_version_text, timeline))
+        self._read_present_text = lru_cache(_MAX_CACHED_TEXTS)(partial(_read_tree_text, tree))
         self._renames: dict[tuple[str, str | None], dict[str, str]] = {}
 
     def iter_document_texts(
@@ -60,16 +65,13 @@ class Past:
 
     def read_text_before(self, answer: Answer, path: str) -> str:
         """Return a file's text at the last commit at which the statement was true, or an empty string."""
-        return read_version_text(self.timeline, self.timeline.find_version_at(path, answer.true_at))
+        return self.read_text(self.timeline.find_version_at(path, answer.true_at))
 
     def read_text_after(self, answer: Answer, path: str) -> str:
         """Return a file's text just after the statement became false, or an empty string."""
         if answer.false_since:
-            return read_version_text(self.timeline, self.timeline.find_version_at(path, answer.false_since.hash))
-        for _, data in self._tree.read_all(filter(self._tree.is_regular_file, [path])):
-            if isinstance(data, bytes):
-                return decode_text(data)
-        return ""
+            return self.read_text(self.timeline.find_version_at(path, answer.false_since.hash))
+        return self._read_present_text(path)
 
     def find_renames(self, answer: Answer) -> Mapping[str, str]:
         """Return the files that were renamed by the change that made a statement false."""
@@ -77,3 +79,10 @@ class Past:
         if commits not in self._renames:
             self._renames[commits] = find_renames(self.timeline.repository, *commits)
         return self._renames[commits]
+
+
+def _read_tree_text(tree: Tree, path: str) -> str:
+    for _, data in tree.read_all(filter(tree.is_regular_file, [path])):
+        if isinstance(data, bytes):
+            return decode_text(data)
+    return ""

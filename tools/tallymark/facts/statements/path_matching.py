@@ -38,7 +38,7 @@ def iter_matches(history: FileHistory, document: str, written: str) -> Iterator[
     exact_paths = list_exact_paths(document, written)
     for suffix in suffixes:
         yield from (path + suffix for path in exact_paths if history.has_path(path + suffix))
-    if ending and not written.startswith("/"):
+    if ending and exact_paths and not written.startswith("/"):
         for suffix in suffixes:
             yield from history.iter_paths_ending_with(ending + suffix)
 

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from tallymark.facts.statements.context import StatementContext, build_stale_statement
@@ -12,12 +12,12 @@ from tallymark.git.timeline import CommitSet, FileVersion, unite
 from tallymark.git.tree import REGULAR_FILE_MODE, Blob
 from tallymark.model.document import Heading
 from tallymark.model.statements import StaleStatement, StatementResults, SymbolStatement
-from tallymark.parse.files import decode_text
 from tallymark.syntax.definitions import find_definition, guess_successor
 from tallymark.syntax.file_roles import is_own_code, is_own_source, is_test_file
-from tallymark.util.text_search import has_token
+from tallymark.util.regexes import lazy_regex
 
 _MAX_FILES = 8
+_WORD = lazy_regex(r"[\w-]+")
 
 
 def check_symbols(context: StatementContext) -> StatementResults:
@@ -56,7 +56,7 @@ def _list_spellings(name: str) -> list[str]:
 def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, Evidence]:
     stated: dict[Question, CommitSet] = defaultdict(int)
     for question, text, commits in past.iter_document_texts(questions):
-        if has_token(text, question.subject):
+        if question.subject in _list_words(text):
             stated[question] |= commits
     questions_by_word = defaultdict(list)
     for question in stated:
@@ -79,6 +79,11 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
     return {item: Evidence(sources[item], {"blobs": list(blob_ids[item].items())[:_MAX_FILES]}) for item in questions}
 
 
+@lru_cache(maxsize=1)  # Many questions ask about one text in turn.
+def _list_words(text: str) -> set[str]:
+    return set(_WORD.findall(text))
+
+
 def _rank_file(path: str) -> tuple[bool, bool, str]:
     """Return a key that sorts the files which are likeliest to define a name first."""
     return is_test_file(path), not is_own_source(path), path
@@ -92,8 +97,8 @@ def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
     latest_versions = filter(None, (past.timeline.find_version_at(path, answer.true_at) for path in answer.sources))
     older_versions = (FileVersion(path, Blob(REGULAR_FILE_MODE, blob), 0) for path, blob in answer.details["blobs"])
     details: dict[str, Any] = {"blobs": None, "file": None, "is_declared": False, "successor": None}
-    for version, data in past.timeline.read_versions([*latest_versions, *older_versions]):
-        old_text = decode_text(data) if isinstance(data, bytes) else ""
+    for version in (*latest_versions, *older_versions):
+        old_text = past.read_text(version)
         definition = find_definition(old_text, _list_spellings(question.subject))
         if not definition and version.path.rpartition("/")[2].partition(".")[0] == question.subject:
             return {**details, "file": version.path, "is_declared": True}

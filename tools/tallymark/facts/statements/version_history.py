@@ -12,7 +12,7 @@ from tallymark.git.timeline import CommitSet, unite
 from tallymark.model.errors import CheckError
 from tallymark.model.manifests import Declaration
 from tallymark.parse.statements.versions import index_version_labels
-from tallymark.syntax.version_names import is_version_match
+from tallymark.syntax.version_names import is_version_match, list_name_spellings
 
 _LEAD_LENGTH = 24
 
@@ -33,6 +33,13 @@ def get_subject_name(declaration: Declaration) -> str:
     return "" if declaration.role == "project" else declaration.name
 
 
+@lru_cache(maxsize=4096)
+def _list_subject_names(declaration: Declaration) -> list[str]:
+    """List the names that a subject may have for a declaration. A dependency that is gone is known only from prose."""
+    spellings = list_name_spellings(declaration.name) if declaration.role == "dependency" else ()
+    return [get_subject_name(declaration), *spellings]
+
+
 class _DeclarationHistory:
     """The declarations that some questions are about, in every version of their files."""
 
@@ -45,9 +52,9 @@ class _DeclarationHistory:
             if isinstance(declarations, CheckError):
                 past.open_questions.update(item for item in questions if version.path in item.subject.paths)
                 continue
-            for declaration in declarations:
-                if get_subject_name(declaration) in names:
-                    self._commits[version.path, get_subject_name(declaration)][declaration] |= version.commits
+            for declaration in declarations or ():
+                for name in names.intersection(_list_subject_names(declaration)):
+                    self._commits[version.path, name][declaration] |= version.commits
 
     def find_commits(self, subject: VersionSubject) -> dict[str, CommitSet]:
         """Return, for each of the subject's files, the commits at which it gave the subject's version."""
@@ -78,8 +85,13 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
 
 def _is_stated(question: Question, text: str) -> bool:
     """Tell whether a document has the version, after the word that says whose it is."""
-    labels = index_version_labels(text).get(question.subject.version, ())
-    return any(question.subject.word in label.lower() for label in labels)
+    labels = _join_labels(text).get(question.subject.version)
+    return labels is not None and question.subject.word in labels
+
+
+@lru_cache(maxsize=1)
+def _join_labels(text: str) -> dict[str, str]:
+    return {version: "\n".join(labels).lower() for version, labels in index_version_labels(text).items()}
 
 
 def _iter_other_versions(subject: VersionSubject, text: str) -> Iterator[str]:

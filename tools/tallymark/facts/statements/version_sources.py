@@ -38,26 +38,29 @@ def _list_version_files(now: FileHistory) -> list[str]:
 
 def iter_declarations(
     history: FileHistory, versions: Iterable[FileVersion]
-) -> Iterator[tuple[FileVersion, list[Declaration] | CheckError]]:
-    """Yield each version of a file with its declarations or its read error. One that does not parse has none."""
+) -> Iterator[tuple[FileVersion, list[Declaration] | CheckError | None]]:
+    """Yield each version of a file with its declarations, its read error, or None if it does not parse."""
     for version, data in history.read_versions(versions):
         yield version, data if isinstance(data, CheckError) else _parse_declarations(version.path, decode_text(data))
 
 
-def _parse_declarations(path: str, text: str) -> list[Declaration]:
+def _parse_declarations(path: str, text: str) -> list[Declaration] | None:
     if not is_version_manifest(path):
         constant = _VERSION_CONSTANT.search(text)
         if not constant:
             return []
         return [Declaration(name="", role="project", constraint=constant["version"], version=constant["version"])]
     try:
-        return [declaration for declaration in read_declarations(path, text) if declaration.version]
+        return read_declarations(path, text)
     except CheckError:
-        return []
+        return None
 
 
-def read_present_declarations(now: FileHistory, cache: DiskCache | None) -> dict[str, list[Declaration]]:
-    """Return the declarations of each file that has any. They are cached, since importing the parsers is slow."""
+def read_present_declarations(now: FileHistory, cache: DiskCache | None) -> dict[str, list[Declaration] | None]:
+    """Return the declarations of each such file, or None if it cannot be read or parsed.
+
+    They are cached, since importing the parsers is slow.
+    """
     versions = [version for path in _list_version_files(now) for version in now.list_versions(path)]
     keys = {version: f"{version.blob.object_id} {posixpath.basename(version.path)}" for version in versions}
     stored = (cache and versions and cache.load("manifests")) or {}
@@ -66,9 +69,9 @@ def read_present_declarations(now: FileHistory, cache: DiskCache | None) -> dict
     }
     unread_versions = [version for version in versions if version not in declarations]
     for version, result in iter_declarations(now, unread_versions):
-        if not isinstance(result, CheckError):
+        if isinstance(result, list):
             declarations[version] = result
     committed = {keys[version]: result for version, result in declarations.items() if version.blob.object_id}
     if cache and committed.keys() - stored.keys():
         cache.store("manifests", committed)
-    return {version.path: declarations[version] for version in versions if declarations.get(version)}
+    return {version.path: declarations.get(version) for version in versions if version.blob.is_regular_file}

@@ -11,6 +11,7 @@ from tallymark.facts.statements.version_history import VERSION_SEARCH, VersionSu
 from tallymark.facts.statements.version_sources import read_present_declarations
 from tallymark.model.manifests import Declaration
 from tallymark.model.statements import StaleStatement, StatementResults, VersionStatement
+from tallymark.parse.manifests.readers import is_version_manifest
 from tallymark.syntax.version_names import cut_to_precision, is_version_match, list_name_spellings
 from tallymark.util.regexes import lazy_regex
 
@@ -23,6 +24,11 @@ _INSTALL_WORD = lazy_regex(r"(?i)\b(?:install |npx |uvx |curl |wget |docker (?:p
 _VERSION_FIELD = lazy_regex(
     r"(?i)(?:badge/(?:version|release|v)-+|^\W*version\W*[:|]\W*|"
     r"\b(?:current|latest)(?: \w+)? (?:version|release)\W*(?:is )?\W*)v?\Z"
+)
+# Matches the end of a label that may name a dependency, such as `Vue `, `**Redux** v` or `lodash@`, but not `Step `.
+_DEPENDENCY_LABEL = lazy_regex(
+    r"(?:\b(?!(?i:step|phase|section|chapter|part|option|method|example|level|tier|layer|stage|rule|version|table|"
+    r"figure|page|line|day|week|top|all|the|these|in|on|of|with|has)\b)[A-Z][\w.-]*[*`]* v?|\w(?:@\^?|==))\Z"
 )
 
 
@@ -45,21 +51,27 @@ class _VersionChecker:
         self._context = context
         self._sources_by_spelling: dict[str, list[_VersionSource]] = defaultdict(list)
         self._project_sources: list[_VersionSource] = []
-        for path, declarations in read_present_declarations(context.now, context.history.cache).items():
-            for declaration in declarations:
+        declarations_by_path = read_present_declarations(context.now, context.history.cache)
+        self._manifests = tuple(filter(is_version_manifest, declarations_by_path))
+        self._broken_manifests = tuple(path for path in self._manifests if declarations_by_path[path] is None)
+        for path, declarations in declarations_by_path.items():
+            for declaration in declarations or ():
+                sources = [_VersionSource(path, declaration)] if declaration.version else []
                 for spelling in list_name_spellings(declaration.name):
-                    self._sources_by_spelling[spelling].append(_VersionSource(path, declaration))
+                    self._sources_by_spelling[spelling] += sources
                 if declaration.role == "project":
-                    self._project_sources.append(_VersionSource(path, declaration))
+                    self._project_sources += sources
         self._disagreeing_sources: dict[VersionStatement, list[_VersionSource]] = {}
 
     def check(self) -> StatementResults:
         """Count the versions that are declared, and find those that were once."""
-        if not self._sources_by_spelling and not self._project_sources:
+        if not self._manifests and not self._project_sources:
             return StatementResults()
         true_count = 0
         questions = []
-        for statement in self._context.reader.read(VersionStatement):
+        removal_questions = []
+        statements = self._context.reader.read(VersionStatement)
+        for statement in statements:
             word, sources = self._find_sources(statement)
             others = [item for item in sources if not is_version_match(statement.quote.text, item.declaration.version)]
             # All of its sources must give the project's version. For anything else, one of them is enough.
@@ -68,7 +80,24 @@ class _VersionChecker:
                 questions.append((statement, _build_question(statement, word, others)))
             elif sources:
                 true_count += 1
-        return self._context.decide(VERSION_SEARCH, true_count, questions, self._describe)
+            if not word and (question := self._ask_about_removed_dependency(statement)):
+                removal_questions.append((statement, question))
+        results = self._context.decide(VERSION_SEARCH, true_count, questions, self._describe)
+        # Any name before a number might once have been a dependency, so a shallow clone does not count these.
+        removed = self._context.decide(VERSION_SEARCH, 0, removal_questions, _describe_removed).stale
+        broken_manifests = self._broken_manifests if statements else ()
+        return results._replace(stale=(*results.stale, *removed), broken_manifests=broken_manifests)
+
+    def _ask_about_removed_dependency(self, statement: VersionStatement) -> Question | None:
+        """Return the question for a version after a name such as `Vue`, if no manifest has that name now."""
+        names = statement.names
+        if not names or not self._manifests or any(name in self._sources_by_spelling for _, name in names):
+            return None
+        word, name = names[-1]
+        if self._broken_manifests or statement.is_in_code_block or not _DEPENDENCY_LABEL.search(statement.label):
+            return None
+        subject = VersionSubject(statement.quote.text, name, word, is_minimum=False, lead="", paths=self._manifests)
+        return Question("version", statement.quote.document.path, subject)
 
     def _find_sources(self, statement: VersionStatement) -> tuple[str, list[_VersionSource]]:
         """Return the word that says whose version it is, and the declarations that should give that version."""
@@ -134,6 +163,12 @@ class _VersionChecker:
         is_requirement = is_named and any(sign in statement.label for sign in "=:@")
         # An example of a program's output is sometimes refreshed, so one earlier release shows little.
         return is_requirement or len(followed_versions) > 1
+
+
+def _describe_removed(answered: list[tuple[VersionStatement, Answer]]) -> Iterator[StaleStatement]:
+    for statement, answer in answered:
+        word, _ = statement.names[-1]
+        yield build_stale_statement(statement, answer)._replace(about=f"{word} {statement.quote.text}")
 
 
 def _build_question(statement: VersionStatement, word: str, sources: Sequence[_VersionSource]) -> Question:

@@ -36,14 +36,15 @@ _SCRIPT_NAME = lazy_regex(r"[A-Za-z_](?:[\w:./-]{0,80}\w)?")
 def find_command_statements(passages: Passages) -> Iterator[CommandStatement]:
     """Yield the calls of scripts and targets in code spans and in text blocks."""
     for span in passages.code_spans:
-        yield from _find_in_line(passages, span, is_shell=" " in passages.text[span.start : span.end])
+        code = passages.text[span.start : span.end]
+        yield from _find_in_line(passages, span, is_shell=" " in code or "-" in code)
     for fence in passages.text_blocks:
         for line in iter_lines(passages.text, fence.body):
             yield from _find_in_line(passages, line, is_shell=is_shell_block(fence))
 
 
 def _find_in_line(passages: Passages, line: Span, is_shell: bool) -> Iterator[CommandStatement]:
-    """Yield the calls of one line. If it is surely shell, an unknown program may be a script of a Python project."""
+    """Yield the calls of one line. If it looks like shell, an unknown program may be a script of a Python project."""
     for call in _CALL_OR_COMMENT.finditer(passages.text, line.start, line.end):
         words = list(_WORD.finditer(passages.text, call.start(), call.end()))
         start = next((index for index, word in enumerate(words) if not _is_prefix(word[0])), len(words))

@@ -3,13 +3,16 @@
 This works on lines of text and not on a parsed document, because it runs on every old version of a document.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice, takewhile
 
 from tallymark.util.regexes import lazy_regex
 
 _MAX_LINES = 2000
+_MAX_LINE_LENGTH = 2000
 _MAX_INTRODUCTION_LENGTH = 200
 
+_LINE = lazy_regex(r".+")
 # Matches `- `, `2. `, `**2. `, `2-4. ` or `### 2. `, at the start of an item.
 _ITEM_START = lazy_regex(
     r"(?P<indent>[ \t>]*+)(?:(?P<bullet>[-*+•]) |"
@@ -40,10 +43,9 @@ def count_introduced_items(text: str, number_start: int, noun_end: int) -> int |
 
     The offsets are those of the count's number and of the end of its noun.
     """
-    line_start = text.rfind("\n", 0, number_start) + 1
-    before = text[line_start:number_start]
-    lines = text[noun_end : noun_end + _MAX_LINES * 200].split("\n", _MAX_LINES)[:_MAX_LINES]
-    if inline_size := _count_inline_items(lines[0][:_MAX_LINES]):
+    before = text[max(0, number_start - _MAX_LINE_LENGTH) : number_start].rpartition("\n")[2]
+    lines = text[noun_end : noun_end + _MAX_LINE_LENGTH].split("\n")
+    if inline_size := _count_inline_items(lines[0]):
         return inline_size
     heading = _HEADING_START.match(before)
     paragraph_size = 1 if heading else _measure_paragraph(lines)
@@ -51,7 +53,7 @@ def count_introduced_items(text: str, number_start: int, noun_end: int) -> int |
     is_last_sentence = len(after) <= _MAX_INTRODUCTION_LENGTH and not _SENTENCE_BREAK.search(after)
     if not (heading or _POINTS_AT_LIST.search(before[-20:]) or (is_last_sentence and after.endswith(":"))):
         return None
-    following = [line for line in lines[paragraph_size:] if line.strip()]
+    following = _iter_filled_lines(text, noun_end + sum(len(line) + 1 for line in lines[:paragraph_size]))
     own_item = None if heading else _ITEM_START.match(before)
     min_indent = len(own_item["indent"]) + 1 if own_item else 0
     return _count_block_items(following, min_indent, heading_level=len(heading[1]) if heading else 0) or None
@@ -77,26 +79,34 @@ def _measure_paragraph(lines: Sequence[str]) -> int:
     return len(lines)
 
 
-def _count_block_items(lines: Sequence[str], min_indent: int, heading_level: int) -> int:
+def _iter_filled_lines(text: str, start: int) -> Iterator[str]:
+    """Iterate over the lines from an offset on that are not blank, up to the limit."""
+    lines = (line[0] for line in _LINE.finditer(text, start))
+    return islice(filter(str.strip, lines), _MAX_LINES)
+
+
+def _count_block_items(lines: Iterator[str], min_indent: int, heading_level: int) -> int:
     """Count the items of the list, table, code block or run of headings that the lines start with."""
-    if not lines:
-        return 0
-    if first_item := _ITEM_START.match(lines[0]):
+    first_line = next(lines, "")
+    second_line = next(lines, "")
+    all_lines = chain(filter(None, [first_line, second_line]), lines)
+    first_heading = _HEADING_START.match(first_line)
+    first_level = len(first_heading[1]) if first_heading else 0
+    if first_item := _ITEM_START.match(first_line):
         indent = len(first_item["indent"])
         if indent < min_indent:
             return 0
-        return _count_bullets(lines, indent) if first_item["bullet"] else _count_numbered_items(lines, indent)
-    if len(lines) > 1 and _TABLE_DELIMITER.match(lines[1]):
-        return _count_table_rows(lines[2:])
-    if lines[0].lstrip().startswith("```"):
-        return _count_commands(lines[1:])
-    subheading = _HEADING_START.match(lines[0])
-    if subheading and len(subheading[1]) > heading_level:
-        return _count_headings(lines, level=len(subheading[1]))
-    return 0
+        if first_item["bullet"]:
+            return _count_bullets(all_lines, indent)
+        return _count_numbered_items(all_lines, indent, ending_level=first_level or 6)
+    if _TABLE_DELIMITER.match(second_line):
+        return _count_table_rows(lines)
+    if first_line.lstrip().startswith("```"):
+        return _count_commands(islice(all_lines, 1, None))
+    return _count_headings(all_lines, first_level) if first_level > heading_level else 0
 
 
-def _count_bullets(lines: Sequence[str], indent: int) -> int:
+def _count_bullets(lines: Iterable[str], indent: int) -> int:
     count = 0
     for line in lines:
         item = _ITEM_START.match(line)
@@ -107,10 +117,11 @@ def _count_bullets(lines: Sequence[str], indent: int) -> int:
     return count
 
 
-def _count_numbered_items(lines: Sequence[str], indent: int) -> int:
-    """Count the items of a numbered list. Paragraphs may stand between them, if the numbers go on after those."""
-    first_heading = _HEADING_START.match(lines[0])
-    ending_level = len(first_heading[1]) if first_heading else 6
+def _count_numbered_items(lines: Iterable[str], indent: int, ending_level: int) -> int:
+    """Count the items of a numbered list, up to a heading of the ending level or above.
+
+    Paragraphs may stand between the items, if the numbers go on after those.
+    """
     count = 0
     last_number = None
     is_interrupted = False
@@ -130,17 +141,17 @@ def _count_numbered_items(lines: Sequence[str], indent: int) -> int:
     return count
 
 
-def _count_table_rows(lines: Sequence[str]) -> int:
+def _count_table_rows(lines: Iterable[str]) -> int:
     """Count the rows up to the end of the table, or up to the head of another one."""
-    for index, line in enumerate(lines):
+    count = 0
+    for line in takewhile(lambda line: "|" in line, lines):
         if _TABLE_DELIMITER.match(line):
-            return index - 1
-        if "|" not in line:
-            return index
-    return len(lines)
+            return count - 1
+        count += 1
+    return count
 
 
-def _count_commands(lines: Sequence[str]) -> int:
+def _count_commands(lines: Iterable[str]) -> int:
     """Count the lines of a code block that are not comments, and do not go on in the next line."""
     count = 0
     for line in lines:
@@ -151,7 +162,7 @@ def _count_commands(lines: Sequence[str]) -> int:
     return count
 
 
-def _count_headings(lines: Sequence[str], level: int) -> int:
+def _count_headings(lines: Iterable[str], level: int) -> int:
     count = 0
     for line in _drop_code_blocks(lines):
         heading = _HEADING_START.match(line)
@@ -162,12 +173,10 @@ def _count_headings(lines: Sequence[str], level: int) -> int:
     return count
 
 
-def _drop_code_blocks(lines: Sequence[str]) -> list[str]:
-    kept = []
+def _drop_code_blocks(lines: Iterable[str]) -> Iterator[str]:
     is_in_block = False
     for line in lines:
         if line.lstrip().startswith("```"):
             is_in_block = not is_in_block
         elif not is_in_block:
-            kept.append(line)
-    return kept
+            yield line

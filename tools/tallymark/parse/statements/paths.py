@@ -22,7 +22,7 @@ _BARE_FILE_NAMES = ("Makefile", "Dockerfile", "Justfile", "justfile", "Procfile"
 _DOTTED_WORD = lazy_regex(r"(?<![^\s\"'`(,;=|&\[])[^\s\"'`(),;=|&\[\]./]*+[./][^\s\"'`(),;=|&\[\]]*+")
 # Matches a path and what may follow it: `src/a.py:12-20`, `a.py#L3`, `tests/a.py::test_b`, `./cmd/...` or `a.py.`.
 _PATH_WITH_SUFFIX = lazy_regex(
-    r"(?:@(?=/|[\w./-]+\.\w+$)/?)?(?P<path>[\w.*/][\w.*/+@()\[\] -]*?|\[[\w.*/+@()\[\] -]*?)"
+    r"(?:@(?=/|[\w./-]+\.\w+$)/?)?(?P<path>[\w.*/](?:[\w.*/+@()\[\] -]|(?<=[/.])\$(?=[a-z]))*?|\[[\w.*/+@()\[\] -]*?)"
     r"(?:(?<=\w):[\w:,()–-]*|#[\w-]+|(?<=/)\.\.\.)?[.:!?]*"
 )
 # Matches a path with a space in it, such as `docs/User Guide.md`.

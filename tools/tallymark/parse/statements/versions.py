@@ -27,6 +27,8 @@ VERSION_PATTERN = (
 # Matches a version that is no part of a longer word or number, such as the `1.2` of `v1.2+` or of `python1.2`.
 _VERSION = lazy_regex(rf"(?:(?<![\w.,])|(?<=\b[vV])|(?<=\bpython)|(?<=\bgo)){VERSION_PATTERN}(?![\w%]|[.,][0-9])")
 _DIGIT_RUN = lazy_regex(r"[0-9][0-9.]*")
+# Matches the `2. ` of a numbered list.
+_LIST_NUMBER = lazy_regex(r"[0-9]+[.)] (?=\S)")
 # Matches what marks a version as the lowest that will do, such as `+` or `.x or later`.
 _MINIMUM_SUFFIX = lazy_regex(r"(?:\.x)?[*`]*(?:\+|,? \(?(?:or|and) (?:later|newer|higher|above|greater|up))")
 # Matches ` - 3.12`, `, 3.10` or ` or 20`, after the first version of a range or a list.
@@ -83,4 +85,8 @@ def _iter_versions(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
 
 
 def _get_label(text: str, offset: int) -> str:
-    return text[max(0, offset - _LABEL_LENGTH) : offset].rpartition("\n")[2]
+    """Return the text before a number in its line or, if the number starts a line of a paragraph, in the line above."""
+    earlier_text, _, label = text[max(0, offset - _LABEL_LENGTH) : offset].rpartition("\n")
+    if label.strip(" >vV") or _LIST_NUMBER.match(text, offset):
+        return label
+    return earlier_text.rpartition("\n")[2] + " " + label.lstrip(" >")

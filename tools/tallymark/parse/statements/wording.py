@@ -30,16 +30,19 @@ _OTHER_TIME = lazy_regex(
     r"\b(?:was|were|had|(?<!is )(?<!are )(?<!be )used to|no longer|any ?more|former(?:ly)?|previously|originally|"
     r"historical(?:ly)?|deprecated|obsoleted?|removed|deleted|dropped|renamed|replaced|superseded|retired|archived|"
     r"(?:moved|migrated|ported|extracted|merged|split|adapted|copied) (?:from|out|to|into)|gone|reverted|"
+    r"(?:added|introduced|new) in (?:version )?(?:v?[0-9][0-9.]*|v?§)(?!\w)|"
     r"will|won't|would|planned|proposed|todo|in (?:the )?future|upcoming|coming soon|not yet|"
     r"ha(?:s|ve) been (?:\w+ly )?\w+ed|(?:not|n't|never) exists?|if (?:it )?(?:exists?|present|available))\b|~~|❌"
 )
 # Matches the end of the words before a name that is denied or outdated: `no `, `the old `, `do not use `.
 _DENIAL_BEFORE = lazy_regex(
-    r"\b(?:no|not|never|without|nor|instead of|rather than|avoid|unlike|old|older|legacy|previous|stale|unused|future|"
-    r"replaces|supersedes|remove|delete|rm(?: -\w+)*|rename|migrate|migrates|migrating|upgrading|"
+    r"\b(?:(?:not|never|without|nor)(?: (?:an?|the|any|in))*|"
+    r"(?:no|instead of|rather than|avoid|unlike|old|older|legacy|previous|stale|unused|future|"
+    r"replaces|supersedes|(?<!not )(?<!n't )(?<!never )(?:remove|delete|rename)|"
+    r"rm(?: -\w+)*|migrat(?:e|es|ing)|upgrading|"
     r"(?:not|n't|never) (?:re-?)?(?:use|add|create|introduce|call|import|run|put|write|restore|bring back|look for|"
     r"reference|commit|need|have|rely on|require)s?)"
-    rf"(?: (?!and\b|but\b|see\b|use\b|in\b)[\w'-]+){{0,2}}?:?{_EARLIER_ITEMS}"
+    rf"(?: (?!and\b|but\b|see\b|use\b|in\b)[\w'-]+){{0,2}}?):?{_EARLIER_ITEMS}"
 )
 # Matches the start of the words after an outdated name: ` (legacy)`, ` → §` or ` is not used`.
 _DENIAL_AFTER = lazy_regex(
@@ -50,7 +53,10 @@ _EXAMPLE_BEFORE = lazy_regex(
     rf"(?:\b(?:like|such as|for example|for instance|examples?|say|good|bad)|\be\.?g\.?)[,:]?{_EARLIER_ITEMS}"
 )
 # Matches a word that shows a sentence to be about naming, such as `naming` or `kebab-case`.
-_NAMING = lazy_regex(r"\b(?:naming|named? (?:them|it|files?)|conventions?|prefix|suffix|\w*-?case\b(?<!\bcase))")
+_NAMING = lazy_regex(
+    r"\b(?:naming|named? (?:them|it|files?)|conventions?|prefix|suffix|"
+    r"(?:snake|camel|kebab|pascal|upper|lower)[ -]?case)\b"
+)
 # Matches the end of the words before a file that the reader makes: `create a file named `, `cp § ` or `> `.
 _CREATION_BEFORE = lazy_regex(
     r"(?:\b(?:creat(?:e|es|ing)|generat(?:e|es|ing)|produces?|touch|mkdir(?: -p)?|tee|add|(?:save|write|output)s?"
