@@ -11,6 +11,9 @@ from kit import LEDGER, Clone, Forge
 from layouts import LAYOUTS
 from receipting import Harness
 
+# Without bytecode, each child process would compile tallymark again, which takes longer than most tests.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 
 @pytest.fixture
 def forge(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import re
 from kit import ROOT
 
 
-def test_init_a_hook_a_blocked_push_a_mended_push_and_a_reader(forge):
+def test_init_a_hook_a_blocked_push_a_fixed_push_and_a_reader(forge):
     author = forge.create("notes")
     author.do("init")
     assert author.door().returncode == 2
