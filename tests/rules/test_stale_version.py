@@ -108,3 +108,11 @@ def test_a_dependency_that_is_gone_has_no_actual_version(blank):
     blank.put("package.json", package(dependencies={"vue": "3.4.2"})).put("CLAUDE.md", "It uses Vue 3.4.\n").commit()
     blank.put("package.json", package(dependencies={"svelte": "5.0.0"})).commit()
     assert list_stale(blank) == [(1, *fail("3.4"))]
+
+
+def test_a_line_that_followed_a_release_fails_before_the_next_one_is_committed(blank):
+    for version in "1.1.0", "1.2.0":
+        blank.put("package.json", f'{{"name": "harbor", "version": "{version}"}}')
+        blank.put("README.md", f"The beta is at v{version} today.\n").commit()
+    blank.edit("package.json", "1.2.0", "1.3.0")
+    assert [finding.status for finding in blank.check(only=["stale"]).findings] == ["fail"]

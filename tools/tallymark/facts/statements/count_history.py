@@ -106,4 +106,4 @@ def _choose_evidence(
     return evidence_by_rank[max(evidence_by_rank)]
 
 
-COUNT_SEARCH = HistorySearch(_find_evidence)
+COUNT_SEARCH = HistorySearch(_find_evidence, has_details_from_all_commits=True)

@@ -1,27 +1,21 @@
 """Gather the facts about the statements of one snapshot."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
+from importlib import import_module
 
-from tallymark.facts.statements.commands import check_commands
 from tallymark.facts.statements.context import StatementContext
-from tallymark.facts.statements.count_candidates import is_about_entries, iter_entry_sets
-from tallymark.facts.statements.counts import check_counts
 from tallymark.facts.statements.history import StatementHistory
-from tallymark.facts.statements.paths import check_paths
-from tallymark.facts.statements.symbols import check_symbols
-from tallymark.facts.statements.versions import check_versions
 from tallymark.model.facts import MissingImport
-from tallymark.model.statements import CountStatement, Quote, StatementFacts, StatementKind, StatementResults
+from tallymark.model.statements import (
+    STATEMENT_KINDS,
+    CountStatement,
+    Quote,
+    StatementFacts,
+    StatementKind,
+    StatementResults,
+)
 from tallymark.parse.statements.selection import SelectedDocuments, read_current_documents, read_instruction_files
 from tallymark.session.snapshots import Snapshot
-
-_CHECKS: dict[StatementKind, Callable[[StatementContext], StatementResults]] = {
-    "path": check_paths,
-    "symbol": check_symbols,
-    "command": check_commands,
-    "version": check_versions,
-    "count": check_counts,
-}
 
 
 def check_statements(
@@ -34,10 +28,20 @@ def check_statements(
     """Check the statements of these kinds. The missing imports are left out, since the `link` rule reports them."""
     documents, errors = read_current_documents(snapshot.tree, snapshot.record, snapshot.parse, instruction_files)
     context = StatementContext(snapshot, documents.values(), history)
-    results = {kind: check(context) for kind, check in _CHECKS.items() if kind in kinds}
+    results: dict[StatementKind, StatementResults] = {}
+    for statement_type, kind in STATEMENT_KINDS.items():
+        if kind in kinds:
+            results[kind] = _check_kind(context, kind) if context.reader.has_any(statement_type) else StatementResults()
     if "path" in results:
         results["path"] = _drop_quotes(results["path"], {item.quote for item in missing_imports})
     return StatementFacts(results, documents, errors)
+
+
+def _check_kind(context: StatementContext, kind: StatementKind) -> StatementResults:
+    """Call the check for one kind, such as `paths.check_paths`. Its module is imported only now, to save time."""
+    module = import_module(f"tallymark.facts.statements.{kind}s")
+    results: StatementResults = getattr(module, f"check_{kind}s")(context)
+    return results
 
 
 def _drop_quotes(results: StatementResults, quotes: Collection[Quote]) -> StatementResults:
@@ -49,6 +53,8 @@ def _drop_quotes(results: StatementResults, quotes: Collection[Quote]) -> Statem
 
 def find_entry_counts(snapshot: Snapshot, count: int) -> Iterator[CountStatement]:
     """Yield the statements that the record has this many entries. No history is read."""
+    from tallymark.facts.statements.count_candidates import is_about_entries, iter_entry_sets
+
     instruction_files = read_instruction_files(snapshot.tree, snapshot.record, snapshot.parse)
     documents, _ = read_current_documents(snapshot.tree, snapshot.record, snapshot.parse, instruction_files)
     context = StatementContext(snapshot, documents.values(), StatementHistory(snapshot.session))

@@ -1,10 +1,9 @@
 """Answer questions about the history, reusing the answers that were found for an earlier commit."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tallymark.facts.statements.blob_search import BlobSearch
-from tallymark.facts.statements.past import Past
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
 from tallymark.git.history import read_commit_summaries
 from tallymark.git.timeline import Timeline
@@ -17,6 +16,9 @@ from tallymark.model.statements import CommitSummary
 from tallymark.parse.statements.reader import StatementReader
 from tallymark.session.session import Session
 from tallymark.system.disk_cache import DiskCache
+
+if TYPE_CHECKING:
+    from tallymark.facts.statements.past import Past
 
 # With more commits or branches since the stored answers, reading the whole history is about as quick.
 _MAX_RECENT_COMMITS = 500
@@ -114,7 +116,7 @@ class StatementHistory:
             return {}
         past = self._recent_past = self._recent_past or self._read_recent_past(head, tree)
         evidence = search.find_evidence(past, questions)
-        head_set = past.timeline.get_commit_set(head)
+        head_set = 0 if search.has_details_from_all_commits else past.timeline.get_commit_set(head)
         true_at_head = {question: evidence[question] for question in questions if evidence[question].commits & head_set}
         always_false = (item for item in questions if not evidence[item].commits and item not in past.open_questions)
         return self._reuse_answers(self._earlier_answers, always_false) | _build_answers(
@@ -127,12 +129,17 @@ class StatementHistory:
             return list(self._whole_past.timeline.commits[commit].parents)
         return self._repository.read_parents(commit)
 
-    def _read_recent_past(self, head: str, tree: Tree) -> Past:
+    def _read_recent_past(self, head: str, tree: Tree) -> "Past":
         """Return the commits since the earlier answers. If those are of no use, drop them and return `head` alone."""
         commits = self._list_recent_commits(head) if self._earlier_answers.by_key else []
         if not commits:
             self._earlier_answers = _StoredAnswers(None, {})
         timeline = Timeline(self._repository, commits, boundary=[] if commits else [head])
+        return self._open_past(timeline, head, tree)
+
+    def _open_past(self, timeline: Timeline, head: str, tree: Tree) -> "Past":
+        from tallymark.facts.statements.past import Past  # A run in which all statements are true does not need it.
+
         return Past(timeline, head, tree, self.blob_search)
 
     def _list_recent_commits(self, head: str) -> list[Commit]:
@@ -151,7 +158,7 @@ class StatementHistory:
         """Answer each question that the commits and blobs of this clone can decide."""
         if self._whole_past is None:
             timeline = Timeline(self._repository, list_commits(self._repository, self._tip or head))
-            self._whole_past = Past(timeline, self._tip or head, tree, self.blob_search)
+            self._whole_past = self._open_past(timeline, self._tip or head, tree)
         past = self._whole_past
         if new_questions := [question for question in questions if question not in self._evidence]:
             self._evidence.update(search.find_evidence(past, new_questions))
@@ -165,14 +172,14 @@ class StatementHistory:
         return answers
 
 
-def _is_final(past: Past, question: Question, answer: Answer | None) -> bool:
+def _is_final(past: "Past", question: Question, answer: Answer | None) -> bool:
     """Tell whether an answer is independent of uncommitted changes, and so may be stored."""
     if answer and not answer.false_since:
         return False
     return not question.document or past.documents.is_committed(question.document)
 
 
-def _build_answers(past: Past, head: str, search: HistorySearch, evidence: Mapping[Question, Evidence]) -> Answers:
+def _build_answers(past: "Past", head: str, search: HistorySearch, evidence: Mapping[Question, Evidence]) -> Answers:
     """Find where each question's evidence ends in the history of `head`."""
     timeline = past.timeline
     ends = {question: end for question in evidence if (end := timeline.find_end(evidence[question].commits, head))}

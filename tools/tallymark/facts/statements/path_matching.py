@@ -4,6 +4,7 @@ import posixpath
 from collections.abc import Iterator
 
 from tallymark.git.timeline import CommitSet, FileHistory
+from tallymark.git.tree import Tree
 from tallymark.util.globs import Glob
 
 # An import such as `src/parser` leaves these out.
@@ -21,6 +22,14 @@ def list_exact_paths(document: str, written: str) -> list[str]:
 def strip_relative_prefix(written: str) -> str:
     """Return a path without the `/`, `./` or `../` at its start, and without a slash at its end."""
     return "/".join(name for name in posixpath.normpath(written).split("/") if name not in ("..", ".", ""))
+
+
+def does_path_exist(tree: Tree, now: FileHistory, document: str, written: str) -> bool:
+    """Tell whether a path in a document means something in a tree, of which `now` is the index."""
+    # A path may lead through a symlink, or into a submodule.
+    if any(tree.has_path(tree.resolve_symlinks(path)) for path in list_exact_paths(document, written)):
+        return True
+    return any(iter_matches(now, document, written))
 
 
 def iter_matches(history: FileHistory, document: str, written: str) -> Iterator[str]:

@@ -116,4 +116,4 @@ def get_lead(label: str) -> str:
     return lead if any(map(str.isalpha, lead.rstrip("vV"))) else ""
 
 
-VERSION_SEARCH = HistorySearch(_find_evidence)
+VERSION_SEARCH = HistorySearch(_find_evidence, has_details_from_all_commits=True)

@@ -1,5 +1,6 @@
 """Read the statements of a record and its documents, reusing what was found in a document that has not changed."""
 
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -8,7 +9,6 @@ from tallymark.model.document import Document, Span
 from tallymark.model.record import Record
 from tallymark.model.statements import STATEMENT_KINDS, Quote, Statement
 from tallymark.parse.statements.selection import find_current_field_spans, list_prose_spans
-from tallymark.util.digests import compute_sha256
 
 if TYPE_CHECKING:
     from tallymark.parse.statements.finder import StatementFinder
@@ -25,9 +25,14 @@ class _DocumentReader:
         self._record = record
         self._document = document
         self._spans = (prose_spans, field_spans)
-        self.key = compute_sha256(f"{document.path}\0{self._spans}\0{document.source.text}".encode(errors="replace"))
         self.stored: dict[str, Any] = {}
         self.has_changed = False
+
+    @cached_property
+    def key(self) -> str:
+        """Identifies all that its statements depend on. Importing a hash function would take longer than using this."""
+        text = f"{self._spans}{self._document.source.text}".encode(errors="replace")
+        return f"{self._document.path} {len(text)} {zlib.crc32(text)} {zlib.adler32(text)}"
 
     @cached_property
     def _finder(self) -> "StatementFinder":
@@ -36,14 +41,19 @@ class _DocumentReader:
         self.has_changed = True
         return StatementFinder(self._record, self._document, *self._spans)
 
-    def read(self, statement_type: Any) -> list[Any]:
-        """Return the statements of one type."""
+    def get_rows(self, statement_type: type[Statement]) -> list[Any]:
+        """Return the statements of one type as they are stored: two offsets, and then the other fields."""
         kind = STATEMENT_KINDS[statement_type]
         if kind not in self.stored:
             self.stored[kind] = [(*quote.span, *fields) for quote, *fields in self._finder.find_statements(kind)]
+        rows: list[Any] = self.stored[kind]
+        return rows
+
+    def read(self, statement_type: Any) -> list[Any]:
+        """Return the statements of one type."""
         return [
             statement_type(Quote(self._document, Span(start, end)), *map(_freeze, fields))
-            for start, end, *fields in self.stored[kind]
+            for start, end, *fields in self.get_rows(statement_type)
         ]
 
     def is_present(self, statement: Statement) -> bool:
@@ -72,6 +82,10 @@ class StatementReader:
             prose_spans = list_prose_spans(record, document) if path in searched else []
             reader = self._readers[path] = _DocumentReader(record, document, prose_spans, field_spans.get(path, []))
             reader.stored = stored.get(reader.key, {})
+
+    def has_any(self, statement_type: type[Statement]) -> bool:
+        """Tell whether there is a statement of one type."""
+        return any(reader.get_rows(statement_type) for reader in self._readers.values())
 
     def read(self, statement_type: type[_Statement]) -> list[_Statement]:
         """Return all the statements of one type."""
