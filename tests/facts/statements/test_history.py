@@ -297,3 +297,40 @@ def test_a_cache_does_not_outlive_the_history_that_it_read(harbor):
     harbor.git("update-ref", "-d", "ORIG_HEAD")
     harbor.git("prune")
     assert list_stale(harbor) == []
+
+
+def _list_failures(repo):
+    return [
+        (finding.expected, finding.actual)
+        for finding in repo.check(only=["stale"]).findings
+        if finding.status == "fail"
+    ]
+
+
+def test_a_document_that_returns_to_its_old_name(blank):
+    text = "# Harbor\n\nShips dock here, and cranes unload them.\n"
+    blank.put("CLAUDE.md", text).commit()
+    blank.git("mv", "CLAUDE.md", "AGENTS.md")
+    blank.put("AGENTS.md", f"{text}See `app/tide.py`.\n").put("app/tide.py", "x = 1\n").commit()
+    blank.git("rm", "--quiet", "app/tide.py")
+    blank.commit()
+    blank.git("mv", "AGENTS.md", "CLAUDE.md")
+    blank.commit()
+    assert _list_failures(blank) == [("app/tide.py", None)]
+
+
+def test_a_manifest_that_another_replaces_and_a_pattern_rule_that_is_deleted(blank):
+    blank.put("CLAUDE.md", "It uses Django 4.2. Run `make test-unit`.\n").put("Makefile", "test-%:\n\ttrue\n")
+    blank.put("requirements.txt", "django==4.2\n").commit()
+    blank.git("rm", "--quiet", "requirements.txt")
+    blank.put("pyproject.toml", '[project]\ndependencies = ["django==5.0"]\n').put("Makefile", "all:\n").commit()
+    assert _list_failures(blank) == [("4.2", "5.0"), ("make test-unit", None)]
+
+
+def test_a_glob_counts_no_files_in_other_folders(blank):
+    blank.put("CLAUDE.md", "There are two modules in `app/*.py`.\n").put("app/a.py", "").put("app/b.py", "").commit()
+    assert _list_failures(blank.put("demo/app/c.py", "")) == []
+    blank.commit()
+    assert _list_failures(blank) == []
+    blank.put("app/c.py", "").commit()
+    assert _list_failures(blank) == [("two", "3")]

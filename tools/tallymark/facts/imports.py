@@ -93,7 +93,7 @@ def _drop_other_wordings(snapshot: Snapshot, imports: list[Import]) -> list[Impo
     return [
         item
         for item in imports
-        if is_alone_on_line(item) or reader.is_present(PathStatement(item.quote, item.quote.text))
+        if is_alone_on_line(item) or reader.is_worded_as_present(PathStatement(item.quote, item.quote.text))
     ]
 
 

@@ -17,9 +17,11 @@ from tallymark.git.repository import Repository
 from tallymark.git.tree import Blob, Tree
 from tallymark.git.walk import Commit, iter_commit_changes, read_blobs
 from tallymark.model.errors import CheckError
+from tallymark.util.regexes import lazy_regex
 
 CommitSet = int
 _VERSIONS_PER_BATCH = 1000
+_RUN_OF_ONES = lazy_regex("1+")
 
 
 def unite(commit_sets: Iterable[CommitSet]) -> CommitSet:
@@ -192,13 +194,24 @@ class Timeline(FileHistory):
 
     def list_starts(self, commits: CommitSet) -> list[str]:
         """List the commits of a set whose first parent is not in it, the earliest first."""
-        starts = []
-        remaining = commits
-        while remaining:
-            commit = self._commits_by_position[(remaining & -remaining).bit_length() - 1]
-            starts.append(commit)
-            remaining &= -1 << self._ranges[commit].stop
+        bits = self._to_bits(commits)
+        # Inside a run of set bits, only a commit that does not directly follow its first parent can be a start.
+        run_starts = (run.start() for run in _RUN_OF_ONES.finditer(bits))
+        positions = {*run_starts, *(position for position in self._branch_positions if bits[position] == "1")}
+        starts = [
+            self._commits_by_position[position]
+            for position in positions
+            if not any(bits[parent] == "1" for parent in self._parent_positions[position][:1])
+        ]
         return sorted(starts, key=self._topological_order.__getitem__)
+
+    @cached_property
+    def _branch_positions(self) -> list[int]:
+        return [position for position, parents in enumerate(self._parent_positions) if parents[:1] != [position - 1]]
+
+    def _to_bits(self, commits: CommitSet) -> str:
+        """Return a set as a text that has "1" at the position of each of its commits, and "0" elsewhere."""
+        return format(commits, f"0{len(self.commits)}b")[::-1]
 
     def find_end(self, commits: CommitSet, head: str) -> tuple[str, str | None] | None:
         """Return the last of these commits in the history of `head`, and its child. Return None if there is none.
@@ -206,7 +219,7 @@ class Timeline(FileHistory):
         The child is None if `head` itself is in the set. At a merge, a parent that is outside the set is searched
         first. So the result is the commit that made the change, and not a later merge of a branch that lacked it.
         """
-        is_in_set = format(commits, f"0{len(self.commits)}b")[::-1]  # By position, as "0" or "1".
+        is_in_set = self._to_bits(commits)
         head_position = self._ranges[head].start
         if is_in_set[head_position] == "1":
             return head, None

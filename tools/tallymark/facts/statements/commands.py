@@ -87,9 +87,11 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
         if isinstance(data, CheckError):
             past.open_questions.update(question for question in questions if question.subject.runner == runner)
             continue
-        for name in _parse_scripts(version.path, decode_text(data)) or ():
-            if _Script(runner, name) in sources:
-                sources[_Script(runner, name)][version.path] |= version.commits
+        names = _parse_scripts(version.path, decode_text(data)) or {}
+        patterns = [name for name in names if "%" in name or "*" in name]
+        for script, commits_by_path in sources.items():
+            if script.runner == runner and (script.name in names or _is_defined(script.name, patterns)):
+                commits_by_path[version.path] |= version.commits
     return past.keep_stated({question: sources[question.subject] for question in questions}, _is_stated)
 
 
@@ -101,7 +103,7 @@ def _is_stated(question: Question, text: str) -> bool:
 
 @lru_cache(maxsize=1)  # Many questions ask about one text in turn.
 def _index_calls(text: str) -> set[tuple[str, str]]:
-    """Return each word of a text with an empty string, and with each program that runs scripts and is in its line."""
+    """Return a (program, word) pair for each runner and word that share a line. Each word also pairs with ""."""
     calls: set[tuple[str, str]] = set()
     for line in text.split("\n"):
         words = set(_COMMAND_WORD.findall(line))
@@ -144,6 +146,6 @@ def _runs_dependency(context: StatementContext, statement: CommandStatement, man
         declarations = read_declarations(manifest, decode_text(context.tree.read(manifest)))
     except CheckError:
         return False
-    # A word alone that is the project's name need not be meant as its program.
+    # A code span that has only the project's name may mean the project, and not its program.
     is_alone = statement.quote.document.source.text.startswith("`", statement.quote.span.end)
     return any(item.name == statement.name and (item.role == "dependency" or is_alone) for item in declarations)

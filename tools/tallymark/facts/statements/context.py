@@ -52,8 +52,10 @@ class StatementContext:
         questions: Iterable[tuple[_Statement, Question]],
         describe: Callable[[list[tuple[_Statement, Answer]]], Iterable[StaleStatement]],
     ) -> StatementResults:
-        """Ask about the false statements that are worded as the present, and describe those that were true."""
-        asked = [(statement, question) for statement, question in questions if self.reader.is_present(statement)]
+        """Search the history for the false statements that are worded as the present, and describe those that held."""
+        asked = [
+            (statement, question) for statement, question in questions if self.reader.is_worded_as_present(statement)
+        ]
         answers = self.ask(search, (question for _, question in asked))
         answered = [(statement, answer) for statement, question in asked if (answer := answers.get(question))]
         return StatementResults(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tallymark.facts.statements.context import StatementContext
 from tallymark.facts.statements.countable_sets import TEST_LANGUAGES, CountableSet
-from tallymark.facts.statements.path_matching import iter_matches
+from tallymark.facts.statements.path_matching import iter_matches, list_exact_paths
 from tallymark.model.statements import CountStatement
 from tallymark.syntax.file_roles import is_foreign, is_prose
 from tallymark.util.text import to_singular
@@ -19,10 +19,10 @@ FOLDER_NOUNS = ("folders", "directories", "subdirectories", "subfolders")
 def iter_sets_at_given_paths(context: StatementContext, statement: CountStatement) -> Iterator[CountableSet]:
     """Yield the sets at the folders, globs and documents that the count's sentence gives."""
     for written in statement.named_paths[:_MAX_PATHS]:
-        path = next(iter_matches(context.now, statement.quote.document.path, written), None)
-        if path and "*" in written:
-            yield CountableSet("matches", written)
-        elif path:
+        document = statement.quote.document.path
+        if "*" in written:
+            yield from (CountableSet("matches", glob) for glob in list_exact_paths(document, written))
+        elif path := next(iter_matches(context.now, document, written), None):
             yield from _iter_sets_at(path, statement.words[-1])
 
 

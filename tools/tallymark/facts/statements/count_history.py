@@ -97,8 +97,8 @@ def _choose_evidence(
         own_commits = commits_by_number.get(value, 0)
         details = {
             "set_index": index,
-            "was_changed": not own_commits,  # Only an earlier number of the line was ever right.
-            "has_followed": true_number_count > 1,
+            "only_earlier_number_matched": not own_commits,  # Only an earlier number of the line was ever right.
+            "matched_at_several_sizes": true_number_count > 1,
             "was_true_when_written": bool(own_commits & first_commit_set),
         }
         rank = (bool(own_commits), true_number_count, details["was_true_when_written"], -index)
@@ -106,4 +106,4 @@ def _choose_evidence(
     return evidence_by_rank[max(evidence_by_rank)]
 
 
-COUNT_SEARCH = HistorySearch(_find_evidence, has_details_from_all_commits=True)
+COUNT_SEARCH = HistorySearch(_find_evidence, needs_full_history=True)

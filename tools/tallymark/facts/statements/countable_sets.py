@@ -7,10 +7,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tallymark.facts.statements.blob_search import TESTS_TERM, BlobSearch, make_registration_term
-from tallymark.facts.statements.path_matching import iter_matches
 from tallymark.git.timeline import CommitCounter, CommitSet, FileHistory
 from tallymark.parse.files import decode_text
 from tallymark.syntax.file_roles import get_extension, is_own_source, is_test_file
+from tallymark.util.globs import filter_by_globs
 from tallymark.util.regexes import lazy_regex
 
 TEST_LANGUAGES = {"Python": ("py",), "JavaScript": ("js", "jsx", "mjs", "ts", "tsx"), "Go": ("go",), "Rust": ("rs",)}
@@ -64,7 +64,7 @@ class SetCounter:
         elif countable.kind == "numbered":
             members = self._iter_numbered_items(countable, within)
         elif countable.kind == "matches":
-            paths = iter_matches(self._history, "", countable.path)
+            paths = filter_by_globs([countable.path.replace("[", "[[]")], self._history.paths)
             members = ((self._history.find_file_commits(path), 1) for path in paths)
         else:
             members = self._iter_folder_members(countable)

@@ -55,7 +55,7 @@ class _CountChecker:
         for statement in self._context.reader.read(CountStatement):
             groups = self._list_candidate_groups(statement)
             other_groups = [group for group in groups if all(item.size != statement.value for item in group)]
-            # A set that only the noun names outweighs no other set, but may show that a long list is no longer whole.
+            # If one group agrees, sets that only the noun names are ignored, unless the count heads a long list.
             is_long_list = statement.list_size == statement.value >= _MIN_DISTINCTIVE_VALUE
             if len(other_groups) < len(groups) and not is_long_list:
                 other_groups = [group for group in other_groups if group[0].link in ("list", "path")]
@@ -117,14 +117,14 @@ def _find_doubt(statement: CountStatement, candidate: _CandidateSet, details: Ma
         return None
     noun = statement.words[-1]
     is_named = candidate.link != "path" or noun in _FILE_NOUNS or to_singular(noun) in candidate.countable.path.lower()
-    if details["was_changed"]:
+    if details["only_earlier_number_matched"]:
         is_given = candidate.link == "path" and candidate.countable.kind != "numbered" and is_named
         return None if is_given else "the number was changed by hand, and may now count something else"
     if is_named and candidate.link != "noun":
         return None
     if len(statement.words) > 1 and candidate.size > 2 * statement.value:
         return "the set has outgrown it so far that it may count only some of them"
-    if details["has_followed"]:
+    if details["matched_at_several_sizes"]:
         return None
     min_value = _MIN_DISTINCTIVE_VALUE - 1 if is_named else _MIN_DISTINCTIVE_VALUE
     if details["was_true_when_written"] and statement.value >= min_value:

@@ -62,5 +62,5 @@ def find_entry_counts(snapshot: Snapshot, count: int) -> Iterator[CountStatement
         if statement.value != count or statement.words != ("entries",) or statement.list_size:
             continue
         is_about_record = is_about_entries(context, statement) and any(iter_entry_sets(context, statement))
-        if is_about_record and context.reader.is_present(statement):
+        if is_about_record and context.reader.is_worded_as_present(statement):
             yield statement

@@ -48,7 +48,7 @@ class StatementHistory:
         self._answers = _StoredAnswers(None, {})
         if self.cache and not self._repository.is_shallow and (stored := self.cache.load("statements")):
             self._answers = _decode_answers(*stored)
-        self._earlier_answers = _StoredAnswers(None, {})
+        self._previous_answers = _StoredAnswers(None, {})
         self._has_new_answers = False
         self._reader: StatementReader | None = None
         self._recent_past: Past | None = None
@@ -64,7 +64,7 @@ class StatementHistory:
         if head is None or not questions:
             return dict.fromkeys(questions)
         if head != self._answers.commit:
-            self._earlier_answers = self._answers
+            self._previous_answers = self._answers
             self._answers = _StoredAnswers(head, {})
             self._recent_past = None
         answers = self._reuse_answers(self._answers, questions)
@@ -106,20 +106,20 @@ class StatementHistory:
     def _search_recent_commits(
         self, head: str, tree: Tree, search: HistorySearch, questions: list[Question]
     ) -> Answers:
-        """Answer for statements that are still true at `head`, or were false at all times since the earlier answers."""
+        """Answer where a statement holds at `head`, and reuse an earlier answer where it has not held since then."""
         if not tree.uncommitted_paths:  # So every statement is false at `head`.
-            if not self._earlier_answers.by_key:
+            if not self._previous_answers.by_key:
                 return {}
-            if self._read_parents(head) == [self._earlier_answers.commit]:
-                return self._reuse_answers(self._earlier_answers, questions)
+            if self._read_parents(head) == [self._previous_answers.commit]:
+                return self._reuse_answers(self._previous_answers, questions)
         if self._tip:
             return {}
         past = self._recent_past = self._recent_past or self._read_recent_past(head, tree)
         evidence = search.find_evidence(past, questions)
-        head_set = 0 if search.has_details_from_all_commits else past.timeline.get_commit_set(head)
+        head_set = 0 if search.needs_full_history else past.timeline.get_commit_set(head)
         true_at_head = {question: evidence[question] for question in questions if evidence[question].commits & head_set}
         always_false = (item for item in questions if not evidence[item].commits and item not in past.open_questions)
-        return self._reuse_answers(self._earlier_answers, always_false) | _build_answers(
+        return self._reuse_answers(self._previous_answers, always_false) | _build_answers(
             past, head, search, true_at_head
         )
 
@@ -131,9 +131,9 @@ class StatementHistory:
 
     def _read_recent_past(self, head: str, tree: Tree) -> "Past":
         """Return the commits since the earlier answers. If those are of no use, drop them and return `head` alone."""
-        commits = self._list_recent_commits(head) if self._earlier_answers.by_key else []
+        commits = self._list_recent_commits(head) if self._previous_answers.by_key else []
         if not commits:
-            self._earlier_answers = _StoredAnswers(None, {})
+            self._previous_answers = _StoredAnswers(None, {})
         timeline = Timeline(self._repository, commits, boundary=[] if commits else [head])
         return self._open_past(timeline, head, tree)
 
@@ -145,13 +145,13 @@ class StatementHistory:
     def _list_recent_commits(self, head: str) -> list[Commit]:
         """List the commits since the earlier answers, if they are few and their first parents lead to that commit."""
         options = ("--ignore-missing", f"--max-count={_MAX_RECENT_COMMITS}")
-        commits = list_commits(self._repository, *options, head, f"^{self._earlier_answers.commit}")
+        commits = list_commits(self._repository, *options, head, f"^{self._previous_answers.commit}")
         parents_by_commit = {commit.hash: commit.parents for commit in commits}
         outside_parents = {parent for commit in commits for parent in commit.parents} - parents_by_commit.keys()
         oldest = head
         while parents_by_commit.get(oldest):
             oldest = parents_by_commit[oldest][0]
-        is_complete = oldest == self._earlier_answers.commit and len(commits) < _MAX_RECENT_COMMITS
+        is_complete = oldest == self._previous_answers.commit and len(commits) < _MAX_RECENT_COMMITS
         return commits if is_complete and len(outside_parents) <= _MAX_RECENT_BRANCHES else []
 
     def _search_whole_past(self, head: str, tree: Tree, search: HistorySearch, questions: list[Question]) -> Answers:

@@ -50,5 +50,5 @@ class HistorySearch(NamedTuple):
     find_evidence: Callable[["Past", Sequence[Question]], Mapping[Question, Evidence]]
     # Returns further details, such as the new name of a file. It is called only for a statement that was true.
     explain: Callable[["Past", Question, Answer], Mapping[str, Any]] | None = None
-    # True if the details of its evidence depend on earlier commits too, so that the last few cannot give an answer.
-    has_details_from_all_commits: bool = False
+    # True if an answer's details depend on old commits too, so that recent commits alone must not give one.
+    needs_full_history: bool = False

@@ -118,7 +118,7 @@ def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
     return details
 
 
-_SYMBOL_SEARCH = HistorySearch(_find_evidence, _explain)
+_SYMBOL_SEARCH = HistorySearch(_find_evidence, _explain, needs_full_history=True)
 
 
 def _describe(
@@ -126,10 +126,10 @@ def _describe(
 ) -> Iterator[StaleStatement]:
     stale_names = {statement.name for statement, _ in answered}
     # For each section: the symbols that the code never had, less those that it has or had.
-    foreign_surplus: Counter[tuple[str, Heading | None]] = Counter()
+    unknown_minus_known: Counter[tuple[str, Heading | None]] = Counter()
     for statement in statements:
-        is_foreign = statement.name in absent_names and statement.name not in stale_names
-        foreign_surplus[_get_section(statement)] += 1 if is_foreign else -1
+        is_unknown = statement.name in absent_names and statement.name not in stale_names
+        unknown_minus_known[_get_section(statement)] += 1 if is_unknown else -1
     for statement, answer in answered:
         successor = answer.details["successor"]
         if successor and statement.name.startswith("--"):
@@ -137,7 +137,7 @@ def _describe(
         yield build_stale_statement(statement, answer)._replace(
             source=answer.details["file"] or answer.sources[0],
             actual=successor,
-            doubt=_find_doubt(answer.details, is_among_foreign=foreign_surplus[_get_section(statement)] > 0),
+            doubt=_find_doubt(answer.details, is_among_unknown_names=unknown_minus_known[_get_section(statement)] > 0),
         )
 
 
@@ -146,10 +146,10 @@ def _get_section(statement: SymbolStatement) -> tuple[str, Heading | None]:
     return document.path, document.find_heading_before(statement.quote.span.start)
 
 
-def _find_doubt(details: Mapping[str, Any], is_among_foreign: bool) -> str | None:
+def _find_doubt(details: Mapping[str, Any], is_among_unknown_names: bool) -> str | None:
     """Return why a name that the code had may be another project's, which would make the text still true."""
     if details["is_declared"]:
         return None
-    if details["file"] and not is_test_file(details["file"]) and not is_among_foreign:
+    if details["file"] and not is_test_file(details["file"]) and not is_among_unknown_names:
         return None
     return "the code used it without defining it, so it may be another project's"

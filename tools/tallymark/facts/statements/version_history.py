@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tallymark.facts.statements.past import Past
 from tallymark.facts.statements.questions import Evidence, HistorySearch, Question
-from tallymark.facts.statements.version_sources import iter_declarations
+from tallymark.facts.statements.version_sources import iter_declarations, list_own_manifests, rank_by_depth
 from tallymark.git.timeline import CommitSet, unite
 from tallymark.model.errors import CheckError
 from tallymark.model.manifests import Declaration
@@ -25,7 +25,7 @@ class VersionSubject(NamedTuple):
     word: str  # The word before the version that says whose it is, in lower case. It may be empty.
     is_minimum: bool  # Whether only a declared minimum counts.
     lead: str  # For the project's version, the text before it, by which its line is known in older documents.
-    paths: tuple[str, ...]
+    paths: tuple[str, ...] = ()  # The files that should give the project's version. Any manifest may give another.
 
 
 def get_subject_name(declaration: Declaration) -> str:
@@ -44,31 +44,38 @@ class _DeclarationHistory:
     """The declarations that some questions are about, in every version of their files."""
 
     def __init__(self, past: Past, questions: Sequence[Question]) -> None:
-        self._commits: dict[tuple[str, str], dict[Declaration, CommitSet]] = defaultdict(lambda: defaultdict(int))
+        # By subject name, and then by file and declaration.
+        self._commits: dict[str, dict[tuple[str, Declaration], CommitSet]] = defaultdict(lambda: defaultdict(int))
         names = {question.subject.name for question in questions}
-        paths = sorted({path for question in questions for path in question.subject.paths})
-        versions = (version for path in paths for version in past.timeline.list_versions(path))
+        paths = {path for question in questions for path in question.subject.paths}
+        if any(names):
+            paths.update(list_own_manifests(past.timeline))
+        versions = (
+            version for path in sorted(paths, key=rank_by_depth) for version in past.timeline.list_versions(path)
+        )
         for version, declarations in iter_declarations(past.timeline, versions):
             if isinstance(declarations, CheckError):
-                past.open_questions.update(item for item in questions if version.path in item.subject.paths)
+                past.open_questions.update(
+                    item for item in questions if item.subject.name or version.path in item.subject.paths
+                )
                 continue
             for declaration in declarations or ():
                 for name in names.intersection(_list_subject_names(declaration)):
-                    self._commits[version.path, name][declaration] |= version.commits
+                    self._commits[name][version.path, declaration] |= version.commits
 
     def find_commits(self, subject: VersionSubject) -> dict[str, CommitSet]:
-        """Return, for each of the subject's files, the commits at which it gave the subject's version."""
-        commits_by_path = dict.fromkeys(subject.paths, 0)
-        for path in subject.paths:
-            for declaration, commits in self._commits[path, subject.name].items():
-                is_right_kind = declaration.is_minimum or not subject.is_minimum
-                if is_right_kind and is_version_match(subject.version, declaration.version):
-                    commits_by_path[path] |= commits
+        """Return the commits at which each file gave the subject's version."""
+        commits_by_path: dict[str, CommitSet] = defaultdict(int)
+        for (path, declaration), commits in self._commits[subject.name].items():
+            is_right_kind = declaration.is_minimum or not subject.is_minimum
+            is_right_file = bool(subject.name) or path in subject.paths
+            if is_right_kind and is_right_file and is_version_match(subject.version, declaration.version):
+                commits_by_path[path] |= commits
         return commits_by_path
 
 
 def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, Evidence]:
-    """Return the evidence, with the detail `followed`: the other releases that the line gave, each in its time."""
+    """Return the evidence, with the detail `followed`: the earlier releases that the line gave in their time."""
     declarations = _DeclarationHistory(past, questions)
     evidence = past.keep_stated({item: declarations.find_commits(item.subject) for item in questions}, _is_stated)
     own_questions = [question for question in questions if question.subject.lead and evidence[question].commits]
@@ -116,4 +123,4 @@ def get_lead(label: str) -> str:
     return lead if any(map(str.isalpha, lead.rstrip("vV"))) else ""
 
 
-VERSION_SEARCH = HistorySearch(_find_evidence, has_details_from_all_commits=True)
+VERSION_SEARCH = HistorySearch(_find_evidence, needs_full_history=True)

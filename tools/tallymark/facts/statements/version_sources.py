@@ -26,14 +26,26 @@ _VERSION_CONSTANT = lazy_regex(
 )
 
 
+def list_own_manifests(history: FileHistory) -> list[str]:
+    """List the manifests that belong to the project, and not to a fixture or a test."""
+    return list(filter(_is_own, filter(is_version_manifest, history.paths)))
+
+
+def rank_by_depth(path: str) -> tuple[int, str]:
+    """Return a key that sorts paths from the root down."""
+    return path.count("/"), path
+
+
+def _is_own(path: str) -> bool:
+    return not is_foreign(path) and not is_test_file(path)
+
+
 def _list_version_files(now: FileHistory) -> list[str]:
     """List the project's own manifests, and the files that may hold its version as a constant, from the root down."""
     names = filter(_CONSTANT_FILE_NAME.fullmatch, now.files_by_name)
-    constant_files = (path for name in names for path in now.files_by_name[name])
-    paths = [path for path in constant_files if path.count("/") <= _MAX_CONSTANT_DEPTH]
-    paths += filter(is_version_manifest, now.paths)
-    own_paths = (path for path in paths if not is_foreign(path) and not is_test_file(path))
-    return sorted(own_paths, key=lambda path: (path.count("/"), path))
+    paths = (path for name in names for path in now.files_by_name[name])
+    constant_files = (path for path in paths if path.count("/") <= _MAX_CONSTANT_DEPTH and _is_own(path))
+    return sorted([*constant_files, *list_own_manifests(now)], key=rank_by_depth)
 
 
 def iter_declarations(

@@ -96,7 +96,7 @@ class _VersionChecker:
         word, name = names[-1]
         if self._broken_manifests or statement.is_in_code_block or not _DEPENDENCY_LABEL.search(statement.label):
             return None
-        subject = VersionSubject(statement.quote.text, name, word, is_minimum=False, lead="", paths=self._manifests)
+        subject = VersionSubject(statement.quote.text, name, word, is_minimum=False, lead="")
         return Question("version", statement.quote.document.path, subject)
 
     def _find_sources(self, statement: VersionStatement) -> tuple[str, list[_VersionSource]]:
@@ -129,8 +129,9 @@ class _VersionChecker:
                 old_versions[statement.quote.document.path].add(statement.quote.text)
         for statement, answer in answered:
             written = statement.quote.text
-            sources = [source for source in self._disagreeing_sources[statement] if source.path in answer.sources]
-            path, declaration = sources[0]
+            sources = self._disagreeing_sources[statement]
+            # The file that gave the old version may have been replaced by another.
+            path, declaration = next((source for source in sources if source.path in answer.sources), sources[0])
             doubt = None
             if declaration.role == "toolchain" and statement.is_minimum and not declaration.is_minimum:
                 doubt = "no manifest declares a minimum, so the older version may still work"
@@ -141,6 +142,8 @@ class _VersionChecker:
                     if is_aside or len(kept_versions) > _MAX_OLD_VERSIONS:  # It is an example, or dates a feature.
                         continue
                     doubt = "the line has not followed the releases, so it may mean that old one"
+            if len(answer.sources) == 1:  # Other files may never have agreed with the document.
+                sources = [source for source in sources if source.path == path]
             replacements = {cut_to_precision(source.declaration.version, written) for source in sources}
             yield build_stale_statement(statement, answer)._replace(
                 about=f"{get_subject_name(declaration) or 'version'} {written}",
@@ -179,6 +182,6 @@ def _build_question(statement: VersionStatement, word: str, sources: Sequence[_V
         word=word,
         is_minimum=all(source.declaration.is_minimum for source in sources),
         lead="" if name else get_lead(statement.label),
-        paths=tuple(dict.fromkeys(source.path for source in sources)),
+        paths=() if name else tuple(dict.fromkeys(source.path for source in sources)),
     )
     return Question("version", statement.quote.document.path, subject)

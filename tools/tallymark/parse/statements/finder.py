@@ -16,7 +16,7 @@ from tallymark.parse.statements.paths import find_path_statements
 from tallymark.parse.statements.selection import iter_command_cells
 from tallymark.parse.statements.symbols import find_symbol_statements
 from tallymark.parse.statements.versions import find_version_statements
-from tallymark.parse.statements.wording import WordingReader
+from tallymark.parse.statements.wording import StatementWording
 
 # Matches the start of a test that a file is absent: `! test -e `, `[ ! -f ` or `! ls `.
 _ABSENCE_TEST_PATTERN = r"(?:! +(?:test|\[\[?) +-[defLs]|(?:test|\[\[?) +! +-[defLs]|! +(?:ls|stat)(?: +-\w+)*) +"
@@ -34,7 +34,7 @@ class StatementFinder:
         self._document = document
         self._prose = Passages(document, prose_spans)
         self._prose_and_fields = Passages(document, sorted([*prose_spans, *field_spans]))
-        self._wording = WordingReader(self._prose_and_fields)
+        self._wording = StatementWording(self._prose_and_fields)
         self._is_created: dict[str, bool] = {}  # By path.
 
     def find_statements(self, kind: StatementKind) -> list[Statement]:
@@ -52,10 +52,10 @@ class StatementFinder:
             case "count":
                 return list(find_count_statements(self._prose, self._paths))
 
-    def is_present(self, statement: Statement) -> bool:
+    def is_worded_as_present(self, statement: Statement) -> bool:
         """Tell whether a statement is worded as true today, and no marker already checks it."""
         bound_spans = self._record.template_value_spans.get(self._document.path, ())
-        if find_span_at(bound_spans, statement.quote.span.end - 1) or not self._wording.is_present(statement):
+        if find_span_at(bound_spans, statement.quote.span.end - 1) or not self._wording.is_worded_as_present(statement):
             return False
         if not isinstance(statement, PathStatement):
             return True

@@ -56,11 +56,11 @@ class _DocumentReader:
             for start, end, *fields in self.get_rows(statement_type)
         ]
 
-    def is_present(self, statement: Statement) -> bool:
+    def is_worded_as_present(self, statement: Statement) -> bool:
         """Tell whether a statement is worded as true today."""
         key = f"{STATEMENT_KINDS[type(statement)]} {statement.quote.span.start} {statement.quote.span.end}"
         if key not in self.stored:
-            self.stored[key] = self._finder.is_present(statement)
+            self.stored[key] = self._finder.is_worded_as_present(statement)
         return bool(self.stored[key])
 
 
@@ -91,9 +91,9 @@ class StatementReader:
         """Return all the statements of one type."""
         return [statement for reader in self._readers.values() for statement in reader.read(statement_type)]
 
-    def is_present(self, statement: Statement) -> bool:
+    def is_worded_as_present(self, statement: Statement) -> bool:
         """Tell whether a statement is worded as true today, and no marker already checks it."""
-        return self._readers[statement.quote.document.path].is_present(statement)
+        return self._readers[statement.quote.document.path].is_worded_as_present(statement)
 
     @property
     def has_changed(self) -> bool:

@@ -99,14 +99,14 @@ class _Context(NamedTuple):
     after: str
 
 
-class WordingReader:
+class StatementWording:
     """Reads the words around the statements of one document."""
 
     def __init__(self, passages: Passages) -> None:
         self._document = passages.readable_document
         self._text = passages.text
 
-    def is_present(self, statement: Statement) -> bool:
+    def is_worded_as_present(self, statement: Statement) -> bool:
         """Tell whether the document gives a statement as true today."""
         span = statement.quote.span
         if self._is_marked(span) or self._is_under_other_time_heading(span) or self._is_in_other_time_list(span):
