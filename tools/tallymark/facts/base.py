@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 
-from tallymark.facts.allowed_edits import add_allowed_edits
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
 from tallymark.facts.renames import RenameFinder
 from tallymark.git.client import Git
@@ -27,7 +26,7 @@ def read_base(snapshot: Snapshot, renames: RenameFinder) -> Base:
             return Base(comparison_errors=tuple(errors[:1]))
         return Base()
     try:
-        base = add_allowed_edits(snapshot, _load_base(snapshot, snapshot.commit, base_commit), renames)
+        base = _load_base_with_allowed_edits(snapshot, snapshot.commit, base_commit, renames)
         if snapshot.config.append_only != "off":
             base = base._replace(dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, base_commit))
         return base._replace(
@@ -135,7 +134,7 @@ def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str, ren
     if parent is None or parent == base_commit or not snapshot.repository.resolve_commit(parent):
         return None
     with suppress(CheckError):
-        return add_allowed_edits(snapshot, _load_base(snapshot, commit, parent), renames)
+        return _load_base_with_allowed_edits(snapshot, commit, parent, renames)
     return None
 
 
@@ -172,6 +171,15 @@ def _has_diverged(snapshot: Snapshot, commit: str, base_commit: str) -> bool:
         and (fork != commit or _has_uncommitted_record_changes(snapshot))
         and repository.has_changes_between(base_commit, default_tip, list_watched_paths(snapshot))
     )
+
+
+def _load_base_with_allowed_edits(snapshot: Snapshot, commit: str, base_commit: str, renames: RenameFinder) -> Base:
+    base = _load_base(snapshot, commit, base_commit)
+    if not base.record:
+        return base
+    from tallymark.facts.allowed_edits import add_allowed_edits
+
+    return add_allowed_edits(snapshot, base, renames)
 
 
 def _load_base(snapshot: Snapshot, commit: str, base_commit: str) -> Base:
