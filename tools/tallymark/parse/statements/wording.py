@@ -22,7 +22,7 @@ _MAX_LIST_LINES = 60  # How far back the line that introduces a list is looked f
 # Matches `. ` or `!** `, but not the dots of `e.g. `.
 _SENTENCE_END = lazy_regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][*_)]*(?:\s|\Z)")
 # Matches a code span, or a word such as `src/old.py` or `legacy_load`. The patterns below see each as one `§`.
-_CODE = lazy_regex(r"`[^`]*`|(?<![\w./])\w*+(?:[/_]|\.(?=\w\w))[\w./-]*+")
+_CODE = lazy_regex(r"`[^`]*`|(?<![\w./])(?!snake_case\b)\w*+(?:[/_]|\.(?=\w\w))[\w./-]*+")
 # Further items of a list that ends in the statement, such as `§, § or `.
 _EARLIER_ITEMS = r"[ (]*(?:§[ ,/]*(?:(?:or|and|nor) )?)*\Z"
 # Matches a word that puts a whole sentence in the past or the future, such as `was`, `no longer` or `will`.
@@ -55,7 +55,7 @@ _EXAMPLE_BEFORE = lazy_regex(
 # Matches a word that shows a sentence to be about naming, such as `naming` or `kebab-case`.
 _NAMING = lazy_regex(
     r"\b(?:naming|named? (?:them|it|files?)|conventions?|prefix|suffix|"
-    r"(?:snake|camel|kebab|pascal|upper|lower)[ -]?case)\b"
+    r"(?:snake|camel|kebab|pascal|upper|lower)[ _-]?case)\b"
 )
 # Matches the end of the words before a file that the reader makes: `create a file named `, `cp § ` or `> `.
 _CREATION_BEFORE = lazy_regex(
