@@ -108,3 +108,12 @@ def test_a_set_that_shrinks_to_one_and_grows_back(blank):
     assert list_stale(blank) == [(1, *fail("three", "1"))]
     put_all(blank, CRANES).commit()
     assert list_stale(blank) == []
+
+
+def test_a_set_that_only_the_noun_names_and_that_has_far_outgrown_the_number_is_a_note(blank):
+    blank.put("CLAUDE.md", "A busy pier has 4 cranes at work.\n")
+    for count in 4, 17:
+        for number in range(count):
+            blank.put(f"cranes/crane_{number}.py", "")
+        blank.commit()
+    assert [(finding.status, finding.actual) for finding in blank.check(only=["stale"]).findings] == [("note", "17")]

@@ -272,3 +272,11 @@ def test_it_can_be_accepted_or_turned_off(renamed):
 def test_with_no_record_it_takes_a_true_statement_to_hold(blank):
     assert blank.put("CLAUDE.md", "Tides are in `lib/tide.py`.\n").published().verdict == "fails"
     assert put_all(blank, "lib/tide.py").published().verdict == "holds"
+
+
+def test_a_packages_name_is_no_path(blank):
+    blank.put("package.json", '{"name": "tide.md", "version": "1.0.0", "dependencies": {"plot.js": "1"}}')
+    blank.put("README.md", "Install `tide.md`. It draws with `plot.js`, as `log.md` says.\n")
+    blank.put("tide.md", "a").put("plot.js", "b").put("log.md", "c").commit()
+    blank.git("rm", "--quiet", "tide.md", "plot.js", "log.md")
+    assert [finding.expected for finding in blank.check(only=["stale"]).findings] == ["log.md"]

@@ -122,7 +122,8 @@ def _find_doubt(statement: CountStatement, candidate: _CandidateSet, details: Ma
         return None if is_given else "the number was changed by hand, and may now count something else"
     if is_named and candidate.link != "noun":
         return None
-    if len(statement.words) > 1 and candidate.size > 2 * statement.value:
+    max_growth = 2 if len(statement.words) > 1 else 4  # A word before the noun may narrow it to a part of the set.
+    if candidate.size > max_growth * statement.value:
         return "the set has outgrown it so far that it may count only some of them"
     if details["matched_at_several_sizes"]:
         return None

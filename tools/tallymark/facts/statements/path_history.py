@@ -17,6 +17,7 @@ from tallymark.facts.statements.path_matching import (
 )
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
 from tallymark.facts.statements.renames import explain_removal, follow_renames
+from tallymark.facts.statements.version_sources import read_present_declarations
 from tallymark.fixes.paths import rewrite_path
 from tallymark.git.ignore_rules import find_ignored_paths
 from tallymark.model.statements import PathStatement, StaleStatement, StatementResults
@@ -87,6 +88,9 @@ def _describe(context: StatementContext, answered: list[tuple[PathStatement, Ans
     old_paths = {path for statement, answer in answered for path in _list_old_paths(statement, answer)}
     ignored_paths = find_ignored_paths(context.tree, old_paths, context.snapshot.session.workers)
     answered = [pair for pair in answered if ignored_paths.isdisjoint(_list_old_paths(*pair))]
+    if any("/" not in statement.path for statement, _ in answered):  # `chart.js` may be the name of a package.
+        package_names = _list_package_names(context)
+        answered = [(statement, answer) for statement, answer in answered if statement.path not in package_names]
     new_paths = follow_renames(context, {answer.details["new_path"] for _, answer in answered} - {None})
     naming_files = _find_naming_programs(context, {posixpath.basename(answer.sources[0]) for _, answer in answered})
     for statement, answer in answered:
@@ -94,6 +98,12 @@ def _describe(context: StatementContext, answered: list[tuple[PathStatement, Ans
         if new_path := new_paths.get(answer.details["new_path"]):
             stale = _add_new_path(context, stale, statement, answer.details.get("folder", stale.source), new_path)
         yield stale._replace(doubt=_find_doubt(statement, naming_files.get(posixpath.basename(stale.source))))
+
+
+def _list_package_names(context: StatementContext) -> set[str]:
+    """Return the names of the project and of its dependencies."""
+    declarations_by_path = read_present_declarations(context.now, context.history.cache)
+    return {item.name for declarations in declarations_by_path.values() for item in declarations or ()}
 
 
 def _list_old_paths(statement: PathStatement, answer: Answer) -> list[str]:
