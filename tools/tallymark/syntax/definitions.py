@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text_search import iter_word_offsets
 
 _MAX_CONTEXT_LENGTH = 200
 _MAX_NEW_WORDS = 300  # After a larger change, a similar name is no sign of a rename.
@@ -41,21 +42,13 @@ class Definition(NamedTuple):
 
 def _iter_code_lines(text: str, spellings: Iterable[str]) -> Iterator[Definition]:
     """Yield each use of one of the spellings that is not in a line of comment."""
-    uses = sorted((offset, spelling) for spelling in spellings for offset in _iter_word_offsets(text, spelling))
+    uses = sorted((offset, spelling) for spelling in spellings for offset in iter_word_offsets(text, spelling))
     for start, spelling in uses:
         end = start + len(spelling)
         before = text[max(0, start - _MAX_CONTEXT_LENGTH) : start].rpartition("\n")[2]
         after = text[end : end + _MAX_CONTEXT_LENGTH].partition("\n")[0]
         if not _COMMENT_START.match(before):
             yield Definition(before, spelling, after)
-
-
-def _iter_word_offsets(text: str, word: str) -> Iterator[int]:
-    offset = -1
-    while (offset := text.find(word, offset + 1)) >= 0:
-        neighbours = text[max(0, offset - 1) : offset] + text[offset + len(word) : offset + len(word) + 1]
-        if not any(character.isalnum() or character == "_" for character in neighbours):
-            yield offset
 
 
 def has_in_string(text: str, name: str) -> bool:

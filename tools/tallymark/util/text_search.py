@@ -62,16 +62,19 @@ def match_lines_containing(keyword: str, pattern: re.Pattern[str], text: str) ->
             yield match
 
 
+def iter_word_offsets(text: str, word: str, joiners: str = "_") -> Iterator[int]:
+    """Yield each offset at which a text has the word, with no letter, digit or joiner on either side."""
+    offset = -1
+    while (offset := text.find(word, offset + 1)) >= 0:
+        end = offset + len(word)
+        neighbours = text[max(0, offset - 1) : offset] + text[end : end + 1]
+        if not any(character.isalnum() or character in joiners for character in neighbours):
+            yield offset
+
+
 def has_token(text: str, token: str) -> bool:
     """Tell whether a text has the token, with no letter, digit, underscore or hyphen on either side."""
-    start = text.find(token)
-    while start >= 0:
-        end = start + len(token)
-        neighbours = text[max(0, start - 1) : start] + text[end : end + 1]
-        if not any(character.isalnum() or character in "_-" for character in neighbours):
-            return True
-        start = text.find(token, start + 1)
-    return False
+    return next(iter_word_offsets(text, token, joiners="_-"), None) is not None
 
 
 def _find_offsets(data: bytes, word: bytes) -> Iterator[int]:
