@@ -334,3 +334,12 @@ def test_a_glob_counts_no_files_in_other_folders(blank):
     assert _list_failures(blank) == []
     blank.put("app/c.py", "").commit()
     assert _list_failures(blank) == [("two", "3")]
+
+
+def test_a_rename_is_not_followed_to_another_file_that_took_the_name_later(blank):
+    blank.put("CLAUDE.md", "See `app/a.py`.\n").put("app/a.py", "def moor():\n    pass\n").commit()
+    for old, new in ("a", "b"), ("b", "c"):
+        blank.git("mv", f"app/{old}.py", f"app/{new}.py")
+        blank.commit()
+    blank.put("app/b.py", "unrelated = 1\n").commit()
+    assert _list_failures(blank) == [("app/a.py", None)]

@@ -104,7 +104,7 @@ def _report_undecided(rule: str, quotes: list[Quote], facts: Facts) -> Finding:
     return Finding(
         rule=rule,
         status="pending",
-        message=f"this clone {lack}, so it cannot tell whether {statements} that the files do not bear out went stale",
+        message=f"this clone {lack}, so it cannot tell whether {statements} with no match in the files went stale",
         hint=_UNSHALLOW_HINT if facts.is_shallow else _REFETCH_HINT,
         related=tuple(sorted(map(_get_place, quotes))),
     )

@@ -19,11 +19,28 @@ def explain_removal(past: Past, question: Question, answer: Answer) -> dict[str,
     source = answer.sources[0]
     renames = past.find_renames(answer)
     if not source.endswith("/"):
-        return {"new_path": renames.get(source)}
+        new_path = renames.get(source)
+        return {"new_path": None if new_path and _is_name_reused(past, new_path, answer) else new_path}
     commit_set = past.timeline.get_commit_set(answer.true_at)
     files = past.timeline.iter_files_under(source.rstrip("/"))
     old_files = [path for path in files if past.timeline.find_file_commits(path) & commit_set]
     return {"new_path": _find_new_folder(source, old_files, renames), "file": old_files[0]}
+
+
+def _is_name_reused(past: Past, path: str, answer: Answer) -> bool:
+    """Tell whether a path was removed after the answer's change and then added again, perhaps for another file."""
+    if not answer.false_since:
+        return False
+    timeline = past.timeline
+    commits = timeline.find_file_commits(path)
+    for start in timeline.list_starts(commits):
+        is_inherited = any(commits & timeline.get_commit_set(parent) for parent in timeline.commits[start].parents)
+        is_later = start != answer.false_since.hash and timeline.find_end(
+            timeline.get_commit_set(answer.false_since.hash), start
+        )
+        if is_later and not is_inherited:
+            return True
+    return False
 
 
 def _find_new_folder(folder: str, old_files: Sequence[str], renames: Mapping[str, str]) -> str | None:
