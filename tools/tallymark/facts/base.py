@@ -5,10 +5,9 @@ from contextlib import suppress
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
 from tallymark.facts.renames import RenameFinder
 from tallymark.git.client import Git
-from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.transfer import NO_MAINTENANCE_OPTIONS, USER_PROTOCOLS, TransferRunner
 from tallymark.model.config import APPEND_ONLY_MODES
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Base
 from tallymark.model.push import normalize_revision
 from tallymark.session.snapshots import Snapshot

@@ -8,8 +8,7 @@ from itertools import product
 
 from tallymark.git.client import Git
 from tallymark.git.history import CommitIndex, read_commit_subjects
-from tallymark.git.repository import UNSHALLOW_HINT
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Citation, CommitLookup
 from tallymark.model.repositories import CitedRepository
 from tallymark.session.snapshots import Snapshot

@@ -6,11 +6,10 @@ from typing import Any
 
 from tallymark.facts.citations import read_citations
 from tallymark.facts.user_patterns import UserPattern
-from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.git.tree import raise_if_error
 from tallymark.model import limits
 from tallymark.model.entries import Entry
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Citation
 from tallymark.model.ids import normalize_series
 from tallymark.model.options import TRUST_HINT

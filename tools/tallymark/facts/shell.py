@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 from tallymark.facts.failed_calls import determine_outcome
 from tallymark.git.checkout import list_object_folders
-from tallymark.git.repository import UNSHALLOW_HINT
 from tallymark.model import limits
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutError, FailedCallError
 from tallymark.model.options import TRUST_HINT
 from tallymark.session.session import Session

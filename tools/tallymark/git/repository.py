@@ -11,7 +11,6 @@ from tallymark.git.client import NO_LAZY_FETCH_ENV, Git
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.errors import CheckError
 
-UNSHALLOW_HINT = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
 # `remote.origin.url` or `remote.origin.fetch`. Git reads this pattern, so it is not compiled here.
 _REMOTE_SETTING_PATTERN = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
 
@@ -196,7 +195,7 @@ class Repository:
 
         A hash may be abbreviated. It is left out if it names no object, or several.
         """
-        git = Git(self.root, env=NO_LAZY_FETCH_ENV)
+        git = self.without_fetching().git
         lines = git.run_lines("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", stdin=hashes)
         objects = {}
         for prefix, line in zip(hashes, lines, strict=True):

@@ -205,6 +205,14 @@ class Timeline(FileHistory):
         ]
         return sorted(starts, key=self._topological_order.__getitem__)
 
+    def list_additions(self, commits: CommitSet) -> list[str]:
+        """List the commits of a set that have no parent in it, the earliest first. A merge that inherits is none."""
+        return [
+            start
+            for start in self.list_starts(commits)
+            if not any(commits & self.get_commit_set(parent) for parent in self.commits[start].parents)
+        ]
+
     @cached_property
     def _branch_positions(self) -> list[int]:
         return [position for position, parents in enumerate(self._parent_positions) if parents[:1] != [position - 1]]

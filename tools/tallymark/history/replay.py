@@ -9,13 +9,13 @@ from typing import TypeVar
 from tallymark.checker import select_checks
 from tallymark.facts.gather import gather_facts
 from tallymark.facts.leaks import LeakSearcher
-from tallymark.git.repository import UNSHALLOW_HINT, Repository
+from tallymark.git.repository import Repository
 from tallymark.git.walk import Commit, list_commits
 from tallymark.history.events import find_change_events, find_leak_events
 from tallymark.history.failure_spans import FailureSpanTracker
 from tallymark.history.snapshots import HistorySnapshotLoader
 from tallymark.model.config import Config
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import STATEMENT_FACTS, Base, FactKind, Facts
 from tallymark.model.findings import COUNTED_KINDS, Finding
 from tallymark.model.record import Record

@@ -3,6 +3,8 @@
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.util.secret_detectors import mask_secrets
 
+UNSHALLOW_HINT = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
+
 
 class CheckError(Exception):
     """Something could not be done or answered. It is often returned or stored as a value, as well as raised.

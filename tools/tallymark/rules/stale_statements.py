@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from tallymark.fixes.statements import build_statement_edits
-from tallymark.model.errors import CheckError
+from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import STATEMENT_FACTS, Facts
 from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place, StaleSpan
@@ -15,7 +15,6 @@ from tallymark.model.statements import Quote, StaleStatement, StatementFacts, St
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.util.text import format_count, shorten
 
-_UNSHALLOW_HINT = "run `git fetch --unshallow`; in GitHub Actions, give the checkout `fetch-depth: 0`"
 _REFETCH_HINT = "check a clone that was made without --filter"
 
 
@@ -105,6 +104,6 @@ def _report_undecided(rule: str, quotes: list[Quote], facts: Facts) -> Finding:
         rule=rule,
         status="pending",
         message=f"this clone {lack}, so it cannot tell whether {statements} with no match in the files went stale",
-        hint=_UNSHALLOW_HINT if facts.is_shallow else _REFETCH_HINT,
+        hint=UNSHALLOW_HINT if facts.is_shallow else _REFETCH_HINT,
         related=tuple(sorted(map(_get_place, quotes))),
     )

@@ -3,10 +3,17 @@
 import posixpath
 
 from tallymark.model.document import is_markdown
-from tallymark.model.paths import CHECK_SCRIPT, CONFIG_PATH, TALLYMARK_DIR, WORKFLOW_PATH
+from tallymark.model.paths import (
+    AGENTS_FILE,
+    CHECK_SCRIPT,
+    CONFIG_PATH,
+    TALLYMARK_DIR,
+    VENDOR_AGENT_FILES,
+    WORKFLOW_PATH,
+)
 from tallymark.util.regexes import lazy_regex
 
-INSTRUCTION_FILE_NAMES = frozenset(("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".cursorrules"))
+INSTRUCTION_FILE_NAMES = frozenset((AGENTS_FILE, *VENDOR_AGENT_FILES, ".cursorrules"))
 _INSTRUCTION_FOLDERS = ("/.cursor/rules/", "/.github/instructions/", "/.claude/", "/.agents/skills/")
 
 SOURCE_EXTENSIONS = frozenset(

@@ -125,7 +125,8 @@ def _find_member(kind: str, relative_path: str) -> str | None:
         return relative_path if is_member else None
     if _SUPPORT_NAME.fullmatch(name) or is_test_file(name + slash):
         return None
-    return name if kind in ("items", "folders" if slash else "files") else None
+    member_kind = "folders" if slash else "files"
+    return name if kind in ("items", member_kind) else None
 
 
 def _count_numbered_items(text: str, series: str) -> int:

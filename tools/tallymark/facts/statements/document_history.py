@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from tallymark.git.timeline import CommitSet, FileVersion, Timeline, unite
+from tallymark.git.timeline import CommitSet, FileHistory, FileVersion, Timeline, unite
 from tallymark.git.tree import Tree
 from tallymark.parse.files import decode_text
 from tallymark.syntax.file_roles import is_instruction_file, is_prose
@@ -11,9 +11,9 @@ _MAX_CANDIDATES = 200
 _MIN_LINE_LENGTH = 9
 
 
-def read_version_text(timeline: Timeline, version: FileVersion | None) -> str:
+def read_version_text(history: FileHistory, version: FileVersion | None) -> str:
     """Return the text of a version of a file, or an empty string if there is none or it cannot be read."""
-    for _, data in timeline.read_versions([version] if version else []):
+    for _, data in history.read_versions([version] if version else []):
         if isinstance(data, bytes):
             return decode_text(data)
     return ""
@@ -56,9 +56,9 @@ class DocumentHistory:
             moved = (other for other in documents if is_instruction_file(other) or other not in tree.files)
             if candidates := self._list_versions_at(moved, self._head):
                 yield from self._find_similar(decode_text(tree.read(path)), candidates)
-        for commit in timeline.list_starts(own_commits):
+        for commit in timeline.list_additions(own_commits):
             parents = timeline.commits[commit].parents
-            if not parents or any(own_commits & timeline.get_commit_set(parent) for parent in parents):
+            if not parents:
                 continue
             documents = filter(is_prose, timeline.get_changed_paths(commit))
             moved = (

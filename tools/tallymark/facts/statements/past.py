@@ -8,7 +8,7 @@ from tallymark.facts.statements.blob_search import BlobSearch
 from tallymark.facts.statements.document_history import DocumentHistory, read_version_text
 from tallymark.facts.statements.questions import Answer, Evidence, Question
 from tallymark.git.renames import find_renames
-from tallymark.git.timeline import CommitSet, Timeline, unite
+from tallymark.git.timeline import CommitSet, FileHistory, Timeline, unite
 from tallymark.git.tree import Tree
 from tallymark.model.errors import CheckError
 from tallymark.parse.files import decode_text
@@ -26,7 +26,8 @@ class Past:
         self.open_questions: set[Question] = set()  # Those whose search needed a blob that the clone lacks.
         # One change to a file may make many statements stale.
         self.read_text = lru_cache(_MAX_CACHED_TEXTS)(partial(read_version_text, timeline))
-        self._read_present_text = lru_cache(_MAX_CACHED_TEXTS)(partial(_read_tree_text, tree))
+        self._now = FileHistory(tree)
+        self._read_present_text = lru_cache(_MAX_CACHED_TEXTS)(partial(read_version_text, self._now))
         self._renames: dict[tuple[str, str | None], dict[str, str]] = {}
 
     def iter_document_texts(
@@ -71,7 +72,7 @@ class Past:
         """Return a file's text just after the statement became false, or an empty string."""
         if answer.false_since:
             return self.read_text(self.timeline.find_version_at(path, answer.false_since.hash))
-        return self._read_present_text(path)
+        return self._read_present_text(next(iter(self._now.list_versions(path)), None))
 
     def find_renames(self, answer: Answer) -> Mapping[str, str]:
         """Return the files that were renamed by the change that made a statement false."""
@@ -79,10 +80,3 @@ class Past:
         if commits not in self._renames:
             self._renames[commits] = find_renames(self.timeline.repository, *commits)
         return self._renames[commits]
-
-
-def _read_tree_text(tree: Tree, path: str) -> str:
-    for _, data in tree.read_all(filter(tree.is_regular_file, [path])):
-        if isinstance(data, bytes):
-            return decode_text(data)
-    return ""

@@ -13,6 +13,7 @@ from tallymark.facts.statements.path_matching import (
     find_path_commits,
     iter_matches,
     list_exact_paths,
+    split_glob,
     strip_relative_prefix,
 )
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
@@ -62,17 +63,12 @@ def _is_match_by_chance(question: Question, match: str) -> bool:
     return is_foreign(match) and not is_foreign(path) and not is_exact
 
 
-def _get_glob_folder(glob: str) -> str:
-    """Return the part of a glob up to the last slash before its first wildcard."""
-    folder, slash, _ = glob.partition("*")[0].rpartition("/")
-    return folder + slash
-
-
 def _explain(past: Past, question: Question, answer: Answer) -> dict[str, Any]:
     """Return where the path was moved to. For a glob, that is said of the `folder` before its first wildcard."""
     if "*" not in question.subject.path:
         return explain_removal(past, question, answer)
-    written_folder = strip_relative_prefix(_get_glob_folder(question.subject.path))
+    glob_folder, _ = split_glob(question.subject.path)
+    written_folder = strip_relative_prefix(glob_folder)
     prefix, is_found, _ = f"/{answer.sources[0]}".partition(f"/{written_folder}/")
     if not is_found:
         return {"new_path": None}
@@ -146,8 +142,7 @@ def _add_new_path(
     if "*" not in written:
         replacement = rewrite_path(document, written, old_path, new_path, statement.is_in_tree_drawing)
         return stale._replace(actual=new_path, replacement=replacement)
-    written_folder = _get_glob_folder(written)
-    pattern = written.removeprefix(written_folder)
+    written_folder, pattern = split_glob(written)
     replacement = rewrite_path(document, written_folder, old_path, new_path, statement.is_in_tree_drawing)
     if not replacement or not does_path_exist(context.tree, context.now, document, replacement + pattern):
         return stale

@@ -24,6 +24,14 @@ def strip_relative_prefix(written: str) -> str:
     return "/".join(name for name in posixpath.normpath(written).split("/") if name not in ("..", ".", ""))
 
 
+def split_glob(word: str) -> tuple[str, str]:
+    """Return the folder before a glob's first wildcard, and the rest. A path with no wildcard has no rest."""
+    if "*" not in word:
+        return word, ""
+    folder, slash, _ = word.partition("*")[0].rpartition("/")
+    return folder + slash, word.removeprefix(folder + slash)
+
+
 def does_path_exist(tree: Tree, now: FileHistory, document: str, written: str) -> bool:
     """Tell whether a path in a document means something in a tree, of which `now` is the index."""
     # A path may lead through a symlink, or into a submodule.

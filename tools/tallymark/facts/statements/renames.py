@@ -7,7 +7,7 @@ from typing import Any
 
 from tallymark.facts.statements.context import StatementContext
 from tallymark.facts.statements.past import Past
-from tallymark.facts.statements.path_matching import find_path_commits, iter_matches
+from tallymark.facts.statements.path_matching import find_path_commits, iter_matches, split_glob
 from tallymark.facts.statements.questions import Answer, Evidence, HistorySearch, Question
 from tallymark.model.limits import MAX_RENAME_STEPS
 
@@ -32,15 +32,10 @@ def _is_name_reused(past: Past, path: str, answer: Answer) -> bool:
     if not answer.false_since:
         return False
     timeline = past.timeline
-    commits = timeline.find_file_commits(path)
-    for start in timeline.list_starts(commits):
-        is_inherited = any(commits & timeline.get_commit_set(parent) for parent in timeline.commits[start].parents)
-        is_later = start != answer.false_since.hash and timeline.find_end(
-            timeline.get_commit_set(answer.false_since.hash), start
-        )
-        if is_later and not is_inherited:
-            return True
-    return False
+    renaming_commit = answer.false_since.hash
+    additions = timeline.list_additions(timeline.find_file_commits(path))
+    other_additions = (commit for commit in additions if commit != renaming_commit)
+    return any(timeline.find_end(timeline.get_commit_set(renaming_commit), commit) for commit in other_additions)
 
 
 def _find_new_folder(folder: str, old_files: Sequence[str], renames: Mapping[str, str]) -> str | None:
@@ -94,21 +89,13 @@ def _find_written_evidence(past: Past, questions: Sequence[Question]) -> dict[Qu
 _WRITTEN_PATH_SEARCH = HistorySearch(_find_written_evidence, explain_removal)
 
 
-def _split_glob(word: str) -> tuple[str, str]:
-    """Return the folder before a glob's first wildcard, and the rest. A path with no wildcard has no rest."""
-    if "*" not in word:
-        return word, ""
-    folder, slash, _ = word.partition("*")[0].rpartition("/")
-    return folder + slash, word.removeprefix(folder + slash)
-
-
 def match_renamed_words(
     context: StatementContext, document: str, removed: Collection[str], added: Collection[str]
 ) -> dict[str, str]:
     """Return the present path for each removed word that names a renamed path, and each added word that names it."""
     added_by_path: dict[str, list[str]] = {}
     for word in sorted(added):
-        path, pattern = _split_glob(word)
+        path, pattern = split_glob(word)
         for match in islice(iter_matches(context.now, document, path), _MAX_MATCHES):
             added_by_path.setdefault(match + pattern, []).append(word)
     if not added_by_path:
@@ -124,12 +111,12 @@ def _follow_written_paths(context: StatementContext, document: str, words: Colle
     """Return the present path or glob for each word of a document that names nothing now, since it was renamed."""
     questions = {}
     for word in sorted(words):
-        path, _ = _split_glob(word)
+        path, _ = split_glob(word)
         if path and not any(iter_matches(context.now, document, path)):
             questions[word] = Question("written removal", "", (document, path))
     answers = context.ask(_WRITTEN_PATH_SEARCH, questions.values())
     next_paths = {word: answer.details["new_path"] for word in questions if (answer := answers.get(questions[word]))}
     present_paths = follow_renames(context, set(next_paths.values()) - {None})
     return {
-        word: present_paths[path] + _split_glob(word)[1] for word, path in next_paths.items() if path in present_paths
+        word: present_paths[path] + split_glob(word)[1] for word, path in next_paths.items() if path in present_paths
     }

@@ -70,8 +70,7 @@ class _VersionChecker:
         true_count = 0
         questions = []
         removal_questions = []
-        statements = self._context.reader.read(VersionStatement)
-        for statement in statements:
+        for statement in self._context.reader.read(VersionStatement):
             word, sources = self._find_sources(statement)
             others = [item for item in sources if not is_version_match(statement.quote.text, item.declaration.version)]
             # All of its sources must give the project's version. For anything else, one of them is enough.
@@ -85,8 +84,7 @@ class _VersionChecker:
         results = self._context.decide(VERSION_SEARCH, true_count, questions, self._describe)
         # Any name before a number might once have been a dependency, so a shallow clone does not count these.
         removed = self._context.decide(VERSION_SEARCH, 0, removal_questions, _describe_removed).stale
-        broken_manifests = self._broken_manifests if statements else ()
-        return results._replace(stale=(*results.stale, *removed), broken_manifests=broken_manifests)
+        return results._replace(stale=(*results.stale, *removed), broken_manifests=self._broken_manifests)
 
     def _ask_about_removed_dependency(self, statement: VersionStatement) -> Question | None:
         """Return the question for a version after a name such as `Vue`, if no manifest has that name now."""
@@ -142,14 +140,11 @@ class _VersionChecker:
                     if is_aside or len(kept_versions) > _MAX_OLD_VERSIONS:  # It is an example, or dates a feature.
                         continue
                     doubt = "the line has not followed the releases, so it may mean that old one"
-            if len(answer.sources) == 1:  # Other files may never have agreed with the document.
-                sources = [source for source in sources if source.path == path]
-            replacements = {cut_to_precision(source.declaration.version, written) for source in sources}
             yield build_stale_statement(statement, answer)._replace(
                 about=f"{get_subject_name(declaration) or 'version'} {written}",
                 source=path,
                 actual=declaration.version,
-                replacement=replacements.pop() if len(replacements) == 1 else None,
+                replacement=_choose_replacement(written, sources, path, answer),
                 doubt=doubt,
             )
 
@@ -166,6 +161,14 @@ class _VersionChecker:
         is_requirement = is_named and any(sign in statement.label for sign in "=:@")
         # An example of a program's output is sometimes refreshed, so one earlier release shows little.
         return is_requirement or len(followed_versions) > 1
+
+
+def _choose_replacement(written: str, sources: Sequence[_VersionSource], path: str, answer: Answer) -> str | None:
+    """Return the version to write, or None if the files disagree. `path` is the file that the finding names."""
+    if len(answer.sources) == 1:  # Other files may never have agreed with the document.
+        sources = [source for source in sources if source.path == path]
+    replacements = {cut_to_precision(source.declaration.version, written) for source in sources}
+    return replacements.pop() if len(replacements) == 1 else None
 
 
 def _describe_removed(answered: list[tuple[VersionStatement, Answer]]) -> Iterator[StaleStatement]:
