@@ -27,6 +27,12 @@ class Session(NamedTuple):
     file_cache: FileCache
     default_branches: DefaultBranches
 
+    @property
+    def own_remotes(self) -> tuple[str, ...]:
+        """The remotes that stand for this repository."""
+        urls = self.repository.remote_urls
+        return ("origin",) if "origin" in urls else tuple(urls)
+
     def resolve_user_path(self, path: str) -> str:
         """Return a user's path relative to the repository's root. It is looked for in the start folder first."""
         from tallymark.parse.config import normalize_entries_path

@@ -18,6 +18,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.options import Options
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.session.checkouts import OverlayCheckout, create_clean_checkout
+from tallymark.session.pushed_commits import is_commit_pushed
 from tallymark.session.remotes import Remotes
 from tallymark.session.session import Session, open_session
 from tallymark.syntax.repository_names import RepositoryResolver
@@ -98,7 +99,7 @@ class Snapshot:
     @cached_property
     def repository_resolver(self) -> RepositoryResolver:
         """Maps the repository names in its record to remotes and addresses."""
-        return RepositoryResolver(self.repository.remote_urls, self.config.repositories)
+        return RepositoryResolver(self.repository.remote_urls, self.config.repositories, self.session.own_remotes)
 
     @cached_property
     def remotes(self) -> Remotes:
@@ -114,22 +115,7 @@ class Snapshot:
     @cached_property
     def is_pushed(self) -> bool:
         """Whether a remote has its commit, as far as this clone knows."""
-        options = self.session.options
-        commit = self.commit
-        this_repository = self.repository_resolver.this_repository
-        if commit is None:
-            return False
-        if options.push or options.cloned_from or self.repository.is_pushed(commit):
-            return True
-        if not self.repository.is_reachable_from_tag(commit):
-            return False
-
-        def is_on_remote() -> bool:  # A tag has no remote-tracking ref, so only the remote can tell.
-            return any(refs.commits.find_by_prefix(commit) for refs in self.remotes.list_refs(this_repository))
-
-        if not is_on_remote():
-            self.remotes.fetch([this_repository])
-        return is_on_remote()
+        return self.commit is not None and is_commit_pushed(self.session, self.remotes, self.commit)
 
     @property
     def is_in_place(self) -> bool:

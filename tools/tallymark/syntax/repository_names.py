@@ -19,11 +19,12 @@ _NAMES_OF_THIS_REPOSITORY = (".", "here", "this repository", "this repo")
 class RepositoryResolver:
     """Resolves the name of a repository by this clone's remotes, the `repositories` setting, or as a GitHub name."""
 
-    def __init__(self, remotes: Mapping[str, str], configured: Mapping[str, str]) -> None:
+    def __init__(
+        self, remotes: Mapping[str, str], configured: Mapping[str, str], own_remotes: tuple[str, ...] = ()
+    ) -> None:
         self._urls_by_remote = {remote: normalize_git_url(url) for remote, url in remotes.items()}
         self.configured_addresses = configured
-        main_remotes = ("origin",) if "origin" in remotes else tuple(remotes)
-        self.this_repository = CitedRepository("this repository", remotes=main_remotes)
+        self.this_repository = CitedRepository("this repository", remotes=own_remotes or tuple(remotes))
 
     def resolve(self, name: str) -> CitedRepository:
         """Return the repository that a name or an address means, or raise CheckError if it means none."""
