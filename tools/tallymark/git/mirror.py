@@ -2,62 +2,114 @@
 
 import os
 import tempfile
-from collections.abc import Container, Sequence
+import threading
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 
+from tallymark.git.advertised_refs import AdvertisedRefs, RemoteConnection
 from tallymark.git.client import Git
 from tallymark.git.history import RemoteRefs, read_ref_targets
-from tallymark.git.transfer import CLONE_ARGUMENTS, NO_MAINTENANCE_OPTIONS, TransferFailure, TransferRunner
+from tallymark.git.transfer import CLONE_ARGUMENTS, NO_MAINTENANCE_OPTIONS, TransferFailure
+from tallymark.model.errors import CheckError
 from tallymark.util.digests import compute_sha256
 
-_REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
+_NAMESPACES = ("refs/heads/", "refs/tags/")
+_REFSPECS = tuple(f"+{namespace}*:{namespace}*" for namespace in _NAMESPACES)
 
 
 class RemoteMirror:
     """A bare clone of one remote, without its files, in the folder `cache`.
 
-    `pushed_refs` are the refs that a push is about to change or delete. They are left out of `refs`, since their
-    present commits may not stay on the remote.
+    `pushed_refs` are the refs that a push is about to change or delete. They are left out of `read_refs`, since
+    their present commits may not stay on the remote.
     """
 
-    def __init__(self, url: str, cache: Path, settings: Sequence[str], pushed_refs: Container[str]) -> None:
-        self.url = url
+    def __init__(
+        self, connection: RemoteConnection, cache: Path, settings: Sequence[str], pushed_refs: Container[str]
+    ) -> None:
+        self.url = connection.url
+        self._connection = connection
         self._settings = (*NO_MAINTENANCE_OPTIONS, *settings)
         self._pushed_refs = pushed_refs
-        self._folder = cache / compute_sha256(os.fsencode(url))[:32]
+        self._folder = cache / compute_sha256(os.fsencode(self.url))[:32]
         self._git = Git(self._folder, "--git-dir=.", *self._settings)
+        self._lock = threading.Lock()
+        self._targets: dict[str, str] | None = None
+        self._refs: RemoteRefs | None = None
         self.has_tried_fetch = False
-        self.failure: TransferFailure | None = None  # Why this run's fetch did not work.
+        self.failure: TransferFailure | None = None  # Why this run could not bring the copy up to date.
 
-    def fetch(self, transfers: TransferRunner) -> None:
-        """Bring the copy up to date. If that fails, as it may after a fetch that was killed, clone the remote again."""
-        self.has_tried_fetch = True
-        vars(self).pop("refs", None)  # Drop the cached property.
+    def fetch(self) -> None:
+        """Bring the copy up to date, unless this run has tried that already."""
+        with self._lock:
+            if not self.has_tried_fetch:
+                self._forget_refs()
+                self.failure = self._update()
+                self.has_tried_fetch = True
+
+    def _update(self) -> TransferFailure | None:
+        """Fetch if the remote's refs differ. If that fails, as it may after a fetch that was killed, clone it again."""
         has_old_copy = self._folder.exists()
-        if has_old_copy:
-            self.failure = transfers.run(self._git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
-            if not self.failure or self.failure.is_timeout:
-                return
-        self._clone(transfers, has_old_copy)
+        if not has_old_copy and self._connection.answer is None:
+            return self._clone(has_old_copy)
+        advertised = self._connection.ask_for_refs()
+        if isinstance(advertised, TransferFailure):
+            return advertised
+        if not has_old_copy:
+            return self._clone(has_old_copy)
+        if _select_cloned_refs(advertised.targets) != _select_cloned_refs(self._read_targets()):
+            self._forget_refs()
+            failure = self._connection.transfers.run(self._git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
+            if failure:
+                return failure if failure.is_timeout else self._clone(has_old_copy)
+        self._follow_default_branch(advertised)
+        return None
 
-    def _clone(self, transfers: TransferRunner, has_old_copy: bool) -> None:
+    def _follow_default_branch(self, advertised: AdvertisedRefs) -> None:
+        """Point HEAD where the remote's points, which a fetch does not do."""
+        targets = self._read_targets()
+        if targets.get("HEAD") == advertised.targets.get("HEAD"):
+            return
+        targets.pop("HEAD", None)
+        default_ref = f"refs/heads/{advertised.default_branch}"
+        if advertised.default_branch and default_ref in targets:
+            targets["HEAD"] = targets[default_ref]
+            with suppress(CheckError):  # Another run holds the lock, and is making the same change.
+                self._git.run("symbolic-ref", "HEAD", default_ref)
+
+    def _clone(self, has_old_copy: bool) -> TransferFailure | None:
         """Clone into a temporary folder and then rename the clone, so that no other run sees half of it."""
         with tempfile.TemporaryDirectory(dir=self._folder.parent, ignore_cleanup_errors=True) as name:
             scratch = Path(name)
             arguments = (*CLONE_ARGUMENTS, "--bare", "--filter=tree:0", "--", self.url, "new")
-            self.failure = transfers.run(Git(scratch, *self._settings), *arguments)
-            if self.failure:
-                return
+            if failure := self._connection.transfers.run(Git(scratch, *self._settings), *arguments):
+                return failure
             with suppress(OSError):  # Another run got there first, with a copy that is as fresh.
                 if has_old_copy:
                     self._folder.rename(scratch / "old")
                 (scratch / "new").rename(self._folder)
+        return None
 
-    @cached_property
-    def refs(self) -> RemoteRefs:
-        """The branches and tags of the copy. There are none if the remote has never been fetched."""
-        targets = read_ref_targets(self._git) if self._folder.exists() else {}
-        unchanged = {name: target for name, target in targets.items() if name not in self._pushed_refs}
-        return RemoteRefs(self._git, unchanged)
+    def _forget_refs(self) -> None:
+        self._targets = None
+        self._refs = None
+
+    def _read_targets(self) -> dict[str, str]:
+        if self._targets is None:
+            self._targets = read_ref_targets(self._git) if self._folder.exists() else {}
+        return self._targets
+
+    def read_refs(self) -> RemoteRefs:
+        """Return the branches and tags of the copy. There are none if the remote has never been fetched."""
+        with self._lock:
+            if self._refs is None:
+                targets = self._read_targets()
+                unchanged = {name: target for name, target in targets.items() if name not in self._pushed_refs}
+                self._refs = RemoteRefs(self._git, unchanged)
+            return self._refs
+
+
+def _select_cloned_refs(targets: Mapping[str, str]) -> dict[str, str]:
+    """Return the branches and tags among these refs."""
+    return {name: target for name, target in targets.items() if name.startswith(_NAMESPACES)}

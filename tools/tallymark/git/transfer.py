@@ -7,7 +7,8 @@ from tallymark.model import limits
 from tallymark.system.processes import ProcessSupervisor
 
 NO_MAINTENANCE_OPTIONS = (*NO_HOOKS_OPTIONS, "-c", "gc.auto=0", "-c", "maintenance.auto=false")
-CLONE_ARGUMENTS = ("clone", "--quiet", "--no-local", "--template=", "--origin=origin")
+# Before git 2.39, `--origin` cannot be given with `--bare`.
+CLONE_ARGUMENTS = ("-c", "clone.defaultRemoteName=origin", "clone", "--quiet", "--no-local", "--template=")
 # The protocols that are allowed for a remote that a record names.
 RECORD_PROTOCOLS = "https:ssh:file"
 # The protocols that are allowed for a remote that the user typed or configured.
@@ -36,10 +37,17 @@ class TransferRunner(NamedTuple):
 
     def run(self, git: Git, *args: str) -> TransferFailure | None:
         """Run one command. Return why it failed, or None if it succeeded."""
+        output = self.read_output(git, *args)
+        return output if isinstance(output, TransferFailure) else None
+
+    def read_output(self, git: Git, *args: str) -> bytes | TransferFailure:
+        """Run one command. Return its stdout, or why it failed."""
         with git.start_transfer(args, {**_NO_PROMPT_ENV, "GIT_ALLOW_PROTOCOL": self.protocols}) as process:
-            result = self.supervisor.wait_for(process, self.timeout, limits.MAX_OUTPUT_BYTES)
+            result = self.supervisor.wait_for(process, self.timeout, limits.MAX_FILE_BYTES)
+        if result.exceeded_limit == "output":
+            return TransferFailure(f"it sent more than {limits.format_mib(limits.MAX_FILE_BYTES)}", is_timeout=False)
         if not result.exit_code:
-            return None
+            return result.stdout
         if result.exceeded_limit:
             return TransferFailure(f"no answer in {self.timeout:g} s", is_timeout=True)
         return TransferFailure(extract_git_error(result.stderr), is_timeout=False)
