@@ -107,7 +107,8 @@ def test_a_topic_branch_is_a_note_and_its_stale_ref_proves_nothing(repo, forge, 
     repo.git("switch", "--quiet", "main")
     assert brief(repo.add(f"commit {draft[:9]}").published(), "fail", "note") == ["note citation F2"]
     repo.git("--git-dir", str(forge.bare("log")), "branch", "--delete", "--force", "topic")
-    assert brief(repo.check(network="online")) == FAILS
+    assert brief(repo.check(network="offline")) == []
+    assert brief(repo.check()) == FAILS
     monkeypatch.setenv("XDG_CACHE_HOME", str(forge.folder / "empty"))
     assert brief(repo.check()) == FAILS
 
@@ -146,8 +147,7 @@ def test_the_cache_is_used_refreshed_and_never_trusted_for_an_absence(repo, lib,
     assert brief(repo.check()) == []
     assert brief(repo.add(f"org/lib@{lib.push()[:9]}").published()) == []
     forge.bare("lib").rename(forge.folder / "away")
-    assert (brief(repo.check()), brief(repo.check(network="offline"))) == ([], [])
-    assert brief(repo.add("org/lib@abc1234").published()) == PENDING
+    assert (brief(repo.check()), brief(repo.check(network="offline"))) == (PENDING * 2, [])
 
 
 def test_a_damaged_cache_is_replaced(repo, lib, forge):

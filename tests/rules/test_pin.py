@@ -170,7 +170,7 @@ def test_a_tag(repo, forge):
     for tag in "v1.10", "v2.0-rc1":
         lib.git("tag", tag)
     lib.push()
-    assert "newer tag, v1.10" in only(repo.check(network="online"), "note").message
+    assert "newer tag, v1.10" in only(repo.check(), "note").message
     lib.git("tag", "--force", "v1.9")
     lib.push()
     pin(repo, "lib", "v1.9", "git:org/lib", COMMIT=lib.git("rev-parse", "v1.9")).push()
@@ -196,26 +196,25 @@ def test_a_tag(repo, forge):
 )
 def test_a_page(repo, web, page, status, requests):
     web.pages["/spec"] = page
-    assert brief(pin(repo, "spec", "v0.2", f"[the spec]({web.url}/spec)").published()) == ["skip pin PIN-01"]
-    assert brief(repo.check(network="online")) == [f"{status} pin PIN-01"] * bool(status)
+    pin(repo, "spec", "v0.2", f"[the spec]({web.url}/spec)").add(f"See <{web.url}/link>.").push()
+    assert brief(repo.check(network="offline")) == ["skip pin PIN-01"]
+    assert brief(repo.check()) == [f"{status} pin PIN-01"] * bool(status)
     assert len(web.requests) == requests
 
 
 def test_match_serves_a_page_that_lists_old_versions(repo, web):
     web.pages["/"] = "<h1>Latest:\n  v0.3</h1><li>v0.2</li>"
-    assert (
-        only(pin(repo, "spec", "v0.2", web.url, MATCH=r"`Latest: (\S+)`").published(network="online")).actual == "v0.3"
-    )
+    assert only(pin(repo, "spec", "v0.2", web.url, MATCH=r"`Latest: (\S+)`").published()).actual == "v0.3"
 
 
 def test_a_page_that_is_no_text_is_pinned_by_its_digest(repo, web):
     web.pages["/a.pdf"] = 200, b"\xff\x00", {"Content-Type": "application/pdf"}
-    assert brief(pin(repo, "spec", "1", f"{web.url}/a.pdf").published(network="online")) == FAILS
+    assert brief(pin(repo, "spec", "1", f"{web.url}/a.pdf").published()) == FAILS
     pin(repo, "spec", "1", f"{web.url}/a.pdf", SHA256=hashlib.sha256(b"\xff\x00").hexdigest())
-    assert brief(repo.published(network="online")) == []
+    assert brief(repo.published()) == []
 
 
 def test_a_page_that_times_out_is_pending(repo, web):
     web.delay = 2
     pin(repo, "spec", "1", web.url).push()
-    assert "nothing in 0.2 s" in only(repo.check(only=["pin"], network="online", timeout=0.2), "pending").message
+    assert "nothing in 0.2 s" in only(repo.check(only=["pin"], timeout=0.2), "pending").message

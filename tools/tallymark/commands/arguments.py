@@ -48,8 +48,8 @@ def add_condition_arguments(parser: RaisingArgumentParser) -> None:
         "--base", metavar="REV", help="the commit whose entries may not vanish; empty or zeros for the usual one"
     )
     network = parser.add_mutually_exclusive_group()
-    network.add_argument("--offline", action="store_true", help="fetch nothing, and skip what that leaves open")
-    network.add_argument("--online", action="store_true", help="also read pages and external links, and refetch")
+    network.add_argument("--offline", action="store_true", help="use no network: believe the cache, and skip the rest")
+    network.add_argument("--online", action="store_true", help="also check external links, and ask if HEAD is pushed")
 
 
 def add_commands_argument(

@@ -41,8 +41,6 @@ def look_up_commits(
 
 def resolve_claim_commit(snapshot: Snapshot, revision: str) -> str:
     """Return the commit that a claim's AT names. It must be a hash or a pushed tag, because a branch would move."""
-    remotes = snapshot.remotes
-    this_repository = snapshot.repository_resolver.this_repository
     is_hash = _HASH.fullmatch(revision) is not None
     if is_hash:
         commit = _resolve_hash(snapshot, revision)
@@ -53,24 +51,25 @@ def resolve_claim_commit(snapshot: Snapshot, revision: str) -> str:
     if not commit and snapshot.repository.is_shallow:
         raise CheckError(f"this shallow clone lacks the commit {revision}", UNSHALLOW_HINT, status="pending")
 
-    def is_on_remote() -> bool:
-        remote_refs = remotes.list_refs(this_repository)
-        if is_hash:
-            return any(refs.commits.find_by_prefix(revision.lower()) for refs in remote_refs)
-        return any(revision in refs.tags and commit in (None, refs.tags[revision]) for refs in remote_refs)
-
-    if remotes.is_online or not is_on_remote():
-        remotes.fetch([this_repository])
-    if is_on_remote():
-        if commit:
-            return commit
+    this_repository = snapshot.repository_resolver.this_repository
+    remote_refs = snapshot.remotes.list_refs(this_repository)
+    if is_hash:
+        published = [found for refs in remote_refs for found in refs.commits.find_by_prefix(revision.lower())]
+    else:
+        published = [refs.tags[revision] for refs in remote_refs if revision in refs.tags]
+    if commit and commit in published:
+        return commit
+    if published and not commit:
         message = f"this clone lacks {revision}, which the remote has"
         raise CheckError(message, "fetch all branches and tags", status="pending")
-    if fetch_error := remotes.find_fetch_error(this_repository):
+    if fetch_error := snapshot.remotes.find_fetch_error(this_repository):
         raise fetch_error
-    if commit:
-        raise CheckError(f"the tag {revision} is not pushed", "push it", status="pending")
-    raise CheckError(f"AT is `{revision}`, which is no hash or tag of a commit", "write the commit's hash")
+    if not commit:
+        raise CheckError(f"AT is `{revision}`, which is no hash or tag of a commit", "write the commit's hash")
+    if published:
+        message = f"the tag {revision} is at {commit[:7]} here, and at {published[0][:7]} on the remote"
+        raise CheckError(message, "run `git fetch --tags --force`, or push yours", status="pending")
+    raise CheckError(f"the tag {revision} is not pushed", "push it", status="pending")
 
 
 def _resolve_hash(snapshot: Snapshot, hash: str) -> str | None:
@@ -82,7 +81,7 @@ def _resolve_hash(snapshot: Snapshot, hash: str) -> str | None:
 
 
 class _CitedCommitFinder:
-    """Looks hashes up in this clone's history, and then in the cached copies of the remotes."""
+    """Looks hashes up in this clone's history, and then on the remotes."""
 
     def __init__(self, snapshot: Snapshot, claimed_subjects: dict[CommitLookupKey, list[str]]) -> None:
         self._snapshot = snapshot
@@ -101,13 +100,11 @@ class _CitedCommitFinder:
                 lookups[key] = lookup
             else:
                 remaining_keys.append(key)
-        self._remotes.fetch(
-            repository
-            for repository, hash in remaining_keys
-            if self._remotes.is_online or not self._look_up_in_cache((repository, hash))
-        )
+        self._remotes.fetch(repository for repository, _ in remaining_keys)
         for key in remaining_keys:
-            lookups[key] = self._look_up_after_fetch(key)
+            repository, _ = key
+            lookup = self._look_up_on_remotes(key) or self._remotes.find_fetch_error(repository)
+            lookups[key] = lookup or CommitLookup("missing")
         missing_keys = [
             key for key, lookup in lookups.items() if isinstance(lookup, CommitLookup) and lookup.state == "missing"
         ]
@@ -148,8 +145,8 @@ class _CitedCommitFinder:
             return CheckError(message, UNSHALLOW_HINT, status="pending")
         return None
 
-    def _look_up_in_cache(self, key: CommitLookupKey) -> CommitLookup | None:
-        """Look a hash up in what is known of its repository's remotes, without fetching."""
+    def _look_up_on_remotes(self, key: CommitLookupKey) -> CommitLookup | None:
+        """Look a hash up among the commits that the branches and tags of its repository's remotes reach."""
         repository, hash = key
         for refs in self._remotes.list_refs(repository):
             if commits := refs.commits.find_by_prefix(hash):
@@ -158,15 +155,6 @@ class _CitedCommitFinder:
                     return CommitLookup("ambiguous", commits)
                 return CommitLookup("topic" if refs.topic_branch_commits.find_by_prefix(hash) else "found", commits)
         return None
-
-    def _look_up_after_fetch(self, key: CommitLookupKey) -> CommitLookup | CheckError:
-        """Look a hash up in the cache. If the fetch failed, a cached answer counts only when the run is not online."""
-        repository, _ = key
-        lookup = self._look_up_in_cache(key)
-        fetch_error = self._remotes.find_fetch_error(repository)
-        if fetch_error and (self._remotes.is_online or not lookup):
-            return fetch_error
-        return lookup or CommitLookup("missing")
 
     def _add_subjects(
         self, lookups: Mapping[CommitLookupKey, CommitLookup | CheckError | None]
@@ -229,8 +217,8 @@ class _CitedCommitFinder:
     def _look_up_in_repositories(
         self, repositories: list[CitedRepository], hashes: list[str]
     ) -> dict[CommitLookupKey, CommitLookup]:
-        """Look each hash up in each repository's cache, and return the lookups that found exactly one commit."""
-        return self._add_subjects({key: self._look_up_in_cache(key) for key in product(repositories, hashes)})
+        """Look each hash up in each repository, and return the lookups that found exactly one commit."""
+        return self._add_subjects({key: self._look_up_on_remotes(key) for key in product(repositories, hashes)})
 
     def _locate_in_other_repositories(
         self, hash: str, repositories: list[CitedRepository], lookups: Mapping[CommitLookupKey, CommitLookup]

@@ -1,6 +1,6 @@
 """Gather the facts that are asked for, and no others."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tallymark.facts.base import read_base, read_upstream_base
@@ -10,7 +10,7 @@ from tallymark.facts.commits import CommitLookupFunction, look_up_commits
 from tallymark.facts.imports import add_new_paths, check_imports
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
-from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins
+from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_tags
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
 from tallymark.facts.renames import RenameFinder
@@ -53,18 +53,23 @@ def gather_facts(
     rows = runner.select_rows(needs)
     runner.start_commands(rows)
 
-    web = _open_web_client(snapshot)
+    pins = _select_pins(snapshot, needs)
+    start_fetching_tags(snapshot, pins["tag"])
+    should_check_links = FactKind.EXTERNAL_LINKS in needs and snapshot.remotes.is_online
+    web = _open_web_client(snapshot) if pins["page"] or should_check_links else None
+    if web:
+        web.start_fetching(pin.where.text for pin in pins["page"])
     citation_set = CitationSet()
     if FactKind.CITATIONS in needs or FactKind.CITED_COMMITS in needs:
         citation_set = read_citations(snapshot)
     commit_lookups = look_up(snapshot, citation_set.citations if FactKind.CITED_COMMITS in needs else ())
-    pin_lookups = _look_up_pins(snapshot, needs, web)
+    pin_lookups = _look_up_pins(snapshot, pins, web)
     renames = RenameFinder(snapshot, history)
     base = base or _read_needed_base(snapshot, needs, renames)
     document_facts = _check_documents(snapshot, needs, renames)
     renames.save_history()
     external_link_results = {}
-    if web and FactKind.EXTERNAL_LINKS in needs:
+    if web and should_check_links:
         external_link_results = web.check_links(link.target for link in record.external_links)
     receipts_base = base if FactKind.FROZEN_RECEIPTS in needs else Base()
     return document_facts._replace(
@@ -87,25 +92,31 @@ def gather_facts(
 
 
 def _open_web_client(snapshot: Snapshot) -> "WebClient | None":
-    """Return a client if the run is online. Importing it is slow, so other runs do not."""
-    if not snapshot.remotes.is_online:
+    """Return a client, unless the run is offline. Importing it is slow, so call this only if one is needed."""
+    if snapshot.session.options.network == "offline":
         return None
     from tallymark.facts.web import WebClient
 
     return WebClient(snapshot.session, snapshot.config.timeout, snapshot.remotes.url_policy)
 
 
+def _select_pins(snapshot: Snapshot, needs: Collection[FactKind]) -> dict[str, list[Pin]]:
+    """Return the pins that these facts are about, by kind."""
+    fact_by_kind = {"file": FactKind.FILE_AND_TAG_PINS, "tag": FactKind.FILE_AND_TAG_PINS, "page": FactKind.PAGE_PINS}
+    return {
+        kind: [pin for pin in snapshot.record.pins if pin.kind == kind and fact in needs]
+        for kind, fact in fact_by_kind.items()
+    }
+
+
 def _look_up_pins(
-    snapshot: Snapshot, needs: Collection[FactKind], web: "WebClient | None"
+    snapshot: Snapshot, pins: Mapping[str, Sequence[Pin]], web: "WebClient | None"
 ) -> dict[Pin, PinLookup | CheckError]:
-    pins = {kind: [pin for pin in snapshot.record.pins if pin.kind == kind] for kind in ("file", "tag", "page")}
-    lookups: dict[Pin, PinLookup | CheckError] = {}
-    if FactKind.PAGE_PINS in needs:
-        lookups |= look_up_page_pins(web, pins["page"], snapshot.config.timeout)
-    if FactKind.FILE_AND_TAG_PINS in needs:
-        lookups |= look_up_file_pins(snapshot, pins["file"])
-        lookups |= look_up_tag_pins(snapshot, pins["tag"])
-    return lookups
+    return {
+        **look_up_file_pins(snapshot, pins["file"]),
+        **look_up_tag_pins(snapshot, pins["tag"]),
+        **look_up_page_pins(web, pins["page"], snapshot.config.timeout),
+    }
 
 
 def _read_needed_base(snapshot: Snapshot, needs: Collection[FactKind], renames: RenameFinder) -> Base:

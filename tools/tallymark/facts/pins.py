@@ -10,7 +10,6 @@ from tallymark.facts.user_patterns import UserPattern
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import PinLookup
-from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import Pin
 from tallymark.parse.files import decode_text_strictly
 from tallymark.session.snapshots import Snapshot
@@ -79,33 +78,24 @@ def _look_up_file_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
     raise CheckError(f"tallymark does not know how {path} gives a version", hint)
 
 
-def look_up_tag_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
-    """Return the tags of each pin's repository. Fetch it if the run is online or the cache lacks the pinned tag."""
-    remotes = snapshot.remotes
-
-    def resolve_repository(pin: Pin) -> CitedRepository:
-        return snapshot.repository_resolver.resolve(pin.repository)
-
-    def read_cached_tags(pin: Pin) -> dict[str, str]:
-        remote_refs = remotes.list_refs(resolve_repository(pin))
-        return {name: commit for refs in remote_refs for name, commit in refs.tags.items()}
-
-    def needs_fetch(pin: Pin, tags: Mapping[str, str]) -> bool:
-        return remotes.is_online or not _has_pinned_tag(pin, tags)
-
-    def look_up(pin: Pin) -> PinLookup:
-        tags = read_cached_tags(pin)
-        fetch_error = remotes.find_fetch_error(resolve_repository(pin))
-        if fetch_error and needs_fetch(pin, tags):
-            raise fetch_error
-        return PinLookup(tags=tags, newer_tag=_find_newer_tag(pin.version.text, tags))
-
-    cached_tags = {}
+def start_fetching_tags(snapshot: Snapshot, pins: Sequence[Pin]) -> None:
+    """Begin to ask the repositories of these tag pins for their refs, side by side."""
     for pin in pins:
-        with suppress(CheckError):  # `look_up` meets the same error, and reports it.
-            cached_tags[pin] = read_cached_tags(pin)
-    remotes.fetch(resolve_repository(pin) for pin, tags in cached_tags.items() if needs_fetch(pin, tags))
-    return _look_up_each(pins, look_up)
+        with suppress(CheckError):  # `look_up_tag_pins` meets the same error, and reports it.
+            snapshot.remotes.start_fetching([snapshot.repository_resolver.resolve(pin.repository)])
+
+
+def look_up_tag_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
+    """Return the tags of each pin's repository."""
+    return _look_up_each(pins, partial(_look_up_tag_pin, snapshot))
+
+
+def _look_up_tag_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
+    repository = snapshot.repository_resolver.resolve(pin.repository)
+    tags = {name: commit for refs in snapshot.remotes.list_refs(repository) for name, commit in refs.tags.items()}
+    if not _has_pinned_tag(pin, tags) and (fetch_error := snapshot.remotes.find_fetch_error(repository)):
+        raise fetch_error
+    return PinLookup(tags=tags, newer_tag=_find_newer_tag(pin.version.text, tags))
 
 
 def _has_pinned_tag(pin: Pin, tags: Mapping[str, str]) -> bool:
@@ -135,7 +125,8 @@ def _find_newer_tag(pinned_tag: str, tags: Iterable[str]) -> str | None:
 def look_up_page_pins(web: "WebClient | None", pins: Sequence[Pin], timeout: float) -> PinLookups:
     """Return the text, the version or the digest of each pin's web page. Without a client, each pin is skipped."""
     if web is None:
-        return dict.fromkeys(pins, CheckError("the page was not read", "run with --online to read it", status="skip"))
+        error = CheckError("--offline forbids reading the page", "run without --offline", status="skip")
+        return dict.fromkeys(pins, error)
     pages = web.fetch_pages(pin.where.text for pin in pins)
     return _look_up_each(pins, lambda pin: _look_up_page_pin(pin, pages[pin.where.text], timeout))
 

@@ -1,4 +1,4 @@
-"""Fetch web pages and check external links. This module is imported only under `--online`."""
+"""Fetch web pages and check external links. This module is imported only by a run that requests one."""
 
 import time
 from collections.abc import Iterable
@@ -61,11 +61,16 @@ class WebClient:
         # The key is the URL without its fragment, and the limit on the size of the body.
         self._requests: dict[tuple[str, int], PoolJob[FetchedPage | CheckError]] = {}
 
+    def start_fetching(self, urls: Iterable[str]) -> None:
+        """Begin the requests for pages that `fetch_pages` will be asked for."""
+        for url in urls:
+            self._start_request(url, limits.MAX_PAGE_BYTES)
+
     def fetch_pages(
         self, urls: Iterable[str], max_bytes: int = limits.MAX_PAGE_BYTES
     ) -> dict[str, FetchedPage | CheckError]:
         """Return the page at each URL, or the reason why the request did not succeed."""
-        jobs = {url: self._start_request(url.partition("#")[0], max_bytes) for url in urls}
+        jobs = {url: self._start_request(url, max_bytes) for url in urls}
         return {url: job.wait_for_result() for url, job in jobs.items()}
 
     def check_links(self, urls: Iterable[str]) -> dict[str, CheckError | None]:
@@ -93,6 +98,7 @@ class WebClient:
 
     def _start_request(self, url: str, max_bytes: int) -> PoolJob[FetchedPage | CheckError]:
         """Return the job that fetches a URL, and start it if this is the first request."""
+        url = url.partition("#")[0]
         if (url, max_bytes) not in self._requests:
             fetch = partial(self._fetch_with_retry, url, max_bytes)
             self._requests[url, max_bytes] = self._pool.submit(fetch, parse_host(url))

@@ -44,7 +44,6 @@ class RemoteMirror:
         """Bring the copy up to date, unless this run has tried that already."""
         with self._lock:
             if not self.has_tried_fetch:
-                self._forget_refs()
                 self.failure = self._update()
                 self.has_tried_fetch = True
 
@@ -59,7 +58,7 @@ class RemoteMirror:
         if not has_old_copy:
             return self._clone(has_old_copy)
         if _select_cloned_refs(advertised.targets) != _select_cloned_refs(self._read_targets()):
-            self._forget_refs()
+            self._targets = None
             failure = self._connection.transfers.run(self._git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
             if failure:
                 return failure if failure.is_timeout else self._clone(has_old_copy)
@@ -91,23 +90,17 @@ class RemoteMirror:
                 (scratch / "new").rename(self._folder)
         return None
 
-    def _forget_refs(self) -> None:
-        self._targets = None
-        self._refs = None
-
     def _read_targets(self) -> dict[str, str]:
         if self._targets is None:
             self._targets = read_ref_targets(self._git) if self._folder.exists() else {}
         return self._targets
 
     def read_refs(self) -> RemoteRefs:
-        """Return the branches and tags of the copy. There are none if the remote has never been fetched."""
-        with self._lock:
-            if self._refs is None:
-                targets = self._read_targets()
-                unchanged = {name: target for name, target in targets.items() if name not in self._pushed_refs}
-                self._refs = RemoteRefs(self._git, unchanged)
-            return self._refs
+        """Return the branches and tags of the copy, if there is one. Any call of `fetch` must have ended."""
+        if self._refs is None:
+            unchanged = {name: tip for name, tip in self._read_targets().items() if name not in self._pushed_refs}
+            self._refs = RemoteRefs(self._git, unchanged)
+        return self._refs
 
 
 def _select_cloned_refs(targets: Mapping[str, str]) -> dict[str, str]:

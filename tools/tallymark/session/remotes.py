@@ -107,8 +107,12 @@ class Remotes:
                 self._submit(connection.ask_for_refs, connection.url)
 
     def list_refs(self, cited: CitedRepository) -> list[RemoteRefs]:
-        """List the refs that a fresh clone would have, as far as the cache knows. A pending push counts as made."""
-        mirrored_refs = [mirror.read_refs() for mirror in self._get_mirrors(cited)]
+        """List the refs that a fresh clone would have. A pending push counts as made.
+
+        A remote that does not answer adds none, and `find_fetch_error` says why. With --offline the cache is believed.
+        """
+        self.fetch([cited])
+        mirrored_refs = [mirror.read_refs() for mirror in self._get_mirrors(cited) if not mirror.failure]
         if cited.is_this_repository:
             return [*self._published_local_refs, *mirrored_refs]
         return mirrored_refs
@@ -127,7 +131,8 @@ class Remotes:
         return [self._submit(partial(self._fetch_mirror, mirror), mirror.url) for mirror in unfetched]
 
     def find_fetch_error(self, cited: CitedRepository) -> CheckError | None:
-        """Return why the cache may be out of date for a repository, or None. Call `fetch` for it first."""
+        """Return why a repository may have refs that `list_refs` lacks, or None."""
+        self.fetch([cited])
         for mirror in self._get_mirrors(cited):
             if not mirror.has_tried_fetch:
                 cache_note = "" if self._is_fresh_clone else ", and the cache does not settle it"
