@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -40,6 +40,7 @@ def open_command_draft(
 ) -> Iterator["Draft"]:
     """Yield a draft of the working tree. It holds the write lock, unless it is read-only or this is a dry run."""
     from tallymark.edit.draft import open_draft
+    from tallymark.facts.half_written import find_half_written_error
 
     with show_progress() as track_progress:
         options = Options(
@@ -53,6 +54,9 @@ def open_command_draft(
             as_of=getattr(arguments, "as_of", None),
         )
         with open_draft(Path(), options, arguments.dry_run or is_read_only) as draft:
+            # Only a run that holds the lock has cleaned up after a killed one.
+            if error := find_half_written_error(draft.snapshots.subject):
+                raise error
             yield draft
 
 
@@ -68,7 +72,9 @@ def check_and_save_draft(draft: "Draft", is_dry_run: bool) -> list[str]:
     return describe_stale_counts(stale_findings)
 
 
-def save_or_print_diff(draft: "Draft", is_dry_run: bool, notes_stream: TextIO) -> None:
+def save_or_print_diff(
+    draft: "Draft", is_dry_run: bool, notes_stream: TextIO, paths_to_stage: Sequence[str] = ()
+) -> None:
     """Print the diff on stdout in a dry run. Otherwise save the draft, and list what it fixed on `notes_stream`."""
     if is_dry_run:
         from tallymark.facts.leaks import LeakSearcher
@@ -77,9 +83,10 @@ def save_or_print_diff(draft: "Draft", is_dry_run: bool, notes_stream: TextIO) -
         for change in draft.changes:
             print_lines(change.format_diff(searcher.mask_text), sys.stdout)
         return
+    from tallymark.edit.changes import write_changes
     from tallymark.session.command_inputs import is_head_dependent
 
-    draft.save()
+    write_changes(draft.snapshots.repository.root, draft.changes, paths_to_stage)
     print_lines(map(_describe_fix, draft.fixed_findings), notes_stream)
     fixed_ids = {finding.id for finding in draft.fixed_findings}
     fixed_claims = [claim for claim in draft.record.claims if claim.id in fixed_ids]

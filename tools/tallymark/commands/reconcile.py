@@ -36,11 +36,10 @@ def run(arguments: argparse.Namespace) -> int:
         result = reconcile(draft)
         changed_paths = [change.path for change in result.draft.changes if change.path not in result.unresolved_paths]
         paths_to_stage = sorted(set(changed_paths).difference(user_edited_paths).union(result.resolved_paths))
-        save_or_print_diff(result.draft, arguments.dry_run, stream)
+        save_or_print_diff(result.draft, arguments.dry_run, stream, paths_to_stage)
         verb = "to renumber" if arguments.dry_run else "renumbered"
         print_lines((f"{verb} {old_id} -> {new_id}" for old_id, new_id in result.renumbered_ids), stream)
         if not arguments.dry_run:
-            merges.stage_paths(repository, paths_to_stage)
             print_lines(_describe_staging(result, changed_paths, paths_to_stage), stream)
     print_lines(_describe_remaining_work(result), stream)
     if result.unresolved_paths or result.duplicate_id_findings:

@@ -3,23 +3,24 @@
 import difflib
 import os
 import re
-import secrets
-import shutil
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
+from tallymark.git import merges
+from tallymark.git.repository import Repository
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.parse.files import decode_text
+from tallymark.session.write_journal import PlannedFile, WriteJournal, WritePlan, compute_digest
+from tallymark.system.file_writing import DEFAULT_FILE_MODE, convert_write_errors, replace_file
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import mask_secrets
 
 # A CRLF, CR or LF line end
 _LINE_END = lazy_regex(r"\r\n|\r|\n")
-_DEFAULT_FILE_MODE = 0o666
 
 
 class FileChange(NamedTuple):
@@ -91,29 +92,42 @@ def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
     return "".join(parts).encode()
 
 
-def write_atomically(path: Path, data: bytes, mode: int = _DEFAULT_FILE_MODE) -> None:
+def write_atomically(path: Path, data: bytes, mode: int = DEFAULT_FILE_MODE) -> None:
     """Write a file whole or not at all. An existing file keeps its permissions, and a new one gets `mode`."""
-    with ExitStack() as cleanups, _convert_write_errors(path):
-        _write_temporary_file(path, data, mode, cleanups).replace(path)
+    with convert_write_errors(path):
+        replace_file(path, data, mode)
 
 
-def write_changes(root: Path, changes: Sequence[FileChange]) -> None:
-    """Write all of the changes or none. Every file is written under a temporary name before any is moved in."""
+def write_changes(root: Path, changes: Sequence[FileChange], paths_to_stage: Sequence[str] = ()) -> None:
+    """Write all of the changes and stage these paths, or do none of it. The caller must hold the write lock.
+
+    A kill leaves a journal, from which the next holder of the lock finishes or undoes the write.
+    """
+    if not changes and not paths_to_stage:
+        return
+    journal = WriteJournal(Repository(root))
     # Removals come last, so that a renamed file exists under at least one of its names at all times.
     changes = sorted(changes, key=lambda change: change.is_removal)
-    with ExitStack() as cleanups:
-        temporary_paths = [_stage_change(root, change, cleanups) for change in changes]
+    plan = _plan_write(journal, changes, paths_to_stage)
+    with ExitStack() as rollback:
+        rollback.callback(journal.remove)
         for change in changes:
-            _require_unchanged_on_disk(root, change)
-        with ExitStack() as rollback:
-            for change, temporary_path in zip(changes, temporary_paths, strict=True):
-                rollback.callback(_undo_change, root, change, temporary_path)
-                path = root / change.path
-                with _convert_write_errors(path):
-                    temporary_path.replace(path)
-                    if change.is_removal:
-                        path.unlink()
-            rollback.pop_all()
+            _require_writable(root, change.path)
+            journal.save_copies(change.path, change.before, None if change.is_removal else change.after)
+        journal.save_plan(plan)
+        for file in plan.files:
+            if journal.read_digest(file.path) != file.old_digest:
+                raise make_file_changed_error(file.path)
+        rollback.pop_all()
+    try:
+        for file in plan.files:
+            journal.write_file(file)
+        merges.stage_paths(journal.repository, paths_to_stage)
+    except BaseException:
+        journal.undo(plan, [file for file in plan.files if journal.read_digest(file.path) == file.new_digest])
+        journal.remove()
+        raise
+    journal.remove()
 
 
 def make_file_changed_error(path: str) -> CheckError:
@@ -121,55 +135,30 @@ def make_file_changed_error(path: str) -> CheckError:
     return CheckError(f"{path} changed after it was read, so nothing was written", "run the command again")
 
 
-def _stage_change(root: Path, change: FileChange, cleanups: ExitStack) -> Path:
-    """Write the temporary file for a change and return its path. For a removal, that file has the old contents."""
-    path = root / change.path
-    data = (change.before or b"") if change.is_removal else change.after
-    with _convert_write_errors(path):
-        if path.exists() and not os.access(path, os.W_OK):
-            raise CheckError(f"{change.path} is read-only, so nothing was written", "make it writable")
-        return _write_temporary_file(path, data, _DEFAULT_FILE_MODE, cleanups)
+def _plan_write(journal: WriteJournal, changes: Sequence[FileChange], paths_to_stage: Sequence[str]) -> WritePlan:
+    repository = journal.repository
+    has_removals = any(change.is_removal for change in changes)
+    unstaged_paths = merges.list_unstaged_paths(repository) if has_removals else set()
+    files = [
+        PlannedFile(
+            change.path,
+            old_digest=compute_digest(change.before),
+            new_digest=compute_digest(None if change.is_removal else change.after),
+            is_only_copy=change.is_removal and change.path in unstaged_paths,
+        )
+        for change in changes
+    ]
+    new_digests = {file.path: file.new_digest for file in files}
+    folders = {str(folder) for change in changes for folder in PurePosixPath(change.path).parents}
+    return WritePlan(
+        files=files,
+        digests_to_stage={path: new_digests.get(path, journal.read_digest(path)) for path in paths_to_stage},
+        new_folders=sorted((folder for folder in folders if not (repository.root / folder).exists()), reverse=True),
+        head=repository.head,
+        merged_commits=merges.list_commits_being_merged(repository, is_conflicted=False),
+    )
 
 
-def _require_unchanged_on_disk(root: Path, change: FileChange) -> None:
-    path = root / change.path
-    with _convert_write_errors(path):
-        current_data = path.read_bytes() if path.exists() else None
-    if current_data != change.before:
-        raise make_file_changed_error(change.path)
-
-
-def _undo_change(root: Path, change: FileChange, temporary_path: Path) -> None:
-    if temporary_path.exists():  # It was never moved in, so there is nothing to undo.
-        return
-    if change.before is None:
-        (root / change.path).unlink()
-    else:
-        write_atomically(root / change.path, change.before)
-
-
-def _write_temporary_file(path: Path, data: bytes, mode: int, cleanups: ExitStack) -> Path:
-    """Write the data to a new file beside `path`, and return that file's path.
-
-    It gets the permissions of `path` if that exists, and otherwise `mode` under the user's umask.
-    """
-    temporary_path = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with open(temporary_path, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        cleanups.callback(temporary_path.unlink, missing_ok=True)
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    if path.exists():
-        shutil.copymode(path, temporary_path)
-    return temporary_path
-
-
-@contextmanager
-def _convert_write_errors(path: Path) -> Iterator[None]:
-    """Turn an OSError into a CheckError that names the file."""
-    try:
-        yield
-    except OSError as error:
-        message = f"{path} cannot be written: {error.strerror}"
-        raise CheckError(message, "fix that, and run the command again") from error
+def _require_writable(root: Path, path: str) -> None:
+    if os.path.exists(root / path) and not os.access(root / path, os.W_OK):
+        raise CheckError(f"{path} is read-only, so nothing was written", "make it writable")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.git.repository import Repository
+from tallymark.model.errors import CheckError
 from tallymark.util.regexes import lazy_regex
 
 _MAX_REFLOG_ENTRIES = 1000
@@ -173,14 +174,26 @@ def merge_sequences(
             side.append(int(line))
 
 
+def merge_files(repository: Repository, *, base: Path, ours: Path, theirs: Path) -> bytes | None:
+    """Return the merge of three versions of a file, or None if they conflict or are not text."""
+    try:
+        return repository.git.run("merge-file", "--stdout", "--", str(ours), str(base), str(theirs))
+    except CheckError:
+        return None
+
+
 def stage_paths(repository: Repository, paths: Sequence[str]) -> None:
     """Update the index from these files on disk, including their deletion."""
     if paths:
         repository.git.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=paths)
 
 
+def read_statuses(repository: Repository) -> dict[str, str]:
+    """Return git's two letters for each changed or untracked path: that of the index, and that of the file on disk."""
+    lines = repository.git.run_lines("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    return {line[3:]: line[:2] for line in lines}
+
+
 def list_unstaged_paths(repository: Repository) -> set[str]:
     """Return the paths whose file on disk differs from the index."""
-    lines = repository.git.run_lines("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    # Each line is `XY PATH`, where Y is the status of the file on disk.
-    return {line[3:] for line in lines if line[1] != " "}
+    return {path for path, status in read_statuses(repository).items() if status[1] != " "}
