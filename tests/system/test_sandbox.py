@@ -113,3 +113,34 @@ def test_a_need_inside_a_submodule_is_absent(repo):
     (repo.path / "vendor").mkdir()
     report = repo.claim("1", "wc -l < vendor/a", NEEDS="file:vendor/a").published(commands="sandbox")
     assert brief(report) == ["skip claim DRV-01"]
+
+
+def test_nothing_that_it_writes_into_its_copy_is_run_outside(repo, tmp_path):
+    canary = tmp_path / "canary"
+    settings = f"""
+[core]
+fsmonitor = touch {canary}
+[filter "canary"]
+clean = touch {canary}; cat
+smudge = touch {canary}; cat
+[hook "canary"]
+command = touch {canary}
+event = post-checkout
+event = post-index-change
+event = reference-transaction
+"""
+    plant = """
+cp -R .git moved && rm -rf .git && echo 'gitdir: moved' > .git
+git config include.path "$PWD/settings"
+mkdir -p moved/info && echo '* filter=canary' > moved/info/attributes
+echo 2
+"""
+    repo.put("settings", settings).put("plant.sh", plant).claim("2", "sh plant.sh", CROSS_CHECK="`ls src | wc -l`")
+    repo.push()
+    repo.put("src/a.py", "edited\n").push()
+    for command in "check", "history", "witness":
+        assert "was not run" not in repo.call(command, "--commands", "sandbox", exit=None).out
+    assert not canary.exists()
+    repo.run("sh", "plant.sh")
+    repo.git("status")
+    assert canary.exists()

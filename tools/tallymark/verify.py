@@ -80,7 +80,7 @@ def _clone_repository(address: str, workers: Workers, options: Options) -> Path:
         if failure.is_timeout:
             hint = "raise --timeout"
         else:
-            hint = f"see that `git ls-remote {public_address}` works with no prompt"
+            hint = failure.remedy or f"see that `git ls-remote {public_address}` works with no prompt"
         raise CheckError(f"{public_address} could not be cloned: {failure.reason}", hint)
     return workers.scratch_folder / "clone"
 

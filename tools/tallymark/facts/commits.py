@@ -57,6 +57,8 @@ def resolve_claim_commit(snapshot: Snapshot, revision: str) -> str:
         published = [found for refs in remote_refs for found in refs.commits.find_by_prefix(revision.lower())]
     else:
         published = [refs.tags[revision] for refs in remote_refs if revision in refs.tags]
+    if is_hash and len(published) == 1:
+        commit = snapshot.repository.resolve_commit(published[0])  # A partial clone may fetch it now.
     if commit and commit in published:
         return commit
     if published and not commit:
@@ -77,7 +79,8 @@ def _resolve_hash(snapshot: Snapshot, hash: str) -> str | None:
     ancestors = snapshot.ancestors.find_by_prefix(hash.lower())
     if len(ancestors) == 1:
         return ancestors[0]
-    return snapshot.repository.resolve_commit(hash)
+    # A partial clone would fetch any commit that the remote still stores, even one that no ref reaches.
+    return snapshot.repository.without_fetching().resolve_commit(hash)
 
 
 class _CitedCommitFinder:

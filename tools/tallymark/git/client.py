@@ -16,6 +16,7 @@ from typing import Any
 from tallymark.model.errors import CheckError
 from tallymark.system.run_environment import build_run_environment, list_repository_variables
 from tallymark.util.git_urls import strip_url_credentials
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 
 # Write nothing while reading, and see the objects that a fresh clone would see.
@@ -23,9 +24,24 @@ _READ_ONLY_ENV = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_REPLACE_OBJECTS": "1", "GIT
 _ENGLISH_ENV = {"LANGUAGE": "C", "LC_ALL": "C"}
 # Output is read once git has ended, and a flush after each commit would double the time of a long listing.
 _BUFFERED_ENV = {"GIT_FLUSH": "0"}
-# A partial clone fetches the objects that it lacks, unless this is set.
-NO_LAZY_FETCH_ENV = {"GIT_NO_LAZY_FETCH": "1"}
-NO_HOOKS_OPTIONS = ("-c", f"core.hooksPath={os.devnull}")
+# A partial clone fetches the objects that it lacks. A git that does not know the first variable obeys the second.
+NO_LAZY_FETCH_ENV = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_NO_HOOKS_FOLDER = f"core.hooksPath={os.devnull}"
+# The events that our calls cause. A hook that git's configuration defines runs wherever the hooks folder is.
+_HOOK_EVENTS = ("post-checkout", "post-index-change", "reference-transaction")
+NO_HOOKS_OPTIONS = (
+    *("-c", _NO_HOOKS_FOLDER),
+    *(word for event in _HOOK_EVENTS for word in ("-c", f"hook.{event}.enabled=false")),
+)
+# This git has such hooks, and can turn them off only by name.
+_VERSION_WITHOUT_EVENT_SWITCH = (2, 54)
+# With these, git begins its stderr with a line such as `version 2.39.5`.
+_VERSION_TRACE_ENV = {"GIT_TRACE2": "1", "GIT_TRACE2_BRIEF": "1"}
+# Matches the `version 2.39` of that line, or of `git version 2.39.5`.
+_VERSION_LINE = lazy_regex(rb"(?m)^(?:git )?version ([0-9]+)\.([0-9]+)")
+# Matches `git config --global --add safe.directory /srv/record`, which git advises for another user's repository.
+_OWNERSHIP_REMEDY = lazy_regex(r"git config --global --add safe\.directory .*")
+_versions_by_executable: dict[str | None, tuple[int, int]] = {}
 
 
 def extract_git_error(stderr: bytes) -> str:
@@ -33,6 +49,21 @@ def extract_git_error(stderr: bytes) -> str:
     lines = strip_url_credentials(stderr.decode(errors="replace")).strip().split("\n")
     errors = [line for line in lines if not line.startswith(("warning:", "hint:"))]
     return shorten((errors or lines)[0]).removeprefix("fatal: ")
+
+
+def extract_git_remedy(stderr: bytes) -> str | None:
+    """Return a hint with the command that git advises if it refused a repository that another user owns."""
+    match = _OWNERSHIP_REMEDY.search(stderr.decode(errors="replace"))
+    return f"if you trust its owner, run `{match[0].strip()}`" if match else None
+
+
+class GitError(CheckError):
+    """A git command failed. `remedy` is git's own, if it gave one."""
+
+    def __init__(self, subcommand: str, folder: Path, stderr: bytes) -> None:
+        self.reason = extract_git_error(stderr)
+        self.remedy = extract_git_remedy(stderr)
+        super().__init__(f"git {subcommand} failed: {self.reason}", self.remedy or f"see what git says in {folder}")
 
 
 class Git:
@@ -53,6 +84,39 @@ class Git:
             raise CheckError("git is not on the PATH", "install git, and run the check again")
         # `-C` fails on a missing folder, where GitPython's own working folder falls back to the current one.
         self._command = [program, "-C", str(folder), *options]
+        self._options = options
+
+    def read_version(self) -> tuple[int, int]:
+        """Return git's major and minor version. This takes no call after `run_lines_noting_version`."""
+        if self._executable not in _versions_by_executable:
+            self._note_version(Git(self.folder).run("version"))
+        return _versions_by_executable.setdefault(self._executable, (0, 0))
+
+    def run_lines_noting_version(self, *args: str, ok_codes: tuple[int, ...]) -> list[str]:
+        """Do as `run_lines` for a command that only reads, and have git tell its version in the same call."""
+        with self._start_local(args, _VERSION_TRACE_ENV) as process:
+            stdout, trace = process.communicate()
+        self._note_version(trace)
+        if process.returncode in ok_codes:
+            return _split_output(stdout, args)
+        return self.run_lines(*args, ok_codes=ok_codes)  # This gives the error without the trace.
+
+    def _note_version(self, output: bytes) -> None:
+        if match := _VERSION_LINE.search(output):
+            _versions_by_executable[self._executable] = (int(match[1]), int(match[2]))
+
+    def list_configured_hooks(self) -> list[str]:
+        """List the section, such as `hook.linter`, of each hook that git's configuration defines for this folder."""
+        git = Git(self.folder, *(option for option in self._options if option.startswith("--git-dir=")))
+        names = git.run_lines("config", "-z", "--name-only", "--get-regexp", r"^hook\..*\.event$", ok_codes=(0, 1, 128))
+        return list(dict.fromkeys(name.removesuffix(".event") for name in names))
+
+    def _build_argv(self, args: Iterable[str]) -> list[str]:
+        argv = list(self._command)
+        if _NO_HOOKS_FOLDER in self._options and self.read_version() == _VERSION_WITHOUT_EVENT_SWITCH:
+            for hook in self.list_configured_hooks():
+                argv += ["-c", f"{hook}.enabled=false"]
+        return [*argv, *args]
 
     @contextmanager
     def start_transfer(self, args: Iterable[str], env: Mapping[str, str]) -> Iterator[subprocess.Popen[bytes]]:
@@ -63,7 +127,7 @@ class Git:
             return
         from git.cmd import Git as Client
 
-        argv = [*self._command, *args]
+        argv = self._build_argv(args)
         if unwanted := list_repository_variables():  # GitPython can add to our environment, but not remove from it.
             unset_options = [word for name in unwanted for word in ("-u", name)]
             argv = ["env", *unset_options, *argv]
@@ -81,7 +145,7 @@ class Git:
             popen = safer_popen  # It does not run a git.exe that is in the current folder.
         pipe = subprocess.PIPE
         environment = {**self._environment, **env}
-        with popen([*self._command, *args], env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+        with popen(self._build_argv(args), env=environment, stdin=pipe, stdout=pipe, stderr=pipe) as process:
             try:
                 yield process
             finally:
@@ -119,8 +183,7 @@ class Git:
     ) -> bytes:
         stdout, stderr = process.communicate(os.fsencode(input_text))
         if process.returncode not in ok_codes:
-            message = f"git {subcommand} failed: {extract_git_error(stderr)}"
-            raise CheckError(message, f"see what git says in {self.folder}")
+            raise GitError(subcommand, self.folder, stderr)
         return stdout
 
 

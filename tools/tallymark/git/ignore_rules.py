@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Collection
 
-from tallymark.git.client import Git
+from tallymark.git.client import NO_HOOKS_OPTIONS, Git
 from tallymark.git.tree import Tree
 from tallymark.system.workers import Workers
 
@@ -25,7 +25,7 @@ def find_ignored_paths(tree: Tree, paths: Collection[str], workers: Workers) -> 
         if isinstance(data, bytes):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             (root / path).write_bytes(data)
-    settings = ("-c", f"core.excludesFile={os.devnull}", "-c", "core.ignoreCase=false")
+    settings = (*NO_HOOKS_OPTIONS, "-c", f"core.excludesFile={os.devnull}", "-c", "core.ignoreCase=false")
     git = Git(root, *settings, env={"GIT_LITERAL_PATHSPECS": "0"})  # check-ignore rejects it, and expands no glob.
     git.run("init", "--quiet", "--template=")
     # The `./` keeps a leading colon from being read as the magic of a pathspec.

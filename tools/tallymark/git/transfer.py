@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tallymark.git.client import NO_HOOKS_OPTIONS, Git, extract_git_error
+from tallymark.git.client import NO_HOOKS_OPTIONS, Git, extract_git_error, extract_git_remedy
 from tallymark.model import limits
 from tallymark.system.processes import ProcessSupervisor
 
@@ -26,6 +26,7 @@ class TransferFailure(NamedTuple):
 
     reason: str
     is_timeout: bool
+    remedy: str | None = None  # Git's own, if it gave one.
 
 
 class TransferRunner(NamedTuple):
@@ -50,4 +51,5 @@ class TransferRunner(NamedTuple):
             return result.stdout
         if result.exceeded_limit:
             return TransferFailure(f"no answer in {self.timeout:g} s", is_timeout=True)
-        return TransferFailure(extract_git_error(result.stderr), is_timeout=False)
+        reason = extract_git_error(result.stderr)
+        return TransferFailure(reason, is_timeout=False, remedy=extract_git_remedy(result.stderr))

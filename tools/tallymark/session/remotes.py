@@ -232,5 +232,5 @@ class Remotes:
 
 
 def _describe_failure(name: str, url: str, failure: TransferFailure) -> CheckError:
-    hint = f"try again, or see that `git ls-remote {strip_url_credentials(url)}` works"
+    hint = failure.remedy or f"try again, or see that `git ls-remote {strip_url_credentials(url)}` works"
     return CheckError(f"{name} did not answer ({failure.reason})", hint, status="pending")
