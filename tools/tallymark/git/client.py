@@ -38,7 +38,7 @@ _VERSION_WITHOUT_EVENT_SWITCH = (2, 54)
 # With these, git begins its stderr with a line such as `version 2.39.5`.
 _VERSION_TRACE_ENV = {"GIT_TRACE2": "1", "GIT_TRACE2_BRIEF": "1"}
 # Matches the `version 2.39` of that line, or of `git version 2.39.5`.
-_VERSION_LINE = lazy_regex(rb"(?m)^(?:git )?version ([0-9]+)\.([0-9]+)")
+_VERSION_LINE = lazy_regex(r"(?m)^(?:git )?version ([0-9]+)\.([0-9]+)")
 # Matches `git config --global --add safe.directory /srv/record`, which git advises for another user's repository.
 _OWNERSHIP_REMEDY = lazy_regex(r"git config --global --add safe\.directory .*")
 _versions_by_executable: dict[str | None, tuple[int, int]] = {}
@@ -102,7 +102,7 @@ class Git:
         return self.run_lines(*args, ok_codes=ok_codes)  # This gives the error without the trace.
 
     def _note_version(self, output: bytes) -> None:
-        if match := _VERSION_LINE.search(output):
+        if match := _VERSION_LINE.search(output.decode(errors="replace")):
             _versions_by_executable[self._executable] = (int(match[1]), int(match[2]))
 
     def list_configured_hooks(self) -> list[str]:
