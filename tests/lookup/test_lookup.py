@@ -78,6 +78,46 @@ def test_what_cannot_be_answered_is_exit_1(chain):
     assert "may be missing" in chain.edit("LEDGER.md", "### F2", "```\n### F2").call("show", "F1", exit=1).err
 
 
+ADR = "# 1. Use queues\n"
+ROWS = table("ID ; CLAIM", "AST-01 ; Runs at night.")
+
+
+@pytest.mark.parametrize(
+    ("files", "words", "is_countable"),
+    [
+        ({"tallymark.yaml": "entries: log.md", "log.md": "Zebra, and no id"}, "has no entry", False),
+        ({"tallymark.yaml": "entries: log", "log/a.md": "Zebra, and no id"}, "has no entry", False),
+        ({"LEDGER.md": "### F1. One\n```\n### F2. Zebra"}, "left open", False),
+        ({"LEDGER.md": "### F1. Zebra".encode("utf-16")}, "not UTF-8", False),
+        ({"LEDGER.md": "# Ledger\n\nZebra, and no id"}, "has no entry", True),
+        ({"LEDGER.md": "# Ledger\n## Zebra\nNo id", "AGENTS.md": ROWS}, "has no entry", True),
+        ({"adr/0001-a.md": ADR, "adr/0002-zebra.rst": "Zebra"}, "not Markdown", True),
+        ({"LEDGER.md": "", "AGENTS.md": table("ID ; VALUE ; COMMAND", "DRV-01 ; 1 ; `true` ; zebra")}, "cells", True),
+    ],
+)
+def test_an_unread_part_is_never_taken_for_no_match(blank, files, words, is_countable):
+    for name, content in files.items():
+        blank.put(name, content)
+    blank.commit()
+    for args in ["recall", "zebra"], ["list", "--where", "status=zebra"], ["show", "F2"]:
+        assert words in blank.call(*args, exit=1).err
+    assert words in blank.json("recall", "zebra", exit=1)["damage"]
+    blank.call("count", "entries", exit=0 if is_countable else 1)
+
+
+def test_a_ledger_that_is_new_or_absent(blank):
+    assert "no ledger" in blank.put("AGENTS.md", ROWS).call("list", exit=1).err
+    for text in "", "# Ledger\nAdd to it.", "# Ledger\nAdd to it.\n## Errors\n## Findings":
+        assert "nothing matches" in blank.put("LEDGER.md", text).call("list").err
+
+
+def test_a_count_needs_only_its_own_files_to_be_whole(chain):
+    chain.put("AGENTS.md", f"## Facts\n{ROWS}<<<<<<< HEAD\n")
+    assert chain.call("count", "entries").out == "4\n"
+    for args in ["rows", "AGENTS.md#facts"], ["citations"]:
+        assert "merge conflict" in chain.call("count", *args, exit=1).err
+
+
 def test_a_records_text_cannot_drive_the_terminal(chain):
     text = chain.add("### F6. \x1b[2J\n::error::x ##[y]").call("show", "F6").out
     assert not re.search(r"(?m)\x1b|^\s*::|##\[", text)

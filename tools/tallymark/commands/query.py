@@ -3,12 +3,16 @@
 import argparse
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tallymark.commands.arguments import add_common_arguments, open_options
 from tallymark.facts.query_parser import RaisingArgumentParser, add_query_arguments
 from tallymark.output.terminal import escape_for_terminal
 from tallymark.system.environment import mask_environment_secrets
 from tallymark.util.secret_detectors import mask_secrets
+
+if TYPE_CHECKING:
+    from tallymark.session.snapshots import Snapshot
 
 
 def configure_parser(parser: RaisingArgumentParser) -> None:
@@ -22,7 +26,24 @@ def run(arguments: argparse.Namespace) -> int:
     from tallymark.session.snapshots import open_snapshots
 
     with open_options(arguments) as options, open_snapshots(Path(), options) as snapshots:
+        _require_readable_record(snapshots.subject, arguments)
         value = CommandRunner(snapshots.subject, allow_recursion=True).run_query(arguments, snapshots.subject)
     value = mask_environment_secrets(value)
     print(escape_for_terminal(value) if sys.stdout.isatty() else mask_secrets(value))
     return 0
+
+
+def _require_readable_record(snapshot: "Snapshot", query: argparse.Namespace) -> None:
+    """Raise CheckError if a part of the record that the query counts cannot be read. A check reports that by itself."""
+    from tallymark.lookup.damage import require_countable
+    from tallymark.parse.sections import split_path_and_anchor
+
+    if query.query == "entries":
+        record = snapshot.record
+        other_files = set(record.record_files) - set(record.entry_files)
+        require_countable(record, lambda path: path not in other_files)
+    elif query.query == "citations":
+        require_countable(snapshot.record, lambda path: True)
+    elif query.query == "rows":
+        typed_path, _ = split_path_and_anchor(query.section)
+        require_countable(snapshot.record, lambda path: path == snapshot.tree.resolve_symlinks(typed_path))
