@@ -115,6 +115,16 @@ def test_its_hook_guards_a_push_at_each_step_of_the_upgrade(old, steps):
     assert old.try_push().returncode == 0
 
 
+@pytest.mark.parametrize("has_toolkit", [True, False])
+def test_its_hook_still_passes_a_push_of_nothing(old, has_toolkit):
+    old.call("init", "--upgrade")
+    if not has_toolkit:
+        old.edit(".git/hooks/pre-push", "cli.py", "gone.py")
+    old.put("src/b.py", "").commit()
+    assert old.try_push("origin/main:main").returncode == 0
+    assert old.cli("hook", "run", "--", "origin", "url", input="").returncode == 1
+
+
 def test_a_blocked_push_shows_each_result_once(mixed):
     mixed.git("branch", "good", mixed.commit())
     mixed.put("src/b.py", "").commit()

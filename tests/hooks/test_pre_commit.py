@@ -36,24 +36,3 @@ def test_the_framework_blocks_a_false_push_and_passes_a_true_or_pending_one(repo
     repo.edit("LEDGER.md", "### F2.", "Gone:").commit()
     repo.commit()
     assert push() == (1, ["fails"])
-
-
-def test_our_own_hook_works_beside_it_in_either_order(repo, tmp_path):
-    hooks = "[{id: mine, name: mine, entry: 'true', language: system, always_run: true}]"
-    env = local_index(tmp_path) | {"PRE_COMMIT_HOME": str(tmp_path / "store")}
-    repo.put(".pre-commit-config.yaml", f"repos:\n- repo: local\n  hooks: {hooks}\n").commit()
-
-    def runs():
-        done = repo.try_push("--dry-run", "HEAD", env=env)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout.count("Passed"), done.stderr.count("holds: ")
-
-    install_framework(repo, env)
-    repo.do("hook", "install")
-    assert runs() == (1, 1)
-    install_framework(repo, env)
-    assert runs() == (1, 1)
-    repo.do("hook", "install")
-    assert runs() == (1, 1)
-    repo.do("hook", "uninstall")
-    assert runs() == (1, 0)

@@ -206,4 +206,3 @@ def test_input_that_is_not_gits_blocks(repo):
     repo.commit()
     for lines in ("main\n", f"refs/heads/main {'1' * 40} refs/heads/main {'0' * 40}\n"):
         assert repo.cli("hook", "run", input=lines).returncode == 1
-    assert "nothing was checked" in repo.cli("hook", "run", input="").stderr

@@ -2,13 +2,15 @@
 
 import argparse
 import gc
+from contextlib import suppress
 from pathlib import Path
 
 from tallymark.commands.arguments import add_check_arguments, add_common_arguments, open_options, read_check_options
-from tallymark.commands.printing import print_reports
+from tallymark.commands.printing import print_error, print_reports
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.errors import CheckError
 from tallymark.model.rules import CHECKS_BY_FLAG
+from tallymark.system.processes import list_parent_runs
 
 _HELP_BY_FLAG = {
     "--amend": "the links between corrections",
@@ -43,4 +45,18 @@ def run(arguments: argparse.Namespace) -> int:
         arguments.online = True
     with open_options(arguments, checks=tuple(checks), **read_check_options(arguments)) as options:
         report = run_check(Path(), options)
-    return print_reports([report], arguments.format)
+    exit_code = print_reports([report], arguments.format)
+    if arguments.format == "text":
+        _warn_of_displaced_hook()
+    return exit_code
+
+
+def _warn_of_displaced_hook() -> None:
+    """Say so if another tool has put the pre-push hook out of action. The verdict does not depend on it."""
+    with suppress(OSError, CheckError):
+        git_settings = Path(".git", "config").read_bytes()
+        if b"hook = true" in git_settings and not list_parent_runs():
+            from tallymark.hooks.displacement import find_displacement
+
+            if notice := find_displacement(Path(), git_settings):
+                print_error(notice)

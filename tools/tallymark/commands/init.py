@@ -17,6 +17,7 @@ from tallymark.util.text import format_count, format_list
 if TYPE_CHECKING:
     from tallymark.edit.changes import FileChange
     from tallymark.edit.draft import Draft
+    from tallymark.git.repository import Repository
     from tallymark.scaffold.starter_files import StarterFilePlanner
     from tallymark.session.snapshots import SnapshotStore
 
@@ -100,7 +101,19 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     if not is_trusted:
         _print_trust_notice(draft)
     print(f"\nNext, commit these files and push. Then `python {planner.checker_path}` checks any clone,")
-    print("and `tallymark hook install` checks each push of yours before it leaves.")
+    print_lines([_advise_hook(repository)], sys.stdout)
+
+
+def _advise_hook(repository: "Repository") -> str:
+    """Return the end of the closing sentence, which says what `hook install` will do in this repository."""
+    from tallymark.hooks.hook_folder import HookFolder
+    from tallymark.hooks.managers.detection import list_hook_owners
+
+    managers = list_hook_owners(repository, HookFolder(repository.resolve_git_path("hooks")))
+    if not managers:
+        return "and `tallymark hook install` checks each push of yours before it leaves."
+    paths = format_list(manager.settings_path for manager in managers)
+    return f"and `tallymark hook install` adds a step to {paths}, which checks each push before it leaves."
 
 
 def _describe_changes(changes: Sequence["FileChange"]) -> Iterator[str]:

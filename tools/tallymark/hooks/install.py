@@ -1,197 +1,144 @@
-"""Installing and removing the pre-push hook. A hook that was there is kept, and runs first."""
+"""`hook install` and `uninstall`: a step in each hook manager's settings, and our own script where that is needed."""
 
 import os
-import re
-import shlex
-import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from tallymark.edit.changes import write_atomically
+from tallymark.edit.changes import FileChange, write_changes
 from tallymark.git.repository import Repository
-from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, has_hook_setting, remove_git_setting, write_git_setting
+from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, remove_git_setting, write_git_setting
+from tallymark.hooks.hook_folder import HookFolder, find_hook_folder
+from tallymark.hooks.launcher import find_common_git_folder, remove_launcher, write_launcher
+from tallymark.hooks.managers.detection import list_hook_managers, list_hook_owners
+from tallymark.hooks.managers.manager import HookManager
+from tallymark.hooks.own_script import prune_clone_list, remove_own_scripts, require_room_for_script, write_own_script
 from tallymark.model.errors import CheckError
-from tallymark.scaffold.bundle import find_running_bundle
-from tallymark.scaffold.templates import render_template
-from tallymark.system.processes import build_tallymark_command
-from tallymark.util.text import format_count
+from tallymark.scaffold.git_files import force_stage_files, list_ignored_paths
+from tallymark.util.text import format_count, format_list
 
-_SIGNATURE = "Written by `tallymark hook install`"
-_EARLIER_HOOK_NAME = "pre-push.before-tallymark"
-# In a folder of hooks that several clones share, this file lists the git folder of each clone that has the hook on.
-_CLONE_LIST_NAME = "pre-push.tallymark-clones"
-_BUNDLE_COPY_NAME = "tallymark.pyz"
-
-# Matches "#!/usr/bin/env bash\n" or "#!/bin/sh -e\n". The group is the shell's command line.
-_SHELL_SHEBANG = re.compile(rb"#! *(/\S*/(?:env +)?(?:ba|da|k)?sh(?: +-\w+)*) *\n")
-# Matches "$0", "argv" or "__FILE__", by which a program may read its own name, or the NUL byte of a binary file.
-_OWN_NAME_REFERENCE = re.compile(rb"\0|\$\{?0|BASH_SOURCE|argv|(?i:__file)|PROGRAM_NAME|import\.meta")
-
-
-class _HookPaths(NamedTuple):
-    hook: Path  # Where tallymark's hook is, or will be.
-    earlier_hook: Path  # Where the hook that it displaces is kept.
+_EFFECT = "each commit that you push to a branch or tag is checked first"
 
 
 def install_pre_push_hook(folder: Path) -> list[str]:
-    """Write the hook, turn it on for this clone, and trust the clone. Return lines that say what was done."""
+    """Have each push from this clone checked, and trust the clone. Return lines that say what was done."""
     repository = Repository(folder)
-    hook, earlier_hook = _find_hook_paths(repository)
-    has_foreign_hook = os.path.lexists(hook) and not _is_our_hook(hook)
-    if has_foreign_hook and os.path.lexists(earlier_hook) and _read_or_empty(earlier_hook) != _read_or_empty(hook):
-        message = (
-            f"another tool has replaced tallymark's {hook}, "
-            f"and the hook from before that is still in {_EARLIER_HOOK_NAME}"
-        )
-        raise CheckError(message, "delete the one of the two that you no longer want, and install again")
-
-    script = _prepare_script(repository, hook if has_foreign_hook else earlier_hook)
-    write_git_setting(repository, HOOK_SETTING, True)
-    if _is_in_shared_folder(repository, hook):
-        _write_clone_list(hook, {*_read_clone_list(hook), _find_common_git_folder(repository)})
-    if has_foreign_hook:
-        hook.replace(earlier_hook)
+    hooks = find_hook_folder(repository)
+    was_running = hooks.runs_our_script
+    remove_own_scripts(hooks)  # It may stand where a manager's hook belongs.
     try:
-        write_atomically(hook, script)
-        hook.chmod(0o755)
-    except BaseException:
-        if has_foreign_hook:
-            earlier_hook.replace(hook)
+        messages = _install_steps_and_script(repository, hooks)
+    except (CheckError, OSError):
+        if was_running:
+            write_own_script(repository, hooks)
         raise
+    write_git_setting(repository, HOOK_SETTING, True)
     write_git_setting(repository, TRUST_SETTING, True)
-    return _describe_installation(repository, hook, earlier_hook)
+    return messages
 
 
 def uninstall_pre_push_hook(folder: Path) -> list[str]:
-    """Turn the hook off for this clone, and remove it unless another clone uses it. Return what was done."""
+    """Remove the steps, and the script unless another clone uses it. Return lines that say what was done."""
     repository = Repository(folder)
-    hook, earlier_hook = _find_hook_paths(repository)
-    if not _is_our_hook(hook):
-        return [f"there is no hook of tallymark's at {_format_path(hook)}, so nothing was changed"]
-
+    hooks = find_hook_folder(repository)
+    managers = list_hook_managers(repository, hooks)
+    changes = [change for manager in managers for change in manager.plan_removal()]
+    write_changes(repository.root, changes)
+    _remove_empty_folders(repository.root, changes)
     remove_git_setting(repository, HOOK_SETTING)
-    other_clones = set(filter(has_hook_setting, _read_clone_list(hook)))
-    _write_clone_list(hook, other_clones)
-    if other_clones:
+    remove_launcher(repository)
+
+    messages = list(_describe_changes(changes))
+    if changes:
+        messages.append("once you commit that, the step is gone for your teammates too")
+    if other_clones := prune_clone_list(hooks):
         clone_count = format_count(len(other_clones), "other clone")
-        return [f"turned the hook off for this clone; {_format_path(hook)} stays for {clone_count}"]
+        messages.append(f"turned the hook off for this clone; {_format_path(hooks.hook)} stays for {clone_count}")
+    else:
+        messages += _remove_scripts(hooks)
+    messages += _remove_unused_scripts(repository, hooks)
+    for manager in managers:
+        if manager.has_step:
+            messages.append(
+                f"{manager.settings_path} still runs tallymark, by a step that `hook install` did not write"
+            )
+    return messages or [f"there is no hook of tallymark's at {_format_path(hooks.hook)}, so nothing was changed"]
 
-    messages = [f"removed {_format_path(hook)}"]
-    if _should_restore_earlier_hook(hook, earlier_hook):
-        earlier_hook.replace(hook)
+
+def _install_steps_and_script(repository: Repository, hooks: HookFolder) -> list[str]:
+    managers = list_hook_owners(repository, hooks)
+    changes_by_manager = {manager: manager.plan_installation() for manager in managers}
+    needs_script = not any(manager.sees_every_ref and manager.runs_step(hooks) for manager in managers)
+    if needs_script:
+        require_room_for_script(hooks)
+
+    write_changes(repository.root, [change for changes in changes_by_manager.values() for change in changes])
+    messages: list[str] = []
+    for manager, changes in changes_by_manager.items():
+        manager.finish_installation(hooks, changes)
+        messages += _describe_changes(changes)
+        messages += _stage_ignored_script(repository, manager)
+        messages.append(_describe_step(manager, changes))
+    if managers:
+        write_launcher(repository)
+    if needs_script:
+        write_own_script(repository, hooks)
+        return [*messages, *_describe_script(repository, hooks)]
+    return [*messages, *_remove_unused_scripts(repository, hooks), _EFFECT]
+
+
+def _stage_ignored_script(repository: Repository, manager: HookManager) -> list[str]:
+    """Stage a step's script if git would commit the step without it."""
+    paths = [manager.settings_path, manager.script_path]
+    if not (repository.root / manager.script_path).is_file() or list_ignored_paths(repository, paths) != paths[1:]:
+        return []
+    force_stage_files(repository, [manager.script_path])
+    return [f"staged {manager.script_path}, which git would otherwise ignore"]
+
+
+def _remove_unused_scripts(repository: Repository, hooks: HookFolder) -> list[str]:
+    """Remove a script that was left in git's own folder of hooks when core.hooksPath was set."""
+    default_hooks = HookFolder(find_common_git_folder(repository) / "hooks")
+    return [] if default_hooks.path.resolve() == hooks.path.resolve() else _remove_scripts(default_hooks)
+
+
+def _remove_scripts(hooks: HookFolder) -> list[str]:
+    messages = [f"removed {_format_path(script)}" for script in hooks.list_our_scripts()]
+    if remove_own_scripts(hooks):
         messages.append("the hook from before it is back in its place")
-    else:
-        hook.unlink()
-        earlier_hook.unlink(missing_ok=True)
-    (_find_common_git_folder(repository) / _BUNDLE_COPY_NAME).unlink(missing_ok=True)
     return messages
 
 
-def _describe_installation(repository: Repository, hook: Path, earlier_hook: Path) -> list[str]:
-    messages = [f"installed {_format_path(hook)}: each commit that you push to a branch or tag is checked first"]
-    if os.path.lexists(earlier_hook):
-        is_executable = os.access(earlier_hook, os.X_OK)
+def _remove_empty_folders(root: Path, changes: Sequence[FileChange]) -> None:
+    for change in changes:
+        with suppress(OSError):  # The folder is not empty.
+            for folder in Path(change.path).parents[:-1]:
+                (root / folder).rmdir()
+
+
+def _describe_changes(changes: Sequence[FileChange]) -> Iterator[str]:
+    for change in changes:
+        verb = "created" if change.before is None else "changed"
+        yield f"{'removed' if change.is_removal else verb} {change.path}: {change.description}"
+
+
+def _describe_step(manager: HookManager, changes: Sequence[FileChange]) -> str:
+    if not changes:
+        return f"{manager.settings_path} has the step already"
+    paths = format_list(change.path for change in changes)
+    return f"commit {paths}, and {manager.name} runs the step for your teammates too"
+
+
+def _describe_script(repository: Repository, hooks: HookFolder) -> Iterator[str]:
+    yield f"installed {_format_path(hooks.script_path)}: {_EFFECT}"
+    if os.path.lexists(hooks.earlier_hook):
+        is_executable = os.access(hooks.earlier_hook, os.X_OK)
         effect = "runs before it" if is_executable else "still does not run, as it is not executable"
-        messages.append(f"the hook that was there is now {_format_path(earlier_hook)}, and {effect}")
-    if not hook.resolve().is_relative_to(_find_common_git_folder(repository)):
-        messages.append("core.hooksPath names that folder; the hook acts only in clones where `hook install` was run")
-    return messages
-
-
-def _should_restore_earlier_hook(hook: Path, earlier_hook: Path) -> bool:
-    """Tell whether there is an earlier hook that the pre-commit framework has not already put back as `pre-push`."""
-    if not os.path.lexists(earlier_hook):
-        return False
-    return hook.name == "pre-push" or _read_or_empty(earlier_hook) != _read_or_empty(hook.with_name("pre-push"))
-
-
-def _find_hook_paths(repository: Repository) -> _HookPaths:
-    hooks_folder = repository.resolve_git_path("hooks")
-    if hooks_folder.exists() and not hooks_folder.is_dir():
-        message = f"git looks for hooks in {hooks_folder}, which is no folder"
-        raise CheckError(message, "unset core.hooksPath, or name a folder")
-    hook = hooks_folder / "pre-push"
-    # The pre-commit framework gives this name to the hook that it finds, and runs it from there.
-    legacy_hook = hooks_folder / "pre-push.legacy"
-    if _is_our_hook(legacy_hook) and b"pre_commit" in _read_or_empty(hook):
-        hook = legacy_hook
-    return _HookPaths(hook, hooks_folder / _EARLIER_HOOK_NAME)
-
-
-def _find_common_git_folder(repository: Repository) -> Path:
-    """Return the git folder that linked worktrees share."""
-    return repository.resolve_git_path("config").parent.resolve()
-
-
-def _is_in_shared_folder(repository: Repository, hook: Path) -> bool:
-    """Tell whether the hook's folder is outside this clone, where other clones may use it too."""
-    hooks_folder = hook.parent.resolve()
-    clone_folders = (repository.root.resolve(), _find_common_git_folder(repository))
-    return not any(hooks_folder.is_relative_to(folder) for folder in clone_folders)
-
-
-def _read_clone_list(hook: Path) -> list[Path]:
-    lines = _read_or_empty(hook.with_name(_CLONE_LIST_NAME)).splitlines()
-    return [Path(os.fsdecode(line)) for line in lines]
-
-
-def _write_clone_list(hook: Path, git_folders: set[Path]) -> None:
-    """Write the list of the clones that use the hook, or delete it if there are none."""
-    path = hook.with_name(_CLONE_LIST_NAME)
-    if git_folders:
-        write_atomically(path, b"".join(bytes(folder) + b"\n" for folder in sorted(git_folders)))
-    else:
-        path.unlink(missing_ok=True)
-
-
-def _read_or_empty(path: Path) -> bytes:
-    return path.read_bytes() if path.is_file() else b""
-
-
-def _is_our_hook(path: Path) -> bool:
-    return _SIGNATURE.encode() in _read_or_empty(path)
+        yield f"the hook that was there is now {_format_path(hooks.earlier_hook)}, and {effect}"
+    if not hooks.hook.resolve().is_relative_to(find_common_git_folder(repository)):
+        yield "core.hooksPath names that folder; the hook acts only in clones where `hook install` was run"
 
 
 def _format_path(path: Path) -> str:
     """Return the path relative to the current folder if it is inside it, and otherwise as it is."""
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def _prepare_script(repository: Repository, earlier_hook: Path) -> bytes:
-    """Return the hook's shell script. If tallymark runs from a bundle, also save a copy for the script to run."""
-    if bundle := find_running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
-        checker_path = _find_common_git_folder(repository) / _BUNDLE_COPY_NAME
-        write_atomically(checker_path, bundle.read_bytes())
-        python_arguments = '"$toolkit"'  # The script keeps `checker_path` in this variable.
-    else:
-        checker_path = Path(__file__).absolute().parents[1] / "cli.py"
-        _, *arguments = build_tallymark_command()
-        python_arguments = shlex.join(arguments)
-    script = render_template(
-        "pre-push.template",
-        signature=_SIGNATURE,
-        earlier=_EARLIER_HOOK_NAME,
-        call=_build_earlier_hook_call(earlier_hook),
-        setting=HOOK_SETTING,
-        arguments=python_arguments,
-        python=shlex.quote(Path(sys.executable).as_posix()),
-        toolkit=shlex.quote(checker_path.as_posix()),
-    )
-    return os.fsencode(script)
-
-
-def _build_earlier_hook_call(earlier_hook: Path) -> str:
-    """Return the shell command with which our script runs the earlier hook.
-
-    Husky's hook and many dispatchers choose their work by their own file name, and do nothing under another name.
-    Such a hook must still see the name `pre-push`. A plain shell script is sourced with that name as its `$0`, and
-    any other program is run from a temporary copy of the hooks folder.
-    """
-    text = _read_or_empty(earlier_hook)
-    if not _OWN_NAME_REFERENCE.search(text):
-        return '"$earlier" "$@"'
-    shebang = _SHELL_SHEBANG.match(text)
-    if shebang and b"BASH_SOURCE" not in text and not earlier_hook.is_symlink():
-        shell = os.fsdecode(shebang[1])
-        return f"""{shell} -c '. "$0.before-tallymark"' "$hooks/pre-push" "$@\""""
-    return 'under_its_own_name "$@"'

@@ -30,15 +30,20 @@ def find_ignored_files_to_stage(
 
     Raise if git ignores an existing file of the user's that `init` changed or read, since it may be private.
     """
-    git = Git(repository.root, env={"GIT_LITERAL_PATHSPECS": "0"})  # check-ignore rejects literal pathspecs.
     paths = dict.fromkeys([*(change.path for change in changes), *read_paths])
-    ignored_paths = git.run_lines("check-ignore", "-z", "--stdin", stdin=paths, ok_codes=(0, 1))
+    ignored_paths = list_ignored_paths(repository, paths)
     generated_paths = {BUNDLE_PATH, *(change.path for change in changes if change.before is None)}
     for path in ignored_paths:
         if path not in generated_paths:
             hint = f"run `git add --force {path}` if it may be published, and else give it another name"
             raise CheckError(f"git ignores {path}, so no reader would have it", hint)
     return ignored_paths
+
+
+def list_ignored_paths(repository: Repository, paths: Iterable[str]) -> list[str]:
+    """List those of the paths that git ignores and does not track."""
+    git = Git(repository.root, env={"GIT_LITERAL_PATHSPECS": "0"})  # check-ignore rejects literal pathspecs.
+    return git.run_lines("check-ignore", "-z", "--stdin", stdin=paths, ok_codes=(0, 1))
 
 
 def force_stage_files(repository: Repository, paths: Sequence[str]) -> None:

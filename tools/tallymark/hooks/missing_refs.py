@@ -1,0 +1,89 @@
+"""What `hook run` does when it is told of no ref, which means that a wrapper may have kept git's input from it."""
+
+import sys
+from pathlib import Path
+
+from tallymark.git.repository import Repository
+from tallymark.git.transfer import USER_PROTOCOLS, TransferFailure, TransferRunner
+from tallymark.hooks.hook_folder import EMPTY_INPUT_TEST, HookFolder, find_hook_folder, read_or_empty
+from tallymark.hooks.managers.detection import list_hook_owners
+from tallymark.model import limits
+from tallymark.model.options import Options
+from tallymark.model.push import Push, RefUpdate
+from tallymark.session.snapshots import open_snapshots
+
+_GENERAL_REMEDY = 'pass git\'s standard input on to `tallymark hook run "$@"`; in lefthook, set `use_stdin: true`'
+
+
+def is_called_by_earlier_script(folder: Path) -> bool:
+    """Tell whether the caller is our own script from a release that calls `hook run` with nothing to push."""
+    program, *arguments = sys.argv
+    if arguments[:3] != ["hook", "run", "--"] or not (program == "-c" or program.endswith("tallymark.pyz")):
+        return False
+    hooks = find_hook_folder(Repository(folder, allow_bare=True))
+    return hooks.runs_our_script and EMPTY_INPUT_TEST.encode() not in read_or_empty(hooks.script_path)
+
+
+def assume_push_of_head(folder: Path, remote: str | None) -> tuple[Push, list[str]]:
+    """Return a push of HEAD, or of nothing if the remote has that, and the lines that tell the user so."""
+    with open_snapshots(folder, Options(push=Push(remote or "origin", ()))) as snapshots:
+        repository = snapshots.repository
+        remote, ref = _find_destination(repository, remote)
+        transfers = TransferRunner(snapshots.session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
+        tips = _read_remote_tips(repository, transfers, remote)
+    updates: tuple[RefUpdate, ...] = ()
+    if not repository.head:
+        outcome = "and there is no commit yet, so nothing was checked"
+    elif _is_reachable(repository, repository.head, tips):
+        outcome = "and the remote has HEAD, so nothing was checked"
+    else:
+        outcome = "so HEAD is checked in place of what is pushed"
+        updates = (RefUpdate(ref, repository.head, tips.get(ref)),)
+    lines = [f"tallymark: no ref came on standard input, {outcome}", f"      = {_find_remedy(repository)}"]
+    return Push(remote, updates), lines
+
+
+def _find_destination(repository: Repository, remote: str | None) -> tuple[str, str]:
+    """Return the remote, and the ref of it that a plain `git push` would change."""
+    branch = repository.read_current_branch()
+    if not branch:
+        return remote or "origin", "HEAD"
+    ref = f"refs/heads/{branch}"
+    output = repository.git.run("for-each-ref", "--format=%(push:remotename) %(push:lstrip=2)", ref)
+    push_remote, _, tracking_name = output.decode(errors="surrogateescape").strip().partition(" ")
+    remote = remote or push_remote or "origin"
+    if tracking_name.startswith(f"{remote}/"):
+        ref = f"refs/heads/{tracking_name.removeprefix(f'{remote}/')}"
+    return remote, ref
+
+
+def _read_remote_tips(repository: Repository, transfers: TransferRunner, remote: str) -> dict[str, str]:
+    """Return the object of each branch and tag of the remote.
+
+    A remote-tracking ref stands in for a tip that this clone lacks, and for all of them if the remote does not answer.
+    """
+    prefix = f"{remote}/"
+    tracked_tips = {
+        f"refs/heads/{name.removeprefix(prefix)}": branch.commit
+        for name, branch in repository.tracking_branches.items()
+        if name.startswith(prefix) and name == branch.name
+    }
+    output = transfers.read_output(repository.git, "ls-remote", "--heads", "--tags", "--", remote)
+    if isinstance(output, TransferFailure):
+        return tracked_tips
+    fields = (line.partition("\t") for line in output.decode(errors="surrogateescape").splitlines())
+    tips = {ref: object_id for object_id, _, ref in fields}
+    local_objects = repository.find_local_objects(list(tips.values()))
+    return {ref: tip if tip in local_objects else tracked_tips.get(ref, tip) for ref, tip in tips.items()}
+
+
+def _is_reachable(repository: Repository, commit: str, tips: dict[str, str]) -> bool:
+    exclusions = [f"^{tip}" for tip in repository.find_local_objects(list(tips.values()))]
+    return not repository.git.run_lines("rev-list", "-1", "--stdin", stdin=[commit, *exclusions])
+
+
+def _find_remedy(repository: Repository) -> str:
+    """Return the setting that passes git's refs on, for the manager that this repository uses."""
+    hooks = HookFolder(repository.resolve_git_path("hooks"))
+    remedies = [manager.input_remedy for manager in list_hook_owners(repository, hooks)]
+    return "; ".join(remedies) or _GENERAL_REMEDY
