@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ID_DATE_PATTERN, parse_id
+from tallymark.model.ids import ID_DATE_PATTERN, parse_id, replace_id_number
 from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
@@ -16,8 +16,6 @@ FieldPairs = Sequence[tuple[str, str]]
 
 MAX_RECENT_ENTRIES = 10
 
-# The number that ends an id, with any letter after it: `012`, `12b` or `12-B`
-_TRAILING_ID_NUMBER = lazy_regex(r"([0-9]+)(?:[a-z]|-[A-Z])?$")
 # `20260301`, `2026-03-01` or `2026`
 _DATE_OR_YEAR = lazy_regex(f"{ID_DATE_PATTERN}|[0-9]{{4}}")
 # `Accepted` or `approved`
@@ -37,16 +35,6 @@ def format_date_like(example: str, day: date) -> str:
     if example_month.start() == 0:
         return f"{month} {day.day}, {day.year}"
     return f"{day.day} {month} {day.year}"
-
-
-def replace_id_number(written_id: str, number: int) -> str:
-    """Return an id such as `ADR 0012` or `Decision 12` with another number. Zero padding is kept."""
-
-    def format_number(match: re.Match[str]) -> str:
-        old_digits = match[1]
-        return str(number).zfill(len(old_digits)) if old_digits.startswith("0") else str(number)
-
-    return _TRAILING_ID_NUMBER.sub(format_number, written_id)
 
 
 def replace_entry_number(text: str, example_entry: Entry, new_id: str) -> str:

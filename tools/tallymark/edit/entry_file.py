@@ -10,14 +10,13 @@ from tallymark.edit.conventions import (
     find_field_label,
     format_date_like,
     replace_entry_number,
-    replace_id_number,
     select_recent_entries,
 )
 from tallymark.fixes.fields import FieldStyle, choose_field_separator, detect_field_style, find_opening_fields
 from tallymark.fixes.markdown_literals import escape_table_cell, sanitize_inline, to_yaml_scalar
 from tallymark.model.document import Heading, Span
 from tallymark.model.entries import Entry, Field, FieldForm
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import parse_id, replace_id_number
 from tallymark.model.record import Record
 from tallymark.parse.inlines import render_one_line
 from tallymark.syntax.labels import is_relation_field

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from datetime import date
 
-from tallymark.edit.conventions import format_date_like, has_dated_serial_id, replace_id_number
+from tallymark.edit.conventions import format_date_like, has_dated_serial_id
 from tallymark.model.entries import Entry
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import parse_id, replace_id_number
 from tallymark.util.regexes import lazy_regex
 
 # The punctuation between an id and its title: `.`, `:`, ` —` or `]:`

@@ -4,9 +4,9 @@ import posixpath
 import re
 from datetime import date
 
-from tallymark.edit.conventions import format_date_like, replace_id_number
+from tallymark.edit.conventions import format_date_like
 from tallymark.model.entries import Entry
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import parse_id, replace_id_number
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, is_index_file, parse_entry_filename
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_false_values
+from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.git import merges
-from tallymark.merge.sides import MergeSides
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.rows import Claim, Pin

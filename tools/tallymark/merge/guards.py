@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Container
 
 from tallymark.diff.entry_identity import EntryMatcher, find_dropped_entries
-from tallymark.merge.new_ids import find_moving_items
-from tallymark.merge.sides import MergeSides
+from tallymark.facts.renumbering.new_ids import find_moving_items
+from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.merge.unmerged import MergeVersions
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError

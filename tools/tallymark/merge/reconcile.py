@@ -6,9 +6,10 @@ from functools import partial
 
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_failures, find_findings_to_fix, refresh_counts
+from tallymark.facts.renumbering.ambiguous_mentions import find_ambiguous_mentions
 from tallymark.merge.false_values import FalseValueFilter
 from tallymark.merge.files import merge_file
-from tallymark.merge.fix_references import find_ambiguous_mentions, fix_shifted_anchors, restore_back_pointers
+from tallymark.merge.fix_references import fix_shifted_anchors, restore_back_pointers
 from tallymark.merge.guards import require_every_entry
 from tallymark.merge.renumbering import renumber_versions
 from tallymark.merge.unmerged import read_unmerged_files

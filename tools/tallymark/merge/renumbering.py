@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from tallymark.edit.draft import Draft
+from tallymark.facts.renumbering.new_ids import assign_new_ids
+from tallymark.facts.renumbering.references import Renumberer
+from tallymark.facts.renumbering.sides import find_possible_sides
 from tallymark.merge import guards
-from tallymark.merge.new_ids import assign_new_ids
-from tallymark.merge.references import Renumberer
-from tallymark.merge.sides import find_possible_sides
 from tallymark.merge.unmerged import MergeVersions
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Place

@@ -26,6 +26,8 @@ _DATED_ID = lazy_regex(
 )
 # Matches the `adr ` of `adr 12`, the `Decision #` of `Decision #12` and the `#` of `#12`.
 _ADR_PREFIX = lazy_regex(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#")
+# Matches the number that ends an id, with any letter after it: `012`, `12b` or `12-B`
+_TRAILING_ID_NUMBER = lazy_regex(r"([0-9]+)(?:[a-z]|-[A-Z])?$")
 # Matches the `e` of `e5` and the `drv` of `drv-02`.
 _TYPED_SERIES = lazy_regex("^[A-Za-z]+(?=-?[0-9])")
 
@@ -82,3 +84,13 @@ def format_id_like(neighbour: str, number: int) -> str:
     digits = re.sub("[^0-9]", "", neighbour)
     width = len(digits) if digits.startswith("0") else 0
     return prefix + str(number).zfill(width)
+
+
+def replace_id_number(written_id: str, number: int) -> str:
+    """Return an id such as `ADR 0012` or `Decision 12` with another number. Zero padding is kept."""
+
+    def format_number(match: re.Match[str]) -> str:
+        old_digits = match[1]
+        return str(number).zfill(len(old_digits)) if old_digits.startswith("0") else str(number)
+
+    return _TRAILING_ID_NUMBER.sub(format_number, written_id)

@@ -93,6 +93,11 @@ class RelationEnd(NamedTuple):
     link_text_id: str | None = None  # The id in a link's text, if the link's target is another entry.
 
     @property
+    def is_back_pointer(self) -> bool:
+        """Whether it is the older item's own statement, such as `Amended by E2`."""
+        return self.kind == "stated" and not self.is_forward
+
+    @property
     def reciprocal_relation(self) -> Relation:
         """The relation that the other end can safely state."""
         return "amends" if self.is_vague else self.relation

@@ -6,10 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from tallymark.edit.conventions import replace_id_number
 from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ADR_SERIES, IdKey, parse_id
+from tallymark.model.ids import ADR_SERIES, IdKey, parse_id, replace_id_number
 from tallymark.model.record import Record
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
 from tallymark.util.regexes import lazy_regex

@@ -5,9 +5,9 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tallymark.diff.lines import match_unchanged_lines
-from tallymark.merge.id_rewriter import IdRewriter
-from tallymark.merge.new_ids import find_moving_items
-from tallymark.merge.sides import MergeSides
+from tallymark.facts.renumbering.id_rewriter import IdRewriter
+from tallymark.facts.renumbering.new_ids import find_moving_items
+from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.model.document import Document
 from tallymark.model.entries import Item
 from tallymark.model.findings import Edit

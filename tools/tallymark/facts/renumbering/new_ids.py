@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from string import ascii_lowercase
 
 from tallymark.diff.entry_identity import EntryMatcher, make_title_key
-from tallymark.merge.sides import MergeSides
+from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.model.entries import Entry, Item
 from tallymark.model.ids import IdKey, format_id_like, parse_id
 from tallymark.model.record import Record

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
-from tallymark.merge.renames import EntryRenames, TextReplacement
+from tallymark.facts.renumbering.renames import EntryRenames, TextReplacement
 from tallymark.model.document import Document, find_span_at
 from tallymark.model.ids import ID_PATTERN, IdKey, format_id_like, get_id_prefix, parse_id
 from tallymark.model.record import Record

@@ -1,0 +1,1 @@
+"""Which entries a merge renumbers, and which lines name them. `reconcile`, `check` and `history` share this."""
