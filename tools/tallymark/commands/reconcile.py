@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from tallymark.git.repository import Repository
     from tallymark.merge.reconcile import ReconcileResult
 
+_RUN_AGAIN_MESSAGE = "When it ends, run `tallymark reconcile` again: a later commit may name an old id."
+
 
 def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
@@ -36,6 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
         result = reconcile(draft)
         changed_paths = [change.path for change in result.draft.changes if change.path not in result.unresolved_paths]
         paths_to_stage = sorted(set(changed_paths).difference(user_edited_paths).union(result.resolved_paths))
+        if result.renumbered_ids and not arguments.dry_run:
+            merges.remember_pending_picks(repository)
         save_or_print_diff(result.draft, arguments.dry_run, stream, paths_to_stage)
         verb = "to renumber" if arguments.dry_run else "renumbered"
         print_lines((f"{verb} {old_id} -> {new_id}" for old_id, new_id in result.renumbered_ids), stream)
@@ -69,10 +73,8 @@ def _describe_staging(
 
 
 def _describe_remaining_work(result: "ReconcileResult") -> Iterator[str]:
-    if result.ambiguous_mentions:
-        old_ids = format_list(old_id for old_id, _ in result.renumbered_ids)
-        for place in result.ambiguous_mentions:
-            yield f"look at {place}: it is as it was, and may mean the renumbered {old_ids}"
+    for place in result.ambiguous_mentions:
+        yield f"look at {place}: an id there is as it was, and may mean the renumbered {format_list(result.old_ids)}"
     yield from describe_stale_counts(finding for finding in result.stale_findings if finding.status != "skip")
     for finding in result.duplicate_id_findings:
         yield f"left {finding.path}:{finding.line}: {finding.message}, and no merge shows whose it is"
@@ -87,10 +89,10 @@ def _describe_next_steps(repository: "Repository", has_renumbered: bool) -> Iter
     if merge and merge.is_rebase:
         yield "Next, run `git rebase --continue`."
         if merge.has_more_commits and has_renumbered:
-            yield "When it ends, run `tallymark reconcile` again: a later commit may name an old id."
+            yield _RUN_AGAIN_MESSAGE
     elif merges.has_pending_cherry_picks(repository):
         yield "Next, run `git cherry-pick --continue`."
         if has_renumbered:
-            yield "The commits still to come keep the old ids, so fix those by hand. A rebase would spare you that."
+            yield _RUN_AGAIN_MESSAGE
     else:
         yield "Next, commit."

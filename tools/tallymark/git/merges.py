@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.git.repository import Repository
+from tallymark.git.state_files import PENDING_PICKS_FILE, locate_state_file
 from tallymark.model.errors import CheckError
+from tallymark.system.file_writing import convert_write_errors, replace_file
 from tallymark.util.regexes import lazy_regex
 
 _MAX_REFLOG_ENTRIES = 1000
@@ -15,6 +17,8 @@ _MAX_REBASES = 5
 _SQUASHED_COMMIT = lazy_regex(r"(?m)^commit ([0-9a-f]{40,64})$")
 # The start of a reflog message: `rebase (start):` or `pull --rebase (finish):`.
 _REBASE_STEP = lazy_regex(r"(?:rebase|pull)[^:]* \((finish|start)\):")
+# A line of a cherry-pick's list of commits: `pick 4b825dc Add an entry`.
+_PICKED_COMMIT = lazy_regex(r"(?m)^pick ([0-9a-f]+)")
 
 
 class MergeOperation(NamedTuple):
@@ -25,6 +29,7 @@ class MergeOperation(NamedTuple):
     is_rebase: bool = False
     has_more_commits: bool = False  # The rebase has stopped, with commits still to apply.
     result_commit: str | None = None  # None while it is in progress.
+    is_remembered: bool = False  # It was read from our own note, so `result_commit` may be a later commit.
 
 
 class ThreeWaySequences(NamedTuple):
@@ -61,12 +66,20 @@ def find_merge_in_progress(repository: Repository) -> MergeOperation | None:
     """Return the merge or the rebase that is in progress, if there is one."""
     if repository.head and (theirs := repository.resolve_commit("MERGE_HEAD")):
         return MergeOperation(ours=repository.head, theirs=theirs)
-    for folder in map(repository.resolve_git_path, ("rebase-merge", "rebase-apply")):
-        if (folder / "onto").is_file():
-            onto = (folder / "onto").read_text("ascii").strip()
-            original_head = (folder / "orig-head").read_text("ascii").strip()
-            picked = repository.resolve_commit("REBASE_HEAD") or original_head
-            return MergeOperation(ours=onto, theirs=picked, is_rebase=True, has_more_commits=picked != original_head)
+    onto = _read_rebase_file(repository, "onto")
+    original_head = _read_rebase_file(repository, "orig-head")
+    if not onto or not original_head:
+        return None
+    picked = repository.resolve_commit("REBASE_HEAD") or original_head
+    return MergeOperation(ours=onto, theirs=picked, is_rebase=True, has_more_commits=picked != original_head)
+
+
+def _read_rebase_file(repository: Repository, name: str) -> str | None:
+    """Return the commit in a file that git keeps during a rebase, or None if there is no rebase."""
+    for folder in ("rebase-merge", "rebase-apply"):
+        path = locate_state_file(repository, folder) / name
+        if path.is_file():
+            return path.read_text("ascii").strip()
     return None
 
 
@@ -97,10 +110,43 @@ def has_pending_cherry_picks(repository: Repository) -> bool:
     return todo.is_file() and len(todo.read_bytes().splitlines()) > 1
 
 
-def list_recent_merges(repository: Repository) -> list[MergeOperation]:
-    """List the last merge that HEAD is built on, and the last few rebases that led to HEAD. The latest is first."""
-    rebases = list(islice(_iter_finished_rebases(repository), _MAX_REBASES))
-    merge = _find_last_merge(repository)
+def remember_pending_picks(repository: Repository) -> None:
+    """Note where a stopped rebase or cherry-pick began and where it will end, if it has commits still to apply."""
+    merge = find_merge_in_progress(repository)
+    if merge and merge.has_more_commits:
+        commits = [merge.ours, str(_read_rebase_file(repository, "orig-head"))]
+    elif has_pending_cherry_picks(repository):
+        folder = repository.resolve_git_path("sequencer")
+        picks = _PICKED_COMMIT.findall((folder / "todo").read_text("utf-8", errors="replace"))
+        commits = [(folder / "head").read_text("ascii").strip(), *picks[-1:]]
+    else:
+        return
+    path = locate_state_file(repository, PENDING_PICKS_FILE)
+    with convert_write_errors(path):
+        replace_file(path, " ".join(commits).encode())
+
+
+def read_remembered_operation(repository: Repository, commit: str) -> MergeOperation | None:
+    """Return what `remember_pending_picks` last noted, as a rebase that led to the commit."""
+    path = locate_state_file(repository, PENDING_PICKS_FILE)
+    revisions = path.read_text("ascii", errors="replace").split() if path.is_file() else []
+    match list(map(repository.resolve_commit, revisions)):
+        case [str(onto), str(last_pick)]:
+            return MergeOperation(onto, last_pick, is_rebase=True, result_commit=commit, is_remembered=True)
+    return None
+
+
+def have_both_sides_changed(repository: Repository, merge: MergeOperation, paths: Sequence[str]) -> bool:
+    """Tell whether each side of a merge has changed one of the paths since the two parted."""
+    sides = (merge.ours, merge.theirs)
+    fork = all(map(repository.resolve_commit, sides)) and repository.find_merge_base(*sides)
+    return bool(fork) and all(repository.has_changes_between(str(fork), side, paths) for side in sides)
+
+
+def list_recent_merges(repository: Repository, commit: str) -> list[MergeOperation]:
+    """List the last merge that a commit is built on, and the last few rebases that led to it. The latest is first."""
+    rebases = list(islice(_iter_finished_rebases(repository, commit), _MAX_REBASES))
+    merge = find_last_merge(repository, commit)
     if merge is None:
         return rebases
     if rebases and repository.is_ancestor(str(merge.result_commit), str(rebases[0].result_commit)):
@@ -108,29 +154,39 @@ def list_recent_merges(repository: Repository) -> list[MergeOperation]:
     return [merge, *rebases]
 
 
-def _find_last_merge(repository: Repository) -> MergeOperation | None:
-    """Return the latest merge along the first parents of HEAD."""
-    commits = repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", "HEAD", "--")
+def find_last_merge(repository: Repository, commit: str) -> MergeOperation | None:
+    """Return the latest merge along the first parents of a commit."""
+    commits = repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", commit, "--")
     if not commits:
         return None
     ours, theirs, *_ = repository.read_parents(commits[0])
     return MergeOperation(ours=ours, theirs=theirs, result_commit=commits[0])
 
 
-def _iter_finished_rebases(repository: Repository) -> Iterator[MergeOperation]:
-    """Yield the rebases that led to HEAD, latest first. The reflog runs backwards, so a finish precedes its start."""
-    tip = str(repository.head)
+def _iter_finished_rebases(repository: Repository, tip: str) -> Iterator[MergeOperation]:
+    """Yield the rebases that led to `tip`, latest first. The reflog runs backwards, so a finish precedes its start."""
     result_commit = None
+    original_tip = None
     for (commit, message), (previous_commit, _) in pairwise(_read_reflog(repository, "HEAD")):
         step = _REBASE_STEP.match(message)
         if not step:
             continue
         if step[1] == "finish":
             result_commit = commit if repository.is_ancestor(commit, tip) else None
+            original_tip = result_commit and _find_tip_before_rebase(repository, message, commit)
         elif result_commit:
-            yield MergeOperation(ours=commit, theirs=previous_commit, is_rebase=True, result_commit=result_commit)
-            tip = previous_commit
+            tip = original_tip or previous_commit
+            yield MergeOperation(ours=commit, theirs=tip, is_rebase=True, result_commit=result_commit)
             result_commit = None
+
+
+def _find_tip_before_rebase(repository: Repository, finish_message: str, result_commit: str) -> str | None:
+    """Return where a rebased branch was before. HEAD's reflog lacks that after `git rebase UPSTREAM BRANCH`."""
+    _, _, ref = finish_message.partition("returning to ")
+    for (commit, message), (previous_commit, _) in pairwise(_read_reflog(repository, ref) if ref else ()):
+        if commit == result_commit and _REBASE_STEP.match(message):
+            return previous_commit
+    return None
 
 
 def is_in_default_branch_reflog(repository: Repository, commit: str) -> bool:

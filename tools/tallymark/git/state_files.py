@@ -6,6 +6,7 @@ from pathlib import Path
 from tallymark.git.repository import Repository
 
 JOURNAL_FOLDER = "tallymark-journal"
+PENDING_PICKS_FILE = "tallymark-picks"
 
 
 def locate_state_file(repository: Repository, name: str) -> Path:

@@ -1,6 +1,7 @@
 """Find the events in a history that a check of its last commit cannot see: deletions, rewordings and credentials."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
@@ -8,6 +9,7 @@ from tallymark.diff import seals
 from tallymark.diff.entry_identity import find_deleted_entries
 from tallymark.diff.text_changes import find_rewordings
 from tallymark.facts.commit_leaks import search_commits_for_leaks
+from tallymark.facts.renumbering.committed import renumber_parent
 from tallymark.git.walk import Commit
 from tallymark.model.config import Config, DisclosureScope
 from tallymark.model.errors import CheckError
@@ -18,13 +20,23 @@ from tallymark.session.snapshots import Snapshot
 from tallymark.util.text import shorten
 
 
-def find_change_events(old: Record, new: Record, commit: str, date: str) -> Iterator[HistoryEvent]:
-    """Yield an event for each entry, seal or receipt that a commit deleted, and each entry or seal that it changed."""
-    build_event = partial(HistoryEvent, commit=commit, date=date)
+def find_change_events(old: Record, snapshot: Snapshot, date: str) -> Iterator[HistoryEvent]:
+    """Yield an event for each entry, seal or receipt that a commit deleted, and each entry or seal that it changed.
+
+    An entry that a merge has renumbered is compared under its new id.
+    """
+    new = snapshot.record
+    build_event = partial(HistoryEvent, commit=str(snapshot.commit), date=date)
+    rewordings = list(find_rewordings(old, new))
+    has_changes = rewordings or find_deleted_entries(old, new) or any(seals.find_changed_seals(old, new))
+    with suppress(CheckError):  # If a side of the merge cannot be read, the entries are compared by their ids.
+        if has_changes and (parent := renumber_parent(snapshot)):
+            old = parent.record
+            rewordings = [change for change in find_rewordings(old, new) if not parent.is_renumbering(change, new)]
     for entry in find_deleted_entries(old, new):
         message = f"`{shorten(entry.heading.text or entry.id)}` was deleted"
         yield build_event(kind="deleted", id=entry.id, path=entry.place.path, line=None, message=message)
-    for rewording in find_rewordings(old, new):
+    for rewording in rewordings:
         entry = rewording.entry
         place = new.documents[entry.place.path].source.to_place(rewording.offset)
         message = f"{_quote_words(rewording.old_words)} became {_quote_words(rewording.new_words)}"

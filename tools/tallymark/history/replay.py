@@ -199,7 +199,7 @@ class _HistoryReplay:
         self._unchecked_counts.update(unchecked.keys())
         if record and not record.first_blocking_finding:
             if self.last_readable_record:
-                self.events.extend(find_change_events(self.last_readable_record, record, commit, date))
+                self.events.extend(find_change_events(self.last_readable_record, snapshot, date))
             self.last_readable_record = record
 
     def _run_checks(self, snapshot: Snapshot, record: Record) -> list[Finding]:

@@ -82,7 +82,7 @@ def _find_last_merge(snapshots: SnapshotStore) -> merges.MergeOperation | None:
     repository = snapshots.repository
     if not repository.head:
         return None
-    for merge in merges.list_recent_merges(repository):
+    for merge in merges.list_recent_merges(repository, repository.head):
         if repository.resolve_commit(merge.ours) and repository.resolve_commit(merge.theirs):
             return merge
     return None

@@ -6,7 +6,7 @@ from functools import partial
 
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_failures, find_findings_to_fix, refresh_counts
-from tallymark.facts.renumbering.ambiguous_mentions import find_ambiguous_mentions
+from tallymark.facts.renumbering.ambiguous_mentions import find_ambiguous_mentions, find_lines_left_as_written
 from tallymark.merge.false_values import FalseValueFilter
 from tallymark.merge.files import merge_file
 from tallymark.merge.fix_references import fix_shifted_anchors, restore_back_pointers
@@ -30,6 +30,7 @@ class ReconcileResult:
     resolved_paths: list[str] = field(default_factory=list)
     unresolved_paths: dict[str, str] = field(default_factory=dict)  # Why each of these files stays unmerged.
     ambiguous_mentions: list[Place] = field(default_factory=list)  # Old ids that may mean a renumbered entry.
+    old_ids: list[str] = field(default_factory=list)  # The ids that those may be.
     stale_findings: list[Finding] = field(default_factory=list)  # Values that were not refreshed.
     duplicate_id_findings: list[Finding] = field(default_factory=list)
 
@@ -91,11 +92,21 @@ class _Reconciler:
             protected_paths=protected_paths,
             filter_edits=partial(self._false_value_filter.remove_unrelated_edits, draft),
         )
-        if renumberer := self._renumbering.renumberer:
-            mentions = find_ambiguous_mentions(renumberer, draft.snapshot)
-            result.ambiguous_mentions = [place for place in mentions if place.path not in protected_paths]
+        self._note_ambiguous_mentions(result)
         draft.set_files(files_with_markers)
         return result
+
+    def _note_ambiguous_mentions(self, result: ReconcileResult) -> None:
+        """Note the old ids that are left, also those which the later commits of a finished rebase have brought."""
+        snapshot = result.draft.snapshot
+        if renumberer := self._renumbering.renumberer:
+            places = list(find_ambiguous_mentions(renumberer, snapshot))
+        elif renumberer := self._renumbering.earlier_renumberer:
+            places = [place for place, _ in find_lines_left_as_written(renumberer, snapshot)]
+        else:
+            return
+        result.ambiguous_mentions = [place for place in places if place.path not in result.unresolved_paths]
+        result.old_ids = [renumberer.sides.moving_record.items_by_key[key].id for key in renumberer.rewriter.new_ids]
 
     def _merge_files(self, result: ReconcileResult, contested_claims: Container[IdKey]) -> dict[str, bytes]:
         """Put the renumbered and merged files in the result's draft, and note there which conflicts were resolved.

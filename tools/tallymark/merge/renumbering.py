@@ -22,6 +22,7 @@ class Renumbering(NamedTuple):
     renumberer: Renumberer | None  # None if nothing had to be renumbered.
     changed_files: Mapping[str, bytes | None]  # None is the content of a file that was renamed away.
     id_changes: list[tuple[str, str]]  # Each old id with its new one.
+    earlier_renumberer: Renumberer | None = None  # That of a finished merge or rebase in which nothing is left to do.
 
 
 class _VersionChanges(NamedTuple):
@@ -36,6 +37,7 @@ def renumber_versions(draft: Draft, versions: MergeVersions, conflicted_paths: C
     """Renumber for the likeliest pair of sides that has clashing ids. Raise CheckError if that would be unsafe."""
     snapshots = draft.snapshots
     is_ours_renumbered = False
+    earlier_renumberer = None
     possible_sides = find_possible_sides(
         snapshots, base=versions.base.record, theirs=versions.theirs.record, is_conflicted=bool(conflicted_paths)
     )
@@ -51,6 +53,8 @@ def renumber_versions(draft: Draft, versions: MergeVersions, conflicted_paths: C
         base, ours, theirs = _plan_changes(renumberer, versions, conflicted_paths)
         needs_visible_changes = bool(ours.edits or theirs.edits or base.new_paths or ours.new_paths or theirs.new_paths)
         if not needs_visible_changes and not base.edits:
+            if sides.is_committed and not earlier_renumberer:
+                earlier_renumberer = renumberer
             continue
         guards.reject_renumbering_published_entries(snapshots, sides, new_ids)
         base_files = _compute_changed_files(draft, base)
@@ -67,7 +71,14 @@ def renumber_versions(draft: Draft, versions: MergeVersions, conflicted_paths: C
         return Renumbering(
             new_versions, is_ours_renumbered, renumberer, changed_files=their_files | our_files, id_changes=id_changes
         )
-    return Renumbering(versions, is_ours_renumbered, renumberer=None, changed_files={}, id_changes=[])
+    return Renumbering(
+        versions,
+        is_ours_renumbered,
+        renumberer=None,
+        changed_files={},
+        id_changes=[],
+        earlier_renumberer=earlier_renumberer,
+    )
 
 
 def _plan_changes(

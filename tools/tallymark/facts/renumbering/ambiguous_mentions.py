@@ -1,8 +1,10 @@
 """Find the old ids that renumbering leaves as they are, since they may not mean the entry that was renumbered."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from tallymark.facts.renumbering.references import Renumberer
+from tallymark.git.tree import Tree
 from tallymark.model.entries import Item
 from tallymark.model.findings import Place
 from tallymark.model.record import Record
@@ -25,12 +27,41 @@ def find_ambiguous_mentions(renumberer: Renumberer, joined: Snapshot) -> Iterato
         old_by_new = renumberer.map_new_lines_to_old(path)
         new_indexes = set(renumberer.find_new_lines(record, path, renumberer.sides.kept_record))
         missed_lines = {old for new, old in old_by_new.items() if new not in existing_lines}
+        partly_renumbered_lines = {
+            line for line in renumberer.find_lines_with_old_ids(path) if old_by_new[line] != line
+        }
         for index, line in enumerate(lines):
+            if index in new_indexes and line in partly_renumbered_lines:
+                yield Place(path, index + 1)
+                continue
             is_new_but_not_renumbered = index in new_indexes and old_by_new.get(line, line) == line
             if line not in missed_lines and not is_new_but_not_renumbered:
                 continue
             if (path, index + 1) not in unambiguous_lines and renumberer.rewriter.old_id_pattern.search(line):
                 yield Place(path, index + 1)
+
+
+def find_lines_left_as_written(renumberer: Renumberer, joined: Snapshot) -> Iterator[tuple[Place, str]]:
+    """Yield the ambiguous mentions that the moving side wrote, each with its line. Later lines mean today's ids."""
+    sides = renumberer.sides
+    if not sides.merge:
+        return
+    moving_tree = joined.snapshots.load_commit(
+        sides.merge.ours if sides.is_ours_renumbered else sides.merge.theirs
+    ).tree
+    for path, places in groupby(find_ambiguous_mentions(renumberer, joined), key=lambda place: place.path):
+        if path in joined.record.documents:
+            written_lines = renumberer.find_lines_with_old_ids(path)
+        else:
+            written_lines = set(_read_lines(moving_tree, path))
+        lines = _read_lines(joined.tree, path)
+        for place in places:
+            if place.line and lines[place.line - 1] in written_lines:
+                yield place, lines[place.line - 1]
+
+
+def _read_lines(tree: Tree, path: str) -> list[str]:
+    return decode_text(tree.read(path)).split("\n") if tree.is_regular_file(path) else []
 
 
 def _find_unambiguous_lines(renumberer: Renumberer, record: Record) -> set[tuple[str, int | None]]:
@@ -63,8 +94,7 @@ def _find_mentions_in_new_lines(renumberer: Renumberer, path: str, text: str) ->
     old_id_pattern = renumberer.rewriter.old_id_pattern
     if not old_id_pattern.search(text):
         return
-    kept_tree = renumberer.sides.kept_snapshot.tree
-    kept_lines = set(decode_text(kept_tree.read(path)).split("\n")) if kept_tree.is_regular_file(path) else set()
+    kept_lines = set(_read_lines(renumberer.sides.kept_snapshot.tree, path))
     for number, line in enumerate(text.split("\n"), 1):
         if line not in kept_lines and old_id_pattern.search(line):
             yield Place(path, number)

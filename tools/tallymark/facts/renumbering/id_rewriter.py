@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import quote, unquote
 
+from tallymark.facts.renumbering.new_ids import list_renumbered_items
 from tallymark.facts.renumbering.renames import EntryRenames, TextReplacement
+from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.model.document import Document, find_span_at
 from tallymark.model.ids import ID_PATTERN, IdKey, format_id_like, get_id_prefix, parse_id
-from tallymark.model.record import Record
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.mentions import is_standalone_id
 from tallymark.util.regexes import lazy_regex
@@ -27,9 +28,10 @@ _OLD_ID_TEMPLATE = r"(?i)(?<![^\W_])(?:{names})(?![0-9]|[^\W_]{{2}})"
 class IdRewriter:
     """Rewrites the moving side's text with its new ids. It does not decide which lines belong to that side."""
 
-    def __init__(self, moving: Record, new_ids: Mapping[IdKey, str]) -> None:
+    def __init__(self, sides: MergeSides, new_ids: Mapping[IdKey, str]) -> None:
+        moving = sides.moving_record
         self.new_ids = new_ids
-        self.renames = EntryRenames(moving, new_ids)
+        self.renames = EntryRenames(moving, new_ids, list_renumbered_items(sides, new_ids))
         self._moving = moving
         self._prefixes = {get_id_prefix(new_id) for new_id in new_ids.values()}
         self._new_anchors = self._map_anchors()
@@ -100,26 +102,43 @@ class IdRewriter:
     def rewrite_line(self, document: Document, index: int) -> str:
         """Return the document's line at this index with the new ids. A sealed line stays as it is."""
         text = document.source.text
+        start = document.source.line_starts[index]
+        parts = []
+        position = start
+        for replacement in self._list_replacements(document, index):
+            parts += [text[position : replacement.start], replacement.text]
+            position = replacement.end
+        return "".join([*parts, text[position : start + len(document.source.lines[index])]])
+
+    def has_old_id_left(self, document: Document, index: int) -> bool:
+        """Tell whether the line has something like an old id that `rewrite_line` leaves as it is."""
+        start = document.source.line_starts[index]
+        replacements = self._list_replacements(document, index)
+        return any(
+            not any(other.start < start + match.end() <= other.end for other in replacements)
+            for match in self.old_id_pattern.finditer(document.source.lines[index])
+        )
+
+    def _list_replacements(self, document: Document, index: int) -> list[TextReplacement]:
+        """Return the changes to a line in order. Where two overlap, the first wins, and then the longest."""
         line = document.source.lines[index]
         start = document.source.line_starts[index]
         end = start + len(line)
         if self._moving.find_seal_at(document.path, end):
-            return line
-        replacements = [
+            return []
+        candidates = [
             *self._find_prose_replacements(document, start, end),
             *self._find_marker_replacements(document, start, end),
             *self._find_anchor_replacements(document, start, end),
             *self.renames.find_line_replacements(document, start, line),
         ]
-        # Where replacements overlap, the first wins, and then the longest.
-        replacements.sort(key=lambda replacement: (replacement.start, -replacement.end))
-        parts = []
+        replacements = []
         position = start
-        for replacement in replacements:
-            if replacement.start >= position and replacement.text != text[replacement.start : replacement.end]:
-                parts += [text[position : replacement.start], replacement.text]
-                position = replacement.end
-        return "".join([*parts, text[position:end]])
+        for candidate in sorted(candidates, key=lambda candidate: (candidate.start, -candidate.end)):
+            if candidate.start >= position and candidate.text != document.source.text[candidate.start : candidate.end]:
+                replacements.append(candidate)
+                position = candidate.end
+        return replacements
 
     def _find_prose_replacements(self, document: Document, start: int, end: int) -> Iterator[TextReplacement]:
         for match in _ID_OR_RANGE.finditer(document.prose, start, end):

@@ -58,6 +58,28 @@ def assign_new_ids(sides: MergeSides, joined: Record | None) -> dict[IdKey, str]
     return {key: new_id for key, new_id in new_ids.items() if parse_id(new_id) != key}
 
 
+def find_applied_ids(sides: MergeSides, joined: Record) -> dict[IdKey, str]:
+    """Return those of the moving side's new ids that the joined record has already given to its entries and rows."""
+    new_ids = assign_new_ids(sides, joined)
+    applied_ids = {}
+    for old_item in list_renumbered_items(sides, new_ids):
+        item = joined.items_by_key.get(parse_id(new_ids[old_item.key]))
+        if item and _make_content_key(joined, item) == _make_content_key(sides.moving_record, old_item):
+            applied_ids[old_item.key] = new_ids[old_item.key]
+    return applied_ids
+
+
+def list_renumbered_items(sides: MergeSides, old_keys: Container[IdKey]) -> list[Item]:
+    """Return the moving side's entries and rows with these ids.
+
+    After a squash or a cherry-pick its record also has the kept side's entries, which keep the same ids.
+    """
+    moving = sides.moving_record
+    shared = EntryMatcher(moving, sides.kept_record).shared_entries
+    items: list[Item] = [*moving.entries, *moving.rows]
+    return [item for item in items if item.key in old_keys and shared.get(item.key) is not item]
+
+
 def _find_existing_ids(sides: MergeSides, items: Sequence[Item], joined: Record) -> dict[IdKey, str]:
     """Return the ids that the joined record has given to these items of one series.
 

@@ -24,6 +24,7 @@ class _LineRewrite(NamedTuple):
 
     old: str
     new: str
+    has_old_id_left: bool
 
 
 class Renumberer:
@@ -31,7 +32,7 @@ class Renumberer:
 
     def __init__(self, sides: MergeSides, new_ids: Mapping[IdKey, str]) -> None:
         self.sides = sides
-        self.rewriter = IdRewriter(sides.moving_record, new_ids)
+        self.rewriter = IdRewriter(sides, new_ids)
         self._moving_items_cache: dict[Record, list[Item]] = {}
 
     def get_moving_items(self, record: Record) -> list[Item]:
@@ -87,13 +88,21 @@ class Renumberer:
         if not document:
             return []
         return [
-            _LineRewrite(old=document.source.lines[index], new=self.rewriter.rewrite_line(document, index))
+            _LineRewrite(
+                old=document.source.lines[index],
+                new=self.rewriter.rewrite_line(document, index),
+                has_old_id_left=self.rewriter.has_old_id_left(document, index),
+            )
             for index in self._find_moving_lines(moving, old_path)
         ]
 
     def map_new_lines_to_old(self, path: str) -> dict[str, str]:
         """Map the renumbered text of each line that the moving side wrote in a file to its original text."""
         return {rewrite.new: rewrite.old for rewrite in self._list_rewrites(path)}
+
+    def find_lines_with_old_ids(self, path: str) -> set[str]:
+        """Return the renumbered text of each line that the moving side wrote in a file, if an old id is left in it."""
+        return {rewrite.new for rewrite in self._list_rewrites(path) if rewrite.has_old_id_left}
 
     def renumber_one_side(self, record: Record) -> Iterator[Edit]:
         """Yield the edits for a version in which everything newer than the fork is the moving side's."""
@@ -123,7 +132,10 @@ class Renumberer:
                 indexes = self.find_new_lines(record, path, self.sides.kept_record)
             lines = [document.source.lines[index] for index in indexes]
             has_moving_lines = is_moving or not is_conflicted
-            for position, new_line in _find_stale_lines(rewrites, lines, has_moving_lines=has_moving_lines):
+            stale_lines = _find_stale_lines(
+                rewrites, lines, has_moving_lines=has_moving_lines, is_committed=self.sides.is_committed
+            )
+            for position, new_line in stale_lines:
                 yield _build_line_edit(document, indexes[position], new_line)
 
     def _list_source_paths(self, record: Record, path: str) -> list[str]:
@@ -141,12 +153,13 @@ class Renumberer:
 
 
 def _find_stale_lines(
-    rewrites: Sequence[_LineRewrite], lines: Sequence[str], *, has_moving_lines: bool
+    rewrites: Sequence[_LineRewrite], lines: Sequence[str], *, has_moving_lines: bool, is_committed: bool
 ) -> Iterator[tuple[int, str]]:
     """Yield the position of each of `lines` that still has its old ids, with its new text.
 
     `has_moving_lines` is false if the lines are the kept side's half of a conflicted file. Then a line that could
-    already be renumbered is never stale.
+    already be renumbered is never stale. If the merge `is_committed`, a line may have been written since, so it is
+    stale only while its renumbered text is missing.
     """
     new_by_old = {rewrite.old: rewrite.new for rewrite in rewrites if rewrite.old != rewrite.new}
     expected_counts = Counter(rewrite.new for rewrite in rewrites)
@@ -167,7 +180,7 @@ def _find_stale_lines(
         for position in pending:
             old_line = lines[position]
             new_line = new_by_old[old_line]
-            if old_line in expected_counts and missing_counts[new_line] <= 0:
+            if (is_committed or old_line in expected_counts) and missing_counts[new_line] <= 0:
                 deferred.append(position)
             else:
                 missing_counts[new_line] -= 1

@@ -1,5 +1,6 @@
 """Renumber entries whose ids are bare numbers or are in file names: `0003-title.md`, `ADR 3`, `decision 3`."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tallymark.model.document import Document, Span, find_span_at
-from tallymark.model.entries import Entry
+from tallymark.model.entries import Entry, Item
 from tallymark.model.ids import ADR_SERIES, IdKey, parse_id, replace_id_number
 from tallymark.model.record import Record
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
@@ -27,6 +28,10 @@ _ADR_MENTION_TEMPLATE = (
 )
 # With "0003-title" for "{stems}": that part of "docs/0003-title.md", but not of "0003-title-two.md"
 _WHOLE_STEM_TEMPLATE = r"(?<![\w-])(?:{stems})(?![\w-])"
+# With "docs/adr/0003" for "{paths}": that, or the same in "docs/adr/0003-*.md", but not in "docs/adr/0003-other.md"
+_SHORT_PATH_TEMPLATE = r"(?<![\w-])(?:{paths})(?!\w|[-.]\w)"
+# The start of a path or a URL that leads elsewhere: "https://example.com/" or "vendor/lib/", but not "../"
+_OTHER_FOLDER = lazy_regex(r"[\w-]/\Z")
 _NO_MATCH_PATTERN = "(?!)"
 
 # The fields of a YAML header that may repeat the entry's own number.
@@ -46,14 +51,15 @@ class TextReplacement(NamedTuple):
 class EntryRenames:
     """The new file names, headings and bare numbers of the moving side's renumbered entries."""
 
-    def __init__(self, moving: Record, new_ids: Mapping[IdKey, str]) -> None:
+    def __init__(self, moving: Record, new_ids: Mapping[IdKey, str], items: Iterable[Item]) -> None:
         self.new_headings: dict[str, str] = {}  # By the old text of each heading.
         self._new_numbers = {key: parse_id(new_id).number for key, new_id in new_ids.items()}
         self._new_stems: dict[str, str] = {}  # A stem is the name of an entry's file or folder, without an extension.
+        self._new_short_paths: dict[str, str] = {}  # Paths that end at the number, such as `docs/adr/0003`.
         # By the path and the text of a line, with offsets from the start of that line.
         self._line_replacements: defaultdict[tuple[str, str], set[TextReplacement]] = defaultdict(set)
-        for entry in moving.entries:
-            if entry.key in new_ids and (entry.form == "file" or entry.key.series == ADR_SERIES):
+        for entry in items:
+            if isinstance(entry, Entry) and (entry.form == "file" or entry.key.series == ADR_SERIES):
                 self._add_entry(moving.documents[entry.place.path], entry)
         self._add_relations(moving)
         self.affected_paths = {path for path, _ in self._line_replacements}
@@ -61,6 +67,8 @@ class EntryRenames:
         longest_first = sorted(self._new_stems, key=len, reverse=True)
         stems_pattern = "|".join(map(re.escape, longest_first)) or _NO_MATCH_PATTERN
         self._old_stem = re.compile(_WHOLE_STEM_TEMPLATE.format(stems=stems_pattern))
+        paths_pattern = "|".join(map(re.escape, self._new_short_paths)) or _NO_MATCH_PATTERN
+        self._old_short_path = re.compile(_SHORT_PATH_TEMPLATE.format(paths=paths_pattern))
         self._old_paths = {self.get_new_path(path): path for path in moving.documents if self._new_stems}
         # A fragment of a pattern, which matches the old stems and any text that may be an old bare number.
         self.old_name_pattern = stems_pattern
@@ -81,9 +89,13 @@ class EntryRenames:
             return
         stem = get_entry_stem(entry.place.path)
         if filename := parse_entry_filename(stem):
-            new_stem = replace_id_number(filename.id_spelling, new_number) + stem[len(filename.id_spelling) :]
+            new_spelling = replace_id_number(filename.id_spelling, new_number)
+            new_stem = new_spelling + stem[len(filename.id_spelling) :]
             self._new_stems[stem] = new_stem
             self._new_stems[quote(stem)] = quote(new_stem)
+            folder, _, _ = entry.place.path.rpartition(f"/{stem}")
+            for name in filter(None, (folder, posixpath.basename(folder))):
+                self._new_short_paths[f"{name}/{filename.id_spelling}"] = f"{name}/{new_spelling}"
 
     def _add_relations(self, moving: Record) -> None:
         """Work out the changes to relations that name a renumbered entry by a bare number, as in `Supersedes: 3`."""
@@ -128,6 +140,9 @@ class EntryRenames:
             yield TextReplacement(start + replacement.start, start + replacement.end, replacement.text)
         for stem in self._old_stem.finditer(document.source.text, span.start, span.end):
             yield TextReplacement(*stem.span(), self._new_stems[stem[0]])
+        for path in self._old_short_path.finditer(document.source.text, span.start, span.end):
+            if not _OTHER_FOLDER.search(line, 0, path.start() - start):
+                yield TextReplacement(*path.span(), self._new_short_paths[path[0]])
         yield from self._find_link_label_replacements(document, span)
         yield from self._find_adr_list_replacements(document, span)
 

@@ -1,10 +1,12 @@
 """Decide which side of a merge or a rebase keeps its ids, and which is renumbered."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from tallymark.diff.entry_identity import EntryMatcher
 from tallymark.facts.merge_parents import has_pull_merge_subject
+from tallymark.facts.renumbering.operations import find_remembered_operation
 from tallymark.git import merges
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.git.repository import Repository
@@ -29,6 +31,11 @@ class MergeSides(NamedTuple):
     @property
     def kept_record(self) -> Record:
         return self.kept_snapshot.record
+
+    @property
+    def is_committed(self) -> bool:
+        """Whether the merge or the rebase has ended, so that people may have written new lines since."""
+        return self.merge is not None and self.merge.result_commit is not None
 
 
 class _SideRank(NamedTuple):
@@ -55,7 +62,7 @@ def find_possible_sides(
     if not head:
         return
     if merge := merges.find_merge_in_progress(repository):
-        if sides := _load_sides(snapshots, merge):
+        if sides := load_sides(snapshots, merge):
             yield sides
         return
     if is_conflicted:
@@ -64,13 +71,14 @@ def find_possible_sides(
     yield from _find_sides_of_recent_merges(snapshots, theirs)
     for commit in _list_fork_candidates(snapshots, head):
         kept = snapshots.load_commit(commit)
-        if not _has_duplicate_ids(kept.record):
+        if not has_duplicate_ids(kept.record):
             yield _infer_sides(kept, base=base, theirs=theirs)
-        elif _has_duplicate_ids(theirs) and (sides := _find_sides_of_first_duplicate(snapshots, kept)):
+        elif has_duplicate_ids(theirs) and (sides := find_sides_of_first_duplicate(snapshots, kept)):
             yield sides
 
 
-def _has_duplicate_ids(record: Record) -> bool:
+def has_duplicate_ids(record: Record) -> bool:
+    """Tell whether two entries have one id."""
     return len(record.entries_by_key) < len(record.entries)
 
 
@@ -86,10 +94,13 @@ def _infer_sides(kept: Snapshot, *, base: Record, theirs: Record) -> MergeSides:
 
 def _find_sides_of_recent_merges(snapshots: SnapshotStore, record: Record) -> Iterator[MergeSides]:
     """Yield the sides of recent merges and rebases. A published one counts only if the record has duplicate ids."""
-    for merge in merges.list_recent_merges(snapshots.repository):
-        is_relevant = _has_duplicate_ids(record) or not _is_on_default_branch(snapshots, str(merge.result_commit))
-        if is_relevant and (sides := _load_sides(snapshots, merge)):
+    for merge in merges.list_recent_merges(snapshots.repository, str(snapshots.repository.head)):
+        is_relevant = has_duplicate_ids(record) or not _is_on_default_branch(snapshots, str(merge.result_commit))
+        if is_relevant and (sides := load_sides(snapshots, merge)):
             yield sides
+    remembered = find_remembered_operation(snapshots.subject, snapshots.session.default_branches.tips)
+    if remembered and (sides := load_sides(snapshots, remembered)):
+        yield sides
 
 
 def _is_on_default_branch(snapshots: SnapshotStore, commit: str) -> bool:
@@ -114,7 +125,7 @@ def _find_local_default_tip(repository: Repository) -> str | None:
     return None
 
 
-def _find_sides_of_first_duplicate(snapshots: SnapshotStore, snapshot: Snapshot) -> MergeSides | None:
+def find_sides_of_first_duplicate(snapshots: SnapshotStore, snapshot: Snapshot) -> MergeSides | None:
     """Find the commit that brought duplicate ids into the snapshot. It is the moving side, and its parent is kept."""
     repository = snapshots.repository
     entry_files = snapshot.record.entry_files
@@ -123,7 +134,7 @@ def _find_sides_of_first_duplicate(snapshots: SnapshotStore, snapshot: Snapshot)
         if not parents or not repository.resolve_commit(parents[0]):
             continue
         parent = snapshots.load_commit(parents[0])
-        if not _has_duplicate_ids(parent.outline):
+        if not has_duplicate_ids(parent.outline):
             return MergeSides(
                 kept_snapshot=parent,
                 fork_record=parent.record,
@@ -133,27 +144,34 @@ def _find_sides_of_first_duplicate(snapshots: SnapshotStore, snapshot: Snapshot)
     return None
 
 
-def _load_sides(snapshots: SnapshotStore, merge: merges.MergeOperation) -> MergeSides | None:
+def load_sides(snapshots: SnapshotStore, merge: merges.MergeOperation) -> MergeSides | None:
     """Return the sides of a merge or a rebase, or None if a commit is missing or the two have no common ancestor."""
-    repository = snapshots.repository
-    if not repository.resolve_commit(merge.theirs) or not repository.resolve_commit(merge.ours):
+    sides = pair_sides(snapshots, kept_commit=merge.ours, moving_commit=merge.theirs)
+    if not sides:
         return None
-    fork_commit = repository.find_merge_base(merge.ours, merge.theirs)
+    rank = partial(_rank_side, snapshots, merge, sides.fork_record)
+    if not merge.is_rebase and rank(merge.theirs) > rank(merge.ours):
+        ours = snapshots.load_commit(merge.ours).record
+        theirs = snapshots.load_commit(merge.theirs)
+        sides = sides._replace(kept_snapshot=theirs, moving_record=ours, is_ours_renumbered=True)
+    is_just_merged = merge.result_commit in (None, snapshots.repository.head) and not merge.is_remembered
+    return sides._replace(is_just_merged=is_just_merged, merge=merge)
+
+
+def pair_sides(snapshots: SnapshotStore, *, kept_commit: str, moving_commit: str) -> MergeSides | None:
+    """Return two commits as the sides of a merge, or None if one is missing or they have no common ancestor."""
+    repository = snapshots.repository
+    if not repository.resolve_commit(kept_commit) or not repository.resolve_commit(moving_commit):
+        return None
+    fork_commit = repository.find_merge_base(kept_commit, moving_commit)
     if not fork_commit:
         return None
     fork = snapshots.load_commit(fork_commit).record
-    commits = [merge.ours, merge.theirs]
-    if not merge.is_rebase:
-        commits.sort(key=lambda commit: _rank_side(snapshots, merge, fork, commit), reverse=True)
-    kept_commit, moving_commit = commits
     return MergeSides(
         kept_snapshot=snapshots.load_commit(kept_commit),
         fork_record=fork,
         moving_record=snapshots.load_commit(moving_commit).record,
         keys_before_fork=frozenset(fork.items_by_key),
-        is_ours_renumbered=kept_commit != merge.ours,
-        is_just_merged=merge.result_commit in (None, repository.head),
-        merge=merge,
     )
 
 
