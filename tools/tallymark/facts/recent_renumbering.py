@@ -21,6 +21,11 @@ def read_outdated_mentions(snapshot: Snapshot) -> tuple[OutdatedMention, ...]:
             from tallymark.facts.renumbering.outdated_mentions import find_outdated_mentions
 
             mentions = find_outdated_mentions(snapshot, operations)
-            is_pushed = bool(mentions) and repository.is_pushed(commit)
+            is_pushed = bool(mentions) and _was_pushed(snapshot, commit)
             return tuple(mention._replace(is_pushed=is_pushed) for mention in mentions)
     return ()
+
+
+def _was_pushed(snapshot: Snapshot, commit: str) -> bool:
+    """Tell whether a remote had the commit before this run. In the hook, a snapshot counts as pushed already."""
+    return snapshot.repository.is_pushed(commit) if snapshot.session.options.push else snapshot.is_pushed
