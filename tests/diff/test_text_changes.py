@@ -134,11 +134,3 @@ def test_only_a_dead_hash_may_be_replaced(repo):
     repo.put("tallymark.yaml", "append-only: text").add(f"In commit `1234abc` and commit {live[:9]}.").push()
     assert judged(repo.edit("LEDGER.md", "1234abc", other[:9]).edit("LEDGER.md", live[:9], live)) == []
     assert judged(repo.edit("LEDGER.md", live, other)) == ["fail append-only F2"]
-
-
-def test_a_draft_may_be_edited_and_its_author_hears_what_a_reader_would_say(frozen):
-    frozen.add("### F3. Draft").commit()
-    frozen.edit("LEDGER.md", "Draft", "Final").commit()
-    assert judged(frozen) == ["pending append-only F3"]
-    frozen.git("switch", "--quiet", "--create", "topic")
-    assert brief(frozen.published()) == []

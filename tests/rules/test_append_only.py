@@ -4,6 +4,7 @@ from kit import LEDGER, brief, only
 
 WITHOUT_F2 = LEDGER[: LEDGER.index("### F2")]
 GONE = "fail append-only F2"
+PENDING = "pending append-only"
 
 
 def judged(clone, **options):
@@ -79,23 +80,16 @@ def test_zeros_name_no_base(repo, base):
 
 def test_a_base_that_cannot_be_had_is_said_and_the_usual_one_serves(repo, forge):
     repo.push()
-    assert brief(repo.put("LEDGER.md", WITHOUT_F2).published(base="1" * 40)) == [GONE, "skip append-only"]
-    assert judged(forge.clone("log", "--depth=1")) == ["skip append-only"]
+    assert brief(repo.put("LEDGER.md", WITHOUT_F2).published(base="1" * 40)) == [GONE, PENDING]
+    assert judged(repo, base="1" * 40, network="offline") == [GONE, "skip append-only"]
+    assert judged(forge.clone("log", "--depth=1")) == [PENDING]
 
 
-def test_a_base_whose_configuration_is_broken_is_a_skip(repo):
+def test_a_base_whose_settings_are_broken_is_read_with_the_present_ones(repo):
     repo.put("tallymark.yaml", "timout: 5").push()
-    assert brief(repo.put("tallymark.yaml", "timeout: 5").published()) == ["skip append-only"]
-
-
-def test_an_unknown_default_branch_is_said(forge):
-    repo = forge.create("log", "--initial-branch=trunk").put("LEDGER.md", LEDGER)
-    repo.push()
-    repo.put("LEDGER.md", WITHOUT_F2).push()
-    repo.git("update-ref", "--no-deref", "-d", "refs/remotes/origin/HEAD")
-    assert "set-head" in only(repo.check(), "note").hint
-    repo.git("remote", "set-head", "origin", "--auto")
-    assert judged(repo) == [GONE]
+    assert brief(repo.put("tallymark.yaml", "timeout: 5").published()) == []
+    repo.put("tallymark.yaml", "timout: 5").push()
+    assert brief(repo.put("tallymark.yaml", "timeout: 5").put("LEDGER.md", WITHOUT_F2).published()) == [GONE]
 
 
 def test_a_path_may_follow_a_real_rename_and_nothing_else(repo):
@@ -116,3 +110,32 @@ def test_a_path_may_follow_a_real_rename_and_nothing_else(repo):
         repo.edit("LEDGER.md", wrong, right)
     repo.put("src/a.py", "another = 1\n").git("add", "src")
     assert judged(repo) == ["fail append-only F2"]
+
+
+@pytest.mark.parametrize(
+    ("header", "is_frozen"),
+    [
+        ("Use queues\n**Status:** proposed", False),
+        ("Use queues\n- Status: Draft (not yet accepted)", False),
+        ("Use queues [Proposed]", False),
+        ("Use queues\n**Status:** Proposed → Accepted", True),
+        ("Use queues\n**Status:** accepted", True),
+        ("Draft the queues", True),
+    ],
+)
+def test_a_proposal_may_be_edited_but_not_deleted(repo, header, is_frozen):
+    repo.put("tallymark.yaml", "append-only: text").add(f"### F3. {header}\n\nOne queue.").push()
+    assert judged(repo.edit("LEDGER.md", "One queue", "Two queues")) == ["fail append-only F3"] * is_frozen
+    assert judged(repo.put("LEDGER.md", LEDGER)) == ["fail append-only F3"]
+
+
+@pytest.mark.parametrize("status", ["**Status:** accepted\n", ""])
+def test_a_frozen_entry_cannot_be_made_a_proposal(repo, status):
+    repo.put("tallymark.yaml", "append-only: text").add(f"### F3. Use queues\n{status}\nOne queue.").push()
+    frozen_text = repo.read("LEDGER.md")
+    repo.edit("LEDGER.md", f"queues\n{status}", "queues\n**Status:** proposed\n")
+    assert "made a draft again" in only(repo.published()).message
+    repo.edit("LEDGER.md", "One queue", "Two queues").push()
+    repo.edit("LEDGER.md", "proposed", "accepted").push()
+    assert brief(repo.published()) == ["fail append-only F3"]
+    assert brief(repo.put("LEDGER.md", frozen_text).published()) == []

@@ -1,6 +1,8 @@
 import shutil
 
-from kit import brief, only
+import pytest
+
+from kit import Clone, brief, only
 
 PENDING = ["pending published"]
 
@@ -65,3 +67,18 @@ def test_a_submodule_that_commands_see_empty_is_pointed_out(repo):
     assert repo.published().findings == ()
     report = repo.invariant("grep -rq x vendor", expect=1).published(rev="HEAD")
     assert (report.exit, "submodule vendor" in only(report, "note").message) == (0, True)
+
+
+@pytest.mark.parametrize("address", ["https://github.com/org/lib.git", "../lib.git"])
+def test_a_submodules_commit_must_be_pushed_too(repo, forge, address):
+    forge.create("lib").put("lib.py", "").push()
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", address, "vendor")
+    assert brief(repo.published()) == []
+    submodule = Clone(repo.path / "vendor")
+    submodule.commit()
+    assert "submodule vendor is not pushed" in only(repo.published()).message
+    reader = forge.clone("log")
+    assert brief(reader.check()) == brief(repo.check(rev="HEAD")) == PENDING
+    assert brief(repo.published()) == PENDING
+    submodule.git("push", "--quiet", "origin", "HEAD")
+    assert brief(repo.check()) == brief(reader.check()) == []

@@ -139,18 +139,21 @@ def find_retitled_entries(old: Record, new: Record) -> dict[IdKey, Entry]:
     replacements = {}
     used_keys = set()
     for entry in missing_entries:
-        words = _count_alphabetic_words(old, entry)
         same_body = added_by_body_or_date[_get_body(old, entry)]
         same_date = added_by_body_or_date[find_date(entry.id)][:_MAX_CANDIDATES_PER_DATE]
         for candidate in (*same_body, *same_date):
-            if candidate.key in used_keys:
-                continue
-            shared_words = words & _count_alphabetic_words(new, candidate)
-            if shared_words.total() * 2 >= words.total():
+            if candidate.key not in used_keys and has_similar_words(old, entry, new, candidate):
                 replacements[entry.key] = candidate
                 used_keys.add(candidate.key)
                 break
     return replacements
+
+
+def has_similar_words(old: Record, old_entry: Entry, new: Record, new_entry: Entry) -> bool:
+    """Tell whether the new entry has at least half of the old entry's words."""
+    old_words = _count_alphabetic_words(old, old_entry)
+    shared_words = old_words & _count_alphabetic_words(new, new_entry)
+    return shared_words.total() * 2 >= old_words.total()
 
 
 def _count_alphabetic_words(record: Record, entry: Entry) -> Counter[str]:

@@ -50,6 +50,7 @@ _LEAK_REPLACEMENT_PATTERN = r"\S{0,200}?(?:[\[<(][^\])>]{0,40}[\])>]\S{0,200}?)?
 class Rewording(NamedTuple):
     """The first difference between the words of two versions of an entry."""
 
+    old_entry: Entry
     entry: Entry  # The newer version.
     offset: int  # Where the versions first differ, in the newer entry's file.
     old_words: str  # An excerpt of each version from there on.
@@ -78,11 +79,11 @@ def find_hash_strings(text: str) -> set[str]:
 def find_rewordings(
     old: Record, new: Record, replaceable: Container[str] = (), renamed_paths: RenamedPaths = NO_RENAMES
 ) -> Iterator[Rewording]:
-    """Yield the first difference in each entry whose frozen words have changed.
+    """Yield the first difference in each entry whose frozen words have changed. A draft has none.
 
     One hash may take the place of another if both are in `replaceable`, and a path may follow a rename.
     """
-    edited = list(find_edited_entries(old, new))
+    edited = [pair for pair in find_edited_entries(old, new) if not all(entry.is_draft for entry in pair[0])]
     if not edited:
         return
     old_reader = WordingReader(old)
@@ -97,7 +98,7 @@ def find_rewordings(
                 new_source=new.get_item_text(new_entry),
                 replaceable=replaceable,
             )
-            rewordings.append(_compare_wordings(old_wording, new_wording, new_entry))
+            rewordings.append(_compare_wordings(old_wording, new_wording, old_entry, new_entry))
         # If an id repeats, it counts as reworded only if every pair of its entries differs.
         if (first := rewordings[0]) and all(rewordings):
             yield first._replace(
@@ -186,7 +187,7 @@ def _is_secret(token: re.Match[str]) -> bool:
     return _SECRET_LABEL.search(token.string, label_start, token.start()) is not None
 
 
-def _compare_wordings(old: EntryWording, new: EntryWording, new_entry: Entry) -> Rewording | None:
+def _compare_wordings(old: EntryWording, new: EntryWording, old_entry: Entry, new_entry: Entry) -> Rewording | None:
     """Return the first difference, or None if the new text is the old frozen words with editable spans among them."""
     # Rewrapping can move the end of an editable span, so first see whether any word has changed at all.
     if WORD_PATTERN.findall(old.text) == WORD_PATTERN.findall(new.text):
@@ -206,18 +207,19 @@ def _compare_wordings(old: EntryWording, new: EntryWording, new_entry: Entry) ->
                 break
         else:
             old_words = old.frozen_word_matches[matched_count:]
-            return _describe_difference(old_words, new.text, new_entry, start=span.end, limit=limit)
+            return _describe_difference(old_words, new.text, old_entry, new_entry, start=span.end, limit=limit)
     return None
 
 
 def _describe_difference(
-    old_words: Sequence[re.Match[str]], new_text: str, new_entry: Entry, *, start: int, limit: int
+    old_words: Sequence[re.Match[str]], new_text: str, old_entry: Entry, new_entry: Entry, *, start: int, limit: int
 ) -> Rewording:
     """Locate and quote the first difference between the old words and those of `new_text[start:limit]`."""
     new_words = list(WORD_PATTERN.finditer(new_text, start, limit))
     same_count = count_common_prefix((word[0] for word in old_words), (word[0] for word in new_words))
     offset = new_words[same_count].start() if same_count < len(new_words) else len(new_text[:limit].rstrip())
     return Rewording(
+        old_entry=old_entry,
         entry=new_entry,
         offset=new_entry.span.start + offset,
         old_words=_format_excerpt(old_words[same_count:]),

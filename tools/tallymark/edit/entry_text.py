@@ -12,12 +12,13 @@ from tallymark.edit.draft import Draft
 from tallymark.edit.entry_file import EntryFileRenderer
 from tallymark.edit.entry_path import choose_entry_path
 from tallymark.edit.style import EntryStyle, choose_example_entry, list_newest_first
+from tallymark.facts.base import list_deleted_ids
 from tallymark.fixes.markdown_literals import escape_markdown, quote_if_relation, to_single_line
 from tallymark.fixes.relations import format_item_reference
 from tallymark.model import limits
 from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
-from tallymark.model.ids import ADR_SERIES, format_id_like, normalize_series
+from tallymark.model.ids import ADR_SERIES, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
@@ -178,25 +179,29 @@ def _choose_numbered_id(snapshots: SnapshotStore, record: Record, series_name: s
     """Return the next id of a series, and any notes about it.
 
     Its number is above every entry here, on the default branches and on this branch's upstream, as last fetched.
+    A frozen entry that was deleted counts too.
     """
     series = normalize_series(series_name)
     if series in record.last_item_by_series and series not in record.entry_series:
         hint = "add the row by hand, or name another series"
         raise CheckError(f"{series} is a series of table rows, not of entries", hint)
-    last_entry = None
-    last_branch = ""
-    for branch, entries in {"": record.entries, **_load_remote_entries(snapshots)}.items():
-        for entry in entries:
-            is_in_series = entry.key.series == series and entry.key.is_numbered
-            if is_in_series and (not last_entry or entry.key.number > last_entry.key.number):
-                last_entry = entry
-                last_branch = branch
-    if not last_entry:
+    ids_by_remark = {"": [entry.id for entry in record.entries]}
+    for branch, entries in _load_remote_entries(snapshots).items():
+        ids_by_remark[f"is on {branch}, and not here yet"] = [entry.id for entry in entries]
+    ids_by_remark["was deleted, and keeps its number"] = list_deleted_ids(snapshots.subject)
+    taken = [(id, remark) for remark, ids in ids_by_remark.items() for id in ids if _is_numbered_in(series, id)]
+    if not taken:
         hyphen = "-" if series_name.endswith("-") else ""
         notes = [f"this starts the series {series}"] if record.entries else []
         return f"{series}{hyphen}1", notes
-    notes = [f"{last_entry.id} is on {last_branch}, and not here yet"] if last_branch else []
-    return format_id_like(last_entry.id, last_entry.key.number + 1), notes
+    last_id, remark = max(taken, key=lambda pair: parse_id(pair[0]).number)
+    notes = [f"{last_id} {remark}"] if remark else []
+    return format_id_like(last_id, parse_id(last_id).number + 1), notes
+
+
+def _is_numbered_in(series: str, id: str) -> bool:
+    key = parse_id(id)
+    return key.series == series and key.is_numbered
 
 
 def _load_remote_entries(snapshots: SnapshotStore) -> dict[str, Sequence[Entry]]:

@@ -1,179 +1,195 @@
-"""Choose and read the base, which is the published commit that a record is compared with."""
+"""Read the base of a snapshot: its record, the edits that it allows, and what earlier commits have lost."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
+from tallymark.facts.base_commit import BaseChoice, choose_base, has_uncommitted_record_changes
+from tallymark.facts.default_branch import DefaultBranch
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
 from tallymark.facts.renames import RenameFinder
-from tallymark.git.client import Git
-from tallymark.git.transfer import NO_MAINTENANCE_OPTIONS, USER_PROTOCOLS, TransferRunner
-from tallymark.model.config import APPEND_ONLY_MODES
-from tallymark.model.errors import UNSHALLOW_HINT, CheckError
+from tallymark.git.history import DEFAULT_BRANCH_NAMES
+from tallymark.model.config import choose_stricter_mode
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base
-from tallymark.model.push import normalize_revision
+from tallymark.model.ids import IdKey
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.session.snapshots import Snapshot
-from tallymark.util.regexes import lazy_regex
 
-# A whole SHA-1 or SHA-256 hash: `4b825dc642cb6eb9a060e54bf8d69288fbee4904`.
-_FULL_HASH = lazy_regex("[0-9a-f]{40}|[0-9a-f]{64}")
+if TYPE_CHECKING:
+    from tallymark.facts.losses.history import LossHistory
 
 
 def read_base(snapshot: Snapshot, renames: RenameFinder) -> Base:
     """Return the base of a snapshot, with what it freezes and the reasons for anything that cannot be compared."""
-    base_commit, errors = _choose_base_commit(snapshot)
-    if base_commit is None or snapshot.commit is None:
-        if snapshot.config.append_only != "off" or snapshot.record.seals:
-            return Base(comparison_errors=tuple(errors[:1]))
-        return Base()
+    choice = choose_base(snapshot)
+    if choice.commit is None or snapshot.commit is None:
+        return Base(comparison_errors=_select_relevant_errors(snapshot, choice.errors))
     try:
-        base = _load_base_with_allowed_edits(snapshot, snapshot.commit, base_commit, renames)
+        base = _load_base_with_allowed_edits(snapshot, choice.commit, choice.branch, renames)
         if snapshot.config.append_only != "off":
-            base = base._replace(dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, base_commit))
-        return base._replace(
-            comparison_errors=(*errors, *base.comparison_errors),
-            base_after_push=_read_base_after_push(snapshot, snapshot.commit, base_commit, renames),
+            base = base._replace(
+                dropped_entries=find_entries_dropped_by_merge(snapshot, snapshot.commit, choice.commit)
+            )
+        base = base._replace(
+            comparison_errors=(*choice.errors, *base.comparison_errors),
+            base_after_push=_read_base_after_push(snapshot, choice, renames),
+            keys_on_other_remotes=_find_keys_on_other_remotes(snapshot),
         )
+        return _add_lasting_losses(snapshot, choice, base, renames)
     except CheckError as error:
-        message = f"the record was not compared with the base {base_commit[:7]}: {error.message}"
-        skip = CheckError(message, "name another commit with --base", status="skip")
-        return Base(base_commit, comparison_errors=(skip,))
+        message = f"the record was not compared with the base {choice.commit[:7]}: {error.message}"
+        pending = CheckError(message, "name another commit with --base", status="pending")
+        return Base(choice.commit, comparison_errors=(pending,))
 
 
 def read_upstream_base(snapshot: Snapshot) -> Base:
-    """Return just enough of the base to tell which ids the default branch has taken."""
-    if not snapshot.commit:
-        return Base()
+    """Return just enough of the base to tell which ids the default branches have taken."""
+    base = Base()
     with suppress(CheckError):
-        base_commit = _derive_base_commit(snapshot)
-        if base_commit and _has_diverged(snapshot, snapshot.commit, base_commit):
-            return _load_base(snapshot, snapshot.commit, base_commit)._replace(commit=None)
-    return Base()
+        base_commit, branch, _ = choose_base(snapshot)
+        if base_commit and _has_diverged(snapshot, base_commit, branch):
+            base = _load_base(snapshot, base_commit, branch)._replace(commit=None)
+    return base._replace(keys_on_other_remotes=_find_keys_on_other_remotes(snapshot))
 
 
-def _choose_base_commit(snapshot: Snapshot) -> tuple[str | None, list[CheckError]]:
-    """Return the given base or else the derived one, and the errors that were met but do not fail the check."""
-    errors: list[CheckError] = []
-    for find_commit in (_resolve_given_base, _derive_base_commit):
-        try:
-            if commit := find_commit(snapshot):
-                return commit, errors
-        except CheckError as error:
-            if error.status == "fail":
-                raise
-            errors.append(error)
-    return None, errors
+def read_retired_keys(snapshot: Snapshot, renames: RenameFinder) -> frozenset[IdKey]:
+    """Return the keys of the frozen entries that were deleted, and that a newer entry names."""
+    record = snapshot.record
+    if not any(mention.place.path in record.entry_files for mention in record.mentions):
+        return frozenset()  # No entry names an id that is missing.
+    from tallymark.diff.entry_identity import find_deleted_entries
+    from tallymark.diff.naming import find_new_naming_entry
+
+    keys: set[IdKey] = set()
+    with suppress(CheckError):
+        choice = choose_base(snapshot)
+        if choice.commit and (old_record := _load_base(snapshot, choice.commit, choice.branch).record):
+            deleted_entries = find_deleted_entries(old_record, record)
+            keys.update(entry.key for entry in deleted_entries if find_new_naming_entry(old_record, record, entry))
+        if (history := _read_loss_history(snapshot, choice)) and history.events:
+            from tallymark.facts.losses.outcomes import LossOutcomes
+
+            keys |= LossOutcomes(snapshot, history.events, renames).list_explained_deletions()
+    return frozenset(keys)
 
 
-def _resolve_given_base(snapshot: Snapshot) -> str | None:
-    """Return the old tip of the default branch if this commit is being pushed to it, or else the commit of --base."""
-    repository = snapshot.repository
-    update = snapshot.session.default_branches.pushed_update
-    if update and update.new == snapshot.commit:
-        revision = update.old
-    else:
-        revision = normalize_revision(snapshot.session.options.base)
-    if revision is None:
+def list_deleted_ids(snapshot: Snapshot) -> list[str]:
+    """Return the ids of the frozen entries that a commit has deleted, which no new entry may take."""
+    history = None
+    with suppress(CheckError):
+        history = _read_loss_history(snapshot, choose_base(snapshot))
+    return [event.id for event in history.events if event.is_deletion] if history else []
+
+
+def _select_relevant_errors(snapshot: Snapshot, errors: tuple[CheckError, ...]) -> tuple[CheckError, ...]:
+    """Return the reasons why there is no base, if one matters. With no sign of a record, they are only notes."""
+    record = snapshot.record
+    if snapshot.config.append_only == "off" and not record.seals:
+        return ()
+    if record.is_empty and not record.entry_sources and not snapshot.config.is_append_only_set:
+        return tuple(CheckError(error.message, error.hint, status="note") for error in errors)
+    return errors
+
+
+def _read_loss_history(snapshot: Snapshot, choice: BaseChoice) -> "LossHistory | None":
+    """Return what the default branch's commits have lost, with those that are about to be pushed to it."""
+    if not choice.commit or snapshot.config.append_only == "off" or CONFIG_PATH not in snapshot.tree.files:
         return None
-    if commit := repository.resolve_commit(revision):
-        return commit
-    if repository.is_shallow:
-        raise CheckError(f"this shallow clone lacks the base {revision}", UNSHALLOW_HINT, status="skip")
-    if not _FULL_HASH.fullmatch(revision):
-        raise CheckError(f"`{revision}` names no commit here", "give --base a branch, a tag or a whole hash")
-    _fetch_commit(snapshot, revision)
-    if commit := repository.resolve_commit(revision):
-        return commit
-    message = f"this clone lacks the base {revision[:7]}, so an entry that a force push dropped would not be seen"
-    raise CheckError(message, f"run `git fetch origin {revision}`, if the remote still has it", status="skip")
+    from tallymark.facts.losses.history import read_loss_history
+
+    # With --base and no default branch, the history that leads to the base is taken as published.
+    branch = choice.branch or DefaultBranch(DEFAULT_BRANCH_NAMES[0], choice.commit, choice.commit)
+    if _will_be_default_tip(snapshot, choice):
+        branch = branch._replace(tip=str(snapshot.commit))
+    return read_loss_history(snapshot, branch)
 
 
-def _fetch_commit(snapshot: Snapshot, commit: str) -> None:
-    """Try to fetch a commit by its hash, without moving any ref.
+def _add_lasting_losses(snapshot: Snapshot, choice: BaseChoice, base: Base, renames: RenameFinder) -> Base:
+    """Return the base with the losses that still stand, and with the entries that have got frozen words back."""
+    history = _read_loss_history(snapshot, choice)
+    if history and history.error and not choice.errors:
+        base = base._replace(comparison_errors=(*base.comparison_errors, history.error))
+    if not history or not history.events:
+        return base
+    from tallymark.diff.entry_losses import find_entry_losses
+    from tallymark.facts.losses.outcomes import LossOutcomes
 
-    After a force push no ref reaches the old tip, but a remote keeps it for a while.
-    """
-    options = snapshot.session.options
-    remotes = (options.push.remote,) if options.push else snapshot.repository_resolver.this_repository.remotes
-    if not remotes or options.network == "offline":
-        return
-    transfers = TransferRunner(snapshot.session.workers.supervisor, snapshot.config.timeout, USER_PROTOCOLS)
-    arguments = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--")
-    with options.track_progress(f"a fetch of the base {commit[:7]}"):
-        transfers.run(Git(snapshot.repository.root, *NO_MAINTENANCE_OPTIONS), *arguments, remotes[0], commit)
+    outcomes = LossOutcomes(snapshot, history.events, renames)
 
+    def add_restored_keys(base: Base) -> Base:
+        changed_keys = {loss.old_entry.key for loss in find_entry_losses(base, snapshot.record)}
+        return base._replace(restored_keys=outcomes.select_restored_keys(changed_keys))
 
-def _derive_base_commit(snapshot: Snapshot) -> str | None:
-    """Return the commit where this work left the default branch. For a commit on that branch, return its parent."""
-    repository = snapshot.repository
-    commit = snapshot.commit
-    default_tips = snapshot.session.default_branches.tips
-    if not default_tips and repository.tracking_branches:
-        message = "no entry counts as frozen, because this clone does not know the remote's default branch"
-        raise CheckError(message, "run `git remote set-head origin --auto`, or give --base", status="note")
-    if not default_tips or commit is None:
-        return None
-    base_commit = commit if commit == default_tips[0] else repository.find_merge_base(commit, default_tips[0])
-    if base_commit == commit and not _has_uncommitted_record_changes(snapshot):
-        base_commit = find_published_parent(snapshot, commit)
-        if base_commit is None:
-            return None
-    if repository.is_shallow and not (base_commit and repository.resolve_commit(base_commit)):
-        message = "this shallow clone lacks the base, so a deleted entry would not be seen"
-        raise CheckError(message, UNSHALLOW_HINT, status="skip")
-    return base_commit
+    published_tip = choice.branch.published_tip if choice.branch else choice.commit
+    return add_restored_keys(base)._replace(
+        lasting_losses=tuple(outcomes.list_lasting_losses(published_tip)),
+        base_after_push=add_restored_keys(base.base_after_push) if base.base_after_push else None,
+    )
 
 
-def _read_base_after_push(snapshot: Snapshot, commit: str, base_commit: str, renames: RenameFinder) -> Base | None:
+def _read_base_after_push(snapshot: Snapshot, choice: BaseChoice, renames: RenameFinder) -> Base | None:
     """Return the base that a reader will have once the commit is pushed, if that differs from the present one.
 
     A reader cannot know where a push began, and so compares its last commit with that commit's parent.
     """
-    if not _will_be_default_tip(snapshot, commit, base_commit) or _has_uncommitted_record_changes(snapshot):
+    if not choice.branch or not _will_be_default_tip(snapshot, choice) or has_uncommitted_record_changes(snapshot):
         return None
-    parent = find_published_parent(snapshot, commit)
-    if parent is None or parent == base_commit or not snapshot.repository.resolve_commit(parent):
+    parent = find_published_parent(snapshot, str(snapshot.commit), choice.branch.name)
+    if parent is None or parent == choice.commit or not snapshot.repository.resolve_commit(parent):
         return None
     with suppress(CheckError):
-        return _load_base_with_allowed_edits(snapshot, commit, parent, renames)
+        return _load_base_with_allowed_edits(snapshot, parent, choice.branch, renames)
     return None
 
 
-def _will_be_default_tip(snapshot: Snapshot, commit: str, base_commit: str) -> bool:
+def _will_be_default_tip(snapshot: Snapshot, choice: BaseChoice) -> bool:
     """Tell whether the commit is being pushed to the default branch, or is that branch's unpushed local tip."""
     repository = snapshot.repository
-    update = snapshot.session.default_branches.pushed_update
+    branch = choice.branch
+    if branch is None or snapshot.commit == branch.published_tip:
+        return False
     if snapshot.session.options.push:
-        return update is not None and update.new == commit
-    default_branch = next(iter(repository.default_branches.values()), None)
+        return branch.tip == snapshot.commit
     return (
-        default_branch is not None
-        and default_branch.commit == base_commit
-        and commit != base_commit
-        and commit == repository.head
-        and default_branch.name == repository.read_current_branch()
+        snapshot.commit == repository.head
+        and branch.name == repository.read_current_branch()
+        and repository.is_ancestor(branch.tip, str(snapshot.commit))
     )
 
 
-def _has_uncommitted_record_changes(snapshot: Snapshot) -> bool:
-    prefixes = tuple(f"{path}/".removeprefix("./") for path in list_watched_paths(snapshot))
-    return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted_paths)
-
-
-def _has_diverged(snapshot: Snapshot, commit: str, base_commit: str) -> bool:
+def _has_diverged(snapshot: Snapshot, base_commit: str, branch: DefaultBranch | None) -> bool:
     """Tell whether both the default branch's record and this work have moved on. Only then can their ids collide."""
     repository = snapshot.repository
-    default_tip = next(iter(snapshot.session.default_branches.tips), commit)
-    if default_tip == commit:
+    commit = str(snapshot.commit)
+    if branch is None or branch.tip == commit:
         return False
-    fork = repository.find_merge_base(commit, default_tip)
+    fork = repository.find_merge_base(commit, branch.tip)
     return (
-        fork != default_tip
-        and (fork != commit or _has_uncommitted_record_changes(snapshot))
-        and repository.has_changes_between(base_commit, default_tip, list_watched_paths(snapshot))
+        fork != branch.tip
+        and (fork != commit or has_uncommitted_record_changes(snapshot))
+        and repository.has_changes_between(base_commit, branch.tip, list_watched_paths(snapshot))
     )
 
 
-def _load_base_with_allowed_edits(snapshot: Snapshot, commit: str, base_commit: str, renames: RenameFinder) -> Base:
-    base = _load_base(snapshot, commit, base_commit)
+def _find_keys_on_other_remotes(snapshot: Snapshot) -> frozenset[IdKey]:
+    """Return the ids that the default branch of another remote has started to use since this work left it."""
+    repository = snapshot.repository
+    keys: set[IdKey] = set()
+    for remote, branch in repository.default_branches.items():
+        if remote == snapshot.session.default_branches.remote or not snapshot.commit:
+            continue
+        fork = repository.find_merge_base(snapshot.commit, branch.commit)
+        if fork and repository.has_changes_between(fork, branch.commit, list_watched_paths(snapshot)):
+            with suppress(CheckError):
+                old_keys = snapshot.snapshots.load_commit(fork).outline.items_by_key.keys()
+                keys |= snapshot.snapshots.load_commit(branch.commit).outline.items_by_key.keys() - old_keys
+    return frozenset(keys)
+
+
+def _load_base_with_allowed_edits(
+    snapshot: Snapshot, base_commit: str, branch: DefaultBranch | None, renames: RenameFinder
+) -> Base:
+    base = _load_base(snapshot, base_commit, branch)
     if not base.record:
         return base
     from tallymark.facts.allowed_edits import add_allowed_edits
@@ -181,23 +197,35 @@ def _load_base_with_allowed_edits(snapshot: Snapshot, commit: str, base_commit: 
     return add_allowed_edits(snapshot, base, renames)
 
 
-def _load_base(snapshot: Snapshot, commit: str, base_commit: str) -> Base:
+def _load_base(snapshot: Snapshot, base_commit: str, branch: DefaultBranch | None) -> Base:
     """Return the base at `base_commit`. Its record is loaded only if something has changed and a rule needs it."""
     repository = snapshot.repository
-    is_edited = _has_uncommitted_record_changes(snapshot)
+    commit = str(snapshot.commit)
+    is_edited = has_uncommitted_record_changes(snapshot)
     if not is_edited and not repository.has_changes_between(base_commit, commit, list_watched_paths(snapshot)):
         return Base(base_commit)
-    base_snapshot = snapshot.snapshots.load_commit(base_commit)
-    strictest_mode = max(snapshot.config.append_only, base_snapshot.config.append_only, key=APPEND_ONLY_MODES.index)
+    base_snapshot = _load_readable_commit(snapshot, base_commit)
+    mode = choose_stricter_mode(snapshot.config.append_only, base_snapshot.config.append_only)
     upstream = None
-    if _has_diverged(snapshot, commit, base_commit):
-        upstream = snapshot.snapshots.load_commit(snapshot.session.default_branches.tips[0]).outline
-    if strictest_mode == "off" and not upstream and not snapshot.record.seals:
+    if branch and _has_diverged(snapshot, base_commit, branch):
+        upstream = _load_readable_commit(snapshot, branch.tip).outline
+    if mode == "off" and not upstream and not snapshot.record.seals:
         return Base(base_commit)
     return Base(
         commit=base_commit,
         record=base_snapshot.outline,
-        mode=strictest_mode,
+        mode=mode,
         upstream=upstream,
         is_history_rewritten=not repository.is_ancestor(base_commit, commit),
     )
+
+
+def _load_readable_commit(snapshot: Snapshot, commit: str) -> Snapshot:
+    """Return the snapshot of a commit. If its settings have a mistake, it is read with the present ones."""
+    old_snapshot = snapshot.snapshots.load_commit(commit)
+    with suppress(CheckError):
+        if old_snapshot.config:
+            return old_snapshot
+    from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
+
+    return OldSnapshotLoader(snapshot.snapshots).load(commit, snapshot.config)

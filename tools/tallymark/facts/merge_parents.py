@@ -1,10 +1,13 @@
 """Find which parent of a merge was published. It is usually the first, but after `git pull` it is the second."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 
 from tallymark.diff.entry_identity import EntryMatcher, find_dropped_entries
 from tallymark.git.history import read_commit_subjects
+from tallymark.git.repository import Repository
+from tallymark.git.walk import Commit, list_commits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH, TALLYMARK_DIR
@@ -13,7 +16,7 @@ from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
 from tallymark.session.snapshots import Snapshot
 
 # `Merge branch 'main'` or `Merge remote-tracking branch 'origin/main'`, once `{names}` is filled in with `main`.
-_PULL_SUBJECT_PATTERN = r"Merge (?:branch '(?:{names})'|remote-tracking branch '(?:refs/remotes/)?origin/(?:{names})')"
+_PULL_SUBJECT_PATTERN = r"Merge (?:branch '(?:{names})'|remote-tracking branch '[^' ]+/(?:{names})')"
 
 
 def list_watched_paths(snapshot: Snapshot) -> set[str]:
@@ -26,12 +29,39 @@ def list_watched_paths(snapshot: Snapshot) -> set[str]:
     return {*paths, *resolved_paths}
 
 
-def has_pull_merge_subject(snapshot: Snapshot, merge: str) -> bool:
+def has_pull_merge_subject(snapshot: Snapshot, merge: str, branch_name: str | None = None) -> bool:
     """Tell whether a commit has the subject that git gives to a merge of the default branch."""
     repository = snapshot.repository
-    names = "|".join(re.escape(branch.name) for branch in repository.default_branches.values())
-    subject = read_commit_subjects(repository.git, [merge])[merge]
-    return re.match(_PULL_SUBJECT_PATTERN.format(names=names), subject) is not None
+    names = [branch_name] if branch_name else [branch.name for branch in repository.default_branches.values()]
+    return _is_pull_subject(read_commit_subjects(repository.git, [merge])[merge], names)
+
+
+def _is_pull_subject(subject: str, branch_names: Iterable[str]) -> bool:
+    pattern = _PULL_SUBJECT_PATTERN.format(names="|".join(map(re.escape, branch_names)))
+    return re.match(pattern, subject) is not None
+
+
+def list_published_commits(
+    repository: Repository, branch_name: str, tip: str, after: str | None = None
+) -> list[Commit]:
+    """List the commits that the default branch has pointed to, the oldest first, each with its published parent first.
+
+    That is the first parent, or the second for a merge whose subject says that it pulled the branch. The commit
+    `after` and its ancestors are left out.
+    """
+    exclusions = ("--ignore-missing", f"^{after}") if after else ()
+    commits = {commit.hash: commit for commit in list_commits(repository, *exclusions, tip)}
+    merges = [commit.hash for commit in commits.values() if len(commit.parents) > 1]
+    subjects = read_commit_subjects(repository.git, merges) if merges else {}
+    published = []
+    commit = commits.get(tip)
+    while commit:
+        if commit.hash in subjects and _is_pull_subject(subjects[commit.hash], [branch_name]):
+            first, second, *others = commit.parents
+            commit = commit._replace(parents=(second, first, *others))
+        published.append(commit)
+        commit = commits.get(commit.parents[0]) if commit.parents else None
+    return published[::-1]
 
 
 def _find_fork_point(snapshot: Snapshot, parents: list[str]) -> str | None:
@@ -47,7 +77,7 @@ def _find_fork_point(snapshot: Snapshot, parents: list[str]) -> str | None:
     return repository.find_merge_base(first, second)
 
 
-def find_published_parent(snapshot: Snapshot, commit: str) -> str | None:
+def find_published_parent(snapshot: Snapshot, commit: str, branch_name: str | None = None) -> str | None:
     """Return the parent that was on the default branch before this commit, or None for a root commit.
 
     That is the first parent, unless the commit is a merge whose subject says that it pulled the second, or which
@@ -57,7 +87,7 @@ def find_published_parent(snapshot: Snapshot, commit: str) -> str | None:
     if not _find_fork_point(snapshot, parents):
         return next(iter(parents), None)
     first, second = parents[:2]
-    if has_pull_merge_subject(snapshot, commit):
+    if has_pull_merge_subject(snapshot, commit, branch_name):
         return second
     with suppress(CheckError):
         first_record = snapshot.snapshots.load_commit(first).outline

@@ -11,7 +11,7 @@ def read_publication(snapshot: Snapshot) -> PublicationState:
     commit = snapshot.commit
     tree = snapshot.tree
     is_pushed = snapshot.is_pushed
-    submodules = filter(tree.is_submodule, tree.files)
+    submodules = list(filter(tree.is_submodule, tree.files))
     state = PublicationState(
         commit,
         uncommitted=tuple(sorted(tree.uncommitted_paths)),
@@ -20,6 +20,10 @@ def read_publication(snapshot: Snapshot) -> PublicationState:
         is_pushed=is_pushed,
         empty_submodules=tuple(path for path in submodules if not _is_submodule_checked_out(snapshot, path)),
     )
+    if submodules:
+        from tallymark.facts.submodules import check_submodule_commits
+
+        state = state._replace(submodule_errors=check_submodule_commits(snapshot, submodules))
     if commit and is_pushed and snapshot.remotes.is_online:
         return state._replace(remote_error=_check_commit_on_remotes(snapshot, commit))
     return state
@@ -32,19 +36,19 @@ def _is_submodule_checked_out(snapshot: Snapshot, path: str) -> bool:
 def _check_commit_on_remotes(snapshot: Snapshot, commit: str) -> CheckError | None:
     """Return None if a remote has the commit, or else the reason why it was not found.
 
-    A remote-tracking ref may be out of date, so this asks the remotes themselves, `origin` first.
+    A remote-tracking ref may be out of date, so this asks the remotes themselves, the main one first.
     """
     remotes = snapshot.remotes
     first_fetch_error = None
-    for name in sorted(snapshot.repository.remote_urls, key=lambda name: name != "origin"):
+    main_remote = snapshot.repository.remote_choice.main
+    for name in sorted(snapshot.repository.remote_urls, key=lambda name: name != main_remote):
         repository = CitedRepository("this repository", remotes=(name,))
         remotes.fetch([repository])
         if fetch_error := remotes.find_fetch_error(repository):
             first_fetch_error = first_fetch_error or fetch_error
         elif any(refs.commits.find_by_prefix(commit) for refs in remotes.list_refs(repository)):
             return None
-    tracking_branches = snapshot.repository.tracking_branches
-    if any(name.startswith("pull/") and ref.commit == commit for name, ref in tracking_branches.items()):
+    if snapshot.repository.is_fetched_for_ci(commit):
         return CheckError(f"{commit[:7]} is a pull request's commit, which no branch has yet", status="note")
     if first_fetch_error:
         return first_fetch_error

@@ -8,11 +8,18 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tallymark.git.client import NO_LAZY_FETCH_ENV, Git
+from tallymark.git.discovery import locate_repository
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
+from tallymark.git.remote_choice import RemoteChoice, choose_remotes
 from tallymark.model.errors import CheckError
 
-# `remote.origin.url` or `remote.origin.fetch`. Git reads this pattern, so it is not compiled here.
-_REMOTE_SETTING_PATTERN = r"^remote\..*\.(url|fetch|promisor|partialclonefilter)$"
+# `remote.origin.url` or `branch.main.remote`. Git reads this pattern, so it is not compiled here.
+_REMOTE_SETTING_PATTERN = (
+    r"^(remote\..*\.(url|fetch|promisor|partialclonefilter)|remote\.pushdefault|branch\..*\.(remote|pushremote|merge))$"
+)
+
+# Where CI systems store the commit of a job, if they do not use a remote-tracking ref.
+_CI_REF_GLOBS = ("refs/pipelines", "refs/merge-requests", "refs/pull", "refs/remotes/pull")
 
 
 class Branch(NamedTuple):
@@ -29,22 +36,7 @@ class Repository:
     """
 
     def __init__(self, folder: Path, *, offline: bool = False, allow_bare: bool = False) -> None:
-        # A tracked folder can pose as a bare repository, with a configuration that runs programs or grants trust.
-        git = Git(folder) if allow_bare else Git(folder, "-c", "safe.bareRepository=explicit")
-        try:
-            is_bare = allow_bare and git.run_lines("rev-parse", "--is-inside-work-tree") == ["false"]
-            root_option = "--absolute-git-dir" if is_bare else "--show-toplevel"
-            query = ("--is-shallow-repository", root_option, "--verify", "--quiet", "HEAD")
-            shallow, root, *head = git.run_lines("rev-parse", *query, ok_codes=(0, 1))
-        except CheckError as error:
-            _, _, reason = error.message.partition(": ")
-            raise CheckError(
-                f"cannot open a git repository at {folder.absolute()}: {reason}",
-                "run tallymark inside a clone, or start a repository with `git init`",
-            ) from error
-        self.root = Path(root)
-        self.is_shallow = shallow == "true"
-        self.head = head[0] if head else None
+        self.root, self.is_shallow, self.head = locate_repository(folder, allow_bare=allow_bare)
         self.env = NO_LAZY_FETCH_ENV if offline else None
         self.git = Git(self.root, env=self.env)
         self._parents_by_commit: dict[str, list[str]] = {}
@@ -84,11 +76,23 @@ class Repository:
         return commits
 
     @cached_property
-    def remote_settings(self) -> list[tuple[str, str]]:
-        """The name and the value of each setting that says where and how a remote is fetched."""
+    def _remote_and_branch_settings(self) -> list[tuple[str, str]]:
         settings = self.git.run_lines("config", "-z", "--get-regexp", _REMOTE_SETTING_PATTERN, ok_codes=(0, 1))
         fields = (setting.partition("\n") for setting in settings)
         return [(name, value) for name, _, value in fields]
+
+    @cached_property
+    def remote_settings(self) -> list[tuple[str, str]]:
+        """The name and the value of each setting that says where and how a remote is fetched."""
+        settings = self._remote_and_branch_settings
+        return [(name, value) for name, value in settings if name.startswith("remote.") and name.count(".") > 1]
+
+    @cached_property
+    def remote_choice(self) -> RemoteChoice:
+        """Which of the remotes the current branch is compared with and published on."""
+        remotes = tuple(self.remote_urls)
+        branch = self.read_current_branch() if len(remotes) > 1 else None  # One remote leaves nothing to choose.
+        return choose_remotes(remotes, dict(self._remote_and_branch_settings), branch)
 
     @property
     def is_partial(self) -> bool:
@@ -112,9 +116,33 @@ class Repository:
         return str((self.root / Path(url).expanduser()).resolve())
 
     def is_pushed(self, commit: str) -> bool:
-        """Tell whether a remote-tracking branch reaches the commit."""
-        is_tip = any(branch.commit == commit for branch in self.tracking_branches.values())
-        return is_tip or not self.git.run_lines("rev-list", "-1", commit, "--not", "--remotes", "--")
+        """Tell whether a ref that was fetched from where the current branch is published reaches the commit."""
+        prefixes = self.remote_choice.published_prefixes
+        tips = {branch.commit for name, branch in self.tracking_branches.items() if name.startswith(prefixes)}
+        if commit in tips:
+            return True
+        namesakes = (self.tracking_branches.get(name) for name in self.remote_choice.namesake_branches)
+        tips |= {branch.commit for branch in namesakes if branch}
+        return self.is_reachable(commit, tips) or self.is_fetched_for_ci(commit)
+
+    def is_fetched_for_ci(self, commit: str) -> bool:
+        """Tell whether the ref of a pull request, a merge request or a pipeline reaches the commit."""
+        return self.is_reachable(commit, (), *(f"--glob={glob}" for glob in _CI_REF_GLOBS))
+
+    def is_reachable(self, commit: str, tips: Iterable[str], *ref_options: str) -> bool:
+        """Tell whether one of the tips, or a ref that an option of `rev-list` selects, reaches the commit.
+
+        A tip that this clone lacks is ignored.
+        """
+        git = self.without_fetching().git
+        arguments = ("-1", "--ignore-missing", commit, "--stdin", "--not", *ref_options, "--")
+        return not git.run_lines("rev-list", *arguments, stdin=(f"^{tip}" for tip in tips))
+
+    def is_fully_tracked(self, remote: str) -> bool:
+        """Tell whether each branch of a remote gets a remote-tracking ref, unlike in a bare or single-branch clone."""
+        refspecs = (value for name, value in self.remote_settings if name == f"remote.{remote}.fetch")
+        has_wildcard = any(refspec.lstrip("+") == f"refs/heads/*:refs/remotes/{remote}/*" for refspec in refspecs)
+        return has_wildcard and any(name.startswith(f"{remote}/") for name in self.tracking_branches)
 
     def find_merge_base(self, first: str, second: str) -> str | None:
         """Return the best common ancestor of two commits, or None if they have none."""
@@ -154,7 +182,7 @@ class Repository:
 
     def is_reachable_from_tag(self, commit: str) -> bool:
         """Tell whether the commit is tagged, or is an ancestor of a tagged commit."""
-        return not self.git.run_lines("rev-list", "-1", commit, "--not", "--tags", "--")
+        return self.is_reachable(commit, (), "--tags")
 
     def read_current_branch(self) -> str | None:
         """Return the branch that is checked out, or None for a detached HEAD."""
@@ -181,9 +209,9 @@ class Repository:
 
     @cached_property
     def default_branches(self) -> dict[str, Branch]:
-        """The default branch of each remote that is known to have one, `origin` first."""
+        """The default branch of each remote that is known to have one, that of the main remote first."""
         defaults: dict[str, Branch] = {}
-        for remote in sorted(self.remote_urls, key=lambda name: name != "origin"):
+        for remote in sorted(self.remote_urls, key=lambda name: name != self.remote_choice.main):
             for name in ("HEAD", *DEFAULT_BRANCH_NAMES):
                 if branch := self.tracking_branches.get(f"{remote}/{name}"):
                     defaults[remote] = Branch(branch.name.removeprefix(f"{remote}/"), branch.commit)

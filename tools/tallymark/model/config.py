@@ -12,6 +12,11 @@ APPEND_ONLY_MODES: tuple[AppendOnlyMode, ...] = get_args(AppendOnlyMode)
 DEFAULT_APPEND_ONLY_MODE: AppendOnlyMode = "ids"
 
 
+def choose_stricter_mode(first: AppendOnlyMode, second: AppendOnlyMode) -> AppendOnlyMode:
+    """Return the mode that lets less change."""
+    return max(first, second, key=APPEND_ONLY_MODES.index)
+
+
 class FieldRule(NamedTuple):
     """A field that the `fields` setting requires of the entries in a series."""
 
@@ -91,6 +96,7 @@ class Config(NamedTuple):
     repositories: Mapping[str, str] = {}  # The address of each repository, by the name that the record uses.
     timeout: float = limits.DEFAULT_TIMEOUT_SECONDS  # In seconds, for one command or fetch.
     append_only: AppendOnlyMode = DEFAULT_APPEND_ONLY_MODE
+    is_append_only_set: bool = False  # Whether the file has that key, from which on a loss lasts.
     watched_nouns: tuple[str, ...] = ()  # The `watch` key: nouns whose counts need a marker.
     field_rules: tuple[FieldRule, ...] = ()  # The `fields` key.
     accept: tuple[AcceptSetting, ...] = ()

@@ -6,12 +6,21 @@ from typing import Literal, NamedTuple
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import get_first_word
 
 # How a field is written: `**Name:** value`, `Name: value`, a YAML key, a subheading with its text, or a table cell.
 FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
 # What an entry is: a section under a heading, a paragraph that opens in bold, a table row, or a whole file.
 EntryForm = Literal["heading", "lead-in", "row", "file"]
+
+_DRAFT_STATUSES = ("proposed", "draft")
+# Matches the `→ Accepted` of `Proposed → Accepted`, or the `, rejected` of `proposed 1 May, rejected 3 May`.
+_LATER_STATUS = lazy_regex(
+    r"(?i)(?:[→>,;\n]|\bthen|\bnow|^\w+) *(?:accepted|approved|rejected|superseded|deprecated)\b"
+)
+# Matches the `[Proposed]` of `Use queues [Proposed]`.
+_DRAFT_TITLE = lazy_regex(r"(?i)[\[(](?:proposed|draft)[\])]")
 
 
 class Field(NamedTuple):
@@ -77,6 +86,13 @@ class Entry(NamedTuple):
         """The first word of its Status field in lower case, or an empty string if it has none."""
         field = self.get_field("status")
         return get_first_word(field.rendered_values[0]).lower() if field else ""
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether its Status field, or else its title, says that it is only proposed or a draft."""
+        if field := self.get_field("status"):
+            return self.status in _DRAFT_STATUSES and not _LATER_STATUS.search(" \n".join(field.rendered_values))
+        return _DRAFT_TITLE.search(self.title) is not None
 
 
 class Row(NamedTuple):

@@ -14,6 +14,7 @@ from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey
+from tallymark.model.losses import LastingLoss
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
 from tallymark.model.record import HashMention, LinkReference, Record
 from tallymark.model.repositories import CitedRepository
@@ -150,6 +151,7 @@ class PublicationState(NamedTuple):
     has_remote: bool = False
     is_pushed: bool = False
     remote_error: CheckError | None = None  # Why `--online` did not find the commit on a remote.
+    submodule_errors: tuple[CheckError, ...] = ()  # For the submodules whose commits a reader may not get.
     empty_submodules: tuple[str, ...] = ()  # The paths of the submodules that are not checked out.
 
 
@@ -170,6 +172,9 @@ class Base(NamedTuple):
     redacted_keys: frozenset[IdKey] = frozenset()  # The entries that have lost only what `disclosure` finds.
     dropped_entries: tuple[Entry, ...] = ()  # The entries that a merge lost from a parent other than the base.
     base_after_push: "Base | None" = None  # The base that a reader will have after the push, if that differs.
+    lasting_losses: tuple[LastingLoss, ...] = ()  # The entries that earlier commits lost, and that are still lost.
+    # The ids that the default branch of another remote, such as a fork's upstream, has and this work has not merged.
+    keys_on_other_remotes: frozenset[IdKey] = frozenset()
 
     def is_taken_upstream(self, key: IdKey) -> bool:
         """Tell whether the default branch has started to use this id since the base."""
@@ -214,7 +219,8 @@ class FactKind(Enum):
     PAGE_PINS = auto()  # pin_lookups
     PUBLICATION = auto()  # publication
     BASE = auto()  # base
-    UPSTREAM_IDS = auto()  # as much of base as `is_taken_upstream` reads
+    UPSTREAM_IDS = auto()  # as much of base as tells which ids the default branches have taken
+    RETIRED_IDS = auto()  # retired_keys
     LEAKS = auto()  # leak_searches, in the scope that tallymark.yaml sets, unless that is off
     WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
     RECEIPTS = auto()  # receipts
@@ -249,6 +255,7 @@ class Facts(NamedTuple):
     pin_lookups: Mapping[Pin, PinLookup | CheckError] = {}
     publication: PublicationState = PublicationState()
     base: Base = Base()
+    retired_keys: frozenset[IdKey] = frozenset()  # The deleted entries that a newer entry names.
     leak_searches: Mapping[FactKind, LeakSearchResult] = {}  # Under LEAKS or WIDEST_LEAKS.
     receipts: ReceiptIndex = ReceiptIndex()
     frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.

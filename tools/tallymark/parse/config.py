@@ -67,6 +67,7 @@ def parse_config(data: bytes, is_regular_file: bool = True) -> Config:
         repositories=_read_repositories(file),
         timeout=_read_timeout(file),
         append_only=_read_append_only_mode(file),
+        is_append_only_set=file.get_setting("append-only") is not None,
         watched_nouns=tuple(_read_watched_nouns(file)),
         field_rules=tuple(read_field_rules(file)),
         accept=tuple(read_accept_settings(file, is_regular_file)),

@@ -11,18 +11,22 @@ from tallymark.util.text import shorten
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report what the record has lost, reworded or weakened since its base."""
+    """Report what the record has lost, reworded or weakened since its base, and the entries that it lost before."""
     base = facts.base
     if base.commit or record.config.append_only != "off":
         for error in base.comparison_errors:
             yield error.to_finding("append-only")
-    if not (base.record or base.dropped_entries or base.base_after_push):
+    if not (base.record or base.dropped_entries or base.base_after_push or base.lasting_losses):
         return
     # Most commits leave the record as it is, and so need none of the code that compares two versions.
     from tallymark.rules.base_comparison import check_after_push, compare_with_base
+    from tallymark.rules.lost_entries import report_lasting_loss
 
     findings = list(compare_with_base(record, base))
+    failed_ids = {finding.id for finding in findings if finding.status == "fail"}
+    lasting = [finding for finding in map(report_lasting_loss, base.lasting_losses) if finding.id not in failed_ids]
     yield from findings
+    yield from lasting
     for entry in base.dropped_entries:
         yield Finding(
             rule="append-only",
@@ -33,7 +37,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             hint="put it back, if it was published",
         )
     if base.base_after_push:
-        failed_ids = {finding.id for finding in findings if finding.status == "fail"}
+        failed_ids |= {finding.id for finding in lasting}
         yield from check_after_push(record, base.base_after_push, failed_ids)
 
 

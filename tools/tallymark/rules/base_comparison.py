@@ -1,34 +1,32 @@
 """Compare a record with its base, for the `append-only` rule."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from tallymark.diff.entry_identity import EntryMatcher, find_deleted_entries
+from tallymark.diff.entry_identity import EntryMatcher
+from tallymark.diff.entry_losses import find_entry_losses
+from tallymark.diff.naming import find_new_naming_entry
 from tallymark.diff.seals import find_deleted_seals
-from tallymark.diff.text_changes import Rewording, find_rewordings
 from tallymark.diff.weakened_checks import find_weakened_rows, find_weakened_settings, find_weakened_verdicts
-from tallymark.model.entries import Entry
 from tallymark.model.facts import Base
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.losses import EntryLoss
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
 from tallymark.model.relations import BACKWARD_PHRASES
 from tallymark.model.rows import Seal
 from tallymark.rules.evidence_support import ID_OR_WORD
-from tallymark.util.text import format_list, shorten
+from tallymark.rules.lost_entries import report_loss
+from tallymark.util.text import shorten
 
 
 def check_after_push(record: Record, base_after_push: Base, failed_ids: set[str | None]) -> Iterator[Finding]:
-    """Warn of the further failures that a reader, who has another base, will get once this commit is pushed."""
-    ids = [
-        str(finding.id)
-        for finding in compare_with_base(record, base_after_push)
-        if finding.status == "fail" and finding.id not in failed_ids
-    ]
-    if ids:
-        message = f"once this is pushed, a reader will compare it with its parent, and fail it for {format_list(ids)}"
-        hint = "squash it into the commit that it corrects, or add a commit on top"
-        yield Finding(rule="append-only", status="pending", message=message, id=ids[0], hint=hint)
+    """Report the further failures that a reader, who has another base, will get once this commit is pushed."""
+    for finding in compare_with_base(record, base_after_push):
+        if finding.status == "fail" and finding.id not in failed_ids:
+            message = f"once this is pushed, a reader will compare it with its parent: {finding.message}"
+            yield replace(finding, message=message, hint="squash this commit into the one that it corrects")
 
 
 def compare_with_base(record: Record, base: Base) -> Iterator[Finding]:
@@ -36,17 +34,13 @@ def compare_with_base(record: Record, base: Base) -> Iterator[Finding]:
     old_record = base.record
     if old_record is None or base.mode == "off":
         return
-    for entry in sorted(find_deleted_entries(old_record, record), key=lambda entry: entry.key):
-        yield _report_deleted_entry(base, entry)
+    for loss in find_entry_losses(base, record):
+        yield _report_loss_since_base(record, old_record, base, loss)
     for seal in find_deleted_seals(old_record, record):
         yield _report_deleted_seal(base, seal)
     yield from _check_numbers_taken_upstream(record, base)
     yield from _check_weakened_rows(record, old_record, base)
     yield from _check_weakened_verdicts_and_settings(record, old_record, base)
-    if base.mode == "text" and not record.first_blocking_finding:
-        for rewording in find_rewordings(old_record, record, base.replaceable_hashes, base.renamed_paths):
-            if rewording.entry.key not in base.redacted_keys:
-                yield _report_rewording(record, base, rewording)
     yield from _check_dropped_back_pointers(record, old_record)
 
 
@@ -54,20 +48,19 @@ def _format_base_commit(base: Base) -> str:
     return str(base.commit)[:7]
 
 
-def _report_deleted_entry(base: Base, entry: Entry) -> Finding:
+def _report_loss_since_base(record: Record, old_record: Record, base: Base, loss: EntryLoss) -> Finding:
+    """Return a failure for a loss, or a note if it restores frozen words or a new entry names its entry."""
     commit = _format_base_commit(base)
-    if base.is_history_rewritten:
+    finding = report_loss(loss, commit)
+    if loss.old_entry.key in base.restored_keys:
+        message = f"it has the words back that it had before {commit}"
+        return Finding(rule="append-only", status="note", message=message, place=finding.place, id=finding.id)
+    if naming_entry := find_new_naming_entry(old_record, record, loss.old_entry):
+        return replace(finding, status="note", hint=f"{naming_entry.id} names it")
+    if loss.kind == "deleted" and base.is_history_rewritten:
         hint = f"this work is not built on {commit}: merge that commit or rebase onto it, and keep its entries"
-    else:
-        hint = f"copy it back from `git show {commit}:{entry.place.path}`; if it is wrong, mark it RETRACTED"
-    return Finding(
-        rule="append-only",
-        status="fail",
-        message=f"the published commit {commit} has `{shorten(entry.heading.text or entry.id)}`, and it is gone",
-        place=Place(entry.place.path),
-        id=entry.id,
-        hint=hint,
-    )
+        return replace(finding, hint=hint)
+    return finding
 
 
 def _report_deleted_seal(base: Base, seal: Seal) -> Finding:
@@ -101,32 +94,6 @@ def _check_numbers_taken_upstream(record: Record, base: Base) -> Iterator[Findin
                 id=entries[0].id,
                 hint="merge that branch or rebase onto it, and run `tallymark reconcile`",
             )
-
-
-def _report_rewording(record: Record, base: Base, rewording: Rewording) -> Finding:
-    """Return a failure for an entry whose words have changed, or a note if the change restores earlier words."""
-    entry = rewording.entry
-    commit = _format_base_commit(base)
-    place = record.documents[entry.place.path].source.to_place(rewording.offset)
-    if entry.key in base.restored_keys:
-        message = f"it has the words back that it had before {commit}"
-        return Finding(rule="append-only", status="note", message=message, place=place, id=entry.id)
-    old_words = _quote_words(rewording.old_words)
-    new_words = _quote_words(rewording.new_words)
-    return Finding(
-        rule="append-only",
-        status="fail",
-        message=f"its published words have changed: where {commit} has {old_words}, this has {new_words}",
-        place=place,
-        id=entry.id,
-        hint=f"put them back, and correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`",
-        expected=rewording.old_words,
-        actual=rewording.new_words,
-    )
-
-
-def _quote_words(words: str) -> str:
-    return f"`{words}`" if words else "nothing"
 
 
 def _check_weakened_rows(record: Record, old_record: Record, base: Base) -> Iterator[Finding]:

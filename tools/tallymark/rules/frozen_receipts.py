@@ -29,7 +29,7 @@ def check_frozen_receipts(record: Record, facts: Facts) -> Iterator[Finding]:
         receipt_name = format_receipt_citation(min(deleted_ids_after_push))
         yield Finding(
             rule="receipt",
-            status="pending",
+            status="fail",
             message=f"once this is pushed, a reader will compare it with its parent, and miss {receipt_name}",
             hint="put it back, or squash this into the commit that adds it",
         )

@@ -35,7 +35,7 @@ class _NumberGap(NamedTuple):
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report repeated ids, gaps, and index lines that have no entry."""
     yield from _check_duplicates(record)
-    yield from _check_gaps(record, facts.base)
+    yield from _check_gaps(record, facts)
     yield from check_orphan_index_lines(record)
 
 
@@ -100,7 +100,7 @@ def _check_unique_ids(record: Record, items: Sequence[Item]) -> Iterator[Finding
         )
 
 
-def _check_gaps(record: Record, base: Base) -> Iterator[Finding]:
+def _check_gaps(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report the gaps in each series of entries, or a note if its numbers are not meant to be consecutive."""
     numbered_entries = [entry for entry in record.entries if entry.key.is_numbered]
     entries_by_series: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -111,14 +111,14 @@ def _check_gaps(record: Record, base: Base) -> Iterator[Finding]:
         yield Finding(rule="numbering", status="note", message=message)
         return
     for series, entries in entries_by_series.items():
-        unread_numbers = {key.number for key in record.unread_keys if key.series == series}
+        unread_numbers = {key.number for key in (*record.unread_keys, *facts.retired_keys) if key.series == series}
         gaps = list(_find_gaps(entries, unread_numbers))
         if _is_numbered_like_issues(entries, gaps):
             message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
             yield Finding(rule="numbering", status="note", message=message, place=entries[0].place)
         else:
             for gap in gaps:
-                yield _report_gap(gap, base)
+                yield _report_gap(gap, facts.base)
 
 
 def _has_shared_count(entries_of_each_series: Collection[Sequence[Entry]]) -> bool:
@@ -147,7 +147,7 @@ def _is_numbered_like_issues(entries: Sequence[Entry], gaps: Sequence[_NumberGap
 def _find_gaps(entries: Sequence[Entry], unread_numbers: Container[int]) -> Iterator[_NumberGap]:
     """Yield the gaps in the sorted entries of a series.
 
-    The `unread_numbers` belong to files that are not parsed, so they are trimmed from both ends of a gap.
+    The `unread_numbers` are those of unparsed files and retired entries. They are trimmed from both ends of a gap.
     """
     previous: Entry | None = None
     for entry in entries:
@@ -166,7 +166,7 @@ def _find_gaps(entries: Sequence[Entry], unread_numbers: Container[int]) -> Iter
 
 
 def _report_gap(gap: _NumberGap, base: Base) -> Finding:
-    """Return a failure for a gap, or a note if the default branch has filled it since the base."""
+    """Return a failure for a gap, or a note if a default branch has filled it since this work left it."""
     before = gap.entry_before
     after = gap.entry_after
     neighbour = before or after
@@ -190,7 +190,8 @@ def _report_gap(gap: _NumberGap, base: Base) -> Finding:
         about=f"up to {last_id}",
     )
     missing_numbers = range(gap.first_number, gap.last_number + 1)
-    if all(base.is_taken_upstream(IdKey(after.key.series, number)) for number in missing_numbers):
+    missing_keys = (IdKey(after.key.series, number) for number in missing_numbers)
+    if all(base.is_taken_upstream(key) or key in base.keys_on_other_remotes for key in missing_keys):
         message += ", because the default branch has moved on"
         return replace(finding, status="note", message=message, hint="merge that branch, or rebase onto it")
     return finding
@@ -232,7 +233,7 @@ _CHECK = Check(
     name="numbering",
     run=check,
     faults=_build_faults,
-    needs=(FactKind.UPSTREAM_IDS,),
+    needs=(FactKind.UPSTREAM_IDS, FactKind.RETIRED_IDS),
     is_in_use=lambda record: bool(record.last_item_by_series),
     should_run_on_draft=never,
 )

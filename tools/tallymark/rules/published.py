@@ -30,6 +30,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield Finding(rule="published", status="pending", message=message, hint=hint)
     elif state.remote_error:
         yield state.remote_error.to_finding("published")
+    for error in state.submodule_errors:
+        yield error.to_finding("published")
     if state.untracked and facts.has_run_shell:
         message = f"a shell command may see untracked files that no reader has: {format_list(state.untracked)}"
         hint = "run with --rev HEAD to check without them"

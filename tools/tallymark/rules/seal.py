@@ -61,7 +61,7 @@ def _check_section(record: Record, seal: Seal, section: SealedSection | CheckErr
 
 
 def _compare_seals_with_base(record: Record, base: Base) -> Iterator[Finding]:
-    """Report each published seal whose row has changed, or a skip if the base could not be read."""
+    """Report each published seal whose row has changed, or why the base could not be read."""
     if base.record:
         for seal, column, old_text in find_changed_seals(base.record, record):
             yield Finding(
@@ -76,10 +76,9 @@ def _compare_seals_with_base(record: Record, base: Base) -> Iterator[Finding]:
                 about="row",
             )
     if record.seals and not base.commit:
-        skips = [error for error in base.comparison_errors if error.status == "skip"]
-        if skips:
+        for error in base.comparison_errors:
             message = "the seals were not compared with a base"
-            yield Finding(rule="seal", status="skip", message=message, hint=skips[0].hint)
+            yield Finding(rule="seal", status=error.status, message=message, hint=error.hint)
 
 
 def _check_prediction_cells(row: PredictionRow) -> Iterator[Finding]:

@@ -14,6 +14,11 @@ class DefaultBranches:
         self._repository = repository
         self._push = push
 
+    @property
+    def remote(self) -> str | None:
+        """The remote whose default branch freezes entries: the one that is pushed to, or else the main one."""
+        return self._push.remote if self._push else self._repository.remote_choice.main
+
     @cached_property
     def pushed_update(self) -> RefUpdate | None:
         """The update that the push makes to its remote's default branch, if it makes one."""
@@ -26,8 +31,8 @@ class DefaultBranches:
 
     @cached_property
     def tips(self) -> list[str]:
-        """The commit of each remote's default branch."""
+        """The commit of each remote's default branch, that of `remote` first."""
         tips = {remote: branch.commit for remote, branch in self._repository.default_branches.items()}
         if self._push and self.pushed_update and self.pushed_update.new:
             tips[self._push.remote] = self.pushed_update.new
-        return list(tips.values())
+        return [tips[remote] for remote in sorted(tips, key=lambda remote: remote != self.remote)]

@@ -30,8 +30,7 @@ class Session(NamedTuple):
     @property
     def own_remotes(self) -> tuple[str, ...]:
         """The remotes that stand for this repository."""
-        urls = self.repository.remote_urls
-        return ("origin",) if "origin" in urls else tuple(urls)
+        return self.repository.remote_choice.own
 
     def resolve_user_path(self, path: str) -> str:
         """Return a user's path relative to the repository's root. It is looked for in the start folder first."""

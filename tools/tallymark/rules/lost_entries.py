@@ -1,0 +1,50 @@
+"""Word the findings of the `append-only` rule about a frozen entry that was deleted or changed."""
+
+from dataclasses import replace
+
+from tallymark.model.findings import Finding, Place
+from tallymark.model.losses import EntryLoss, LastingLoss
+from tallymark.util.text import shorten
+
+
+def report_loss(loss: EntryLoss, old_commit: str) -> Finding:
+    """Return the failure for a loss. `old_commit` is the short hash of a commit that has the entry as it was."""
+    old_entry = loss.old_entry
+    entry = loss.new_entry or old_entry
+    heading = shorten(old_entry.heading.text or old_entry.id)
+    copy_hint = f"copy it back from `git show {old_commit}:{old_entry.place.path}`"
+    amend_hint = f"correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`"
+    if loss.kind == "deleted":
+        message = f"the published commit {old_commit} has `{heading}`, and it is gone"
+        hint = f"{copy_hint} and, if it is wrong, mark it RETRACTED; or say in a new entry that {entry.id} is retired"
+    elif loss.kind == "replaced":
+        message = f"the published commit {old_commit} has `{heading}`, and another entry has taken its id"
+        hint = f"give this entry a new id, and {copy_hint}"
+    elif loss.kind == "reopened":
+        message = f"it is frozen in {old_commit}, and has been made a draft again, whose words could change"
+        hint = f"put its status back, and {amend_hint}"
+    else:
+        old_words = _quote_words(loss.old_words)
+        new_words = _quote_words(loss.new_words)
+        message = f"its published words have changed: where {old_commit} has {old_words}, this has {new_words}"
+        hint = f"put them back, and {amend_hint}"
+    place = loss.place or Place(old_entry.place.path)
+    finding = Finding(rule="append-only", status="fail", message=message, place=place, id=entry.id, hint=hint)
+    if loss.kind == "reworded":
+        return replace(finding, expected=loss.old_words, actual=loss.new_words)
+    return finding
+
+
+def report_lasting_loss(lasting: LastingLoss) -> Finding:
+    """Return the failure for a loss that an earlier commit caused. One that is not pushed yet can be squashed away."""
+    commit = lasting.commit[:7]
+    finding = report_loss(lasting.loss, lasting.parent[:7])
+    if lasting.is_parent_published:
+        return replace(finding, message=f"{finding.message} (since {commit})")
+    message = f"once this is pushed, each of its commits counts as published: {finding.message}"
+    hint = f"squash {commit} and the commit that adds {finding.id} into one, as with `git rebase --interactive`"
+    return replace(finding, message=message, hint=hint)
+
+
+def _quote_words(words: str) -> str:
+    return f"`{words}`" if words else "nothing"
