@@ -143,10 +143,17 @@ def have_both_sides_changed(repository: Repository, merge: MergeOperation, paths
     return bool(fork) and all(repository.has_changes_between(str(fork), side, paths) for side in sides)
 
 
-def list_recent_merges(repository: Repository, commit: str) -> list[MergeOperation]:
-    """List the last merge that a commit is built on, and the last few rebases that led to it. The latest is first."""
-    rebases = list(islice(_iter_finished_rebases(repository, commit), _MAX_REBASES))
-    merge = find_last_merge(repository, commit)
+def list_recent_merges(repository: Repository, commit: str, excluded_tips: Sequence[str] = ()) -> list[MergeOperation]:
+    """List the last merge that a commit is built on, and the last few rebases that led to it. The latest is first.
+
+    Those whose result is in the history of one of `excluded_tips` are left out.
+    """
+    rebases = [
+        rebase
+        for rebase in islice(_iter_finished_rebases(repository, commit), _MAX_REBASES)
+        if not any(repository.is_ancestor(str(rebase.result_commit), tip) for tip in excluded_tips)
+    ]
+    merge = find_last_merge(repository, commit, excluded_tips)
     if merge is None:
         return rebases
     if rebases and repository.is_ancestor(str(merge.result_commit), str(rebases[0].result_commit)):
@@ -154,9 +161,11 @@ def list_recent_merges(repository: Repository, commit: str) -> list[MergeOperati
     return [merge, *rebases]
 
 
-def find_last_merge(repository: Repository, commit: str) -> MergeOperation | None:
-    """Return the latest merge along the first parents of a commit."""
-    commits = repository.git.run_lines("rev-list", "-1", "--merges", "--first-parent", commit, "--")
+def find_last_merge(repository: Repository, commit: str, excluded_tips: Sequence[str] = ()) -> MergeOperation | None:
+    """Return the latest merge along the first parents of a commit, unless one of `excluded_tips` has it."""
+    commits = repository.git.run_lines(
+        "rev-list", "-1", "--merges", "--first-parent", commit, "--not", *excluded_tips, "--"
+    )
     if not commits:
         return None
     ours, theirs, *_ = repository.read_parents(commits[0])

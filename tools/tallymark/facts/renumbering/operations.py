@@ -9,11 +9,7 @@ from tallymark.session.snapshots import Snapshot
 def list_unlanded_operations(snapshot: Snapshot, landed_tips: Sequence[str]) -> list[merges.MergeOperation]:
     """Return those that led to the snapshot, are on no default branch yet, and joined two changes to the record."""
     repository = snapshot.repository
-    operations = [
-        operation
-        for operation in merges.list_recent_merges(repository, str(snapshot.commit))
-        if not any(repository.is_ancestor(str(operation.result_commit), tip) for tip in landed_tips)
-    ]
+    operations = merges.list_recent_merges(repository, str(snapshot.commit), excluded_tips=landed_tips)
     if remembered := find_remembered_operation(snapshot, landed_tips):
         operations.append(remembered)
     paths = [*snapshot.record.record_files, *snapshot.record.entry_sources]
