@@ -15,13 +15,14 @@ _ENVIRONMENT = ROOT / ".venv-benchmark"
 
 def run_parts(names: list[str]) -> int:
     """Run the named parts, or the default ones, and print their results. Return 1 if a target is missed, else 0."""
-    from benchmarks import checking, features, statements
+    from benchmarks import checking, features, frozen_entries, statements
 
     default_parts = {
         "peers": checking.measure_against_peers,
         "growth": checking.measure_growth,
         "extras": checking.measure_extra_costs,
         "stale": statements.measure_stale_rules,
+        "frozen": frozen_entries.measure_frozen_history,
         "usual": checking.measure_usual_check,
     }
     parts = default_parts | {

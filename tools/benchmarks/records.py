@@ -1,7 +1,7 @@
 """Generating records, and repositories that have pushed them."""
 
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 CLAIM_COUNT = 20
@@ -81,3 +81,12 @@ def publish_record(folder: Path, entry_count: int, cited_commits: Sequence[str] 
     commit_all(folder, "record")
     run_git(folder, "push --quiet origin main")
     return folder
+
+
+def format_commit(number: int, changes: Mapping[str, str | None]) -> str:
+    """Return a commit for `git fast-import` that writes these files, and deletes those whose text is None."""
+    committer = f"committer benchmark <benchmark@example.com> {1_700_000_000 + number} +0000"
+    lines = ["commit refs/heads/main", committer, "data 4", "work"]
+    for path, text in changes.items():
+        lines += [f"D {path}"] if text is None else [f"M 100644 inline {path}", f"data {len(text)}", text]
+    return "\n".join([*lines, "\n"])

@@ -3,10 +3,10 @@
 import os
 import shutil
 import statistics
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.records import commit_all, create_repository, run_git
+from benchmarks.records import commit_all, create_repository, format_commit, run_git
 from benchmarks.timing import Measurement, build_installed_program, compare_with_target, run_program
 
 _COMMIT_COUNT = 10_000
@@ -52,7 +52,7 @@ def _publish_change(folder: Path, number: int) -> None:
 def _generate_history() -> Iterator[str]:
     """Yield commits for `git fast-import`. Each edits a module, and a few make five statements false."""
     files = {_get_module_path(number): _generate_module(number, 0) for number in range(_MODULE_COUNT)}
-    yield _format_commit(0, {**files, **_generate_stated_files(0), **_generate_documents()})
+    yield format_commit(0, {**files, **_generate_stated_files(0), **_generate_documents()})
     interval = _COMMIT_COUNT // (_STALE_PER_KIND + 1)
     for number in range(1, _COMMIT_COUNT):
         changes: dict[str, str | None] = {
@@ -61,7 +61,7 @@ def _generate_history() -> Iterator[str]:
         if number % interval == 0:
             step = number // interval
             changes |= dict.fromkeys(_generate_stated_files(step - 1)) | _generate_stated_files(step)
-        yield _format_commit(number, changes)
+        yield format_commit(number, changes)
 
 
 def _get_module_path(number: int) -> str:
@@ -98,12 +98,3 @@ def _generate_stated_files(stale_count: int) -> dict[str, str]:
         dependencies.append(f'"lib{number}": "^{3 if is_stale else 2}.1.0"')
     files["package.json"] = f'{{"scripts": {{{", ".join(scripts)}}}, "dependencies": {{{", ".join(dependencies)}}}}}\n'
     return files
-
-
-def _format_commit(number: int, changes: Mapping[str, str | None]) -> str:
-    """Return a commit that writes these files, and deletes those whose text is None."""
-    committer = f"committer benchmark <benchmark@example.com> {1_700_000_000 + number} +0000"
-    lines = ["commit refs/heads/main", committer, "data 4", "work"]
-    for path, text in changes.items():
-        lines += [f"D {path}"] if text is None else [f"M 100644 inline {path}", f"data {len(text)}", text]
-    return "\n".join([*lines, "\n"])
