@@ -9,7 +9,7 @@ from itertools import count
 
 import pytest
 
-from kit import Clone
+from kit import Clone, brief
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="it needs SIGKILL")
 
@@ -111,6 +111,8 @@ def test_reconcile_gives_the_same_when_it_is_run_again(merging):
     whole = copy(merging, "whole")
     whole.call("reconcile")
     for killed in killed_at_each_step(merging, "reconcile"):
+        is_whole = killed.files() in (merging.files(), whole.files())
+        assert ("interrupted write" in killed.call("check", exit=None).out) != is_whole
         killed.call("reconcile")
         assert state(killed) == state(whole)
 
@@ -154,6 +156,7 @@ def test_an_edit_after_an_abort_is_kept_and_finishes_nothing(merging):
 def test_a_part_that_was_committed_is_finished(queried):
     assert kill(queried, "README.md", *NEW)
     queried.commit()
+    assert brief(queried.check(rev="HEAD", only=["format"])) == ["fail format"]
     assert "finished an interrupted write" in recover(queried)
     assert (queried.git("status", "--porcelain"), "three<" in queried.read("README.md")) == ("M README.md", True)
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kit import brief
 from layouts import LAYOUTS, NUMBERED
 
 
@@ -64,6 +65,48 @@ def test_the_last_run_finds_what_later_commits_brought(clashing, how):
     clashing.add("See ADR-0002.", "late.md").commit()
     assert "late.py:1" in list_looks(clashing)
     assert clashing.read("late.md") == "See ADR-0003.\n\nSee ADR-0002.\n"
+
+
+@pytest.mark.parametrize("then", ["nothing", "amend", "squash"])
+def test_an_old_id_from_a_later_commit_blocks_the_push(clashing, then):
+    clashing.call("hook", "install")
+    clashing.put("late.md", "See ADR-0002.\n").put("late.py", "# ADR-0002\n").commit()
+    join(clashing, ("rebase", "origin/main"), ("rebase", "--continue"))
+    if then == "amend":
+        clashing.git("commit", "--amend", "--message=Other words")
+    elif then == "squash":
+        clashing.git("reset", "--soft", "origin/main")
+    clashing.put("since.md", "See ADR-0002.\n").commit()
+    failures = [finding.path for finding in clashing.check().findings if finding.status == "fail"]
+    assert failures == ["docs/adr/0003-ours.md", "late.md", "late.py"]
+    assert "late.md:1" in clashing.try_push().stderr
+    assert clashing.git("ls-remote", "origin", "topic") == ""
+    clashing.call("reconcile")
+    clashing.edit("late.py", "2", "3").edit("docs/adr/0003-ours.md", "ADR 2", "ADR 3").commit()
+    assert not [finding for finding in clashing.check().findings if finding.rule == "reference"]
+
+
+def test_an_old_id_after_renumbering_by_hand(repo, forge):
+    repo.push()
+    forge.clone("log").add("### F3. Theirs").push()
+    repo.add("### F3. Ours").commit()
+    repo.put("late.md", "See F3.\n").commit()
+    finish(repo, "pull", "--rebase", "origin", "main")
+    repo.git("checkout", "--ours", "LEDGER.md")
+    repo.add("### F4. Ours").git("add", "--all")
+    finish(repo, "rebase", "--continue")
+    assert brief(repo.check(), "fail") == ["fail reference F3"]
+    repo.git("push", "--quiet", "origin", "HEAD:topic")  # A reader cannot know, so the verdict is no longer affected.
+    assert (brief(repo.check()), brief(repo.check(), "note")) == ([], ["note reference F3"])
+
+
+def test_an_aborted_rebase_leaves_no_old_id(clashing):
+    clashing.put("late.md", "See ADR-0002.\n").commit()
+    finish(clashing, "rebase", "origin/main")
+    clashing.call("reconcile")
+    clashing.git("rebase", "--abort")
+    assert not [finding for finding in clashing.check().findings if finding.rule == "reference"]
+    assert clashing.call("reconcile").out == "nothing to reconcile\n"
 
 
 def test_a_squash_renames_only_the_file_that_it_brings(clashing):

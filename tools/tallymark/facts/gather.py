@@ -7,12 +7,14 @@ from tallymark.facts.base import read_base, read_upstream_base
 from tallymark.facts.citations import read_citations
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.commits import CommitLookupFunction, look_up_commits
+from tallymark.facts.half_written import find_half_written_error
 from tallymark.facts.imports import add_new_paths, check_imports
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
 from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_tags
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
+from tallymark.facts.recent_renumbering import read_outdated_mentions
 from tallymark.facts.renames import RenameFinder
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import (
@@ -83,6 +85,8 @@ def gather_facts(
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),
         leak_searches=_search_for_leaks(snapshot, needs),
+        outdated_mentions=read_outdated_mentions(snapshot) if FactKind.OUTDATED_MENTIONS in needs else (),
+        half_written_error=find_half_written_error(snapshot) if FactKind.INTERRUPTED_WRITE in needs else None,
         today=snapshot.now.date(),
         is_shallow=snapshot.repository.is_shallow,
         command_outcomes=runner.collect_outcomes(rows),

@@ -17,6 +17,7 @@ from tallymark.model.ids import IdKey
 from tallymark.model.losses import LastingLoss
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
 from tallymark.model.record import HashMention, LinkReference, Record
+from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow, Pin, RowCommand
 from tallymark.model.statements import Quote, StatementFacts, StatementKind
@@ -225,6 +226,8 @@ class FactKind(Enum):
     WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
     RECEIPTS = auto()  # receipts
     FROZEN_RECEIPTS = auto()  # frozen_receipts, frozen_receipts_after_push, and base
+    OUTDATED_MENTIONS = auto()  # outdated_mentions
+    INTERRUPTED_WRITE = auto()  # half_written_error
     PATH_STATEMENTS = auto()  # statements, for paths
     SYMBOL_STATEMENTS = auto()  # statements, for symbols
     COMMAND_STATEMENTS = auto()  # statements, for commands
@@ -260,6 +263,8 @@ class Facts(NamedTuple):
     receipts: ReceiptIndex = ReceiptIndex()
     frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.
     frozen_receipts_after_push: PublishedReceipts | None = None  # Those of `base.base_after_push`.
+    outdated_mentions: tuple[OutdatedMention, ...] = ()
+    half_written_error: CheckError | None = None  # Set if a killed writer has left a part of its changes.
     statements: StatementFacts = StatementFacts()
     today: date = date.min  # The day against which expiry dates are checked.
     is_shallow: bool = False  # Whether the clone lacks part of its history.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import FAULT_HOST_FILE, AppendText, Fault
 from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record, SectionsLine
@@ -21,7 +21,9 @@ _END_OF_LIST = lazy_regex(r"\.(?:\s|$)|(?<!,)\n")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report the problems that were found while the record was parsed."""
+    """Report the problems that were found while the record was parsed, and a write that was left half done."""
+    if facts.half_written_error:
+        yield facts.half_written_error.to_finding("format")
     for problem in record.problems:
         yield problem.finding
 
@@ -88,7 +90,7 @@ def _build_section_faults(record: Record) -> Iterator[Fault]:
 
 RULE = Rule(
     checks=[
-        Check(name="format", run=check, faults=_build_faults),
+        Check(name="format", run=check, faults=_build_faults, needs=(FactKind.INTERRUPTED_WRITE,)),
         Check(
             name="sections",
             run=check_sections,

@@ -1,13 +1,14 @@
-"""The `reference` rule checks that each id of a known series that a document mentions exists."""
+"""The `reference` rule checks that each id of a known series that a document mentions exists, and is the one meant."""
 
 from collections.abc import Iterator
 
 from tallymark.model.entries import Entry
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import Finding
 from tallymark.model.ids import ADR_SERIES, IdKey, format_id_like, parse_id
 from tallymark.model.record import IdMention, Record
+from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.rule_definitions import Check, Rule
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
@@ -28,6 +29,22 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if line_and_key not in reported:
             reported.add(line_and_key)
             yield _report_unknown_id(record, mention)
+    yield from map(_report_outdated_mention, facts.outdated_mentions)
+
+
+def _report_outdated_mention(mention: OutdatedMention) -> Finding:
+    """Return a finding for an id that was renumbered. Once it is pushed this is a note, since no reader can see it."""
+    old_id, new_id = mention.old_id, mention.new_id
+    verb = "names" if mention.is_certain else "may name"
+    remedy = "run `tallymark reconcile`" if mention.is_rewritable else f"write {new_id}"
+    return Finding(
+        rule="reference",
+        status="fail" if mention.is_certain and not mention.is_pushed else "note",
+        message=f"this line was written before {old_id} was renumbered to {new_id}, so it now {verb} someone else's",
+        place=mention.place,
+        id=old_id,
+        hint=f"{remedy}; if it does mean today's {old_id}, reword the line",
+    )
 
 
 def _find_ids_reported_by_other_rules(record: Record) -> set[tuple[str, int | None, IdKey]]:
@@ -95,7 +112,11 @@ def _build_faults(record: Record) -> Iterator[Fault]:
 RULE = Rule(
     checks=[
         Check(
-            name="reference", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.last_item_by_series)
+            name="reference",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.OUTDATED_MENTIONS,),
+            is_in_use=lambda record: bool(record.last_item_by_series),
         ),
     ],
 )
