@@ -112,6 +112,16 @@ def test_a_path_may_follow_a_real_rename_and_nothing_else(repo):
     assert judged(repo) == ["fail append-only F2"]
 
 
+@pytest.mark.parametrize("mode", ["ids", "text"])
+def test_a_new_entry_may_explain_a_deletion(repo, mode):
+    repo.put("tallymark.yaml", f"append-only: {mode}").add("### F3. Like F2").push()
+    repo.edit("LEDGER.md", LEDGER, WITHOUT_F2)
+    assert judged(repo) == [GONE]
+    report = repo.add("### F4. F2 was about another system").published()
+    assert (report.exit, only(report, "note").hint) == (0, "F4 names it")
+    assert repo.published().findings == ()
+
+
 @pytest.mark.parametrize(
     ("header", "is_frozen"),
     [

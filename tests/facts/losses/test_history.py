@@ -100,7 +100,7 @@ def test_a_deleted_entry_keeps_its_number(repo):
     repo.put("LEDGER.md", WITHOUT_F2).push()
     assert "F3" in repo.call("new", "F", "F2 is retired").out
     move_on(repo)
-    assert judged(repo) == []
+    assert brief(repo.check()) == []
 
 
 def test_the_edits_that_are_allowed_stay_allowed(frozen):

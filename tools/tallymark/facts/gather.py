@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from tallymark.facts.base import read_base, read_upstream_base
+from tallymark.facts.base import read_base, read_retired_keys, read_upstream_base
 from tallymark.facts.citations import read_citations
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.commits import CommitLookupFunction, look_up_commits
@@ -81,6 +81,7 @@ def gather_facts(
         pin_lookups=pin_lookups,
         publication=read_publication(snapshot) if FactKind.PUBLICATION in needs else PublicationState(),
         base=base,
+        retired_keys=read_retired_keys(snapshot, renames) if FactKind.RETIRED_IDS in needs else frozenset(),
         receipts=read_receipts(snapshot) if FactKind.RECEIPTS in needs else ReceiptIndex(),
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),

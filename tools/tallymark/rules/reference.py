@@ -23,6 +23,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         key = mention.key
         if key in record.items_by_key or key in record.unread_keys or mention.is_retired:
             continue
+        if key in facts.retired_keys and mention.place.path in record.entry_files:
+            continue
         if key in keys_retired_by_entries and mention.place.path in record.entry_files:
             continue
         line_and_key = (mention.place.path, mention.place.line, key)
@@ -115,7 +117,7 @@ RULE = Rule(
             name="reference",
             run=check,
             faults=_build_faults,
-            needs=(FactKind.OUTDATED_MENTIONS,),
+            needs=(FactKind.OUTDATED_MENTIONS, FactKind.RETIRED_IDS),
             is_in_use=lambda record: bool(record.last_item_by_series),
         ),
     ],
