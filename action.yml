@@ -7,9 +7,7 @@ inputs:
     default: ""
   base:
     description: The commit whose entries may not vanish. By default it is the event's, on the default branch.
-    default: >-
-      ${{ (github.base_ref || github.ref_name) == github.event.repository.default_branch
-      && (github.event.pull_request.base.sha || github.event.before) || '' }}
+    default: ""
   path:
     description: The folder of the checkout, which needs its full history.
     default: .
@@ -40,6 +38,14 @@ runs:
     - shell: bash
       working-directory: ${{ inputs.path }}
       run: |
+        # Only the default branch freezes entries. With no base, the checker finds one itself.
+        if [ -z "$BASE" ] && [ "${TARGET#refs/heads/}" = "$DEFAULT_BRANCH" ]; then
+          BASE=$BEFORE
+          # A pull request's own `base.sha` may be older than what GitHub merged it with.
+          if [ "$(git rev-parse --quiet --verify HEAD^2 || echo none)" = "$PULL_HEAD" ]; then
+            BASE=HEAD^1
+          fi
+        fi
         set -f
         # shellcheck disable=SC2086
         check() {
@@ -56,6 +62,10 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
         ARGS: ${{ inputs.args }}
         BASE: ${{ inputs.base }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+        TARGET: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref }}
+        BEFORE: ${{ github.event_name == 'push' && github.event.before || github.event.merge_group.base_sha }}
+        PULL_HEAD: ${{ github.event.pull_request.head.sha }}
         SARIF: ${{ inputs.sarif }}
         FETCH_TOKEN: ${{ inputs.token }}
         GIT_CONFIG_COUNT: "1"

@@ -1,64 +1,62 @@
-"""A stand-in for a GitHub runner: the git calls of actions/checkout v7 with `fetch-depth: 0`, and `run` steps."""
+"""Running GitHub workflows under act, on the host. The actions that need GitHub have stand-ins in tests/actions."""
 
+import json
 import os
 import re
+import shutil
 import sys
-from functools import reduce
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
 
-from kit import Clone
+from kit import ROOT, Clone
 
 ZEROS = "0" * 40
+OUR_ACTION = "OWNER/tallymark@COMMIT"  # As the manual writes it.
 
 
-def event(name, ref, sha, before=None, into=None, default="main"):
-    """The `github` context. `into` is a pull request's base branch and its tip."""
-    payload = {"repository": {"default_branch": default}, "before": before}
-    payload |= {"pull_request": {"base": {"sha": into[1]}}} if into else {}
-    context = {"event_name": name, "ref": ref, "ref_name": ref.split("/", 2)[2], "sha": sha, "event": payload}
-    return context | {"base_ref": into[0] if into else "", "server_url": "https://github.com", "token": "a-token"}
+class Event(NamedTuple):
+    name: str
+    ref: str
+    sha: str
+    payload: dict
 
 
-def expand(text, **contexts):
-    """`${{ … }}` with paths, strings, `==`, `&&` and `||`, whose values are those of Python's `and` and `or`."""
+class Job(NamedTuple):
+    """What became of a workflow's job."""
 
-    def look_up(match):
-        value = reduce(lambda value, key: (value or {}).get(key), match[0].split("."), contexts)
-        return match[0] if match[0][0] == "'" else repr(value)
-
-    def evaluate(match):
-        code = re.sub(r"'[^']*'|[a-z][\w.-]*", look_up, match[1]).replace("&&", "and").replace("||", "or")
-        return eval(f"({code})") or ""
-
-    return re.sub(r"(?s)\$\{\{(.*?)\}\}", evaluate, text)
+    is_green: bool
+    findings: list[str]  # The titles of its annotations that are no notes.
+    log: str
 
 
-def check_out(forge, github):
-    runner = Clone(forge.folder / f"runner-{len(os.listdir(forge.folder))}")
-    runner.path.mkdir()
-    runner.git("init", "--quiet")
-    runner.git("remote", "add", "origin", "https://github.com/org/log")
-    kind, name = github["ref"].split("/")[1], github["ref_name"]
-    refs = ["+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"]
-    refs += [f"+{github['sha']}:refs/remotes/pull/{name}"] if kind == "pull" else []
-    runner.git("-c", "protocol.version=2", "fetch", "--no-tags", "--prune", "--no-recurse-submodules", "origin", *refs)
-    where = {"heads": ["-B", name, f"refs/remotes/origin/{name}"], "pull": [f"refs/remotes/pull/{name}"]}
-    runner.git("checkout", "--force", *where.get(kind, [github["ref"]]))
-    return runner
+def run_workflow(forge, workflow, event, default="main"):
+    """Run a workflow's text for an event of the repository org/log. Act has no network and no container engine."""
+    folder = Path(tempfile.mkdtemp(dir=forge.folder))
+    payload = {"repository": {"default_branch": default}, **event.payload}
+    home = Clone(folder).put("workflow.yml", workflow).put("event.json", json.dumps(payload))
+    actions = {f"actions/{path.name}@v7": path for path in (ROOT / "tests/actions").iterdir()}
+    if OUR_ACTION in workflow:
+        actions[OUR_ACTION] = _copy_our_action(folder / "action")
+    context = {"GITHUB_REPOSITORY": "org/log", "GITHUB_REF": event.ref, "SHA_REF": event.sha}
+    argv = [
+        *("bwrap", "--unshare-net", "--dev-bind", "/", "/"),
+        *("act", event.name, "--workflows=workflow.yml", "--eventpath=event.json", "--secret=GITHUB_TOKEN=a-token"),
+        *("--platform=ubuntu-latest=-self-hosted", "--no-skip-checkout", "--action-offline-mode"),
+        *("--container-daemon-socket=-", "--no-cache-server", f"--action-cache-path={folder / 'act'}"),
+        *(f"--local-repository={name}={path}" for name, path in actions.items()),
+        *(f"--env={name}={value}" for name, value in (context | {"TESTS_PYTHON": sys.executable}).items()),
+    ]
+    env = {"ACT_DISABLE_VERSION_CHECK": "1", "DOCKER_HOST": f"unix://{folder / 'none'}", "HOME": str(folder)}
+    done = home.run(*argv, env=os.environ | env)
+    log = done.stdout + done.stderr
+    assert re.search("(?m)(holds|fails|pending): ", log), log
+    return Job(done.returncode == 0, re.findall(r"::\w+ .*title=((?:fail|pending|skip) .*?)::", log), log)
 
 
-def environment(step, **contexts):
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    return os.environ | {"PATH": path} | {name: expand(value, **contexts) for name, value in step["env"].items()}
-
-
-def run_steps(runner, steps, more_env=(), /, **contexts):
-    """The last `run` step that the job gets to."""
-    for step in (step for step in steps if "run" in step):
-        assert step["shell"] == "bash"
-        assert "${{" not in step["run"], "an expression in a script would be run as code"
-        env = environment(step, **contexts) | dict(more_env)
-        if (
-            done := runner.run("bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
-        ).returncode:
-            break
-    return done
+def _copy_our_action(folder):
+    """Copy the files that the action needs, since act would copy the whole checkout with its environments."""
+    shutil.copytree(ROOT / "tools", folder / "tools")
+    for name in ("action.yml", "check_agents.py", "pyproject.toml"):
+        shutil.copy(ROOT / name, folder)
+    return folder

@@ -18,6 +18,8 @@ from tallymark import __version__
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the saved copy and the hook have POSIX modes")
 ARCHIVES = sorted((ROOT / "tests/releases").glob("*.tar.gz"))
 BUNDLE = "tools/tallymark.pyz"
+WORKFLOW = ".github/workflows/tallymark.yml"
+WEEKLY = ".github/workflows/tallymark-weekly.yml"
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda archive: archive.name.removesuffix(".tar.gz"))
@@ -92,6 +94,28 @@ def test_the_upgrade_renews_the_bundle_and_its_pin_alone(old):
     assert __version__ in old.door("--version").stdout
     old.push()
     assert (old.door("--offline").returncode, brief(old.check())) == (0, [])
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_the_upgrade_offers_to_split_the_workflow_and_keeps_its_edits(old, line_end):
+    def edit(text):
+        step = '"3.13"\n      - run: pip install .\n'
+        return text.replace('"3.13"\n', step).replace("\n", line_end)
+
+    old.put(WORKFLOW, edit(old.read(WORKFLOW)))
+    assert "--split-workflow" in old.call("init", "--upgrade").out
+    old.call("init")
+    assert WEEKLY not in old.files()
+    old.call("init", "--upgrade", "--split-workflow")
+    for name in (WORKFLOW, WEEKLY):
+        assert old.read(name) == edit((ROOT / name).read_text("utf-8"))
+    assert "--split-workflow" not in old.call("init", "--upgrade").out
+
+
+def test_a_split_that_would_lose_an_edit_changes_nothing(old):
+    before = old.edit(WORKFLOW, "17 5 * * 1", "0 0 * * 0").files()
+    assert WEEKLY in old.call("init", "--upgrade", "--split-workflow", exit=1).err
+    assert old.files() == before
 
 
 def test_its_bundle_cannot_overwrite_a_new_one(old, tmp_path):

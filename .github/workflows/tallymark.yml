@@ -3,9 +3,7 @@ name: tallymark
 on:
   push:
   pull_request:
-  schedule:
-    - cron: "17 5 * * 1"
-  workflow_dispatch:
+  merge_group:
 
 permissions:
   contents: read
@@ -28,16 +26,25 @@ jobs:
           git branch --quiet "$DEFAULT_BRANCH" origin/HEAD 2>/dev/null || true
         env:
           DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
-      # Anything but `holds` is red. The weekly run and a manual one also read pinned pages and external links.
+      # Anything but `holds` is red.
       - name: Check the record
         shell: bash
-        run: python check_agents.py --format github --base "$BASE" ${ONLINE:+--online}
+        run: |
+          # Only the default branch freezes entries. With no base, the checker finds one itself.
+          base=
+          if [ "${TARGET#refs/heads/}" = "$DEFAULT_BRANCH" ]; then
+            base=$BEFORE
+            # A pull request's own `base.sha` may be older than what GitHub merged it with.
+            if [ "$(git rev-parse --quiet --verify HEAD^2 || echo none)" = "$PULL_HEAD" ]; then
+              base=HEAD^1
+            fi
+          fi
+          python check_agents.py --format github --base "$base"
         env:
-          # Only the default branch freezes entries. For any other, the checker finds the base itself.
-          BASE: >-
-            ${{ (github.base_ref || github.ref_name) == github.event.repository.default_branch
-            && (github.event.pull_request.base.sha || github.event.before) || '' }}
-          ONLINE: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'yes' || '' }}
+          DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
+          TARGET: ${{ github.base_ref || github.event.merge_group.base_ref || github.ref }}
+          BEFORE: ${{ github.event_name == 'push' && github.event.before || github.event.merge_group.base_sha }}
+          PULL_HEAD: ${{ github.event.pull_request.head.sha }}
           # With the job's read-only token, git can fetch from this repository when it is private.
           FETCH_TOKEN: ${{ github.token }}
           GIT_CONFIG_COUNT: "1"

@@ -5,7 +5,9 @@ from pathlib import Path
 import jsonschema
 import pytest
 
+from tallymark.model.findings import Finding, Report
 from tallymark.model.rules import CHECKS_BY_RULE
+from tallymark.output import sarif
 
 
 @pytest.fixture
@@ -28,6 +30,23 @@ def test_each_log_fits_the_published_schema(logs):
     logs[1]["runs"][0]["results"][0]["level"] = "fatal"
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(logs[1], schema)
+
+
+def test_each_command_and_each_repository_has_a_category_of_its_own(logs, repo):
+    runs = [run for log in (logs[0], logs[1], logs[3]) for run in log["runs"]]
+    runs += json.loads(repo.call("history", "--format", "sarif", exit=None).out)["runs"]
+    names = ["check", "check", "verify/org/log", "verify/org/absent", "history"]
+    assert [run["automationDetails"]["id"] for run in runs] == [f"tallymark/{name}/" for name in names]
+
+
+@pytest.mark.parametrize("omitted", [0, 2])
+def test_a_run_keeps_the_most_severe_results_that_code_scanning_takes(omitted):
+    notes = [Finding(rule="link", status="note", message="a")] * (24_999 + omitted)
+    report = Report((*notes, Finding(rule="claim", status="fail", message="b")))
+    (run,) = json.loads(sarif.render([report]))["runs"]
+    assert (len(run["results"]), run["results"][0]["level"]) == (25_000, "error")
+    assert run["properties"].get("omittedResults", 0) == omitted
+    assert ("most severe of 25,002" in str(run["invocations"])) == bool(omitted)
 
 
 def test_each_result_has_what_code_scanning_needs(logs):

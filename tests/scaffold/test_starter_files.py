@@ -33,7 +33,7 @@ def test_a_new_repository_holds_invents_no_entry_and_a_second_run_changes_nothin
     (repo.path / "deep").mkdir()
     assert repo.cli("init", cwd=repo.path / "deep").returncode == 0
     report, written = repo.published(commands="none"), files_of(repo)
-    assert (brief(report), report.checked["entries"], report.checked["claims"], len(written)) == ([], 0, 1, 8)
+    assert (brief(report), report.checked["entries"], report.checked["claims"], len(written)) == ([], 0, 1, 9)
     assert ("nothing to do" in repo.do("init"), files_of(repo)) == (True, written)
     assert brief(repo.add("### E1. One").put(BUNDLE, b"x").published()) == ["fail claim DRV-01", "fail pin PIN-01"]
 
@@ -77,7 +77,7 @@ def test_a_symlinked_file_gains_it_at_the_target(repo):
 def test_another_check_agents_is_kept_and_not_relied_on(repo):
     assert "another program" in repo.put("check_agents.py", "print('like tallymark')\n").do("init")
     assert repo.read("check_agents.py") == "print('like tallymark')\n"
-    assert f"run: python {BUNDLE} " in repo.read(".github/workflows/tallymark.yml")
+    assert f" python {BUNDLE} " in repo.read(".github/workflows/tallymark.yml")
 
 
 @pytest.mark.parametrize(

@@ -51,6 +51,7 @@ def _build_report(options: Options, since: str | None, use_widest_scope: bool) -
     table, summary = format_history_results(commit_count, history.failure_spans, history.events)
     return Report(
         findings=tuple(history.findings),
+        command="history",
         commit=history.tip,
         checked=history.checked,
         details={

@@ -11,7 +11,7 @@ from tallymark.commands.printing import print_lines
 from tallymark.commands.trust import REVOKE_HINT, TRUSTED_MESSAGE
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.options import Options
-from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CONFIG_PATH
+from tallymark.model.paths import BUNDLE_PATH, CHECK_SCRIPT, CONFIG_PATH, WEEKLY_WORKFLOW_PATH, WORKFLOW_PATH
 from tallymark.util.text import format_count, format_list
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     parser.add_argument("--upgrade", action="store_true", help=f"renew {BUNDLE_PATH} and its pin, and nothing else")
+    help = "move the weekly run out of an earlier release's workflow, keeping your edits"
+    parser.add_argument("--split-workflow", action="store_true", help=help)
     help = "accept each of today's failures in tallymark.yaml"
     parser.add_argument("--accept-existing", action="store_true", help=help)
     parser.add_argument("--offline", action="store_true", help="with --accept-existing, fetch no cited commit")
@@ -67,13 +69,16 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     from tallymark.scaffold.existing_record import accept_existing_failures
     from tallymark.scaffold.git_files import find_ignored_files_to_stage, force_stage_files, plan_bundle_attributes
     from tallymark.scaffold.starter_files import StarterFilePlanner
+    from tallymark.scaffold.workflow_split import plan_workflow_split
 
     repository = draft.snapshots.repository
     planner = StarterFilePlanner(draft.snapshots.subject)
     tree = draft.snapshots.subject.tree
     changes = [*planner.plan_changes(arguments.upgrade), *plan_bundle_attributes(repository)]
+    if arguments.split_workflow:
+        changes += plan_workflow_split(draft.snapshots.subject)
     changes = add_count_changes(draft, changes)
-    notice = [] if arguments.dry_run else list(_describe_failures(arguments, draft))
+    notice = [] if arguments.dry_run else [*_describe_failures(arguments, draft), *_offer_split(arguments, draft)]
     if arguments.accept_existing:
         changes = accept_existing_failures(draft, changes, offline=arguments.offline, is_trusted=is_trusted)
     uncommitted_paths = sorted(tree.uncommitted_paths & tree.files.keys())
@@ -92,7 +97,8 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     force_stage_files(repository, ignored_paths)
     if ignored_paths:
         print_lines([f"staged   {format_list(ignored_paths)}, which git would otherwise ignore"], sys.stdout)
-    if arguments.upgrade and all(change.before is not None or change.path == CONFIG_PATH for change in changes):
+    new_paths = {change.path for change in changes if change.before is None}
+    if arguments.upgrade and new_paths <= {CONFIG_PATH, WEEKLY_WORKFLOW_PATH}:
         print_lines(notice, sys.stdout)
         print("\nNext, commit these files and push.")
         return
@@ -141,6 +147,16 @@ def _describe_failures(arguments: argparse.Namespace, draft: "Draft") -> Iterato
         yield ""
         yield f"The record has {count} today, which `tallymark` lists. To let the hook and CI pass"
         yield "before they are fixed, run `tallymark init --accept-existing`."
+
+
+def _offer_split(arguments: argparse.Namespace, draft: "Draft") -> Iterator[str]:
+    from tallymark.scaffold.workflow_split import has_combined_workflow
+
+    if not arguments.split_workflow and has_combined_workflow(draft.snapshots.subject):
+        yield ""
+        yield f"{WORKFLOW_PATH} has the weekly schedule, so after 60 idle days GitHub will disable it,"
+        yield f"for pushes and pull requests too. To move the weekly run to {WEEKLY_WORKFLOW_PATH},"
+        yield "keeping any edits of yours, run `tallymark init --upgrade --split-workflow`."
 
 
 def _describe_stale_statements(draft: "Draft", is_accepting: bool) -> Iterator[str]:

@@ -198,6 +198,7 @@ def _build_verification_report(rev: str | None) -> Report:
             raise CheckError(f"there is no receipt in {RECEIPTS_DIR}, so nothing was verified", hint)
         return Report(
             findings=tuple(check_receipt_integrity(receipts)),
+            command="receipt",
             commit=snapshots.subject.commit,
             checked=dict.fromkeys(COUNTED_KINDS, 0) | {"receipts": len(receipts.ids)},
             success_message="each is as a trusted key signed it",

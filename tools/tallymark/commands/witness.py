@@ -43,4 +43,4 @@ def _build_report(options: Options) -> Report:
         report, results = witness_record(snapshots.subject)
     table, summary = format_witness_results(results)
     details = {"trials": [encode_witness_result(result) for result in results]}
-    return replace(report, details=details, table=table, summary=summary)
+    return replace(report, details=details, table=table, summary=summary, command="witness")

@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from tallymark.edit.changes import FileChange, write_changes
+from tallymark.edit.write_lock import hold_write_lock
 from tallymark.git.repository import Repository
 from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, remove_git_setting, write_git_setting
 from tallymark.hooks.hook_folder import HookFolder, find_hook_folder
@@ -43,7 +44,7 @@ def uninstall_pre_push_hook(folder: Path) -> list[str]:
     hooks = find_hook_folder(repository)
     managers = list_hook_managers(repository, hooks)
     changes = [change for manager in managers for change in manager.plan_removal()]
-    write_changes(repository.root, changes)
+    _write_to_tree(repository, changes)
     _remove_empty_folders(repository.root, changes)
     remove_git_setting(repository, HOOK_SETTING)
     remove_launcher(repository)
@@ -72,7 +73,7 @@ def _install_steps_and_script(repository: Repository, hooks: HookFolder) -> list
     if needs_script:
         require_room_for_script(hooks)
 
-    write_changes(repository.root, [change for changes in changes_by_manager.values() for change in changes])
+    _write_to_tree(repository, [change for changes in changes_by_manager.values() for change in changes])
     messages: list[str] = []
     for manager, changes in changes_by_manager.items():
         manager.finish_installation(hooks, changes)
@@ -85,6 +86,12 @@ def _install_steps_and_script(repository: Repository, hooks: HookFolder) -> list
         write_own_script(repository, hooks)
         return [*messages, *_describe_script(repository, hooks)]
     return [*messages, *_remove_unused_scripts(repository, hooks), _EFFECT]
+
+
+def _write_to_tree(repository: Repository, changes: Sequence[FileChange]) -> None:
+    if changes:
+        with hold_write_lock(repository, nullcontext):
+            write_changes(repository.root, changes)
 
 
 def _stage_ignored_script(repository: Repository, manager: HookManager) -> list[str]:

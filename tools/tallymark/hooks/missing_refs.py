@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from tallymark.git.advertised_refs import RemoteConnection
 from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, TransferFailure, TransferRunner
 from tallymark.hooks.hook_folder import EMPTY_INPUT_TEST, HookFolder, find_hook_folder, read_or_empty
@@ -10,7 +11,7 @@ from tallymark.hooks.managers.detection import list_hook_owners
 from tallymark.model import limits
 from tallymark.model.options import Options
 from tallymark.model.push import Push, RefUpdate
-from tallymark.session.snapshots import open_snapshots
+from tallymark.session.session import open_session
 
 _GENERAL_REMEDY = 'pass git\'s standard input on to `tallymark hook run "$@"`; in lefthook, set `use_stdin: true`'
 
@@ -26,15 +27,15 @@ def is_called_by_earlier_script(folder: Path) -> bool:
 
 def assume_push_of_head(folder: Path, remote: str | None) -> tuple[Push, list[str]]:
     """Return a push of HEAD, or of nothing if the remote has that, and the lines that tell the user so."""
-    with open_snapshots(folder, Options(push=Push(remote or "origin", ()))) as snapshots:
-        repository = snapshots.repository
+    with open_session(folder, Options(push=Push(remote or "origin", ()))) as session:
+        repository = session.repository
         remote, ref = _find_destination(repository, remote)
-        transfers = TransferRunner(snapshots.session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
+        transfers = TransferRunner(session.workers.supervisor, limits.DEFAULT_TIMEOUT_SECONDS, USER_PROTOCOLS)
         tips = _read_remote_tips(repository, transfers, remote)
     updates: tuple[RefUpdate, ...] = ()
     if not repository.head:
         outcome = "and there is no commit yet, so nothing was checked"
-    elif _is_reachable(repository, repository.head, tips):
+    elif repository.is_reachable(repository.head, tips.values()):
         outcome = "and the remote has HEAD, so nothing was checked"
     else:
         outcome = "so HEAD is checked in place of what is pushed"
@@ -68,18 +69,12 @@ def _read_remote_tips(repository: Repository, transfers: TransferRunner, remote:
         for name, branch in repository.tracking_branches.items()
         if name.startswith(prefix) and name == branch.name
     }
-    output = transfers.read_output(repository.git, "ls-remote", "--heads", "--tags", "--", remote)
-    if isinstance(output, TransferFailure):
+    answer = RemoteConnection(repository.git, remote, repository.resolve_remote_url(remote), transfers).ask_for_refs()
+    if isinstance(answer, TransferFailure):
         return tracked_tips
-    fields = (line.partition("\t") for line in output.decode(errors="surrogateescape").splitlines())
-    tips = {ref: object_id for object_id, _, ref in fields}
+    tips = {ref: tip for ref, tip in answer.targets.items() if ref.startswith(("refs/heads/", "refs/tags/"))}
     local_objects = repository.find_local_objects(list(tips.values()))
     return {ref: tip if tip in local_objects else tracked_tips.get(ref, tip) for ref, tip in tips.items()}
-
-
-def _is_reachable(repository: Repository, commit: str, tips: dict[str, str]) -> bool:
-    exclusions = [f"^{tip}" for tip in repository.find_local_objects(list(tips.values()))]
-    return not repository.git.run_lines("rev-list", "-1", "--stdin", stdin=[commit, *exclusions])
 
 
 def _find_remedy(repository: Repository) -> str:

@@ -119,6 +119,7 @@ class Report:
     table: str = ""  # Printed before the findings in text output.
     summary: str = ""  # Printed in place of the counts in text output.
     success_message: str = "nothing is false"  # Printed if nothing fails.
+    command: str = "check"  # What made it. Code scanning keeps the results of each command apart.
 
     @property
     def verdict(self) -> ReportVerdict:

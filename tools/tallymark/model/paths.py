@@ -7,6 +7,7 @@ VENDOR_AGENT_FILES = ("CLAUDE.md", "GEMINI.md")
 BUNDLE_PATH = "tools/tallymark.pyz"  # A committed copy of tallymark, so that a clone needs nothing installed.
 CHECK_SCRIPT = "check_agents.py"  # The script that runs the bundle.
 WORKFLOW_PATH = ".github/workflows/tallymark.yml"
+WEEKLY_WORKFLOW_PATH = ".github/workflows/tallymark-weekly.yml"
 
 # The text that tells tallymark's check_agents.py apart from another program of that name.
 CHECK_SCRIPT_SIGNATURE = f"It runs tallymark from {BUNDLE_PATH},".encode()

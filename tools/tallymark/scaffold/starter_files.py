@@ -12,6 +12,7 @@ from tallymark.model.paths import (
     CHECK_SCRIPT,
     CHECK_SCRIPT_SIGNATURE,
     CONFIG_PATH,
+    WEEKLY_WORKFLOW_PATH,
     WORKFLOW_PATH,
 )
 from tallymark.parse.config import read_config
@@ -20,6 +21,7 @@ from tallymark.scaffold.bundle_changes import find_bundle_pins, plan_bundle_chan
 from tallymark.scaffold.settings_edits import format_yaml_flow_value, prepend_setting_items
 from tallymark.scaffold.target_files import format_next_id, plan_appended_section, read_target_file
 from tallymark.scaffold.templates import render_template
+from tallymark.scaffold.workflow_split import has_combined_workflow
 from tallymark.session.snapshots import Snapshot
 
 _SETTING_WIDTH = 29  # Padding to this width lines a setting's comment up with the others in the template.
@@ -56,6 +58,8 @@ class StarterFilePlanner:
         changes += self._plan_settings()
         changes += self._plan_new_file(CHECK_SCRIPT, "runs the checker, with nothing installed", "check_agents.py")
         changes += self._plan_new_file(WORKFLOW_PATH, "runs it on GitHub")
+        if not has_combined_workflow(self._snapshot):
+            changes += self._plan_new_file(WEEKLY_WORKFLOW_PATH, "runs it each Monday, with the external links")
         changes += plan_bundle_changes(self._snapshot, upgrade)
         return changes
 

@@ -9,6 +9,7 @@ from tallymark.model.paths import (
     CONFIG_PATH,
     TALLYMARK_DIR,
     VENDOR_AGENT_FILES,
+    WEEKLY_WORKFLOW_PATH,
     WORKFLOW_PATH,
 )
 from tallymark.util.regexes import lazy_regex
@@ -80,7 +81,7 @@ def is_prose(path: str) -> bool:
 
 def can_hold_symbols(path: str) -> bool:
     """Tell whether a file is text that is neither prose nor one of tallymark's own."""
-    if path in (CONFIG_PATH, CHECK_SCRIPT, WORKFLOW_PATH) or path.startswith(f"{TALLYMARK_DIR}/"):
+    if path in (CONFIG_PATH, CHECK_SCRIPT, WORKFLOW_PATH, WEEKLY_WORKFLOW_PATH) or path.startswith(f"{TALLYMARK_DIR}/"):
         return False
     return get_extension(path) not in BINARY_EXTENSIONS and not is_prose(path)
 

@@ -43,6 +43,7 @@ def audit_transcripts(paths: list[Path], settings: AuditSettings, track_progress
         findings.append(Finding(rule="format", status="note", message=message, hint=_FORMATS_HINT))
     return Report(
         sort_findings(findings),
+        command="audit",
         details=statistics.build_details(),
         table=statistics.format_agent_table() if statistics.file_count else "",
         summary=statistics.format_summary() if statistics.file_count else "",
