@@ -105,7 +105,7 @@ def test_age_is_by_commit_for_a_tracked_file_and_by_the_clock_for_another(repo, 
     repo.claim("50", "tallymark age src/a.py").push()
     os.utime(repo.put("backup.tar", "").path / "backup.tar", (0, time.time() - 7.5 * 3600))
     assert (brief(repo.check()), repo.cli("age", "backup.tar").stdout) == ([], "7\n")
-    assert brief(forge.clone("log", "--depth=1").check()) == ["pending claim DRV-01", "skip append-only"]
+    assert brief(forge.clone("log", "--depth=1").check(only=["claim"])) == ["pending claim DRV-01"]
 
 
 def test_citations_are_counted_by_repository_and_not_in_a_shallow_clone(repo, forge):

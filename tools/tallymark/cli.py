@@ -14,12 +14,15 @@ from tallymark.model.errors import CheckError, wrap_unexpected_error
 from tallymark.model.findings import Report
 from tallymark.model.version import __version__
 from tallymark.system.signals import interrupt_on_signals
+from tallymark.system.utf8_mode import restart_in_utf8_mode
 
 _INTERRUPTED_EXIT_CODE = 130
 
 
 def main(argv: Sequence[str] | None = None, launcher: str | None = None) -> int:
     """Run a command and return its exit code. `launcher` is the check_agents.py or the bundle that called this."""
+    if argv is None:
+        restart_in_utf8_mode()
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

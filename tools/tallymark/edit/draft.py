@@ -1,12 +1,13 @@
 """Collect changes to the working tree in memory, so that they can be checked before any of them is written."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import groupby
 from pathlib import Path
 
 from tallymark.edit.changes import FileChange, append_block, apply_edits, make_file_changed_error, write_changes
 from tallymark.edit.write_lock import hold_write_lock
+from tallymark.git.sparse_checkout import include_in_sparse_checkout
 from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
@@ -149,9 +150,28 @@ class Draft:
             if data != self._original_files[path]
         ]
 
-    def save(self) -> None:
-        """Write all of the changes to disk, or none of them."""
-        write_changes(self.snapshots.repository.root, self.changes)
+    def save(self, paths_to_stage: Sequence[str] = ()) -> None:
+        """Write all of the changes to disk and stage these paths, or do none of it."""
+        root = self.snapshots.repository.root
+        tree = self.snapshots.subject.tree
+        changes = self.changes
+        include_in_sparse_checkout(tree, (change.path for change in changes))
+        changes = [_match_disk(root, change) if change.path in tree.sparse_paths else change for change in changes]
+        write_changes(root, changes, paths_to_stage)
+
+
+def _match_disk(root: Path, change: FileChange) -> FileChange:
+    """Return a change to a file that was read from git, as it applies to what is on disk now.
+
+    Git may have checked the file out with other line ends. It is still absent if it is only marked `skip-worktree`.
+    """
+    file = root / change.path
+    if not file.is_file():
+        return change._replace(before=None)
+    data = file.read_bytes()
+    if change.before is not None and data == change.before.replace(b"\n", b"\r\n"):
+        return change._replace(before=data, after=change.after.replace(b"\n", b"\r\n"))
+    return change
 
 
 @contextmanager

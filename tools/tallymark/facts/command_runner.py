@@ -1,17 +1,16 @@
 """Run the commands of claims and invariants. Shell commands run in parallel, and each runs only once."""
 
-import glob
 import os
 import shutil
 from argparse import Namespace
 from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from tallymark.facts.query_parser import parse_query
 from tallymark.facts.shell import ShellExecutor, build_output
-from tallymark.git.tree import Tree
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, FactKind
@@ -21,8 +20,16 @@ from tallymark.model.rows import Claim, Invariant, Prerequisite, RowCommand
 from tallymark.session.snapshots import Snapshot
 from tallymark.system.pools import PoolJob
 from tallymark.util import values
-from tallymark.util.globs import filter_by_globs
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, shorten
+
+if TYPE_CHECKING:
+    from tallymark.facts.placed_commands import PlacedCommand
+
+_StartedCommand: TypeAlias = "CommandOutcome | PoolJob[CommandOutcome] | PlacedCommand"
+# A search of one file, with nothing that a shell would expand: `grep -c '^### E' LEDGER.md`.
+_FILE_SEARCH = lazy_regex(r"grep(?: -[EFPchilnoqvwx]++)* '[^'-][^']*+' ([\w./-]++)")
+_REPLACEMENT_CHARACTER = "\ufffd"
 
 
 class CommandRunner:
@@ -40,7 +47,8 @@ class CommandRunner:
         self._pool = self._session.workers.get_pool("commands", max(8, os.cpu_count() or 1))
         # The key is the command's text, its folder and its expected exit code.
         self._shell_jobs: dict[tuple[str, Path, int], PoolJob[CommandOutcome]] = {}
-        self._outcomes: dict[RowCommand, CommandOutcome | PoolJob[CommandOutcome]] = {}
+        self._outcomes: dict[RowCommand, _StartedCommand] = {}
+        self._placed_commands: list[PlacedCommand] = []
         self._commands_in_progress: set[RowCommand] = set()  # For finding cycles among `calc` queries.
 
     @property
@@ -50,7 +58,7 @@ class CommandRunner:
 
     @cached_property
     def _shell(self) -> ShellExecutor:
-        return ShellExecutor(self._session, self._snapshot.config.timeout)
+        return ShellExecutor(self._snapshot)
 
     def select_rows(self, needs: Collection[FactKind]) -> list[Claim | Invariant]:
         """Return the rows whose commands must run to give these facts."""
@@ -74,6 +82,8 @@ class CommandRunner:
 
     def collect_outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[RowCommand, CommandOutcome]:
         """Return the outcome of each command of these rows, and run those that have not been started."""
+        for placed_command in self._placed_commands:  # Those that must run again do so side by side.
+            placed_command.start_fallback()
         return {command: self._wait_for_outcome(row, command) for row in rows for command in row.commands}
 
     def run_shell_command(self, command: str, label: str) -> CommandOutcome:
@@ -83,26 +93,29 @@ class CommandRunner:
         run = self._shell.prepare_command(command, self._snapshot.folder, label)
         return run()
 
-    def run_query(self, query: Namespace, snapshot: Snapshot) -> str:
-        """Return the text that a built-in query prints for a snapshot."""
+    def run_query(self, query: Namespace, snapshot: Snapshot, *, reads_disk: bool = False) -> str:
+        """Return the text that a built-in query prints. With `reads_disk`, it gets the contents of Git LFS's files."""
         if query.query == "calc":
             from tallymark.facts.calc import calculate
 
             return calculate(query.expression, query.digits, self._compute_claim_value)
         from tallymark.facts.queries import evaluate_query
 
-        return evaluate_query(snapshot, query)
+        return evaluate_query(snapshot, Namespace(**vars(query), reads_disk=reads_disk))
 
     def _wait_for_outcome(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome:
         outcome = self._start_once(row, command)
-        if isinstance(outcome, PoolJob):
+        if not isinstance(outcome, CommandOutput | CheckError):
             outcome = outcome.wait_for_result()
+            if isinstance(row, Claim) and _has_undecodable_text(outcome, row):
+                hint = "make it print UTF-8, as with `| iconv -f latin1 -t utf-8`"
+                return CheckError("the command printed text that is not UTF-8", hint)
         has_stale_head = self._snapshot.is_head_outdated_for(command) and not self._session.options.as_committed
         if has_stale_head and isinstance(outcome, CommandOutput):
             return outcome._replace(has_stale_head=True)
         return outcome
 
-    def _start_once(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
+    def _start_once(self, row: Claim | Invariant, command: RowCommand) -> _StartedCommand:
         """Return the command's outcome or its running job, and start it if this is the first request."""
         if command in self._commands_in_progress:
             raise CheckError(f"{row.id} depends on its own value", "let calc use only other claims")
@@ -116,7 +129,7 @@ class CommandRunner:
                 self._commands_in_progress.remove(command)
         return self._outcomes[command]
 
-    def _start_command(self, row: Claim | Invariant, command: RowCommand) -> CommandOutcome | PoolJob[CommandOutcome]:
+    def _start_command(self, row: Claim | Invariant, command: RowCommand) -> _StartedCommand:
         """Return the outcome of a command that needs no shell, or the job of one that does."""
         snapshot = self._snapshot
         if isinstance(row, Claim) and row.revision:
@@ -126,7 +139,10 @@ class CommandRunner:
         if error := self._check_prerequisites(row, command, snapshot):
             return error
         if command.query_args:
-            return build_output(self.run_query(parse_query(command.query_args), snapshot))
+            from tallymark.facts.needed_files import needs_local_files
+
+            query = parse_query(command.query_args)
+            return build_output(self.run_query(query, snapshot, reads_disk=needs_local_files(row, snapshot)))
         if command.delegated_checks and isinstance(row, Invariant):
             needs_network = "external-link" in command.delegated_checks and "link" not in command.delegated_checks
             if needs_network and not snapshot.remotes.is_online:
@@ -134,7 +150,15 @@ class CommandRunner:
             return CommandOutput("")  # The checks that it calls give the answer.
         if error := self._shell.find_reason_not_to_run(command.text, allow_recursion=self._allow_recursion):
             return error
-        folder = snapshot.get_folder_for(command)
+        if _is_plain_file_search(command.text, snapshot):
+            return self._submit_once(row, command, snapshot.get_folder_for(command))
+        from tallymark.facts.placed_commands import PlacedCommand
+
+        placed_command = PlacedCommand(row, command, snapshot, partial(self._submit_once, row, command))
+        self._placed_commands.append(placed_command)
+        return placed_command
+
+    def _submit_once(self, row: Claim | Invariant, command: RowCommand, folder: Path) -> PoolJob[CommandOutcome]:
         expected_exit_code = row.expected_exit_code if isinstance(row, Invariant) else 0
         job_key = (command.text, folder, expected_exit_code)
         if job_key not in self._shell_jobs:
@@ -163,10 +187,9 @@ class CommandRunner:
             return shutil.which(need.name, path=self._shell.search_path) is not None
         if need.kind == "env":
             return not is_untrusted and bool(self._shell.environment.get(need.name))
-        if is_untrusted:
-            return _is_in_tree(need.name, snapshot.tree)
-        pattern = os.path.expandvars(os.path.expanduser(need.name))
-        return os.path.exists(snapshot.folder / pattern) or any(glob.iglob(pattern, root_dir=snapshot.folder))
+        from tallymark.facts.needed_files import has_needed_file
+
+        return has_needed_file(need.name, snapshot)
 
     def _compute_claim_value(self, claim_id: str) -> Decimal:
         """Return the number that a claim's command gives, for use in `calc`."""
@@ -190,9 +213,12 @@ class CommandRunner:
         return number
 
 
-def _is_in_tree(path_or_glob: str, tree: Tree) -> bool:
-    """Tell whether a path or glob names a tracked file or folder. A path inside a submodule does not count."""
-    path = tree.resolve_symlinks(path_or_glob)
-    if path is None or (tree.is_submodule(path) and not path_or_glob.rstrip("/").endswith(path)):
-        return False
-    return tree.has_path(path) or bool(filter_by_globs([path], [*tree.files, *tree.folders]))
+def _is_plain_file_search(command: str, snapshot: Snapshot) -> bool:
+    """Tell whether a command only searches one file that is the same in every clone. This spares loading the parser."""
+    match = _FILE_SEARCH.fullmatch(command)
+    return match is not None and snapshot.is_plain_file(match[1])
+
+
+def _has_undecodable_text(outcome: CommandOutcome, claim: Claim) -> bool:
+    has_replacement = isinstance(outcome, CommandOutput) and _REPLACEMENT_CHARACTER in outcome.text
+    return has_replacement and _REPLACEMENT_CHARACTER not in claim.value

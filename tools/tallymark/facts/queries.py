@@ -1,12 +1,15 @@
 """Evaluate the built-in queries. A query that cannot be answered raises an error, and never gives 0."""
 
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from tallymark.facts.citations import read_citations
+from tallymark.facts.lfs_files import are_all_in_lfs, build_lfs_error
 from tallymark.facts.user_patterns import UserPattern
+from tallymark.git.overlay_tree import OverlayTree
 from tallymark.git.tree import raise_if_error
+from tallymark.git.worktree import WorkingTree
 from tallymark.model import limits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
@@ -127,7 +130,21 @@ def _count_lines(snapshot: Snapshot, query: Namespace) -> int:
     if not paths:
         hint = "globs start at the root; only ** crosses folders"
         raise CheckError(f"no tracked file matches {format_list(query.globs)}", hint)
-    return pattern.count_lines(files.decode_text(raise_if_error(data)) for _, data in tree.read_all(paths))
+    return pattern.count_lines(map(files.decode_text, _read_files(snapshot, query, paths)))
+
+
+def _read_files(snapshot: Snapshot, query: Namespace, paths: list[str]) -> Iterator[bytes]:
+    """Yield the contents of the files as a reader has them, or as they are on disk if the query's row NEEDS that."""
+    tree = snapshot.tree
+    converted_paths: set[str] = set()
+    if snapshot.uses_filters and not query.reads_disk:
+        if are_all_in_lfs(paths, snapshot):
+            raise build_lfs_error(paths[0])
+        if isinstance(tree, WorkingTree | OverlayTree):
+            converted_paths.update(snapshot.snapshots.subject.local_differences.disk_state.find_converted(paths))
+    plain_paths = [path for path in paths if path not in converted_paths]
+    yield from map(tree.read_as_stored, converted_paths)
+    yield from (raise_if_error(data) for _, data in tree.read_all(plain_paths))
 
 
 def _count_citations(snapshot: Snapshot, query: Namespace) -> int:
@@ -158,7 +175,8 @@ def _count_citations_of(snapshot: Snapshot, wanted: CitedRepository, citations: 
 def _read_data_value(snapshot: Snapshot, query: Namespace) -> str:
     """Return the single value at a key path in a tracked data file."""
     path = snapshot.tree.require_tracked_file(query.file)
-    data = parse_data_file(path, files.decode_text_strictly(path, snapshot.tree.read(path)))
+    (contents,) = _read_files(snapshot, query, [path])
+    data = parse_data_file(path, files.decode_text_strictly(path, contents))
     value = _follow_key_path(data, query.key, path)
     if isinstance(value, dict | list):
         raise CheckError(f"{query.key} in {path} is not one value", "add the key or the index of one of its items")

@@ -16,7 +16,7 @@ from tallymark.model import limits
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutError, FailedCallError
 from tallymark.model.options import TRUST_HINT
-from tallymark.session.session import Session
+from tallymark.session.snapshots import Snapshot
 from tallymark.shell.git_usage import GitUsage, classify_git_usage
 from tallymark.shell.script import ShellSyntaxError
 from tallymark.shell.trace import CommandTrace, TraceReport
@@ -26,16 +26,18 @@ from tallymark.system.processes import (
     WAIT_FOR_SUPERVISOR,
     ProcessResult,
     build_tallymark_command,
-    find_shell,
     list_parent_runs,
     start_process,
 )
+from tallymark.system.shells import find_shell
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import shorten
 from tallymark.util.values import strip_colours
 
 _MAX_NESTED_RUNS = 4
+# ripgrep would skip a tracked file that only this user or this clone ignores.
+_RIPGREP_SETTINGS = b"--no-ignore-global\n--no-ignore-exclude\n"
 _REPORT_FILE_NUMBERS = itertools.count()  # All the shells of a run share one scratch folder.
 # `\;`, `'a b'` or `"a b"`.
 _QUOTED_TEXT = lazy_regex(r"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+\"""")
@@ -64,14 +66,29 @@ class _CommandLaunch(NamedTuple):
 class ShellExecutor:
     """Runs shell commands under a time limit, in the session's sandbox if it has one, and watches for failed calls."""
 
-    def __init__(self, session: Session, timeout: float) -> None:
-        self._session = session
-        self._timeout = timeout
-        self._sandbox = session.sandbox
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshots = snapshot.snapshots
+        self._session = snapshot.session
+        self._timeout = snapshot.config.timeout
+        self._sandbox = snapshot.session.sandbox
         self.environment = self._sandbox.environment if self._sandbox else build_command_environment()
         self._user_search_path = self.environment.get("PATH", os.defpath)
         self._shell_program, self._is_bash = find_shell(self._user_search_path)
         self._find_program_cached = cache(self._find_program)
+
+    @cached_property
+    def _full_environment(self) -> dict[str, str]:
+        """The environment for a command that may call git or ripgrep, which also read files of settings."""
+        if self._sandbox:  # It hides those files.
+            return self.environment
+        from tallymark.git.command_settings import hide_output_settings
+
+        folder = self._session.workers.scratch_folder
+        ripgrep_file = folder / "ripgreprc"
+        if not ripgrep_file.exists():
+            ripgrep_file.write_bytes(_RIPGREP_SETTINGS)
+        environment = hide_output_settings(self.environment, self._snapshots.git_settings, folder)
+        return environment | {"RIPGREP_CONFIG_PATH": str(ripgrep_file)}
 
     @cached_property
     def _shim_folders(self) -> list[str]:
@@ -159,7 +176,8 @@ class ShellExecutor:
         if _SINGLE_PLAIN_CALL.fullmatch(command):
             words = shlex.split(command)
             if program := self._find_program_cached(words[0]):  # Starting bash would double its time.
-                return _CommandLaunch(words, self.environment, program=program)
+                env = self._full_environment if words[0] in ("git", "rg") else self.environment
+                return _CommandLaunch(list(map(_spell_in_utf8, words)), env, program=program)
         return self._plan_shell_launch(command, folder)
 
     def _plan_shell_launch(self, command: str, folder: Path) -> _CommandLaunch:
@@ -167,22 +185,22 @@ class ShellExecutor:
         report_file = self._session.workers.scratch_folder / f"calls-{next(_REPORT_FILE_NUMBERS)}"
         report_file.touch()
         try:
-            trace = CommandTrace(command, report_file.as_posix())
+            trace = CommandTrace(command, os.fsencode(report_file.as_posix()).decode(errors="surrogateescape"))
         except ShellSyntaxError:
             trace = None
         argv = [self._shell_program]
         if self._is_bash:
             argv += ["--posix", "+B"]  # +B turns brace expansion off.
         if trace:
-            argv += ["-c", WAIT_FOR_SUPERVISOR + trace.rewritten_command]
+            argv += ["-c", WAIT_FOR_SUPERVISOR + _spell_in_utf8(trace.rewritten_command)]
         else:
-            argv += ["-n", "-c", command]  # -n only checks the syntax.
+            argv += ["-n", "-c", _spell_in_utf8(command)]  # -n only checks the syntax.
         argv.append("sh")  # This is `$0`, the name that the shell uses in its messages.
         if self._sandbox:
             argv = self._sandbox.wrap_command(argv, [folder, report_file], self._readable_folders)
         this_run = "\t".join(self._list_repository_identifiers(folder))
         runs = "\n".join([*list_parent_runs(), this_run])
-        env = self.environment | {"PATH": self.search_path, RUNNING_VARIABLE: runs}
+        env = self._full_environment | {"PATH": self.search_path, RUNNING_VARIABLE: runs}
         return _CommandLaunch(argv, env, trace=trace, report_file=report_file)
 
     def _run_command(
@@ -229,6 +247,11 @@ def build_output(printed_text: str, exit_code: int = 0) -> CommandOutput:
     text = printed_text.strip()
     masked_text = mask_environment_secrets(text)
     return CommandOutput(masked_text, exit_code, unmasked_text=None if masked_text == text else text)
+
+
+def _spell_in_utf8(argument: str) -> str:
+    """Return the text that reaches a program as the argument's UTF-8, whichever encoding our locale has."""
+    return os.fsdecode(argument.encode(errors="surrogateescape"))
 
 
 def _find_brace_expansion(command: str) -> str | None:

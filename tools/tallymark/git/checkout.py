@@ -1,5 +1,6 @@
 """Make clean checkouts in a scratch folder. Each borrows a clone's objects, and has a copy of its remotes."""
 
+import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,6 +10,21 @@ from tallymark.git.repository import Repository
 from tallymark.git.tree import Tree
 from tallymark.util.git_urls import strip_url_credentials
 
+_CHECKOUT_ATTRIBUTES = b"# A checkout of tallymark's.\n* -filter\n"
+# With these, a checkout has the committed line endings, and none of the user's own attributes or ignore rules.
+_READER_SETTINGS = {"autocrlf": "false", "eol": "lf", "attributesFile": os.devnull, "excludesFile": os.devnull}
+# They are given as options too, since the environment's settings would override those in a file.
+_CHECKOUT_OPTIONS = (
+    *NO_HOOKS_OPTIONS,
+    *(word for name, value in _READER_SETTINGS.items() for word in ("-c", f"core.{name}={value}")),
+    *("-c", "core.safecrlf=false"),
+)
+# These keep the settings for the user's own index from applying to that of a checkout.
+_PLAIN_INDEX_OPTIONS = (
+    *("-c", "core.sparseCheckout=false", "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false"),
+    *("-c", "core.fsmonitor=", "-c", "core.safecrlf=false"),
+)
+
 
 def create_checkout(
     tree: Tree, commit: str | None, folder: Path, refs: Mapping[str, str], branch: str | None, *, is_untrusted: bool
@@ -16,12 +32,11 @@ def create_checkout(
     """Check the commit out in a new folder, on `branch`, and stage the tree's uncommitted changes on top of it."""
     repository = tree.repository
     folder.mkdir()
-    checkout = Git(folder, *NO_HOOKS_OPTIONS, env=repository.env)
+    checkout = Git(folder, *_CHECKOUT_OPTIONS, env=repository.env)
     _init_with_shared_objects(repository, checkout)
-    if is_untrusted:
-        # An untrusted .gitattributes could run any filter that the user has configured, such as Git LFS.
-        (folder / ".git/info").mkdir()
-        (folder / ".git/info/attributes").write_bytes(b"* -filter\n")
+    # A reader may have none of the user's filters, such as Git LFS. And an untrusted .gitattributes must run none.
+    (folder / ".git/info").mkdir()
+    (folder / ".git/info/attributes").write_bytes(_CHECKOUT_ATTRIBUTES)
     for name, value in repository.remote_settings:
         checkout.run("config", "--add", name, strip_url_credentials(value) if is_untrusted else value)
     _create_refs(repository, checkout, refs, branch)
@@ -29,12 +44,12 @@ def create_checkout(
         target = ["--force"] if branch else ["--detach", commit]
         checkout.run("checkout", "--quiet", "--no-recurse-submodules", *target, "--")
     if tree.uncommitted_paths:
-        _copy_uncommitted_changes(tree, checkout)
+        _copy_uncommitted_changes(tree, checkout, is_untrusted=is_untrusted)
 
 
 def switch_checkout(folder: Path, commit: str, refs: Mapping[str, str] | None) -> None:
     """Switch a checkout to another commit, and delete what commands have left in it. Any `refs` replace its own."""
-    checkout = Git(folder, *NO_HOOKS_OPTIONS)
+    checkout = Git(folder, *_CHECKOUT_OPTIONS)
     checkout.run("checkout", "--quiet", "--force", "--no-recurse-submodules", "--detach", commit, "--")
     checkout.run("clean", "--quiet", "--force", "--force", "-d", "-x")
     if refs is not None:
@@ -44,20 +59,39 @@ def switch_checkout(folder: Path, commit: str, refs: Mapping[str, str] | None) -
         checkout.run("update-ref", "--stdin", stdin=deletions + updates)
 
 
-def commit_in_checkout(folder: Path, parent: str | None, files: Mapping[str, bytes | None]) -> None:
-    """Write these files in a checkout, and commit all that is staged there on top of `parent`. None deletes a file."""
+def commit_in_checkout(
+    folder: Path, parent: str | None, files: Mapping[str, bytes | None], *, converts_line_ends: bool = False
+) -> None:
+    """Write these files in a checkout, and commit all that is staged there on top of `parent`. None deletes a file.
+
+    Set `converts_line_ends` if the user's git would store CRLF as LF.
+    """
     for path, data in files.items():
         file = folder / path
         file.unlink(missing_ok=True)
         if data is not None:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
-    checkout = Git(folder, *NO_HOOKS_OPTIONS, "-c", "user.name=tallymark", "-c", "user.email=tallymark@localhost")
+    identity = ("-c", "user.name=tallymark", "-c", "user.email=tallymark@localhost")
+    conversion = ("-c", "core.autocrlf=input") if converts_line_ends else ()
+    checkout = Git(folder, *_CHECKOUT_OPTIONS, *identity, *conversion)
     checkout.run("update-index", "--add", "--remove", "-z", "--stdin", stdin=files)
+    if crlf_paths := [path for path, data in files.items() if data and b"\r\n" in data]:
+        for path in crlf_paths:  # Git would not write a file again that it has just read.
+            (folder / path).unlink()
+        checkout.run("checkout-index", "--index", "-z", "--stdin", stdin=crlf_paths)
     (tree,) = checkout.run_lines("write-tree", "--missing-ok")
     parent_option = ["-p", parent] if parent else []
     (commit,) = checkout.run_lines("commit-tree", "--no-gpg-sign", "-m", "Draft", *parent_option, tree)
     checkout.run("update-ref", "HEAD", commit)
+
+
+def is_clean_checkout(folder: Path) -> bool:
+    """Tell whether `create_checkout` made this folder."""
+    try:
+        return (folder / ".git/info/attributes").read_bytes() == _CHECKOUT_ATTRIBUTES
+    except OSError:
+        return False
 
 
 def list_object_folders(repository: Repository) -> list[Path]:
@@ -74,9 +108,9 @@ def _init_with_shared_objects(repository: Repository, checkout: Git) -> None:
     checkout.run("init", "--quiet", "--template=", f"--object-format={algorithm}")
     git_folder = checkout.folder / ".git"
     (git_folder / "objects/info/alternates").write_bytes(bytes(repository.root / objects_path) + b"\n")
-    # Keep the committed line endings, so that a check gives the same result on every machine.
+    lines = ["[core]", *(f"{name} = {value}" for name, value in _READER_SETTINGS.items()), ""]
     with open(git_folder / "config", "ab") as config:
-        config.write(b"[core]\nautocrlf = false\neol = lf\n")
+        config.write("\n".join(lines).encode())
     if repository.is_shallow:
         shutil.copyfile(repository.root / shallow_path, git_folder / "shallow")
 
@@ -93,12 +127,21 @@ def _create_refs(repository: Repository, checkout: Git, refs: Mapping[str, str],
             checkout.run("config", f"branch.{branch}.merge", f"refs/heads/{branch}")
 
 
-def _copy_uncommitted_changes(tree: Tree, checkout: Git) -> None:
+def _copy_uncommitted_changes(tree: Tree, checkout: Git, *, is_untrusted: bool) -> None:
     """Stage the user's uncommitted changes in the checkout's index, and then write its files from that index."""
-    changed_paths = {path for path in tree.uncommitted_paths if path in tree.files}
-    deleted_paths = tree.uncommitted_paths - changed_paths
-    checkout.run("update-index", "--force-remove", "-z", "--stdin", stdin=deleted_paths)
-    user_files_env = {"GIT_DIR": str(checkout.folder / ".git"), "GIT_WORK_TREE": str(tree.repository.root)}
-    checkout.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=changed_paths, env=user_files_env)
+    kept_paths = tree.uncommitted_paths & tree.files.keys()
+    checkout.run("update-index", "--force-remove", "-z", "--stdin", stdin=tree.uncommitted_paths - kept_paths)
+    staged_paths = kept_paths & tree.sparse_paths  # Their change is only in the user's index.
+    if staged_paths:
+        lines = (f"{tree.files[path].mode} {tree.files[path].object_id}\t{path}" for path in staged_paths)
+        checkout.run("update-index", "--add", "--replace", "-z", "--index-info", stdin=lines)
+    git_folder = checkout.folder / ".git"
+    if is_untrusted:
+        git = checkout
+        env = {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(tree.repository.root)}
+    else:  # The user's own git converts the files as `git add` would.
+        git = Git(tree.repository.root, *NO_HOOKS_OPTIONS, *_PLAIN_INDEX_OPTIONS)
+        env = {"GIT_INDEX_FILE": str(git_folder / "index"), "GIT_OBJECT_DIRECTORY": str(git_folder / "objects")}
+    git.run("update-index", "--add", "--replace", "-z", "--stdin", stdin=kept_paths - staged_paths, env=env)
     checkout.run("clean", "--quiet", "--force", "-d", "-x")
     checkout.run("checkout-index", "--all", "--force", "--index")

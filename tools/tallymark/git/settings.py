@@ -1,4 +1,4 @@
-"""tallymark's two settings in git's configuration, which no other clone inherits."""
+"""Read and write single settings in git's configuration. No other clone inherits tallymark's two."""
 
 from pathlib import Path
 
@@ -34,6 +34,12 @@ def _is_in_working_tree(repository: Repository, origin: str) -> bool:
         return False
     is_home_folder = Path("~").expanduser().resolve().is_relative_to(root)  # As with a repository of dotfiles.
     return not is_home_folder and not file.is_relative_to(repository.resolve_git_path("config").parent.resolve())
+
+
+def is_autocrlf_on(repository: Repository) -> bool:
+    """Tell whether git stores the CRLF of this clone's text files as LF."""
+    values = repository.git.run_lines("config", "core.autocrlf", ok_codes=(0, 1))
+    return bool(values) and values[0].lower() not in ("false", "no", "off", "0")
 
 
 def write_git_setting(repository: Repository, name: str, value: bool) -> None:

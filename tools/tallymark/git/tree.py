@@ -46,6 +46,7 @@ class Tree:
         self.files = files
         self.uncommitted_paths: set[str] = set()
         self.untracked_paths: set[str] = set()
+        self.sparse_paths: set[str] = set()  # Tracked, but not checked out. Their contents are read from git.
 
     @staticmethod
     def from_commit(repository: Repository, commit: str) -> "Tree":

@@ -18,7 +18,6 @@ class WorkingTree(Tree):
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository, {})
         self._root = repository.root.resolve()
-        self._not_checked_out: set[str] = set()  # As in a sparse checkout. These files are read from git.
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
         with repository.git.run_in_background("status", *options) as wait_for_status:
             self._read_index()
@@ -29,7 +28,7 @@ class WorkingTree(Tree):
                 self.untracked_paths.add(path)
             else:
                 self.uncommitted_paths.add(path)
-        for path in self.uncommitted_paths & self.files.keys():
+        for path in (self.uncommitted_paths & self.files.keys()) - self.sparse_paths:
             self._update_from_disk(path)
 
     def _read_index(self) -> None:
@@ -41,11 +40,15 @@ class WorkingTree(Tree):
         for line in self.repository.git.run_lines("ls-files", "-z", "--stage", "-v"):
             flag, mode, object_id, _, path = line.replace("\t", " ", 1).split(" ", 4)
             self.files[path] = Blob(mode, object_id)
-            if (flag == "S" or flag.islower()) and self.is_regular_file(path):
-                if (self._root / path).is_file():
-                    marked_paths.append(path)
-                else:
-                    self._not_checked_out.add(path)
+            if flag != "S" and not flag.islower():
+                continue
+            if not self.is_regular_file(path):
+                if not os.path.lexists(self._root / path):
+                    self.sparse_paths.add(path)
+            elif (self._root / path).is_file():
+                marked_paths.append(path)
+            else:
+                self.sparse_paths.add(path)
         if marked_paths:
             object_ids = self.repository.git.run_lines("hash-object", "--stdin-paths", stdin=marked_paths)
             for path, object_id in zip(marked_paths, object_ids, strict=True):
@@ -115,7 +118,7 @@ class WorkingTree(Tree):
         """Yield each path with its contents or its read error. Files that are not checked out come last."""
         paths_in_git = []
         for path in paths:
-            if path in self._not_checked_out:
+            if path in self.sparse_paths:
                 paths_in_git.append(path)
             else:
                 yield path, self._read_file(path)

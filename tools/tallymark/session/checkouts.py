@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tallymark.git.checkout import commit_in_checkout, create_checkout
 from tallymark.git.repository import Repository
+from tallymark.git.settings import is_autocrlf_on
 from tallymark.git.tree import Tree
 from tallymark.model.errors import CheckError
 from tallymark.model.push import Push
@@ -28,7 +29,10 @@ class OverlayCheckout:
         folder = self._get_folder()
         if files != self._committed_files:
             restored = {path: self._read_original(path) for path in self._committed_files or () if path not in files}
-            commit_in_checkout(folder, self._commit, {**restored, **files})
+            changes = {**restored, **files}
+            has_crlf = any(data and b"\r\n" in data for data in changes.values())
+            converts_line_ends = has_crlf and is_autocrlf_on(self._tree.repository)
+            commit_in_checkout(folder, self._commit, changes, converts_line_ends=converts_line_ends)
             self._committed_files = files
         return folder
 

@@ -24,8 +24,10 @@ from tallymark.session.session import Session, open_session
 from tallymark.syntax.repository_names import RepositoryResolver
 
 if TYPE_CHECKING:
+    from tallymark.git.command_settings import GitSetting
     from tallymark.model.record import Record
     from tallymark.model.rows import RowCommand
+    from tallymark.session.local_differences import LocalDifferences
 
 
 class Snapshot:
@@ -38,6 +40,7 @@ class Snapshot:
         self.commit = commit
         self._tree_with_config = tracked_files.with_untracked([CONFIG_PATH])
         self._checkouts: dict[str, Path | CheckError] = {}
+        self._is_plain_by_path: dict[str, bool] = {}
 
     @property
     def parse(self) -> Callable[[str, bytes], Document]:
@@ -122,6 +125,31 @@ class Snapshot:
         """Whether commands run in the user's own working tree."""
         return isinstance(self.tree, WorkingTree) and not self.session.options.is_untrusted
 
+    @cached_property
+    def local_differences(self) -> "LocalDifferences":
+        """How the user's working tree differs from a reader's clone."""
+        from tallymark.session.local_differences import LocalDifferences
+
+        return LocalDifferences(self)
+
+    def is_plain_file(self, path: str) -> bool:
+        """Tell, with no call of git, whether a tracked file is checked out and has no sign of having been converted."""
+        if path not in self._is_plain_by_path:
+            is_present = self.tree.is_regular_file(path) and path not in self.tree.sparse_paths
+            is_plain = is_present and not self.uses_filters
+            if is_plain and self.is_in_place:
+                _, data = next(self.tree.read_all([path]))
+                is_plain = isinstance(data, bytes) and b"\r" not in data
+            self._is_plain_by_path[path] = is_plain
+        return self._is_plain_by_path[path]
+
+    @cached_property
+    def uses_filters(self) -> bool:
+        """Whether its attributes give any file a filter, such as that of Git LFS."""
+        tree = self.tree
+        paths = [path for path in tree.files if path.endswith(".gitattributes") and tree.is_regular_file(path)]
+        return any(self.session.file_cache.compute_per_file(tree, paths, "filters", _has_filter_attribute).values())
+
     @property
     def folder(self) -> Path:
         """Where commands run: the repository's root, or a clean checkout."""
@@ -169,6 +197,10 @@ class Snapshot:
         return {tag for refs in self.remotes.list_refs(this_repository) for tag in refs.tags}
 
 
+def _has_filter_attribute(path: str, data: bytes | CheckError) -> bool:
+    return isinstance(data, bytes) and b"filter=" in data
+
+
 class OverlaySnapshot(Snapshot):
     """The working tree as it would be with these files written. Commands see all of it committed, in a copy."""
 
@@ -204,6 +236,13 @@ class SnapshotStore:
         if commit := self.repository.resolve_commit(revision):
             return self.load_commit(commit)
         raise CheckError(f"`{revision}` names no commit here", "give --rev a branch, a tag or a hash")
+
+    @cached_property
+    def git_settings(self) -> list["GitSetting"]:
+        """Git's configuration, as it applies in the user's clone."""
+        from tallymark.git.command_settings import read_git_settings
+
+        return read_git_settings(self.repository)
 
     @cached_property
     def overlay_checkout(self) -> OverlayCheckout:

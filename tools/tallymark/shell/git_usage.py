@@ -100,7 +100,7 @@ def _classify_embedded_calls(text: str) -> GitUsage:
 
 def _classify_git_arguments(words: Sequence[str]) -> GitUsage:
     """Classify one call, given the words after `git`."""
-    subcommand, arguments = _split_subcommand(words)
+    subcommand, arguments = split_git_subcommand(words)
     if subcommand in _TREE_COMMANDS or "--show-current" in arguments:
         return GitUsage.TREE_ONLY
     usage = GitUsage.TREE_ONLY
@@ -117,7 +117,7 @@ def _classify_git_arguments(words: Sequence[str]) -> GitUsage:
     return usage
 
 
-def _split_subcommand(words: Sequence[str]) -> tuple[str, Sequence[str]]:
+def split_git_subcommand(words: Sequence[str]) -> tuple[str, Sequence[str]]:
     """Return the subcommand and its arguments, without git's own options and the paths after `--`."""
     index = 0
     while index < len(words) and words[index].startswith("-"):

@@ -47,7 +47,6 @@ class _ScriptParser(ShellScanner):
 
     def __init__(self, text: str, has_pipefail: bool = False) -> None:
         super().__init__(text)
-        self.script = ShellScript(text)
         self._has_pipefail = has_pipefail
         self._definitions: list[_ShellFunction] = []
         self._functions: dict[str, _ShellFunction] = {}  # The latest definition of each name.
@@ -236,6 +235,7 @@ class _ScriptParser(ShellScanner):
         texts = [word.text for word in words]
         nested_count = len(self.script.nested_scripts)
         call = self._add_call(start, end)
+        call.words = texts
         if texts[0] == "exit":
             self._exit_calls.append(call)
         elif setting := _SETS_PIPEFAIL.match(call.text):
@@ -253,6 +253,7 @@ class _ScriptParser(ShellScanner):
             if not launch.hides_exit_code:
                 return []
             launched_call = self._add_call(words[0].start, words[-1].end)
+            launched_call.words = [word.text for word in words]
             launched_call.is_launched = True
             last_calls = [launched_call]
         if launch.is_condition:

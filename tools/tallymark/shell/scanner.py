@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 
-from tallymark.shell.script import ShellSyntaxError
+from tallymark.shell.script import ShellScript, ShellSyntaxError
 from tallymark.util.regexes import lazy_regex
 
 # White space, and a comment after it: `  # note`.
@@ -16,6 +16,8 @@ _REDIRECTION = lazy_regex(r"(?:[0-9]*(?:<<<|<<|<>|<&|>&|>>|>\||[<>])|&>>?)(?!\()
 _BARE_WORD = lazy_regex(r"[^\s;&|<>()]++")
 # A part of a word in which nothing nests: `abc`, `\;`, `'a b'` or `$'a\n'`.
 _PLAIN_PART = lazy_regex(r"""[^\s;&|<>()\\'"`$]++|\\.?|'[^']*+'|\$'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+# An unquoted part of a word with a wildcard: `jobs/*.sh` or `a[12]`, but not a lone `[` or what follows `$` in `$?`.
+_WILDCARD = lazy_regex(r"(?:(?<=\$).)?+[^\\'$*?\[]*+(?:[*?]|\[.+\])")
 # A script between backticks: `ls docs`, with the backticks.
 _BACKTICKS = lazy_regex(r"`((?:[^`\\]|\\.)*+)`", re.DOTALL)
 # An escape that the shell removes between backticks, such as `\$`. Inside double quotes it removes `\"` too.
@@ -36,6 +38,7 @@ class ShellScanner(ABC):
     def __init__(self, text: str) -> None:
         self._text = text
         self._position = 0
+        self.script = ShellScript(text)
 
     @abstractmethod
     def _parse_command_substitution(self) -> None:
@@ -94,20 +97,30 @@ class ShellScanner(ABC):
         """Return the next word as it is typed, or an empty string if an operator comes first."""
         self._skip_blanks()
         start = self._position
+        is_glob = False
         while True:
             if self._is_at("<(", ">("):
                 self._position += 2
                 self._parse_process_substitution()
             elif self._is_at("(") and ASSIGNMENT.fullmatch(self._text, start, self._position):  # An array.
                 self._position += 1
-                while self._read_word():
-                    pass
+                self._read_other_words()
                 self._expect(")")
-            elif not (self._consume(_PLAIN_PART) or self._skip_expansion()):
+            elif part := self._consume(_PLAIN_PART):
+                is_glob |= _WILDCARD.match(self._text, part.start(), part.end()) is not None
+            elif not self._skip_expansion():
                 break
         if self._is_at("'"):  # The quote is never closed.
             raise ShellSyntaxError
-        return self._text[start : self._position]
+        word = self._text[start : self._position]
+        if is_glob:
+            self.script.globs.add(word)
+        return word
+
+    def _read_other_words(self) -> None:
+        """Read words that are no part of a call, up to the next operator."""
+        while word := self._read_word():
+            self.script.other_words.append(word)
 
     def _skip_expansion(self, is_quoted: bool = False) -> bool:
         """Skip one `"..."`, `$(...)`, `${...}`, pair of backticks or lone `$`. Return whether there was one."""
@@ -173,7 +186,9 @@ class ShellScanner(ABC):
         while not self._accept("]]"):
             if not self._peek():
                 raise ShellSyntaxError
-            if not self._read_word():
+            if word := self._read_word():
+                self.script.other_words.append(word)
+            else:
                 self._position += 1
         return True
 
@@ -187,8 +202,10 @@ class ShellScanner(ABC):
                 self._position = start
                 return
             is_here_document = redirection[0].lstrip("0123456789") == "<<"
-            if is_here_document or not self._read_word():
+            if is_here_document or not (word := self._read_word()):
                 raise ShellSyntaxError
+            if redirection[0] == "<":
+                self.script.input_files.append(word)
 
     def _skip_loop_words(self) -> None:
         """Skip what stands between `for` and `do`."""
@@ -196,7 +213,6 @@ class ShellScanner(ABC):
         if not self._skip_arithmetic():
             self._read_word()
             if self._accept("in"):
-                while self._read_word():
-                    pass
+                self._read_other_words()
         self._accept(";")
         self._skip_line_ends()

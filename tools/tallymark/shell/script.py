@@ -14,6 +14,7 @@ class ShellCall:
     text: str
     start: int = 0
     end: int = 0
+    words: list[str] = field(default_factory=list)  # The program and its arguments, as they are typed.
     is_handled: bool = False  # The line tests its exit code, as `if`, `||` and `$?` do.
     is_negated: bool = False  # `!` inverts its exit code.
     is_last: bool = False  # The line may end with its exit code.
@@ -42,6 +43,9 @@ class ShellScript:
     text: str
     calls: list[ShellCall] = field(default_factory=list)
     nested_scripts: list[NestedScript] = field(default_factory=list)
+    globs: set[str] = field(default_factory=set)  # The words with a wildcard that is not quoted.
+    input_files: list[str] = field(default_factory=list)  # The words after `<`.
+    other_words: list[str] = field(default_factory=list)  # The words of a `for` loop, an array or `[[ ]]`.
     has_unwatched_script: bool = False  # It has an inner script that could not be parsed, as in `sh -c "$x"`.
 
     def list_calls(self) -> list[ShellCall]:

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 
 from tallymark.system.processes import KEY_VARIABLE
 from tallymark.system.run_environment import build_run_environment
+from tallymark.system.standard_environment import standardize_environment
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import Leak, mask_secrets
 from tallymark.util.secret_variables import find_url_passwords, is_secret_variable, list_embedded_secrets
@@ -19,7 +20,7 @@ _LOGIN_SETTING = lazy_regex(r"(?i)credential\..*|http\.(?:.*\.)?extraheader")
 # `GIT_CONFIG_COUNT`, `GIT_CONFIG_KEY_0` or `GIT_CONFIG_VALUE_0`.
 _SETTING_VARIABLE = lazy_regex(r"GIT_CONFIG_(?:COUNT|KEY_[0-9]+|VALUE_[0-9]+)")
 # Git passes the settings of `git -c` to a hook in this variable, each quoted as `'name'='value'`.
-_OPTIONS_VARIABLE = "GIT_CONFIG_PARAMETERS"
+GIT_OPTIONS_VARIABLE = "GIT_CONFIG_PARAMETERS"
 # One of those settings: `'user.name'='Ann Lee'`.
 _QUOTED_OPTION = lazy_regex(r"(?:'[^']*+'|\\.|=)++")
 # A shorter value is too likely to be printed by chance.
@@ -27,29 +28,40 @@ _MIN_SECRET_LENGTH = 8
 
 
 def build_command_environment() -> dict[str, str]:
-    """Return our environment without the signing key, git's credentials, and what would change the shell."""
+    """Return our environment without the signing key, git's credentials, and what would change a command's output."""
     environment = {name: value for name, value in build_run_environment().items() if name not in _WITHHELD_VARIABLES}
-    if _OPTIONS_VARIABLE in environment:
-        options = _QUOTED_OPTION.findall(environment[_OPTIONS_VARIABLE])
-        kept_options = [option for option in options if not _LOGIN_SETTING.match(option, 1)]  # After the opening quote.
-        environment[_OPTIONS_VARIABLE] = " ".join(kept_options)
-    settings = list(_list_git_settings())
-    kept_settings = [(key, value) for key, value in settings if not _LOGIN_SETTING.fullmatch(key)]
+    return standardize_environment(remove_git_settings(environment, _LOGIN_SETTING.fullmatch))
+
+
+def remove_git_settings(environment: Mapping[str, str], is_unwanted: Callable[[str], object]) -> dict[str, str]:
+    """Return the environment without some of the settings that it gives git. `is_unwanted` tests a setting's name."""
+    result = dict(environment)
+    if GIT_OPTIONS_VARIABLE in result:
+        options = _QUOTED_OPTION.findall(result[GIT_OPTIONS_VARIABLE])
+        result[GIT_OPTIONS_VARIABLE] = " ".join(option for option in options if not is_unwanted(_parse_name(option)))
+    settings = list(_list_git_settings(environment))
+    kept_settings = [(key, value) for key, value in settings if not is_unwanted(key)]
     if kept_settings != settings:
-        environment = {name: value for name, value in environment.items() if not _SETTING_VARIABLE.fullmatch(name)}
-        environment["GIT_CONFIG_COUNT"] = str(len(kept_settings))
+        result = {name: value for name, value in result.items() if not _SETTING_VARIABLE.fullmatch(name)}
+        result["GIT_CONFIG_COUNT"] = str(len(kept_settings))
         for index, (key, value) in enumerate(kept_settings):
-            environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-    return environment
+            result |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+    return result
 
 
-def _list_git_settings() -> Iterator[tuple[str, str]]:
+def _parse_name(option: str) -> str:
+    """Return the name in `'name'='value'`, or in the `'name=value'` of git before 2.31."""
+    name, separator, _ = option.partition("'=")
+    return (name if separator else option.partition("=")[0]).strip("'")
+
+
+def _list_git_settings(environment: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """List the settings that git takes from GIT_CONFIG_COUNT and its numbered variables."""
-    count = os.environ.get("GIT_CONFIG_COUNT", "").strip()
+    count = environment.get("GIT_CONFIG_COUNT", "").strip()
     if not count.isdecimal():
         return
-    for index in range(min(int(count), len(os.environ))):  # A huge count must not make this loop slow.
-        yield os.environ.get(f"GIT_CONFIG_KEY_{index}", ""), os.environ.get(f"GIT_CONFIG_VALUE_{index}", "")
+    for index in range(min(int(count), len(environment))):  # A huge count must not make this loop slow.
+        yield environment.get(f"GIT_CONFIG_KEY_{index}", ""), environment.get(f"GIT_CONFIG_VALUE_{index}", "")
 
 
 def list_secret_values() -> set[str]:

@@ -1,7 +1,6 @@
 """Start and supervise child processes. Each is killed with its own children, at its time limit or when we exit."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -150,17 +149,6 @@ def run_checker_process(argv: Sequence[str], folder: Path, stdin: bytes) -> tupl
             process.wait()
             raise
     return process.returncode, stdout
-
-
-def find_shell(path: str) -> tuple[str | None, bool]:
-    """Return a POSIX shell on this search path, or None, and whether it is bash. On Windows it is the bash of git."""
-    if sys.platform == "win32":  # The bash on the PATH may be WSL's, which sees other files and tools.
-        git_folders = Path(shutil.which("git") or ".").resolve().parents
-        candidates = (folder / "bin" / "bash.exe" for folder in git_folders)
-        git_bash = next((str(candidate) for candidate in candidates if candidate.is_file()), None)
-        return git_bash, True
-    bash = shutil.which("bash", path=path)
-    return bash or shutil.which("sh", path=path), bash is not None
 
 
 def list_parent_runs() -> list[str]:

@@ -27,5 +27,9 @@ def list_repository_variables() -> list[str]:
 
 
 def build_run_environment() -> dict[str, str]:
-    """Return a copy of this process's environment in which git finds its repository from the current folder."""
-    return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    """Return a copy of this process's environment in which git finds its repository from the current folder.
+
+    Git reads no grafts in it, since they give commits other parents than they have in any other clone.
+    """
+    environment = {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
+    return environment | {"GIT_GRAFT_FILE": os.path.join(os.devnull, "none")}  # Git warns of any file that exists.

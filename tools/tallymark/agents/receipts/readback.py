@@ -11,7 +11,8 @@ from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.receipts import ReadBack
 from tallymark.parse.files import decode_text
-from tallymark.system.processes import WAIT_FOR_SUPERVISOR, ProcessSupervisor, find_shell, start_process
+from tallymark.system.processes import WAIT_FOR_SUPERVISOR, ProcessSupervisor, start_process
+from tallymark.system.shells import find_shell
 from tallymark.util.digests import compute_sha256
 from tallymark.util.values import strip_colours
 
