@@ -1,10 +1,20 @@
 """check_agents.py on a Python that lacks the dependencies, which `-S` gives. No test reaches a package index."""
 
 import json
+import os
 import sys
+
+import pytest
 
 from kit import ROOT, local_index
 from tallymark.model.dependencies import DEPENDENCIES
+
+# What the venv module of Debian does without the package python3-venv.
+DEBIAN_VENV = """
+print("The virtual environment was not created successfully because ensurepip is not\\navailable.")
+print("\\nYou may need to use sudo with that command.\\n\\nFailing command: /tmp/new/bin/python3")
+raise SystemExit(1)
+"""
 
 
 def run_bare(repo, env, *args):
@@ -28,3 +38,22 @@ def test_where_it_cannot_install_it_exits_1_with_the_reason(repo, tmp_path):
     assert (done.returncode, finding["rule"]) == (1, "error")
     assert "No matching distribution" in finding["message"]
     assert not list((tmp_path / "cache/tallymark/environments").iterdir())
+
+
+@pytest.mark.parametrize("old", ["urllib3-2.7.0", "packaging-26.2", "mistune-3.5.0"])
+def test_a_dependency_in_another_version_is_not_used(repo, tmp_path, old):
+    name = old.partition("-")[0]
+    repo.put(f"../old/{name}/__init__.py", "").put(f"../old/{old}.dist-info/METADATA", "")
+    repo.put("../cache", "not a folder, so that nothing is installed")
+    done = repo.cli(env=os.environ | {"PYTHONPATH": str(tmp_path / "old")})
+    assert (done.returncode, f"This Python lacks {name}>=" in done.stderr) == (1, True), done.stderr
+
+
+def test_a_python_without_ensurepip_is_told_of_debians_package(repo, tmp_path):
+    repo.put("../debian/venv.py", DEBIAN_VENV)
+    done = run_bare(repo, local_index(tmp_path) | {"PYTHONPATH": str(tmp_path / "debian")})
+    assert (done.returncode, "apt install python3-venv" in done.stderr, "pip install" in done.stderr) == (
+        1,
+        True,
+        False,
+    )
