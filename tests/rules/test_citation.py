@@ -3,7 +3,7 @@ import itertools
 
 import pytest
 
-from kit import brief, only, table
+from kit import Clone, brief, only, table
 
 FAILS, PENDING = ["fail citation F2"], ["pending citation F2"]
 
@@ -82,6 +82,15 @@ def test_an_ancestor_is_a_citation_and_is_pending_until_pushed(repo, forge):
     repo.push()
     forge.bare("log").rename(forge.folder / "away")
     assert (repo.check().findings, repo.check().checked["citations"]) == ((), 1)
+
+
+def test_a_worktree_of_a_bare_clone_knows_which_ancestors_are_pushed(repo, forge):
+    pushed = repo.push()
+    forge.clone("log", "--bare").git("worktree", "add", "--quiet", "../worktree", "main")
+    worktree = Clone(forge.folder / "worktree")
+    local = worktree.commit()
+    worktree.add(f"commit {pushed} and commit {local}").commit()
+    assert only(worktree.check(only=["citation"]), "pending").message.startswith(local)
 
 
 def test_a_long_form_is_checked_to_its_end(repo):

@@ -191,7 +191,7 @@ def test_a_partial_clone_decides_what_it_can_and_fetches_nothing(harbor, forge, 
     assert clone.git("count-objects", "-v") == objects
     assert [f.expected for f in failures] == decided
     assert (pending.status, f"{5 - len(decided)} statements" in pending.message) == ("pending", True)
-    clone.git("fetch", "--quiet", "--refetch", "--no-filter")
+    clone.git("log", "--patch")  # This fetches what the clone lacks.
     assert list_stale(clone) == ALL_STALE
 
 

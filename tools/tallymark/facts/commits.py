@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import product
 
 from tallymark.git.client import Git
-from tallymark.git.history import CommitIndex, read_commit_subjects
+from tallymark.git.history import CommitIndex, read_commit_subjects, select_branches_and_tags
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Citation, CommitLookup
 from tallymark.model.repositories import CitedRepository
@@ -116,7 +116,15 @@ class _CitedCommitFinder:
 
     @cached_property
     def _unpushed_commits(self) -> CommitIndex:
-        return CommitIndex(self._repository.git, self._snapshot.commit or "", "--not", "--remotes")
+        """The ancestors that no remote reaches. Only a remote whose branches this clone does not track is asked."""
+        tips: set[str] = set()
+        for name in self._snapshot.session.own_remotes:
+            if not self._repository.is_fully_tracked(name):
+                advertised = self._remotes.read_advertised_refs(name)
+                if not isinstance(advertised, CheckError):
+                    tips.update(select_branches_and_tags(advertised.targets).values())
+        exclusions = [f"^{tip}" for tip in self._repository.find_local_objects(list(tips))] if tips else []
+        return CommitIndex(self._repository.git, self._snapshot.commit or "", "--not", "--remotes", tips=exclusions)
 
     @cached_property
     def _other_branch_commits(self) -> CommitIndex:
@@ -140,7 +148,7 @@ class _CitedCommitFinder:
             commits += self._other_branch_commits.find_by_prefix(hash)
             if len(commits) > 1:
                 return CommitLookup("ambiguous", commits)
-            if self._unpushed_commits.find_by_prefix(hash) and not self._snapshot.is_pushed:
+            if not self._snapshot.is_pushed and self._unpushed_commits.find_by_prefix(hash):
                 return CommitLookup("unpushed", commits)
             return CommitLookup("topic" if self._topic_branch_commits.find_by_prefix(hash) else "found", commits)
         if self._repository.is_shallow:

@@ -56,13 +56,18 @@ def read_ref_targets(git: Git) -> dict[str, str]:
     return {name.removesuffix("^{}"): target for target, name in fields}
 
 
+def select_branches_and_tags(targets: Mapping[str, str]) -> dict[str, str]:
+    """Return those of a remote's refs that a clone gets."""
+    return {name: target for name, target in targets.items() if name.startswith(("refs/heads/", "refs/tags/"))}
+
+
 class RemoteRefs:
     """A remote's branches and tags, under the names that they have there. `git` runs where their commits are stored."""
 
     def __init__(self, git: Git, targets: Mapping[str, str]) -> None:
         self.git = git
         self._targets = targets
-        self._tips = {target for name, target in targets.items() if name.startswith(("refs/heads/", "refs/tags/"))}
+        self._tips = set(select_branches_and_tags(targets).values())
 
     @cached_property
     def commits(self) -> CommitIndex:

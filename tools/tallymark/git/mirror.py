@@ -3,19 +3,18 @@
 import os
 import tempfile
 import threading
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from tallymark.git.advertised_refs import AdvertisedRefs, RemoteConnection
 from tallymark.git.client import Git
-from tallymark.git.history import RemoteRefs, read_ref_targets
+from tallymark.git.history import RemoteRefs, read_ref_targets, select_branches_and_tags
 from tallymark.git.transfer import CLONE_ARGUMENTS, NO_MAINTENANCE_OPTIONS, TransferFailure
 from tallymark.model.errors import CheckError
 from tallymark.util.digests import compute_sha256
 
-_NAMESPACES = ("refs/heads/", "refs/tags/")
-_REFSPECS = tuple(f"+{namespace}*:{namespace}*" for namespace in _NAMESPACES)
+_REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
 
 class RemoteMirror:
@@ -57,7 +56,7 @@ class RemoteMirror:
             return advertised
         if not has_old_copy:
             return self._clone(has_old_copy)
-        if _select_cloned_refs(advertised.targets) != _select_cloned_refs(self._read_targets()):
+        if select_branches_and_tags(advertised.targets) != select_branches_and_tags(self._read_targets()):
             self._targets = None
             failure = self._connection.transfers.run(self._git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
             if failure:
@@ -101,8 +100,3 @@ class RemoteMirror:
             unchanged = {name: tip for name, tip in self._read_targets().items() if name not in self._pushed_refs}
             self._refs = RemoteRefs(self._git, unchanged)
         return self._refs
-
-
-def _select_cloned_refs(targets: Mapping[str, str]) -> dict[str, str]:
-    """Return the branches and tags among these refs."""
-    return {name: target for name, target in targets.items() if name.startswith(_NAMESPACES)}
