@@ -28,9 +28,9 @@ _OWN_ENVIRONMENT_HINT = "or run this with the Python of a virtual environment th
 
 def run_checker(script: str, arguments: list[str]) -> int:
     """Run tallymark here or, if this Python lacks a dependency, run the script again in a virtual environment."""
-    restart_in_utf8_mode()
     missing = _list_missing_dependencies()
     if not missing:
+        restart_in_utf8_mode()
         return main(arguments, script)
     try:
         python = _get_python_path(_ensure_dependency_environment(missing))

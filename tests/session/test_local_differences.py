@@ -45,15 +45,16 @@ def test_fix_counts_uncommitted_edits_and_no_ignored_file(repo):
     assert "| 6 |" in repo.read("AGENTS.md")
 
 
-def test_only_the_working_tree_falls_back_on_ignored_files(repo):
-    repo.put(".gitignore", "*.log\n.venv/\n").claim("3", "sh .venv/count src/*").push()
+@pytest.mark.parametrize("command", ["sh .venv/count src/*", "test -d .venv && ls src | wc -l"])
+def test_only_the_working_tree_falls_back_on_ignored_files(repo, command):
+    repo.put(".gitignore", "*.log\n.venv/\n").claim("3", command).push()
     repo.put(".venv/count", "echo $#\n").put("src/run.log", "")
     assert (brief(repo.check()), brief(repo.check(rev="HEAD"))) == ([], ["fail claim DRV-01"])
 
 
-def test_an_invariant_that_only_an_ignored_file_satisfies_fails(repo):
-    repo.put(".gitignore", "*.log\n").invariant("grep -rq done src").push()
-    assert brief(repo.put("src/run.log", "done\n").check()) == ["fail invariant INV-01"]
+def test_a_row_that_only_an_ignored_file_satisfies_fails(repo):
+    repo.put(".gitignore", "*.log\n").claim("done", "grep -rh done src").invariant("grep -rq done src").push()
+    assert brief(repo.put("src/run.log", "done\n").check()) == ["fail claim DRV-01", "fail invariant INV-01"]
 
 
 def test_a_row_that_needs_an_ignored_folder_counts_it(repo):

@@ -35,12 +35,14 @@ class PlacedCommand:
         self._folder = snapshot.get_folder_for(command)
         self._lfs_file: str | None = None  # The file of Git LFS that the command is about.
         self._difference: LocalDifference | None = None  # Set while it runs in a copy of the working tree.
+        self._tests_for_local_file = False
         is_in_place = self._folder == snapshot.repository.root
         if not (is_in_place and needs_local_files(row, snapshot)):
             files = CommandFiles(command.text, snapshot.tree)
             self._lfs_file = find_lfs_file_read_by(files, snapshot)
             if is_in_place:
                 self._difference = snapshot.local_differences.find(command.text, files)
+                self._tests_for_local_file = files.tests_for_local_file()
         self._job = start(self._get_copy(snapshot) if self._difference else self._folder)
 
     def _get_copy(self, snapshot: Snapshot) -> Path:
@@ -67,14 +69,14 @@ class PlacedCommand:
         return outcome
 
     def _has_failed_to_run(self, outcome: CommandOutcome) -> bool:
-        """Tell whether an outcome is no answer at all. An invariant's wrong exit code is an answer."""
-        if not isinstance(outcome, CheckError):
-            is_silent_failure = bool(outcome.exit_code) and not outcome.text
-            return isinstance(self._row, Claim) and (is_silent_failure or not outcome.is_answer)
-        if isinstance(self._row, Invariant) and self._difference is LocalDifference.SPARSE:
-            # It may have complained of a file that the working tree lacks, and would hold there for that reason.
-            return _MISSING_INPUT_MESSAGE.search(outcome.message) is not None
-        return True
+        """Tell whether an outcome in the copy is no answer. grep's "no" is one, and so is an invariant's exit code."""
+        is_sparse = self._difference is LocalDifference.SPARSE
+        if isinstance(outcome, CheckError):
+            # It may have complained of a file that a sparse checkout lacks, and would pass there for that reason.
+            return not is_sparse or bool(_MISSING_INPUT_MESSAGE.search(outcome.message))
+        if outcome.exit_code and self._tests_for_local_file:
+            return isinstance(self._row, Claim) or outcome.exit_code != self._row.expected_exit_code
+        return isinstance(self._row, Claim) and not outcome.is_answer and not is_sparse
 
     def _is_stated_value(self, outcome: CommandOutcome) -> bool:
         """Tell whether a claim states just what the command printed. A 0 may only mean that a pointer has no match."""

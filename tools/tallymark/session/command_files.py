@@ -73,6 +73,13 @@ class CommandFiles:
             self.listed |= {PathPattern(posixpath.normpath(folder)) for folder in find_listed_folders(text)}
             self.read |= {PathPattern(name) for name in find_path_strings(text) if self._tree.is_regular_file(name)}
 
+    def tests_for_local_file(self) -> bool:
+        """Tell whether it tests for a file that is on disk and is not tracked, as `test -d .venv && ...` does."""
+        return any(self._exists(path) for path in self.tested if not path.is_glob and not self._is_tracked(path))
+
+    def _is_tracked(self, path: PathPattern) -> bool:
+        return self._tree.has_path(self._tree.resolve_symlinks(path.text))
+
     def list_files(self, patterns: Iterable[PathPattern]) -> list[str]:
         """List the tracked files that the patterns cover."""
         files: dict[str, None] = {}  # An ordered set.

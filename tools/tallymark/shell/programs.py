@@ -45,13 +45,13 @@ PROJECT_RUNNERS = frozenset(
 
 _VALUE_OPTIONS = {program: lazy_regex(pattern) for program, pattern in (LISTERS | SEARCHERS).items()}
 # `-rn`, `--recursive`, or the `recurse` of `-d recurse`.
-_RECURSIVE_OPTION = lazy_regex(r"-[a-zA-Z]*[rR]\w*|--(?:dereference-)?recursive|(?:--directories=)?recurse")
+_RECURSIVE_OPTION = lazy_regex(r"-(?=\w*[rR])\w++|--(?:dereference-)?recursive|(?:--directories=)?recurse")
 # An option that takes the place of the pattern: `-e`, `-cf`, `--regexp=x` or ripgrep's `--files`.
 _PATTERN_OPTION = lazy_regex(r"-[a-zA-Z]*[ef]|-[ef].+|--(?:regexp|file)(?:=.*)?|--files")
 # An option with which ls or find depends on what is in a file: `-la`, `-size` or `-exec`.
 _SIZE_OPTION = lazy_regex(r"-(?:size|empty|printf|ls|exec|execdir)|-[1AFRadhrt]*[lsS][1AFRadhrt]*")
 # `-o` or `--others`, with which `git ls-files` lists untracked files.
-_OTHERS_OPTION = lazy_regex(r"-[a-z]*o[a-z]*|--others")
+_OTHERS_OPTION = lazy_regex(r"-(?=[a-z]*o)[a-z]++|--others")
 
 
 def is_known(program: str) -> bool:
