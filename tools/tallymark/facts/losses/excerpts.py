@@ -39,6 +39,8 @@ class EditScreen:
         self._empty_tree = Tree(snapshot.repository, {})
         self._record = snapshot.record
         self._layouts: dict[str, _FileLayout] = {}
+        # The old text of each part's last edit, with its record. It is the new text of the edit before that.
+        self._old_excerpts: dict[tuple[str, bytes], tuple[bytes, Record]] = {}
 
     def may_lose_entry(self, path: str, source: str, old: bytes, new: bytes, mode: AppendOnlyMode) -> bool:
         """Tell whether going from `old` to `new` may lose an entry. `source` is the file, or a folder that has it."""
@@ -49,8 +51,14 @@ class EditScreen:
         known_count = sum(chunk[0] in layout.entry_starts for chunk in removed)
         first_lines = {chunk[0] for chunk in (*removed, *added)}
         samples = [] if known_count == len(removed) else [one for one in layout.samples if one[0] not in first_lines]
-        old_record = self._parse_excerpt(path, source, layout.join_chunks([*removed, *samples]))
-        new_record = self._parse_excerpt(path, source, layout.join_chunks([*added, *samples]))
+        old_text = layout.join_chunks([*removed, *samples])
+        new_text = layout.join_chunks([*added, *samples])
+        part = (path, removed[0][0])
+        later_text, new_record = self._old_excerpts.get(part, (None, None))
+        if new_record is None or later_text != new_text:
+            new_record = self._parse_excerpt(path, source, new_text)
+        old_record = self._parse_excerpt(path, source, old_text)
+        self._old_excerpts[part] = (old_text, old_record)
         layout.learn(old_record, path)
         # The excerpt says nothing if it lost a known entry, or if a sample is another version of one of its entries.
         if not len(old_record.entries) == len(old_record.entries_by_key) >= known_count + len(samples):
