@@ -105,7 +105,7 @@ def test_a_records_attributes_call_no_filter_of_the_users(repo, tmp_path):
     repo.put(".gitattributes", "*.py filter=theirs").claim("1", "echo 1").push()
     repo.git("config", "--global", "filter.theirs.smudge", f"touch {tmp_path}/canary; cat")
     assert (repo.check(rev="HEAD", commands="sandbox").exit, (tmp_path / "canary").exists()) == (0, False)
-    assert (repo.check(rev="HEAD").exit, (tmp_path / "canary").exists()) == (0, True)
+    assert (repo.check(rev="HEAD").exit, (tmp_path / "canary").exists()) == (0, False)
 
 
 def test_a_need_inside_a_submodule_is_absent(repo):

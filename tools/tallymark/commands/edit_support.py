@@ -83,10 +83,9 @@ def save_or_print_diff(
         for change in draft.changes:
             print_lines(change.format_diff(searcher.mask_text), sys.stdout)
         return
-    from tallymark.edit.changes import write_changes
     from tallymark.session.command_inputs import is_head_dependent
 
-    write_changes(draft.snapshots.repository.root, draft.changes, paths_to_stage)
+    draft.save(paths_to_stage)
     print_lines(map(_describe_fix, draft.fixed_findings), notes_stream)
     fixed_ids = {finding.id for finding in draft.fixed_findings}
     fixed_claims = [claim for claim in draft.record.claims if claim.id in fixed_ids]
