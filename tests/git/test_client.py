@@ -7,7 +7,8 @@ from kit import brief, only
 
 def test_no_hook_of_the_users_runs_in_our_own_clones(repo, forge, tmp_path):
     lib = forge.create("lib")
-    repo.put(".gitignore", "build/\n").claim("2", "ls src | wc -l").add(f"org/lib@{lib.push()}").push()
+    repo.claim("2", "ls src | wc -l", WITNESS="`git rm -q src/a.py && git commit -qm less`")
+    repo.put(".gitignore", "build/\n").add(f"org/lib@{lib.push()}").push()
     repo.put("CLAUDE.md", "It writes `build/out.txt`.\n").push()
     assert brief(repo.check()) == []
     lib.push()

@@ -3,6 +3,7 @@
 import pytest
 
 from kit import LEDGER, brief, table
+from tallymark.git.client import Git
 
 
 @pytest.fixture
@@ -29,6 +30,8 @@ def finish(clone, *args):
 @pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
 @pytest.mark.parametrize(("join", "end"), [("merge", ["commit"]), ("rebase", ["rebase", "--continue"])])
 def test_the_unpublished_side_gives_way(counted, theirs, forge, join, end, style):
+    if style == "zdiff3" and Git(counted.path).read_version() < (2, 35):
+        pytest.skip("this git has no zdiff3")
     diverge(counted, theirs, "--amends=F1", "--because=the same reason")
     assert finish(counted, "-c", f"merge.conflictStyle={style}", join, "origin/main") == 1
     before = counted.files()

@@ -31,6 +31,8 @@ class ScratchCheckout:
         self._git = Git(folder, *NO_HOOKS_OPTIONS)
         with open(folder / ".git/config", "ab") as config:
             config.write(_SETTINGS.encode())
+        for hook in self._git.list_configured_hooks():  # `core.hooksPath` does not stop these.
+            self._git.run("config", f"{hook}.enabled", "false")
         for remote in self._git.run_lines("remote"):  # A user's command must not push from here.
             self._git.run("config", f"remote.{remote}.pushurl", "a-scratch-clone-pushes-nowhere")
 
