@@ -98,12 +98,16 @@ def test_a_fork_whose_upstream_has_filled_a_gap(repo, forge):
     assert brief(repo.add("### F6. Too far").published()) == ["fail numbering F5"]
 
 
-@pytest.mark.parametrize("ref", ["refs/pipelines/7", "refs/merge-requests/7/merge"])
-def test_a_commit_that_only_a_pipeline_reaches_is_pushed(repo, forge, ref):
+@pytest.mark.parametrize(
+    ("ref", "local_ref"), [("refs/pipelines/7", "refs/pipelines/7"), ("refs/pull/7/head", "FETCH_HEAD")]
+)
+def test_a_commit_that_only_a_pipeline_or_a_pull_request_has_is_pushed(repo, forge, ref, local_ref):
     repo.push()
     job = forge.clone("log")
     repo.commit()
     repo.git("push", "--quiet", "origin", f"HEAD:{ref}")
-    job.git("fetch", "--quiet", "origin", f"+{ref}:{ref}")
-    job.git("checkout", "--quiet", ref)
+    job.git("fetch", "--quiet", "origin", ref if local_ref == "FETCH_HEAD" else f"+{ref}:{ref}")
+    job.git("checkout", "--quiet", local_ref)
     assert brief(job.check()) == brief(job.check(network="online")) == []
+    job.commit()
+    assert brief(job.check()) == ["pending published"]

@@ -174,7 +174,7 @@ def test_a_remote_that_hangs_is_pending(repo, monkeypatch):
 
 def test_a_shallow_clone_is_pending(repo, forge):
     repo.add(f"commit {repo.push()[:9]}").push()
-    assert brief(forge.clone("log", "--depth=1").check()) == [*PENDING, "skip append-only"]
+    assert brief(forge.clone("log", "--depth=1").check()) == ["pending append-only", *PENDING]
 
 
 @pytest.mark.parametrize(

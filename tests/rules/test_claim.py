@@ -67,7 +67,7 @@ def test_at_in_a_shallow_clone_is_pending(repo, forge):
 def test_a_count_of_history_in_a_shallow_clone_is_pending(repo, forge):
     repo.push()
     assert brief(repo.claim("1", "git rev-list --count HEAD").published()) == ["fail claim DRV-01"]
-    assert brief(forge.clone("log", "--depth=1").check()) == ["pending claim DRV-01", "skip append-only"]
+    assert brief(forge.clone("log", "--depth=1").check()) == ["pending append-only", "pending claim DRV-01"]
 
 
 @pytest.mark.parametrize(

@@ -57,6 +57,11 @@ def test_a_row_that_only_an_ignored_file_satisfies_fails(repo):
     assert brief(repo.put("src/run.log", "done\n").check()) == ["fail claim DRV-01", "fail invariant INV-01"]
 
 
+def test_a_glob_that_only_ignored_files_match_does_not_fall_back(repo):
+    repo.put(".gitignore", "*.log\n").claim("1", "ls src/*.log | wc -l").push()
+    assert brief(repo.put("src/run.log", "").check()) == ["fail claim DRV-01"]
+
+
 def test_a_row_that_needs_an_ignored_folder_counts_it(repo):
     repo.put(".gitignore", "out/\n").claim("1", "find . -name '*.o' | wc -l", NEEDS="file:out").push()
     assert brief(repo.put("out/a.o", "").check()) == []

@@ -36,6 +36,7 @@ class PlacedCommand:
         self._lfs_file: str | None = None  # The file of Git LFS that the command is about.
         self._difference: LocalDifference | None = None  # Set while it runs in a copy of the working tree.
         self._tests_for_local_file = False
+        self._globs: list[str] = []
         is_in_place = self._folder == snapshot.repository.root
         if not (is_in_place and needs_local_files(row, snapshot)):
             files = CommandFiles(command.text, snapshot.tree)
@@ -43,6 +44,7 @@ class PlacedCommand:
             if is_in_place:
                 self._difference = snapshot.local_differences.find(command.text, files)
                 self._tests_for_local_file = files.tests_for_local_file()
+                self._globs = files.list_globs_in_tracked_folders()
         self._job = start(self._get_copy(snapshot) if self._difference else self._folder)
 
     def _get_copy(self, snapshot: Snapshot) -> Path:
@@ -72,6 +74,8 @@ class PlacedCommand:
         """Tell whether an outcome in the copy is no answer. grep's "no" is one, and so is an invariant's exit code."""
         is_sparse = self._difference is LocalDifference.SPARSE
         if isinstance(outcome, CheckError):
+            if any(glob in outcome.message for glob in self._globs):  # It ran, and only ignored files match its glob.
+                return False
             # It may have complained of a file that a sparse checkout lacks, and would pass there for that reason.
             return not is_sparse or bool(_MISSING_INPUT_MESSAGE.search(outcome.message))
         if outcome.exit_code and self._tests_for_local_file:

@@ -77,6 +77,11 @@ class CommandFiles:
         """Tell whether it tests for a file that is on disk and is not tracked, as `test -d .venv && ...` does."""
         return any(self._exists(path) for path in self.tested if not path.is_glob and not self._is_tracked(path))
 
+    def list_globs_in_tracked_folders(self) -> list[str]:
+        """List the last part, such as `*.log`, of each glob that names files directly in a tracked folder."""
+        globs = (path.text.rpartition("/") for path in (*self.listed, *self.read) if path.is_glob)
+        return [name for folder, _, name in globs if folder in self._tree.folders]
+
     def _is_tracked(self, path: PathPattern) -> bool:
         return self._tree.has_path(self._tree.resolve_symlinks(path.text))
 

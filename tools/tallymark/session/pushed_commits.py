@@ -1,5 +1,7 @@
 """Tell whether a remote has a commit of this clone."""
 
+from tallymark.git.advertised_refs import has_request_for
+from tallymark.git.history import select_branches_and_tags
 from tallymark.model.errors import CheckError
 from tallymark.model.repositories import CitedRepository
 from tallymark.session.remotes import Remotes
@@ -12,22 +14,24 @@ def is_commit_pushed(session: Session, remotes: Remotes, commit: str) -> bool:
     repository = session.repository
     if options.push or options.cloned_from or repository.is_pushed(commit):
         return True
-    is_tagged = repository.is_reachable_from_tag(commit)  # A tag has no remote-tracking ref.
-    names = [name for name in session.own_remotes if is_tagged or not repository.is_fully_tracked(name)]
+    # Neither a tag nor a pull request has a remote-tracking ref, and CI checks the latter out with no branch.
+    is_detached = commit == repository.head and repository.read_current_branch() is None
+    may_be_untracked = is_detached or repository.is_reachable_from_tag(commit)
+    names = [name for name in session.own_remotes if may_be_untracked or not repository.is_fully_tracked(name)]
     remotes.start_asking(names)
     return any(_is_on_remote(session, remotes, name, commit) for name in names)
 
 
 def _is_on_remote(session: Session, remotes: Remotes, name: str, commit: str) -> bool:
-    """Tell whether a branch or a tag of the remote reaches the commit. Under --offline, the cache decides."""
+    """Tell whether a branch, a tag or a pull request of the remote has the commit. Offline, the cache decides."""
     repository = session.repository
     advertised = remotes.read_advertised_refs(name)
     if isinstance(advertised, CheckError):
         if session.options.network != "offline":
             return False
     else:
-        tips = {tip for ref, tip in advertised.targets.items() if ref.startswith(("refs/heads/", "refs/tags/"))}
-        if repository.is_reachable(commit, tips):
+        tips = set(select_branches_and_tags(advertised.targets).values())
+        if has_request_for(advertised, commit) or repository.is_reachable(commit, tips):
             return True
         if len(repository.find_local_objects(list(tips))) == len(tips):
             return False
