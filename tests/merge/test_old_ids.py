@@ -2,7 +2,7 @@
 
 import pytest
 
-from kit import brief
+from kit import LEDGER, brief
 from layouts import LAYOUTS, NUMBERED
 
 
@@ -149,3 +149,24 @@ def test_entries_that_name_each_other_are_renumbered_without_an_event(counted, f
     counted.add("### F3. Ours\nAfter F1–F3.").add("### F4. Later\nLike F3.").commit()
     join(counted, ("pull", "--no-rebase", "origin", "main"), ("commit", "--no-edit"))
     assert ("Like F4." in counted.read("LEDGER.md"), list_events(counted)) == (True, [])
+
+
+@pytest.mark.parametrize("explanation", ["", "### F4. Why\nF3 was retired."])
+def test_the_id_of_a_deleted_entry_is_not_used_again(counted, forge, explanation):
+    theirs = forge.clone("log")
+    theirs.add("### F3. Theirs").push()
+    theirs.put("LEDGER.md", LEDGER).add(explanation).push()
+    counted.add("### F3. Ours").commit()
+    join(counted, ("pull", "--no-rebase", "--no-edit", "origin", "main"), ("commit", "--no-edit"))
+    counted.call("reconcile")
+    assert f"### F{5 if explanation else 4}. Ours" in counted.read("LEDGER.md")
+
+
+def test_a_branch_that_restores_a_deleted_entry_keeps_its_id(counted, forge):
+    counted.add("### F3. Lost").push()
+    counted.put("LEDGER.md", LEDGER).push()
+    forge.clone("log").put("src/c.py", "").push()
+    counted.add("### F3. Lost").commit()
+    finish(counted, "pull", "--no-rebase", "--no-edit", "origin", "main")
+    counted.call("reconcile")
+    assert "### F3. Lost" in counted.read("LEDGER.md")

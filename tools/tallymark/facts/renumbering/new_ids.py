@@ -1,10 +1,11 @@
 """Find the entries and rows that the moving side added, and choose their new ids."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from string import ascii_lowercase
 
 from tallymark.diff.entry_identity import EntryMatcher, make_title_key
+from tallymark.facts.renumbering.deleted_ids import DeletedIds
 from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.model.entries import Entry, Item
 from tallymark.model.ids import IdKey, format_id_like, parse_id
@@ -51,10 +52,12 @@ def assign_new_ids(sides: MergeSides, joined: Record | None) -> dict[IdKey, str]
     for item in sorted(find_moving_items(sides.moving_record, sides), key=lambda item: item.key):
         if item.key.is_numbered and item.key not in renumbered_entries:
             items_by_series[item.key.series].append(item)
-    for items in items_by_series.values():
-        if any(item.key in kept.items_by_key for item in items):
-            existing_ids = _find_existing_ids(sides, items, joined) if joined else {}
-            new_ids |= existing_ids or _allocate_ids(kept, items)
+    deleted_ids = DeletedIds(sides.kept_snapshot)
+    for series, items in items_by_series.items():
+        if any(item.key in kept.items_by_key or deleted_ids.is_taken_by(item) for item in items):
+            existing_ids = _find_existing_ids(sides, items, joined, deleted_ids) if joined else {}
+            used_keys = {key for key in kept.items_by_key if key.series == series}.union(deleted_ids.list_keys(series))
+            new_ids |= existing_ids or _allocate_ids(used_keys, items)
     return {key: new_id for key, new_id in new_ids.items() if parse_id(new_id) != key}
 
 
@@ -80,7 +83,9 @@ def list_renumbered_items(sides: MergeSides, old_keys: Container[IdKey]) -> list
     return [item for item in items if item.key in old_keys and shared.get(item.key) is not item]
 
 
-def _find_existing_ids(sides: MergeSides, items: Sequence[Item], joined: Record) -> dict[IdKey, str]:
+def _find_existing_ids(
+    sides: MergeSides, items: Sequence[Item], joined: Record, deleted_ids: DeletedIds
+) -> dict[IdKey, str]:
     """Return the ids that the joined record has given to these items of one series.
 
     The result is empty if any id there still clashes, or if any item cannot be recognised there.
@@ -89,6 +94,8 @@ def _find_existing_ids(sides: MergeSides, items: Sequence[Item], joined: Record)
     joined_items = [item for item in find_moving_items(joined, sides) if item.key.series == series]
     key_counts = Counter(item.key for item in joined_items)
     if any(count > 1 or key in sides.kept_record.items_by_key for key, count in key_counts.items()):
+        return {}
+    if any(map(deleted_ids.is_taken_by, joined_items)):
         return {}
     ids_by_content = defaultdict(list)
     for item in joined_items:
@@ -101,15 +108,15 @@ def _find_existing_ids(sides: MergeSides, items: Sequence[Item], joined: Record)
     return existing_ids if len(existing_ids) == len(items) else {}
 
 
-def _allocate_ids(kept: Record, items: Sequence[Item]) -> dict[IdKey, str]:
+def _allocate_ids(kept_keys: Collection[IdKey], items: Sequence[Item]) -> dict[IdKey, str]:
     """Give the sorted items of one series ids that the kept side has not used, in the same order.
 
     `E5b` gets the same number as `E5`. If both sides used a letter, the item gets the next free one.
     """
-    last_kept_number = kept.last_item_by_series[items[0].key.series].key.number
+    last_kept_number = max(key.number for key in kept_keys)
     highest_number = last_kept_number
     new_numbers: dict[int, int] = {}
-    used_keys = set(kept.items_by_key)
+    used_keys = set(kept_keys)
     new_ids = {}
     for item in items:
         old_number = item.key.number
