@@ -28,7 +28,7 @@ def configure_parser(parser: RaisingArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.git import merges
+    from tallymark.git import merges, recent_merges
     from tallymark.merge.reconcile import reconcile
 
     stream = sys.stderr if arguments.dry_run else sys.stdout
@@ -39,7 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         changed_paths = [change.path for change in result.draft.changes if change.path not in result.unresolved_paths]
         paths_to_stage = sorted(set(changed_paths).difference(user_edited_paths).union(result.resolved_paths))
         if result.renumbered_ids and not arguments.dry_run:
-            merges.remember_pending_picks(repository)
+            recent_merges.remember_pending_picks(repository)
         save_or_print_diff(result.draft, arguments.dry_run, stream, paths_to_stage)
         verb = "to renumber" if arguments.dry_run else "renumbered"
         print_lines((f"{verb} {old_id} -> {new_id}" for old_id, new_id in result.renumbered_ids), stream)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tallymark.edit.draft import Draft
 from tallymark.edit.draft_checks import find_false_values
 from tallymark.facts.renumbering.sides import MergeSides
-from tallymark.git import merges
+from tallymark.git import merges, recent_merges
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.model.rows import Claim, Pin
@@ -82,7 +82,7 @@ def _find_last_merge(snapshots: SnapshotStore) -> merges.MergeOperation | None:
     repository = snapshots.repository
     if not repository.head:
         return None
-    for merge in merges.list_recent_merges(repository, repository.head):
+    for merge in recent_merges.list_recent_merges(repository, repository.head):
         if repository.resolve_commit(merge.ours) and repository.resolve_commit(merge.theirs):
             return merge
     return None

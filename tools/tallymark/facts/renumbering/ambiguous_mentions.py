@@ -46,9 +46,8 @@ def find_lines_left_as_written(renumberer: Renumberer, joined: Snapshot) -> Iter
     sides = renumberer.sides
     if not sides.merge:
         return
-    moving_tree = joined.snapshots.load_commit(
-        sides.merge.ours if sides.is_ours_renumbered else sides.merge.theirs
-    ).tree
+    moving_commit = sides.merge.ours if sides.is_ours_renumbered else sides.merge.theirs
+    moving_tree = joined.snapshots.load_commit(moving_commit).tree
     for path, places in groupby(find_ambiguous_mentions(renumberer, joined), key=lambda place: place.path):
         if path in joined.record.documents:
             written_lines = renumberer.find_lines_with_old_ids(path)

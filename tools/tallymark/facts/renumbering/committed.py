@@ -9,7 +9,7 @@ from tallymark.diff.words import WordingReader
 from tallymark.facts.renumbering.new_ids import find_applied_ids
 from tallymark.facts.renumbering.references import Renumberer
 from tallymark.facts.renumbering.sides import MergeSides, find_sides_of_first_duplicate, has_duplicate_ids, pair_sides
-from tallymark.git import merges
+from tallymark.git import recent_merges
 from tallymark.git.overlay_tree import OverlayTree
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
@@ -68,7 +68,7 @@ def renumber_parent(snapshot: Snapshot) -> RenumberedParent | None:
 def _find_sides_of_duplicates(snapshot: Snapshot) -> Iterator[MergeSides | None]:
     """Yield each pair of sides whose joining may have repeated an id."""
     snapshots = snapshot.snapshots
-    if merge := merges.find_last_merge(snapshot.repository, str(snapshot.commit)):
+    if merge := recent_merges.find_last_merge(snapshot.repository, str(snapshot.commit)):
         yield pair_sides(snapshots, kept_commit=merge.ours, moving_commit=merge.theirs)
         yield pair_sides(snapshots, kept_commit=merge.theirs, moving_commit=merge.ours)
     yield find_sides_of_first_duplicate(snapshots, snapshot)

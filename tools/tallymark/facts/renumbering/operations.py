@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
-from tallymark.git import merges
+from tallymark.git import merges, recent_merges
 from tallymark.session.snapshots import Snapshot
 
 
 def list_unlanded_operations(snapshot: Snapshot, landed_tips: Sequence[str]) -> list[merges.MergeOperation]:
     """Return those that led to the snapshot, are on no default branch yet, and joined two changes to the record."""
     repository = snapshot.repository
-    operations = merges.list_recent_merges(repository, str(snapshot.commit), excluded_tips=landed_tips)
+    operations = recent_merges.list_recent_merges(repository, str(snapshot.commit), excluded_tips=landed_tips)
     if remembered := find_remembered_operation(snapshot, landed_tips):
         operations.append(remembered)
     paths = [*snapshot.record.record_files, *snapshot.record.entry_sources]
-    return [operation for operation in operations if merges.have_both_sides_changed(repository, operation, paths)]
+    return [
+        operation for operation in operations if recent_merges.have_both_sides_changed(repository, operation, paths)
+    ]
 
 
 def find_remembered_operation(snapshot: Snapshot, landed_tips: Sequence[str]) -> merges.MergeOperation | None:
@@ -22,7 +24,7 @@ def find_remembered_operation(snapshot: Snapshot, landed_tips: Sequence[str]) ->
     The reflog does not tell what was cherry-picked, and a squash cuts a rebase off from the commits after it. So the
     entries themselves must show that the snapshot came from it.
     """
-    operation = merges.read_remembered_operation(snapshot.repository, str(snapshot.commit))
+    operation = recent_merges.read_remembered_operation(snapshot.repository, str(snapshot.commit))
     if not operation:
         return None
     from tallymark.facts.renumbering.new_ids import find_applied_ids

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tallymark.diff.entry_identity import EntryMatcher
 from tallymark.facts.merge_parents import has_pull_merge_subject
 from tallymark.facts.renumbering.operations import find_remembered_operation
-from tallymark.git import merges
+from tallymark.git import merges, recent_merges
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.git.repository import Repository
 from tallymark.model.ids import IdKey
@@ -94,7 +94,7 @@ def _infer_sides(kept: Snapshot, *, base: Record, theirs: Record) -> MergeSides:
 
 def _find_sides_of_recent_merges(snapshots: SnapshotStore, record: Record) -> Iterator[MergeSides]:
     """Yield the sides of recent merges and rebases. A published one counts only if the record has duplicate ids."""
-    for merge in merges.list_recent_merges(snapshots.repository, str(snapshots.repository.head)):
+    for merge in recent_merges.list_recent_merges(snapshots.repository, str(snapshots.repository.head)):
         is_relevant = has_duplicate_ids(record) or not _is_on_default_branch(snapshots, str(merge.result_commit))
         if is_relevant and (sides := load_sides(snapshots, merge)):
             yield sides
@@ -190,7 +190,7 @@ def _rank_side(snapshots: SnapshotStore, merge: merges.MergeOperation, fork: Rec
         is_pulled_default_branch=is_pulled_default_branch,
         has_new_published_entries=_has_new_published_entries(snapshots, snapshots.load_commit(commit).record, fork),
         is_on_default_branch=is_on_default_branch,
-        was_default_branch_tip=is_on_default_branch and merges.is_in_default_branch_reflog(repository, commit),
+        was_default_branch_tip=is_on_default_branch and recent_merges.is_in_default_branch_reflog(repository, commit),
         is_on_local_default_branch=_is_on_local_default_branch(repository, commit, is_ours=is_ours),
         is_pushed=repository.is_pushed(commit),
         is_ours=is_ours,
