@@ -93,12 +93,10 @@ def test_a_script_that_git_would_ignore_is_staged(repo):
     assert repo.git("ls-files") == ".lefthook/pre-push/tallymark.sh"
 
 
-def test_a_tracked_folder_of_hooks_gets_a_step_and_no_path_of_this_machine(repo, tmp_path):
+def test_a_tracked_folder_of_hooks_gets_a_step_and_no_path_of_this_machine(repo):
     earlier = "#!/bin/sh\ncat > .git/seen\n"
     (repo.put(".githooks/pre-push", earlier).path / ".githooks/pre-push").chmod(0o755)
     repo.git("config", "core.hooksPath", ".githooks")
-    repo.call("hook", "install")  # The folder is not tracked yet, so our own script goes there.
-    repo.commit()
     repo.call("hook", "install")
     commit = repo.commit()
     assert repo.git("ls-files", ".githooks").split() == [".githooks/pre-push", ".githooks/tallymark.sh"]
@@ -107,6 +105,18 @@ def test_a_tracked_folder_of_hooks_gets_a_step_and_no_path_of_this_machine(repo,
     assert repo.try_push().returncode == 1
     repo.call("hook", "uninstall")
     assert repo.read(".githooks/pre-push") == earlier
+
+
+def test_a_folder_that_serves_all_of_a_users_repositories_gets_no_step(repo):
+    repo.put("hooks/pre-commit", "").commit()
+    repo.git("config", "--global", "core.hooksPath", str(repo.path / "hooks"))
+    assert "acts only in clones" in repo.call("hook", "install").out
+
+
+def test_settings_that_a_sparse_checkout_lacks_are_not_replaced(repo):
+    repo.put("package.json", '{"scripts": {"prepare": "husky"}}').put(".husky/pre-push", "npm test\n").commit()
+    repo.git("sparse-checkout", "set", "src")
+    assert "not checked out" in repo.call("hook", "install", exit=1).err
 
 
 def test_init_says_where_the_step_will_go(repo):

@@ -90,7 +90,7 @@ def push(repo, *refs):
 def assert_guarded(repo):
     """A true push passes and a false one is blocked, and each is checked once."""
     repo.add("More.", "README.md").commit()
-    assert push(repo) == (True, ["holds"])
+    assert (push(repo), repo.git("status", "--porcelain")) == ((True, ["holds"]), "")
     repo.add("See F9.").commit()
     assert push(repo) == (False, ["fails"])
     repo.git("reset", "--quiet", "--hard", "HEAD~")

@@ -58,11 +58,8 @@ def uninstall_pre_push_hook(folder: Path) -> list[str]:
     else:
         messages += _remove_scripts(hooks)
     messages += _remove_unused_scripts(repository, hooks)
-    for manager in managers:
-        if manager.has_step:
-            messages.append(
-                f"{manager.settings_path} still runs tallymark, by a step that `hook install` did not write"
-            )
+    kept_paths = [manager.settings_path for manager in managers if manager.has_step]
+    messages += (f"{path} still runs tallymark, by a step that `hook install` did not write" for path in kept_paths)
     return messages or [f"there is no hook of tallymark's at {_format_path(hooks.hook)}, so nothing was changed"]
 
 
@@ -89,9 +86,14 @@ def _install_steps_and_script(repository: Repository, hooks: HookFolder) -> list
 
 
 def _write_to_tree(repository: Repository, changes: Sequence[FileChange]) -> None:
-    if changes:
-        with hold_write_lock(repository, nullcontext):
-            write_changes(repository.root, changes)
+    if not changes:
+        return
+    for line in repository.git.run_lines("ls-files", "-z", "-t", "--", *(change.path for change in changes)):
+        state, _, path = line.partition(" ")
+        if state == "S" and not (repository.root / path).exists():  # A new file would replace the tracked one.
+            raise CheckError(f"{path} is tracked, but not checked out", "run `git sparse-checkout disable` first")
+    with hold_write_lock(repository, nullcontext):
+        write_changes(repository.root, changes)
 
 
 def _stage_ignored_script(repository: Repository, manager: HookManager) -> list[str]:

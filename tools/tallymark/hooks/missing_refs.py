@@ -46,13 +46,14 @@ def assume_push_of_head(folder: Path, remote: str | None) -> tuple[Push, list[st
 
 def _find_destination(repository: Repository, remote: str | None) -> tuple[str, str]:
     """Return the remote, and the ref of it that a plain `git push` would change."""
+    default_remote = min(repository.remote_urls, key=lambda name: name != "origin", default="origin")
     branch = repository.read_current_branch()
     if not branch:
-        return remote or "origin", "HEAD"
+        return remote or default_remote, "HEAD"
     ref = f"refs/heads/{branch}"
     output = repository.git.run("for-each-ref", "--format=%(push:remotename) %(push:lstrip=2)", ref)
     push_remote, _, tracking_name = output.decode(errors="surrogateescape").strip().partition(" ")
-    remote = remote or push_remote or "origin"
+    remote = remote or push_remote or default_remote
     if tracking_name.startswith(f"{remote}/"):
         ref = f"refs/heads/{tracking_name.removeprefix(f'{remote}/')}"
     return remote, ref

@@ -10,6 +10,7 @@ from tallymark.git.repository import Repository
 from tallymark.hooks.hook_folder import HookFolder, read_or_empty
 from tallymark.hooks.managers.manager import SCRIPT_NAME, HookManager, build_stdin_prologue
 from tallymark.model.errors import CheckError
+from tallymark.scaffold.git_files import list_ignored_paths
 
 _DEFAULT_FOLDER = ".husky"
 _GENERATED_FOLDER = "_"  # Husky writes this folder inside its own at each `npm install`.
@@ -70,10 +71,10 @@ class HookScript(HookManager):
         return is_husky_9_installed or self._is_run_directly(hooks)
 
     def finish_installation(self, hooks: HookFolder, changes: list[FileChange]) -> None:
-        script = self.root / self.settings_path
+        super().finish_installation(hooks, changes)
         is_new = any(change.before is None and change.path == self.settings_path for change in changes)
         if is_new or self._is_run_directly(hooks):
-            script.chmod(script.stat().st_mode | 0o111)
+            self._make_executable(self.settings_path)
         if hooks.path.resolve() == self.generated_folder.resolve() and not hooks.path.exists():
             write_atomically(hooks.path / ".gitignore", b"*")  # Our own script goes there, until husky is run.
 
@@ -91,17 +92,27 @@ def find_hook_script(repository: Repository, hooks: HookFolder) -> HookScript | 
     hooks_path = hooks.path.resolve()
     if hooks_path.is_relative_to(root) and ".git" not in hooks_path.relative_to(root).parts:
         folder = hooks_path.relative_to(root)
-        if folder.name == _GENERATED_FOLDER and ("husky" in str(folder) or (hooks_path / "husky.sh").is_file()):
+        if folder.name == _GENERATED_FOLDER:
             return HookScript(root, folder.parent.as_posix(), is_husky=True)
         if folder.name == _DEFAULT_FOLDER or (hooks_path / _GENERATED_FOLDER / "husky.sh").is_file():
             return HookScript(root, folder.as_posix(), is_husky=True)
-        if repository.git.run_lines("ls-files", "-z", "--", folder.as_posix()):
+        if _is_repositorys_own_folder(repository, folder):
             return HookScript(root, folder.as_posix(), is_husky=False)
     if planned_folder := _read_planned_folder(root):
         return HookScript(root, planned_folder, is_husky=True)
     if (root / _DEFAULT_FOLDER).is_dir():
         return HookScript(root, _DEFAULT_FOLDER, is_husky=True)
     return None
+
+
+def _is_repositorys_own_folder(repository: Repository, folder: Path) -> bool:
+    """Tell whether git would commit a hook in the folder, and the clone's own configuration names that folder.
+
+    One that the user's configuration names serves all their repositories, even if one of dotfiles tracks it.
+    """
+    if not repository.git.run_lines("config", "--local", "core.hooksPath", ok_codes=(0, 1)):
+        return False
+    return not list_ignored_paths(repository, [(folder / "pre-push").as_posix()])
 
 
 def _read_planned_folder(root: Path) -> str | None:

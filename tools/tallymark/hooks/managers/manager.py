@@ -15,7 +15,9 @@ SCRIPT_NAME = "tallymark.sh"
 STEP_COMMENT = "# `tallymark hook run` checks the record."
 
 # Matches a line that is no comment and runs tallymark, such as `tallymark hook run "$@"` or `- id: tallymark`.
-_CHECKER_CALL = re.compile(rb"(?m)^[^#\n]*(?:tallymark\.sh|(?:tallymark|check_agents\.py)\S* hook run|id\W+tallymark)")
+_CHECKER_CALL = re.compile(
+    rb"(?m)^[^#\n]*(?:tallymark\.sh|(?:tallymark|check_agents\.py)\S* hook run|\bid\W+tallymark)"
+)
 
 
 class StepRefusedError(CheckError):
@@ -61,8 +63,10 @@ class HookManager(ABC):
         """Whether the settings run tallymark, by our step or by one that the user wrote."""
         return _CHECKER_CALL.search(read_or_empty(self.root / self.settings_path)) is not None
 
-    def finish_installation(self, hooks: HookFolder, changes: list[FileChange]) -> None:  # noqa: B027 - most managers need nothing
+    def finish_installation(self, hooks: HookFolder, changes: list[FileChange]) -> None:
         """Do what else the step needs, once it is written."""
+        if any(change.path == self.script_path for change in changes):
+            self._make_executable(self.script_path)  # Otherwise lefthook does, and so changes a tracked file.
 
     def plan_installation(self) -> list[FileChange]:
         """Return the changes that add the step and its script."""
@@ -87,13 +91,15 @@ class HookManager(ABC):
             after = self.remove_step(settings.before or b"")
             if self._calls_script(after):
                 hint = "take it out by hand, and run `tallymark hook uninstall` again"
-                raise CheckError(
-                    "tallymark's step has been rewritten, so it was not removed", hint, Place(settings.path)
-                )
+                raise CheckError("the step cannot be removed safely as it is written", hint, Place(settings.path))
             changes = [settings._replace(after=after, is_removal=self.can_create_settings and not after)]
         if is_our_script(self.root / self.script_path):
             changes.append(self._plan_change(self.script_path, b"", "what that step ran")._replace(is_removal=True))
         return changes
+
+    def _make_executable(self, name: str) -> None:
+        path = self.root / name
+        path.chmod(path.stat().st_mode | 0o111)
 
     def _calls_script(self, settings: bytes) -> bool:
         return SCRIPT_NAME.encode() in settings
