@@ -38,11 +38,16 @@ runs:
     - shell: bash
       working-directory: ${{ inputs.path }}
       run: |
+        second_parent=$(git rev-parse --quiet --verify HEAD^2 || echo none)
+        # A pull request that is checked out by its hash has no ref to show that it is pushed.
+        if [ "$PULL_HEAD" = "$second_parent" ] || [ "$PULL_HEAD" = "$(git rev-parse HEAD)" ]; then
+          git update-ref refs/pull/checkout HEAD
+        fi
         # Only the default branch freezes entries. With no base, the checker finds one itself.
         if [ -z "$BASE" ] && [ "${TARGET#refs/heads/}" = "$DEFAULT_BRANCH" ]; then
           BASE=$BEFORE
           # A pull request's own `base.sha` may be older than what GitHub merged it with.
-          if [ "$(git rev-parse --quiet --verify HEAD^2 || echo none)" = "$PULL_HEAD" ]; then
+          if [ "$PULL_HEAD" = "$second_parent" ]; then
             BASE=HEAD^1
           fi
         fi

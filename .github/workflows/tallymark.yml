@@ -30,12 +30,17 @@ jobs:
       - name: Check the record
         shell: bash
         run: |
+          second_parent=$(git rev-parse --quiet --verify HEAD^2 || echo none)
+          # A pull request that is checked out by its hash has no ref to show that it is pushed.
+          if [ "$PULL_HEAD" = "$second_parent" ] || [ "$PULL_HEAD" = "$(git rev-parse HEAD)" ]; then
+            git update-ref refs/pull/checkout HEAD
+          fi
           # Only the default branch freezes entries. With no base, the checker finds one itself.
           base=
           if [ "${TARGET#refs/heads/}" = "$DEFAULT_BRANCH" ]; then
             base=$BEFORE
             # A pull request's own `base.sha` may be older than what GitHub merged it with.
-            if [ "$(git rev-parse --quiet --verify HEAD^2 || echo none)" = "$PULL_HEAD" ]; then
+            if [ "$PULL_HEAD" = "$second_parent" ]; then
               base=HEAD^1
             fi
           fi

@@ -59,6 +59,21 @@ def without_f3(repo):
     return repo.put("LEDGER.md", LEDGER).edit("AGENTS.md", "| 3 |", "| 2 |")
 
 
+def open_request(repo, is_merged=False):
+    """The commit and the variables of a merge request's pipeline. No branch of the project has the commit."""
+    variables = {"pipeline_source": "merge_request_event", "merge_request_target_branch_name": "main"}
+    sha = head = repo.git("rev-parse", "HEAD")
+    repo.git("push", "--quiet", "--force", "origin", "HEAD:refs/merge-requests/1/head")
+    if is_merged:
+        repo.git("switch", "--quiet", "--detach", "main")
+        repo.git("merge", "--quiet", "--no-ff", "--no-edit", head)
+        repo.git("push", "--quiet", "--force", "origin", "HEAD:refs/merge-requests/1/merge")
+        sha = repo.git("rev-parse", "HEAD")
+        variables["merge_request_target_branch_sha"] = repo.git("rev-parse", "main")
+        repo.git("switch", "--quiet", "--detach", head)
+    return {"sha": sha, **variables}
+
+
 def test_the_default_branch_is_compared_with_its_tip_before_the_push(pipeline, started):
     assert pipeline(started.git("rev-parse", "HEAD"), commit_branch="main") == HOLDS
     before = with_f3(started).push()
@@ -81,6 +96,17 @@ def test_a_branch_may_drop_only_its_own_entries(pipeline, started):
     assert pipeline(tip, commit_branch="topic", default_branch="develop") == F3_IS_GONE
 
 
+@pytest.mark.parametrize("is_merged", [False, True], ids=["detached", "merged results"])
+def test_a_merge_request_counts_as_pushed_and_is_compared_with_its_target(pipeline, started, is_merged):
+    with_f3(started).push()
+    started.git("switch", "--quiet", "--detach")
+    started.add(f"Tried in commit {started.commit()}.", "README.md").commit()
+    assert pipeline(**open_request(started, is_merged)) == HOLDS
+    without_f3(started).commit()
+    started.commit()
+    assert pipeline(**open_request(started, is_merged)) == F3_IS_GONE
+
+
 def test_a_tag_that_no_branch_reaches(pipeline, started):
     with_f3(started).push()
     for name, expected in (("v1", HOLDS), ("v2", F3_IS_GONE)):
@@ -94,3 +120,13 @@ def test_a_schedule_reads_external_links(pipeline, started, web):
     tip = started.add(f"See <{web.url}/a>.", "README.md").push()
     assert (pipeline(tip, commit_branch="main"), web.requests) == (HOLDS, [])
     assert pipeline(tip, commit_branch="main", pipeline_source="schedule")[0] == 1
+
+
+def test_the_default_clone_is_never_green_for_a_deleted_entry(pipeline, started):
+    job = {"script": ["python check_agents.py"]}
+    with_f3(started).push()
+    started.git("switch", "--quiet", "--create", "topic")
+    without_f3(started).commit()
+    assert pipeline(started.push(), job, commit_branch="topic")[0] != 0
+    code, findings = pipeline(**open_request(started), job=job)
+    assert (code != 0, "pending published" in findings) == (True, False)

@@ -133,11 +133,10 @@ def test_a_pull_request_is_compared_with_what_it_was_merged_with(ci, started):
     without_f3(started).commit()
     head = started.commit()
     event = pull_request(started, tip, base_sha=older)
-    assert ci(event) == F3_IS_GONE
-    started.git("push", "--quiet", "origin", "HEAD:refs/heads/topic")
     assert ci(event, ref=head) == F3_IS_GONE
-    started.git("push", "--quiet", "origin", f"{event.sha}:refs/heads/merged")
-    assert ci(event._replace(name="pull_request_target", ref=MAIN, sha=tip), ref=event.sha) == F3_IS_GONE
+    started.git("push", "--quiet", "--force", "origin", f"{older}:{MAIN}")  # Now only the first parent has F3.
+    assert ci(event) == F3_IS_GONE
+    assert ci(event._replace(name="pull_request_target", ref=MAIN, sha=older), ref=event.sha) == F3_IS_GONE
 
 
 def test_a_pull_request_may_cite_its_commits_and_drop_its_entries(ci, started):
@@ -147,7 +146,6 @@ def test_a_pull_request_may_cite_its_commits_and_drop_its_entries(ci, started):
     head = without_f3(started).add(f"Tried in commit {own}.", "README.md").commit()
     event = pull_request(started, start, before=own)
     assert ci(event) == GREEN
-    started.git("push", "--quiet", "origin", "HEAD:refs/heads/topic")
     assert ci(event, ref=head) == GREEN
 
 
