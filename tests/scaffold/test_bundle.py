@@ -44,7 +44,7 @@ def test_it_reaches_the_installed_toolkits_verdicts_with_each_dependency_in_use(
     pins = ["PIN-02 ; left ; 2.0.0 ; package.json", "PIN-03 ; right ; 2.1 ; requirements.txt"]
     started.add(table("ID ; SOURCE ; VERSION ; WHERE", *pins, f"PIN-04 ; spec ; v1 ; {web.url}/spec"), "RESEARCH.md")
     started.add("### F3. Tabs\n```yaml\namends:\t[F1]\t\n```").add("### F4. Bad\n```yaml\na: [\n```")
-    started.invariant("tallymark count entries | grep -x 4").push()
+    started.invariant("tallymark count files 'src/*' | grep -x 2").push()
     installed, bundled = (run("--online", "--format", "json") for run in (started.cli, started.door))
     assert (bundled.returncode, bundled.stdout) == (1, installed.stdout)
     assert [word for word in ("PIN-02", "PIN-03", "PIN-04", "INV-01") if word in bundled.stdout] == ["PIN-02", "PIN-04"]
