@@ -163,7 +163,8 @@ def test_each_rules_example_fails_it(blank, rule):
         blank.put(name, "requests==2.32.0  # TODO\n")
     RULE_SCENES.get(rule, lambda repo: None)(blank)
     blank.commit()
-    findings = [finding for finding in blank.check().findings if finding.rule == rule]
+    network = "offline" if rule == "pin" else "default"  # That example names a page on the internet.
+    findings = [finding for finding in blank.check(network=network).findings if finding.rule == rule]
     if language == "text":
         lines = [f"{finding.status} {finding.subject}: {finding.message}" for finding in findings]
         shown_line = re.sub(r"^\S+: ", "", example.splitlines()[0])  # Without its place.
