@@ -26,7 +26,7 @@ def watch(event, args):
         path = str(args[event == "os.rename"])
         if not path.startswith(os.getcwd() + os.sep) or path.endswith((".lock", ".tmp")):
             return
-    elif event == "subprocess.Popen" and "update-index" in args[1] and os.getcwd() in args[1]:
+    elif event == "subprocess.Popen" and {"update-index", "add"} & {*args[1]} and os.getcwd() in args[1]:
         path = "/index"
     else:
         return
@@ -105,6 +105,13 @@ def test_a_write_is_whole_or_gone_after_the_next_run(queried, args):
         assert killed.files().keys() <= whole.files().keys()
         recover(killed)
         assert state(killed) in (state(queried), state(whole))
+
+
+def test_init_stages_a_bundle_that_git_ignores_when_it_is_run_again(queried):
+    queried.put(".gitignore", "*.pyz\n").commit()
+    assert kill(queried, "index", "init")
+    queried.call("init")
+    assert queried.git("ls-files", "*.pyz")
 
 
 def test_reconcile_gives_the_same_when_it_is_run_again(merging):

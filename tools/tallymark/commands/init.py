@@ -67,7 +67,7 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
     from tallymark.edit.changes import write_changes
     from tallymark.edit.draft_checks import add_count_changes
     from tallymark.scaffold.existing_record import accept_existing_failures
-    from tallymark.scaffold.git_files import find_ignored_files_to_stage, force_stage_files, plan_bundle_attributes
+    from tallymark.scaffold.git_files import find_ignored_files_to_stage, plan_bundle_attributes
     from tallymark.scaffold.starter_files import StarterFilePlanner
     from tallymark.scaffold.workflow_split import plan_workflow_split
 
@@ -92,9 +92,8 @@ def _set_up_repository(arguments: argparse.Namespace, draft: "Draft", is_trusted
         print_lines((line for change in changes for line in change.format_diff()), sys.stdout)
         print_lines((f"Staged, since git ignores it: {path}" for path in ignored_paths), sys.stdout)
         return
-    write_changes(repository.root, changes)
+    write_changes(repository.root, changes, paths_to_stage=ignored_paths)
     print_lines(_describe_changes(changes), sys.stdout)
-    force_stage_files(repository, ignored_paths)
     if ignored_paths:
         print_lines([f"staged   {format_list(ignored_paths)}, which git would otherwise ignore"], sys.stdout)
     new_paths = {change.path for change in changes if change.before is None}
