@@ -170,3 +170,15 @@ def test_a_branch_that_restores_a_deleted_entry_keeps_its_id(counted, forge):
     finish(counted, "pull", "--no-rebase", "--no-edit", "origin", "main")
     counted.call("reconcile")
     assert "### F3. Lost" in counted.read("LEDGER.md")
+
+
+@pytest.mark.parametrize(("words", "failures"), [("About", []), ("Not about", ["fail append-only 0003"])])
+def test_a_commit_that_renumbers_after_a_clean_merge_rewords_nothing(blank, forge, words, failures):
+    blank.put("docs/adr/0001-first.md", adr(1, "First")).put("tallymark.yaml", "append-only: text\n").push()
+    forge.clone("log").put("docs/adr/0002-theirs.md", adr(2, "Theirs")).push()
+    blank.put("docs/adr/0002-ours.md", adr(2, "Ours")).put("docs/adr/0003-later.md", adr(3, "Later")).commit()
+    assert finish(blank, "pull", "--no-rebase", "--no-edit", "origin", "main") == 0
+    blank.call("reconcile")
+    blank.edit("docs/adr/0004-later.md", "About", words).commit()
+    assert brief(blank.check(), "fail") == brief(blank.published()) == brief(blank.published()) == failures
+    assert list_events(blank) == [("reworded", "0004")] * len(failures)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tallymark.diff.entry_identity import find_deleted_entries
+from tallymark.diff.repeated_ids import RepeatedIdRepair
 from tallymark.diff.text_changes import find_edited_entries, find_rewordings
 from tallymark.model.facts import Base
 from tallymark.model.losses import EntryLoss
@@ -22,9 +23,10 @@ def find_entry_losses(base: Base, record: Record) -> Iterator[EntryLoss]:
     if base.mode != "text" or record.first_blocking_finding:
         return
     reworded_keys = set()
+    repair = RepeatedIdRepair(old_record, record)
     for rewording in find_rewordings(old_record, record, base.replaceable_hashes, base.renamed_paths):
         entry = rewording.entry
-        if entry.key not in base.redacted_keys:
+        if entry.key not in base.redacted_keys and not repair.keeps(rewording.old_entry):
             reworded_keys.add(entry.key)
             place = record.documents[entry.place.path].source.to_place(rewording.offset)
             yield EntryLoss("reworded", rewording.old_entry, entry, place, rewording.old_words, rewording.new_words)

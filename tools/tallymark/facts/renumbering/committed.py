@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from tallymark.diff.repeated_ids import ID_NUMBER_IN_WORDS
 from tallymark.diff.text_changes import Rewording
 from tallymark.diff.words import WordingReader
 from tallymark.facts.renumbering.new_ids import find_applied_ids
@@ -17,10 +18,6 @@ from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record
 from tallymark.parse.loader import read_record
 from tallymark.session.snapshots import Snapshot
-from tallymark.util.regexes import lazy_regex
-
-# Among words that are joined by spaces, the number in "E5", "DRV - 05", "ADR 5" or "0005", but not in "5 days"
-_ID_NUMBER = lazy_regex(r"(?:(?<=[A-Za-z])|(?<=[A-Z] - )|(?<=ADR )|\b(?=0))[0-9]{1,20}")
 
 
 class RenumberedParent(NamedTuple):
@@ -35,7 +32,7 @@ class RenumberedParent(NamedTuple):
 
         def read_words(record: Record, entry: Entry) -> str:
             words = " ".join(WordingReader(record).read_wording(entry).frozen_words)
-            return _ID_NUMBER.sub(lambda number: "#" if int(number[0]) in numbers else number[0], words)
+            return ID_NUMBER_IN_WORDS.sub(lambda number: "#" if int(number[0]) in numbers else number[0], words)
 
         old_entries = self.record.entries_by_key.get(rewording.entry.key, ())
         return read_words(new, rewording.entry) in (read_words(self.record, entry) for entry in old_entries)
