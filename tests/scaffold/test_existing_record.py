@@ -58,3 +58,12 @@ def test_init_says_what_fails_and_refuses_a_record_with_no_entry(blank):
     assert "has no entry" in blank.call("init", "--accept-existing", "--entries", "notes.md", exit=1).err
     assert blank.git("status", "--porcelain") == ""
     assert "has 1 failure today" in blank.call("init").out
+
+
+@pytest.mark.parametrize(("name", "failures"), [("adr-tools", []), ("ids", ["fail append-only D-001"])])
+def test_the_words_of_an_adr_folder_are_not_frozen(blank, name, failures):
+    layout = LAYOUTS[name]
+    (layout.write(blank).path / "tallymark.yaml").unlink()
+    blank.call("init", "--entries", layout.origin)
+    blank.push()
+    assert brief(blank.edit(layout.path_of(1), "queues", "topics").check(only=["append-only"])) == failures

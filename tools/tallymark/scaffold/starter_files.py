@@ -91,7 +91,14 @@ class StarterFilePlanner:
         configured_entries = read_config(self._snapshot.tree).entries
         if before is None:
             line = f"entries: [{', '.join(entry_values)}]" if entry_values else f"# entries: [{LEDGER_FILE}]"
-            text = render_template(f"{CONFIG_PATH}.template", entries=line.ljust(_SETTING_WIDTH))
+            # Teams that keep a file for each decision go on editing those files.
+            has_entry_folder = any(entry.form == "file" for entry in self._record.entries)
+            mode_line = f"append-only: {'ids' if has_entry_folder else 'text'}"
+            text = render_template(
+                f"{CONFIG_PATH}.template",
+                entries=line.ljust(_SETTING_WIDTH),
+                append_only=mode_line.ljust(_SETTING_WIDTH),
+            )
             yield FileChange(path, before=None, after=text.encode(), description="the settings")
         elif entry_values and not configured_entries:
             after = prepend_setting_items(before, "entries", entry_values)
