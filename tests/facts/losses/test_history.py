@@ -188,3 +188,27 @@ def test_every_layout(blank, layout):
     assert sorted(judged(blank)) == [f"fail append-only {layout.id_of(number)}" for number in (1, 2)]
     move_on(layout.write(blank, settings=settings))
     assert judged(blank) == []
+
+
+@pytest.mark.parametrize("path", ["decisions.md", "records/0001-one.md"])
+def test_a_discovered_record_that_is_deleted_whole(blank, path):
+    blank.put(path, "# ADR-1. One\n").put(".adr-dir", "records\n").claim("1", "echo 1")
+    blank.put("tallymark.yaml", "append-only: ids").push()
+    blank.git("rm", "--quiet", path)
+    for _ in range(3):
+        assert [finding.split()[:2] for finding in judged(blank)] == [["fail", "append-only"]]
+        blank.push()
+
+
+def test_damage_to_one_entry_hides_no_change_to_another(frozen):
+    frozen.add("### F3. Open\n```").push()
+    move_on(frozen.add("```").edit("LEDGER.md", "drifted", "ran fast"))
+    assert judged(frozen) == LOST
+
+
+def test_the_repair_of_a_repeated_id_changes_no_other_number(frozen):
+    frozen.add("### F3. Slow\nAt p95, on 2024-05-07.\n\n### F4. One\n\n### F4. Two").push()
+    assert judged(frozen.edit("LEDGER.md", "F4. Two", "F5. Two")) == []
+    for old, new in ("p95", "p50"), ("05-07", "08-09"):
+        assert judged(frozen.edit("LEDGER.md", old, new)) == ["fail append-only F3"]
+        frozen.edit("LEDGER.md", new, old)

@@ -1,14 +1,32 @@
 """Recognise the changes that rid a record of a repeated id, as `reconcile` makes them after a clean merge."""
 
+import re
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from tallymark.diff.words import WordingReader
 from tallymark.model.entries import Entry
+from tallymark.model.ids import ADR_SERIES
 from tallymark.model.record import Record
-from tallymark.util.regexes import lazy_regex
 
-# Among words that are joined by spaces, the number in "E5", "DRV - 05", "ADR 5" or "0005", but not in "5 days"
-ID_NUMBER_IN_WORDS = lazy_regex(r"(?:(?<=[A-Za-z])|(?<=[A-Z] - )|(?<=ADR )|\b(?=0))[0-9]{1,20}")
+
+def mask_id_numbers(words: Iterable[str], series: Iterable[str], is_masked: Callable[[int], bool]) -> str:
+    """Join the words, with `#` for the numbers that `is_masked` selects in the ids of these series.
+
+    That is the number in "E5", "DRV - 05" or "ADR 5", and in "0005" if ADR is one of the series. "p95" has none.
+    """
+    names = sorted(set(series))
+    prefixes = [
+        rf"\b(?i:{re.escape(name)})(?: - | )?" if name == ADR_SERIES else rf"\b{name}(?: - )?" for name in names
+    ]
+    if ADR_SERIES in names:
+        prefixes.append(r"(?<!\. )\b(?=0[0-9]{2})")
+    pattern = rf"(?P<prefix>{'|'.join(prefixes)})(?P<number>[0-9]{{1,20}})"
+
+    def mask(match: re.Match[str]) -> str:
+        return f"{match['prefix']}#" if is_masked(int(match["number"])) else match[0]
+
+    return re.sub(pattern, mask, " ".join(words))
 
 
 class RepeatedIdRepair:
@@ -42,5 +60,5 @@ class RepeatedIdRepair:
 
     def _read_words(self, reader: WordingReader, entry: Entry) -> str:
         first_number = min(self._first_numbers.values())
-        words = " ".join(reader.read_wording(entry).frozen_words)
-        return ID_NUMBER_IN_WORDS.sub(lambda number: "#" if int(number[0]) >= first_number else number[0], words)
+        words = reader.read_wording(entry).frozen_words
+        return mask_id_numbers(words, self._first_numbers, lambda number: number >= first_number)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from tallymark.git import merges
 from tallymark.git.repository import Repository
+from tallymark.model.document import is_markdown
+from tallymark.model.paths import CHECK_SCRIPT
 from tallymark.session.interrupted_write import InterruptedWrite
 from tallymark.session.write_journal import PlannedFile, WriteJournal
 from tallymark.system.file_writing import convert_write_errors, find_temporary_file_target, replace_file
@@ -30,10 +32,16 @@ def recover_from_kill(repository: Repository) -> list[str]:
 
 def _remove_temporary_files(repository: Repository) -> Iterator[str]:
     for path in repository.git.run_lines("ls-files", "-z", "--others", "--exclude-standard"):
-        if find_temporary_file_target(Path(path)) and (repository.root / path).is_file():
+        target = find_temporary_file_target(Path(path))
+        if target and _is_written_by_tallymark(Path(target).name) and (repository.root / path).is_file():
             with convert_write_errors(repository.root / path):
                 (repository.root / path).unlink(missing_ok=True)
             yield f"removed {path}, which an interrupted write had left"
+
+
+def _is_written_by_tallymark(name: str) -> bool:
+    """Tell whether a file of this name is of a kind that a writer changes. Other programs' temporary files stay."""
+    return is_markdown(name) or name.startswith(("tallymark", CHECK_SCRIPT, ".gitattributes"))
 
 
 def _finish_or_undo(write: InterruptedWrite) -> Iterator[str]:

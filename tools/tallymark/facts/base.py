@@ -1,11 +1,12 @@
-"""Read the base of a snapshot: its record, the edits that it allows, and what earlier commits have lost."""
+"""Read the base, which is the published commit that a snapshot is compared with, and what earlier commits lost."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from tallymark.facts.base_commit import BaseChoice, choose_base, has_uncommitted_record_changes
+from tallymark.facts.base_commit import BaseChoice, choose_base
 from tallymark.facts.default_branch import DefaultBranch
-from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent, list_watched_paths
+from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent
+from tallymark.facts.record_changes import has_record_changes_between, has_uncommitted_record_changes
 from tallymark.facts.renames import RenameFinder
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.config import choose_stricter_mode
@@ -56,7 +57,7 @@ def read_retired_keys(snapshot: Snapshot, renames: RenameFinder) -> frozenset[Id
     """Return the keys of the frozen entries that were deleted, and that a newer entry names."""
     record = snapshot.record
     if not any(mention.place.path in record.entry_files for mention in record.mentions):
-        return frozenset()  # No entry names an id that is missing.
+        return frozenset()  # These mentions are of missing ids only, so no entry names a deleted one.
     from tallymark.diff.entry_identity import find_deleted_entries
     from tallymark.diff.naming import find_new_naming_entry
 
@@ -69,7 +70,7 @@ def read_retired_keys(snapshot: Snapshot, renames: RenameFinder) -> frozenset[Id
         if (history := _read_loss_history(snapshot, choice)) and history.events:
             from tallymark.facts.losses.outcomes import LossOutcomes
 
-            keys |= LossOutcomes(snapshot, history.events, renames).list_explained_deletions()
+            keys |= LossOutcomes(snapshot, history.events, renames).list_named_deletions()
     return frozenset(keys)
 
 
@@ -167,7 +168,7 @@ def _has_diverged(snapshot: Snapshot, base_commit: str, branch: DefaultBranch | 
     return (
         fork != branch.tip
         and (fork != commit or has_uncommitted_record_changes(snapshot))
-        and repository.has_changes_between(base_commit, branch.tip, list_watched_paths(snapshot))
+        and has_record_changes_between(snapshot, base_commit, branch.tip)
     )
 
 
@@ -179,7 +180,7 @@ def _find_keys_on_other_remotes(snapshot: Snapshot) -> frozenset[IdKey]:
         if remote == snapshot.session.default_branches.remote or not snapshot.commit:
             continue
         fork = repository.find_merge_base(snapshot.commit, branch.commit)
-        if fork and repository.has_changes_between(fork, branch.commit, list_watched_paths(snapshot)):
+        if fork and has_record_changes_between(snapshot, fork, branch.commit):
             with suppress(CheckError):
                 old_keys = snapshot.snapshots.load_commit(fork).outline.items_by_key.keys()
                 keys |= snapshot.snapshots.load_commit(branch.commit).outline.items_by_key.keys() - old_keys
@@ -202,7 +203,7 @@ def _load_base(snapshot: Snapshot, base_commit: str, branch: DefaultBranch | Non
     repository = snapshot.repository
     commit = str(snapshot.commit)
     is_edited = has_uncommitted_record_changes(snapshot)
-    if not is_edited and not repository.has_changes_between(base_commit, commit, list_watched_paths(snapshot)):
+    if not is_edited and not has_record_changes_between(snapshot, base_commit, commit):
         return Base(base_commit)
     base_snapshot = _load_readable_commit(snapshot, base_commit)
     mode = choose_stricter_mode(snapshot.config.append_only, base_snapshot.config.append_only)

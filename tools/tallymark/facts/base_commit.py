@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from tallymark.facts.default_branch import DefaultBranch, find_default_branch
-from tallymark.facts.merge_parents import find_published_parent, list_published_commits, list_watched_paths
+from tallymark.facts.merge_parents import find_published_parent, list_published_commits
 from tallymark.facts.missing_objects import fetch_commit
+from tallymark.facts.record_changes import has_uncommitted_record_changes
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.push import normalize_revision
 from tallymark.session.snapshots import Snapshot
@@ -24,33 +25,35 @@ class BaseChoice(NamedTuple):
 
 def choose_base(snapshot: Snapshot) -> BaseChoice:
     """Return the given base or else the derived one. Raise CheckError if --base names no commit."""
-    given_revision = normalize_revision(snapshot.session.options.base)
     branch = None
-    branch_errors = []
+    branch_error = None
     try:
         branch = find_default_branch(snapshot) if _may_have_base(snapshot) else None
     except CheckError as error:
-        branch_errors.append(error)
-    if snapshot.session.options.push and branch and branch.tip == snapshot.commit != branch.published_tip:
-        given_revision = branch.published_tip
-    errors: list[CheckError] = []
-    for revision in dict.fromkeys((given_revision, None)):
+        branch_error = error
+    errors = []
+    if revision := _get_given_revision(snapshot, branch):
         try:
-            if revision:
-                return BaseChoice(_resolve_given_base(snapshot, revision), branch)
-            if branch:
-                return BaseChoice(_derive_base(snapshot, branch), branch, tuple(errors))
+            return BaseChoice(_resolve_given_base(snapshot, revision), branch)
         except CheckError as error:
             if error.status == "fail":
                 raise
             errors.append(error)
-    return BaseChoice(None, branch, (*errors, *branch_errors)[:1])
+    if branch:
+        try:
+            return BaseChoice(_derive_base(snapshot, branch), branch, tuple(errors))
+        except CheckError as error:
+            errors.append(error)
+    first_error = errors[0] if errors else branch_error
+    return BaseChoice(None, branch, (first_error,) if first_error else ())
 
 
-def has_uncommitted_record_changes(snapshot: Snapshot) -> bool:
-    """Tell whether a file that can affect the entries, the checks or the receipts differs from its commit."""
-    prefixes = tuple(f"{path}/".removeprefix("./") for path in list_watched_paths(snapshot))
-    return any(f"{path}/".startswith(prefixes) for path in snapshot.tree.uncommitted_paths)
+def _get_given_revision(snapshot: Snapshot, branch: DefaultBranch | None) -> str | None:
+    """Return the old tip of the default branch if this commit is being pushed to it, or else the value of --base."""
+    options = snapshot.session.options
+    if options.push and branch and branch.tip == snapshot.commit and branch.tip != branch.published_tip:
+        return branch.published_tip
+    return normalize_revision(options.base)
 
 
 def _may_have_base(snapshot: Snapshot) -> bool:

@@ -5,28 +5,16 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from tallymark.diff.entry_identity import EntryMatcher, find_dropped_entries
+from tallymark.facts.record_changes import has_record_changes_between
 from tallymark.git.history import read_commit_subjects
 from tallymark.git.repository import Repository
 from tallymark.git.walk import Commit, list_commits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
-from tallymark.model.paths import CONFIG_PATH, TALLYMARK_DIR
-from tallymark.parse.record_discovery import ADR_DIR_FILE, DEFAULT_ENTRY_PATHS
-from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
 from tallymark.session.snapshots import Snapshot
 
 # `Merge branch 'main'` or `Merge remote-tracking branch 'origin/main'`, once `{names}` is filled in with `main`.
 _PULL_SUBJECT_PATTERN = r"Merge (?:branch '(?:{names})'|remote-tracking branch '[^' ]+/(?:{names})')"
-
-
-def list_watched_paths(snapshot: Snapshot) -> set[str]:
-    """Return the paths where a change can affect the entries, the checks or the receipts."""
-    paths = [CONFIG_PATH, TALLYMARK_DIR, *OTHER_RECORD_FILES]
-    if not snapshot.config.entries and LEDGER_FILE not in snapshot.tree.files:
-        paths += [LEDGER_FILE, ADR_DIR_FILE, *DEFAULT_ENTRY_PATHS]  # The entries are looked for in these places.
-    paths += snapshot.record.entry_sources
-    resolved_paths = filter(None, map(snapshot.tree.resolve_symlinks, paths))
-    return {*paths, *resolved_paths}
 
 
 def has_pull_merge_subject(snapshot: Snapshot, merge: str, branch_name: str | None = None) -> bool:
@@ -72,7 +60,7 @@ def _find_fork_point(snapshot: Snapshot, parents: list[str]) -> str | None:
     first, second = parents[:2]
     if not repository.resolve_commit(first) or not repository.resolve_commit(second):
         return None
-    if not repository.has_changes_between(first, second, list_watched_paths(snapshot)):
+    if not has_record_changes_between(snapshot, first, second):
         return None
     return repository.find_merge_base(first, second)
 

@@ -1,6 +1,6 @@
 """Find out whether the checked state is committed and pushed, so that a reader can get it."""
 
-from tallymark.git.advertised_refs import AdvertisedRefs, has_request_for
+from tallymark.git.advertised_refs import AdvertisedRefs, is_pull_request_tip
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import PublicationState
 from tallymark.model.repositories import CitedRepository
@@ -50,7 +50,7 @@ def _check_commit_on_remotes(snapshot: Snapshot, commit: str) -> CheckError | No
         elif any(refs.commits.find_by_prefix(commit) for refs in remotes.list_refs(repository)):
             return None
     advertised = remotes.read_advertised_refs(main_remote) if main_remote else None
-    is_in_request = isinstance(advertised, AdvertisedRefs) and has_request_for(advertised, commit)
+    is_in_request = isinstance(advertised, AdvertisedRefs) and is_pull_request_tip(advertised, commit)
     if is_in_request or snapshot.repository.is_fetched_for_ci(commit):
         return CheckError(f"{commit[:7]} is a pull request's commit, which no branch has yet", status="note")
     if first_fetch_error:

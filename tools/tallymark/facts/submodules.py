@@ -16,7 +16,8 @@ def check_submodule_commits(snapshot: Snapshot, paths: list[str]) -> tuple[Check
     """Return an error for each of the submodules whose commit is not known to be pushed.
 
     The remote-tracking refs of a submodule that is checked out may settle that. One that is not checked out costs a
-    fetch of its history, so it is looked up only at the commit that moves it, or with --online.
+    fetch of its history, so it is looked up only at the commit that moves it, or with --online, and only if
+    .gitmodules gives its address.
     """
     commits = {
         path: snapshot.tree.files[path].object_id for path in paths if path not in snapshot.tree.uncommitted_paths

@@ -15,7 +15,7 @@ class AdvertisedRefs(NamedTuple):
     targets: Mapping[str, str]  # The hash of `HEAD` and of each ref, by its full name. Annotated tags are peeled.
 
 
-def has_request_for(advertised: AdvertisedRefs, commit: str) -> bool:
+def is_pull_request_tip(advertised: AdvertisedRefs, commit: str) -> bool:
     """Tell whether the commit is the tip of a pull request, a merge request or a pipeline."""
     prefixes = ("refs/pull/", "refs/merge-requests/", "refs/pipelines/")
     return any(tip == commit and ref.startswith(prefixes) for ref, tip in advertised.targets.items())

@@ -19,7 +19,10 @@ class FileEdit(NamedTuple):
 def read_file_edits(
     repository: Repository, commits: Sequence[Commit], paths: Iterable[str]
 ) -> dict[str, list[FileEdit]]:
-    """Return the edits at or under the paths since each commit's first parent. A commit with none is left out."""
+    """Return the edits at or under the paths since each commit's first parent. A commit with none is left out.
+
+    With no paths, every file counts.
+    """
     if not commits:
         return {}
     comparisons = (" ".join([commit.hash, *commit.parents[:1]]) for commit in commits)

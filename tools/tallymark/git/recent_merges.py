@@ -91,7 +91,7 @@ def _iter_finished_rebases(repository: Repository, tip: str) -> Iterator[MergeOp
             result_commit = commit if repository.is_ancestor(commit, tip) else None
             original_tip = result_commit and _find_tip_before_rebase(repository, message, commit)
         elif result_commit:
-            tip = original_tip or previous_commit
+            tip = original_tip or previous_commit  # Older rebases must lead to the branch as it was before this one.
             yield MergeOperation(ours=commit, theirs=tip, is_rebase=True, result_commit=result_commit)
             result_commit = None
 

@@ -24,6 +24,7 @@ DEFAULT_ENTRY_PATHS = (
     "docs/architecture/adr",
     "adr",
 )
+_LOWERCASE_DEFAULT_PATHS = tuple(map(str.lower, DEFAULT_ENTRY_PATHS))
 _MAX_STEMS_SEARCHED = 200
 
 
@@ -42,11 +43,17 @@ def list_entry_candidates(tree: Tree) -> Iterator[str]:
         named_path = decode_text(tree.read(ADR_DIR_FILE)).strip().replace("\\", "/")
         if named_path and (folder := tree.resolve_symlinks(named_path)):
             yield folder
-    prefixes = tuple(map(str.lower, DEFAULT_ENTRY_PATHS))
-    paths = [path for path in (*tree.files, *tree.untracked_paths) if path.lower().startswith(prefixes)]
-    for prefix in prefixes:
+    paths = [path for path in (*tree.files, *tree.untracked_paths) if path.lower().startswith(_LOWERCASE_DEFAULT_PATHS)]
+    for prefix in _LOWERCASE_DEFAULT_PATHS:
         spellings = {path[: len(prefix)] for path in paths if _is_at_or_under(path, prefix)}
         yield from sorted(spellings)
+
+
+def find_default_entry_path(path: str) -> str | None:
+    """Return the default place for entries that a path is at or under, as the path spells it."""
+    if not path.lower().startswith(_LOWERCASE_DEFAULT_PATHS):
+        return None
+    return next((path[: len(place)] for place in _LOWERCASE_DEFAULT_PATHS if _is_at_or_under(path, place)), None)
 
 
 def _is_at_or_under(path: str, lowercase_path: str) -> bool:

@@ -41,7 +41,7 @@ def report_lasting_loss(lasting: LastingLoss) -> Finding:
     finding = report_loss(lasting.loss, lasting.parent[:7])
     if lasting.is_parent_published:
         return replace(finding, message=f"{finding.message} (since {commit})")
-    message = f"once this is pushed, each of its commits counts as published: {finding.message}"
+    message = f"{commit} changes an entry of an earlier commit that is pushed with it, which a reader would fail"
     hint = f"squash {commit} and the commit that adds {finding.id} into one, as with `git rebase --interactive`"
     return replace(finding, message=message, hint=hint)
 

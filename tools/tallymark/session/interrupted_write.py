@@ -43,7 +43,7 @@ class InterruptedWrite:
         return bool(self.written_files and self.unwritten_files)
 
     def list_files_to_undo(self) -> list[PlannedFile]:
-        """Return the files that are as the write left them. One that git has that way too is the user's."""
+        """Return the files that are as the write left them. Skip those that the user has staged or committed."""
         return [
             file
             for file in self.written_files

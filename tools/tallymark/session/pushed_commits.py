@@ -1,6 +1,6 @@
 """Tell whether a remote has a commit of this clone."""
 
-from tallymark.git.advertised_refs import has_request_for
+from tallymark.git.advertised_refs import is_pull_request_tip
 from tallymark.git.history import select_branches_and_tags
 from tallymark.model.errors import CheckError
 from tallymark.model.repositories import CitedRepository
@@ -31,7 +31,7 @@ def _is_on_remote(session: Session, remotes: Remotes, name: str, commit: str) ->
             return False
     else:
         tips = set(select_branches_and_tags(advertised.targets).values())
-        if has_request_for(advertised, commit) or repository.is_reachable(commit, tips):
+        if is_pull_request_tip(advertised, commit) or repository.is_reachable(commit, tips):
             return True
         if len(repository.find_local_objects(list(tips))) == len(tips):
             return False

@@ -1,6 +1,6 @@
 """The journal of a write to several files, from which a later run can finish or undo it.
 
-It is a folder in git's own, so no commit, `git clean` or aborted merge touches it. `old/` and `new/` hold both versions
+It is inside `.git`, so no commit, `git clean` or aborted merge touches it. `old/` and `new/` hold both versions
 of each file, and the plan is saved once they are complete. A file is written by moving its copy out of `new/`, so the
 copies that are left there show how far the write got.
 """

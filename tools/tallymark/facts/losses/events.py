@@ -26,8 +26,8 @@ class LossEvent(NamedTuple):
     words_digest: str
     older_ids: str  # The ids that the parent has, as `format_key` gives them, separated by spaces.
 
-    def is_older(self, entry: Entry) -> bool:
-        """Tell whether the entry was there before this event, and so cannot be its explanation."""
+    def was_present_before(self, entry: Entry) -> bool:
+        """Tell whether the entry was there before this event, and so cannot be about it."""
         return f" {format_key(entry.key)} " in f" {self.older_ids} "
 
 

@@ -37,10 +37,11 @@ def read_loss_history(snapshot: Snapshot, branch: DefaultBranch) -> LossHistory:
     is_temporary = snapshot.session.options.cloned_from is not None
     cache = None if is_temporary or repository.is_shallow else DiskCache(repository.root)
     key = [branch.name, *snapshot.session.options.entries]
-    stored = cache.load(_CACHE_NAME) if cache else None
-    cached_state = _ScanState(*stored[1]) if stored and stored[0] == key else _ScanState()
+    stored_key, stored_fields = (cache and cache.load(_CACHE_NAME)) or (None, ())
+    cached_state = _ScanState(*stored_fields) if stored_key == key else _ScanState()
     commits, state = _list_unscanned_commits(snapshot, branch, cached_state)
-    published_count = next((index + 1 for index, one in enumerate(commits) if one.hash == branch.published_tip), 0)
+    hashes = [commit.hash for commit in commits]
+    published_count = hashes.index(branch.published_tip) + 1 if branch.published_tip in hashes else 0
     try:
         error = _check_shallow_start(snapshot, commits)
         state = _scan(snapshot, commits[:published_count], state)

@@ -47,24 +47,26 @@ class LossOutcomes:
 
     def select_restored_keys(self, keys: Collection[IdKey]) -> frozenset[IdKey]:
         """Return those of the entries that have words back which they had while they were frozen."""
-        return frozenset(key for key in keys if key in self._events_by_key and self._has_frozen_words(key))
+        return frozenset(key for key in keys if key in self._events_by_key and self._has_old_words_back(key))
 
-    def list_explained_deletions(self) -> frozenset[IdKey]:
+    def list_named_deletions(self) -> frozenset[IdKey]:
         """Return the keys of the deleted entries that a newer entry names."""
         missing_keys = (key for key in self._events_by_key if key not in self._record.entries_by_key)
-        return frozenset(key for key in missing_keys if self._is_explained(self._events_by_key[key][-1]))
+        return frozenset(key for key in missing_keys if self._is_named_by_newer_entry(self._events_by_key[key][-1]))
 
     def _find_lost_words(self, key: IdKey) -> tuple[LossEvent, EntryLoss] | None:
-        """Return the first unexplained event under `text` and what is lost since, unless the words are back."""
+        """Return the first event under `text` that no newer entry names and its loss, unless the words are back."""
         if self._snapshot.config.append_only != "text":
             return None
         events = self._list_text_events(key)
-        if not events or self._is_explained(events[-1]) or self._has_frozen_words(key):
+        if not events or self._is_named_by_newer_entry(events[-1]):
+            return None
+        if self._has_old_words_back(key):
             return None
         return events[-1], self._compare(events[-1], "text")[key]
 
     def _list_text_events(self, key: IdKey) -> list[LossEvent]:
-        """List the entry's events under `text`, up to the first that is not explained.
+        """List the entry's events under `text`, up to the first that no newer entry names.
 
         What a later event changed was not the frozen text, but a change to it.
         """
@@ -72,11 +74,12 @@ class LossOutcomes:
         for event in self._events_by_key[key]:
             if event.mode == "text":
                 events.append(event)
-                if not self._is_explained(event):
+                if not self._is_named_by_newer_entry(event):
                     break
         return events
 
-    def _has_frozen_words(self, key: IdKey) -> bool:
+    def _has_old_words_back(self, key: IdKey) -> bool:
+        """Tell whether the entry reads as it did before one of those events."""
         events = self._list_text_events(key)
         entries = [entry for entry in self._record.entries_by_key.get(key, ()) if not entry.is_draft]
         digests = {digest_words(self._wording_reader, entry) for entry in entries}
@@ -85,12 +88,14 @@ class LossOutcomes:
         return any(key not in self._compare(event, "text") for event in events)
 
     def _find_lost_id(self, key: IdKey) -> tuple[LossEvent, EntryLoss] | None:
-        """Return the first unexplained deletion whose entry is still gone, or whose id another entry has taken."""
+        """Return the first deletion that no newer entry names, if its entry is gone or another has taken its id."""
         entries = self._record.entries_by_key.get(key, ())
+        if any(entry.is_retracted for entry in entries):  # That is how a lost number is kept.
+            return None
         titles = set(map(digest_title, entries))
-        is_retracted = any(entry.is_retracted for entry in entries)
-        for event in self._events_by_key[key]:
-            if not event.is_deletion or is_retracted or event.title_digest in titles or self._is_explained(event):
+        for event in (event for event in self._events_by_key[key] if event.is_deletion):
+            is_restored = event.title_digest in titles
+            if is_restored or self._is_named_by_newer_entry(event):
                 continue
             if loss := self._compare(event, "ids").get(key):
                 return event, loss
@@ -101,10 +106,10 @@ class LossOutcomes:
                     return event, EntryLoss("replaced", old_entry, entries[0], entries[0].place)
         return None
 
-    def _is_explained(self, event: LossEvent) -> bool:
+    def _is_named_by_newer_entry(self, event: LossEvent) -> bool:
         """Tell whether an entry that was added with the event, or after it, names its entry."""
         naming_entries = find_naming_entries(self._record, event.id, event.file_name)
-        return any(not event.is_older(entry) for entry in naming_entries)
+        return any(not event.was_present_before(entry) for entry in naming_entries)
 
     @cached_property
     def _wording_reader(self) -> WordingReader:

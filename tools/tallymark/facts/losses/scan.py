@@ -9,11 +9,10 @@ from tallymark.diff.text_changes import find_edited_entries
 from tallymark.facts.allowed_edits import add_lasting_allowed_edits
 from tallymark.facts.losses.events import EventBuilder, LossEvent
 from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
-from tallymark.facts.losses.steps import Settings, Step, list_frozen_steps, select_suspect_steps
+from tallymark.facts.losses.steps import Settings, Step, list_append_only_steps, select_suspect_steps
 from tallymark.facts.renames import RenameFinder
 from tallymark.facts.statements.history import StatementHistory
 from tallymark.git.walk import Commit
-from tallymark.model.config import AppendOnlyMode
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Base
 from tallymark.model.record import Record
@@ -29,7 +28,7 @@ def scan_commits(
     """
     comparer = _StepComparer(snapshot, tip=commits[-1].hash)
     settings = Settings(config_commit, comparer.loader.load(config_commit).config) if config_commit else None
-    steps, settings = list_frozen_steps(snapshot, commits, settings)
+    steps, settings = list_append_only_steps(snapshot, commits, settings)
     events = [event for step in select_suspect_steps(snapshot, steps) for event in comparer.compare(step)]
     return events, settings.commit if settings else None
 
@@ -68,8 +67,7 @@ class _StepComparer:
         """Yield each entry of `old` that `new` has lost, with its event."""
         old_record = old.outline
         new_record = new.outline
-        # An open code fence or the like makes one entry run on over others, so its words are not known.
-        mode: AppendOnlyMode = "ids" if _has_damaged_entry_file(old_record) else step.mode
+        mode = step.mode
         base = Base(old.commit, old_record, mode)
         if mode == "text" and any(loss.kind == "reworded" for loss in find_entry_losses(base, new_record)):
             base = add_lasting_allowed_edits(old, new, new_record, base, RenameFinder(new, self._history))
@@ -80,8 +78,14 @@ class _StepComparer:
             return
         builder = EventBuilder(step.commit.hash, str(old.commit), step.old_settings.commit, old_record)
         for entry, is_deletion in losses:
-            yield entry, builder.build(entry, mode, is_deletion)
+            if not _is_damaged(old_record, entry):
+                yield entry, builder.build(entry, mode, is_deletion)
+            elif is_deletion:
+                yield entry, builder.build(entry, "ids", is_deletion)
 
 
-def _has_damaged_entry_file(record: Record) -> bool:
-    return any(finding.path in record.entry_files for finding in record.blocking_findings)
+def _is_damaged(record: Record, entry: Entry) -> bool:
+    """Tell whether an open code fence or the like is inside the entry, so that its words are not known."""
+    places = (finding.place for finding in record.blocking_findings if finding.path == entry.place.path)
+    offsets = (record.to_offset(place) for place in places if place and place.line)
+    return any(entry.span.start <= offset < entry.span.end for offset in offsets)

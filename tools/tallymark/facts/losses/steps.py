@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from tallymark.facts.losses.excerpts import EditScreen
 from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
+from tallymark.facts.losses.prefilter import LossPrefilter
 from tallymark.facts.missing_objects import fetch_blobs
 from tallymark.git.file_edits import FileEdit, read_file_edits
 from tallymark.git.tree import Blob, raise_if_error
@@ -14,7 +14,12 @@ from tallymark.model.config import AppendOnlyMode, Config
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.parse.record_discovery import ADR_DIR_FILE, DEFAULT_ENTRY_PATHS
+from tallymark.parse.record_discovery import (
+    ADR_DIR_FILE,
+    DEFAULT_ENTRY_PATHS,
+    find_default_entry_path,
+    list_entry_candidates,
+)
 from tallymark.parse.selection import LEDGER_FILE
 from tallymark.session.snapshots import Snapshot
 
@@ -42,7 +47,7 @@ class Step(NamedTuple):
         return old_mode
 
 
-def list_frozen_steps(
+def list_append_only_steps(
     snapshot: Snapshot, commits: Sequence[Commit], settings: Settings | None
 ) -> tuple[list[Step], Settings | None]:
     """Return the steps from the commit that set `append-only` on, and the settings of the last commit.
@@ -61,7 +66,9 @@ def list_frozen_steps(
             if new_settings and (settings or new_settings.config.is_append_only_set):
                 settings = new_settings
         if settings and commit.parents:
-            step = Step(commit, old_settings or _read_settings(loader, commit.parents[0]) or settings, settings)
+            if old_settings is None:  # This is the commit that sets it.
+                old_settings = _read_settings(loader, commit.parents[0]) or settings
+            step = Step(commit, old_settings, settings)
             if step.mode != "off":
                 steps.append(step)
     return steps, settings
@@ -87,35 +94,40 @@ def select_suspect_steps(snapshot: Snapshot, steps: Sequence[Step]) -> list[Step
     modifications: list[tuple[Step, FileEdit]] = []
     for step in reversed(steps):
         edits = edits_by_commit.get(step.commit.hash, [])
-        if _has_other_sources(step) or any(_is_move(edit, sources) for edit in edits):
+        if _changes_entry_settings(step) or any(_may_change_entry_files(edit, sources) for edit in edits):
             suspect_hashes.add(step.commit.hash)
         else:
             modifications += ((step, edit) for edit in edits if edit.old and _may_hold_entries(edit.path, sources))
-    screen = EditScreen(snapshot)
+    prefilter = LossPrefilter(snapshot)
     contents = _read_versions(snapshot, [edit for _, edit in modifications])
     for (step, edit), (old, new) in zip(modifications, contents, strict=True):
-        if screen.may_lose_entry(edit.path, _find_source(edit.path, sources), old, new, step.mode):
+        if prefilter.may_lose_entry(edit.path, _find_source(edit.path, sources), old, new, step.mode):
             suspect_hashes.add(step.commit.hash)
     return [step for step in steps if step.commit.hash in suspect_hashes]
 
 
-def _list_sources(snapshot: Snapshot, steps: Iterable[Step]) -> set[str]:
+def _list_sources(snapshot: Snapshot, steps: Sequence[Step]) -> set[str]:
     """Return the files and folders that may have held entries in one of the steps."""
     sources = set(snapshot.record.entry_sources)
     for step in steps:
         for settings in (step.old_settings, step.new_settings):
             sources.update(settings.config.entries or (LEDGER_FILE, ADR_DIR_FILE, *DEFAULT_ENTRY_PATHS))
+    if LEDGER_FILE in sources and LEDGER_FILE not in snapshot.tree.files:  # The record may have been discovered.
+        sources.update(list_entry_candidates(snapshot.tree))
+        commits = [step.commit for step in steps]
+        for edits in read_file_edits(snapshot.repository.without_fetching(), commits, paths=()).values():
+            sources.update(filter(None, (find_default_entry_path(edit.path) for edit in edits)))
     return {*sources, *filter(None, map(snapshot.tree.resolve_symlinks, sources))}
 
 
-def _has_other_sources(step: Step) -> bool:
+def _changes_entry_settings(step: Step) -> bool:
     """Tell whether the commit's settings select other files than its parent's."""
     old = step.old_settings.config
     new = step.new_settings.config
     return old.entries.keys() != new.entries.keys() or old.exclude != new.exclude
 
 
-def _is_move(edit: FileEdit, sources: set[str]) -> bool:
+def _may_change_entry_files(edit: FileEdit, sources: set[str]) -> bool:
     """Tell whether an edit may change which files hold the entries, as a deletion or a new LEDGER.md does."""
     if edit.path == ADR_DIR_FILE:
         return True
@@ -150,7 +162,8 @@ def _read_versions(snapshot: Snapshot, edits: Sequence[FileEdit]) -> Iterator[tu
     for edit in edits:
         is_held = held_blobs.get(edit.path) == edit.new
         is_new_version_held.append(is_held)
-        blobs += filter(None, (None if is_held else edit.new, edit.old))
+        wanted_blobs = [edit.old] if is_held else [edit.new, edit.old]
+        blobs += filter(None, wanted_blobs)
         held_blobs[edit.path] = edit.old
     stream = (raise_if_error(data) for _, data in read_blobs(snapshot.repository, blobs))
     held_contents: dict[str, bytes] = {}

@@ -1,10 +1,10 @@
-"""Undo the difference that a renumbering makes between a commit and its first parent, so that they can be compared."""
+"""Apply a commit's renumbering to its first parent, so that the two can be compared."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from tallymark.diff.repeated_ids import ID_NUMBER_IN_WORDS
+from tallymark.diff.repeated_ids import mask_id_numbers
 from tallymark.diff.text_changes import Rewording
 from tallymark.diff.words import WordingReader
 from tallymark.facts.renumbering.new_ids import find_applied_ids
@@ -31,8 +31,8 @@ class RenumberedParent(NamedTuple):
         numbers = {key.number for key in (*self.new_ids, *map(parse_id, self.new_ids.values()))}
 
         def read_words(record: Record, entry: Entry) -> str:
-            words = " ".join(WordingReader(record).read_wording(entry).frozen_words)
-            return ID_NUMBER_IN_WORDS.sub(lambda number: "#" if int(number[0]) in numbers else number[0], words)
+            words = WordingReader(record).read_wording(entry).frozen_words
+            return mask_id_numbers(words, (key.series for key in self.new_ids), numbers.__contains__)
 
         old_entries = self.record.entries_by_key.get(rewording.entry.key, ())
         return read_words(new, rewording.entry) in (read_words(self.record, entry) for entry in old_entries)

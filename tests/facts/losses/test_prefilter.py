@@ -1,4 +1,4 @@
-"""The screen of edits must not pass over one that a full comparison would report."""
+"""The prefilter must not pass over one that a full comparison would report."""
 
 import os
 import random
@@ -7,7 +7,7 @@ import pytest
 
 from layouts import LAYOUTS
 from tallymark.diff.entry_losses import find_entry_losses
-from tallymark.facts.losses.excerpts import EditScreen
+from tallymark.facts.losses.prefilter import LossPrefilter
 from tallymark.model.facts import Base
 from tallymark.model.options import Options
 from tallymark.session.snapshots import OverlaySnapshot, open_snapshots
@@ -40,7 +40,7 @@ def edit_at_random(text, generator):
 
 
 @pytest.mark.parametrize("name", SINGLE_FILE_LAYOUTS)
-def test_no_loss_is_screened_out_and_no_addition_is_suspected(blank, name):
+def test_no_loss_is_filtered_out_and_no_addition_is_suspected(blank, name):
     layout = LAYOUTS[name]
     path = layout.file
     layout.write(blank).commit()
@@ -57,9 +57,9 @@ def test_no_loss_is_screened_out_and_no_addition_is_suspected(blank, name):
             files = [text.encode() for text in (*additions, *edits[1:])]
             overlays = [OverlaySnapshot(snapshots, {path: data}) for data in files]
             retitled = files[-1].replace(b"plan 1", b"way 1")  # The working tree may differ from the last commit.
-            screen = EditScreen(OverlaySnapshot(snapshots, {path: retitled}) if seed % 2 else overlays[-1])
+            prefilter = LossPrefilter(OverlaySnapshot(snapshots, {path: retitled}) if seed % 2 else overlays[-1])
             for index in reversed(range(1, len(files))):
-                is_suspect = screen.may_lose_entry(path, path, files[index - 1], files[index], "text")
+                is_suspect = prefilter.may_lose_entry(path, path, files[index - 1], files[index], "text")
                 base = Base(record=overlays[index - 1].outline, mode="text")
                 assert is_suspect or not any(find_entry_losses(base, overlays[index].outline)), (seed, index)
                 assert index >= len(additions) or not is_suspect, (seed, index)

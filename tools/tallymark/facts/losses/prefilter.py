@@ -32,8 +32,8 @@ _HIDING_STARTS = (b"<", b"```", b"~~~")
 _SAMPLE_COUNT = 2
 
 
-class EditScreen:
-    """Screens the edits to entry files. It learns each file from later versions, so the newest edit comes first."""
+class LossPrefilter:
+    """Picks the edits that may lose an entry. Pass the newest first: later versions show where entries start."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._empty_tree = Tree(snapshot.repository, {})
@@ -60,8 +60,9 @@ class EditScreen:
         old_record = self._parse_excerpt(path, source, old_text)
         self._old_excerpts[part] = (old_text, old_record)
         layout.learn(old_record, path)
-        # The excerpt says nothing if it lost a known entry, or if a sample is another version of one of its entries.
-        if not len(old_record.entries) == len(old_record.entries_by_key) >= known_count + len(samples):
+        has_missing_entries = len(old_record.entries) < known_count + len(samples)
+        has_repeated_ids = len(old_record.entries) > len(old_record.entries_by_key)  # A sample would hide the edit.
+        if has_missing_entries or has_repeated_ids:
             return True
         if old_record.first_blocking_finding or new_record.first_blocking_finding:
             return True
@@ -75,7 +76,7 @@ class EditScreen:
         return self._layouts[path]
 
     def _parse_excerpt(self, path: str, source: str, data: bytes) -> Record:
-        """Parse a text as the only file of a record. It gets the present rows, without which markers bind nothing."""
+        """Parse a text as the only file of a record. It gets the present rows, so that marked values may change."""
         tree = OverlayTree(self._empty_tree, {path: data})
         record = read_record(tree, Config(entries={source: None}), parse_document, outline_only=True)
         return replace(record, claims=self._record.claims, pins=self._record.pins)
