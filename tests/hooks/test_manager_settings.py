@@ -43,19 +43,20 @@ def test_a_plain_install_of_the_framework_will_write_a_pre_push_hook(repo, types
 @pytest.mark.parametrize(
     ("name", "settings", "reason"),
     [
-        ("lefthook.json", "{}", "as they are written"),
-        ("lefthook.yml", "pre-push: {jobs: []}\n", "as they are written"),
-        ("lefthook.yml", "a: &a\n  scripts: {b.sh: {}}\npre-push:\n  <<: *a\n", "as they are written"),
-        ("lefthook.yml", "a: &a\n  piped: true\npre-push: *a\n", "as they are written"),
+        ("lefthook.json", "{}", "cannot be edited automatically"),
+        ("lefthook.yml", "pre-push: {jobs: []}\n", "cannot be edited automatically"),
+        ("lefthook.yml", "a: &a\n  scripts: {b.sh: {}}\npre-push:\n  <<: *a\n", "cannot be edited automatically"),
+        ("lefthook.yml", "a: &a\n  piped: true\npre-push: *a\n", "cannot be edited automatically"),
         ("lefthook.yml", "pre-push:\n  skip: true\n", "`skip: true`"),
         ("lefthook.yml", "pre-push:\n  parallel: true\n  jobs: [{run: a, use_stdin: true}]\n", "only one gets"),
         ("lefthook.yml", "source_dir: ../outside\n", "leads out of the repository"),
-        ("lefthook.toml", "pre-push = {}\n", "as they are written"),
-        (PRE_COMMIT, "repos: [{repo: meta, hooks: []}]\n", "as they are written"),
+        ("lefthook.toml", "pre-push = {}\n", "cannot be edited automatically"),
+        (PRE_COMMIT, "repos: [{repo: meta, hooks: []}]\n", "cannot be edited automatically"),
         (PRE_COMMIT, "repos:\n- a: [\n", "bad YAML"),
         (PRE_COMMIT, b"# \xe9\nrepos: []\n", "UTF-8"),
         ("prek.toml", "[[repos", "bad TOML"),
-        (".husky/pre-push", "#!/usr/bin/env node\n", "no shell script"),
+        (".husky/pre-push", "#!/usr/bin/env node\n", ".husky/pre-push is not a shell script"),
+        ("lefthook.yml", "- a\n", "lefthook.yml must have keys and values"),
     ],
 )
 def test_a_refusal_prints_the_step_and_changes_nothing(repo, name, settings, reason):
@@ -102,7 +103,10 @@ def test_a_tracked_folder_of_hooks_gets_a_step_and_no_path_of_this_machine(repo)
     assert repo.git("ls-files", ".githooks").split() == [".githooks/pre-push", ".githooks/tallymark.sh"]
     assert (repo.try_push().returncode, commit in repo.read(".git/seen")) == (0, True)
     repo.add("See F9.").commit()
-    assert repo.try_push().returncode == 1
+    (repo.path / ".githooks/pre-push").chmod(0o644)
+    assert "is not executable" in repo.call("check", exit=1).err
+    repo.call("hook", "install")
+    assert (repo.try_push().returncode, repo.git("status", "--porcelain")) == (1, "")
     repo.call("hook", "uninstall")
     assert repo.read(".githooks/pre-push") == earlier
 

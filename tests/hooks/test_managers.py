@@ -196,10 +196,31 @@ def test_husky_with_no_script_and_no_generated_folder(manager, repo, folder):
     assert_guarded(repo)
 
 
+def test_a_hook_that_is_not_executable_is_noticed_and_repaired(manager, repo):
+    manager.set_up(manager.adopt(repo), *manager.for_pushes)
+    repo.call("hook", "install")
+    repo.push()
+    (repo.path / repo.git("rev-parse", "--git-path", "hooks/pre-push")).chmod(0o644)
+    assert "is not executable" in repo.call("check").err
+    repo.call("hook", "install")
+    assert_guarded(repo)
+
+
 @under("lefthook")
-def test_a_job_that_gets_no_input_checks_head_and_names_the_setting(manager, repo):
+@pytest.mark.parametrize(
+    ("rest_of_job", "other_file"),
+    [
+        ("", "unused.yml"),
+        ("    other.sh:\n      use_stdin: true\n", "unused.yml"),
+        ("      # use_stdin: true\n", "unused.yml"),
+        ("      use_stdin: true\n", "lefthook-local.yml"),
+        ("      use_stdin: true\nextends: [more.yml]\n", "more.yml"),
+    ],
+)
+def test_a_job_that_gets_no_input_checks_head_and_names_the_setting(manager, repo, rest_of_job, other_file):
     repo.put("lefthook.yml", "").call("hook", "install")
-    manager.set_up(repo.edit("lefthook.yml", "      use_stdin: true\n", ""))
+    repo.put(other_file, "pre-push:\n  scripts:\n    tallymark.sh:\n      use_stdin: false\n")
+    manager.set_up(repo.edit("lefthook.yml", "      use_stdin: true\n", rest_of_job))
     repo.add("See F9.").commit()
     done = repo.try_push()
     assert (done.returncode, "in lefthook.yml, give the job `use_stdin: true`" in done.stdout) == (1, True)

@@ -55,6 +55,7 @@ git commit --quiet --message 'Adopt tallymark'
 sed --in-place --regexp-extended .git/hooks/pre-push \
   --expression 's|^python=.*|python=@PYTHON@|' \
   --expression 's|^toolkit=.*/site-packages/|toolkit=@PACKAGES@/|' \
+  --expression 's|^checker_path=.*/site-packages/|checker_path=@PACKAGES@/|' \
   --expression 's|sys.path\[:\] = \[.*\];|sys.path[:] = @PATH@;|'
 git gc --quiet
 rm .git/index

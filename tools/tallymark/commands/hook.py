@@ -70,9 +70,9 @@ def _read_push(arguments: argparse.Namespace, folder: Path) -> Push:
     push = _read_push_from_stdin(remote)
     if push.updates:
         return push
-    from tallymark.hooks.missing_refs import assume_push_of_head, is_called_by_earlier_script
+    from tallymark.hooks.missing_refs import assume_push_of_head, is_push_of_nothing
 
-    if not is_called_by_earlier_script(folder):
+    if not is_push_of_nothing(folder):
         push, notice = assume_push_of_head(folder, arguments.remote)
         print_lines(notice, sys.stderr)
     return push

@@ -1,4 +1,4 @@
-"""Noticing that a hook manager, adopted after `hook install`, has put the hook out of action."""
+"""Noticing that the hook is out of action, as when a hook manager is adopted after `hook install`."""
 
 from pathlib import Path
 
@@ -21,7 +21,8 @@ def find_displacement(root: Path, git_settings: bytes) -> CheckError | None:
         return None
     from tallymark.hooks.managers.detection import list_hook_owners
 
-    if any(manager.has_step and manager.runs_step(hooks) for manager in list_hook_owners(repository, hooks)):
+    if any(manager.runs_step(hooks) for manager in list_hook_owners(repository, hooks)):
         return None
-    message = "your pushes are no longer checked, because the pre-push hook was replaced or removed"
+    reason = "is not executable" if hooks.is_skipped_by_git else "was replaced or removed"
+    message = f"your pushes are no longer checked, because the pre-push hook {reason}"
     return CheckError(message, "run `tallymark hook install` again, or `tallymark hook uninstall`", status="note")

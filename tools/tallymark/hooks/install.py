@@ -9,7 +9,7 @@ from tallymark.edit.changes import FileChange, write_changes
 from tallymark.edit.write_lock import hold_write_lock
 from tallymark.git.repository import Repository
 from tallymark.git.settings import HOOK_SETTING, TRUST_SETTING, remove_git_setting, write_git_setting
-from tallymark.hooks.hook_folder import HookFolder, find_hook_folder
+from tallymark.hooks.hook_folder import HookFolder, find_hook_folder, is_our_script, make_executable
 from tallymark.hooks.launcher import find_common_git_folder, remove_launcher, write_launcher
 from tallymark.hooks.managers.detection import list_hook_managers, list_hook_owners
 from tallymark.hooks.managers.manager import HookManager
@@ -25,14 +25,17 @@ def install_pre_push_hook(folder: Path) -> list[str]:
     """Have each push from this clone checked, and trust the clone. Return lines that say what was done."""
     repository = Repository(folder)
     hooks = find_hook_folder(repository)
-    was_running = hooks.runs_our_script
+    had_script = is_our_script(hooks.script_path)
     remove_own_scripts(hooks)  # It may stand where a manager's hook belongs.
     try:
         messages = _install_steps_and_script(repository, hooks)
     except (CheckError, OSError):
-        if was_running:
+        if had_script:
             write_own_script(repository, hooks)
         raise
+    if hooks.is_skipped_by_git:
+        make_executable(hooks.hook)
+        messages.insert(0, f"made {_format_path(hooks.hook)} executable, since git skips a hook that is not")
     write_git_setting(repository, HOOK_SETTING, True)
     write_git_setting(repository, TRUST_SETTING, True)
     return messages
@@ -66,7 +69,7 @@ def uninstall_pre_push_hook(folder: Path) -> list[str]:
 def _install_steps_and_script(repository: Repository, hooks: HookFolder) -> list[str]:
     managers = list_hook_owners(repository, hooks)
     changes_by_manager = {manager: manager.plan_installation() for manager in managers}
-    needs_script = not any(manager.sees_every_ref and manager.runs_step(hooks) for manager in managers)
+    needs_script = not any(manager.sees_every_ref and manager.is_set_up(hooks) for manager in managers)
     if needs_script:
         require_room_for_script(hooks)
 
@@ -140,10 +143,10 @@ def _describe_step(manager: HookManager, changes: Sequence[FileChange]) -> str:
 
 def _describe_script(repository: Repository, hooks: HookFolder) -> Iterator[str]:
     yield f"installed {_format_path(hooks.script_path)}: {_EFFECT}"
-    if os.path.lexists(hooks.earlier_hook):
-        is_executable = os.access(hooks.earlier_hook, os.X_OK)
+    if os.path.lexists(hooks.user_hook):
+        is_executable = os.access(hooks.user_hook, os.X_OK)
         effect = "runs before it" if is_executable else "still does not run, as it is not executable"
-        yield f"the hook that was there is now {_format_path(hooks.earlier_hook)}, and {effect}"
+        yield f"the hook that was there is now {_format_path(hooks.user_hook)}, and {effect}"
     if not hooks.hook.resolve().is_relative_to(find_common_git_folder(repository)):
         yield "core.hooksPath names that folder; the hook acts only in clones where `hook install` was run"
 

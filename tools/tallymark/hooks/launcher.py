@@ -26,7 +26,7 @@ def prepare_checker_call(repository: Repository) -> dict[str, str]:
     if bundle := find_running_bundle():  # Another branch may lack the bundle, and the cache may be emptied.
         checker_path = find_common_git_folder(repository) / _BUNDLE_COPY_NAME
         write_atomically(checker_path, bundle.read_bytes())
-        python_arguments = '"$toolkit"'  # The script keeps `checker_path` in this variable.
+        python_arguments = '"$checker_path"'  # The script keeps `checker_path` in this variable.
     else:
         checker_path = Path(__file__).absolute().parents[1] / "cli.py"
         _, *arguments = build_tallymark_command()
@@ -34,7 +34,7 @@ def prepare_checker_call(repository: Repository) -> dict[str, str]:
     return {
         "arguments": python_arguments,
         "python": shlex.quote(Path(sys.executable).as_posix()),
-        "toolkit": shlex.quote(checker_path.as_posix()),
+        "checker_path": shlex.quote(checker_path.as_posix()),
     }
 
 

@@ -1,5 +1,6 @@
 """What `hook run` does when it is told of no ref, which means that a wrapper may have kept git's input from it."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tallymark.git.repository import Repository
 from tallymark.git.transfer import USER_PROTOCOLS, TransferFailure, TransferRunner
 from tallymark.hooks.hook_folder import EMPTY_INPUT_TEST, HookFolder, find_hook_folder, read_or_empty
 from tallymark.hooks.managers.detection import list_hook_owners
+from tallymark.hooks.managers.lefthook import EMPTY_INPUT_VARIABLE, find_lefthook
 from tallymark.model import limits
 from tallymark.model.options import Options
 from tallymark.model.push import Push, RefUpdate
@@ -16,7 +18,20 @@ from tallymark.session.session import open_session
 _GENERAL_REMEDY = 'pass git\'s standard input on to `tallymark hook run "$@"`; in lefthook, set `use_stdin: true`'
 
 
-def is_called_by_earlier_script(folder: Path) -> bool:
+def is_push_of_nothing(folder: Path) -> bool:
+    """Tell whether the caller is known to pass git's input on, so that empty input means nothing to push."""
+    return _is_called_by_older_release(folder) or _is_called_by_lefthook_with_input(folder)
+
+
+def _is_called_by_lefthook_with_input(folder: Path) -> bool:
+    if not os.environ.get(EMPTY_INPUT_VARIABLE):
+        return False
+    repository = Repository(folder)
+    lefthook = find_lefthook(repository.root, find_hook_folder(repository))
+    return lefthook is not None and lefthook.is_sure_to_pass_input()
+
+
+def _is_called_by_older_release(folder: Path) -> bool:
     """Tell whether the caller is our own script from a release that calls `hook run` with nothing to push."""
     program, *arguments = sys.argv
     if arguments[:3] != ["hook", "run", "--"] or not (program == "-c" or program.endswith("tallymark.pyz")):

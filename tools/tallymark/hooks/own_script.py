@@ -8,9 +8,9 @@ from tallymark.edit.changes import write_atomically
 from tallymark.git.repository import Repository
 from tallymark.git.settings import HOOK_SETTING, has_hook_setting
 from tallymark.hooks.hook_folder import (
-    EARLIER_HOOK_NAME,
     EMPTY_INPUT_TEST,
     SIGNATURE,
+    USER_HOOK_NAME,
     HookFolder,
     is_lefthook_hook,
     is_our_script,
@@ -33,12 +33,11 @@ _OWN_NAME_REFERENCE = re.compile(rb"\0|\$\{?0|BASH_SOURCE|argv|(?i:__file)|PROGR
 def require_room_for_script(hooks: HookFolder) -> None:
     """Raise if writing the script would lose a hook of the user's."""
     path = hooks.script_path
-    if not _is_foreign_hook(path) or not os.path.lexists(hooks.earlier_hook):
+    if not _is_foreign_hook(path) or not os.path.lexists(hooks.user_hook):
         return
-    if read_or_empty(hooks.earlier_hook) != read_or_empty(path):
+    if read_or_empty(hooks.user_hook) != read_or_empty(path):
         message = (
-            f"another tool has replaced tallymark's {path}, "
-            f"and the hook from before that is still in {EARLIER_HOOK_NAME}"
+            f"another tool has replaced tallymark's {path}, and the hook from before that is still in {USER_HOOK_NAME}"
         )
         raise CheckError(message, "delete the one of the two that you no longer want, and install again")
 
@@ -51,8 +50,8 @@ def write_own_script(repository: Repository, hooks: HookFolder) -> None:
     script = render_template(
         "pre-push.template",
         signature=SIGNATURE,
-        earlier=EARLIER_HOOK_NAME,
-        call=_build_earlier_hook_call(path if has_foreign_hook else hooks.earlier_hook),
+        user_hook=USER_HOOK_NAME,
+        call=_build_user_hook_call(path if has_foreign_hook else hooks.user_hook),
         empty_input_test=EMPTY_INPUT_TEST,
         setting=HOOK_SETTING,
         **prepare_checker_call(repository),
@@ -60,13 +59,13 @@ def write_own_script(repository: Repository, hooks: HookFolder) -> None:
     if _is_shared_folder(repository, hooks):
         _write_clone_list(hooks, {*_read_clone_list(hooks), find_common_git_folder(repository)})
     if has_foreign_hook:
-        path.replace(hooks.earlier_hook)
+        path.replace(hooks.user_hook)
     try:
         write_atomically(path, os.fsencode(script))
         path.chmod(0o755)
     except BaseException:
         if has_foreign_hook:
-            hooks.earlier_hook.replace(path)
+            hooks.user_hook.replace(path)
         raise
 
 
@@ -76,10 +75,10 @@ def remove_own_scripts(hooks: HookFolder) -> bool:
     for script in scripts:
         script.unlink()
     if os.path.lexists(hooks.hook) and _is_duplicate_hook(hooks):
-        hooks.earlier_hook.unlink(missing_ok=True)
-    if not scripts or not os.path.lexists(hooks.earlier_hook):
+        hooks.user_hook.unlink(missing_ok=True)
+    if not scripts or not os.path.lexists(hooks.user_hook):
         return False
-    hooks.earlier_hook.replace(scripts[0])
+    hooks.user_hook.replace(scripts[0])
     return True
 
 
@@ -101,11 +100,11 @@ def _is_foreign_hook(path: Path) -> bool:
 
 
 def _is_duplicate_hook(hooks: HookFolder) -> bool:
-    """Tell whether the tool that wrote the earlier hook has written it again, as `pre-push`."""
+    """Tell whether the tool that wrote the user's hook has written it again, as `pre-push`."""
     return (
-        read_or_empty(hooks.earlier_hook) == read_or_empty(hooks.hook)
-        or (hooks.is_run_by_pre_commit and is_pre_commit_hook(hooks.earlier_hook))
-        or (hooks.is_run_by_lefthook and is_lefthook_hook(hooks.earlier_hook))
+        read_or_empty(hooks.user_hook) == read_or_empty(hooks.hook)
+        or (hooks.is_run_by_pre_commit and is_pre_commit_hook(hooks.user_hook))
+        or (hooks.is_run_by_lefthook and is_lefthook_hook(hooks.user_hook))
     )
 
 
@@ -123,18 +122,18 @@ def _write_clone_list(hooks: HookFolder, git_folders: set[Path]) -> None:
         path.unlink(missing_ok=True)
 
 
-def _build_earlier_hook_call(earlier_hook: Path) -> str:
-    """Return the shell command with which our script runs the earlier hook.
+def _build_user_hook_call(user_hook: Path) -> str:
+    """Return the shell command with which our script runs the user's hook.
 
     Many dispatchers choose their work by their own file name, and do nothing under another name. Such a hook must
     still see the name `pre-push`. A plain shell script is sourced with that name as its `$0`, and any other program
     is run from a temporary copy of the hooks folder.
     """
-    text = read_or_empty(earlier_hook)
+    text = read_or_empty(user_hook)
     if not _OWN_NAME_REFERENCE.search(text):
-        return '"$earlier" "$@"'
+        return '"$user_hook" "$@"'
     shebang = _SHELL_SHEBANG.match(text)
-    if shebang and b"BASH_SOURCE" not in text and not earlier_hook.is_symlink():
+    if shebang and b"BASH_SOURCE" not in text and not user_hook.is_symlink():
         shell = os.fsdecode(shebang[1])
         return f"""{shell} -c '. "$0.before-tallymark"' "$hooks/pre-push" "$@\""""
     return 'under_its_own_name "$@"'

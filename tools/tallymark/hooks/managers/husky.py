@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from tallymark.edit.changes import FileChange, detect_line_ending, write_atomically
 from tallymark.git.repository import Repository
-from tallymark.hooks.hook_folder import HookFolder, read_or_empty
+from tallymark.hooks.hook_folder import HookFolder, make_executable, read_or_empty
 from tallymark.hooks.managers.manager import SCRIPT_NAME, HookManager, build_stdin_prologue
 from tallymark.model.errors import CheckError
 from tallymark.scaffold.git_files import list_ignored_paths
@@ -53,7 +53,7 @@ class HookScript(HookManager):
         if self.has_step:
             return settings
         if b"\0" in settings or (settings.startswith(b"#!") and not _SHELL_SHEBANG.match(settings)):
-            raise CheckError("it is no shell script", "have it do what the step above does")
+            raise CheckError(f"{self.settings_path} is not a shell script", "have it do what the step above does")
         settings = settings or _SHEBANG
         line_end = detect_line_ending(settings)
         if settings.startswith(b"#!") and not settings.endswith(b"\n"):
@@ -66,15 +66,15 @@ class HookScript(HookManager):
         rest = _STEP.sub(b"", settings)
         return b"" if rest.strip() == _SHEBANG.strip() else rest
 
-    def runs_step(self, hooks: HookFolder) -> bool:
+    def is_set_up(self, hooks: HookFolder) -> bool:
         is_husky_9_installed = self.owns_folder(hooks) and (hooks.path / "h").is_file() and hooks.hook.is_file()
         return is_husky_9_installed or self._is_run_directly(hooks)
 
     def finish_installation(self, hooks: HookFolder, changes: list[FileChange]) -> None:
         super().finish_installation(hooks, changes)
         is_new = any(change.before is None and change.path == self.settings_path for change in changes)
-        if is_new or self._is_run_directly(hooks):
-            self._make_executable(self.settings_path)
+        if is_new:
+            make_executable(self.root / self.settings_path)
         if hooks.path.resolve() == self.generated_folder.resolve() and not hooks.path.exists():
             write_atomically(hooks.path / ".gitignore", b"*")  # Our own script goes there, until husky is run.
 

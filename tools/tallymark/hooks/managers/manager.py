@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 
 from tallymark.edit.changes import FileChange
-from tallymark.hooks.hook_folder import HookFolder, is_our_script, read_or_empty
+from tallymark.hooks.hook_folder import HookFolder, is_our_script, make_executable, read_or_empty
 from tallymark.hooks.launcher import LAUNCHER_NAME
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
@@ -55,25 +55,29 @@ class HookManager(ABC):
         """Return the settings without the step that `add_step` writes."""
 
     @abstractmethod
-    def runs_step(self, hooks: HookFolder) -> bool:
-        """Tell whether the manager is installed in this clone, so that a push runs the steps of its settings."""
+    def is_set_up(self, hooks: HookFolder) -> bool:
+        """Tell whether the manager is installed in this clone, so that its pre-push hook runs its steps."""
 
     @property
     def has_step(self) -> bool:
         """Whether the settings run tallymark, by our step or by one that the user wrote."""
         return _CHECKER_CALL.search(read_or_empty(self.root / self.settings_path)) is not None
 
+    def runs_step(self, hooks: HookFolder) -> bool:
+        """Tell whether a push from this clone runs tallymark through this manager."""
+        return self.has_step and self.is_set_up(hooks) and not hooks.is_skipped_by_git
+
     def finish_installation(self, hooks: HookFolder, changes: list[FileChange]) -> None:
         """Do what else the step needs, once it is written."""
         if any(change.path == self.script_path for change in changes):
-            self._make_executable(self.script_path)  # Otherwise lefthook does, and so changes a tracked file.
+            make_executable(self.root / self.script_path)  # Otherwise lefthook does, and so changes a tracked file.
 
     def plan_installation(self) -> list[FileChange]:
         """Return the changes that add the step and its script."""
         try:
             settings = self._plan_change(self.settings_path, b"", "the step that checks each push")
             if settings.before is None and not self.can_create_settings:
-                raise CheckError("there is no such file")
+                raise CheckError(f"{self.settings_path} does not exist")
             settings = settings._replace(after=self.add_step(settings.before or b""))
             changes = [settings]
             if self._calls_script(settings.after):
@@ -91,15 +95,13 @@ class HookManager(ABC):
             after = self.remove_step(settings.before or b"")
             if self._calls_script(after):
                 hint = "take it out by hand, and run `tallymark hook uninstall` again"
-                raise CheckError("the step cannot be removed safely as it is written", hint, Place(settings.path))
+                raise CheckError(
+                    f"the step in {settings.path} cannot be removed automatically", hint, Place(settings.path)
+                )
             changes = [settings._replace(after=after, is_removal=self.can_create_settings and not after)]
         if is_our_script(self.root / self.script_path):
             changes.append(self._plan_change(self.script_path, b"", "what that step ran")._replace(is_removal=True))
         return changes
-
-    def _make_executable(self, name: str) -> None:
-        path = self.root / name
-        path.chmod(path.stat().st_mode | 0o111)
 
     def _calls_script(self, settings: bytes) -> bool:
         return SCRIPT_NAME.encode() in settings
@@ -123,17 +125,13 @@ class HookManager(ABC):
         return FileChange(path.relative_to(root).as_posix(), before, after, description)
 
 
-def build_stdin_prologue(input_test: str = "") -> str:
-    """Return the prologue of a script to which the manager passes git's arguments and input.
-
-    If the settings can withhold that input, `input_test` is a command that succeeds while they do not.
-    """
-    condition = f'[ -z "$refs" ] && {input_test}' if input_test else '[ -z "$refs" ]'
+def build_stdin_prologue(on_empty_input: str = "exit 0 # Git names no ref when there is nothing to push.") -> str:
+    """Return the prologue of a script to which the manager passes git's arguments and input."""
     return (
         "refs=\n"
-        "[ -t 0 ] || refs=$(cat)\n"
-        f"if {condition}; then\n"
-        "  exit 0 # Git names no ref when there is nothing to push.\n"
+        "if [ ! -t 0 ]; then\n"
+        "  refs=$(cat)\n"
+        f'  [ -n "$refs" ] || {on_empty_input}\n'
         "fi\n"
         "exec <<EOF\n$refs\nEOF\n"
         'set -- -- ${1:+"$1"}'

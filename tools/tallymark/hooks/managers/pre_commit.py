@@ -98,7 +98,7 @@ class PreCommit(HookManager):
                         settings = YamlFile(self.settings_path, settings).replace_text(after_colon, after_colon, " []")
         return settings.replace(_YAML_TYPES.encode().replace(b"\n", detect_line_ending(settings)), b"")
 
-    def runs_step(self, hooks: HookFolder) -> bool:
+    def is_set_up(self, hooks: HookFolder) -> bool:
         return hooks.is_run_by_pre_commit
 
     def _add_hook_types(self, settings: bytes) -> bytes:

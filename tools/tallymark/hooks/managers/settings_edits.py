@@ -25,28 +25,28 @@ def read_settings(path: str, settings: bytes) -> dict[str, Any]:
         if path.endswith(".toml"):
             return tomllib.loads(decode_text_strictly(path, settings))
     except tomllib.TOMLDecodeError as error:
-        raise CheckError(f"bad TOML: {error}", "fix it") from error
+        raise CheckError(f"bad TOML in {path}: {error}", "fix the file") from error
     data = to_plain_data(YamlFile(path, settings).root) or {}
     if not isinstance(data, dict):
-        raise CheckError("they are no mapping", "fix them")
+        raise CheckError(f"{path} must have keys and values at its top level", "fix the file")
     return data
 
 
 def require_addition(path: str, before: bytes, after: bytes, addition: str) -> bytes:
     """Return `after`, or raise unless it means what `before` and the addition mean together."""
-    expected = _merge(read_settings(path, before), read_settings(path, addition.encode()))
+    expected = _merge(path, read_settings(path, before), read_settings(path, addition.encode()))
     try:
         is_right = read_settings(path, after) == expected
     except CheckError:
         is_right = False
     if not is_right:
-        raise make_layout_error()
+        raise make_layout_error(path)
     return after
 
 
-def make_layout_error() -> CheckError:
+def make_layout_error(path: str) -> CheckError:
     """Return the error for settings that are valid, but are not written in lines that can be added to."""
-    return CheckError("they cannot be changed safely as they are written")
+    return CheckError(f"{path} is written in a style that cannot be edited automatically")
 
 
 def append_toml(path: str, settings: bytes, tables: str) -> bytes:
@@ -98,7 +98,7 @@ class YamlFile:
         parent = pairs[-1].node if pairs else self.root
         new_lines = nest_yaml(keys[len(pairs) :], lines)
         if isinstance(parent.value, dict) and "<<" in parent.value:  # A new key would hide the merged one.
-            raise make_layout_error()
+            raise make_layout_error(self.source.path)
         if pairs:
             after = apply_edits(self.content, self._build_insertion(pairs[-1], new_lines))
         else:
@@ -161,12 +161,12 @@ class YamlFile:
         return self.source.find_line_end(self.source.line_starts[last_index])
 
 
-def _merge(data: Any, addition: Any) -> Any:
+def _merge(path: str, data: Any, addition: Any) -> Any:
     """Return the data with the keys and the list items of the addition."""
     if isinstance(data, dict) and isinstance(addition, dict):
-        return data | {key: _merge(data.get(key, ""), value) for key, value in addition.items()}
+        return data | {key: _merge(path, data.get(key, ""), value) for key, value in addition.items()}
     if isinstance(data, list) and isinstance(addition, list):
         return [*data, *addition]
     if data not in _EMPTY_VALUES:
-        raise make_layout_error()
+        raise make_layout_error(path)
     return addition
