@@ -97,6 +97,21 @@ def test_a_sparse_checkout_hides_no_violation(repo):
     assert brief(repo.check()) == ["fail invariant INV-01"]
 
 
+def test_a_row_that_needs_a_local_file_takes_no_value_from_a_sparse_checkout(repo):
+    rows = (
+        "DRV-01 ; 1 ; `find . -name '*.py' -o -name local.txt | wc -l` ; file:local.txt",
+        "DRV-02 ; 1 ; `wc -l < local.txt` ; file:local.txt",
+        "DRV-03 ; 0 ; `./local.sh` ; ",
+        "DRV-04 ; 0 ; `./misspelled.sh` ; ",
+    )
+    repo.put(".gitignore", "local.*\n").add(table("ID ; VALUE ; COMMAND ; NEEDS", *rows), "AGENTS.md").push()
+    repo.put("local.txt", "a\n").put("local.sh", "#!/bin/sh\nfind . -name '*.py' | wc -l\n")
+    (repo.path / "local.sh").chmod(0o755)
+    repo.git("sparse-checkout", "set", "docs")
+    expected = ["fail claim DRV-04", "pending claim DRV-01", "pending claim DRV-03"]
+    assert sorted(brief(repo.check(only=["claim"]))) == expected
+
+
 def test_a_partial_clone_that_cannot_fetch_its_files_is_pending(repo, forge):
     repo.claim("2", "ls src | wc -l").push()
     reader = forge.clone("log", "--sparse", "--filter=blob:none")

@@ -24,9 +24,9 @@ from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, shorten
 
 if TYPE_CHECKING:
-    from tallymark.facts.placed_commands import PlacedCommand
+    from tallymark.facts.row_command_run import RowCommandRun
 
-_StartedCommand: TypeAlias = "CommandOutcome | PoolJob[CommandOutcome] | PlacedCommand"
+_StartedCommand: TypeAlias = "CommandOutcome | PoolJob[CommandOutcome] | RowCommandRun"
 # A search of one file, with nothing that a shell would expand: `grep -c '^### E' LEDGER.md`.
 _FILE_SEARCH = lazy_regex(r"grep(?: -[EFPchilnoqvwx]++)* '[^'-][^']*+' ([\w./-]++)")
 _REPLACEMENT_CHARACTER = "\ufffd"
@@ -48,7 +48,7 @@ class CommandRunner:
         # The key is the command's text, its folder and its expected exit code.
         self._shell_jobs: dict[tuple[str, Path, int], PoolJob[CommandOutcome]] = {}
         self._outcomes: dict[RowCommand, _StartedCommand] = {}
-        self._placed_commands: list[PlacedCommand] = []
+        self._command_runs: list[RowCommandRun] = []
         self._commands_in_progress: set[RowCommand] = set()  # For finding cycles among `calc` queries.
 
     @property
@@ -82,8 +82,8 @@ class CommandRunner:
 
     def collect_outcomes(self, rows: Iterable[Claim | Invariant]) -> dict[RowCommand, CommandOutcome]:
         """Return the outcome of each command of these rows, and run those that have not been started."""
-        for placed_command in self._placed_commands:  # Those that must run again do so side by side.
-            placed_command.start_fallback()
+        for command_run in self._command_runs:  # Those that must run again do so side by side.
+            command_run.start_fallback()
         return {command: self._wait_for_outcome(row, command) for row in rows for command in row.commands}
 
     def run_shell_command(self, command: str, label: str) -> CommandOutcome:
@@ -152,11 +152,11 @@ class CommandRunner:
             return error
         if _is_plain_file_search(command.text, snapshot):
             return self._submit_once(row, command, snapshot.get_folder_for(command))
-        from tallymark.facts.placed_commands import PlacedCommand
+        from tallymark.facts.row_command_run import RowCommandRun
 
-        placed_command = PlacedCommand(row, command, snapshot, partial(self._submit_once, row, command))
-        self._placed_commands.append(placed_command)
-        return placed_command
+        command_run = RowCommandRun(row, command, snapshot, partial(self._submit_once, row, command))
+        self._command_runs.append(command_run)
+        return command_run
 
     def _submit_once(self, row: Claim | Invariant, command: RowCommand, folder: Path) -> PoolJob[CommandOutcome]:
         expected_exit_code = row.expected_exit_code if isinstance(row, Invariant) else 0

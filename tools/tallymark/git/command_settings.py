@@ -98,8 +98,10 @@ _FIXED_SETTINGS = {"core.attributesfile": os.devnull, "advice.sparseindexexpande
 _OUTPUT_SETTING = lazy_regex(
     r"(?:alias|blame|color|column|diff|format|grep|i18n|log|mailmap|notes|pager|pretty|status|versionsort)\."
 )
-# A setting that no value turns off: `diff.external`, `diff.pdf.textconv`, `versionsort.suffix`.
-_PERMANENT_SETTING = lazy_regex(r"diff\.(?:external|.+\..+|stat\w+width|wordregex)$|log\.\w+decoration|versionsort\.")
+# A setting that cannot be overridden: `diff.external`, `diff.pdf.textconv`, `versionsort.suffix`.
+_UNRESETTABLE_SETTING = lazy_regex(
+    r"diff\.(?:external|.+\..+|stat\w+width|wordregex)$|log\.\w+decoration|versionsort\."
+)
 # `include.path` or `includeif.gitdir:~/work/.path`. Git lists the settings of the included file after it.
 _INCLUDE_SETTING = lazy_regex(r"include(?:if\..*)?\.path")
 _USER_SCOPES = ("system", "global", "unknown")  # Apple's git gives the last for the settings that come with Xcode.
@@ -124,9 +126,9 @@ def read_git_settings(repository: Repository) -> list[GitSetting]:
     return settings
 
 
-def has_permanent_output_setting(settings: Iterable[GitSetting]) -> bool:
-    """Tell whether the clone has a setting that changes git's output, and that only another clone is free of."""
-    return any(setting.scope in _CLONE_SCOPES and _PERMANENT_SETTING.match(setting.name) for setting in settings)
+def has_unresettable_output_setting(settings: Iterable[GitSetting]) -> bool:
+    """Tell whether the clone has a setting that changes git's output, and that cannot be overridden."""
+    return any(setting.scope in _CLONE_SCOPES and _UNRESETTABLE_SETTING.match(setting.name) for setting in settings)
 
 
 def hide_output_settings(environment: Mapping[str, str], settings: list[GitSetting], folder: Path) -> dict[str, str]:
@@ -137,8 +139,8 @@ def hide_output_settings(environment: Mapping[str, str], settings: list[GitSetti
         file = folder / f"gitconfig-{os.urandom(8).hex()}"
         file.write_bytes(_format_kept_settings(user_settings).encode(errors="surrogateescape"))
         result |= {"GIT_CONFIG_GLOBAL": str(file), "GIT_CONFIG_NOSYSTEM": "1"}
-    # The user's are set back too, since git before 2.32 does not know GIT_CONFIG_GLOBAL.
-    defaults = {setting.name: _DEFAULTS[setting.name] for setting in settings if setting.name in _DEFAULTS}
+    names = (setting.name for setting in settings if setting.scope not in _USER_SCOPES)
+    defaults = {name: _DEFAULTS[name] for name in names if name in _DEFAULTS}
     options = [f"'{name}={value}'" for name, value in (defaults | _FIXED_SETTINGS).items()]
     result[GIT_OPTIONS_VARIABLE] = " ".join([result.get(GIT_OPTIONS_VARIABLE, ""), *options]).strip()
     return result

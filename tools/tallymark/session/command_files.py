@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
 from tallymark.git.tree import Tree
-from tallymark.shell.disk_usage import ROOT, DiskUsage, PathPattern, find_disk_usage
+from tallymark.shell.file_access import ROOT, FileAccess, PathPattern, find_file_access
 from tallymark.shell.other_languages import find_listed_folders, find_path_strings
 from tallymark.util.regexes import lazy_regex
 
@@ -27,19 +27,19 @@ class CommandFiles:
         self.tested: set[PathPattern] = set()
         self.may_read_any_file = False
         self.git_subcommands: set[str] = set()
-        self._add_usage(find_disk_usage(command))
+        self._add_access(find_file_access(command))
 
-    def _add_usage(self, usage: DiskUsage) -> None:
-        self.may_read_any_file |= usage.may_read_any_file
-        self.git_subcommands |= usage.git_subcommands
-        self.listed |= self._follow_symlinks(usage.listed)
-        self.tested |= self._follow_symlinks(usage.tested)
-        self.read |= self._follow_symlinks(usage.searched)
+    def _add_access(self, access: FileAccess) -> None:
+        self.may_read_any_file |= access.may_read_any_file
+        self.git_subcommands |= access.git_subcommands
+        self.listed |= self._follow_symlinks(access.listed)
+        self.tested |= self._follow_symlinks(access.tested)
+        self.read |= self._follow_symlinks(access.searched)
         # A word that names nothing may be the value of an unknown option, in a search of the whole folder.
-        if usage.searched & usage.listed and not any(map(self._exists, usage.searched)):
+        if access.searched & access.listed and not any(map(self._exists, access.searched)):
             self.listed.add(PathPattern(ROOT))
-        self.read |= {path for path in self._follow_symlinks(usage.opened) if self._is_file_or_glob(path)}
-        for path in self._follow_symlinks(usage.arguments):
+        self.read |= {path for path in self._follow_symlinks(access.opened) if self._is_file_or_glob(path)}
+        for path in self._follow_symlinks(access.arguments):
             if self._is_file_or_glob(path):
                 self.read.add(path)
                 self._add_script(path.text)
@@ -68,7 +68,7 @@ class CommandFiles:
             return
         text = data.decode(errors="replace").replace("\r\n", "\n")
         if path.endswith((".sh", ".bash")) or _SHELL_SHEBANG.match(text):
-            self._add_usage(find_disk_usage(text))
+            self._add_access(find_file_access(text))
         else:
             self.listed |= {PathPattern(posixpath.normpath(folder)) for folder in find_listed_folders(text)}
             self.read |= {PathPattern(name) for name in find_path_strings(text) if self._tree.is_regular_file(name)}

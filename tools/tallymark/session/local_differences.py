@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from tallymark.git.checkout import is_clean_checkout
 from tallymark.git.client import Git
-from tallymark.git.command_settings import has_permanent_output_setting
+from tallymark.git.command_settings import has_unresettable_output_setting
 from tallymark.git.disk_state import DiskState
 from tallymark.session.command_files import CommandFiles, is_covered, is_overlapping
 from tallymark.shell.git_usage import GitUsage, classify_git_usage
@@ -43,8 +43,7 @@ class LocalDifferences:
     def find(self, command: str, files: CommandFiles) -> LocalDifference | None:
         """Return the first difference that the command may see, or None if it can run in the working tree."""
         tree = self._snapshot.tree
-        seen = files.listed | files.read | files.tested
-        if any(files.may_read_any_file or any(is_covered(path, each) for each in seen) for path in tree.sparse_paths):
+        if self.lacks_file_for(files):
             return LocalDifference.SPARSE
         folders = [pattern for pattern in files.listed if pattern.text not in tree.files]
         if any(is_overlapping(path, each) for each in folders for path in self.disk_state.ignored_paths):
@@ -56,6 +55,14 @@ class LocalDifferences:
         if files.git_subcommands and self._sees_private_git_data(command, files.git_subcommands):
             return LocalDifference.GIT_FOLDER
         return None
+
+    def lacks_file_for(self, files: CommandFiles) -> bool:
+        """Tell whether a sparse checkout leaves out a file that a command may list, read or test for."""
+        missing_paths = self._snapshot.tree.sparse_paths
+        if files.may_read_any_file:
+            return bool(missing_paths)
+        patterns = files.listed | files.read | files.tested
+        return any(is_covered(path, pattern) for pattern in patterns for path in missing_paths)
 
     def _has_converted_file(self, paths: Collection[str]) -> bool:
         """Tell whether one of the files has other bytes on disk than it has in any clone."""
@@ -87,7 +94,7 @@ class LocalDifferences:
     @cached_property
     def _has_private_output_rules(self) -> bool:
         settings = self._snapshot.snapshots.git_settings
-        return has_permanent_output_setting(settings) or _has_rules(self._resolve_info_file("attributes"))
+        return has_unresettable_output_setting(settings) or _has_rules(self._resolve_info_file("attributes"))
 
     @cached_property
     def _has_private_ignore_rules(self) -> bool:

@@ -1,29 +1,44 @@
 """What common programs do with their arguments."""
 
+import re
 from collections.abc import Sequence
 from itertools import takewhile
+from typing import NamedTuple
 
 from tallymark.util.regexes import lazy_regex
 
-# The value is the pattern of the program's options that take the next word for their value.
+
+class OptionSyntax(NamedTuple):
+    """The options of a program that decide which of its words are paths."""
+
+    value_letters: str  # The short options that take a value: the rest of their word, or else the next word.
+    long_value_options: str = ""  # The pattern of the long options that take the next word, without their dashes.
+    pattern_letters: str = ""  # The short options with which a search takes no pattern before its paths.
+
+
 LISTERS = {
-    "ls": r"-\w*[ITw]|--(?:ignore|hide|sort|format|time-style)",
-    "du": r"-\w*[BdtX]|--(?:exclude|max-depth|threshold|block-size)",
-    "tree": r"-\w*[HILPTo]|--(?:filelimit|charset|sort)",
-    "find": r"-D",
-    "diff": r"-\w*[CIUWXx]|--exclude",
-    **dict.fromkeys(["cloc", "scc", "tokei"], r"-[eist]|--(?:exclude|types?|sort|output|format)"),
+    "ls": OptionSyntax("ITw", r"ignore|hide|sort|format|time-style"),
+    "du": OptionSyntax("BdtX", r"exclude|max-depth|threshold|block-size"),
+    "tree": OptionSyntax("HILPTo", r"filelimit|charset|sort"),
+    "find": OptionSyntax("D"),
+    "diff": OptionSyntax("CIUWXx", r"exclude"),
+    **dict.fromkeys(["cloc", "scc", "tokei"], OptionSyntax("eist", r"exclude|types?|sort|output|format")),
 }
-_GREP_OPTIONS_PATTERN = r"-\w*[ABCDdefm]|--(?:regexp|file|include|exclude(?:-dir|-from)?|max-count|(?:\w+-)?context)"
-_RIPGREP_OPTIONS_PATTERN = (
-    r"-\w*[ABCEMTdefgjmrt]"
-    r"|--(?:regexp|file|i?glob|type(?:-not|-add)?|max-\w+|(?:\w+-)?context|replace|sortr?|colors?|encoding|ignore-file)"
+_GREP_SYNTAX = OptionSyntax(
+    "ABCDdefm", r"regexp|file|include|exclude(?:-dir|-from)?|directories|max-count|(?:\w+-)?context", "ef"
+)
+_RIPGREP_SYNTAX = OptionSyntax(
+    "ABCEMTdefgjmrt",
+    r"regexp|file|i?glob|type(?:-not|-add)?|max-\w+|(?:\w+-)?context|replace|sortr?|colors?|encoding|ignore-file",
+    "ef",
 )
 # These take a pattern before their paths.
 SEARCHERS = {
-    **dict.fromkeys(["grep", "egrep", "fgrep"], _GREP_OPTIONS_PATTERN),
-    **dict.fromkeys(["rg", "ag", "ack"], _RIPGREP_OPTIONS_PATTERN),
-    **dict.fromkeys(["fd", "fdfind"], r"-\w*[EScdejot]|--(?:extension|type|exclude|m(?:ax|in)-depth|size|color)"),
+    **dict.fromkeys(["grep", "egrep", "fgrep"], _GREP_SYNTAX),
+    "rg": _RIPGREP_SYNTAX,
+    "ag": OptionSyntax("ABCGWgmp", r"ignore(?:-dir)?|depth|max-count", "g"),
+    "ack": OptionSyntax("ABCTmt", r"type|ignore-(?:dir|file)|max-count", "f"),
+    **dict.fromkeys(["fd", "fdfind"], OptionSyntax("EScdejot", r"extension|type|exclude|m(?:ax|in)-depth|size|color")),
 }
 # These read the files that they are given, and no others.
 FILE_READERS = frozenset(
@@ -43,11 +58,11 @@ PROJECT_RUNNERS = frozenset(
      "pipenv", "pnpm", "poetry", "tox", "uv", "yarn")
 )  # fmt: skip
 
-_VALUE_OPTIONS = {program: lazy_regex(pattern) for program, pattern in (LISTERS | SEARCHERS).items()}
-# `-rn`, `--recursive`, or the `recurse` of `-d recurse`.
-_RECURSIVE_OPTION = lazy_regex(r"-(?=\w*[rR])\w++|--(?:dereference-)?recursive|(?:--directories=)?recurse")
-# An option that takes the place of the pattern: `-e`, `-cf`, `--regexp=x` or ripgrep's `--files`.
-_PATTERN_OPTION = lazy_regex(r"-[a-zA-Z]*[ef]|-[ef].+|--(?:regexp|file)(?:=.*)?|--files")
+_SYNTAXES = LISTERS | SEARCHERS
+# A word that makes grep recursive, other than `-r`: `--recursive`, `-drecurse`, or the `recurse` of `-d recurse`.
+_RECURSIVE_WORD = lazy_regex(r"--(?:dereference-)?recursive|(?:--directories=|-\w*d)?recurse")
+# A long option that takes the place of the pattern: `--regexp=x` or ripgrep's `--files`.
+_LONG_PATTERN_OPTION = lazy_regex(r"--(?:regexp|file)(?:=.*)?|--files")
 # An option with which ls or find depends on what is in a file: `-la`, `-size` or `-exec`.
 _SIZE_OPTION = lazy_regex(r"-(?:size|empty|printf|ls|exec|execdir)|-[1AFRadhrt]*[lsS][1AFRadhrt]*")
 # `-o` or `--others`, with which `git ls-files` lists untracked files.
@@ -61,7 +76,10 @@ def is_known(program: str) -> bool:
 
 def is_listing(program: str, arguments: Sequence[str]) -> bool:
     """Tell whether a call of one of the LISTERS or SEARCHERS looks into folders. grep needs an option for that."""
-    return not program.endswith("grep") or any(map(_RECURSIVE_OPTION.fullmatch, arguments))
+    if not program.endswith("grep"):
+        return True
+    letters = "".join(_read_option_letters(word, _GREP_SYNTAX) for word in arguments)
+    return "r" in letters.lower() or any(map(_RECURSIVE_WORD.fullmatch, arguments))
 
 
 def reads_listed_files(program: str, arguments: Sequence[str]) -> bool:
@@ -85,6 +103,7 @@ def find_path_operands(program: str, arguments: Sequence[str]) -> list[int]:
         start = len(list(takewhile(lambda word: word in ("-E", "-H", "-L", "-P"), arguments)))
         paths = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), arguments[start:]))
         return list(range(start, start + len(paths)))
+    syntax = _SYNTAXES[program]
     operands: list[int] = []
     is_pattern_given = program not in SEARCHERS
     words = enumerate(arguments)
@@ -95,7 +114,28 @@ def find_path_operands(program: str, arguments: Sequence[str]) -> list[int]:
         if not word.startswith("-"):
             operands.append(index)
             continue
-        is_pattern_given |= not program.startswith("fd") and _PATTERN_OPTION.fullmatch(word) is not None
-        if _VALUE_OPTIONS[program].fullmatch(word):
+        is_pattern_given |= _replaces_pattern(word, syntax)
+        if _takes_next_word(word, syntax):
             next(words, None)
     return operands if is_pattern_given else operands[1:]
+
+
+def _read_option_letters(word: str, syntax: OptionSyntax) -> str:
+    """Return the short options in a word, without a value that is joined to them: `re` for grep's `-reneedle`."""
+    if not word.startswith("-") or word.startswith("--"):
+        return ""
+    end = next((index + 1 for index, letter in enumerate(word) if letter in syntax.value_letters), len(word))
+    return word[1:end]
+
+
+def _replaces_pattern(option: str, syntax: OptionSyntax) -> bool:
+    if option.startswith("--"):
+        return _LONG_PATTERN_OPTION.fullmatch(option) is not None
+    return any(letter in syntax.pattern_letters for letter in _read_option_letters(option, syntax))
+
+
+def _takes_next_word(option: str, syntax: OptionSyntax) -> bool:
+    if option.startswith("--"):
+        return re.fullmatch(syntax.long_value_options, option.removeprefix("--")) is not None
+    has_joined_value = option != f"-{_read_option_letters(option, syntax)}"
+    return option[-1] in syntax.value_letters and not has_joined_value

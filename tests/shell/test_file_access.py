@@ -1,6 +1,6 @@
 import pytest
 
-from tallymark.shell.disk_usage import find_disk_usage
+from tallymark.shell.file_access import find_file_access
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,19 @@ from tallymark.shell.disk_usage import find_disk_usage
         ("find -name jobs", "."),
         ("grep -rn -A 2 --include '*.sh' docs jobs", "jobs"),
         ("grep -R -e x jobs", "jobs"),
+        ("grep -r -eneedle src lib", "lib,src"),
+        ("grep -rneneedle src lib", "lib,src"),
+        ("grep -rfwords.txt src lib", "lib,src"),
+        ("grep -drecurse x src", "src"),
+        ("grep --directories recurse x src", "src"),
+        ("grep -error src/a.py", ""),
+        ("rg -trust x src lib", "lib,src"),
+        ("rg -tvue x", "."),
+        ("ag -f -r x src lib", "lib,src"),
+        ("ack -r x src lib", "lib,src"),
+        ("fd -etxt x src lib", "lib,src"),
+        ("ls -Inew src lib", "lib,src"),
+        ("diff -r -xindex src lib", "lib,src"),
         ("grep -rl jobs", "."),
         ("rg -c -t py jobs", "."),
         ("rg --files jobs", "jobs"),
@@ -47,4 +60,4 @@ from tallymark.shell.disk_usage import find_disk_usage
     ],
 )
 def test_the_folders_that_a_command_lists(command, listed):
-    assert ",".join(sorted(pattern.text for pattern in find_disk_usage(command).listed)) == listed
+    assert ",".join(sorted(pattern.text for pattern in find_file_access(command).listed)) == listed

@@ -37,8 +37,8 @@ class PathPattern(NamedTuple):
 
 
 @dataclass
-class DiskUsage:
-    """What a command is seen to do with the working tree. In doubt it has too much, such as the whole root."""
+class FileAccess:
+    """What a command is seen to do with the working tree. When unsure, it includes extra paths."""
 
     listed: set[PathPattern] = field(default_factory=set)  # It sees the names that are on disk there.
     searched: set[PathPattern] = field(default_factory=set)  # It reads every file there.
@@ -50,14 +50,14 @@ class DiskUsage:
 
 
 @lru_cache(maxsize=4096)
-def find_disk_usage(command: str) -> DiskUsage:
+def find_file_access(command: str) -> FileAccess:
     """Return what a line of shell, or a shell script, does with the working tree. Do not change the result."""
-    finder = _UsageFinder(has_subshell=_SUBSHELL.search(command) is not None)
+    finder = _AccessFinder(has_subshell=_SUBSHELL.search(command) is not None)
     try:
         finder.add_script(parse_script(command))
     except ShellSyntaxError:
-        return DiskUsage(listed={PathPattern(ROOT)}, may_read_any_file=True)
-    return finder.usage
+        return FileAccess(listed={PathPattern(ROOT)}, may_read_any_file=True)
+    return finder.access
 
 
 class _Word(NamedTuple):
@@ -82,11 +82,11 @@ def _parse_word(typed: str, script: ShellScript) -> _Word:
     return _Word(text, is_glob, code=text)
 
 
-class _UsageFinder:
-    """Adds up the usage of a script's calls, and follows `cd` from one to the next."""
+class _AccessFinder:
+    """Collects the paths that a script's calls use, and follows `cd` from one to the next."""
 
     def __init__(self, has_subshell: bool) -> None:
-        self.usage = DiskUsage()
+        self.access = FileAccess()
         self._has_subshell = has_subshell
         self._folders = {ROOT}  # Where the present call may be running.
         self._visited_folders = {ROOT}
@@ -105,12 +105,12 @@ class _UsageFinder:
         self._add_tested(other_words)
         self._add_opened([_parse_word(word, script) for word in script.input_files])
         if script.has_unwatched_script:
-            self.usage.listed.add(PathPattern(ROOT))
+            self.access.listed.add(PathPattern(ROOT))
 
     def _add_call(self, call: ShellCall, words: list[_Word]) -> None:
         self._add_globs(words)
         if is_launcher(words[0].text) and words[0].text != "find":
-            self.usage.may_read_any_file |= any(word.text == "xargs" for word in words)
+            self.access.may_read_any_file |= any(word.text == "xargs" for word in words)
             if call.launched_calls:  # The parser has made calls of its own of those.
                 return
             known = (index for index, word in enumerate(words) if programs.is_known(posixpath.basename(word.text)))
@@ -144,27 +144,27 @@ class _UsageFinder:
         self._add_listed([word for word in words if word.is_glob])
 
     def _add_listed(self, words: Sequence[_Word]) -> None:
-        self.usage.listed |= self._resolve(words)
+        self.access.listed |= self._resolve(words)
         if words and self._has_unknown_folder:
-            self.usage.listed.add(PathPattern(ROOT))
+            self.access.listed.add(PathPattern(ROOT))
 
     def _add_opened(self, words: Sequence[_Word]) -> None:
-        self.usage.opened |= self._resolve(word for word in words if not word.is_expanded)
-        self.usage.may_read_any_file |= any(word.is_expanded for word in words)
+        self.access.opened |= self._resolve(word for word in words if not word.is_expanded)
+        self.access.may_read_any_file |= any(word.is_expanded for word in words)
 
     def _add_tested(self, words: Sequence[_Word]) -> None:
         """Add the paths among the words of a test, such as `a` in `-f a`."""
         paths = (word for operator, word in pairwise(words) if operator.text in _FILE_TESTS)
-        self.usage.tested |= self._resolve(paths)
+        self.access.tested |= self._resolve(paths)
 
     def _change_folder(self, arguments: Sequence[_Word]) -> None:
         targets = [word for word in arguments if not word.text.startswith("-")]
-        self.usage.tested |= self._resolve(targets)
+        self.access.tested |= self._resolve(targets)
         is_known = len(targets) == 1 and not targets[0].is_expanded and not targets[0].is_glob
         if not is_known or len(self._folders) > _MAX_WORKING_FOLDERS:
             self._folders = set(self._visited_folders)
             self._has_unknown_folder = True
-            self.usage.may_read_any_file = True
+            self.access.may_read_any_file = True
             return
         new_folders = {posixpath.normpath(posixpath.join(folder, targets[0].text)) for folder in self._folders}
         self._folders = new_folders | self._folders if self._has_subshell else new_folders
@@ -181,13 +181,13 @@ class _UsageFinder:
             operands = [_Word(ROOT)]
         self._add_listed(operands)
         if programs.reads_listed_files(program, texts):
-            self.usage.searched |= self._resolve(operands)
+            self.access.searched |= self._resolve(operands)
 
     def _add_git_call(self, arguments: Sequence[_Word]) -> None:
         """Add a call of git. Only `git grep`, and the options that show untracked files, look at the disk."""
         texts = [word.text for word in arguments]
         subcommand, _ = split_git_subcommand(texts)
-        self.usage.git_subcommands.add(subcommand)
+        self.access.git_subcommands.add(subcommand)
         if subcommand not in ("grep", "ls-files", "status"):
             return
         start = texts.index(subcommand) + 1
@@ -198,16 +198,16 @@ class _UsageFinder:
         # A wildcard of git's crosses folders.
         patterns = self._resolve(_Word(_WILDCARD_TAIL.sub("", path) or ROOT) for path in paths)
         if subcommand == "grep":
-            self.usage.searched |= patterns
+            self.access.searched |= patterns
         if programs.shows_ignored_files(subcommand, rest):
-            self.usage.listed |= patterns
+            self.access.listed |= patterns
 
     def _add_unknown_call(self, program: str, words: Sequence[_Word]) -> None:
-        self.usage.may_read_any_file = True
+        self.access.may_read_any_file = True
         if program in programs.PROJECT_RUNNERS:
             return
         values = (word._replace(text=word.text.rpartition("=")[2]) for word in words if not word.is_expanded)
-        self.usage.arguments |= self._resolve(values)
-        self.usage.opened |= self._resolve(_Word(path) for word in words for path in find_path_strings(word.code))
+        self.access.arguments |= self._resolve(values)
+        self.access.opened |= self._resolve(_Word(path) for word in words for path in find_path_strings(word.code))
         self._add_listed([word._replace(is_glob=True) for word in words if _PATH_GLOB.fullmatch(word.text)])
         self._add_listed([_Word(folder) for word in words for folder in find_listed_folders(word.code)])
