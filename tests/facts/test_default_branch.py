@@ -111,3 +111,15 @@ def test_a_commit_that_only_a_pipeline_or_a_pull_request_has_is_pushed(repo, for
     assert brief(job.check()) == brief(job.check(network="online")) == []
     job.commit()
     assert brief(job.check()) == ["pending published"]
+
+
+def test_the_hook_and_online_see_that_the_default_branch_has_changed(repo, forge):
+    repo.put("LEDGER.md", WITHOUT_F2).push()
+    repo.git("remote", "set-head", "origin", "main")
+    repo.git("switch", "--quiet", "--create", "develop")
+    repo.put("LEDGER.md", LEDGER).push()
+    repo.git("--git-dir", str(forge.bare("log")), "symbolic-ref", "HEAD", "refs/heads/develop")
+    repo.call("hook", "install")
+    repo.put("LEDGER.md", WITHOUT_F2).commit()
+    assert GONE in brief(repo.check(network="online"))
+    assert GONE in repo.try_push().stderr

@@ -165,3 +165,14 @@ def test_a_row_that_needs_a_file_of_git_lfs_runs_where_that_is_checked_out(large
 
 def test_output_in_another_encoding_is_not_a_value(repo):
     assert "not UTF-8" in only(repo.claim("cafe", r"printf 'caf\351'").published()).message
+
+
+@pytest.mark.parametrize("command", ["make -s count", "npm run -s count", "python3 -m count"])
+def test_a_projects_script_counts_no_ignored_file(repo, command, monkeypatch):
+    if not shutil.which(command.split()[0]):
+        pytest.skip(f"{command.split()[0]} is not installed")
+    monkeypatch.setenv("npm_config_update_notifier", "false")
+    repo.put("Makefile", "count:\n\t@ls src | wc -l\n").put("package.json", '{"scripts": {"count": "ls src | wc -l"}}')
+    repo.put("count.py", "import os\nprint(len(os.listdir('src')))\n")
+    repo.put(".gitignore", "*.log\n").claim("2", command).push()
+    assert brief(repo.put("src/run.log", "").check()) == []

@@ -212,3 +212,46 @@ def test_the_repair_of_a_repeated_id_changes_no_other_number(frozen):
     for old, new in ("p95", "p50"), ("05-07", "08-09"):
         assert judged(frozen.edit("LEDGER.md", old, new)) == ["fail append-only F3"]
         frozen.edit("LEDGER.md", new, old)
+
+
+@pytest.mark.parametrize("mode", ["ids", "text"])
+@pytest.mark.parametrize("subject", ["Merge branch 'main' of github.com:org/log", "Resolve the conflict"])
+def test_a_pull_that_overwrites_a_published_entry(repo, forge, mode, subject):
+    repo.put("tallymark.yaml", f"append-only: {mode}").push()
+    other = forge.clone("log")
+    other.add("### F3. Their disk filled up").push()
+    ours = repo.add("### F3. Our queue stalled\n\n### F4. Like F3").read("LEDGER.md")
+    repo.commit()
+    assert repo.run("git", "pull", "--no-rebase", "origin", "main").returncode == 1
+    repo.put("LEDGER.md", ours).commit(subject)
+    assert judged(repo) == ["fail append-only F3"]
+    move_on(repo)
+    other.git("pull", "--quiet", "origin", "main")
+    assert judged(other) == ["fail append-only F3"]
+
+
+@pytest.mark.parametrize("is_pull", [False, True])
+def test_a_reconciled_merge_with_any_subject_loses_nothing(frozen, forge, is_pull):
+    start = frozen.push()
+    frozen.add("### F3. Their disk filled up").push()
+    frozen.git("switch", "--quiet", "--create", "topic", start)
+    frozen.add("### F3. Our queue stalled\n\n### G1. See F3").commit()
+    if not is_pull:
+        frozen.git("switch", "--quiet", "main")
+    frozen.run("git", "merge", "origin/main" if is_pull else "topic")
+    frozen.call("reconcile")
+    frozen.commit("Bring it in")
+    frozen.commit()
+    frozen.git("push", "--quiet", "origin", "HEAD:main")
+    assert judged(forge.clone("log")) == []
+
+
+def test_deleting_the_settings_hides_nothing(frozen):
+    frozen.git("rm", "--quiet", "tallymark.yaml")
+    move_on(frozen.put("LEDGER.md", WITHOUT_F2))
+    assert judged(frozen) == LOST
+
+
+def test_a_new_entry_may_retract_a_deleted_one(frozen):
+    move_on(frozen.put("LEDGER.md", WITHOUT_F2))
+    assert brief(frozen.add("### F3. The clock was right\n**Retracts:** F2").published()) == []

@@ -94,8 +94,11 @@ def _select_relevant_errors(snapshot: Snapshot, errors: tuple[CheckError, ...]) 
 
 def _read_loss_history(snapshot: Snapshot, choice: BaseChoice) -> "LossHistory | None":
     """Return what the default branch's commits have lost, with those that are about to be pushed to it."""
-    if not choice.commit or snapshot.config.append_only == "off" or CONFIG_PATH not in snapshot.tree.files:
+    if not choice.commit or snapshot.config.append_only == "off":
         return None
+    has_settings = CONFIG_PATH in snapshot.tree.files
+    if not has_settings and (not snapshot.record.entry_sources or snapshot.repository.is_partial):
+        return None  # Settings that were deleted would count, but are not worth a search of these histories.
     from tallymark.facts.losses.history import read_loss_history
 
     # With --base and no default branch, the history that leads to the base is taken as published.

@@ -1,5 +1,6 @@
 """Find the default branch of the remote that freezes entries. The remote is asked if this clone cannot tell."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from tallymark.facts.missing_objects import fetch_commit
@@ -31,6 +32,9 @@ def find_default_branch(snapshot: Snapshot) -> DefaultBranch | None:
     branch = snapshot.repository.default_branches.get(remote)
     if _is_default_branch_uncertain(snapshot.repository, remote):
         branch = _ask_for_default_branch(snapshot, remote)
+    elif (push or snapshot.remotes.is_online) and _has_other_candidate(snapshot.repository, remote):
+        with suppress(CheckError):  # Git does not update `REMOTE/HEAD` when the remote's default branch changes.
+            branch = _ask_for_default_branch(snapshot, remote) or branch
     if push and (update := _find_update(push, branch)):
         return DefaultBranch(update.ref.removeprefix("refs/heads/"), str(update.new), update.old)
     if branch is None:
@@ -42,11 +46,15 @@ def find_default_branch(snapshot: Snapshot) -> DefaultBranch | None:
 
 def _is_default_branch_uncertain(repository: Repository, remote: str) -> bool:
     """Tell whether the clone has neither the remote's HEAD, nor one usual name that stands alone."""
-    tracking_branches = repository.tracking_branches
-    if f"{remote}/HEAD" in tracking_branches:
+    if f"{remote}/HEAD" in repository.tracking_branches:
         return False
-    names = [name for name in (*DEFAULT_BRANCH_NAMES, *_OTHER_DEFAULT_NAMES) if f"{remote}/{name}" in tracking_branches]
-    return len(names) != 1 or names[0] not in DEFAULT_BRANCH_NAMES
+    return remote not in repository.default_branches or _has_other_candidate(repository, remote)
+
+
+def _has_other_candidate(repository: Repository, remote: str) -> bool:
+    """Tell whether the remote has a branch with a default branch's name, beside the one that is taken for it."""
+    names = {*DEFAULT_BRANCH_NAMES, *_OTHER_DEFAULT_NAMES} - {repository.default_branches[remote].name}
+    return any(f"{remote}/{name}" in repository.tracking_branches for name in names)
 
 
 def _ask_for_default_branch(snapshot: Snapshot, remote: str) -> Branch | None:

@@ -12,9 +12,21 @@ from tallymark.git.walk import Commit, list_commits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.regexes import lazy_regex
 
 # `Merge branch 'main'` or `Merge remote-tracking branch 'origin/main'`, once `{names}` is filled in with `main`.
 _PULL_SUBJECT_PATTERN = r"Merge (?:branch '(?:{names})'|remote-tracking branch '[^' ]+/(?:{names})')"
+# The subjects of git and the forges: `Merge branch 'topic'`, `Merge pull request #7` or `Merged in topic`.
+_STANDARD_SUBJECT = lazy_regex(
+    r"Merge (?:branch|remote-tracking branch|pull request|tag|commit|[0-9a-f]{40})\b|Merged (?:in|PR) "
+)
+
+
+def select_merges_of_unknown_direction(repository: Repository, commits: Iterable[Commit]) -> set[str]:
+    """Return the merges whose subject does not tell which parent was published, as after a pull with a conflict."""
+    merges = [commit.hash for commit in commits if len(commit.parents) > 1]
+    subjects = read_commit_subjects(repository.git, merges) if merges else {}
+    return {merge for merge, subject in subjects.items() if not _STANDARD_SUBJECT.match(subject)}
 
 
 def has_pull_merge_subject(snapshot: Snapshot, merge: str, branch_name: str | None = None) -> bool:

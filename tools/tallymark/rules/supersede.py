@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from tallymark.fixes.relations import build_forward_end_edits, build_missing_end_edits, format_item_name
 from tallymark.model.entries import Entry
-from tallymark.model.facts import Facts
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Finding, FindingStatus
 from tallymark.model.ids import IdKey, parse_id
@@ -29,7 +29,7 @@ RelationPair = tuple[IdKey, IdKey]
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report relations that name a wrong id, are stated at only one end, or form a cycle."""
     for end in record.relation_ends:
-        if end.kind in ("stated", "index"):
+        if end.kind in ("stated", "index") and parse_id(end.other_id) not in facts.retired_keys:
             yield from _check_target(record, end)
     ends_by_pair = group_relation_ends(record)
     first_stated_ends = {}
@@ -238,7 +238,13 @@ def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
 
 RULE = Rule(
     checks=[
-        Check(name="supersede", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.relation_ends)),
+        Check(
+            name="supersede",
+            run=check,
+            faults=_build_faults,
+            needs=(FactKind.RETIRED_IDS,),
+            is_in_use=lambda record: bool(record.relation_ends),
+        ),
     ],
     count_checked=_count_checked,
 )

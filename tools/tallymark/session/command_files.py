@@ -2,17 +2,22 @@
 
 import os
 import posixpath
+import shlex
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from fnmatch import fnmatchcase
 
 from tallymark.git.tree import Tree
-from tallymark.shell.file_access import ROOT, FileAccess, PathPattern, find_file_access
+from tallymark.model.errors import CheckError
+from tallymark.shell.file_access import ROOT, SCRIPT_SUFFIXES, FileAccess, PathPattern, find_file_access
 from tallymark.shell.other_languages import find_listed_folders, find_path_strings
 from tallymark.util.regexes import lazy_regex
 
 # The start of a script that a shell runs: `#!/usr/bin/env bash`.
 _SHELL_SHEBANG = lazy_regex(r"#!.*\b(?:ba|da|z)?sh\b")
-_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
+# The `@` of a recipe's `@ls jobs`, which make and just do not pass to the shell.
+_RECIPE_PREFIX = lazy_regex(r"(?m)^[ \t]*[@+-]+")
+_SCRIPT_MANIFESTS = ("package.json", "Makefile", "makefile", "GNUmakefile", "justfile", "Justfile")
 _MAX_SCRIPTS = 16
 
 
@@ -45,6 +50,22 @@ class CommandFiles:
                 self._add_script(path.text)
             elif path.text == ROOT or path.text in self._tree.folders:
                 self.listed.add(path)
+        for folder, name in sorted(access.project_scripts):
+            for manifest in _SCRIPT_MANIFESTS:
+                self._add_project_script(posixpath.normpath(posixpath.join(folder, manifest)), name)
+
+    def _add_project_script(self, manifest: str, name: str) -> None:
+        """Add what a script of package.json, or the recipe of a target, does."""
+        if not self._tree.is_regular_file(manifest) or f"{manifest}#{name}" in self._seen_scripts:
+            return
+        from tallymark.parse.files import decode_text
+        from tallymark.parse.manifests.scripts import read_scripts
+
+        with suppress(CheckError):
+            if body := read_scripts(manifest, decode_text(self._tree.read(manifest))).get(name):
+                self._seen_scripts.add(f"{manifest}#{name}")
+                folder = shlex.quote(posixpath.dirname(manifest) or ROOT)
+                self._add_access(find_file_access(f"cd {folder}\n{_RECIPE_PREFIX.sub('', body).replace('$$', '$')}"))
 
     def _exists(self, path: PathPattern) -> bool:
         return path.is_glob or self._tree.has_path(path.text) or os.path.lexists(self._tree.repository.root / path.text)
@@ -58,7 +79,7 @@ class CommandFiles:
 
     def _add_script(self, path: str) -> None:
         """Add what a tracked script does. Of one that is not shell, only the paths that it spells out are seen."""
-        may_be_script = path.endswith(_SCRIPT_SUFFIXES) or "." not in path.rpartition("/")[2]
+        may_be_script = path.endswith(SCRIPT_SUFFIXES) or "." not in path.rpartition("/")[2]
         is_new = path not in self._seen_scripts and len(self._seen_scripts) < _MAX_SCRIPTS
         if not may_be_script or not is_new or not self._tree.is_regular_file(path):
             return

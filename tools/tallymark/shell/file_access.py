@@ -26,6 +26,7 @@ _PATH_GLOB = lazy_regex(r"[\w./-]*+\*[\w./*-]++|[\w./-]*/\*")
 # A subshell, after which the folder of an earlier `cd` applies again: `(cd a; ls)` or `sh -c`.
 _SUBSHELL = lazy_regex(r"[(`]|sh -")
 _FILE_TESTS = ("-d", "-e", "-f", "-h", "-L", "-r", "-s", "-w", "-x")
+SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl")
 _MAX_WORKING_FOLDERS = 16
 
 
@@ -47,6 +48,8 @@ class FileAccess:
     arguments: set[PathPattern] = field(default_factory=set)  # The words of an unknown program, which may be paths.
     may_read_any_file: bool = False  # It runs an unknown program, or takes file names from a pipe or a variable.
     git_subcommands: set[str] = field(default_factory=set)
+    # The folder and the name of each script or target that it may run with a program such as make or npm.
+    project_scripts: set[tuple[str, str]] = field(default_factory=set)
 
 
 @lru_cache(maxsize=4096)
@@ -204,7 +207,11 @@ class _AccessFinder:
 
     def _add_unknown_call(self, program: str, words: Sequence[_Word]) -> None:
         self.access.may_read_any_file = True
+        modules = [word.text.replace(".", "/") for option, word in pairwise(words) if option.text == "-m"]
+        self.access.arguments |= self._resolve(_Word(name + end) for name in modules for end in (".py", "/__main__.py"))
         if program in programs.PROJECT_RUNNERS:
+            self.access.project_scripts |= {(folder, word.text) for folder in self._folders for word in words[1:]}
+            self.access.arguments |= self._resolve(word for word in words[1:] if word.text.endswith(SCRIPT_SUFFIXES))
             return
         values = (word._replace(text=word.text.rpartition("=")[2]) for word in words if not word.is_expanded)
         self.access.arguments |= self._resolve(values)

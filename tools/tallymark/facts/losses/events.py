@@ -47,12 +47,15 @@ def digest_words(reader: WordingReader, entry: Entry) -> str:
 
 
 class EventBuilder:
-    """Builds the events of one commit, given the record of its parent."""
+    """Builds the events of one commit, given the record of its parent and, for a merge, that of the other side."""
 
-    def __init__(self, commit: str, parent: str, config_commit: str, old_record: Record) -> None:
+    def __init__(
+        self, commit: str, parent: str, config_commit: str, old_record: Record, other_side: Record | None
+    ) -> None:
         self._commits = (commit, parent, config_commit)
         self._reader = WordingReader(old_record)
-        self._older_ids = " ".join(map(format_key, old_record.entries_by_key))
+        older_keys = {*old_record.entries_by_key, *(other_side.entries_by_key if other_side else ())}
+        self._older_ids = " ".join(map(format_key, sorted(older_keys)))
 
     def build(self, old_entry: Entry, mode: AppendOnlyMode, is_deletion: bool) -> LossEvent:
         """Return the event for one of the parent's entries."""

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tallymark.facts.default_branch import DefaultBranch
 from tallymark.facts.merge_parents import list_published_commits
+from tallymark.git.file_edits import read_file_edits
 from tallymark.git.walk import Commit
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
+from tallymark.model.paths import CONFIG_PATH
 from tallymark.session.snapshots import Snapshot
 from tallymark.system.disk_cache import DiskCache
 
@@ -73,6 +75,9 @@ def _list_unscanned_commits(
 def _scan(snapshot: Snapshot, commits: list[Commit], state: _ScanState) -> _ScanState:
     if not commits:
         return state
+    repository = snapshot.repository.without_fetching()
+    if state.config_commit is None and not read_file_edits(repository, commits, [CONFIG_PATH]):
+        return state._replace(tip=commits[-1].hash)
     from tallymark.facts.losses.scan import scan_commits
 
     events, config_commit = scan_commits(snapshot, commits, state.config_commit)

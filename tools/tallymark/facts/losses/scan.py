@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from tallymark.diff.entry_identity import EntryMatcher
+from tallymark.diff.entry_identity import EntryMatcher, find_dropped_entries
 from tallymark.diff.entry_losses import find_entry_losses
 from tallymark.diff.text_changes import find_edited_entries
 from tallymark.facts.allowed_edits import add_lasting_allowed_edits
@@ -45,25 +45,39 @@ class _StepComparer:
     def _history(self) -> StatementHistory:
         return StatementHistory(self._session, tip=self._tip)
 
-    def compare(self, step: Step) -> Iterator[LossEvent]:
-        """Yield the events of one commit.
-
-        If it is a merge that renumbered entries of its first parent, those were not published, and the second's were.
-        """
-        parent, *other_parents = step.commit.parents
-        old = self.loader.load(parent, step.old_settings.config)
+    def compare(self, step: Step) -> list[LossEvent]:
+        """Return the events of one commit."""
+        first, *others = (self.loader.load(parent, step.old_settings.config) for parent in step.commit.parents[:2])
         new = self.loader.load(step.commit.hash, step.new_settings.config)
-        events = list(self._find_events(step, old, new))
-        if not events or not other_parents:
-            yield from (event for _, event in events)
-            return
-        renumbered_keys = EntryMatcher(old.outline, new.outline).renumbered_entries.keys()
-        yield from (event for entry, event in events if entry.key not in renumbered_keys)
-        if renumbered_keys:
-            second = self.loader.load(other_parents[0], step.old_settings.config)
-            yield from (event for _, event in self._find_events(step, second, new))
+        fork = first.repository.find_merge_base(*step.commit.parents[:2]) if others else None
+        if fork is None:
+            return [event for _, event in self._find_events(step, first, new)]
+        fork_record = self.loader.load(fork, step.old_settings.config).outline
+        return list(self._compare_merge(step, first, others[0], fork_record, new))
 
-    def _find_events(self, step: Step, old: Snapshot, new: Snapshot) -> Iterator[tuple[Entry, LossEvent]]:
+    def _compare_merge(
+        self, step: Step, first: Snapshot, second: Snapshot, fork: Record, merge: Snapshot
+    ) -> Iterator[LossEvent]:
+        """Yield the events of a merge.
+
+        The entries that a side added are frozen if that side was published. A side that was renumbered was not, and
+        the second may have been if the subject does not tell.
+        """
+        is_pull = merge.repository.read_parents(step.commit.hash)[0] != first.commit  # Its published side is certain.
+        is_first_renumbered = not is_pull and bool(EntryMatcher(first.outline, merge.outline).renumbered_entries)
+        for entry, event in self._find_events(step, first, merge):
+            if not is_first_renumbered or entry.key in fork.entries_by_key:
+                yield event
+        if not is_first_renumbered and not step.is_direction_unknown:
+            yield from _find_overwritten_entries(step, first, second.outline, fork, merge.outline)
+        elif is_first_renumbered or not EntryMatcher(second.outline, merge.outline).renumbered_entries:
+            events = self._find_events(step, second, merge, other_side=first.outline)
+            yield from (event for entry, event in events if entry.key not in fork.entries_by_key)
+            yield from _find_overwritten_entries(step, second, first.outline, fork, merge.outline)
+
+    def _find_events(
+        self, step: Step, old: Snapshot, new: Snapshot, other_side: Record | None = None
+    ) -> Iterator[tuple[Entry, LossEvent]]:
         """Yield each entry of `old` that `new` has lost, with its event."""
         old_record = old.outline
         new_record = new.outline
@@ -76,12 +90,23 @@ class _StepComparer:
             losses += ((entries[0], False) for entries, _ in find_edited_entries(old_record, new_record))
         if not losses:
             return
-        builder = EventBuilder(step.commit.hash, str(old.commit), step.old_settings.commit, old_record)
+        builder = EventBuilder(step.commit.hash, str(old.commit), step.old_settings.commit, old_record, other_side)
         for entry, is_deletion in losses:
             if not _is_damaged(old_record, entry):
                 yield entry, builder.build(entry, mode, is_deletion)
             elif is_deletion:
                 yield entry, builder.build(entry, "ids", is_deletion)
+
+
+def _find_overwritten_entries(
+    step: Step, side: Snapshot, other_side: Record, fork: Record, merge: Record
+) -> Iterator[LossEvent]:
+    """Yield an event for each new entry of one side whose id the merge has given to an entry of the other side."""
+    dropped_entries = find_dropped_entries(side.outline, other_side, fork, merge)
+    builder = EventBuilder(step.commit.hash, str(side.commit), step.old_settings.commit, side.outline, other_side)
+    for entry in dropped_entries:
+        if entry.key in merge.entries_by_key:
+            yield builder.build(entry, "ids", is_deletion=True)
 
 
 def _is_damaged(record: Record, entry: Entry) -> bool:

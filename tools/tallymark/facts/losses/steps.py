@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
 from tallymark.facts.losses.prefilter import LossPrefilter
+from tallymark.facts.merge_parents import select_merges_of_unknown_direction
 from tallymark.facts.missing_objects import fetch_blobs
 from tallymark.git.file_edits import FileEdit, read_file_edits
 from tallymark.git.tree import Blob, raise_if_error
@@ -37,6 +38,7 @@ class Step(NamedTuple):
     commit: Commit
     old_settings: Settings
     new_settings: Settings
+    is_direction_unknown: bool = False  # True for a merge of which either parent may be the published one.
 
     @property
     def mode(self) -> AppendOnlyMode:
@@ -58,6 +60,7 @@ def list_append_only_steps(
     loader = OldSnapshotLoader(snapshot.snapshots)
     edits_by_commit = read_file_edits(snapshot.repository.without_fetching(), commits, [CONFIG_PATH])
     _fetch_missing_blobs(snapshot, edits_by_commit.values())
+    unknown_merges = select_merges_of_unknown_direction(snapshot.repository, commits)
     steps = []
     for commit in commits:
         old_settings = settings
@@ -68,7 +71,7 @@ def list_append_only_steps(
         if settings and commit.parents:
             if old_settings is None:  # This is the commit that sets it.
                 old_settings = _read_settings(loader, commit.parents[0]) or settings
-            step = Step(commit, old_settings, settings)
+            step = Step(commit, old_settings, settings, commit.hash in unknown_merges)
             if step.mode != "off":
                 steps.append(step)
     return steps, settings
@@ -87,6 +90,16 @@ def _read_settings(loader: OldSnapshotLoader, commit: str) -> Settings | None:
 def select_suspect_steps(snapshot: Snapshot, steps: Sequence[Step]) -> list[Step]:
     """Return the steps that may have lost an entry, in their order."""
     sources = _list_sources(snapshot, steps)
+    merges = (step for step in steps if step.is_direction_unknown)
+    reversed_merges = [step._replace(commit=step.commit._replace(parents=step.commit.parents[1:])) for step in merges]
+    suspect_hashes = _find_suspect_hashes(snapshot, steps, sources)
+    suspect_hashes |= _find_suspect_hashes(snapshot, reversed_merges, sources)
+    return [step for step in steps if step.commit.hash in suspect_hashes]
+
+
+def _find_suspect_hashes(snapshot: Snapshot, steps: Sequence[Step], sources: set[str]) -> set[str]:
+    """Return the commits that may have lost an entry of their first parent."""
+    merge_hashes = {step.commit.hash for step in steps if len(step.commit.parents) > 1 or step.is_direction_unknown}
     commits = [step.commit for step in steps]
     edits_by_commit = read_file_edits(snapshot.repository.without_fetching(), commits, sources)
     _fetch_missing_blobs(snapshot, edits_by_commit.values())
@@ -101,9 +114,11 @@ def select_suspect_steps(snapshot: Snapshot, steps: Sequence[Step]) -> list[Step
     prefilter = LossPrefilter(snapshot)
     contents = _read_versions(snapshot, [edit for _, edit in modifications])
     for (step, edit), (old, new) in zip(modifications, contents, strict=True):
-        if prefilter.may_lose_entry(edit.path, _find_source(edit.path, sources), old, new, step.mode):
+        # A merge can drop an entry and keep its id, which looks like a rewording.
+        mode: AppendOnlyMode = "text" if step.commit.hash in merge_hashes else step.mode
+        if prefilter.may_lose_entry(edit.path, _find_source(edit.path, sources), old, new, mode):
             suspect_hashes.add(step.commit.hash)
-    return [step for step in steps if step.commit.hash in suspect_hashes]
+    return suspect_hashes
 
 
 def _list_sources(snapshot: Snapshot, steps: Sequence[Step]) -> set[str]:
