@@ -55,7 +55,7 @@ def test_a_credential_fails_wherever_it_stands(repo, text):
 def test_no_part_of_it_is_printed(repo, secret, tmp_path, monkeypatch):
     monkeypatch.setenv("GITHUB_STEP_SUMMARY", str(tmp_path / "summary"))
     repo.put("key.txt", f"{'word ' * 34}{secret}\n").claim("1", "cat key.txt").invariant("cat key.txt >&2; false")
-    repo.add(f"### F3. Leaked {secret}\n**Token:** {secret}\n\n{'word ' * 28}F9 {secret} [a](<{secret}>)").push()
+    repo.add(f"### G1. Leaked {secret}\n**Token:** {secret}\n\n{'word ' * 28}F9 {secret} [a](<{secret}>)").push()
     calls = [("check", "--format", format) for format in ("text", "json", "github", "sarif")]
     calls += [(*call, "--format", "json") for call in (("show", "F3"), ("history",), ("witness",), ("scan",))]
     calls += [("show", "F3"), ("list",), ("recall", "leaked"), ("history",), ("fix",), ("show", secret)]
@@ -127,11 +127,11 @@ def test_an_accepted_one_hides_no_other(repo):
         (ADDRESS, "[address removed]", []),
         (KEY, KEY.replace(TOKEN[4:] * 2, "").replace("\n\n\n\nQw==", "\n[redacted]"), []),
         ("https://bot:" + "hunter2abc@host.dev/a", "https://bot:[redacted]@host.dev/a", []),
-        (ADDRESS, "no server that we know of", ["fail append-only F2"]),
+        (ADDRESS, "no server that we know of", ["fail append-only G1"]),
     ],
 )
 def test_a_frozen_entry_may_lose_what_is_found(counted, leak, mark, found):
-    counted.add(f"It was on\n{leak}\nfor a day.").push()
+    counted.add(f"### G1. Leak\nIt was on\n{leak}\nfor a day.").push()
     assert brief(counted.edit("LEDGER.md", leak, mark).published()) == found
 
 
