@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from kit import LEDGER, brief, only
+from layouts import LAYOUTS
 
 WITHOUT_F2 = LEDGER[: LEDGER.index("### F2")]
 LOST = ["fail append-only F2"]
@@ -255,3 +256,20 @@ def test_deleting_the_settings_hides_nothing(frozen):
 def test_a_new_entry_may_retract_a_deleted_one(frozen):
     move_on(frozen.put("LEDGER.md", WITHOUT_F2))
     assert brief(frozen.add("### F3. The clock was right\n**Retracts:** F2").published()) == []
+
+
+def test_an_upgrade_can_accept_what_was_lost_before(started):
+    move_on(started.put("LEDGER.md", WITHOUT_F2))
+    started.call("init", "--upgrade", "--accept-existing")
+    assert (started.published().exit, judged(started)) == (0, ["skip append-only F2"])
+    assert "fail append-only F1" in judged(started.edit("LEDGER.md", "stale", "old"))
+
+
+@pytest.mark.parametrize("name", ["numbers", "dates", "adr-tools"])
+def test_the_hint_for_a_deletion_works(blank, name):
+    layout = LAYOUTS[name]
+    layout.write(blank, settings="append-only: ids").push()
+    move_on(layout.write(blank, numbers=(1, 2), settings="append-only: ids"))
+    _, _, sentence = only(blank.check()).hint.partition("say in a new entry that ")
+    blank.call("new", layout.series, "One is gone", "--body", sentence)
+    assert brief(blank.published()) == []

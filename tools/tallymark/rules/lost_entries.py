@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from tallymark.model.findings import Finding, Place
+from tallymark.model.ids import ADR_SERIES
 from tallymark.model.losses import EntryLoss, LastingLoss
 from tallymark.util.text import shorten
 
@@ -15,8 +16,9 @@ def report_loss(loss: EntryLoss, old_commit: str) -> Finding:
     copy_hint = f"copy it back from `git show {old_commit}:{old_entry.place.path}`"
     amend_hint = f"correct it with `tallymark new {entry.key.series} TITLE --amends {entry.id}`"
     if loss.kind == "deleted":
+        name = f"{ADR_SERIES}-{entry.id}" if entry.id.isdigit() else entry.id  # A bare number names nothing.
         message = f"the published commit {old_commit} has `{heading}`, and it is gone"
-        hint = f"{copy_hint} and, if it is wrong, mark it RETRACTED; or say in a new entry that {entry.id} is retired"
+        hint = f"{copy_hint} and, if it is wrong, mark it RETRACTED; or say in a new entry that {name} is retired"
     elif loss.kind == "replaced":
         message = f"the published commit {old_commit} has `{heading}`, and another entry has taken its id"
         hint = f"give this entry a new id, and {copy_hint}"
@@ -40,7 +42,7 @@ def report_lasting_loss(lasting: LastingLoss) -> Finding:
     commit = lasting.commit[:7]
     finding = report_loss(lasting.loss, lasting.parent[:7])
     if lasting.is_parent_published:
-        return replace(finding, message=f"{finding.message} (since {commit})")
+        return replace(finding, message=f"{finding.message} (since {commit})", about=commit)
     message = f"{commit} changes an entry of an earlier commit that is pushed with it, which a reader would fail"
     hint = f"squash {commit} and the commit that adds {finding.id} into one, as with `git rebase --interactive`"
     return replace(finding, message=message, hint=hint)

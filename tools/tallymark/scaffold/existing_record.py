@@ -49,6 +49,8 @@ def accept_existing_failures(
         changed_draft = Draft(snapshots)
         changed_draft.set_files({change.path: change.after for change in changes})
         findings = find_findings_to_fix(changed_draft.snapshot, list_lasting_checks())
+        # Of what `append-only` finds, only the loss of an entry in an earlier commit lasts. Its `about` is that commit.
+        findings += (failure for failure in find_failures(changed_draft.snapshot, ["append-only"]) if failure.about)
         tree = changed_draft.snapshot.tree
         # An upgrade writes no starter files, so there may be no settings yet.
         settings_path = tree.require_tracked_file(CONFIG_PATH) if CONFIG_PATH in tree.files else CONFIG_PATH
