@@ -241,7 +241,10 @@ def test_of_two_squashes_that_landed_the_later_gives_way(counted):
     assert brief(counted.published()) == []
 
 
-@pytest.mark.parametrize(("message", "status"), [("--no-edit", "fail"), ("--message=Mine", "note")])
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [("--no-edit", "fail"), ("--message=Mine", "fail"), ("--message=Merge branch 'topic'", "note")],
+)
 def test_a_pull_that_drops_a_published_entry(counted, theirs, message, status):
     diverge(counted, theirs)
     finish(counted, "pull", "--no-rebase", "origin", "main")

@@ -27,7 +27,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     lasting = [finding for finding in map(report_lasting_loss, base.lasting_losses) if finding.id not in failed_ids]
     yield from findings
     yield from lasting
-    for entry in base.dropped_entries:
+    failed_ids |= {finding.id for finding in lasting}
+    for entry in (entry for entry in base.dropped_entries if entry.id not in failed_ids):
         yield Finding(
             rule="append-only",
             status="note",
@@ -37,7 +38,6 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             hint="put it back, if it was published",
         )
     if base.base_after_push:
-        failed_ids |= {finding.id for finding in lasting}
         yield from check_after_push(record, base.base_after_push, failed_ids)
 
 
