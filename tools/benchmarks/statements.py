@@ -34,6 +34,7 @@ def measure_stale_rules(scratch: Path) -> Iterator[Measurement]:
         shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
         cold_cost = run_program(check)
         _publish_change(folder, 2 * number + 1)
+        run_program(check_off)  # The baseline has its own cache filled.
         rounds.append((run_program(check_off), cold_cost, run_program(check)))
     off, cold, warm = (statistics.median(cost.seconds for cost in costs) for costs in zip(*rounds[1:], strict=True))
     label = f"{_COMMIT_COUNT:,} commits, against {off:.2f} s with `stale: off`"

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tallymark.facts.default_branch import DefaultBranch
 from tallymark.facts.merge_parents import list_published_commits
 from tallymark.git.file_edits import read_file_edits
+from tallymark.git.repository import Repository
 from tallymark.git.walk import Commit
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.paths import CONFIG_PATH
@@ -47,7 +48,7 @@ def read_loss_history(snapshot: Snapshot, branch: DefaultBranch) -> LossHistory:
     try:
         error = _check_shallow_start(snapshot, commits)
         state = _scan(snapshot, commits[:published_count], state)
-        if cache and published_count:
+        if cache and state != cached_state and state.tip == branch.published_tip:
             cache.store(_CACHE_NAME, [key, state])
         state = _scan(snapshot, commits[published_count:], state)
     except CheckError as read_error:
@@ -69,7 +70,16 @@ def _list_unscanned_commits(
         commits = list_published_commits(snapshot.repository, branch.name, branch.tip, after=state.tip)
         if commits and commits[0].parents[:1] == (state.tip,):
             return commits, state
+    if _was_never_set(snapshot.repository, branch.tip):
+        return [], _ScanState(branch.tip)
     return list_published_commits(snapshot.repository, branch.name, branch.tip), _ScanState()
+
+
+def _was_never_set(repository: Repository, tip: str) -> bool:
+    """Tell whether no tallymark.yaml has had the word `append-only`. This is quicker than listing the commits."""
+    if repository.is_partial:  # The search would fetch old files one by one.
+        return False
+    return repository.find_first_commit_with(tip, "append-only", [CONFIG_PATH]) is None
 
 
 def _scan(snapshot: Snapshot, commits: list[Commit], state: _ScanState) -> _ScanState:
