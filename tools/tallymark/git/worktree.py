@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from copy import copy
+from pathlib import Path
 
 from tallymark.git.repository import Repository
 from tallymark.git.tree import REGULAR_FILE_MODE, SYMLINK_MODE, Blob, Tree, build_too_large_error
@@ -18,6 +19,7 @@ class WorkingTree(Tree):
     def __init__(self, repository: Repository) -> None:
         super().__init__(repository, {})
         self._root = repository.root.resolve()
+        self._is_inside_by_folder: dict[str, bool] = {}
         options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=untracked")
         with repository.git.run_in_background("status", *options) as wait_for_status:
             self._read_index()
@@ -126,12 +128,24 @@ class WorkingTree(Tree):
 
     def _read_file(self, path: str) -> bytes | CheckError:
         try:
-            on_disk = (self._root / path).resolve()
-            status = on_disk.stat()
-            if not on_disk.is_relative_to(self._root) or not stat.S_ISREG(status.st_mode):
+            on_disk = f"{self._root}/{path}"
+            folder, _, _ = path.rpartition("/")
+            is_inside = self._is_folder_inside(folder)
+            status = os.lstat(on_disk)
+            if stat.S_ISLNK(status.st_mode):
+                is_inside = Path(on_disk).resolve().is_relative_to(self._root)
+                status = os.stat(on_disk)
+            if not is_inside or not stat.S_ISREG(status.st_mode):
                 return CheckError(f"{path} is no plain file inside the repository", "put the file itself there")
             if status.st_size > limits.MAX_FILE_BYTES:
                 return build_too_large_error(path)
-            return on_disk.read_bytes()
+            with open(on_disk, "rb") as file:
+                return file.read()
         except OSError as error:
             return CheckError(f"{path} cannot be read: {error.strerror}", "check its permissions")
+
+    def _is_folder_inside(self, folder: str) -> bool:
+        """Tell whether a folder is in the repository once symlinks are followed. Each is resolved only once."""
+        if folder not in self._is_inside_by_folder:
+            self._is_inside_by_folder[folder] = (self._root / folder).resolve().is_relative_to(self._root)
+        return self._is_inside_by_folder[folder]
