@@ -1,6 +1,7 @@
 """Walk through many commits, with few calls to git and without reading a file twice."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from tallymark.git.repository import Repository
 from tallymark.git.tree import Blob, Tree
 from tallymark.model.errors import CheckError
 from tallymark.model.limits import MAX_FILE_BYTES
+from tallymark.system.pools import HostLimitedPool
+
+_COMMITS_PER_CALL = 2000
+_PARALLEL_CALLS = 2
 
 
 class Commit(NamedTuple):
@@ -27,9 +32,20 @@ def list_commits(repository: Repository, *revisions: str, paths: Iterable[str] =
 
 def iter_commit_changes(repository: Repository, commits: Sequence[Commit]) -> Iterator[dict[str, Blob | None]]:
     """Yield, for each commit, the files in which it differs from its first parent. None is a deleted file."""
+    batches = [commits[start : start + _COMMITS_PER_CALL] for start in range(0, len(commits), _COMMITS_PER_CALL)]
+    # Git compares the later batches while the caller works on the earlier ones.
+    pool = HostLimitedPool(size=_PARALLEL_CALLS, max_per_host=_PARALLEL_CALLS)
+    for job in [pool.submit(partial(_compare_with_parents, repository, batch)) for batch in batches]:
+        yield from _parse_changes(job.wait_for_result())
+
+
+def _compare_with_parents(repository: Repository, commits: Sequence[Commit]) -> bytes:
     comparisons = (" ".join([commit.hash, *commit.parents[:1]]) for commit in commits)
     options = ("--stdin", "--always", "--root", "--no-renames", "--ignore-submodules=none", "-r", "-z")
-    output = repository.git.run("diff-tree", *options, stdin=comparisons, stdin_terminator="\n")
+    return repository.git.run("diff-tree", *options, stdin=comparisons, stdin_terminator="\n")
+
+
+def _parse_changes(output: bytes) -> Iterator[dict[str, Blob | None]]:
     # Git prints each commit's hash, and then two fields for each file: `:MODE MODE HASH HASH STATUS`, and the path.
     # The first hash is skipped, so that each later one marks the end of a commit's changes.
     fields = iter(output.decode(errors="surrogateescape").split("\0")[1:-1])
@@ -42,8 +58,7 @@ def iter_commit_changes(repository: Repository, commits: Sequence[Commit]) -> It
         else:
             yield changes
             changes = {}
-    if commits:
-        yield changes
+    yield changes
 
 
 def list_file_versions(repository: Repository) -> dict[str, set[Blob]]:
