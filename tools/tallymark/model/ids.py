@@ -1,4 +1,4 @@
-"""Parse and format ids such as `E11b`, `DRV-02`, `0012` and `20260301-use-queues`."""
+"""Parse and format ids such as `E11b`, `DRV-02`, `0012`, `20260301-use-queues` and `use-queues`."""
 
 import re
 import unicodedata
@@ -13,6 +13,8 @@ ID_NUMBER_PATTERN = r"[0-9]{1,64}(?:[a-z]|-[A-Z](?!-[0-9]))?(?![^\W_])"
 ID_PATTERN = rf"[A-Z]{{1,32}}-?{ID_NUMBER_PATTERN}"
 # The series of an entry whose id has no letters.
 ADR_SERIES = "ADR"
+# The series of an entry that is known only by its title or by its file's name.
+SLUG_SERIES = "NOTE"
 # Matches `20260301` or `2026-03-01`.
 ID_DATE_PATTERN = r"(?:19|20)[0-9]{2}-?(?:0[1-9]|1[0-2])-?(?:0[1-9]|[12][0-9]|3[01])"
 # Matches `E11b`, `E11-B`, `ADR #12` or `0012`.
@@ -30,14 +32,18 @@ _ADR_PREFIX = lazy_regex(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#")
 _TRAILING_ID_NUMBER = lazy_regex(r"([0-9]+)(?:[a-z]|-[A-Z])?$")
 # Matches the `e` of `e5` and the `drv` of `drv-02`.
 _TYPED_SERIES = lazy_regex("^[A-Za-z]+(?=-?[0-9])")
+# Matches `use-real-db`, `feedback_tests` or `größe`.
+_SLUG = lazy_regex(r"[a-z0-9_\x80-\U0010ffff][-a-z0-9_\x80-\U0010ffff]*")
+# What the key of a slug has in place of a number.
+_SLUG_NUMBER = -2
 
 
 class IdKey(NamedTuple):
     """The form in which ids are compared, so that `D-012` equals `D12` and `0012` equals `ADR-12`."""
 
     series: str  # Such as `E` or `DRV`. For a row's free-form id, this is the whole id.
-    number: int = -1  # -1 for a dated or a free-form id.
-    letter: str = ""  # The `b` of `E11b`. For a dated id, this is the whole id in lower case.
+    number: int = -1  # Negative for a dated id, a slug or a free-form id.
+    letter: str = ""  # The `b` of `E11b`. For a dated id or a slug, this is the whole id in lower case.
 
     @property
     def is_numbered(self) -> bool:
@@ -47,7 +53,12 @@ class IdKey(NamedTuple):
     @property
     def is_dated(self) -> bool:
         """Whether the id has a date in place of a number, as `20260301-use-queues` does."""
-        return self.number < 0 and bool(self.letter)
+        return self.number == -1 and bool(self.letter)
+
+    @property
+    def is_slug(self) -> bool:
+        """Whether the id is only the words of a title or of a file's name, as `use-real-db` is."""
+        return self.number == _SLUG_NUMBER
 
 
 @lru_cache(maxsize=1 << 16)
@@ -57,7 +68,8 @@ def parse_id(id: str) -> IdKey:
         return IdKey(dated["series"] or ADR_SERIES, letter=unicodedata.normalize("NFC", id).casefold())
     numbered = _NUMBERED_ID.fullmatch(id)
     if not numbered:
-        return IdKey(id)
+        is_slug = _SLUG.fullmatch(id) and id == id.lower()
+        return IdKey(SLUG_SERIES, _SLUG_NUMBER, unicodedata.normalize("NFC", id)) if is_slug else IdKey(id)
     letter = numbered["letter"] or numbered["capital"] or ""
     return IdKey(numbered["series"] or ADR_SERIES, int(numbered["number"]), letter.lower())
 
@@ -65,7 +77,25 @@ def parse_id(id: str) -> IdKey:
 def parse_user_id(id: str) -> IdKey:
     """Return the key of an id as a user may type it, such as `e5`, `adr 12` or `decision 12`."""
     bare_id = _ADR_PREFIX.sub("", id.strip())
-    return parse_id(_TYPED_SERIES.sub(lambda match: match[0].upper(), bare_id))
+    key = parse_id(_TYPED_SERIES.sub(lambda match: match[0].upper(), bare_id))
+    literal_key = parse_id(id.strip())
+    return literal_key if literal_key.is_slug and not (key.is_numbered or key.is_dated) else key
+
+
+def make_slug_id(name: str, max_words: int | None = None) -> str:
+    """Return the id for a title or for a file's name without its extension: `Use a real DB` gives `use-a-real-db`.
+
+    A name that would be read as a number or a date, such as `404`, gets the prefix `note-`.
+    """
+    letters = unicodedata.normalize("NFC", name.lower()).replace("'", "").replace("’", "")
+    words = "".join(character if _is_kept_in_slug(character) else " " for character in letters).split()
+    slug = "-".join(words[:max_words])
+    return slug if parse_id(slug).is_slug else f"note-{slug}".removesuffix("-")
+
+
+def _is_kept_in_slug(character: str) -> bool:
+    is_emoji_selector = character == "\ufe0f"
+    return character == "_" or (unicodedata.category(character)[0] in "LMN" and not is_emoji_selector)
 
 
 def normalize_series(name: str) -> str:

@@ -12,7 +12,8 @@ from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, find_date
 
 # `id` is `E12` or `ADR 12`; `long` is `ERR-API-012`; `stamp` is `ERR-20260301-001`; `number` is `12` or `Decision 12`.
-LabelKind = Literal["id", "long", "stamp", "number", "date"]
+# `title` is a title with neither id nor date.
+LabelKind = Literal["id", "long", "stamp", "number", "date", "title"]
 
 # An emoji such as `✅ `, or the `~~` that strikes a heading out.
 _ORNAMENT_PATTERN = r"[~ \u2190-\u2bff\ufe0f\U0001f000-\U0001faff]*+"
