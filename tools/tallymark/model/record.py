@@ -10,7 +10,7 @@ from tallymark.model.document import Document, Span, Table
 from tallymark.model.entries import Entry, Item, Row
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, parse_id, parse_user_id
+from tallymark.model.ids import IdKey, make_slug_id, parse_id, parse_user_id
 from tallymark.model.receipts import ReceiptCitation, Review
 from tallymark.model.relations import Relation
 from tallymark.model.rows import (
@@ -233,14 +233,14 @@ class Record:
     def resolve_item(self, typed_id: str) -> Item:
         """Return the entry or row that a user means by `E5`, `e5` or `E-05`, or raise CheckError.
 
-        The start of a dated id is enough, if only one entry has it.
+        The start of a dated id or of a slug is enough, if only one entry has it. So is a title that has no id.
         """
         user_key = parse_user_id(typed_id)
         for key in (parse_id(typed_id), user_key, IdKey(typed_id)):
             if key in self.items_by_key:
                 return self.items_by_key[key]
-        if user_key.is_dated:
-            matches = [self.items_by_key[key] for key in self.entries_by_key if key.letter.startswith(user_key.letter)]
+        if not user_key.is_numbered:
+            matches = self._find_entries_by_name(typed_id, user_key)
             if len(matches) == 1:
                 return matches[0]
             if matches:
@@ -250,6 +250,18 @@ class Record:
         if user_key.is_numbered and (last_item := self.last_item_by_series.get(user_key.series)):
             hint = f"the series ends at {last_item.id}"
         raise CheckError(f"no entry or row has the id `{typed_id}`", hint)
+
+    def _find_entries_by_name(self, typed_id: str, user_key: IdKey) -> list[Entry]:
+        """Return the entries whose dated id or slug starts as typed. A whole slug or title wins over a start."""
+        entries = [entries[0] for entries in self.entries_by_key.values()]
+        if user_key.is_dated:
+            return [entry for entry in entries if entry.key.is_dated and entry.key.letter.startswith(user_key.letter)]
+        if not _LETTER_OR_DIGIT.search(typed_id):
+            return []
+        slug = make_slug_id(typed_id.removesuffix(".md"))
+        entries = [entry for entry in entries if entry.key.is_slug]
+        whole_matches = [entry for entry in entries if slug in (entry.id, make_slug_id(entry.title))]
+        return whole_matches or [entry for entry in entries if entry.id.startswith(slug)]
 
     def to_offset(self, place: Place) -> int:
         """Return the offset of a place in its document."""

@@ -118,7 +118,7 @@ def _parse_row_id(id: str, allow_bare_number: bool) -> IdKey:
     key = parse_id(id)
     if key.is_numbered and (allow_bare_number or id[0].isalpha()):
         return key
-    return IdKey(id)
+    return key if key.is_slug else IdKey(id)
 
 
 class _TableCollector:
