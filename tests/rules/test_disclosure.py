@@ -19,6 +19,7 @@ def test_each_detector_finds_its_specimen(detector, around):
     [
         "The `sort_key` broke on macOS 10.15.7, build 10.0.19041.1 and Oracle version 10.2.0.1.",
         f"Set it to ghp_{'x' * 36}, AKIAIOSFODNN7EXAMPLE or sk-ant-api03-your-key-goes-in-this-very-place-1.",
+        "Clone https://bot:ghp_FAKE9876@github.com/o/r.git.",
         "A token starts with `ghp_`, and a key with -----BEGIN PRIVATE KEY----- on its own line.",
         "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0...\n-----END PRIVATE KEY-----",
         "postgres://app:s3cr3tpw9@db:5432, https://user:password@host.dev, ssh://git@host.dev:22, x://a:${PW1}@h.dev",

@@ -22,7 +22,7 @@ _KEY_GAP_PATTERN = r"(?:[\s>\"',+*#]|\\[nr]|<br ?/?>){0,99}+"
 _OCTET_PATTERN = r"(?:25[0-5]|2[0-4][0-9]|1[0-9]{2}|[1-9]?[0-9])"
 # Matches a sign that a credential is only a sample, such as `xxxxxx`, `your-` or the payload of jwt.io's sample token.
 _SAMPLE_VALUE = lazy_regex(
-    "(?i)x{6}|0{12}|example|redacted|placeholder|your[-_]|[-_]here$|dummy[-_]|fake[-_]|^eyJ.*IxMjM0NTY3ODkw"
+    "(?i)x{6}|0{12}|example|redacted|placeholder|your[-_]|[-_]here$|dummy[-_]|fake[-_]|_fake|_dummy|^eyJ.*IxMjM0NTY3ODkw"
 )
 # Matches a user name that identifies nobody, such as `runner` or `yourname`.
 _GENERIC_USER_PATTERN = (
