@@ -280,3 +280,20 @@ def test_a_packages_name_is_no_path(blank):
     blank.put("tide.md", "a").put("plot.js", "b").put("log.md", "c").commit()
     blank.git("rm", "--quiet", "tide.md", "plot.js", "log.md")
     assert [finding.expected for finding in blank.check(only=["stale"]).findings] == ["log.md"]
+
+
+def test_what_moved_to_another_repository_is_a_note(blank):
+    page = Page(
+        ("The `charts/` overlays live in the private **`acme/values`** repo.", note("charts/")),
+        ("Tides are set in `charts/tides.yaml`.", note("charts/tides.yaml")),
+        ("Buoys are in `lib/buoys.py`. The `values` repo has more.", fail("lib/buoys.py")),
+        ("`lib/wind.py` lives in `weather`, a package.", fail("lib/wind.py")),
+        ("Alerts are in `lib/alerts.yaml`.", note("lib/alerts.yaml")),
+        "`lib/sonar.py` and its tests are **retired/removed**.",
+    )
+    paths = "charts/tides.yaml lib/buoys.py lib/wind.py lib/sonar.py"
+    put_all(blank, f"lib/kept.py lib/alerts.yaml {paths}").put("CLAUDE.md", page.text).commit()
+    remove(blank, paths).commit()
+    remove(blank, "lib/alerts.yaml").commit("Move the alerts to values (#4)")
+    assert list_stale(blank) == page.findings
+    assert check_stale(blank)[0].message.endswith("it may be in the repository values now")

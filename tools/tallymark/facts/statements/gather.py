@@ -34,6 +34,10 @@ def check_statements(
             results[kind] = _check_kind(context, kind) if context.reader.has_any(statement_type) else StatementResults()
     if "path" in results:
         results["path"] = _drop_quotes(results["path"], {item.quote for item in missing_imports})
+    if any(kind_results.stale for kind_results in results.values()):
+        from tallymark.facts.statements.other_repositories import add_doubts_about_moves
+
+        results = add_doubts_about_moves(results)
     return StatementFacts(results, documents, errors)
 
 

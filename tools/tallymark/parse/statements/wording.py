@@ -23,6 +23,8 @@ _MAX_LIST_LINES = 60  # How far back the line that introduces a list is looked f
 _SENTENCE_END = lazy_regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][*_)]*(?:\s|\Z)")
 # Matches a code span, or a word such as `src/old.py` or `legacy_load`. The patterns below see each as one `§`.
 _CODE = lazy_regex(r"`[^`]*`|(?<![\w./])(?!snake_case\b)\w*+(?:[/_]|\.(?=\w\w))[\w./-]*+")
+# Matches the slash of `retired/removed`, which joins two words and is no part of a path.
+_SLASH_BETWEEN_PARTICIPLES = lazy_regex(r"(?<=[a-z]{3}ed)/(?=[a-z]{3,20}ed\b(?![/.]\w))")
 # Further items of a list that ends in the statement, such as `§, § or `.
 _EARLIER_ITEMS = r"[ (]*(?:§[ ,/]*(?:(?:or|and|nor) )?)*\Z"
 # Matches a word that puts a whole sentence in the past or the future, such as `was`, `no longer` or `will`.
@@ -193,6 +195,7 @@ class StatementWording:
 
 def _simplify(text: str) -> str:
     """Return a text in lower case, with no emphasis, single spaces, and a `§` for each piece of code."""
+    text = _SLASH_BETWEEN_PARTICIPLES.sub(" or ", text)
     words = _CODE.sub("§", text).lower().replace("*", "").replace("’", "'").split()
     leading_space = " " if text[:1].isspace() else ""
     trailing_space = " " if text.rstrip("*")[-1:].isspace() else ""
