@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from tallymark.facts.renames import RenameFinder
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import LinkTarget
+from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.parse import files
 from tallymark.session.snapshots import Snapshot

@@ -5,9 +5,10 @@ from unicodedata import normalize
 from urllib.parse import unquote
 
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import FactKind, Facts, LinkTarget
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
+from tallymark.model.links import LinkTarget
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.link_renames import LinkFixer, check_imports
