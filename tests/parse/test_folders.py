@@ -113,3 +113,49 @@ def test_a_record_that_was_found_cannot_vanish(blank):
     folder(blank, "0001-a.md").claim("1", "echo 1").push()
     blank.git("rm", "-r", "adr")
     assert brief(blank.published()) == ["fail append-only 0001"]
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ("0001-a/proposal.md 0001-a/design.md 0002-b/README.md 0002-b/design.md 0002-b/x/0003-c.md", "0001 0002"),
+        ("0001-a.md 0001-a-appendix.md 0001-diagrams.md 0002-sign-images/README.md assets/0001-x.md", "0001 0002"),
+        ("0001-a.md zh/0001-a.md 0002-b.en.md 0002-b.de.md 0002-b-fr.md", "0001 0002"),
+        ("eip-1.md eip-2.md 0000-modele-adr.md Vorlage.md LICENSE.md", "EIP-1 EIP-2"),
+        (
+            "use-queues.md 3-tier-design.md use-oauth-2.md drop_redis.md README.md template.md",
+            "3-tier-design drop_redis use-oauth-2 use-queues",
+        ),
+        ("use-queues/README.md use-streams/README.md README.md", "use-queues use-streams"),
+    ],
+)
+def test_attachments_and_names_without_numbers(blank, names, expected):
+    report = folder(blank, *names.split()).published(entries=["adr"])
+    assert (brief(report, "fail", "note"), ids(blank, "--entries", "adr")) == ([], expected)
+
+
+def test_a_file_among_the_entries_that_is_not_read_as_one(blank):
+    folder(blank, "0001-a.md", "0002-b/README.md", "use-oauth-2.md", "drafts/later.md", "later/README.md")
+    for name in "use-queues.md", "0003-c/text.md", "0002-b/notes.md", "0001-a/notes.md", "assets/key.md", "README.md":
+        blank.put(f"adr/{name}", "# Some words\n")
+    blank.put("adr/overview.md", "[A](0001-a.md), [B](0002-b/README.md)\n")
+    paths = sorted(finding.path.removeprefix("adr/") for finding in blank.published(entries=["adr"]).findings)
+    assert paths == ["0003-c/text.md", "drafts/later.md", "later/README.md", "use-oauth-2.md", "use-queues.md"]
+
+
+@pytest.mark.parametrize(
+    ("text", "failures"),
+    [
+        ("Moved to [the new name](0002-b.md).\n", []),
+        ("# Old\n\nThis proposal has been renumbered: see [it](0002-b.md).\n", []),
+        ("# Old\n\nWe moved to Postgres.\n", ["fail numbering 0002"]),
+    ],
+)
+def test_a_stub_is_no_duplicate(blank, text, failures):
+    assert brief(folder(blank, "0001-a.md", "0002-b.md").put("adr/0002-a.md", text).published()) == failures
+
+
+def test_chapters_below_decisions_at_the_root_are_no_entries(blank):
+    blank.put("0001-a.md", ADR).put("0002-b.md", ADR).put("old/0003-c.md", ADR).put("guide/02-setup.md", "# Setup\n")
+    blank.push()
+    assert ids(blank, "--entries", ".") == "0001 0002 0003"

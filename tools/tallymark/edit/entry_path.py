@@ -2,12 +2,13 @@
 
 import posixpath
 import re
+import unicodedata
 from datetime import date
 
 from tallymark.edit.conventions import format_date_like
 from tallymark.model.entries import Entry
 from tallymark.model.ids import parse_id, replace_id_number
-from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, is_index_file, parse_entry_filename
+from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename, stands_for_folder
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex
 
@@ -16,16 +17,18 @@ _MAX_SLUG_BYTES = 80
 _DATED_NAME_START = lazy_regex(r"(?P<prefix>\D*)(?P<date>[0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)")
 # What separates the number from the title in a file name: `-` or ` - `
 _PUNCTUATION = lazy_regex(r"[\W_]+")
-# A run of letters and digits: `utf8`
-_WORD = lazy_regex(r"[^\W_]+")
+# What shapes the letters or the emoji beside it, and does not end a word: a zero-width joiner, a variation selector
+_INVISIBLE_JOINER = lazy_regex(r"[\u200d\ufe00-\ufe0f\u20e3]")
 
 
 def choose_entry_path(example_entry: Entry | None, folder: str, *, id: str, title: str, day: date) -> str:
     """Return a path in the style of the example entry's. With no example, name a file in `folder` as adr-tools does."""
     example_path = example_entry.place.path if example_entry else posixpath.join(folder, "0001-a.md")
-    stem = _format_stem_like(get_entry_stem(example_path), id, title, day)
+    example_stem = get_entry_stem(example_path)
+    is_note = example_entry and example_entry.key.is_slug
+    stem = id if is_note else _format_stem_like(example_stem, id, title, day)
     example_folder, example_filename = posixpath.split(example_path)
-    if is_index_file(example_path):  # Each entry has a folder of its own, as in `0001-use-queues/README.md`.
+    if stands_for_folder(example_path):  # Each entry has a folder of its own, as in `0001-use-queues/README.md`.
         return posixpath.join(posixpath.dirname(example_folder), stem, example_filename)
     return posixpath.join(example_folder, stem + posixpath.splitext(example_filename)[1])
 
@@ -46,9 +49,18 @@ def _format_stem_like(example_stem: str, id: str, title: str, day: date) -> str:
 
 def _make_slug(title: str, separator: str) -> str:
     """Join the title's words in lower case. A long slug is cut, at the end of a word if possible."""
-    plain_title = re.sub("['’]", "", render_one_line(title)).lower()
-    slug = separator.join(_WORD.findall(plain_title)) or "untitled"
+    plain_title = unicodedata.normalize("NFC", re.sub("['’]", "", render_one_line(title)).lower())
+    slug = separator.join(_split_words(plain_title)) or "untitled"
     shortened = slug.encode()[: _MAX_SLUG_BYTES + 1].decode(errors="ignore")
     if shortened == slug:
         return slug
     return shortened.rpartition(separator)[0] or shortened
+
+
+def _split_words(text: str) -> list[str]:
+    """Return the runs of letters and digits, with the marks that combine with them, such as the vowels of Hindi."""
+    kept: list[str] = []
+    for character in _INVISIBLE_JOINER.sub("", text):
+        is_mark_in_word = unicodedata.category(character).startswith("M") and kept and kept[-1] != " "
+        kept.append(character if character.isalnum() or is_mark_in_word else " ")
+    return "".join(kept).split()

@@ -1,26 +1,26 @@
 """Decide which parsed files of a folder hold entries, and whether each file is one entry or holds several."""
 
 import posixpath
-from collections.abc import Container, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree
-from tallymark.model.document import Document
+from tallymark.model.document import Document, is_markdown
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import parse_id
-from tallymark.parse.forms.file_entries import (
-    identify_files_by_heading,
-    is_multi_entry_file,
-    is_template_document,
-    report_missing_file_id,
-)
+from tallymark.model.ids import IdKey, parse_id
+from tallymark.parse.forms.file_entries import identify_files_by_heading, is_multi_entry_file, is_template_document
+from tallymark.parse.forms.file_shapes import is_decision_text, is_moved_stub, is_true_of_most
 from tallymark.parse.forms.filenames import (
     EntryFilename,
     find_entry_filenames,
+    get_containing_folder,
     is_index_file,
     is_template_path,
-    parse_entry_filename,
 )
+from tallymark.parse.note_folders import name_notes
+from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name, is_status_folder_name
+from tallymark.parse.unread_files import report_unread_files
 
 _OTHER_DOCUMENT_SUFFIXES = (".rst", ".adoc", ".asciidoc", ".txt", ".org", ".mdx", ".html", ".pdf", ".docx")
 
@@ -39,26 +39,55 @@ def classify_folder_files(
 ) -> FolderContents:
     """Sort the Markdown files of a folder by role. `documents` has those of the `paths` that could be read."""
     as_multi_entry_files = FolderContents(single_entry_files={}, multi_entry_files=paths, templates=[], findings=[])
-    names = find_entry_filenames(paths, folder)
+    texts = {path: documents[path].source.text if path in documents else "" for path in paths}
+    names = find_entry_filenames(_drop_unrelated_subfolders(folder, texts), folder)
+    if note_names := name_notes(folder, texts, names, documents):
+        return FolderContents(single_entry_files=note_names, multi_entry_files=[], templates=[], findings=[])
     readable_names = {path: name for path, name in names.items() if path in documents}
-    if _is_majority([is_multi_entry_file(documents[path], name) for path, name in readable_names.items()]):
+    if is_true_of_most(lambda path: is_multi_entry_file(documents[path], names[path]), readable_names):
         return as_multi_entry_files
     templates = [path for path, name in readable_names.items() if is_template_document(documents[path], name)]
     unnamed_documents = _find_documents_without_id_in_name(paths, documents, names)
     names_from_headings = dict(identify_files_by_heading(unnamed_documents, names))
     if not names and len(names_from_headings) * 2 <= _count_non_index_files(unnamed_documents):
         return as_multi_entry_files
-    entry_names = {path: name for path, name in (names | names_from_headings).items() if path not in templates}
-    findings: list[Finding] = []
-    for path, document in unnamed_documents.items():
-        if folder and path not in entry_names:  # The root has files of all sorts.
-            findings += report_missing_file_id(document)
-    findings += _report_entries_in_other_formats(tree, folder, entry_names)
+    skipped_paths = {*templates, *_find_redundant_stubs(names, texts)}
+    entry_names = {path: name for path, name in (names | names_from_headings).items() if path not in skipped_paths}
+    other_texts = {path: text for path, text in texts.items() if path not in entry_names and path not in skipped_paths}
+    findings = [
+        *report_unread_files(folder, other_texts, entry_names),
+        *_report_entries_in_other_formats(tree, folder, entry_names),
+    ]
     return FolderContents(single_entry_files=entry_names, multi_entry_files=[], templates=templates, findings=findings)
 
 
-def _is_majority(answers: list[bool]) -> bool:
-    return answers.count(True) * 2 > len(answers)
+def _drop_unrelated_subfolders(folder: str, texts: Mapping[str, str]) -> list[str]:
+    """Return the paths without those of subfolders such as a tutorial, if they are below a folder of decisions."""
+    if is_record_folder_name(folder):
+        return list(texts)
+    groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
+    for path in find_entry_filenames(texts, folder):
+        groups[get_containing_folder(path)][path] = texts[path]
+    if not is_true_of_most(is_decision_text, groups[folder].values()):
+        return list(texts)
+    unrelated_paths: set[str] = set()
+    for subfolder, group in groups.items():
+        relative_path = subfolder[len(folder) :]
+        has_decision = is_status_folder_name(subfolder) or any(map(is_decision_text, group.values()))
+        if not has_decision or (not folder and is_foreign_folder(relative_path)):
+            unrelated_paths.update(group)
+    return [path for path in texts if path not in unrelated_paths]
+
+
+def _find_redundant_stubs(names: Mapping[str, EntryFilename], texts: Mapping[str, str]) -> Iterator[str]:
+    """Yield each file that only says where its entry has moved, if another file has its id."""
+    paths_by_key: defaultdict[IdKey, list[str]] = defaultdict(list)
+    for path, name in names.items():
+        paths_by_key[parse_id(name.id)].append(path)
+    for paths in paths_by_key.values():
+        if len(paths) > 1:
+            stubs = [path for path in paths if is_moved_stub(texts[path])]
+            yield from stubs[1:] if stubs == paths else stubs
 
 
 def _count_non_index_files(documents: Mapping[str, Document]) -> int:
@@ -66,14 +95,15 @@ def _count_non_index_files(documents: Mapping[str, Document]) -> int:
 
 
 def _find_documents_without_id_in_name(
-    paths: list[str], documents: Mapping[str, Document], entry_paths: Container[str]
+    paths: list[str], documents: Mapping[str, Document], entry_names: Mapping[str, EntryFilename]
 ) -> dict[str, Document]:
-    unnamed = {}
-    for path in paths:
-        stem = posixpath.basename(path)[: -len(".md")]
-        if path in documents and path not in entry_paths and not parse_entry_filename(stem):
-            unnamed[path] = documents[path]
-    return unnamed
+    unnamed_paths = [path for path in paths if path in documents and path not in entry_names]
+    return {path: documents[path] for path in unnamed_paths if not _has_id_in_name(path)}
+
+
+def _has_id_in_name(path: str) -> bool:
+    """Tell whether a file's name has an id. `use-oauth-2` may be read as one, but its series has no other sign."""
+    return bool(find_entry_filenames([posixpath.basename(path)], folder=""))
 
 
 def _report_entries_in_other_formats(
@@ -87,6 +117,7 @@ def _report_entries_in_other_formats(
         for path in tree.files
         if posixpath.dirname(path) == folder
         and path.lower().endswith(_OTHER_DOCUMENT_SUFFIXES)
+        and not is_markdown(path)
         and not is_template_path(path, folder)
     ]
     for path, name in find_entry_filenames(paths, folder).items():

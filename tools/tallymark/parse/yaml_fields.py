@@ -4,17 +4,20 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tallymark.model.document import CodeFence, Document, Span
+from tallymark.model.document import CodeFence, Document, SourceText, Span
 from tallymark.model.entries import Field
 from tallymark.model.errors import CheckError
+from tallymark.parse.forms.file_shapes import is_named_note
 from tallymark.parse.forms.labels import DetectedEntry
 from tallymark.parse.inlines import render_multiline
-from tallymark.parse.yaml_text import YamlNode, read_yaml
+from tallymark.parse.yaml_text import YamlNode, YamlPair, read_yaml
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
 
 # A top-level key with the lines of its value: `deciders:\n- Ann\n- Bo\n`.
 _TOP_LEVEL_KEY = lazy_regex(r"(?m)^\w.*\n(?:[ -].*\n)*")
+# `description: Tests: use a real one`, whose value is not a whole quoted string or a block.
+_FREE_TEXT_LINE = lazy_regex(r"(?m)^(?P<key>name|description): ++(?P<text>(?![|>]|\"[^\"\n]*\" *$|'[^'\n]*' *$).+)")
 # The end of `supersededBy`.
 _CAMEL_CASE_BY = lazy_regex("(?<=ed)By$")
 # A character that has a meaning in Markdown, such as `*` or `[`.
@@ -45,7 +48,7 @@ def recover_yaml_fields(document: Document, span: Span) -> Iterator[Field]:
 def read_yaml_fields(document: Document, span: Span) -> list[Field]:
     """Return a field for each key of the YAML in a span. Raise CheckError unless it is a valid mapping or empty."""
     source = document.source
-    header = read_yaml(source, span)
+    header = _read_header(document, span)
     if not header.value:
         return []
     if not isinstance(header.value, dict):
@@ -53,7 +56,7 @@ def read_yaml_fields(document: Document, span: Span) -> list[Field]:
         hint = "write lines of `name: value`, or put a sentence between the heading and a sample"
         raise CheckError(message, hint, source.to_place(header.span.start))
     fields = {}
-    for key, pair in header.value.items():
+    for key, pair in _lift_metadata(header.value).items():
         name = normalize_name(_CAMEL_CASE_BY.sub(" by", key))
         if name in fields:
             place = source.to_place(pair.key_span.start)
@@ -68,6 +71,36 @@ def read_yaml_fields(document: Document, span: Span) -> list[Field]:
             render=render_multiline,
         )
     return list(fields.values())
+
+
+def _read_header(document: Document, span: Span) -> YamlNode:
+    """Parse the YAML in a span. Agents write a note's name and description unquoted, and read them back as text."""
+    source = document.source
+    try:
+        return read_yaml(source, span)
+    except CheckError:
+        lines = list(_FREE_TEXT_LINE.finditer(source.text, span.start, span.end))
+        if not lines or not is_named_note(source.text):
+            raise
+    text = source.text[: span.end]
+    for line in lines:
+        text = text[: line.start("text")] + "x" * len(line["text"]) + text[line.end("text") :]
+    header = read_yaml(SourceText(source.path, text), span)
+    for line in lines:
+        if isinstance(header.value, dict):
+            value = YamlNode(line["text"].strip(), Span(*line.span("text")))
+            header.value[line["key"]] = YamlPair(Span(*line.span("key")), value)
+    return header
+
+
+def _lift_metadata(pairs: dict[str, YamlPair]) -> dict[str, YamlPair]:
+    """Return the pairs with those under `metadata` in its place, as a note has its `type` there."""
+    metadata = pairs.get("metadata")
+    if not metadata or not isinstance(metadata.node.value, dict):
+        return pairs
+    own_names = set(map(normalize_name, pairs))
+    lifted = {key: pair for key, pair in metadata.node.value.items() if normalize_name(key) not in own_names}
+    return {key: pair for key, pair in pairs.items() if key != "metadata"} | lifted
 
 
 def _escape_markdown(text: str) -> str:

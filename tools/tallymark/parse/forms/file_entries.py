@@ -4,13 +4,22 @@ import re
 from collections.abc import Iterator, Mapping
 
 from tallymark.model.document import Document, Heading, Span
-from tallymark.model.findings import Finding, Place
+from tallymark.model.findings import Finding
 from tallymark.model.ids import ADR_SERIES, parse_id
+from tallymark.parse.forms.file_shapes import is_named_note
 from tallymark.parse.forms.filenames import EntryFilename, is_index_file
 from tallymark.parse.forms.headings import find_heading_end, parse_heading_labels
-from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, is_id_label, parse_entry_label
+from tallymark.parse.forms.labels import (
+    DetectedEntry,
+    EntryLabel,
+    is_id_label,
+    parse_entry_label,
+    parse_misspelled_label,
+)
+from tallymark.parse.yaml_fields import recover_yaml_fields
 from tallymark.util.regexes import lazy_regex
 
+MAX_DESCRIPTION_AS_TITLE = 120
 # The heading of a standard section: `Status`, `Date: today`, `Context and Problem Statement`.
 _SECTION_HEADING = lazy_regex(
     r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?"
@@ -19,7 +28,8 @@ _SECTION_HEADING = lazy_regex(
 _STATUS_OR_CONTEXT_LINE = lazy_regex(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
 # `[short title of the problem]`, `ADR-NNNN: Name`, `0. Title`
 _PLACEHOLDER_TITLE = lazy_regex(
-    r"(?i)[\[{<].*title.*[\]}>]$|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$"
+    r"(?i)[\[{<].*(?:title|titre|titel|t[ií]t[uo]lo).*[\]}>]$"
+    r"|\b(?:n{4}|x{3,4})\b|^(?:\S*[0-9]\S* |adr )?(?:title|template)$"
 )
 
 
@@ -65,16 +75,21 @@ def detect_file_entry(document: Document, filename: EntryFilename) -> tuple[Dete
     """
     id_spelling = ""
     note = None
-    if heading := find_title_heading(document):
+    heading = find_title_heading(document)
+    is_note = is_named_note(document.source.text) and not parse_id(filename.id).is_numbered
+    if heading and (is_note or parse_id(filename.id).is_slug) and not _opens_text(document, heading):
+        heading = None
+    if heading:
         title = heading.text
         header_end = find_heading_end(document, heading)
-        label = parse_entry_label(title)
+        label = parse_entry_label(title) or _parse_spaced_label(title, filename)
         if label and _is_label_of_file(label, filename):
             id_spelling = label.id_spelling
             title = label.title
             note = _check_heading_number(document, heading, label, filename)
     else:
-        title = re.sub("[-_ ]+", " ", filename.title_slug).strip()
+        title = _read_note_title(document) if is_note else ""
+        title = title or re.sub("[-_ ]+", " ", filename.title_slug).strip()
         header_end = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
         heading = Heading(
             start=header_end, end=header_end, level=0, text=title, anchor="", is_quoted=False, parent_index=None
@@ -90,11 +105,43 @@ def detect_file_entry(document: Document, filename: EntryFilename) -> tuple[Dete
     return entry, note
 
 
+def _opens_text(document: Document, heading: Heading) -> bool:
+    """Tell whether a heading is the file's title, and not that of a section such as `## Why` in a note."""
+    if heading.level == 1:
+        return True
+    line_start = document.source.find_line_start(heading.start)
+    has_sibling = any(other.level <= heading.level for other in document.headings if other != heading)
+    return not has_sibling and not document.front_matter and not document.prose[:line_start].strip()
+
+
+def _read_note_title(document: Document) -> str:
+    """Return a note's `name`, or its `description` if the name is a slug and the description is short."""
+    fields = recover_yaml_fields(document, document.front_matter) if document.front_matter else ()
+    values = {field.name: " ".join(field.rendered_values[0].split()) for field in fields}
+    name = values.get("name", "")
+    description = values.get("description", "")
+    return description if is_slug_name(name) and 0 < len(description) <= MAX_DESCRIPTION_AS_TITLE else name
+
+
+def is_slug_name(name: str) -> bool:
+    """Tell whether a note's `name` is like `use-real-db`, and not a title."""
+    return parse_id(name).is_slug and name.islower()
+
+
+def _parse_spaced_label(title: str, filename: EntryFilename) -> EntryLabel | None:
+    """Parse a title such as `RFC 12: Title`, if that number is the file's."""
+    label = parse_misspelled_label(title)
+    is_own_id = label and label.id_spelling.isupper() and parse_id(label.id).number == parse_id(filename.id).number
+    return label if is_own_id else None
+
+
 def _is_label_of_file(label: EntryLabel, filename: EntryFilename) -> bool:
     """Tell whether a heading's label gives the file's id or date, and is not just a title such as `S3: costs`."""
     file_key = parse_id(filename.id)
     if file_key.is_dated:
         return label.kind == "date"
+    if file_key.is_slug:
+        return False
     key = parse_id(label.id)
     return key.is_numbered and (key.series in (ADR_SERIES, file_key.series) or key.number == file_key.number)
 
@@ -132,15 +179,3 @@ def identify_files_by_heading(
             filename = EntryFilename(label.id, label.id_spelling, title_slug="")
             if not is_multi_entry_file(document, filename):
                 yield path, filename
-
-
-def report_missing_file_id(document: Document) -> Iterator[Finding]:
-    """Yield a note if a file that has no id looks like an entry."""
-    if not is_index_file(document.path) and _STATUS_OR_CONTEXT_LINE.search(document.source.text):
-        yield Finding(
-            rule="format",
-            status="note",
-            message="this file is not read as an entry, because its name has no id",
-            place=Place(document.path),
-            hint="if it is one, name it like its neighbours",
-        )

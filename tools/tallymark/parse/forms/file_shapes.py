@@ -1,0 +1,87 @@
+"""Tell from a file's text, without parsing it, whether it looks like a decision, a proposal or an agent's note."""
+
+from collections.abc import Callable, Collection
+
+from tallymark.util.regexes import lazy_regex
+
+# What may stand before a label on its line: `## 2. `, `- **` or `| `.
+_LINE_START_PATTERN = r"^[^\w\n]{0,12}+(?:[0-9]{1,2}\.?[^\w\n]{1,4}+)?"
+# What ends a label: the `:` of `Status: x`, or the end of a heading's line.
+_LABEL_END_PATTERN = r"[*_ ]{0,4}+(?:[:：.|]|$)"
+_STATUS_PATTERN = r"status|stage|state|statut|estado|stato|статус|状态|狀態|ステータス|상태"
+_DECISION_PATTERN = (
+    r"(?:the )?d[eé]cisi[oó]n(?:s|e| outcome)?|decisão|entscheidung|besluit|beslut|decyzja|решение|决策|决定|決定|결정"
+)
+_CONTEXT_PATTERN = (
+    r"[ck]ontext[eo]?(?: and [\w ]{1,30})?|contesto|kontekst|background|problem(?: statement)?|consequences|rationale"
+    r"|контекст|背景|コンテキスト|배경"
+)
+_VERDICT_PATTERN = (
+    r"accepted|proposed|super[sc]eded|rejected|deprecated|withdrawn|decided|adopted|implementable|provisional"
+    r"|accepté|acep?tad[ao]|aceit[ao]|accettat|akzeptiert|angenommen|принят|已接受|已采纳|承認|採用"
+)
+
+
+def _make_label_pattern(names_pattern: str) -> str:
+    return rf"(?im){_LINE_START_PATTERN}(?:{names_pattern}){_LABEL_END_PATTERN}"
+
+
+# `## Status`, `**Status:**`
+_STATUS = lazy_regex(_make_label_pattern(_STATUS_PATTERN))
+# `Status: Accepted`, `## Status\n\n✅ Proposed`
+_STATUS_WITH_VERDICT = lazy_regex(rf"{_make_label_pattern(_STATUS_PATTERN)}\W{{0,20}}+(?:{_VERDICT_PATTERN})")
+# `## Decision`, `## Decision Outcome`
+_DECISION = lazy_regex(_make_label_pattern(_DECISION_PATTERN))
+# `## Context and Problem Statement`
+_CONTEXT = lazy_regex(_make_label_pattern(_CONTEXT_PATTERN))
+# `## Motivation`
+_MOTIVATION = lazy_regex(_make_label_pattern("motivation"))
+# `## Drawbacks`, `## Detailed design`
+_PROPOSAL_SECTION = lazy_regex(
+    _make_label_pattern(
+        r"proposal|drawbacks|specification|detailed \w+|(?:rationale and )?alternatives(?: considered)?"
+    )
+)
+# `# ADR 12: Title`, `title: "KEP-0001: Title"`
+_RECORD_TITLE = lazy_regex(
+    r"(?m)^(?:#|title:) [\"'\[]?(?:[A-Z]+-)?(?:M?ADR|RF[CD]|(?!STEP|TIP)[A-Z]{1,3}[EI]P)[- #]{0,2}[0-9]"
+)
+# Front matter that has a line such as `name: Use a real database`.
+_NAME_IN_FRONT_MATTER = lazy_regex(r"---[ \t]*\n(?:(?!---).*\n){0,40}?name:")
+# `Moved to [0007](0007-a.md)`, `This ADR has been renumbered as 7`
+_MOVED = lazy_regex(
+    r"(?im)(?:^[\W_]{0,12}+|[:—–(] ?|\b(?:file|page|document|record|proposal|content|adr|rfc|[a-z]{1,3}[ei]p|it|this)"
+    r"\b[^.\n]{0,20}? (?:has|was|is|been) )(?:moved|renamed|renumbered|relocated)"
+    r"(?: (?:to|as|here)\b|[ *_]*(?:[.:)]|$))"
+    r"|^redirect(?:_to)?:"
+)
+_MAX_STUB_LENGTH = 800
+
+
+def is_decision_text(text: str) -> bool:
+    """Tell whether a text has the title, the status or the sections of a decision or a proposal."""
+    if _RECORD_TITLE.search(text) or _STATUS_WITH_VERDICT.search(text):
+        return True
+    if _DECISION.search(text) and (_CONTEXT.search(text) or _STATUS.search(text)):
+        return True
+    return bool(_MOTIVATION.search(text) and _PROPOSAL_SECTION.search(text))
+
+
+def has_status(text: str) -> bool:
+    """Tell whether a text has a Status field or section, whatever it says."""
+    return _STATUS.search(text) is not None
+
+
+def is_named_note(text: str) -> bool:
+    """Tell whether a text has `name:` in its front matter, as the notes in an agent's memory do."""
+    return _NAME_IN_FRONT_MATTER.match(text) is not None
+
+
+def is_moved_stub(text: str) -> bool:
+    """Tell whether a text only says that its contents are now somewhere else."""
+    return len(text) <= _MAX_STUB_LENGTH and bool(_MOVED.search(text)) and not _DECISION.search(text)
+
+
+def is_true_of_most(predicate: Callable[[str], object], texts: Collection[str]) -> bool:
+    """Tell whether a predicate holds for more than half of the texts."""
+    return sum(1 for text in texts if predicate(text)) * 2 > len(texts)

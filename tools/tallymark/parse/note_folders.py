@@ -1,0 +1,104 @@
+"""Read a folder whose files have no numbers, such as an agent's memory, as an entry for each file."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Collection, Mapping
+
+from tallymark.model.document import Document
+from tallymark.model.ids import make_slug_id, parse_id
+from tallymark.parse.entries import read_entries
+from tallymark.parse.forms.attachments import find_translations, is_in_asset_folder
+from tallymark.parse.forms.file_entries import identify_files_by_heading
+from tallymark.parse.forms.file_shapes import is_decision_text, is_named_note, is_true_of_most
+from tallymark.parse.forms.filenames import (
+    EntryFilename,
+    get_entry_stem,
+    is_index_file,
+    is_memory_index,
+    parse_entry_filename,
+    stands_for_folder,
+)
+from tallymark.parse.record_names import is_memory_folder_name
+
+
+def name_notes(
+    folder: str, texts: Mapping[str, str], names: Mapping[str, EntryFilename], documents: Mapping[str, Document]
+) -> dict[str, EntryFilename]:
+    """Return an id for each file if the folder has notes or decisions that are known by name, and else nothing."""
+    note_texts = {path: texts[path] for path in list_note_paths(texts, folder)}
+    if _is_numbered_on_purpose(names, note_texts):
+        return {}
+    index_text = "".join(text for path, text in texts.items() if is_memory_index(path))
+    if not folder:  # The root has files of all sorts.
+        note_texts = {path: text for path, text in note_texts.items() if "/" not in path}
+        note_texts = {path: text for path, text in note_texts.items() if _is_note_or_decision(path, text, index_text)}
+    if is_true_of_most(is_named_note, note_texts.values()):
+        return _name_files_by_stem(list(note_texts), folder)
+    is_like_notes = is_true_of_most(lambda path: _is_note_or_decision(path, texts[path], index_text), note_texts)
+    if not is_like_notes and not is_memory_folder_name(folder):
+        return {}
+    note_documents = {path: documents[path] for path in note_texts if path in documents}
+    if len(dict(identify_files_by_heading(note_documents, {}))) * 2 > len(note_texts):
+        return {}
+    logs = [path for path, document in note_documents.items() if _is_log(document)]
+    if logs and (not is_like_notes or len(logs) * 2 > len(note_texts)):
+        return {}
+    return _name_files_by_stem(list(note_texts), folder)
+
+
+def list_note_paths(paths: Collection[str], folder: str) -> list[str]:
+    """Return the paths that are neither indexes nor attachments. A README alone in a subfolder is its entry."""
+    file_counts = Counter(map(posixpath.dirname, paths))
+    translations = find_translations(paths)
+    note_paths = []
+    for path in paths:
+        parent = posixpath.dirname(path)
+        is_entry_folder = stands_for_folder(path) and parent != folder and file_counts[parent] == 1
+        is_attachment = path in translations or is_in_asset_folder(path, folder)
+        if not is_attachment and (is_entry_folder or not is_index_file(path)):
+            note_paths.append(path)
+    return note_paths
+
+
+def is_in_memory_index(path: str, index_text: str) -> bool:
+    """Tell whether the text of MEMORY.md names a file, as `a.md` or as `[[a]]`."""
+    return posixpath.basename(path) in index_text or f"[[{get_entry_stem(path)}" in index_text
+
+
+def _is_numbered_on_purpose(names: Mapping[str, EntryFilename], note_texts: Mapping[str, str]) -> bool:
+    """Tell whether the ids in the names are real, and not chance, as in `3d-models` among names that have none."""
+    other_texts = [text for path, text in note_texts.items() if path not in names]
+    if is_true_of_most(is_named_note, other_texts):
+        return len(names) > len(other_texts)
+    has_padded_number = any(name.id.lstrip("ADR-").startswith("0") for name in names.values())
+    return has_padded_number or len(names) * 2 > len(other_texts)
+
+
+def _is_note_or_decision(path: str, text: str, index_text: str) -> bool:
+    return is_named_note(text) or is_in_memory_index(path, index_text) or is_decision_text(text)
+
+
+def _is_log(document: Document) -> bool:
+    """Tell whether a file holds entries of its own, with ids or dates. `## 1. Context` is only a section."""
+    entries = read_entries([document], multi_entry_folder_files=[document.path]).entries
+    forms = [entry.form for entry in entries if not entry.key.is_slug]
+    return "heading" in forms or len(forms) > 1
+
+
+def _name_files_by_stem(paths: list[str], folder: str) -> dict[str, EntryFilename]:
+    """Give each file its name as its id. Where a name repeats, the id starts with the file's subfolder."""
+    names = {path: _name_file(get_entry_stem(path)) for path in paths}
+    id_counts = Counter(name.id for name in names.values())
+    for path, name in names.items():
+        if id_counts[name.id] > 1 and parse_id(name.id).is_slug:
+            stem_path, _ = posixpath.splitext(path[len(folder) :])
+            names[path] = name._replace(id=make_slug_id(stem_path))
+    return names
+
+
+def _name_file(stem: str) -> EntryFilename:
+    """Return a dated id for a name that starts with a date, and else a slug: `3d-models` has no number."""
+    filename = parse_entry_filename(stem)
+    if filename and stem[0].isdigit() and parse_id(filename.id).is_dated:
+        return filename
+    return EntryFilename(make_slug_id(stem), id_spelling="", title_slug=stem)

@@ -1,0 +1,65 @@
+"""Tell what the names of files and folders say about whether they hold a record."""
+
+import posixpath
+
+from tallymark.util.regexes import lazy_regex
+
+# `ADR`, `.decisions`, `05-architecture-decision-records`, `keps`, `design-proposals`
+_RECORD_FOLDER = lazy_regex(
+    r"(?i)(?:.*[-_. ])?(?:m?adrs?|d[eé]cisions?(?:[-_ ]?(?:records?|logs?))?|decisiones|decis[oõ]es|entscheidungen"
+    r"|rf[cd]s?|proposals?|enhancements|[a-z]eps|[be]ips)"
+)
+# `lessons-learned`, `.learnings`, `postmortems`
+_LESSON_FOLDER = lazy_regex(
+    r"(?i)[._]?(?:lessons[-_ ]learn(?:ed|t)|learnings|mistakes|corrections|incidents|post[-_]?mortems)"
+)
+# A folder that sorts the entries of the one above it: `accepted`, `withdrawn`, `2026`.
+_STATUS_FOLDER = lazy_regex(
+    r"(?i)_?(?:accepted|active|approved|archived?|deprecated|drafts?|final|implemented|proposed|rejected|superseded"
+    r"|withdrawn|(?:19|20)[0-9]{2})"
+)
+# A folder whose files are not this project's own, or not meant as true: `vendor`, `test-fixtures`, `_posts`.
+_FOREIGN_FOLDER = lazy_regex(
+    r"(?i)[._]*(?:(?:.*[-_])?(?:tests?|fixtures?|examples?|samples?|templates?|snapshots?|mocks?|demos?|scaffolds?)"
+    r"|(?:tests?|examples?|samples?|fixtures?|templates?)[-_].*|testdata|e2e|evals?|benchmarks?|golden|boilerplate"
+    r"|skeleton|starters?|vendor(?:ed)?|third[-_]?party|externals?|deps|node_modules|site-packages|venv|upstream"
+    r"|i18n|l10n|locales?|translations?|versioned_docs|posts|blog|news|changesets?|changelogs?|migrations?"
+    r"|skills|commands|prompts|specify|.*\{\{.*)_*"
+)
+# A folder of numbered or dated files that may have a status, and are no record: `plans`, `user-guide`.
+_WORK_FOLDER = lazy_regex(
+    r"(?i)(?:.*[-_. ])?(?:plans?|planning|specs?|brainstorms?|tasks?|todos?|issues?|tickets?|stories|epics?|sprints?"
+    r"|phases?|milestones?|features?|changes|initiatives|backlog|prds?|prps?|requirements|roadmaps?|reviews?|audits?"
+    r"|reports?|research|spikes?|meetings?|minutes|sessions?|handoffs?|releases?|tutorials?|guides?|chapters?|courses?"
+    r"|exercises?|playbooks?|runbooks?|api|reference|references)"
+)
+
+
+def is_record_folder_name(folder: str) -> bool:
+    """Tell whether a folder is named for decisions or proposals."""
+    return _RECORD_FOLDER.fullmatch(posixpath.basename(folder)) is not None
+
+
+def is_lesson_folder_name(folder: str) -> bool:
+    """Tell whether a folder is named for what went wrong, or for what was learned from it."""
+    return _LESSON_FOLDER.fullmatch(posixpath.basename(folder)) is not None
+
+
+def is_memory_folder_name(folder: str) -> bool:
+    """Tell whether a folder has a name such as memory, .memories or agent-memory."""
+    return posixpath.basename(folder).lower().endswith(("memory", "memories"))
+
+
+def is_status_folder_name(folder: str) -> bool:
+    """Tell whether a folder is named for a status or a year, and so has a part of a record."""
+    return _STATUS_FOLDER.fullmatch(posixpath.basename(folder)) is not None
+
+
+def is_foreign_folder(folder: str) -> bool:
+    """Tell whether a folder is, or is inside, one of fixtures, examples, copies, translations or posts."""
+    return any(map(_FOREIGN_FOLDER.fullmatch, folder.split("/")))
+
+
+def is_work_folder(folder: str) -> bool:
+    """Tell whether a folder is, or is inside, one of plans, tasks, reports or chapters."""
+    return any(map(_WORK_FOLDER.fullmatch, folder.split("/")))

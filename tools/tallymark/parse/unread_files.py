@@ -1,0 +1,82 @@
+"""Point out the files that stand among the entry files of a folder, and are not read as entries."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+from tallymark.model.findings import Finding, Place
+from tallymark.parse.forms.file_shapes import has_status, is_decision_text, is_moved_stub
+from tallymark.parse.forms.filenames import (
+    EntryFilename,
+    find_attachments,
+    get_containing_folder,
+    get_entry_stem,
+    is_index_file,
+    is_template_path,
+    parse_entry_filename,
+    stands_for_folder,
+)
+from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name
+from tallymark.util.regexes import lazy_regex
+
+# The name of a file that is about the folder or the project: `LICENSE`, `0000-index`, `_sidebar`.
+_FOLDER_FILE_STEM = lazy_regex(
+    r"(?i)(?:0+[-_ ])?(?:(?:adr|decisions?)[-_ ])?"
+    r"(?:readme|index|toc|log|licen[cs]e|code[-_]of[-_]conduct|security|owners|_sidebar|_navbar)"
+)
+
+
+def report_unread_files(
+    folder: str, texts: Mapping[str, str], entry_names: Mapping[str, EntryFilename]
+) -> Iterator[Finding]:
+    """Yield a note for each file, of those in `texts`, that may be an entry.
+
+    That is any file beside the entries. In a folder that has files of all sorts, it is one that looks like an entry.
+    """
+    attachments = find_attachments(texts, entry_names, folder)
+    paths = [path for path in texts if path not in attachments and not _has_other_role(path, folder, texts[path])]
+    entry_counts = Counter(map(get_containing_folder, entry_names))
+    other_counts = Counter(map(get_containing_folder, paths))
+    for path in paths:
+        text = texts[path]
+        parent = get_containing_folder(path)
+        if not folder:
+            may_be_entry = parent in entry_counts and is_decision_text(text)
+        elif is_foreign_folder(parent[len(folder) :]) and parent not in entry_counts:
+            may_be_entry = False
+        else:
+            may_be_entry = is_decision_text(text) or has_status(text) or _is_in_numbered_folder(path, entry_counts)
+        is_for_entries = is_record_folder_name(folder) or entry_counts[parent] >= other_counts[parent]
+        is_beside_entries = parent and parent in entry_counts and is_for_entries
+        if may_be_entry or (is_beside_entries and not _is_index_text(text, entry_names)):
+            yield Finding(
+                rule="format",
+                status="note",
+                message="this file is not read as an entry, because its name has no id like those of the others",
+                place=Place(path),
+                hint="if it is one, name it like its neighbours",
+            )
+
+
+def _has_other_role(path: str, folder: str, text: str) -> bool:
+    """Tell whether a file is an index, a template or a stub. The README of a subfolder may be a decision."""
+    is_entry_folder = stands_for_folder(path) and posixpath.dirname(path) != folder and is_decision_text(text)
+    if is_index_file(path) and not is_entry_folder:
+        return True
+    stem = get_entry_stem(path)
+    filename = parse_entry_filename(stem)
+    is_template = is_template_path(path, folder) or (filename and is_template_path(f"{filename.title_slug}.md", ""))
+    return bool(is_template or _FOLDER_FILE_STEM.fullmatch(stem) or is_moved_stub(text))
+
+
+def _is_in_numbered_folder(path: str, entry_folders: Mapping[str, int]) -> bool:
+    """Tell whether a file is in a folder such as `0012-use-queues` that stands among entries and has none."""
+    parent = posixpath.dirname(path)
+    has_id = parse_entry_filename(posixpath.basename(parent)) is not None
+    return has_id and parent not in entry_folders and posixpath.dirname(parent) in entry_folders
+
+
+def _is_index_text(text: str, entry_names: Mapping[str, EntryFilename]) -> bool:
+    """Tell whether a text names the files of most entries, and of more than one."""
+    named_count = sum(1 for path in entry_names if get_entry_stem(path) in text)
+    return named_count > 1 and named_count * 2 > len(entry_names)
