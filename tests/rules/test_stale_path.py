@@ -297,3 +297,15 @@ def test_what_moved_to_another_repository_is_a_note(blank):
     remove(blank, "lib/alerts.yaml").commit("Move the alerts to values (#4)")
     assert list_stale(blank) == page.findings
     assert check_stale(blank)[0].message.endswith("it may be in the repository values now")
+
+
+def test_the_past_in_other_languages(blank):
+    page = Page(
+        "`lib/a.py` 已被彻底移除。",
+        "`lib/b.py` fue eliminado.",
+        "`lib/c.py` wurde entfernt.",
+        "`lib/d.py` は削除されました。",
+        ("旧的代码已被移除。潮汐在 `lib/e.py`。", fail("lib/e.py")),
+        ("`lib/f.py` 删除临时文件。", fail("lib/f.py")),
+    )
+    assert check_after_deleting(blank, page) == page.findings

@@ -19,8 +19,8 @@ from tallymark.util.regexes import lazy_regex
 _CONTEXT_LENGTH = 250  # The most characters that are read on each side of a statement.
 _MAX_LIST_LINES = 60  # How far back the line that introduces a list is looked for.
 
-# Matches `. ` or `!** `, but not the dots of `e.g. `.
-_SENTENCE_END = lazy_regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][*_)]*(?:\s|\Z)")
+# Matches `. `, `!** ` or `。`, but not the dots of `e.g. `.
+_SENTENCE_END = lazy_regex(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)[.!?][*_)]*(?:\s|\Z)|。")
 # Matches a code span, or a word such as `src/old.py` or `legacy_load`. The patterns below see each as one `§`.
 _CODE = lazy_regex(r"`[^`]*`|(?<![\w./])(?!snake_case\b)\w*+(?:[/_]|\.(?=\w\w))[\w./-]*+")
 # Matches the slash of `retired/removed`, which joins two words and is no part of a path.
@@ -35,6 +35,14 @@ _OTHER_TIME = lazy_regex(
     r"(?:added|introduced|new) in (?:version )?(?:v?[0-9][0-9.]*|v?§)(?!\w)|"
     r"will|won't|would|planned|proposed|todo|in (?:the )?future|upcoming|coming soon|not yet|"
     r"ha(?:s|ve) been (?:\w+ly )?\w+ed|(?:not|n't|never) exists?|if (?:it )?(?:exists?|present|available))\b|~~|❌"
+)
+# Matches the commonest of those words in eight other languages, such as `fue eliminado` or `已被移除`.
+_OTHER_TIME_TRANSLATED = lazy_regex(
+    r"\b(?:(?:eliminad|removid|renombrad|renomead|obsolet)[oa]s?|ya no|não existe mais|"
+    r"(?:supprimé|renommé)e?s?|obsolètes?|n'existe plus|wurden?|veraltet|nicht mehr|früher|"
+    r"(?:удал[её]н|переименован)[аоы]?|устарел[аои]?|больше не)\b|"
+    r"已\w{0,4}(?:移除|删除|刪除|废弃|弃用|迁移|重命名)|不再|旧的|削除(?:済|された|されました)|廃止|"
+    r"(?:삭제|제거|폐기)(?:됨|되었|됐|했)"
 )
 # Matches the end of the words before a name that is denied or outdated: `no `, `the old `, `do not use `.
 _DENIAL_BEFORE = lazy_regex(
@@ -114,7 +122,7 @@ class StatementWording:
         if self._is_marked(span) or self._is_under_other_time_heading(span) or self._is_in_other_time_list(span):
             return False
         context = self._read_context(statement.quote)
-        if _OTHER_TIME.search(f"{context.before}§{context.after}"):
+        if _is_about_other_time(f"{context.before}§{context.after}"):
             return False
         if isinstance(statement, CountStatement):
             return not _EXAMPLE_BEFORE.search(context.before)
@@ -207,7 +215,11 @@ def _is_other_time_lead(line: str) -> bool:
     if not line.rstrip("*_ ").endswith(":") and not line.rstrip().endswith("**"):
         return False
     last_sentence = _SENTENCE_END.split(_simplify(line).rstrip())[-1]
-    return bool(_OTHER_TIME.search(last_sentence) or _OTHER_TIME_HEADING.search(last_sentence))
+    return _is_about_other_time(last_sentence) or _OTHER_TIME_HEADING.search(last_sentence) is not None
+
+
+def _is_about_other_time(sentence: str) -> bool:
+    return bool(_OTHER_TIME.search(sentence) or _OTHER_TIME_TRANSLATED.search(sentence))
 
 
 def _is_present_version(context: _Context) -> bool:
