@@ -117,3 +117,8 @@ def test_the_guard_of_an_entry(blank):
     blank.put("tests/test_a.py", "def test_tide_turns(): ...\n").put("LEDGER.md", ledger).commit()
     blank.put("tests/test_a.py", "").commit()
     assert list_stale(blank) == [(2, *fail("test_tide_turns"))]
+
+
+def test_a_placeholder_is_no_symbol(blank):
+    page = Page("`<ship_type>` is `tug` or `ferry`.", ("It shows `<TideChart>`.", fail("<TideChart>")))
+    assert check_after_deleting(blank, page) == page.findings

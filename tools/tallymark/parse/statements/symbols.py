@@ -17,6 +17,8 @@ _IDENTIFIER = lazy_regex(
 )
 # Matches `--dry-run`, `--jobs=4` or `--jobs <n>`.
 _FLAG = lazy_regex(r"(?P<name>--[a-z][a-zA-Z0-9]*+(?:[-_][a-zA-Z0-9]++)*+)(?:[= ]\S+)?")
+# Matches `<node_type>` or `<API_KEY>`, which stands for a value that the reader fills in.
+_PLACEHOLDER = lazy_regex(r"<(?:[a-z0-9_]+|[A-Z0-9_]+)>")
 # Matches in a name that no English word is like: `snake_case`, `camelCase`, `HttpClient` or `TIMEOUT`.
 _IDENTIFIER_SHAPE = lazy_regex(r"_[A-Za-z]|[a-z0-9][A-Z]|[A-Z]{2}[a-z]{2}|^[A-Z][A-Z0-9_]+$")
 
@@ -35,7 +37,7 @@ def _parse_last_name(code: str) -> str | None:
     if flag := _FLAG.fullmatch(code):
         return flag["name"]
     match = _IDENTIFIER.fullmatch(code)
-    if not match or len(match["name"]) < _MIN_NAME_LENGTH:
+    if not match or len(match["name"]) < _MIN_NAME_LENGTH or _PLACEHOLDER.fullmatch(code):
         return None
     is_member_of_type = match["qualifier"][:1].isupper()
     if match["call"] or is_member_of_type or _IDENTIFIER_SHAPE.search(match["name"]):
