@@ -120,5 +120,5 @@ def test_the_guard_of_an_entry(blank):
 
 
 def test_a_placeholder_is_no_symbol(blank):
-    page = Page("`<ship_type>` is `tug` or `ferry`.", ("It shows `<TideChart>`.", fail("<TideChart>")))
+    page = Page("`<ship_type>` is `tug` or `ferry`.", ("It shows `<TideChart>`.", note("<TideChart>")))
     assert check_after_deleting(blank, page) == page.findings
