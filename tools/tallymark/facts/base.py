@@ -17,6 +17,7 @@ from tallymark.model.paths import CONFIG_PATH
 from tallymark.session.snapshots import Snapshot
 
 if TYPE_CHECKING:
+    from tallymark.facts.losses.events import LossEvent
     from tallymark.facts.losses.history import LossHistory
 
 
@@ -74,12 +75,17 @@ def read_retired_keys(snapshot: Snapshot, renames: RenameFinder) -> frozenset[Id
     return frozenset(keys)
 
 
-def list_deleted_ids(snapshot: Snapshot) -> list[str]:
-    """Return the ids of the frozen entries that a commit has deleted, which no new entry may take."""
+def list_deletions(snapshot: Snapshot) -> list["LossEvent"]:
+    """Return an event for each frozen entry that a commit has deleted, as far as the history can be read."""
     history = None
     with suppress(CheckError):
         history = _read_loss_history(snapshot, choose_base(snapshot))
-    return [event.id for event in history.events if event.is_deletion] if history else []
+    return [event for event in history.events if event.is_deletion] if history else []
+
+
+def list_deleted_ids(snapshot: Snapshot) -> list[str]:
+    """Return the ids of the frozen entries that a commit has deleted, which no new entry may take."""
+    return [event.id for event in list_deletions(snapshot)]
 
 
 def _select_relevant_errors(snapshot: Snapshot, errors: tuple[CheckError, ...]) -> tuple[CheckError, ...]:

@@ -1,13 +1,10 @@
 """The ids of the frozen entries that the default branch has deleted, which no other entry may take."""
 
 from collections import defaultdict
-from contextlib import suppress
 
-from tallymark.facts.default_branch import find_default_branch
+from tallymark.facts.base import list_deletions
 from tallymark.facts.losses.events import digest_title
-from tallymark.facts.losses.history import read_loss_history
 from tallymark.model.entries import Entry, Item
-from tallymark.model.errors import CheckError
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.session.snapshots import Snapshot
 
@@ -17,11 +14,8 @@ class DeletedIds:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._titles_by_key: defaultdict[IdKey, set[str]] = defaultdict(set)
-        with suppress(CheckError):
-            branch = find_default_branch(snapshot) if snapshot.config.is_append_only_set else None
-            for event in read_loss_history(snapshot, branch).events if branch else ():
-                if event.is_deletion:
-                    self._titles_by_key[parse_id(event.id)].add(event.title_digest)
+        for event in list_deletions(snapshot):
+            self._titles_by_key[parse_id(event.id)].add(event.title_digest)
 
     def is_taken_by(self, item: Item) -> bool:
         """Tell whether an item has a deleted id, and is not that entry put back."""
