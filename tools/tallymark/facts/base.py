@@ -7,6 +7,7 @@ from tallymark.facts.base_commit import BaseChoice, choose_base
 from tallymark.facts.default_branch import DefaultBranch
 from tallymark.facts.merge_parents import find_entries_dropped_by_merge, find_published_parent
 from tallymark.facts.record_changes import has_record_changes_between, has_uncommitted_record_changes
+from tallymark.facts.record_switch import find_record_switch
 from tallymark.facts.renames import RenameFinder
 from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.config import choose_stricter_mode
@@ -221,9 +222,17 @@ def _load_base(snapshot: Snapshot, base_commit: str, branch: DefaultBranch | Non
         upstream = _load_readable_commit(snapshot, branch.tip).outline
     if mode == "off" and not upstream and not snapshot.record.seals:
         return Base(base_commit)
+    old_record = base_snapshot.outline
+    switch = find_record_switch(old_record, snapshot.record, base_commit) if mode != "off" else None
+    if switch:  # That one finding stands for all the old entries, so the new record is compared with its own past.
+        from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
+
+        config = base_snapshot.config._replace(entries=dict.fromkeys(snapshot.record.entry_sources))
+        old_record = OldSnapshotLoader(snapshot.snapshots).load(base_commit, config).outline
     return Base(
         commit=base_commit,
-        record=base_snapshot.outline,
+        record=old_record,
+        comparison_errors=(switch,) if switch else (),
         mode=mode,
         upstream=upstream,
         is_history_rewritten=not repository.is_ancestor(base_commit, commit),

@@ -1,8 +1,10 @@
 """Tell whether the files that can affect the entries, the checks or the receipts have changed."""
 
 from tallymark.model.paths import CONFIG_PATH, TALLYMARK_DIR
-from tallymark.parse.record_discovery import ADR_DIR_FILE, find_default_entry_path, list_entry_candidates
+from tallymark.parse.record_discovery import RecordFinder
+from tallymark.parse.record_places import list_places
 from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
+from tallymark.parse.usual_places import ADR_DIR_FILE, find_usual_place, list_usual_places
 from tallymark.session.snapshots import Snapshot
 
 
@@ -11,22 +13,37 @@ def has_record_changes_between(snapshot: Snapshot, first: str, second: str) -> b
     repository = snapshot.repository
     if first == second or not _is_record_discovered(snapshot):
         return repository.has_changes_between(first, second, _list_watched_paths(snapshot))
-    # A record that is gone may have been in a default place, in any letter case, which a literal path would miss.
-    return _has_watched_path(snapshot, repository.git.run_lines("diff-tree", "-r", "-z", "--name-only", first, second))
+    # A record that is gone may have been in any place, which a list of literal paths would miss.
+    paths = repository.git.run_lines("diff-tree", "-r", "-z", "--name-only", first, second)
+    return _has_watched_path(snapshot, paths, commits=[first, second])
 
 
 def has_uncommitted_record_changes(snapshot: Snapshot) -> bool:
     """Tell whether one of those files differs from the snapshot's commit."""
-    return _has_watched_path(snapshot, list(snapshot.tree.uncommitted_paths))
+    return _has_watched_path(snapshot, list(snapshot.tree.uncommitted_paths), commits=[snapshot.commit])
 
 
-def _has_watched_path(snapshot: Snapshot, paths: list[str]) -> bool:
+def _has_watched_path(snapshot: Snapshot, paths: list[str], commits: list[str | None]) -> bool:
+    """Tell whether a changed path is one of those files, in the snapshot or in one of the commits."""
     if not paths:
         return False
     prefixes = tuple(f"{path}/".removeprefix("./") for path in _list_watched_paths(snapshot))
     if any(f"{path}/".startswith(prefixes) for path in paths):
         return True
-    return _is_record_discovered(snapshot) and any(map(find_default_entry_path, paths))
+    if not _is_record_discovered(snapshot):
+        return False
+    if any(map(find_usual_place, paths)):
+        return True
+    return any(list_places(paths)) and any(_has_other_sources(snapshot, commit) for commit in filter(None, commits))
+
+
+def _has_other_sources(snapshot: Snapshot, commit: str) -> bool:
+    """Tell whether the record that is found in a commit is not the snapshot's."""
+    if commit == snapshot.commit and not snapshot.tree.uncommitted_paths:
+        return False
+    tree = snapshot.snapshots.load_commit(commit).tree
+    sources, _ = RecordFinder(tree, snapshot.config.exclude, snapshot.parse).discover(should_name_others=False)
+    return tuple(sources) != snapshot.record.entry_sources
 
 
 def _is_record_discovered(snapshot: Snapshot) -> bool:
@@ -37,6 +54,6 @@ def _is_record_discovered(snapshot: Snapshot) -> bool:
 def _list_watched_paths(snapshot: Snapshot) -> set[str]:
     paths = [CONFIG_PATH, TALLYMARK_DIR, *OTHER_RECORD_FILES, *snapshot.record.entry_sources]
     if _is_record_discovered(snapshot):
-        paths += [LEDGER_FILE, ADR_DIR_FILE, *list_entry_candidates(snapshot.tree)]
+        paths += [LEDGER_FILE, ADR_DIR_FILE, *list_usual_places(snapshot.tree)]
     resolved_paths = filter(None, map(snapshot.tree.resolve_symlinks, paths))
     return {*paths, *resolved_paths}

@@ -18,7 +18,7 @@ from tallymark.parse.forms.filenames import (
     parse_entry_filename,
     stands_for_folder,
 )
-from tallymark.parse.record_names import is_memory_folder_name
+from tallymark.parse.record_names import is_lesson_folder_name, is_memory_folder_name, is_plain_log_name
 
 
 def name_notes(
@@ -35,7 +35,7 @@ def name_notes(
     if is_true_of_most(is_named_note, note_texts.values()):
         return _name_files_by_stem(list(note_texts), folder)
     is_like_notes = is_true_of_most(lambda path: _is_note_or_decision(path, texts[path], index_text), note_texts)
-    if not is_like_notes and not is_memory_folder_name(folder):
+    if not is_like_notes and not is_memory_folder_name(folder) and not is_lesson_folder_name(folder):
         return {}
     note_documents = {path: documents[path] for path in note_texts if path in documents}
     if len(dict(identify_files_by_heading(note_documents, {}))) * 2 > len(note_texts):
@@ -79,7 +79,9 @@ def _is_note_or_decision(path: str, text: str, index_text: str) -> bool:
 
 
 def _is_log(document: Document) -> bool:
-    """Tell whether a file holds entries of its own, with ids or dates. `## 1. Context` is only a section."""
+    """Tell whether a file is named as a log is, or has entries with ids or dates. `## 1. Context` is only a section."""
+    if is_plain_log_name(document.path):
+        return True
     entries = read_entries([document], multi_entry_folder_files=[document.path]).entries
     forms = [entry.form for entry in entries if not entry.key.is_slug]
     return "heading" in forms or len(forms) > 1

@@ -1,9 +1,24 @@
 """Tell what the names of files and folders say about whether they hold a record."""
 
 import posixpath
+from typing import Literal
 
 from tallymark.util.regexes import lazy_regex
 
+# What a file is a log of. ERRORS.md is "unsure", since it may as well list the codes of a program's errors.
+LogName = Literal["decisions", "lessons", "unsure"]
+
+# `DECISION_LOG`, `decisionLog`, `lessons-learned`, `ERRORS`, or with a topic, `03-api-decisions`
+_LOG_STEM = lazy_regex(
+    r"(?i)[._]?(?:[0-9]{1,3}[-_. ])?(?!open|pending)(?P<topic>[a-z]+[-_ ])??"
+    r"(?:(?:architectur(?:e|al)|design|tech(?:nical)?|key|project|agents?|ai|claude)[-_ ]?)?"
+    r"(?:(?P<decisions>adrs?|d[eé]cisions|decision(?=[-_ .]?(?:log|rec|reg|jour))"
+    r"|decisiones|decis[oõ]es|entscheidungen)"
+    r"|(?P<lessons>lessons(?:[-_ ]?learn(?:ed|t))?|learnings|mistakes|corrections|errata|gotchas|post[-_]?mortems"
+    r"|(?:error|mistake|correction|lesson|learning|incident|failure)s?(?=[-_ .]?(?:log|ledger|jour)))"
+    r"|errors|failures|incidents|findings|ledger|memory)"
+    r"(?:[-_ .]?(?:log|ledger|records?|register|journal))?"
+)
 # `ADR`, `.decisions`, `05-architecture-decision-records`, `keps`, `design-proposals`
 _RECORD_FOLDER = lazy_regex(
     r"(?i)(?:.*[-_. ])?(?:m?adrs?|d[eé]cisions?(?:[-_ ]?(?:records?|logs?))?|decisiones|decis[oõ]es|entscheidungen"
@@ -13,6 +28,8 @@ _RECORD_FOLDER = lazy_regex(
 _LESSON_FOLDER = lazy_regex(
     r"(?i)[._]?(?:lessons[-_ ]learn(?:ed|t)|learnings|mistakes|corrections|incidents|post[-_]?mortems)"
 )
+# `memory`, `.memories`, `agent-memory`
+_MEMORY_FOLDER = lazy_regex(r"(?i)[._]?(?:(?:agents?|ai|auto|claude|codex|project|shared|team)[-_]?)?memor(?:y|ies)")
 # A folder that sorts the entries of the one above it: `accepted`, `withdrawn`, `2026`.
 _STATUS_FOLDER = lazy_regex(
     r"(?i)_?(?:accepted|active|approved|archived?|deprecated|drafts?|final|implemented|proposed|rejected|superseded"
@@ -31,7 +48,7 @@ _WORK_FOLDER = lazy_regex(
     r"(?i)(?:.*[-_. ])?(?:plans?|planning|specs?|brainstorms?|tasks?|todos?|issues?|tickets?|stories|epics?|sprints?"
     r"|phases?|milestones?|features?|changes|initiatives|backlog|prds?|prps?|requirements|roadmaps?|reviews?|audits?"
     r"|reports?|research|spikes?|meetings?|minutes|sessions?|handoffs?|releases?|tutorials?|guides?|chapters?|courses?"
-    r"|exercises?|playbooks?|runbooks?|api|reference|references)"
+    r"|exercises?|playbooks?|runbooks?)"
 )
 
 
@@ -47,7 +64,7 @@ def is_lesson_folder_name(folder: str) -> bool:
 
 def is_memory_folder_name(folder: str) -> bool:
     """Tell whether a folder has a name such as memory, .memories or agent-memory."""
-    return posixpath.basename(folder).lower().endswith(("memory", "memories"))
+    return _MEMORY_FOLDER.fullmatch(posixpath.basename(folder)) is not None
 
 
 def is_status_folder_name(folder: str) -> bool:
@@ -63,3 +80,26 @@ def is_foreign_folder(folder: str) -> bool:
 def is_work_folder(folder: str) -> bool:
     """Tell whether a folder is, or is inside, one of plans, tasks, reports or chapters."""
     return any(map(_WORK_FOLDER.fullmatch, folder.split("/")))
+
+
+def is_note_folder_name(folder: str) -> bool:
+    """Tell whether a folder has a name that an agent's notes may have, and so may much else."""
+    return posixpath.basename(folder).lower().lstrip("._") in ("notes", "lessons", "knowledge", "feedback")
+
+
+def classify_log_name(path: str) -> LogName | None:
+    """Return what a file's name says that it is a log of, or None if it says nothing."""
+    stem, _ = posixpath.splitext(posixpath.basename(path))
+    match = _LOG_STEM.fullmatch(stem)
+    if not match:
+        return None
+    if match["decisions"]:
+        return "decisions"
+    return "lessons" if match["lessons"] else "unsure"
+
+
+def is_plain_log_name(path: str) -> bool:
+    """Tell whether a file has a log's name with no topic before it: lessons.md has, and piano-lessons.md has not."""
+    stem, _ = posixpath.splitext(posixpath.basename(path))
+    match = _LOG_STEM.fullmatch(stem)
+    return match is not None and not match["topic"]

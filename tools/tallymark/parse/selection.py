@@ -12,10 +12,9 @@ from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 from tallymark.model.record import FormatProblem
 from tallymark.parse import files
-from tallymark.parse.entries import read_entries
 from tallymark.parse.folders import classify_folder_files
 from tallymark.parse.forms.filenames import EntryFilename, find_template_paths
-from tallymark.parse.record_discovery import discover_entries_path, list_markdown_files
+from tallymark.parse.record_discovery import RecordFinder, list_markdown_files
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_did_you_mean
 
@@ -50,7 +49,7 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
     problems = list(_report_wrong_letter_case(tree, expected_paths))
     if config.entries and not outline_only:
         _require_entry_sources(tree, config)
-    entry_sources = _choose_entry_sources(tree, config, parse, problems)
+    entry_sources = _choose_entry_sources(tree, config, parse, outline_only, problems)
     other_record_files = _resolve_files(tree, OWN_RECORD_FILES, problems)
     vendor_files = _resolve_vendor_files(tree, config, problems)
     files_by_folder, excluded_paths = _list_folder_files(tree, config, entry_sources, problems)
@@ -63,6 +62,10 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
     if not outline_only:
         paths_to_read += _list_documents(tree, excluded_paths)
     documents, read_errors = _read_documents(tree, _drop_repeats(paths_to_read), parse)
+
+    if LEDGER_FILE in tree.files and not config.entries and not outline_only:
+        notes = RecordFinder(tree, config.exclude, parse, documents).report_others_than(LEDGER_FILE)
+        problems.extend(map(FormatProblem, notes))
 
     single_entry_files: dict[str, EntryFilename] = {}
     multi_entry_files: list[str] = []
@@ -112,25 +115,16 @@ def _require_entry_sources(tree: Tree, config: Config) -> None:
 
 
 def _choose_entry_sources(
-    tree: Tree, config: Config, parse: DocumentParser, problems: list[FormatProblem]
+    tree: Tree, config: Config, parse: DocumentParser, outline_only: bool, problems: list[FormatProblem]
 ) -> list[str]:
-    """Return the paths in the settings, or else LEDGER.md, or else a discovered path. Add any notes to `problems`."""
-
-    def may_have_entries(path: str) -> bool:
-        """Tell whether a file has entries, or has an error that could hide them."""
-        documents, _ = _read_documents(tree, [path], parse)
-        document = documents.get(path)
-        if document is None:
-            return True
-        return bool(read_entries([document]).entries) or any(files.find_markdown_errors(document))
-
+    """Return the paths in the settings, or else LEDGER.md, or else discovered paths. Add any notes to `problems`."""
     if config.entries:
         return list(config.entries)
     if LEDGER_FILE in tree.files:
         return [LEDGER_FILE]
-    discovered_path, notes = discover_entries_path(tree, may_have_entries)
+    sources, notes = RecordFinder(tree, config.exclude, parse).discover(should_name_others=not outline_only)
     problems.extend(map(FormatProblem, notes))
-    return [discovered_path] if discovered_path else []
+    return sources
 
 
 def _list_folder_files(

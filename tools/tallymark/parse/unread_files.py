@@ -12,6 +12,7 @@ from tallymark.parse.forms.filenames import (
     get_containing_folder,
     get_entry_stem,
     is_index_file,
+    is_index_of_entries,
     is_template_path,
     parse_entry_filename,
     stands_for_folder,
@@ -48,7 +49,8 @@ def report_unread_files(
             may_be_entry = is_decision_text(text) or has_status(text) or _is_in_numbered_folder(path, entry_counts)
         is_for_entries = is_record_folder_name(folder) or entry_counts[parent] >= other_counts[parent]
         is_beside_entries = parent and parent in entry_counts and is_for_entries
-        if may_be_entry or (is_beside_entries and not _is_index_text(text, entry_names)):
+        is_index = len(entry_names) > 1 and is_index_of_entries(text, entry_names)
+        if may_be_entry or (is_beside_entries and not is_index):
             yield Finding(
                 rule="format",
                 status="note",
@@ -74,9 +76,3 @@ def _is_in_numbered_folder(path: str, entry_folders: Mapping[str, int]) -> bool:
     parent = posixpath.dirname(path)
     has_id = parse_entry_filename(posixpath.basename(parent)) is not None
     return has_id and parent not in entry_folders and posixpath.dirname(parent) in entry_folders
-
-
-def _is_index_text(text: str, entry_names: Mapping[str, EntryFilename]) -> bool:
-    """Tell whether a text names the files of most entries, and of more than one."""
-    named_count = sum(1 for path in entry_names if get_entry_stem(path) in text)
-    return named_count > 1 and named_count * 2 > len(entry_names)

@@ -1,18 +1,17 @@
 """Add to a tree the files that count as part of a record although git does not track them yet."""
 
-from collections.abc import Collection
-
 from tallymark.git.tree import Tree
+from tallymark.model.config import Config
 from tallymark.model.paths import BUNDLE_PATH, TALLYMARK_DIR, VENDOR_AGENT_FILES
-from tallymark.parse.record_discovery import ADR_DIR_FILE, list_entry_candidates
-from tallymark.parse.selection import LEDGER_FILE, OWN_RECORD_FILES
+from tallymark.parse.record_discovery import RecordFinder
+from tallymark.parse.record_places import may_be_record_file
+from tallymark.parse.selection import LEDGER_FILE, OWN_RECORD_FILES, DocumentParser
+from tallymark.parse.usual_places import ADR_DIR_FILE, list_usual_places
 
 
-def include_untracked_record(tree: Tree, entry_paths: Collection[str]) -> Tree:
-    """Return the tree with the untracked record files, receipts and bundle, so that a new record can be checked.
-
-    `entry_paths` are the files and folders that the user chose for entries, if any.
-    """
+def include_untracked_record(tree: Tree, config: Config, parse: DocumentParser) -> Tree:
+    """Return the tree with the untracked record files, receipts and bundle, so that a new record can be checked."""
+    entry_paths = list(config.entries)
     tallymark_files = [path for path in tree.untracked_paths if path.startswith((f"{TALLYMARK_DIR}/", BUNDLE_PATH))]
     entry_sources = entry_paths or [LEDGER_FILE]
     # A CLAUDE.md that git ignores is one user's own, and no part of the record.
@@ -21,4 +20,22 @@ def include_untracked_record(tree: Tree, entry_paths: Collection[str]) -> Tree:
     if entry_paths or LEDGER_FILE in tree.files:
         return tree
     tree = tree.with_untracked([ADR_DIR_FILE])  # This comes first, because it names one of the candidates.
-    return tree.with_untracked(list_entry_candidates(tree))
+    return _include_discovered_record(tree.with_untracked(list_usual_places(tree)), config, parse)
+
+
+def _include_discovered_record(tree: Tree, config: Config, parse: DocumentParser) -> Tree:
+    """Return the tree with the untracked files of the record that is found in it.
+
+    Untracked files help to choose that record only if the others have none. One user's notes or drafts must not take
+    the place of the record that everyone else has.
+    """
+    untracked_paths = list(filter(may_be_record_file, tree.untracked_paths))
+    if not untracked_paths:
+        return tree
+    sources, _ = RecordFinder(tree, config.exclude, parse).discover(should_name_others=False)
+    if not sources:
+        whole_tree = tree.with_untracked(untracked_paths)
+        sources, _ = RecordFinder(whole_tree, config.exclude, parse).discover(should_name_others=False)
+    if sources == ["."]:  # Only the files beside the entries are meant, and not every draft in the repository.
+        return tree.with_untracked(path for path in untracked_paths if "/" not in path)
+    return tree.with_untracked(sources)

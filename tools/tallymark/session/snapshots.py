@@ -80,10 +80,10 @@ class Snapshot:
         from tallymark.parse.untracked_files import include_untracked_record
 
         try:
-            entry_paths = list(self.config.entries)
+            config = self.config
         except CheckError:  # Whoever asks for the settings gets this error.
-            entry_paths = []
-        return include_untracked_record(self._tree_with_config, entry_paths)
+            config = Config()
+        return include_untracked_record(self._tree_with_config, config, self.parse)
 
     @cached_property
     def record(self) -> "Record":

@@ -8,6 +8,7 @@ from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
 from tallymark.facts.losses.prefilter import LossPrefilter
 from tallymark.facts.merge_parents import select_merges_of_unknown_direction
 from tallymark.facts.missing_objects import fetch_blobs
+from tallymark.facts.record_switch import is_guess
 from tallymark.git.file_edits import FileEdit, read_file_edits
 from tallymark.git.tree import Blob, raise_if_error
 from tallymark.git.walk import Commit, read_blobs
@@ -15,13 +16,9 @@ from tallymark.model.config import AppendOnlyMode, Config
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.parse.record_discovery import (
-    ADR_DIR_FILE,
-    DEFAULT_ENTRY_PATHS,
-    find_default_entry_path,
-    list_entry_candidates,
-)
+from tallymark.parse.record_places import list_places
 from tallymark.parse.selection import LEDGER_FILE
+from tallymark.parse.usual_places import ADR_DIR_FILE, USUAL_PLACES, find_usual_place, list_usual_places
 from tallymark.session.snapshots import Snapshot
 
 
@@ -90,6 +87,35 @@ def _read_settings(loader: OldSnapshotLoader, commit: str) -> Settings | None:
 def select_suspect_steps(snapshot: Snapshot, steps: Sequence[Step]) -> list[Step]:
     """Return the steps that may have lost an entry, in their order."""
     sources = _list_sources(snapshot, steps)
+    suspects = _select_steps_by_sources(snapshot, steps, sources)
+    choices = _find_first_choices(snapshot, suspects)
+    earlier_steps = steps[: max((index for index, step in enumerate(steps) if step.commit.hash in choices), default=0)]
+    if earlier_steps and LEDGER_FILE in snapshot.tree.files:
+        sources |= _list_discoverable_sources(snapshot, earlier_steps)
+        suspects = _select_steps_by_sources(snapshot, steps, sources)
+    return [step for step in suspects if step.commit.hash not in choices or not _replaces_guess(snapshot, step)]
+
+
+def _find_first_choices(snapshot: Snapshot, suspects: Sequence[Step]) -> set[str]:
+    """Return the commits that add LEDGER.md or set `entries`, where no setting named the entries before."""
+    steps = [step for step in suspects if not step.old_settings.config.entries]
+    commits = [step.commit for step in steps]
+    edits_by_commit = read_file_edits(snapshot.repository.without_fetching(), commits, [LEDGER_FILE])
+    additions = {commit for commit, edits in edits_by_commit.items() if edits[0].old is None}
+    return additions | {step.commit.hash for step in steps if step.new_settings.config.entries}
+
+
+def _replaces_guess(snapshot: Snapshot, step: Step) -> bool:
+    """Tell whether the commit names another record than the one that was guessed, which nobody had asked to freeze."""
+    loader = OldSnapshotLoader(snapshot.snapshots)
+    old = loader.load(step.commit.parents[0], step.old_settings.config)
+    if not is_guess(old.outline.entry_sources):
+        return False
+    new = loader.load(step.commit.hash, step.new_settings.config)
+    return set(old.outline.entry_files).isdisjoint(new.outline.entry_files)
+
+
+def _select_steps_by_sources(snapshot: Snapshot, steps: Sequence[Step], sources: set[str]) -> list[Step]:
     merges = (step for step in steps if step.is_direction_unknown)
     reversed_merges = [step._replace(commit=step.commit._replace(parents=step.commit.parents[1:])) for step in merges]
     suspect_hashes = _find_suspect_hashes(snapshot, steps, sources)
@@ -126,13 +152,20 @@ def _list_sources(snapshot: Snapshot, steps: Sequence[Step]) -> set[str]:
     sources = set(snapshot.record.entry_sources)
     for step in steps:
         for settings in (step.old_settings, step.new_settings):
-            sources.update(settings.config.entries or (LEDGER_FILE, ADR_DIR_FILE, *DEFAULT_ENTRY_PATHS))
-    if LEDGER_FILE in sources and LEDGER_FILE not in snapshot.tree.files:  # The record may have been discovered.
-        sources.update(list_entry_candidates(snapshot.tree))
-        commits = [step.commit for step in steps]
-        for edits in read_file_edits(snapshot.repository.without_fetching(), commits, paths=()).values():
-            sources.update(filter(None, (find_default_entry_path(edit.path) for edit in edits)))
+            sources.update(settings.config.entries or (LEDGER_FILE, ADR_DIR_FILE, *USUAL_PLACES))
+    if LEDGER_FILE in sources and LEDGER_FILE not in snapshot.tree.files:
+        sources.update(_list_discoverable_sources(snapshot, steps))
     return {*sources, *filter(None, map(snapshot.tree.resolve_symlinks, sources))}
+
+
+def _list_discoverable_sources(snapshot: Snapshot, steps: Sequence[Step]) -> set[str]:
+    """Return the places that these steps changed, and where a record may have been found without a setting."""
+    commits = [step.commit for step in steps if not step.old_settings.config.entries]
+    edits_by_commit = read_file_edits(snapshot.repository.without_fetching(), commits, paths=())
+    paths = {edit.path for edits in edits_by_commit.values() for edit in edits}
+    folders, logs, documents = list_places(paths)
+    usual_places = [*list_usual_places(snapshot.tree), *filter(None, map(find_usual_place, paths))]
+    return {*usual_places, *(folder or "." for folder in folders), *logs, *documents}
 
 
 def _changes_entry_settings(step: Step) -> bool:

@@ -7,13 +7,13 @@ from collections.abc import Collection
 from tallymark.util.regexes import lazy_regex
 
 # `de`, `zh-CN`, `pt_br`
-LANGUAGE_PATTERN = (
+_LANGUAGE_PATTERN = (
     r"(?:ar|bn|cn|cs|da|de|el|en|es|fa|fi|fr|he|hi|hu|id|it|ja|jp|ko|kr|nl|no|pl|pt|ro|ru|sv|th|tr|tw|uk|vi|zh)"
     r"(?:[-_][A-Za-z]{2,4})?"
 )
-_LANGUAGE = lazy_regex(LANGUAGE_PATTERN)
+_LANGUAGE = lazy_regex(_LANGUAGE_PATTERN)
 # The end of `0012-title.de`, `0012-title_zh-CN` or `0012-title-fr`.
-_LANGUAGE_SUFFIX = lazy_regex(rf"(?:[._][a-z]{{2}}(?:[-_][A-Za-z]{{2,4}})?|-{LANGUAGE_PATTERN})$")
+_LANGUAGE_SUFFIX = lazy_regex(rf"(?:[._][a-z]{{2}}(?:[-_][A-Za-z]{{2,4}})?|-{_LANGUAGE_PATTERN})$")
 # `assets`, `_images`, `0012-attachments`
 _ASSET_FOLDER = lazy_regex(r"(?i)(?:.*[-_.])?(?:assets|attachments|images|img|diagrams|figures|appendices)")
 # The word in `appendix-a` or `use-queues.annex`, or at the end of `use-queues-diagrams`.
@@ -40,7 +40,7 @@ def find_translations(paths: Collection[str]) -> set[str]:
     """Return the paths that differ from another only by a language. The one with none, or else English, is kept."""
     versions: defaultdict[str, list[str]] = defaultdict(list)
     for path in paths:
-        versions[_remove_language(path)].append(path)
+        versions[remove_language(path)].append(path)
     translations: set[str] = set()
     for plain_stem, group in versions.items():
         has_other_language = any(posixpath.splitext(path)[0] != plain_stem for path in group)
@@ -49,7 +49,7 @@ def find_translations(paths: Collection[str]) -> set[str]:
     return translations
 
 
-def _remove_language(path: str) -> str:
+def remove_language(path: str) -> str:
     """Return a path without its extension, its language suffix and any folder that is named for a language."""
     *folders, stem = posixpath.splitext(path)[0].split("/")
     plain_folders = [folder for folder in folders if not _LANGUAGE.fullmatch(folder)]
@@ -59,4 +59,4 @@ def _remove_language(path: str) -> str:
 def _rank_as_original(path: str) -> tuple[bool, bool, str]:
     stem_path, _ = posixpath.splitext(path)
     is_english = "/en/" in f"/{path}" or stem_path.endswith((".en", "_en", "-en"))
-    return stem_path != _remove_language(path), not is_english, path
+    return stem_path != remove_language(path), not is_english, path

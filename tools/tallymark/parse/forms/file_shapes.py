@@ -55,16 +55,49 @@ _MOVED = lazy_regex(
     r"(?: (?:to|as|here)\b|[ *_]*(?:[.:)]|$))"
     r"|^redirect(?:_to)?:"
 )
+# A text whose first heading is `# Decision log`, `# Lessons learned` or `# Acme: error ledger`.
+_LOG_TITLE = lazy_regex(
+    r"(?i)(?:(?!#).*\n){0,20}# (?:.{0,60}\b(?:(?:decision|error|mistake|correction|incident|failure)s?"
+    r" (?:log|ledger|register|journal)|decision records|lessons learn(?:ed|t))\b"
+    r"|(?:.{0,40}[:—–-] |\w+ )?(?:decisions|lessons|learnings|corrections|mistakes) *(?:\n|$))"
+)
+# A text whose first heading is `# Error codes` or `# Handling errors`.
+_ERROR_REFERENCE_TITLE = lazy_regex(
+    r"(?i)(?:(?!#).*\n){0,20}# .{0,60}\b(?:codes?|reference|messages|handling|catalog(?:ue)?|types|api|common|index)\b"
+)
+# `## ADR-001: Title`, `### [LRN-20260301-001] Title`, `## D-012 — Title`
+_RECORD_ID_HEADING = lazy_regex(r"\n#{2,4} [\[*]{0,2}(?:(?:ADR|DEC|DECISION|Decision|LRN|LESSON)[- ]?#?[0-9]|D-0[0-9])")
+_MIN_RECORD_IDS = 3
 _MAX_STUB_LENGTH = 800
 
 
 def is_decision_text(text: str) -> bool:
     """Tell whether a text has the title, the status or the sections of a decision or a proposal."""
-    if _RECORD_TITLE.search(text) or _STATUS_WITH_VERDICT.search(text):
+    if has_record_title(text) or _STATUS_WITH_VERDICT.search(text):
         return True
     if _DECISION.search(text) and (_CONTEXT.search(text) or _STATUS.search(text)):
         return True
     return bool(_MOTIVATION.search(text) and _PROPOSAL_SECTION.search(text))
+
+
+def has_record_title(text: str) -> bool:
+    """Tell whether a text has a title such as `ADR 12: Title`."""
+    return _RECORD_TITLE.search(text) is not None
+
+
+def has_log_title(text: str) -> bool:
+    """Tell whether the title of a text says that it is a log of decisions, errors or lessons."""
+    return _LOG_TITLE.match(text) is not None
+
+
+def has_record_ids(text: str) -> bool:
+    """Tell whether several headings of a text have ids that only the entries of a record have."""
+    return len(_RECORD_ID_HEADING.findall(text)) >= _MIN_RECORD_IDS
+
+
+def is_error_reference(text: str) -> bool:
+    """Tell whether the title of a text says that it explains a program's errors."""
+    return _ERROR_REFERENCE_TITLE.match(text) is not None and not has_log_title(text)
 
 
 def has_status(text: str) -> bool:

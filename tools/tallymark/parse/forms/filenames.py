@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from tallymark.model.ids import ADR_SERIES, IdKey, parse_id
@@ -11,6 +12,7 @@ from tallymark.parse.forms.attachments import find_translations, is_appendix_nam
 from tallymark.util.regexes import lazy_regex
 
 MEMORY_INDEX = "MEMORY.md"
+_MAX_STEMS_SEARCHED = 200
 # The names that an entry's text has in a folder of its own. The first that is there is the entry.
 _MAIN_FILE_STEMS = ("readme", "index", "adr", "decision", "proposal", "rfc", "design")
 # The word for a template, in English and in other languages.
@@ -98,6 +100,12 @@ def is_index_file(path: str) -> bool:
 def is_memory_index(path: str) -> bool:
     """Tell whether a file is a MEMORY.md, which lists the notes of an agent's memory."""
     return posixpath.basename(path) == MEMORY_INDEX
+
+
+def is_index_of_entries(text: str, entry_paths: Iterable[str]) -> bool:
+    """Tell whether a text names most of the entry files, as an index that links to them does."""
+    stems = list(map(get_entry_stem, islice(entry_paths, _MAX_STEMS_SEARCHED)))
+    return sum(1 for stem in stems if stem in text) * 2 > len(stems)
 
 
 def is_template_path(path: str, folder: str) -> bool:

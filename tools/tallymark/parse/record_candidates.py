@@ -1,0 +1,308 @@
+"""Judge by their files which of the possible places hold a record, and rank them."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from tallymark.model.document import Document
+from tallymark.model.entries import Entry
+from tallymark.model.ids import IdKey, parse_id
+from tallymark.parse.entries import read_entries
+from tallymark.parse.files import find_markdown_errors
+from tallymark.parse.forms.attachments import find_translations
+from tallymark.parse.forms.file_shapes import (
+    has_log_title,
+    has_record_ids,
+    has_record_title,
+    has_status,
+    is_decision_text,
+    is_error_reference,
+    is_named_note,
+    is_true_of_most,
+)
+from tallymark.parse.forms.filenames import (
+    MEMORY_INDEX,
+    EntryFilename,
+    find_entry_filenames,
+    find_template_paths,
+    get_containing_folder,
+    is_index_of_entries,
+)
+from tallymark.parse.note_folders import is_in_memory_index, list_note_paths, name_notes
+from tallymark.parse.record_names import (
+    classify_log_name,
+    is_lesson_folder_name,
+    is_memory_folder_name,
+    is_note_folder_name,
+    is_plain_log_name,
+    is_record_folder_name,
+    is_status_folder_name,
+    is_work_folder,
+)
+from tallymark.parse.record_places import Places
+from tallymark.util.regexes import lazy_regex
+
+# How many files of a folder are read to tell what they are.
+_SAMPLE_SIZE = 9
+# An id that a chapter does not have: `001`, `ADR-1`. A chapter is `01`.
+_FORMAL_ID = lazy_regex(r"0[0-9]{2,}[a-z]?$|(?:ADR|RF[CD])-?[0-9]")
+# `1`, `12`
+_SECTION_NUMBER = lazy_regex("[1-9][0-9]?")
+# The fewest words of a title that says what went wrong, and does not just name an error.
+_MIN_LESSON_WORDS = 4
+
+
+class Kind(Enum):
+    """What a record is of."""
+
+    DECISIONS = auto()
+    LESSONS = auto()
+    MEMORY = auto()
+
+
+class Candidate(NamedTuple):
+    """A record that was found."""
+
+    paths: tuple[str, ...]  # A file, a folder, or several folders such as accepted/ and withdrawn/. The root is "".
+    kind: Kind
+    entry_count: int
+    is_named: bool  # Whether its name says what it is.
+    entry_paths: tuple[str, ...] = ()  # The files that are named as entries.
+    keys: frozenset[IdKey] = frozenset()  # The ids of those.
+
+    @property
+    def rank(self) -> tuple[bool, int, bool, int, str]:
+        """A key that sorts the preferred one first. Size counts only by its digits, so the order seldom changes."""
+        path = self.paths[0]
+        return self.kind != Kind.DECISIONS, -len(str(self.entry_count)), not self.is_named, path.count("/"), path
+
+    def covers(self, path: str) -> bool:
+        """Tell whether a path is one of its own, or is inside one."""
+        return any(f"{path}/".startswith(f"{own}/") for own in self.paths)
+
+
+class _Folder(NamedTuple):
+    path: str
+    names: dict[str, EntryFilename]  # Of the files that have ids.
+    note_paths: list[str]  # All files but indexes, templates and attachments.
+
+    @property
+    def index_path(self) -> str:
+        return posixpath.join(self.path, MEMORY_INDEX)
+
+
+class CandidateFinder:
+    """Finds the records among some places. `read_texts` is called once, with every file that is needed."""
+
+    def __init__(
+        self,
+        paths: Collection[str],
+        places: Places,
+        read_texts: Callable[[Collection[str]], Mapping[str, str]],
+        parse: Callable[[str], Document],
+    ) -> None:
+        self._paths = paths
+        self._places = places
+        self._parse = parse
+        self._folders = list(_describe_folders(places.folders, paths))
+        needed_paths = {*places.logs, *places.documents}
+        for folder in self._folders:
+            needed_paths.update(_take_sample(folder.names), _take_sample(folder.note_paths))
+            if folder.index_path in paths:
+                needed_paths.add(folder.index_path)
+        self._texts = read_texts(needed_paths)
+
+    def list_candidates(self) -> list[Candidate]:
+        """Return the records, the preferred one first."""
+        found_folders = filter(None, map(self._judge_folder, self._folders))
+        folders = [one for one in _join_siblings(list(found_folders)) if one.is_named or one.entry_count > 1]
+        files = [*map(self._judge_log, self._places.logs), *map(self._judge_document, self._places.documents)]
+        candidates = [*folders]
+        for file in filter(None, files):
+            (path,) = file.paths
+            if not any(self._is_part_of(path, folder) for folder in folders):
+                candidates.append(file)
+        return sorted(_drop_translations(candidates), key=lambda candidate: candidate.rank)
+
+    def _is_part_of(self, path: str, folder: Candidate) -> bool:
+        """Tell whether a file is in a folder of entries, or is its index."""
+        is_inside = folder.covers(path) if folder.is_named else path in folder.entry_paths
+        return is_inside or is_index_of_entries(self._texts[path], folder.entry_paths)
+
+    def _judge_folder(self, folder: _Folder) -> Candidate | None:
+        has_record_name = is_record_folder_name(folder.path)
+        if has_record_name:
+            kind = Kind.DECISIONS
+        elif is_lesson_folder_name(folder.path):
+            kind = Kind.LESSONS
+        elif self._is_memory(folder):
+            return self._judge_by_reading(folder, Kind.MEMORY)
+        else:
+            return self._judge_numbered_files(folder, Kind.DECISIONS, is_named=False)
+        return self._judge_numbered_files(folder, kind, is_named=True) or self._judge_by_reading(folder, kind)
+
+    def _judge_numbered_files(self, folder: _Folder, kind: Kind, is_named: bool) -> Candidate | None:
+        """Return the folder as a record if its files with ids look like entries. A folder's name lowers the bar."""
+        texts = {path: self._texts[path] for path in _take_sample(folder.names)}
+
+        def is_entry(path: str) -> bool:
+            text = texts[path]
+            id = folder.names[path].id
+            has_formal_id = _FORMAL_ID.match(id) is not None
+            if is_named:
+                is_dated_lesson = kind == Kind.LESSONS and parse_id(id).is_dated
+                return has_formal_id or is_dated_lesson or is_decision_text(text) or has_status(text)
+            if has_record_title(text) or (has_formal_id and id[0].isalpha()):
+                return True
+            return not is_work_folder(folder.path) and is_decision_text(text)
+
+        if not is_true_of_most(is_entry, texts):
+            return None
+        keys = frozenset(parse_id(name.id) for name in folder.names.values())
+        return Candidate((folder.path,), kind, len(folder.names), is_named, tuple(folder.names), keys)
+
+    def _is_memory(self, folder: _Folder) -> bool:
+        """Tell whether a folder is an agent's memory, and not the pages or the code of a feature called memory."""
+        texts = {path: self._texts[path] for path in _take_sample(folder.note_paths)}
+        index_text = self._texts.get(folder.index_path, "")
+        is_indexed = is_true_of_most(lambda path: is_in_memory_index(path, index_text), texts)
+        has_names = is_true_of_most(is_named_note, texts.values())
+        if not folder.path:
+            return is_indexed and has_names
+        if not is_memory_folder_name(folder.path):
+            return has_names and (is_indexed or is_note_folder_name(folder.path))
+        is_for_agent = folder.path.startswith(".") or MEMORY_INDEX in self._paths or folder.index_path in self._paths
+        return is_indexed or has_names or (is_for_agent and len(texts) > 1)
+
+    def _judge_by_reading(self, folder: _Folder, kind: Kind) -> Candidate | None:
+        """Return a folder as a record if a sample of its files gives entries, as notes or as the parts of a log."""
+        sample = _take_sample(folder.note_paths)
+        documents = {path: self._parse(path) for path in sample}
+        texts = {path: self._texts[path] for path in (*sample, folder.index_path) if path in self._texts}
+        names = {path: name for path, name in folder.names.items() if path in documents}
+        if name_notes(folder.path, texts, names, documents) or (names and kind == Kind.MEMORY):
+            return Candidate((folder.path,), kind, len(folder.note_paths), True, tuple(folder.note_paths))
+        if names:
+            return None
+        entries = read_entries(list(documents.values()), multi_entry_folder_files=documents).entries
+        if kind == Kind.DECISIONS:
+            entries = [entry for entry in entries if not entry.key.is_slug]
+        paths_with_entries = {entry.place.path for entry in entries}
+        if paths_with_entries and (kind == Kind.LESSONS or len(paths_with_entries) * 2 > len(sample)):
+            return Candidate((folder.path,), kind, len(entries), is_named=True)
+        return None
+
+    def _judge_log(self, path: str) -> Candidate | None:
+        """Return a file that is named as a log, if it has entries or an error that could hide them."""
+        text = self._texts[path]
+        name = classify_log_name(path)
+        is_plain_name = is_plain_log_name(path)
+        if is_named_note(text) or (name == "unsure" and is_error_reference(text)):
+            return None
+        document = self._parse(path)
+        entries = read_entries([document]).entries
+        if name == "unsure":
+            is_log = (is_plain_name or has_log_title(text)) and _is_log_of_events(path, text, entries)
+        elif is_plain_name:
+            is_log = bool(entries) or any(find_markdown_errors(document))
+        else:
+            is_log = _has_ids_or_dates(entries)
+        if not is_log:
+            return None
+        kind = Kind.DECISIONS if name == "decisions" else Kind.LESSONS
+        return Candidate((path,), kind, len(entries), is_named=is_plain_name)
+
+    def _judge_document(self, path: str) -> Candidate | None:
+        """Return a file of any name, if its title or its ids show that it is a log."""
+        text = self._texts[path]
+        if not has_log_title(text) and not has_record_ids(text):
+            return None
+        entries = read_entries([self._parse(path)]).entries
+        return Candidate((path,), Kind.LESSONS, len(entries), is_named=False) if _has_ids_or_dates(entries) else None
+
+
+def _describe_folders(folders: Collection[str], paths: Collection[str]) -> Iterator[_Folder]:
+    """Yield each folder with its files. Subfolders count only if the folder's name says that it is a record."""
+    named_folders = {
+        folder
+        for folder in folders
+        if is_record_folder_name(folder) or is_lesson_folder_name(folder) or is_memory_folder_name(folder)
+    }
+    paths_by_folder: dict[str, list[str]] = {folder: [] for folder in folders}
+    for path in sorted(paths):
+        owners = {get_containing_folder(path)}
+        ancestor = path
+        while ancestor := ancestor.rpartition("/")[0]:
+            if ancestor in named_folders:
+                owners.add(ancestor)
+        for owner in owners & paths_by_folder.keys():
+            paths_by_folder[owner].append(path)
+    for folder, folder_paths in paths_by_folder.items():
+        templates = set(find_template_paths(folder_paths, folder))
+        own_paths = [path for path in folder_paths if path not in templates]
+        yield _Folder(folder, find_entry_filenames(own_paths, folder), list_note_paths(own_paths, folder))
+
+
+def _take_sample(paths: Collection[str]) -> list[str]:
+    """Return a few of the paths, evenly spread."""
+    ordered = list(paths)
+    count = min(len(ordered), _SAMPLE_SIZE)
+    return [ordered[index * len(ordered) // count] for index in range(count)]
+
+
+def _has_ids_or_dates(entries: Sequence[Entry]) -> bool:
+    """Tell whether there are several entries with ids or dates. `## 1. Setup` may be a section's number."""
+    labelled = [entry for entry in entries if not entry.key.is_slug and not _SECTION_NUMBER.fullmatch(entry.written_id)]
+    return len(labelled) > 1
+
+
+def _is_log_of_events(path: str, text: str, entries: Sequence[Entry]) -> bool:
+    """Tell whether a file such as ERRORS.md tells what happened, and does not list what a program may report."""
+    if not entries:
+        return False
+    if has_log_title(text) or sum(entry.key.is_dated for entry in entries) * 2 > len(entries):
+        return True
+    stem, _ = posixpath.splitext(posixpath.basename(path))
+    is_kept_by_agent = path.startswith((".", "tasks/")) or (stem.isupper() and "/" not in path)
+    if not is_kept_by_agent or entries[0].form == "row":
+        return False
+    if numbers := [entry.key.number for entry in entries if entry.key.is_numbered]:
+        return min(numbers) <= 1 and max(numbers) <= 2 * len(numbers)
+    return is_true_of_most(lambda title: len(title.split()) >= _MIN_LESSON_WORDS, [entry.title for entry in entries])
+
+
+def _join_siblings(folders: list[Candidate]) -> Iterator[Candidate]:
+    """Yield the folders, with those joined that are the parts of one record, as accepted/ and withdrawn/ are."""
+    groups: defaultdict[str, list[Candidate]] = defaultdict(list)
+    for folder in folders:
+        (path,) = folder.paths
+        if folder.is_named or not path:
+            yield folder
+        else:
+            groups[posixpath.dirname(path)].append(folder)
+    found_paths = {folder.paths[0] for folder in folders}
+    for parent, group in groups.items():
+        parts = group if _has_one_count(group) else [one for one in group if is_status_folder_name(one.paths[0])]
+        yield from (folder for folder in group if folder not in parts)
+        is_inside_record = parent in found_paths and all(is_status_folder_name(part.paths[0]) for part in parts)
+        if parts and not is_inside_record:
+            yield parts[0]._replace(
+                paths=tuple(part.paths[0] for part in parts),
+                entry_count=sum(part.entry_count for part in parts),
+                entry_paths=tuple(path for part in parts for path in part.entry_paths),
+            )
+
+
+def _has_one_count(folders: Sequence[Candidate]) -> bool:
+    """Tell whether the folders take their numbers from one series, so that none of them repeats."""
+    keys = [key for folder in folders for key in folder.keys]
+    is_one_series = len({key.series for key in keys}) == 1 and all(key.is_numbered for key in keys)
+    return is_one_series and len(set(keys)) == len(keys)
+
+
+def _drop_translations(candidates: list[Candidate]) -> list[Candidate]:
+    """Return the candidates without those whose path differs from another's only by a language."""
+    translations = find_translations([candidate.paths[0] for candidate in candidates])
+    return [candidate for candidate in candidates if candidate.paths[0] not in translations]

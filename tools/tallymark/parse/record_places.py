@@ -1,0 +1,99 @@
+"""Tell from paths alone where a record may be, so that only a few files of a large repository need to be read."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from tallymark.model.document import is_markdown
+from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
+from tallymark.parse.forms.filenames import (
+    get_containing_folder,
+    get_entry_stem,
+    is_index_file,
+    is_memory_index,
+    is_template_path,
+    parse_entry_filename,
+)
+from tallymark.parse.record_names import (
+    classify_log_name,
+    is_foreign_folder,
+    is_lesson_folder_name,
+    is_memory_folder_name,
+    is_note_folder_name,
+    is_record_folder_name,
+    is_work_folder,
+)
+from tallymark.util.regexes import lazy_regex
+
+# How many folders deep a file may be, to be the log of the whole project by its name.
+_MAX_LOG_DEPTH = 3
+# A top folder where a log may have any name: `docs`, `.agents`.
+_DOCUMENT_FOLDER = lazy_regex(r"(?i)docs?|\.[^/]+|")
+# The name of a file that quotes the ids of a record, or has another job: `CHANGELOG`, `release-plan`, `LEDGER`.
+_OTHER_FILE_STEM = lazy_regex(
+    r"(?i)ledger|research|sources|changes|history|news|.*(?:plan|todo|roadmap|example|sample)s?"
+)
+
+
+class Places(NamedTuple):
+    """The paths that are worth a look."""
+
+    folders: list[str]
+    logs: list[str]  # Files with the name of a log.
+    documents: list[str]  # Files near the root, which may be logs under any name.
+
+
+def list_places(paths: Iterable[str]) -> Places:
+    """Return the folders and files among or above these paths that may hold a record."""
+    paths_by_folder: defaultdict[str, list[str]] = defaultdict(list)
+    for path in filter(may_be_record_file, paths):
+        paths_by_folder[get_containing_folder(path)].append(path)
+    places = Places(folders=[], logs=[], documents=[])
+    folders: set[str] = set()
+    for folder, folder_paths in paths_by_folder.items():
+        if is_foreign_folder(folder):
+            continue
+        record_folder = _find_record_folder(folder, folder_paths)
+        if record_folder is not None:
+            folders.add(record_folder)
+        if folder.count("/") < _MAX_LOG_DEPTH:
+            _add_files(places, folder, folder_paths)
+    return Places(sorted(folders), sorted(places.logs), sorted(places.documents))
+
+
+def may_be_record_file(path: str) -> bool:
+    """Tell whether a file is Markdown, and not one of Cursor's rules, which are numbered like decisions."""
+    return is_markdown(path) and not path.lower().endswith(".mdc")
+
+
+def _find_record_folder(folder: str, paths: Collection[str]) -> str | None:
+    """Return the folder whose record these files of one folder may be a part of."""
+    if any(map(is_memory_index, paths)) or is_memory_folder_name(folder):
+        parent = posixpath.dirname(folder)
+        return parent if is_memory_folder_name(parent) else folder
+    ancestor = folder
+    while ancestor:
+        if is_record_folder_name(ancestor) or is_lesson_folder_name(ancestor):
+            return ancestor
+        ancestor = posixpath.dirname(ancestor)
+    if is_note_folder_name(folder) or any(parse_entry_filename(get_entry_stem(path)) for path in paths):
+        return folder
+    parent = posixpath.dirname(folder)
+    return parent if is_memory_folder_name(parent) else None
+
+
+def _add_files(places: Places, folder: str, paths: Iterable[str]) -> None:
+    if is_work_folder(folder.partition("/")[2]) or (is_work_folder(folder) and "/" in folder):
+        return  # The decisions of one plan or feature are not those of the project.
+    is_near_root = _DOCUMENT_FOLDER.fullmatch(folder)
+    for path in paths:
+        stem = get_entry_stem(path)
+        if path in (AGENTS_FILE, *VENDOR_AGENT_FILES) or path.lower() == "ledger.md":
+            continue
+        if is_index_file(path) and not is_memory_index(path):
+            continue
+        if classify_log_name(path):
+            places.logs.append(path)
+        elif is_near_root and not _OTHER_FILE_STEM.fullmatch(stem) and not is_template_path(path, folder):
+            places.documents.append(path)
