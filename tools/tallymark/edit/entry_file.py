@@ -18,13 +18,15 @@ from tallymark.model.document import Heading, Span
 from tallymark.model.entries import Entry, Field, FieldForm
 from tallymark.model.ids import parse_id, replace_id_number
 from tallymark.model.record import Record
+from tallymark.parse.forms.file_entries import MAX_DESCRIPTION_AS_TITLE, is_slug_name
+from tallymark.parse.forms.file_shapes import is_true_of_most
 from tallymark.parse.inlines import render_one_line
 from tallymark.syntax.labels import is_relation_field
 from tallymark.util.text import normalize_name
 
 # The front matter keys that tell a site generator where to put the page. Other keys, such as who made the decision,
 # are not copied from a neighbour.
-_LAYOUT_KEYS = ("parent", "grand parent", "layout", "type", "template", "section", "category")
+_LAYOUT_KEYS = ("parent", "grand parent", "layout", "type", "template", "section", "category", "node type")
 _DEFAULT_SECTIONS = ("Status", "Context", "Decision", "Consequences")
 
 
@@ -34,7 +36,8 @@ class EntryFileRenderer:
     def __init__(self, record: Record, neighbours: Sequence[Entry]) -> None:
         self._record = record
         self._recent_entries = select_recent_entries(neighbours) or neighbours[:1]
-        self._example_entry = next(iter(self._recent_entries), None)
+        named_notes = (entry for entry in self._recent_entries if entry.key.is_slug and entry.get_field("name"))
+        self._example_entry = next(named_notes, None) or next(iter(self._recent_entries), None)
 
     def render(self, *, id: str, title: str, fields: FieldPairs, body: str, day: date) -> str:
         """Return the file's text. The body goes into the first section that is not a field, if there is one."""
@@ -61,13 +64,19 @@ class EntryFileRenderer:
             if form != "yaml" and self._is_in_front_matter(name):
                 repeated_fields.append((name, value))
         front_matter = self._render_front_matter(id, title, [*yaml_fields, *repeated_fields])
-        blocks = [
-            front_matter + self._render_heading(id, title, day),
-            self._render_field_lines(line_fields),
-            self._render_field_table(table_fields),
-            *_list_section_blocks(headings, section_texts, body),
-        ]
-        return "\n\n".join(filter(None, blocks)) + "\n"
+        field_blocks = [self._render_field_lines(line_fields), self._render_field_table(table_fields)]
+        section_blocks = _list_section_blocks(headings, section_texts, body)
+        if self._is_titled_in_front_matter():  # A note says its point first, and then why.
+            blocks = [*section_blocks, *field_blocks]
+        else:
+            blocks = [self._render_heading(id, title, day), *field_blocks, *section_blocks]
+        return (front_matter + "\n\n".join(filter(None, blocks))).rstrip("\n") + "\n"
+
+    def _is_titled_in_front_matter(self) -> bool:
+        """Tell whether the entries are notes, of which most have a `name` and no heading."""
+        if not self._is_in_front_matter("name"):
+            return False
+        return sum(not entry.heading.level for entry in self._recent_entries) * 2 > len(self._recent_entries)
 
     def _is_in_front_matter(self, name: str) -> bool:
         """Tell whether the example entry has this field in its front matter."""
@@ -135,13 +144,18 @@ class EntryFileRenderer:
         document = self._record.documents[example_entry.place.path]
         text = document.source.text
         given_names = {normalize_name(name) for name, _ in fields}
-        lines = []
+        pairs = []
         for field in example_entry.fields:
             if field.form != "yaml" or field.name in given_names:
                 continue
             if value := self._derive_yaml_value(example_entry, field, id, title):
-                lines.append(f"{text[field.label_span.start : field.label_span.end]}: {value}")
-        lines += (f"{name}: {to_yaml_scalar(value)}" for name, value in fields)
+                pairs.append((text[field.label_span.start : field.label_span.end], value))
+        pairs += ((name, to_yaml_scalar(value)) for name, value in fields)
+        yaml_fields = (field for field in example_entry.fields if field.form == "yaml")
+        nested_names = {field.name for field in yaml_fields if text[field.label_span.start - 1] == " "}
+        lines = [f"{name}: {value}" for name, value in pairs if normalize_name(name) not in nested_names]
+        if nested_lines := [f"  {name}: {value}" for name, value in pairs if normalize_name(name) in nested_names]:
+            lines += ["metadata:", *nested_lines]
         if not lines:
             return ""
         example_end = document.source.find_line_end(document.front_matter.end) if document.front_matter else 0
@@ -160,12 +174,22 @@ class EntryFileRenderer:
             prefix = value.removesuffix(example_entry.title) if value.endswith(example_entry.title) else ""
             return to_yaml_scalar(replace_entry_number(prefix, example_entry, id) + render_one_line(title))
         key = example_entry.key
+        if not key.is_numbered and example_entry.get_field("name") and field.name in ("name", "description"):
+            return to_yaml_scalar(self._choose_note_name(id, title) if field.name == "name" else render_one_line(title))
         if len(field.values) == 1 and key.is_numbered and parse_id(value.upper()).number == key.number:
             return replace_entry_number(written_value, example_entry, id)
         if field.name not in _LAYOUT_KEYS:
             return None
         is_shared = all(entry.render_field(field.name) == [value] for entry in self._recent_entries)
         return written_value if is_shared else None
+
+    def _choose_note_name(self, id: str, title: str) -> str:
+        """Return a note's title, or its id where the names are slugs and the title has another place."""
+        names = [name for entry in self._recent_entries for name in entry.render_field("name")]
+        has_description = self._is_in_front_matter("description") and len(title) <= MAX_DESCRIPTION_AS_TITLE
+        if not is_true_of_most(is_slug_name, names) or (self._is_titled_in_front_matter() and not has_description):
+            return render_one_line(title)
+        return id if is_true_of_most(lambda name: "_" in name, names) else id.replace("_", "-")
 
     def _render_field_lines(self, fields: FieldPairs) -> str:
         """Return the fields as labelled lines, in the style of the newest entry that opens with such lines."""

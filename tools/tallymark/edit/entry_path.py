@@ -3,16 +3,19 @@
 import posixpath
 import re
 import unicodedata
+from collections.abc import Sequence
 from datetime import date
 
-from tallymark.edit.conventions import format_date_like
+from tallymark.edit.conventions import FieldPairs, format_date_like
 from tallymark.model.entries import Entry
-from tallymark.model.ids import parse_id, replace_id_number
+from tallymark.model.ids import make_slug_id, parse_id, replace_id_number
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename, stands_for_folder
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import normalize_name
 
 _MAX_SLUG_BYTES = 80
+_MAX_WORDS_IN_NOTE_NAME = 8
 # The start of a file name, up to the end of its date: `adr-2026-03-01` or `202603`
 _DATED_NAME_START = lazy_regex(r"(?P<prefix>\D*)(?P<date>[0-9]{4}-?[0-9]{2}(?:-?[0-9]{2})?)")
 # What separates the number from the title in a file name: `-` or ` - `
@@ -33,6 +36,25 @@ def choose_entry_path(example_entry: Entry | None, folder: str, *, id: str, titl
     return posixpath.join(example_folder, stem + posixpath.splitext(example_filename)[1])
 
 
+def choose_note_id(neighbours: Sequence[Entry], title: str, fields: FieldPairs) -> str:
+    """Return the id of a new note, which is its file's name: `use-real-db`, or `feedback_use_real_db` among such."""
+    words = make_slug_id(title, _MAX_WORDS_IN_NOTE_NAME).split("-")
+    underscore_count = sum(entry.id.count("_") for entry in neighbours)
+    separator = "_" if underscore_count > sum(entry.id.count("-") for entry in neighbours) else "-"
+    given_type = next((value for name, value in fields if normalize_name(name) == "type"), None)
+    type_separators = [after_type for entry in neighbours if (after_type := _find_separator_after_type(entry))]
+    slug = separator.join(words)
+    if given_type and len(type_separators) * 2 > len(neighbours):
+        slug = make_slug_id(given_type) + max(type_separators, key=type_separators.count) + slug
+    return make_slug_id(_shorten_slug(slug, separator))
+
+
+def _find_separator_after_type(note: Entry) -> str:
+    """Return the `_` of `feedback_tests` if the note's type is `feedback`, and else nothing."""
+    note_type = "".join(note.render_field("type"))
+    return note.id.removeprefix(note_type)[:1] if note_type and note.id.startswith(note_type) else ""
+
+
 def _format_stem_like(example_stem: str, id: str, title: str, day: date) -> str:
     """Return a file name without its extension, with the new number or date and, if the example has one, the title."""
     example = parse_entry_filename(example_stem) or EntryFilename(id="0001", id_spelling="0001", title_slug="a")
@@ -48,9 +70,14 @@ def _format_stem_like(example_stem: str, id: str, title: str, day: date) -> str:
 
 
 def _make_slug(title: str, separator: str) -> str:
-    """Join the title's words in lower case. A long slug is cut, at the end of a word if possible."""
+    """Join the title's words in lower case."""
     plain_title = unicodedata.normalize("NFC", re.sub("['’]", "", render_one_line(title)).lower())
     slug = separator.join(_split_words(plain_title)) or "untitled"
+    return _shorten_slug(slug, separator)
+
+
+def _shorten_slug(slug: str, separator: str) -> str:
+    """Cut a long slug, at the end of a word if possible."""
     shortened = slug.encode()[: _MAX_SLUG_BYTES + 1].decode(errors="ignore")
     if shortened == slug:
         return slug
