@@ -106,12 +106,12 @@ def test_which_form_a_file_has(text, ids):
     assert "|".join(entry.id for entry in read(f"{text}\n").entries) == ids
 
 
-@pytest.mark.parametrize(("days", "entries"), [(4, 2), (12, 12)])
-def test_headings_with_ids_beside_more_of_another_form_are_a_note(days, entries):
+@pytest.mark.parametrize("days", [4, 12])
+def test_headings_with_ids_beside_more_of_another_form_are_a_note(days):
     found, (problem,) = read(
         "".join(f"## 2026-03-{day:02} — A\n" for day in range(1, days + 1)) + "### Q1: a\n### Q2: b\n"
     )
-    assert (len(found), problem.finding.status) == (entries, "note")
+    assert (len(found), problem.finding.status) == (days, "note")
 
 
 def test_an_entrys_steps_belong_to_it_and_a_numbered_section_does_not():

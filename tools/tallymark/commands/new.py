@@ -1,4 +1,4 @@
-"""`tallymark new`: add an entry under the next free number, and print its id."""
+"""`tallymark new`: add an entry under the next free number or under its title, and print its id."""
 
 import argparse
 import sys
@@ -21,8 +21,9 @@ def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     add_edit_arguments(parser)
     add = parser.add_argument
-    add("series", metavar="SERIES", help="such as E")
-    add("title", metavar="TITLE")
+    add("series", metavar="SERIES", help="such as E; leave it out if the ids have no letters, as in a log of lessons")
+    # With `nargs="?"` for either of the two, no flag could stand between them.
+    add("title", metavar="TITLE").required = False
     add("--field", action="append", default=[], type=parse_name_and_value, metavar="NAME=VALUE", help="may repeat")
     add("--body", default="", metavar="TEXT", help="the entry's text, or - to read it from standard input")
     relations = parser.add_mutually_exclusive_group()
@@ -37,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     relation, older_ids = _read_relation(arguments)
     request = NewEntryRequest(
-        series=arguments.series,
-        title=arguments.title,
+        series=None if arguments.title is None else arguments.series,
+        title=arguments.series if arguments.title is None else arguments.title,
         fields=tuple(arguments.field),
         body=_read_body_from_stdin() if arguments.body == "-" else arguments.body,
         relation=relation,

@@ -1,11 +1,12 @@
 """Match the entries of two versions of a record, where an id alone may not identify an entry."""
 
 from collections import Counter, defaultdict
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from tallymark.diff.words import TITLE_STATUS_PATTERN, WORD_PATTERN, WordingReader
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ID_PATTERN, IdKey
+from tallymark.model.ids import ADR_SERIES, ID_PATTERN, IdKey
 from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import find_date
@@ -169,8 +170,27 @@ def _get_body(record: Record, entry: Entry) -> str:
 def find_deleted_entries(old: Record, new: Record) -> list[Entry]:
     """Return the old entries whose ids the new record lacks, apart from dated entries that were only retitled."""
     retitled = find_retitled_entries(old, new)
+    missing = (entries[0] for key, entries in old.entries_by_key.items() if key not in new.entries_by_key)
+    list_openings = cache(partial(_list_openings, new))
     return [
-        entries[0]
-        for key, entries in old.entries_by_key.items()
-        if key not in new.entries_by_key and key not in retitled
+        entry
+        for entry in missing
+        if entry.key not in retitled and not _is_only_read_differently(old, entry, new, list_openings)
     ]
+
+
+def _list_openings(record: Record, path: str) -> set[str]:
+    """Return the text of each heading and of each entry's lead-in in a file."""
+    headings = record.documents[path].headings if path in record.entry_files else ()
+    return {heading.text for heading in (*headings, *(entry.heading for entry in record.entries_by_path.get(path, ())))}
+
+
+def _is_only_read_differently(old: Record, entry: Entry, new: Record, list_openings: Callable[[str], set[str]]) -> bool:
+    """Tell whether an entry stands as it was, and has lost its id only because the file's form has become clearer.
+
+    For example, `2026-03-01 — D1: Title` is known by its date until D2 and D3 show that there is a series.
+    """
+    has_own_series = entry.key.is_numbered and entry.key.series != ADR_SERIES
+    if has_own_series or entry.form in ("file", "row") or entry.heading.text not in list_openings(entry.place.path):
+        return False
+    return old.get_item_text(entry).rstrip() in new.documents[entry.place.path].source.text

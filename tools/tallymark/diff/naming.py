@@ -41,7 +41,9 @@ def get_own_file_name(entry: Entry) -> str:
 
 def _build_name_pattern(id: str, key: IdKey, file_name: str) -> re.Pattern[str]:
     spellings = [re.escape(file_name)] if file_name else []
-    if not key.is_numbered:
+    if key.is_slug and not {"-", "_"} & set(id):  # One word names an entry only in a link.
+        spellings.append(rf"(?i:(?:\[\[|#){re.escape(id)}|{re.escape(id)}\.md)")
+    elif not key.is_numbered:
         spellings.append(f"(?i:{re.escape(id)})")
     else:
         letter = f"(?i:-?{key.letter})" if key.letter else ""

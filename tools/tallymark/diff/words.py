@@ -152,9 +152,12 @@ def _find_ignored_heading_spans(document: Document, entry: Entry) -> Iterator[Sp
     """Yield the parts of the entry's heading that are not words: its markup, its id and any status."""
     heading = entry.heading
     written_id = entry.written_id if entry.key.is_numbered else ""
-    prefix_pattern = re.compile(rf"\W*?{re.escape(written_id)}{_AFTER_ID_PATTERN}")
-    if prefix := prefix_pattern.match(document.prose, document.source.find_line_start(heading.start), heading.end):
+    id_pattern = f"{re.escape(written_id)}{_AFTER_ID_PATTERN}"
+    line_start = document.source.find_line_start(heading.start)
+    if prefix := re.compile(rf"\W*?{id_pattern}").match(document.prose, line_start, heading.end):
         yield Span(*prefix.span())
+    elif written_id and (after_date := re.compile(id_pattern).search(document.prose, line_start, heading.end)):
+        yield Span(*after_date.span())
     if heading.level:
         yield Span(heading.end, document.source.find_line_end(heading.end))
     for status in TITLE_STATUS_PATTERN.finditer(document.prose, heading.start, heading.end):

@@ -18,16 +18,21 @@ MAX_RECENT_ENTRIES = 10
 
 # `20260301`, `2026-03-01` or `2026`
 _DATE_OR_YEAR = lazy_regex(f"{ID_DATE_PATTERN}|[0-9]{{4}}")
+# `Mar`, `March` or `Sept`
+_ENGLISH_MONTH = lazy_regex(
+    r"(?i)\b(?:(?:jan|febr?)(?:uary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|oct(?:ober)?"
+    r"|(?:sept?|nov|dec)(?:ember)?)\b"
+)
 # `Accepted` or `approved`
 _ACCEPTED_WORD = lazy_regex(r"(?i)\b(?:accepted|approved|adopted)\b")
 
 
 def format_date_like(example: str, day: date) -> str:
-    """Format a date in the style of an example. An ambiguous style such as `03/04/2026` is replaced with ISO format."""
+    """Format a date like an example. ISO format replaces the ambiguous `03/04/2026`, and another language's month."""
     if re.match("[0-9]{8}", example):
         return day.strftime("%Y%m%d")
     example_month = re.search("[A-Za-z]{3,}", example[:12])
-    if not example_month:
+    if not example_month or not _ENGLISH_MONTH.search(example):
         return day.isoformat()
     month = day.strftime("%B")
     if len(example_month[0]) == 3 and example_month[0] != "May":

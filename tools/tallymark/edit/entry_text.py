@@ -18,10 +18,12 @@ from tallymark.fixes.relations import format_item_reference
 from tallymark.model import limits
 from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
-from tallymark.model.ids import ADR_SERIES, format_id_like, normalize_series, parse_id
+from tallymark.model.ids import ADR_SERIES, SLUG_SERIES, format_id_like, make_slug_id, normalize_series, parse_id
 from tallymark.model.record import Record
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
+from tallymark.parse.forms.labels import make_title_label
+from tallymark.parse.forms.section_names import is_section_name, is_sentence_like
 from tallymark.session.snapshots import SnapshotStore
 from tallymark.syntax.labels import is_relation_field
 from tallymark.util.regexes import lazy_regex
@@ -29,17 +31,20 @@ from tallymark.util.text import format_list, normalize_name
 
 # `E` or `adr-`
 _SERIES_NAME = lazy_regex("[A-Za-z]{1,32}-?")
+# `E` or `ADR-`, which nobody means as a title
+_SHORT_SERIES_NAME = lazy_regex("[A-Z]{1,4}-?|[a-z]{1,3}")
 # `Severity` or `Root cause (short)`
 _FIELD_NAME = lazy_regex(r"[^\W_][\w ./()'?-]{0,79}")
 # `Amended by`
 _BACK_POINTER_LABEL = lazy_regex(r"(?i)(?:amend|supersed|retract)ed by")
+_MAX_WORDS_IN_FILE_NAME = 8
 
 
 @dataclass(frozen=True)
 class NewEntryRequest:
     """The arguments of the `new` command."""
 
-    series: str
+    series: str | None
     title: str
     fields: tuple[tuple[str, str], ...] = ()
     body: str = ""
@@ -49,7 +54,9 @@ class NewEntryRequest:
 
     def validate(self) -> None:
         """Raise CheckError if the request is invalid, whatever the record contains."""
-        if not _SERIES_NAME.fullmatch(self.series):
+        if self.series is None and _SHORT_SERIES_NAME.fullmatch(self.title):
+            raise CheckError("the title is missing", f'give it after the series: `tallymark new {self.title} "Title"`')
+        if self.series is not None and not _SERIES_NAME.fullmatch(self.series):
             hint = "give its letters alone, such as E; the number is chosen for you"
             raise CheckError(f"`{self.series}` is not the name of a series", hint)
         if not to_single_line(self.title):
@@ -77,7 +84,7 @@ class NewEntryRequest:
 class EntryComposer:
     """Chooses the id, title and fields of a new entry, and renders it with a given body.
 
-    `id` is empty in a series whose ids are made from a date and the title. `notes` are for the entry's author.
+    `id` is empty in a series whose ids are made from the title. `notes` are for the entry's author.
     """
 
     def __init__(self, draft: Draft, request: NewEntryRequest, older_items: Sequence[Item]) -> None:
@@ -85,9 +92,7 @@ class EntryComposer:
         self._draft = draft
         self._record = record
         self._day = datetime.now().astimezone().date()
-        # A record whose ids have no letters has one series, whatever the user calls it.
-        has_only_numbers = record.entries and all(entry.id[0].isdigit() for entry in record.entries)
-        series_name = ADR_SERIES if has_only_numbers else request.series
+        series_name = _choose_series(record, request.series)
         self._series = normalize_series(series_name)
         self._neighbours = list_newest_first(record, self._series)
         self._example_entry = choose_example_entry(record, self._neighbours)
@@ -95,11 +100,15 @@ class EntryComposer:
             self._has_own_file = self._example_entry.form == "file"
         else:
             self._has_own_file = record.entry_sources[-1] not in draft.snapshot.tree.files
-        self._require_series_in_folder(normalize_series(request.series))
+        self._require_series_in_folder(normalize_series(request.series or series_name))
         self.id, self.notes = self._choose_id(series_name)
         if self._has_own_file and not self._example_entry:
             self.id = "0001"
+        if self._has_own_file and self._neighbours and self._neighbours[0].key.is_slug:
+            self.id = make_slug_id(to_single_line(request.title), _MAX_WORDS_IN_FILE_NAME)
         self.fields = self._choose_fields(request, older_items)
+        if not self.id and self._series == SLUG_SERIES:
+            self._check_plain_heading(request)
         self._title = _escape_title(request.title)
 
     def render_files(self, body: str) -> dict[str, bytes]:
@@ -130,8 +139,22 @@ class EntryComposer:
             hint = f"name one of its series: {format_list(sorted(self._record.entry_series)) or ADR_SERIES}"
             raise CheckError(f"this folder has a file for each entry, and none of the series {series}", hint)
 
+    def _check_plain_heading(self, request: NewEntryRequest) -> None:
+        """Raise CheckError if the title cannot be an entry's id. Add a date if it would look like an empty category."""
+        title = to_single_line(request.title)
+        hint = "give the entry another title, which says what was learned"
+        if is_section_name(title):
+            raise CheckError(f"`{title}` would be read as the name of a section, so nothing was written", hint)
+        if other := self._record.items_by_key.get(parse_id(make_title_label(title).id)):
+            raise CheckError(f"{other.id} has such a title already, so nothing was written", hint, other.place)
+        if not (self.fields or request.body.strip() or is_sentence_like(title)):
+            self.fields = [("Date", self._day.isoformat())]
+
     def _choose_id(self, series_name: str) -> tuple[str, list[str]]:
         """Return the new entry's id, and any notes about it."""
+        is_first_title = self._series == SLUG_SERIES and not self._record.entries
+        if is_first_title or (self._neighbours and self._neighbours[0].key.is_slug):
+            return "", []
         if not self._neighbours or not self._neighbours[0].key.is_dated:
             return _choose_numbered_id(self._draft.snapshots, self._record, series_name)
         if has_dated_serial_id(self._neighbours[0]):
@@ -157,6 +180,21 @@ class EntryComposer:
         path = example_entry.place.path if example_entry else self._record.entry_files[-1]
         references = ", ".join(format_item_reference(item, path) for item in older_items)
         return [*fields, (request.relation.capitalize(), references)]
+
+
+def _choose_series(record: Record, requested: str | None) -> str:
+    """Return the name of the new entry's series. Where no id has letters, the user's name for it does not matter."""
+    slug_count = sum(entry.key.is_slug for entry in record.entries)
+    if requested and slug_count and normalize_series(requested) == SLUG_SERIES:
+        return SLUG_SERIES
+    if record.entries and all(entry.key.is_slug or entry.id[0].isdigit() for entry in record.entries):
+        return SLUG_SERIES if slug_count * 2 > len(record.entries) else ADR_SERIES
+    if requested:
+        return requested
+    if not record.entries and record.config.entries and record.entry_files:
+        return SLUG_SERIES
+    example = min(record.entry_series, default="E")
+    raise CheckError("the series is missing", f'give it before the title: `tallymark new {example} "Title"`')
 
 
 def _escape_title(title: str) -> str:

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 
-from tallymark.edit.conventions import FieldPairs, find_field_label
+from tallymark.edit.conventions import FieldPairs, find_field_label, format_date_like
 from tallymark.edit.entry_heading import format_heading_text, format_written_id
 from tallymark.edit.entry_row import build_entry_cells
 from tallymark.fixes.fields import FieldStyle, detect_field_style, find_field_separator, list_line_fields
 from tallymark.fixes.markdown_literals import sanitize_inline, to_yaml_scalar
 from tallymark.fixes.tables import insert_table_row
-from tallymark.model.document import Span
+from tallymark.model.document import Heading, Span
 from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
 from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.values import find_date
 
 # `---` or `* * *`
 _HORIZONTAL_RULE = lazy_regex(r" {0,3}([-*_])(?: *\1){2,} *")
@@ -48,7 +49,13 @@ def _ends_with_filler_line(lines: Sequence[str]) -> bool:
 
 
 def _get_sort_key(entry: Entry) -> tuple[int, str]:
-    """Return a key that orders entries by age. Of an id that starts with a date, only the date counts."""
+    """Return a key that orders entries by age. Of an id that starts with a date, only the date counts.
+
+    An entry that has only a title has the age that its Date field gives, if any.
+    """
+    if entry.key.is_slug:
+        day = find_date(" ".join(entry.render_field("date")))
+        return entry.key.number, day.isoformat() if day else ""
     letter = entry.key.letter[:10] if entry.id[0].isdigit() else entry.key.letter
     return entry.key.number, letter
 
@@ -62,6 +69,8 @@ def is_newest_first(entries: Sequence[Entry]) -> bool:
             continue
         key = _get_sort_key(entry)
         next_key = _get_sort_key(next_entry)
+        if entry.key.is_slug and not (key[1] and next_key[1]):
+            continue
         if next_key < key:
             descents += 1
         elif next_key > key:
@@ -74,7 +83,8 @@ def list_newest_first(record: Record, series: str) -> list[Entry]:
     entries = [entry for entry in record.entries if entry.key.series == series]
     if not is_newest_first(entries):
         entries.reverse()  # The sort is stable, so this puts the newest first among the entries of one day.
-    entries.sort(key=lambda entry: (entry.key.is_dated or not entry.key.letter, _get_sort_key(entry)), reverse=True)
+    if not all(entry.key.is_slug for entry in entries):
+        entries.sort(key=lambda entry: (entry.key.is_dated or not entry.key.letter, _get_sort_key(entry)), reverse=True)
     return entries
 
 
@@ -106,16 +116,42 @@ class EntryStyle:
         fields = [(find_field_label(self._record, name), value) for name, value in fields]
         example_entry = self.example_entry
         if not example_entry:
-            return self._insert_first_entry(self._render_section(f"### {id}. {title}", fields, body))
+            heading = f"### {id}. {title}" if id else f"## {title}"
+            return self._insert_first_entry(self._render_section(heading, fields, body))
         written_id = format_written_id(example_entry, id, day)
         if example_entry.form == "row":
             return self._insert_row(example_entry, written_id=written_id, title=title, fields=fields, body=body)
-        heading_text = format_heading_text(example_entry, self._nearest_entries, written_id, title)
+        heading_text = format_heading_text(
+            example_entry, self._nearest_entries, written_id=written_id, title=title, day=day
+        )
         if example_entry.form == "lead-in":
             text = self._render_lead_in(example_entry, heading_text, fields, body)
         else:
             text = self._render_section(f"{'#' * example_entry.heading.level} {heading_text}", fields, body)
+        if example_entry.key.is_slug and (day_headings := self._list_day_headings()):
+            return self._insert_under_day(day_headings, text, day)
         return self._insert_text(example_entry, text)
+
+    def _list_day_headings(self) -> list[tuple[date, Heading]]:
+        """Return the dates that the entries are grouped under, with their headings, if all entries are."""
+        indexes = dict.fromkeys(entry.heading.parent_index for entry in self._neighbours)
+        headings = [self._document.headings[index] for index in indexes if index]  # The file's title has index 0.
+        days = [(day, heading) for heading in headings if (day := find_date(heading.text))]
+        return days if len(days) == len(indexes) else []
+
+    def _insert_under_day(self, day_headings: Sequence[tuple[date, Heading]], text: str, day: date) -> Edit:
+        """Return the edit that puts the text under the heading of this day, and adds that heading if there is none."""
+        last_day, heading = max(day_headings)
+        headings = self._document.headings
+        last_entry = [entry for entry in self._neighbours if headings[entry.heading.parent_index or 0] == heading][-1]
+        end = find_content_end(self._record, last_entry)
+        if last_day == day:
+            return Edit(self.path, end, end, self._detect_gap_between_entries() + text)
+        section = f"{'#' * heading.level} {format_date_like(heading.text, day)}\n\n{text}"
+        if len(day_headings) > 1 and heading == day_headings[0][1]:
+            start = self._document.source.find_line_start(heading.start)
+            return Edit(self.path, start, start, f"{section}\n\n")
+        return Edit(self.path, end, end, f"\n\n{section}")
 
     def _render_lead_in(self, example_entry: Entry, heading_text: str, fields: FieldPairs, body: str) -> str:
         """Return an entry that opens with a bold lead-in. A body of one paragraph continues on the lead-in's line."""

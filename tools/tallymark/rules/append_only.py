@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from tallymark.model.entries import Entry
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import DeleteFile, EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding, Place
+from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.util.text import shorten
@@ -20,11 +22,13 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         return
     # Most commits leave the record as it is, and so need none of the code that compares two versions.
     from tallymark.rules.base_comparison import check_after_push, compare_with_base
-    from tallymark.rules.lost_entries import report_lasting_loss
+    from tallymark.rules.lost_entries import report_lasting_losses
 
     findings = list(compare_with_base(record, base))
     failed_ids = {finding.id for finding in findings if finding.status == "fail"}
-    lasting = [finding for finding in map(report_lasting_loss, base.lasting_losses) if finding.id not in failed_ids]
+    noted_slugs = {finding.id for finding in findings if finding.id and parse_id(finding.id).is_slug}
+    losses = [lasting for lasting in base.lasting_losses if lasting.loss.old_entry.id not in noted_slugs]
+    lasting = [finding for finding in report_lasting_losses(losses) if finding.id not in failed_ids]
     yield from findings
     yield from lasting
     failed_ids |= {finding.id for finding in lasting}
@@ -41,11 +45,16 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         yield from check_after_push(record, base.base_after_push, failed_ids)
 
 
+def _find_last_frozen_entry(record: Record) -> Entry | None:
+    """Return the last entry whose loss would fail. That of an entry with neither number nor date is only a note."""
+    return next((entry for entry in reversed(record.entries) if not entry.key.is_slug), None)
+
+
 def _build_faults(record: Record) -> Iterator[Fault]:
-    """Yield the deletion of the last entry, and a change to its title if its words are frozen too."""
-    if not record.entries:
+    """Yield the deletion of the last frozen entry, and a change to its title if its words are frozen too."""
+    entry = _find_last_frozen_entry(record)
+    if not entry:
         return
-    entry = record.entries[-1]
     path = entry.place.path
     source = record.documents[path].source
     if entry.form == "file":
@@ -67,7 +76,7 @@ RULE = Rule(
             run=check,
             faults=_build_faults,
             needs=(FactKind.BASE,),
-            is_in_use=lambda record: bool(record.entries) and record.config.append_only != "off",
+            is_in_use=lambda record: bool(_find_last_frozen_entry(record)) and record.config.append_only != "off",
             should_run_on_draft=never,
         ),
     ],

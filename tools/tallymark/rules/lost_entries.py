@@ -1,15 +1,28 @@
 """Word the findings of the `append-only` rule about a frozen entry that was deleted or changed."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import ADR_SERIES
 from tallymark.model.losses import EntryLoss, LastingLoss
-from tallymark.util.text import shorten
+from tallymark.util.text import format_list, shorten
+
+_MAX_SEPARATE_NOTES = 5
 
 
 def report_loss(loss: EntryLoss, old_commit: str) -> Finding:
-    """Return the failure for a loss. `old_commit` is the short hash of a commit that has the entry as it was."""
+    """Return the finding for a loss. `old_commit` is the short hash of a commit that has the entry as it was."""
+    finding = _describe_loss(loss, old_commit)
+    if not loss.old_entry.key.is_slug:
+        return finding
+    # An entry that is known only by its title or its file's name may be pruned, retitled and reworded.
+    message = finding.message.replace("and it is gone", "and it is gone or has another name")
+    hint = f"if that was not meant, copy it back from `git show {old_commit}:{loss.old_entry.place.path}`"
+    return replace(finding, status="note", message=message, hint=hint)
+
+
+def _describe_loss(loss: EntryLoss, old_commit: str) -> Finding:
     old_entry = loss.old_entry
     entry = loss.new_entry or old_entry
     heading = shorten(old_entry.heading.text or old_entry.id)
@@ -37,11 +50,28 @@ def report_loss(loss: EntryLoss, old_commit: str) -> Finding:
     return finding
 
 
-def report_lasting_loss(lasting: LastingLoss) -> Finding:
-    """Return the failure for a loss that an earlier commit caused. One that is not pushed yet can be squashed away."""
+def report_lasting_losses(losses: Sequence[LastingLoss]) -> list[Finding]:
+    """Return the findings for the losses that earlier commits caused. Many pruned entries share one note."""
+    pruned = [lasting for lasting in losses if lasting.loss.old_entry.key.is_slug]
+    if len(pruned) <= _MAX_SEPARATE_NOTES:
+        return list(map(_report_lasting_loss, losses))
+    old_entries = [lasting.loss.old_entry for lasting in pruned]
+    ids = format_list((entry.id for entry in old_entries), max_items=4)
+    note = Finding(
+        rule="append-only",
+        status="note",
+        message=f"earlier commits deleted, renamed or reworded {len(pruned)} entries with no number or date: {ids}",
+        place=Place(old_entries[0].place.path),
+        hint="`tallymark history` lists them",
+    )
+    return [*(_report_lasting_loss(lasting) for lasting in losses if not lasting.loss.old_entry.key.is_slug), note]
+
+
+def _report_lasting_loss(lasting: LastingLoss) -> Finding:
+    """Return the finding for a loss that an earlier commit caused. One that is not pushed yet can be squashed away."""
     commit = lasting.commit[:7]
     finding = report_loss(lasting.loss, lasting.parent[:7])
-    if lasting.is_parent_published:
+    if lasting.is_parent_published or finding.status == "note":
         return replace(finding, message=f"{finding.message} (since {commit})", about=commit)
     message = f"{commit} changes an entry of an earlier commit that is pushed with it, which a reader would fail"
     hint = f"squash {commit} and the commit that adds {finding.id} into one, as with `git rebase --interactive`"

@@ -50,7 +50,8 @@ class LossPrefilter:
             return False
         known_count = sum(chunk[0] in layout.entry_starts for chunk in removed)
         first_lines = {chunk[0] for chunk in (*removed, *added)}
-        samples = [] if known_count == len(removed) else [one for one in layout.samples if one[0] not in first_lines]
+        needs_samples = known_count < len(removed) or layout.has_ids_after_dates
+        samples = [one for one in layout.samples if one[0] not in first_lines] if needs_samples else []
         old_text = layout.join_chunks([*removed, *samples])
         new_text = layout.join_chunks([*added, *samples])
         part = (path, removed[0][0])
@@ -59,10 +60,12 @@ class LossPrefilter:
             new_record = self._parse_excerpt(path, source, new_text)
         old_record = self._parse_excerpt(path, source, old_text)
         self._old_excerpts[part] = (old_text, old_record)
-        layout.learn(old_record, path)
+        is_misread = layout.is_misread(old_record, [*removed, *samples])
+        if not is_misread:
+            layout.learn(old_record, path)
         has_missing_entries = len(old_record.entries) < known_count + len(samples)
         has_repeated_ids = len(old_record.entries) > len(old_record.entries_by_key)  # A sample would hide the edit.
-        if has_missing_entries or has_repeated_ids:
+        if is_misread or has_missing_entries or has_repeated_ids:
             return True
         if old_record.first_blocking_finding or new_record.first_blocking_finding:
             return True
@@ -89,6 +92,9 @@ class _FileLayout:
         # The first line of each entry. For a table row, it maps to the two lines that open its table.
         self.entry_starts: dict[bytes, _Chunk] = {}
         self.samples: list[_Chunk] = []
+        self.has_ids_after_dates = False
+        self._is_one_entry = False
+        self._numbered_ids: dict[bytes, str] = {}  # By the first line of the entry.
         self._boundaries: set[bytes] = set()  # Those lines, and the headings that are outside all entries.
         self._chunks_without_entries: dict[bytes, _Chunk] = {}  # By their first lines.
 
@@ -96,10 +102,15 @@ class _FileLayout:
         """Note where the entries of a parsed version of the file start, and which of its chunks have none."""
         document = record.documents.get(path)
         entries = record.entries_by_path.get(path, ())
-        if document is None or any(entry.form == "file" for entry in entries):
+        self._is_one_entry |= any(entry.form == "file" for entry in entries)
+        if document is None or self._is_one_entry:
             return
         for entry in entries:
-            self.entry_starts[_get_line(document, entry.span.start)] = _get_table_head(document, entry)
+            first_line = _get_line(document, entry.span.start)
+            self.entry_starts[first_line] = _get_table_head(document, entry)
+            if entry.key.is_numbered:
+                self._numbered_ids[first_line] = entry.id
+                self.has_ids_after_dates |= _has_id_after_date(entry)
         spans = sorted(entry.span for entry in entries)
         for heading in document.headings:
             if not find_span_at(spans, heading.start):
@@ -108,6 +119,15 @@ class _FileLayout:
         chunks = list(self._split(document.source.text.encode(errors="replace")))
         self._chunks_without_entries |= {chunk[0]: chunk for chunk in chunks if chunk[0] not in self.entry_starts}
         self.samples = self.samples or [chunk for chunk in chunks if chunk[0] in self.entry_starts][:_SAMPLE_COUNT]
+
+    def is_misread(self, excerpt: Record, chunks: list[_Chunk]) -> bool:
+        """Tell whether some chunks may have other entries by themselves than they have in the whole file."""
+        if self._is_one_entry:
+            return not any(entry.form == "file" for entry in excerpt.entries)
+        expected_ids = {self._numbered_ids[chunk[0]] for chunk in chunks if chunk[0] in self._numbered_ids}
+        notes = (problem.finding for problem in excerpt.problems if problem.finding.status == "note")
+        has_unread_heading = any(note.rule == "format" and note.line for note in notes)
+        return has_unread_heading or not expected_ids.issubset(entry.id for entry in excerpt.entries)
 
     def find_changed_chunks(self, old: bytes, new: bytes) -> tuple[list[_Chunk], list[_Chunk]]:
         """Return the chunks that only the old version has, and those that only the new one has.
@@ -189,6 +209,11 @@ def _has_only_gained_lines(old: _Chunk, new: _Chunk) -> bool:
     new_counts = Counter(new)
     gained_lines = new_counts - old_counts
     return old_counts <= new_counts and not any(line.lstrip().startswith(_HIDING_STARTS) for line in gained_lines)
+
+
+def _has_id_after_date(entry: Entry) -> bool:
+    before_id, _, _ = entry.heading.text.partition(entry.written_id or entry.id)
+    return any(map(str.isdigit, before_id))
 
 
 def _get_line(document: Document, offset: int) -> bytes:

@@ -1,22 +1,26 @@
-"""Decide which single form of entry a file uses, and return its entries in that form.
+"""Decide which form of entry a file mainly uses, and return its entries, with those of other forms among them.
 
 A candidate is the list of entries that the file would have if it used one particular form.
 """
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from tallymark.model.document import Document, Heading, find_span_at
+from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms.headings import HeadingLabels, find_id_heading_entries, find_other_heading_entries
-from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, make_dated_id
+from tallymark.parse.forms.headings import HeadingLabels, IdHeadings, find_id_headings, find_other_heading_entries
+from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, Siblings, make_dated_id
 from tallymark.parse.forms.lead_ins import find_lead_in_entries
+from tallymark.parse.forms.nested_series import MAX_USUAL_LEVEL
 from tallymark.parse.forms.table_rows import find_row_entries
+from tallymark.util.text import shorten
 
 ENTRY_FORMS_HINT = (
     "the forms looked for are headings such as `### E1. Title`, `## 12 — Title` and `## 2026-03-01 — Title`; "
+    "in a log of lessons or decisions, plain headings with text under them; "
     "bold lead-ins such as `**E1 — title.**` and `**2026-03-01 · Title.**`; table rows such as `| D001 | Title |`; "
     "and in a folder, files such as 0001-title.md, ADR-001-title.md and 20260301-title.md"
 )
@@ -24,6 +28,8 @@ ENTRY_FORMS_HINT = (
 _LONG_LOG_SIZE = 10
 # A long log wins over headings with ids if it has this many times as many entries.
 _DOMINANCE_FACTOR = 5
+# More unread headings than this share one note.
+_MAX_SEPARATE_NOTES = 3
 _DATE_LENGTH = len("2026-03-01")
 
 
@@ -41,33 +47,116 @@ def detect_entries(
 
     Bare numbers count as ids only in a standalone file, meaning a file that is not part of a folder of entries.
     """
-    id_entries, continuations = find_id_heading_entries(document, labels, series)
-    notes = [_make_continuation_note(document, heading, label) for heading, label in continuations.items()]
+    id_headings = find_id_headings(document, labels, series)
+    candidates = [entries for entries in _find_unheaded_candidates(document, id_headings.entries) if entries]
+    entries, notes = _choose_main_form(document, labels, id_headings, candidates, is_standalone)
+    siblings = []
+    if _may_have_plain_headings(document, entries):
+        from tallymark.parse.forms.plain_headings import PlainHeadings
+
+        plain_headings = PlainHeadings(document, labels, is_standalone)
+        if plain_headings.are_preferred_to(entries):
+            return FormDetection(list(_make_ids_unique(document, plain_headings.entries)), notes=[])
+        if entries:
+            siblings.append(plain_headings.find_siblings(entries))
+    if entries:
+        siblings += _find_siblings_in_other_forms(document, labels, entries, candidates)
+    return _add_siblings(document, FormDetection(entries, notes), siblings)
+
+
+def _find_unheaded_candidates(document: Document, id_entries: Sequence[DetectedEntry]) -> list[list[DetectedEntry]]:
+    row_candidates = list(find_row_entries(document))
+    series = {parse_id(entry.label.id).series for entries in (id_entries, *row_candidates) for entry in entries}
+    return [*find_lead_in_entries(document, series), *row_candidates]
+
+
+def _choose_main_form(
+    document: Document,
+    labels: HeadingLabels,
+    id_headings: IdHeadings,
+    unheaded_candidates: list[list[DetectedEntry]],
+    is_standalone: bool,
+) -> FormDetection:
+    """Return the entries in the form that most of them have, among the forms with an id or a date."""
+    id_entries = id_headings.entries
+    notes = [_make_continuation_note(document, heading, label) for heading, label in id_headings.continuations.items()]
     if len(id_entries) >= _LONG_LOG_SIZE and _score_candidate(id_entries) * 2 > len(id_entries):
         if is_standalone:
             return _drop_foreign_series(document, id_entries, notes)
         return FormDetection(id_entries, notes)
 
-    candidates = _find_other_candidates(document, labels, is_standalone)
+    candidates = _select_candidates(
+        [*find_other_heading_entries(document, labels), *unheaded_candidates], is_standalone
+    )
     best = max(candidates, key=_score_candidate, default=[])  # The first candidate wins a tie.
     if id_entries and not _has_only_stray_ids(id_entries, best):
         if len(best) > max(2, len(id_entries)) and best[0].label.title and not _is_subordinate(best, id_entries):
             notes.append(_make_ignored_note(document, best, id_entries))
         return FormDetection(id_entries, notes)
 
-    notes = [_make_ignored_note(document, rival, best) for rival in _list_rivals(id_entries, candidates, best)]
-    return FormDetection(list(_make_dated_ids_unique(document, best)), notes)
+    shallow_parts = [part for part in id_headings.parts if part.heading.level <= MAX_USUAL_LEVEL]
+    rivals = _list_rivals(id_entries or shallow_parts, candidates, best) if best else ()
+    return FormDetection(best, [_make_ignored_note(document, rival, best) for rival in rivals])
 
 
-def _find_other_candidates(document: Document, labels: HeadingLabels, is_standalone: bool) -> list[list[DetectedEntry]]:
-    """Return the non-empty candidates for all forms other than headings with ids."""
-    candidates = [
-        *find_other_heading_entries(document, labels),
-        *find_lead_in_entries(document),
-        *find_row_entries(document),
-    ]
+def _select_candidates(candidates: list[list[DetectedEntry]], is_standalone: bool) -> list[list[DetectedEntry]]:
+    """Return the candidates that are neither empty nor subordinate to another."""
     allowed = [entries for entries in candidates if entries and (is_standalone or entries[0].label.kind != "number")]
     return [entries for entries in allowed if not any(_is_subordinate(entries, other) for other in allowed)]
+
+
+def _may_have_plain_headings(document: Document, entries: Sequence[DetectedEntry]) -> bool:
+    """Tell whether a heading without an id could be an entry. In most ledgers none can, which saves the search."""
+    if not any(entry.label.kind == "id" and parse_id(entry.label.id).number == 1 for entry in entries):
+        return bool(document.headings)
+    spans = [entry.span for entry in entries]
+    top_level = min(entry.heading.level for entry in entries)
+    outside = (heading for heading in document.headings if not find_span_at(spans, heading.start))
+    return any(heading.level >= top_level for heading in outside)
+
+
+def _find_siblings_in_other_forms(
+    document: Document, labels: HeadingLabels, entries: list[DetectedEntry], candidates: list[list[DetectedEntry]]
+) -> Iterator[Siblings]:
+    if entries[0].form != "heading":
+        series = {parse_id(entry.label.id).series for entry in entries}
+        id_entries = find_id_headings(document, labels, series).entries
+        candidates = [id_entries, *find_other_heading_entries(document, labels), *candidates]
+    for candidate in candidates:
+        if candidate and candidate[0].form != entries[0].form and candidate[0].label.kind == entries[0].label.kind:
+            from tallymark.parse.forms.mixed_forms import find_entries_in_other_form
+
+            yield find_entries_in_other_form(document, entries, candidate)
+    if entries[0].form == "lead-in":
+        from tallymark.parse.forms.lead_in_siblings import find_lead_in_siblings
+
+        yield find_lead_in_siblings(document, entries)
+
+
+def _add_siblings(document: Document, main: FormDetection, siblings: Sequence[Siblings]) -> FormDetection:
+    """Return all entries in the order of the file, each ending where the next starts, and a note for the unread."""
+    by_start = {entry.span.start: entry for group in siblings for entry in group.entries}
+    entries = main.entries
+    notes = main.notes
+    if by_start:
+        sibling_places = {document.source.to_place(entry.heading.start) for entry in by_start.values()}
+        notes = [note for note in notes if note.place not in sibling_places]
+        by_start |= {entry.span.start: entry for entry in entries}
+        starts = sorted(by_start)
+        entries = [_end_before(by_start[start], end) for start, end in pairwise([*starts, len(document.source.text)])]
+    noted_places = {note.place for note in notes}
+    for group in siblings:
+        unread = sorted((one for one in group.unread if one.span.start not in by_start), key=lambda one: one.span)
+        if noted_places.isdisjoint(document.source.to_place(one.heading.start) for one in unread):
+            batches = [unread] if len(unread) > _MAX_SEPARATE_NOTES else [[one] for one in unread]
+            notes = notes + [_make_ignored_note(document, batch, main.entries) for batch in batches]
+    return FormDetection(list(_make_ids_unique(document, entries)), notes)
+
+
+def _end_before(entry: DetectedEntry, limit: int) -> DetectedEntry:
+    if entry.span.end <= limit:
+        return entry
+    return entry._replace(span=Span(entry.span.start, limit), header_end=min(entry.header_end, limit - 1))
 
 
 def _list_rivals(
@@ -95,7 +184,7 @@ def _make_continuation_note(document: Document, heading: Heading, label: EntryLa
 def _make_ignored_note(
     document: Document, ignored: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]
 ) -> Finding:
-    subject = f"`{ignored[0].label.id_spelling}`"
+    subject = f"`{shorten(ignored[0].label.id_spelling or ignored[0].heading.text, 60)}`"
     if len(ignored) > 1:
         subject += f" and {len(ignored) - 1} more like it are"
     else:
@@ -180,12 +269,12 @@ def _is_index_of(entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry
     return repeats * 2 > len(entries)
 
 
-def _make_dated_ids_unique(document: Document, entries: Sequence[DetectedEntry]) -> Iterator[DetectedEntry]:
-    """Extend the ids of entries that share a date and a title with their first words, and then with a counter."""
+def _make_ids_unique(document: Document, entries: Sequence[DetectedEntry]) -> Iterator[DetectedEntry]:
+    """Extend the ids that entries share by their titles with their first words, and then with a counter."""
     id_counts = Counter(entry.label.id for entry in entries)
     extended_counts = Counter[str]()
     for entry in entries:
-        if entry.label.kind != "date" or id_counts[entry.label.id] == 1:
+        if entry.label.kind not in ("date", "title") or id_counts[entry.label.id] == 1:
             yield entry
             continue
         body = document.prose[entry.body_start : min(entry.span.end, entry.body_start + 200)]

@@ -2,25 +2,24 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.ids import IdKey, parse_id
+from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
 from tallymark.parse.forms.labels import (
     DetectedEntry,
     EntryLabel,
+    is_continuation_title,
     is_id_label,
-    parse_entry_label,
+    parse_heading_label,
     parse_misspelled_label,
 )
+from tallymark.parse.forms.nested_series import find_part_headings
 from tallymark.util.regexes import lazy_regex
 
 HeadingLabels = Mapping[Heading, EntryLabel]
 
-# The title of a heading that continues an earlier entry: `(update)`, `Addendum 2`, `Correction: it was three`.
-_CONTINUATION_TITLE = lazy_regex(
-    r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
-    r"(?: *[^\w ]|$| [0-9])"
-)
 # The start of an id with a leading zero: `DEC-001`, `ADR 012`.
 _PADDED_ID_START = lazy_regex("[A-Z]+[- ]0")
 # The start of `Step 2: Deploy` or of `2. Deploy`.
@@ -31,9 +30,9 @@ def parse_heading_labels(document: Document) -> HeadingLabels:
     """Return the label of each heading that has one. Headings in block quotes are ignored."""
     labels = {}
     for heading in document.headings:
-        if not heading.is_quoted and (label := parse_entry_label(heading.text)):
+        if not heading.is_quoted and (label := parse_heading_label(heading.text)):
             labels[heading] = label
-    return labels
+    return dict(zip(labels, prefer_ids_to_dates(list(labels.values())), strict=True))
 
 
 def find_heading_series(document: Document, labels: HeadingLabels) -> set[str]:
@@ -50,33 +49,40 @@ def find_heading_series(document: Document, labels: HeadingLabels) -> set[str]:
     return series
 
 
-def find_id_heading_entries(
-    document: Document, labels: HeadingLabels, series: Container[str]
-) -> tuple[list[DetectedEntry], HeadingLabels]:
-    """Return the entries whose headings have ids, and the headings that only continue one, such as `E12 (update)`."""
+class IdHeadings(NamedTuple):
+    """The headings of a file that have ids."""
+
+    entries: list[DetectedEntry]
+    continuations: HeadingLabels  # Those that only continue an entry, such as `E12 (update)`.
+    parts: list[DetectedEntry]  # Those of a series that only numbers the parts of entries.
+
+
+def find_id_headings(document: Document, labels: HeadingLabels, series: Container[str]) -> IdHeadings:
+    """Return the headings whose ids are in these series."""
+    id_labels = {}
+    for heading in document.headings:
+        label = labels.get(heading) or _parse_misspelled_heading(heading)
+        if label and is_id_label(label) and parse_id(label.id).series in series:
+            id_labels[heading] = label
+    part_labels = {heading: id_labels.pop(heading) for heading in find_part_headings(document, id_labels, labels)}
     entry_labels: dict[Heading, EntryLabel] = {}
     continuations: dict[Heading, EntryLabel] = {}
     first_headings: dict[IdKey, Heading] = {}
-    for heading in document.headings:
-        label = labels.get(heading) or _parse_misspelled_heading(heading)
-        if not label or not is_id_label(label):
-            continue
-        key = parse_id(label.id)
-        if key.series not in series:
-            continue
-        first = first_headings.setdefault(key, heading)
+    for heading, label in id_labels.items():
+        first = first_headings.setdefault(parse_id(label.id), heading)
         if first is not heading and _is_continuation(label, entry_labels[first]):
             continuations[heading] = label
         else:
             entry_labels[heading] = label
-    return list(_split_into_entries(document, entry_labels)), continuations
+    parts = list(split_into_entries(document, part_labels)) if part_labels else []
+    return IdHeadings(list(split_into_entries(document, entry_labels)), continuations, parts)
 
 
 def _is_continuation(label: EntryLabel, first_label: EntryLabel) -> bool:
     """Tell whether a heading that repeats an id adds to the first entry with that id, and is not a duplicate."""
     if first_label.separator and not label.separator:
         return True
-    return _CONTINUATION_TITLE.match(label.title) is not None
+    return is_continuation_title(label.title)
 
 
 def _parse_misspelled_heading(heading: Heading) -> EntryLabel | None:
@@ -92,9 +98,9 @@ def find_other_heading_entries(document: Document, labels: HeadingLabels) -> Ite
     for kind, level in sorted(groups, key=lambda kind_and_level: kind_and_level[1]):
         group = groups[kind, level]
         if kind == "number":
-            yield list(_split_into_entries(document, _select_numbered_headings(document, level, group, labels)))
+            yield list(split_into_entries(document, _select_numbered_headings(document, level, group, labels)))
         elif kind != "id":
-            yield list(_split_into_entries(document, _select_outermost_headings(document, group)))
+            yield list(split_into_entries(document, _select_outermost_headings(document, group)))
 
 
 def _select_numbered_headings(
@@ -164,7 +170,7 @@ def _is_nested(headings: Sequence[Heading], heading: Heading, group: HeadingLabe
     return False
 
 
-def _split_into_entries(document: Document, entry_labels: HeadingLabels) -> Iterator[DetectedEntry]:
+def split_into_entries(document: Document, entry_labels: HeadingLabels) -> Iterator[DetectedEntry]:
     """Yield an entry for each of the given headings.
 
     An entry ends at the next entry, or at the next heading that is no deeper and is not one of its numbered steps.

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from tallymark.model.document import Heading, Span
 from tallymark.model.entries import EntryForm
-from tallymark.model.ids import ID_DATE_PATTERN, ID_PATTERN, parse_id
+from tallymark.model.ids import ID_DATE_PATTERN, ID_PATTERN, make_slug_id, parse_id
+from tallymark.parse.forms.dates import ANY_DATE_PATTERN, parse_date
 from tallymark.parse.inlines import slugify_heading
 from tallymark.syntax.labels import STATUS_WORD_PATTERN
 from tallymark.util.regexes import lazy_regex
-from tallymark.util.values import DATE_PATTERN, find_date
 
 # `id` is `E12` or `ADR 12`; `long` is `ERR-API-012`; `stamp` is `ERR-20260301-001`; `number` is `12` or `Decision 12`.
 # `title` is a title with neither id nor date.
@@ -49,16 +49,35 @@ _NUMBER_LABEL = _make_label_regex(rf"(?P<noun>{_NOUN_PATTERN})?(?P<id>{_NUMBER_P
 # `2026-03-01 — Title`, `[Sun, 2026-03-01 14:30] Title`
 _LEADING_DATE = lazy_regex(
     rf"{_ORNAMENT_PATTERN}[\[(]?(?:[A-Z]{{1,32}}-|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,? )?"
-    rf"(?P<spelling>{DATE_PATTERN}{_TIME_PATTERN})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
+    rf"(?P<spelling>{ANY_DATE_PATTERN}{_TIME_PATTERN})(?![0-9])[\])]?[ .:：·|,–—-]*(?P<title>.*)"
 )
-# `2026-03: Title`, `2026-03 (late) — Title`
+# `2026-03: Title`, `~2026-03 (late) — Title`, `2026-03-xx · Title`
 _LEADING_MONTH = lazy_regex(
-    r"(?P<spelling>(?:19|20)[0-9]{2}-(?:0[1-9]|1[0-2]))(?: \(.{1,40}?\))?(?::| [·–—|-]) (?P<title>.+)"
+    rf"{_ORNAMENT_PATTERN}(?P<spelling>(?:19|20)[0-9]{{2}}-(?:0[1-9]|1[0-2]))(?:-[x?]{{2}})?(?: \(.{{1,40}}?\))?"
+    r"(?::| [·–—|-]) (?P<title>.+)"
 )
 # The end of `Title (2026-03-01)` or of `Title — 2026-03-01 [closed]`.
 _TRAILING_DATE = lazy_regex(
-    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelling>{DATE_PATTERN}{_TIME_PATTERN})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
+    rf"(?:[\[(]|(?<= )[–—·|-] )(?P<spelling>{ANY_DATE_PATTERN}{_TIME_PATTERN})(?:(?:[,;] [^()]{{1,40}})?[\])])?[.~]*"
     rf"(?P<status> [\[(][^\])]*[\])])?$"
+)
+# A date that is a word of its own, unlike that of `gpt-2026-03-01` or `2026-03-01.md`.
+_INNER_DATE = lazy_regex(rf"(?<![^ \[(（~:：,])(?P<spelling>{ANY_DATE_PATTERN}{_TIME_PATTERN})(?![\w/]|[-.]\w)")
+# The words before a date that only say what an entry is: `Session`, `Day 3`, `Lesson learned`.
+_ENTRY_NOUN = lazy_regex(
+    r"(?i)\W*(?:session|sesión|sessão|day|date|entry|log|note|lesson|learning|decision|incident|error|correction)"
+    r"(?: learned| of| on| #?[0-9]+)?"
+)
+# The words before a date that tells how fresh a section is: `Open questions (as of `, `Last updated: `.
+_BEFORE_DATE_OF_EDIT = lazy_regex(r"(?i)(?:\bas of|(?:\(|\blast )(?:updated|reviewed|checked|edited)(?: on)?):? $")
+# The start of the brackets that a text ends in, and the rest of them: `(late, ` and `, revised)`.
+_OPEN_BRACKET = lazy_regex(r"[\[(（][^\[\]()（）]{0,60}$")
+_REST_OF_BRACKET = lazy_regex(r"[^\[\]()（）]{0,60}[\])）]")
+_PUNCTUATION_AROUND_DATE = " .:：·|,~–—-"
+# The title of a heading that continues an earlier entry: `(update)`, `Addendum 2`, `Correction: it was three`.
+_CONTINUATION_TITLE = lazy_regex(
+    r"(?i)\W*(?:addendum|amendment|update|revision|revised|revisited|correction|follow-?up|continued|cont)"
+    r"(?: *[^\w ]|$| [0-9])"
 )
 # The start of `2026-02-30`, whether or not that day exists.
 _ISO_DATE_SHAPE = lazy_regex("20[0-9]{2}-[0-9]{2}-[0-9]{2}")
@@ -92,6 +111,18 @@ class DetectedEntry(NamedTuple):
     span: Span
     body_start: int  # Where the search for fields starts.
     header_end: int  # Where a new field can be inserted.
+
+
+class Siblings(NamedTuple):
+    """What stands among a file's entries and is not in their form."""
+
+    entries: list[DetectedEntry]  # Those that are entries all the same.
+    unread: list[DetectedEntry]  # Those that may be, and get a note.
+
+
+def parse_heading_label(text: str) -> EntryLabel | None:
+    """Parse a heading as an entry's label. Unlike in a lead-in or a cell, its date may stand anywhere."""
+    return parse_entry_label(text) or _parse_inner_date(text)
 
 
 def parse_entry_label(text: str) -> EntryLabel | None:
@@ -142,8 +173,32 @@ def _parse_trailing_date(text: str) -> EntryLabel | None:
     return _make_dated_label(date["spelling"], title)
 
 
+def _parse_inner_date(text: str) -> EntryLabel | None:
+    """Parse `Session 2026-03-01 — Title` or `Title (late, 2026-03-01) — shipped`."""
+    has_year = re.search("(?:19|20)[0-9]{2}", text)
+    if not has_year or len(text) >= _MAX_LABEL_LENGTH or not (date := _INNER_DATE.search(text)):
+        return None
+    before = text[: date.start()]
+    after = text[date.end() :]
+    if _BEFORE_DATE_OF_EDIT.search(before):
+        return None
+    bracket = _OPEN_BRACKET.search(before)
+    if bracket and (rest := _REST_OF_BRACKET.match(after)):
+        before = before[: bracket.start()]
+        after = after[rest.end() :]
+    opening = before.rstrip(_PUNCTUATION_AROUND_DATE)
+    closing = after.lstrip(_PUNCTUATION_AROUND_DATE)
+    if not opening or _ENTRY_NOUN.fullmatch(opening):
+        return _make_dated_label(date["spelling"], closing)
+    is_in_sentence = not bracket and before == f"{opening} " and after in ("", f" {closing}")
+    title = text if is_in_sentence else " — ".join(filter(None, [opening, closing]))
+    # What follows a date in brackets is often a status that is added later, so it is no part of the id.
+    label = _make_dated_label(date["spelling"], opening if bracket else f"{opening} {closing}")
+    return label._replace(title=title) if label else None
+
+
 def _make_dated_label(spelling: str, title: str) -> EntryLabel | None:
-    if day := find_date(spelling):
+    if day := parse_date(spelling):
         iso_date = day.isoformat()
     elif impossible_date := _ISO_DATE_SHAPE.match(spelling):
         iso_date = impossible_date[0]  # A day that does not exist is a typo, and no reason to lose the entry.
@@ -176,6 +231,17 @@ def make_dated_id(day: str, title: str) -> str:
     """
     words = slugify_heading(_STATUS_IN_TITLE.sub("", title)).replace("-", " ").split()
     return "-".join([day, *words[:_MAX_WORDS_IN_ID]])
+
+
+def make_title_label(title: str) -> EntryLabel:
+    """Return the label of an entry that has only a title. Its id omits any status that is added to the title."""
+    id = make_slug_id(_STATUS_IN_TITLE.sub("", title), _MAX_WORDS_IN_ID)
+    return EntryLabel("title", id=id, id_spelling="", separator="", title=title)
+
+
+def is_continuation_title(title: str) -> bool:
+    """Tell whether a title says that its text adds to an earlier entry, as `Addendum 2` does."""
+    return _CONTINUATION_TITLE.match(title) is not None
 
 
 def is_id_label(label: EntryLabel | None) -> bool:

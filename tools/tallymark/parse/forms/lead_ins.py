@@ -3,12 +3,12 @@
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Container, Iterator
 from typing import NamedTuple
 
 from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.ids import parse_id
+from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, parse_entry_label
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex
@@ -19,38 +19,53 @@ _LEAD_IN = lazy_regex(r"(?m)^ *+(?:~~)?(?P<bold>\*\*|__)(?P<text>\S(?:[^\n]|\n(?
 _TITLE_AFTER_BOLD = lazy_regex(
     r"(?P<separator>[.:]| [-–—·])? *(?P<title>[^\n]{0,200}?)(?:[.!?](?=\s)|\n|(?<=[^\n]{200}))"
 )
+_DIGIT = lazy_regex("[0-9]")
 # The punctuation after a date: ` ·`, `:`.
 _DATE_SEPARATOR = lazy_regex(" ?[·:–—|-]")
 # The end of a line that finishes a sentence, as in `done.\n`, or of a line of spaces.
 _FINISHED_LINE = lazy_regex(r"[.!?][*_`\"”’)]* *\\?\n *\Z|\n +\n *\Z")
 
 
-class _LeadIn(NamedTuple):
+class LeadIn(NamedTuple):
+    """The bold text that opens an entry."""
+
     label: EntryLabel
     text_span: Span  # The text inside the bold markers.
     end: int  # The offset after the closing markers.
 
 
-def find_lead_in_entries(document: Document) -> Iterator[list[DetectedEntry]]:
-    """Yield the document's lead-in entries, in one list for each kind of label."""
-    lead_ins_by_kind: defaultdict[str, list[_LeadIn]] = defaultdict(list)
+def find_lead_in_entries(document: Document, series: Container[str] = ()) -> Iterator[list[DetectedEntry]]:
+    """Yield the document's lead-in entries, in one list for each kind of label. `series` are known to have entries."""
+    lead_ins = []
     for match in _LEAD_IN.finditer(document.prose):
-        label = _parse_lead_in(document, match)
-        if label and label.kind != "number":
-            lead_ins_by_kind[label.kind].append(_LeadIn(label, Span(*match.span("text")), match.end()))
+        if _DIGIT.search(match["text"]) and (label := _parse_lead_in(document, match)) and label.kind != "number":
+            lead_ins.append(LeadIn(label, Span(*match.span("text")), match.end()))
+    lead_ins_by_kind: defaultdict[str, list[LeadIn]] = defaultdict(list)
+    for lead_in, label in zip(lead_ins, prefer_ids_to_dates([lead_in.label for lead_in in lead_ins]), strict=True):
+        lead_ins_by_kind[label.kind].append(lead_in._replace(label=label))
     for kind, lead_ins in lead_ins_by_kind.items():
         if kind == "id":
-            lead_ins = _drop_stray_ids(lead_ins)
-        yield [_make_entry(document, lead_in, following) for lead_in, following in zip_longest(lead_ins, lead_ins[1:])]
+            lead_ins = _drop_stray_ids(lead_ins, series)
+        starts = [document.source.find_line_start(lead_in.text_span.start) for lead_in in lead_ins]
+        limits = [*starts[1:], len(document.source.text)]
+        yield [make_lead_in_entry(document, lead_in, limit) for lead_in, limit in zip(lead_ins, limits, strict=False)]
 
 
-def _drop_stray_ids(lead_ins: list[_LeadIn]) -> list[_LeadIn]:
+def list_bold_openings(document: Document) -> Iterator[tuple[Span, int]]:
+    """Yield the span of the bold text that opens each paragraph or list item, and the offset after its markers."""
+    for match in _LEAD_IN.finditer(document.prose):
+        block = find_span_at(document.blocks, match.start("bold"))
+        if block and match.end() <= block.end and _is_sentence_start(document, block, match.start("bold")):
+            yield Span(*match.span("text")), match.end()
+
+
+def _drop_stray_ids(lead_ins: list[LeadIn], known_series: Container[str]) -> list[LeadIn]:
     """Keep the lead-ins whose ids form a series. A single `**S3:**` in the body of an entry does not."""
     numbers_by_series = defaultdict(list)
     for lead_in in lead_ins:
         key = parse_id(lead_in.label.id)
         numbers_by_series[key.series].append(key.number)
-    real_series = {series for series, numbers in numbers_by_series.items() if _is_series(numbers)}
+    real_series = {name for name, numbers in numbers_by_series.items() if name in known_series or _is_series(numbers)}
     return [lead_in for lead_in in lead_ins if parse_id(lead_in.label.id).series in real_series]
 
 
@@ -86,7 +101,8 @@ def _is_sentence_start(document: Document, block: Span, offset: int) -> bool:
     return _FINISHED_LINE.search(document.prose, max(0, offset - 40), offset) is not None
 
 
-def _make_entry(document: Document, lead_in: _LeadIn, following: _LeadIn | None) -> DetectedEntry:
+def make_lead_in_entry(document: Document, lead_in: LeadIn, limit: int) -> DetectedEntry:
+    """Return the entry that a lead-in opens. `limit` is where the next one starts."""
     text_span = lead_in.text_span
     headings_before = bisect_right(document.headings, text_span.start, key=lambda heading: heading.start)
     heading = Heading(
@@ -98,7 +114,7 @@ def _make_entry(document: Document, lead_in: _LeadIn, following: _LeadIn | None)
         is_quoted=False,
         parent_index=headings_before - 1 if headings_before else None,
     )
-    end = _find_entry_end(document, lead_in, following, heading.parent_index)
+    end = _find_entry_end(document, lead_in, limit, heading.parent_index)
     paragraph = find_span_at(document.blocks, text_span.start) or text_span
     return DetectedEntry(
         label=lead_in.label,
@@ -110,10 +126,9 @@ def _make_entry(document: Document, lead_in: _LeadIn, following: _LeadIn | None)
     )
 
 
-def _find_entry_end(document: Document, lead_in: _LeadIn, following: _LeadIn | None, parent_index: int | None) -> int:
+def _find_entry_end(document: Document, lead_in: LeadIn, limit: int, parent_index: int | None) -> int:
     """Return where an entry ends: at the next entry, or at a heading that is no deeper than the one above it."""
     source = document.source
-    limit = source.find_line_start(following.text_span.start) if following else len(source.text)
     level = 2
     if parent_index is not None:
         level = max(level, document.headings[parent_index].level)

@@ -34,7 +34,7 @@ def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
     for table in classify_tables(document):
         if table.kinds:
             continue
-        entries = [entry for row in table.table.rows if (entry := _detect_row_entry(table, row))]
+        entries = [entry for row in table.table.rows if (entry := detect_row_entry(table, row))]
         defined_here = 0
         for entry in entries:
             if first_columns.setdefault(parse_id(entry.label.id), table.columns) == table.columns:
@@ -45,7 +45,8 @@ def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
     yield from entries_by_kind.values()
 
 
-def _detect_row_entry(table: ClassifiedTable, row: TableRow) -> DetectedEntry | None:
+def detect_row_entry(table: ClassifiedTable, row: TableRow) -> DetectedEntry | None:
+    """Return the entry that a row is, or None if its id cell has no id or date."""
     if not row.cells:
         return None
     cells = table.get_cells_by_column(row)

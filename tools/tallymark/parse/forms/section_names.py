@@ -1,0 +1,121 @@
+"""Tell by its words whether a heading is the title of an entry, or names a section, a part of an entry or a log."""
+
+import posixpath
+import re
+from typing import Literal
+
+from tallymark.model.document import Document
+from tallymark.util.regexes import lazy_regex
+
+# What a file's name or title says that it is a log of. `notes` may be a log, or a document with sections.
+LogKind = Literal["lessons", "decisions", "notes", "other"]
+
+# The names of the parts of one entry.
+_PART_WORDS = """
+    action actions after alternative alternatives analysis applied apply approach background bad before benefits cause
+    causes changed changes choice chose chosen code conclusion cons consequence consequences considered context correct
+    correction cost date decision description detail details detection diagnosis did discovery do error evidence example
+    examples expected explanation failure files fix fixed follow followup good happened impact implementation
+    implications insight investigation issue key learned learning lesson links matters metadata mistake next note notes
+    observation option options outcome pattern prevent prevention problem pros rationale reason reasoning references
+    rejected related reproduction resolution result results right root rule scope solution source status step steps
+    suggested summary symptom symptoms tags takeaway takeaways time trade tradeoff tradeoffs offs trigger up update
+    verification went why workaround wrong
+    causa contexto consecuencias decisión problema regla solución solução regra contexte problème règle kontext
+    entscheidung lösung regel ursache 背景 问题 原因 解决 解决方案 教训 规则 問題 対策 教訓 문제 원인 해결 교훈
+"""
+# The further words in the names of a log's own sections.
+_SECTION_WORDS = """
+    about accepted active add adding adr adrs also anti appendix architectural architecture archive archived assumptions
+    avoid backlog belongs categories category changelog checklist closed common contents contributing convention
+    conventions corrections current decided decisions deferred definitions deprecated document entries entry errors faq
+    fields file findings first format future general glossary goals goes gotchas guide guidelines history ids incidents
+    index instructions intent intro introduction issues items keep known later latest learnings ledger legend lessons
+    levels licence license list log made maintenance mistakes most new newest none numbering older open other
+    outstanding overview past patterns pending principles process project proposed purpose questions quick read reading
+    recent record records reference register remaining resolved resources retired review revision revisit rules schema
+    see session sessions severity short sources statistics stats statuses still structure superseded table tbd technical
+    template templates title toc todo topic undecided unresolved usage use using work workflow works write writing yet
+    abiertas decisiones formato índice pendientes plantilla inhalt offene entscheidungen vorlage décisions modèle
+    ouvertes sommaire 目录 模板 格式 索引 目次 テンプレート 목차 템플릿
+"""
+_FILLER_WORDS = "a an and are be by de for here how i in is it not of on or our the this to was we what when where"
+_PART_VOCABULARY = frozenset(f"{_PART_WORDS} {_FILLER_WORDS}".split())
+_SECTION_VOCABULARY = _PART_VOCABULARY.union(_SECTION_WORDS.split())
+# A name of more words than this is a sentence, even if all of them are usual in names.
+_MAX_NAME_WORDS = 5
+# A title that is made of those words all the same: `Read the log first`, `A new lesson`, `Session 3`.
+_TITLE_OF_USUAL_WORDS = lazy_regex(
+    r"(?i)\W*(?:(?:read|write|use|keep|avoid|do|review|fix|update|record|log) \w+ \w|.*[a-z] #?[0-9]+$"
+    r"|(?:an? |the )?(?:first|new|newest|older|other|later|next) (?:lesson|decision|mistake|error|rule|finding)$)"
+)
+
+_WORD = lazy_regex(r"[^\W\d_]+")
+# A remark after a name: ` (newest first)`.
+_REMARK = lazy_regex(r"\([^()]*\)")
+# `How entries are numbered`, `Why we keep this log`, `Template: a decision`, `Open questions for the board`
+_EXPLANATORY_TITLE = lazy_regex(
+    r"(?i)\W*(?:(?:how|what|why|when|who|about|adding|writing|using|format)\b.{0,60}\b"
+    r"(?:entry|entries|lessons?|decisions?|ledger|here|th(?:is|ese) (?:file|log|document|record|page|list|notes))\W*$"
+    r"|(?:how|what|why|when|who) (?:an? |the )?(?:entry|entries|lessons|decisions|ids|this (?:file|log))\b"
+    r"|(?:template|example|index|appendix)(?: entry| \w)?(?::| [-–—(]| for | of )"
+    r"|(?:open|pending|deferred|unresolved) (?:questions|decisions|items|issues)\b)"
+)
+# `YYYY-MM-DD — Title`, `D-NNN: Name`, `<short title>`, `[Date] - [Title]`, `{{title}}`
+_PLACEHOLDER = lazy_regex(
+    r"YYYY|AAAA-MM|\b[A-Z]+-<?(?:N{2,}|X{2,})\b|\{\{|^[\[<{][^\]>}]*[\]>}]$"
+    r"|[\[<{](?i:[^\[\]<>{}]{0,30}\b(?:title|date|summary|description)\b)[^\[\]<>{}]{0,30}[\]>}]"
+)
+_LESSONS_WORD = lazy_regex(
+    r"(?i)(?<![a-z])(?:lessons|learnings|corrections|mistakes|gotchas|pitfalls|lecciones|aprendizajes|lições|leçons"
+    r"|(?:lesson|learning|correction|mistake|error)s?[-_ ](?:log|journal))(?![a-z])|教训|教訓|교훈"
+)
+# `DECISIONS`, `decision-log`
+_DECISIONS_WORD = lazy_regex(
+    r"(?i)(?<![a-z])(?:decisions|decisiones|decisões|décisions|entscheidungen|decision[-_ ]?log)(?![a-z])"
+)
+# `ERRORS.md`, `dev-journal.md`
+_NOTES_NAME = lazy_regex(
+    r"(?i)errors\.|(?:.*[-_.])?(?:notes|journal|log|memory|insights|findings|incidents|knowledge|postmortems|til)\."
+)
+# A character of a script that has no spaces between its words: `教`.
+_UNSPACED_CHARACTER = lazy_regex("[\u3040-\u30ff\u4e00-\u9fff]")
+
+
+def is_part_name(text: str) -> bool:
+    """Tell whether a heading names a part of an entry, as `Root cause` and `What went wrong` do."""
+    return _has_only_words_of(text, _PART_VOCABULARY)
+
+
+def is_section_name(text: str) -> bool:
+    """Tell whether a heading is no entry's title, as `Index`, `Open decisions` and `YYYY-MM-DD — Title` are not."""
+    if is_part_name(text) or (_has_only_words_of(text, _SECTION_VOCABULARY) and not _TITLE_OF_USUAL_WORDS.match(text)):
+        return True
+    return bool(_EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.search(text))
+
+
+def _has_only_words_of(text: str, vocabulary: frozenset[str]) -> bool:
+    words = _WORD.findall(_REMARK.sub("", text).lower())
+    return len(words) <= _MAX_NAME_WORDS and vocabulary.issuperset(words)
+
+
+def is_sentence_like(text: str) -> bool:
+    """Tell whether a heading has enough words to state something, where one such as `Testing` only names a topic."""
+    words = [word for word in text.split() if re.search(r"\w", word)]
+    return len(words) + len(_UNSPACED_CHARACTER.findall(text)) // 3 >= 3
+
+
+def classify_log(document: Document, is_standalone: bool) -> LogKind:
+    """Return the kind of log that a file's name or title says it is.
+
+    The title of a file in a folder of entries may be that of one entry, so it does not count.
+    """
+    name = posixpath.basename(document.path)
+    title = document.headings[0].text if document.headings and is_standalone else ""
+    if _LESSONS_WORD.search(name) or _LESSONS_WORD.search(title):
+        return "lessons"
+    if _LESSONS_WORD.fullmatch(posixpath.basename(posixpath.dirname(document.path)).lstrip(".")):
+        return "lessons"
+    if _DECISIONS_WORD.search(name) or (_DECISIONS_WORD.search(title) and name != "LEDGER.md"):
+        return "decisions"
+    return "notes" if _NOTES_NAME.match(name) else "other"
