@@ -39,6 +39,7 @@ FOUND = [
     ("EIPS/eip-1.md EIPS/eip-20.md", DRAFT, "EIPS"),
     ("accepted/0001-a.md accepted/0003-a.md withdrawn/0002-b.md", RFC, "accepted withdrawn"),
     ("design/api/0001-a.md design/ui/0002-b.md", ADR, "design/api design/ui"),
+    ("text/0001-a.md text/logs/0002-b.md text/logs/0003-c.md", RFC, "text"),
     ("0001-a.md 0002-b.md", ADR, "."),
     ("docs/adr/use-queues.md", ADR, "docs/adr"),
     ("docs/de/adr/0001-a.md docs/en/adr/0001-a.md", ADR, "docs/en/adr"),

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree
@@ -19,9 +19,12 @@ from tallymark.parse.forms.filenames import (
     is_template_path,
 )
 from tallymark.parse.note_folders import name_notes
-from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name, is_status_folder_name
+from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name, is_status_folder_name, is_work_folder
 from tallymark.parse.unread_files import report_unread_files
+from tallymark.util.regexes import lazy_regex
 
+# `7`
+_DIGIT = lazy_regex("[0-9]")
 _OTHER_DOCUMENT_SUFFIXES = (".rst", ".adoc", ".asciidoc", ".txt", ".org", ".mdx", ".html", ".pdf", ".docx")
 
 
@@ -65,18 +68,29 @@ def _drop_unrelated_subfolders(folder: str, texts: Mapping[str, str]) -> list[st
     """Return the paths without those of subfolders such as a tutorial, if they are below a folder of decisions."""
     if is_record_folder_name(folder):
         return list(texts)
-    groups: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for path in find_entry_filenames(texts, folder):
-        groups[get_containing_folder(path)][path] = texts[path]
-    if not is_true_of_most(is_decision_text, groups[folder].values()):
+    groups: defaultdict[str, list[str]] = defaultdict(list)
+    for path in texts:
+        groups[get_containing_folder(path)].append(path)
+    top_names = find_entry_filenames(groups.pop(folder, ()), folder)
+    if not groups or not is_true_of_most(lambda path: is_decision_text(texts[path]), top_names):
         return list(texts)
     unrelated_paths: set[str] = set()
-    for subfolder, group in groups.items():
+    for subfolder, paths in groups.items():
+        names = find_entry_filenames(paths, folder)
+        if is_status_folder_name(subfolder) or _continues_numbering(names.values(), top_names.values()):
+            continue
         relative_path = subfolder[len(folder) :]
-        has_decision = is_status_folder_name(subfolder) or any(map(is_decision_text, group.values()))
-        if not has_decision or (not folder and is_foreign_folder(relative_path)):
-            unrelated_paths.update(group)
+        is_for_other_files = not folder and (is_foreign_folder(relative_path) or is_work_folder(relative_path))
+        if is_for_other_files or not any(is_decision_text(texts[path]) for path in names):
+            unrelated_paths.update(names)
     return [path for path in texts if path not in unrelated_paths]
+
+
+def _continues_numbering(names: Collection[EntryFilename], other_names: Collection[EntryFilename]) -> bool:
+    """Tell whether the names have numbers that are written like the others, and that the others lack."""
+    shapes = {_DIGIT.sub("0", name.id) for name in other_names}
+    keys = {parse_id(name.id) for name in other_names}
+    return all(_DIGIT.sub("0", name.id) in shapes and parse_id(name.id) not in keys for name in names)
 
 
 def _find_redundant_stubs(names: Mapping[str, EntryFilename], texts: Mapping[str, str]) -> Iterator[str]:

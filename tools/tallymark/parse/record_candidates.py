@@ -50,6 +50,8 @@ _SAMPLE_SIZE = 9
 _FORMAL_ID = lazy_regex(r"0[0-9]{2,}[a-z]?$|(?:ADR|RF[CD])-?[0-9]")
 # `1`, `12`
 _SECTION_NUMBER = lazy_regex("[1-9][0-9]?")
+# The share of ids that must differ, for several folders to have one count. The rest are duplicates to report.
+_MIN_UNIQUE_SHARE = 0.8
 # The fewest words of a title that says what went wrong, and does not just name an error.
 _MIN_LESSON_WORDS = 4
 
@@ -117,7 +119,7 @@ class CandidateFinder:
     def list_candidates(self) -> list[Candidate]:
         """Return the records, the preferred one first."""
         found_folders = filter(None, map(self._judge_folder, self._folders))
-        folders = [one for one in _join_siblings(list(found_folders)) if one.is_named or one.entry_count > 1]
+        folders = [one for one in _join_parts(list(found_folders)) if one.is_named or one.entry_count > 1]
         files = [*map(self._judge_log, self._places.logs), *map(self._judge_document, self._places.documents)]
         candidates = [*folders]
         for file in filter(None, files):
@@ -273,33 +275,34 @@ def _is_log_of_events(path: str, text: str, entries: Sequence[Entry]) -> bool:
     return is_true_of_most(lambda title: len(title.split()) >= _MIN_LESSON_WORDS, [entry.title for entry in entries])
 
 
-def _join_siblings(folders: list[Candidate]) -> Iterator[Candidate]:
-    """Yield the folders, with those joined that are the parts of one record, as accepted/ and withdrawn/ are."""
-    groups: defaultdict[str, list[Candidate]] = defaultdict(list)
-    for folder in folders:
-        (path,) = folder.paths
-        if folder.is_named or not path:
-            yield folder
-        else:
-            groups[posixpath.dirname(path)].append(folder)
-    found_paths = {folder.paths[0] for folder in folders}
-    for parent, group in groups.items():
-        parts = group if _has_one_count(group) else [one for one in group if is_status_folder_name(one.paths[0])]
-        yield from (folder for folder in group if folder not in parts)
-        is_inside_record = parent in found_paths and all(is_status_folder_name(part.paths[0]) for part in parts)
-        if parts and not is_inside_record:
-            yield parts[0]._replace(
-                paths=tuple(part.paths[0] for part in parts),
+def _join_parts(folders: list[Candidate]) -> list[Candidate]:
+    """Return the folders, with those joined that are the parts of one record, as accepted/ and withdrawn/ are."""
+    records = {folder.paths[0]: folder for folder in folders}
+    children: defaultdict[str, list[str]] = defaultdict(list)
+    for path, folder in records.items():
+        if path and not folder.is_named:
+            children[posixpath.dirname(path)].append(path)
+    for parent in sorted(children, reverse=True):  # Subfolders come before the folders that have them.
+        top = [parent] if parent in records else []
+        paths = [*top, *children[parent]]
+        if not _has_one_count([records[path] for path in paths]):
+            paths = [*top, *filter(is_status_folder_name, children[parent])]
+        if parts := [records.pop(path) for path in paths]:
+            records[paths[0]] = parts[0]._replace(
+                paths=parts[0].paths if top else tuple(path for part in parts for path in part.paths),
                 entry_count=sum(part.entry_count for part in parts),
                 entry_paths=tuple(path for part in parts for path in part.entry_paths),
+                keys=frozenset(key for part in parts for key in part.keys),
             )
+    return list(records.values())
 
 
 def _has_one_count(folders: Sequence[Candidate]) -> bool:
-    """Tell whether the folders take their numbers from one series, so that none of them repeats."""
+    """Tell whether the folders take their numbers from one series, which starts once and seldom repeats."""
     keys = [key for folder in folders for key in folder.keys]
-    is_one_series = len({key.series for key in keys}) == 1 and all(key.is_numbered for key in keys)
-    return is_one_series and len(set(keys)) == len(keys)
+    if len({key.series for key in keys}) != 1 or not all(key.is_numbered for key in keys):
+        return False
+    return sum(key.number == 1 for key in keys) <= 1 and len(set(keys)) >= _MIN_UNIQUE_SHARE * len(keys)
 
 
 def _drop_translations(candidates: list[Candidate]) -> list[Candidate]:

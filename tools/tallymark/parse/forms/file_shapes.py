@@ -39,7 +39,8 @@ _MOTIVATION = lazy_regex(_make_label_pattern("motivation"))
 # `## Drawbacks`, `## Detailed design`
 _PROPOSAL_SECTION = lazy_regex(
     _make_label_pattern(
-        r"proposal|drawbacks|specification|detailed \w+|(?:rationale and )?alternatives(?: considered)?"
+        r"proposal|drawbacks|specification|explanation|detailed \w+|non-goals|unresolved questions"
+        r"|(?:rationale and |prior art and )?alternatives(?: considered)?"
     )
 )
 # `# ADR 12: Title`, `title: "KEP-0001: Title"`
