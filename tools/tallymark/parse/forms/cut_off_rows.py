@@ -19,8 +19,6 @@ _NEXT_ROW = lazy_regex(r"(?P<gap>(?:[ \t]*+(?:<!--[^\n]*-->[ \t]*)?\n)++) {0,3}(
 def rejoin_cut_off_rows(document: Document, entries: Sequence[Entry]) -> tuple[Document, list[FormatProblem]]:
     """Return the document with those rows in their tables, and one failure for each table that had lost some."""
     entry_spans = [entry.span for entry in entries if entry.form == "row"]
-    if not entry_spans:
-        return document, []
     table_spans = [table.span for table in document.tables]
     tables = []
     problems = []
@@ -31,7 +29,7 @@ def rejoin_cut_off_rows(document: Document, entries: Sequence[Entry]) -> tuple[D
             problems.append(_report_cut_off_rows(classified, rows))
             table = table._replace(span=Span(table.span.start, rows[-1].span.end), rows=(*table.rows, *rows))
         tables.append(table)
-    return replace(document, tables=tuple(tables)), problems
+    return (replace(document, tables=tuple(tables)) if problems else document), problems
 
 
 def _find_cut_off_rows(table: ClassifiedTable, table_spans: Sequence[Span]) -> Iterator[TableRow]:
