@@ -9,6 +9,7 @@ from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.commits import CommitLookupFunction, look_up_commits
 from tallymark.facts.half_written import find_half_written_error
 from tallymark.facts.imports import add_new_paths, check_imports
+from tallymark.facts.incomplete_indexes import read_incomplete_indexes
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
 from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_tags
@@ -82,6 +83,7 @@ def gather_facts(
         publication=read_publication(snapshot) if FactKind.PUBLICATION in needs else PublicationState(),
         base=base,
         retired_keys=read_retired_keys(snapshot, renames) if FactKind.RETIRED_IDS in needs else frozenset(),
+        incomplete_indexes=read_incomplete_indexes(snapshot) if FactKind.INCOMPLETE_INDEXES in needs else (),
         receipts=read_receipts(snapshot) if FactKind.RECEIPTS in needs else ReceiptIndex(),
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),

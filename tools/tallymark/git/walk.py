@@ -30,19 +30,24 @@ def list_commits(repository: Repository, *revisions: str, paths: Iterable[str] =
     return [Commit(commit, int(time), tuple(parents)) for time, commit, *parents in map(str.split, lines)]
 
 
-def iter_commit_changes(repository: Repository, commits: Sequence[Commit]) -> Iterator[dict[str, Blob | None]]:
-    """Yield, for each commit, the files in which it differs from its first parent. None is a deleted file."""
+def iter_commit_changes(
+    repository: Repository, commits: Sequence[Commit], paths: Sequence[str] = ()
+) -> Iterator[dict[str, Blob | None]]:
+    """Yield, for each commit, the files in which it differs from its first parent. None is a deleted file.
+
+    If paths are given, only those are compared.
+    """
     batches = [commits[start : start + _COMMITS_PER_CALL] for start in range(0, len(commits), _COMMITS_PER_CALL)]
     # Git compares the later batches while the caller works on the earlier ones.
     pool = HostLimitedPool(size=_PARALLEL_CALLS, max_per_host=_PARALLEL_CALLS)
-    for job in [pool.submit(partial(_compare_with_parents, repository, batch)) for batch in batches]:
+    for job in [pool.submit(partial(_compare_with_parents, repository, batch, paths)) for batch in batches]:
         yield from _parse_changes(job.wait_for_result())
 
 
-def _compare_with_parents(repository: Repository, commits: Sequence[Commit]) -> bytes:
+def _compare_with_parents(repository: Repository, commits: Sequence[Commit], paths: Sequence[str]) -> bytes:
     comparisons = (" ".join([commit.hash, *commit.parents[:1]]) for commit in commits)
     options = ("--stdin", "--always", "--root", "--no-renames", "--ignore-submodules=none", "-r", "-z")
-    return repository.git.run("diff-tree", *options, stdin=comparisons, stdin_terminator="\n")
+    return repository.git.run("diff-tree", *options, "--", *paths, stdin=comparisons, stdin_terminator="\n")
 
 
 def _parse_changes(output: bytes) -> Iterator[dict[str, Blob | None]]:

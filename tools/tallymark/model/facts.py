@@ -14,6 +14,7 @@ from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey
+from tallymark.model.indexes import IncompleteIndex
 from tallymark.model.links import LinkTarget
 from tallymark.model.losses import LastingLoss
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
@@ -209,6 +210,7 @@ class FactKind(Enum):
     BASE = auto()  # base
     UPSTREAM_IDS = auto()  # as much of base as tells which ids the default branches have taken
     RETIRED_IDS = auto()  # retired_keys
+    INCOMPLETE_INDEXES = auto()  # incomplete_indexes
     LEAKS = auto()  # leak_searches, in the scope that tallymark.yaml sets, unless that is off
     WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
     RECEIPTS = auto()  # receipts
@@ -246,6 +248,7 @@ class Facts(NamedTuple):
     publication: PublicationState = PublicationState()
     base: Base = Base()
     retired_keys: frozenset[IdKey] = frozenset()  # The deleted entries that a newer entry names.
+    incomplete_indexes: tuple[IncompleteIndex, ...] = ()
     leak_searches: Mapping[FactKind, LeakSearchResult] = {}  # Under LEAKS or WIDEST_LEAKS.
     receipts: ReceiptIndex = ReceiptIndex()
     frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.

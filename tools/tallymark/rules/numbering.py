@@ -8,12 +8,14 @@ from functools import partial
 from typing import NamedTuple
 
 from tallymark.model.entries import Entry, Item
+from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base, FactKind, Facts
 from tallymark.model.faults import CopyFile, EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import IdKey, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.fix_hints import suggest_fix
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list
 
@@ -33,10 +35,39 @@ class _NumberGap(NamedTuple):
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report repeated ids, gaps, and index lines that have no entry."""
+    """Report repeated ids, gaps, index lines that have no entry, and entries that an index lacks."""
     yield from _check_duplicates(record)
     yield from _check_gaps(record, facts)
     yield from check_orphan_index_lines(record)
+    yield from check_incomplete_indexes(record, facts)
+
+
+def check_incomplete_indexes(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Report each index that once had every entry and now lacks some, or for which this clone cannot tell."""
+    for index in facts.incomplete_indexes:
+        ids = [entry.id for entry in index.missing_entries]
+        finding = Finding(
+            rule="numbering",
+            status="fail",
+            message=f"this index lacks {format_list(ids)}",
+            place=index.place,
+            id=ids[0],
+            related=(index.missing_entries[0].place,),
+        )
+        if isinstance(index.complete_at, CheckError):
+            message = (
+                f"{finding.message}; {index.complete_at.message}, so it is unknown whether it ever had every entry"
+            )
+            yield replace(finding, status="pending", message=message, hint=index.complete_at.hint)
+            continue
+        lines = "the line" if len(ids) == 1 else "the lines"
+        finding = replace(
+            finding,
+            message=f"{finding.message}; it had every entry at {index.complete_at[:7]}",
+            hint=f"add {lines} to the right section",
+            about=f"index up to {ids[-1]}",
+        )
+        yield suggest_fix(record, finding, index.edits, f"to add {lines}")
 
 
 def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
@@ -233,7 +264,7 @@ _CHECK = Check(
     name="numbering",
     run=check,
     faults=_build_faults,
-    needs=(FactKind.UPSTREAM_IDS, FactKind.RETIRED_IDS),
+    needs=(FactKind.UPSTREAM_IDS, FactKind.RETIRED_IDS, FactKind.INCOMPLETE_INDEXES),
     is_in_use=lambda record: bool(record.last_item_by_series),
     should_run_on_draft=never,
 )

@@ -1,0 +1,57 @@
+"""Find the indexes that lack entries. The history is asked only about those."""
+
+from collections.abc import Iterator, Sequence
+
+from tallymark.model.entries import Entry
+from tallymark.model.indexes import EntryIndex, IncompleteIndex
+from tallymark.parse.indexes import IndexFinder
+from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.index_coverage import IndexCoverage
+
+# A list that nothing calls an index is taken for a selection once it has less than a third of the entries.
+_MAX_ENTRIES_PER_LINE = 3
+
+
+def read_incomplete_indexes(snapshot: Snapshot) -> tuple[IncompleteIndex, ...]:
+    """Return the indexes that listed every entry at some commit and now lack some, or for which that is unknown."""
+    if len(snapshot.record.entries) < 2 or not snapshot.commit:
+        return ()
+    return tuple(_find_incomplete_indexes(snapshot))
+
+
+def _find_incomplete_indexes(snapshot: Snapshot) -> Iterator[IncompleteIndex]:
+    record = snapshot.record
+    indexes = IndexFinder(record).find_all()
+    if not indexes:
+        return
+    coverage = IndexCoverage(record)
+    for index in indexes:
+        missing_entries = _drop_entries_listed_elsewhere(index, coverage.list_missing_entries(index), indexes)
+        if not missing_entries or _is_too_short(index, missing_entries):
+            continue
+        from tallymark.facts.index_history import find_complete_commit
+        from tallymark.fixes.index_lines import build_index_line_edits
+
+        is_only_index = sum(other.path == index.path for other in indexes) == 1
+        if complete_at := find_complete_commit(snapshot, index, missing_entries, is_only_index):
+            place = record.documents[index.path].source.to_place(index.lines[0].span.start)
+            edits = build_index_line_edits(record, index, missing_entries)
+            yield IncompleteIndex(place, tuple(missing_entries), complete_at, tuple(edits))
+
+
+def _is_too_short(index: EntryIndex, missing_entries: Sequence[Entry]) -> bool:
+    line_count = len(index.keys)
+    is_short = line_count < 2 or line_count * _MAX_ENTRIES_PER_LINE < line_count + len(missing_entries)
+    return is_short and not index.is_named_as_index
+
+
+def _drop_entries_listed_elsewhere(
+    index: EntryIndex, entries: Sequence[Entry], indexes: Sequence[EntryIndex]
+) -> list[Entry]:
+    """Leave out the entries that another page of the index lists. Such a page has no entry in common with it."""
+    if not entries:
+        return []
+    keys = index.keys
+    other_pages = (other.keys for other in indexes if other.is_named_as_index and keys.isdisjoint(other.keys))
+    keys_elsewhere = set().union(*other_pages)
+    return [entry for entry in entries if entry.key not in keys_elsewhere]
