@@ -160,6 +160,15 @@ def test_a_row_that_is_cut_off_from_a_table_of_entries_is_not_lost_in_silence(bl
     assert brief(report) == ["fail format D004"]
 
 
+@pytest.mark.parametrize("ids", [("D1", "D2", "D3", "D4"), [f"2026-03-0{day}" for day in (1, 2, 3, 4)]])
+def test_rows_that_blank_lines_cut_off_are_one_finding_and_still_entries(blank, ids):
+    first, second, third, fourth = (f"| {id} | Use it | accepted |\n" for id in ids)
+    rows = f"| ID | Title | Status |\n| --- | --- | --- |\n{first}\n{second}{third}\n<!-- new -->\n{fourth}"
+    report = blank.put("LEDGER.md", rows).put("README.md", f"See {ids[2]} and {ids[3]}.\n").published()
+    assert (only(report).line, report.checked["entries"]) == (5, 4)
+    assert blank.call("count", "entries", "--where", "status=accepted").out == "4\n"
+
+
 def test_each_decision_may_number_its_own_risks(blank):
     risks = "\n" + table("ID ; Risk", "R1 ; cost")
     assert brief(LAYOUTS["ids"].write(blank, {1: risks, 2: f"{risks}\nSee R7."}).published()) == []

@@ -73,7 +73,16 @@ def _find_new_findings_to_fix(draft: Draft) -> list[Finding]:
     findings = find_findings_to_fix(draft.snapshot, checks)
     if not findings:
         return []
-    return find_new_findings(find_findings_to_fix(draft.original, checks), findings)
+    new_findings = find_new_findings(find_findings_to_fix(draft.original, checks), findings)
+    return [finding for finding in new_findings if not _is_about_earlier_text(finding, draft.original.record)]
+
+
+def _is_about_earlier_text(finding: Finding, before: Record) -> bool:
+    """Tell whether a finding is about an `E8` that was there already, and is a mention only now that E1 exists."""
+    document = before.documents.get(finding.path or "")
+    if finding.rule != "reference" or not finding.id or not document:
+        return False
+    return parse_id(finding.id).series not in before.entry_series and finding.id in document.prose
 
 
 def _select_draft_checks(draft: Draft) -> list[str]:

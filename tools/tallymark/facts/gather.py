@@ -30,6 +30,7 @@ from tallymark.model.facts import (
 )
 from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
+from tallymark.model.record import IdMention
 from tallymark.model.rows import Pin
 from tallymark.parse.statements.selection import read_instruction_files
 from tallymark.session.snapshots import Snapshot
@@ -89,6 +90,7 @@ def gather_facts(
         frozen_receipts_after_push=read_frozen_receipts(snapshot, receipts_base.base_after_push),
         leak_searches=_search_for_leaks(snapshot, needs),
         outdated_mentions=read_outdated_mentions(snapshot) if FactKind.OUTDATED_MENTIONS in needs else (),
+        early_mentions=_find_early_mentions(snapshot, needs),
         half_written_error=find_half_written_error(snapshot) if FactKind.INTERRUPTED_WRITE in needs else None,
         today=snapshot.now.date(),
         is_shallow=snapshot.repository.is_shallow,
@@ -96,6 +98,14 @@ def gather_facts(
         has_run_shell=runner.has_run_shell,
         confirmed_keys=frozenset(map(parse_user_id, snapshot.session.options.confirmed_ids)),
     )
+
+
+def _find_early_mentions(snapshot: Snapshot, needs: Collection[FactKind]) -> frozenset[IdMention]:
+    if FactKind.EARLY_MENTIONS not in needs or not snapshot.record.mentions:
+        return frozenset()
+    from tallymark.facts.early_mentions import find_early_mentions
+
+    return find_early_mentions(snapshot)
 
 
 def _open_web_client(snapshot: Snapshot) -> "WebClient | None":

@@ -18,7 +18,7 @@ from tallymark.model.indexes import IncompleteIndex
 from tallymark.model.links import LinkTarget
 from tallymark.model.losses import LastingLoss
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
-from tallymark.model.record import HashMention, LinkReference, Record
+from tallymark.model.record import HashMention, IdMention, LinkReference, Record
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow, Pin, RowCommand
@@ -216,6 +216,7 @@ class FactKind(Enum):
     RECEIPTS = auto()  # receipts
     FROZEN_RECEIPTS = auto()  # frozen_receipts, frozen_receipts_after_push, and base
     OUTDATED_MENTIONS = auto()  # outdated_mentions
+    EARLY_MENTIONS = auto()  # early_mentions
     INTERRUPTED_WRITE = auto()  # half_written_error
     PATH_STATEMENTS = auto()  # statements, for paths
     SYMBOL_STATEMENTS = auto()  # statements, for symbols
@@ -254,6 +255,7 @@ class Facts(NamedTuple):
     frozen_receipts: PublishedReceipts | None = None  # The base's receipts, if they need comparing.
     frozen_receipts_after_push: PublishedReceipts | None = None  # Those of `base.base_after_push`.
     outdated_mentions: tuple[OutdatedMention, ...] = ()
+    early_mentions: frozenset[IdMention] = frozenset()  # Those that were written before their series had an entry.
     half_written_error: CheckError | None = None  # Set if a killed writer has left a part of its changes.
     statements: StatementFacts = StatementFacts()
     today: date = date.min  # The day against which expiry dates are checked.

@@ -49,6 +49,8 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     record_files = selection.record_files
 
     entries, entry_problems = _read_selected_entries(selection, config, tree)
+    if row_problems := _rejoin_tables_of_entries(documents, entries):
+        entries, entry_problems = _read_selected_entries(selection, config, tree)
     _add_yaml_fields_to_prose(documents, selection.entry_files, entries)
     tables = read_tables((documents[path] for path in record_files), entries)
     _restore_foreign_script_calls(tables, tree)
@@ -97,6 +99,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         problems=(
             *selection.problems,
             *entry_problems,
+            *row_problems,
             *tables.problems,
             *report_unread_tables(documents, record_files),
         ),
@@ -112,6 +115,18 @@ def _read_selected_entries(
         entry_documents, selection.single_entry_files, selection.multi_entry_folder_files, configured_fields
     )
     return entries, [*problems, *_report_sources_without_entries(config, entries, tree)]
+
+
+def _rejoin_tables_of_entries(documents: dict[str, Document], entries: Sequence[Entry]) -> list[FormatProblem]:
+    """Replace each document in which rows are cut off from a table of entries, and return the failures for them."""
+    problems = []
+    for path in dict.fromkeys(entry.place.path for entry in entries if entry.form == "row"):
+        from tallymark.parse.forms.cut_off_rows import rejoin_cut_off_rows
+
+        file_entries = [entry for entry in entries if entry.place.path == path]
+        documents[path], file_problems = rejoin_cut_off_rows(documents[path], file_entries)
+        problems += file_problems
+    return problems
 
 
 def _report_sources_without_entries(config: Config, entries: Sequence[Entry], tree: Tree) -> Iterator[FormatProblem]:

@@ -27,6 +27,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             continue
         if key in keys_retired_by_entries and mention.place.path in record.entry_files:
             continue
+        if mention in facts.early_mentions:  # It was written before the series began, so it may mean something else.
+            mention = mention._replace(is_certain=False)
         line_and_key = (mention.place.path, mention.place.line, key)
         if line_and_key not in reported:
             reported.add(line_and_key)
@@ -117,7 +119,7 @@ RULE = Rule(
             name="reference",
             run=check,
             faults=_build_faults,
-            needs=(FactKind.OUTDATED_MENTIONS, FactKind.RETIRED_IDS),
+            needs=(FactKind.OUTDATED_MENTIONS, FactKind.RETIRED_IDS, FactKind.EARLY_MENTIONS),
             is_in_use=lambda record: bool(record.last_item_by_series),
         ),
     ],
