@@ -23,3 +23,22 @@ def test_a_new_entry_gets_a_folder_like_its_neighbours(blank):
     blank.put("rfcs/0001-a/proposal.md", ADR).push()
     blank.call("new", "ADR", "Use logs")
     assert blank.read("rfcs/0002-use-logs/proposal.md").startswith("# 2. Use logs\n")
+
+
+@pytest.mark.parametrize(
+    ("neighbour", "expected"),
+    [
+        ("---\nname: Mock it\n---\nText.\n", '---\nname: "Tests: no mocks"\n---\nThey lie.\n'),
+        (
+            "---\nname: mock-it\ndescription: Mock it\nmetadata:\n  type: feedback\n  session: 1a\n---\n\nText.\n",
+            '---\nname: tests-no-mocks\ndescription: "Tests: no mocks"\n'
+            "metadata:\n  type: feedback\n---\n\nThey lie.\n",
+        ),
+        ("# Mock it\n\nText.\n", "# Tests: no mocks\n\nThey lie.\n"),
+    ],
+)
+def test_a_new_note_is_like_its_neighbours(blank, neighbour, expected):
+    blank.put("memory/mock-it.md", neighbour).put("memory/MEMORY.md", "See mock-it.md.\n").push()
+    blank.call("new", "Tests: no mocks", "--body", "They lie.")
+    assert blank.read("memory/tests-no-mocks.md") == expected
+    assert blank.json("list")["entries"][-1]["title"] == "Tests: no mocks"

@@ -14,6 +14,7 @@ DRAFT = "# A page\n\nStatus: Draft\n"
 NOTE = "---\nname: A note\n---\nSome words.\n"
 DATED = "# Log\n\n## 2026-03-01 — One\n\nText.\n\n## 2026-03-02 — Two\n\nText.\n"
 NUMBERED = "# Log\n\n## E1. One\n\nText.\n\n## E2. Two\n\nText.\n"
+TITLED = "## Never trust a cached token\n\nText.\n\n## Run the migrations before the seeds\n\nText.\n"
 CODES = "# Errors\n\n## E1001: Bad token\n\nText.\n\n## E2004: No file\n\nText.\n"
 THREE_ADRS = "# How it is built\n\n" + "".join(f"## ADR-00{n}: Choice\n\nText.\n\n" for n in (1, 2, 3))
 
@@ -50,6 +51,10 @@ FOUND = [
     ("ERRORS.md", NUMBERED, "ERRORS.md"),
     (".learnings/ERRORS.md .learnings/LEARNINGS.md", DATED, ".learnings"),
     ("tasks/lessons.md", DATED, "tasks/lessons.md"),
+    ("tasks/lessons.md", TITLED, "tasks/lessons.md"),
+    (".learnings/LEARNINGS.md", TITLED, ".learnings"),
+    ("ERRORS.md", TITLED, "ERRORS.md"),
+    ("DECISIONS.md", TITLED, "DECISIONS.md"),
     ("docs/how.md", THREE_ADRS, "docs/how.md"),
     ("docs/diary.md", DATED.replace("Log", "Decision log"), "docs/diary.md"),
     (".claude/memory/a.md", NOTE, ".claude/memory"),
@@ -71,6 +76,7 @@ NOT_FOUND = [
     ("notes/0001-a.md", ADR),
     ("ERRORS.md", CODES),
     ("docs/errors.md", NUMBERED),
+    ("docs/errors.md docs/piano-lessons.md README.md", TITLED),
     ("docs/memory/heap.md docs/memory/stack.md", PAGE),
     (".claude/agents/a.md .claude/agents/b.md", NOTE),
 ]
@@ -90,6 +96,7 @@ def test_what_is_no_record(blank):
 def test_a_usual_place_wins_and_the_others_are_named(blank):
     files = {f"rfcs/{number:04}-a.md": RFC for number in range(1, 12)}
     files |= {"ops/adr/0001-a.md": ADR, "tasks/lessons.md": DATED, "doc/adr/0001-a.md": ADR}
+    assert discover(blank, {"DECISIONS.md": TITLED, "adr/0001-a.md": ADR}).sources == ["adr"]
     assert discover(blank, files).notes[0].message.endswith("doc/adr; rfcs, ops/adr and tasks/lessons.md are not")
 
 

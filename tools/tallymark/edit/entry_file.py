@@ -18,7 +18,7 @@ from tallymark.model.document import Heading, Span
 from tallymark.model.entries import Entry, Field, FieldForm
 from tallymark.model.ids import parse_id, replace_id_number
 from tallymark.model.record import Record
-from tallymark.parse.forms.file_entries import MAX_DESCRIPTION_AS_TITLE, is_slug_name
+from tallymark.parse.forms.file_entries import is_slug_name
 from tallymark.parse.forms.file_shapes import is_true_of_most
 from tallymark.parse.inlines import render_one_line
 from tallymark.syntax.labels import is_relation_field
@@ -35,6 +35,7 @@ class EntryFileRenderer:
 
     def __init__(self, record: Record, neighbours: Sequence[Entry]) -> None:
         self._record = record
+        self._neighbours = neighbours
         self._recent_entries = select_recent_entries(neighbours) or neighbours[:1]
         named_notes = (entry for entry in self._recent_entries if entry.key.is_slug and entry.get_field("name"))
         self._example_entry = next(named_notes, None) or next(iter(self._recent_entries), None)
@@ -76,7 +77,7 @@ class EntryFileRenderer:
         """Tell whether the entries are notes, of which most have a `name` and no heading."""
         if not self._is_in_front_matter("name"):
             return False
-        return sum(not entry.heading.level for entry in self._recent_entries) * 2 > len(self._recent_entries)
+        return sum(not entry.heading.level for entry in self._neighbours) * 2 > len(self._neighbours)
 
     def _is_in_front_matter(self, name: str) -> bool:
         """Tell whether the example entry has this field in its front matter."""
@@ -185,8 +186,8 @@ class EntryFileRenderer:
 
     def _choose_note_name(self, id: str, title: str) -> str:
         """Return a note's title, or its id where the names are slugs and the title has another place."""
-        names = [name for entry in self._recent_entries for name in entry.render_field("name")]
-        has_description = self._is_in_front_matter("description") and len(title) <= MAX_DESCRIPTION_AS_TITLE
+        names = [name for entry in self._neighbours for name in entry.render_field("name")]
+        has_description = self._is_in_front_matter("description")
         if not is_true_of_most(is_slug_name, names) or (self._is_titled_in_front_matter() and not has_description):
             return render_one_line(title)
         return id if is_true_of_most(lambda name: "_" in name, names) else id.replace("_", "-")

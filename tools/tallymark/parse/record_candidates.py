@@ -213,7 +213,9 @@ class CandidateFinder:
             is_log = _has_ids_or_dates(entries)
         if not is_log:
             return None
-        kind = Kind.DECISIONS if name == "decisions" else Kind.LESSONS
+        # Away from the root, plain headings about decisions may be a page that explains the design.
+        is_plain_page = "/" in path and all(entry.key.is_slug for entry in entries)
+        kind = Kind.DECISIONS if name == "decisions" and not is_plain_page else Kind.LESSONS
         return Candidate((path,), kind, len(entries), is_named=is_plain_name)
 
     def _judge_document(self, path: str) -> Candidate | None:

@@ -18,8 +18,9 @@ from tallymark.parse.forms.labels import (
 )
 from tallymark.parse.yaml_fields import recover_yaml_fields
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import shorten
 
-MAX_DESCRIPTION_AS_TITLE = 120
+_MAX_DESCRIPTION_AS_TITLE = 120
 # The heading of a standard section: `Status`, `Date: today`, `Context and Problem Statement`.
 _SECTION_HEADING = lazy_regex(
     r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?"
@@ -115,12 +116,12 @@ def _opens_text(document: Document, heading: Heading) -> bool:
 
 
 def _read_note_title(document: Document) -> str:
-    """Return a note's `name`, or its `description` if the name is a slug and the description is short."""
+    """Return a note's `name`, or its `description` if the name is only a slug."""
     fields = recover_yaml_fields(document, document.front_matter) if document.front_matter else ()
     values = {field.name: " ".join(field.rendered_values[0].split()) for field in fields}
     name = values.get("name", "")
     description = values.get("description", "")
-    return description if is_slug_name(name) and 0 < len(description) <= MAX_DESCRIPTION_AS_TITLE else name
+    return shorten(description, _MAX_DESCRIPTION_AS_TITLE) if is_slug_name(name) and description else name
 
 
 def is_slug_name(name: str) -> bool:
