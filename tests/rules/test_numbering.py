@@ -22,6 +22,7 @@ from kit import brief, only, table
         ("### F999999999. A slip", ["F3"]),
         (table("ID ; WHY", "OPN-01 ; a", "OPN-1 ; b"), ["OPN-1"]),
         ("## Index\n" + table("ID ; TITLE", "F3 ; a"), ["F3"]),
+        ("### F5. Far\n## Index\n" + table("ID ; TITLE", "F3 ; a", "F4 ; b"), ["F3"]),
     ],
 )
 def test_duplicates_gaps_and_index_lines(repo, text, ids):
@@ -37,4 +38,62 @@ def test_a_duplicate_names_the_first_and_the_next_free_id(repo):
 def test_series_that_share_one_count(repo):
     repo.add("### G3. A\n### F4. B\n### G5. C\n### F6. D")
     assert brief(repo.published(), "fail", "note") == ["note numbering"]
-    assert "fail numbering F3" in brief(repo.add("### F8. E").published())
+    assert brief(repo.add("### F8. E").published()) == ["fail numbering F7"]
+
+
+def folder(repo, path, numbers, text="# Title\n"):
+    for number in numbers:
+        repo.put(f"{path}/{number:04}-title.md", text.format(n=number))
+    return repo.put("tallymark.yaml", f"entries: [{path}]")
+
+
+def numbering(repo):
+    repo.commit()
+    return brief(repo.check(only=["numbering"]), "fail", "note")
+
+
+@pytest.mark.parametrize(
+    ("path", "numbers", "text"),
+    [
+        ("rfcs", (1, 2, 4, 9), "# Title"),
+        ("docs/design-proposals", (2, 3), "# Title"),
+        ("keps/sig-a", (1, 3), "# Title"),
+        ("text", (1, 3, 5), "- Start Date: 2026-03-01\n- RFC PR: none\n\n# Title"),
+        ("design", (1, 3, 5), "# WEP-{n}: Title"),
+        ("docs/adr", (12, 45, 230), "# Title"),
+        ("docs/adr", (1, 2, 4, 5, 7, 8, 10, 11, 13, 14, 16), "# Title"),
+    ],
+)
+def test_numbers_that_are_not_meant_to_be_consecutive(blank, path, numbers, text):
+    assert numbering(folder(blank, path, numbers, text)) == ["note numbering"]
+    assert brief(blank.put(f"{path}/{numbers[0]:04}-again.md", "# Again\n").check(only=["numbering"])) != []
+
+
+@pytest.mark.parametrize(
+    ("path", "text"), [("docs/adr", "# Title\n\nStatus: proposed"), ("steps", "# Title"), ("rfcs", "# ADR {n}: Title")]
+)
+def test_a_gap_among_decisions_fails(blank, path, text):
+    assert numbering(folder(blank, path, (1, 2, 40), text)) == ["fail numbering 0003"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("0002 and 0003 are reserved by open pull requests.", "note"),
+        ("ADRs 2–3 were withdrawn.", "note"),
+        ("Skipped numbers: `0002`, `0003`", "note"),
+        ("- ADR-0002: never used\n- ADR-0003 (deleted)", "note"),
+        (table("No ; Title ; Status", "0002 ; A ; Reserved", "0003 ; *withdrawn* ; -"), "note"),
+        ("0002 is reserved.", "fail"),
+        ("ADR-0002 and ADR-0003 removed the cache.", "fail"),
+        ("Ports 2 and 3 are reserved, and RFC-0002 and RFC-0003 were withdrawn.", "fail"),
+    ],
+)
+def test_a_gap_that_a_document_explains(blank, text, status):
+    assert numbering(folder(blank, "adr", (1, 4)).put("adr/README.md", text)) == [f"{status} numbering 0002"]
+
+
+def test_a_ledger_keeps_a_removed_entry(repo):
+    repo.add("### F4. Later").put("README.md", "F3 was deleted.")
+    assert numbering(repo) == ["fail numbering F3"]
+    assert numbering(repo.put("README.md", "F3 is reserved.")) == ["note numbering F3"]

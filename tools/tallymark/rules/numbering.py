@@ -1,44 +1,35 @@
 """The `numbering` rule checks that ids are unique, series of entries have no gaps, and index lines have entries."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Collection, Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Base, FactKind, Facts
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import CopyFile, EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import IdKey, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.fix_hints import suggest_fix
+from tallymark.rules.number_gaps import NumberGap, check_gaps
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
 from tallymark.util.text import format_did_you_mean, format_list
-
-# The fewest numbers that show that several series share one count.
-_MIN_SHARED_NUMBERS = 6
-# The fewest gaps that show that a series skips numbers on purpose.
-_MIN_SPARSE_GAPS = 5
-
-
-class _NumberGap(NamedTuple):
-    """A run of missing numbers in a series, with the entries on either side."""
-
-    entry_before: Entry | None  # None at the start of the series.
-    entry_after: Entry
-    first_number: int
-    last_number: int
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report repeated ids, gaps, index lines that have no entry, and entries that an index lacks."""
     yield from _check_duplicates(record)
-    yield from _check_gaps(record, facts)
-    yield from check_orphan_index_lines(record)
+    gaps: list[NumberGap] = []
+    for finding, reported_gaps in check_gaps(record, facts):
+        gaps += reported_gaps
+        yield finding
+    for finding in check_orphan_index_lines(record):
+        key = parse_id(finding.id or "")
+        if not any(gap.has(key) for gap in gaps):  # The finding for the gap says that already.
+            yield finding
     yield from check_incomplete_indexes(record, facts)
 
 
@@ -129,103 +120,6 @@ def _check_unique_ids(record: Record, items: Sequence[Item]) -> Iterator[Finding
             related=(first_item.place,),
             about="twice",
         )
-
-
-def _check_gaps(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report the gaps in each series of entries, or a note if its numbers are not meant to be consecutive."""
-    numbered_entries = [entry for entry in record.entries if entry.key.is_numbered]
-    entries_by_series: defaultdict[str, list[Entry]] = defaultdict(list)
-    for entry in sorted(numbered_entries, key=lambda entry: entry.key):
-        entries_by_series[entry.key.series].append(entry)
-    if _has_shared_count(entries_by_series.values()):
-        message = f"the series {format_list(sorted(entries_by_series))} share one count, and it has no gap"
-        yield Finding(rule="numbering", status="note", message=message)
-        return
-    for series, entries in entries_by_series.items():
-        unread_numbers = {key.number for key in (*record.unread_keys, *facts.retired_keys) if key.series == series}
-        gaps = list(_find_gaps(entries, unread_numbers))
-        if _is_numbered_like_issues(entries, gaps):
-            message = f"the series {series} skips most numbers, as if they were those of issues, so no gap is reported"
-            yield Finding(rule="numbering", status="note", message=message, place=entries[0].place)
-        else:
-            for gap in gaps:
-                yield _report_gap(gap, facts.base)
-
-
-def _has_shared_count(entries_of_each_series: Collection[Sequence[Entry]]) -> bool:
-    """Tell whether several series take their numbers from one count that has no gap, as in E1, D2, E3."""
-    if len(entries_of_each_series) < 2:
-        return False
-    numbers: set[int] = set()
-    for entries in entries_of_each_series:
-        series_numbers = {entry.key.number for entry in entries}
-        if not numbers.isdisjoint(series_numbers):
-            return False
-        numbers |= series_numbers
-    is_consecutive = len(numbers) == max(numbers) - min(numbers) + 1
-    return is_consecutive and min(numbers) <= 1 and len(numbers) >= _MIN_SHARED_NUMBERS
-
-
-def _is_numbered_like_issues(entries: Sequence[Entry], gaps: Sequence[_NumberGap]) -> bool:
-    """Tell whether a series skips most numbers, and most of its entries have a file to themselves."""
-    missing_count = sum(gap.last_number - gap.first_number + 1 for gap in gaps)
-    if len(gaps) < _MIN_SPARSE_GAPS or missing_count <= len(entries):
-        return False
-    file_count = len({entry.place.path for entry in entries})
-    return file_count * 2 > len(entries)
-
-
-def _find_gaps(entries: Sequence[Entry], unread_numbers: Container[int]) -> Iterator[_NumberGap]:
-    """Yield the gaps in the sorted entries of a series.
-
-    The `unread_numbers` are those of unparsed files and retired entries. They are trimmed from both ends of a gap.
-    """
-    previous: Entry | None = None
-    for entry in entries:
-        first = previous.key.number + 1 if previous else 1
-        last = entry.key.number
-        # E2 or E2a can be the first entry with its number, but E2b implies an earlier entry with that number.
-        if entry.key.letter in ("", "a"):
-            last -= 1
-        while first in unread_numbers:
-            first += 1
-        while last in unread_numbers:
-            last -= 1
-        if first <= last:
-            yield _NumberGap(entry_before=previous, entry_after=entry, first_number=first, last_number=last)
-        previous = entry
-
-
-def _report_gap(gap: _NumberGap, base: Base) -> Finding:
-    """Return a failure for a gap, or a note if a default branch has filled it since this work left it."""
-    before = gap.entry_before
-    after = gap.entry_after
-    neighbour = before or after
-    first_id = format_id_like(neighbour.id, gap.first_number)
-    last_id = format_id_like(neighbour.id, gap.last_number)
-    if gap.first_number == gap.last_number:
-        message = f"{first_id} is missing"
-    else:
-        message = f"{first_id} to {last_id} are missing"
-    if before:
-        message += f": the series goes from {before.id} to {after.id}"
-    else:
-        message += f": the series starts at {after.id}"
-    finding = Finding(
-        rule="numbering",
-        status="fail",
-        message=message,
-        place=after.place,
-        id=first_id,
-        hint=f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`",
-        about=f"up to {last_id}",
-    )
-    missing_numbers = range(gap.first_number, gap.last_number + 1)
-    missing_keys = (IdKey(after.key.series, number) for number in missing_numbers)
-    if all(base.is_taken_upstream(key) or key in base.keys_on_other_remotes for key in missing_keys):
-        message += ", because the default branch has moved on"
-        return replace(finding, status="note", message=message, hint="merge that branch, or rebase onto it")
-    return finding
 
 
 def _build_faults(record: Record, series: str = "") -> Iterator[Fault]:
