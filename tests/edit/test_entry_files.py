@@ -42,3 +42,18 @@ def test_a_new_note_is_like_its_neighbours(blank, neighbour, expected):
     blank.call("new", "Tests: no mocks", "--body", "They lie.")
     assert blank.read("memory/tests-no-mocks.md") == expected
     assert blank.json("list")["entries"][-1]["title"] == "Tests: no mocks"
+
+
+def test_a_new_note_is_named_like_its_neighbours(blank):
+    blank.put("memory/user_short_answers.md", "---\nname: Short answers\ntype: user\n---\nText.\n").push()
+    assert blank.call("new", "No mocks", "--field", "type=feedback").out.strip() == "feedback_no_mocks"
+    assert blank.read("memory/feedback_no_mocks.md") == "---\nname: No mocks\ntype: feedback\n---\n"
+
+
+@pytest.mark.parametrize("prefix", ["KEP-000", "KEP "])
+def test_a_prefix_that_only_the_titles_have(blank, prefix):
+    blank.put("keps/0001-gas.md", f"# {prefix}1: Gas\n").push()
+    blank.call("new", "KEP", "Coal", "--supersedes", "kep-1")
+    assert blank.read("keps/0002-coal.md").startswith(f"# {prefix}2: Coal\n")
+    assert "Coal" in blank.call("show", "KEP 2").out
+    assert blank.call("count", "entries", "--series", "KEP").out.strip() == "2"

@@ -10,7 +10,7 @@ from tallymark.edit.changes import detect_line_ending
 from tallymark.edit.conventions import FieldPairs, add_default_fields, has_dated_serial_id, make_next_dated_id
 from tallymark.edit.draft import Draft
 from tallymark.edit.entry_file import EntryFileRenderer
-from tallymark.edit.entry_path import choose_entry_path
+from tallymark.edit.entry_path import choose_entry_path, choose_note_id
 from tallymark.edit.style import EntryStyle, choose_example_entry, list_newest_first
 from tallymark.facts.base import list_deleted_ids
 from tallymark.fixes.markdown_literals import escape_markdown, quote_if_relation, to_single_line
@@ -18,7 +18,7 @@ from tallymark.fixes.relations import format_item_reference
 from tallymark.model import limits
 from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
-from tallymark.model.ids import ADR_SERIES, SLUG_SERIES, format_id_like, make_slug_id, normalize_series, parse_id
+from tallymark.model.ids import ADR_SERIES, SLUG_SERIES, format_id_like, normalize_series, parse_id
 from tallymark.model.record import Record
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
@@ -37,7 +37,6 @@ _SHORT_SERIES_NAME = lazy_regex("[A-Z]{1,4}-?|[a-z]{1,3}")
 _FIELD_NAME = lazy_regex(r"[^\W_][\w ./()'?-]{0,79}")
 # `Amended by`
 _BACK_POINTER_LABEL = lazy_regex(r"(?i)(?:amend|supersed|retract)ed by")
-_MAX_WORDS_IN_FILE_NAME = 8
 
 
 @dataclass(frozen=True)
@@ -105,7 +104,7 @@ class EntryComposer:
         if self._has_own_file and not self._example_entry:
             self.id = "0001"
         if self._has_own_file and self._neighbours and self._neighbours[0].key.is_slug:
-            self.id = make_slug_id(to_single_line(request.title), _MAX_WORDS_IN_FILE_NAME)
+            self.id = choose_note_id(self._neighbours, to_single_line(request.title), request.fields)
         self.fields = self._choose_fields(request, older_items)
         if not self.id and self._series == SLUG_SERIES:
             self._check_plain_heading(request)

@@ -14,7 +14,6 @@ from tallymark.model import limits
 from tallymark.model.entries import Entry
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Citation
-from tallymark.model.ids import normalize_series
 from tallymark.model.options import TRUST_HINT
 from tallymark.model.record import Record
 from tallymark.model.repositories import CitedRepository
@@ -67,7 +66,7 @@ def filter_entries(record: Record, query: Namespace) -> list[Entry]:
     """Return the entries that --series, --where and --all select. An unknown series or field is an error."""
     entries = [entry for entry in record.entries if query.all or not entry.is_retracted]
     if query.series is not None:
-        series = normalize_series(query.series)
+        series = record.resolve_series(query.series)
         _require_known_name(series, record.entry_series, problem="no entry is in the series", plural_noun="series")
         entries = [entry for entry in entries if entry.key.series == series]
     for typed_name, wanted in _read_conditions(query):

@@ -10,7 +10,7 @@ from tallymark.model.document import Document, Span, Table
 from tallymark.model.entries import Entry, Item, Row
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, make_slug_id, parse_id, parse_user_id
+from tallymark.model.ids import IdKey, make_slug_id, normalize_series, parse_id, parse_user_id
 from tallymark.model.receipts import ReceiptCitation, Review
 from tallymark.model.relations import Relation
 from tallymark.model.rows import (
@@ -24,12 +24,15 @@ from tallymark.model.rows import (
     SealedSection,
     Verdict,
 )
+from tallymark.model.series_aliases import find_series_aliases, respell_key
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_list
 
 # Matches `<!-- note -->`.
 _HTML_COMMENT = lazy_regex("<!--.*?-->")
 _LETTER_OR_DIGIT = lazy_regex(r"[^\W_]")
+# The `KEP ` of `KEP 12`, or the `RFC #` of `RFC #12`.
+_SPACED_ID = lazy_regex(r"^([A-Z]{2,32}) #?(?=[0-9]+$)")
 # Matches what stands between an id and its title, such as the `.** ` of `**E5.** Title`.
 _TITLE_SEPARATOR = lazy_regex(r"^[*_\])]*[ .:：·|–—-]*(?:\*\* )?")
 
@@ -235,7 +238,7 @@ class Record:
 
         The start of a dated id or of a slug is enough, if only one entry has it. So is a title that has no id.
         """
-        user_key = parse_user_id(typed_id)
+        user_key = respell_key(parse_user_id(_SPACED_ID.sub(r"\1-", typed_id)), self.series_aliases)
         for key in (parse_id(typed_id), user_key, IdKey(typed_id)):
             if key in self.items_by_key:
                 return self.items_by_key[key]
@@ -250,6 +253,11 @@ class Record:
         if user_key.is_numbered and (last_item := self.last_item_by_series.get(user_key.series)):
             hint = f"the series ends at {last_item.id}"
         raise CheckError(f"no entry or row has the id `{typed_id}`", hint)
+
+    def resolve_series(self, typed_name: str) -> str:
+        """Return the series that a user means by `d`, `D-` or, where only the titles have that prefix, `KEP`."""
+        series = normalize_series(typed_name)
+        return self.series_aliases.get(series, series)
 
     def _find_entries_by_name(self, typed_id: str, user_key: IdKey) -> list[Entry]:
         """Return the entries whose dated id or slug starts as typed. A whole slug or title wins over a start."""
@@ -298,6 +306,11 @@ class Record:
         for entry in self.entries:
             entries.setdefault(entry.place.path, []).append(entry)
         return entries
+
+    @cached_property
+    def series_aliases(self) -> Mapping[str, str]:
+        """The series for each prefix, such as `KEP`, that only the titles of entry files have."""
+        return find_series_aliases(self.entries)
 
     @cached_property
     def entry_series(self) -> frozenset[str]:

@@ -74,7 +74,7 @@ def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
 
 def check_series(record: Record, facts: Facts, name: str) -> Iterator[Finding]:
     """Report the findings of `check` for one series, and a failure if the record has no series of that name."""
-    series = normalize_series(name)
+    series = record.resolve_series(name)
     known_series = sorted({*record.last_item_by_series, *record.entry_series})
     if series not in known_series:
         message = f"the record has no series `{name}`{format_did_you_mean(name, known_series)}"
@@ -124,7 +124,11 @@ def _check_unique_ids(record: Record, items: Sequence[Item]) -> Iterator[Finding
 
 def _build_faults(record: Record, series: str = "") -> Iterator[Fault]:
     """Yield a second copy of the last numbered entry, of one series if that is given, or else two rows with one id."""
-    entries = [entry for entry in record.entries if entry.key.is_numbered and series in ("", entry.key.series)]
+    entries = [
+        entry
+        for entry in record.entries
+        if entry.key.is_numbered and record.resolve_series(series) in ("", entry.key.series)
+    ]
     if entries:
         yield Fault(f"{entries[-1].id} used twice", _build_entry_copy(record, entries[-1]))
         return
