@@ -12,7 +12,12 @@ from tallymark.model.findings import Place
 
 def is_markdown(path: str) -> bool:
     """Tell whether a path has a Markdown file's extension."""
-    return path.lower().endswith((".md", ".markdown"))
+    return path.lower().endswith((".md", ".markdown", ".mdx", ".mdc"))
+
+
+def is_mdx(path: str) -> bool:
+    """Tell whether a path is that of an MDX file, which is Markdown with JSX and imports."""
+    return path.lower().endswith(".mdx")
 
 
 class SourceText:
@@ -86,7 +91,7 @@ class Heading(NamedTuple):
     level: int  # From 1 to 6, or 0 for what opens an entry that has no real heading.
     text: str  # As it is rendered, on one line.
     anchor: str  # The fragment by which a link reaches it, without the `#`.
-    is_quoted: bool  # Whether it is inside a block quote.
+    is_quoted: bool  # Whether it is inside a block quote, an admonition or a footnote.
     parent_index: int | None  # The index in `Document.headings` of the heading that it is under.
 
 
@@ -149,7 +154,7 @@ class Document:
     headings: tuple[Heading, ...] = ()
     tables: tuple[Table, ...] = ()
     fences: tuple[CodeFence, ...] = ()
-    containers: tuple[Span, ...] = ()  # The whole lines of each list and quote. They may be nested.
+    containers: tuple[Span, ...] = ()  # The whole lines of each list, quote and admonition. They may be nested.
     code_spans: tuple[Span, ...] = ()  # Inline code.
     comments: tuple[Span, ...] = ()  # HTML comments.
     links: tuple[Link, ...] = ()
@@ -157,6 +162,7 @@ class Document:
     unclosed_html: tuple[tuple[int, str], ...] = ()  # The offset of each unclosed HTML block, and what would close it.
     # Where lists and quotes first pass the nesting limit. Whatever is deeper is read as plain text.
     too_deep_offset: int | None = None
+    math_spans: tuple[Span, ...] = ()  # The formulas that have a bracket, which may look like a link.
     front_matter: Span | None = None  # The YAML between the two `---` lines that open the file.
 
     @property

@@ -12,7 +12,7 @@ from typing import Any, Literal
 from mistune import BlockState
 
 from tallymark.model import limits
-from tallymark.model.document import CodeFence, SourceText, Span, Table
+from tallymark.model.document import CodeFence, SourceText, Span, Table, is_mdx
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.util.regexes import lazy_regex
@@ -22,6 +22,7 @@ _MARKUP_CHARACTERS = "`[]<|\\"
 # Matches `> - 1. > - 1. ` before some text, if it has at least MAX_MARKDOWN_DEPTH list or quote markers.
 _TOO_MANY_MARKERS = lazy_regex(rf"(?:(?:[-*+]|[0-9]{{1,9}}[.)]) ++|> *+){{{limits.MAX_MARKDOWN_DEPTH},}}+(?![-*\n])")
 _INDENT = lazy_regex(r"[ \t]*")
+_LINE_INDENT = lazy_regex(r"(?m)^[ \t]+")
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -44,6 +45,7 @@ class MarkdownBlocks:
 
     def __init__(self, source: SourceText) -> None:
         self.source = source
+        self.is_mdx = is_mdx(source.path)
         self.leaves: list[LeafBlock] = []
         self.tables: list[Table] = []
         self.fences: list[CodeFence] = []
@@ -77,7 +79,7 @@ class MarkdownBlocks:
 
 
 class ContainerBlock:
-    """A list or a quote that is being parsed."""
+    """A list or a quote that is being parsed. The body of an admonition or a footnote counts as a quote."""
 
     def __init__(self, start: int, is_list: bool) -> None:
         self.next_child_start = start  # Where the next item, or the quote, starts in the text that contains it.
@@ -146,6 +148,14 @@ class LocatingBlockState(BlockState):
             container.next_child_start = self.src.rfind("\n", 0, self.cursor - 1) + 1
         if text := src.rstrip():
             container.last_line = child._last_line + text.count("\n")
+        return child
+
+    def strip_indents(self) -> "LocatingBlockState":
+        """Return a state for the rest of the text, with no line indented."""
+        child = LocatingBlockState(self)
+        child.process(_LINE_INDENT.sub("", self.src[self.cursor :]))
+        child.blocks = self.blocks
+        child._last_line = self._find_file_line(self.cursor)
         return child
 
     def close_container(self) -> None:

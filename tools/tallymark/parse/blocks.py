@@ -17,6 +17,18 @@ _TABLE_HEAD_PATTERN = rf"^ {{0,3}}[^ \t\n][^\n]*+\n{_DELIMITER_ROW_PATTERN}"
 _TEXT_LINES_PATTERN = r"^[^\n]++\n(?:(?=[^\W\d_]|\*\*[^\s*])[^\n]++\n(?! {0,3}[-:|]))*"
 # Matches before `label]:`, but not before "label\n\nmore]:", where a blank line, heading or fence is in the label.
 _LABEL_IN_ONE_PARAGRAPH_PATTERN = r"(?!(?:[^\\\[\]]|\\.){0,999}?\n[ \t]*(?:\n|#{1,6} |```))"
+# Matches the first line of an admonition, a tab or a footnote: `!!! note "Title"`, `???+ tip`, `=== "C"` or `[^1]: A`.
+_INDENTED_BODY_HEAD_PATTERN = r"""^ {0,3}(?:(?:!!!|\?\?\?\+?) ?[\w"]|===[!+]{0,2} +["']|\[\^[^\s\]]++\]:)[^\n]*+\n"""
+# Matches "\n    Text\n\n    More\n": indented lines, and the blank lines before each.
+_INDENTED_BODY = lazy_regex(r"(?:(?:[ \t]*+\n)*+(?: {4}| {0,3}\t)[^\n]*+\n)++")
+# Matches one level of indent at the start of a line.
+_ONE_INDENT = lazy_regex(r"(?m)^(?: {4}| {0,3}\t)")
+# Matches the first line of a statement or a comment in MDX: `import A from "./a"`, `export const a = 1` or `{/*`.
+_MDX_CODE_START_PATTERN = r"^(?:(?:import|export) |\{/\*)"
+# Matches such a statement up to a blank line, or such a comment.
+_MDX_CODE = lazy_regex(r"(?s)\{/\*.*?(?:\*/[^\n]*+\n|\Z)|(?:[^\n]++\n)++")
+# Matches the start of the HTML that has no Markdown in it even in MDX: `<!--` or `<style`.
+_VERBATIM_IN_MDX = lazy_regex(r"<(?:!--|(?:pre|script|style)\b)")
 # Matches `> `.
 _QUOTE_MARKER = lazy_regex(r" {0,3}>[ \t]?")
 # Matches the `|` in `a | b`, but not in `a \| b`.
@@ -40,7 +52,11 @@ def parse_blocks(source: SourceText) -> MarkdownBlocks:
     if front_matter := _FRONT_MATTER.match(source.text):
         blocks.front_matter = Span(*front_matter.span(1))
         state.cursor = front_matter.end()
-    _PARSER.parse(state)
+    if blocks.is_mdx:
+        # MDX has no indented code, and the Markdown inside its tags is often indented.
+        _PARSER.parse(state.strip_indents(), ["mdx_code", *_PARSER.rules])
+    else:
+        _PARSER.parse(state)
     blocks.env = state.env
     # Mistune parses a container after the block that ends it, so they are found out of order.
     blocks.leaves.sort(key=lambda leaf: leaf.start)
@@ -93,7 +109,10 @@ class _LocatingBlockParser(BlockParser):
         # headings, which would hide everything between `[` and `]:`.
         label_start = rf"\[(?!\^){_LABEL_IN_ONE_PARAGRAPH_PATTERN}"
         self.specification["ref_link"] = self.specification["ref_link"].replace(r"\[", label_start, 1)
+        self.specification["mdx_code"] = _MDX_CODE_START_PATTERN
+        self._methods["mdx_code"] = self._parse_mdx_code  # type: ignore[assignment]
         added_rules = (
+            ("indented_body", _INDENTED_BODY_HEAD_PATTERN, _LocatingBlockParser._parse_indented_body),
             ("table", _TABLE_HEAD_PATTERN, _LocatingBlockParser._parse_table),
             ("text", _TEXT_LINES_PATTERN, _LocatingBlockParser._parse_text_lines),
         )
@@ -121,6 +140,32 @@ class _LocatingBlockParser(BlockParser):
             state.blocks.leaves.append(LeafBlock("text", start, end - 1, is_quoted=False))
         state.tokens.append({"type": "blank_line"})
         return end + 1
+
+    def _parse_mdx_code(self, m: re.Match[str], state: LocatingBlockState) -> int | None:
+        """Skip an import, an export or a comment of MDX. A statement cannot interrupt a paragraph."""
+        code = _MDX_CODE.match(state.src, m.start())
+        if not code or (state.get_open_paragraph() and not m[0].startswith("{")):
+            return None
+        state.append_token({"type": "block_code"})
+        return code.end()
+
+    def _parse_indented_body(self, m: re.Match[str], state: LocatingBlockState) -> int | None:
+        """Parse the indented lines under an admonition, a tab or a footnote as Markdown, and not as code."""
+        body = _INDENTED_BODY.match(state.src, m.end())
+        if not body or state.depth() >= limits.MAX_MARKDOWN_DEPTH:
+            return None
+        state.add_paragraph(m[0])
+        state.cursor = m.end()
+        end = body.end()
+        is_footnote = m[0].lstrip().startswith("[")
+        while is_footnote and state.cursor < end and not (line := state.get_line(state.cursor)).isspace():
+            state.add_paragraph(line)  # Its first paragraph goes on.
+            state.cursor += len(line)
+        state.containers.append(ContainerBlock(state.cursor, is_list=False))
+        self.parse(state.child_state(_ONE_INDENT.sub("", state.get_text(end))), self.block_quote_rules)
+        state.close_container()
+        state.append_token({"type": "block_quote"})
+        return end
 
     def _parse_table(self, m: re.Match[str], state: LocatingBlockState) -> int | None:
         head, position = _read_table_row(state, m.start())
@@ -180,6 +225,8 @@ class _LocatingBlockParser(BlockParser):
 
     def parse_raw_html(self, m: re.Match[str], state: LocatingBlockState) -> int | None:  # type: ignore[override]
         """Record an HTML block, unless mistune takes the line for part of a paragraph."""
+        if state.blocks.is_mdx and not _VERBATIM_IN_MDX.match(m[0].lstrip()):
+            return None
         token_count = len(state.tokens)
         end = super().parse_raw_html(m, state)
         if end and len(state.tokens) > token_count:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tallymark.model.document import Document, Heading, Link, SourceText, Span
+from tallymark.model.document import Document, Heading, Link, SourceText, Span, find_span_at
 from tallymark.parse import inlines
 from tallymark.parse.block_state import LeafBlock
 from tallymark.parse.blocks import parse_blocks
@@ -26,9 +26,25 @@ _HTML_HEADING = lazy_regex(r"<h[1-6]\b[^<>]*>(.{0,1000}?)</h[1-6]>", re.DOTALL |
 # Matches `</b>`.
 _HTML_TAG = lazy_regex("<[^<>]*>")
 # Matches ` href="a.md"`, ` id='top'` or ` name=top`. Each of the three ways to quote the value has a group.
-_LINK_OR_ANCHOR_ATTRIBUTE = lazy_regex(r"""\s(href|src|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>]+))""", re.I)
+_LINK_OR_ANCHOR_ATTRIBUTE = lazy_regex(
+    r"""\s(href|src|srcset|poster|id|name)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"'>{][^\s"'>]*))""", re.I
+)
+# Matches each image of `a.png 1x, b.png 2x`. The group is its address, with the comma after it if it has no size.
+_SRCSET_IMAGE = lazy_regex(r"[\s,]*+(\S++)(?:(?<!,)[^,]*+)?")
+# Matches the name of a component, such as `Snippet`, whose `src` means whatever its code makes of it.
+_COMPONENT_NAME = lazy_regex(r"(?!Im(?:g|age)\b)[A-Z][a-z]")
+# Matches `{/* a comment in MDX */}`.
+_MDX_COMMENT = lazy_regex(r"\{/\*(?:[^*{]|\*(?!/)|\{(?!/\*))*+\*/\}")
+# Matches a formula: `$$ a[i](x) $$`, which may have several lines, `$a[i](x)$` or `\(a[i](x)\)`, but not `$5 or $6`.
+_MATH = lazy_regex(
+    r"(?<![\\$])\$\$(?:[^$\n]|\n(?!\n))++\$\$|^ *+\$\$ *+\n(?:[^$\n]|\n(?!#))++\$\$|"
+    r"(?<![\\$\w])\$(?![\s$])[^$\n]++(?<![\s\\])\$(?!\w)|\\\((?:[^\\\n]|\\[^()\n])*+\\\)",
+    re.MULTILINE,
+)
 # Matches `https://example.com/a`, with any punctuation that follows it.
 _BARE_URL = lazy_regex(r"https?://[^\s<>`|]+")
+# Matches `https://example.com</a>`.
+_URL_AS_ELEMENT_TEXT = lazy_regex(r"\s*+https?://[^\s<>]++\s*+</a>", re.I)
 _PUNCTUATION_AFTER_URL = "?!.,:;*_~'\"]”’"
 
 
@@ -134,6 +150,7 @@ class _DocumentBuilder:
         self._code_spans: list[Span] = []
         self._comments: list[Span] = []
         self._links: list[Link] = []
+        self._link_texts: list[Span] = []  # A URL in one of these is no link of its own.
         self._headings: list[Heading] = []
         self._repeats_by_anchor: dict[str, int] = {}
         self._html_anchors: set[str] = set()
@@ -151,6 +168,9 @@ class _DocumentBuilder:
         self._hide_text_between_blocks()
         prose = replace_lookalikes(_blank_out_spans(self._source.text, self._hidden_spans))
         bare_urls = _find_bare_urls(prose, 0, len(prose))
+        link_texts = sorted(self._link_texts)
+        links = [*self._links, *(url for url in bare_urls if not find_span_at(link_texts, url.span.start))]
+        math_spans = self._find_math_spans()
         return Document(
             self._source,
             prose=_blank_out_spans(prose, (url.span for url in bare_urls)),
@@ -161,12 +181,22 @@ class _DocumentBuilder:
             containers=tuple(sorted(self._blocks.containers)),
             code_spans=tuple(sorted(self._code_spans)),
             comments=tuple(sorted(self._comments)),
-            links=_sort_links([*self._links, *bare_urls]),
+            links=_sort_links(link for link in links if not find_span_at(math_spans, link.span.start)),
             anchors=frozenset(self._repeats_by_anchor.keys() | self._html_anchors),
             unclosed_html=tuple(self._unclosed_html),
             too_deep_offset=self._blocks.too_deep_offset,
+            math_spans=math_spans,
             front_matter=self._blocks.front_matter,
         )
+
+    def _find_math_spans(self) -> tuple[Span, ...]:
+        """Return the formulas that have a bracket. A sign in code or in a comment opens none."""
+        text = self._source.text
+        if "[" not in text or ("$" not in text and "\\(" not in text):
+            return ()
+        fences = (fence.span for fence in self._blocks.fences)
+        text = _blank_out_spans(text, [*fences, *self._code_spans, *self._comments])
+        return tuple(Span(*match.span()) for match in _MATH.finditer(text) if "[" in match[0])
 
     def _hide_text_between_blocks(self) -> None:
         text = self._source.text
@@ -188,6 +218,10 @@ class _DocumentBuilder:
             for prefix in _QUOTE_PREFIX.finditer(text):
                 self._hidden_spans.append(Span(leaf.start + prefix.start(), leaf.start + prefix.end()))
             text = _QUOTE_PREFIX.sub(lambda match: _blank_out(match[0]), text)
+        if self._blocks.is_mdx:
+            comments = [Span(*comment.span()) for comment in _MDX_COMMENT.finditer(text)]
+            self._hidden_spans += (Span(leaf.start + start, leaf.start + end) for start, end in comments)
+            text = _blank_out_spans(text, comments)
         if leaf.kind == "html":
             self._read_html_block(span, text)
         else:
@@ -255,6 +289,7 @@ class _DocumentBuilder:
                 code_tag_start = start if token["raw"] == "<code>" else None
             else:
                 self._links.append(Link(Span(start, end), token["attrs"]["url"], token.get("label")))
+                self._link_texts.append(Span(start, offset + element.link_text_end))
                 # Only the text between the brackets is prose.
                 opening = "![" if token["type"] == "image" else "["
                 self._hidden_spans.append(Span(start, start + len(opening)))
@@ -273,5 +308,10 @@ class _DocumentBuilder:
             value = html.unescape(double_quoted or single_quoted or unquoted or "")
             if name.lower() in ("id", "name"):
                 self._html_anchors.add(value.removeprefix("user-content-"))
-            else:
+            elif name.lower() == "srcset":
+                addresses = [value] if "{" in value else _SRCSET_IMAGE.findall(value)
+                self._links += (Link(span, address.rstrip(",")) for address in addresses)
+            elif name.lower() == "href" or not _COMPONENT_NAME.match(first_tag):
                 self._links.append(Link(span, value.strip()))
+            if name.lower() == "href" and (url := _URL_AS_ELEMENT_TEXT.match(self._source.text, span.end)):
+                self._link_texts.append(Span(*url.span()))
