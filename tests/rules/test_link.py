@@ -112,3 +112,99 @@ def test_a_symlink_to_nothing_among_the_instruction_files(repo):
         ("link", ".claude/skills/a"),
         ("link", "CLAUDE.md"),
     ]
+
+
+def list_findings(repo):
+    return [(f.status, f.path, f.line) for f in repo.published(only="link").findings if f.place]
+
+
+def test_a_link_of_cursor_starts_at_its_workspace_and_follows_a_rename(repo):
+    repo.put("web/.cursor/rules/a.mdc", "[a](mdc:app.ts)\n[b](mdc:src/b.py)\n[c](mdc:https:/example.com)\n")
+    assert list_findings(repo.put("web/app.ts", "")) == []
+    repo.git("mv", "src/b.py", "src/c.py")
+    assert list_findings(repo) == [("fail", "web/.cursor/rules/a.mdc", 2)]
+    repo.call("fix", exit=None)
+    assert "[b](mdc:src/c.py)" in repo.read("web/.cursor/rules/a.mdc")
+
+
+def test_a_full_url_to_the_default_branch_is_checked_in_the_tree(repo):
+    home = repo.git("config", "remote.origin.url").removesuffix(".git")
+    raw = home.replace("github.com", "raw.githubusercontent.com")
+    alive = [
+        f"{home}/blob/main/src/b.py#L2",
+        f"{home}/tree/main/src",
+        f"{home}/blob/v1/gone",
+        f"{home}x/blob/main/gone",
+    ]
+    dead = [f"[a]({home}/blob/main/src/b.py#L3)", f"{home}/tree/HEAD/gone", f"![a]({raw}/refs/heads/main/a.png)"]
+    assert list_findings(repo.put("a.md", "\n".join(dead + alive))) == [("fail", "a.md", line) for line in (1, 2, 3)]
+    repo.put("a.md", f"[a]({home}/blob/main/src/b.py#L2)").git("mv", "src/b.py", "src/c.py")
+    repo.call("fix", exit=None)
+    assert repo.read("a.md") == f"[a]({home}/blob/main/src/c.py#L2)"
+
+
+def test_a_line_as_editors_write_it_is_a_note_that_fix_rewrites(repo):
+    repo.put("Makefile", "a:\n").add("[a](src/b.py:2) [b](src/b.py:1-2) [c][d] [e](src/b.py:9)\n\n[d]: Makefile:1:4")
+    assert {status for status, _, _ in list_findings(repo)} == {"note"}
+    repo.call("fix", exit=None)
+    assert "[a](src/b.py#L2) [b](src/b.py#L1-L2) [c][d] [e](src/b.py:9)\n\n[d]: Makefile#L1\n" in repo.read("LEDGER.md")
+    assert repo.published().exit == 0
+
+
+def test_a_deleted_definition_fails_once_and_brackets_never_do(repo, forge):
+    text = "[a][Job], [b][job]\n\n[the guide] and rows[i][j], [x][never] and `[c][j]`\n\n"
+    assert list_findings(repo.put("a.md", text + "[job]: src\n[the guide]: src\n[j]: src\n")) == []
+    assert list_findings(repo.put("a.md", text)) == [("fail", "a.md", 1), ("fail", "a.md", 3)]
+    assert brief(forge.clone(repo.path.name, "--depth", "1").check(only="link")) == ["pending link"]
+
+
+def test_one_cause_is_one_finding(repo):
+    repo.put("a.md", "[a][x]\n[b][X]\n\n[x]: gone.md\n").put("b.md", "[a](/Users/ann/a.py)\n[b](C:/Users/ann/b.py)\n")
+    repo.put("c.md", "".join(f"[a](old/{number}.md)\n" for number in range(4)))
+    for name in "defg":
+        repo.put(f"{name}.md", "[a](src/b.py)\n")
+    repo.commit()
+    repo.git("mv", "src/b.py", "src/c.py")
+    findings = repo.published(only="link").findings
+    assert [(f.path, len(f.related)) for f in findings] == [("a.md", 1), ("b.md", 1), ("c.md", 3), ("d.md", 3)]
+    repo.put("tallymark.yaml", "accept: [{rule: link, path: d.md, reason: old}]")
+    assert list_findings(repo)[3:] == [*(("fail", f"{name}.md", 1) for name in "efg"), ("skip", "d.md", 1)]
+    repo.put("tallymark.yaml", "").call("fix", exit=None)
+    assert {repo.read(f"{name}.md") for name in "defg"} == {"[a](src/c.py)\n"}
+
+
+def test_a_dead_link_in_a_superseded_entry_is_a_note(repo):
+    repo.add(
+        "### F3. Old\n**Superseded by:** F4\n\n[a][x]\n\n### F4. New\n**Supersedes:** F3\n\n[b][x]\n\n[x]: gone.md"
+    )
+    assert list_findings(repo) == [("fail", "LEDGER.md", 17), ("note", "LEDGER.md", 12)]
+
+
+def test_dead_links_that_are_not_worth_a_failure(repo):
+    repo.put(".config/lychee.toml", "exclude_path = ['old/', '^notes/.*-draft', 'x/**', '(']")
+    notes = [
+        "old/a.md",
+        "notes/a-draft.md",
+        "x/y/a.md",
+        "CHANGELOG.md",
+        "testdata/a.md",
+        "a-template.md",
+    ]
+    failures = ["examples/README.md", "notes/a.md", "tests/README.md"]
+    for number, path in enumerate(notes + failures):
+        repo.put(path, f"[a](gone{number}.md)")
+    repo.put("b.md", "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [e](ann@example.com) [f](node_modules/a)")
+    repo.put(".github/copilot-instructions.md", "[a](src/a.py)")
+    found = list_findings(repo)
+    assert [path for status, path, _ in found if status == "fail"] == failures
+    assert {path for status, path, _ in found if status == "note"} == {
+        *notes,
+        "b.md",
+        ".github/copilot-instructions.md",
+    }
+
+
+def test_a_suggested_anchor_shows_its_invisible_characters(repo):
+    finding = only(repo.put("a.md", "## ⚠\ufe0f Limits\n\n[a](#-limits) [b](#%EF%B8%8F-limits)").published())
+    assert "did you mean `%EF%B8%8F-limits`" in finding.message
+    assert "U+FE0F" in finding.hint

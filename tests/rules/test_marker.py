@@ -61,3 +61,51 @@ def test_prose_is_held_to_a_pin(repo, text, exit):
         "SOURCES.md", table("ID ; SOURCE ; VERSION ; WHERE", "P-1 ; a ; 2.1 ; requirements.txt")
     )
     assert brief(repo.put("README.md", f"{text}<!--=P-1-->").published()) == ["fail marker P-1"] * exit
+
+
+def test_what_only_looks_like_a_marker_is_pointed_out(repo):
+    attempts = [
+        "4<!-- DRV-01 -->",
+        "4<!--drv-1-->",
+        "4<!-- = drv-01 -->",
+        "4<!--: DRV 01-->",
+        "4<!-- DRV-01= -->",
+        "4<!-- =DRV-01 parts -->",
+        "4<!—=DRV-01—>",
+        "4<--=DRV-01-->",
+        "4<!--=DRV-01>",
+        "4&lt;!--=DRV-01--&gt;",
+        "4{/*=DRV-01*/}",
+        '<!-- DRV-01 in "has {}" -->',
+        "    4<!--=DRV-01-->",
+    ]
+    others = ["`4<!-- DRV-01 -->`", "```\n4<!--=DRV-01-->\n```", "<!-- DRV-01 is slow -->", "<!-- F1 --> <DRV-01>"]
+    report = repo.claim("5", "echo 5").put("a.md", "\n\n".join(attempts + others)).published()
+    assert [(f.status, f.rule, f.line) for f in report.findings] == [
+        ("note", "marker", 2 * index + 1) for index in range(len(attempts))
+    ]
+
+
+def test_a_marker_that_something_left_open_hides(repo):
+    texts = {
+        "a.md": "```sh\nmake\n\n5<!--=DRV-01-->\n\n5<!--=DRV-01-->",
+        "b.md": "<!-- a remark\n\n5<!--=DRV-01-->",
+        "c.md": "<pre>\n\n5<!--=DRV-01-->",
+        "d.md": "```sh\nmake\n\n5<!--=DRV-01-->\n\n```sh\nmake\n```",
+        "e.md": "```sh\nmake\n\n5<!--=DRV-01-->\n\n```\nmake\n```",
+        "f.md": "5<!--=DRV-01-->\n\n```sh\nmake",
+    }
+    for name, text in texts.items():
+        repo.put(name, text)
+    findings = repo.claim("5", "echo 5").published().findings
+    assert [(f.status, f.path, f.line) for f in findings] == [
+        *(("fail", name, 1) for name in ("a.md", "b.md", "c.md")),
+        *(("note", name, 1) for name in ("d.md", "e.md")),
+    ]
+
+
+def test_a_marker_in_an_admonition_is_checked_and_fixed(repo):
+    repo.claim("5", "echo 5").put("a.md", "!!! note\n\n    It has 4<!--=DRV-01--> parts.\n")
+    assert brief(repo.published()) == ["fail marker DRV-01"]
+    repo.call("fix", exit=None)
+    assert "    It has 5<!--" in repo.read("a.md")

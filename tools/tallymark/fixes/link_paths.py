@@ -3,6 +3,7 @@
 import html
 import posixpath
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -83,12 +84,19 @@ class LinkRewriter:
 
     def edit_target(self, link: Link, new_link_path: str) -> list[Edit]:
         """Return the edits of the link's path, or of its definition. There are none if it cannot be located."""
-        spans = self._spans[get_link_path(link.target), bool(link.label)]
-        own_spans = spans if link.label else find_spans_within(spans, link.span)
         return [
             Edit(self._document.path, *span, _encode_like(self._written_paths[span], new_link_path))
-            for span in own_spans
+            for span in self._find_path_spans(link)
         ]
+
+    def edit_line_suffix(self, link: Link, suffix: str, anchor: str) -> list[Edit]:
+        """Return the edits that put an anchor such as `#L129` in place of a suffix such as `:129`."""
+        spans = (span for span in self._find_path_spans(link) if self._written_paths[span].text.endswith(suffix))
+        return [Edit(self._document.path, span.end - len(suffix), span.end, f"#{anchor}") for span in spans]
+
+    def _find_path_spans(self, link: Link) -> Sequence[Span]:
+        spans = self._spans[get_link_path(link.target), bool(link.label)]
+        return spans if link.label else find_spans_within(spans, link.span)
 
     def edit_label(self, link: Link, old_path: str, new_path: str) -> list[Edit]:
         """Return the edit of a label that is nothing but the old path, or its end."""
@@ -108,6 +116,10 @@ def _decode(text: str) -> str:
 
 def _encode_like(written: _WrittenPath, path: str) -> str:
     """Spell a path in the style of the written one. A name that both have keeps its spelling."""
+    if written.text.startswith("mdc:"):
+        return "mdc:" + _encode_like(
+            written._replace(text=written.text.removeprefix("mdc:")), path.removeprefix("mdc:")
+        )
     spellings = {_decode(name): name for name in written.text.split("/")}
     return "/".join(spellings.get(name) or _encode_name(written, name) for name in path.split("/"))
 

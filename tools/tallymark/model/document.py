@@ -159,6 +159,7 @@ class Document:
     comments: tuple[Span, ...] = ()  # HTML comments.
     links: tuple[Link, ...] = ()
     anchors: frozenset[str] = frozenset()  # The fragments that a link can reach: those of headings and HTML ids.
+    html_anchors: frozenset[str] = frozenset()  # Those of them that no Markdown heading gives.
     unclosed_html: tuple[tuple[int, str], ...] = ()  # The offset of each unclosed HTML block, and what would close it.
     # Where lists and quotes first pass the nesting limit. Whatever is deeper is read as plain text.
     too_deep_offset: int | None = None

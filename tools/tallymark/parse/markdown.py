@@ -183,6 +183,7 @@ class _DocumentBuilder:
             comments=tuple(sorted(self._comments)),
             links=_sort_links(link for link in links if not find_span_at(math_spans, link.span.start)),
             anchors=frozenset(self._repeats_by_anchor.keys() | self._html_anchors),
+            html_anchors=frozenset(self._html_anchors),
             unclosed_html=tuple(self._unclosed_html),
             too_deep_offset=self._blocks.too_deep_offset,
             math_spans=math_spans,
@@ -241,7 +242,7 @@ class _DocumentBuilder:
             if closing not in text.lower():
                 self._unclosed_html.append((span.start, closing))
         for heading in _HTML_HEADING.finditer(text):
-            self._add_anchor(html.unescape(_HTML_TAG.sub("", heading[1])))
+            self._html_anchors.add(self._add_anchor(html.unescape(_HTML_TAG.sub("", heading[1]))))
 
     def _add_heading(self, leaf: LeafBlock, rendered_text: str) -> None:
         parent_index = len(self._headings) - 1 if self._headings else None

@@ -3,22 +3,26 @@
 import html
 import re
 from collections.abc import Iterator, Sequence
-from urllib.parse import unquote
 
 from tallymark.model.document import Document, Span, find_span_at
-from tallymark.model.ids import ID_PATTERN
 from tallymark.model.record import LinkReference, Marker, SectionsLine
 from tallymark.parse.hashes import match_commit_url
-from tallymark.parse.template_markers import TEMPLATE_MARKER
+from tallymark.syntax.marker_comments import MARKER, TEMPLATE_MARKER
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import replace_no_break_spaces, strip_emphasis
 
-# `<!--=ANYTHING-->`, or an id with a typo around it, as in `<!-- = DRV-01 -->`. A row of = signs is only decoration.
-_MARKER = lazy_regex(rf"<!--(?:[-\s]*+=[=\s`]*+(?P<id>{ID_PATTERN})[\s`-]*?|=(?!=)(?P<text>[^=>]{{0,200}}))-->")
 # `SECTIONS:`, `**SECTIONS:**`
 _SECTIONS_LABEL = lazy_regex(r"(?m)^ *+[*_]{0,2}(?P<name>SECTIONS)[*_]{0,2}:[*_]{0,2}")
 # The start of a link that is not relative: `https:`, `mailto:`, `//`.
 _URL_SCHEME = lazy_regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
+# A path that only looks like one with a scheme: `mdc:src/a.py`, `Makefile:12`, `C:/Users/a` or `file:///home/a`.
+_PATH_WITH_COLON = lazy_regex(
+    r"mdc:(?!\w+:)|[A-Z][a-z]\w*+:[0-9]{1,5}(?:[-:][0-9]++)?$|[A-Za-z]:(?:/|%5C)|file:/++(?:Users/|home/|\w:)"
+)
+# A target with a template, which is text to Markdown if it has spaces: `]({{ site.baseurl }}/a)`, `]: {% link a %}`.
+_TEMPLATE_TARGET = lazy_regex(r"\](?:\(|:) *+(?P<target>(?:/?\{[{%][^{}\n]++\}\}?)++[^\s()]*+)")
+# The part of a page in which Liquid expands nothing: `{% raw %} ... {% endraw %}`.
+_RAW_TEXT = lazy_regex(r"(?s)\{%-? *+raw.*?(?:endraw|\Z)")
 # The backslash in `\*`.
 _ESCAPING_BACKSLASH = lazy_regex(r"\\(?=[^\w\s]|_)")
 # The first space in `Setup , Usage`, which is left where a link's target was blanked out.
@@ -32,7 +36,7 @@ def read_markers(document: Document) -> Iterator[Marker]:
     """Yield each marker that has no template, except `<!--=historic-->`, with the text before it on its line."""
     source = document.source
     for comment in document.comments:
-        match = _MARKER.fullmatch(source.text, comment.start, comment.end)
+        match = MARKER.fullmatch(source.text, comment.start, comment.end)
         if not match or TEMPLATE_MARKER.fullmatch(match[0]):
             continue
         id = match["id"] or match["text"].strip()
@@ -62,11 +66,25 @@ def _collapse_spaces(text: str) -> str:
 
 
 def read_relative_links(document: Document) -> Iterator[LinkReference]:
-    """Yield the links to files and anchors, except those with a `{{ placeholder }}` for a site generator."""
+    """Yield the links to files and anchors, and those whose target is a template for a site generator."""
     for link in document.links:
         target = link.target[:_MAX_PATH_LENGTH]  # Many links may share one long definition.
-        if target and not _URL_SCHEME.match(target) and "{{" not in unquote(target):
+        if target and (not _URL_SCHEME.match(target) or _PATH_WITH_COLON.match(target)):
             yield LinkReference(target, document.source.to_place(link.span.start), link.label)
+    if "{{" in document.prose or "{%" in document.prose:
+        yield from _read_template_links(document)
+
+
+def _read_template_links(document: Document) -> Iterator[LinkReference]:
+    text = document.source.text
+    raw_spans = [Span(*match.span()) for match in _RAW_TEXT.finditer(text)]
+    for match in _TEMPLATE_TARGET.finditer(text):
+        start = match.start()
+        is_code = find_span_at(document.code_spans, start) or find_span_at(raw_spans, start)
+        if document.prose[start] == "]" and not is_code:
+            label_start = text.rfind("[", max(start - _MAX_VALUE_LENGTH, 0), start)
+            place = document.source.to_place(label_start if label_start >= 0 else start)
+            yield LinkReference(match["target"][:_MAX_PATH_LENGTH], place, label=None)
 
 
 def read_external_links(

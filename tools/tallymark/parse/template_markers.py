@@ -7,19 +7,14 @@ from functools import cached_property
 from tallymark.model import limits
 from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.errors import CheckError
-from tallymark.model.ids import ID_PATTERN, IdKey, parse_id
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Marker
 from tallymark.model.rows import Claim, Pin
+from tallymark.syntax.marker_comments import TEMPLATE_MARKER
 from tallymark.syntax.templates import PLACEHOLDER, describe_value_kind, find_template_values
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 
-# `<!--=PIN-01 in "v{}"-->`, or an attempt at one, such as `<!--=pin-1 in v{}-->` or `<!-- =PIN-01 "v{}" -->`.
-TEMPLATE_MARKER = lazy_regex(
-    rf"<!--(?:[-\s]*+=[=\s`]*+(?P<id>{ID_PATTERN})`?|=\s*+(?P<text>[^\s=>]{{1,200}}+))"
-    r"\s++(?=in\b|.*\{\})(?P<clause>.*)-->",
-    re.DOTALL,
-)
 # `in "v{}"`, `in 'v{}'` or `in “v{}”`. The template may have quotes of its own.
 _TEMPLATE_CLAUSE = lazy_regex(r"""in\s*+["'“”‘’„](?P<template>.*)["'“”‘’]\s*""")
 # Blank lines, and the indent or the `> ` that opens the next line.

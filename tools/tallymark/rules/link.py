@@ -1,114 +1,81 @@
-"""The `link` rule checks that relative links reach a tracked path and its anchor, and that external links answer."""
+"""The `link` rule checks that links reach a file or a site's page, and its anchor, and that external links answer."""
 
-from collections.abc import Collection, Iterator
-from unicodedata import normalize
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from urllib.parse import unquote
 
-from tallymark.model.errors import CheckError
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
-from tallymark.model.links import LinkTarget
-from tallymark.model.record import Record
+from tallymark.model.links import Exemption, LinkTarget
+from tallymark.model.record import LinkReference, Record
 from tallymark.model.rule_definitions import Check, Rule
+from tallymark.rules.link_causes import DeadLink, merge_by_cause
+from tallymark.rules.link_messages import explain_dead_link
 from tallymark.rules.link_renames import LinkFixer, check_imports
+from tallymark.syntax.supersession import find_superseded_ids
 from tallymark.util.git_urls import strip_url_credentials
-from tallymark.util.regexes import lazy_regex
-from tallymark.util.text import MAX_GUESSES, format_count, format_did_you_mean
+from tallymark.util.text import MAX_GUESSES, format_count
 
-# Matches GitHub's anchors for lines, such as "L10", "L10-L20" and "L10C3-L20C8". The groups are the line numbers.
-_LINE_ANCHOR = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
+_MAX_RELATED_PLACES = 20
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report each broken relative link or import. One note counts the links that work only on a generated site."""
+    """Report each dead link or import, with one finding for each cause."""
     yield from check_imports(record, facts)
-    fixer = LinkFixer(record, facts)
-    broken_count = 0
+    exempt_links: dict[Exemption, list[LinkReference]] = defaultdict(list)
+    targets = {}
     for link, target in facts.link_targets.items():
-        if target.exists:
-            error = _find_anchor_problem(target, should_suggest=broken_count < MAX_GUESSES)
-        else:
-            error = _explain_missing_target(target)
-        if not error:
-            continue
-        broken_count += 1
-        hint = error.hint
-        if link.label:
-            hint = f"{hint}; the target is in the definition of [{link.label}]"
+        if target.exemption:
+            exempt_links[target.exemption].append(link)
+        elif target.is_dead or target.line_suffix:
+            targets[link] = target
+    if targets:
+        yield from merge_by_cause(record, list(_report_dead_links(record, facts, targets)))
+    for exemption, links in exempt_links.items():
+        yield _report_exempt_links(exemption, links)
+
+
+def _report_dead_links(record: Record, facts: Facts, targets: dict[LinkReference, LinkTarget]) -> Iterator[DeadLink]:
+    """Yield a finding for each link. It is a note in a superseded entry, and in a file that lychee leaves out."""
+    fixer = LinkFixer(record, facts)
+    superseded_keys = find_superseded_ids(record)
+    for index, (link, target) in enumerate(targets.items()):
+        error = explain_dead_link(link, target, should_suggest=index < MAX_GUESSES)
         decoded_target = unquote(link.target)
-        finding = Finding(
-            rule="link",
-            status="fail",
-            message=error.message,
-            place=link.place,
-            hint=hint,
-            expected=decoded_target,
-            about=decoded_target,
-        )
-        if target.renamed_to and not _find_anchor_problem(target.renamed_to, should_suggest=False):
-            finding = fixer.add_edits(finding, link, target.path, target.renamed_to.path)
-        yield finding
-    generated_links = [link for link, target in facts.link_targets.items() if target.is_generated]
-    if generated_links:
-        count = format_count(len(generated_links), "link")
-        yield Finding(
-            rule="link",
-            status="note",
-            message=f"{count} like this can work only on a site that is built from these files",
-            place=generated_links[0].place,
-            hint="to have one checked, link to the file itself",
-        )
+        finding = replace(error.to_finding("link", link.place), expected=decoded_target, about=decoded_target)
+        if target.line_suffix and not target.is_dead:
+            finding = fixer.add_line_edits(finding, link, target)
+        elif target.renamed_to and not target.renamed_to.is_dead:
+            finding = fixer.add_edits(finding, link, target, target.renamed_to.path)
+        offset = record.to_offset(link.place)
+        entries = record.entries_by_path.get(link.place.path, ()) if superseded_keys else ()
+        entry = next((entry for entry in entries if entry.span.start <= offset < entry.span.end), None)
+        if target.note_reason:
+            finding = replace(finding, status="note", detail=target.note_reason)
+        elif entry and entry.key in superseded_keys:
+            finding = replace(finding, status="note", detail=f"it is in {entry.id}, which no longer applies")
+        yield DeadLink(link, target, finding)
 
 
-def _explain_missing_target(target: LinkTarget) -> CheckError:
-    message = f"the link leads to {target.path}, which is no tracked file or folder"
-    if target.is_untracked:
-        return CheckError(message, f"run `git add {target.path}`, or no reader will have it")
-    if target.renamed_to:
-        anchor_error = _find_anchor_problem(target.renamed_to, should_suggest=False)
-        hint = f"correct the path and the anchor: {anchor_error.message}" if anchor_error else "correct the path"
-        return CheckError(f"{message}; it was renamed to {target.renamed_to.path}", hint)
-    if target.similar_path and normalize("NFC", target.similar_path) == normalize("NFC", target.path):
-        message += "; git has that name with its accents encoded another way"
-        return CheckError(message, "copy it from `git ls-files`")
-    if target.similar_path:
-        return CheckError(f"{message}; git has {target.similar_path}", "spell it as git does, letter case and all")
-    return CheckError(message, "correct the path; it starts at this file's folder, or after a / at the root")
-
-
-def _find_anchor_problem(target: LinkTarget, should_suggest: bool) -> CheckError | None:
-    """Return an error if the target is known to lack the link's anchor or lines, and None otherwise."""
-    anchor = target.anchor.removeprefix("user-content-")  # GitHub puts this before the id of each heading.
-    if not anchor or anchor in (target.anchors or ()):
-        return None
-    line_match = _LINE_ANCHOR.fullmatch(anchor)
-    if line_match and target.line_count is not None:
-        if all(0 < int(number) <= target.line_count for number in line_match.groups() if number):
-            return None
-        message = f"the link leads to #{anchor}, but {target.path} has {format_count(target.line_count, 'line')}"
-        return CheckError(message, "correct it")
-    if target.anchors is None or anchor.lower() in target.anchors or anchor.lower() == "top":
-        return None
-    message = f"{target.path} has no anchor #{anchor}"
-    if should_suggest:
-        message += _suggest_anchor(anchor, target.anchors)
-    return CheckError(message, "an anchor is the heading in lower case, without punctuation and with - for each space")
-
-
-def _suggest_anchor(anchor: str, known_anchors: Collection[str]) -> str:
-    """Return a "did you mean" clause for a missing anchor, or an empty string if no known anchor is close."""
-    # A heading that was reworded still starts with its id.
-    id_prefix = anchor.lower().split("-")[0] + "-"
-    anchors_with_id = [known for known in known_anchors if known.startswith(id_prefix)]
-    if len(anchors_with_id) == 1:
-        return f"; did you mean `{anchors_with_id[0]}`?"
-    return format_did_you_mean(anchor, sorted(known_anchors))
+def _report_exempt_links(exemption: Exemption, links: Sequence[LinkReference]) -> Finding:
+    first, *others = links
+    return Finding(
+        rule="link",
+        status=exemption.status,
+        message=f"{format_count(len(links), 'link')} like this {exemption.reason}",
+        place=first.place,
+        hint=exemption.hint,
+        expected=unquote(first.target),
+        related=tuple(link.place for link in others[:_MAX_RELATED_PLACES]),
+    )
 
 
 def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report each external link that did not answer properly, and count in one note those that were not opened."""
-    for link in record.external_links:
+    links = _list_external_links(record, facts)
+    for link in links:
         if error := facts.external_link_results.get(link.target):
             url = strip_url_credentials(link.target)
             yield Finding(
@@ -119,10 +86,15 @@ def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
                 hint=error.hint,
                 about=url,
             )
-    unopened_links = [link for link in record.external_links if link.target not in facts.external_link_results]
+    unopened_links = [link for link in links if link.target not in facts.external_link_results]
     if unopened_links:
         message = f"{format_count(len(unopened_links), 'external link')} not opened without --online"
         yield Finding(rule="link", status="note", message=message)
+
+
+def _list_external_links(record: Record, facts: Facts) -> list[LinkReference]:
+    """Return the links to the web, without those to this repository's own files, which are checked in the tree."""
+    return [link for link in record.external_links if link not in facts.link_targets]
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
@@ -130,7 +102,7 @@ def _build_faults(record: Record) -> Iterator[Fault]:
 
 
 def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
-    opened_links = [link for link in record.external_links if link.target in facts.external_link_results]
+    opened_links = [link for link in _list_external_links(record, facts) if link.target in facts.external_link_results]
     import_count = facts.imports.found_count + len(facts.imports.missing)
     return {"links": len(facts.link_targets) + len(opened_links) + import_count}
 

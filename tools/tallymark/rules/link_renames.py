@@ -8,6 +8,7 @@ from tallymark.fixes.link_paths import LinkRewriter, get_link_path, rewrite_link
 from tallymark.fixes.paths import rewrite_path
 from tallymark.model.facts import Facts, MissingImport
 from tallymark.model.findings import Edit, Finding, Place
+from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference, Record
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.util.regexes import lazy_regex
@@ -18,27 +19,41 @@ _IMPORTABLE_PATH = lazy_regex(r"\.\.?/[\w./+-]+|[\w./+-]+\.\w+")
 
 
 class LinkFixer:
-    """Adds the edits that follow a rename to the findings for broken links."""
+    """Adds the edits that follow a rename, or that write the anchor of a line, to the findings for broken links."""
 
     def __init__(self, record: Record, facts: Facts) -> None:
         self._record = record
         self._facts = facts
         self._rewriters: dict[str, LinkRewriter] = {}
 
-    def add_edits(self, finding: Finding, reference: LinkReference, old_path: str, new_path: str) -> Finding:
-        """Return the finding with the new target, and with its edits if the link can be located."""
-        path = reference.place.path
+    def _get_rewriter(self, path: str) -> LinkRewriter:
         if path not in self._rewriters:
             self._rewriters[path] = LinkRewriter(self._record.documents[path])
-        rewriter = self._rewriters[path]
+        return self._rewriters[path]
+
+    def add_line_edits(self, finding: Finding, reference: LinkReference, target: LinkTarget) -> Finding:
+        """Return the finding for a link such as `a.py:129`, with the edits that make it `a.py#L129`."""
+        rewriter = self._get_rewriter(reference.place.path)
+        link = rewriter.find_link(self._record.to_offset(reference.place), reference.target)
+        if not link or "#" in link.target or "?" in link.target:
+            return finding
+        edits = rewriter.edit_line_suffix(link, target.line_suffix, target.anchor)
+        return suggest_fix(self._record, finding, edits, f"to write #{target.anchor}")
+
+    def add_edits(self, finding: Finding, reference: LinkReference, target: LinkTarget, new_path: str) -> Finding:
+        """Return the finding with the new target, and with its edits if the link can be located."""
+        path = reference.place.path
+        rewriter = self._get_rewriter(path)
         old_link_path = get_link_path(reference.target)
         new_link_path = rewrite_link_path(path, old_link_path, new_path)
+        if target.root_prefix:
+            new_link_path = target.root_prefix + new_path
         finding = replace(finding, actual=new_link_path + unquote(reference.target).removeprefix(old_link_path))
         link = rewriter.find_link(self._record.to_offset(reference.place), reference.target)
         edits = rewriter.edit_target(link, new_link_path) if link else []
         # `stale-path` edits the labels in the documents that it searches, and the words of an entry are history.
         if link and edits and path not in self._facts.statements.documents and path not in self._record.entry_files:
-            edits += rewriter.edit_label(link, old_path, new_path)
+            edits += rewriter.edit_label(link, target.path, new_path)
         return suggest_fix(self._record, finding, edits, _FIX_PURPOSE)
 
 

@@ -13,6 +13,7 @@ from tallymark.model.record import Marker, Record
 from tallymark.model.rows import Claim, Pin
 from tallymark.model.rule_definitions import Check, Rule, never
 from tallymark.rules.claim import is_output_reliable, mask_and_truncate, reject_bad_exit
+from tallymark.rules.unread_markers import report_unread_markers
 from tallymark.rules.value_fixes import suggest_value_fix
 from tallymark.syntax.markers import has_marked_value
 from tallymark.util import values
@@ -25,7 +26,8 @@ _ALPHANUMERIC = lazy_regex(r"[^\W_]")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report each marker that names no claim or pin, or that binds no value or a wrong one."""
+    """Report each marker that names no claim or pin, that binds no value or a wrong one, or that is not read."""
+    yield from report_unread_markers(record)
     unknown_count = 0
     for marker in record.markers:
         row = record.marker_targets.get(parse_id(marker.id))

@@ -1,0 +1,1 @@
+"""Follow links through the files of a tree, and through the sites that are built from them."""

@@ -1,0 +1,164 @@
+"""Follow the links that are dead among the files as the site that is built from those files would."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from urllib.parse import unquote
+
+from tallymark.facts.links.files import FileFinder, split_target
+from tallymark.git.ignore_rules import find_ignored_paths
+from tallymark.model.errors import CheckError
+from tallymark.model.links import Exemption, LinkTarget
+from tallymark.model.record import LinkReference
+from tallymark.parse.sites.anchors import list_site_anchors, reduce_anchor
+from tallymark.parse.sites.discovery import find_sites
+from tallymark.parse.sites.routing import Destination, follow_address
+from tallymark.parse.sites.site import Site
+from tallymark.parse.sites.site_files import SiteFiles, join_path
+from tallymark.parse.sites.templates import find_named_pages, parse_template_target
+from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.file_roles import get_extension
+from tallymark.syntax.includes import has_include_directive
+from tallymark.util.regexes import lazy_regex
+
+# Matches an extension that makes an address a file's, such as `md` or `png`, but not `html` or the `2` of `v1.2`.
+_FILE_EXTENSION = lazy_regex(r"(?!html$)[a-z][a-z0-9]{1,7}")
+_BUILD_HINT = "the site's own build can check that"
+_UNKNOWN_ANCHOR = Exemption("cannot be confirmed: the anchor may be in text that the site's build adds", _BUILD_HINT)
+_IGNORED_TARGET = Exemption("cannot be confirmed: git ignores the target, which the site's build may make", _BUILD_HINT)
+
+
+def follow_links_on_sites(
+    snapshot: Snapshot,
+    finder: FileFinder,
+    dead_targets: Mapping[LinkReference, LinkTarget],
+    template_links: Sequence[LinkReference],
+) -> dict[LinkReference, LinkTarget]:
+    """Return what each of these links leads to on a site, for those that are in a page of one."""
+    sites = list(find_sites(SiteFiles(snapshot.tree, snapshot.record.documents)))
+    # If a page is in several sites, the innermost explains a dead link.
+    sites.sort(key=lambda site: site.settings_path.count("/"), reverse=True)
+    followers = [_SiteFollower(snapshot, finder, site) for site in sites]
+    targets = {}
+    built_paths = {}
+    for link in (*dead_targets, *template_links):
+        own_followers = [follower for follower in followers if link.place.path in follower.site.urls]
+        file_target = dead_targets.get(link)
+        if not own_followers or (file_target and file_target.root_prefix):
+            continue
+        results = [result for follower in own_followers if (result := follower.follow(link, file_target))]
+        if results:
+            targets[link] = min(results, key=lambda target: (target.is_dead, not target.exemption))
+            if not targets[link].exists and not targets[link].exemption:
+                built_paths[link] = own_followers[0].list_possible_paths(targets[link])
+    all_paths = {path for paths in built_paths.values() for path in paths}
+    ignored_paths = find_ignored_paths(snapshot.tree, all_paths, snapshot.session.workers)
+    for link, paths in built_paths.items():
+        if not ignored_paths.isdisjoint(paths):
+            targets[link] = targets[link]._replace(exemption=_IGNORED_TARGET)
+    return targets
+
+
+class _SiteFollower:
+    """Follows links on one site."""
+
+    def __init__(self, snapshot: Snapshot, finder: FileFinder, site: Site) -> None:
+        self.site = site
+        self._tree = snapshot.tree
+        self._finder = finder
+        self._anchors: dict[str, frozenset[str] | None] = {}
+
+    def follow(self, link: LinkReference, file_target: LinkTarget | None) -> LinkTarget | None:
+        """Return a link's target on the site. `file_target` is the one among the files, which a template lacks."""
+        page = link.place.path
+        if file_target is None:
+            return self._follow_template(page, unquote(link.target))
+        address, anchor = split_target(link.target)
+        if self.site.tool == "docsify" and link.target.startswith("#/"):
+            address, anchor = anchor.partition("?")[0], ""
+        if file_target.exists:
+            return self._reach_pages([file_target.path], anchor) if file_target.anchors is not None else file_target
+        if self.site.tool == "Sphinx" and address in self._labels:
+            return LinkTarget(page)
+        destination = follow_address(self.site, self._tree, page, address)
+        if destination.paths is not None:
+            return self._reach_pages(destination.paths, anchor)
+        is_file_link = _FILE_EXTENSION.fullmatch(get_extension(address)) and not address.startswith(("/", "@"))
+        if is_file_link and not (destination.is_open and file_target.missing_folder):
+            return file_target._replace(site_tool=self.site.tool)
+        return self._miss(destination, is_open=destination.is_open or self._may_be_label(address))
+
+    def _follow_template(self, page: str, text: str) -> LinkTarget | None:
+        template = parse_template_target(text) if self.site.tool in ("Jekyll", "Hugo") else None
+        if template is None:
+            return None
+        address, anchor = split_target(template.target)
+        if template.kind == "url":
+            destination = follow_address(self.site, self._tree, page, address, has_base=True)
+        elif template.kind == "file":
+            paths = [join_path(root, address) for root in self.site.file_roots]
+            destination = Destination(address, [path for path in paths if path in self._tree.files][:1] or None)
+        else:
+            pages = find_named_pages(self.site, page, address) if address else [page]
+            destination = Destination(address, pages or None, is_open="" in self.site.open_routes)
+            if not pages and any(self._tree.has_path(join_path(root, address)) for root in self.site.file_roots):
+                return LinkTarget(page)  # A section, which needs no file of its own.
+        if destination.paths is None:
+            return self._miss(destination, destination.is_open)
+        return self._reach_pages(destination.paths, anchor)
+
+    def _miss(self, destination: Destination, is_open: bool) -> LinkTarget:
+        """Return the target of a link to an address at which no page is known."""
+        site = self.site
+        target = LinkTarget(destination.url, exists=False, site_tool=site.tool)
+        if is_open:
+            reason = f"cannot be confirmed: {site.settings_path} does not show every page that {site.tool} builds"
+            return target._replace(exemption=Exemption(reason, _BUILD_HINT))
+        message = (
+            f"the link leads to {destination.url}, which the {site.tool} site of {site.settings_path} does not have"
+        )
+        hint = "correct the address, or link to the page's file by its path from this one"
+        if destination.lacks_base:
+            message = f"the link leads to {destination.url}, but the {site.tool} site is served under {site.bases[0]}"
+        return target._replace(error=CheckError(message, hint))
+
+    def _reach_pages(self, paths: Sequence[str], anchor: str) -> LinkTarget:
+        """Return the target of a link to an address that shows one of these files."""
+        target = LinkTarget(paths[0] if paths else self.site.settings_path, site_tool=self.site.tool)
+        anchor_sets = [self._list_anchors(path) for path in paths] if anchor else []
+        if not anchor_sets or None in anchor_sets:
+            return target
+        anchors = frozenset().union(*filter(None, anchor_sets))
+        if self.site.anchor_style == "unknown" and reduce_anchor(anchor) in map(reduce_anchor, anchors):
+            return target
+        if self.site.tool == "Sphinx" and anchor in self._labels:
+            return target
+        target = target._replace(anchor=anchor, anchors=anchors)
+        documents = filter(None, map(self._finder.read_document, paths))
+        if target.lacks_anchor and any(map(has_include_directive, documents)):
+            return target._replace(exemption=_UNKNOWN_ANCHOR)
+        return target
+
+    def _list_anchors(self, path: str) -> frozenset[str] | None:
+        """Return the anchors of a page, or None if it is not Markdown."""
+        if path not in self._anchors:
+            document = self._finder.read_document(self._tree.resolve_symlinks(path) or path)
+            self._anchors[path] = frozenset(list_site_anchors(document, self.site.anchor_style)) if document else None
+        return self._anchors[path]
+
+    @cached_property
+    def _labels(self) -> frozenset[str]:
+        """The anchors of all pages, any of which a link of Sphinx can name alone."""
+        return frozenset().union(*filter(None, map(self._list_anchors, self.site.urls)))
+
+    def _may_be_label(self, address: str) -> bool:
+        """Tell whether an address may be a label or an object that Sphinx finds outside the Markdown files."""
+        return self.site.tool == "Sphinx" and "/" not in address
+
+    def list_possible_paths(self, target: LinkTarget) -> Iterable[str]:
+        """Return the paths at which a build may write the file of a missing target."""
+        if not target.error:
+            return [target.path, f"{target.path}/"]
+        folders = {*self.site.static_folders, *self.site.file_roots}
+        names = {target.path, target.path.strip("/").partition("/")[2]} - {""}  # Its first part may be no folder.
+        paths = (join_path(folder, name) for folder in folders for name in names)
+        return [path + ending for path in paths for ending in ("", "/", ".md", ".mdx")]

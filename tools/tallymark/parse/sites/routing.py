@@ -1,0 +1,110 @@
+"""Follow a link from a page as its site would."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tallymark.git.tree import Tree
+from tallymark.model.document import is_markdown
+from tallymark.parse.sites.site import Site, is_under, to_route
+from tallymark.parse.sites.site_files import join_path
+from tallymark.util.regexes import lazy_regex
+
+# Matches a file that builds commonly add, such as `/sitemap.xml`, `/blog/rss.xml` or `/llms-full.txt`.
+_BUILT_FILE = lazy_regex(r"/(?:(?:sitemap[\w-]*|feed|rss|atom|index)\.(?:xml|json)|(?:robots|llms[\w-]*)\.txt|404)$")
+# Matches the start of a path from the site's own folder: `@site/`, `@/`, `~/` or `pathname://`.
+_ROOT_ALIAS = lazy_regex(r"^(?:@site/|@/|~/|pathname:/*)")
+# The tools that try a relative link from the root of the content too.
+_TOOLS_THAT_TRY_THE_ROOT = ("Docusaurus", "docsify")
+
+
+class Destination(NamedTuple):
+    """Where a link leads on a site."""
+
+    url: str  # From the site's root, without its base.
+    paths: list[str] | None  # The files that are shown there. Empty for a generated page, and None if there is none.
+    is_open: bool = False  # Whether the build may add a page there.
+    lacks_base: bool = False  # Whether the link would reach the page if it started with the site's base.
+
+
+def follow_address(site: Site, tree: Tree, page: str, address: str, has_base: bool = False) -> Destination:
+    """Return where a decoded address, without query or anchor, leads from a page.
+
+    `has_base` says that a template puts the site's base before it.
+    """
+    address = _ROOT_ALIAS.sub("/", address)
+    for path in _list_file_candidates(site, page, address):
+        if path in tree.files and (is_markdown(path) or not site.needs_base):
+            return Destination(address, [path])
+    urls = list(_list_urls(site, page, address))
+    for url in urls:
+        paths = _find_paths(site, tree, url)
+        if paths is None:
+            continue
+        if site.needs_base and site.bases and url == address and not has_base:
+            return Destination(url, None, lacks_base=True)
+        return Destination(url, paths)
+    routes = [route for url in urls for route in _list_routes(site, url)]
+    is_open = any(is_under(route, prefix) for route in routes for prefix in site.open_routes)
+    return Destination(urls[0], None, is_open=is_open or bool(_BUILT_FILE.search(urls[0])))
+
+
+def _list_file_candidates(site: Site, page: str, address: str) -> Iterator[str]:
+    """Yield the files that an address may name by their path."""
+    if address.startswith("/") or (site.tool in _TOOLS_THAT_TRY_THE_ROOT and not address.startswith(".")):
+        own_roots = [root for root in site.file_roots if is_under(page, root)]
+        yield from (join_path(root, address) for root in (*reversed(own_roots), *site.file_roots))
+    path = join_path(posixpath.dirname(page), address)
+    for folder, fallback in site.fallback_folders.items():
+        if is_under(page, folder):
+            yield join_path(fallback, posixpath.relpath(f"/{path}", f"/{folder}"))
+
+
+def _list_urls(site: Site, page: str, address: str) -> Iterator[str]:
+    """Yield the addresses from the site's root that a link may mean, the likeliest first."""
+    if address.startswith("/"):
+        yield from (address.removeprefix(base) or "/" for base in site.bases if is_under(address, base))
+        yield address
+        return
+    folder = posixpath.dirname(site.urls[page])
+    yield _normalize_url(f"{folder}/{address}")
+    for base in site.bases:  # It may climb out of the site and back in.
+        url = _normalize_url(f"{base}/{folder}/{address}")
+        if is_under(url, base):
+            yield url.removeprefix(base)
+    if site.tool == "docsify":
+        yield _normalize_url(address)
+    elif site.tool == "Hugo" and not site.needs_base:
+        yield _normalize_url(f"{posixpath.dirname(folder)}/{address}")
+
+
+def _normalize_url(url: str) -> str:
+    return posixpath.normpath("/" + url.lstrip("/"))
+
+
+def _list_routes(site: Site, url: str) -> Iterator[str]:
+    """Yield the route of an address, and then those that stand in for it in a language or a version."""
+    route = to_route(url)
+    yield route
+    for prefix, fallback in site.fallback_routes.items():
+        if is_under(route, prefix):
+            route = fallback + route.removeprefix(prefix)
+            yield route
+
+
+def _find_paths(site: Site, tree: Tree, url: str) -> list[str] | None:
+    """Return the files of the page at an address, or the static file there, or None if the site has neither."""
+    if site.tool in ("VitePress", "VuePress", "MkDocs", "mdBook"):  # They turn a link to a file into one to its page.
+        url = url.removesuffix(".md")
+    is_html_name = url.endswith(".html") and not url.endswith("/index.html")
+    for route in _list_routes(site, url):
+        paths = site.pages.get(route)
+        is_folder_page = bool(paths) and all(site.urls[path] == f"{route}/" for path in paths or ())
+        if paths is not None and not (is_html_name and is_folder_page):
+            return paths
+        for folder in site.static_folders:
+            for ending in ("", ".html", "/index.html"):
+                path = tree.resolve_symlinks(join_path(folder, route + ending) or ".")
+                if path and path in tree.files:
+                    return [path]
+    return None

@@ -1,0 +1,61 @@
+"""Find the text that would be a link if its definition were there, such as `[the guide][setup]`."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tallymark.model.document import Document, find_span_at
+from tallymark.util.regexes import lazy_regex
+
+# Matches `[text][label]`, `[label][]` or `[label]`, but not the brackets of `rows[i][j]`, `f()[0]` or `[[name]]`.
+_REFERENCE = lazy_regex(
+    r"\[(?<![A-Za-z0-9\\\])\[]\[)(?<![A-Za-z0-9]_\[)(?P<text>[^\[\]]{1,300}+)\](?:\[(?P<label>[^\[\]]{0,300}+)\])?(?![(\[:])"
+)
+# Matches a text in brackets that is more likely a name for a link than a tag, a box or a number: `setup guide`.
+_LINK_NAME = lazy_regex(r"(?![!^]).*[^\W\d_A-Z].*")
+# Matches the start of `[label]: target`, also in a quote or a list.
+_DEFINITION = lazy_regex(r"(?m)^[ \t>*-]*+\[([^\[\]]{1,300}+)\]:")
+
+
+class UndefinedReference(NamedTuple):
+    """Brackets whose label no definition of the document has."""
+
+    offset: int
+    label: str  # Normalized.
+    is_shortcut: bool  # Whether it is only `[label]`, which is most often plain text.
+
+
+def find_undefined_references(document: Document) -> Iterator[UndefinedReference]:
+    """Yield each of them that is outside code and math."""
+    if "[" not in document.prose:
+        return
+    text = document.source.text
+    defined_labels = None
+    for match in _REFERENCE.finditer(document.prose):
+        start = match.start()
+        if find_span_at(document.code_spans, start) or find_span_at(document.math_spans, start):
+            continue
+        label = text[slice(*match.span("label" if match["label"] else "text"))]
+        is_shortcut = match["label"] is None
+        if is_shortcut and not _may_be_shortcut(document, start, label):
+            continue
+        if defined_labels is None:
+            defined_labels = list_defined_labels(text)
+        if label.strip() and not label.startswith("^") and normalize_label(label) not in defined_labels:
+            yield UndefinedReference(start, normalize_label(label), is_shortcut)
+
+
+def _may_be_shortcut(document: Document, start: int, label: str) -> bool:
+    """Tell whether `[label]` has words, and is neither a box to tick nor a tag in a heading."""
+    heading = document.find_heading_before(start)
+    is_in_heading = heading is not None and start < heading.end
+    return len(label) > 1 and not is_in_heading and _LINK_NAME.fullmatch(label) is not None
+
+
+def list_defined_labels(text: str) -> set[str]:
+    """Return the normalized label of each line that looks like a definition."""
+    return set(map(normalize_label, _DEFINITION.findall(text)))
+
+
+def normalize_label(label: str) -> str:
+    """Return the form in which Markdown compares labels."""
+    return " ".join(label.casefold().split())
