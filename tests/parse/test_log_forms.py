@@ -36,7 +36,10 @@ def read(text, path="DECISIONS.md"):
         ),
         ("# L / ## Pin it / a / ### The long story / b / ## Warm it / c", "pin-it warm-it"),
         ("# L / ## How to use this file / a / ## Template / ### [Title] / a / ## Lessons / ### Pin it / a", "pin-it"),
-        ("# L / ## Format / ### YYYY-MM-DD — Title / **Rule:** a / ## Build / (none yet)", ""),
+        (
+            "# L / ## Format / ### YYYY-MM-DD — Title / a / ## Build / (none yet) / ## Ship / _To be filled in._",
+            "",
+        ),
         ("# L / ## Pin it / a / ## 2026-03-01 — Warm it / b / ## Tag it / c", "pin-it 2026-03-01-warm-it tag-it"),
         ("# L / ## Pin it / a / ### Update (2026-03-01) / b / ## Tag it / c", "pin-it tag-it"),
         (
@@ -58,6 +61,8 @@ def read(text, path="DECISIONS.md"):
         ),
         ("# L / ## Pin it / a / ## S3: names are global / b", "pin-it s3-names-are-global"),
         ("# L / ## L1: Pin it / a / ## Warm it / b / ## L2: Tag it / c", "L1 warm-it L2"),
+        ("# L / ## Pin it / **2026-03-05: wrong.** a / ## 2026-03-01 — Tag it / b", "pin-it 2026-03-01-tag-it"),
+        ("# L / ## Architecture / - a / ## Code review / - b / ## References / - c", "architecture code-review"),
         ("# L / ## Pin it / Old. / ## Pin it / New.", "pin-it-old pin-it-new"),
         (
             "# L / ## Read the log first / a / ## A new lesson / b / ## Pin it [superseded] / c",
@@ -136,6 +141,7 @@ DATED_ROWS = table("Date ; Title", "2026-03-01 ; a b", "2026-03-02 ; c d")
             "## 2026-03-01 — A / a / ## 2026-03-03 — D1: C / c / ## 2026-03-04 — D2: D / d",
             "2026-03-01-a D1 D2",
         ),
+        ("## D1 Queues / a / ## D2 Streams / b / ## D4 Logs / c", "D1 D2 D4"),
         ("### D1. A / ##### A1 · Disk / ##### A4 · Memory / ### D2. B", "D1 D2"),
         ("### D1. A / #### O1: x / #### O2: y / ### D2. B / #### O1: x / #### O2: y", "D1 D2"),
         ("## 2026-03-01 — A / ##### A1 · Disk / ##### A2 · Memory", "2026-03-01-a"),
@@ -187,6 +193,7 @@ def test_what_stands_among_entries_and_is_not_read_gets_a_note(text, unread):
     "name",
     [
         "Index",
+        "Architecture",
         "Template",
         "Open decisions",
         "📌 Pending (to decide next)",

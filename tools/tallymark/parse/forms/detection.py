@@ -5,18 +5,16 @@ A candidate is the list of entries that the file would have if it used one parti
 
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
-from itertools import pairwise
-from typing import NamedTuple
 
-from tallymark.model.document import Document, Heading, Span, find_span_at
+from tallymark.model.document import Document, Heading, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.headings import HeadingLabels, IdHeadings, find_id_headings, find_other_heading_entries
-from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, Siblings, make_dated_id
+from tallymark.parse.forms.labels import DetectedEntry, EntryLabel
 from tallymark.parse.forms.lead_ins import find_lead_in_entries
 from tallymark.parse.forms.nested_series import MAX_USUAL_LEVEL
+from tallymark.parse.forms.siblings import FormDetection, add_siblings, make_unread_note
 from tallymark.parse.forms.table_rows import find_row_entries
-from tallymark.util.text import shorten
 
 ENTRY_FORMS_HINT = (
     "the forms looked for are headings such as `### E1. Title`, `## 12 — Title` and `## 2026-03-01 — Title`; "
@@ -28,16 +26,7 @@ ENTRY_FORMS_HINT = (
 _LONG_LOG_SIZE = 10
 # A long log wins over headings with ids if it has this many times as many entries.
 _DOMINANCE_FACTOR = 5
-# More unread headings than this share one note.
-_MAX_SEPARATE_NOTES = 3
 _DATE_LENGTH = len("2026-03-01")
-
-
-class FormDetection(NamedTuple):
-    """A file's entries, with notes about text that looks like an entry and is not read as one."""
-
-    entries: list[DetectedEntry]
-    notes: list[Finding]
 
 
 def detect_entries(
@@ -49,19 +38,8 @@ def detect_entries(
     """
     id_headings = find_id_headings(document, labels, series)
     candidates = [entries for entries in _find_unheaded_candidates(document, id_headings.entries) if entries]
-    entries, notes = _choose_main_form(document, labels, id_headings, candidates, is_standalone)
-    siblings = []
-    if _may_have_plain_headings(document, entries):
-        from tallymark.parse.forms.plain_headings import PlainHeadings
-
-        plain_headings = PlainHeadings(document, labels, is_standalone)
-        if plain_headings.are_preferred_to(entries):
-            return FormDetection(list(_make_ids_unique(document, plain_headings.entries)), notes=[])
-        if entries:
-            siblings.append(plain_headings.find_siblings(entries))
-    if entries:
-        siblings += _find_siblings_in_other_forms(document, labels, entries, candidates)
-    return _add_siblings(document, FormDetection(entries, notes), siblings)
+    main = _choose_main_form(document, labels, id_headings, candidates, is_standalone)
+    return add_siblings(document, labels, main, candidates, is_standalone)
 
 
 def _find_unheaded_candidates(document: Document, id_entries: Sequence[DetectedEntry]) -> list[list[DetectedEntry]]:
@@ -91,72 +69,18 @@ def _choose_main_form(
     best = max(candidates, key=_score_candidate, default=[])  # The first candidate wins a tie.
     if id_entries and not _has_only_stray_ids(id_entries, best):
         if len(best) > max(2, len(id_entries)) and best[0].label.title and not _is_subordinate(best, id_entries):
-            notes.append(_make_ignored_note(document, best, id_entries))
+            notes.append(make_unread_note(document, best, id_entries))
         return FormDetection(id_entries, notes)
 
     shallow_parts = [part for part in id_headings.parts if part.heading.level <= MAX_USUAL_LEVEL]
     rivals = _list_rivals(id_entries or shallow_parts, candidates, best) if best else ()
-    return FormDetection(best, [_make_ignored_note(document, rival, best) for rival in rivals])
+    return FormDetection(best, [make_unread_note(document, rival, best) for rival in rivals])
 
 
 def _select_candidates(candidates: list[list[DetectedEntry]], is_standalone: bool) -> list[list[DetectedEntry]]:
     """Return the candidates that are neither empty nor subordinate to another."""
     allowed = [entries for entries in candidates if entries and (is_standalone or entries[0].label.kind != "number")]
     return [entries for entries in allowed if not any(_is_subordinate(entries, other) for other in allowed)]
-
-
-def _may_have_plain_headings(document: Document, entries: Sequence[DetectedEntry]) -> bool:
-    """Tell whether a heading without an id could be an entry. In most ledgers none can, which saves the search."""
-    if not any(entry.label.kind == "id" and parse_id(entry.label.id).number == 1 for entry in entries):
-        return bool(document.headings)
-    spans = [entry.span for entry in entries]
-    top_level = min(entry.heading.level for entry in entries)
-    outside = (heading for heading in document.headings if not find_span_at(spans, heading.start))
-    return any(heading.level >= top_level for heading in outside)
-
-
-def _find_siblings_in_other_forms(
-    document: Document, labels: HeadingLabels, entries: list[DetectedEntry], candidates: list[list[DetectedEntry]]
-) -> Iterator[Siblings]:
-    if entries[0].form != "heading":
-        series = {parse_id(entry.label.id).series for entry in entries}
-        id_entries = find_id_headings(document, labels, series).entries
-        candidates = [id_entries, *find_other_heading_entries(document, labels), *candidates]
-    for candidate in candidates:
-        if candidate and candidate[0].form != entries[0].form and candidate[0].label.kind == entries[0].label.kind:
-            from tallymark.parse.forms.mixed_forms import find_entries_in_other_form
-
-            yield find_entries_in_other_form(document, entries, candidate)
-    if entries[0].form == "lead-in":
-        from tallymark.parse.forms.lead_in_siblings import find_lead_in_siblings
-
-        yield find_lead_in_siblings(document, entries)
-
-
-def _add_siblings(document: Document, main: FormDetection, siblings: Sequence[Siblings]) -> FormDetection:
-    """Return all entries in the order of the file, each ending where the next starts, and a note for the unread."""
-    by_start = {entry.span.start: entry for group in siblings for entry in group.entries}
-    entries = main.entries
-    notes = main.notes
-    if by_start:
-        sibling_places = {document.source.to_place(entry.heading.start) for entry in by_start.values()}
-        notes = [note for note in notes if note.place not in sibling_places]
-        by_start |= {entry.span.start: entry for entry in entries}
-        starts = sorted(by_start)
-        entries = [_end_before(by_start[start], end) for start, end in pairwise([*starts, len(document.source.text)])]
-    noted_places = {note.place for note in notes}
-    for group in siblings:
-        unread = sorted((one for one in group.unread if one.span.start not in by_start), key=lambda one: one.span)
-        if noted_places.isdisjoint(document.source.to_place(one.heading.start) for one in unread):
-            batches = [unread] if len(unread) > _MAX_SEPARATE_NOTES else [[one] for one in unread]
-            notes = notes + [_make_ignored_note(document, batch, main.entries) for batch in batches]
-    return FormDetection(list(_make_ids_unique(document, entries)), notes)
-
-
-def _end_before(entry: DetectedEntry, limit: int) -> DetectedEntry:
-    if entry.span.end <= limit:
-        return entry
-    return entry._replace(span=Span(entry.span.start, limit), header_end=min(entry.header_end, limit - 1))
 
 
 def _list_rivals(
@@ -181,24 +105,6 @@ def _make_continuation_note(document: Document, heading: Heading, label: EntryLa
     )
 
 
-def _make_ignored_note(
-    document: Document, ignored: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]
-) -> Finding:
-    subject = f"`{shorten(ignored[0].label.id_spelling or ignored[0].heading.text, 60)}`"
-    if len(ignored) > 1:
-        subject += f" and {len(ignored) - 1} more like it are"
-    else:
-        subject += " is"
-    example = chosen[0].label.id_spelling
-    return Finding(
-        rule="format",
-        status="note",
-        message=f"{subject} not read as an entry, because this file's entries are like `{example}`",
-        place=document.source.to_place(ignored[0].heading.start),
-        hint="if they are entries, give all entries one form",
-    )
-
-
 def _drop_foreign_series(document: Document, entries: list[DetectedEntry], notes: list[Finding]) -> FormDetection:
     """Drop the ids in a long log that belong to another record, such as a lone `ADR-0010` or `RFC-7231`."""
     keys = [parse_id(entry.label.id) for entry in entries]
@@ -209,7 +115,7 @@ def _drop_foreign_series(document: Document, entries: list[DetectedEntry], notes
     if not kept:
         return FormDetection(entries, notes)
     dropped = (entry for entry, key in zip(entries, keys, strict=True) if key.series in foreign_series)
-    return FormDetection(kept, notes + [_make_ignored_note(document, [entry], kept) for entry in dropped])
+    return FormDetection(kept, notes + [make_unread_note(document, [entry], kept) for entry in dropped])
 
 
 def _has_only_stray_ids(id_entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry]) -> bool:
@@ -267,19 +173,3 @@ def _is_index_of(entries: Sequence[DetectedEntry], other: Sequence[DetectedEntry
     other_keys = {parse_id(entry.label.id[:_DATE_LENGTH]) for entry in other}
     repeats = sum(parse_id(entry.label.id[:_DATE_LENGTH]) in other_keys for entry in entries)
     return repeats * 2 > len(entries)
-
-
-def _make_ids_unique(document: Document, entries: Sequence[DetectedEntry]) -> Iterator[DetectedEntry]:
-    """Extend the ids that entries share by their titles with their first words, and then with a counter."""
-    id_counts = Counter(entry.label.id for entry in entries)
-    extended_counts = Counter[str]()
-    for entry in entries:
-        if entry.label.kind not in ("date", "title") or id_counts[entry.label.id] == 1:
-            yield entry
-            continue
-        body = document.prose[entry.body_start : min(entry.span.end, entry.body_start + 200)]
-        id = make_dated_id(entry.label.id, " ".join(body.split()))
-        extended_counts[id] += 1
-        if extended_counts[id] > 1:
-            id = f"{id}-{extended_counts[id]}"
-        yield entry._replace(label=entry.label._replace(id=id))

@@ -46,7 +46,19 @@ def find_heading_series(document: Document, labels: HeadingLabels) -> set[str]:
         # A padded id needs no separator, because no product is called `DEC-001`.
         if label and _PADDED_ID_START.match(label.id) and is_id_label(label):
             series.add(parse_id(label.id).series)
-    return series
+    return series | _find_series_without_separator(document, labels)
+
+
+def _find_series_without_separator(document: Document, labels: HeadingLabels) -> set[str]:
+    """Return the series that start with `D1 Title` and `D2 Title`, and have most of the headings of their level."""
+    level_sizes = Counter(heading.level for heading in document.headings)
+    numbers = defaultdict(set)
+    for heading, label in labels.items():
+        if is_id_label(label) and not label.separator and not label.title[:1].islower():
+            key = parse_id(label.id)
+            numbers[key.series, heading.level].add(key.number)
+    starting = (series_and_level for series_and_level, used in numbers.items() if used >= {1, 2})
+    return {series for series, level in starting if len(numbers[series, level]) * 2 > level_sizes[level]}
 
 
 class IdHeadings(NamedTuple):

@@ -13,16 +13,17 @@ def prefer_ids_to_dates(labels: Sequence[EntryLabel]) -> list[EntryLabel]:
     A title that happens to start like an id, as `S3: costs` does, keeps its date.
     """
     dated_labels = {index: label for index, label in enumerate(labels) if label.kind == "date"}
+    if not dated_labels:
+        return list(labels)
     known_series = {parse_id(label.id).series for label in labels if label.kind == "id" and label.separator}
     inner_by_series: defaultdict[str, dict[int, EntryLabel]] = defaultdict(dict)
     for index, label in dated_labels.items():
         if inner := _parse_title(label.title):
             inner_by_series[parse_id(inner.id).series][index] = inner
+    dated_ranks = {index: rank for rank, index in enumerate(dated_labels)}
     result = list(labels)
     for series, inner_labels in inner_by_series.items():
-        is_unbroken = sum(min(inner_labels) <= index <= max(inner_labels) for index in dated_labels) == len(
-            inner_labels
-        )
+        is_unbroken = dated_ranks[max(inner_labels)] - dated_ranks[min(inner_labels)] < len(inner_labels)
         is_usual = len(inner_labels) * 2 > len(dated_labels) or (is_unbroken and len(inner_labels) > 2)
         if series in known_series or _is_series(list(inner_labels.values()), is_usual):
             for index, inner in inner_labels.items():

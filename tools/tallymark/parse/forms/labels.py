@@ -53,7 +53,7 @@ _LEADING_DATE = lazy_regex(
 )
 # `2026-03: Title`, `~2026-03 (late) — Title`, `2026-03-xx · Title`
 _LEADING_MONTH = lazy_regex(
-    rf"{_ORNAMENT_PATTERN}(?P<spelling>(?:19|20)[0-9]{{2}}-(?:0[1-9]|1[0-2]))(?:-[x?]{{2}})?(?: \(.{{1,40}}?\))?"
+    rf"{_ORNAMENT_PATTERN}(?P<spelling>(?:19|20)[0-9]{{2}}-(?:0[1-9]|1[0-2]))(?:-[xX?]{{2}})?(?: \(.{{1,40}}?\))?"
     r"(?::| [·–—|-]) (?P<title>.+)"
 )
 # The end of `Title (2026-03-01)` or of `Title — 2026-03-01 [closed]`.

@@ -8,7 +8,13 @@ from tallymark.model.document import Document, find_span_at
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.headings import HeadingLabels
 from tallymark.parse.forms.labels import DetectedEntry, Siblings
-from tallymark.parse.forms.section_names import classify_log, is_part_name, is_section_name, is_sentence_like
+from tallymark.parse.forms.section_names import (
+    classify_log,
+    is_part_name,
+    is_section_name,
+    is_sentence_like,
+    is_topic_name,
+)
 from tallymark.parse.forms.titles import (
     find_title_entries,
     find_usual_parts,
@@ -73,17 +79,19 @@ class PlainHeadings:
         starts = [entry.heading.start for entry in entries]
         levels = {entry.heading.level for entry in entries}
         free = [one for one in self.entries if not find_span_at(spans, one.span.start) and not _holds_any(one, starts)]
+        usual_parts = find_usual_parts(self._document, entries) if free else set()
+        alike = {one.heading for one in free if not usual_parts.isdisjoint(list_parts(self._document, one.span))}
+        is_mostly_plain = self._is_log and len(free) > len(entries)
+        if not is_mostly_plain:
+            free = [one for one in free if one.heading in alike or not is_topic_name(one.heading.text)]
         free = self._restore_ids(free)
         if self._is_log and self._kind == "lessons":
             lessons = [one for one in free if one.heading.level in levels or is_sentence_like(one.label.title)]
             return Siblings(entries=lessons, unread=[])
         siblings = Siblings(entries=[], unread=[])
-        free = [entry for entry in free if entry.heading.level in levels]
-        usual_parts = find_usual_parts(self._document, entries) if free else set()
         is_dated_log = all(entry.label.kind == "date" for entry in entries)
-        is_mostly_plain = self._is_log and len(free) >= len(entries)
-        for entry in free:
-            is_alike = not usual_parts.isdisjoint(list_parts(self._document, entry.span))
+        for entry in (entry for entry in free if entry.heading.level in levels):
+            is_alike = entry.heading in alike
             is_between = starts[0] < entry.heading.start < starts[-1]
             if entry.label.kind == "title":
                 is_entry = is_dated_log and (is_alike or is_between or is_mostly_plain)

@@ -26,22 +26,27 @@ _PART_WORDS = """
 """
 # The further words in the names of a log's own sections.
 _SECTION_WORDS = """
-    about accepted active add adding adr adrs also anti appendix architectural architecture archive archived assumptions
-    avoid backlog belongs categories category changelog checklist closed common contents contributing convention
-    conventions corrections current decided decisions deferred definitions deprecated document entries entry errors faq
-    fields file findings first format future general glossary goals goes gotchas guide guidelines history ids incidents
-    index instructions intent intro introduction issues items keep known later latest learnings ledger legend lessons
-    levels licence license list log made maintenance mistakes most new newest none numbering older open other
-    outstanding overview past patterns pending principles process project proposed purpose questions quick read reading
-    recent record records reference register remaining resolved resources retired review revision revisit rules schema
-    see session sessions severity short sources statistics stats statuses still structure superseded table tbd technical
-    template templates title toc todo topic undecided unresolved usage use using work workflow works write writing yet
+    about accepted active add adding adr adrs also anti appendix archive archived assumptions avoid backlog belongs
+    categories category changelog checklist closed common contents contributing convention conventions corrections
+    current decided decisions deferred definitions deprecated document entries entry faq fields file findings first
+    format function future glossary goals goes guide guidelines history ids incidents index instructions intent intro
+    introduction items keep known later latest learnings ledger legend lessons levels licence license list log made most
+    new newest none numbering older open other outstanding overview past pending proposed purpose questions quick read
+    reading recent record records reference register remaining resolved resources retired revision revisit rules see
+    session sessions severity short sources statistics stats statuses still superseded table tbd template templates
+    title toc todo topic undecided unresolved usage use using work works write writing yet
     abiertas decisiones formato índice pendientes plantilla inhalt offene entscheidungen vorlage décisions modèle
     ouvertes sommaire 目录 模板 格式 索引 目次 テンプレート 목차 템플릿
 """
+# The words of a section that may also be the topic of an entry, in a log that has one for each topic.
+_TOPIC_WORDS = """
+    architectural architecture errors general gotchas issues maintenance mistakes patterns principles process project
+    review schema structure technical workflow
+"""
 _FILLER_WORDS = "a an and are be by de for here how i in is it not of on or our the this to was we what when where"
 _PART_VOCABULARY = frozenset(f"{_PART_WORDS} {_FILLER_WORDS}".split())
-_SECTION_VOCABULARY = _PART_VOCABULARY.union(_SECTION_WORDS.split())
+_SECTION_VOCABULARY = _PART_VOCABULARY.union(_SECTION_WORDS.split(), _TOPIC_WORDS.split())
+_TOPIC_VOCABULARY = _PART_VOCABULARY.union(_TOPIC_WORDS.split(), ("anti", "avoid", "common", "known", "rules"))
 # A name of more words than this is a sentence, even if all of them are usual in names.
 _MAX_NAME_WORDS = 5
 # A title that is made of those words all the same: `Read the log first`, `A new lesson`, `Session 3`.
@@ -61,9 +66,9 @@ _EXPLANATORY_TITLE = lazy_regex(
     r"|(?:template|example|index|appendix)(?: entry| \w)?(?::| [-–—(]| for | of )"
     r"|(?:open|pending|deferred|unresolved) (?:questions|decisions|items|issues)\b)"
 )
-# `YYYY-MM-DD — Title`, `D-NNN: Name`, `<short title>`, `[Date] - [Title]`, `{{title}}`
+# `YYYY-MM-DD — Title`, `D-NNN: Name`, `Lesson N: Name`, `<short title>`, `[Date] - [Title]`, `{{title}}`
 _PLACEHOLDER = lazy_regex(
-    r"YYYY|AAAA-MM|\b[A-Z]+-<?(?:N{2,}|X{2,})\b|\{\{|^[\[<{][^\]>}]*[\]>}]$"
+    r"YYYY|AAAA-MM|\b[A-Z]+-<?(?:N{2,}|X{2,})\b|^\w+ [NX]:|\{\{|^[\[<{][^\]>}]*[\]>}]$"
     r"|[\[<{](?i:[^\[\]<>{}]{0,30}\b(?:title|date|summary|description)\b)[^\[\]<>{}]{0,30}[\]>}]"
 )
 _LESSONS_WORD = lazy_regex(
@@ -92,6 +97,12 @@ def is_section_name(text: str) -> bool:
     if is_part_name(text) or (_has_only_words_of(text, _SECTION_VOCABULARY) and not _TITLE_OF_USUAL_WORDS.match(text)):
         return True
     return bool(_EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.search(text))
+
+
+def is_topic_name(text: str) -> bool:
+    """Tell whether the name of a section may also be that of an entry, as `Architecture` and `Code review` may."""
+    has_topic = not set(_WORD.findall(text.lower())).isdisjoint(_TOPIC_WORDS.split())
+    return has_topic and _has_only_words_of(text, _TOPIC_VOCABULARY)
 
 
 def _has_only_words_of(text: str, vocabulary: frozenset[str]) -> bool:

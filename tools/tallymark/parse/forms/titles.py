@@ -7,16 +7,17 @@ from tallymark.model.document import Document, Heading, Span
 from tallymark.parse.forms.filenames import is_index_file
 from tallymark.parse.forms.headings import HeadingLabels, find_heading_end, split_into_entries
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, make_title_label
-from tallymark.parse.forms.section_names import LogKind, is_part_name, is_section_name, is_sentence_like
+from tallymark.parse.forms.section_names import LogKind, is_part_name, is_section_name, is_sentence_like, is_topic_name
 from tallymark.util.regexes import lazy_regex
 
 # The name of a field or of a part at the start of a line: `**Rule:**`, `- Why:`, `### Fix`.
 _PART_LABEL = lazy_regex(
     r"(?m)^(?:[-*+] )?(?:\*\*(?P<bold>[^*\n]{2,30}?)[:.]?\*\*|(?P<plain>[A-Z][a-z ]{1,20}):)|^#+ (?P<heading>.{2,30})$"
 )
-# What stands in a section that has nothing yet: `(none yet)`, `_No entries._`, `TBD`.
+# What stands in a section that has nothing yet: `None yet`, `_No entries._`, `(To be filled in)`, `*Lessons about CI.*`
 _EMPTY_REMARK = lazy_regex(
-    r"(?i)[\W_]*(?:(?:none|nothing|no \w+)(?: \w+)? yet\b.{0,60}|none|no entries|tbd|todo|)[\W_]*"
+    r"(?i)[\W_]*(?:(?:(?:none|nothing|no \w+)(?: \w+){0,2} yet|to be (?:filled|added|written)|lessons (?:about|on))\b.*"
+    r"|(?:add|append) .{0,40} (?:here|below)\b.*|none|no entries|empty|tbd|todo|)[\W_]*"
 )
 _MAX_REMARK_LENGTH = 200
 
@@ -116,7 +117,8 @@ class _Outline:
         return {level for level, count in parent_counts.items() if count * 2 > counts[level]}
 
     def _is_section(self, heading: Heading) -> bool:
-        return not self._is_dated(heading) and is_section_name(heading.text)
+        is_topic = is_topic_name(heading.text) and not self._children[heading]
+        return not self._is_dated(heading) and not is_topic and is_section_name(heading.text)
 
     def _is_dated(self, heading: Heading) -> bool:
         return heading in self._labels and self._labels[heading].kind == "date"
@@ -159,4 +161,4 @@ class _Outline:
         return "```" in self._document.source.text[start:end]
 
     def _is_complete_without_text(self, heading: Heading) -> bool:
-        return self._is_dated(heading) or is_sentence_like(heading.text)
+        return self._is_dated(heading) or (is_sentence_like(heading.text) and not is_topic_name(heading.text))
