@@ -37,6 +37,8 @@ def test_new_needs_no_series(blank, series):
         ("## Pin it\n\nText.", f"## Tag it\n\n**Date:** {TODAY}"),
         ("## Session 2020-03-01 — Pin it", f"## Session {TODAY} — Tag it"),
         ("## Pin it (late, 2020-03-01) — shipped", f"## Tag it ({TODAY})"),
+        ("## 2020-03-01 — Pin it\n\n## Warm the cache first", f"## {TODAY} — Tag it"),
+        ("| ID | Title |\n| --- | --- |\n| D1 | Pin it |\n\n## D2: Warm it", "## D3: Tag it"),
         ("## 21-ago-2020 · Pin it", f"## {TODAY} · Tag it"),
         ("## [2020-03-01] D1: Pin it", f"## [{TODAY}] D2: Tag it"),
         ("## 2020-03-01\n\n### Pin it\n\nText.", f"## {TODAY}\n\n### Tag it\n\n**Date:** {TODAY}"),

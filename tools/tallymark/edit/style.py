@@ -230,8 +230,11 @@ class EntryStyle:
                 start = anchor.start()
             return Edit(self.path, start, start, text + gap)
         last_entry = section_entries[-1]
-        for entry in self._file_entries:  # Go past any subentries, such as `#### E1b` under `### E1`.
-            if entry.span.start == last_entry.span.end and entry.heading.level > example_entry.heading.level:
+        # Go past any subentries, such as `#### E1b` under `### E1`. Entries with and without a date are in one order.
+        for entry in self._file_entries:
+            is_subentry = entry.heading.level > example_entry.heading.level
+            is_in_same_order = not entry.key.is_numbered and entry.key.is_slug != example_entry.key.is_slug
+            if entry.span.start == last_entry.span.end and (is_subentry or is_in_same_order):
                 last_entry = entry
         end = find_content_end(self._record, last_entry)
         return Edit(self.path, end, end, gap + text)
@@ -239,7 +242,7 @@ class EntryStyle:
     def _detect_gap_between_entries(self) -> str:
         """Return the blank lines and any horizontal rule between the file's last two adjacent entries."""
         for entry, next_entry in reversed(list(pairwise(self._file_entries))):
-            if entry.span.end == next_entry.span.start:
+            if entry.span.end == next_entry.span.start and entry.form == next_entry.form != "row":
                 gap = self._document.source.text[find_content_end(self._record, entry) : next_entry.span.start]
                 return _TRAILING_ANCHOR.sub("", gap)
         return "\n\n"
