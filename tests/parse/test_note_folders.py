@@ -44,3 +44,18 @@ def test_keys_under_metadata_are_fields(blank):
     )
     blank.push()
     assert blank.call("count", "entries", "--where", "type=feedback", "--entries", "memory").out.strip() == "1"
+
+
+def test_no_note_is_taken_for_an_index_or_a_translation(blank):
+    for name in "user", "user_id", "user_ui", "summary", "user.de", "README":
+        blank.put(f"memory/{name}.md", f"---\nname: On {name}\n---\n")
+    blank.push()
+    assert list(list_titles(blank)) == ["summary", "user", "user_id", "user_ui"]
+
+
+def test_a_page_among_decisions_without_numbers_is_pointed_out(blank):
+    blank.put("adr/a.md", "Status: accepted\n").put("adr/b.md", "## Context\n\n## Decision\n").put(
+        "adr/how.md", "Ask.\n"
+    )
+    assert [finding.path for finding in blank.published(entries=["adr"]).findings] == ["adr/how.md"]
+    assert list(list_titles(blank, "adr")) == ["a", "b"]

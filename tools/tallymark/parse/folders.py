@@ -45,7 +45,8 @@ def classify_folder_files(
     texts = {path: documents[path].source.text if path in documents else "" for path in paths}
     names = find_entry_filenames(_drop_unrelated_subfolders(folder, texts), folder)
     if note_names := name_notes(folder, texts, names, documents):
-        return FolderContents(single_entry_files=note_names, multi_entry_files=[], templates=[], findings=[])
+        notes = list(report_unread_files(folder, texts, note_names))
+        return FolderContents(single_entry_files=note_names, multi_entry_files=[], templates=[], findings=notes)
     readable_names = {path: name for path, name in names.items() if path in documents}
     if is_true_of_most(lambda path: is_multi_entry_file(documents[path], names[path]), readable_names):
         return as_multi_entry_files
@@ -56,7 +57,7 @@ def classify_folder_files(
         return as_multi_entry_files
     skipped_paths = {*templates, *_find_redundant_stubs(names, texts)}
     entry_names = {path: name for path, name in (names | names_from_headings).items() if path not in skipped_paths}
-    other_texts = {path: text for path, text in texts.items() if path not in entry_names and path not in skipped_paths}
+    other_texts = {path: text for path, text in texts.items() if path not in skipped_paths}
     findings = [
         *report_unread_files(folder, other_texts, entry_names),
         *_report_entries_in_other_formats(tree, folder, entry_names),

@@ -9,7 +9,7 @@ from tallymark.model.ids import make_slug_id, parse_id
 from tallymark.parse.entries import read_entries
 from tallymark.parse.forms.attachments import find_translations, is_in_asset_folder
 from tallymark.parse.forms.file_entries import identify_files_by_heading
-from tallymark.parse.forms.file_shapes import is_decision_text, is_named_note, is_true_of_most
+from tallymark.parse.forms.file_shapes import has_status, is_decision_text, is_named_note, is_true_of_most
 from tallymark.parse.forms.filenames import (
     EntryFilename,
     get_entry_stem,
@@ -19,6 +19,10 @@ from tallymark.parse.forms.filenames import (
     stands_for_folder,
 )
 from tallymark.parse.record_names import is_lesson_folder_name, is_memory_folder_name, is_plain_log_name
+from tallymark.util.regexes import lazy_regex
+
+# The end of `user_id` or `ship-it`.
+_SHORT_LAST_WORD = lazy_regex("^[^.]*[-_][a-z]{2}$")
 
 
 def name_notes(
@@ -26,6 +30,8 @@ def name_notes(
 ) -> dict[str, EntryFilename]:
     """Return an id for each file if the folder has notes or decisions that are known by name, and else nothing."""
     note_texts = {path: texts[path] for path in list_note_paths(texts, folder)}
+    # A note may have a name, such as summary.md, that an index has elsewhere.
+    note_texts |= {path: text for path, text in texts.items() if is_named_note(text) and _may_be_note(path)}
     if _is_numbered_on_purpose(names, note_texts):
         return {}
     index_text = "".join(text for path, text in texts.items() if is_memory_index(path))
@@ -35,7 +41,8 @@ def name_notes(
     if is_true_of_most(is_named_note, note_texts.values()):
         return _name_files_by_stem(list(note_texts), folder)
     is_like_notes = is_true_of_most(lambda path: _is_note_or_decision(path, texts[path], index_text), note_texts)
-    if not is_like_notes and not is_memory_folder_name(folder) and not is_lesson_folder_name(folder):
+    is_for_notes = is_memory_folder_name(folder) or is_lesson_folder_name(folder)
+    if not is_like_notes and not is_for_notes:
         return {}
     note_documents = {path: documents[path] for path in note_texts if path in documents}
     if len(dict(identify_files_by_heading(note_documents, {}))) * 2 > len(note_texts):
@@ -43,13 +50,20 @@ def name_notes(
     logs = [path for path, document in note_documents.items() if _is_log(document)]
     if logs and (not is_like_notes or len(logs) * 2 > len(note_texts)):
         return {}
+    if not is_for_notes and not index_text:  # Beside decisions there may be a page on how to write them.
+        note_texts = {path: text for path, text in note_texts.items() if is_decision_text(text) or has_status(text)}
     return _name_files_by_stem(list(note_texts), folder)
+
+
+def _may_be_note(path: str) -> bool:
+    return is_index_file(path) and not is_memory_index(path) and not stands_for_folder(path)
 
 
 def list_note_paths(paths: Collection[str], folder: str) -> list[str]:
     """Return the paths that are neither indexes nor attachments. A README alone in a subfolder is its entry."""
     file_counts = Counter(map(posixpath.dirname, paths))
-    translations = find_translations(paths)
+    # Among names that are only words, `user_id.md` is no translation of `user.md`, though `user.id.md` is.
+    translations = {path for path in find_translations(paths) if not _SHORT_LAST_WORD.search(get_entry_stem(path))}
     note_paths = []
     for path in paths:
         parent = posixpath.dirname(path)

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from tallymark.parse.files import find_markdown_errors
 from tallymark.parse.forms.attachments import find_translations
 from tallymark.parse.forms.file_shapes import (
     has_log_title,
-    has_record_ids,
     has_record_title,
     has_status,
     is_decision_text,
@@ -28,7 +27,9 @@ from tallymark.parse.forms.filenames import (
     find_entry_filenames,
     find_template_paths,
     get_containing_folder,
+    get_entry_stem,
     is_index_of_entries,
+    parse_entry_filename,
 )
 from tallymark.parse.note_folders import is_in_memory_index, list_note_paths, name_notes
 from tallymark.parse.record_names import (
@@ -41,7 +42,7 @@ from tallymark.parse.record_names import (
     is_status_folder_name,
     is_work_folder,
 )
-from tallymark.parse.record_places import Places
+from tallymark.parse.record_places import Places, is_work_file
 from tallymark.util.regexes import lazy_regex
 
 # How many files of a folder are read to tell what they are.
@@ -50,6 +51,8 @@ _SAMPLE_SIZE = 9
 _FORMAL_ID = lazy_regex(r"0[0-9]{2,}[a-z]?$|(?:ADR|RF[CD])-?[0-9]")
 # `1`, `12`
 _SECTION_NUMBER = lazy_regex("[1-9][0-9]?")
+# The start of a name such as `adr-001-a.md` or `RFC1.md`.
+_RECORD_PREFIX = lazy_regex(r"(?i)(?<![a-z])(?:adr|rf[cd])[-_ ]?[0-9]")
 # The share of ids that must differ, for several folders to have one count. The rest are duplicates to report.
 _MIN_UNIQUE_SHARE = 0.8
 # The fewest words of a title that says what went wrong, and does not just name an error.
@@ -96,7 +99,7 @@ class _Folder(NamedTuple):
 
 
 class CandidateFinder:
-    """Finds the records among some places. `read_texts` is called once, with every file that is needed."""
+    """Finds the records among some places. `read_texts` is given many files at a time."""
 
     def __init__(
         self,
@@ -108,7 +111,14 @@ class CandidateFinder:
         self._paths = paths
         self._places = places
         self._parse = parse
-        self._folders = list(_describe_folders(places.folders, paths))
+        paths_by_folder = _list_folder_paths(places.folders, paths)
+        unnamed_folders = [folder for folder in places.folders if not _has_name(folder, paths)]
+        samples = {folder: _take_sample(_select_numbered(paths_by_folder[folder])) for folder in unnamed_folders}
+        texts = read_texts([path for sample in samples.values() for path in sample])
+        for folder_path, sample in samples.items():  # Most numbered files are chapters, and need no closer look.
+            if not any(_RECORD_PREFIX.search(path) or is_decision_text(texts[path]) for path in sample):
+                del paths_by_folder[folder_path]
+        self._folders = [_describe_folder(folder, own_paths) for folder, own_paths in paths_by_folder.items()]
         needed_paths = {*places.logs, *places.documents}
         for folder in self._folders:
             needed_paths.update(_take_sample(folder.names), _take_sample(folder.note_paths))
@@ -219,16 +229,21 @@ class CandidateFinder:
         return Candidate((path,), kind, len(entries), is_named=is_plain_name)
 
     def _judge_document(self, path: str) -> Candidate | None:
-        """Return a file of any name, if its title or its ids show that it is a log."""
-        text = self._texts[path]
-        if not has_log_title(text) and not has_record_ids(text):
+        """Return a file whose title or ids are those of a log, if it has entries with ids or dates."""
+        if is_work_file(path):
             return None
         entries = read_entries([self._parse(path)]).entries
         return Candidate((path,), Kind.LESSONS, len(entries), is_named=False) if _has_ids_or_dates(entries) else None
 
 
-def _describe_folders(folders: Collection[str], paths: Collection[str]) -> Iterator[_Folder]:
-    """Yield each folder with its files. Subfolders count only if the folder's name says that it is a record."""
+def _has_name(folder: str, paths: Collection[str]) -> bool:
+    """Tell whether a folder's name, or a MEMORY.md in it, says that it may be a record."""
+    name_tests = (is_record_folder_name, is_lesson_folder_name, is_memory_folder_name, is_note_folder_name)
+    return any(test(folder) for test in name_tests) or posixpath.join(folder, MEMORY_INDEX) in paths
+
+
+def _list_folder_paths(folders: Collection[str], paths: Collection[str]) -> dict[str, list[str]]:
+    """Return the files of each folder. Subfolders count only if the folder's name says that it is a record."""
     named_folders = {
         folder
         for folder in folders
@@ -243,10 +258,17 @@ def _describe_folders(folders: Collection[str], paths: Collection[str]) -> Itera
                 owners.add(ancestor)
         for owner in owners & paths_by_folder.keys():
             paths_by_folder[owner].append(path)
-    for folder, folder_paths in paths_by_folder.items():
-        templates = set(find_template_paths(folder_paths, folder))
-        own_paths = [path for path in folder_paths if path not in templates]
-        yield _Folder(folder, find_entry_filenames(own_paths, folder), list_note_paths(own_paths, folder))
+    return paths_by_folder
+
+
+def _describe_folder(folder: str, paths: list[str]) -> _Folder:
+    templates = set(find_template_paths(paths, folder))
+    own_paths = [path for path in paths if path not in templates]
+    return _Folder(folder, find_entry_filenames(own_paths, folder), list_note_paths(own_paths, folder))
+
+
+def _select_numbered(paths: list[str]) -> list[str]:
+    return [path for path in paths if parse_entry_filename(get_entry_stem(path))]
 
 
 def _take_sample(paths: Collection[str]) -> list[str]:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree
-from tallymark.model.document import Document, is_markdown
+from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
 from tallymark.parse.entries import read_entries
 from tallymark.parse.files import decode_text, find_markdown_errors
 from tallymark.parse.forms.attachments import remove_language
 from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
+from tallymark.parse.forms.file_shapes import is_like_log
 from tallymark.parse.forms.filenames import find_entry_filenames, is_index_of_entries, is_template_path
 from tallymark.parse.record_places import list_places, may_be_record_file
 from tallymark.parse.usual_places import list_usual_places
@@ -33,7 +34,7 @@ def list_markdown_files(tree: Tree, folder: str) -> list[str]:
         paths = (path for path in tree.files if path.startswith(f"{folder}/"))
     else:
         paths = (path for path in tree.files if not path.startswith("."))
-    return sorted(filter(is_markdown, paths))
+    return sorted(filter(may_be_record_file, paths))
 
 
 class RecordFinder:
@@ -116,6 +117,8 @@ class RecordFinder:
         paths -= set(filter_by_globs(self._exclude, paths))
         places = list_places(path for path in paths if not _is_inside(path, usual_paths))
         records: list[tuple[str, ...]] = [(path,) for path in usual_paths]
+        texts = self._read_texts(places.documents)
+        places = places._replace(documents=[path for path in texts if is_like_log(texts[path])])
         if not any(places):
             return records
         from tallymark.parse.record_candidates import CandidateFinder

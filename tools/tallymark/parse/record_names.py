@@ -1,6 +1,7 @@
 """Tell what the names of files and folders say about whether they hold a record."""
 
 import posixpath
+import re
 from typing import Literal
 
 from tallymark.util.regexes import lazy_regex
@@ -18,6 +19,11 @@ _LOG_STEM = lazy_regex(
     r"|(?:error|mistake|correction|lesson|learning|incident|failure)s?(?=[-_ .]?(?:log|ledger|jour)))"
     r"|errors|failures|incidents|findings|ledger|memory)"
     r"(?:[-_ .]?(?:log|ledger|records?|register|journal))?"
+)
+# Each name of a log has one of these. Looking for them first saves most runs the time to compile the pattern.
+_LOG_STEM_PARTS = (
+    *("adr", "cision", "decis", "entscheid", "lesson", "learning", "mistake", "correction", "err", "gotcha"),
+    *("mortem", "incident", "failure", "finding", "ledger", "memory"),
 )
 # `ADR`, `.decisions`, `05-architecture-decision-records`, `keps`, `design-proposals`
 _RECORD_FOLDER = lazy_regex(
@@ -90,7 +96,7 @@ def is_note_folder_name(folder: str) -> bool:
 def classify_log_name(path: str) -> LogName | None:
     """Return what a file's name says that it is a log of, or None if it says nothing."""
     stem, _ = posixpath.splitext(posixpath.basename(path))
-    match = _LOG_STEM.fullmatch(stem)
+    match = _match_log_stem(stem)
     if not match:
         return None
     if match["decisions"]:
@@ -101,5 +107,10 @@ def classify_log_name(path: str) -> LogName | None:
 def is_plain_log_name(path: str) -> bool:
     """Tell whether a file has a log's name with no topic before it: lessons.md has, and piano-lessons.md has not."""
     stem, _ = posixpath.splitext(posixpath.basename(path))
-    match = _LOG_STEM.fullmatch(stem)
+    match = _match_log_stem(stem)
     return match is not None and not match["topic"]
+
+
+def _match_log_stem(stem: str) -> re.Match[str] | None:
+    lowercase_stem = stem.lower()
+    return _LOG_STEM.fullmatch(stem) if any(part in lowercase_stem for part in _LOG_STEM_PARTS) else None

@@ -6,13 +6,10 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from tallymark.model.document import is_markdown
-from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 from tallymark.parse.forms.filenames import (
     get_containing_folder,
     get_entry_stem,
-    is_index_file,
     is_memory_index,
-    is_template_path,
     parse_entry_filename,
 )
 from tallymark.parse.record_names import (
@@ -28,12 +25,12 @@ from tallymark.util.regexes import lazy_regex
 
 # How many folders deep a file may be, to be the log of the whole project by its name.
 _MAX_LOG_DEPTH = 3
-# A top folder where a log may have any name: `docs`, `.agents`.
-_DOCUMENT_FOLDER = lazy_regex(r"(?i)docs?|\.[^/]+|")
-# The name of a file that quotes the ids of a record, or has another job: `CHANGELOG`, `release-plan`, `LEDGER`.
-_OTHER_FILE_STEM = lazy_regex(
-    r"(?i)ledger|research|sources|changes|history|news|.*(?:plan|todo|roadmap|example|sample)s?"
-)
+# Folders whose names say nothing. A log there, or in a hidden top folder, may have any name.
+_GENERAL_FOLDERS = ("", "doc", "docs")
+# Files that have another job, though they may quote the ids of a record.
+_OTHER_STEMS = ("readme", "index", "agents", "claude", "gemini", "contributing", "changelog", "research", "sources")
+# The name of a file that tells what is planned, or is not meant as true: `release-plan`, `adr-example`.
+_WORK_FILE_STEM = lazy_regex(r"(?i).*(?:plan|todo|roadmap|example|sample|template)s?")
 
 
 class Places(NamedTuple):
@@ -52,7 +49,7 @@ def list_places(paths: Iterable[str]) -> Places:
     places = Places(folders=[], logs=[], documents=[])
     folders: set[str] = set()
     for folder, folder_paths in paths_by_folder.items():
-        if is_foreign_folder(folder):
+        if folder not in _GENERAL_FOLDERS and is_foreign_folder(folder):
             continue
         record_folder = _find_record_folder(folder, folder_paths)
         if record_folder is not None:
@@ -69,6 +66,9 @@ def may_be_record_file(path: str) -> bool:
 
 def _find_record_folder(folder: str, paths: Collection[str]) -> str | None:
     """Return the folder whose record these files of one folder may be a part of."""
+    has_numbered_file = any(parse_entry_filename(get_entry_stem(path)) for path in filter(_has_digit, paths))
+    if folder in _GENERAL_FOLDERS:
+        return folder if has_numbered_file or any(map(is_memory_index, paths)) else None
     if any(map(is_memory_index, paths)) or is_memory_folder_name(folder):
         parent = posixpath.dirname(folder)
         return parent if is_memory_folder_name(parent) else folder
@@ -77,23 +77,30 @@ def _find_record_folder(folder: str, paths: Collection[str]) -> str | None:
         if is_record_folder_name(ancestor) or is_lesson_folder_name(ancestor):
             return ancestor
         ancestor = posixpath.dirname(ancestor)
-    if is_note_folder_name(folder) or any(parse_entry_filename(get_entry_stem(path)) for path in paths):
+    if has_numbered_file or is_note_folder_name(folder):
         return folder
     parent = posixpath.dirname(folder)
     return parent if is_memory_folder_name(parent) else None
 
 
+def _has_digit(path: str) -> bool:
+    return any(digit in path for digit in "0123456789")
+
+
 def _add_files(places: Places, folder: str, paths: Iterable[str]) -> None:
-    if is_work_folder(folder.partition("/")[2]) or (is_work_folder(folder) and "/" in folder):
+    if "/" in folder and is_work_folder(folder):
         return  # The decisions of one plan or feature are not those of the project.
-    is_near_root = _DOCUMENT_FOLDER.fullmatch(folder)
+    is_near_root = folder.lower() in _GENERAL_FOLDERS or (folder.startswith(".") and "/" not in folder)
     for path in paths:
-        stem = get_entry_stem(path)
-        if path in (AGENTS_FILE, *VENDOR_AGENT_FILES) or path.lower() == "ledger.md":
-            continue
-        if is_index_file(path) and not is_memory_index(path):
+        stem = posixpath.basename(path).partition(".")[0]
+        if stem.lower() in _OTHER_STEMS or path.lower() == "ledger.md":
             continue
         if classify_log_name(path):
             places.logs.append(path)
-        elif is_near_root and not _OTHER_FILE_STEM.fullmatch(stem) and not is_template_path(path, folder):
+        elif is_near_root:
             places.documents.append(path)
+
+
+def is_work_file(path: str) -> bool:
+    """Tell whether a file is named as a plan, an example or a template."""
+    return _WORK_FILE_STEM.fullmatch(get_entry_stem(path)) is not None

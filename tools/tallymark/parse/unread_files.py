@@ -34,8 +34,17 @@ def report_unread_files(
 
     That is any file beside the entries. In a folder that has files of all sorts, it is one that looks like an entry.
     """
-    attachments = find_attachments(texts, entry_names, folder)
-    paths = [path for path in texts if path not in attachments and not _has_other_role(path, folder, texts[path])]
+    other_paths = [path for path in texts if path not in entry_names]
+    if not other_paths:
+        return
+    attachments = find_attachments(other_paths, entry_names, folder)
+    paths = [path for path in other_paths if path not in attachments and not _has_other_role(path, folder, texts[path])]
+    if any(name.id_spelling for name in entry_names.values()):
+        reason = "its name has no id like those of the others"
+        hint = "if it is one, name it like its neighbours"
+    else:
+        reason = "it has neither a status nor a decision, as the others have"
+        hint = "if it is one, give it a status"
     entry_counts = Counter(map(get_containing_folder, entry_names))
     other_counts = Counter(map(get_containing_folder, paths))
     for path in paths:
@@ -54,9 +63,9 @@ def report_unread_files(
             yield Finding(
                 rule="format",
                 status="note",
-                message="this file is not read as an entry, because its name has no id like those of the others",
+                message=f"this file is not read as an entry, because {reason}",
                 place=Place(path),
-                hint="if it is one, name it like its neighbours",
+                hint=hint,
             )
 
 

@@ -13,9 +13,9 @@ _LANGUAGE_PATTERN = (
 )
 _LANGUAGE = lazy_regex(_LANGUAGE_PATTERN)
 # The end of `0012-title.de`, `0012-title_zh-CN` or `0012-title-fr`.
-_LANGUAGE_SUFFIX = lazy_regex(rf"(?:[._][a-z]{{2}}(?:[-_][A-Za-z]{{2,4}})?|-{_LANGUAGE_PATTERN})$")
+_LANGUAGE_SUFFIX = lazy_regex(rf"(?:\.[a-z]{{2}}(?:[-_][A-Za-z]{{2,4}})?|[-_]{_LANGUAGE_PATTERN})$")
 # `assets`, `_images`, `0012-attachments`
-_ASSET_FOLDER = lazy_regex(r"(?i)(?:.*[-_.])?(?:assets|attachments|images|img|diagrams|figures|appendices)")
+_ASSET_FOLDER = lazy_regex(r"(?i)[0-9]*[-_.]?(?:assets|attachments|images|img|diagrams|figures|appendices)")
 # The word in `appendix-a` or `use-queues.annex`, or at the end of `use-queues-diagrams`.
 _APPENDIX_WORD = lazy_regex(
     r"(?i)(?<![a-z])(?:(?:appendix|appendices|annex|addendum|supplement)(?![a-z])"
@@ -24,10 +24,8 @@ _APPENDIX_WORD = lazy_regex(
 
 
 def is_in_asset_folder(path: str, folder: str) -> bool:
-    """Tell whether a file is in a subfolder such as assets/. The folder of an entry, `0012-sign-images`, is none."""
-    *subfolders, filename = path[len(folder) :].split("/")
-    if filename.lower().startswith(("readme.", "index.")):
-        subfolders = subfolders[:-1]
+    """Tell whether a file is in a subfolder such as assets/."""
+    *subfolders, _ = path[len(folder) :].split("/")
     return any(map(_ASSET_FOLDER.fullmatch, subfolders))
 
 

@@ -91,9 +91,9 @@ def has_log_title(text: str) -> bool:
     return _LOG_TITLE.match(text) is not None
 
 
-def has_record_ids(text: str) -> bool:
-    """Tell whether several headings of a text have ids that only the entries of a record have."""
-    return len(_RECORD_ID_HEADING.findall(text)) >= _MIN_RECORD_IDS
+def is_like_log(text: str) -> bool:
+    """Tell whether a text has the title of a log, or several headings with ids that only entries have."""
+    return has_log_title(text) or len(_RECORD_ID_HEADING.findall(text)) >= _MIN_RECORD_IDS
 
 
 def is_error_reference(text: str) -> bool:

@@ -67,8 +67,8 @@ def get_entry_stem(path: str) -> str:
 
 def stands_for_folder(path: str) -> bool:
     """Tell whether a file is known by its folder's name, as a README and `0012-use-queues/proposal.md` are."""
-    folder, name = posixpath.split(path)
-    stem = posixpath.splitext(name)[0].lower()
+    folder, _, name = path.rpartition("/")
+    stem = name.rpartition(".")[0].lower()
     if stem in ("readme", "index"):
         return True
     return stem in _MAIN_FILE_STEMS and parse_entry_filename(posixpath.basename(folder)) is not None
@@ -164,12 +164,17 @@ def find_attachments(paths: Collection[str], entry_names: Mapping[str, EntryFile
     main_places = {
         _get_place(path, name) for path, name in entry_names.items() if not is_appendix_name(name.title_slug)
     }
+    keys_outside_assets = {
+        parse_id(name.id) for path, name in entry_names.items() if not is_in_asset_folder(path, folder)
+    }
     attachments = find_translations({*paths, *entry_names}).intersection(paths)
     for path in paths:
         name = entry_names.get(path) or parse_entry_filename(get_entry_stem(path))
         is_appendix = name and is_appendix_name(name.title_slug) and _get_place(path, name) in main_places
         owners = (main_files.get(parent, path) for parent in _list_folders_between(folder, path))
-        if is_appendix or is_in_asset_folder(path, folder) or any(owner != path for owner in owners):
+        has_own_id = path in entry_names and parse_id(entry_names[path].id) not in keys_outside_assets
+        is_asset = is_in_asset_folder(path, folder) and not has_own_id
+        if is_appendix or is_asset or any(owner != path for owner in owners):
             attachments.add(path)
     return attachments
 
@@ -227,7 +232,7 @@ def _assign_subfolder_series(filenames: Mapping[str, EntryFilename]) -> dict[str
 
 def get_containing_folder(path: str) -> str:
     """Return the folder that holds an entry. A README stands for its folder, so it is held by the next one up."""
-    folder = posixpath.dirname(path)
+    folder, _, _ = path.rpartition("/")
     return posixpath.dirname(folder) if stands_for_folder(path) else folder
 
 
