@@ -91,6 +91,21 @@ def test_the_name_of_a_file_tells_whether_its_sections_are_entries(path, is_log)
     assert bool(ids) == is_log
 
 
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Dates must be YYYY-MM-DD",
+        "`{{ x }}` breaks Liquid",
+        "Index: add a composite one",
+        "When it fails, drop the entry",
+        "[CI] Set a title",
+    ],
+)
+def test_a_title_that_resembles_a_template_is_an_entry(title):
+    ids, _ = read(f"# L / ## {title} / Text.", "LESSONS.md")
+    assert ids
+
+
 def test_common_fields_show_a_log_of_any_name():
     assert read("# Ours / ## Pin it / **Why:** a / ## Tag it / **Why:** b", "LEDGER.md") == ("pin-it tag-it", [])
 
@@ -199,6 +214,9 @@ def test_what_stands_among_entries_and_is_not_read_gets_a_note(text, unread):
         "📌 Pending (to decide next)",
         "How to add an entry",
         "D-NNN: Title",
+        "[Date] - [Short title]",
+        "[Date: YYYY-MM-DD]",
+        "Template for new decisions",
         "Open questions (as of 2026-03-01)",
     ],
 )

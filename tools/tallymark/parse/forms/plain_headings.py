@@ -69,9 +69,11 @@ class PlainHeadings:
             return True
         starts = [entry.heading.start for entry in inner]
         holders = [entry for entry in self.entries if _holds_any(entry, starts)]
-        if len(self.entries) >= max(len(labelled), 2 * len(holders) + 1):
-            return True
-        return has_mostly_long_titles(holders) and len(labelled) < 2 * len(self.entries) and len(self.entries) > 1
+        if has_mostly_long_titles(holders):
+            return len(self.entries) > 1 and len(labelled) < 2 * len(self.entries)
+        # A short title above lead-ins or a table is more often their category.
+        is_rare = len(self.entries) >= max(len(labelled), 2 * len(holders) + 1)
+        return is_rare and (self._kind == "lessons" or labelled[0].form == "heading")
 
     def find_siblings(self, entries: Sequence[DetectedEntry]) -> Siblings:
         """Return the headings that stand among a file's entries, and are neither one of them nor a category."""
@@ -95,10 +97,8 @@ class PlainHeadings:
             is_between = starts[0] < entry.heading.start < starts[-1]
             if entry.label.kind == "title":
                 is_entry = is_dated_log and (is_alike or is_between or is_mostly_plain)
-            elif entry.label.kind == "date":
-                is_entry = is_alike or bool(entry.label.title and entry.heading.text.endswith(entry.label.title))
             else:
-                is_entry = True
+                is_entry = is_alike or _has_label_before_title(entry)
             is_in_preamble = entry.heading.start < starts[0] and entry.label.kind == "title" and not is_alike
             if is_entry:
                 siblings.entries.append(entry)
@@ -115,6 +115,11 @@ class PlainHeadings:
         sure = {entry for entry, label in labels.items() if label.kind == "stamp"}
         sure |= {entry for entry, key in keys.items() if key.series in series}
         return [entry._replace(label=labels[entry]) if entry in sure else entry for entry in entries]
+
+
+def _has_label_before_title(entry: DetectedEntry) -> bool:
+    """Tell whether a heading is like `2026-03-01 — Title`. One like `Roadmap (2026-03-01)` may be a section."""
+    return entry.label.kind != "date" or bool(entry.label.title and entry.heading.text.endswith(entry.label.title))
 
 
 def _holds_any(entry: DetectedEntry, sorted_offsets: Sequence[int]) -> bool:

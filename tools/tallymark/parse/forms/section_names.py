@@ -60,16 +60,16 @@ _WORD = lazy_regex(r"[^\W\d_]+")
 _REMARK = lazy_regex(r"\([^()]*\)")
 # `How entries are numbered`, `Why we keep this log`, `Template: a decision`, `Open questions for the board`
 _EXPLANATORY_TITLE = lazy_regex(
-    r"(?i)\W*(?:(?:how|what|why|when|who|about|adding|writing|using|format)\b.{0,60}\b"
+    r"(?i)\W*(?:(?:how|what|why|when|who|about|adding|writing|using|format)\b[^,]{0,60}\b"
     r"(?:entry|entries|lessons?|decisions?|ledger|here|th(?:is|ese) (?:file|log|document|record|page|list|notes))\W*$"
     r"|(?:how|what|why|when|who) (?:an? |the )?(?:entry|entries|lessons|decisions|ids|this (?:file|log))\b"
-    r"|(?:template|example|index|appendix)(?: entry| \w)?(?::| [-–—(]| for | of )"
+    r"|(?:template|example|appendix)(?: entry| \w)?(?::| [-–—(])|(?:template|index) (?:for|of|by)(?: \w+){1,3}$"
     r"|(?:open|pending|deferred|unresolved) (?:questions|decisions|items|issues)\b)"
 )
-# `YYYY-MM-DD — Title`, `D-NNN: Name`, `Lesson N: Name`, `<short title>`, `[Date] - [Title]`, `{{title}}`
+# The start of `YYYY-MM-DD — Title`, `D-NNN: Name`, `Lesson N: Name`, `<short title>` or `[Date] - [Title]`.
 _PLACEHOLDER = lazy_regex(
-    r"YYYY|AAAA-MM|\b[A-Z]+-<?(?:N{2,}|X{2,})\b|^\w+ [NX]:|\{\{|^[\[<{][^\]>}]*[\]>}]$"
-    r"|[\[<{](?i:[^\[\]<>{}]{0,30}\b(?:title|date|summary|description)\b)[^\[\]<>{}]{0,30}[\]>}]"
+    r"\W{0,3}(?:(?:Date|Session|[A-Z]{1,32})\W{1,3})?(?:YYYY|AAAA)|\W*[A-Z]+-<?(?:N{2,}|X{2,})\b|\w+ [NX]:|.*[\[(]YYYY[-MD]+[\])]$"
+    r"|(?:\w+ )?(?:[\[<{][^\]>}]{0,60}[\]>}]++[ :·–—-]*+)++$"
 )
 _LESSONS_WORD = lazy_regex(
     r"(?i)(?<![a-z])(?:lessons|learnings|corrections|mistakes|gotchas|pitfalls|lecciones|aprendizajes|lições|leçons"
@@ -96,7 +96,7 @@ def is_section_name(text: str) -> bool:
     """Tell whether a heading is no entry's title, as `Index`, `Open decisions` and `YYYY-MM-DD — Title` are not."""
     if is_part_name(text) or (_has_only_words_of(text, _SECTION_VOCABULARY) and not _TITLE_OF_USUAL_WORDS.match(text)):
         return True
-    return bool(_EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.search(text))
+    return bool(_EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.match(text))
 
 
 def is_topic_name(text: str) -> bool:
