@@ -68,7 +68,8 @@ _EXPLANATORY_TITLE = lazy_regex(
 )
 # The start of `YYYY-MM-DD — Title`, `D-NNN: Name`, `Lesson N: Name`, `<short title>` or `[Date] - [Title]`.
 _PLACEHOLDER = lazy_regex(
-    r"\W{0,3}(?:(?:Date|Session|[A-Z]{1,32})\W{1,3})?(?:YYYY|AAAA)|\W*[A-Z]+-<?(?:N{2,}|X{2,})\b|\w+ [NX]:|.*[\[(]YYYY[-MD]+[\])]$"
+    r"\W{0,3}(?:(?:Date|Session|[A-Z]{1,32})\W{1,3})?(?:YYYY|AAAA)"
+    r"|\W*[A-Z]+-<?(?:N{2,}|X{2,})\b|\w+ [NX]:|.*[\[(]YYYY[-MD]+[\])]$"
     r"|(?:\w+ )?(?:[\[<{][^\]>}]{0,60}[\]>}]++[ :·–—-]*+)++$"
 )
 _LESSONS_WORD = lazy_regex(
