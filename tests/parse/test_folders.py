@@ -155,6 +155,11 @@ def test_a_stub_is_no_duplicate(blank, text, failures):
     assert brief(folder(blank, "0001-a.md", "0002-b.md").put("adr/0002-a.md", text).published()) == failures
 
 
+def test_a_few_numbered_decisions_keep_their_ids_among_others(blank):
+    folder(blank, "1-a.md", "b.md", "c.md", "d.md").push()
+    assert ids(blank) == "1"
+
+
 def test_chapters_below_decisions_at_the_root_are_no_entries(blank):
     blank.put("0001-a.md", ADR).put("0002-b.md", ADR).put("old/0003-c.md", ADR).put("guide/02-setup.md", "# Setup\n")
     blank.push()

@@ -159,3 +159,19 @@ def test_an_earlier_commit_cannot_lose_a_record_that_was_found(blank, has_ledger
     blank.commit()
     blank.put("LEDGER.md" if has_ledger else "README.md", "### E1. A\n").push()
     assert brief(blank.put("README.md", "More.\n").published()) == ["fail append-only 0001", "fail append-only 0002"]
+
+
+def test_notes_that_give_way_or_are_deleted_are_pointed_out(blank):
+    blank.put("memory/a.md", NOTE).claim("1", "echo 1").push()
+    assert brief(put_adrs(blank, "rfcs").published(), "fail", "note") == ["note append-only", "note format"]
+    blank.git("rm", "-r", "rfcs", "memory")
+    assert brief(blank.published(base="HEAD~2"), "fail", "note") == ["note append-only a"]
+
+
+def test_the_hook_stops_a_push_that_deletes_the_record(blank):
+    put_adrs(blank, "a/b").push()
+    blank.call("hook", "install")
+    blank.git("rm", "-r", "a/b")
+    blank.commit()
+    push = blank.try_push()
+    assert (push.returncode, "a/b/0001-a.md" in push.stdout + push.stderr) == (1, True)

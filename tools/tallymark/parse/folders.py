@@ -25,7 +25,7 @@ from tallymark.util.regexes import lazy_regex
 
 # `7`
 _DIGIT = lazy_regex("[0-9]")
-_OTHER_DOCUMENT_SUFFIXES = (".rst", ".adoc", ".asciidoc", ".txt", ".org", ".mdx", ".html", ".pdf", ".docx")
+_OTHER_DOCUMENT_SUFFIXES = (".rst", ".adoc", ".asciidoc", ".txt", ".org", ".html", ".pdf", ".docx")
 
 
 class FolderContents(NamedTuple):

@@ -21,6 +21,8 @@ from tallymark.parse.forms.filenames import (
 from tallymark.parse.record_names import is_lesson_folder_name, is_memory_folder_name, is_plain_log_name
 from tallymark.util.regexes import lazy_regex
 
+# A number that may be the first word of a title: `3d` or `404`, but not `1`, `012` or a date.
+_CHANCE_NUMBER = lazy_regex("(?!1$)[1-9][0-9]{0,3}[a-z]?")
 # The end of `user_id` or `ship-it`.
 _SHORT_LAST_WORD = lazy_regex("^[^.]*[-_][a-z]{2}$")
 
@@ -84,8 +86,8 @@ def _is_numbered_on_purpose(names: Mapping[str, EntryFilename], note_texts: Mapp
     other_texts = [text for path, text in note_texts.items() if path not in names]
     if is_true_of_most(is_named_note, other_texts):
         return len(names) > len(other_texts)
-    has_padded_number = any(name.id.lstrip("ADR-").startswith("0") for name in names.values())
-    return has_padded_number or len(names) * 2 > len(other_texts)
+    has_sure_id = not all(_CHANCE_NUMBER.fullmatch(name.id) for name in names.values())
+    return has_sure_id or len(names) * 2 > len(other_texts)
 
 
 def _is_note_or_decision(path: str, text: str, index_text: str) -> bool:

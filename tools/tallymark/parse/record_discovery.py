@@ -121,7 +121,7 @@ class RecordFinder:
         places = places._replace(documents=[path for path in texts if is_like_log(texts[path])])
         if not any(places):
             return records
-        from tallymark.parse.record_candidates import CandidateFinder
+        from tallymark.parse.candidate_finder import CandidateFinder
 
         usual_entry_files = [path for folder in usual_paths for path in self._list_entry_files(folder)]
         for candidate in CandidateFinder(paths, places, self._read_texts, self._get_document).list_candidates():
