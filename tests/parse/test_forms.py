@@ -21,7 +21,7 @@ def test_each_layout_yields_the_same_entries(blank, layout):
 
 
 def test_a_link_with_one_end_fails_in_each_layout(blank, layout):
-    forward, backward = {3: f"Supersedes {layout.name_of(1)}."}, {1: f"Superseded by {layout.name_of(3)}."}
+    forward, backward = {3: f"Amends {layout.name_of(1)}."}, {1: f"Amended by {layout.name_of(3)}."}
     assert brief(layout.write(blank, forward).published()) == [f"fail supersede {layout.id_of(1)}"]
     assert brief(layout.write(blank, backward).published()) == [f"fail supersede {layout.id_of(3)}"]
     report = layout.write(blank, forward | backward).published()

@@ -31,7 +31,7 @@ CASES = {
         table("Status ; Supersedes", "Accepted ; ADR 1"),
         "- supersedes ADR #0001",
         "Supercedes [Use only queues](0001-use-queues.md)",
-        "Obsoletes [ADR-0002](https://example.com/blob/main/doc/adr/0001-use-queues.md)",
+        "Obsoletes [ADR-0001](https://example.com/blob/main/doc/adr/0001-use-queues.md)",
         "**Replaces:** adr-1",
         "Status: accepted. Reverses the line drawn in decision 1, unlike 2.",
         "**Date:** today · **Supersedes:** ADR 1 · **Superseded by:** —",
@@ -39,6 +39,17 @@ CASES = {
         "# D\n## Supersedes\n\n- [It](0001-use-queues.md)",
         table(" ; ", "Supersedes ; ADR 1", "Superseded by: ; N/A"),
         "Supersedes ADR 1 – 3 tiers were too many",
+        "**Overrides:** ADR 1",
+        "- Overrules: ADR 1",
+        "**Supersede:** ADR 1",
+        "---\nsupersede: 1\n---\n",
+        "# 4. Supersede ADR 1 with streams\n",
+        "Replacement for ADR 1",
+        "This ADR supersedes the following decisions:\n\n1. ADR 1\n   - ADR 2 explains why",
+        "ADR 1 chose queues. Supersedes ADR 1.",
+        "Status: accepted after the review of ADR 2 in May (supersedes ADR 1)",
+        "Supersedes: ADR 1 — too slow; ADR 2 still stands",
+        "Supersedes ADR 1: too slow; ADR 2.",
     ],
     "amends 1": [
         "Refines ADR 1",
@@ -50,6 +61,22 @@ CASES = {
         "Status: accepted; reverses ADR 1 for the cloud only",
         "Supersedes only the retry clause of ADR 1",
         "---\npartially_supersedes: 1\n---\n",
+        "Amend ADR 1: the lag is two hours.",
+        "- **Amend ADR 1** — the lag is two hours.",
+        "Amend ADR 1 so that it allows two queues.",
+        "Correct ADR 1: the lag is two hours.",
+        "This decision amends:\n\n- ADR 1, on the lag.",
+        "This decision supersedes:\n\n- the retry clause of ADR 1",
+        "Supersedes, in one respect, a clause of ADR 1.",
+        "Supersedes — in some respects — ADR 1.",
+        "The lag was measured again. Amends **ADR 1** on its length.",
+        "It was slow!\nWe measured it. **Partly supersedes** [it](0001-use-queues.md).",
+        "**Corrects:** ADR 1",
+        "**Amendment to:** ADR 1",
+        "Correction to: the count in ADR 1",
+        "---\namendment_to: 1\n---\n",
+        "# 4. Amendment to ADR 1\n",
+        "Retracts ADR 1 in part",
     ],
     "supersedes by 2": [
         "Status: Superseded by ADR 0002",
@@ -61,8 +88,17 @@ CASES = {
         "> **Note:** Replaced by ADR 2",
         "# 4. ~~D~~ → SUPERSEDED by ADR 2\n",
         "Status: accepted; cloud model reversed by\nADR 2",
+        "**Overridden by:** ADR 2",
+        "It served for a year. Superseded by ADR 2.",
     ],
     "amends by 2": ["Status: partly superseded by ADR 2", "Superseded in part by ADR 2", "Refined by ADR 2"],
+    "amends 1, amends 2": [
+        "**Amends:** ADR 1 — the retry; ADR 2 — the backup",
+        "Amends: ADR 1: the retry (v1.2); ADR 2: the backup",
+        "Amends [it](0001-use-queues.md) - the retry, as ADR 3 found; and ADR 2.",
+        "This amends:\n- ADR 1, on the lag\n  - and its cause\n- ADR 2",
+    ],
+    "amends 1, supersedes 2": ["Supersedes ADR 1 (in part), ADR 2"],
     "supersedes 1, supersedes 2, supersedes 3": [
         "Supersedes: ADR 0001, ADR 0002 and ADR 0003",
         "Supersedes ADRs 1, 2 and 3",
@@ -86,6 +122,26 @@ CASES = {
         "Status: accepted; will be superseded by ADR 2",
         "Status: accepted, since ADR 1 was replaced by ADR 2",
         "- Context: the queue (replaced by ADR 2) was slow",
+        "Status: accepted; builds on ADR 1 (the cache; amended by ADR 2)",
+        "Status: accepted; builds on ADR 1, amended by ADR 2",
+        "Status: accepted; see ADR 1 — superseded by ADR 2",
+        "Related: ADR 2 (supersedes ADR 1)",
+        "Related: [2. Streams (supersedes ADR 1)](0002-use-streams.md)",
+        "- ADR 1: queues. Superseded by ADR 2.",
+        "We once followed ADR 1. Superseded by ADR 2.",
+        "ADR 2 chose streams.\nSupersedes ADR 1.",
+        table("Decision ; Fate", "ADR 1 ; Too slow. Superseded by ADR 2."),
+        "# D\n## Alternatives\n\nRewrite it all. Supersedes ADR 1.\n\nAmend ADR 2: too little.",
+        "Follow-ups:\n\n- Amend ADR 1: name the queue.",
+        "- [ ] Amend ADR 1: name the queue.",
+        "- Amend ADR 1 to name the queue.",
+        "Supersede ADR 1 once the trial ends.",
+        "We chose not to\namend ADR 1: it stands.",
+        "Replace ADR 1 with care.\n\nCorrect: 3, wrong: 1",
+        "# D\n## Amendment to ADR 4",
+        "Overrides the default of ADR 1.",
+        "Supersedes upstream kettle ADR-001",
+        "Supersedes: ADR 1 of the kettle project",
         "- ADR 1\n  - Superseded by ADR 2",
         '# 4. Why "supersedes ADR 1" is wrong\n',
         "---\nsupersedes: []\nsuperseded_by: null\namends: ''\n---\n",
@@ -115,9 +171,22 @@ def test_an_unsure_reading_is_a_note(blank, newer, older, expected):
     assert [(found.status, found.rule) for found in report.findings] == [(expected, "supersede")] * bool(expected)
 
 
-def test_a_proposal_replaces_nothing_yet(blank):
-    FOLDER.write(blank, {3: "Supersedes ADR 1"}).edit(FOLDER.path_of(3), "Accepted", "Proposed")
-    assert brief(blank.published(), "fail", "note") == ["note supersede 0001"]
+def test_a_word_that_only_resembles_a_verb_is_left_alone(blank):
+    said = "- Appends: ADR 1\n- Related: ADR 1\n- Supports ADR 2\n- Reserves: ADR 2\n- Ammends: nothing"
+    assert LAYOUTS["madr"].write(blank, {3: said}).published().findings == ()
+
+
+def test_a_misspelt_key(blank):
+    LAYOUTS["madr"].write(blank).edit(LAYOUTS["madr"].path_of(3), "nav_order: 3", "ammends: [1]")
+    assert brief(blank.published(), "fail", "note") == ["note supersede 0003"]
+
+
+def test_a_sentence_in_a_paragraph_leaves_the_rest_of_it_frozen(blank):
+    said = {1: "Corrected by ADR 3", 3: "\nIt was slow. Corrects ADR 1. The lag is two hours."}
+    LAYOUTS["madr"].write(blank, said, settings="append-only: text\n").push()
+    assert brief(blank.edit(LAYOUTS["madr"].path_of(3), "two hours", "one hour").check(), "fail") == [
+        "fail append-only 0003"
+    ]
 
 
 def test_an_id_that_runs_on_or_is_spelled_otherwise_is_not_ours(blank):
@@ -149,7 +218,10 @@ def test_a_mention_of_an_adr(blank, text, found):
 @pytest.mark.parametrize(
     ("name", "said", "words"),
     [
-        ("madr", "Supersedes [ADR 2](0001-use-queues.md)", "reads 0002, and leads to 0001"),
+        ("madr", "**Ammends:** ADR 1", "`Ammends` is no verb"),
+        ("madr", "Supresedes [it](0001-use-queues.md).", "`Supresedes` is no verb"),
+        ("madr", "- Status: superceeeded by ADR 2", "`superceeeded` is no verb"),
+        ("ids", "- Retratcs: D-001", "`Retratcs` is no verb"),
         ("dates", "Supersedes: 2026-02-01", "followed by no id"),
         ("dates", "Supersedes the line drawn on 2026-03-01", "in passing"),
     ],

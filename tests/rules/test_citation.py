@@ -206,3 +206,34 @@ def test_a_sha256_repository(forge):
     repo = forge.create("new", "--object-format=sha256").put("LEDGER.md", "### F1. One")
     report = repo.add(f"commit {repo.push()}").claim("1", "ls LEDGER.md | wc -l").published(rev="HEAD")
     assert (report.findings, report.checked["citations"]) == ((), 1)
+
+
+def test_a_package_url_is_no_citation(repo):
+    report = repo.add("It lists pkg:github/acme/w@1a2b3c4 and `pkg:golang/example.com/a/b@5d6e7f8a#x`.").published()
+    assert (report.findings, report.checked["citations"]) == ((), 0)
+
+
+def test_a_commit_that_its_sentence_gives_to_another_project_is_a_note(repo):
+    foreign = [
+        "Fixed by upstream commit {}.",
+        "Fixed upstream in commit `{}`.",
+        "See kettle's commit {}.",
+        "It broke in Kettle commit {}.",
+        "See commit {} in the kettle repository.",
+        "See commit {} of acme/kettle.",
+        "See commit {} of Kettle.",
+        "Ported from kettle at commit {}.",
+        "In the kettle repo, commit {} did it.",
+    ]
+    ours = [
+        "Fixed in commit {} in this repo.",
+        "The upstream API broke. Commit {} fixed it.",
+        "See commit {} in March.",
+        "See commit {} in src/export.",
+        "See today's commit {}.",
+        f"See commit {{}} in the {repo.path.name} repository.",
+    ]
+    texts = {f"abc{number}def": text for number, text in enumerate([*foreign, *ours], 10)}
+    report = repo.add("\n\n".join(text.format(hash) for hash, text in texts.items())).published()
+    statuses = {texts[finding.message[:8]]: finding.status for finding in report.findings}
+    assert statuses == dict.fromkeys(foreign, "note") | dict.fromkeys(ours, "fail")

@@ -1,6 +1,9 @@
 import pytest
 
-from kit import brief, table
+from kit import brief, only, table
+from layouts import LAYOUTS
+
+ADRS = LAYOUTS["adr-tools"]
 
 
 @pytest.mark.parametrize(
@@ -16,6 +19,8 @@ from kit import brief, table
         ("See F9. The old server was retired.", ["F9"]),
         ("F9 was never retired.", ["F9"]),
         ("See F9.", ["F9"]),
+        ("As F2-A and F2-B showed.", []),
+        ("As F9-A and F9-B showed.", ["F9"]),
         ("_F9_, (F8) and F7's cause", ["F9", "F8", "F7"]),
         ("F1–F9, F1-F8, F2/F7", ["F9", "F8", "F7"]),
         ("`OPN-02`", ["OPN-02"]),
@@ -32,9 +37,88 @@ def test_mentions(repo, text, ids):
 
 @pytest.mark.parametrize(("id", "elsewhere"), [("F52", "fail"), ("F53", "note"), ("F1c", "note")])
 def test_an_unlikely_id_fails_only_in_a_record_file(repo, id, elsewhere):
-    report = repo.add(f"See {id}.").put("README.md", f"See {id}.").published()
-    assert {f.path: f.status for f in report.findings} == {"LEDGER.md": "fail", "README.md": elsewhere}
+    assert brief(repo.put("README.md", f"See {id}.").published(), "fail", "note") == [f"{elsewhere} reference {id}"]
+    assert only(repo.put("README.md", "").add(f"See {id}.").published()).status == "fail"
 
 
 def test_a_yaml_header_is_read(repo):
     assert brief(repo.add("### F3. Three\n```yaml\nsee: [F1, F9] # not F8\n```").published()) == ["fail reference F9"]
+
+
+def test_a_part_that_an_entry_labels(repo):
+    repo.add("### F3. Trials\n\n(a) cold; (b) warm.\n\n### F4. More\n\n### F4-B. Again\n\nSee F3b, F3c and F4-C.")
+    assert brief(repo.published(only=["reference"])) == ["fail reference F3c", "fail reference F4-C"]
+
+
+def test_a_relation_to_a_part_amends_the_whole(repo):
+    finding = only(repo.add("### F3. Again\n**Supersedes:** F2-A").published())
+    assert finding.message == "F3 amends F2, but F2 does not say so"
+
+
+FOREIGN = [
+    "Retries follow upstream kettle {}.",
+    "Upstream {} and {} say so. We keep to {}.",
+    "See the upstream project's {}.",
+    "As in their\n**{}**.",
+    "See {} in the kettle repo.",
+    "See {} and {} of acme/kettle.",
+    "See `acme/kettle` {}.",
+    "The kettle project's {} differs.",
+    "See {} (upstream).",
+    "See [{}](https://example.com/9).",
+]
+OURS = [
+    "The upstream API broke, see {}.",
+    "Upstream retries follow {}.",
+    "See {} in this repo.",
+    "See {} on upstream retries.",
+    "See {} (request/response).",
+    "It came from upstream.\n\n{} says why.",
+]
+
+
+@pytest.mark.parametrize(("layout", "prefix"), [("adr-tools", "ADR-0"), ("ids", "D-0")])
+def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
+    LAYOUTS[layout].write(blank)
+    for number, text in enumerate([*FOREIGN, *OURS], 10):
+        blank.put(f"texts/{number}.md", text.format(f"{prefix}{number}", f"{prefix}{number + 20}", f"{prefix}{number}"))
+    failures = [f for f in blank.published(only=["reference"]).findings if f.status == "fail"]
+    assert [[*FOREIGN, *OURS][int(f.path[6:8]) - 10] for f in failures] == OURS
+
+
+def test_links_whose_text_and_target_disagree(blank):
+    wrong = ["ADR 1", "**ADR-0001**: Use queues", "0001", "1. Use queues", "see ADR 1", "Use streams (ADR 1)", "ADR 9"]
+    right = ["ADR 2", "1", "1. Context", "3 tiers", "S3 storage", "ADR 1's successor", "ADR 1, replaced by ADR 2"]
+    ADRS.write(blank)
+    for number, label in enumerate([*wrong, *right], 10):
+        blank.put(f"texts/{number}.md", f"[{label}](../doc/adr/0002-use-streams.md)")
+    findings = blank.published().findings
+    assert [(f.rule, f.status, [*wrong, *right][int(f.path[6:8]) - 10]) for f in findings] == [
+        ("reference", "fail", label) for label in wrong
+    ]
+
+
+def test_a_link_to_the_heading_of_another_entry(repo):
+    assert brief(repo.add("See [F1](#f1-the-cache-served-stale-prices).").published()) == []
+    finding = only(repo.put("README.md", "See [F2](LEDGER.md#f1-the-cache-served-stale-prices).").published())
+    assert (finding.path, finding.message) == ("README.md", "this link reads F2, and leads to F1")
+
+
+def test_a_missing_entry_is_one_failure(repo):
+    repo.add("### F4. Four\n**Amends:** F3\n\nSee F3 and F9.").put("README.md", "F3\n\nF3\n\nF9")
+    gap, unknown = sorted(repo.published().findings, key=lambda finding: finding.id)
+    assert [(f.rule, f.id, len(f.related)) for f in (gap, unknown)] == [("numbering", "F3", 4), ("reference", "F9", 1)]
+    assert brief(repo.check(only=["reference"])) == ["fail reference F3", "fail reference F9"]
+    repo.put("tallymark.yaml", "accept: [{rule: numbering, id: F3, reason: lost}]\n")
+    assert brief(repo.published(), "fail") == ["fail supersede F4", "fail reference F9"]
+
+
+def test_a_writer_refuses_one_more_mention_of_a_missing_entry(repo):
+    repo.add("See F9.").push()
+    assert "F9" in repo.call("new", "F", "Three", "--body", "As F9 showed.", exit=1).err
+
+
+def test_a_prefix_that_only_the_titles_have(blank):
+    blank.put("keps/0001-gas.md", "---\nsuperseded-by: [KEP-0002]\n---\n# KEP-0001: Gas\n\nSee KEP 2 and KEP-0009.\n")
+    blank.put("keps/0002-coal.md", "# KEP-0002: Coal\n").put("tallymark.yaml", "entries: [keps]\n")
+    assert brief(blank.published()) == ["fail reference KEP-0009", "fail supersede 0002"]

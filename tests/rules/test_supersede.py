@@ -1,6 +1,9 @@
 import pytest
 
 from kit import brief, only, table
+from layouts import LAYOUTS
+
+ADRS = LAYOUTS["adr-tools"]
 
 
 def ledger(repo, first="", second="", third="", fourth=""):
@@ -108,3 +111,114 @@ def test_rows(repo, older, newer, silent):
 def test_an_index_line_gives_only_a_note(repo):
     report = repo.add("## Index\n" + table("ID ; STATUS", "F1 ; **Superseded by F2.**")).published()
     assert brief(report, "fail", "note") == ["note supersede F1"]
+
+
+def adrs(blank, first="Accepted", second="Accepted", third="Accepted"):
+    ADRS.write(blank)
+    for number, status in enumerate((first, second, third), 1):
+        blank.edit(ADRS.path_of(number), "Accepted", status)
+    blank.push()
+    return blank
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "found"),
+    [
+        ("Superseded", "Accepted", "note"),
+        ("Accepted\n\nSuperseded by ADR 2", "Accepted", "note"),
+        ("Accepted\n\nPartly superseded by ADR 2", "Accepted (in part)", "note"),
+        ("Accepted", "Proposed", ""),
+        ("Accepted", "In review", ""),
+        ("Accepted", "Proposed → Rejected", ""),
+        ("Accepted", "Proposed → Accepted", "fail"),
+        ("Accepted", "~~Proposed~~ Accepted", "fail"),
+        ("Superseded by ADR 2", "Proposed", "fail"),
+        ("Superseded by ADR 2", "Rejected", "fail"),
+        ("Superseded", "Draft", "fail"),
+        ("Accepted\n\nSuperseded by ADR 2 (proposed)", "Proposed", ""),
+        ("Accepted\n\nAmended by ADR 2", "Proposed", "note"),
+    ],
+)
+def test_statuses_agree_with_relations(blank, first, second, found):
+    relation = "" if (first, second) == ("Superseded", "Accepted") else "\n\nSupersedes ADR 1"
+    report = adrs(blank, first, second + relation).check()
+    assert [(finding.status, finding.rule) for finding in report.findings] == [(found, "supersede")] * bool(found)
+
+
+def test_relate_updates_a_status_that_was_left_behind(blank):
+    adrs(blank, "Accepted\n\nSuperseded by ADR 2", "Accepted\n\nSupersedes ADR 1")
+    blank.call("relate", "2", "supersedes", "1", "--because", "slow")
+    assert blank.published().findings == ()
+
+
+@pytest.mark.parametrize("name", ["adr-tools", "madr", "ids", "rows"])
+def test_a_proposal_supersedes_nothing_until_it_is_accepted(blank, name):
+    layout = LAYOUTS[name]
+    layout.write(blank).push()
+
+    def get_standing():
+        counted = blank.call("count", "entries", "--where", "status=accepted").out.strip()
+        entries = blank.json("list")["entries"]
+        return counted, next(entry["standing"] for entry in entries if entry["id"] == layout.id_of(1))
+
+    said = blank.call("new", layout.series, "Use logs", "--field", "Status=Proposed", "--supersedes", layout.id_of(1))
+    assert "stands while" in said.err
+    assert "stands while" in blank.call("relate", said.out.strip(), "retracts", layout.id_of(2), "--because", "x").out
+    blank.call("fix")
+    assert (brief(blank.published(), "fail", "note"), get_standing()) == ([], ("3", "current"))
+    (path,) = (path for path, data in blank.files().items() if b"Proposed" in data)
+    assert len(brief(blank.edit(path, "Proposed", "Accepted").published())) == 2
+    blank.call("fix")
+    assert (brief(blank.published(), "fail", "note"), get_standing()) == ([], ("2", "superseded"))
+
+
+@pytest.mark.parametrize(
+    "pointer",
+    [
+        "[ADR 2](0003-use-batches.md)",
+        "[ADR 3](0002-use-streams.md)",
+        "[Use batches](0002-use-streams.md)",
+        "[ADR 2. Use batches](0002-use-batches.md)",
+        "[it](0009-use-batches.md)",
+        "0002-use-batches.md",
+    ],
+)
+def test_a_pointer_with_two_readings_is_one_failure_and_fix_writes_nothing(blank, pointer):
+    adrs(blank, f"Superseded by {pointer}", third="Accepted\n\nSupersedes ADR 1")
+    assert only(blank.check()).path == only(blank.check(only=["supersede"])).path == ADRS.path_of(1)
+    blank.call("fix", exit=1)
+    assert not blank.git("status", "--porcelain")
+
+
+@pytest.mark.parametrize("status", ["Superseded by", "Accepted\n\nAmends"])
+@pytest.mark.parametrize("link", ["[ADR 9](0009-gone.md)", "[ADR 2](0002-gone.md)"])
+def test_a_dead_link_in_a_relation_is_one_finding(blank, status, link):
+    (finding,) = adrs(blank, f"{status} {link}").check().findings
+    assert (finding.status, finding.path, finding.edits) == ("fail", ADRS.path_of(1), ())
+
+
+def test_fix_leaves_a_number_that_another_entry_has_in_its_title(blank):
+    adrs(blank, "Superseded by ADR 2").edit(ADRS.path_of(3), "# 3.", "# 2.")
+    assert not only(blank.published()).edits
+
+
+def test_a_link_tells_which_of_two_files_with_one_number_is_meant(blank):
+    adrs(blank, "Superseded by [it](0002-zip.md)").put("doc/adr/0002-zip.md", "# 2. Zip\n")
+    assert only(blank.published(only=["supersede"])).path == "doc/adr/0002-zip.md"
+
+
+@pytest.mark.parametrize("name", ["adr-tools", "madr", "ids", "lead-ins", "rows"])
+@pytest.mark.parametrize("sides", [(1,), (2,), (1, 2)])
+def test_fix_takes_a_retracted_entry_out_of_the_counts_as_relate_does(blank, name, sides):
+    layout = LAYOUTS[name]
+    ends = {1: f"**Retracted by {layout.name_of(2)}.**", 2: f"**Retracts:** {layout.name_of(1)}"}
+    layout.write(blank, {side: ends[side] for side in sides}).claim("3", "tallymark count entries").push()
+    blank.call("fix")
+    assert "| 2 |" in blank.read("AGENTS.md")
+    assert blank.published().findings == ()
+    assert "nothing to do" in blank.call("relate", layout.id_of(2), "retracts", layout.id_of(1), "--because", "x").out
+
+
+def test_to_retract_one_claim_of_an_entry_leaves_it_counted(repo):
+    repo.add("### F3. Three\n**Retracts:** the second claim of F1").call("fix")
+    assert repo.call("count", "entries").out.strip() == "3"

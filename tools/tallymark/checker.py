@@ -88,9 +88,10 @@ def check_snapshot_with_facts(
     runner.start_commands(runner.select_rows(needs))
     from tallymark.facts.gather import gather_facts
     from tallymark.rules.runner import count_checked, run_rules
+    from tallymark.rules.shared_causes import merge_shared_causes
 
     facts = gather_facts(snapshot, needs, runner=runner)
-    findings = run_rules(record, facts, checks)
+    findings = merge_shared_causes(run_rules(record, facts, checks))
     if strict:
         findings = list(map(apply_strict_mode, findings))
     if max_findings and len(findings) > max_findings:

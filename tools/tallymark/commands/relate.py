@@ -19,7 +19,7 @@ def configure_parser(parser: RaisingArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from tallymark.edit.relate import add_relation
+    from tallymark.edit.relate import add_relation, describe_waiting_relation
 
     with open_command_draft(arguments) as draft:
         draft.require_readable_record()
@@ -27,11 +27,12 @@ def run(arguments: argparse.Namespace) -> int:
         newer = draft.record.resolve_item(arguments.newer)
         older = draft.record.resolve_item(arguments.older)
         statement = f"{newer.id} {arguments.relation} {older.id}"
+        waiting_note = describe_waiting_relation(newer, older)
         if not draft.changes:
-            print_lines([f"nothing to do: both say that {statement}"], sys.stdout)
+            print_lines([f"nothing to do: {waiting_note or f'both say that {statement}'}"], sys.stdout)
             return 0
         notes = check_and_save_draft(draft, arguments.dry_run)
     print_lines(notes, sys.stderr)
     if not arguments.dry_run:
-        print_lines([f"both now say that {statement}"], sys.stdout)
+        print_lines([waiting_note or f"both now say that {statement}"], sys.stdout)
     return 0

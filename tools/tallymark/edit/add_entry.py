@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tallymark.edit.draft import Draft
 from tallymark.edit.entry_text import EntryComposer, NewEntryRequest
 from tallymark.edit.index import build_index_edits
-from tallymark.edit.relate import add_relation
+from tallymark.edit.relate import add_relation, describe_waiting_relation
 from tallymark.fixes.markdown_literals import escape_control_characters, sanitize_prose, to_code_block
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
@@ -38,6 +38,7 @@ def add_entry(draft: Draft, request: NewEntryRequest) -> tuple[str, list[str]]:
         add_relation(draft, newer=entry.id, relation=request.relation, older=item.id, because=reason)
 
     notes = list(composer.notes)
+    notes += filter(None, (describe_waiting_relation(entry, item) for item in older_items.values()))
     if body.startswith(" ```"):
         notes.append("the body has what the record would take for its own structure, so it is in a code block")
     if entry.form == "file":

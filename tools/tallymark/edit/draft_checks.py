@@ -21,6 +21,7 @@ from tallymark.model.rules import REGISTRY, list_checks_for_rules
 from tallymark.rules import claim, marker
 from tallymark.rules.accepted_findings import is_removable_item
 from tallymark.rules.loader import find_needed_facts, load_check, load_rule
+from tallymark.rules.relation_statuses import check_statuses
 from tallymark.rules.runner import run_rules
 from tallymark.session.snapshots import Snapshot
 
@@ -48,6 +49,8 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
     """
     findings = _find_new_findings_to_fix(draft)
     if draft.apply_fixes(findings):
+        if any(finding.rule == "supersede" for finding in findings):
+            mark_retracted_entries(draft)
         findings = _find_new_findings_to_fix(draft)
     if failures := [finding for finding in findings if finding.status == "fail"]:
         raise _make_draft_error(draft, failures[0])
@@ -55,6 +58,12 @@ def check_and_refresh_draft(draft: Draft) -> list[Finding]:
     unfixed_findings = refresh_counts(draft)
     remove_unused_acceptances(draft)
     return unfixed_findings
+
+
+def mark_retracted_entries(draft: Draft) -> None:
+    """Give the status `retracted` to each entry that the draft has made say that it is retracted by another."""
+    unmarked = find_new_findings(check_statuses(draft.original.record), check_statuses(draft.record))
+    draft.apply_edits(edit for finding in unmarked for edit in finding.edits)
 
 
 def _make_draft_error(draft: Draft, failure: Finding) -> CheckError:

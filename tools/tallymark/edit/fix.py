@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tallymark.checker import check_snapshot_with_facts, select_checks
 from tallymark.edit.draft import Draft
-from tallymark.edit.draft_checks import MAX_REFRESH_ROUNDS, refresh_counts
+from tallymark.edit.draft_checks import MAX_REFRESH_ROUNDS, mark_retracted_entries, refresh_counts
 from tallymark.edit.stale_fixes import explain_ineffective_fix, find_ineffective_fixes
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.model import limits
@@ -101,6 +101,8 @@ def explain_skipped_fixes(findings: Sequence[Finding], skipped_rows: Mapping[IdK
 def _apply_and_refresh(draft: Draft, findings: Sequence[Finding], skipped_rows: Mapping[IdKey, str]) -> None:
     """Apply the findings' edits, except those for the skipped rows, and refresh the counts that they change."""
     if touched_paths := draft.apply_fixes(explain_skipped_fixes(findings, skipped_rows)):
+        if any(finding.rule == "supersede" for finding in findings):
+            mark_retracted_entries(draft)
         has_only_values = all(map(_get_row_key, findings))
         refresh_counts(
             draft,

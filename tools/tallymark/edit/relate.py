@@ -1,24 +1,22 @@
 """Write both ends of a relation, in which a newer item amends, supersedes or retracts an older one."""
 
 from tallymark.edit.draft import Draft
-from tallymark.fixes.fields import insert_field
 from tallymark.fixes.markdown_literals import sanitize_inline
-from tallymark.fixes.relations import build_back_pointer_edits, build_forward_end_edits
+from tallymark.fixes.relations import build_back_pointer_edits, build_forward_end_edits, build_status_edits
+from tallymark.fixes.statuses import build_retraction_edit, is_marked_retracted
 from tallymark.model.entries import Entry, Item
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
 from tallymark.model.record import Record, RelationEnd
 from tallymark.model.relations import Relation
-from tallymark.parse.entries import is_retracted_status, is_retracted_title
-from tallymark.syntax.labels import RELATION_VERB
-from tallymark.util.regexes import lazy_regex
-
-# Any spaces before a word: the space of ` accepted`
-_SPACES_BEFORE_WORD = lazy_regex(r" *(?=\w)")
+from tallymark.syntax.supersession import find_inactive_status
 
 
 def add_relation(draft: Draft, newer: str, relation: Relation, older: str, because: str) -> None:
-    """Add the missing ends of a relation between the items with these ids. An existing end is not changed."""
+    """Add the missing ends of a relation between the items with these ids. An existing end is not changed.
+
+    While the newer entry is not accepted, only it is written to. `fix` updates the older one when that changes.
+    """
     record = draft.record
     newer_item = record.resolve_item(newer)
     older_item = record.resolve_item(older)
@@ -31,13 +29,18 @@ def add_relation(draft: Draft, newer: str, relation: Relation, older: str, becau
     edits = []
     if not any(end.is_forward for end in existing_ends):
         edits += _require_edits(newer_item, build_forward_end_edits(record, newer_item, relation, older_item))
+    if find_inactive_status(newer_item):
+        draft.apply_edits(edits)
+        return
     if all(end.is_forward for end in existing_ends):  # There is no back pointer.
         edits += _require_edits(older_item, build_back_pointer_edits(record, older_item, relation, newer_item, reason))
+    elif relation == "supersedes" and isinstance(older_item, Entry):
+        edits += build_status_edits(record, older_item)
     draft.apply_edits(edits)
     if relation == "retracts" and isinstance(older_item, Entry):
         entry = _find_edited_entry(draft.record, older_item)
-        if entry and not _is_marked_retracted(entry):
-            draft.apply_edits([_build_retraction_edit(draft.record, entry)])
+        if entry and not is_marked_retracted(entry):
+            draft.apply_edits([build_retraction_edit(draft.record, entry)])
 
 
 def _find_stated_ends(record: Record, newer: Item, relation: Relation, older: Item) -> list[RelationEnd]:
@@ -63,31 +66,9 @@ def _find_edited_entry(record: Record, old_entry: Entry) -> Entry | None:
     return next((entry for entry in record.entries if entry.place == old_entry.place), None)
 
 
-def _is_marked_retracted(entry: Entry) -> bool:
-    return is_retracted_title(entry.title) or any(map(is_retracted_status, entry.render_field("status")))
-
-
-def _build_retraction_edit(record: Record, entry: Entry) -> Edit:
-    """Return the edit that marks an entry as retracted, which takes it out of the counts.
-
-    Only a row is marked in its title. Changing a heading would break the links to it, so other entries get a status.
-    """
-    path = entry.place.path
-    text = record.documents[path].source.text
-    for field in entry.fields:
-        if field.name != "status":
-            continue
-        start, end = field.spans[0]
-        spaces = _SPACES_BEFORE_WORD.match(text, start, end)
-        if spaces and not RELATION_VERB.match(text, spaces.end()):
-            return Edit(path, spaces.end(), spaces.end(), "retracted; was ")
-    if entry.form == "row":
-        title_start = _find_title_start(entry)
-        return Edit(path, title_start, title_start, "RETRACTED. ")
-    return insert_field(record, entry, "Status", "retracted")
-
-
-def _find_title_start(entry: Entry) -> int:
-    """Return the offset of the cell that has a row's title, or else of the end of its id."""
-    starts = (field.spans[0].start for field in entry.fields if field.rendered_values[0].startswith(entry.title))
-    return next(starts, entry.heading.end)
+def describe_waiting_relation(newer: Item, older: Item) -> str | None:
+    """Return a note for the user if the older item was left as it is because the newer one is not accepted."""
+    status = find_inactive_status(newer)
+    if not status:
+        return None
+    return f"{older.id} stands while {newer.id} is {status}; if that is accepted, run `tallymark fix`"

@@ -48,7 +48,9 @@ def read_citations(snapshot: Snapshot) -> CitationSet:
         elif rows := list(_find_rows_for_hash(mention.hash, rows_by_hash, sorted_row_hashes)):
             for name in dict.fromkeys(row.repository.text for row in rows):
                 add_occurrence(mention, name)
-        elif mention.is_certain or snapshot.ancestors.find_by_prefix(mention.hash):
+        elif (mention.is_certain and not _is_of_other_project(snapshot, mention)) or snapshot.ancestors.find_by_prefix(
+            mention.hash
+        ):
             add_occurrence(mention, None)
         else:
             ignored_hashes.append(mention)
@@ -57,6 +59,14 @@ def read_citations(snapshot: Snapshot) -> CitationSet:
     for occurrences in occurrences_by_address.values():
         citations += _group_into_citations(occurrences)
     return CitationSet(tuple(citations), tuple(ignored_hashes))
+
+
+def _is_of_other_project(snapshot: Snapshot, mention: HashMention) -> bool:
+    """Tell whether a hash's sentence gives it to a project that is not this repository under any of its names."""
+    if not mention.project:
+        return mention.project is not None
+    repository = _resolve_repository(snapshot, mention.project.lower())
+    return not (isinstance(repository, CitedRepository) and repository.is_this_repository)
 
 
 def _resolve_repository(snapshot: Snapshot, name: str | None) -> CitedRepository | CheckError:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tallymark.syntax.labels import RELATION_VERB
+from tallymark.syntax.labels import RELATION_VERB, RELATION_VERB_OR_IMPERATIVE
 from tallymark.util.regexes import lazy_regex
 
 # Text that is kept as it is.
@@ -38,6 +38,11 @@ _BLOCK_START_PATTERN = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|``
 _CONTROL_CHARACTER = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 # The verb of a relation at the start of a word: `supersedes` or `Amended by`
 _RELATION_WORD = lazy_regex(rf"(?<![^\W_]){RELATION_VERB.pattern}")
+# An imperative before what may be an id: the `Amend` of `Amend D2` or `Supersede: ADR 2`
+_IMPERATIVE_BEFORE_ID = lazy_regex(
+    rf"(?<![^\W_]){RELATION_VERB_OR_IMPERATIVE.pattern}"
+    r"(?=[*_: ]+(?:[A-Z]+[- ]?#?[0-9]|(?i:decision |entry |adr.)?[0-9]|\[))"
+)
 # A sign that a text names an entry: the digit of `E1`, or the `](` of a link
 _DIGIT_OR_LINK = lazy_regex(r"[0-9]|\]\(")
 # A YAML value that needs no quotes: `high (see docs/outage.md)`
@@ -80,7 +85,7 @@ def sanitize_inline(text: str) -> str:
 
 def quote_if_relation(markdown: str) -> str:
     """Put the text in double quotes if it could be read as stating a relation, as `supersedes E1` could."""
-    verb = _RELATION_WORD.search(markdown)
+    verb = _RELATION_WORD.search(markdown) or _IMPERATIVE_BEFORE_ID.search(markdown)
     if not verb or not _DIGIT_OR_LINK.search(markdown[verb.end() :]):
         return markdown
     single_quoted = re.sub('["“”]', "'", markdown)

@@ -15,6 +15,7 @@ from tallymark.fixes.fields import (
     insert_field,
     insert_field_below,
 )
+from tallymark.fixes.front_matter import build_relation_key_edit, format_note_name, is_note
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, quote_if_relation, sanitize_inline
 from tallymark.fixes.statuses import build_index_status_edits, build_superseded_edit, find_active_statuses
 from tallymark.model.entries import Entry, Field, Item, Row
@@ -22,6 +23,7 @@ from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR_SERIES, parse_id
 from tallymark.model.record import Record, RelationEnd
 from tallymark.model.relations import BACKWARD_PHRASES, Relation
+from tallymark.syntax.wiki_links import WIKI_LINK
 from tallymark.util.regexes import lazy_regex
 
 # A character of a path that must be percent-encoded in a link's target, such as a space or `#`
@@ -39,16 +41,27 @@ def format_item_name(item: Item) -> str:
 def format_item_reference(item: Item, path: str) -> str:
     """Return the Markdown that refers to the item from the file at `path`.
 
-    That is a link for an entry that is a file or has a date for its id, and otherwise the item's name.
+    That is a link for an entry that is a file or has no number, and otherwise the item's name.
     """
-    if isinstance(item, Entry) and (item.form == "file" or (item.key.is_dated and item.heading.anchor)):
+    if isinstance(item, Entry) and (item.form == "file" or (not item.key.is_numbered and item.heading.anchor)):
         return f"[{_format_link_label(item)}]({_format_link_target(item, path)})"
     return format_item_name(item)
+
+
+def _format_in_style(record: Record, item: Item, holder: Item) -> str:
+    """Return the Markdown by which `holder` refers to the item. That is `[[name]]` if either file has such links."""
+    if is_note(item):
+        documents = (record.documents[each.place.path] for each in (item, holder))
+        if any(WIKI_LINK.search(document.prose) for document in documents):
+            return f"[[{format_note_name(item)}]]"
+    return format_item_reference(item, holder.place.path)
 
 
 def _format_link_label(entry: Entry) -> str:
     if entry.form == "file" and entry.key.is_dated:
         label = entry.id
+    elif entry.key.is_slug:
+        label = entry.title or entry.id
     elif entry.written_id or entry.key.is_dated:
         label = entry.heading.text
     else:
@@ -82,9 +95,11 @@ def build_forward_end_edits(record: Record, newer: Item, relation: Relation, old
     """Return the edits that state the relation in the newer item. There are none for a row with no prose cell."""
     label = relation.capitalize()
     path = newer.place.path
-    reference = format_item_reference(older, path)
+    reference = _format_in_style(record, older, newer)
     if isinstance(newer, Row):
         return _prepend_to_longest_cell(newer, label, reference)
+    if key_edit := build_relation_key_edit(record, newer, relation, older):
+        return [key_edit]
     status = newer.get_field("status")
     if status and _has_paragraphs(status):
         section_end = status.spans[0].end
@@ -106,13 +121,20 @@ def build_back_pointer_edits(record: Record, older: Item, relation: Relation, ne
     if because[-1:].isalnum():
         because += "."
     reason = quote_if_relation(because)
-    label = f"{BACKWARD_PHRASES[relation].capitalize()} {format_item_reference(newer, older.place.path)}"
+    label = f"{BACKWARD_PHRASES[relation].capitalize()} {_format_in_style(record, newer, older)}"
     if isinstance(older, Row):
         return _prepend_to_longest_cell(older, label, reason)
     edits = _build_entry_back_pointer(record, older, relation, newer, label=label, reason=reason)
     if relation != "amends":
         edits += build_index_status_edits(record, older, relation)
     return edits
+
+
+def build_status_edits(record: Record, older: Entry) -> list[Edit]:
+    """Return the edits that replace a status such as `accepted` in an entry that already says it is superseded."""
+    words = find_active_statuses(record, older)
+    edits = [build_superseded_edit(older.place.path, field, word, newer_name=None) for field, word in words.items()]
+    return [*edits, *build_index_status_edits(record, older, "supersedes")]
 
 
 def _build_entry_back_pointer(
@@ -123,8 +145,9 @@ def _build_entry_back_pointer(
     active_words = {} if relation == "amends" else find_active_statuses(record, older)
     status_edits = {}
     if relation == "supersedes":
+        newer_name = None if older.key.is_slug else format_item_name(newer)  # A note names it under a key of its own.
         for field, active_word in active_words.items():
-            status_edits[field] = build_superseded_edit(older.place.path, field, active_word, format_item_name(newer))
+            status_edits[field] = build_superseded_edit(older.place.path, field, active_word, newer_name)
 
     status = _find_visible_status(older)
     if status and (word := active_words.get(status)) and word.is_whole_status and _can_hold_pointer(older, status):
@@ -132,6 +155,9 @@ def _build_entry_back_pointer(
             sentence = sentence[0].lower() + sentence[1:]
         status_edits[status] = _replace_field_value(record, older, status, sentence)
         return list(status_edits.values())
+    if key_edit := build_relation_key_edit(record, older, BACKWARD_PHRASES[relation], newer):
+        reason_edits = [insert_field_below(record, older, older.header_offset, label, reason)] if reason else []
+        return [key_edit, *reason_edits, *status_edits.values()]
     if pointer := _put_pointer_in_existing_field(record, older, relation, sentence):
         return [pointer, *status_edits.values()]
     # An edited YAML status of one word reads `superseded by E2`, so only a reason calls for another line.

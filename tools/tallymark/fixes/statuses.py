@@ -5,18 +5,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tallymark.fixes.fields import find_field_value_span
+from tallymark.fixes.fields import find_field_value_span, insert_field
 from tallymark.model.document import Document, Span, TableRow
 from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
 from tallymark.model.record import Record
 from tallymark.model.relations import BACKWARD_PHRASES, Relation
+from tallymark.syntax.labels import RELATION_VERB
+from tallymark.syntax.verdicts import parse_verdict_word
 from tallymark.util.regexes import lazy_regex
 
 # `accepted` or `✅ **Approved**`
 _ACTIVE_STATUS = lazy_regex(
     r"(?i)(?:[^\x00-\x7f\w]+ ?)?[*_`]*(?P<word>accepted|approved|adopted|active|implemented|decided|proposed)\b[*_`]*"
 )
+# Any spaces before a word: the space of ` accepted`
+_SPACES_BEFORE_WORD = lazy_regex(r" *(?=\w)")
 
 
 class ActiveStatusWord(NamedTuple):
@@ -41,12 +45,12 @@ def find_active_statuses(record: Record, entry: Entry) -> dict[Field, ActiveStat
     return words
 
 
-def build_superseded_edit(path: str, status: Field, word: ActiveStatusWord, newer_name: str) -> Edit:
+def build_superseded_edit(path: str, status: Field, word: ActiveStatusWord, newer_name: str | None) -> Edit:
     """Return the edit that replaces the first word of a status with `superseded`."""
     text = "Superseded" if word.text[0].isupper() else "superseded"
     if not word.is_whole_status:
         text += f"; was {word.text}"
-    elif status.form == "yaml":
+    elif status.form == "yaml" and newer_name:
         text += f" by {newer_name}"
     return Edit(path, word.span.start, word.span.end, text)
 
@@ -81,3 +85,38 @@ def _find_rows_linking_to(document: Document, filename: str) -> Iterator[TableRo
             link = next(document.find_links_in(row.span), None)
             if link and unquote(link.target).removeprefix("./") == filename:
                 yield row
+
+
+def is_marked_retracted(entry: Entry) -> bool:
+    """Tell whether an entry's title or status says that it is retracted. An index counts if it has no status."""
+    if not entry.is_retracted:
+        return False
+    index_statuses = (value.text for value in entry.index_values if value.name == "status")
+    is_retracted_in_index = "retracted" in map(parse_verdict_word, index_statuses)
+    return not is_retracted_in_index or "retracted" in map(parse_verdict_word, entry.render_field("status"))
+
+
+def build_retraction_edit(record: Record, entry: Entry) -> Edit:
+    """Return the edit that marks an entry as retracted, which takes it out of the counts.
+
+    Only a row is marked in its title. Changing a heading would break the links to it, so other entries get a status.
+    """
+    path = entry.place.path
+    text = record.documents[path].source.text
+    for field in entry.fields:
+        if field.name != "status":
+            continue
+        start, end = field.spans[0]
+        spaces = _SPACES_BEFORE_WORD.match(text, start, end)
+        if spaces and not RELATION_VERB.match(text, spaces.end()):
+            return Edit(path, spaces.end(), spaces.end(), "retracted; was ")
+    if entry.form == "row":
+        title_start = _find_title_start(entry)
+        return Edit(path, title_start, title_start, "RETRACTED. ")
+    return insert_field(record, entry, "Status", "retracted")
+
+
+def _find_title_start(entry: Entry) -> int:
+    """Return the offset of the cell that has a row's title, or else of the end of its id."""
+    starts = (field.spans[0].start for field in entry.fields if field.rendered_values[0].startswith(entry.title))
+    return next(starts, entry.heading.end)

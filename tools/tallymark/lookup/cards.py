@@ -16,6 +16,7 @@ from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import RelationEnd
 from tallymark.parse.inlines import render_one_line
 from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.supersession import is_in_effect
 from tallymark.syntax.verdicts import is_withdrawn, parse_expiry
 from tallymark.util.text import shorten
 
@@ -50,7 +51,7 @@ class CardIndex:
 
     def _index_corrections(self) -> None:
         """Keep one relation end for each pair of ids. Any other kind wins over prose, and then the strongest wins."""
-        ends = (end for end in self._record.relation_ends if end.kind != "hint")
+        ends = (end for end in self._record.relation_ends if end.kind != "hint" and is_in_effect(self._record, end))
         for end in sorted(ends, key=lambda end: (end.kind != "prose", _RELATION_STRENGTHS[end.relation])):
             newer, older = end.newer_and_older
             if newer == older or not end.other_id:

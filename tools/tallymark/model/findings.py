@@ -77,6 +77,9 @@ class Finding:
     is_accepted: bool = field(default=False, repr=False, compare=False)  # Whether `accept` made it a skip.
     detail: str | None = None  # A further line for the reader, such as since when it is false.
     stale_span: StaleSpan | None = None  # Only for a stale statement.
+    # What else may be reported for the same cause: the id that no entry has, and the target of the link concerned.
+    missing_id: str | None = field(default=None, repr=False, compare=False)
+    link_target: str | None = field(default=None, repr=False, compare=False)
 
     @property
     def subject(self) -> str:

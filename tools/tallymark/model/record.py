@@ -12,7 +12,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, make_slug_id, normalize_series, parse_id, parse_user_id
 from tallymark.model.receipts import ReceiptCitation, Review
-from tallymark.model.relations import Relation
+from tallymark.model.relations import LinkConflict, Relation
 from tallymark.model.rows import (
     Assertion,
     CitationRow,
@@ -58,6 +58,7 @@ class HashMention(NamedTuple):
     repository: str | None  # The repository that the text names with it, if any.
     is_certain: bool  # Whether its form alone makes it a citation.
     item_id: str | None  # The entry or row that contains it.
+    project: str | None = None  # The project to which its sentence gives it. Empty if that has no name.
 
 
 class IdMention(NamedTuple):
@@ -68,6 +69,7 @@ class IdMention(NamedTuple):
     place: Place
     is_retired: bool  # Whether its paragraph says that the id was retired.
     is_certain: bool = True  # False if it may be another project's id, or not an id at all.
+    link_target: str | None = None  # Where the link that contains it leads, without percent-encoding.
 
 
 # How an end is written:
@@ -93,7 +95,10 @@ class RelationEnd(NamedTuple):
     span: Span  # From the verb to the end of the statement.
     is_vague: bool = False  # Whether it replaces something of the older item, which may or may not be all of it.
     is_direct: bool = False  # Whether the item is plainly the subject of a sentence in prose.
-    link_text_id: str | None = None  # The id in a link's text, if the link's target is another entry.
+    link_target: str | None = None  # Where the link that names the other item leads, without percent-encoding.
+    other_path: str | None = None  # The other entry's file, if a link or a name gives it. Two files may share an id.
+    conflict: LinkConflict | None = None  # Set if that link or name can be read as two entries.
+    misspelt_verb: str | None = None  # The verb as it is written, if it only resembles one. Such an end is `prose`.
 
     @property
     def is_back_pointer(self) -> bool:
@@ -178,6 +183,7 @@ class Record:
     reviews: tuple[Review, ...]
     mentions: tuple[IdMention, ...]  # Only those of ids that the record does not have.
     relation_ends: tuple[RelationEnd, ...]
+    link_conflicts: tuple[LinkConflict, ...]
     markers: tuple[Marker, ...]
     links: tuple[LinkReference, ...]  # To files and anchors.
     external_links: tuple[LinkReference, ...]  # To web pages.

@@ -1,7 +1,9 @@
 """The ways in which one entry corrects another."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
+
+from tallymark.model.findings import Place
 
 Relation = Literal["amends", "supersedes", "retracts"]
 # How the older entry states each relation.
@@ -10,3 +12,12 @@ BACKWARD_PHRASES: Mapping[Relation, str] = {
     "supersedes": "superseded by",
     "retracts": "retracted by",
 }
+
+
+class LinkConflict(NamedTuple):
+    """A link or a file's name that can be read as two different entries, such as `[ADR 2](0003-use-logs.md)`."""
+
+    place: Place
+    target: str  # Where it leads, without percent-encoding.
+    ids: tuple[str, ...]  # Each entry that may be meant.
+    description: str  # How the readings differ, as a sentence.

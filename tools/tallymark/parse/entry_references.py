@@ -4,15 +4,19 @@ import posixpath
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from tallymark.model.document import Document, Link, Span, find_span_at
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ADR_SERIES, ID_PATTERN, parse_id
+from tallymark.model.ids import ADR_SERIES, ID_PATTERN, SLUG_SERIES, make_slug_id, parse_id
+from tallymark.model.series_aliases import find_series_aliases
+from tallymark.parse.entry_parts import EntryParts, strip_part_letter
+from tallymark.parse.entry_slugs import SlugIndex
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
+from tallymark.syntax.wiki_links import WIKI_LINK, get_stem
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, find_date
 
@@ -32,6 +36,8 @@ _NUMBER_PATTERN = rf"(?P<number>[0-9]{{1,5}}[a-z]?)(?![^\W_]|{_WORD_CONTINUATION
 _NOUN_AND_NUMBER = lazy_regex(
     rf"(?i:(?P<noun>adr|decision|entry)s?(?:\s?(?:#|no\. ?|number )?|[-–_]))\s?{_NUMBER_PATTERN}"
 )
+# `KEP-12`, `KEP 0012`
+_SERIES_AND_NUMBER = lazy_regex(rf"(?P<series>[A-Z]{{1,32}})(?:s? #?|[-–]?){_NUMBER_PATTERN}")
 # `12,`, `#12 and`. The group `alone` is unset if another word follows, because "Replaces 3 services" names no entry.
 _BARE_NUMBER = lazy_regex(
     rf"(?P<sign>#?)(?![0-9]{{4}}-[0-9]{{2}}-){_NUMBER_PATTERN}"
@@ -60,7 +66,8 @@ class EntryReference(NamedTuple):
     start: int
     end: int
     is_certain: bool = True  # False if it may be something else, such as an issue's `#12` or another project's ADR.
-    link_text_id: str | None = None  # The id in a link's text, if the link leads to a different entry.
+    is_part: bool = False  # Whether it names only a part of the entry, as `E2-A` does.
+    path: str | None = None  # The entry's file, if the text gives it.
 
 
 class EntryReferenceResolver:
@@ -70,20 +77,25 @@ class EntryReferenceResolver:
     `needs_id` is true at a position where only a reference can be meant, which allows looser spellings.
     """
 
-    def __init__(self, entries: Sequence[Entry], other_ids: Iterable[str] = ()) -> None:
+    def __init__(self, entries: Sequence[Entry], documents: Mapping[str, Document], other_ids: Iterable[str]) -> None:
+        self.entries = entries
+        self.parts = EntryParts(entries, documents)
+        self.slugs = SlugIndex(entries)
+        self.series_aliases = find_series_aliases(entries)
         self.id_by_key = {parse_id(id): id for id in (*other_ids, *(entry.id for entry in entries))}
-        self.known_series = {key.series for key in self.id_by_key if key.is_numbered or key.is_dated}
-        self._id_by_path = {entry.place.path: entry.id for entry in entries if entry.form == "file"}
-        self._entry_folders = {posixpath.dirname(path) for path in self._id_by_path}
-        self._id_by_long_name: dict[str, str] = {}
-        self._id_by_anchor: dict[tuple[str, str], str] = {}
+        self.known_series = {key.series for key in self.id_by_key if key.is_numbered or key.is_dated or key.is_slug}
+        self.entry_series = {entry.key.series for entry in entries}
+        self._entry_by_path = {entry.place.path: entry for entry in entries if entry.form == "file"}
+        self.entry_folders = {posixpath.dirname(path) for path in self._entry_by_path}
+        self._entry_by_long_name: dict[str, Entry] = {}
+        self._entry_by_anchor: dict[tuple[str, str], Entry] = {}
         # A dated entry is listed under its day with no words, and under its day with the first words of its title.
         self._ids_by_day_and_words: defaultdict[tuple[date, tuple[str, ...]], list[str]] = defaultdict(list)
         for entry in entries:
             for name in _list_long_names(entry):
-                self._id_by_long_name[_normalize_long_name(name)] = entry.id
+                self._entry_by_long_name[_normalize_long_name(name)] = entry
             if entry.heading.anchor:
-                self._id_by_anchor[entry.place.path, entry.heading.anchor.replace("-", "")] = entry.id
+                self._entry_by_anchor[entry.place.path, entry.heading.anchor.replace("-", "")] = entry
             if entry.key.is_dated and (day := find_date(entry.id)):
                 self._ids_by_day_and_words[day, ()].append(entry.id)
                 if title_words := _split_words(entry.title)[:_TITLE_WORD_COUNT]:
@@ -94,7 +106,7 @@ class EntryReferenceResolver:
         word_start = _skip_decoration(document.prose, start, end)
         if link := next(document.find_links_in(Span(start, min(word_start + 1, end))), None):
             return self._resolve_link(document, link, default_series)
-        return self._resolve_text(document.prose, word_start, end, default_series, needs_id=True)
+        return self.resolve_text(document.prose, word_start, end, default_series, needs_id=True)
 
     def find_references_between(
         self, document: Document, start: int, end: int, default_series: str
@@ -103,7 +115,7 @@ class EntryReferenceResolver:
         links = document.find_links_in(Span(start, end))
         references = [reference for link in links if (reference := self._resolve_link(document, link, default_series))]
         # Only a long name can lack a digit. The digits of a reference that starts in the range may be past its end.
-        if self._id_by_long_name or _DIGIT.search(document.prose, start, end + 40):
+        if self._entry_by_long_name or not self.slugs.is_empty or _DIGIT.search(document.prose, start, end + 40):
             link_spans = [Span(reference.start, reference.end) for reference in references]
             references += self._find_text_references(document, Span(start, end), link_spans, default_series)
         references.sort(key=lambda reference: reference.start)
@@ -119,7 +131,7 @@ class EntryReferenceResolver:
                 continue
             block = find_span_at(document.blocks, start)
             end = block.end if block else span.end + 1
-            if reference := self._resolve_text(document.prose, start, end, default_series, needs_id=False):
+            if reference := self.resolve_text(document.prose, start, end, default_series, needs_id=False):
                 yield reference
                 previous_end = reference.end
 
@@ -130,20 +142,44 @@ class EntryReferenceResolver:
     def _make_id(self, series: str, number: str) -> str:
         return self._get_defined_id(number if series == ADR_SERIES else f"{series}-{number}")
 
-    def _resolve_text(
+    def resolve_text(
         self, prose: str, start: int, end: int, default_series: str, needs_id: bool
     ) -> EntryReference | None:
         """Return the reference whose first character is at `start`, trying each spelling in turn."""
-        if self._id_by_long_name and (match := _PATH_OR_NAME.match(prose, start, end)):
-            id = self._resolve_long_name(match["name"], needs_id)
-            if id:
-                return EntryReference(id, start, match.end())
+        if wiki_link := _match_wiki_link_around(prose, start):
+            return self._resolve_wiki_link(wiki_link, start, default_series)
+        reference = self._resolve_spelling(prose, start, end, default_series, needs_id)
+        if not needs_id or self.slugs.is_empty or (reference and parse_id(reference.id) in self.id_by_key):
+            return reference
+        if name := self.slugs.match_name(prose, start, end, allows_missing=default_series == SLUG_SERIES):
+            return EntryReference(name[0], start, end=name[1])
+        return reference
+
+    def _resolve_wiki_link(self, link: re.Match[str], start: int, default_series: str) -> EntryReference | None:
+        """Resolve `[[name]]`. Among entries that are known by slugs, a name that none has is a missing entry."""
+        name = get_stem(link["name"])
+        if id := self.slugs.find_id(link["name"]):
+            return EntryReference(id, start, link.end())
+        if reference := self._resolve_spelling(name, 0, len(name), default_series, needs_id=True):
+            return reference._replace(start=start, end=link.end())
+        return EntryReference(make_slug_id(name), start, link.end()) if default_series == SLUG_SERIES else None
+
+    def _resolve_spelling(
+        self, prose: str, start: int, end: int, default_series: str, needs_id: bool
+    ) -> EntryReference | None:
+        if self._entry_by_long_name and (match := _PATH_OR_NAME.match(prose, start, end)):
+            reference = self._resolve_long_name(match, needs_id)
+            if reference:
+                return reference
         if self._ids_by_day_and_words and (match := _DATE.match(prose, start, end)):
             return self._resolve_date(prose, match, needs_id)
         if match := _NOUN_AND_NUMBER.match(prose, start, end):
             series = self._resolve_noun(match["noun"].upper(), default_series)
             if series:
-                return EntryReference(self._make_id(series, match["number"]), start, match.end())
+                return self._make_reference(self._make_id(series, match["number"]), start, match.end())
+        if (match := _SERIES_AND_NUMBER.match(prose, start, end)) and match["series"] in self.series_aliases:
+            id = self._make_id(self.series_aliases[match["series"]], match["number"])
+            return EntryReference(id, start, match.end())
         if (match := _ID_WITH_EN_DASH.match(prose, start, end)) and match["series"] in self.known_series:
             return EntryReference(match[0].replace("–", "-"), start, match.end())
         if match := _ID_IN_ANY_CASE.match(prose, start, end):
@@ -152,26 +188,27 @@ class EntryReferenceResolver:
             return self._resolve_bare_number(match, default_series, needs_id)
         return None
 
-    def _resolve_long_name(self, name: str, needs_id: bool) -> str | None:
-        """Return the id for a file's name or a dated id. The name of a missing file still shows which id is meant."""
+    def _resolve_long_name(self, match: re.Match[str], needs_id: bool) -> EntryReference | None:
+        """Resolve a file's name or a dated id. The name of a missing file still shows which id is meant."""
+        name = match["name"]
         if "-" not in name and not _PAGE_EXTENSION.search(name):
             return None
-        if id := self._id_by_long_name.get(_normalize_long_name(name)):
-            return id
-        if not self._id_by_path:
+        if entry := self._entry_by_long_name.get(_normalize_long_name(name)):
+            return EntryReference(entry.id, match.start(), match.end(), path=entry.place.path)
+        if not self._entry_by_path:
             return None
         filename = parse_entry_filename(_PAGE_EXTENSION.sub("", name))
         if not filename or not filename.title_slug[:1].isalpha():
             return None
         if filename.id.startswith("0") or (needs_id and parse_id(filename.id).is_dated):
-            return self._get_defined_id(filename.id)
+            return EntryReference(self._get_defined_id(filename.id), match.start(), match.end())
         return None
 
     def _resolve_noun(self, noun: str, default_series: str) -> str | None:
         """Return the series of `ADR 12`, `decision 12` or `entry 12`, or None if it is to be read as a normal id."""
         if noun == ADR_SERIES:
             return ADR_SERIES if ADR_SERIES in self.known_series else None
-        if noun in self.known_series:
+        if noun in self.known_series or default_series == SLUG_SERIES:
             return None
         if noun == "DECISION" and ADR_SERIES in self.known_series:
             return ADR_SERIES
@@ -181,11 +218,20 @@ class EntryReferenceResolver:
         """Resolve an id such as `E12`. In lower case, it counts only where an id is needed and only if it exists."""
         id = re.sub("^[a-z]+", lambda letters: letters[0].upper(), match["id"])
         key = parse_id(id)
-        if key.is_numbered and (id == match["id"] or (needs_id and key in self.id_by_key)):
-            return EntryReference(id, match.start(), match.end())
-        return None
+        if not key.is_numbered or not (id == match["id"] or (needs_id and key in self.id_by_key)):
+            return None
+        return self._make_reference(id, match.start(), match.end())
+
+    def _make_reference(self, id: str, start: int, end: int) -> EntryReference:
+        """Return the reference for an id. One such as `E2-A` may be a reference to a part of E2."""
+        key = parse_id(id)
+        if key not in self.id_by_key and self.parts.is_part(id, key):
+            return EntryReference(strip_part_letter(id), start, end, is_part=True)
+        return EntryReference(id, start, end)
 
     def _resolve_bare_number(self, match: re.Match[str], default_series: str, needs_id: bool) -> EntryReference | None:
+        if default_series == SLUG_SERIES:
+            return None
         number = match["number"]
         is_alone = match["alone"] is not None
         if not _ZERO_PADDING.match(number) and not (needs_id and is_alone):
@@ -220,48 +266,50 @@ class EntryReferenceResolver:
 
     def _resolve_link(self, document: Document, link: Link, default_series: str) -> EntryReference | None:
         """Resolve a link. If it leads to an entry's file, it names that entry, whatever its text says."""
-        address, _, anchor = unquote(link.target).partition("#")
-        path = _resolve_link_path(document, address)
+        address = unquote(link.target).partition("#")[0]
+        path = resolve_link_path(document, address)
         end = link.span.end
         word_start = _skip_decoration(document.prose, link.span.start, end)
         start = word_start if word_start < end else link.span.start
-        text_reference = self._resolve_text(document.prose, word_start, end, default_series, needs_id=True)
-        if address and (id := self._find_id_of_file(path, address)):
-            return EntryReference(id, start, end, link_text_id=_find_conflicting_id(text_reference, id))
-        is_in_entry_folder = "://" not in address and posixpath.dirname(path) in self._entry_folders
-        if text_reference:
+        entry = self.find_linked_entry(document, link)
+        if entry and (entry.form == "file" or not entry.key.is_numbered):
+            return EntryReference(entry.id, start, end, path=entry.place.path)
+        is_in_entry_folder = "://" not in address and posixpath.dirname(path) in self.entry_folders
+        if address.endswith(".md") and is_in_entry_folder and default_series == SLUG_SERIES:
+            return EntryReference(make_slug_id(get_stem(path)), start, end)
+        if text_reference := self.resolve_text(document.prose, word_start, end, default_series, needs_id=True):
             # If entries are files, a link to a file elsewhere may be to an entry of another project.
-            if self._id_by_path and address and not is_in_entry_folder:
+            if self._entry_by_path and address and not is_in_entry_folder:
                 return text_reference._replace(is_certain=False, end=end)
             return text_reference
-        if id := self._id_by_anchor.get((path, anchor.lower().replace("-", ""))):
-            return EntryReference(id, start, end)
+        if entry:
+            return EntryReference(entry.id, start, end)
         if address and is_in_entry_folder and (filename := parse_entry_filename(get_entry_stem(path))):
             return EntryReference(self._get_defined_id(filename.id), start, end)
         return None
 
-    def _find_id_of_file(self, path: str, address: str) -> str | None:
-        if id := self._id_by_path.get(path):
-            return id
-        return self._id_by_long_name.get(_normalize_long_name(get_entry_stem(address.rstrip("/"))))
+    def find_linked_entry(self, document: Document, link: Link) -> Entry | None:
+        """Return the entry to whose file or heading a link leads. A file's name is enough, in whatever folder."""
+        address, _, anchor = unquote(link.target).partition("#")
+        path = resolve_link_path(document, address)
+        if address:
+            stem = _normalize_long_name(get_entry_stem(address.rstrip("/")))
+            if entry := self._entry_by_path.get(path) or self._entry_by_long_name.get(stem):
+                return entry
+        return self._entry_by_anchor.get((path, anchor.lower().replace("-", "")))
 
 
-def _resolve_link_path(document: Document, address: str) -> str:
+def resolve_link_path(document: Document, address: str) -> str:
     """Return the path, from the repository's root, that a link's address leads to."""
     if not address:
         return document.path
     return posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
 
 
-def _find_conflicting_id(text_reference: EntryReference | None, target_id: str) -> str | None:
-    """Return the id in a link's text, if its number differs from that of the entry that the link leads to."""
-    if not text_reference or not text_reference.is_certain:
-        return None
-    text_key = parse_id(text_reference.id)
-    target_key = parse_id(target_id)
-    if text_key.is_numbered and target_key.is_numbered and text_key.number != target_key.number:
-        return text_reference.id
-    return None
+def _match_wiki_link_around(prose: str, name_start: int) -> re.Match[str] | None:
+    """Match the `[[name]]` or `[[#name]]` whose name starts at an offset, or at whose `#` the offset is."""
+    opening = prose.rfind("[[", max(0, name_start - len("[[#")), name_start)
+    return WIKI_LINK.match(prose, opening) if opening >= 0 else None
 
 
 def _list_long_names(entry: Entry) -> Iterator[str]:

@@ -7,6 +7,7 @@ from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.entries import Entry, Row
 from tallymark.model.ids import ID_DATE_PATTERN
 from tallymark.model.record import HashMention
+from tallymark.parse.other_projects import find_project_of_commit
 from tallymark.parse.rows import ParsedTables
 from tallymark.parse.span_index import SpanIndex
 from tallymark.util.regexes import lazy_regex
@@ -19,6 +20,8 @@ _COMMIT_URL = lazy_regex(
 )
 # The text before the hash in `acme/widget@1a2b3c4`.
 _REPOSITORY_PREFIX = lazy_regex(r"(?<![\w./@-])_*+(?P<name>[\w.-]+(?:/[\w.-]+)*)@`?\Z")
+# The start of a package URL, up to a hash in it: `pkg:github/acme/widget@`.
+_PACKAGE_URL = lazy_regex(r"(?<![^\W_])pkg:/*[A-Za-z][\w.+-]*/\S*\Z")
 # The text before hex digits that are part of something else: `run-`, `sha256:`, the `#` of a colour, `…`.
 _NAME_BEFORE_HASH = lazy_regex(r"(?:[^\W_]|[^\W_][-_.]|(?<!ommit)(?<=\w):|[#=@…])\Z")
 # The text after hex digits that are part of something else, such as a UUID or a file's name: `-4b`, `.png`.
@@ -105,6 +108,8 @@ class HashReader:
         hash = match[0].lower()
         start = match.start()
         preceding_text = prose[max(0, start - _CONTEXT_LENGTH) : start]
+        if "pkg:" in preceding_text and _PACKAGE_URL.search(preceding_text):
+            return None
         if prefix := self._match_repository_prefix(preceding_text):
             return self._make_mention(document, start - len(prefix[0]), hash, prefix["name"], is_certain=True)
         if _NAME_BEFORE_HASH.search(preceding_text, len(preceding_text) - 2):
@@ -115,7 +120,10 @@ class HashReader:
             or self._is_hash_in_code(document, match)
         )
         if not _ORDINARY_WORD.fullmatch(hash) and (is_certain or not _ELLIPSIS.match(prose, match.end())):
-            return self._make_mention(document, start, hash, repository=None, is_certain=is_certain)
+            mention = self._make_mention(document, start, hash, repository=None, is_certain=is_certain)
+            return (
+                mention._replace(project=find_project_of_commit(prose, start, match.end())) if is_certain else mention
+            )
         if hash.isdigit():
             return self._make_mention(document, start, hash, repository=None, is_certain=False)
         return None

@@ -26,6 +26,12 @@ _NEW_CLAUSE = lazy_regex(
     rf"(?:;| [-–]) +{ID_PATTERN}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID_PATTERN} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
+# A reason after an id, up to the next id that has one: ` — the retry;`, `: the retry;`.
+_REASON = lazy_regex(
+    r"[*_`\]]*+ *+(?P<mark>[–—:]|-(?= ))(?:[^;.!?()\n]|\.(?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+;(?:\s+and\b)?"
+)
+# What may follow a later id of a list with reasons: a dash or a colon, an opening bracket, or the end of the sentence.
+_AFTER_ID_WITH_REASON = lazy_regex(r"[*_`\]]*+ *+(?:(?P<mark>[–—:]|-(?= ))|[(;\n]|\.(?!\w)|\Z)")
 # The end of a range that does not repeat the series, as in `E1–3`.
 _SHORT_RANGE_END = lazy_regex(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
 # The first character of a word that is not joined to an earlier one: the `a` and the `c` of `a-b c`.
@@ -54,8 +60,27 @@ class IdListReader:
     def read_list(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         """Return the list that begins at `start`. An id that opens the text of a link stands for the whole link.
 
-        A bare number is in the series of the id before it, or in `default_series` if it comes first.
+        A bare number is in the series of the id before it, or in `default_series` if it comes first. Each id may have
+        its own reason, as in `E1 — the retry; E2 — the backup`.
         """
+        references = self._read_plain_list(document, start, end, default_series)
+        while references and (more := self._read_after_reason(document, references[-1], end)):
+            references += more
+        return references
+
+    def _read_after_reason(self, document: Document, previous: EntryReference, end: int) -> list[EntryReference]:
+        """Return the ids that continue a list after the reason for its last id, or an empty list."""
+        reason = _REASON.match(document.prose, _find_end_with_link(document, previous), end)
+        if not reason:
+            return []
+        references = self._read_plain_list(document, reason.end(), end, parse_id(previous.id).series)
+        if not references or _is_plain_number(document.prose, previous, references[0]):
+            return []
+        following = _AFTER_ID_WITH_REASON.match(document.prose, _find_end_with_link(document, references[-1]), end)
+        # After a colon the reason may be all the rest, so there the next id needs a colon of its own.
+        return references if following and (reason["mark"] == ":") == (following["mark"] == ":") else []
+
+    def _read_plain_list(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         prose = document.prose
         if introduction := _LIST_INTRODUCTION.match(prose, start, end):
             start = introduction.end()
@@ -90,6 +115,12 @@ class IdListReader:
             return []
         keys = self._sorted_keys[bisect_right(self._sorted_keys, low) : bisect_left(self._sorted_keys, high)]
         return [first._replace(id=self.resolver.id_by_key[key]) for key in keys if not key.letter]
+
+
+def _find_end_with_link(document: Document, reference: EntryReference) -> int:
+    """Return the end of a reference, or of the link that contains it."""
+    link = find_span_at(document.link_spans, reference.start)
+    return link.end if link else reference.end
 
 
 def _match_separator(document: Document, reference: EntryReference, start: int, end: int) -> re.Match[str] | None:

@@ -10,7 +10,7 @@ from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.paths import AGENTS_FILE
 from tallymark.model.receipts import is_receipt_path
-from tallymark.model.record import FormatProblem, IdMention, LinkReference, Marker, Record, RelationEnd
+from tallymark.model.record import FormatProblem, LinkReference, Marker, Record, RelationEnd
 from tallymark.model.rows import CitationRow, Claim, Invariant, Pin, RowCommand
 from tallymark.parse.commands import is_check_script_call, is_check_script_ours
 from tallymark.parse.entries import read_entries
@@ -19,6 +19,7 @@ from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
 from tallymark.parse.hashes import HashReader
 from tallymark.parse.id_lists import IdListReader
 from tallymark.parse.index_table import attach_index_values
+from tallymark.parse.link_conflicts import LinkConflictFinder
 from tallymark.parse.markdown import add_yaml_values_to_prose
 from tallymark.parse.markers_and_links import (
     read_external_links,
@@ -26,7 +27,7 @@ from tallymark.parse.markers_and_links import (
     read_relative_links,
     read_sections_lines,
 )
-from tallymark.parse.mentions import MentionReader
+from tallymark.parse.mentions import read_mentions
 from tallymark.parse.receipts import ReceiptReader
 from tallymark.parse.relations import RelationReader
 from tallymark.parse.rows import ParsedTables, read_tables
@@ -59,8 +60,11 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     entry_index = SpanIndex(entries)
     row_index = SpanIndex(tables.rows)
     numbered_row_ids = (row.id for row in tables.rows if row.key.is_numbered)
-    id_lists = IdListReader(EntryReferenceResolver(entries, numbered_row_ids))
-    relation_reader = RelationReader(entry_index, row_index, id_lists, {entry.key.series for entry in entries})
+    resolver = EntryReferenceResolver(entries, documents, numbered_row_ids)
+    id_lists = IdListReader(resolver)
+    conflict_finder = LinkConflictFinder(resolver, tree.files)
+    relation_reader = RelationReader(entry_index, row_index, id_lists, conflict_finder)
+    relation_ends = _read_relation_ends(relation_reader, selection, entries)
     hash_reader = HashReader(entry_index, row_index, tables, config.repositories)
     searched_documents = {} if outline_only else documents
     primary_files = _list_primary_files(tree, record_files, searched_documents)
@@ -89,8 +93,9 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         receipt_files=receipt_files,
         receipt_citations=tuple(receipt_reader.read_citations(record_files)),
         reviews=tuple(receipt_reader.read_reviews(record_files)),
-        mentions=tuple(_read_mentions(searched_documents, selection, entries, tables)),
-        relation_ends=_read_relation_ends(relation_reader, selection, entries),
+        mentions=tuple(read_mentions(searched_documents, resolver, tables, relation_ends, tree.files)),
+        relation_ends=relation_ends,
+        link_conflicts=tuple(conflict_finder.find_in_documents(searched_documents.values())),
         markers=tuple(_read_all_markers(documents, tables)),
         links=tuple(link for document in searched_documents.values() for link in read_relative_links(document)),
         external_links=tuple(_read_all_external_links(searched_documents, tables, primary_files)),
@@ -193,17 +198,6 @@ def _find_unread_keys(problems: list[FormatProblem]) -> frozenset[IdKey]:
 def _attach_citing_ids(rows: list[CitationRow], id_lists: IdListReader) -> tuple[CitationRow, ...]:
     """Return the rows of the Citations table, each with the ids that its CITED IN cell lists."""
     return tuple(row._replace(citing_ids=id_lists.find_all_ids(row.cited_in.text)) for row in rows)
-
-
-def _read_mentions(
-    documents: Mapping[str, Document], selection: SelectedFiles, entries: Sequence[Entry], tables: ParsedTables
-) -> Iterator[IdMention]:
-    defined_ids = [entry.id for entry in entries]
-    defined_ids += [row.id for row in tables.rows if row.key.is_numbered and not row.is_index_line]
-    has_file_entries = bool(selection.single_entry_files)
-    reader = MentionReader(defined_ids, has_file_entries)
-    for path, document in documents.items():
-        yield from reader.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
 
 
 def _read_relation_ends(

@@ -1,7 +1,8 @@
 """Find mentions of ids in any document."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from urllib.parse import unquote
 
 from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.ids import (
@@ -13,7 +14,12 @@ from tallymark.model.ids import (
     parse_id,
     parse_user_id,
 )
-from tallymark.model.record import IdMention
+from tallymark.model.record import IdMention, RelationEnd
+from tallymark.parse.entry_parts import strip_part_letter
+from tallymark.parse.entry_references import EntryReferenceResolver
+from tallymark.parse.other_projects import is_id_of_other_project
+from tallymark.parse.rows import ParsedTables
+from tallymark.parse.slug_mentions import read_slug_mentions
 from tallymark.util.regexes import lazy_regex
 
 # The text before an id that makes it part of a longer name, as in `E_E1`, `run-E12` and `docs/E7/`.
@@ -38,19 +44,38 @@ _OTHER_PROJECT = lazy_regex(
 _SENTENCE = lazy_regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
 
-class MentionReader:
+def read_mentions(
+    documents: Mapping[str, Document],
+    resolver: EntryReferenceResolver,
+    tables: ParsedTables,
+    relation_ends: Iterable[RelationEnd],
+    paths: Collection[str],  # All the files of the tree.
+) -> Iterator[IdMention]:
+    """Yield the mentions of ids and names that the record does not have."""
+    ids = [entry.id for entry in resolver.entries]
+    ids += [row.id for row in tables.rows if row.key.is_numbered and not row.is_index_line]
+    reader = _MentionReader(ids, resolver)
+    for path, document in documents.items():
+        yield from reader.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
+    if documents and not resolver.slugs.is_empty:
+        yield from read_slug_mentions(documents, resolver, relation_ends, paths)
+
+
+class _MentionReader:
     """Finds ids of the record's series. A mention has a hyphen after the series only if the record's ids have one."""
 
-    def __init__(self, ids: Iterable[str], has_file_entries: bool) -> None:
+    def __init__(self, ids: Iterable[str], resolver: EntryReferenceResolver) -> None:
         self._ids = set(ids)
         self._keys = set(map(parse_id, self._ids))
-        self._has_file_entries = has_file_entries
-        self._mention_regex = _compile_mention_regex(self._ids, self._has_file_entries)
+        self._resolver = resolver
+        self._has_file_entries = bool(resolver.entry_folders)
+        self._mention_regex = _compile_mention_regex(self._ids, resolver.series_aliases, self._has_file_entries)
 
     def read_mentions(self, document: Document, ignored_spans: Sequence[Span]) -> Iterator[IdMention]:
         """Yield the mentions of ids that the record does not have, except those in the ignored spans."""
         prose = document.prose
         retired_by_block: dict[Span, set[str]] = {}
+        foreign_keys: set[IdKey] = set()  # Once a document has said whose an id is, it need not say so again.
         for match in self._mention_regex.finditer(prose):
             id = match[0]
             offset = match.start()
@@ -58,33 +83,45 @@ class MentionReader:
                 continue
             if not get_id_prefix(id).endswith("-") and find_span_at(document.code_spans, offset):
                 continue
-            key = parse_user_id(id)
+            key = self._parse_key(id)
+            if key not in self._keys and self._resolver.parts.is_part(id, key):
+                id = strip_part_letter(id)
+                key = key._replace(letter="")
             if key in self._keys or not key.is_numbered:
                 continue
             block = find_span_at(document.blocks, offset) or Span(offset, offset)
             if block not in retired_by_block:
                 retired_by_block[block] = self._find_retired_ids(prose[block.start : block.end])
+            if is_id_of_other_project(prose, offset, match.end()):
+                foreign_keys.add(key)
+            link_span = find_span_at(document.link_spans, offset)
+            link_target = unquote(next(document.find_links_in(link_span)).target) if link_span else None
             yield IdMention(
                 id=id,
                 key=key,
                 place=document.source.to_place(offset),
-                is_retired=id in retired_by_block[block],
-                is_certain=self._is_certain(document, match, key),
+                is_retired=match[0] in retired_by_block[block],
+                is_certain=key not in foreign_keys and self._is_certain(prose, match, key, link_target),
+                link_target=link_target,
             )
 
-    def _is_certain(self, document: Document, match: re.Match[str], key: IdKey) -> bool:
+    def _parse_key(self, id: str) -> IdKey:
+        """Return the key of a mention, which may spell its series as the titles of the entries do."""
+        key = parse_user_id(re.sub(" #?", "-", id) if id.startswith(tuple(self._resolver.series_aliases)) else id)
+        return key._replace(series=self._resolver.series_aliases.get(key.series, key.series))
+
+    def _is_certain(self, prose: str, match: re.Match[str], key: IdKey, link_target: str | None) -> bool:
         """Tell whether a mention must be of this record. Every project has an ADR 12, and people cite each other's."""
+        if link_target and "://" in link_target:
+            return False
         if key.series != ADR_SERIES:
             return True
         if match[0].lower().startswith("decision") or key.number == 0:
             return False
-        offset = match.start()
-        if link_span := find_span_at(document.link_spans, offset):
-            # If entries are files, then a link's target counts and its text does not.
-            is_external = any("://" in link.target for link in document.find_links_in(link_span))
-            if self._has_file_entries or is_external:
-                return False
-        return not _OTHER_PROJECT.search(document.prose, max(0, offset - 60), offset)
+        # If entries are files, then a link's target counts and its text does not.
+        if link_target is not None and self._has_file_entries:
+            return False
+        return not _OTHER_PROJECT.search(prose, max(0, match.start() - 60), match.start())
 
     def _find_retired_ids(self, paragraph: str) -> set[str]:
         """Return the ids that a paragraph says were retired. `The old server was retired in E9` retires none."""
@@ -103,9 +140,9 @@ class MentionReader:
         return retired_ids
 
 
-def _compile_mention_regex(ids: set[str], has_file_entries: bool) -> re.Pattern[str]:
+def _compile_mention_regex(ids: set[str], series_aliases: Iterable[str], has_file_entries: bool) -> re.Pattern[str]:
     """Return a regex for any id in the series of these ids."""
-    prefixes = set()
+    prefixes = {f"{alias}[- ]?" for alias in series_aliases}
     for id in ids:
         key = parse_id(id)
         if key.is_numbered:

@@ -14,9 +14,14 @@ from tallymark.util.regexes import lazy_regex
 MAX_TARGET_DISTANCE = 400
 _MAX_STATEMENT_LENGTH = 2000
 
-# The optional text between a verb and its ids: `/amends:`, ` (in part):`, `.**`.
+# A remark between a verb and its object: `, for the cloud,`, ` — on one point —`.
+_REMARK_PATTERN = r"[*_]*+(?:,\s(?!in full|fully)[a-z][^,.;:()0-9]{1,60},| [–—] [a-z][^–—.;:0-9]{1,60} [–—](?= ))"
+# The words that announce a list: ` the following ADRs`, ` these`.
+_ANNOUNCEMENT_PATTERN = r" (?:the following|these)(?: [A-Za-z]{1,20}){0,3}(?=[*_ ]*+[:：])"
+# The optional text between a verb and its ids: `/amends:`, ` (in part):`, `.**`, a remark or an announcement.
 _VERB_TAIL = lazy_regex(
-    rf"(?:(?: ?/ ?| or ){VERB_STEM_PATTERN}e?s)?{VERB_ASIDE_PATTERN}(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?"
+    rf"(?:(?: ?/ ?| or ){VERB_STEM_PATTERN}e?s)?(?:(?P<remark>{_REMARK_PATTERN})|{VERB_ASIDE_PATTERN})"
+    rf"(?:{_ANNOUNCEMENT_PATTERN})?(?P<colon>[*_ ]*+[:：]|\.(?:\*\*|__))?"
 )
 # The text before a negated verb: `has not yet been `, `isn't `.
 _NEGATION = lazy_regex(
@@ -28,7 +33,8 @@ _EMPTY_VALUE = lazy_regex(
 )
 # The start of any word that suggests a correction: `superseding`, `deprecated`, `in favour of`.
 _CORRECTION_WORD = lazy_regex(
-    rf"(?<![^\W_])(?:{VERB_STEM_PATTERN}|(?i:deprecat|overrid|overturn|overrul|withdr[ae]w|revert|in favou?r of))"
+    r"(?<![^\W_])(?![Cc]orrect(?:ly|ness|\b))"
+    rf"(?:{VERB_STEM_PATTERN}|(?i:deprecat|withdr[ae]w|revert|in favou?r of))"
 )
 # The break in `done. Next`. A following `See E2` belongs to the sentence before it.
 _SENTENCE_END = lazy_regex(r"[.!?][*_]*+\s+(?![a-z]|See\b)")
@@ -56,6 +62,15 @@ def find_statement_end(document: Document, last_id_start: int, limit: int) -> in
     if value_end := FIELD_VALUE_END.search(document.prose, line_end - 1, search_end):
         return value_end.start()
     return limit if last_id_start < limit else line_end
+
+
+def find_sentence_end(document: Document, start: int, limit: int) -> int:
+    """Return the offset after the mark that ends the sentence at `start`, or else the limit. Links end none."""
+    limit = min(limit, start + _MAX_STATEMENT_LENGTH)
+    for stop in _SENTENCE_END.finditer(document.prose, start, limit):
+        if not find_span_at(document.link_spans, stop.start()):
+            return stop.start() + 1
+    return limit
 
 
 def find_correction_sentences(document: Document, entry: Entry) -> Iterator[Span]:

@@ -2,22 +2,26 @@
 
 import re
 
-from tallymark.model.document import Document, find_span_at
+from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR_SERIES, ID_PATTERN, get_id_prefix, parse_id
 from tallymark.parse.entry_references import EntryReference
-from tallymark.parse.fields import FIELD_VALUE_END
+from tallymark.parse.fields import FIELD_VALUE_END, is_field_line
 from tallymark.parse.id_lists import IdListReader
-from tallymark.parse.relation_context import RelationVerb, find_field_at
+from tallymark.parse.other_projects import is_id_of_other_project
+from tallymark.parse.relation_context import find_field_at
 from tallymark.parse.relation_phrases import MAX_TARGET_DISTANCE, is_empty_value, match_verb_tail
+from tallymark.parse.relation_verb import RelationVerb
 from tallymark.util.regexes import lazy_regex
 
 # `:`, `**:`
 _COLON = lazy_regex(r"[*_ ]*+[:：]")
 # An opening bracket, punctuation such as `, `, or a new line that starts in bold.
 _CLAUSE_END = lazy_regex(r"[(\[]|[.,;:!?][*_]*+(?:\s|\Z)|\n *+(?:\*\*|__)")
-# The text up to the next list item: `**\n- `.
-_NEXT_BULLET = lazy_regex(r"[\s*_]*?\n[ \t>]*[-*+] +")
+# The text up to the next list item: `**\n- `, `\n\n1. `.
+_NEXT_BULLET = lazy_regex(r"[\s*_]*?\n(?P<indent>[ \t>]*)(?:[-*+]|[0-9]{1,3}[.)]) +")
+# The marker of a list item, at the start of a line: `  - `.
+_BULLET = lazy_regex(r"(?P<indent>[ \t>]*)(?:[-*+]|[0-9]{1,3}[.)]) ")
 # An id that is the start of a longer word: `D-023-era`.
 _ID_IN_COMPOUND_WORD = lazy_regex(rf"(?<![\w-])(?P<id>{ID_PATTERN})-[a-z]")
 
@@ -48,13 +52,14 @@ class RelationTargetFinder:
             end=tail.end(),
             text_end=text_end,
             has_colon=bool(tail["colon"]) or ":" in tail[0],
-            references=references or self._find_in_bullets(document, tail.end(), series),
+            has_remark=bool(tail["remark"]),
+            references=_drop_foreign(document, references) or self._find_in_bullets(document, tail.end(), series),
         )
 
     def find_in_value(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         """Return the list of ids at `start`, or else the first id in the clause that starts there."""
         references = self._id_lists.read_list(document, start, end, default_series)
-        return references or self.find_in_clause(document, start, end, default_series)
+        return _drop_foreign(document, references) or self.find_in_clause(document, start, end, default_series)
 
     def find_in_clause(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         """Return a list of the first id of a known series in the clause at `start`, or an empty list."""
@@ -62,7 +67,7 @@ class RelationTargetFinder:
         if clause_end := _CLAUSE_END.search(document.prose, start, end):
             end = clause_end.start()
         first = next(self._resolver.find_references_between(document, start, end, default_series), None)
-        if not first:
+        if not first or not _drop_foreign(document, [first]):
             return []
         compound = _ID_IN_COMPOUND_WORD.search(document.prose, start, first.start)
         if compound and parse_id(compound["id"]).series in self._resolver.known_series:
@@ -79,17 +84,38 @@ class RelationTargetFinder:
         heading = document.find_heading_before(start)
         if heading and start <= heading.end:
             return []  # The list under a heading is read as the value of a section field.
+        text = document.source.text
+        own_bullet = _BULLET.match(text, document.source.find_line_start(start))
         references: list[EntryReference] = []
-        while bullet := _NEXT_BULLET.match(document.source.text, start, start + MAX_TARGET_DISTANCE):
+        first_indent = None
+        while bullet := _NEXT_BULLET.match(text, start, start + MAX_TARGET_DISTANCE):
             list_item = find_span_at(document.blocks, bullet.end())
-            if not list_item:
+            indent = len(bullet["indent"])
+            first_indent = indent if first_indent is None else first_indent
+            if not list_item or indent < first_indent:
                 break
-            item_references = self._id_lists.read_list(document, list_item.start, list_item.end, default_series)
-            if not item_references:
-                break
-            references += item_references
             start = list_item.end
+            if indent > first_indent:
+                continue  # It is a remark on the item above.
+            item_references = self._id_lists.read_list(document, list_item.start, list_item.end, default_series)
+            is_sibling = own_bullet and indent <= len(own_bullet["indent"])
+            if not item_references and (is_sibling or is_field_line(document, bullet.start("indent"))):
+                break
+            item_references = item_references or self._find_part_in_item(document, list_item, default_series)
+            references += _drop_foreign(document, item_references)
         return references
+
+    def _find_part_in_item(self, document: Document, item: Span, default_series: str) -> list[EntryReference]:
+        """Return the id in a list item that names something in an entry, such as `the retry clause of D1`."""
+        if is_empty_value(document.prose, item.start, item.end):
+            return []
+        references = self.find_in_clause(document, item.start, item.end, default_series)
+        return [reference._replace(is_part=True) for reference in references]
+
+
+def _drop_foreign(document: Document, references: list[EntryReference]) -> list[EntryReference]:
+    """Return the references, without those that the words around them give to another project."""
+    return [each for each in references if not is_id_of_other_project(document.prose, each.start, each.end)]
 
 
 def _find_text_end(document: Document, entry: Entry, offset: int) -> int:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from tallymark.model.document import Document, Span, find_span_at, find_spans_within
 from tallymark.model.entries import Entry, Field, Item, Row
@@ -12,18 +13,29 @@ from tallymark.model.record import RelationEnd, RelationEndKind
 from tallymark.model.relations import Relation
 from tallymark.parse.entry_references import EntryReference
 from tallymark.parse.id_lists import IdListReader
-from tallymark.parse.relation_context import SENTENCE_OPENING, RelationVerb, classify_verb_context, is_direct_statement
+from tallymark.parse.link_conflicts import LinkConflictFinder
+from tallymark.parse.misspelt_verbs import find_misspelt_verbs
+from tallymark.parse.relation_context import SENTENCE_OPENING, classify_verb_context
 from tallymark.parse.relation_phrases import (
     find_correction_sentences,
+    find_sentence_end,
     find_statement_end,
     is_empty_value,
     is_negated,
     match_verb_tail,
 )
-from tallymark.parse.relation_scope import classify_relation_scope, is_partial_relation
+from tallymark.parse.relation_scope import classify_relation_scope, is_partial_relation, mark_limited_targets
+from tallymark.parse.relation_subject import has_own_entry_as_subject
 from tallymark.parse.relation_targets import RelationTargetFinder, find_value_end, has_empty_value
+from tallymark.parse.relation_verb import RelationVerb
 from tallymark.parse.span_index import SpanIndex
-from tallymark.syntax.labels import RELATION_VERB, VERB_STEMS, get_verb_relation, is_everyday_verb, is_relation_field
+from tallymark.syntax.labels import (
+    RELATION_VERB_OR_IMPERATIVE,
+    VERB_STEMS,
+    get_verb_relation,
+    is_everyday_verb,
+    is_relation_field,
+)
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text_search import find_matches_at_stems
 
@@ -31,8 +43,12 @@ from tallymark.util.text_search import find_matches_at_stems
 _STATUS_POINTER = lazy_regex(
     r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])"
 )
+# The start of `corrects`, `overridden by` or `amendment to`.
+_COMMONEST_VERB = lazy_regex(r"(?i)corr|over|\w+(?:ment|ion)")
 # `<br>`, `<br />`
 _HTML_LINE_BREAK = lazy_regex(r"<br ?/?>")
+# A value that is one word in lower case, which among entries without ids is the name of one: `"mocking"`.
+_ONE_WORD = lazy_regex(r"[ \"']*+(?!true|yes|tbd)(?P<word>[a-z]{2,100})[ \"']*+")
 # How many characters on each side of a relation in a cell are searched for words such as "in part".
 _CELL_CONTEXT_LENGTH = 12
 
@@ -46,32 +62,37 @@ class _RelationStatement(NamedTuple):
     kind: RelationEndKind
     span: Span
 
-    def make_end(self, document: Document, target: EntryReference) -> RelationEnd:
-        """Return the end for one of the ids. If its text may not be an id at all, it counts only as prose."""
-        return RelationEnd(
-            item_id=self.item_id,
-            other_id=target.id,
-            relation=self.relation,
-            is_forward=self.is_forward,
-            kind=self.kind if target.is_certain or self.kind == "hint" else "prose",
-            place=document.source.to_place(target.start),
-            span=self.span,
-            link_text_id=target.link_text_id,
-        )
-
 
 class RelationReader:
     """Finds the ends of relations in a record's entries and rows."""
 
     def __init__(
-        self, entries: SpanIndex[Entry], rows: SpanIndex[Row], id_lists: IdListReader, entry_series: set[str]
+        self, entries: SpanIndex[Entry], rows: SpanIndex[Row], id_lists: IdListReader, conflicts: LinkConflictFinder
     ) -> None:
         self._entries = entries
         self._rows = rows
         self._id_lists = id_lists
-        self._entry_series = entry_series
+        self._conflicts = conflicts
         self._resolver = id_lists.resolver
         self._targets = RelationTargetFinder(id_lists)
+
+    def _make_end(self, document: Document, statement: _RelationStatement, target: EntryReference) -> RelationEnd:
+        """Return the end for one of a statement's ids. If its text may not be an id at all, it counts only as prose."""
+        link_span = find_span_at(document.link_spans, target.start) if target.id else None
+        link = next(document.find_links_in(link_span)) if link_span else None
+        kind = statement.kind if target.is_certain or statement.kind == "hint" else "prose"
+        return RelationEnd(
+            item_id=statement.item_id,
+            other_id=target.id,
+            relation="amends" if target.is_part else statement.relation,
+            is_forward=statement.is_forward,
+            kind=kind,
+            place=document.source.to_place(target.start),
+            span=statement.span,
+            link_target=unquote(link.target) if link else None,
+            other_path=target.path,
+            conflict=self._conflicts.find_in_relation(document, target, link) if target.id else None,
+        )
 
     def read_ends(self, document: Document) -> Iterator[RelationEnd]:
         """Yield the ends in a document: first those in its text, then those in fields, then those in columns."""
@@ -82,6 +103,7 @@ class RelationReader:
                     yield from self._read_relation_field(document, entry, field)
                 if field.name == "status":
                     yield from self._read_status_pointer(document, entry, field.spans[0])
+            yield from self._read_misspelt_verbs(document, entry)
         for row in self._rows.get_items_in(document.path):
             for column, cell in row.cells.items():
                 if is_relation_field(column):
@@ -92,10 +114,12 @@ class RelationReader:
         path = document.path
         prose = document.prose
         statuses = {entry.span: entry.get_field("status") for entry in self._entries.get_items_in(path)}
-        for match in find_matches_at_stems(RELATION_VERB, prose, VERB_STEMS):
+        for match in find_matches_at_stems(RELATION_VERB_OR_IMPERATIVE, prose, VERB_STEMS):
             offset = match.start()
             is_inside_word = prose[offset - 1 : offset].isalnum()
             if is_inside_word or find_span_at(document.code_spans, offset) or is_negated(prose, offset):
+                continue
+            if match["imperative"] is not None and match[0].islower() and not prose.startswith(":", match.end()):
                 continue
             block = find_span_at(document.blocks, offset)
             if block and (row := self._rows.find_item_at(path, offset)):
@@ -115,25 +139,27 @@ class RelationReader:
         self, document: Document, item: Item, name: str, value: Span, statement_start: int
     ) -> Iterator[RelationEnd]:
         """Yield the ends in one value of a field or a column whose name is a verb."""
-        verb = RELATION_VERB.search(name)
+        verb = RELATION_VERB_OR_IMPERATIVE.search(name)
         if not verb:
             return
         if is_empty_value(document.prose, value.start, value.end) and not any(document.find_links_in(value)):
             return
         targets = self._targets.find_in_value(document, value.start, value.end, item.key.series)
+        if not targets and item.key.is_slug and (word := _ONE_WORD.fullmatch(document.prose, value.start, value.end)):
+            targets = [EntryReference(word["word"], *word.span("word"))]
         # Any further word in the field's name, as in "Partly supersedes", makes the relation partial.
         is_partial = name != verb[0] or is_partial_relation(document, value, targets)
         statement = _RelationStatement(
             item_id=item.id,
             relation=_choose_relation(verb[0], is_partial),
-            is_forward=bool(verb["forward"]),
+            is_forward=verb["forward"] is not None,
             kind=_get_stated_kind(item),
             span=Span(statement_start, value.end),
         )
         if not targets and not is_everyday_verb(verb[0]):
             targets = [_make_missing_target(value.start)]
-        for target in targets:
-            yield statement.make_end(document, target)
+        for target in mark_limited_targets(document, targets):
+            yield self._make_end(document, statement, target)
 
     def _read_status_pointer(self, document: Document, entry: Entry, status: Span) -> Iterator[RelationEnd]:
         """Yield the ends in a status such as `superseded (see ADR 2)`."""
@@ -143,7 +169,18 @@ class RelationReader:
         for target in self._id_lists.read_list(document, pointer.end(), status.end, entry.key.series):
             span = Span(pointer.start("verb"), target.end)
             statement = _RelationStatement(entry.id, "supersedes", is_forward=False, kind="stated", span=span)
-            yield statement.make_end(document, target)
+            yield self._make_end(document, statement, target)
+
+    def _read_misspelt_verbs(self, document: Document, entry: Entry) -> Iterator[RelationEnd]:
+        """Yield a `prose` end for each id after a word such as `Ammends`."""
+        for word, verb in find_misspelt_verbs(document, entry):
+            targets = self._id_lists.read_list(document, word.end(), entry.span.end, entry.key.series)
+            if field := next((field for field in entry.fields if field.label_span.start == word.start("word")), None):
+                targets = self._id_lists.read_list(document, *field.spans[0], entry.key.series) or targets
+            for target in targets:
+                span = Span(word.start("word"), target.end)
+                statement = _RelationStatement(entry.id, get_verb_relation(verb), not word["by"], "prose", span)
+                yield self._make_end(document, statement, target)._replace(misspelt_verb=word["word"])
 
     def _read_verb_in_entry(self, verb: RelationVerb, status: Field | None) -> Iterator[RelationEnd]:
         document = verb.document
@@ -151,9 +188,13 @@ class RelationReader:
         if has_empty_value(verb, value_end):
             return
         context = classify_verb_context(verb, self._resolver, status)
+        if not context.is_stated and not _may_state_in_passing(verb):
+            return
         targets = verb.references or self._targets.find_in_clause(document, verb.end, value_end, verb.entry.key.series)
         last_id_start = max([verb.end, *(target.start for target in targets)])
         span = Span(verb.start, find_statement_end(document, last_id_start, verb.text_end))
+        if context.is_sentence:
+            span = Span(span.start, max(find_sentence_end(document, last_id_start, verb.text_end), verb.end))
         scope = classify_relation_scope(verb, context.text_start, targets, span.end)
         statement = _RelationStatement(
             item_id=verb.entry.id,
@@ -162,21 +203,24 @@ class RelationReader:
             kind="stated" if context.is_stated else "prose",
             span=span,
         )
-        is_vague = scope == "vague" and statement.relation == "supersedes" and bool(targets)
+        is_vague = scope == "vague" and statement.relation != "amends" and bool(targets)
         if not targets and context.is_field and not verb.is_everyday:
             targets = [_make_missing_target(verb.start)]
-        for target in targets:
+        for target in mark_limited_targets(document, targets):
+            if _is_on_own_part(verb, target):
+                continue
             if target.is_certain:
-                is_direct = is_direct_statement(verb, context.text_start)
+                is_direct = bool(verb.references and verb.is_forward)
+                is_direct = is_direct and has_own_entry_as_subject(verb, context.text_start)
             else:
                 is_direct = context.is_stated and parse_id(target.id).is_dated
-            yield statement.make_end(document, target)._replace(is_vague=is_vague, is_direct=is_direct)
+            yield self._make_end(document, statement, target)._replace(is_vague=is_vague, is_direct=is_direct)
 
     def _read_verb_in_row(self, document: Document, row: Row, verb: re.Match[str], cell: Span) -> Iterator[RelationEnd]:
         tail = match_verb_tail(document.prose, verb.end())
         if is_empty_value(document.prose, tail.end(), cell.end):
             return
-        if is_everyday_verb(verb[0]):
+        if is_everyday_verb(verb[0]) or verb["imperative"] is not None:
             targets = self._id_lists.read_list(document, tail.end(), cell.end, row.key.series)
         else:
             targets = self._targets.find_in_value(document, tail.end(), cell.end, row.key.series)
@@ -184,18 +228,20 @@ class RelationReader:
         opening = SENTENCE_OPENING.search(_HTML_LINE_BREAK.sub(". ", preceding_text))
         is_field = row.cells.get("status") == cell or (opening and (opening["bold"] or tail["colon"]))
         context_start = max(cell.start, verb.start() - _CELL_CONTEXT_LENGTH)
+        if verb["imperative"] is not None and not _has_colon_after(document, tail, targets):
+            return
         for target in targets:
-            is_target_a_row = parse_id(target.id).series not in self._entry_series
+            is_target_a_row = parse_id(target.id).series not in self._resolver.entry_series
             is_stated = is_field or (opening and is_target_a_row) or row.is_index_line
             context = Span(context_start, target.end + _CELL_CONTEXT_LENGTH)
             statement = _RelationStatement(
                 item_id=row.id,
                 relation=_choose_relation(verb[0], is_partial_relation(document, context, [target])),
-                is_forward=bool(verb["forward"]),
+                is_forward=verb["forward"] is not None,
                 kind=_get_stated_kind(row) if is_stated else "prose",
                 span=Span(verb.start(), cell.end),
             )
-            yield statement.make_end(document, target)
+            yield self._make_end(document, statement, target)
 
     def find_hinted_ends(
         self, ends: Sequence[RelationEnd], entries: Iterable[Entry], documents: Mapping[str, Document]
@@ -219,7 +265,7 @@ class RelationReader:
                         statement = _RelationStatement(
                             entry.id, end.relation, is_forward=not end.is_forward, kind="hint", span=sentence
                         )
-                        yield statement.make_end(document, target)
+                        yield self._make_end(document, statement, target)
 
 
 def _group_unanswered_ends(ends: Sequence[RelationEnd]) -> dict[IdKey, dict[IdKey, RelationEnd]]:
@@ -232,6 +278,24 @@ def _group_unanswered_ends(ends: Sequence[RelationEnd]) -> dict[IdKey, dict[IdKe
     return unanswered
 
 
+def _may_state_in_passing(verb: RelationVerb) -> bool:
+    """Tell whether a verb in running prose is evidence of a relation. The commonest words need ids right after them."""
+    if verb.is_imperative:
+        return False
+    return verb.is_unambiguous or not _COMMONEST_VERB.match(verb.match[0])
+
+
+def _is_on_own_part(verb: RelationVerb, target: EntryReference) -> bool:
+    """Tell whether an entry speaks of a change within itself, as E2 does with `Amends E2-A` or `Amendment to E2`."""
+    is_noun = verb.is_forward and not verb.match[0].isalpha()
+    return parse_id(target.id) == verb.entry.key and (target.is_part or is_noun or verb.is_imperative)
+
+
+def _has_colon_after(document: Document, tail: re.Match[str], targets: Sequence[EntryReference]) -> bool:
+    """Tell whether a colon follows a verb or its ids."""
+    return bool(tail["colon"] or (targets and match_verb_tail(document.prose, targets[-1].end)["colon"]))
+
+
 def _make_missing_target(offset: int) -> EntryReference:
     """Return a reference with an empty id, so that a field which names no entry can be reported."""
     return EntryReference(id="", start=offset, end=offset)
@@ -242,6 +306,5 @@ def _get_stated_kind(item: Item) -> RelationEndKind:
 
 
 def _choose_relation(verb: str, is_partial: bool) -> Relation:
-    """Return the relation that a verb means. To supersede a part of an entry is to amend it."""
-    relation = get_verb_relation(verb)
-    return "amends" if is_partial and relation == "supersedes" else relation
+    """Return the relation that a verb means. To supersede or retract a part of an entry is to amend it."""
+    return "amends" if is_partial else get_verb_relation(verb)

@@ -28,8 +28,22 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield from _check_cited_in_cell(record, citation, row)
             if isinstance(citation.repository, CitedRepository):
                 yield from _check_subject_cell(citation, row, facts.commit_lookups[citation.repository, row.hash])
-    if facts.citation_set.ignored_hashes:
-        yield _report_ignored_hashes(facts.citation_set.ignored_hashes)
+    ignored_hashes = facts.citation_set.ignored_hashes
+    foreign_commits = {mention.hash: mention for mention in reversed(ignored_hashes) if mention.project is not None}
+    yield from map(_report_foreign_commit, foreign_commits.values())
+    if other_hashes := [mention for mention in ignored_hashes if mention.hash not in foreign_commits]:
+        yield _report_ignored_hashes(other_hashes)
+
+
+def _report_foreign_commit(mention: HashMention) -> Finding:
+    return Finding(
+        rule="citation",
+        status="note",
+        message=f"{mention.hash} is not checked, since its sentence gives it to {mention.project or 'another project'}",
+        place=mention.place,
+        id=mention.item_id,
+        hint=f"to have it checked, write `owner/name@{mention.hash}`",
+    )
 
 
 def _report_uncited_row(row: CitationRow) -> Finding:

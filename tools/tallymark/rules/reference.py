@@ -10,13 +10,19 @@ from tallymark.model.ids import ADR_SERIES, IdKey, format_id_like, parse_id
 from tallymark.model.record import IdMention, Record
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.rule_definitions import Check, Rule
+from tallymark.rules.link_conflicts import report_link_conflict
+from tallymark.util.text import MAX_GUESSES, format_did_you_mean
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
 _MAX_PLAUSIBLE_LEAD = 50
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Report each mention of an id that does not exist and is not said to be retired, once for each line."""
+    """Report each mention of an id that does not exist and is not said to be retired, once for each line.
+
+    Report also each link whose text and target name different entries.
+    """
+    yield from (report_link_conflict("reference", conflict) for conflict in record.link_conflicts)
     reported = _find_ids_reported_by_other_rules(record)
     keys_retired_by_entries = _find_keys_retired_by_entries(record)
     for mention in record.mentions:
@@ -32,7 +38,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         line_and_key = (mention.place.path, mention.place.line, key)
         if line_and_key not in reported:
             reported.add(line_and_key)
-            yield _report_unknown_id(record, mention)
+            yield _report_unknown_slug(record, mention) if key.is_slug else _report_unknown_id(record, mention)
     yield from map(_report_outdated_mention, facts.outdated_mentions)
 
 
@@ -98,6 +104,22 @@ def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
         place=place,
         id=id,
         hint=hint,
+        missing_id=format_id_like(last_item.id, mention.key.number) + mention.key.letter,
+        link_target=mention.link_target,
+    )
+
+
+def _report_unknown_slug(record: Record, mention: IdMention) -> Finding:
+    slugs = (entry.id for entry in record.entries if entry.key.is_slug)
+    suggestion = format_did_you_mean(mention.id, slugs) if len(record.mentions) <= MAX_GUESSES else ""
+    return Finding(
+        rule="reference",
+        status="fail",
+        message=f"{mention.id} is linked to, but no entry or file has that name{suggestion}",
+        place=mention.place,
+        id=mention.id,
+        hint="correct the name, write that entry, or take away the brackets",
+        missing_id=mention.id,
     )
 
 

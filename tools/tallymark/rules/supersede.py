@@ -9,18 +9,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tallymark.fixes.relations import build_forward_end_edits, build_missing_end_edits, format_item_name
-from tallymark.model.entries import Entry
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Finding, FindingStatus
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey, parse_id, parse_user_id
 from tallymark.model.record import Record, RelationEnd
-from tallymark.model.relations import BACKWARD_PHRASES, Relation
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
+from tallymark.rules.link_conflicts import report_link_conflict
 from tallymark.rules.relation_cycles import check_cycles
+from tallymark.rules.relation_statuses import check_statuses
+from tallymark.rules.relation_wording import describe_end, format_relate_command, get_verb
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
-from tallymark.syntax.verdicts import INACTIVE_STATUSES
+from tallymark.syntax.supersession import find_inactive_status
 
 # The newer and the older id.
 RelationPair = tuple[IdKey, IdKey]
@@ -29,20 +30,67 @@ RelationPair = tuple[IdKey, IdKey]
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report relations that name a wrong id, are stated at only one end, or form a cycle."""
     for end in record.relation_ends:
-        if end.kind in ("stated", "index") and parse_id(end.other_id) not in facts.retired_keys:
+        if end.misspelt_verb:
+            yield _report_misspelt_verb(end)
+        elif end.conflict and end.kind == "stated":
+            yield report_link_conflict("supersede", end.conflict)
+        elif end.kind in ("stated", "index") and not end.conflict and parse_id(end.other_id) not in facts.retired_keys:
             yield from _check_target(record, end)
-    ends_by_pair = group_relation_ends(record)
+    yield from check_statuses(record)
+    ends_by_pair = _select_pairs_to_compare(record)
     first_stated_ends = {}
     for pair, ends in ends_by_pair.items():
         if stated_ends := _select_stated(ends):
             first_stated_ends[pair] = stated_ends[0]
     cycle_findings = list(check_cycles(record, first_stated_ends))
     places_in_cycles = {place for finding in cycle_findings for place in (finding.place, *finding.related)}
+    ambiguous_keys = _find_ambiguous_keys(record) if ends_by_pair else set()
     for pair, ends in ends_by_pair.items():
-        has_unique_ids = all(len(record.entries_by_key.get(key, ())) <= 1 for key in pair)
-        can_fix = has_unique_ids and places_in_cycles.isdisjoint(end.place for end in ends)
+        can_fix = ambiguous_keys.isdisjoint(pair) and places_in_cycles.isdisjoint(end.place for end in ends)
         yield from _check_relation(record, ends, can_fix)
     yield from cycle_findings
+
+
+def _select_pairs_to_compare(record: Record) -> dict[RelationPair, list[RelationEnd]]:
+    """Return the ends of each relation whose two items must name each other.
+
+    They need not while the newer one is not accepted. Nor is an end missed that a link or a verb may be meant as, if
+    that has a finding of its own.
+    """
+    pairs_in_doubt = {
+        end._replace(other_id=id).newer_and_older
+        for end in record.relation_ends
+        if (end.conflict and end.kind == "stated") or end.misspelt_verb
+        for id in (end.other_id, *(end.conflict.ids if end.conflict else ()))
+    }
+    return {
+        (newer, older): ends
+        for (newer, older), ends in group_relation_ends(record).items()
+        if (newer, older) not in pairs_in_doubt and not find_inactive_status(record.items_by_key[newer])
+    }
+
+
+def _find_ambiguous_keys(record: Record) -> set[IdKey]:
+    """Return the ids that two entries have, also if one of them has it only in its title."""
+    keys = {key for key, entries in record.entries_by_key.items() if len(entries) > 1}
+    for entry in record.entries:
+        written_number = parse_user_id(entry.written_id).number
+        if entry.form == "file" and entry.key.is_numbered and written_number != entry.key.number:
+            keys.add(entry.key._replace(number=written_number))
+    return keys
+
+
+def _report_misspelt_verb(end: RelationEnd) -> Finding:
+    verb = get_verb(end.relation, end.is_forward)
+    return Finding(
+        rule="supersede",
+        status="note",
+        message=f"`{end.misspelt_verb}` is no verb of a relation, so nothing checks that {describe_end(end)}",
+        place=end.place,
+        id=end.item_id,
+        hint=f"if that is meant, write `{verb}`",
+        about=end.other_id,
+    )
 
 
 def group_relation_ends(record: Record) -> dict[RelationPair, list[RelationEnd]]:
@@ -63,34 +111,40 @@ def group_relation_ends(record: Record) -> dict[RelationPair, list[RelationEnd]]
 
 
 def _check_target(record: Record, end: RelationEnd) -> Iterator[Finding]:
-    """Report an end that names no id, an unknown id or its own id, or whose link text and target differ."""
+    """Report an end that names no id, an unknown id or its own id."""
     other_key = parse_id(end.other_id)
     status: FindingStatus = "fail" if end.kind == "stated" else "note"
+    is_missing = False
     if not end.other_id:
         status = "note"
-        message = f"`{_get_verb(end.relation, end.is_forward)}` is followed by no id, so nothing is checked"
+        message = f"`{get_verb(end.relation, end.is_forward)}` is followed by no id, so nothing is checked"
         hint = "put the id straight after the verb, or write `none`"
     elif other_key in record.unread_keys:
         return
     elif other_key.series not in record.last_item_by_series and other_key.series not in record.entry_series:
         status = "note"
-        message = f"{_describe_end(end)}, but this record has no series {other_key.series}"
+        message = f"{describe_end(end)}, but this record has no series {other_key.series}"
         hint = "correct the id, unless it belongs to another record"
     elif other_key not in record.items_by_key:
-        message = f"{_describe_end(end)}, which does not exist"
+        is_missing = True
+        message = f"{describe_end(end)}, which does not exist"
         last_item = record.last_item_by_series.get(other_key.series)
         hint = f"correct the id; the series ends at {last_item.id}" if last_item else "correct the name"
-    elif other_key == parse_id(end.item_id):
-        message = f"{_describe_end(end)}, which is itself"
+    elif other_key == parse_id(end.item_id) and end.other_path in (None, end.place.path):
+        message = f"{describe_end(end)}, which is itself"
         hint = "name the other entry"
-    elif end.link_text_id:
-        status = "note"
-        message = f"this link reads {end.link_text_id}, and leads to {end.other_id}"
-        hint = "make them agree; it is the target that counts"
     else:
         return
     yield Finding(
-        rule="supersede", status=status, message=message, place=end.place, id=end.item_id, hint=hint, about=end.other_id
+        rule="supersede",
+        status=status,
+        message=message,
+        place=end.place,
+        id=end.item_id,
+        hint=hint,
+        about=end.other_id,
+        missing_id=end.other_id if is_missing else None,
+        link_target=end.link_target if is_missing or not end.other_id else None,
     )
 
 
@@ -103,7 +157,7 @@ def _check_relation(record: Record, ends: Sequence[RelationEnd], can_fix: bool) 
         yield Finding(
             rule="supersede",
             status="note",
-            message=f"only the index says that {_describe_end(index_end)}",
+            message=f"only the index says that {describe_end(index_end)}",
             place=index_end.place,
             id=index_end.item_id,
             hint="say so in both entries",
@@ -121,15 +175,12 @@ def _check_relation(record: Record, ends: Sequence[RelationEnd], can_fix: bool) 
 def _report_missing_end(record: Record, end: RelationEnd, can_fix: bool) -> Finding:
     """Return the finding for a relation that the other item does not mention.
 
-    It is only a note if the relation is in running prose, or if the successor is not in force.
+    It is only a note if the relation is in running prose.
     """
-    item = record.items_by_key[parse_id(end.item_id)]
     other_item = record.items_by_key[parse_id(end.other_id)]
-    message = f"{_describe_end(end)}, but {other_item.id} does not say so"
+    message = f"{describe_end(end)}, but {other_item.id} does not say so"
     if end.kind != "stated":
         return _report_at_other_item(record, end, f"in passing, {message}")
-    if end.is_forward and isinstance(item, Entry) and item.status in INACTIVE_STATUSES:
-        return _report_at_other_item(record, end, f"{message}; that may be right while {item.id} is {item.status}")
     purpose = _describe_fix_purpose(record, end)
     finding = replace(_report_at_other_item(record, end, message), status="fail", hint=f"edit it {purpose}")
     if not can_fix:
@@ -145,12 +196,12 @@ def _check_opposite_ends(
     stated_opposites = _select_stated(opposite_ends)
     if not stated_opposites:
         other_item = record.items_by_key[parse_id(first_end.other_id)]
-        message = f"{_describe_end(first_end)}, and {other_item.id} says so only in passing"
+        message = f"{describe_end(first_end)}, and {other_item.id} says so only in passing"
         yield replace(_report_at_other_item(record, first_end, message), place=opposite_ends[0].place)
         return
     same_side_ends = [end for end in stated_ends if end.is_forward == first_end.is_forward]
     if not any(_has_agreeing_verbs(end, opposite) for end in same_side_ends for opposite in stated_opposites):
-        message = f"the two ends disagree: {_describe_end(first_end)}, but {_describe_end(stated_opposites[0])}"
+        message = f"the two ends disagree: {describe_end(first_end)}, but {describe_end(stated_opposites[0])}"
         finding = _report_at_other_item(record, first_end, message)
         yield replace(finding, place=stated_opposites[0].place, hint="use one verb")
 
@@ -158,14 +209,16 @@ def _check_opposite_ends(
 def _report_at_other_item(record: Record, end: RelationEnd, message: str) -> Finding:
     """Return a note at the item that this end names, with a hint to run `relate`."""
     item = record.items_by_key[parse_id(end.item_id)]
-    other_item = record.items_by_key[parse_id(end.other_id)]
+    other_key = parse_id(end.other_id)
+    linked_entries = (entry for entry in record.entries_by_key.get(other_key, ()) if entry.place.path == end.other_path)
+    other_item = next(linked_entries, record.items_by_key[other_key])
     return Finding(
         rule="supersede",
         status="note",
         message=message,
         place=other_item.place,
         id=other_item.id,
-        hint=f"run `{_format_relate_command(end)}` {_describe_fix_purpose(record, end)}",
+        hint=f"run `{format_relate_command(end)}` {_describe_fix_purpose(record, end)}",
         related=(end.place,),
         about=item.id,
     )
@@ -178,39 +231,19 @@ def _select_stated(ends: Sequence[RelationEnd]) -> list[RelationEnd]:
 def _has_agreeing_verbs(end: RelationEnd, opposite: RelationEnd) -> bool:
     """Tell whether two ends state the same relation.
 
-    If either does not say whether all or part is replaced, `amends` and `supersedes` also agree.
+    If either does not say whether all or part is replaced, `amends` also agrees with the other verbs.
     """
     if end.relation == opposite.relation:
         return True
-    return (end.is_vague or opposite.is_vague) and "retracts" not in (end.relation, opposite.relation)
-
-
-def _get_verb(relation: Relation, is_forward: bool) -> str:
-    """Return the words with which one end states a relation, such as "amends" or "amended by"."""
-    return relation if is_forward else BACKWARD_PHRASES[relation]
-
-
-def _describe_end(end: RelationEnd) -> str:
-    """Return a clause such as "E2 amends E1" or "E1 is amended by E2"."""
-    if end.is_forward:
-        return f"{end.item_id} {end.relation} {end.other_id}"
-    return f"{end.item_id} is {BACKWARD_PHRASES[end.relation]} {end.other_id}"
+    return (end.is_vague or opposite.is_vague) and "amends" in (end.relation, opposite.relation)
 
 
 def _describe_fix_purpose(record: Record, end: RelationEnd) -> str:
     """Return the part of a hint that says what the other item must state, such as "to have E1 say `Amended by E2`"."""
     item = record.items_by_key[parse_id(end.item_id)]
     other_item = record.items_by_key[parse_id(end.other_id)]
-    verb = _get_verb(end.reciprocal_relation, is_forward=not end.is_forward)
+    verb = get_verb(end.reciprocal_relation, is_forward=not end.is_forward)
     return f"to have {other_item.id} say `{verb.capitalize()} {format_item_name(item)}`"
-
-
-def _format_relate_command(end: RelationEnd) -> str:
-    item_id = end.item_id.replace(" ", "-")
-    other_id = end.other_id.replace(" ", "-")
-    if end.is_forward:
-        return f"tallymark relate {item_id} {end.relation} {other_id} --because TEXT"
-    return f"tallymark relate {other_id} {end.relation} {item_id} --because TEXT"
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
@@ -220,6 +253,7 @@ def _build_faults(record: Record) -> Iterator[Fault]:
         entry
         for entry in record.entries
         if entry.key not in related_keys and entry.status in ("", "accepted") and entry.key.is_numbered
+        if not find_inactive_status(entry)
     ]
     if len(unrelated) > 1:
         older = unrelated[0]

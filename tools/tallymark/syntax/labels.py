@@ -36,26 +36,47 @@ _EVERYDAY_RELATION_BY_PREFIX: Mapping[str, Relation] = {
     "repl": "supersedes",
     "reve": "supersedes",
     "obso": "supersedes",
+    "corr": "amends",
+    "over": "supersedes",
 }
 # Matches `Amend`, `supersed` or `revis`.
-VERB_STEM_PATTERN = r"[AaOoRrSs](?i:(?<=a)mend|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)|(?<=o)bsolet)"
+VERB_STEM_PATTERN = (
+    r"[AaCcOoRrSs](?i:(?<=a)mend|(?<=c)orrect|(?<=s)uper[sc]ee?d|(?<=r)(?:etract|efin|evis|eplac|evers)"
+    r"|(?<=o)(?:bsolet|verrid|verrul|verturn))"
+)
 # How those stems start, for `find_matches_at_stems`.
-VERB_STEMS = (b"amend", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet")
-# Matches `in part` or `Partially`.
-PARTLY_PATTERN = r"(?i:in part|partly|partially)"
+VERB_STEMS = (b"amend", b"correct", b"super", b"retract", b"refin", b"revis", b"replac", b"revers", b"obsolet", b"over")
+# Matches `in part`, `Partially` or `in one respect`.
+PARTLY_PATTERN = r"(?i:in part|partly|partially|in (?:one|two|some|this|that) respects?)"
 # Matches what may stand between `superseded` and `by`, such as ` (in part)`, ` on 2026-03-01` or nothing.
 VERB_ASIDE_PATTERN = (
     rf"(?: *+(?:\([^()\n]{{0,80}}\)|,? ?(?:"
     rf"{PARTLY_PATTERN}|in full|fully),?|(?::[*_]* )?(?:on )?[0-9]{{4}}-[0-9-]{{5}}))?"
 )
-# Matches the ending of `amends`, `supersedes`, `superseding` or `supersede of`.
-_FORWARD_ENDING_PATTERN = r"e?s|(?<=[sc]ed)(?:ing|e of)"
+# Matches the ending of `amendment to`, `correction of` or `replacement for`, but not of `amendment of 2026-03-01`.
+_NOUN_ENDING_PATTERN = r"(?:(?<=amend)ments?|(?<=ct)ions?)[ _-](?:to|of(?! [0-9]{4}-))|(?<=replac)ement[ _-]for"
+# Matches the ending of `amends`, `supersedes`, `superseding`, `supersede of` or one of those nouns.
+_FORWARD_ENDING_PATTERN = rf"e?s|(?<=[sc]ed)(?:ing|e of)|{_NOUN_ENDING_PATTERN}"
+# Matches the ending of `amended in part by` or `overridden by`.
+_BACKWARD_ENDING_PATTERN = rf"(?:ed|(?<=rid)den){VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by"
+# Matches the ending of the imperatives `amend` and `supersede`. `Obsolete` and `reverse` are adjectives.
+_IMPERATIVE_ENDING_PATTERN = r"(?<=mend|ract|rect|turn)|(?<=[sce]ed|rid|rul|lac|vis)e"
 # Matches `Supersedes`, with the group `forward`, or `amended in part by`, without it.
 RELATION_VERB = lazy_regex(
-    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD_ENDING_PATTERN})|ed{VERB_ASIDE_PATTERN}[\s*_:(-]{{0,20}}by)(?![^\W_])"
+    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD_ENDING_PATTERN})|{_BACKWARD_ENDING_PATTERN})(?![^\W_])"
 )
-# Matches `amended by`, `partly supersedes` or `supersedes (in part)`.
-_RELATION_FIELD_NAME = lazy_regex(rf"(?:{PARTLY_PATTERN} )?{RELATION_VERB.pattern}(?: \(?{PARTLY_PATTERN}\)?)?")
+# The same, or `Supersede` with the groups `forward` and `imperative`.
+RELATION_VERB_OR_IMPERATIVE = lazy_regex(
+    rf"{VERB_STEM_PATTERN}(?i:(?P<forward>{_FORWARD_ENDING_PATTERN}|(?P<imperative>{_IMPERATIVE_ENDING_PATTERN}))"
+    rf"|{_BACKWARD_ENDING_PATTERN})(?![^\W_])"
+)
+# Matches `amended by`, `partly supersedes`, `supersedes (in part)` or `supersede`.
+_RELATION_FIELD_NAME = lazy_regex(
+    rf"(?:{PARTLY_PATTERN} )?(?:{RELATION_VERB.pattern}|amend|super[sc]ede|retract|overrule)"
+    rf"(?: \(?{PARTLY_PATTERN}\)?)?"
+)
+# Matches in `Amendment to` and `retraction of`.
+_NOUN_ENDING = lazy_regex(rf"(?i){_NOUN_ENDING_PATTERN}")
 
 
 def get_verb_relation(verb: str) -> Relation:
@@ -65,8 +86,8 @@ def get_verb_relation(verb: str) -> Relation:
 
 
 def is_everyday_verb(verb: str) -> bool:
-    """Tell whether a match of RELATION_VERB is also common in ordinary prose, as `replaces` is."""
-    return to_ascii_lowercase(verb[:4]) in _EVERYDAY_RELATION_BY_PREFIX
+    """Tell whether a match of RELATION_VERB is also common in ordinary prose, as `replaces` and any noun are."""
+    return to_ascii_lowercase(verb[:4]) in _EVERYDAY_RELATION_BY_PREFIX or _NOUN_ENDING.search(verb) is not None
 
 
 def is_relation_field(name: str) -> bool:

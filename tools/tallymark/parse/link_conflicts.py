@@ -1,0 +1,164 @@
+"""Find the links that can be read as two different entries, because their text and their target disagree."""
+
+import posixpath
+from collections.abc import Container, Iterable, Iterator
+from functools import cached_property
+from urllib.parse import unquote
+
+from tallymark.model.document import Document, Link, is_markdown
+from tallymark.model.entries import Entry
+from tallymark.model.ids import ADR_SERIES, IdKey, make_slug_id, parse_id, parse_user_id
+from tallymark.model.relations import LinkConflict
+from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver, resolve_link_path
+from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename
+from tallymark.util.regexes import lazy_regex
+
+# What comes before an id that opens the text of a link: ` **`, ` see `.
+_LABEL_OPENING = lazy_regex(r"[\s*_`\[\"“]*+(?:[Ss]ee )?")
+# What follows an id that is the name of what a link leads to: nothing, or a title after `: `, `. ` or a space.
+_AFTER_ID_IN_LABEL = lazy_regex(r"[*_`]*+(?:[\s\]]*+\Z|\s*+[-:：.,–—(§·]|\s++[^a-z\s])")
+# The start of an id in brackets that ends the text of a link: the `(` of `Use queues (ADR 1)`.
+_FINAL_BRACKET = lazy_regex(r"\((?=[^()]{1,40}\)[\s*_\]]*+\Z)")
+# The digits of `ADR 3` or `E3`, but not those of `§3` or `v1.3`.
+_NUMBER_OF_ID = lazy_regex(r"(?<![0-9§.a-z])(?<!§ )[0-9]{1,9}(?![0-9])")
+_DIGIT = lazy_regex("[0-9]")
+
+
+class LinkConflictFinder:
+    """Compares the text of links with the entries that they lead to. `paths` are all the files of the tree."""
+
+    def __init__(self, resolver: EntryReferenceResolver, paths: Container[str]) -> None:
+        self._resolver = resolver
+        self._paths = paths
+
+    @cached_property
+    def _entry_by_key(self) -> dict[IdKey, Entry]:
+        return {entry.key: entry for entry in reversed(self._resolver.entries)}
+
+    @cached_property
+    def _entry_by_title(self) -> dict[str, Entry]:
+        """The numbered entries by the slug of their title, and by that in their file's name."""
+        return {slug: entry for entry in self._resolver.entries if entry.key.is_numbered for slug in _list_slugs(entry)}
+
+    def find_in_documents(self, documents: Iterable[Document]) -> Iterator[LinkConflict]:
+        """Yield the conflicts of all the links in these documents."""
+        if not self._resolver.entries:
+            return
+        for document in documents:
+            for link in document.links:
+                has_number = _DIGIT.search(document.source.text, link.span.start, link.span.end) or link.label
+                if has_number and (conflict := self._find_in_link(document, link, is_relation=False)):
+                    yield conflict
+
+    def find_in_relation(self, document: Document, target: EntryReference, link: Link | None) -> LinkConflict | None:
+        """Return the conflict in the link or the file's name by which a relation names an entry.
+
+        Less evidence is needed here than elsewhere, since `fix` would write into the entry.
+        """
+        if link:
+            return self._find_in_link(document, link, is_relation=True)
+        name = document.prose[target.start : target.end].strip("[]")
+        if target.path or not self._resolver.entry_folders:
+            return None
+        filename = parse_entry_filename(posixpath.basename(name).removesuffix(".md"))
+        if not filename or parse_id(filename.id) != parse_id(target.id) or " " in name:
+            return None
+        return self._compare_missing_file(document, target.start, name, filename, is_relation=True)
+
+    def _find_in_link(self, document: Document, link: Link, is_relation: bool) -> LinkConflict | None:
+        target = unquote(link.target)
+        if entry := self._resolver.find_linked_entry(document, link):
+            other_id = self._find_other_id_in_label(document, link, entry, is_relation)
+            if not other_id:
+                return None
+            description = f"this link reads {other_id}, and leads to {entry.id}"
+            return LinkConflict(document.source.to_place(link.span.start), target, (other_id, entry.id), description)
+        address = target.partition("#")[0]
+        path = resolve_link_path(document, address)
+        is_missing_page = "://" not in address and is_markdown(path) and path not in self._paths
+        if not is_missing_page or posixpath.dirname(path) not in self._resolver.entry_folders:
+            return None
+        filename = parse_entry_filename(get_entry_stem(path))
+        return filename and self._compare_missing_file(document, link.span.start, target, filename, is_relation)
+
+    def _find_other_id_in_label(self, document: Document, link: Link, entry: Entry, is_relation: bool) -> str | None:
+        """Return the id that a link's text gives, if that is not the id of the entry which the link leads to."""
+        if not entry.key.is_numbered:
+            return None
+        label = document.prose[link.span.start : link.span.end]
+        reference = self._read_label_id(label, entry)
+        if not reference:
+            named = self._entry_by_title.get(make_slug_id(label)) if is_relation else None
+            return named.id if named and make_slug_id(label) not in _list_slugs(entry) else None
+        key = parse_id(reference.id)
+        if not key.is_numbered or key.series not in (ADR_SERIES, *self._resolver.entry_series):
+            return None
+        is_same_series = key.series == entry.key.series or key.series not in self._resolver.entry_series
+        if is_same_series and key.number == entry.key.number:
+            return None
+        # A heading whose number differs from its file's has a finding of its own, and an index may copy it.
+        if key.number == parse_user_id(entry.written_id).number != entry.key.number:
+            return None
+        written_id = label[reference.start : reference.end]
+        anchor = link.target.partition("#")[2] if entry.form == "file" else ""
+        if written_id in entry.title or make_slug_id(written_id) in anchor or _has_second_id(label, entry):
+            return None
+        # A bare number may count the items of a list, or be the number of a section or a footnote.
+        if written_id.isdigit() and not written_id.startswith("0") and not is_relation:
+            titled = self._entry_by_title.get(make_slug_id(label[reference.end :]))
+            if anchor or not titled or not (titled.key == key or entry.written_id.isdigit()):
+                return None
+        return reference.id
+
+    def _read_label_id(self, label: str, entry: Entry) -> EntryReference | None:
+        """Return the id that opens the text of a link or ends it in brackets, unless a phrase goes on about it."""
+        for opening in (_LABEL_OPENING.match(label), _FINAL_BRACKET.search(label)):
+            if not opening:
+                continue
+            reference = self._resolver.resolve_text(label, opening.end(), len(label), entry.key.series, needs_id=True)
+            if not reference or not reference.is_certain:
+                continue
+            rest = label[reference.end :]
+            if opening[0] == "(":
+                is_name = rest.startswith(")") and not label[reference.start : reference.end].isdigit()
+            else:
+                is_name = bool(_AFTER_ID_IN_LABEL.match(rest)) or make_slug_id(rest) in self._entry_by_title
+            if is_name:
+                return reference
+        return None
+
+    def _compare_missing_file(
+        self, document: Document, offset: int, target: str, filename: EntryFilename, is_relation: bool
+    ) -> LinkConflict | None:
+        """Return the conflict in the name of a file that does not exist, if its number and its title disagree."""
+        key = parse_id(filename.id)
+        if not key.is_numbered or not filename.title_slug:
+            return None
+        slug = make_slug_id(filename.title_slug.replace("_", " "))
+        numbered = self._entry_by_key.get(key)
+        titled = self._entry_by_title.get(slug)
+        if numbered and any(f"{own}-".startswith(f"{slug}-") for own in _list_slugs(numbered)):
+            return None
+        if not (numbered and titled) and not (is_relation and (numbered or titled)):
+            return None
+        readings = []
+        if numbered:
+            readings.append(f"{numbered.id} is now `{numbered.title}`")
+        if titled:
+            readings.append(f"that title is {titled.id}'s")
+        description = f"there is no {posixpath.basename(target)}: {', and '.join(readings)}"
+        ids = tuple(entry.id for entry in (numbered, titled) if entry)
+        return LinkConflict(document.source.to_place(offset), target, ids, description)
+
+
+def _has_second_id(label: str, entry: Entry) -> bool:
+    """Tell whether the text of a link names the entry too, as `ADR 2, replaced by ADR 3` does."""
+    return any(int(number) == entry.key.number for number in _NUMBER_OF_ID.findall(label)[1:])
+
+
+def _list_slugs(entry: Entry) -> list[str]:
+    """Return the slug of an entry's title, and that in the name of its file."""
+    titles = [entry.title]
+    if entry.form == "file" and (filename := parse_entry_filename(get_entry_stem(entry.place.path))):
+        titles.append(filename.title_slug)
+    return [make_slug_id(title.replace("_", " ")) for title in titles if title]
