@@ -97,3 +97,11 @@ def test_an_entry_that_only_gets_a_better_id_is_not_lost(blank):
     write_log(blank, f"# Log\n\n{dated}## 2026-04-01 — D1: A\n\nText.\n", "append-only: ids\n").push()
     report = blank.add("## 2026-04-02 — D2: B\n\nText.\n\n## 2026-04-03 — D3: C\n\nText.", "lessons.md").published()
     assert (brief(report), report.checked["entries"]) == ([], 8)
+
+
+def test_entries_without_ids_are_related_by_links(blank):
+    write_log(blank).commit()
+    blank.call("relate", "pin-every", "supersedes", "Warm the cache first", "--because", "it is warm now")
+    assert "[SUPERSEDED BY pin-every-base-image" in blank.call("list").out
+    report = blank.published()
+    assert (report.findings, report.checked["relations"]) == ((), 1)
