@@ -9,6 +9,7 @@ from tallymark.parse.config import parse_config
 PAGE = (ROOT / "docs/settings.md").read_text("utf-8")
 UNKNOWN_KEYS = [
     "unknown: 1",
+    "fields: {E: {Cause: {unknown: 1}}}",
     "accept: [{unknown: 1}]",
     "disclosure: {unknown: 1}",
     "disclosure: {patterns: [{unknown: 1}]}",

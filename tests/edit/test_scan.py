@@ -6,7 +6,7 @@ from layouts import LAYOUTS
 
 
 def commands(repo):
-    counts = json.loads(repo.call("scan", "--format", "json").out)["counts"]
+    counts = json.loads(repo.call("scan", "--verbose", "--format", "json").out)["counts"]
     return {count["text"]: count["id"] and count["command"].removeprefix("tallymark ") for count in counts}
 
 
@@ -59,9 +59,25 @@ def test_a_count_that_its_own_row_would_move_is_left(repo):
 def test_a_heading_and_a_links_label_are_left(repo):
     text = "# The 2 entries\n\nSee [2 entries].\n\n[2 entries]: LEDGER.md\n"
     repo.put("README.md", text).push()
-    assert repo.call("scan", "--write").out.count("would break the links") == 2
+    assert repo.call("scan", "--write", "--verbose").out.count("would break the links") == 2
     assert repo.read("README.md") == text
 
 
 def test_it_names_the_documents_that_git_does_not_track_yet(repo):
     assert "README.md" in repo.put("README.md", "It has 2 entries.\n").call("scan").err
+
+
+def test_a_version_is_no_count(repo):
+    text = "The v2 models, the H2 entries, the Pydantic 2 models and OAuth 2 tokens. All 2 models.\n"
+    repo.put("README.md", text).put("models/a.py", "").put("models/b.py", "").push()
+    assert commands(repo) == {"2 models": "count files 'models/*.py'"}
+    assert len(repo.json("scan", "--verbose")["counts"]) == 1
+    assert brief(repo.put("tallymark.yaml", "watch: [entries]").published()) == []
+
+
+def test_it_lists_the_rest_only_when_asked(repo):
+    repo.put("README.md", "It has 2 entries, 5 findings and 40 customers. It had 7 entries.\n")
+    repo.put("plans/next.md", "It has 9 ADRs.\n").push()
+    assert [count["text"] for count in repo.json("scan")["counts"]] == ["2 entries", "5 findings"]
+    assert "40 customers" not in repo.call("scan").out
+    assert len(commands(repo)) == 5

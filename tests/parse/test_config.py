@@ -1,6 +1,7 @@
 import pytest
 
 from kit import brief, only
+from tallymark.parse.config import parse_config
 
 
 @pytest.mark.parametrize(
@@ -69,3 +70,25 @@ def test_excluded_files_are_no_documents_but_keep_their_anchors(repo):
     repo.put("vendor/deep/x.md", "# Here\n[gone](gone.md) F9\n").add("[there](vendor/deep/x.md#here)")
     assert len(brief(repo.published())) == 2
     assert brief(repo.put("tallymark.yaml", "exclude: [vendor/**]").published()) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "append-only: IDS",
+        "append-only: Off",
+        "watch: OFF",
+        "fields: Off",
+        "fields: {E: {cause: REQUIRED}}",
+        "disclosure: OFF",
+        "disclosure: {paths: ALL, identifiers: True}",
+        "stale: ON",
+        "stale: Off",
+        "agents: OFF",
+        "timeout: NULL",
+        "accept: [{rule: Numbering, path: a.md, reason: lost}]",
+    ],
+)
+def test_a_fixed_word_ignores_letter_case(text):
+    lower_case = text.lower().replace("{e:", "{E:")
+    assert parse_config(text.encode())._replace(text=lower_case) == parse_config(lower_case.encode())

@@ -50,10 +50,27 @@ def test_each_row_is_a_claim_or_a_failure_whatever_the_order_of_the_columns(seed
             row = [cells[column].replace("|", "\\|") for column in columns]
             if choose.random() < 0.3:
                 ragged.append(len(lines) + 1)
-                row = row[:-1] if choose.random() < 0.5 else [*row, "more"]
+                row = row[:-1] if columns[-1] in ("ID", "**Command**") else [*row, "more"]
             else:
                 good.append((f"C-{number}", str(number), command))
             lines.append("| " + " | ".join(row) + " |")
         found = read_tables([parse_document("AGENTS.md", "\n".join(lines).encode())])
         assert [(claim.id, claim.value, claim.command.text) for claim in found.claims] == good
         assert [problem.finding.line for problem in found.problems] == ragged
+
+
+@pytest.mark.parametrize(
+    ("row", "commands"),
+    [
+        ("| C-1 | files | 2 | `ls` |", ["ls"]),
+        ("C-1 | the licence | `MIT License` | `head -1 LICENSE`", ["head -1 LICENSE"]),
+        ("| C-1 | files | 2 |", []),
+        ("| C-1 | 2 | `ls src` | `rm src/a.py` |", []),
+        ("A sentence below the table.", []),
+    ],
+)
+def test_a_row_that_lacks_only_empty_cells_at_its_end_is_whole(row, commands):
+    text = f"| ID | FACT | VALUE | COMMAND | WITNESS | NEEDS |\n|-|-|-|-|-|-|\n{row}\n"
+    found = read_tables([parse_document("AGENTS.md", text.encode())])
+    assert [claim.command.text for claim in found.claims] == commands
+    assert [problem.finding.status for problem in found.problems] == ([] if commands else ["fail"])

@@ -79,3 +79,50 @@ def test_a_superseded_entry_is_counted_once(repo):
     repo.call("new", "F", "Third", "--supersedes", "F2", "--field", "Status=open")
     assert repo.published().findings == ()
     assert "accepted" not in repo.read("LEDGER.md")
+
+
+WHEN = "fields: {F: {Severity: [low, high], Cause: {when: {Severity: high}, values: [clock, cache]}}}"
+
+
+def test_a_field_that_is_needed_only_where_another_has_a_value(repo):
+    finding = only(repo.put("tallymark.yaml", WHEN).published())
+    assert (finding.id, finding.message) == ("F1", "it has no field Cause; it needs one because its Severity is high")
+    assert only(repo.edit("LEDGER.md", "days.\n", "days.\n**Cause:** luck\n").published()).actual == "luck"
+    assert brief(repo.edit("LEDGER.md", "luck", "cache").published()) == []
+    assert "F1 without its Cause" in repo.call("witness").out
+    repo.call("new", "F", "Slight", "--field", "Severity=low")
+    assert "--field 'Cause=VALUE'" in repo.call("new", "F", "Grave", "--field", "Severity=high", exit=1).err
+
+
+def test_a_condition_reads_the_index(repo):
+    repo.put("tallymark.yaml", "fields: {F: {Lesson: {when: {Subject: [tools, docs]}}}}")
+    assert brief(repo.published(), "fail", "note") == ["note fields"]
+    repo.add("## Index\n" + table("ID ; SUBJECT", "F1 ; shop", "F2 ; docs"))
+    assert brief(repo.published(), "fail", "note") == ["fail fields F2"]
+
+
+def test_a_condition_that_cannot_hold_fails(repo):
+    assert "`hihg`" in only(repo.put("tallymark.yaml", WHEN.replace("y: high", "y: hihg")).published()).message
+    assert "when" in only(repo.put("tallymark.yaml", "fields: {F: {Cause: {values: [a]}}}").published()).message
+
+
+def test_a_new_condition_weakens_the_check(repo):
+    repo.put("tallymark.yaml", "fields: {F: {Severity: required}}").push()
+    report = repo.put("tallymark.yaml", "fields: {F: {Severity: {when: {Status: open}}}}").published()
+    assert any("`fields` asks less of Severity" in finding.message for finding in report.findings)
+
+
+def test_a_missing_index_line_is_one_finding(repo):
+    repo.put("tallymark.yaml", "fields: {F: {Layer: required, Quiet: required}}")
+    finding = only(repo.add("## Index\n" + table("ID ; LAYER ; QUIET", "F1 ; L1 ; no")).published())
+    assert (finding.id, finding.message) == ("F2", "the index has no line for it, so it lacks Layer and Quiet")
+
+
+@pytest.mark.parametrize(
+    ("listed", "missing"), [((7, 8, 9), []), ((2, 7, 8, 9), []), ((7, 9), ["F8"]), ((6, 7), ["F8"]), ((9, 10), ["F10"])]
+)
+def test_the_flag_checks_an_index_from_where_it_starts(repo, listed, missing):
+    repo.add("".join(f"### F{number}. More\n" for number in range(3, 10)))
+    repo.add("## Index\n" + table("ID ; LAYER", *(f"F{number} ; L1" for number in listed))).push()
+    findings = repo.json("--index", exit=int(bool(missing)))["findings"]
+    assert [finding["id"] for finding in findings if finding["status"] != "note"] == missing

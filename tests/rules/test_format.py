@@ -24,7 +24,7 @@ def test_a_bom_and_crlf_change_nothing(repo):
 @pytest.mark.parametrize(
     ("rest", "line", "words"),
     [
-        ("| DRV-02 | 1 |", 4, "2 cells"),
+        ("| DRV-02 | 1 |", 4, "COMMAND is empty"),
         ("| DRV-02 | 1 | `touch ran | wc -l` |", 4, "4 cells"),
         ("|  | 1 | `touch ran` |", 4, "ID is empty"),
         ("| DRV-02 | 1 |  |", 4, "COMMAND is empty"),

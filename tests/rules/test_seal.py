@@ -137,3 +137,11 @@ def test_reconcile_names_sealed_text_and_leaves_it(repo):
 
 def test_a_credential_is_not_sealed_in(repo):
     assert "GitHub token" in repo.put("RESEARCH.md", f"# Plan\n{TOKEN}").call("seal", "RESEARCH.md#plan", exit=1).err
+
+
+def test_the_originals_flag_needs_a_seal(repo):
+    repo.put("RESEARCH.md", "## Trial\n\nIt will hold.\n\n### Verdict\n").invariant("python check_agents.py --receipt")
+    assert "tallymark seal" in only(repo.published()).hint
+    repo.call("seal", "RESEARCH.md#trial", "--until", "verdict")
+    assert brief(repo.add("It held.", "RESEARCH.md").published()) == []
+    repo.edit("RESEARCH.md", "will hold", "may hold").call("--receipt", exit=1)

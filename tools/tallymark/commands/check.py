@@ -15,8 +15,9 @@ from tallymark.system.processes import list_parent_runs
 _HELP_BY_FLAG = {
     "--amend": "the links between corrections",
     "--citations": "the commit citations",
-    "--index": "the entries' fields, and the Index table",
+    "--index": "the entries' fields, and the indexes",
     "--links": "the relative links",
+    "--receipt": "the sealed sections",
     "--sections": "the SECTIONS line",
     "--extlinks": "the external links and the pins of pages; implies --online",
     "--secrets": "credentials, home folders and private addresses, in every tracked file",

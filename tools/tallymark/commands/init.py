@@ -129,10 +129,15 @@ def _describe_changes(changes: Sequence["FileChange"]) -> Iterator[str]:
 
 
 def _describe_existing_files(draft: "Draft", planner: "StarterFilePlanner") -> Iterator[str]:
+    from tallymark.scaffold.other_workflows import list_other_workflows
+
     if planner.entry_paths:
         yield f"read     {format_count(len(draft.record.entries), 'entry')} in {format_list(planner.entry_paths)}"
     if planner.checker_path != CHECK_SCRIPT:
         yield f"kept     {CHECK_SCRIPT}, which is another program; the workflow runs {BUNDLE_PATH} instead"
+        yield "         to replace it, follow the steps in the manual's adopting.md"
+    for path in list_other_workflows(draft.snapshots.subject.tree):
+        yield f"kept     {path}, which runs {CHECK_SCRIPT} too; unless it does more, `git rm` it"
 
 
 def _describe_failures(arguments: argparse.Namespace, draft: "Draft") -> Iterator[str]:

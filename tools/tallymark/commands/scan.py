@@ -1,4 +1,4 @@
-"""`tallymark scan`: list the counts in prose that nothing checks, and propose a claim for each."""
+"""`tallymark scan`: list the counts in prose that a claim could check, or that may be stale."""
 
 import argparse
 import sys
@@ -26,6 +26,7 @@ def configure_parser(parser: RaisingArgumentParser) -> None:
     add_edit_arguments(parser)
     parser.add_argument("paths", nargs="*", metavar="GLOB", help="only these documents, from the root (default: all)")
     parser.add_argument("--write", action="store_true", help="add the proposed rows and markers")
+    parser.add_argument("--verbose", action="store_true", help="also list counts that it can neither bind nor test")
     add_text_or_json_argument(parser, "the counts")
 
 
@@ -49,13 +50,16 @@ def run(arguments: argparse.Namespace) -> int:
             bound_counts = [count for count in counts if count.can_be_bound]
             id_by_query = propose_claim_ids(draft.record, counts)
     id_by_place = {count.place: count.claim.id if count.claim else id_by_query[count.query] for count in bound_counts}
+    listed_counts = [count for count in counts if arguments.verbose or count.can_be_bound or count.may_be_stale]
     if is_json:
-        encoded_counts = [_encode_count(count, id_by_place.get(count.place)) for count in counts]
+        encoded_counts = [_encode_count(count, id_by_place.get(count.place)) for count in listed_counts]
         sys.stdout.write(dump_json({"schema": 1, "written": should_write, "counts": encoded_counts}))
     else:
         stream = sys.stderr if arguments.dry_run else sys.stdout
-        print_lines(_describe_counts(counts, id_by_place, should_write), stream)
+        print_lines(_describe_counts(listed_counts, id_by_place, should_write), stream)
         print(_format_summary(len(counts), len(id_by_place), should_write), file=stream)
+        if omitted_count := len(counts) - len(listed_counts):
+            print(f"--verbose lists {omitted_count} more, which it can neither bind nor test", file=stream)
     return 0
 
 

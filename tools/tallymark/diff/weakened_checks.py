@@ -258,12 +258,22 @@ def _list_newly_accepted(old: Config, new: Config) -> list[str]:
 
 
 def _is_field_rule_weaker(old: FieldRule, new: FieldRule | None) -> bool:
-    """Tell whether a field rule was removed, starts at another id, or allows a value that it did not."""
+    """Tell whether a field rule was removed, starts at another id, applies more seldom, or allows a further value."""
     if not new or new.first_id not in (None, old.first_id):
         return True
+    old_conditions = {condition.name: condition.values for condition in old.conditions}
+    for condition in new.conditions:
+        if condition.name not in old_conditions or not _has_all_values(
+            condition.values, old_conditions[condition.name]
+        ):
+            return True
     if not old.allowed_values:
         return False
-    return not new.allowed_values or not set(new.allowed_values) <= set(old.allowed_values)
+    return not new.allowed_values or not _has_all_values(old.allowed_values, new.allowed_values)
+
+
+def _has_all_values(values: tuple[str, ...], wanted_values: tuple[str, ...]) -> bool:
+    return set(map(str.casefold, wanted_values)) <= set(map(str.casefold, values))
 
 
 def _is_disclosure_narrower(old_config: Config, new_config: Config) -> bool:

@@ -14,6 +14,7 @@ from tallymark.fixes.markdown_literals import (
     to_single_line,
     to_yaml_scalar,
 )
+from tallymark.fixes.tables import extend_short_row
 from tallymark.model.document import Span
 from tallymark.model.entries import Entry, Field, Item
 from tallymark.model.errors import CheckError
@@ -46,8 +47,7 @@ def renew_verdict(draft: Draft, user_id: str, renewal: VerdictRenewal) -> Item:
     old_evidence = _write_renewal(draft, item, renewal, keep_long_evidence=True)
     renewed_item = draft.record.items_by_key[item.key]
     if not isinstance(renewed_item, Entry):
-        if cell := renewed_item.cells.get("date"):
-            draft.apply_edits([Edit(renewed_item.place.path, cell.start, cell.end, str(today))])
+        _set_field(draft, renewed_item, "date", str(today))
     elif renewed_item.form != "row":
         note = _format_recheck_note(today, old_evidence)
         draft.apply_edits([_insert_verdict_field(draft.record, renewed_item, "Rechecked", note)])
@@ -147,6 +147,9 @@ def _set_field(draft: Draft, item: Item, name: str, value: str) -> None:
     if isinstance(item, Entry) and item.form != "row":
         draft.apply_edits(_build_field_edits(draft.record, item, name, value))
         return
+    if extension := extend_short_row(draft.record, item.place, name, _to_field_markdown(value)):
+        draft.apply_edits([extension])
+        return
     if isinstance(item, Entry):
         cell = {field.name: field.spans[0] for field in item.fields}.get(name)
     else:
@@ -168,9 +171,13 @@ def _build_field_edits(record: Record, entry: Entry, name: str, value: str) -> l
         fields = fields[:1]
     edits = [_replace_field_value(record, entry, field, value) for field in fields]
     for row in record.rows:
-        if row.is_in_index_table and row.key == entry.key and name in row.cells:
+        if not row.is_in_index_table or row.key != entry.key:
+            continue
+        if name in row.cells:
             start, end = row.cells[name]
             edits.append(Edit(row.place.path, start, end, escape_table_cell(markdown)))
+        elif extension := extend_short_row(record, row.place, name, markdown):
+            edits.append(extension)
     return edits or [_insert_verdict_field(record, entry, name.capitalize(), markdown)]
 
 

@@ -18,6 +18,7 @@ from tallymark.model.record import Record
 from tallymark.model.rows import Claim
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.count_phrases import CountPhrase, find_unmarked_counts
+from tallymark.syntax.past_documents import is_past_document
 from tallymark.util import values
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.regexes import lazy_regex
@@ -73,8 +74,14 @@ class ProseCount(NamedTuple):
 
     @property
     def is_historical(self) -> bool:
-        """Tell whether the count is in a changelog, or is otherwise not about the present."""
-        return self.phrase.is_past_or_hypothetical or _CHANGELOG_PATH.search(self.place.path) is not None
+        """Tell whether the count is in a changelog or a plan, or is otherwise not about the present."""
+        path = self.place.path
+        return self.phrase.is_past_or_hypothetical or bool(_CHANGELOG_PATH.search(path)) or is_past_document(path)
+
+    @property
+    def may_be_stale(self) -> bool:
+        """Tell whether it is about the present, and its query gives another number."""
+        return self.value not in (None, self.phrase.numeral.value) and not self.is_historical
 
     @property
     def can_be_bound(self) -> bool:
@@ -254,6 +261,8 @@ def _count_noun_words(phrase: CountPhrase, record: Record) -> int:
 
     These are the words up to the first plural or watched noun, which must be among the first three.
     """
+    if phrase.follows_name:
+        return 0
     watched_nouns = {noun.casefold().split()[-1] for noun in record.config.watched_nouns}
     for word_count, word in enumerate(map(str.casefold, phrase.words[:3]), 1):
         is_plural = word.endswith("s") and not word.endswith(("ss", "us", "is", "'s", "’s"))

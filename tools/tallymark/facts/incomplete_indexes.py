@@ -40,7 +40,12 @@ def _find_incomplete_indexes(snapshot: Snapshot) -> Iterator[IncompleteIndex]:
 
 
 def _is_too_short(index: EntryIndex, missing_entries: Sequence[Entry]) -> bool:
-    line_count = len(index.keys)
+    """Tell whether a list has too few of the entries to be meant for all, or was started long after the first."""
+    keys = index.keys
+    line_count = len(keys)
+    is_started_late = min(keys).is_numbered and max(entry.key for entry in missing_entries) < min(keys)
+    if is_started_late and len(missing_entries) > max(line_count, 2):
+        return True
     is_short = line_count < 2 or line_count * _MAX_ENTRIES_PER_LINE < line_count + len(missing_entries)
     return is_short and not index.is_named_as_index
 

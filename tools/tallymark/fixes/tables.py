@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell
-from tallymark.model.document import Document, TableRow, find_span_at
-from tallymark.model.findings import Edit
+from tallymark.model.document import Document, Span, TableRow, find_span_at
+from tallymark.model.findings import Edit, Place
 from tallymark.model.ids import ID_PATTERN, parse_id
 from tallymark.model.record import Record, RecordTable
 from tallymark.model.rows import CitationRow
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import normalize_name
 
 # What is left of `E1, E2 and E3` when the ids are removed: `,  and `
 _LIST_SEPARATORS = lazy_regex(r"(?:[-–,;/ ]|and)*")
@@ -25,6 +26,24 @@ def insert_table_row(document: Document, example_row: TableRow, cells: Sequence[
     if source.text[example_start] == "|" or not (cells[0] and cells[-1]):
         line = f"| {line} |".replace("|  |", "| |")
     return Edit(document.path, offset, offset, f"\n{indent}{line}")
+
+
+def extend_short_row(record: Record, place: Place, column: str, markdown: str) -> Edit | None:
+    """Return the edit that gives the row at a place a cell that it lacks at its end, with any empty ones before it.
+
+    Return None if the row has a cell in that column, or its table has no such column.
+    """
+    document = record.documents[place.path]
+    offset = record.to_offset(place)
+    table = document.find_tables_in(Span(0, offset))[-1]
+    row = next(row for row in table.rows if offset <= row.span.end)
+    columns = [normalize_name(cell.raw.strip("*_`")) for cell in table.head.cells]
+    if column not in columns[len(row.cells) :]:
+        return None
+    empty_cells = " |" * (columns.index(column, len(row.cells)) - len(row.cells))
+    text = f"{empty_cells} {escape_table_cell(markdown)}"
+    is_closed = not row.cells or row.cells[-1].span.end < row.span.end
+    return Edit(place.path, row.span.end, row.span.end, f"{text} |" if is_closed else f" |{text}")
 
 
 def append_citation_row(record: Record, table: RecordTable, hash: str, cells: dict[str, str]) -> Edit:
@@ -51,6 +70,8 @@ def update_cited_in_cell(record: Record, row: CitationRow, ids: Sequence[str]) -
 
     Ids can be added to any cell. They are removed only from a bare list, never from a cell with links or remarks.
     """
+    if extension := extend_short_row(record, row.place, "cited in", ", ".join(ids)):
+        return [extension]
     path = row.place.path
     document = record.documents[path]
     start = record.to_offset(row.cited_in.place)

@@ -3,6 +3,7 @@
 from tallymark.fixes.links import has_bound_target, update_link_targets
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, to_single_line
 from tallymark.fixes.rounded_values import explain_other_form, explain_other_spelling
+from tallymark.fixes.tables import extend_short_row
 from tallymark.model.document import Document, Span
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
@@ -29,6 +30,8 @@ def update_value_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
     """Return the edits that put the value into the claim's row. Raise CheckError if they might be wrong."""
     if not _can_write_value(value) or values.parse_bound(value):
         return []
+    if extension := extend_short_row(record, claim.place, "value", value if _is_plain_text(value) else f"`{value}`"):
+        return [extension]
     document = record.documents[claim.place.path]
     start = record.to_offset(claim.place)
     end = start + len(escape_table_cell(claim.written_value))

@@ -17,6 +17,18 @@ def choose_stricter_mode(first: AppendOnlyMode, second: AppendOnlyMode) -> Appen
     return max(first, second, key=APPEND_ONLY_MODES.index)
 
 
+class FieldCondition(NamedTuple):
+    """An item of a field's `when` key, which holds for an entry whose other field has one of the values."""
+
+    name: str  # The normalized name of that other field.
+    label: str  # The name as it was typed.
+    values: tuple[str, ...]
+    place: Place
+
+    def __str__(self) -> str:
+        return f"{self.label} is {' or '.join(self.values)}"
+
+
 class FieldRule(NamedTuple):
     """A field that the `fields` setting requires of the entries in a series."""
 
@@ -26,6 +38,7 @@ class FieldRule(NamedTuple):
     allowed_values: tuple[str, ...]  # If empty, any value is allowed.
     first_id: str | None  # The `from` key: the id or date of the first entry that needs the field.
     place: Place  # Where the series is named in tallymark.yaml.
+    conditions: tuple[FieldCondition, ...] = ()  # An entry needs the field only if all of them hold.
 
 
 class AcceptSetting(NamedTuple):
@@ -104,3 +117,9 @@ class Config(NamedTuple):
     stale: StaleScope = StaleScope()
     agents: AgentsConfig = AgentsConfig()
     text: str = ""  # The whole text of the file.
+
+    @property
+    def field_names(self) -> set[str]:
+        """The normalized names of the fields that the `fields` key requires, or that its conditions read."""
+        condition_names = {condition.name for rule in self.field_rules for condition in rule.conditions}
+        return {rule.name for rule in self.field_rules} | condition_names

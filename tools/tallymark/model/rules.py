@@ -33,7 +33,9 @@ REGISTRY = {
     "marker": RuleListing("A marked value in prose is what its claim or pin gives"),
     "unbound-count": RuleListing("A count of a watched noun has a marker"),
     "evidence": RuleListing("A verdict rests on evidence that can support it, and has not expired"),
-    "seal": RuleListing("A sealed section keeps its text, and a prediction can be refuted"),
+    "seal": RuleListing(
+        "A sealed section keeps its text, and a prediction can be refuted", flag_checks=("required-seals",)
+    ),
     "disclosure": RuleListing("No document holds a credential", flag_checks=("secrets",)),
     "fields": RuleListing(
         "An entry has the fields that its series needs, with allowed values", flag_checks=("required-fields",)
@@ -78,6 +80,7 @@ CHECKS_BY_FLAG = {
     "--citations": ("citation",),
     "--index": ("required-fields",),
     "--links": ("link",),
+    "--receipt": ("required-seals",),
     "--sections": ("required-sections",),
     "--secrets": ("secrets",),
     "--extlinks": ("external-link", "page-pin"),

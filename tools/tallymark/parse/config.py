@@ -11,7 +11,7 @@ from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.options import parse_timeout
 from tallymark.model.paths import CONFIG_PATH
-from tallymark.parse.config_nodes import ConfigFile
+from tallymark.parse.config_nodes import ConfigFile, get_keyword
 from tallymark.parse.config_sections import (
     read_accept_settings,
     read_agents_config,
@@ -131,14 +131,14 @@ def _read_append_only_mode(file: ConfigFile) -> AppendOnlyMode:
     if node is None:
         return DEFAULT_APPEND_ONLY_MODE
     for mode in APPEND_ONLY_MODES:
-        if node.value == mode:
+        if get_keyword(node) == mode:
             return mode
     raise CheckError("`append-only` is not ids, text or off", "write one of them", file.get_place(node))
 
 
 def _read_watched_nouns(file: ConfigFile) -> Iterator[str]:
     node = file.get_setting("watch")
-    if node is None or node.value == "off":
+    if node is None or get_keyword(node) == "off":
         return
     for text, place in file.require_texts("watch", node):
         for noun in filter(None, map(str.strip, text.split(","))):

@@ -10,9 +10,14 @@ from tallymark.parse.yaml_text import YamlNode, YamlPair, read_yaml
 from tallymark.util.text import format_did_you_mean
 
 
+def get_keyword(node: YamlNode) -> str | None:
+    """Return a scalar in lower case, to be compared with a fixed word such as `off`. A list or a mapping has none."""
+    return node.value.lower() if isinstance(node.value, str) else None
+
+
 def is_blank_node(node: YamlNode) -> bool:
     """Tell whether a node is one of YAML's spellings of no value. An empty list or mapping is not blank."""
-    return node.value in ("", "~", "null")
+    return get_keyword(node) in ("", "~", "null")
 
 
 def list_node_items(node: YamlNode | None) -> list[YamlNode]:

@@ -7,6 +7,7 @@ from tallymark.model.config import (
     AgentsConfig,
     DisclosurePattern,
     DisclosureScope,
+    FieldCondition,
     FieldRule,
     StaleScope,
 )
@@ -16,13 +17,14 @@ from tallymark.model.findings import Edit, Place
 from tallymark.model.ids import normalize_series, parse_id, parse_user_id
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.rules import CHECKS_BY_RULE
-from tallymark.parse.config_nodes import ConfigFile, is_blank_node, list_node_items
+from tallymark.parse.config_nodes import ConfigFile, get_keyword, is_blank_node, list_node_items
 from tallymark.parse.yaml_text import YamlNode, YamlPair
 from tallymark.syntax.labels import require_single_clause
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, normalize_name
 
 _ACCEPT_KEYS = ("rule", "id", "path", "about", "times", "reason")
+_FIELD_KEYS = ("when", "values")
 _DISCLOSURE_KEYS = ("paths", "identifiers", "patterns")
 _DISCLOSURE_PATTERN_KEYS = ("pattern", "name", "specimen")
 _STALE_KEYS = ("include",)
@@ -40,7 +42,7 @@ _REST_OF_ITEM_LINE = lazy_regex(r"(?<=\n)|[ \t}]*(?:#.*)?(?:\n|\Z)")
 def read_field_rules(file: ConfigFile) -> Iterator[FieldRule]:
     """Yield a rule for each field that `fields` asks of a series."""
     node = file.get_setting("fields")
-    if node is None or node.value == "off":
+    if node is None or get_keyword(node) == "off":
         return
     for series, series_pair in file.require_mapping("fields", node).items():
         place = file.get_key_place(series_pair)
@@ -52,13 +54,15 @@ def read_field_rules(file: ConfigFile) -> Iterator[FieldRule]:
         if "from" in pairs_by_label:
             first_id = _read_first_id(file, series, pairs_by_label.pop("from").node)
         for label, pair in pairs_by_label.items():
+            allowed_values, conditions = _read_requirement(file, label, pair.node)
             yield FieldRule(
                 series=normalize_series(series),
                 name=normalize_name(label),
                 label=label,
-                allowed_values=_read_allowed_values(file, label, pair.node),
+                allowed_values=allowed_values,
                 first_id=first_id,
                 place=place,
+                conditions=conditions,
             )
 
 
@@ -75,9 +79,33 @@ def _read_first_id(file: ConfigFile, series: str, node: YamlNode) -> str:
     return first_id
 
 
+def _read_requirement(
+    file: ConfigFile, label: str, node: YamlNode
+) -> tuple[tuple[str, ...], tuple[FieldCondition, ...]]:
+    """Return the values that a field may have, and the conditions under which an entry needs it."""
+    if not isinstance(node.value, dict):
+        return _read_allowed_values(file, label, node), ()
+    file.reject_unknown_keys(node.value, _FIELD_KEYS, label)
+    nodes = _drop_blank_values(node.value)
+    pairs = file.require_mapping("when", nodes["when"]) if "when" in nodes else {}
+    if not pairs:
+        hint = "write `{when: {Severity: high}}`, or `required` if every entry needs it"
+        raise CheckError(f"`fields` does not say when `{label}` is needed", hint, file.get_place(node))
+    conditions = tuple(_read_condition(file, name, pair) for name, pair in pairs.items())
+    return _read_allowed_values(file, label, nodes["values"]) if "values" in nodes else (), conditions
+
+
+def _read_condition(file: ConfigFile, label: str, pair: YamlPair) -> FieldCondition:
+    items = file.require_texts(label, pair.node)
+    if not items:
+        raise CheckError(f"`when` has no value for `{label}`", "write one, or a list", file.get_place(pair.node))
+    values = tuple(require_single_clause(text, place) for text, place in items)
+    return FieldCondition(normalize_name(label), label, values, file.get_key_place(pair))
+
+
 def _read_allowed_values(file: ConfigFile, label: str, node: YamlNode) -> tuple[str, ...]:
     """Return the values that a field may have, or none if it is `required` with any value."""
-    if node.value == "required":
+    if get_keyword(node) == "required":
         return ()
     if not isinstance(node.value, list) or not node.value:
         hint = "write `required`, or a list of its values such as `[low, high]`"
@@ -92,6 +120,7 @@ def read_accept_settings(file: ConfigFile, is_regular_file: bool) -> Iterator[Ac
         pairs = file.require_mapping("accept", node)
         file.reject_unknown_keys(pairs, _ACCEPT_KEYS, "accept", hint_suffix="; a reason with a comma needs quotes")
         values = {key: file.require_text(key, value).strip() for key, value in _drop_blank_values(pairs).items()}
+        values["rule"] = values.get("rule", "").lower()
         _validate_accept_values(values, place)
         yield AcceptSetting(
             rule=values["rule"],
@@ -145,13 +174,13 @@ def read_disclosure_scope(file: ConfigFile) -> DisclosureScope:
     node = file.get_setting("disclosure")
     if node is None:
         return DisclosureScope()
-    if node.value == "off":
+    if get_keyword(node) == "off":
         return DisclosureScope(is_off=True)
     pairs = file.require_mapping("disclosure", node)
     file.reject_unknown_keys(pairs, _DISCLOSURE_KEYS, "disclosure")
     nodes = _drop_blank_values(pairs)
     paths = tuple(file.require_text("paths", item) for item in list_node_items(nodes.get("paths")))
-    if paths in (("all",), ("true",)):
+    if len(paths) == 1 and paths[0].lower() in ("all", "true"):
         paths = ("**",)
     identifiers = "identifiers" in nodes and _read_boolean(file, "identifiers", nodes["identifiers"])
     patterns = tuple(_read_disclosure_pattern(file, item) for item in list_node_items(nodes.get("patterns")))
@@ -188,9 +217,9 @@ def _read_disclosure_pattern(file: ConfigFile, node: YamlNode) -> DisclosurePatt
 def read_stale_scope(file: ConfigFile) -> StaleScope:
     """Return the `stale` setting."""
     node = file.get_setting("stale")
-    if node is None or node.value == "on":
+    if node is None or get_keyword(node) == "on":
         return StaleScope()
-    if node.value == "off":
+    if get_keyword(node) == "off":
         return StaleScope(is_off=True)
     pairs = file.require_mapping("stale", node)
     file.reject_unknown_keys(pairs, _STALE_KEYS, "stale")
@@ -201,7 +230,7 @@ def read_stale_scope(file: ConfigFile) -> StaleScope:
 def read_agents_config(file: ConfigFile) -> AgentsConfig:
     """Return the `agents` setting. A roster that was left blank admits nobody, because its intent is unknown."""
     setting = file.pairs.get("agents")
-    if setting is None or setting.node.value == "off":
+    if setting is None or get_keyword(setting.node) == "off":
         return AgentsConfig()
     place = file.get_key_place(setting)
     if is_blank_node(setting.node):

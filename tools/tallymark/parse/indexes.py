@@ -10,6 +10,7 @@ from tallymark.model.record import Record
 from tallymark.parse.index_lines import IndexLineReader, normalize_title
 from tallymark.parse.span_index import SpanIndex
 from tallymark.parse.tables import ID_COLUMN_ALIASES, find_enclosing_headings, find_table_kinds, normalize_column_name
+from tallymark.syntax.past_documents import is_past_document
 from tallymark.util.regexes import lazy_regex
 
 # The start of a list item, up to its text: `  - ` or `> 1. `
@@ -32,11 +33,6 @@ _SELECTION_WORD = lazy_regex(
     r"(?i)\b(?:related|relevant|key|main|major|important|notable|selected|featured|recent(?:ly)?|latest|newest|some|"
     r"highlights?|essential|foundational|examples?|references?|sources|see also|further reading|reading order|"
     r"start (?:with|here)|read first|must[- ]read|so far|as of)\b"
-)
-# A document that tells of its own day, such as `CHANGELOG.md`, `plans/cache.md` or `review-2026-03-01.md`.
-_PAST_DOCUMENT = lazy_regex(
-    r"(?i)(?:^|/)(?:change[-_]?log|changes|history|news|release[-_]?notes)[^/]*$|[0-9]{4}-[0-9]{2}-[0-9]{2}"
-    r"|(?:^|/)[._]?(?:plans?|reports?|reviews?|audits?|releases|sessions|handoffs?|archived?|blog|posts|versioned_docs)/"
 )
 _MAX_LABEL_LENGTH = 300
 
@@ -68,7 +64,7 @@ class IndexFinder:
         entries = self._record.entries_by_path.get(document.path)
         if entries and entries[0].form == "file":
             return []
-        if not entries and not self._is_index_file(document.path) and _PAST_DOCUMENT.search(document.path):
+        if not entries and not self._is_index_file(document.path) and is_past_document(document.path):
             return []
         sections = [*self._read_tables(document), *self._read_lists(document)]
         sections.sort(key=lambda section: section.lines[0].span)

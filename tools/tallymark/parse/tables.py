@@ -72,6 +72,8 @@ _COLUMN_BY_SPACELESS_NAME = {
 _INDEX_HEADING = lazy_regex(r"(?i)[\W\d]*(?:(?:\w+ )?index|index (?:of|by) [\w ]+)(?: ?[(:–—].*)?")
 # Matches `<!-- a remark -->`.
 _HTML_COMMENT = lazy_regex("<!--[^>]*-->")
+# Matches a code span with several words, such as "`wc -l`".
+_COMMAND_CELL = lazy_regex("`[^` ]+ [^`]+`")
 _WORD = lazy_regex("[A-Za-z]+")
 
 
@@ -88,14 +90,24 @@ class ClassifiedTable(NamedTuple):
         return dict(zip(self.columns, row.cells, strict=False))
 
     def is_ragged(self, row: TableRow) -> bool:
-        """Tell whether a row has too few or too many cells.
+        """Tell whether a row's cells cannot be matched with the columns.
 
-        GitHub drops an extra cell, which is harmless if that cell is only a comment.
+        As on GitHub, the cells that a row lacks at its end are empty, and an extra cell is dropped. That is harmless
+        if the extra cell is only a comment.
         """
         if len(row.cells) < len(self.columns):
-            return True
+            is_plain_text = "|" not in self.document.source.text[row.span.start : row.span.end]
+            return is_plain_text or self._has_shifted_command(row)
         extra_cells = row.cells[len(self.columns) :]
         return not all(_HTML_COMMENT.fullmatch(cell.raw) for cell in extra_cells)
+
+    def _has_shifted_command(self, row: TableRow) -> bool:
+        """Tell whether a short row lacks an earlier cell, so that its WITNESS would be run as its COMMAND."""
+        if "command" not in self.columns[2 : len(row.cells)]:
+            return False
+        position = self.columns.index("command")
+        value, command = (cell.raw for cell in row.cells[position - 2 : position])
+        return bool(_COMMAND_CELL.fullmatch(command)) and not _WORD.search(value)
 
     def make_problem(
         self, offset: int, message: str, hint: str, id: str | None = None, status: FindingStatus = "fail"

@@ -1,20 +1,27 @@
 """The `fields` rule checks that each entry has the fields that tallymark.yaml requires, with allowed values."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import date
 
 from tallymark.fixes.tables import format_markdown_table
-from tallymark.model.config import FieldRule
-from tallymark.model.entries import Entry, FieldValue, Row
-from tallymark.model.facts import Facts
+from tallymark.model.config import FieldCondition, FieldRule
+from tallymark.model.entries import Entry, FieldValue
+from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import FAULT_HOST_FILE, AppendText, EditDocuments, Fault
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.ids import format_id_like, parse_user_id
 from tallymark.model.record import Record
 from tallymark.model.rule_definitions import Check, Rule
-from tallymark.rules.numbering import check_orphan_index_lines
+from tallymark.rules.index_fields import (
+    check_duplicate_index_lines,
+    check_index_coverage,
+    check_index_status,
+    merge_missing_columns,
+)
+from tallymark.rules.numbering import check_incomplete_indexes, check_orphan_index_lines
 from tallymark.util.text import find_closest_match, format_did_you_mean, format_list, shorten
-from tallymark.util.values import find_date, get_first_clause, get_first_word, is_field_match
+from tallymark.util.values import find_date, get_first_clause, is_field_match
 
 # A value made only of these characters counts as empty, unless it is one of the allowed values.
 _FILLER_CHARACTERS = "-–—. "
@@ -23,35 +30,41 @@ _FILLER_CHARACTERS = "-–—. "
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report missing fields and disallowed values, and index lines that are repeated or have another status."""
     yield from _check_configured_series(record)
+    yield from _check_conditions(record)
     for entry in record.entries:
         rules = [rule for rule in record.config.field_rules if is_field_required(rule, entry)]
         if rules:
             values = entry.list_values(record.documents[entry.place.path])
-            for rule in rules:
-                yield from _check_field(entry, rule, values)
+            findings = [finding for rule in rules for finding in _check_field(entry, rule, values)]
+            yield from merge_missing_columns(record, entry, findings)
         if entry.index_values:
-            yield from _check_index_status(entry)
-    yield from _check_duplicate_index_lines(record)
+            yield from check_index_status(entry)
+    yield from check_duplicate_index_lines(record)
 
 
 def check_required_fields(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Check the fields and the index, and report a skip if no field is required, since the user asked by name."""
+    """Check the fields and the indexes, and say what is left unchecked, since the user asked by name."""
     yield from check(record, facts)
     yield from check_orphan_index_lines(record)
+    yield from check_incomplete_indexes(record, facts)
+    yield from check_index_coverage(record, facts)
     if not record.config.field_rules:
-        hint = "list them, as in `fields: {E: {Severity: [low, high]}}`"
+        has_index = facts.incomplete_indexes or any(row.is_in_index_table for row in record.rows)
         yield Finding(
-            rule="fields", status="skip", message="tallymark.yaml asks for no field, so no value is checked", hint=hint
+            rule="fields",
+            status="note" if has_index else "skip",
+            message="tallymark.yaml asks for no field, so no value is checked",
+            hint="list them, as in `fields: {E: {Severity: [low, high]}}`",
         )
 
 
 def is_field_required(rule: FieldRule, entry: Entry) -> bool:
     """Tell whether a field rule applies to an entry.
 
-    An entry of the rule's series is exempt if it is retracted, or older than the rule's `from`. It is not exempt if
-    the two cannot be compared, as when one has a number and the other a date.
+    An entry of the rule's series is exempt if it is retracted, does not meet the rule's conditions, or is older than
+    the rule's `from`. It is not older if the two cannot be compared, as when one has a number and the other a date.
     """
-    if rule.series != entry.key.series:
+    if rule.series != entry.key.series or not all(_is_met(condition, entry) for condition in rule.conditions):
         return False
     first_key = parse_user_id(rule.first_id or "")
     if first_key.is_dated and entry.key.is_dated:
@@ -61,6 +74,32 @@ def is_field_required(rule: FieldRule, entry: Entry) -> bool:
     else:
         is_older = first_key.is_numbered and entry.key.is_numbered and entry.key < first_key
     return not entry.is_retracted and not is_older
+
+
+def _is_met(condition: FieldCondition, entry: Entry) -> bool:
+    texts = [
+        *entry.render_field(condition.name),
+        *(cell.text for cell in entry.index_values if cell.name == condition.name),
+    ]
+    return any(is_field_match(text, value) for text in texts for value in condition.values)
+
+
+def _check_conditions(record: Record) -> Iterator[Finding]:
+    """Report each condition that can never hold, since the field that depends on it would never be checked."""
+    rule_by_field = {(rule.series, rule.name): rule for rule in record.config.field_rules}
+    for rule in record.config.field_rules:
+        entries = [entry for entry in record.entries if entry.key.series == rule.series]
+        for condition in rule.conditions:
+            other_rule = rule_by_field.get((rule.series, condition.name))
+            allowed_values = other_rule.allowed_values if other_rule else ()
+            finding = Finding(rule="fields", status="fail", message="", place=condition.place)
+            for value in condition.values:
+                if allowed_values and not any(is_field_match(value, allowed) for allowed in allowed_values):
+                    message = f"`when` has `{value}`, which is not allowed for {condition.label}"
+                    yield replace(finding, message=message, hint=f"write one of {format_list(allowed_values, 12)}")
+            if entries and not other_rule and not any(entry.render_field(condition.name) for entry in entries):
+                message = f"`when` names the field {condition.label}, which no entry has, so none needs {rule.label}"
+                yield replace(finding, status="note", message=message, hint="correct it, if it is misspelt")
 
 
 def _check_configured_series(record: Record) -> Iterator[Finding]:
@@ -103,6 +142,8 @@ def _report_missing_field(entry: Entry, rule: FieldRule, field_names: set[str]) 
         message = f"it has no field {rule.label}"
         if similar_name := find_closest_match(rule.name, field_names, min_similarity=0.8):
             message += f"; is that its `{similar_name}`?"
+    if rule.conditions:
+        message += f"; it needs one because its {' and its '.join(map(str, rule.conditions))}"
     choices = f", with one of {format_list(rule.allowed_values, 12)}" if rule.allowed_values else ""
     hint = f"give it that field{choices}; to spare older entries, set `from` in tallymark.yaml"
     return Finding(
@@ -127,61 +168,24 @@ def _report_disallowed_value(entry: Entry, rule: FieldRule, value: FieldValue) -
     )
 
 
-def _check_index_status(entry: Entry) -> Iterator[Finding]:
-    """Report an index line whose status differs from the entry's, as happens when only the entry is updated."""
-    for cell in entry.index_values:
-        if cell.name != "status":
-            continue
-        index_status = get_first_word(cell.text)
-        if index_status and entry.status and index_status.lower() != entry.status:
-            yield Finding(
-                rule="fields",
-                status="note",
-                message=f"the index has the status `{index_status}`, and the entry has `{entry.status}`",
-                place=cell.place,
-                id=entry.id,
-                hint="make them agree",
-                related=(entry.place,),
-            )
-
-
-def _check_duplicate_index_lines(record: Record) -> Iterator[Finding]:
-    """Report each index line that has the same id, heading and columns as an earlier line."""
-    first_rows: dict[object, Row] = {}
-    for row in record.rows:
-        if not row.is_in_index_table:
-            continue
-        heading = record.documents[row.place.path].find_heading_before(row.span.start)
-        columns = tuple(row.cells)
-        first_row = first_rows.setdefault((row.key, heading, columns), row)
-        if first_row is not row:
-            yield Finding(
-                rule="fields",
-                status="fail",
-                message=f"the index has a second line for {row.id}",
-                place=row.place,
-                id=row.id,
-                hint="keep one",
-                related=(first_row.place,),
-                about="index",
-            )
-
-
 def _build_faults(record: Record) -> Iterator[Fault]:
-    """Yield a fault for each series that has field rules, which takes a required field from one entry."""
-    for series in dict.fromkeys(rule.series for rule in record.config.field_rules):
-        if requirement := _find_required_field(record, series):
+    """Yield faults that take a required field from an entry: one for each series, and one for each `when`."""
+    rules = record.config.field_rules
+    groups = [[rule] for rule in rules if rule.conditions]
+    for series in dict.fromkeys(rule.series for rule in rules):
+        groups.append([rule for rule in rules if rule.series == series and not rule.conditions])
+    for group in groups:
+        if requirement := _find_required_field(record, group):
             rule, entry = requirement
             yield Fault(f"{entry.id} without its {rule.label}", _build_field_removal(record, rule, entry))
 
 
-def _find_required_field(record: Record, series: str) -> tuple[FieldRule, Entry] | None:
-    """Return the series' first field rule that applies to an entry, and the last entry that it applies to."""
-    for rule in record.config.field_rules:
-        if rule.series == series:
-            for entry in reversed(record.entries):
-                if is_field_required(rule, entry):
-                    return rule, entry
+def _find_required_field(record: Record, rules: Sequence[FieldRule]) -> tuple[FieldRule, Entry] | None:
+    """Return the first of the rules that applies to an entry, and the last entry that it applies to."""
+    for rule in rules:
+        for entry in reversed(record.entries):
+            if is_field_required(rule, entry):
+                return rule, entry
     return None
 
 
@@ -209,7 +213,12 @@ def _build_required_field_faults(record: Record) -> Iterator[Fault]:
 RULE = Rule(
     checks=[
         Check(name="fields", run=check, faults=_build_faults, is_in_use=lambda record: bool(record.config.field_rules)),
-        Check(name="required-fields", run=check_required_fields, faults=_build_required_field_faults),
+        Check(
+            name="required-fields",
+            run=check_required_fields,
+            faults=_build_required_field_faults,
+            needs=(FactKind.INCOMPLETE_INDEXES,),
+        ),
     ],
     should_report_unchecked=False,
 )

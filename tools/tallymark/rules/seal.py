@@ -30,6 +30,15 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from _check_unsealed_predictions(record, predictions)
 
 
+def check_required_seals(record: Record, facts: Facts) -> Iterator[Finding]:
+    """Check the seals, and fail if there is none, since whoever asks for this check by name relies on one."""
+    yield from check(record, facts)
+    if not record.seals:
+        message = "--receipt checks that sealed text is unchanged, and nothing is sealed"
+        hint = "run `tallymark seal FILE#anchor`, with `--until ANCHOR` to stop at a heading"
+        yield Finding(rule="seal", status="fail", message=message, hint=hint)
+
+
 def _check_section(record: Record, seal: Seal, section: SealedSection | CheckError) -> Iterator[Finding]:
     """Report a sealed section that is missing, or whose digest differs from the seal's."""
     if isinstance(section, CheckError):
@@ -196,16 +205,15 @@ def _has_seals_or_predictions(record: Record) -> bool:
     return bool(record.seals) or any(row.prediction for row in record.prediction_rows)
 
 
+_CHECK = Check(
+    name="seal",
+    run=check,
+    faults=_build_faults,
+    needs_if={FactKind.BASE: lambda record: bool(record.seals)},
+    is_in_use=_has_seals_or_predictions,
+)
 RULE = Rule(
-    checks=[
-        Check(
-            name="seal",
-            run=check,
-            faults=_build_faults,
-            needs_if={FactKind.BASE: lambda record: bool(record.seals)},
-            is_in_use=_has_seals_or_predictions,
-        ),
-    ],
+    checks=[_CHECK, _CHECK._replace(name="required-seals", run=check_required_seals)],
     count_checked=lambda record, facts: {"seals": len(record.seals)},
     should_report_unchecked=False,
 )

@@ -26,15 +26,17 @@ _STOP_WORD = lazy_regex(
     rf"(?i)of|the|an?|and|or|to|in|on|at|by|for|from|with|as|is|are|was|were|has|have|had|that|which|its|their|these|"
     rf"those|per|than|then|not|no|it|this|but|if|when|so|more|fewer|less|{NUMBER_WORD_PATTERN}"
 )
-# Matches the end of the text before a number that is not an exact count, such as `about `, `3 to ` or `step `. Such a
+# Matches the end of the text before a number that is not an exact count, such as `about `, `3 to ` or `v`. Such a
 # number is an estimate, a bound, the end of a range, a year or part of a name.
 _NON_COUNT_PREFIX = lazy_regex(
     rf"(?i)(?:[~≈≥≤<>±#§$€£=/]=? ?|\w[-–/:.]|[0-9] ?[-–] |(?:[0-9]|\b(?:{NUMBER_WORD_PATTERN})) (?:to|or|through) |"
-    r"\bbetween \w+ and |"
+    r"(?<![^\W_])[a-z]+\Z|\bbetween \w+ and |"
     r"\b(?:about|around|roughly|approx\.?|approximately|nearly|almost|some|over|under|than|least|most|up to|circa|"
     r"step|section|chapter|version|level|phase|tier|layer|page|line|rule|item|table|figure|no\.|adr|decision|entry|"
     r"exit|http|python|last|first|next|top|latest|no|every|any|each|per) )\Z"
 )
+# Matches a name at the end of a text: `OAuth ` anywhere, or `the Pydantic ` inside a sentence.
+_TRAILING_NAME = lazy_regex(r"(?:\b[A-Za-z]+[A-Z]|[a-z,] [A-Z])[A-Za-z]* \Z")
 # Matches `since 2024` at the end of a text.
 _TRAILING_YEAR = lazy_regex(r"(?i)\b(?:in|the|from|of|since|early|late|all|[0-9]+,) (?:19|20)[0-9]{2}\Z")
 # Matches the `<!--=` of `<!--=DRV-01-->`.
@@ -74,6 +76,13 @@ class CountPhrase(NamedTuple):
             return True
         heading = self.document.find_heading_before(self.start)
         return heading is not None and self.start < heading.end
+
+    @property
+    def follows_name(self) -> bool:
+        """Whether its digits follow a name, and so are likely to be a version, as in `the Pydantic 2 models`."""
+        if not self.numeral.text.isdigit() or self.is_in_heading_or_label:
+            return False
+        return _TRAILING_NAME.search(self.document.prose, max(self.start - 60, 0), self.start) is not None
 
     @property
     def is_past_or_hypothetical(self) -> bool:

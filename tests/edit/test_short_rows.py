@@ -1,0 +1,33 @@
+"""The writers fill a cell that a row lacks at its end."""
+
+import pytest
+
+from kit import brief
+
+
+@pytest.mark.parametrize(
+    ("row", "filled"),
+    [("| C1 | `echo 2` |", "| C1 | `echo 2` | | 2 |"), ("C1 | `echo 2`", "C1 | `echo 2` | | 2")],
+)
+def test_fix_writes_a_value(repo, row, filled):
+    head = "| ID | COMMAND | FACT | VALUE |\n|-|-|-|-|\n"
+    repo.put("AGENTS.md", f"{head}{row}\n").push()
+    repo.call("fix")
+    assert repo.read("AGENTS.md") == f"{head}{filled}\n"
+
+
+def test_new_says_where_a_commit_is_cited(repo):
+    commit = repo.push()[:12]
+    repo.add(
+        f"See commit {commit}.\n\n## Citations\n\n| HASH | REPOSITORY | CITED IN |\n|-|-|-|\n| {commit} | org/log |"
+    )
+    repo.call("new", "F", "Third", "--body", f"Again in commit {commit}.")
+    assert f"| {commit} | org/log |" in repo.read("LEDGER.md")
+    assert brief(repo.published()) == []
+
+
+def test_recheck_writes_the_verdict(repo):
+    rows = "| ID | CLAIM | DATE | SOURCE | STATUS | BASIS | EXPIRES |\n|-|-|-|-|-|-|-|\n| A1 | So. | 2026-01-05 | me |"
+    repo.claim("2", "tallymark count files 'src/*'").add(rows, "AGENTS.md").push()
+    repo.call("recheck", "A1", "--evidence=DRV-01", "--expires=2026-12-01", "--basis=derived", "--as-of=2026-07-01")
+    assert repo.read("AGENTS.md").endswith("| A1 | So. | 2026-07-01 | DRV-01 | | derived | 2026-12-01 |\n")
