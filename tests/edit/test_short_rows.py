@@ -2,8 +2,6 @@
 
 import pytest
 
-from kit import brief
-
 
 @pytest.mark.parametrize(
     ("row", "filled"),
@@ -14,16 +12,6 @@ def test_fix_writes_a_value(repo, row, filled):
     repo.put("AGENTS.md", f"{head}{row}\n").push()
     repo.call("fix")
     assert repo.read("AGENTS.md") == f"{head}{filled}\n"
-
-
-def test_new_says_where_a_commit_is_cited(repo):
-    commit = repo.push()[:12]
-    repo.add(
-        f"See commit {commit}.\n\n## Citations\n\n| HASH | REPOSITORY | CITED IN |\n|-|-|-|\n| {commit} | org/log |"
-    )
-    repo.call("new", "F", "Third", "--body", f"Again in commit {commit}.")
-    assert f"| {commit} | org/log |" in repo.read("LEDGER.md")
-    assert brief(repo.published()) == []
 
 
 def test_recheck_writes_the_verdict(repo):

@@ -229,3 +229,19 @@ def test_history_shows_how_long_the_index_lacked_an_entry(blank):
     write(start(blank, lines(LIST, 1, 2)), 3).push()
     blank.put(README, lines(LIST, 1, 2, 3)).push()
     assert "this index lacks 0003" in blank.call("history").out
+
+
+def test_the_index_of_a_memory_folder(blank):
+    def write_note(slug, title, description):
+        blank.put(f"memory/{slug}.md", f"---\nname: {title}\ndescription: {description}\n---\nSo.\n")
+
+    index = "- [Tabs](tabs.md) — never spaces\n- [Small commits](commits.md) — one idea in each (since May)\n"
+    write_note("tabs", "Indent with tabs", "The editor is set to it")
+    write_note("commits", "Small commits", "They are easier to review")
+    blank.put("memory/MEMORY.md", index).push()
+    write_note("dry-run", "Try a dry run", "It shows the diff")
+    assert brief(check(blank)) == ["fail numbering dry-run"]
+    blank.call("fix")
+    assert blank.read("memory/MEMORY.md") == f"{index}- [Try a dry run](dry-run.md) — It shows the diff\n"
+    blank.call("new", "NOTE", "Pin versions")
+    assert blank.read("memory/MEMORY.md").endswith("diff\n- [Pin versions](pin-versions.md)\n")

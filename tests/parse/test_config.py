@@ -67,9 +67,9 @@ def test_a_named_record_with_no_entry_fails(repo):
 
 
 def test_excluded_files_are_no_documents_but_keep_their_anchors(repo):
-    repo.put("vendor/deep/x.md", "# Here\n[gone](gone.md) F9\n").add("[there](vendor/deep/x.md#here)")
+    repo.put("cases/deep/x.md", "# Here\n[gone](gone.md) F9\n").add("[there](cases/deep/x.md#here)")
     assert len(brief(repo.published())) == 2
-    assert brief(repo.put("tallymark.yaml", "exclude: [vendor/**]").published()) == []
+    assert brief(repo.put("tallymark.yaml", "exclude: [cases/**]").published()) == []
 
 
 @pytest.mark.parametrize(

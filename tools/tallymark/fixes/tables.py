@@ -70,8 +70,6 @@ def update_cited_in_cell(record: Record, row: CitationRow, ids: Sequence[str]) -
 
     Ids can be added to any cell. They are removed only from a bare list, never from a cell with links or remarks.
     """
-    if extension := extend_short_row(record, row.place, "cited in", ", ".join(ids)):
-        return [extension]
     path = row.place.path
     document = record.documents[path]
     start = record.to_offset(row.cited_in.place)
