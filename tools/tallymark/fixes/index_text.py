@@ -145,7 +145,7 @@ class IndexLineWriter:
         example = line.entry
         path = _find_path(text, example)
         if path:
-            text = text.replace(path, _PATH)
+            text = text.replace(path, _PATH, 1)
         titles = {self._record.get_markdown_title(example), example.title, escape_markdown(example.title)}
         for title in sorted(titles, key=lambda title: (-len(title), title)):
             if title and _TITLE not in text:
@@ -218,11 +218,13 @@ def _mark_link(text: str, span: Span) -> str:
 
 
 def _find_path(text: str, entry: Entry) -> str:
-    """Return the name of an entry's file as a text has it, with any folders and extension."""
+    """Return the name of an entry's file as a text has it, with any folders and extension, unless it is in a phrase."""
     if entry.form != "file":
         return ""
     stem = re.escape(_get_stem(entry))
-    match = re.search(rf"\[\[{stem}\]\]|(?<![\w./-])(?:[\w.-]++/)*?{stem}(?:/\w++)?(?:\.\w++)?(?![\w-])", text)
+    match = re.search(
+        rf"\[\[{stem}\]\]|(?<![\w./-])(?<!\w )(?:[\w.-]++/)*?{stem}(?:/\w++)?(?:\.\w++)?(?![\w-]| \w)", text
+    )
     return match[0] if match else ""
 
 
