@@ -236,7 +236,7 @@ def test_the_index_of_a_memory_folder(blank):
         blank.put(f"memory/{slug}.md", f"---\nname: {title}\ndescription: {description}\n---\nSo.\n")
 
     index = "- [Tabs](tabs.md) — never spaces\n- [Small commits](commits.md) — one idea in each (since May)\n"
-    write_note("tabs", "Indent with tabs", "The editor is set to it")
+    write_note("tabs", "Use tabs", "The editor is set to it")
     write_note("commits", "Small commits", "They are easier to review")
     blank.put("memory/MEMORY.md", index).push()
     write_note("dry-run", "Try a dry run", "It shows the diff")

@@ -160,7 +160,7 @@ class IndexLineWriter:
     def _fill(self, template: _Template, entry: Entry, fields: Mapping[str, str]) -> str:
         """Return a template with the entry's own parts, and without its other words."""
         target = self._write_target(template.line, entry)
-        summaries = (text for name in _SUMMARY_FIELDS for text in entry.render_field(name))
+        summaries = (text for name in _SUMMARY_FIELDS for text in entry.render_field(name) if text != entry.title)
         example_text = self._get_text(template.line.span)
         values = {
             _TITLE: self._write_title(entry, is_in_link=_is_in_link(template.text, _TITLE)),
