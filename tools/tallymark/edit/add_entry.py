@@ -67,7 +67,7 @@ def _list_body_forms(record: Record, raw_body: str) -> Iterator[str]:
 
 def _find_checked_field_names(record: Record) -> set[str]:
     """Return the names of the fields that a rule, a look-up or a count reads."""
-    names = {"status", "expires", "basis", "evidence", *(rule.name for rule in record.config.field_rules)}
+    names = {"status", "expires", "basis", "evidence", *record.config.field_names}
     for claim in record.claims:
         for command in claim.commands:
             conditions = (argument.removeprefix("--where=") for argument in command.query_args if "=" in argument)

@@ -206,7 +206,7 @@ class EntryStyle:
         table = self._document.find_tables_in(Span(0, example_entry.span.end))[-1]
         example_row = next(row for row in table.rows if row.span.start >= example_entry.span.start)
         cells = build_entry_cells(
-            example_entry, example_row, written_id=written_id, title=title, fields=fields, body=body
+            example_entry, table.head, written_id=written_id, title=title, fields=fields, body=body
         )
         table_entries = [entry for entry in self._file_entries if table.span.start < entry.span.start < table.span.end]
         if is_newest_first(table_entries):

@@ -98,11 +98,12 @@ def _count_rows(snapshot: Snapshot, query: Namespace) -> int:
         column = normalize_column_name(typed_column)
         _require_known_name(column, columns, problem="the table has no column", plural_noun="columns")
         for row in rows:
-            if len(row.cells) != len(columns):
+            if len(row.cells) > len(columns):
                 place = document.source.to_place(row.span.start)
-                raise CheckError(f"the row at {place} has too few or too many cells", "give it a cell for each column")
+                raise CheckError(f"the row at {place} has too many cells", r"write a | inside a cell as \|")
         column_index = columns.index(column)
-        rows = [row for row in rows if is_field_match(render_multiline(row.cells[column_index].raw), wanted)]
+        cells = ("".join(cell.raw for cell in row.cells[column_index : column_index + 1]) for row in rows)
+        rows = [row for row, cell in zip(rows, cells, strict=True) if is_field_match(render_multiline(cell), wanted)]
     return len(rows)
 
 

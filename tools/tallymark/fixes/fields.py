@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tallymark.fixes.markdown_literals import escape_table_cell
+from tallymark.fixes.tables import extend_short_row
 from tallymark.model.document import Document, Span
 from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
@@ -152,7 +153,8 @@ def insert_field_below(record: Record, entry: Entry, offset: int, name: str, val
     line_end = document.source.find_line_end(offset)
     default_line = FieldStyle().format_statement(name, value)
     if entry.form == "row":
-        return _append_to_longest_cell(entry, default_line)
+        extension = extend_short_row(record, entry.place, name.casefold(), value)
+        return extension or _append_to_longest_cell(entry, default_line)
     if entry.form == "lead-in":
         indent = re.sub("[^>]", " ", text[entry.span.start : entry.heading.start].rstrip("*_~"))
         return Edit(document.path, line_end, line_end, f"\n{indent}{default_line}")

@@ -18,6 +18,7 @@ from tallymark.fixes.fields import (
 from tallymark.fixes.front_matter import build_relation_key_edit, format_note_name, is_note
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, quote_if_relation, sanitize_inline
 from tallymark.fixes.statuses import build_index_status_edits, build_superseded_edit, find_active_statuses
+from tallymark.fixes.tables import extend_short_row
 from tallymark.model.entries import Entry, Field, Item, Row
 from tallymark.model.findings import Edit
 from tallymark.model.ids import ADR_SERIES, parse_id
@@ -190,6 +191,8 @@ def _put_pointer_in_existing_field(record: Record, entry: Entry, relation: Relat
     field = entry.get_field(BACKWARD_PHRASES[relation])
     if field and _is_placeholder(field) and field.form != "yaml":
         return _replace_field_value(record, entry, field, sentence.partition(" by ")[2])
+    if entry.form == "row":
+        return extend_short_row(record, entry.place, BACKWARD_PHRASES[relation], sentence.partition(" by ")[2])
     return None
 
 

@@ -115,7 +115,7 @@ def _read_selected_entries(
     selection: SelectedFiles, config: Config, tree: Tree
 ) -> tuple[list[Entry], list[FormatProblem]]:
     entry_documents = [selection.documents[path] for path in selection.entry_files]
-    configured_fields = {rule.name for rule in config.field_rules}
+    configured_fields = config.field_names
     entries, problems = read_entries(
         entry_documents, selection.single_entry_files, selection.multi_entry_folder_files, configured_fields
     )
