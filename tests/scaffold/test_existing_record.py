@@ -42,7 +42,7 @@ def test_the_manuals_page_from_a_folder_to_a_gate(blank, forge):
 )
 def test_it_accepts_todays_failures_and_no_later_one(blank, settings):
     LAYOUTS["numbers"].write(blank, {3: "Supersedes: 1\nMended in commit abcdef1."}, numbers=(1, 3))
-    blank.put("a.md", "[a](<x, {y}.md>) [a](<x, {y}.md>)").put("README.md", "It has 9 entries.\n").claim("9", "echo 1")
+    blank.put("a.md", "[a](<x, [y].md>) [a](<x, [y].md>)").put("README.md", "It has 9 entries.\n").claim("9", "echo 1")
     (blank.path / "tallymark.yaml").unlink()
     (blank if settings is None else blank.put("tallymark.yaml", settings)).push()
     blank.call("init", "--accept-existing", "--entries", "notes/log.md")
