@@ -164,3 +164,10 @@ def test_chapters_below_decisions_at_the_root_are_no_entries(blank):
     blank.put("0001-a.md", ADR).put("0002-b.md", ADR).put("old/0003-c.md", ADR).put("guide/02-setup.md", "# Setup\n")
     blank.push()
     assert ids(blank, "--entries", ".") == "0001 0002 0003"
+
+
+@pytest.mark.parametrize("authors", ["\n  - @ann\n  - @bo", "[@ann, @bo]"])
+def test_handles_in_front_matter_need_no_quotes(blank, authors):
+    blank.put("docs/adr/0001-a.md", f"---\nauthors: {authors}\nstatus: accepted\n---\n# 1. A\n")
+    assert brief(blank.published(), "fail") == []
+    assert blank.call("count", "entries", "--where", "authors=@bo").out == "1\n"

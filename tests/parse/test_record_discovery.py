@@ -42,6 +42,7 @@ FOUND = [
     ("design/api/0001-a.md design/ui/0002-b.md", ADR, "design/api design/ui"),
     ("text/0001-a.md text/logs/0002-b.md text/logs/0003-c.md", RFC, "text"),
     ("0001-a.md 0002-b.md", ADR, "."),
+    ("adrs/ui/ORG-ADR-UI-0001-a.md", "# A\n\n| | |\n| - | - |\n| Status         | Approved |\n", "adrs"),
     ("docs/adr/use-queues.md", ADR, "docs/adr"),
     ("docs/de/adr/0001-a.md docs/en/adr/0001-a.md", ADR, "docs/en/adr"),
     (".agents/decisions/0001-a.md", ADR, ".agents/decisions"),

@@ -18,6 +18,9 @@ from tallymark.util.text import normalize_name
 _TOP_LEVEL_KEY = lazy_regex(r"(?m)^\w.*\n(?:[ -].*\n)*")
 # `description: Tests: use a real one`, whose value is not a whole quoted string or a block.
 _FREE_TEXT_LINE = lazy_regex(r"(?m)^(?P<key>name|description): ++(?P<text>(?![|>]|\"[^\"\n]*\" *$|'[^'\n]*' *$).+)")
+# The `@` of `- @ann` or `authors: [@ann, @bo]`, with which YAML lets no unquoted value start.
+_HANDLE_SIGN = lazy_regex(r"(?<=[-:,] )@|(?<=\[)@")
+_HANDLE_STAND_IN = "\ue000"  # A character for private use, which YAML takes as a letter.
 # The end of `supersededBy`.
 _CAMEL_CASE_BY = lazy_regex("(?<=ed)By$")
 # A character that has a meaning in Markdown, such as `*` or `[`.
@@ -74,23 +77,30 @@ def read_yaml_fields(document: Document, span: Span) -> list[Field]:
 
 
 def _read_header(document: Document, span: Span) -> YamlNode:
-    """Parse the YAML in a span. Agents write a note's name and description unquoted, and read them back as text."""
+    """Parse the YAML in a span, allowing what people leave unquoted: `@ann`, and a note's name and description."""
     source = document.source
-    try:
+    with suppress(CheckError):
         return read_yaml(source, span)
-    except CheckError:
-        lines = list(_FREE_TEXT_LINE.finditer(source.text, span.start, span.end))
-        if not lines or not is_named_note(source.text):
-            raise
-    text = source.text[: span.end]
+    lines = list(_FREE_TEXT_LINE.finditer(source.text, span.start, span.end)) if is_named_note(source.text) else []
+    text = source.text[: span.start] + _HANDLE_SIGN.sub(_HANDLE_STAND_IN, source.text[span.start : span.end])
     for line in lines:
         text = text[: line.start("text")] + "x" * len(line["text"]) + text[line.end("text") :]
-    header = read_yaml(SourceText(source.path, text), span)
+    header = _restore_handles(read_yaml(SourceText(source.path, text), span))
     for line in lines:
         if isinstance(header.value, dict):
             value = YamlNode(line["text"].strip(), Span(*line.span("text")))
             header.value[line["key"]] = YamlPair(Span(*line.span("key")), value)
     return header
+
+
+def _restore_handles(node: YamlNode) -> YamlNode:
+    """Return a node with `@` in place of its stand-in, at any depth."""
+    if isinstance(node.value, str):
+        return node._replace(value=node.value.replace(_HANDLE_STAND_IN, "@"))
+    if isinstance(node.value, list):
+        return node._replace(value=[_restore_handles(child) for child in node.value])
+    pairs = {key: pair._replace(node=_restore_handles(pair.node)) for key, pair in node.value.items()}
+    return node._replace(value=pairs)
 
 
 def _lift_metadata(pairs: dict[str, YamlPair]) -> dict[str, YamlPair]:

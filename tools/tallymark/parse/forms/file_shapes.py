@@ -6,8 +6,8 @@ from tallymark.util.regexes import lazy_regex
 
 # What may stand before a label on its line: `## 2. `, `- **` or `| `.
 _LINE_START_PATTERN = r"^[^\w\n]{0,12}+(?:[0-9]{1,2}\.?[^\w\n]{1,4}+)?"
-# What ends a label: the `:` of `Status: x`, or the end of a heading's line.
-_LABEL_END_PATTERN = r"[*_ ]{0,4}+(?:[:：.|]|$)"
+# What ends a label: the `:` of `Status: x`, the end of a padded cell, or the end of a heading's line.
+_LABEL_END_PATTERN = r"[*_ ]{0,4}+(?:[:：.]| {0,80}+\||$)"
 _STATUS_PATTERN = r"status|stage|state|statut|estado|stato|статус|状态|狀態|ステータス|상태"
 _DECISION_PATTERN = (
     r"(?:the )?d[eé]cisi[oó]n(?:s|e| outcome)?|decisão|entscheidung|besluit|beslut|decyzja|решение|决策|决定|決定|결정"
