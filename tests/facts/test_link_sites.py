@@ -53,7 +53,7 @@ SITES = {
         "docs/guide/a.md",
         "../setup/ /w/guide/setup/#warm setup.md#1-cafe-a_b setup.md#same_1 ../../img/a.png /w/old/ /w/",
         "setup /guide/setup/ /w/gone/ setup.md#heat gone.md ../setup.html",
-        "../index.md#widget.Parser",
+        "../index.md#widget.Parser ../../feed_rss_created.xml",
     ),
     "mdbook": (
         {"book.toml": '[book]\nsrc = "b"', "b/setup.md": HEAT, "b/part/README.md": ""},
@@ -98,11 +98,14 @@ SITES = {
         "",
     ),
     "mintlify": (
-        {"d/docs.json": '{"navigation": [], "redirects": [{"source": "/old"}]}', "d/guide/setup.mdx": HEAT},
+        {
+            "d/docs.json": '{"navigation": [], "redirects": [{"source": "/old"}]}',
+            "d/guide/setup.mdx": HEAT + '<Step title="Go on">',
+        },
         "d/a.mdx",
         "/guide/setup#1-cafe-ab guide/setup /old",
         "/guide/gone /guide/setup#gone",
-        "",
+        "/guide/setup#go-on",
     ),
     "zola": (
         {"config.toml": 'base_url = "/"', "content/guide/first_steps.md": HEAT},
@@ -125,6 +128,8 @@ SITES = {
         "gone.md",
         "",
     ),
+    "wiki": ({"wiki/Home.md": "", "wiki/x/First steps.md": ""}, "wiki/a.md", "Home First-steps", "Gone", ""),
+    "a part of a page": ({"mkdocs.yml": ""}, "docs/snippets/a.md", "", "/gone/", "#elsewhere"),
     "settings that do not parse": ({"mkdocs.yml": "a: ["}, "docs/a.md", "", "gone.md", "/guide/"),
     "mdx with no settings": ({}, "docs/a.mdx", "", "gone.md", "/guide/"),
     "no site": ({"config.toml": "", "docs/setup.md": HEAT}, "docs/a.md", "", "/setup setup setup.md#warm", ""),
@@ -144,6 +149,14 @@ def test_links_of_a_site(repo, name):
         for place in (finding.place, *finding.related)
     }
     assert statuses == dict.fromkeys(dead.split(), "fail") | dict.fromkeys(unknown.split(), "note")
+
+
+def test_a_site_at_the_root_hides_no_rename_and_no_ignored_file(repo):
+    repo.put("_config.yml", "theme: minima").put(".gitignore", "out/").put(
+        "README.md", "[a](/src/) [b](out/a.md)"
+    ).commit()
+    repo.git("mv", "src", "lib")
+    assert [(f.status, f.actual) for f in repo.check(only="link").findings] == [("fail", "/lib/"), ("fail", None)]
 
 
 def test_a_file_outside_the_site_is_read_as_on_github(repo):

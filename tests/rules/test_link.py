@@ -11,7 +11,7 @@ from kit import brief, only
         "[out](../../../issues) [mail](mailto:a@example.com) `[code](gone)` <!-- [a](gone) --> \\[a](gone)",
         '<a name="Spot"></a> [a](#Spot) ![b][src]\n\n[src]: /src/a.py\n[//]: # (a remark)',
         '<h2 align="center">In <b>HTML</b></h2>\n\n[a](#in-html)',
-        "[a]({{site.url}}/x)",
+        "[a]({{site.url}}/x) [b](<{% link x %}>) [c](localhost:3000) [d](tel:112) [e](#page:~:text=a)",
         "A note[^1] and x[i][j].\n\n[^1]: word",
     ],
 )
@@ -28,6 +28,8 @@ def test_good_links(repo, text):
         ("[a][b]\n\n[b]: gone.md", "gone.md"),
         ('<img alt="a > b" src="gone.png">', "gone.png"),
         ("[a](gone.md:12)", "gone.md:12"),
+        ("[a](LEDGER)", "did you mean `LEDGER.md`"),
+        ("[a](./src:12)", "src:12"),
         ("[a](ledger.md)", "git has LEDGER.md"),
         ("[a](LEDGER.md#f1-an-older-title)", "did you mean `f1-the-cache-served-stale-prices`"),
         ("[a](#nowhere)", "README.md has no anchor"),
@@ -152,7 +154,7 @@ def test_a_line_as_editors_write_it_is_a_note_that_fix_rewrites(repo):
 
 
 def test_a_deleted_definition_fails_once_and_brackets_never_do(repo, forge):
-    text = "[a][Job], [b][job]\n\n[the guide] and rows[i][j], [x][never] and `[c][j]`\n\n"
+    text = "[a][Job]: [b][job]\n\n[the guide] and rows[i][j], [x][never] and `[c][j]`\n\n"
     assert list_findings(repo.put("a.md", text + "[job]: src\n[the guide]: src\n[j]: src\n")) == []
     assert list_findings(repo.put("a.md", text)) == [("fail", "a.md", 1), ("fail", "a.md", 3)]
     assert brief(forge.clone(repo.path.name, "--depth", "1").check(only="link")) == ["pending link"]
@@ -195,6 +197,7 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
         repo.put(path, f"[a](gone{number}.md)")
     repo.put("b.md", "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [e](ann@example.com) [f](node_modules/a)")
     repo.put(".github/copilot-instructions.md", "[a](src/a.py)")
+    repo.put("b.md", "<!-- This file is auto-generated. -->\n" + repo.read("b.md") + " [g](gone)")
     found = list_findings(repo)
     assert [path for status, path, _ in found if status == "fail"] == failures
     assert {path for status, path, _ in found if status == "note"} == {

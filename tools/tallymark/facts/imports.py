@@ -78,7 +78,7 @@ def _is_meant_as_import(tree: Tree, item: Import) -> bool:
     # A prompt often names the files that an earlier step writes.
     if _PROMPT_FILE.search(item.quote.document.path) and not is_in_known_folder:
         return False
-    is_document = is_markdown(written) or written.endswith(".mdc")
+    is_document = is_markdown(written)
     return is_explicit or is_document or is_in_known_folder or is_alone_on_line(item)
 
 

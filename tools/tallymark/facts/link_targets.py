@@ -1,7 +1,5 @@
 """Find what each link into the repository leads to. Sites, settings and the history are read only for a dead one."""
 
-from urllib.parse import unquote
-
 from tallymark.facts.links.definitions import find_deleted_definitions
 from tallymark.facts.links.files import FileFinder
 from tallymark.facts.links.own_urls import find_own_url_targets
@@ -9,6 +7,10 @@ from tallymark.facts.renames import RenameFinder
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.regexes import lazy_regex
+
+# Matches `{{` or `{%`, which Markdown may have percent-encoded.
+_TEMPLATE_OPENING = lazy_regex(r"\{[{%]|%7B%(?:7B|25|%)")
 
 
 def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkReference, LinkTarget]:
@@ -17,7 +19,7 @@ def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkRef
     targets = {}
     template_links = []
     for link in snapshot.record.links:
-        if "{{" in unquote(link.target) or "{%" in link.target:
+        if _TEMPLATE_OPENING.search(link.target):
             template_links.append(link)
         elif target := finder.find_target(link.place.path, link.target):
             targets[link] = target

@@ -27,6 +27,7 @@ class LinkTarget(NamedTuple):
     anchors: frozenset[str] | None = None  # The anchors that the file has. None if they are unknown or were not needed.
     line_count: int | None = None  # None for a folder, or a file that was not read.
     similar_path: str | None = None  # For a missing target, a path that differs only in case, slashes or Unicode form.
+    likely_path: str | None = None  # For a missing target, what the link would reach with `.md`, or from the root.
     is_untracked: bool = False  # For a missing target, whether it is on disk but not in git.
     renamed_to: "LinkTarget | None" = None  # For a missing target, what the link would reach if it followed a rename.
     missing_folder: str | None = None  # For a missing target, the highest folder of its path that is missing too.

@@ -17,7 +17,7 @@ _SECTIONS_LABEL = lazy_regex(r"(?m)^ *+[*_]{0,2}(?P<name>SECTIONS)[*_]{0,2}:[*_]
 _URL_SCHEME = lazy_regex(r"[A-Za-z][A-Za-z0-9+-]*:|//")
 # A path that only looks like one with a scheme: `mdc:src/a.py`, `Makefile:12`, `C:/Users/a` or `file:///home/a`.
 _PATH_WITH_COLON = lazy_regex(
-    r"mdc:(?!\w+:)|[A-Z][a-z]\w*+:[0-9]{1,5}(?:[-:][0-9]++)?$|[A-Za-z]:(?:/|%5C)|file:/++(?:Users/|home/|\w:)"
+    r"mdc:(?!\w+:)|[\w-]++:[0-9]{1,6}(?:[-:][0-9]++)?$|[A-Za-z]:(?:/|%5C)|file:/++(?:Users/|home/|\w:)"
 )
 # A target with a template, which is text to Markdown if it has spaces: `]({{ site.baseurl }}/a)`, `]: {% link a %}`.
 _TEMPLATE_TARGET = lazy_regex(r"\](?:\(|:) *+(?P<target>(?:/?\{[{%][^{}\n]++\}\}?)++[^\s()]*+)")

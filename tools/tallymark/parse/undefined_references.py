@@ -8,10 +8,10 @@ from tallymark.util.regexes import lazy_regex
 
 # Matches `[text][label]`, `[label][]` or `[label]`, but not the brackets of `rows[i][j]`, `f()[0]` or `[[name]]`.
 _REFERENCE = lazy_regex(
-    r"\[(?<![A-Za-z0-9\\\])\[]\[)(?<![A-Za-z0-9]_\[)(?P<text>[^\[\]]{1,300}+)\](?:\[(?P<label>[^\[\]]{0,300}+)\])?(?![(\[:])"
+    r"\[(?<![A-Za-z0-9\\\])\[]\[)(?<![A-Za-z0-9]_\[)(?P<text>[^\[\]]{1,300}+)\](?:\[(?P<label>[^\[\]]{0,300}+)\])?(?![(\[])"
 )
-# Matches a text in brackets that is more likely a name for a link than a tag, a box or a number: `setup guide`.
-_LINK_NAME = lazy_regex(r"(?![!^]).*[^\W\d_A-Z].*")
+# Matches the end of `see `.
+_WORD_BEFORE = lazy_regex(r"[\w,] ")
 # Matches the start of `[label]: target`, also in a quote or a list.
 _DEFINITION = lazy_regex(r"(?m)^[ \t>*-]*+\[([^\[\]]{1,300}+)\]:")
 
@@ -21,7 +21,7 @@ class UndefinedReference(NamedTuple):
 
     offset: int
     label: str  # Normalized.
-    is_shortcut: bool  # Whether it is only `[label]`, which is most often plain text.
+    is_likely_text: bool  # Whether it is only `[label]`, or numbers such as `[1][2]`.
 
 
 def find_undefined_references(document: Document) -> Iterator[UndefinedReference]:
@@ -41,14 +41,17 @@ def find_undefined_references(document: Document) -> Iterator[UndefinedReference
         if defined_labels is None:
             defined_labels = list_defined_labels(text)
         if label.strip() and not label.startswith("^") and normalize_label(label) not in defined_labels:
-            yield UndefinedReference(start, normalize_label(label), is_shortcut)
+            yield UndefinedReference(start, normalize_label(label), is_shortcut or match["text"].isdigit())
 
 
 def _may_be_shortcut(document: Document, start: int, label: str) -> bool:
-    """Tell whether `[label]` has words, and is neither a box to tick nor a tag in a heading."""
+    """Tell whether `[label]` has words, and is neither a box to tick nor a tag such as `[WIP]` or one in a heading."""
     heading = document.find_heading_before(start)
     is_in_heading = heading is not None and start < heading.end
-    return len(label) > 1 and not is_in_heading and _LINK_NAME.fullmatch(label) is not None
+    if len(label) < 2 or is_in_heading or label.startswith(("!", "^")):
+        return False
+    is_in_sentence = _WORD_BEFORE.match(document.prose, max(start - 2, 0), start) is not None
+    return any(map(str.isalpha if is_in_sentence else str.islower, label))
 
 
 def list_defined_labels(text: str) -> set[str]:

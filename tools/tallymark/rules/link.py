@@ -1,75 +1,25 @@
 """The `link` rule checks that links reach a file or a site's page, and its anchor, and that external links answer."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from urllib.parse import unquote
+from collections.abc import Iterator
 
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
-from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference, Record
 from tallymark.model.rule_definitions import Check, Rule
-from tallymark.rules.link_causes import DeadLink, merge_by_cause
-from tallymark.rules.link_messages import explain_dead_link
-from tallymark.rules.link_renames import LinkFixer, check_imports
-from tallymark.syntax.supersession import find_superseded_ids
+from tallymark.rules.link_renames import check_imports
 from tallymark.util.git_urls import strip_url_credentials
-from tallymark.util.text import MAX_GUESSES, format_count
-
-_MAX_RELATED_PLACES = 20
+from tallymark.util.text import format_count
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report each dead link or import, with one finding for each cause."""
     yield from check_imports(record, facts)
-    exempt_links: dict[Exemption, list[LinkReference]] = defaultdict(list)
-    targets = {}
-    for link, target in facts.link_targets.items():
-        if target.exemption:
-            exempt_links[target.exemption].append(link)
-        elif target.is_dead or target.line_suffix:
-            targets[link] = target
+    targets = {link: target for link, target in facts.link_targets.items() if target.is_dead or target.line_suffix}
     if targets:
-        yield from merge_by_cause(record, list(_report_dead_links(record, facts, targets)))
-    for exemption, links in exempt_links.items():
-        yield _report_exempt_links(exemption, links)
+        from tallymark.rules.dead_links import report_dead_links  # A run in which every link holds does not need it.
 
-
-def _report_dead_links(record: Record, facts: Facts, targets: dict[LinkReference, LinkTarget]) -> Iterator[DeadLink]:
-    """Yield a finding for each link. It is a note in a superseded entry, and in a file that lychee leaves out."""
-    fixer = LinkFixer(record, facts)
-    superseded_keys = find_superseded_ids(record)
-    for index, (link, target) in enumerate(targets.items()):
-        error = explain_dead_link(link, target, should_suggest=index < MAX_GUESSES)
-        decoded_target = unquote(link.target)
-        finding = replace(error.to_finding("link", link.place), expected=decoded_target, about=decoded_target)
-        if target.line_suffix and not target.is_dead:
-            finding = fixer.add_line_edits(finding, link, target)
-        elif target.renamed_to and not target.renamed_to.is_dead:
-            finding = fixer.add_edits(finding, link, target, target.renamed_to.path)
-        offset = record.to_offset(link.place)
-        entries = record.entries_by_path.get(link.place.path, ()) if superseded_keys else ()
-        entry = next((entry for entry in entries if entry.span.start <= offset < entry.span.end), None)
-        if target.note_reason:
-            finding = replace(finding, status="note", detail=target.note_reason)
-        elif entry and entry.key in superseded_keys:
-            finding = replace(finding, status="note", detail=f"it is in {entry.id}, which no longer applies")
-        yield DeadLink(link, target, finding)
-
-
-def _report_exempt_links(exemption: Exemption, links: Sequence[LinkReference]) -> Finding:
-    first, *others = links
-    return Finding(
-        rule="link",
-        status=exemption.status,
-        message=f"{format_count(len(links), 'link')} like this {exemption.reason}",
-        place=first.place,
-        hint=exemption.hint,
-        expected=unquote(first.target),
-        related=tuple(link.place for link in others[:_MAX_RELATED_PLACES]),
-    )
+        yield from report_dead_links(record, facts, targets)
 
 
 def check_external(record: Record, facts: Facts) -> Iterator[Finding]:

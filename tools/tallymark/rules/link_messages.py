@@ -4,12 +4,14 @@ from collections.abc import Collection
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
+from tallymark.fixes.link_paths import get_link_path, rewrite_link_path
 from tallymark.model.errors import CheckError
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import find_closest_match, format_count, format_list
 
+_PATH_HINT = "correct the path; it starts at this file's folder, or after a / at the root"
 # Matches the start of a path on one machine: `/Users/ann/`, `C:\Users` or `file:///home/ann`.
 _MACHINE_PATH = lazy_regex(r"file:|/?[A-Za-z]:[/\\]|/(?:Users|home)/[^/]+/.|~/\.")
 # Matches an address that lacks its `https://`, such as `www.example.com` or `example.org/a`.
@@ -70,9 +72,12 @@ def _explain_missing_target(link: LinkReference, target: LinkTarget) -> CheckErr
         return CheckError(f"{message}; git has {target.similar_path}", "spell it as git does, letter case and all")
     if target.root_prefix:
         return CheckError(message, f"correct the path after {target.root_prefix}")
+    if target.likely_path:
+        path = rewrite_link_path(link.place.path, get_link_path(link.target), target.likely_path)
+        return CheckError(f"{message}; did you mean `{path}`?", _PATH_HINT)
     if _HOST_NAME.match(link.target):
         return CheckError(message, "if it is a web address, start it with https://")
-    return CheckError(message, "correct the path; it starts at this file's folder, or after a / at the root")
+    return CheckError(message, _PATH_HINT)
 
 
 def _explain_missing_anchor(target: LinkTarget, should_suggest: bool) -> CheckError:

@@ -66,7 +66,7 @@ def is_instruction_file(path: str) -> bool:
     name = posixpath.basename(path)
     if name in INSTRUCTION_FILE_NAMES or f"/{path}".endswith("/.github/copilot-instructions.md"):
         return not is_foreign(path)
-    if not (is_markdown(name) or name.endswith(".mdc")):
+    if not is_markdown(name):
         return False
     return any(folder in f"/{path}" for folder in _INSTRUCTION_FOLDERS) and not is_foreign(path)
 

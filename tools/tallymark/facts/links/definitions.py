@@ -38,7 +38,7 @@ def find_deleted_definitions(snapshot: Snapshot, renames: RenameFinder) -> dict[
         missing = LinkTarget(f"{document.path} {link.target}", exists=False)
         if answer := answers.get(question):
             targets[link] = missing._replace(error=_explain_deletion(reference.label, answer))
-        elif question not in answers and not reference.is_shortcut:
+        elif question not in answers and not reference.is_likely_text:
             exemption = Exemption(f"may be dead or only text: {_UNKNOWN_HISTORY}", UNSHALLOW_HINT, "pending")
             targets[link] = missing._replace(exemption=exemption)
     return targets

@@ -18,6 +18,7 @@ _README_PAGE_ANCHORS = frozenset(("readme", "readme-ov-file", "start-of-content"
 _CURSOR_PREFIX = "mdc:"
 # Matches the end of `a.py:12`, `a.py:12:5` or `a.py:12-20`. The groups are the lines.
 _LINE_SUFFIX = lazy_regex(r":L?([0-9]{1,9})(?::[0-9]{1,9})?(?:[-–]L?([0-9]{1,9}))?$")
+_WORD = lazy_regex(r"[\w-]+")
 _ONLY_ON_A_SITE = Exemption(
     "can work only on a site that is built from these files", "to have one checked, link to the file itself"
 )
@@ -52,9 +53,14 @@ class FileFinder:
         if found and not found.exists and (suffix := _LINE_SUFFIX.search(address)):
             lines = "-".join(f"L{number}" for number in suffix.groups() if number)
             found = self._find_at_path(path.removesuffix(suffix[0]), has_anchor=True)
-            if found and found.exists:
+            if found and found.line_count is not None:
                 return found._replace(anchor=lines, line_suffix=suffix[0])
+            if _WORD.fullmatch(address.removesuffix(suffix[0])):
+                return None  # A scheme or a host, as in `tel:112` or `localhost:3000`.
             found = self._find_at_path(path, has_anchor=False)
+        if found and not found.exists:
+            guesses = (f"{found.path}.md", posixpath.normpath(address))
+            found = found._replace(likely_path=next(filter(self._tree.has_path, guesses), None))
         return found and found._replace(anchor=anchor)
 
     def _find_cursor_target(self, source_path: str, target: str) -> LinkTarget | None:

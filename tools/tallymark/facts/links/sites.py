@@ -6,22 +6,18 @@ from urllib.parse import unquote
 
 from tallymark.facts.links.files import FileFinder, split_target
 from tallymark.git.ignore_rules import find_ignored_paths
+from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
-from tallymark.parse.sites.anchors import list_site_anchors, reduce_anchor
+from tallymark.parse.sites.anchors import list_site_anchors, may_gain_anchor, reduce_anchor
 from tallymark.parse.sites.discovery import find_sites
-from tallymark.parse.sites.routing import Destination, follow_address
-from tallymark.parse.sites.site import Site
+from tallymark.parse.sites.routing import Destination, follow_address, has_file_extension
+from tallymark.parse.sites.site import Site, is_under
 from tallymark.parse.sites.site_files import SiteFiles, join_path
 from tallymark.parse.sites.templates import find_named_pages, parse_template_target
 from tallymark.session.snapshots import Snapshot
-from tallymark.syntax.file_roles import get_extension
-from tallymark.syntax.includes import has_include_directive
-from tallymark.util.regexes import lazy_regex
 
-# Matches an extension that makes an address a file's, such as `md` or `png`, but not `html` or the `2` of `v1.2`.
-_FILE_EXTENSION = lazy_regex(r"(?!html$)[a-z][a-z0-9]{1,7}")
 _BUILD_HINT = "the site's own build can check that"
 _UNKNOWN_ANCHOR = Exemption("cannot be confirmed: the anchor may be in text that the site's build adds", _BUILD_HINT)
 _IGNORED_TARGET = Exemption("cannot be confirmed: git ignores the target, which the site's build may make", _BUILD_HINT)
@@ -82,10 +78,22 @@ class _SiteFollower:
         destination = follow_address(self.site, self._tree, page, address)
         if destination.paths is not None:
             return self._reach_pages(destination.paths, anchor)
-        is_file_link = _FILE_EXTENSION.fullmatch(get_extension(address)) and not address.startswith(("/", "@"))
-        if is_file_link and not (destination.is_open and file_target.missing_folder):
-            return file_target._replace(site_tool=self.site.tool)
-        return self._miss(destination, is_open=destination.is_open or self._may_be_label(address))
+        is_open = destination.is_open or self._may_be_label(address)
+        if is_open or destination.lacks_base or not self._is_repository_path(address, file_target.path):
+            return self._miss(destination, is_open)
+        return file_target._replace(site_tool=self.site.tool)
+
+    def _is_repository_path(self, address: str, path: str) -> bool:
+        """Tell whether a dead address is better explained as the repository's `path`, whose rename can be followed."""
+        if "" in self.site.static_folders:
+            return True
+        if address.startswith(("/", "@")):
+            return False
+        return has_file_extension(address) or not any(is_under(path, folder) for folder in self._content_folders)
+
+    @cached_property
+    def _content_folders(self) -> set[str]:
+        return {*self.site.static_folders, *self.site.file_roots} & self._tree.folders
 
     def _follow_template(self, page: str, text: str) -> LinkTarget | None:
         template = parse_template_target(text) if self.site.tool in ("Jekyll", "Hugo") else None
@@ -134,7 +142,7 @@ class _SiteFollower:
             return target
         target = target._replace(anchor=anchor, anchors=anchors)
         documents = filter(None, map(self._finder.read_document, paths))
-        if target.lacks_anchor and any(map(has_include_directive, documents)):
+        if target.lacks_anchor and any(may_gain_anchor(document, anchor) for document in documents):
             return target._replace(exemption=_UNKNOWN_ANCHOR)
         return target
 
@@ -152,13 +160,14 @@ class _SiteFollower:
 
     def _may_be_label(self, address: str) -> bool:
         """Tell whether an address may be a label or an object that Sphinx finds outside the Markdown files."""
-        return self.site.tool == "Sphinx" and "/" not in address
+        return self.site.tool == "Sphinx" and "/" not in address and not is_markdown(address)
 
     def list_possible_paths(self, target: LinkTarget) -> Iterable[str]:
         """Return the paths at which a build may write the file of a missing target."""
+        if "" in self.site.static_folders:  # Then any ignored file of the repository would count.
+            return []
         if not target.error:
             return [target.path, f"{target.path}/"]
-        folders = {*self.site.static_folders, *self.site.file_roots}
         names = {target.path, target.path.strip("/").partition("/")[2]} - {""}  # Its first part may be no folder.
-        paths = (join_path(folder, name) for folder in folders for name in names)
+        paths = (join_path(folder, name) for folder in self._content_folders for name in names)
         return [path + ending for path in paths for ending in ("", "/", ".md", ".mdx")]

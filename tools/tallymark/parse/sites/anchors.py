@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from tallymark.model.document import Document, find_span_at
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.sites.site import AnchorStyle
+from tallymark.syntax.includes import has_include_directive
 from tallymark.util.regexes import lazy_regex
 
 # Matches an id that the author gives: `{#a}`, `{: #a .b}`, `\{#a}`, `{/* #a */}`, `{/*a*/}`, `[#a]` or `:id=a`.
@@ -29,6 +30,10 @@ _HYPHENS_AND_SPACES = lazy_regex(r"[-\s]+")
 _BEFORE_FIRST_LETTER = lazy_regex(r"^[^a-z]+")
 # Matches an emoji's name, such as `:rocket:`.
 _EMOJI_NAME = lazy_regex(r":[a-z][a-z0-9_+-]*+:")
+# Matches `<Step title="Install"`, `{{< anchor "install"` or `=== "Install"`.
+_COMPONENT = lazy_regex(r"(?:<[A-Z]|\{\{[<%])[^<>{]*+|=== .*+")
+# Matches `"Install"`.
+_ARGUMENT = lazy_regex(r'"([^"\n]*+)"')
 _NOT_LETTER_OR_DIGIT = lazy_regex(r"[\W_]+")
 
 
@@ -44,6 +49,17 @@ def list_site_anchors(document: Document, style: AnchorStyle) -> set[str]:
     return anchors
 
 
+def may_gain_anchor(document: Document, anchor: str) -> bool:
+    """Tell whether the build may add an anchor: the theme's own, or one of included text, a component or a tab."""
+    if anchor.startswith(("_top", "__")) or has_include_directive(document):
+        return True
+    wanted = reduce_anchor(anchor).removeprefix("param")  # Mintlify puts this before the name of a parameter.
+    for element in _COMPONENT.finditer(document.source.text):
+        if not document.is_hidden(element.start()) and wanted in map(reduce_anchor, _ARGUMENT.findall(element[0])):
+            return True
+    return False
+
+
 def reduce_anchor(anchor: str) -> str:
     """Return only the letters and digits of an anchor, on which nearly all tools agree."""
     return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKD", anchor).lower())
@@ -55,6 +71,8 @@ def _list_heading_anchors(document: Document, style: AnchorStyle) -> Iterator[st
     for heading in document.headings:
         if _OWN_ID.search(document.source.text, heading.start, heading.end):
             continue
+        if style == "github":
+            yield heading.anchor
         title = _ATTRIBUTES.sub("", heading.text).strip()
         titles = {title, _EMOJI_NAME.sub("", title).strip()}
         for slug in {slug for title in titles for slug in _slugify(title, style)}:

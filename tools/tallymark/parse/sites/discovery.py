@@ -26,6 +26,7 @@ _SETTINGS_PATH = lazy_regex(
     r"|(?P<Mintlify>(?:docs|mint)\.json)"
     r"|(?P<Next>next\.config\.[cm]?[jt]s)"
     r"|(?P<Sphinx>conf\.py|_toc\.yml|myst\.yml)"
+    r"|(?P<wiki>[^/]*[Ww]iki[^/]*/Home\.md)"
     r"|(?P<docsify>index\.html)"
     r"|(?P<GitBook>\.gitbook\.ya?ml|book\.json))$"
 )
@@ -40,6 +41,7 @@ _READERS: dict[str, Callable[[SiteFiles, str], Site | None]] = {
     "Mintlify": other_tools.read_mintlify,
     "Next": other_tools.read_next,
     "Sphinx": other_tools.read_sphinx,
+    "wiki": other_tools.read_wiki,
     "docsify": other_tools.read_docsify,
     "GitBook": other_tools.read_gitbook,
 }

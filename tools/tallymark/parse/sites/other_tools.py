@@ -147,6 +147,15 @@ def read_gitbook(files: SiteFiles, settings_path: str) -> Site:
     return site
 
 
+def read_wiki(files: SiteFiles, settings_path: str) -> Site:
+    """Read a folder that is published as a GitHub wiki, where a page is known by its name alone."""
+    folder = posixpath.dirname(settings_path)
+    site = Site("wiki", settings_path, static_folders=[folder], file_roots=[folder])
+    for path, stem in files.list_pages(folder).items():
+        site.add_page(path, join_url(posixpath.basename(stem).replace(" ", "-")))
+    return site
+
+
 def _add_pages_by_path(site: Site, pages: dict[str, str], ending: str) -> None:
     """Add each page at the address that its path gives. A README is also the index of its folder."""
     for path, stem in pages.items():

@@ -11,9 +11,11 @@ from tallymark.parse.sites.site_files import join_path
 from tallymark.util.regexes import lazy_regex
 
 # Matches a file that builds commonly add, such as `/sitemap.xml`, `/blog/rss.xml` or `/llms-full.txt`.
-_BUILT_FILE = lazy_regex(r"/(?:(?:sitemap[\w-]*|feed|rss|atom|index)\.(?:xml|json)|(?:robots|llms[\w-]*)\.txt|404)$")
+_BUILT_FILE = lazy_regex(r"/(?:(?:sitemap[\w-]*|feed\w*|rss|atom|index)\.(?:xml|json)|(?:robots|llms[\w-]*)\.txt|404)$")
 # Matches the start of a path from the site's own folder: `@site/`, `@/`, `~/` or `pathname://`.
 _ROOT_ALIAS = lazy_regex(r"^(?:@site/|@/|~/|pathname:/*)")
+# Matches an extension such as `.md` or `.png`, but not `.html` or the `.2` of `v1.2`.
+_FILE_EXTENSION = lazy_regex(r"(?i)[^/.]\.(?!html$)[a-z][a-z0-9]{1,7}$")
 # The tools that try a relative link from the root of the content too.
 _TOOLS_THAT_TRY_THE_ROOT = ("Docusaurus", "docsify")
 
@@ -45,8 +47,21 @@ def follow_address(site: Site, tree: Tree, page: str, address: str, has_base: bo
             return Destination(url, None, lacks_base=True)
         return Destination(url, paths)
     routes = [route for url in urls for route in _list_routes(site, url)]
-    is_open = any(is_under(route, prefix) for route in routes for prefix in site.open_routes)
-    return Destination(urls[0], None, is_open=is_open or bool(_BUILT_FILE.search(urls[0])))
+    prefixes = {prefix for prefix in site.open_routes if any(is_under(route, prefix) for route in routes)}
+    # That any page may be added says nothing of an image or a Markdown file, unless its whole folder is built.
+    if has_file_extension(address) and not _is_folder_missing(site, tree, page, address):
+        prefixes.discard("")
+    return Destination(urls[0], None, is_open=bool(prefixes or _BUILT_FILE.search(urls[0])))
+
+
+def has_file_extension(address: str) -> bool:
+    """Tell whether an address names a file, and not a page."""
+    return _FILE_EXTENSION.search(address) is not None
+
+
+def _is_folder_missing(site: Site, tree: Tree, page: str, address: str) -> bool:
+    roots = (*site.file_roots, *site.static_folders) if address.startswith("/") else (posixpath.dirname(page),)
+    return not any(join_path(root, posixpath.dirname(address)) in tree.folders for root in roots)
 
 
 def _list_file_candidates(site: Site, page: str, address: str) -> Iterator[str]:
