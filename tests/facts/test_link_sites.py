@@ -25,7 +25,7 @@ SITES = {
     "docusaurus": (
         {
             "site/docusaurus.config.ts": "export default {baseUrl: '/w/', "
-            "presets: [['classic', {docs: {path: '../d'}}]]}",
+            "presets: [['classic', {'docs': {path: '../d'}}]]}",
             "d/01-guide/02-setup.md": HEAT,
             "d/01-guide/b.md": "---\nid: named\n---\n",
             "d/01-guide/c.mdx": "---\nslug: /top\n---\n",
@@ -83,12 +83,13 @@ SITES = {
             "content/guide/Setup.fr.md": "",
             "content/guide/b/index.md": '+++\nslug = "named"\naliases = ["/old"]\n+++\n',
             "static/a.png": "",
+            "content/blog/p.md": "---\nslug: hello\ndate: 2020-03-01\n---\n",
         },
         "content/guide/a.md",
         "/guide/setup/#warm ../named /fr/guide/setup /old /guide /a.png "
         '{{<~ref~"Setup.md#warm"~>}} {{%~relref~"/guide/b"~%}}',
-        'named /guide/b/ /gone.png {{<~ref~"gone"~>}} {{<~ref~"b#gone"~>}}',
-        "/tags/x",
+        'named /guide/b/ /gone.png /2020/gone/ {{<~ref~"gone"~>}} {{<~ref~"b#gone"~>}}',
+        "/tags/x /2020/hello/",
     ),
     "starlight": (
         {"astro.config.mjs": "starlight({})", "src/content/docs/Guide/setup.md": HEAT, "public/a.png": ""},
@@ -157,6 +158,14 @@ def test_a_site_at_the_root_hides_no_rename_and_no_ignored_file(repo):
     ).commit()
     repo.git("mv", "src", "lib")
     assert [(f.status, f.actual) for f in repo.check(only="link").findings] == [("fail", "/lib/"), ("fail", None)]
+
+
+def test_routes_that_a_script_computes_are_one_note(repo):
+    repo.put("docusaurus.config.js", "export default {docs: {routeBasePath: findRoute()}}")
+    for number in range(8):
+        repo.put(f"docs/p{number}.md", f"[a](/manual/p{number})")
+    repo.put("docs/a.md", "[a](/manual/gone)").commit()
+    assert [(f.status, len(f.related)) for f in repo.check(only="link").findings] == [("fail", 0), ("note", 7)]
 
 
 def test_a_file_outside_the_site_is_read_as_on_github(repo):

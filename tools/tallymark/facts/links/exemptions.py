@@ -36,7 +36,7 @@ _TEMPLATE_FILE = lazy_regex(
 )
 # Matches a file about the past: `CHANGELOG.md`, `docs/changelogs/v1.md`, `archive/a.md` or `_archived/a.md`.
 _PAST_FILE = lazy_regex(
-    r"(?i)(?:^|/)(?:(?:change[-_]?logs?|release[-_]?notes)(?:/|[\w.-]*$)|(?:changes|history)\.\w+$|[._]?archived?/)"
+    r"(?i)(?:^|/)(?:(?:change[-_]?logs?|release[-_]?notes)(?:/|[\w.-]*$)|(?:changes|history)\.\w+$|(?:[\w-]*[._-])?archived?/)"
 )
 # Matches a file of translations, such as `i18n/fr/a.md`.
 _TRANSLATED_FILE = lazy_regex(r"(?:^|/)(?:i18n|l10n|locales?)/[a-z]{2}(?:[-_]\w+)?/")

@@ -1,5 +1,6 @@
 """Follow the links that are dead among the files as the site that is built from those files would."""
 
+import posixpath
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from urllib.parse import unquote
@@ -13,11 +14,12 @@ from tallymark.model.record import LinkReference
 from tallymark.parse.sites.anchors import list_site_anchors, may_gain_anchor, reduce_anchor
 from tallymark.parse.sites.discovery import find_sites
 from tallymark.parse.sites.routing import Destination, follow_address, has_file_extension
-from tallymark.parse.sites.site import Site, is_under
+from tallymark.parse.sites.site import Site, is_under, to_route
 from tallymark.parse.sites.site_files import SiteFiles, join_path
 from tallymark.parse.sites.templates import find_named_pages, parse_template_target
 from tallymark.session.snapshots import Snapshot
 
+_MIN_MISREAD_ROUTES = 8
 _BUILD_HINT = "the site's own build can check that"
 _UNKNOWN_ANCHOR = Exemption("cannot be confirmed: the anchor may be in text that the site's build adds", _BUILD_HINT)
 _IGNORED_TARGET = Exemption("cannot be confirmed: git ignores the target, which the site's build may make", _BUILD_HINT)
@@ -46,6 +48,8 @@ def follow_links_on_sites(
             targets[link] = min(results, key=lambda target: (target.is_dead, not target.exemption))
             if not targets[link].exists and not targets[link].exemption:
                 built_paths[link] = own_followers[0].list_possible_paths(targets[link])
+    for follower in followers:
+        targets |= follower.exempt_misread_routes(targets)
     all_paths = {path for paths in built_paths.values() for path in paths}
     ignored_paths = find_ignored_paths(snapshot.tree, all_paths, snapshot.session.workers)
     for link, paths in built_paths.items():
@@ -119,8 +123,7 @@ class _SiteFollower:
         site = self.site
         target = LinkTarget(destination.url, exists=False, site_tool=site.tool)
         if is_open:
-            reason = f"cannot be confirmed: {site.settings_path} does not show every page that {site.tool} builds"
-            return target._replace(exemption=Exemption(reason, _BUILD_HINT))
+            return target._replace(exemption=self._unknown_route)
         message = (
             f"the link leads to {destination.url}, which the {site.tool} site of {site.settings_path} does not have"
         )
@@ -128,6 +131,32 @@ class _SiteFollower:
         if destination.lacks_base:
             message = f"the link leads to {destination.url}, but the {site.tool} site is served under {site.bases[0]}"
         return target._replace(error=CheckError(message, hint))
+
+    @cached_property
+    def _unknown_route(self) -> Exemption:
+        reason = f"cannot be confirmed: {self.site.settings_path} does not show every page that {self.site.tool} builds"
+        return Exemption(reason, _BUILD_HINT)
+
+    def exempt_misread_routes(self, targets: Mapping[LinkReference, LinkTarget]) -> dict[LinkReference, LinkTarget]:
+        """Return an exempt target for the links to pages that the site has at other addresses, if most are such.
+
+        Settings that are a program may compute the addresses, and then it is the reading of them that is wrong.
+        """
+        site = self.site
+        if not site.settings_path.endswith(("js", "ts")):
+            return {}
+        own_targets = {link: target for link, target in targets.items() if link.place.path in site.urls}
+        page_names = set(map(posixpath.basename, site.pages))
+        misses = {
+            link: target._replace(exemption=self._unknown_route)
+            for link, target in own_targets.items()
+            if target.error and posixpath.basename(to_route(target.path)) in page_names
+        }
+        missed_count = len({target.path for target in misses.values()})
+        reached_count = len(
+            {target.path for link, target in own_targets.items() if target.exists and link.target[0] == "/"}
+        )
+        return misses if missed_count >= max(_MIN_MISREAD_ROUTES, reached_count) else {}
 
     def _reach_pages(self, paths: Sequence[str], anchor: str) -> LinkTarget:
         """Return the target of a link to an address that shows one of these files."""

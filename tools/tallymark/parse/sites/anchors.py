@@ -54,7 +54,11 @@ def may_gain_anchor(document: Document, anchor: str) -> bool:
     if anchor.startswith(("_top", "__")) or has_include_directive(document):
         return True
     wanted = reduce_anchor(anchor).removeprefix("param")  # Mintlify puts this before the name of a parameter.
-    for element in _COMPONENT.finditer(document.source.text):
+    text = document.source.text
+    comment_words = (word for start, end in document.comments for word in text[start:end].split()[-2:])
+    if wanted and wanted in map(reduce_anchor, comment_words):  # A hook may expand `<!-- setting name -->`.
+        return True
+    for element in _COMPONENT.finditer(text):
         if not document.is_hidden(element.start()) and wanted in map(reduce_anchor, _ARGUMENT.findall(element[0])):
             return True
     return False

@@ -17,7 +17,11 @@ from tallymark.util.regexes import lazy_regex
 # Matches the `01-` of `01-intro`, but not the start of a date or a version, as in `2026-03-01-a` or `1.2-notes`.
 _NUMBER_PREFIX = lazy_regex(r"^(?![0-9]+[-_.][0-9])[0-9]+\s*[-_.]+\s*(?=[^-_.\s])")
 # Matches what opens the options of a plugin: `docs: {`, `blog: {` or `'@docusaurus/plugin-content-docs', {`.
-_PLUGIN_OPTIONS = lazy_regex(r"""(?:\b|content-)(docs|blog|pages)(?:\s*+:|["']\)?\s*+,)[\s(]*+\{""")
+_PLUGIN_OPTIONS = lazy_regex(r"""(?:\b|content-)(docs|blog|pages)(?:["']?\s*+:|["']\)?\s*+,)[\s(]*+\{""")
+# Matches `versions:`, after which `path` is a version's address and no folder.
+_VERSIONS_KEY = lazy_regex(r"""\bversions["']?\s*+:""")
+# Matches `trailingSlash: true`.
+_TRAILING_SLASH = lazy_regex(r"""trailingSlash["']?\s*+:\s*+true""")
 _BRACE = lazy_regex("[{}]")
 # Matches `2026-03-01-title` or `2026/03/01/title`.
 _DATED_POST = lazy_regex(r"(?P<folder>.*?)([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})[-/]?(?P<title>.*)")
@@ -44,10 +48,10 @@ def read_docusaurus(files: SiteFiles, settings_path: str) -> Site:
         site.mark_routes_unknown()
     locales = {name.partition("/")[0] for name in files.list_files(join_path(root, "i18n")).values()}
     site.fallback_routes = {f"/{locale}": "" for locale in (*locales, *find_script_strings(script, "locales"))}
-    reader = _ContentReader(files, site, ending="/" if "trailingSlash: true" in script else "")
+    reader = _ContentReader(files, site, ending="/" if _TRAILING_SLASH.search(script) else "")
     for kind, options in _list_plugins(script):
         default_folder, default_route = _DEFAULT_OPTIONS[kind]
-        folder = join_path(root, find_script_string(options.partition("versions:")[0], "path", default_folder))
+        folder = join_path(root, find_script_string(_VERSIONS_KEY.split(options)[0], "path", default_folder))
         route = to_route(find_script_string(options, "routeBasePath", default_route))
         plugin_id = find_script_string(options, "id", "default")
         plugin_name = f"docusaurus-plugin-content-{kind}-{plugin_id}".removesuffix("-default")
@@ -122,7 +126,7 @@ class _ContentReader:
         for name in names:
             self.add_folder("docs", join_path(folder, name), route, options)
         if versions:
-            for version in ("next", *versions, *find_script_strings(options.partition("versions:")[2], "path")):
+            for version in ("next", *versions, *find_script_strings("".join(_VERSIONS_KEY.split(options)[1:]), "path")):
                 self._site.fallback_routes[to_route(f"{route}/{version}")] = route
 
     def _add_category_pages(self, folder: str, route: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from tallymark.parse.sites.site import Site, join_url
+from tallymark.parse.sites.site import Site, join_url, to_route
 from tallymark.util.regexes import lazy_regex
 
 # Matches `:year` or `:output_ext`.
@@ -12,10 +12,11 @@ _SEPARATOR = lazy_regex(r"[\W_]+")
 
 
 def expand_permalink(site: Site, pattern: str, values: Mapping[str, str]) -> str:
-    """Return the address that a pattern gives. If a value is unknown, so are the site's routes from that point on."""
+    """Return the address that a pattern gives. If a value is unknown, any name may stand in its place."""
     url = join_url(_PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), pattern))
     if _PLACEHOLDER.search(url):
-        site.add_route(url)
+        names = ["" if _PLACEHOLDER.search(name) else name for name in to_route(url).split("/")]
+        site.open_patterns.setdefault(tuple(map(bool, names)), set()).add("/".join(filter(None, names)))
     return url
 
 

@@ -51,7 +51,8 @@ def follow_address(site: Site, tree: Tree, page: str, address: str, has_base: bo
     # That any page may be added says nothing of an image or a Markdown file, unless its whole folder is built.
     if has_file_extension(address) and not _is_folder_missing(site, tree, page, address):
         prefixes.discard("")
-    return Destination(urls[0], None, is_open=bool(prefixes or _BUILT_FILE.search(urls[0])))
+    is_open = prefixes or _BUILT_FILE.search(urls[0]) or any(map(site.has_open_pattern, routes))
+    return Destination(urls[0], None, is_open=bool(is_open))
 
 
 def has_file_extension(address: str) -> bool:

@@ -1,6 +1,7 @@
 """A documentation site: its pages, their addresses, and the folders that it serves."""
 
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Literal
 
 from tallymark.util.regexes import lazy_regex
@@ -45,6 +46,8 @@ class Site:
     fallback_routes: dict[str, str] = field(default_factory=dict)
     # The routes under which the build adds pages that no file shows. An empty one stands for the whole site.
     open_routes: list[str] = field(default_factory=list)
+    # Routes of which only some names are known, such as that of a dated post. The key says which, and the set has them.
+    open_patterns: dict[tuple[bool, ...], set[str]] = field(default_factory=dict)
     urls: dict[str, str] = field(default_factory=dict)  # The address of each page by its path, without the base.
     pages: dict[str, list[str]] = field(default_factory=dict)  # The files of each route. A generated page has none.
 
@@ -66,6 +69,12 @@ class Site:
         path = url.partition("//")[2].partition("/")[2] if "//" in url else url
         if path.strip("/."):
             self.bases.append(to_route(path))
+
+    def has_open_pattern(self, route: str) -> bool:
+        """Tell whether a route has the known names of a page whose other names are unknown."""
+        names = route.split("/")
+        patterns = self.open_patterns.items()
+        return any(len(mask) == len(names) and "/".join(compress(names, mask)) in known for mask, known in patterns)
 
     def mark_routes_unknown(self) -> None:
         """Record that the site may have a page at any address."""
