@@ -19,7 +19,7 @@ SITES = {
         },
         "docs/guide/a.md",
         "/guide/setup setup ./setup.html#warm /guide/setup.md /guide/ /logo.png /faq setup.md#_1-cafe-a-b setup#same-1",
-        "/guide/gone gone gone.md gone.html /gone.png setup#heat /en/faq /setup",
+        "/guide/gone gone gone.md gone.html /gone.png setup#heat /en/faq /setup /LEDGER.md",
         "/guide/#warm /pkg/b /api/x /sitemap.xml",
     ),
     "docusaurus": (
@@ -46,14 +46,14 @@ SITES = {
         {
             "mkdocs.yml": "site_url: https://example.com/w/\nx: !!python/name:a.b\n"
             "plugins:\n- redirects: {redirect_maps: {old.md: index.md}}",
-            "docs/guide/setup.md": HEAT,
+            "docs/guide/setup.md": HEAT + "<!-- md:setting tab -->",
             "docs/index.md": "::: widget.Parser",
             "docs/img/a.png": "",
         },
         "docs/guide/a.md",
         "../setup/ /w/guide/setup/#warm setup.md#1-cafe-a_b setup.md#same_1 ../../img/a.png /w/old/ /w/",
         "setup /guide/setup/ /w/gone/ setup.md#heat gone.md ../setup.html",
-        "../index.md#widget.Parser ../../feed_rss_created.xml",
+        "/LEDGER.md setup.md#tab ../index.md#widget.Parser ../../feed_rss_created.xml",
     ),
     "mdbook": (
         {"book.toml": '[book]\nsrc = "b"', "b/setup.md": HEAT, "b/part/README.md": ""},

@@ -50,6 +50,7 @@ def test_each_image_of_a_srcset():
         "<div>\n[a](x)\n</div>",
         '<Card title="A"\n    href="x" />\n<img src={logo} /> <Snippet src="no" />',
         "{/* [a](no)\n\n[b](no) */}\n\nText {/* [c](no) */} [a](x)",
+        "{/* [c](no) */} [a](x)",
         "We\nimport [a](x)",
     ],
 )

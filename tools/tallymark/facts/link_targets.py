@@ -1,4 +1,4 @@
-"""Find what each link into the repository leads to. Sites, settings and the history are read only for a dead one."""
+"""Find what each link into the repository leads to. Sites, settings and the history are read only if needed."""
 
 from tallymark.facts.links.definitions import find_deleted_definitions
 from tallymark.facts.links.files import FileFinder
@@ -23,11 +23,11 @@ def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkRef
             template_links.append(link)
         elif target := finder.find_target(link.place.path, link.target):
             targets[link] = target
-    dead_targets = {link: target for link, target in targets.items() if target.is_dead and not target.line_suffix}
-    if dead_targets or template_links:
+    site_targets = {link: target for link, target in targets.items() if _may_differ_on_a_site(link, target)}
+    if site_targets or template_links:
         from tallymark.facts.links.sites import follow_links_on_sites
 
-        targets |= follow_links_on_sites(snapshot, finder, dead_targets, template_links)
+        targets |= follow_links_on_sites(snapshot, finder, site_targets, template_links)
     targets |= find_own_url_targets(snapshot, finder)
     targets |= find_deleted_definitions(snapshot, renames)
     if dead_targets := {link: target for link, target in targets.items() if target.is_dead}:
@@ -36,6 +36,11 @@ def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkRef
         dead_targets = _add_new_paths(dead_targets, finder, renames)
         targets |= add_exemptions(snapshot, dead_targets)
     return targets
+
+
+def _may_differ_on_a_site(link: LinkReference, target: LinkTarget) -> bool:
+    """Tell whether a link is dead among the files, or starts at the root, which on a site is another folder."""
+    return (target.is_dead or link.target.startswith("/")) and not target.line_suffix and not target.root_prefix
 
 
 def _add_new_paths(

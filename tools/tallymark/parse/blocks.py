@@ -23,8 +23,8 @@ _INDENTED_BODY_HEAD_PATTERN = r"""^ {0,3}(?:(?:!!!|\?\?\?\+?) ?[\w"]|===[!+]{0,2
 _INDENTED_BODY = lazy_regex(r"(?:(?:[ \t]*+\n)*+(?: {4}| {0,3}\t)[^\n]*+\n)++")
 # Matches one level of indent at the start of a line.
 _ONE_INDENT = lazy_regex(r"(?m)^(?: {4}| {0,3}\t)")
-# Matches the first line of a statement or a comment in MDX: `import A from "./a"`, `export const a = 1` or `{/*`.
-_MDX_CODE_START_PATTERN = r"^(?:(?:import|export) |\{/\*)"
+# Matches the first line of a statement or a long comment in MDX: `import A from "./a"`, `export const a = 1` or `{/*`.
+_MDX_CODE_START_PATTERN = r"^(?:(?:import|export) |\{/\*(?![^\n]*\*/))"
 # Matches such a statement up to a blank line, or such a comment.
 _MDX_CODE = lazy_regex(r"(?s)\{/\*.*?(?:\*/[^\n]*+\n|\Z)|(?:[^\n]++\n)++")
 # Matches the start of the HTML that has no Markdown in it even in MDX: `<!--` or `<style`.

@@ -39,7 +39,7 @@ def _get_definition(item: DeadLink) -> Hashable:
 
 def _get_target(item: DeadLink) -> Hashable:
     target = item.target
-    return target.path, target.anchor if target.exists else ""
+    return target.path.rstrip("/"), target.anchor if target.exists else ""
 
 
 _CAUSES = (

@@ -1,6 +1,7 @@
 """The part of the `marker` rule that reports what looks like a marker, but is mistyped or stands where none is read."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -22,6 +23,7 @@ _MARKER_ATTEMPT = lazy_regex(
 _NO_REMARK = lazy_regex(r"[\W_]*|.*\{\}.*")
 # Matches what may stand for the hyphen of an id, such as the space of `DRV 01`.
 _ID_SEPARATOR = lazy_regex("[_ ‐‑–]")
+_MAX_DISTANCE_TO_NEXT_FENCE = 20_000
 _EXAMPLE_LANGUAGES = ("md", "markdown", "mdx", "html")
 
 
@@ -47,7 +49,7 @@ def _explain_attempt(record: Record, document: Document, match: re.Match[str], i
         return None
     finding = Finding(rule="marker", status="note", message="", place=place, id=id)
     if span := find_span_at(document.fence_spans, start):
-        fence = document.fences[document.fence_spans.index(span)]
+        fence = document.fences[bisect_left(document.fence_spans, span)]
         if not _is_hidden_by_mistake(document, fence, start) or _has_format_failure(record, document):
             return None
         return replace(
@@ -92,8 +94,9 @@ def _is_hidden_by_mistake(document: Document, fence: CodeFence, offset: int) -> 
         return True
     if fence.info.lower() in _EXAMPLE_LANGUAGES:
         return False
+    search_end = min(fence.body.end, offset + _MAX_DISTANCE_TO_NEXT_FENCE)
     # Matches the start of an opening line with a language, such as "\n~~~python".
-    inner_opening = re.compile(rf"\n {{0,3}}{fence.marker}+ ?\w").search(document.source.text, offset, fence.body.end)
+    inner_opening = re.compile(rf"\n {{0,3}}{fence.marker}+ ?\w").search(document.source.text, offset, search_end)
     return inner_opening is not None or not document.fences[-1].is_closed
 
 

@@ -6,7 +6,7 @@ from tallymark.util.regexes import lazy_regex
 # Matches what brings in text that may have headings or definitions, such as `<!--@include: a.md-->`, `--8<--`,
 # `{{#include a.md}}`, `{% include a.md %}`, `::: package.module`, `{{< readfile >}}` or `import A from './a.md'`.
 _INCLUDE_DIRECTIVE = lazy_regex(
-    r"(?m)<!--\s*+@include|-8<-|\{\{\s*+#(?:include|template)[^{}\n]*\.md|\{%-?\s*+(?:include|for)|\{!.+!\}"
+    r"(?m)<!--\s*+@include|-8<-|\{\{\s*+#(?:include|template)[^{}\n]*\.md|\{%-?\s*+(?:include|for)|\{![^!\n]++!\}"
     r"|^::: ++(?:\w++\.\w|mkdocs-)|\{\{[<%]\s*+(?:include|read|import|embed|insert)|^import .+\.mdx?[\"']"
     r"|^(?:```|:::)+\{(?:include|eval-rst|auto)|^\{\{[^{}\n]++\}\}$|:include\b"
 )

@@ -1,4 +1,4 @@
-"""Follow the links that are dead among the files as the site that is built from those files would."""
+"""Follow links as the site that is built from their files would."""
 
 import posixpath
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,14 +11,18 @@ from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
-from tallymark.parse.sites.anchors import list_site_anchors, may_gain_anchor, reduce_anchor
+from tallymark.parse.sites.anchors import list_possible_anchors, list_site_anchors, reduce_anchor
 from tallymark.parse.sites.discovery import find_sites
 from tallymark.parse.sites.routing import Destination, follow_address, has_file_extension
 from tallymark.parse.sites.site import Site, is_under, to_route
 from tallymark.parse.sites.site_files import SiteFiles, join_path
-from tallymark.parse.sites.templates import find_named_pages, parse_template_target
+from tallymark.parse.sites.templates import PageIndex, parse_template_target
 from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.file_roles import is_instruction_file
+from tallymark.syntax.includes import has_include_directive
 
+# Their builds fail on a dead link, so nobody keeps one in their pages for the readers on GitHub.
+_TOOLS_THAT_REFUSE_DEAD_LINKS = ("VitePress", "Docusaurus")
 _MIN_MISREAD_ROUTES = 8
 _BUILD_HINT = "the site's own build can check that"
 _UNKNOWN_ANCHOR = Exemption("cannot be confirmed: the anchor may be in text that the site's build adds", _BUILD_HINT)
@@ -28,7 +32,7 @@ _IGNORED_TARGET = Exemption("cannot be confirmed: git ignores the target, which 
 def follow_links_on_sites(
     snapshot: Snapshot,
     finder: FileFinder,
-    dead_targets: Mapping[LinkReference, LinkTarget],
+    file_targets: Mapping[LinkReference, LinkTarget],
     template_links: Sequence[LinkReference],
 ) -> dict[LinkReference, LinkTarget]:
     """Return what each of these links leads to on a site, for those that are in a page of one."""
@@ -38,11 +42,9 @@ def follow_links_on_sites(
     followers = [_SiteFollower(snapshot, finder, site) for site in sites]
     targets = {}
     built_paths = {}
-    for link in (*dead_targets, *template_links):
+    for link in (*file_targets, *template_links):
         own_followers = [follower for follower in followers if link.place.path in follower.site.urls]
-        file_target = dead_targets.get(link)
-        if not own_followers or (file_target and file_target.root_prefix):
-            continue
+        file_target = file_targets.get(link)
         results = [result for follower in own_followers if (result := follower.follow(link, file_target))]
         if results:
             targets[link] = min(results, key=lambda target: (target.is_dead, not target.exemption))
@@ -66,6 +68,7 @@ class _SiteFollower:
         self._tree = snapshot.tree
         self._finder = finder
         self._anchors: dict[str, frozenset[str] | None] = {}
+        self._possible_anchors: dict[str, set[str] | None] = {}  # None for a page that may gain any.
 
     def follow(self, link: LinkReference, file_target: LinkTarget | None) -> LinkTarget | None:
         """Return a link's target on the site. `file_target` is the one among the files, which a template lacks."""
@@ -75,6 +78,8 @@ class _SiteFollower:
         address, anchor = split_target(link.target)
         if self.site.tool == "docsify" and link.target.startswith("#/"):
             address, anchor = anchor.partition("?")[0], ""
+        if file_target.exists and address.startswith("/") and "" not in self.site.static_folders:
+            return self._follow_root_link(page, address, file_target)
         if file_target.exists:
             return self._reach_pages([file_target.path], anchor) if file_target.anchors is not None else file_target
         if self.site.tool == "Sphinx" and address in self._labels:
@@ -86,6 +91,20 @@ class _SiteFollower:
         if is_open or destination.lacks_base or not self._is_repository_path(address, file_target.path):
             return self._miss(destination, is_open)
         return file_target._replace(site_tool=self.site.tool)
+
+    def _follow_root_link(self, page: str, address: str, file_target: LinkTarget) -> LinkTarget:
+        """Return the target of a link that also leads somewhere from the root of the repository."""
+        destination = follow_address(self.site, self._tree, page, address)
+        if destination.paths is not None:
+            target = self._reach_pages(destination.paths, file_target.anchor)
+            return target if file_target.is_dead or file_target.path in self._tree.folders else file_target
+        is_for_github = posixpath.basename(page) == "README.md" or is_instruction_file(page)
+        if destination.is_open or is_for_github or file_target.is_dead:
+            return file_target
+        target = self._miss(destination, is_open=False)
+        if self.site.tool in _TOOLS_THAT_REFUSE_DEAD_LINKS:
+            return target
+        return target._replace(note_reason="it works among the repository's files, as GitHub shows them")
 
     def _is_repository_path(self, address: str, path: str) -> bool:
         """Tell whether a dead address is better explained as the repository's `path`, whose rename can be followed."""
@@ -110,7 +129,7 @@ class _SiteFollower:
             paths = [join_path(root, address) for root in self.site.file_roots]
             destination = Destination(address, [path for path in paths if path in self._tree.files][:1] or None)
         else:
-            pages = find_named_pages(self.site, page, address) if address else [page]
+            pages = self._page_index.find_pages(page, address) if address else [page]
             destination = Destination(address, pages or None, is_open="" in self.site.open_routes)
             if not pages and any(self._tree.has_path(join_path(root, address)) for root in self.site.file_roots):
                 return LinkTarget(page)  # A section, which needs no file of its own.
@@ -170,10 +189,22 @@ class _SiteFollower:
         if self.site.tool == "Sphinx" and anchor in self._labels:
             return target
         target = target._replace(anchor=anchor, anchors=anchors)
-        documents = filter(None, map(self._finder.read_document, paths))
-        if target.lacks_anchor and any(may_gain_anchor(document, anchor) for document in documents):
+        if target.lacks_anchor and any(self._may_gain_anchor(path, anchor) for path in paths):
             return target._replace(exemption=_UNKNOWN_ANCHOR)
         return target
+
+    def _may_gain_anchor(self, path: str, anchor: str) -> bool:
+        """Tell whether the build may add an anchor: the theme's own, or one of included text or of a component."""
+        if path not in self._possible_anchors:
+            document = self._finder.read_document(path)
+            is_known = document and not has_include_directive(document)
+            self._possible_anchors[path] = list_possible_anchors(document) if document and is_known else None
+        names = self._possible_anchors[path]
+        return names is None or reduce_anchor(anchor) in names or anchor.startswith(("_top", "__"))
+
+    @cached_property
+    def _page_index(self) -> PageIndex:
+        return PageIndex(self.site)
 
     def _list_anchors(self, path: str) -> frozenset[str] | None:
         """Return the anchors of a page, or None if it is not Markdown."""

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from tallymark.model.document import Document, find_span_at
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.sites.site import AnchorStyle
-from tallymark.syntax.includes import has_include_directive
 from tallymark.util.regexes import lazy_regex
 
 # Matches an id that the author gives: `{#a}`, `{: #a .b}`, `\{#a}`, `{/* #a */}`, `{/*a*/}`, `[#a]` or `:id=a`.
@@ -49,19 +48,18 @@ def list_site_anchors(document: Document, style: AnchorStyle) -> set[str]:
     return anchors
 
 
-def may_gain_anchor(document: Document, anchor: str) -> bool:
-    """Tell whether the build may add an anchor: the theme's own, or one of included text, a component or a tab."""
-    if anchor.startswith(("_top", "__")) or has_include_directive(document):
-        return True
-    wanted = reduce_anchor(anchor).removeprefix("param")  # Mintlify puts this before the name of a parameter.
+def list_possible_anchors(document: Document) -> set[str]:
+    """Return, reduced, the names of which the build may make anchors: those in components, tabs and comments.
+
+    A hook may expand a comment such as `<!-- setting name -->`.
+    """
     text = document.source.text
-    comment_words = (word for start, end in document.comments for word in text[start:end].split()[-2:])
-    if wanted and wanted in map(reduce_anchor, comment_words):  # A hook may expand `<!-- setting name -->`.
-        return True
+    names = [word for start, end in document.comments for word in text[start:end].split()[-2:]]
     for element in _COMPONENT.finditer(text):
-        if not document.is_hidden(element.start()) and wanted in map(reduce_anchor, _ARGUMENT.findall(element[0])):
-            return True
-    return False
+        if not document.is_hidden(element.start()):
+            names += _ARGUMENT.findall(element[0])
+    reduced_names = set(filter(None, map(reduce_anchor, names)))
+    return reduced_names | {f"param{name}" for name in reduced_names}  # Mintlify's anchor for a parameter.
 
 
 def reduce_anchor(anchor: str) -> str:

@@ -104,7 +104,7 @@ def _add_page(site: Site, settings: Settings, path: str, stem: str, fields: Sett
     if folders and (pattern := get_text(to_settings(permalinks.get("page")) or permalinks, folders[0].lower())):
         values = {"section": folders[0], "sections": "/".join(folders)}
         values |= dict.fromkeys(("filename", "contentbasename"), name)
-        values |= dict.fromkeys(("slugorfilename", "slugorcontentbasename", *fields.keys() & {"slug"}), slug)
+        values |= dict.fromkeys(("slugorfilename", "slugorcontentbasename", *fields.keys() & {"slug"}), slug.lower())
         site.add_page(
             path, _to_hugo_url(settings, prefix, url if is_section else expand_permalink(site, pattern, values))
         )

@@ -43,15 +43,23 @@ def parse_template_target(text: str) -> TemplateTarget | None:
     return TemplateTarget(kind, "/" + target.lstrip("/") if kind == "url" else target)
 
 
-def find_named_pages(site: Site, page: str, name: str) -> list[str]:
-    """Return the pages that Hugo's `ref` or Jekyll's `post_url` may mean: by path, or else by the end of the path."""
-    wanted = _to_page_name(name).strip("/")
-    own_path = _to_page_name(join_path(posixpath.dirname(page), name))
-    paths = {own_path, *(_to_page_name(join_path(root, name)) for root in site.file_roots)}
-    names = {path: _to_page_name(path) for path in site.urls}
-    return [path for path in names if names[path] in paths] or [
-        path for path in names if f"/{names[path]}".endswith(f"/{wanted}")
-    ]
+class PageIndex:
+    """Finds the pages of a site by the names that Hugo's `ref` and Jekyll's `post_url` take."""
+
+    def __init__(self, site: Site) -> None:
+        self._roots = site.file_roots
+        self._paths_by_ending: dict[str, list[str]] = {}  # A key that starts with `/` is a whole path.
+        for path in site.urls:
+            names = ["", *_to_page_name(path).split("/")]
+            for start in range(len(names)):
+                self._paths_by_ending.setdefault("/".join(names[start:]), []).append(path)
+
+    def find_pages(self, page: str, name: str) -> list[str]:
+        """Return the pages that a name in this page may mean: by their path, or else by the end of their path."""
+        folders = self._roots if name.startswith("/") else (posixpath.dirname(page), *self._roots)
+        keys = (f"/{_to_page_name(join_path(folder, name))}" for folder in folders)
+        paths = [path for key in keys for path in self._paths_by_ending.get(key, ())]
+        return paths or self._paths_by_ending.get(_to_page_name(name).strip("/"), [])
 
 
 def _to_page_name(path: str) -> str:
