@@ -291,3 +291,11 @@ def test_the_label_of_a_link_to_another_record_keeps_its_id(counted, theirs):
     finish(counted, "pull", "--no-rebase", "origin", "main")
     counted.call("reconcile")
     assert counted.read("notes.md") == f"F4 is like {link}.\n"
+
+
+def test_a_part_of_an_entry_follows_it(counted, theirs):
+    diverge(counted, theirs)
+    counted.put("parts.md", "See F3-A and F1-B.\n").commit()
+    finish(counted, "merge", "origin/main")
+    counted.call("reconcile")
+    assert counted.read("parts.md") == "See F4-A and F1-B.\n"

@@ -86,6 +86,33 @@ def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
     assert [[*FOREIGN, *OURS][int(f.path[6:8]) - 10] for f in failures] == OURS
 
 
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("Retries follow kettle ADR-009.", "note"),
+        ("See `kettle` ADR-009.", "note"),
+        ("See ADR-009 of Kettle.", "note"),
+        ("That is for a future ADR-009.", "note"),
+        ("See ADR-009 (planned).", "note"),
+        ("ADR-009 was deleted. Nothing rests on ADR-009.", "note"),
+        ("## ADR-009 — Old\n\n## ADR-010 — Older", "note"),
+        ("See also ADR-009.", "fail"),
+        ("It follows accepted ADR-009.", "fail"),
+        ("The cache of ADR-009 was removed.", "fail"),
+        ("ADR-009 has removed the cache.", "fail"),
+    ],
+)
+def test_an_id_whose_absence_is_explained_is_a_note(blank, text, status):
+    report = ADRS.write(blank).put("README.md", text).published()
+    assert [finding.status for finding in report.findings if finding.id == "ADR-009"] == [status]
+
+
+def test_an_entry_in_an_archive_is_named(blank):
+    ADRS.write(blank, {1: "See ADR 9."}).put("old/adr/0009-use-files.md", "# Use files\n")
+    (finding,) = blank.published(only=["reference"]).findings
+    assert (finding.status, finding.hint.split()[0]) == ("note", "old/adr/0009-use-files.md")
+
+
 def test_links_whose_text_and_target_disagree(blank):
     wrong = ["ADR 1", "**ADR-0001**: Use queues", "0001", "1. Use queues", "see ADR 1", "Use streams (ADR 1)", "ADR 9"]
     right = ["ADR 2", "1", "1. Context", "3 tiers", "S3 storage", "ADR 1's successor", "ADR 1, replaced by ADR 2"]

@@ -179,6 +179,8 @@ def test_a_proposal_supersedes_nothing_until_it_is_accepted(blank, name):
         "[ADR 3](0002-use-streams.md)",
         "[Use batches](0002-use-streams.md)",
         "[ADR 2. Use batches](0002-use-batches.md)",
+        "[ADR 2. Use batches](0002-use-batches.html)",
+        "[ADR 2](./0002-use-batches#status)",
         "[it](0009-use-batches.md)",
         "0002-use-batches.md",
     ],
@@ -195,6 +197,11 @@ def test_a_pointer_with_two_readings_is_one_failure_and_fix_writes_nothing(blank
 def test_a_dead_link_in_a_relation_is_one_finding(blank, status, link):
     (finding,) = adrs(blank, f"{status} {link}").check().findings
     assert (finding.status, finding.path, finding.edits) == ("fail", ADRS.path_of(1), ())
+
+
+def test_fix_writes_the_weaker_of_two_statements(blank):
+    adrs(blank, second="Accepted\n\nSupersedes ADR 1\n\nSupersedes only the limit in ADR 1").call("fix")
+    assert "Accepted\n\nAmended by" in blank.read(ADRS.path_of(1))
 
 
 def test_fix_leaves_a_number_that_another_entry_has_in_its_title(blank):

@@ -13,6 +13,7 @@ from tallymark.facts.incomplete_indexes import read_incomplete_indexes
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
 from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_tags
+from tallymark.facts.pruned_notes import read_pruned_notes
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
 from tallymark.facts.recent_renumbering import read_outdated_mentions
@@ -84,6 +85,7 @@ def gather_facts(
         publication=read_publication(snapshot) if FactKind.PUBLICATION in needs else PublicationState(),
         base=base,
         retired_keys=read_retired_keys(snapshot, renames) if FactKind.RETIRED_IDS in needs else frozenset(),
+        pruned_notes=read_pruned_notes(snapshot) if FactKind.RETIRED_IDS in needs else {},
         incomplete_indexes=read_incomplete_indexes(snapshot) if FactKind.INCOMPLETE_INDEXES in needs else (),
         receipts=read_receipts(snapshot) if FactKind.RECEIPTS in needs else ReceiptIndex(),
         frozen_receipts=read_frozen_receipts(snapshot, receipts_base),

@@ -209,7 +209,7 @@ class FactKind(Enum):
     PUBLICATION = auto()  # publication
     BASE = auto()  # base
     UPSTREAM_IDS = auto()  # as much of base as tells which ids the default branches have taken
-    RETIRED_IDS = auto()  # retired_keys
+    RETIRED_IDS = auto()  # retired_keys and pruned_notes
     INCOMPLETE_INDEXES = auto()  # incomplete_indexes
     LEAKS = auto()  # leak_searches, in the scope that tallymark.yaml sets, unless that is off
     WIDEST_LEAKS = auto()  # leak_searches, in the scope of --secrets
@@ -249,6 +249,8 @@ class Facts(NamedTuple):
     publication: PublicationState = PublicationState()
     base: Base = Base()
     retired_keys: frozenset[IdKey] = frozenset()  # The deleted entries that a newer entry names.
+    # The deleted notes that another replaces. The value is an error if the clone cannot tell whether it existed.
+    pruned_notes: Mapping[IdKey, CheckError | None] = {}
     incomplete_indexes: tuple[IncompleteIndex, ...] = ()
     leak_searches: Mapping[FactKind, LeakSearchResult] = {}  # Under LEAKS or WIDEST_LEAKS.
     receipts: ReceiptIndex = ReceiptIndex()

@@ -70,6 +70,7 @@ class IdMention(NamedTuple):
     is_retired: bool  # Whether its paragraph says that the id was retired.
     is_certain: bool = True  # False if it may be another project's id, or not an id at all.
     link_target: str | None = None  # Where the link that contains it leads, without percent-encoding.
+    outside_path: str | None = None  # A file outside the record that has an entry with this id, such as an archive.
 
 
 # How an end is written:

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from urllib.parse import unquote
 
-from tallymark.model.document import Document, Link, is_markdown
+from tallymark.model.document import Document, Link
 from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR_SERIES, IdKey, make_slug_id, parse_id, parse_user_id
 from tallymark.model.relations import LinkConflict
@@ -21,6 +21,9 @@ _AFTER_ID_IN_LABEL = lazy_regex(r"[*_`]*+(?:[\s\]]*+\Z|\s*+[-:：.,–—(§·]|
 _FINAL_BRACKET = lazy_regex(r"\((?=[^()]{1,40}\)[\s*_\]]*+\Z)")
 # The digits of `ADR 3` or `E3`, but not those of `§3` or `v1.3`.
 _NUMBER_OF_ID = lazy_regex(r"(?<![0-9§.a-z])(?<!§ )[0-9]{1,9}(?![0-9])")
+# A page's path as a repository or a site has it: `adr/0002-t.md`, `adr/0002-t.html`, `adr/0002-t/README.md`.
+_PAGE_PATH = lazy_regex(r"(?i)(?P<stem>.*?)(?:(?:/readme|/index)?\.(?:mdx?|markdown|html)|(?<!\.\w{3})(?<!\.\w{4}))")
+_PAGE_ENDINGS = (".md", ".mdx", ".markdown", ".adoc", ".rst", "/README.md", "/index.md")
 _DIGIT = lazy_regex("[0-9]")
 
 
@@ -75,10 +78,12 @@ class LinkConflictFinder:
             return LinkConflict(document.source.to_place(link.span.start), target, (other_id, entry.id), description)
         address = target.partition("#")[0]
         path = resolve_link_path(document, address)
-        is_missing_page = "://" not in address and is_markdown(path) and path not in self._paths
-        if not is_missing_page or posixpath.dirname(path) not in self._resolver.entry_folders:
+        page = _PAGE_PATH.fullmatch(path)
+        if not page or "://" in address or posixpath.dirname(page["stem"]) not in self._resolver.entry_folders:
             return None
-        filename = parse_entry_filename(get_entry_stem(path))
+        if any(page["stem"] + ending in self._paths for ending in _PAGE_ENDINGS) or path in self._paths:
+            return None
+        filename = parse_entry_filename(posixpath.basename(page["stem"]))
         return filename and self._compare_missing_file(document, link.span.start, target, filename, is_relation)
 
     def _find_other_id_in_label(self, document: Document, link: Link, entry: Entry, is_relation: bool) -> str | None:
@@ -146,7 +151,7 @@ class LinkConflictFinder:
             readings.append(f"{numbered.id} is now `{numbered.title}`")
         if titled:
             readings.append(f"that title is {titled.id}'s")
-        description = f"there is no {posixpath.basename(target)}: {', and '.join(readings)}"
+        description = f"there is no {posixpath.basename(target.rstrip('/'))}: {', and '.join(readings)}"
         ids = tuple(entry.id for entry in (numbered, titled) if entry)
         return LinkConflict(document.source.to_place(offset), target, ids, description)
 

@@ -15,9 +15,10 @@ from tallymark.model.ids import (
     parse_user_id,
 )
 from tallymark.model.record import IdMention, RelationEnd
+from tallymark.parse.absent_ids import find_ids_outside_record, is_said_to_be_absent
 from tallymark.parse.entry_parts import strip_part_letter
 from tallymark.parse.entry_references import EntryReferenceResolver
-from tallymark.parse.other_projects import is_id_of_other_project
+from tallymark.parse.other_projects import is_id_of_other_project, may_be_adr_of_other_project
 from tallymark.parse.rows import ParsedTables
 from tallymark.parse.slug_mentions import read_slug_mentions
 from tallymark.util.regexes import lazy_regex
@@ -36,10 +37,6 @@ _END_OF_OBJECT = lazy_regex(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|
 _BACK_REFERENCE = lazy_regex(
     r"(?i)\W*(?:it|they|both|all|(?:this|that|these|those|the|its|their) (?:id|row|claim|entr)|th[eo]se (?:were|are))"
 )
-# The text before an id of another project: `Rust's `, `acme/widget `, `in Backstage `, `such as `.
-_OTHER_PROJECT = lazy_regex(
-    r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z"
-)
 # `E1 was retired.`
 _SENTENCE = lazy_regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
@@ -55,8 +52,14 @@ def read_mentions(
     ids = [entry.id for entry in resolver.entries]
     ids += [row.id for row in tables.rows if row.key.is_numbered and not row.is_index_line]
     reader = _MentionReader(ids, resolver)
+    mentions: list[IdMention] = []
     for path, document in documents.items():
-        yield from reader.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
+        mentions += reader.read_mentions(document, sorted(tables.mention_exempt_spans.get(path, ())))
+    if mentions:
+        entry_paths = {entry.place.path for entry in resolver.entries}
+        other_documents = (document for path, document in documents.items() if path not in entry_paths)
+        outside_paths = find_ids_outside_record(other_documents, (path for path in paths if path not in entry_paths))
+        yield from (mention._replace(outside_path=outside_paths.get(mention.key)) for mention in mentions)
     if documents and not resolver.slugs.is_empty:
         yield from read_slug_mentions(documents, resolver, relation_ends, paths)
 
@@ -75,7 +78,7 @@ class _MentionReader:
         """Yield the mentions of ids that the record does not have, except those in the ignored spans."""
         prose = document.prose
         retired_by_block: dict[Span, set[str]] = {}
-        foreign_keys: set[IdKey] = set()  # Once a document has said whose an id is, it need not say so again.
+        explained_keys: set[IdKey] = set()  # Once a document has said why an id is not here, it need not again.
         for match in self._mention_regex.finditer(prose):
             id = match[0]
             offset = match.start()
@@ -92,16 +95,21 @@ class _MentionReader:
             block = find_span_at(document.blocks, offset) or Span(offset, offset)
             if block not in retired_by_block:
                 retired_by_block[block] = self._find_retired_ids(prose[block.start : block.end])
-            if is_id_of_other_project(prose, offset, match.end()):
-                foreign_keys.add(key)
             link_span = find_span_at(document.link_spans, offset)
             link_target = unquote(next(document.find_links_in(link_span)).target) if link_span else None
+            is_external = link_target is not None and "://" in link_target
+            if (
+                is_external
+                or is_id_of_other_project(prose, *match.span())
+                or is_said_to_be_absent(prose, *match.span())
+            ):
+                explained_keys.add(key)
             yield IdMention(
                 id=id,
                 key=key,
                 place=document.source.to_place(offset),
                 is_retired=match[0] in retired_by_block[block],
-                is_certain=key not in foreign_keys and self._is_certain(prose, match, key, link_target),
+                is_certain=key not in explained_keys and self._is_certain(prose, match, key, link_target),
                 link_target=link_target,
             )
 
@@ -111,9 +119,7 @@ class _MentionReader:
         return key._replace(series=self._resolver.series_aliases.get(key.series, key.series))
 
     def _is_certain(self, prose: str, match: re.Match[str], key: IdKey, link_target: str | None) -> bool:
-        """Tell whether a mention must be of this record. Every project has an ADR 12, and people cite each other's."""
-        if link_target and "://" in link_target:
-            return False
+        """Tell whether a mention must be of this record."""
         if key.series != ADR_SERIES:
             return True
         if match[0].lower().startswith("decision") or key.number == 0:
@@ -121,7 +127,7 @@ class _MentionReader:
         # If entries are files, then a link's target counts and its text does not.
         if link_target is not None and self._has_file_entries:
             return False
-        return not _OTHER_PROJECT.search(prose, max(0, match.start() - 60), match.start())
+        return not may_be_adr_of_other_project(prose, *match.span())
 
     def _find_retired_ids(self, paragraph: str) -> set[str]:
         """Return the ids that a paragraph says were retired. `The old server was retired in E9` retires none."""

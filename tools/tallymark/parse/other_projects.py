@@ -50,11 +50,11 @@ _NAMED_PROJECT_AFTER = lazy_regex(rf"{_OF_PATTERN}{_NAME_PATTERN}\s{_PROJECT_NOU
 _REPOSITORY_AFTER = lazy_regex(rf"{_OF_PATTERN}{_REPOSITORY_PATTERN}{_PHRASE_END_PATTERN}")
 # The earlier items of a list, and the marks before its last: `ADR-8, ADR 9 and **`, `1a2b3c4 and `.
 _LIST_BEFORE = lazy_regex(
-    r"(?<![\w-])(?:(?:ADRs?\s|[A-Z]{1,32}-?)?[0-9a-f]*[0-9][0-9a-f]*+[*_`]*+\s*+(?:,\s*+and|[,/&–]|and|or)\s*+[*_`]*+)++\Z"
+    r"(?<![\w-])(?:(?:[A-Z]{1,32}(?:s?\s|-)?)?[0-9a-f]*[0-9][0-9a-f]*+[*_`]*+\s*+(?:,\s*+and|[,/&–]|and|or)\s*+[*_`]*+)++\Z"
 )
 # The later items of a list: `, ADR 9 and ADR-10`.
 _LIST_AFTER = lazy_regex(
-    r"(?:[*_`]*+\s*+(?:,\s*+and|[,/&–]|and|or)\s*+[*_`]*+(?:ADR\s|[A-Z]{1,32}-?)?[0-9a-f]*[0-9][0-9a-f]*+){0,20}"
+    r"(?:[*_`]*+\s*+(?:,\s*+and|[,/&–]|and|or)\s*+[*_`]*+(?:[A-Z]{1,32}[\s-]?)?[0-9a-f]*[0-9][0-9a-f]*+){0,20}"
 )
 # The words for a commit, before its hash: `commit `, `merge commits: `.
 _COMMIT_WORDS = lazy_regex(r"(?i)\b(?:(?:merge|fix) )?commits?(?: (?:hash|id|sha))?[\s*_:(]*+\Z")
@@ -66,10 +66,20 @@ _SOURCE_BEFORE = lazy_regex(
     r"(?i:\b(?:(?:ported|vendored|copied|borrowed|forked|adapted|imported|synced)\sfrom|vendor(?:s|ed)?|pin(?:s|ned)?))"
     rf"\s{_NAME_PATTERN},?(?:\s(?:at|to))?\s\(?\Z"
 )
-# A name after a commit: ` of Kettle`, ` in Kettle.`
+# A name after a commit or an id: ` of Kettle`, ` in Kettle.`
 _PROPER_NAME_AFTER = lazy_regex(
     r"[*_`]*+\s++(?:in|of)\s(?!(?:Jan|Febr)uary|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October|\w+day)"
     r"(?P<name>[A-Z][a-z][\w-]*+)(?![/]|\.\w|\s#?[0-9])"
+)
+# Weaker signs before an ADR's id: `Rust's `, `in Backstage `, `such as `, or a name in backticks.
+_POSSIBLE_OWNER_BEFORE = lazy_regex(
+    r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|`[\w.-]+`|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z"
+)
+# A word in lower case that can hardly be anything but a name there: `follow kettle `, but not `see also `.
+_LOWER_CASE_NAME_BEFORE = lazy_regex(
+    r"\b(?i:see|per|from|in|of|follows?|mirrors?|matches|like)\s"
+    r"(?!(?:also|both|either|decisions?|records?|drafts?|proposals?|docs?|designs?|entry|section|related|only|file)\s)"
+    rf"(?=[a-z]){_NAME_PATTERN}(?<!ed)(?<!ing)(?<!ly)\s[*_`]*\Z"
 )
 _CONTEXT_LENGTH = 120
 # Each phrase that gives an id to another project has one of these. Most texts have none, and need no pattern.
@@ -82,6 +92,14 @@ def is_id_of_other_project(prose: str, start: int, end: int) -> bool:
     if not any(keyword in context for keyword in _KEYWORDS):
         return False
     return _find_project(_get_text_before(prose, start), _get_text_after(prose, end)) is not None
+
+
+def may_be_adr_of_other_project(prose: str, start: int, end: int) -> bool:
+    """Tell whether a name stands beside an ADR's id. Every project has an ADR 12, and people cite each other's."""
+    before = _get_text_before(prose, start)
+    if _POSSIBLE_OWNER_BEFORE.search(before) or _LOWER_CASE_NAME_BEFORE.search(before):
+        return True
+    return _PROPER_NAME_AFTER.match(_get_text_after(prose, end)) is not None
 
 
 def find_project_of_commit(prose: str, start: int, end: int) -> str | None:

@@ -1,12 +1,13 @@
 """The `reference` rule checks that each id of a known series that a document mentions exists, and is the one meant."""
 
 from collections.abc import Iterator
+from itertools import count
 
 from tallymark.model.entries import Entry
 from tallymark.model.facts import FactKind, Facts
-from tallymark.model.faults import AppendText, Fault
-from tallymark.model.findings import Finding
-from tallymark.model.ids import ADR_SERIES, IdKey, format_id_like, parse_id
+from tallymark.model.faults import AppendText, EditDocuments, Fault
+from tallymark.model.findings import Edit, Finding
+from tallymark.model.ids import ADR_SERIES, SLUG_SERIES, IdKey, format_id_like, parse_id
 from tallymark.model.record import IdMention, Record
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.rule_definitions import Check, Rule
@@ -88,7 +89,9 @@ def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
     last_item = record.last_item_by_series[mention.key.series]
     is_implausible = bool(mention.key.letter) or mention.key.number > last_item.key.number + _MAX_PLAUSIBLE_LEAD
     source = record.documents[place.path].source
-    if place.path in record.entry_files and source.lines[(place.line or 1) - 1].startswith("#"):
+    if mention.outside_path:
+        hint = f"{mention.outside_path} has it; if that is a part of the record, name it under `entries`"
+    elif place.path in record.entry_files and source.lines[(place.line or 1) - 1].startswith("#"):
         hint = f"if this heading is meant as the entry, start it with {id}; else correct the id"
     elif id.isalnum() and is_implausible:
         hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
@@ -96,7 +99,7 @@ def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
         hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
     # Other projects have ADRs too, and other documents use codes that look like ids.
     may_be_foreign = mention.key.series == ADR_SERIES or place.path not in record.record_files
-    is_uncertain = not mention.is_certain or (is_implausible and may_be_foreign)
+    is_uncertain = not mention.is_certain or mention.outside_path or (is_implausible and may_be_foreign)
     return Finding(
         rule="reference",
         status="note" if is_uncertain else "fail",
@@ -127,12 +130,22 @@ def _build_faults(record: Record) -> Iterator[Fault]:
     """Yield a mention of the id after the last of a series. A series of entries is preferred to one of rows."""
     last_items = list(record.last_item_by_series.values())
     if not last_items:
+        if any(entry.key.is_slug for entry in record.entries):
+            yield Fault("a link to a note that does not exist", _append_to_entry(record, "[[planted-and-missing]]"))
         return
     last_item = next((item for item in last_items if isinstance(item, Entry)), last_items[0])
-    number = last_item.key.number + 1
+    mentioned_keys = {mention.key for mention in record.mentions}  # These may be planned, or in an archive.
+    numbers = count(last_item.key.number + 1)
+    number = next(number for number in numbers if IdKey(last_item.key.series, number) not in mentioned_keys)
     is_adr = last_item.key.series == ADR_SERIES
     unused_id = f"{ADR_SERIES}-{number}" if is_adr else format_id_like(last_item.id, number)
     yield Fault(f"a mention of {unused_id}, which does not exist", AppendText(f"Recorded as {unused_id}."))
+
+
+def _append_to_entry(record: Record, text: str) -> EditDocuments:
+    """Return the change that adds a paragraph to the last entry that is known by a slug."""
+    entry = next(entry for entry in reversed(record.entries) if entry.key.is_slug)
+    return EditDocuments((Edit(entry.place.path, entry.span.end, entry.span.end, f"\n{text}\n\n"),))
 
 
 RULE = Rule(
@@ -142,7 +155,7 @@ RULE = Rule(
             run=check,
             faults=_build_faults,
             needs=(FactKind.OUTDATED_MENTIONS, FactKind.RETIRED_IDS, FactKind.EARLY_MENTIONS),
-            is_in_use=lambda record: bool(record.last_item_by_series),
+            is_in_use=lambda record: bool(record.last_item_by_series) or SLUG_SERIES in record.entry_series,
         ),
     ],
 )

@@ -43,22 +43,27 @@ def _merge_links(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _merge_missing_ids(findings: Sequence[Finding]) -> list[Finding]:
-    """Merge the failures for the places that name a missing entry into that of `numbering`, or else the first."""
+    """Merge the failures for the places that name a missing entry into that of `numbering`, or else the first.
+
+    The notes for such places become one note.
+    """
     absences = [finding for finding in findings if _read_absent_range(finding)]
     followers: dict[Finding, list[Finding]] = {}
-    first_by_key: dict[IdKey, Finding] = {}
+    first_by_cause: dict[tuple[str, IdKey], Finding] = {}
     kept = []
     for finding in sorted(findings, key=_get_precedence):
-        if finding.status != "fail" or not finding.missing_id:
+        if finding.status not in ("fail", "note") or not finding.missing_id:
             kept.append(finding)
             continue
         key = parse_id(finding.missing_id)
-        if key not in first_by_key:
-            first_by_key[key] = next((absence for absence in absences if _covers(absence, key)), finding)
-        if first_by_key[key] is finding:
+        if (finding.status, key) not in first_by_cause:
+            gaps = (absence for absence in absences if finding.status == "fail" and _covers(absence, key))
+            first_by_cause[finding.status, key] = next(gaps, finding)
+        first = first_by_cause[finding.status, key]
+        if first is finding:
             kept.append(finding)
         else:
-            followers.setdefault(first_by_key[key], []).append(finding)
+            followers.setdefault(first, []).append(finding)
     return [_add_places(finding, followers[finding]) if finding in followers else finding for finding in kept]
 
 

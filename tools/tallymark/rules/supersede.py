@@ -34,6 +34,9 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield _report_misspelt_verb(end)
         elif end.conflict and end.kind == "stated":
             yield report_link_conflict("supersede", end.conflict)
+        elif end.is_forward and parse_id(end.other_id) in facts.pruned_notes:
+            if error := facts.pruned_notes[parse_id(end.other_id)]:
+                yield error.to_finding("supersede", end.place, end.item_id)
         elif end.kind in ("stated", "index") and not end.conflict and parse_id(end.other_id) not in facts.retired_keys:
             yield from _check_target(record, end)
     yield from check_statuses(record)
@@ -152,7 +155,9 @@ def _check_relation(record: Record, ends: Sequence[RelationEnd], can_fix: bool) 
     """Report a relation, given as all of its ends, unless both items state it with verbs that agree."""
     stated_ends = _select_stated(ends)
     if stated_ends:
-        first_end = stated_ends[0]
+        # If an item says in one place that all is replaced and in another that a part is, only the part is sure.
+        same_side_ends = (end for end in stated_ends if end.is_forward == stated_ends[0].is_forward)
+        first_end = min(same_side_ends, key=lambda end: end.reciprocal_relation != "amends")
     elif index_end := next((end for end in ends if end.kind == "index"), None):
         yield Finding(
             rule="supersede",
@@ -252,7 +257,7 @@ def _build_faults(record: Record) -> Iterator[Fault]:
     unrelated = [
         entry
         for entry in record.entries
-        if entry.key not in related_keys and entry.status in ("", "accepted") and entry.key.is_numbered
+        if entry.key not in related_keys and entry.status in ("", "accepted") and not entry.key.is_dated
         if not find_inactive_status(entry)
     ]
     if len(unrelated) > 1:

@@ -9,6 +9,7 @@ from tallymark.facts.renumbering.renames import EntryRenames, TextReplacement
 from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.model.document import Document, find_span_at
 from tallymark.model.ids import ID_PATTERN, IdKey, format_id_like, get_id_prefix, parse_id
+from tallymark.parse.entry_parts import strip_part_letter
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.mentions import is_standalone_id
 from tallymark.util.regexes import lazy_regex
@@ -59,10 +60,17 @@ class IdRewriter:
         return re.compile(_OLD_ID_TEMPLATE.format(names="|".join(names)))
 
     def get_new_id(self, old_id: str) -> str:
-        """Return the new id, or the old one if it does not change or is spelled with another prefix."""
+        """Return the new id, or the old one if it does not change or is spelled with another prefix.
+
+        A part of an entry, such as `E5-A`, follows its entry.
+        """
         if get_id_prefix(old_id) not in self._prefixes:
             return old_id
-        return self.new_ids.get(parse_id(old_id), old_id)
+        key = parse_id(old_id)
+        whole_key = key._replace(letter="")
+        if key.letter and key not in self._moving.items_by_key and whole_key in self.new_ids:
+            return self.new_ids[whole_key] + old_id.removeprefix(strip_part_letter(old_id))
+        return self.new_ids.get(key, old_id)
 
     def rewrite_text(self, text: str) -> str:
         """Replace every id and range of ids in plain text."""
