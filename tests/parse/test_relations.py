@@ -91,7 +91,12 @@ CASES = {
         "**Overridden by:** ADR 2",
         "It served for a year. Superseded by ADR 2.",
     ],
-    "amends by 2": ["Status: partly superseded by ADR 2", "Superseded in part by ADR 2", "Refined by ADR 2"],
+    "amends by 2": [
+        "Status: partly superseded by ADR 2",
+        "Superseded in part by ADR 2",
+        "Refined by ADR 2",
+        "**Amended by ADR 2:** the lag; ADR 1: no",
+    ],
     "amends 1, amends 2": [
         "**Amends:** ADR 1 — the retry; ADR 2 — the backup",
         "Amends: ADR 1: the retry (v1.2); ADR 2: the backup",
@@ -174,6 +179,15 @@ def test_an_unsure_reading_is_a_note(blank, newer, older, expected):
 def test_a_word_that_only_resembles_a_verb_is_left_alone(blank):
     said = "- Appends: ADR 1\n- Related: ADR 1\n- Supports ADR 2\n- Reserves: ADR 2\n- Ammends: nothing"
     assert LAYOUTS["madr"].write(blank, {3: said}).published().findings == ()
+
+
+def test_new_quotes_only_a_title_that_would_state_a_relation(repo):
+    plain = ["Replace S3 with a disk", "The flag overrides port 80", "Correct 3 typos"]
+    stating = ["Amend F1 for size", "Correct F1: the size", "Overrides F1", "Amendment to F1"]
+    for title in (*plain, *stating):
+        repo.call("new", "F", title)
+    titles = [entry["title"] for entry in repo.json("list")["entries"][2:]]
+    assert titles == [*plain, *(f'"{title}"' for title in stating)]
 
 
 def test_a_misspelt_key(blank):

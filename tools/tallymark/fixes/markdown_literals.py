@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from tallymark.syntax.labels import RELATION_VERB, RELATION_VERB_OR_IMPERATIVE
+from tallymark.syntax.labels import RELATION_VERB_OR_IMPERATIVE, is_commonest_verb, is_everyday_verb
 from tallymark.util.regexes import lazy_regex
 
 # Text that is kept as it is.
@@ -36,17 +36,19 @@ _BLOCK_START_PATTERN = r"#(?=#*(?:\s|$))|[-=](?=[-=]*[ \t]*$)|[>|](?=[>|]{6})|``
 
 # A control character other than a tab or LF, a line separator, a direction override or a surrogate: "\x1b"
 _CONTROL_CHARACTER = lazy_regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-# The verb of a relation at the start of a word: `supersedes` or `Amended by`
-_RELATION_WORD = lazy_regex(rf"(?<![^\W_]){RELATION_VERB.pattern}")
-# An imperative before what may be an id: the `Amend` of `Amend D2` or `Supersede: ADR 2`
-_IMPERATIVE_BEFORE_ID = lazy_regex(
-    rf"(?<![^\W_]){RELATION_VERB_OR_IMPERATIVE.pattern}"
-    r"(?=[*_: ]+(?:[A-Z]+[- ]?#?[0-9]|(?i:decision |entry |adr.)?[0-9]|\[))"
+# The verb of a relation at the start of a word: `supersedes`, `Amended by` or `Amend`
+_RELATION_WORD = lazy_regex(rf"(?<![^\W_]){RELATION_VERB_OR_IMPERATIVE.pattern}")
+# What may be an id, directly after a verb: ` D2`, `: ADR 2`, ` [`. The group `mark` is a colon or a dash after it.
+_ID_AFTER_VERB = lazy_regex(
+    r"(?P<colon>[*_ ]*:)?[*_ ]*(?:\[|(?:[A-Z]+[- ]?#?|(?i:decision |entry |adr.))?[0-9][\w-]*)"
+    r"(?P<mark>.*?(?:[:–—]| - ))?"
 )
 # A sign that a text names an entry: the digit of `E1`, or the `](` of a link
 _DIGIT_OR_LINK = lazy_regex(r"[0-9]|\]\(")
 # A YAML value that needs no quotes: `high (see docs/outage.md)`
 _PLAIN_YAML_SCALAR = lazy_regex(r"\w[\w .,;()/-]*")
+# How many characters after a verb an id is looked for. The reader of relations looks no further.
+_MAX_ID_DISTANCE = 600
 
 
 def escape_control_characters(text: str) -> str:
@@ -85,11 +87,21 @@ def sanitize_inline(text: str) -> str:
 
 def quote_if_relation(markdown: str) -> str:
     """Put the text in double quotes if it could be read as stating a relation, as `supersedes E1` could."""
-    verb = _RELATION_WORD.search(markdown) or _IMPERATIVE_BEFORE_ID.search(markdown)
-    if not verb or not _DIGIT_OR_LINK.search(markdown[verb.end() :]):
+    if not any(map(_may_state_relation, _RELATION_WORD.finditer(markdown))):
         return markdown
     single_quoted = re.sub('["“”]', "'", markdown)
     return f'"{single_quoted}"'
+
+
+def _may_state_relation(verb: re.Match[str]) -> bool:
+    """Tell whether an entry may be named after a verb. `Replace S3 soon` and `It overrides port 80` name none."""
+    text = verb.string[verb.end() : verb.end() + _MAX_ID_DISTANCE]
+    id = _ID_AFTER_VERB.match(text)
+    if verb["imperative"] is not None:
+        return id is not None and (not is_everyday_verb(verb[0]) or bool(id["colon"] or id["mark"]))
+    if is_commonest_verb(verb[0]) and not id and ":" not in text:
+        return False
+    return _DIGIT_OR_LINK.search(text) is not None
 
 
 def escape_table_cell(markdown: str) -> str:

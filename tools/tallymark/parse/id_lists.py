@@ -26,9 +26,11 @@ _NEW_CLAUSE = lazy_regex(
     rf"(?:;| [-–]) +{ID_PATTERN}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID_PATTERN} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
-# A reason after an id, up to the next id that has one: ` — the retry;`, `: the retry;`.
+# A reason after an id, up to the next id that has one: ` — the retry;`, `: the retry;`. A colon that ends a bold
+# label introduces one reason for all.
 _REASON = lazy_regex(
-    r"[*_`\]]*+ *+(?P<mark>[–—:]|-(?= ))(?:[^;.!?()\n]|\.(?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+;(?:\s+and\b)?"
+    r"[*_`\]]*+ *+(?P<mark>[–—]|:(?![*_])|-(?= ))"
+    r"(?:[^;.!?()\n]|\.(?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+;(?:\s+and\b)?"
 )
 # What may follow a later id of a list with reasons: a dash or a colon, an opening bracket, or the end of the sentence.
 _AFTER_ID_WITH_REASON = lazy_regex(r"[*_`\]]*+ *+(?:(?P<mark>[–—:]|-(?= ))|[(;\n]|\.(?!\w)|\Z)")

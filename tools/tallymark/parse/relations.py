@@ -33,6 +33,7 @@ from tallymark.syntax.labels import (
     RELATION_VERB_OR_IMPERATIVE,
     VERB_STEMS,
     get_verb_relation,
+    is_commonest_verb,
     is_everyday_verb,
     is_relation_field,
 )
@@ -43,8 +44,6 @@ from tallymark.util.text_search import find_matches_at_stems
 _STATUS_POINTER = lazy_regex(
     r"(?i)\W*(?P<verb>super[sc]ee?ded|replaced)[*_ ]*(?:[-–—:,;(.]+ *see|in|with|→|->|[-–—:(])"
 )
-# The start of `corrects`, `overridden by` or `amendment to`.
-_COMMONEST_VERB = lazy_regex(r"(?i)corr|over|\w+(?:ment|ion)")
 # `<br>`, `<br />`
 _HTML_LINE_BREAK = lazy_regex(r"<br ?/?>")
 # A value that is one word in lower case, which among entries without ids is the name of one: `"mocking"`.
@@ -282,7 +281,7 @@ def _may_state_in_passing(verb: RelationVerb) -> bool:
     """Tell whether a verb in running prose is evidence of a relation. The commonest words need ids right after them."""
     if verb.is_imperative:
         return False
-    return verb.is_unambiguous or not _COMMONEST_VERB.match(verb.match[0])
+    return verb.is_unambiguous or not is_commonest_verb(verb.match[0])
 
 
 def _is_on_own_part(verb: RelationVerb, target: EntryReference) -> bool:

@@ -90,6 +90,11 @@ def is_everyday_verb(verb: str) -> bool:
     return to_ascii_lowercase(verb[:4]) in _EVERYDAY_RELATION_BY_PREFIX or _NOUN_ENDING.search(verb) is not None
 
 
+def is_commonest_verb(verb: str) -> bool:
+    """Tell whether a verb is so common in prose, as `overrides` is, that it counts only with an id right after it."""
+    return to_ascii_lowercase(verb[:4]) in ("corr", "over") or _NOUN_ENDING.search(verb) is not None
+
+
 def is_relation_field(name: str) -> bool:
     """Tell whether a field with this normalized name states a relation."""
     return _RELATION_FIELD_NAME.fullmatch(name) is not None
