@@ -245,3 +245,17 @@ def test_the_index_of_a_memory_folder(blank):
     assert blank.read("memory/MEMORY.md") == f"{index}- [Try a dry run](dry-run.md) — It shows the diff\n"
     blank.call("new", "NOTE", "Pin versions")
     assert blank.read("memory/MEMORY.md").endswith("diff\n- [Pin versions](pin-versions.md)\n")
+
+
+@pytest.mark.parametrize(
+    ("remark", "found"),
+    [("", ["fail numbering 0003"]), ("Only accepted ones are here.", []), ("Add a row once it is accepted.", [])],
+)
+def test_an_index_that_shows_statuses_needs_a_proposal_unless_it_says_otherwise(blank, remark, found):
+    start(blank, f"{remark}\n\n| ADR | Status |\n|-|-|\n" + lines("| [{n}]({file}) | Accepted |", 1, 2))
+    assert brief(check(write(blank, 3, status="Proposed"))) == found
+
+
+def test_new_finds_a_table_that_follows_the_last_entry(repo):
+    repo.add(table("ID ; Title", "F1 ; Prices", "F2 ; Clock")).call("new", "F", "Third")
+    assert "| F2 | Clock |\n| F3 | Third |\n" in repo.read("LEDGER.md")

@@ -14,7 +14,7 @@ from tallymark.syntax.index_coverage import IndexCoverage, find_announced_status
 def build_index_edits(record: Record, entry: Entry, fields: Mapping[str, str]) -> Iterator[Edit]:
     """Yield the edits that add a new entry to each index. `fields` has its values by normalized field name."""
     coverage = IndexCoverage(record)
-    for index in IndexFinder(record).find_all():
+    for index in IndexFinder(record, should_search_entries=True).find_all():
         if _is_kept_up(record, index, entry, coverage):
             yield from build_index_line_edits(record, index, [entry], fields, may_guess=True)
 

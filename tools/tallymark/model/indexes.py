@@ -24,7 +24,7 @@ class IndexSection(NamedTuple):
     """One table, or the items of one list that have the same parent."""
 
     lines: tuple[IndexLine, ...]
-    label: str  # What introduces it: its heading, and the paragraph or the item above it.
+    label: str  # What introduces it: the item above it, or else its heading and any sentence that leads into it.
     columns: tuple[str, ...]  # Normalized. A list has none.
     is_named_as_index: bool  # Whether its heading or its file's name says that it is an index.
 

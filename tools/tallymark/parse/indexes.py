@@ -48,7 +48,9 @@ class _ItemGroup:
 class IndexFinder:
     """Finds the possible indexes of a record's entries, in its documents or in other versions of them."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, should_search_entries: bool = False) -> None:
+        """With `should_search_entries`, a table of ids counts even if no heading sets it off from an entry above it."""
+        self._should_search_entries = should_search_entries
         self._record = record
         self._reader = IndexLineReader(record)
         self._entry_spans = SpanIndex(record.entries)
@@ -85,7 +87,9 @@ class IndexFinder:
 
     def _read_tables(self, document: Document) -> Iterator[IndexSection]:
         for table in document.tables:
-            if not self._entry_spans.find_item_at(document.path, table.span.end - 1):
+            entry = self._entry_spans.find_item_at(document.path, table.span.end - 1)
+            has_ids = any(cell.raw.lower() == "id" for cell in table.head.cells)
+            if not entry or (self._should_search_entries and has_ids and entry.form != "row"):
                 yield from self._read_table(document, table)
 
     def _read_table(self, document: Document, table: Table) -> Iterator[IndexSection]:
@@ -123,7 +127,7 @@ class IndexFinder:
                 if _is_mostly_entries(lines, len(group.items), is_index) and (
                     is_index or _has_only_names(document, lines)
                 ):
-                    label = f"{_read_label(document, container.start)}\n{group.parent_text}"
+                    label = group.parent_text or _read_label(document, container.start)
                     yield IndexSection(lines, label, (), is_index)
 
 

@@ -27,6 +27,13 @@ _STATUS_GROUP_BY_WORD = {word: group for group, words in _WORDS_BY_STATUS_GROUP.
 # Matches `accepted` or `draft`.
 STATUS_WORD_PATTERN = f"(?:{'|'.join(_STATUS_GROUP_BY_WORD)})"
 _OFTEN_OMITTED_GROUPS = (PROPOSED, SUPERSEDED, _REJECTED)
+# `only accepted decisions`, `the decisions in force` or `a proposal is added once it is accepted`
+_ONLY_ACCEPTED = lazy_regex(
+    r"(?i)\b(?:only|lists?|shows?)\b[^.|\n]{0,30}\b(?:accepted|approved|adopted)\b|\bin (?:force|effect)\b"
+    r"|\b(?:accepted|approved|adopted) (?:\w+ )?only\b"
+    r"|\b(?:propos|draft)[^.|]{0,60}\b(?:not (?:listed|shown|included)|left out|omitted|excluded)\b"
+    r"|\b(?:add|list|appear)[^.|]{0,40}\b(?:once|when|until|after)\b[^.|]{0,20}\b(?:accepted|approved)\b"
+)
 # `Superseded` or `in force`
 _WORD = lazy_regex(r"in (?:force|effect)|[a-z]+")
 
@@ -82,19 +89,23 @@ class IndexCoverage:
         folders = set(map(_get_folder, listed_entries))
         listed_groups = set(map(self.get_status_group, listed_entries))
         announced_groups = find_announced_statuses(index.sections)
-        has_status_column = any("status" in section.columns for section in index.sections)
+        if self._shows_every_status(index):
+            listed_groups.add(PROPOSED)
 
         def is_expected(group: str) -> bool:
             if announced_groups:
                 return group in announced_groups or (group in listed_groups and group not in _OFTEN_OMITTED_GROUPS)
-            return (
-                group in listed_groups
-                or group not in _OFTEN_OMITTED_GROUPS
-                or (has_status_column and group == PROPOSED)
-            )
+            return group in listed_groups or group not in _OFTEN_OMITTED_GROUPS
 
         entries = (entry for entry in unlisted_entries if _get_folder(entry) in folders)
         return [entry for entry in entries if is_expected(self.get_status_group(entry))]
+
+    def _shows_every_status(self, index: EntryIndex) -> bool:
+        """Tell whether an index gives a status on each line, and its document does not say that proposals wait."""
+        document = self._record.documents[index.path]
+        texts = (document.prose[line.span.start : line.span.end] for line in index.lines)
+        has_column = any("status" in section.columns for section in index.sections)
+        return (has_column or all(map(find_named_statuses, texts))) and not _ONLY_ACCEPTED.search(document.prose)
 
 
 def find_announced_statuses(sections: Iterable[IndexSection]) -> set[str]:
