@@ -1,5 +1,7 @@
 """An index that once had every entry: when it fails, and what `fix` and `new` write into it."""
 
+import re
+
 import pytest
 
 from kit import brief, only, table
@@ -89,6 +91,10 @@ def test_an_index_in_the_order_of_the_titles(blank):
         "- [2. {title} (Proposed)]({file})",
         "- [2. {title}]({file}) — *proposed*",
         "- [2. {title}]({file}) 🚧",
+        "- [2. {title}]({file}) _(new)_",
+        "- [2. {title}]({file}) **PROPOSED**",
+        "- [2. {title}]({file}) [Proposed]",
+        "- **Proposed:** [2. {title}]({file})",
         "- 🚧 [2. {title}]({file})",
         "- ~~[2. {title}]({file})~~ (superseded by [1](0001-use-queues.md))",
         "- [2. Prices in other words]({file}): it saves **two** calls\n  on each page.",
@@ -119,6 +125,7 @@ def test_a_cell_that_the_entry_does_not_give_stays_empty(blank):
         (README, "## Related decisions\n\n" + lines(LIST, 1, 2)),
         (README, "Start with these:\n\n" + lines(LIST, 1, 2)),
         (README, "```\n" + lines(LIST, 1, 2) + "```\n"),
+        ("old.md", "## Index\n\n- ADR-001 Ships\n- ADR-002 Docks\n\n## ADR-001 Ships\n\n## ADR-002 Docks\n"),
         ("CHANGELOG.md", lines("- [{n}. {title}](adr/{file})", 1, 2)),
         ("README.md", lines("- [{n}. {title}](adr/{file})", 1)),
         ("README.md", "## Decisions\n\n" + table("# ; Question", "1 ; Which cloud?", "2 ; Which day?")),
@@ -259,3 +266,39 @@ def test_an_index_that_shows_statuses_needs_a_proposal_unless_it_says_otherwise(
 def test_new_finds_a_table_that_follows_the_last_entry(repo):
     repo.add(table("ID ; Title", "F1 ; Prices", "F2 ; Clock")).call("new", "F", "Third")
     assert "| F2 | Clock |\n| F3 | Third |\n" in repo.read("LEDGER.md")
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        " (Proposed)",
+        " [Proposed]",
+        " — proposed",
+        " *(Draft)*",
+        " **PROPOSED**",
+        " `proposed`",
+        " (In review)",
+        ": Proposed.",
+    ],
+)
+def test_new_gives_no_line_the_status_that_all_its_neighbours_have(blank, remark):
+    write(blank, 1, 2, status="Proposed").put(README, lines(LIST + remark, 1, 2))
+    blank.call("new", "ADR", TITLES[2], "--field", "Status=Accepted")
+    new_line = blank.read(README).splitlines()[2].removeprefix(lines(LIST, 3).rstrip())
+    assert new_line.lower() in ("", re.sub("proposed|draft", "accepted", remark.lower()))
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("- [1]({1})\n\n- [2]({2})\n\nThe end.", "- [1]({1})\n\n- [2]({2})\n\n- [3]({3})\n\nThe end."),
+        ("- [1]({1})\n- [2]({2})\n  - A remark.\n- [Help](README.md)", "  - A remark.\n- [3]({3})\n- [Help]"),
+        ("> - [1]({1})\n> - [2]({2})", "> - [2]({2})\n> - [3]({3})"),
+        ("- [1][a]\n- [2][b]\n\n[a]: {1}\n[b]: {2}", "- [2][b]\n- [3]({3})\n"),
+        ("No | File\n-|-\n1 | [read]({1})\n2 | [read]({2})", "3 | [Shard by tenant]({3})"),
+    ],
+)
+def test_fix_puts_a_line_where_the_list_goes_on(blank, before, after):
+    names = ("", name(1), name(2), name(3))
+    write(start(blank, before.format(*names)), 3).call("fix")
+    assert after.format(*names) in blank.read(README)

@@ -1,11 +1,13 @@
 """Build the edits that add lines to an index, each in the right section and at its place in the index's order."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from tallymark.fixes.index_text import IndexLineWriter
 from tallymark.fixes.tables import insert_table_row
+from tallymark.model.document import SourceText, Span
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
 from tallymark.model.indexes import EntryIndex, IndexLine, IndexSection
@@ -21,6 +23,9 @@ _RANGE_LABEL = lazy_regex(r"[0-9]+ ?(?:[-–]|to) ?\D{0,8}[0-9]|(?<![0-9])20[0-9
 _PAIRS_PER_EXCEPTION = 5
 # Fewer lines may be in the order of their titles by chance.
 _MIN_ALPHABETICAL_LINES = 3
+
+# What the numbers of a list's items are: those of their entries, all alike, or a count of the items.
+_ItemNumbering = Literal["ids", "constant", "count"]
 
 
 class _Order(NamedTuple):
@@ -46,22 +51,27 @@ def build_index_line_edits(
     `fields` has values for the columns of a table. With `may_guess`, the section of the newest entry will do.
     """
     coverage = IndexCoverage(record)
-    entries_by_section: dict[int, list[Entry]] = {}
+    entries_by_start: dict[Span, list[Entry]] = {}  # By the first line of the section.
     for entry in entries:
         sections = _list_fitting_sections(index, entry, coverage)
         if not sections or (len(sections) > 1 and not may_guess):
             return []
-        section = max(sections, key=lambda section: max(section.keys))
-        entries_by_section.setdefault(index.sections.index(section), []).append(entry)
+        section = sections[0] if len(sections) == 1 else max(sections, key=lambda section: max(section.keys))
+        entries_by_start.setdefault(section.lines[0].span, []).append(entry)
     edits: list[Edit] = []
-    for position, section_entries in entries_by_section.items():
-        edits += _build_section_edits(record, index.path, index.sections[position], section_entries, fields)
+    for section in index.sections:
+        if section_entries := entries_by_start.get(section.lines[0].span):
+            edits += _build_section_edits(record, index.path, section, section_entries, fields)
     return edits
 
 
 def _list_fitting_sections(index: EntryIndex, entry: Entry, coverage: IndexCoverage) -> list[IndexSection]:
     """Return the sections that an entry may belong in, going by its series, its status and its number."""
-    sections = [section for section in index.sections if any(key.series == entry.key.series for key in section.keys)]
+    sections = [
+        section
+        for section in index.sections
+        if any(line.entry.key.series == entry.key.series for line in section.lines)
+    ]
     if len(sections) < 2:
         return sections
     status = coverage.get_status_group(entry)
@@ -82,16 +92,18 @@ def _build_section_edits(
     source = document.source
     gap = "\n" if _is_loose_list(source.text, section.lines) else ""
     edits = []
-    previous_lines: list[IndexLine | None] = []
+    numbering = _detect_item_numbering(source, section.lines)
+    added_counts: Counter[int] = Counter()  # By the end of the line that they follow.
     for entry, previous, neighbour in _find_positions(section, entries):
-        previous_lines.append(previous)
+        added_counts[neighbour.end] += bool(previous)
         line_start = source.find_line_start(neighbour.span.start)
         if neighbour.row:
             text = insert_table_row(document, neighbour.row, writer.write_cells(entry, fields), 0).text[1:]
         else:
             bullet = source.text[line_start : neighbour.span.start]
-            step = previous_lines.count(previous) if previous else 0
-            text = _renumber_bullet(source.text, section, bullet, entry, step) + writer.write_item(entry, fields)
+            text = _renumber_bullet(bullet, numbering, entry, added_counts[neighbour.end]) + writer.write_item(
+                entry, fields
+            )
         if previous:
             offset = source.find_line_end(previous.end)
             edits.append(Edit(path, offset, offset, f"\n{gap}{text}"))
@@ -138,17 +150,20 @@ def _is_loose_list(text: str, lines: Sequence[IndexLine]) -> bool:
     return len(lines) > 1 and not lines[0].row and text.startswith("\n\n", lines[0].end)
 
 
-def _renumber_bullet(text: str, section: IndexSection, bullet: str, entry: Entry, step: int) -> str:
-    """Return a neighbour's bullet for a new item that is `step` items after it. A list may count as its entries do."""
+def _detect_item_numbering(source: SourceText, lines: Sequence[IndexLine]) -> _ItemNumbering:
+    matches = (
+        _ITEM_NUMBER.search(source.text, source.find_line_start(line.span.start), line.span.start) for line in lines
+    )
+    numbers = [int(match[0]) for match in matches if match]
+    if numbers == [line.entry.key.number for line in lines]:
+        return "ids"
+    return "constant" if len(numbers) > 1 and len(set(numbers)) == 1 else "count"
+
+
+def _renumber_bullet(bullet: str, numbering: _ItemNumbering, entry: Entry, step: int) -> str:
+    """Return a neighbour's bullet for a new item that is `step` items after it."""
     old_number = _ITEM_NUMBER.search(bullet)
-    if not old_number:
+    if not old_number or numbering == "constant":
         return bullet
-    bullets = (text[text.rfind("\n", 0, line.span.start) + 1 : line.span.start] for line in section.lines)
-    numbers = [int(match[0]) for match in map(_ITEM_NUMBER.search, bullets) if match]
-    if numbers == [line.entry.key.number for line in section.lines]:
-        number = entry.key.number
-    elif len(numbers) > 1 and len(set(numbers)) == 1:
-        number = numbers[0]
-    else:
-        number = int(old_number[0]) + step
+    number = entry.key.number if numbering == "ids" else int(old_number[0]) + step
     return bullet.replace(old_number[0], str(number))

@@ -5,6 +5,7 @@ A line is taken apart into its link, id, title, status and date, which are repla
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from tallymark.model.document import Span
 from tallymark.model.entries import Entry
 from tallymark.model.indexes import IndexLine, IndexSection
 from tallymark.model.record import Record
-from tallymark.syntax.index_coverage import STATUS_WORD_PATTERN
+from tallymark.syntax.index_coverage import STATUS_WORD_PATTERN, is_status_column
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, get_first_clause, get_first_word
 
@@ -44,6 +45,8 @@ _DATE_TEXT = lazy_regex(DATE_PATTERN)
 _DATE_ALONE = lazy_regex(rf"(?<![^\W_] )(?<![\w/-]){DATE_PATTERN}")
 # `✅` or `:white_check_mark:`
 _SYMBOL = lazy_regex(r"[^\x00-\x7f\w–—]+|:\w+:")
+# The marks that open a remark at the end of a text: ` _(`
+_OPENING_MARKS = lazy_regex(r" [*_`(\[]++$")
 _CHECKBOX = lazy_regex(r"^\[[ xX]\] ")
 # A cell that is only a status, with any decoration: `✅ **Accepted**`
 _STATUS_CELL = lazy_regex(rf"(?i)(?::\w+:|\W)*(?:{STATUS_WORD_PATTERN})\W*")
@@ -61,7 +64,7 @@ _LETTER = lazy_regex(r"[^\W\d_]")
 _TITLE_COLUMNS = ("title", "decision", "topic", "name", "entry", "summary", "error", "finding", "description")
 _DATE_COLUMNS = ("date", "created", "decided", "proposed")
 _SUMMARY_FIELDS = ("description", "summary")
-_MAX_EXAMPLES = 20
+_EXAMPLES_PER_SIDE = 4
 
 
 class _Template(NamedTuple):
@@ -80,6 +83,11 @@ class IndexLineWriter:
         self._record = record
         self._document = record.documents[path]
         self._section = section
+        # Each list is in the order of the ids. The lines of a series are also listed together, with None for a status.
+        self._lines_by_group: dict[tuple[str, str | None], list[IndexLine]] = {}
+        for line in sorted(section.lines, key=lambda line: line.entry.key):
+            for group in (_get_example_group(line.entry), (line.entry.key.series, None)):
+                self._lines_by_group.setdefault(group, []).append(line)
 
     def write_item(self, entry: Entry, fields: Mapping[str, str]) -> str:
         """Return the text of a list item. It has a status only if the lines of entries with that status do."""
@@ -119,23 +127,19 @@ class IndexLineWriter:
         return self._document.source.text[span.start : span.end]
 
     def _find_status_symbol(self, entry: Entry, get_text: Callable[[IndexLine], str]) -> str:
-        """Return a symbol such as `✅` if all the lines of the entry's status have it in one place."""
-        status = _get_status(entry, {}).lower()
-        lines = self._section.lines
-        texts = [get_text(line) for line in lines if status and _get_status(line.entry, {}).lower() == status]
+        """Return a symbol such as `✅` if the nearest lines of the entry's status all have it in one place."""
+        group = _get_example_group(entry)
+        texts = list(map(get_text, self._list_examples(entry))) if group[1] and group in self._lines_by_group else []
         return texts[0] if len(texts) > 1 and len(set(texts)) == 1 and _SYMBOL.fullmatch(texts[0]) else ""
 
     def _list_examples(self, entry: Entry) -> list[IndexLine]:
         """Return the lines to imitate: those of the entry's series and status if there are any, the nearest first."""
-        lines = [line for line in self._section.lines if line.entry.key.series == entry.key.series]
-        lines = [line for line in lines if not line.other_keys] or lines
-
-        def get_distance(line: IndexLine) -> tuple[int, int]:
-            return abs(line.entry.key.number - entry.key.number), -line.span.start
-
-        status = get_first_word(_get_status(entry, {})).lower()
-        lines = [line for line in lines if get_first_word(_get_status(line.entry, {})).lower() == status] or lines
-        return sorted(lines, key=get_distance)[:_MAX_EXAMPLES]
+        lines = self._lines_by_group.get(_get_example_group(entry)) or self._lines_by_group[entry.key.series, None]
+        position = bisect_left(lines, entry.key, key=lambda line: line.entry.key)
+        return [
+            *lines[max(position - _EXAMPLES_PER_SIDE, 0) : position][::-1],
+            *lines[position : position + _EXAMPLES_PER_SIDE],
+        ]
 
     def _build_template(self, line: IndexLine, span: Span) -> _Template:
         text = _PLACEHOLDER.sub("?", self._get_text(span))
@@ -278,7 +282,7 @@ def _drop_description(text: str) -> str:
     """Cut a template at the first other words after the entry's name. A later date or status belongs to them."""
     name_end = max(text.rfind(placeholder) for placeholder in (_LINK_END, _TITLE, _ID, _PATH, _SUMMARY)) + 1
     words = _OTHER_WORDS.search(text, name_end)
-    return f"{text[: words.start()]}\0" if words else text
+    return _OPENING_MARKS.sub("", text[: words.start()]) + "\0" if words else text
 
 
 def _close_gaps(text: str) -> str:
@@ -308,7 +312,7 @@ def _find_title_position(columns: tuple[str, ...], templates: list[_Template]) -
 
 def _write_field_cell(column: str, example: str, example_entry: Entry, entry: Entry, fields: Mapping[str, str]) -> str:
     """Return the cell for a status, a date or another field."""
-    if column == "status" or _STATUS_CELL.fullmatch(example):
+    if is_status_column(column) or _STATUS_CELL.fullmatch(example):
         status = _get_status(entry, fields)
         is_same_status = status and get_first_word(status).lower() == get_first_word(example).lower()
         if is_same_status and _STATUS_CELL.fullmatch(example):
@@ -340,6 +344,11 @@ def _get_status(entry: Entry, fields: Mapping[str, str]) -> str:
     text = fields.get("status") or next(iter(entry.render_field("status")), "")
     clause = get_first_clause(text.partition("\n")[0])
     return get_first_word(clause) if _STATUS_WITH_RELATION.search(clause) else clause
+
+
+def _get_example_group(entry: Entry) -> tuple[str, str]:
+    """Return an entry's series and status. Entries that share both are likely to have lines of one style."""
+    return entry.key.series, _get_status(entry, {}).lower()
 
 
 def _get_date(entry: Entry, fields: Mapping[str, str]) -> str:

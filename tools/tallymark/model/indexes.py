@@ -27,11 +27,7 @@ class IndexSection(NamedTuple):
     label: str  # What introduces it: the item above it, or else its heading and any sentence that leads into it.
     columns: tuple[str, ...]  # Normalized. A list has none.
     is_named_as_index: bool  # Whether its heading or its file's name says that it is an index.
-
-    @property
-    def keys(self) -> set[IdKey]:
-        """The keys of the entries that it lists."""
-        return {key for line in self.lines for key in (line.entry.key, *line.other_keys)}
+    keys: frozenset[IdKey]  # Those of the entries that it lists.
 
 
 class EntryIndex(NamedTuple):

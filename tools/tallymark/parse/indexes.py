@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from tallymark.model.document import Document, Span, Table, find_span_at
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.indexes import EntryIndex, IndexLine, IndexSection
 from tallymark.model.record import Record
 from tallymark.parse.index_lines import IndexLineReader, normalize_title
@@ -71,7 +72,9 @@ class IndexFinder:
         sections = [*self._read_tables(document), *self._read_lists(document)]
         sections.sort(key=lambda section: section.lines[0].span)
         indexes = [EntryIndex(document.path, tuple(group)) for group in _group_sections(sections)]
-        indexes = [index for index in indexes if not _is_selection(index)]
+        indexes = [
+            index for index in indexes if not _is_selection(index) and (entries or not _is_contents(document, index))
+        ]
         indexes.sort(key=lambda index: -len(index.keys))
         return [*indexes[:1], *(index for index in indexes[1:] if _has_index_heading(document, index))]
 
@@ -106,7 +109,7 @@ class IndexFinder:
         if not find_table_kinds(columns) and (
             is_index or _has_only_names(document, lines) or self._has_ids(columns, document)
         ):
-            yield IndexSection(lines, _read_label(document, table.span.start), columns, is_index)
+            yield IndexSection(lines, _read_label(document, table.span.start), columns, is_index, _collect_keys(lines))
 
     def _has_ids(self, columns: Sequence[str], document: Document) -> bool:
         """Tell whether a table is one whose rows the record reads as index lines."""
@@ -128,7 +131,11 @@ class IndexFinder:
                     is_index or _has_only_names(document, lines)
                 ):
                     label = group.parent_text or _read_label(document, container.start)
-                    yield IndexSection(lines, label, (), is_index)
+                    yield IndexSection(lines, label, (), is_index, _collect_keys(lines))
+
+
+def _collect_keys(lines: Iterable[IndexLine]) -> frozenset[IdKey]:
+    return frozenset(key for line in lines for key in (line.entry.key, *line.other_keys))
 
 
 def _group_items(document: Document, container: Span) -> list[_ItemGroup]:
@@ -198,14 +205,14 @@ def _has_only_names(document: Document, lines: Sequence[IndexLine]) -> bool:
 def _group_sections(sections: Iterable[IndexSection]) -> list[list[IndexSection]]:
     """Put the sections together that complement each other. One of another shape that repeats them stands apart."""
     groups: list[list[IndexSection]] = []
-    listed_keys: list[set[object]] = []
+    listed_keys: list[set[IdKey]] = []
     for section in sections:
         keys = section.keys
         for group, group_keys in zip(groups, listed_keys, strict=True):
             is_repeat = len(keys & group_keys) * 2 > min(len(keys), len(group_keys))
             if not is_repeat or section.columns == group[0].columns:
                 group.append(section)
-                group_keys |= keys
+                group_keys.update(keys)
                 break
         else:
             groups.append([section])
@@ -215,6 +222,16 @@ def _group_sections(sections: Iterable[IndexSection]) -> list[list[IndexSection]
 
 def _is_selection(index: EntryIndex) -> bool:
     return all(_SELECTION_WORD.search(section.label) for section in index.sections)
+
+
+def _is_contents(document: Document, index: EntryIndex) -> bool:
+    """Tell whether a list with no links stands above headings with such ids, as the contents of an older log do."""
+    lines = index.lines
+    if any(line.link for line in lines):
+        return False
+    first_words = (heading.text.partition(" ")[0].rstrip(".:") for heading in document.headings)
+    keys = (parse_id(word) for word in first_words if not word.isdigit())
+    return sum(key.is_numbered and key.series == lines[0].entry.key.series for key in keys) > 1
 
 
 def _has_index_heading(document: Document, index: EntryIndex) -> bool:

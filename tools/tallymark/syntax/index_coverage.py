@@ -38,6 +38,11 @@ _ONLY_ACCEPTED = lazy_regex(
 _WORD = lazy_regex(r"in (?:force|effect)|[a-z]+")
 
 
+def is_status_column(column: str) -> bool:
+    """Tell whether a normalized column name is one such as `status`, `current status` or `state`."""
+    return not {"status", "state"}.isdisjoint(column.split())
+
+
 def find_named_statuses(text: str) -> set[str]:
     """Return the groups of the statuses that a text names."""
     words = _WORD.findall(text.lower())
@@ -104,7 +109,7 @@ class IndexCoverage:
         """Tell whether an index gives a status on each line, and its document does not say that proposals wait."""
         document = self._record.documents[index.path]
         texts = (document.prose[line.span.start : line.span.end] for line in index.lines)
-        has_column = any("status" in section.columns for section in index.sections)
+        has_column = any(is_status_column(column) for section in index.sections for column in section.columns)
         return (has_column or all(map(find_named_statuses, texts))) and not _ONLY_ACCEPTED.search(document.prose)
 
 
