@@ -302,3 +302,11 @@ def test_fix_puts_a_line_where_the_list_goes_on(blank, before, after):
     names = ("", name(1), name(2), name(3))
     write(start(blank, before.format(*names)), 3).call("fix")
     assert after.format(*names) in blank.read(README)
+
+
+@pytest.mark.parametrize(("path", "count"), [("docs/adrs-v0.md", 1), ("docs/adrs.md", 10)])
+def test_an_abandoned_index_outside_the_folder_is_a_note(blank, path, count):
+    start(blank, "## Index\n\n" + lines("- ADR-000{n}: {title}", 1, 2), path)
+    for number in range(3, 3 + count):
+        blank.put(f"adr/{number:04}-more.md", f"# {number}. More\n")
+    assert brief(check(blank), "fail", "note") == ["note format", "note numbering 0003"]

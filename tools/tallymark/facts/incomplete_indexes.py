@@ -1,15 +1,21 @@
 """Find the indexes that lack entries. The history is asked only about those."""
 
+import posixpath
 from collections.abc import Iterator, Sequence
 
 from tallymark.model.entries import Entry
 from tallymark.model.indexes import EntryIndex, IncompleteIndex
+from tallymark.model.record import Record
 from tallymark.parse.indexes import IndexFinder
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.index_coverage import IndexCoverage
+from tallymark.util.regexes import lazy_regex
 
 # A list that nothing calls an index is taken for a selection once it has less than a third of the entries.
 _MAX_ENTRIES_PER_LINE = 3
+_MIN_ABANDONED_ENTRIES = 10
+# `adrs-v0.md` or `old-index.md`
+_OLD_FILE_NAME = lazy_regex(r"(?i)(?<![a-z])(?:v[0-9]|(?:old|legacy|archived?)(?![a-z]))")
 
 
 def read_incomplete_indexes(snapshot: Snapshot) -> tuple[IncompleteIndex, ...]:
@@ -35,8 +41,18 @@ def _find_incomplete_indexes(snapshot: Snapshot) -> Iterator[IncompleteIndex]:
         is_only_index = sum(other.path == index.path for other in indexes) == 1
         if complete_at := find_complete_commit(snapshot, index, missing_entries, is_only_index):
             place = record.documents[index.path].source.to_place(index.lines[0].span.start)
-            edits = build_index_line_edits(record, index, missing_entries)
-            yield IncompleteIndex(place, tuple(missing_entries), complete_at, tuple(edits))
+            is_abandoned = _is_abandoned(record, index, missing_entries)
+            edits = [] if is_abandoned else build_index_line_edits(record, index, missing_entries)
+            yield IncompleteIndex(place, tuple(missing_entries), complete_at, tuple(edits), is_abandoned)
+
+
+def _is_abandoned(record: Record, index: EntryIndex, missing_entries: Sequence[Entry]) -> bool:
+    """Tell whether an index outside the entries' folders lacks most of many entries, or is named as an old one."""
+    folders = {posixpath.dirname(path) for path in record.entry_files} | set(record.entry_sources)
+    if posixpath.dirname(index.path) in folders:
+        return False
+    lacks_most = len(missing_entries) >= _MIN_ABANDONED_ENTRIES and len(missing_entries) > len(index.keys)
+    return lacks_most or _OLD_FILE_NAME.search(posixpath.basename(index.path)) is not None
 
 
 def _is_too_short(index: EntryIndex, missing_entries: Sequence[Entry]) -> bool:

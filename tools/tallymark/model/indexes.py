@@ -59,3 +59,4 @@ class IncompleteIndex(NamedTuple):
     missing_entries: tuple[Entry, ...]
     complete_at: str | CheckError  # A commit at which it listed every entry, or the reason why that is unknown.
     edits: tuple[Edit, ...]  # They add the lines. There are none if the section for one of them is unknown.
+    is_abandoned: bool  # Whether it is far from the entries, and seems to have been given up.

@@ -40,7 +40,7 @@ REGISTRY = {
     "fields": RuleListing(
         "An entry has the fields that its series needs, with allowed values", flag_checks=("required-fields",)
     ),
-    "numbering": RuleListing("No id is used twice, and no series of entries has a gap"),
+    "numbering": RuleListing("No id is used twice, no series of entries has a gap, and no index lacks an entry"),
     "reference": RuleListing("Each id that a document mentions exists"),
     "supersede": RuleListing("Both ends of a correction exist and name each other"),
     "citation": RuleListing("A fresh clone has each cited commit"),

@@ -26,9 +26,13 @@ _PROPOSAL_FOLDER = lazy_regex(
     r"(?i)(?:^|[/_.-])(?:rf[cd]s?|proposals?|enhancements?|(?!deps|tips|zips)[a-z][ei]ps|[kpt]ep|ships)(?:/|$)"
 )
 # A heading that names what a folder has: `Widget Enhancement Proposals` or `RFCs`
-_PROPOSALS_HEADING = lazy_regex(r"(?i)\b(?:proposals|rf[cd]s|requests? for (?:comments?|discussion))\b")
+_PROPOSALS_HEADING = lazy_regex(r"(?i)\b(?:proposals|rf[cd]s?|requests? for (?:comments?|discussion))\b")
 # A field that only a proposal has: `rfc pr` or `kep number`
 _PROPOSAL_FIELD = lazy_regex(r"(?:rf[cd]|[a-z][ei]p)(?: (?:pr|number|id))?|proposal pr")
+# A section of the usual templates for a proposal: `Motivation` or `Unresolved questions`
+_PROPOSAL_SECTION = lazy_regex(
+    r"(?i)motivation|detailed (?:design|explanation)|prior art|unresolved questions|drawbacks|non-goals|rationale and"
+)
 # `docs/adr` or `ADR-0012`
 _DECISION_NAME = lazy_regex(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 
@@ -88,8 +92,8 @@ def _check_series_gaps(
         finding = _report_gap(gap, base)
         numbers = range(gap.first_number, gap.last_number + 1)
         if all(number in unused_numbers for number in numbers):
-            place, word = unused_numbers[gap.first_number]
-            message = f"{finding.message}, and {place.path}:{place.line} says `{word}`"
+            place, explanation = unused_numbers[gap.first_number]
+            message = f"{finding.message}, and {place.path}:{place.line} {explanation}"
             finding = replace(finding, status="note", message=message, hint=None)
         yield finding, [gap]
 
@@ -119,15 +123,23 @@ def _explain_skipped_numbers(record: Record, entries: Sequence[Entry], gaps: Seq
 
 
 def _are_proposals(record: Record, entries: Sequence[Entry]) -> bool:
-    """Tell whether most entries are proposals such as RFCs, going by their names, their fields and their folder."""
+    """Tell whether most entries are proposals such as RFCs, going by their names, fields, sections and folder."""
     folder = posixpath.commonpath([posixpath.dirname(entry.place.path) for entry in entries])
     named_count = sum(map(_is_named_as_proposal, entries))
     if named_count * 2 > len(entries) or _PROPOSAL_FOLDER.search(folder):
         return sum(bool(_DECISION_NAME.match(entry.written_id)) for entry in entries) * 2 <= len(entries)
+    if _DECISION_NAME.search(folder):
+        return False
     readmes = (record.documents.get(posixpath.join(path, "README.md")) for path in (folder, posixpath.dirname(folder)))
     readme = next(filter(None, readmes), None)
-    has_heading = readme is not None and any(_PROPOSALS_HEADING.search(heading.text) for heading in readme.headings[:1])
-    return has_heading and not _DECISION_NAME.search(folder)
+    if readme and any(_PROPOSALS_HEADING.search(heading.text) for heading in readme.headings[:1]):
+        return True
+    return sum(_has_proposal_sections(record, entry) for entry in entries) * 2 > len(entries)
+
+
+def _has_proposal_sections(record: Record, entry: Entry) -> bool:
+    headings = record.documents[entry.place.path].find_headings_in(entry.span)
+    return sum(bool(_PROPOSAL_SECTION.match(heading.text)) for heading in headings) > 1
 
 
 def _is_named_as_proposal(entry: Entry) -> bool:

@@ -45,6 +45,9 @@ def check_incomplete_indexes(record: Record, facts: Facts) -> Iterator[Finding]:
             id=ids[0],
             related=(index.missing_entries[0].place,),
         )
+        if index.is_abandoned:
+            yield replace(finding, status="note", hint="if it is no longer kept up, link to the entries instead")
+            continue
         if isinstance(index.complete_at, CheckError):
             message = (
                 f"{finding.message}; {index.complete_at.message}, so it is unknown whether it ever had every entry"

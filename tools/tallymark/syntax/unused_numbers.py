@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from tallymark.model.findings import Place
+from tallymark.model.ids import parse_id
 from tallymark.model.record import Record
 from tallymark.util.regexes import lazy_regex
 
@@ -42,16 +43,21 @@ _MAX_RANGE_LENGTH = 1000
 _CONTEXT_LENGTH = 300
 
 
-def find_unused_numbers(record: Record, series: str, may_be_removed: bool) -> dict[int, tuple[Place, str]]:
-    """Return the place and the word that explain each such number of a series.
+def find_unused_numbers(record: Record, series: str, is_folder: bool) -> dict[int, tuple[Place, str]]:
+    """Return the place that explains each such number of a series, and what it does, such as "says `reserved`".
 
-    `may_be_removed` says that words such as "withdrawn" count too.
+    `is_folder` says that each entry is a file. That may be withdrawn, or be a section of an older document instead.
     """
     numbers: dict[int, tuple[Place, str]] = {}
     for document in record.documents.values():
+        if is_folder and document.path not in record.entries_by_path:
+            for heading in document.headings:
+                key = parse_id(heading.text.partition(" ")[0].rstrip(".:"))
+                if key.series == series and heading.text.startswith(series) and " " in heading.text:
+                    numbers[key.number] = document.source.to_place(heading.start), "has it as a section"
         for match in _find_statements(document.prose, document.source.text):
-            if may_be_removed or not match["removed"]:
-                explanation = document.source.to_place(match.start("word")), match["word"].lower()
+            if is_folder or not match["removed"]:
+                explanation = document.source.to_place(match.start("word")), f"says `{match['word'].lower()}`"
                 numbers |= dict.fromkeys(_parse_numbers(match["ids"], series), explanation)
     return numbers
 
