@@ -179,6 +179,8 @@ def test_an_index_that_goes_on_in_another_file(blank):
     start(blank, lines(LIST, 1, 2, 3), numbers=(1, 2, 3))
     blank.put(README, lines(LIST, 2, 3)).put("adr/old-index.md", lines(LIST, 1))
     assert brief(blank.published()) == []
+    write(blank, 4).put("docs/mail.md", "## Decisions\n\n" + lines("- [{title}](../adr/{file})", 4))
+    assert brief(check(blank)) == ["fail numbering 0004"]
 
 
 def test_a_link_in_a_status_is_no_line(blank):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from tallymark.model.entries import Entry
 from tallymark.model.indexes import EntryIndex, IncompleteIndex
 from tallymark.model.record import Record
+from tallymark.parse.index_lines import resolve_link_target
 from tallymark.parse.indexes import IndexFinder
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.index_coverage import IndexCoverage
@@ -32,7 +33,7 @@ def _find_incomplete_indexes(snapshot: Snapshot) -> Iterator[IncompleteIndex]:
         return
     coverage = IndexCoverage(record)
     for index in indexes:
-        missing_entries = _drop_entries_listed_elsewhere(index, coverage.list_missing_entries(index), indexes)
+        missing_entries = _drop_entries_listed_elsewhere(record, index, coverage.list_missing_entries(index), indexes)
         if not missing_entries or _is_too_short(index, missing_entries):
             continue
         from tallymark.facts.index_history import find_complete_commit
@@ -67,12 +68,18 @@ def _is_too_short(index: EntryIndex, missing_entries: Sequence[Entry]) -> bool:
 
 
 def _drop_entries_listed_elsewhere(
-    index: EntryIndex, entries: Sequence[Entry], indexes: Sequence[EntryIndex]
+    record: Record, index: EntryIndex, entries: Sequence[Entry], indexes: Sequence[EntryIndex]
 ) -> list[Entry]:
-    """Leave out the entries that another page of the index lists. Such a page has no entry in common with it."""
+    """Leave out the entries that another page of the index lists.
+
+    Such a page has no entry in common with it, and is linked from it or is among the entries' files.
+    """
     if not entries:
         return []
     keys = index.keys
-    other_pages = (other.keys for other in indexes if other.is_named_as_index and keys.isdisjoint(other.keys))
-    keys_elsewhere = set().union(*other_pages)
+    document = record.documents[index.path]
+    linked_paths = {resolve_link_target(document, link)[0] for link in document.links}
+    folders = tuple(f"{source}/" for source in record.entry_sources)
+    pages = (other for other in indexes if other.path in linked_paths or other.path.startswith(folders))
+    keys_elsewhere = set().union(*(page.keys for page in pages if keys.isdisjoint(page.keys)))
     return [entry for entry in entries if entry.key not in keys_elsewhere]

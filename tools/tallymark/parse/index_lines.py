@@ -160,7 +160,7 @@ class IndexLineReader:
 
     def _find_entry_links(self, document: Document, span: Span) -> Iterator[tuple[Link, Entry]]:
         for link in document.find_links_in(span):
-            path, anchor = _resolve_target(document, link)
+            path, anchor = resolve_link_target(document, link)
             entry = self._entry_by_path.get(path) or self._entry_by_anchor.get((path, normalize_title(anchor)))
             if not entry and path not in self._record.documents:
                 entry = self._find_entry_by_file_name(path)
@@ -170,7 +170,7 @@ class IndexLineReader:
     def _is_link_to_other_document(self, document: Document, span: Span) -> bool:
         """Tell whether a link starts here that leads to something else of the same name, such as a translation."""
         for link in document.find_links_in(span):
-            path, _ = _resolve_target(document, link)
+            path, _ = resolve_link_target(document, link)
             if path in self._record.documents and path not in self._record.entries_by_path:
                 return True
         return False
@@ -180,7 +180,7 @@ def _normalize_path(path: str) -> str:
     return unicodedata.normalize("NFC", path)
 
 
-def _resolve_target(document: Document, link: Link) -> tuple[str, str]:
+def resolve_link_target(document: Document, link: Link) -> tuple[str, str]:
     """Return the path that a link leads to, from the repository's root, and its anchor."""
     address, _, anchor = unquote(link.target).partition("#")
     if not address:
