@@ -191,10 +191,6 @@ def test_logs_of_several_forms(text, ids):
         ("## 2026-03-01 — A / a / ## 2026-03-02 — B / b / ## Use queues / c", "## Use queues"),
         ("**E1 — a.** x / **Later — b.** y / **E2 — c.** z", "**Later — b.** y"),
         (
-            "- **2026-03-01: A.** x\n- **Never trust a token.** y\n  - **A nested bold point.** z",
-            "- **Never trust a token.** y",
-        ),
-        (
             "## 2026-03-01 — A / a / ## 2026-03-02 — B / **2026-03-03 · Use queues.** c",
             "**2026-03-03 · Use queues.** c",
         ),

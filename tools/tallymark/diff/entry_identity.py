@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cache, cached_property, partial
 
 from tallymark.diff.words import TITLE_STATUS_PATTERN, WORD_PATTERN, WordingReader
+from tallymark.model.document import Span, find_span_at
 from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR_SERIES, ID_PATTERN, IdKey
 from tallymark.model.record import Record
@@ -171,26 +172,35 @@ def find_deleted_entries(old: Record, new: Record) -> list[Entry]:
     """Return the old entries whose ids the new record lacks, apart from dated entries that were only retitled."""
     retitled = find_retitled_entries(old, new)
     missing = (entries[0] for key, entries in old.entries_by_key.items() if key not in new.entries_by_key)
-    list_openings = cache(partial(_list_openings, new))
+    list_entry_starts = cache(partial(_list_entry_starts, new))
     return [
         entry
         for entry in missing
-        if entry.key not in retitled and not _is_only_read_differently(old, entry, new, list_openings)
+        if entry.key not in retitled and not _is_only_read_differently(old, entry, new, list_entry_starts)
     ]
 
 
-def _list_openings(record: Record, path: str) -> set[str]:
-    """Return the text of each heading and of each entry's lead-in in a file."""
-    headings = record.documents[path].headings if path in record.entry_files else ()
-    return {heading.text for heading in (*headings, *(entry.heading for entry in record.entries_by_path.get(path, ())))}
+def _list_entry_starts(record: Record, path: str) -> set[int]:
+    return {entry.heading.start for entry in record.entries_by_path.get(path, ())}
 
 
-def _is_only_read_differently(old: Record, entry: Entry, new: Record, list_openings: Callable[[str], set[str]]) -> bool:
+def _is_only_read_differently(
+    old: Record, entry: Entry, new: Record, list_entry_starts: Callable[[str], set[int]]
+) -> bool:
     """Tell whether an entry stands as it was, and has lost its id only because the file's form has become clearer.
 
-    For example, `2026-03-01 — D1: Title` is known by its date until D2 and D3 show that there is a series.
+    For example, `2026-03-01 — D1: Title` is known by its date until D2 and D3 show that there is a series. An entry
+    with a series of its own must still be an entry.
     """
-    has_own_series = entry.key.is_numbered and entry.key.series != ADR_SERIES
-    if has_own_series or entry.form in ("file", "row") or entry.heading.text not in list_openings(entry.place.path):
+    if entry.form in ("file", "row") or entry.place.path not in new.entry_files:
         return False
-    return old.get_item_text(entry).rstrip() in new.documents[entry.place.path].source.text
+    document = new.documents[entry.place.path]
+    offset = document.source.text.find(old.get_item_text(entry).rstrip())
+    if offset < 0:
+        return False
+    heading_start = offset + entry.heading.start - entry.span.start
+    if entry.key.is_numbered and entry.key.series != ADR_SERIES:
+        return heading_start in list_entry_starts(entry.place.path)
+    if entry.form == "lead-in":
+        return find_span_at(document.blocks, heading_start) is not None
+    return bool(document.find_headings_in(Span(heading_start, heading_start + 1)))

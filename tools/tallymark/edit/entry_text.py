@@ -226,6 +226,10 @@ def _choose_numbered_id(snapshots: SnapshotStore, record: Record, series_name: s
     for branch, entries in _load_remote_entries(snapshots).items():
         ids_by_remark[f"is on {branch}, and not here yet"] = [entry.id for entry in entries]
     ids_by_remark["was deleted, and keeps its number"] = list_deleted_ids(snapshots.subject)
+    unread_numbers = (key.number for key in record.unread_keys if key.series == series and key.is_numbered)
+    example_id = next((entry.id for entry in record.entries if _is_numbered_in(series, entry.id)), None)
+    if example_id and (last_unread := max(unread_numbers, default=0)):
+        ids_by_remark[""].append(format_id_like(example_id, last_unread))
     taken = [(id, remark) for remark, ids in ids_by_remark.items() for id in ids if _is_numbered_in(series, id)]
     if not taken:
         hyphen = "-" if series_name.endswith("-") else ""

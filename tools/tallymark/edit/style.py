@@ -25,6 +25,11 @@ _TRAILING_ANCHOR = lazy_regex(r"(?m)^<a (?:id|name)=[^>\n]*>(?:</a>)?\s*\Z")
 _MAX_ANCHOR_LENGTH = 400
 # A line end with a blank line after it: "\n\n"
 _BLANK_LINE = lazy_regex(r"\n *\n")
+# The indent, bullet or number that a line opens with: `- `, `> 12. `
+_ITEM_OPENING = lazy_regex(r"[ >]*(?:(?:[-*+]|[0-9]+[.)])[ \t]+)?")
+_ITEM_NUMBER = lazy_regex("[0-9]+")
+# The end of a bold title, with the sign before its text: `**:` or `** —`
+_SIGN_AFTER_TITLE = lazy_regex(r"(?:\*\*|__)(?P<sign>:| [-–—])(?= )")
 # A letter or an underscore: `a`
 _WORD_START = lazy_regex(r"[^\W\d]")
 # A line end before a line that is blank or may start a block of its own: "\n-"
@@ -157,18 +162,39 @@ class EntryStyle:
         """Return an entry that opens with a bold lead-in. A body of one paragraph continues on the lead-in's line."""
         text = self._document.source.text
         heading = example_entry.heading
-        prefix = text[example_entry.span.start : heading.start].replace("~", "")  # Such as `- **`.
-        bold_marker = prefix[-2:]
-        if text[heading.start : heading.end].endswith(".") and heading_text[-1].isalnum():
+        opening = _ITEM_OPENING.match(text, example_entry.span.start, heading.start)
+        prefix = opening[0] if opening else ""  # Such as `- `.
+        bold_marker = text[max(0, heading.start - 2) : heading.start]
+        if bold_marker not in ("**", "__"):
+            bold_marker = ""
+        old_text = text[heading.start : heading.end]
+        before_bold_end, inner_marker, _ = old_text.partition(bold_marker or "\0")
+        if (old_text.rstrip("*").endswith(".") or not bold_marker or inner_marker) and heading_text[-1].isalnum():
             heading_text += "."
-        lines = [f"{prefix}{heading_text}{bold_marker}"]
+        if inner_marker:  # Only the id or the date is bold, as in `**2026-03-01**: Title.`
+            label, space, title = heading_text.partition(" ")
+            bold_label = label if before_bold_end.endswith(label[-1]) else label.rstrip(":.")
+            line = f"{bold_marker}{bold_label}{bold_marker}{label.removeprefix(bold_label)}{space}{title}"
+        else:
+            line = f"{bold_marker}{heading_text}{bold_marker}"
+        if bold_marker and body and (sign := _SIGN_AFTER_TITLE.match(text, heading.end)):
+            line += sign["sign"]
+        prefix = self._number_next_item(prefix)
+        lines = [prefix + line]
         lines += (FieldStyle().format_field(name, sanitize_inline(value)) for name, value in fields)
         if _WORD_START.match(body) and not _BLOCK_BREAK.search(body):
             lines[0] += f" {body}"
         elif body:
             lines += ["", body]
-        indent = " " * (len(prefix) - len(bold_marker))
+        indent = " " * len(prefix)
         return _NEWLINE_BEFORE_TEXT.sub(f"\n{indent}", "\n".join(lines))
+
+    def _number_next_item(self, prefix: str) -> str:
+        """Return the opening of the list item that follows this one, such as `4. ` after `3. `."""
+        number = _ITEM_NUMBER.search(prefix)
+        if not number or is_newest_first(self._neighbours):
+            return prefix
+        return prefix.replace(number[0], str(int(number[0]) + 1))
 
     def _render_section(self, heading: str, fields: FieldPairs, body: str) -> str:
         """Return an entry that opens with a heading."""
@@ -245,7 +271,9 @@ class EntryStyle:
             if entry.span.end == next_entry.span.start and entry.form == next_entry.form != "row":
                 gap = self._document.source.text[find_content_end(self._record, entry) : next_entry.span.start]
                 return _TRAILING_ANCHOR.sub("", gap)
-        return "\n\n"
+        example = self.example_entry
+        is_list_item = example and self._document.source.text.startswith(("- ", "* ", "1. "), example.span.start)
+        return "\n" if is_list_item else "\n\n"
 
 
 def _has_line_or_yaml_field(entry: Entry) -> bool:

@@ -18,12 +18,15 @@ from tallymark.parse.inlines import render_one_line
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.supersession import is_in_effect
 from tallymark.syntax.verdicts import is_withdrawn, parse_expiry
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 
 _RELATION_STRENGTHS = {"amends": 0, "supersedes": 1, "retracts": 2}
 # The columns that can give a row its title, in order of preference.
 _TITLE_COLUMNS = ("fact", "claim", "section", "prediction")
 _MAX_ROW_TITLE_LENGTH = 100
+# What closes a lead-in: `** `, `**: ` or `** — `.
+_END_OF_LEAD_IN = lazy_regex(r"\A[*_ ]*(?:[:–—] )?")
 _NEVER_MATCHING_PATTERN = "(?!)"
 
 
@@ -187,7 +190,7 @@ def _extract_entry_body(entry: Entry, source: SourceText) -> str:
     start = source.find_line_end(heading.end) if heading.level else heading.end
     body = source.text[start : entry.span.end]
     if entry.form == "lead-in":
-        body = body.lstrip("*_ ")
+        body = _END_OF_LEAD_IN.sub("", body)
     elif entry.form == "file":
         body = source.text[: source.find_line_start(heading.start)] + body
     return body.strip("\n").rstrip()

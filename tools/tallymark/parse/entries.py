@@ -1,5 +1,6 @@
 """Read the entries of a record's files, whatever their form, together with their fields."""
 
+import posixpath
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -7,13 +8,13 @@ from tallymark.model.document import CodeFence, Document, Span, find_span_at
 from tallymark.model.entries import Entry, Field
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import FormatProblem
 from tallymark.parse.fields import read_markdown_fields
 from tallymark.parse.forms.detection import detect_entries
 from tallymark.parse.forms.file_entries import detect_file_entry
 from tallymark.parse.forms.filenames import EntryFilename
-from tallymark.parse.forms.headings import find_heading_series, parse_heading_labels
+from tallymark.parse.forms.headings import HeadingLabels, find_heading_series, parse_heading_labels
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, parse_entry_label
 from tallymark.parse.inlines import render_one_line
 from tallymark.parse.yaml_fields import find_yaml_fence, read_yaml_fields, recover_yaml_fields
@@ -25,6 +26,8 @@ _MALFORMED_HEADING = lazy_regex(r"\n {0,3}(?P<hashes>#{1,6}+)(?P<text>.+)")
 _RETRACTED_TITLE = lazy_regex(r"[\[(]?(?:RETRACTED\b|(?i:retracted)(?: ?[.:\])–—]| - |$))|.*[\[(](?i:retracted)[\])]$")
 # `retracted`, `❌ Retracted on Monday`
 _RETRACTED_STATUS = lazy_regex(r"(?i)\W*retracted\b")
+# `D3–D7`, `ADR 2 to 9`
+_POSSIBLE_RANGE = lazy_regex(r"[A-Z]+[- ]?[0-9]+ ?(?:\.{2,3}|[-–—…]|to|through) ?[A-Z]*[- ]?[0-9]")
 _RULES_BLOCKED_BY_BAD_YAML = ("supersede", "citation", "claim", "reference", "fields")
 
 
@@ -54,12 +57,12 @@ def read_entries(
     """Read the entries of the documents, in order."""
     labels_by_path = {}
     series: set[str] = set()
+    problems: list[FormatProblem] = []
     for document in documents:
         if document.path not in single_entry_files:
-            labels_by_path[document.path] = parse_heading_labels(document)
+            labels_by_path[document.path] = _read_heading_labels(document, problems)
             series |= find_heading_series(document, labels_by_path[document.path])
     entries: list[Entry] = []
-    problems: list[FormatProblem] = []
     for document in documents:
         if filename := single_entry_files.get(document.path):
             file_entry, note = detect_file_entry(document, filename)
@@ -72,6 +75,28 @@ def read_entries(
         problems.extend(FormatProblem(note, blocked_rules=(note.rule,)) for note in notes)
         entries.extend(_read_entry(document, detected, configured_fields, problems) for detected in detected_entries)
     return ParsedEntries(entries, problems)
+
+
+def find_range_keys(documents: Sequence[Document], entries: Sequence[Entry]) -> frozenset[IdKey]:
+    """Return the ids that have no entries because a heading such as `## D3–D7` stands for them."""
+    headings = (heading for document in documents for heading in document.headings)
+    if not any(_POSSIBLE_RANGE.match(heading.text) for heading in headings):
+        return frozenset()
+    from tallymark.parse.range_headings import find_keys_in_range_headings
+
+    return find_keys_in_range_headings(documents, entries)
+
+
+def _read_heading_labels(document: Document, problems: list[FormatProblem]) -> HeadingLabels:
+    """Return the labels of a file's headings. In a LEDGER.md, what looks like an id is never the name of a phase."""
+    labels = parse_heading_labels(document)
+    if not labels or posixpath.basename(document.path) == "LEDGER.md":
+        return labels
+    from tallymark.parse.forms.phase_names import drop_phase_names
+
+    labels, notes = drop_phase_names(document, labels)
+    problems.extend(FormatProblem(note, blocked_rules=()) for note in notes)
+    return labels
 
 
 def _read_entry(

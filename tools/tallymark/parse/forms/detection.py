@@ -13,12 +13,13 @@ from tallymark.parse.forms.headings import HeadingLabels, IdHeadings, find_id_he
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel
 from tallymark.parse.forms.lead_ins import find_lead_in_entries
 from tallymark.parse.forms.nested_series import MAX_USUAL_LEVEL
-from tallymark.parse.forms.siblings import FormDetection, add_siblings, make_unread_note
+from tallymark.parse.forms.siblings import FormDetection, add_list_items, add_siblings, make_unread_note
 from tallymark.parse.forms.table_rows import find_row_entries
 
 ENTRY_FORMS_HINT = (
     "the forms looked for are headings such as `### E1. Title`, `## 12 — Title` and `## 2026-03-01 — Title`; "
     "in a log of lessons or decisions, plain headings with text under them; "
+    "list items such as `- 2026-03-01: text` and, in such a log, `- **Title.** text`; "
     "bold lead-ins such as `**E1 — title.**` and `**2026-03-01 · Title.**`; table rows such as `| D001 | Title |`; "
     "and in a folder, files such as 0001-title.md, ADR-001-title.md and 20260301-title.md"
 )
@@ -39,7 +40,8 @@ def detect_entries(
     id_headings = find_id_headings(document, labels, series)
     candidates = [entries for entries in _find_unheaded_candidates(document, id_headings.entries) if entries]
     main = _choose_main_form(document, labels, id_headings, candidates, is_standalone)
-    return add_siblings(document, labels, main, candidates, is_standalone)
+    found = add_siblings(document, labels, main, candidates, is_standalone)
+    return add_list_items(document, found, is_standalone)
 
 
 def _find_unheaded_candidates(document: Document, id_entries: Sequence[DetectedEntry]) -> list[list[DetectedEntry]]:

@@ -125,6 +125,11 @@ def parse_heading_label(text: str) -> EntryLabel | None:
     return parse_entry_label(text) or _parse_inner_date(text)
 
 
+def parse_date_in_heading(text: str) -> EntryLabel | None:
+    """Parse a heading by its date alone, whatever id it opens with."""
+    return _parse_leading_date(text) or _parse_trailing_date(text) or _parse_inner_date(text)
+
+
 def parse_entry_label(text: str) -> EntryLabel | None:
     """Parse one line of rendered text as an entry's label, or return None if it is not one."""
     if not re.search("[0-9]", text):

@@ -23,6 +23,9 @@ from tallymark.parse.forms.titles import (
     list_parts,
 )
 
+# Beside a series of this many lessons, a plain heading is more often a section than one more lesson.
+_LONG_SERIES_SIZE = 10
+
 
 class PlainHeadings:
     """Compares the entries that a file's headings would be by their titles with those that have an id or a date."""
@@ -87,7 +90,8 @@ class PlainHeadings:
         if not is_mostly_plain:
             free = [one for one in free if one.heading in alike or not is_topic_name(one.heading.text)]
         free = self._restore_ids(free)
-        if self._is_log and self._kind == "lessons":
+        has_mostly_ids = entries[0].label.kind == "id" and len(entries) >= max(len(free), _LONG_SERIES_SIZE)
+        if self._is_log and self._kind == "lessons" and not has_mostly_ids:
             lessons = [one for one in free if one.heading.level in levels or is_sentence_like(one.label.title)]
             return Siblings(entries=lessons, unread=[])
         siblings = Siblings(entries=[], unread=[])

@@ -70,8 +70,19 @@ _EXPLANATORY_TITLE = lazy_regex(
 _PLACEHOLDER = lazy_regex(
     r"\W{0,3}(?:(?:Date|Session|[A-Z]{1,32})\W{1,3})?(?:YYYY|AAAA)"
     r"|\W*[A-Z]+-<?(?:N{2,}|X{2,})\b|\w+ [NX]:|.*[\[(]YYYY[-MD]+[\])]$"
+    r"|\[(?i:example|exemplo|ejemplo|exemple|beispiel|template)\]"
     r"|(?:\w+ )?(?:[\[<{][^\]>}]{0,60}[\]>}]++[ :·–—-]*+)++$"
 )
+# A section whose list has no entries: `Open questions`, `How to use this file`, `Table of contents`.
+_ASIDE_NAME = lazy_regex(
+    r"(?i)\W*(?:(?:still )?(?:open|pending|deferred|unresolved|undecided)"
+    r"(?: (?:questions|decisions|items|issues)\b|\W*$)"
+    r"|how to (?:use|add|write|read)\b|(?:(?:table of|entry|revision|quick) )?"
+    r"(?:contents|index|toc|template|format|legend|glossary|references?|see also|links|changelog|history|purpose|about"
+    r"|usage|instructions|todo|backlog|next steps|índice|sommaire|inhalt|目录|目次|목차)\W*(?:\(.*)?$)"
+)
+# What follows the name in a heading: ` (newest first)`, ` — web.md`.
+_TEXT_AFTER_NAME = lazy_regex(r" \(.*| [–—] \S+$")
 _LESSONS_WORD = lazy_regex(
     r"(?i)(?<![a-z])(?:lessons|learnings|corrections|mistakes|gotchas|pitfalls|lecciones|aprendizajes|lições|leçons"
     r"|(?:lesson|learning|correction|mistake|error)s?[-_ ](?:log|journal))(?![a-z])|教训|教訓|교훈"
@@ -98,6 +109,23 @@ def is_section_name(text: str) -> bool:
     if is_part_name(text) or (_has_only_words_of(text, _SECTION_VOCABULARY) and not _TITLE_OF_USUAL_WORDS.match(text)):
         return True
     return bool(_EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.match(text))
+
+
+def is_aside_name(text: str) -> bool:
+    """Tell whether a heading names a section that has no entries, as `Open questions` does and `Decisions` does not."""
+    return bool(_ASIDE_NAME.match(text) or _EXPLANATORY_TITLE.match(text) or _PLACEHOLDER.match(text))
+
+
+def is_placeholder(text: str) -> bool:
+    """Tell whether a title is that of a template, such as `YYYY-MM-DD — Title`."""
+    return _PLACEHOLDER.match(text) is not None
+
+
+def count_name_words(text: str) -> int:
+    """Count the words of a heading, without `and` and any remark after its name."""
+    name = _TEXT_AFTER_NAME.sub("", text)
+    words = [word for word in name.split() if _WORD.search(word) and word != "and"]
+    return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3
 
 
 def is_topic_name(text: str) -> bool:

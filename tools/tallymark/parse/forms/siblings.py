@@ -50,6 +50,32 @@ def add_siblings(
     return _merge(document, main, siblings)
 
 
+def add_list_items(document: Document, found: FormDetection, is_standalone: bool) -> FormDetection:
+    """Return the entries of a log of list items, or else those that were found, and a note for items left unread."""
+    if not _may_have_list_items(document, found.entries):
+        return found
+    from tallymark.parse.forms.list_logs import ListLog
+
+    entries, unread = ListLog(document, found.entries, is_standalone).find_entries()
+    notes = found.notes
+    if entries:
+        limits = [*(entry.span.start for entry in entries[1:]), len(document.source.text)]
+        entries = list(_make_ids_unique(document, list(map(_end_before, entries, limits))))
+        notes = [note for note in notes if note.rule != "format"]
+    entries = entries or found.entries
+    if entries and unread and document.source.to_place(unread[0].heading.start) not in {note.place for note in notes}:
+        notes = [*notes, make_unread_note(document, unread, entries)]
+    return FormDetection(entries, notes)
+
+
+def _may_have_list_items(document: Document, entries: Sequence[DetectedEntry]) -> bool:
+    """Tell whether a list item could be an entry. None can beside headings or rows with ids, which saves the search."""
+    labels = (entry.label for entry in entries if entry.form != "lead-in")
+    if any(label.title and label.kind in ("id", "long", "stamp") for label in labels):
+        return False
+    return bool(document.containers) or "\n**" in document.source.text
+
+
 def _may_have_plain_headings(document: Document, entries: Sequence[DetectedEntry]) -> bool:
     """Tell whether a heading without an id could be an entry. In most ledgers none can, which saves the search."""
     if not any(entry.label.kind == "id" and parse_id(entry.label.id).number == 1 for entry in entries):
@@ -111,7 +137,7 @@ def make_unread_note(document: Document, ignored: Sequence[DetectedEntry], chose
         subject += f" and {len(ignored) - 1} more like it are"
     else:
         subject += " is"
-    example = chosen[0].label.id_spelling
+    example = chosen[0].label.id_spelling or shorten(chosen[0].heading.text, 60)
     return Finding(
         rule="format",
         status="note",
