@@ -94,7 +94,7 @@ def test_a_chain_of_claims(repo):
 
 
 def test_of_too_many_findings_the_gravest_are_kept(repo):
-    report = repo.add("".join(f"[a](#a{number})\n\n" for number in range(limits.MAX_FINDINGS))).check()
+    report = repo.add("".join(f"[a](a{number})\n\n" for number in range(limits.MAX_FINDINGS))).check()
     assert (report.verdict, len(report.findings)) == ("fails", limits.MAX_FINDINGS + 1)
     assert "more findings" in report.findings[-1].message
 

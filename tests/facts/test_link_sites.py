@@ -91,6 +91,13 @@ SITES = {
         'named /guide/b/ /gone.png /2020/gone/ {{<~ref~"gone"~>}} {{<~ref~"b#gone"~>}}',
         "/tags/x /2020/hello/",
     ),
+    "hugo with its hook for links": (
+        {"hugo.yaml": "languages: {en: {}, fr: {}}", "content/guide/b.md": "---\nslug: named\n---\n"},
+        "content/guide/a.md",
+        "b /guide/b /guide/named/",
+        "named",
+        "",
+    ),
     "starlight": (
         {"astro.config.mjs": "starlight({})", "src/content/docs/Guide/setup.md": HEAT, "public/a.png": ""},
         "src/content/docs/a.mdx",

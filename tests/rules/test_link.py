@@ -28,6 +28,8 @@ def test_good_links(repo, text):
         ("[a][b]\n\n[b]: gone.md", "gone.md"),
         ('<img alt="a > b" src="gone.png">', "gone.png"),
         ("[a](gone.md:12)", "gone.md:12"),
+        ("[a](example.com/)", "lacks its scheme"),
+        ("[a]((https://example.com))", "second pair of brackets"),
         ("[a](LEDGER)", "did you mean `LEDGER.md`"),
         ("[a](./src:12)", "src:12"),
         ("[a](ledger.md)", "git has LEDGER.md"),
@@ -175,6 +177,10 @@ def test_one_cause_is_one_finding(repo):
     assert {repo.read(f"{name}.md") for name in "defg"} == {"[a](src/c.py)\n"}
 
 
+def test_a_stale_table_of_contents_is_one_finding(repo):
+    assert len(only(repo.put("a.md", "[a](#a) [b](#b) [c](#c) [d](#d)").published()).related) == 3
+
+
 def test_a_dead_link_in_a_superseded_entry_is_a_note(repo):
     repo.add(
         "### F3. Old\n**Superseded by:** F4\n\n[a][x]\n\n### F4. New\n**Supersedes:** F3\n\n[b][x]\n\n[x]: gone.md"
@@ -195,7 +201,10 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
     failures = ["examples/README.md", "notes/a.md", "tests/README.md"]
     for number, path in enumerate(notes + failures):
         repo.put(path, f"[a](gone{number}.md)")
-    repo.put("b.md", "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [e](ann@example.com) [f](node_modules/a)")
+    repo.put(
+        "b.md",
+        "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [d](@) [d](0001-title.md) [e](ann@example.com) [f](node_modules/a)",
+    )
     repo.put(".github/copilot-instructions.md", "[a](src/a.py)")
     repo.put("b.md", "<!-- This file is auto-generated. -->\n" + repo.read("b.md") + " [g](gone)")
     found = list_findings(repo)

@@ -42,12 +42,22 @@ def _get_target(item: DeadLink) -> Hashable:
     return target.path.rstrip("/"), target.anchor if target.exists else ""
 
 
+def _get_own_document(item: DeadLink) -> Hashable:
+    is_own_anchor = item.target.exists and item.target.path == item.link.place.path
+    return item.link.place.path if is_own_anchor else None
+
+
 _CAUSES = (
     _Cause(_get_definition, 2, "with the same definition"),
     _Cause(lambda item: item.link.place.path if is_machine_path(item.link) else None, 2, "like it in this file"),
-    _Cause(lambda item: item.link.place.path if item.target.line_suffix else None, 4, "like it in this file"),
+    _Cause(
+        lambda item: item.link.place.path if item.target.line_suffix else None,
+        _MIN_LINKS_TO_ONE_TARGET,
+        "like it in this file",
+    ),
     _Cause(lambda item: item.target.missing_folder, _MIN_LINKS_TO_ONE_TARGET, "into the missing folder {}"),
     _Cause(_get_target, _MIN_LINKS_TO_ONE_TARGET, "to the same target"),
+    _Cause(_get_own_document, _MIN_LINKS_TO_ONE_TARGET, "to missing anchors of the same file"),
 )
 
 

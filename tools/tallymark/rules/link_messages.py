@@ -16,6 +16,8 @@ _PATH_HINT = "correct the path; it starts at this file's folder, or after a / at
 _MACHINE_PATH = lazy_regex(r"file:|/?[A-Za-z]:[/\\]|/(?:Users|home)/[^/]+/.|~/\.")
 # Matches an address that lacks its `https://`, such as `www.example.com` or `example.org/a`.
 _HOST_NAME = lazy_regex(r"www\.|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|edu|gov|ai|app)(?:[/#?]|$)")
+# Matches the start of `(https://example.com)` or `[text](https://example.com)`.
+_URL_IN_BRACKETS = lazy_regex(r"(?:\[[^\[\]]*+\])?[(\[]https?://")
 # Matches a character that has no shape, such as a zero-width joiner or the variation selector that an emoji leaves.
 _INVISIBLE = lazy_regex(
     "[\u00a0\u00ad\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u2064\u20e3\u3164\ufe00-\ufe0f\ufeff\uffa0"
@@ -30,7 +32,9 @@ def is_machine_path(link: LinkReference) -> bool:
 
 def explain_dead_link(link: LinkReference, target: LinkTarget, should_suggest: bool) -> CheckError:
     """Return the error for a link that is dead, or that names a line as editors do."""
-    if target.error:
+    if _URL_IN_BRACKETS.match(unquote(link.target)):
+        error = CheckError("the link's target has a second pair of brackets around its URL", "write [text](URL)")
+    elif target.error:
         error = target.error
     elif target.line_suffix:
         error = _explain_line_suffix(target)
@@ -76,7 +80,7 @@ def _explain_missing_target(link: LinkReference, target: LinkTarget) -> CheckErr
         path = rewrite_link_path(link.place.path, get_link_path(link.target), target.likely_path)
         return CheckError(f"{message}; did you mean `{path}`?", _PATH_HINT)
     if _HOST_NAME.match(link.target):
-        return CheckError(message, "if it is a web address, start it with https://")
+        return CheckError(f"{message}; as a web address it lacks its scheme", "start it with https://")
     return CheckError(message, _PATH_HINT)
 
 

@@ -1,42 +1,51 @@
 """Find the dead links that are not worth a failure: placeholders, and those in files that nobody keeps current."""
 
 import posixpath
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Mapping
 
 from tallymark.facts.links.files import split_target
-from tallymark.facts.user_patterns import UserPattern
+from tallymark.facts.links.lychee import find_files_left_out
 from tallymark.model.document import is_mdx
-from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
-from tallymark.parse.sites.site_files import SiteFiles, get_texts
+from tallymark.parse.sites.anchors import PageAnchors
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.file_roles import get_extension
-from tallymark.util.globs import Glob
 from tallymark.util.regexes import lazy_regex
 
 # Matches a target that stands for one to be filled in: `url`, `path/to/a.md`, `${base}/a`, `<name>.md` or `NNNN-a.md`.
 _PLACEHOLDER = lazy_regex(
-    r"(?i:^(?:[\w-]*[-_])?(?:url|uri|link|href|path|todo|tbd)(?:[-_](?:to|of|here)[\w-]*|[-_]?[0-9])?$"
-    r"|(?:^|/)path/to/|(?:^|[/_-])(?:x{3,}|n{4}|y{4})(?:$|[/._-])|(?:^|/)your[-_])"
-    r"|^(?:\.\.\.|…|[A-Z]++(?:_[A-Z]++)*_(?:URL|LINK|PATH|PAGE))$|/\.\.\.(?:/|$)|\{.*\}|<.*>|^\$|\$[A-Z_]{2}|%s|\*"
+    r"(?i:^(?:(?:[\w-]*[-_])?(?:url|uri|link|href)|path|todo|tbd)(?:[-_](?:to|of|here)[\w-]*|[-_]?[0-9])?$"
+    r"|(?:^|/)(?:path/to/|your[-_](?:file|path|name|user|org|repo|image|link))"
+    r"|(?:^|[/_-])(?:x{3,}|n{4}|y{4})(?:$|[/._-]))"
+    r"|^(?:\.\.\.|…|[A-Z]++(?:_[A-Z]++)*_(?:URL|LINK|PATH|PAGE))$|/\.\.\.(?:/|$)"
+    r"|\{.*\}|<.*>|^\$|\$[A-Z_]{2}|%s|\*"
 )
+# Matches a made-up name in instructions for an agent, such as `0001-title.md` or `filename.md`.
+_EXAMPLE_NAME = lazy_regex(r"(?:^|/)(?:[0-9]+-(?:short-)?(?:title|slug|name)|file-?name|foo|bar)\.\w+$")
+# Matches what comes before an example: `Example: ` or `e.g., `.
+_EXAMPLE_OPENING = lazy_regex(r"(?i)\b(?:example:|for example,?|e\.g\.,?)[ *_(]*$")
 # Matches `@ann` or `ann@example.com`.
-_PERSON = lazy_regex(r"@[\w-]++(?:/[\w-]++)?$|[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.(?!png|jpe?g|svg|gif|webp|md)[a-z]++$")
+_PERSON = lazy_regex(r"@[\w-]*+(?:/[\w-]++)?$|[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.(?!png|jpe?g|svg|gif|webp|md)[a-z]++$")
 # Matches a file that is data for a test, or a copy of another project: `testdata/a.md`, `tests/x/a.md`, `vendor/a.md`.
 _DATA_FILE = lazy_regex(
-    r"(?i)(?:^|/)(?:[._]*(?:(?:[\w.]+[-_])?fixtures?|test[-_]?(?:data|cases|files|suite)|snapshots|vendor(?:ed)?|"
-    r"third[-_]?party|node_modules|site-packages|(?:dev|test|mock|seed)[\w-]*/data)_*/|_*tests?_*/(?:[^/]+/)+(?!readme\.)[^/]+$)"
+    r"(?i)(?:^|/)(?:[._]*(?:(?:[\w.]+[-_])?fixtures?|test[-_]?(?:data|cases|files|suite)|snapshots|seeds?"
+    r"|(?:dev|test|mock|seed)[\w-]*/data|vendor(?:ed)?|third[-_]?party|licen[cs]es|node_modules|site-packages)_*/"
+    r"|_*tests?_*/(?:[^/]+/)+(?!readme\.)[^/]+$)"
 )
 # Matches a file that is copied and filled in: `templates/a.md`, `.github/ISSUE_TEMPLATE/bug.md` or `a-template.md`.
 _TEMPLATE_FILE = lazy_regex(
     r"(?i)(?:^|/)[._]*(?:(?:[\w.-]+[-_.])?templates?|boilerplates?|scaffolds?|skeletons?|archetypes)(?:/|\.\w+$)"
     r"|(?:^|/)template[-_][^/]*$|\{\{"
 )
-# Matches a file about the past: `CHANGELOG.md`, `docs/changelogs/v1.md`, `archive/a.md` or `_archived/a.md`.
+# Matches a file about the past: `CHANGELOG.md`, `docs/changelogs/v1.md`, `HISTORY.md` or `docs_archived/a.md`.
 _PAST_FILE = lazy_regex(
-    r"(?i)(?:^|/)(?:(?:change[-_]?logs?|release[-_]?notes)(?:/|[\w.-]*$)|(?:changes|history)\.\w+$|(?:[\w-]*[._-])?archived?/)"
+    r"(?:^|/)(?:(?i:change[-_]?logs?|release[-_]?notes)(?:/|[\w.-]*$)|(?:CHANGES|HISTORY)\.\w+$"
+    r"|(?:[\w-]*[._-])?(?i:archived?)/)"
+)
+# Matches the plan or the report of one day, such as `plans/2026-03-01-a.md` or `audit-2026-03-01/a.md`.
+_DATED_WORK_FILE = lazy_regex(
+    r"(?i)^(?=.*[0-9]{4}-[0-9]{2}-[0-9]{2}).*(?<![a-z])(?:plan|report|review|audit|session|handoff|summary)s?(?![a-z])"
 )
 # Matches a file of translations, such as `i18n/fr/a.md`.
 _TRANSLATED_FILE = lazy_regex(r"(?:^|/)(?:i18n|l10n|locales?)/[a-z]{2}(?:[-_]\w+)?/")
@@ -50,6 +59,7 @@ _GENERATED_NOTICE = lazy_regex(
     r"<!--\W*(?:code |auto-?)generated\b.*do not edit"
 )
 _MAX_NOTICE_OFFSET = 400
+_MAX_OPENING_LENGTH = 20
 _MIN_ROUTES_OF_UNKNOWN_SITE = 3
 
 _IGNORE_HINT = "correct any that a reader needs"
@@ -58,6 +68,7 @@ _EXEMPTIONS_BY_FILE = (
     (_TEMPLATE_FILE, Exemption("in a template cannot be followed from where it is kept", _IGNORE_HINT)),
     (_PAST_FILE, Exemption("in a changelog or an archive can no longer be followed", _IGNORE_HINT)),
 )
+_IN_DATED_FILE = Exemption("in a dated plan or report cannot be followed today", _IGNORE_HINT)
 _IN_GENERATED_FILE = Exemption("in a generated file cannot be followed", "correct what the file is generated from")
 _IN_PARTIAL_FILE = Exemption("may start from another page, which includes this file", _IGNORE_HINT)
 _PLACEHOLDER_TARGET = Exemption("may have a placeholder for a target", "fill it in, or put the link between backticks")
@@ -73,11 +84,12 @@ _UNKNOWN_SITE = Exemption(
 
 def add_exemptions(snapshot: Snapshot, targets: Mapping[LinkReference, LinkTarget]) -> dict[LinkReference, LinkTarget]:
     """Return these dead targets, each with any reason why its link is only a note."""
-    lychee_paths = dict(_find_files_left_out(snapshot, {link.place.path for link in targets}))
+    lychee_paths = dict(find_files_left_out(snapshot, {link.place.path for link in targets}))
     site_links = _find_links_of_unknown_site(snapshot, targets)
     results = {}
     for link, target in targets.items():
-        exemption = _find_exemption(snapshot, link, target) or target.exemption
+        exemption = _find_target_exemption(snapshot, link, target) or _find_file_exemption(snapshot, link, target)
+        exemption = exemption or target.exemption
         if not exemption and link in site_links:
             exemption = _UNKNOWN_SITE
         if exemption and target.renamed_to:  # It keeps a note of its own, so that `fix` follows the rename.
@@ -89,25 +101,44 @@ def add_exemptions(snapshot: Snapshot, targets: Mapping[LinkReference, LinkTarge
     return results
 
 
-def _find_exemption(snapshot: Snapshot, link: LinkReference, target: LinkTarget) -> Exemption | None:
+def _find_target_exemption(snapshot: Snapshot, link: LinkReference, target: LinkTarget) -> Exemption | None:
+    """Return the exemption of a link whose target was never meant as a tracked path from its file."""
     path = link.place.path
     address, _ = split_target(link.target)
     is_written_path = not target.error or (target.site_tool and "{" not in link.target)
     if is_written_path and not (target.exists or target.is_untracked or target.renamed_to):
         if _PERSON.match(address):
             return _PERSON_TARGET
-        if _PLACEHOLDER.search(address):
+        if _PLACEHOLDER.search(address) or _is_example(snapshot, link, address):
             return _PLACEHOLDER_TARGET
         if "/node_modules/" in f"/{address}":
             return _INSTALLED_TARGET
         if _AGENT_FILE.search(path) and snapshot.tree.has_path(posixpath.normpath(address)):
             return _FROM_THE_ROOT
+    return None
+
+
+def _is_example(snapshot: Snapshot, link: LinkReference, address: str) -> bool:
+    """Tell whether a link in an agent's instructions only shows what a link looks like."""
+    path, line, column = link.place
+    if not _AGENT_FILE.search(path) and posixpath.basename(path) != "SKILL.md":
+        return False
+    end = (column or 1) - 1
+    text = snapshot.record.documents[path].source.lines[(line or 1) - 1]
+    return bool(_EXAMPLE_NAME.search(address) or _EXAMPLE_OPENING.search(text, max(end - _MAX_OPENING_LENGTH, 0), end))
+
+
+def _find_file_exemption(snapshot: Snapshot, link: LinkReference, target: LinkTarget) -> Exemption | None:
+    """Return the exemption that a link has for the kind of file that it is in."""
+    path = link.place.path
     if path in snapshot.record.record_files:
         return None
     for pattern, exemption in _EXEMPTIONS_BY_FILE:
         # A site's folder `templates` has pages about them.
         if pattern.search(path) and not (pattern is _TEMPLATE_FILE and target.site_tool and "/templates/" in path):
             return exemption
+    if _DATED_WORK_FILE.search(path) and not target.site_tool:
+        return _IN_DATED_FILE
     if target.site_tool and _PARTIAL_FILE.search(path) and not link.target.startswith(("/", "{")):
         return _IN_PARTIAL_FILE
     text = snapshot.record.documents[path].source.text
@@ -128,33 +159,22 @@ def _find_links_of_unknown_site(snapshot: Snapshot, targets: Mapping[LinkReferen
         if target.site_tool or target.root_prefix or target.error or target.renamed_to:
             continue
         is_route = not target.exists and get_extension(address) in ("", "html")
-        if _TRANSLATED_FILE.search(path) or (is_mdx(path) and (is_route or address.startswith("/") or target.exists)):
+        lacks_only_extension = target.likely_path == f"{target.path}.md"
+        if _TRANSLATED_FILE.search(path):
             links.add(link)
-        elif (is_route or address.startswith("/")) and snapshot.record.documents[path].front_matter:
+        elif is_mdx(path):
+            if is_route or address.startswith("/") or _may_have_anchor_on_a_site(snapshot, target):
+                links.add(link)
+        elif snapshot.record.documents[path].front_matter and (address.startswith("/") or lacks_only_extension):
             routes[link] = address if is_route else ""
     if len(set(routes.values()) - {""}) >= _MIN_ROUTES_OF_UNKNOWN_SITE:
         links.update(routes)
     return links
 
 
-def _find_files_left_out(snapshot: Snapshot, paths: set[str]) -> Iterator[tuple[str, str]]:
-    """Yield each of these files that the `exclude_path` of a lychee.toml matches, with the path of that."""
-    files = SiteFiles(snapshot.tree, {})
-    for settings_path in snapshot.tree.files:
-        if posixpath.basename(settings_path) not in ("lychee.toml", ".lychee.toml") or _DATA_FILE.search(settings_path):
-            continue
-        with suppress(CheckError):  # Lychee does not run with such a file, so it leaves nothing out.
-            folder = posixpath.dirname(settings_path)
-            for pattern in filter(None, get_texts(files.read_settings(settings_path), "exclude_path")):
-                yield from ((path, settings_path) for path in _match_paths(snapshot, pattern, paths, folder))
-
-
-def _match_paths(snapshot: Snapshot, pattern: str, paths: set[str], folder: str) -> set[str]:
-    """Return the paths that a pattern matches: as a path for older versions of lychee, or as a regular expression."""
-    glob = Glob(pattern)
-    names = {path: path.removeprefix(f"{folder}/") for path in paths}
-    matches = {path for path, name in names.items() if glob.matches(path) or glob.matches(name)}
-    with suppress(CheckError):
-        regex = UserPattern(pattern, snapshot.config.timeout)
-        matches.update(path for path, name in names.items() if regex.count_lines([path, f"./{path}", name]))
-    return matches
+def _may_have_anchor_on_a_site(snapshot: Snapshot, target: LinkTarget) -> bool:
+    document = snapshot.record.documents.get(target.path)
+    if document is None:
+        return False
+    anchors = PageAnchors(document, "unknown")
+    return anchors.has(target.anchor) or anchors.may_gain(target.anchor)

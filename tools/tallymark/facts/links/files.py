@@ -59,7 +59,7 @@ class FileFinder:
                 return None  # A scheme or a host, as in `tel:112` or `localhost:3000`.
             found = self._find_at_path(path, has_anchor=False)
         if found and not found.exists:
-            guesses = (f"{found.path}.md", posixpath.normpath(address))
+            guesses = (f"{found.path}.md", found.path.removesuffix(".md") + ".mdx", posixpath.normpath(address))
             found = found._replace(likely_path=next(filter(self._tree.has_path, guesses), None))
         return found and found._replace(anchor=anchor)
 

@@ -11,7 +11,7 @@ from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
-from tallymark.parse.sites.anchors import list_possible_anchors, list_site_anchors, reduce_anchor
+from tallymark.parse.sites.anchors import PageAnchors
 from tallymark.parse.sites.discovery import find_sites
 from tallymark.parse.sites.routing import Destination, follow_address, has_file_extension
 from tallymark.parse.sites.site import Site, is_under, to_route
@@ -19,7 +19,6 @@ from tallymark.parse.sites.site_files import SiteFiles, join_path
 from tallymark.parse.sites.templates import PageIndex, parse_template_target
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.file_roles import is_instruction_file
-from tallymark.syntax.includes import has_include_directive
 
 # Their builds fail on a dead link, so nobody keeps one in their pages for the readers on GitHub.
 _TOOLS_THAT_REFUSE_DEAD_LINKS = ("VitePress", "Docusaurus")
@@ -67,8 +66,7 @@ class _SiteFollower:
         self.site = site
         self._tree = snapshot.tree
         self._finder = finder
-        self._anchors: dict[str, frozenset[str] | None] = {}
-        self._possible_anchors: dict[str, set[str] | None] = {}  # None for a page that may gain any.
+        self._anchors: dict[str, PageAnchors | None] = {}
 
     def follow(self, link: LinkReference, file_target: LinkTarget | None) -> LinkTarget | None:
         """Return a link's target on the site. `file_target` is the one among the files, which a template lacks."""
@@ -84,6 +82,8 @@ class _SiteFollower:
             return self._reach_pages([file_target.path], anchor) if file_target.anchors is not None else file_target
         if self.site.tool == "Sphinx" and address in self._labels:
             return LinkTarget(page)
+        if self.site.has_link_hook and (pages := self._page_index.find_by_path(page, address)):
+            return self._reach_pages(pages, anchor)
         destination = follow_address(self.site, self._tree, page, address)
         if destination.paths is not None:
             return self._reach_pages(destination.paths, anchor)
@@ -180,43 +180,31 @@ class _SiteFollower:
     def _reach_pages(self, paths: Sequence[str], anchor: str) -> LinkTarget:
         """Return the target of a link to an address that shows one of these files."""
         target = LinkTarget(paths[0] if paths else self.site.settings_path, site_tool=self.site.tool)
-        anchor_sets = [self._list_anchors(path) for path in paths] if anchor else []
-        if not anchor_sets or None in anchor_sets:
-            return target
-        anchors = frozenset().union(*filter(None, anchor_sets))
-        if self.site.anchor_style == "unknown" and reduce_anchor(anchor) in map(reduce_anchor, anchors):
+        pages = list(filter(None, map(self._read_anchors, paths))) if anchor else []
+        if not pages or len(pages) < len(paths) or any(page.has(anchor) for page in pages):
             return target
         if self.site.tool == "Sphinx" and anchor in self._labels:
             return target
-        target = target._replace(anchor=anchor, anchors=anchors)
-        if target.lacks_anchor and any(self._may_gain_anchor(path, anchor) for path in paths):
+        target = target._replace(anchor=anchor, anchors=frozenset().union(*(page.names for page in pages)))
+        if target.lacks_anchor and any(page.may_gain(anchor) for page in pages):
             return target._replace(exemption=_UNKNOWN_ANCHOR)
         return target
 
-    def _may_gain_anchor(self, path: str, anchor: str) -> bool:
-        """Tell whether the build may add an anchor: the theme's own, or one of included text or of a component."""
-        if path not in self._possible_anchors:
-            document = self._finder.read_document(path)
-            is_known = document and not has_include_directive(document)
-            self._possible_anchors[path] = list_possible_anchors(document) if document and is_known else None
-        names = self._possible_anchors[path]
-        return names is None or reduce_anchor(anchor) in names or anchor.startswith(("_top", "__"))
+    def _read_anchors(self, path: str) -> PageAnchors | None:
+        """Return the anchors of a page, or None if it is not Markdown."""
+        if path not in self._anchors:
+            document = self._finder.read_document(self._tree.resolve_symlinks(path) or path)
+            self._anchors[path] = PageAnchors(document, self.site.anchor_style) if document else None
+        return self._anchors[path]
 
     @cached_property
     def _page_index(self) -> PageIndex:
         return PageIndex(self.site)
 
-    def _list_anchors(self, path: str) -> frozenset[str] | None:
-        """Return the anchors of a page, or None if it is not Markdown."""
-        if path not in self._anchors:
-            document = self._finder.read_document(self._tree.resolve_symlinks(path) or path)
-            self._anchors[path] = frozenset(list_site_anchors(document, self.site.anchor_style)) if document else None
-        return self._anchors[path]
-
     @cached_property
     def _labels(self) -> frozenset[str]:
         """The anchors of all pages, any of which a link of Sphinx can name alone."""
-        return frozenset().union(*filter(None, map(self._list_anchors, self.site.urls)))
+        return frozenset().union(*(page.names for page in map(self._read_anchors, self.site.urls) if page))
 
     def _may_be_label(self, address: str) -> bool:
         """Tell whether an address may be a label or an object that Sphinx finds outside the Markdown files."""

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 from tallymark.model.document import Document, find_span_at
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.sites.site import AnchorStyle
+from tallymark.syntax.includes import has_include_directive
 from tallymark.util.regexes import lazy_regex
 
 # Matches an id that the author gives: `{#a}`, `{: #a .b}`, `\{#a}`, `{/* #a */}`, `{/*a*/}`, `[#a]` or `:id=a`.
@@ -36,7 +38,29 @@ _ARGUMENT = lazy_regex(r'"([^"\n]*+)"')
 _NOT_LETTER_OR_DIGIT = lazy_regex(r"[\W_]+")
 
 
-def list_site_anchors(document: Document, style: AnchorStyle) -> set[str]:
+class PageAnchors:
+    """The anchors of one page on a site."""
+
+    def __init__(self, document: Document, style: AnchorStyle) -> None:
+        self._document = document
+        self.names = frozenset(_list_anchors(document, style))
+        self._reduced_names = set(map(_reduce_anchor, self.names)) if style == "unknown" else set()
+
+    def has(self, anchor: str) -> bool:
+        """Tell whether the page has an anchor. If the style is unknown, one with the same letters and digits counts."""
+        return anchor in self.names or _reduce_anchor(anchor) in self._reduced_names
+
+    def may_gain(self, anchor: str) -> bool:
+        """Tell whether the build may add an anchor: the theme's own, or one of included text or of a component."""
+        names = self._possible_names
+        return names is None or _reduce_anchor(anchor) in names or anchor.startswith(("_top", "__"))
+
+    @cached_property
+    def _possible_names(self) -> set[str] | None:
+        return None if has_include_directive(self._document) else _list_possible_anchors(self._document)
+
+
+def _list_anchors(document: Document, style: AnchorStyle) -> set[str]:
     """Return the anchors of a page's headings, own ids, labels and footnotes."""
     text = document.source.text
     anchors = {*_list_heading_anchors(document, style), *document.html_anchors}
@@ -48,7 +72,7 @@ def list_site_anchors(document: Document, style: AnchorStyle) -> set[str]:
     return anchors
 
 
-def list_possible_anchors(document: Document) -> set[str]:
+def _list_possible_anchors(document: Document) -> set[str]:
     """Return, reduced, the names of which the build may make anchors: those in components, tabs and comments.
 
     A hook may expand a comment such as `<!-- setting name -->`.
@@ -58,11 +82,11 @@ def list_possible_anchors(document: Document) -> set[str]:
     for element in _COMPONENT.finditer(text):
         if not document.is_hidden(element.start()):
             names += _ARGUMENT.findall(element[0])
-    reduced_names = set(filter(None, map(reduce_anchor, names)))
+    reduced_names = set(filter(None, map(_reduce_anchor, names)))
     return reduced_names | {f"param{name}" for name in reduced_names}  # Mintlify's anchor for a parameter.
 
 
-def reduce_anchor(anchor: str) -> str:
+def _reduce_anchor(anchor: str) -> str:
     """Return only the letters and digits of an anchor, on which nearly all tools agree."""
     return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKD", anchor).lower())
 

@@ -35,17 +35,20 @@ def read_hugo(files: SiteFiles, settings_path: str) -> Site | None:
         return _read_zola(files, settings_path, settings)
     site = Site("Hugo", settings_path)
     site.add_base(get_text(settings, "baseurl"))
-    # A hook that renders links, which a theme may have, can add the base and resolve a link as a file's path.
+    languages = to_settings(settings.get("languages"))
+    # A hook that renders links takes one for the path of a page's file. A theme may have such a hook, and Hugo turns
+    # its own on for a site with several languages.
     has_hook = any("render-link" in path for path in files.list_files(join_path(root, "layouts")))
     has_theme = "theme" in settings or "imports" in to_settings(settings.get("module"))
-    site.needs_base = not (has_hook or has_theme or is_on(settings, "canonifyurls"))
+    has_own_hook = len(languages) > 1 or "renderhooks" in str(settings.get("markup")).lower()
+    site.has_link_hook = has_hook or has_theme or has_own_hook
+    site.needs_base = not (site.has_link_hook or is_on(settings, "canonifyurls"))
     static_names = [*get_texts(settings, "staticdir"), "static", "assets", *_list_mounts(settings, "static")]
     static_names += (f"themes/{theme}/static" for theme in get_texts(settings, "theme"))
     site.static_folders = [join_path(root, name) for name in static_names]
     taxonomies = to_settings(settings.get("taxonomies")).values() or ("tags", "categories")
     site.open_routes += (to_route(str(name)) for name in taxonomies)
     site.add_route("/")
-    languages = to_settings(settings.get("languages"))
     default_language = get_text(settings, "defaultcontentlanguage", "en")
     site.fallback_routes = {f"/{default_language}": ""}
     folder_languages = {get_text(settings, "contentdir", "content"): default_language}

@@ -90,8 +90,6 @@ def _list_urls(site: Site, page: str, address: str) -> Iterator[str]:
             yield url.removeprefix(base)
     if site.tool == "docsify":
         yield _normalize_url(address)
-    elif site.tool == "Hugo" and not site.needs_base:
-        yield _normalize_url(f"{posixpath.dirname(folder)}/{address}")
 
 
 def _normalize_url(url: str) -> str:

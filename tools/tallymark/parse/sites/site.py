@@ -38,6 +38,7 @@ class Site:
     anchor_style: AnchorStyle = "github"
     bases: list[str] = field(default_factory=list)  # The paths under which it may be served, such as `/widget`.
     needs_base: bool = False  # Whether a link from the root must itself start with the base.
+    has_link_hook: bool = False  # Whether a link may name a page by its file's path, without the extension.
     static_folders: list[str] = field(default_factory=list)  # Their files are served from the site's root.
     file_roots: list[str] = field(default_factory=list)  # Where a link to a file such as `/a/b.md` starts.
     # For a folder of translations, the folder whose files stand in for those that it lacks.

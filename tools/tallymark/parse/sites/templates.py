@@ -56,10 +56,13 @@ class PageIndex:
 
     def find_pages(self, page: str, name: str) -> list[str]:
         """Return the pages that a name in this page may mean: by their path, or else by the end of their path."""
+        return self.find_by_path(page, name) or self._paths_by_ending.get(_to_page_name(name).strip("/"), [])
+
+    def find_by_path(self, page: str, name: str) -> list[str]:
+        """Return the pages whose file has this path, from the page's folder or from the root of the content."""
         folders = self._roots if name.startswith("/") else (posixpath.dirname(page), *self._roots)
         keys = (f"/{_to_page_name(join_path(folder, name))}" for folder in folders)
-        paths = [path for key in keys for path in self._paths_by_ending.get(key, ())]
-        return paths or self._paths_by_ending.get(_to_page_name(name).strip("/"), [])
+        return [path for key in keys for path in self._paths_by_ending.get(key, ())]
 
 
 def _to_page_name(path: str) -> str:
