@@ -139,7 +139,7 @@ SITES = {
     "wiki": ({"wiki/Home.md": "", "wiki/x/First steps.md": ""}, "wiki/a.md", "Home First-steps", "Gone", ""),
     "a part of a page": ({"mkdocs.yml": ""}, "docs/snippets/a.md", "", "/gone/", "#elsewhere"),
     "settings that do not parse": ({"mkdocs.yml": "a: ["}, "docs/a.md", "", "gone.md", "/guide/"),
-    "mdx with no settings": ({}, "docs/a.mdx", "", "gone.md", "/guide/"),
+    "mdx with no settings": ({"docs/b.mdx": HEAT}, "docs/a.mdx", "", "gone.md #gone", "/guide/ b.mdx#warm"),
     "no site": ({"config.toml": "", "docs/setup.md": HEAT}, "docs/a.md", "", "/setup setup setup.md#warm", ""),
 }
 

@@ -177,6 +177,13 @@ def test_one_cause_is_one_finding(repo):
     assert {repo.read(f"{name}.md") for name in "defg"} == {"[a](src/c.py)\n"}
 
 
+def test_links_that_fix_can_repair_share_no_finding_with_the_others(repo):
+    links = "".join(f"[a](old/{name}.md)\n" for name in [*"abcd", "kept"])
+    repo.put("old/kept.md", "# Kept\n").put("a.md", links).commit()
+    repo.git("mv", "old/kept.md", "kept.md")
+    assert [(f.line, bool(f.edits)) for f in repo.published().findings] == [(1, False), (5, True)]
+
+
 def test_a_stale_table_of_contents_is_one_finding(repo):
     assert len(only(repo.put("a.md", "[a](#a) [b](#b) [c](#c) [d](#d)").published()).related) == 3
 
@@ -197,23 +204,18 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
         "CHANGELOG.md",
         "testdata/a.md",
         "a-template.md",
+        "plans/2026-03-01-a.md",
     ]
-    failures = ["examples/README.md", "notes/a.md", "tests/README.md"]
+    failures = ["docs/history.md", "examples/README.md", "notes/a.md", "tests/README.md"]
     for number, path in enumerate(notes + failures):
         repo.put(path, f"[a](gone{number}.md)")
-    repo.put(
-        "b.md",
-        "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [d](@) [d](0001-title.md) [e](ann@example.com) [f](node_modules/a)",
-    )
-    repo.put(".github/copilot-instructions.md", "[a](src/a.py)")
-    repo.put("b.md", "<!-- This file is auto-generated. -->\n" + repo.read("b.md") + " [g](gone)")
+    repo.put("b.md", "[a](url) [b](path/to/a.md) [c](${base}/a) [d](@ann) [e](@) [f](ann@example.com)")
+    repo.put(".github/copilot-instructions.md", "[a](src/a.py) [b](0001-title.md) [c](node_modules/a) E.g. [d](x)")
+    repo.put("c.md", "<!-- This file is auto-generated. -->\n[g](gone)")
     found = list_findings(repo)
     assert [path for status, path, _ in found if status == "fail"] == failures
-    assert {path for status, path, _ in found if status == "note"} == {
-        *notes,
-        "b.md",
-        ".github/copilot-instructions.md",
-    }
+    note_places = (place for f in repo.check().findings if f.status == "note" for place in (f.place, *f.related))
+    assert {place.path for place in note_places} == {*notes, "b.md", "c.md", ".github/copilot-instructions.md"}
 
 
 def test_a_suggested_anchor_shows_its_invisible_characters(repo):

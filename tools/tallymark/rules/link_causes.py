@@ -73,12 +73,13 @@ def merge_by_cause(record: Record, dead_links: Sequence[DeadLink]) -> Iterator[F
         return any(about in (None, finding.about) and glob.matches(finding.path or "") for glob, about in accepted)
 
     for cause in _CAUSES:
-        groups: dict[tuple[Hashable, str], list[DeadLink]] = defaultdict(list)
+        groups: dict[tuple[Hashable, str, bool], list[DeadLink]] = defaultdict(list)
         for item in dead_links:
             can_merge = cause.find_key is _get_definition or not is_accepted(item.finding)
-            groups[cause.find_key(item) if can_merge else None, item.finding.status].append(item)
+            key = cause.find_key(item) if can_merge else None
+            groups[key, item.finding.status, bool(item.finding.edits)].append(item)
         remaining = []
-        for (key, _), group in groups.items():
+        for (key, _, _), group in groups.items():
             if key is None or len(group) < cause.min_links:
                 remaining += group
             else:

@@ -22,7 +22,7 @@ _PLACEHOLDER = lazy_regex(
     r"|\{.*\}|<.*>|^\$|\$[A-Z_]{2}|%s|\*"
 )
 # Matches a made-up name in instructions for an agent, such as `0001-title.md` or `filename.md`.
-_EXAMPLE_NAME = lazy_regex(r"(?:^|/)(?:[0-9]+-(?:short-)?(?:title|slug|name)|file-?name|foo|bar)\.\w+$")
+_EXAMPLE_NAME = lazy_regex(r"(?:^|/)(?:[0-9]+-(?:short-)?(?:title|slug|name)|file-?name|foo|bar)(?:\.\w+)?$")
 # Matches what comes before an example: `Example: ` or `e.g., `.
 _EXAMPLE_OPENING = lazy_regex(r"(?i)\b(?:example:|for example,?|e\.g\.,?)[ *_(]*$")
 # Matches `@ann` or `ann@example.com`.
