@@ -110,6 +110,7 @@ def test_the_writers_relate_notes(blank):
     assert brief(blank.published()) == []
     standings = {entry["id"]: entry["standing"] for entry in blank.json("list")["entries"]}
     assert (standings["mock-db"], standings["real_db"]) == ("superseded", "retracted")
+    assert "\nstatus: retracted\n---" in blank.read(NEW)
     assert blank.call("count", "entries").out.strip() == "2"
 
 

@@ -217,6 +217,9 @@ def test_a_commit_that_its_sentence_gives_to_another_project_is_a_note(repo):
     foreign = [
         "Fixed by upstream commit {}.",
         "Fixed upstream in commit `{}`.",
+        "Upstream fixed it in commit {}.",
+        "The kettle project dropped the flag in commit {}.",
+        "It was fixed in the upstream kettle project by commit {}.",
         "See kettle's commit {}.",
         "It broke in Kettle commit {}.",
         "See commit {} in the kettle repository.",
@@ -229,6 +232,8 @@ def test_a_commit_that_its_sentence_gives_to_another_project_is_a_note(repo):
         "Fixed in commit {} in this repo.",
         "The upstream API broke. Commit {} fixed it.",
         "See commit {} in March.",
+        "Upstream dropped the flag and we followed in commit {}.",
+        "We worked around the upstream bug in commit {}.",
         "See commit {} in src/export.",
         "See today's commit {}.",
         f"See commit {{}} in the {repo.path.name} repository.",

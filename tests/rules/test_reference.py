@@ -19,6 +19,7 @@ ADRS = LAYOUTS["adr-tools"]
         ("See F9. The old server was retired.", ["F9"]),
         ("F9 was never retired.", ["F9"]),
         ("See F9.", ["F9"]),
+        ("See last week's F9.", ["F9"]),
         ("As F2-A and F2-B showed.", []),
         ("As F9-A and F9-B showed.", ["F9"]),
         ("_F9_, (F8) and F7's cause", ["F9", "F8", "F7"]),
@@ -65,6 +66,7 @@ FOREIGN = [
     "See `acme/kettle` {}.",
     "The kettle project's {} differs.",
     "See {} (upstream).",
+    "As kettle's {} says.",
     "See [{}](https://example.com/9).",
 ]
 OURS = [

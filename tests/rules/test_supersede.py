@@ -209,6 +209,12 @@ def test_fix_leaves_a_number_that_another_entry_has_in_its_title(blank):
     assert not only(blank.published()).edits
 
 
+def test_an_adr_number_in_a_subfolder_may_be_that_folders(blank):
+    ADRS.write(blank).put("doc/adr/ui/0001-tabs.md", "# Tabs\n").put("README.md", "[ADR 1](doc/adr/ui/0001-tabs.md)")
+    finding = only(blank.put("doc/adr/ui/0002-panes.md", "# Panes\n\nSupersedes ADR 1\n").published())
+    assert (finding.rule, finding.edits) == ("supersede", ())
+
+
 def test_a_link_tells_which_of_two_files_with_one_number_is_meant(blank):
     adrs(blank, "Superseded by [it](0002-zip.md)").put("doc/adr/0002-zip.md", "# 2. Zip\n")
     assert only(blank.published(only=["supersede"])).path == "doc/adr/0002-zip.md"

@@ -38,11 +38,17 @@ def build_relation_key_edit(record: Record, entry: Entry, key_name: str, other: 
 
     It is also None if the entry has no front matter, or if that key's value is not simple enough to add to.
     """
+    if not is_note(other):
+        return None
+    return build_key_edit(record, entry, key_name, _format_value(record, other))
+
+
+def build_key_edit(record: Record, entry: Entry, key_name: str, value: str) -> Edit | None:
+    """Return the edit that adds a YAML value under a key, or None unless the entry is a note with front matter."""
     document = record.documents[entry.place.path]
     keys = [field for field in entry.fields if field.form == "yaml"]
-    if not (document.front_matter and keys and is_note(entry) and is_note(other)):
+    if not (document.front_matter and keys and is_note(entry)):
         return None
-    value = _format_value(record, other)
     if field := next((field for field in keys if field.name == key_name), None):
         return _add_to_key(record, entry, field, value)
     text = document.source.text

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from tallymark.fixes.fields import find_field_value_span, insert_field
+from tallymark.fixes.front_matter import build_key_edit
 from tallymark.model.document import Document, Span, TableRow
 from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Edit
@@ -113,6 +114,8 @@ def build_retraction_edit(record: Record, entry: Entry) -> Edit:
     if entry.form == "row":
         title_start = _find_title_start(entry)
         return Edit(path, title_start, title_start, "RETRACTED. ")
+    if not entry.get_field("status") and (key_edit := build_key_edit(record, entry, "status", "retracted")):
+        return key_edit
     return insert_field(record, entry, "Status", "retracted")
 
 

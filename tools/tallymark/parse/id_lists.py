@@ -10,7 +10,8 @@ from tallymark.util.regexes import lazy_regex
 
 # The words that may come before a list: ` both`, ` entries`, ` (`.
 _LIST_INTRODUCTION = lazy_regex(
-    r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z]))"
+    r"[ *_]*+(?:\(|in part,|both\b|entr(?:y|ies)\b(?! #?[0-9])|(?:decision|record|row)s? (?=[A-Z])"
+    r"|(?:a|one) (?:clause|point|part|section) of\b)"
 )
 # The text between two ids, with any title or remark after the first: `, and`, ` (the old way) /`, ` through`.
 _SEPARATOR = lazy_regex(
@@ -26,14 +27,15 @@ _NEW_CLAUSE = lazy_regex(
     rf"(?:;| [-–]) +{ID_PATTERN}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID_PATTERN} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
-# A reason after an id, up to the next id that has one: ` — the retry;`, `: the retry;`. A colon that ends a bold
-# label introduces one reason for all.
-_REASON = lazy_regex(
-    r"[*_`\]]*+ *+(?P<mark>[–—]|:(?![*_])|-(?= ))"
-    r"(?:[^;.!?()\n]|\.(?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+;(?:\s+and\b)?"
+# The mark between an id and its reason: ` —`, `:`, `,`. A colon that ends a bold label introduces one reason for all.
+_REASON_MARK = lazy_regex(r"[*_`\]]*+ *+(?:(?P<dash>[–—]|-(?= ))|(?P<mark>,|:(?![*_])))")
+# One part of a reason, with the punctuation that ends it: ` the retry (v1.2);`.
+_REASON_PART = lazy_regex(
+    r"(?:[^;,.!?()\n]|[.,](?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+(?P<stop>[;,.])(?:\s+and\b)?"
 )
-# What may follow a later id of a list with reasons: a dash or a colon, an opening bracket, or the end of the sentence.
-_AFTER_ID_WITH_REASON = lazy_regex(r"[*_`\]]*+ *+(?:(?P<mark>[–—:]|-(?= ))|[(;\n]|\.(?!\w)|\Z)")
+# What may follow the last id of a list with reasons, in place of its own: an opening bracket, or the sentence's end.
+_AFTER_LAST_ID = lazy_regex(r"[*_`\]]*+ *+(?:[(;\n]|\.(?!\w)|\Z)")
+_MAX_REASON_PARTS = 8
 # The end of a range that does not repeat the series, as in `E1–3`.
 _SHORT_RANGE_END = lazy_regex(r"[-–](?P<number>[0-9]{1,64})(?![^\W_])")
 # The first character of a word that is not joined to an earlier one: the `a` and the `c` of `a-b c`.
@@ -72,15 +74,24 @@ class IdListReader:
 
     def _read_after_reason(self, document: Document, previous: EntryReference, end: int) -> list[EntryReference]:
         """Return the ids that continue a list after the reason for its last id, or an empty list."""
-        reason = _REASON.match(document.prose, _find_end_with_link(document, previous), end)
-        if not reason:
+        prose = document.prose
+        mark = _REASON_MARK.match(prose, _find_end_with_link(document, previous), end)
+        if not mark:
             return []
-        references = self._read_plain_list(document, reason.end(), end, parse_id(previous.id).series)
-        if not references or _is_plain_number(document.prose, previous, references[0]):
-            return []
-        following = _AFTER_ID_WITH_REASON.match(document.prose, _find_end_with_link(document, references[-1]), end)
-        # After a colon the reason may be all the rest, so there the next id needs a colon of its own.
-        return references if following and (reason["mark"] == ":") == (following["mark"] == ":") else []
+        start = mark.end()
+        for _ in range(_MAX_REASON_PARTS):
+            part = _REASON_PART.match(prose, start, end)
+            if not part:
+                break
+            start = part.end()
+            references = self._read_plain_list(document, start, end, parse_id(previous.id).series)
+            if references and not _is_plain_number(prose, previous, references[0]):
+                ids_end = _find_end_with_link(document, references[-1])
+                if _is_next_with_reason(mark, part["stop"], ids_end):
+                    return references
+            if part["stop"] != ",":
+                break
+        return []
 
     def _read_plain_list(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         prose = document.prose
@@ -117,6 +128,17 @@ class IdListReader:
             return []
         keys = self._sorted_keys[bisect_right(self._sorted_keys, low) : bisect_left(self._sorted_keys, high)]
         return [first._replace(id=self.resolver.id_by_key[key]) for key in keys if not key.letter]
+
+
+def _is_next_with_reason(mark: re.Match[str], stop: str, ids_end: int) -> bool:
+    """Tell whether ids after a reason belong to its list, given the mark before that reason and the stop after it.
+
+    They do if they have the same mark. Only a dash is clear enough to do without that or without a semicolon.
+    """
+    next_mark = _REASON_MARK.match(mark.string, ids_end, mark.endpos)
+    if next_mark and next_mark["mark"] == mark["mark"]:
+        return stop == ";" or bool(mark["dash"])
+    return stop == ";" and bool(mark["dash"] and _AFTER_LAST_ID.match(mark.string, ids_end, mark.endpos))
 
 
 def _find_end_with_link(document: Document, reference: EntryReference) -> int:

@@ -98,8 +98,8 @@ class LinkConflictFinder:
         key = parse_id(reference.id)
         if not key.is_numbered or key.series not in (ADR_SERIES, *self._resolver.entry_series):
             return None
-        is_same_series = key.series == entry.key.series or key.series not in self._resolver.entry_series
-        if is_same_series and key.number == entry.key.number:
+        # `ADR 12` may be said of the twelfth entry of any series, such as that of a subfolder.
+        if key.series in (ADR_SERIES, entry.key.series) and key.number == entry.key.number:
             return None
         # A heading whose number differs from its file's has a finding of its own, and an index may copy it.
         if key.number == parse_user_id(entry.written_id).number != entry.key.number:

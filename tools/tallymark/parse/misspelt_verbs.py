@@ -10,9 +10,11 @@ from tallymark.syntax.labels import RELATION_VERB_OR_IMPERATIVE
 from tallymark.util.regexes import lazy_regex
 
 _FORWARD_VERBS = ("amends", "supersedes", "retracts", "replaces", "corrects", "overrides", "overrules", "obsoletes")
+_NOUNS = ("amendment", "correction")
 _BACKWARD_VERBS = ("amended", "superseded", "retracted", "replaced", "corrected", "overridden", "overruled")
-# A word with the first letter and the length of such a verb, with any `by` and colon: `Ammends:**`, `suprseded_by:`.
-_WORD_PATTERN = r"(?P<word>[AaCcOoRrSs][A-Za-z]{4,11}+)(?P<by>[ _-][Bb]y)?\b[*_]*+:?[*_]*+"
+_VERBS_BY_NEXT_WORD = {"": _FORWARD_VERBS, "by": _BACKWARD_VERBS, "to": _NOUNS}
+# A word with the first letter and the length of such a verb, with any `by` or `to`: `Ammends:**`, `suprseded_by:`.
+_WORD_PATTERN = r"(?P<word>[AaCcOoRrSs][A-Za-z]{4,11}+)(?:(?P<by>[ _-][Bb]y)|(?P<to>[ _-][Tt]o))?\b[*_]*+:?[*_]*+"
 # Such a word at the start of a line.
 _WORD_AT_LINE_START = lazy_regex(rf"\n[ *_]*+{_WORD_PATTERN}(?=[ *_`\[]*+(?:[A-Za-z]*+[- ]?#?[0-9]|[a-z]++[-_]|\[)|  )")
 _WORD = lazy_regex(rf"\b{_WORD_PATTERN}")
@@ -42,16 +44,21 @@ def find_misspelt_verbs(document: Document, entry: Entry) -> Iterator[tuple[re.M
         elif word := _WORD.match(document.source.text, field.label_span.start):
             words.append(word)
     for word in {word.start("word"): word for word in words}.values():
-        if verb := _find_intended_verb(word["word"].lower(), is_backward=bool(word["by"])):
+        verbs = _VERBS_BY_NEXT_WORD[(word["by"] or word["to"] or "")[1:].lower()]
+        if verb := _find_intended_verb(word["word"].lower(), verbs):
             yield word, verb
 
 
 @lru_cache(maxsize=1 << 12)
-def _find_intended_verb(word: str, is_backward: bool) -> str | None:
-    verbs = _BACKWARD_VERBS if is_backward else _FORWARD_VERBS
+def _find_intended_verb(word: str, verbs: tuple[str, ...]) -> str | None:
     # Comparing the letters first spares nearly every record the import of difflib.
     verbs_with_same_letters = [verb for verb in verbs if verb[0] == word[0] and len(set(verb) ^ set(word)) <= 2]
-    if not verbs_with_same_letters or word in _OTHER_WORDS or word in _BACKWARD_VERBS:
+    if (
+        not verbs_with_same_letters
+        or word in _OTHER_WORDS
+        or word in _BACKWARD_VERBS
+        or word.removesuffix("s") in _NOUNS
+    ):
         return None
     if RELATION_VERB_OR_IMPERATIVE.fullmatch(word) or RELATION_VERB_OR_IMPERATIVE.fullmatch(f"{word} by"):
         return None

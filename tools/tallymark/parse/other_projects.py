@@ -23,7 +23,11 @@ _ELSEWHERE_PATTERN = (
 # `upstream kettle `, `the upstream project's `, `their own `, `Upstream: `
 _ELSEWHERE_BEFORE = lazy_regex(
     rf"(?<![\w-]){_ELSEWHERE_PATTERN}[*_]*+(?:\s{_NAME_PATTERN}(?:\s[A-Z]\w+)?)?(?:\s{_PROJECT_NOUN_PATTERN})?"
-    r"(?:['’]s)?(?:\sown|\s(?:in|at|as))?:?\s\(?\Z"
+    r"(?:['’]s)?(?:\sown|\sat|(?:(?<=pstream)|(?<=project)|(?<=repo)|(?<=repository))\s(?:in|as))?:?\s\(?\Z"
+)
+# `in upstream kettle, `, `in the upstream kettle project by `
+_IN_UPSTREAM_BEFORE = lazy_regex(
+    rf"\b[Ii]n\s(?:the\s)?upstream(?:\s{_NAME_PATTERN})?(?:\s{_PROJECT_NOUN_PATTERN})?(?:,|\sby|\swith)\s\Z"
 )
 # `the kettle repo's `, `the Kettle project, `, `in the kettle repository (`
 _NAMED_PROJECT_BEFORE = lazy_regex(
@@ -58,8 +62,17 @@ _LIST_AFTER = lazy_regex(
 )
 # The words for a commit, before its hash: `commit `, `merge commits: `.
 _COMMIT_WORDS = lazy_regex(r"(?i)\b(?:(?:merge|fix) )?commits?(?: (?:hash|id|sha))?[\s*_:(]*+\Z")
-# A name that owns a commit: `Kettle's `, `in Kettle `.
-_OWNER_BEFORE = lazy_regex(rf"(?<![\w./-]){_NAME_PATTERN}['’]s\s(?:own\s)?\Z")
+# A name that owns a commit or an id: `kettle's `.
+_OWNER_BEFORE = lazy_regex(
+    rf"(?<![\w./-])(?<!(?i:the|our) )(?<!(?i:this|last|that) )(?![A-Z]+-?[0-9]){_NAME_PATTERN}['’]s\s(?:own\s)?\Z"
+)
+# A sentence in which another project does something: `Upstream fixed it in `, `The kettle project did so in `.
+_PROJECT_AS_SUBJECT = lazy_regex(
+    rf"(?:\A|[.!?;:]\s)\W*+(?:[Tt]he\s)?(?:[Uu]pstream(?:\s[\w-]+\s{_PROJECT_NOUN_PATTERN}|\s{_PROJECT_NOUN_PATTERN})?"
+    rf"|{_NAME_PATTERN}\s{_PROJECT_NOUN_PATTERN})\s(?:has\s|later\s)?(?:[a-z]+ed|did|made|took|broke)\s"
+    r"(?:(?!(?:we|our|us|here|so we|and)\b)[\w'-]+\s){0,8}\Z"
+)
+# `in Kettle `
 _PROPER_NAME_BEFORE = lazy_regex(rf"\b(?:[Ii]n|[Ff]rom|[Ss]ee|[Ss]ince|by|of|the)\s(?=[*_`]*+[A-Z]){_NAME_PATTERN}\s\Z")
 # The project that code was taken from, or that is held at a commit: `ported from kettle `, `pinned kettle at `.
 _SOURCE_BEFORE = lazy_regex(
@@ -83,7 +96,7 @@ _LOWER_CASE_NAME_BEFORE = lazy_regex(
 )
 _CONTEXT_LENGTH = 120
 # Each phrase that gives an id to another project has one of these. Most texts have none, and need no pattern.
-_KEYWORDS = ("upstream", "their", "repo", "project", "codebase", "fork", "/")
+_KEYWORDS = ("upstream", "their", "repo", "project", "codebase", "fork", "/", "'s ", "’s ")
 
 
 def is_id_of_other_project(prose: str, start: int, end: int) -> bool:
@@ -110,19 +123,20 @@ def find_project_of_commit(prose: str, start: int, end: int) -> str | None:
     if project is not None:
         return project
     owner = (
-        _OWNER_BEFORE.search(before)
+        _PROJECT_AS_SUBJECT.search(before)
         or _PROPER_NAME_BEFORE.search(before)
         or _SOURCE_BEFORE.search(before)
         or _PROPER_NAME_AFTER.match(after)
     )
-    return owner["name"] if owner else None
+    return (owner["name"] or "") if owner else None
 
 
 def _find_project(before: str, after: str) -> str | None:
-    if _ELSEWHERE_BEFORE.search(before) or _ELSEWHERE_AFTER.match(after):
+    if _ELSEWHERE_BEFORE.search(before) or _IN_UPSTREAM_BEFORE.search(before) or _ELSEWHERE_AFTER.match(after):
         return ""
     named = (
         _NAMED_PROJECT_BEFORE.search(before)
+        or _OWNER_BEFORE.search(before)
         or _REPOSITORY_BEFORE.search(before)
         or _NAMED_PROJECT_AFTER.match(after)
         or _REPOSITORY_AFTER.match(after)

@@ -1,7 +1,7 @@
 """Tell whether a relation's verb is said of its own entry, of another entry, or of a plan."""
 
 from tallymark.model.document import Span, find_span_at
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import parse_id, parse_user_id
 from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver
 from tallymark.parse.relation_verb import MAX_CONTEXT_LENGTH, VERB_PREFIX_PATTERN, RelationVerb, find_clause_start
 from tallymark.syntax.labels import PARTLY_PATTERN, RELATION_VERB
@@ -23,7 +23,9 @@ _SELF_AS_SUBJECT = lazy_regex(
     rf"(?: is| was| has been)?\s(?:also |now |fully |hereby |{PARTLY_PATTERN} )?[*_]*\Z"
 )
 # A remark that is still open, with the clause that it is about: `builds on D7 (the cache; `, `D7 — the cache, `.
-_OPEN_REMARK = lazy_regex(r"(?:(?P<bracket>\()(?:[^()]|\([^()]*+\))*+|(?:[–—]| - )(?:[^().;·•|\n–—]|\([^()]*+\))*+)\Z")
+_OPEN_REMARK = lazy_regex(
+    r"(?:(?P<bracket>\((?:[^()]|\([^()]*+\))*+|\[[^\[\]]*+)|(?:[–—]| - )(?:[^().;·•|\n–—]|\([^()]*+\))*+)\Z"
+)
 # All text up to the start of its last sentence or of the part after a semicolon: `It broke; `.
 _EARLIER_PARTS = lazy_regex(r"(?s).*(?:(?<![0-9])[.!?]|[;·•|])[*_]*+\s")
 # The words that open a list or a section of choices which were not taken: `Alternatives considered`.
@@ -59,6 +61,10 @@ def is_about_own_entry(verb: RelationVerb, resolver: EntryReferenceResolver, tex
 def has_own_entry_as_subject(verb: RelationVerb, text_start: int) -> bool:
     """Tell whether the entry is explicitly the subject of a verb, as in `This ADR supersedes ADR 3`."""
     start = find_clause_start(verb, text_start)
+    if verb.entry.key.is_numbered:
+        subject = verb.document.prose[start : verb.start].strip(" \n*_")
+        if parse_user_id(subject) == verb.entry.key:
+            return True
     return _SELF_AS_SUBJECT.match(verb.document.prose, start, verb.start) is not None
 
 

@@ -12,7 +12,7 @@ from tallymark.fixes.relations import build_forward_end_edits, build_missing_end
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import EditDocuments, Fault
 from tallymark.model.findings import Finding, FindingStatus
-from tallymark.model.ids import IdKey, parse_id, parse_user_id
+from tallymark.model.ids import ADR_SERIES, IdKey, parse_id, parse_user_id
 from tallymark.model.record import Record, RelationEnd
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
@@ -49,7 +49,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     places_in_cycles = {place for finding in cycle_findings for place in (finding.place, *finding.related)}
     ambiguous_keys = _find_ambiguous_keys(record) if ends_by_pair else set()
     for pair, ends in ends_by_pair.items():
-        can_fix = ambiguous_keys.isdisjoint(pair) and places_in_cycles.isdisjoint(end.place for end in ends)
+        is_ambiguous = not ambiguous_keys.isdisjoint(pair) or any(_may_mean_own_series(record, end) for end in ends)
+        can_fix = not is_ambiguous and places_in_cycles.isdisjoint(end.place for end in ends)
         yield from _check_relation(record, ends, can_fix)
     yield from cycle_findings
 
@@ -81,6 +82,15 @@ def _find_ambiguous_keys(record: Record) -> set[IdKey]:
         if entry.form == "file" and entry.key.is_numbered and written_number != entry.key.number:
             keys.add(entry.key._replace(number=written_number))
     return keys
+
+
+def _may_mean_own_series(record: Record, end: RelationEnd) -> bool:
+    """Tell whether an `ADR 2` with no link may be the second entry of the subfolder in which it is written."""
+    item_key, other_key = parse_id(end.item_id), parse_id(end.other_id)
+    if end.other_path or other_key.series != ADR_SERIES or item_key.series == ADR_SERIES:
+        return False
+    namesakes = record.entries_by_key.get(other_key._replace(series=item_key.series), ())
+    return any(entry.form == "file" and entry.key != item_key for entry in namesakes)
 
 
 def _report_misspelt_verb(end: RelationEnd) -> Finding:
