@@ -97,7 +97,9 @@ def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
         ("That is for a future ADR-009.", "note"),
         ("See ADR-009 (planned).", "note"),
         ("ADR-009 was deleted. Nothing rests on ADR-009.", "note"),
-        ("## ADR-009 — Old\n\n## ADR-010 — Older", "note"),
+        ("## ADR-009: Old\n\nSee ADR-009.", "note"),
+        ("Write `accepted | superseded by ADR-009`.", "note"),
+        ("See `ADR-009`.", "fail"),
         ("See also ADR-009.", "fail"),
         ("It follows accepted ADR-009.", "fail"),
         ("The cache of ADR-009 was removed.", "fail"),
@@ -107,6 +109,11 @@ def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
 def test_an_id_whose_absence_is_explained_is_a_note(blank, text, status):
     report = ADRS.write(blank).put("README.md", text).published()
     assert [finding.status for finding in report.findings if finding.id == "ADR-009"] == [status]
+
+
+def test_a_sample_id_is_a_note(blank):
+    report = LAYOUTS["ids"].write(blank, {1: "Write D-0123, or e.g. D-042."}).published()
+    assert brief(report, "fail", "note") == ["note reference D-0123", "note reference D-042"]
 
 
 def test_an_entry_in_an_archive_is_named(blank):
@@ -130,7 +137,7 @@ def test_links_whose_text_and_target_disagree(blank):
 def test_a_link_to_the_heading_of_another_entry(repo):
     assert brief(repo.add("See [F1](#f1-the-cache-served-stale-prices).").published()) == []
     finding = only(repo.put("README.md", "See [F2](LEDGER.md#f1-the-cache-served-stale-prices).").published())
-    assert (finding.path, finding.message) == ("README.md", "this link reads F2, and leads to F1")
+    assert (finding.path, finding.message) == ("README.md", "this link reads `F2`, and leads to F1")
 
 
 def test_a_missing_entry_is_one_failure(repo):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tallymark.model.document import Document, is_markdown
+from tallymark.model.document import Document, find_span_at, is_markdown
 from tallymark.model.ids import IdKey, parse_id, parse_user_id
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
 from tallymark.util.regexes import lazy_regex
@@ -25,6 +25,12 @@ _PREPOSITION_BEFORE = lazy_regex(r"(?i)\b(?:of|in|from|by|for|to|under|per)[\s*_
 _ID_AND_MARK = lazy_regex(r"\[?(?P<id>(?:[A-Z]{1,32}-?|ADR )[0-9]{1,9}[a-z]?)\]?(?:[.:]| ?[–—·]| --?) ")
 # A folder or a file that is named for entries: `docs/adr-archive`, `old/decisions`.
 _RECORD_WORD = lazy_regex(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
+# The end of an id with a number that people choose for a sample: `-0123`, ` 1234`, `-0999`.
+_SAMPLE_NUMBER = lazy_regex(r"(?:(?<![0-9])0+(?:123|999)|(?<![0-9])(?:1234|9999))\Z")
+# `e.g. `, `for example, **`
+_EXAMPLE_BEFORE = lazy_regex(r"(?i)\b(?:e\.g\.|example)[,:]?\s[*_`\"“]*\Z")
+# The end of a word in lower case: `by `, `supersedes: `.
+_WORD = lazy_regex("[a-z]{2}:? ")
 _CONTEXT_LENGTH = 60
 
 
@@ -37,10 +43,19 @@ def is_said_to_be_absent(prose: str, start: int, end: int) -> bool:
     return after is not None and ("(" in after[0] or not _PREPOSITION_BEFORE.search(before))
 
 
+def is_sample_id(document: Document, start: int, end: int) -> bool:
+    """Tell whether an id only shows how one is written, as in `superseded by ADR-0123` in backticks."""
+    prose = document.prose
+    code = find_span_at(document.code_spans, start)
+    if code and _WORD.search(prose, max(code.start, start - _CONTEXT_LENGTH), start):
+        return True
+    return bool(_SAMPLE_NUMBER.search(prose, start, end) or _EXAMPLE_BEFORE.search(prose, max(0, start - 20), start))
+
+
 def find_ids_outside_record(documents: Iterable[Document], paths: Iterable[str]) -> dict[IdKey, str]:
     """Return the path at which each id has an entry that the record leaves out, such as one in an archive.
 
-    That is a file which is named for the id, or one of several headings with ids in these documents.
+    That is a file which is named for the id, or a heading in one of these documents that opens with it.
     """
     paths_by_key = {}
     for path in filter(is_markdown, paths):
@@ -49,6 +64,5 @@ def find_ids_outside_record(documents: Iterable[Document], paths: Iterable[str])
             paths_by_key[parse_id(filename.id)] = path
     for document in documents:
         ids = [match["id"] for heading in document.headings if (match := _ID_AND_MARK.match(heading.text))]
-        if len(ids) > 1:
-            paths_by_key |= dict.fromkeys(map(parse_user_id, ids), document.path)
+        paths_by_key |= dict.fromkeys(map(parse_user_id, ids), document.path)
     return paths_by_key

@@ -12,6 +12,7 @@ from tallymark.model.relations import LinkConflict
 from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver, resolve_link_path
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.text import shorten
 
 # What comes before an id that opens the text of a link: ` **`, ` see `.
 _LABEL_OPENING = lazy_regex(r"[\s*_`\[\"“]*+(?:[Ss]ee )?")
@@ -25,6 +26,7 @@ _NUMBER_OF_ID = lazy_regex(r"(?<![0-9§.a-z])(?<!§ )[0-9]{1,9}(?![0-9])")
 _PAGE_PATH = lazy_regex(r"(?i)(?P<stem>.*?)(?:(?:/readme|/index)?\.(?:mdx?|markdown|html)|(?<!\.\w{3})(?<!\.\w{4}))")
 _PAGE_ENDINGS = (".md", ".mdx", ".markdown", ".adoc", ".rst", "/README.md", "/index.md")
 _DIGIT = lazy_regex("[0-9]")
+_MAX_LABEL_LENGTH = 60
 
 
 class LinkConflictFinder:
@@ -74,7 +76,8 @@ class LinkConflictFinder:
             other_id = self._find_other_id_in_label(document, link, entry, is_relation)
             if not other_id:
                 return None
-            description = f"this link reads {other_id}, and leads to {entry.id}"
+            label = " ".join(document.prose[link.span.start : link.span.end].split()).strip("*_`[] ")
+            description = f"this link reads `{shorten(label, _MAX_LABEL_LENGTH)}`, and leads to {entry.id}"
             return LinkConflict(document.source.to_place(link.span.start), target, (other_id, entry.id), description)
         address = target.partition("#")[0]
         path = resolve_link_path(document, address)

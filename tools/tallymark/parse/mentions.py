@@ -15,7 +15,7 @@ from tallymark.model.ids import (
     parse_user_id,
 )
 from tallymark.model.record import IdMention, RelationEnd
-from tallymark.parse.absent_ids import find_ids_outside_record, is_said_to_be_absent
+from tallymark.parse.absent_ids import find_ids_outside_record, is_said_to_be_absent, is_sample_id
 from tallymark.parse.entry_parts import strip_part_letter
 from tallymark.parse.entry_references import EntryReferenceResolver
 from tallymark.parse.other_projects import is_id_of_other_project, may_be_adr_of_other_project
@@ -109,7 +109,7 @@ class _MentionReader:
                 key=key,
                 place=document.source.to_place(offset),
                 is_retired=match[0] in retired_by_block[block],
-                is_certain=key not in explained_keys and self._is_certain(prose, match, key, link_target),
+                is_certain=key not in explained_keys and self._is_certain(document, match, key, link_target),
                 link_target=link_target,
             )
 
@@ -118,8 +118,10 @@ class _MentionReader:
         key = parse_user_id(re.sub(" #?", "-", id) if id.startswith(tuple(self._resolver.series_aliases)) else id)
         return key._replace(series=self._resolver.series_aliases.get(key.series, key.series))
 
-    def _is_certain(self, prose: str, match: re.Match[str], key: IdKey, link_target: str | None) -> bool:
+    def _is_certain(self, document: Document, match: re.Match[str], key: IdKey, link_target: str | None) -> bool:
         """Tell whether a mention must be of this record."""
+        if key.series in self._resolver.entry_series and is_sample_id(document, *match.span()):
+            return False
         if key.series != ADR_SERIES:
             return True
         if match[0].lower().startswith("decision") or key.number == 0:
@@ -127,7 +129,7 @@ class _MentionReader:
         # If entries are files, then a link's target counts and its text does not.
         if link_target is not None and self._has_file_entries:
             return False
-        return not may_be_adr_of_other_project(prose, *match.span())
+        return not may_be_adr_of_other_project(document.prose, *match.span())
 
     def _find_retired_ids(self, paragraph: str) -> set[str]:
         """Return the ids that a paragraph says were retired. `The old server was retired in E9` retires none."""
