@@ -52,6 +52,9 @@ def test_the_items_are_the_entries(path, layout, item, id):
         ("## Security / - Never trust a token.\n- Pin each image", f"{TOKEN} pin-each-image"),
         ("- **2026-03-01: A.** x\n- **Never trust a token.** y\n  - **A nested point.** z", f"2026-03-01-a {TOKEN}"),
         ("- **D1 — A.** x\n- D2: B", "D1 D2"),
+        ("- **D12 — A.** x\n- **D13 — B.** y", "D12 D13"),
+        ("- D1: A\n- D2: B\n- D2: C\n- D1: D\n- D5: E", "D1 D2 D2 D1 D5"),
+        ("## Use queues / - **Cheap**: a\n- **Known**: b / ## Use Redis / - **Fast**: c", "use-queues use-redis"),
         ("- **A (2026-03-01).** x\n- **B (2026-03-02).** y", "2026-03-01-a 2026-03-02-b"),
         ("- **S3: costs**: x\n- **Never trust a token**: y", f"s3-costs {TOKEN}"),
         ("## 2026-03-01 / - D1: A\n- D2: B / ## 2026-03-02 / - D3: C", "D1 D2 D3"),
@@ -93,6 +96,7 @@ def test_a_list_in_another_document_is_no_log(path):
     [
         ("## 2026-03-01 / - **Pin each image.** a\n- **Never trust a token.** b", "2026-03-01"),
         ("## We lost a day to it / - **Pin each image.** a\n- **Never trust a token.** b", "we-lost-a-day-to-it"),
+        ("## 1. Build / - **Pin each image.** a\n- **Tag each one.** b / ## 2. CI / - **Time each run.** c", "1 2"),
         ("- D1: A\n- D2: B\n- Never trust a token", "D1 D2"),
     ],
 )

@@ -1,7 +1,7 @@
 """Read the top-level items of a file's lists as possible entries: `- 2026-03-01: text`, `1. **Title.** text`."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -183,17 +183,23 @@ def _demote_stray_ids(items: list[ListItem]) -> list[ListItem]:
     """Give a title in place of its id to an item such as `S3: names are global`, whose id is in no series."""
     keys = {item: parse_id(item.entry.label.id) for item in items if item.opening == "label"}
     numbered = {item: key for item, key in keys.items() if key.is_numbered}
-    sizes = Counter(key.series for key in numbered.values())
-    distinct_sizes = Counter(key.series for key in set(numbered.values()))
-    started = {key.series for item, key in numbered.items() if key.number == 1 or "-0" in item.entry.label.id}
-    real_series = set()
-    for series, size in sizes.items():
-        is_mostly_distinct = size - distinct_sizes[series] <= max(1, size // 5)
-        is_usual = size * 2 > len(items)
-        is_counted = (size > 1 or is_usual) if series in started else (size > 2 and is_usual)
-        if is_mostly_distinct and is_counted:
-            real_series.add(series)
+    numbers_by_series = defaultdict(list)
+    for key in numbered.values():
+        numbers_by_series[key.series].append(key.number)
+    padded = {key.series for item, key in numbered.items() if "-0" in item.entry.label.id}
+    real_series = padded | {name for name, numbers in numbers_by_series.items() if _is_series(numbers, len(items))}
     return [_drop_id(item) if item in numbered and numbered[item].series not in real_series else item for item in items]
+
+
+def _is_series(numbers: list[int], item_count: int) -> bool:
+    """Tell whether numbers count some items. A few may repeat or be missing, which is for `numbering` to report."""
+    distinct = set(numbers)
+    if len(distinct) * 2 < len(numbers):
+        return False
+    is_usual = len(numbers) * 2 > item_count
+    if min(numbers) <= 1:
+        return len(numbers) > 1 or is_usual
+    return len(distinct) > 2 or (is_usual and min(numbers) + 1 in distinct)
 
 
 def _drop_id(item: ListItem) -> ListItem:

@@ -11,8 +11,8 @@ from tallymark.parse.forms.labels import DetectedEntry, Siblings
 from tallymark.parse.forms.list_items import ListItem, find_bold_paragraphs, find_list_items
 from tallymark.parse.forms.section_names import (
     classify_log,
-    count_name_words,
     is_aside_name,
+    is_category_name,
     is_part_name,
     is_section_name,
     is_sentence_like,
@@ -141,7 +141,7 @@ class ListLog:
             return False
         if len(items) >= _MANY_ITEMS * len(holders):
             max_words += 2
-        return sum(count_name_words(entry.heading.text) <= max_words for entry in holders) * 2 >= len(holders)
+        return sum(is_category_name(entry.heading.text, max_words) for entry in holders) * 2 >= len(holders)
 
     def _choose_items(self, sections: Sequence[Sequence[ListItem]]) -> list[ListItem]:
         """Return the items that are entries. Where most have ids or dates, only some of the others are."""
@@ -164,8 +164,7 @@ class ListLog:
         firm = set(self._firm)
         for entry in self._found:
             if entry.form == "heading" and entry not in firm:
-                is_kept = not _holds_any(entry, starts) and count_name_words(entry.label.title) > _MAX_WORDS_ABOVE_NAMES
-                is_kept = is_kept and not is_aside_name(entry.heading.text) and not is_section_name(entry.heading.text)
+                is_kept = not _holds_any(entry, starts) and _has_own_title(entry)
             else:
                 is_kept = parse_id(entry.label.id).is_numbered or not find_span_at(spans, entry.span.start)
             if is_kept:
@@ -183,8 +182,8 @@ class ListLog:
         return [item.entry for item in items] if are_many else []
 
     def _list_titles_under_bare_labels(self) -> list[DetectedEntry]:
-        """Return the items with titles under headings such as `2026-03-01` or `M4`. Either may be the entries."""
-        if not self._firm or any(entry.label.title for entry in self._firm) or self._kind == "other":
+        """Return the items with titles under headings such as `2026-03-01` or `1. Storage`. Either may be entries."""
+        if not self._firm or any(map(_has_own_title, self._firm)) or self._kind == "other":
             return []
         if len(self._items) <= len(self._firm) or not _are_mostly_statements(self._items):
             return []
@@ -213,6 +212,11 @@ def _group_by_heading(items: Sequence[ListItem]) -> list[list[ListItem]]:
 
 def _holds_any(entry: DetectedEntry, sorted_offsets: Sequence[int]) -> bool:
     return bisect_left(sorted_offsets, entry.span.start) < bisect_left(sorted_offsets, entry.span.end)
+
+
+def _has_own_title(entry: DetectedEntry) -> bool:
+    title = entry.label.title
+    return not (is_category_name(title, _MAX_WORDS_ABOVE_NAMES) or is_aside_name(title) or is_section_name(title))
 
 
 def _is_day(entry: DetectedEntry) -> bool:

@@ -83,6 +83,8 @@ _ASIDE_NAME = lazy_regex(
 )
 # What follows the name in a heading: ` (newest first)`, ` — web.md`.
 _TEXT_AFTER_NAME = lazy_regex(r" \(.*| [–—] \S+$")
+# The start of an order or a choice: `Use queues`, `Never guess`.
+_IMPERATIVE = lazy_regex(r"(?i)\W*(?:use|keep|avoid|prefer|never|always|no|don['’]t|do not|adopt|drop|why) (?!cases)\w")
 _LESSONS_WORD = lazy_regex(
     r"(?i)(?<![a-z])(?:lessons|learnings|corrections|mistakes|gotchas|pitfalls|lecciones|aprendizajes|lições|leçons"
     r"|(?:lesson|learning|correction|mistake|error)s?[-_ ](?:log|journal))(?![a-z])|教训|教訓|교훈"
@@ -121,11 +123,11 @@ def is_placeholder(text: str) -> bool:
     return _PLACEHOLDER.match(text) is not None
 
 
-def count_name_words(text: str) -> int:
-    """Count the words of a heading, without `and` and any remark after its name."""
+def is_category_name(text: str, max_words: int) -> bool:
+    """Tell whether a heading gives no order and has few words, not counting `and` or a remark after its name."""
     name = _TEXT_AFTER_NAME.sub("", text)
     words = [word for word in name.split() if _WORD.search(word) and word != "and"]
-    return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3
+    return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3 <= max_words and not _IMPERATIVE.match(text)
 
 
 def is_topic_name(text: str) -> bool:
