@@ -69,3 +69,10 @@ def test_a_loss_in_an_earlier_commit_fails(blank, form, change):
     blank.edit("lessons.md", old, new).push()
     (failure,) = brief(blank.put("other.txt", "x").published(only=["append-only"]))
     assert failure.startswith(f"fail append-only {id[:10]}")
+
+
+def test_the_numbers_in_a_range_heading_are_taken(blank):
+    text = "# Log\n\n## D1 .. D4\n\nSee elsewhere.\n\n## D5: A\n\nAs in D3.\n\n## D6–D8\n\nSee elsewhere.\n"
+    blank.put("DECISIONS.md", text).commit()
+    assert blank.call("new", "D", "B").out == "D9\n"
+    assert brief(blank.published(), "fail") == []

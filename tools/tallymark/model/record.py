@@ -163,7 +163,7 @@ class Record:
 
     config: Config
     entry_sources: tuple[str, ...]  # The files and folders from which the entries are taken.
-    unread_keys: frozenset[IdKey]  # The ids of entries in files of a type that is not read.
+    unread_keys: frozenset[IdKey]  # The ids in files of a type that is not read, and in ranges such as `## D3–D7`.
     documents: Mapping[str, Document]  # Every Markdown file that was parsed, by path.
     record_files: tuple[str, ...]  # The ledger, with AGENTS.md, RESEARCH.md, SOURCES.md, CLAUDE.md and GEMINI.md.
     entry_files: tuple[str, ...]  # The ledger's files.

@@ -13,7 +13,7 @@ from tallymark.model.receipts import is_receipt_path
 from tallymark.model.record import FormatProblem, LinkReference, Marker, Record, RelationEnd
 from tallymark.model.rows import CitationRow, Claim, Invariant, Pin, RowCommand
 from tallymark.parse.commands import is_check_script_call, is_check_script_ours
-from tallymark.parse.entries import read_entries
+from tallymark.parse.entries import find_range_keys, read_entries
 from tallymark.parse.entry_references import EntryReferenceResolver
 from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
 from tallymark.parse.hashes import HashReader
@@ -57,6 +57,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     _restore_foreign_script_calls(tables, tree)
     entries = attach_index_values(entries, tables.rows, documents)
 
+    entry_documents = [documents[path] for path in selection.entry_files]
     entry_index = SpanIndex(entries)
     row_index = SpanIndex(tables.rows)
     numbered_row_ids = (row.id for row in tables.rows if row.key.is_numbered)
@@ -74,7 +75,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     return Record(
         config=config,
         entry_sources=tuple(selection.entry_sources),
-        unread_keys=_find_unread_keys(selection.problems),
+        unread_keys=_find_unread_keys(selection.problems) | find_range_keys(entry_documents, entries),
         documents=documents,
         record_files=tuple(record_files),
         entry_files=tuple(selection.entry_files),
