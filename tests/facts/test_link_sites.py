@@ -3,6 +3,7 @@
 import pytest
 
 HEAT = "# Setup\n\n## Heat {#warm}\n\n## 1. Café, a_b\n\n## Same\n\n## Same\n"
+DRAFT = "---\ndraft: true\n---\n"
 
 # The files of each site, the page with the links, and its targets that are alive, dead and unknown.
 SITES = {
@@ -19,7 +20,8 @@ SITES = {
         },
         "docs/guide/a.md",
         "/guide/setup setup ./setup.html#warm /guide/setup.md /guide/ /logo.png /faq setup.md#_1-cafe-a-b setup#same-1",
-        "/guide/gone gone gone.md gone.html /gone.png setup#heat /en/faq /setup /LEDGER.md",
+        "/guide/gone gone gone.md gone.html /gone.png setup#heat /en/faq /setup /LEDGER.md "
+        "/guide/setup/ setup/ /pkg/b/c",
         "/guide/#warm /pkg/b /api/x /sitemap.xml",
     ),
     "docusaurus": (
@@ -137,7 +139,35 @@ SITES = {
         "",
     ),
     "wiki": ({"wiki/Home.md": "", "wiki/x/First steps.md": ""}, "wiki/a.md", "Home First-steps", "Gone", ""),
-    "a part of a page": ({"mkdocs.yml": ""}, "docs/snippets/a.md", "", "/gone/", "#elsewhere"),
+    "a part of a page": (
+        {"mkdocs.yml": "", "docs/b.md": '--8<-- "snippets/a.md"'},
+        "docs/snippets/a.md",
+        "",
+        "/gone/",
+        "#elsewhere",
+    ),
+    "a page about snippets": ({"mkdocs.yml": ""}, "docs/snippets/a.md", "", "#gone ../deep-link", ""),
+    "redirects with wildcards": (
+        {
+            "mkdocs.yml": "",
+            "_redirects": "/docs-v1* /\n/old/:slug /new/:slug\n/* /index.html\n",
+            "vercel.json": '{"headers": [{"source": "/h/(.*)", "headers": []}], "redirects": [{"source": "/r/:a*"}]}',
+        },
+        "docs/a.md",
+        "",
+        "/gone/ /docs-v2/ /old/a/b /h/a old/a.md",
+        "/docs-v1.2/a /old/a/ /r /r/a/b",
+    ),
+    "a draft of hugo": ({"hugo.toml": "", "content/b.md": DRAFT}, "content/a.md", "", "/b/ {{<~ref~b~>}}", ""),
+    "drafts that are built": (
+        {"hugo.toml": "buildDrafts = true", "content/b.md": DRAFT},
+        "content/a.md",
+        "/b/",
+        "",
+        "",
+    ),
+    "a draft of docusaurus": ({"docusaurus.config.js": "", "docs/b.md": DRAFT}, "docs/a.md", "", "b", ""),
+    "a draft of jekyll": ({"_config.yml": "a: b", "b.md": "---\npublished: false\n---\n"}, "a.md", "", "b.html", ""),
     "settings that do not parse": ({"mkdocs.yml": "a: ["}, "docs/a.md", "", "gone.md", "/guide/"),
     "mdx with no settings": ({"docs/b.mdx": HEAT}, "docs/a.mdx", "", "gone.md #gone", "/guide/ b.mdx#warm"),
     "no site": ({"config.toml": "", "docs/setup.md": HEAT}, "docs/a.md", "", "/setup setup setup.md#warm", ""),
@@ -173,6 +203,11 @@ def test_routes_that_a_script_computes_are_one_note(repo):
         repo.put(f"docs/p{number}.md", f"[a](/manual/p{number})")
     repo.put("docs/a.md", "[a](/manual/gone)").commit()
     assert [(f.status, len(f.related)) for f in repo.check(only="link").findings] == [("fail", 0), ("note", 7)]
+
+
+def test_the_note_for_a_wildcard_names_its_file(repo):
+    repo.put("mkdocs.yml", "").put("_redirects", "/old* /").put("docs/a.md", "[a](/old/b)").commit()
+    assert "_redirects" in repo.check(only="link").findings[0].message
 
 
 def test_a_file_outside_the_site_is_read_as_on_github(repo):

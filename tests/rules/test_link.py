@@ -34,6 +34,7 @@ def test_good_links(repo, text):
         ("[a](./src:12)", "src:12"),
         ("[a](ledger.md)", "git has LEDGER.md"),
         ("[a](LEDGER.md#f1-an-older-title)", "did you mean `f1-the-cache-served-stale-prices`"),
+        ("[a](#the-first-steps)\n# The licence\n# First steps", "did you mean `first-steps`"),
         ("[a](#nowhere)", "README.md has no anchor"),
         ("[a](src/b.py#L3)", "has 2 lines"),
         ("[a](src/b.py#L1-L3)", "has 2 lines"),
@@ -147,6 +148,21 @@ def test_a_full_url_to_the_default_branch_is_checked_in_the_tree(repo):
     assert repo.read("a.md") == f"[a]({home}/blob/main/src/c.py#L2)"
 
 
+def test_fix_follows_a_rename_in_a_bare_url_and_in_html(repo):
+    url = repo.git("config", "remote.origin.url").removesuffix(".git") + "/blob/main/src/b.py"
+    text = f'See {url}. <{url}#L2>\n\n<img srcset="src/a.py 1x,src/b.py 2x"><video poster="src/b.py">'
+    repo.put("a.md", text).published()
+    repo.git("mv", "src/b.py", "src/c.py")
+    repo.call("fix", exit=None)
+    assert repo.read("a.md") == text.replace("b.py", "c.py")
+
+
+def test_the_line_of_a_markdown_file_is_written_as_github_shows_it(repo):
+    repo.put("a.md", "[a](LEDGER.md:3)").commit()
+    repo.call("fix", exit=None)
+    assert (repo.read("a.md"), list_findings(repo)) == ("[a](LEDGER.md?plain=1#L3)", [])
+
+
 def test_a_line_as_editors_write_it_is_a_note_that_fix_rewrites(repo):
     repo.put("Makefile", "a:\n").add("[a](src/b.py:2) [b](src/b.py:1-2) [c][d] [e](src/b.py:9)\n\n[d]: Makefile:1:4")
     assert {status for status, _, _ in list_findings(repo)} == {"note"}
@@ -159,7 +175,17 @@ def test_a_deleted_definition_fails_once_and_brackets_never_do(repo, forge):
     text = "[a][Job]: [b][job]\n\n[the guide] and rows[i][j], [x][never] and `[c][j]`\n\n"
     assert list_findings(repo.put("a.md", text + "[job]: src\n[the guide]: src\n[j]: src\n")) == []
     assert list_findings(repo.put("a.md", text)) == [("fail", "a.md", 1), ("fail", "a.md", 3)]
-    assert brief(forge.clone(repo.path.name, "--depth", "1").check(only="link")) == ["pending link"]
+    assert brief(forge.clone(repo.path.name, "--depth", "1").check(only="link")) == ["pending link", "skip link"]
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [("See [the guide].", "pending"), ("Ask [ann] or [bo].\n\n[bo]: src", "pending"), ("It took [sic] long.", "skip")],
+)
+def test_bare_brackets_in_a_shallow_clone(repo, forge, text, status):
+    assert list_findings(repo.put("a.md", text)) == []
+    findings = forge.clone(repo.path.name, "--depth", "1").check(only="link").findings
+    assert [finding.status for finding in findings] == [status]
 
 
 def test_one_cause_is_one_finding(repo):
@@ -195,6 +221,41 @@ def test_a_dead_link_in_a_superseded_entry_is_a_note(repo):
     assert list_findings(repo) == [("fail", "LEDGER.md", 17), ("note", "LEDGER.md", 12)]
 
 
+def test_a_dead_link_is_a_note_if_the_status_ends_the_entry(repo):
+    statuses = ["Deprecated (the third-party broker is gone)", "Retired", "Superseded in part", "~~Retired~~ Accepted"]
+    for number, status in enumerate(statuses, 3):
+        repo.add(f"### F{number}. A\n**Status:** {status}\n\n[a](gone{number}.md)\n")
+    findings = sorted(list_findings(repo), key=lambda finding: finding[2])
+    assert [status for status, _, _ in findings] == ["note", "note", "fail", "fail"]
+
+
+def test_a_name_alone_excuses_no_page_that_is_kept_current(repo):
+    guides = """docs/templates.md docs/templates/guide.md docs/email-template.md docs/template.md docs/HISTORY.md
+    docs/changelog.md docs/release-notes-process.md changelog/README.md archive/README.md pkg/archive/usage.md
+    docs/web-archive/a.md docs/fixtures/a.md docs/third-party/a.md vendor/README.md tests/e2e/guide.md
+    .claude/commands/changelog.md i18n/fr/a.md""".split()  # noqa: SIM905
+    texts = dict.fromkeys(guides, "# Use `{{ name }}`\n\nWrite {{ name }} there.\n```\n# {title}\n```")
+    notes = {
+        "templates/a.md": "# {title}",
+        "bug-template.md": "**Owner:** [your name]",
+        "docs/news.md": "## 1.2.0",
+        **dict.fromkeys(("NEWS.md", "CHANGES.md", "releases/v1.2.md", "docs/archive/a.md", "tests/cases/a.md"), ""),
+    }
+    for number, (path, text) in enumerate((texts | notes).items()):
+        repo.put(path, f"{text}\n\n[a](gone{number}.md)")
+    assert {path for status, path, _ in list_findings(repo) if status == "fail"} == set(guides)
+
+
+def test_a_target_that_was_once_tracked_is_dead_in_a_template_too(repo, forge):
+    repo.put("old.md", "# Old").put("TODO", "a").put(".claude/foo.md", "b").put(".claude/a.md", "[a](foo.md)")
+    repo.put("adr-template.md", "[a](old.md)\n[b](TODO)\n[c](LEDGER.md#gone)\n[d](spec.md)").commit()
+    repo.git("rm", "--quiet", "TODO", ".claude/foo.md")
+    repo.git("mv", "old.md", "new.md")
+    failures = [("fail", ".claude/a.md", 1), *(("fail", "adr-template.md", line) for line in (1, 2, 3))]
+    assert list_findings(repo) == [*failures, ("note", "adr-template.md", 4)]
+    assert "pending link" in brief(forge.clone(repo.path.name, "--depth", "1").check(only="link"))
+
+
 def test_dead_links_that_are_not_worth_a_failure(repo):
     repo.put(".config/lychee.toml", "exclude_path = ['old/', '^notes/.*-draft', 'x/**', '(']")
     notes = [
@@ -203,7 +264,7 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
         "x/y/a.md",
         "CHANGELOG.md",
         "testdata/a.md",
-        "a-template.md",
+        "adr-template.md",
         "plans/2026-03-01-a.md",
     ]
     failures = ["docs/history.md", "examples/README.md", "notes/a.md", "tests/README.md"]

@@ -6,6 +6,7 @@ from tallymark.facts.links.own_urls import find_own_url_targets
 from tallymark.facts.renames import RenameFinder
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
+from tallymark.parse.sites.settings_files import find_settings_files
 from tallymark.session.snapshots import Snapshot
 from tallymark.util.regexes import lazy_regex
 
@@ -24,16 +25,16 @@ def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkRef
         elif target := finder.find_target(link.place.path, link.target):
             targets[link] = target
     site_targets = {link: target for link, target in targets.items() if _may_differ_on_a_site(link, target)}
-    if site_targets or template_links:
+    if (site_targets or template_links) and (settings_files := find_settings_files(snapshot.tree)):
         from tallymark.facts.links.sites import follow_links_on_sites
 
-        targets |= follow_links_on_sites(snapshot, finder, site_targets, template_links)
+        targets |= follow_links_on_sites(snapshot, finder, settings_files, site_targets, template_links)
     targets |= find_own_url_targets(snapshot, finder)
     targets |= find_deleted_definitions(snapshot, renames)
     if dead_targets := {link: target for link, target in targets.items() if target.is_dead}:
         from tallymark.facts.links.exemptions import add_exemptions
 
-        dead_targets = _add_new_paths(dead_targets, finder, renames)
+        dead_targets = _add_history(dead_targets, finder, renames)
         targets |= add_exemptions(snapshot, dead_targets)
     return targets
 
@@ -43,18 +44,20 @@ def _may_differ_on_a_site(link: LinkReference, target: LinkTarget) -> bool:
     return (target.is_dead or link.target.startswith("/")) and not target.line_suffix and not target.root_prefix
 
 
-def _add_new_paths(
+def _add_history(
     targets: dict[LinkReference, LinkTarget], finder: FileFinder, renames: RenameFinder
 ) -> dict[LinkReference, LinkTarget]:
-    """Return the targets, with what each would be if it followed the rename of its missing file."""
+    """Return the targets, with whether each missing file was once there, and with where a rename took it."""
     missing = {
         link: target
         for link, target in targets.items()
         if not (target.exists or target.is_untracked or target.error or target.exemption)
     }
-    new_paths = renames.find_new_paths({target.path for target in missing.values()})
-    return targets | {
-        link: target._replace(renamed_to=finder.find_renamed_target(new_paths[target.path], target.anchor))
-        for link, target in missing.items()
-        if target.path in new_paths
-    }
+    paths = {target.path for target in missing.values()}
+    new_paths = renames.find_new_paths(paths)
+    past_existence = renames.find_past_existence(paths)
+    for link, target in missing.items():
+        new_path = new_paths.get(target.path)
+        renamed_to = finder.find_renamed_target(new_path, target.anchor) if new_path else None
+        missing[link] = target._replace(renamed_to=renamed_to, did_exist=past_existence.get(target.path))
+    return targets | missing

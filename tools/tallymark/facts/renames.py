@@ -45,6 +45,16 @@ class RenameFinder:
         new_paths = follow_renames(self._context, [path + suffix for path in paths for suffix in ("/", "")])
         return {path.rstrip("/"): new_path.rstrip("/") for path, new_path in new_paths.items()}
 
+    def find_past_existence(self, paths: Collection[str]) -> dict[str, bool]:
+        """Tell of each missing file or folder whether it was once tracked. It is left out if the clone cannot tell."""
+        if not paths:
+            return {}
+        from tallymark.facts.statements.renames import find_past_existence
+
+        answers = find_past_existence(self._context, [path + suffix for path in paths for suffix in ("/", "")])
+        removed = {path.rstrip("/"): True for path, did_exist in answers.items() if did_exist}
+        return {path: False for path in paths if path in answers} | removed
+
     def match_renamed_words(self, document: str, removed: Collection[str], added: Collection[str]) -> dict[str, str]:
         """Return the present path for each removed word that names a renamed path, and for its added successor."""
         if not removed or not added:

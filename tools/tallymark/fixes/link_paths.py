@@ -3,21 +3,29 @@
 import html
 import posixpath
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tallymark.fixes.paths import rewrite_path
 from tallymark.model.document import Document, Link, Span, find_span_at, find_spans_within
 from tallymark.model.findings import Edit
+from tallymark.model.links import LinkTarget
+from tallymark.syntax.file_roles import PROSE_EXTENSIONS, get_extension
+from tallymark.syntax.link_targets import split_target
 from tallymark.util.regexes import lazy_regex
 
+_RENDERED_EXTENSIONS = PROSE_EXTENSIONS - {"tex", "txt"} | {"csv", "ipynb", "tsv"}
 # Matches up to the end of the path in `](a.md#b)`, `](<a b.md>)`, `[name]: a.md` or `src="a.png"`.
 _WRITTEN_PATH = lazy_regex(
-    r"(?i)(?:\]\(|(?P<definition>\]:)|\b(?:href|src)\s*+=)\s*+(?:"
+    r"(?i)(?:\]\(|(?P<definition>\]:)|\b(?:href|src|poster)\s*+=)\s*+(?:"
     r"<(?P<angled>[^<>#?\n]++)|\"(?P<double>[^\"#?\n]++)|'(?P<single>[^'#?\n]++)|"
     r"(?P<bare>(?:\\\S|\([^\s()#?]*+\)|[^\s()<>#?])++))"
 )
+# Matches `srcset="a.png 1x, b.png 2x"`. The group is its value.
+_SRCSET = lazy_regex(r"""(?i)\ssrcset\s*+=\s*+["']([^"']*+)""")
+# Matches `a.png` or `2x` in such a value, or a bare URL up to its query or anchor.
+_LISTED_PATH = lazy_regex(r"[^\s,#?<>]+")
 # Matches a label that is one word with a dot or a slash, such as "[`src/a.py`]" or `[**a.md**]`.
 _PATH_LABEL = lazy_regex(r"\[[*`]*+(?P<path>[\w-]*+[./][\w./-]*+)[*`]*+\]")
 # Matches the backslash in `\(`.
@@ -32,11 +40,13 @@ class _WrittenPath(NamedTuple):
     text: str
     span: Span
     is_delimited: bool  # It is in angle brackets or quotes, where it may have spaces.
+    is_in_definition: bool = False
 
 
-def get_link_path(target: str) -> str:
-    """Return the decoded path of a link's target, without its query and its anchor."""
-    return unquote(target.partition("#")[0].partition("?")[0])
+def format_line_anchor(target: LinkTarget) -> str:
+    """Return the end of a link to a target's lines. GitHub shows those of a rendered file only with `?plain=1`."""
+    query = "?plain=1" if get_extension(target.path) in _RENDERED_EXTENSIONS else ""
+    return f"{query}#{target.anchor}"
 
 
 def rewrite_link_path(document: str, written: str, new_path: str) -> str:
@@ -68,13 +78,12 @@ class LinkRewriter:
         self._written_paths: dict[Span, _WrittenPath] = {}
         # By decoded path, and by whether they are in a definition.
         self._spans: dict[tuple[str, bool], list[Span]] = defaultdict(list)
-        for match in _WRITTEN_PATH.finditer(document.source.text):
-            if document.is_hidden(match.start()) or find_span_at(document.code_spans, match.start()):
+        for written in sorted(_find_written_paths(document), key=lambda written: written.span):
+            start = written.span.start
+            if written.span in self._written_paths or find_span_at(document.code_spans, start):
                 continue
-            style = str(match.lastgroup)
-            span = Span(*match.span(style))
-            self._written_paths[span] = _WrittenPath(match[style], span, is_delimited=style != "bare")
-            self._spans[_decode(match[style]), bool(match["definition"])].append(span)
+            self._written_paths[written.span] = written
+            self._spans[_decode(written.text), written.is_in_definition].append(written.span)
 
     def find_link(self, offset: int, target: str) -> Link | None:
         """Return the link that starts at an offset and has this target."""
@@ -89,13 +98,14 @@ class LinkRewriter:
             for span in self._find_path_spans(link)
         ]
 
-    def edit_line_suffix(self, link: Link, suffix: str, anchor: str) -> list[Edit]:
-        """Return the edits that put an anchor such as `#L129` in place of a suffix such as `:129`."""
+    def edit_line_suffix(self, link: Link, suffix: str, ending: str) -> list[Edit]:
+        """Return the edits that put an ending such as `#L129` in place of a suffix such as `:129`."""
         spans = (span for span in self._find_path_spans(link) if self._written_paths[span].text.endswith(suffix))
-        return [Edit(self._document.path, span.end - len(suffix), span.end, f"#{anchor}") for span in spans]
+        return [Edit(self._document.path, span.end - len(suffix), span.end, ending) for span in spans]
 
     def _find_path_spans(self, link: Link) -> Sequence[Span]:
-        spans = self._spans[get_link_path(link.target), bool(link.label)]
+        path, _ = split_target(link.target)
+        spans = self._spans[path, bool(link.label)]
         return spans if link.label else find_spans_within(spans, link.span)
 
     def edit_label(self, link: Link, old_path: str, new_path: str) -> list[Edit]:
@@ -104,10 +114,28 @@ class LinkRewriter:
         label = _PATH_LABEL.match(document.source.text, *link.span)
         if not label or is_in_definition_name(document, Span(*label.span("path"))):
             return []
-        if label["path"].startswith("../") and label["path"] != get_link_path(link.target):
+        link_path, _ = split_target(link.target)
+        if label["path"].startswith("../") and label["path"] != link_path:
             return []
         replacement = rewrite_path(document.path, label["path"], old_path, new_path)
         return [Edit(document.path, *label.span("path"), replacement)] if replacement else []
+
+
+def _find_written_paths(document: Document) -> Iterator[_WrittenPath]:
+    """Yield the paths after a link's label or an attribute's name, those in a `srcset`, and those of bare URLs."""
+    text = document.source.text
+    for match in _WRITTEN_PATH.finditer(text):
+        if not document.is_hidden(match.start()):
+            style = str(match.lastgroup)
+            yield _WrittenPath(match[style], Span(*match.span(style)), style != "bare", bool(match["definition"]))
+    for span, target in {link.span: link.target for link in document.links}.items():
+        if srcset := _SRCSET.search(text, *span):
+            paths = list(_LISTED_PATH.finditer(text, *srcset.span(1)))
+        elif text[slice(*span)].strip("<>") == target:
+            paths = list(_LISTED_PATH.finditer(text, *span))[:1]
+        else:
+            continue
+        yield from (_WrittenPath(path[0], Span(*path.span()), is_delimited=False) for path in paths)
 
 
 def _decode(text: str) -> str:

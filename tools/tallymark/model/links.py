@@ -15,7 +15,7 @@ class Exemption(NamedTuple):
 
     reason: str  # Follows a count of links, as in "2 links like this ...".
     hint: str
-    status: FindingStatus = "note"  # `pending` if a fuller clone could decide it.
+    status: FindingStatus = "note"  # `pending` or `skip` if a fuller clone could decide it.
 
 
 class LinkTarget(NamedTuple):
@@ -30,6 +30,7 @@ class LinkTarget(NamedTuple):
     likely_path: str | None = None  # For a missing target, what the link would reach with `.md`, or from the root.
     is_untracked: bool = False  # For a missing target, whether it is on disk but not in git.
     renamed_to: "LinkTarget | None" = None  # For a missing target, what the link would reach if it followed a rename.
+    did_exist: bool | None = False  # For a missing target, whether it was once there. None if the clone cannot tell.
     missing_folder: str | None = None  # For a missing target, the highest folder of its path that is missing too.
     error: CheckError | None = None  # For a missing target that is no path of the repository, what is wrong.
     exemption: Exemption | None = None

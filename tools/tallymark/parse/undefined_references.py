@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tallymark.model.document import Document, find_span_at
+from tallymark.syntax.link_targets import normalize_label
 from tallymark.util.regexes import lazy_regex
 
 # Matches `[text][label]`, `[label][]` or `[label]`, but not the brackets of `rows[i][j]`, `f()[0]` or `[[name]]`.
@@ -12,6 +13,12 @@ _REFERENCE = lazy_regex(
 )
 # Matches the end of `see `.
 _WORD_BEFORE = lazy_regex(r"[\w,] ")
+# Matches what comes before a link: `See `, `read the ` or `described in `.
+_LINK_INTRODUCTION = lazy_regex(
+    r"(?i)\b(?:see(?: also)?|read|follow|consult|visit|refer to|(?:described|documented|explained) in)"
+    r":?\s(?:the |our )?\Z"
+)
+_MAX_INTRODUCTION_LENGTH = 24
 # Matches the start of `[label]: target`, also in a quote or a list.
 _DEFINITION = lazy_regex(r"(?m)^[ \t>*-]*+\[([^\[\]]{1,300}+)\]:")
 
@@ -21,15 +28,16 @@ class UndefinedReference(NamedTuple):
 
     offset: int
     label: str  # Normalized.
-    is_likely_text: bool  # Whether it is only `[label]`, or numbers such as `[1][2]`.
+    is_likely_link: bool  # Whether its form or its surroundings suggest a link, and not text in brackets.
 
 
 def find_undefined_references(document: Document) -> Iterator[UndefinedReference]:
-    """Yield each of them that is outside code and math."""
+    """Yield each `[text][label]` or `[label]`, outside code and math, whose label the document does not define."""
     if "[" not in document.prose:
         return
     text = document.source.text
     defined_labels = None
+    has_reference_links = any(link.label for link in document.links)
     for match in _REFERENCE.finditer(document.prose):
         start = match.start()
         if find_span_at(document.code_spans, start) or find_span_at(document.math_spans, start):
@@ -41,7 +49,9 @@ def find_undefined_references(document: Document) -> Iterator[UndefinedReference
         if defined_labels is None:
             defined_labels = list_defined_labels(text)
         if label.strip() and not label.startswith("^") and normalize_label(label) not in defined_labels:
-            yield UndefinedReference(start, normalize_label(label), is_shortcut or match["text"].isdigit())
+            is_introduced = _LINK_INTRODUCTION.search(document.prose, max(start - _MAX_INTRODUCTION_LENGTH, 0), start)
+            is_likely_link = not is_shortcut or has_reference_links or bool(is_introduced)
+            yield UndefinedReference(start, normalize_label(label), is_likely_link and not match["text"].isdigit())
 
 
 def _may_be_shortcut(document: Document, start: int, label: str) -> bool:
@@ -57,8 +67,3 @@ def _may_be_shortcut(document: Document, start: int, label: str) -> bool:
 def list_defined_labels(text: str) -> set[str]:
     """Return the normalized label of each line that looks like a definition."""
     return set(map(normalize_label, _DEFINITION.findall(text)))
-
-
-def normalize_label(label: str) -> str:
-    """Return the form in which Markdown compares labels."""
-    return " ".join(label.casefold().split())

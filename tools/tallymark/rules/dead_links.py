@@ -16,10 +16,8 @@ from tallymark.rules.link_causes import DeadLink, merge_by_cause
 from tallymark.rules.link_messages import explain_dead_link
 from tallymark.rules.link_renames import LinkFixer
 from tallymark.syntax.supersession import find_superseded_ids
+from tallymark.syntax.verdicts import is_withdrawn
 from tallymark.util.text import MAX_GUESSES, format_count
-
-# An entry with one of these no longer applies, even if it names no successor.
-_SUPERSEDED_STATUSES = ("superseded", "superceded", "replaced", "obsolete", "deprecated")
 
 
 def report_dead_links(record: Record, facts: Facts, targets: Mapping[LinkReference, LinkTarget]) -> Iterator[Finding]:
@@ -63,9 +61,8 @@ def _find_superseded_entry(record: Record, place: Place, superseded_keys: Collec
     if not index or offset >= entries[index - 1].span.end:
         return None
     entry = entries[index - 1]
-    status = " ".join(entry.render_field("status")).lower()
-    has_superseded_status = entry.status in _SUPERSEDED_STATUSES and "part" not in status
-    return entry if entry.key in superseded_keys or has_superseded_status else None
+    status = " ".join(entry.render_field("status"))
+    return entry if entry.key in superseded_keys or is_withdrawn(status) else None
 
 
 def _report_exempt_links(exemption: Exemption, links: Sequence[LinkReference]) -> Finding:

@@ -9,6 +9,7 @@ from tallymark.model.findings import Finding
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference, Record
 from tallymark.rules.link_messages import is_machine_path
+from tallymark.syntax.link_targets import normalize_label
 from tallymark.util.globs import Glob
 from tallymark.util.text import format_count
 
@@ -34,7 +35,7 @@ class _Cause(NamedTuple):
 
 def _get_definition(item: DeadLink) -> Hashable:
     label = item.link.label
-    return (item.link.place.path, " ".join(label.casefold().split())) if label else None
+    return (item.link.place.path, normalize_label(label)) if label else None
 
 
 def _get_target(item: DeadLink) -> Hashable:

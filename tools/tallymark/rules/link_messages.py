@@ -4,10 +4,11 @@ from collections.abc import Collection
 from unicodedata import normalize
 from urllib.parse import quote, unquote
 
-from tallymark.fixes.link_paths import get_link_path, rewrite_link_path
+from tallymark.fixes.link_paths import format_line_anchor, rewrite_link_path
 from tallymark.model.errors import CheckError
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
+from tallymark.syntax.link_targets import split_target
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import find_closest_match, format_count, format_list
 
@@ -18,6 +19,8 @@ _MACHINE_PATH = lazy_regex(r"file:|/?[A-Za-z]:[/\\]|/(?:Users|home)/[^/]+/.|~/\.
 _HOST_NAME = lazy_regex(r"www\.|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|edu|gov|ai|app)(?:[/#?]|$)")
 # Matches the start of `(https://example.com)` or `[text](https://example.com)`.
 _URL_IN_BRACKETS = lazy_regex(r"(?:\[[^\[\]]*+\])?[(\[]https?://")
+# Matches the id at the start of `f1-cache` or `adr-0001-queues`.
+_LEADING_ID = lazy_regex(r"[a-z]++-?[0-9]++[a-z]?(?=-|$)")
 # Matches a character that has no shape, such as a zero-width joiner or the variation selector that an emoji leaves.
 _INVISIBLE = lazy_regex(
     "[\u00a0\u00ad\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2060-\u2064\u20e3\u3164\ufe00-\ufe0f\ufeff\uffa0"
@@ -54,7 +57,7 @@ def _explain_line_suffix(target: LinkTarget) -> CheckError:
     if target.lacks_anchor:
         message += f"; and {target.path} has {format_count(target.line_count or 0, 'line')}"
         return CheckError(message, "correct the line, and write it as #L and its number", status="note")
-    return CheckError(message, f"write #{target.anchor}", status="note")
+    return CheckError(message, f"write {format_line_anchor(target)}", status="note")
 
 
 def _explain_missing_target(link: LinkReference, target: LinkTarget) -> CheckError:
@@ -77,7 +80,8 @@ def _explain_missing_target(link: LinkReference, target: LinkTarget) -> CheckErr
     if target.root_prefix:
         return CheckError(message, f"correct the path after {target.root_prefix}")
     if target.likely_path:
-        path = rewrite_link_path(link.place.path, get_link_path(link.target), target.likely_path)
+        written_path, _ = split_target(link.target)
+        path = rewrite_link_path(link.place.path, written_path, target.likely_path)
         return CheckError(f"{message}; did you mean `{path}`?", _PATH_HINT)
     if _HOST_NAME.match(link.target):
         return CheckError(f"{message}; as a web address it lacks its scheme", "start it with https://")
@@ -112,8 +116,8 @@ def _show_invisible_characters(anchor: str) -> str:
 def _suggest_anchor(anchor: str, known_anchors: Collection[str]) -> str | None:
     """Return the known anchor that a missing one may mean, or None if none is close."""
     # A heading that was reworded still starts with its id.
-    first_word = anchor.lower().split("-")[0]
-    anchors_with_id = [known for known in known_anchors if known.startswith(f"{first_word}-")]
-    if first_word and len(anchors_with_id) == 1:
-        return anchors_with_id[0]
+    if leading_id := _LEADING_ID.match(anchor.lower()):
+        anchors_with_id = [known for known in known_anchors if known.startswith(f"{leading_id[0]}-")]
+        if len(anchors_with_id) == 1:
+            return anchors_with_id[0]
     return find_closest_match(anchor, sorted(known_anchors))

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tallymark.fixes.link_paths import LinkRewriter, get_link_path, rewrite_link_path
+from tallymark.fixes.link_paths import LinkRewriter, format_line_anchor, rewrite_link_path
 from tallymark.fixes.paths import rewrite_path
 from tallymark.model.facts import Facts, MissingImport
 from tallymark.model.findings import Edit, Finding, Place
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference, Record
 from tallymark.rules.fix_hints import suggest_fix
+from tallymark.syntax.link_targets import split_target
 from tallymark.util.regexes import lazy_regex
 
 _FIX_PURPOSE = "to follow the rename"
@@ -37,14 +38,15 @@ class LinkFixer:
         link = rewriter.find_link(self._record.to_offset(reference.place), reference.target)
         if not link or "#" in link.target or "?" in link.target:
             return finding
-        edits = rewriter.edit_line_suffix(link, target.line_suffix, target.anchor)
-        return suggest_fix(self._record, finding, edits, f"to write #{target.anchor}")
+        ending = format_line_anchor(target)
+        edits = rewriter.edit_line_suffix(link, target.line_suffix, ending)
+        return suggest_fix(self._record, finding, edits, f"to write {ending}")
 
     def add_edits(self, finding: Finding, reference: LinkReference, target: LinkTarget, new_path: str) -> Finding:
         """Return the finding with the new target, and with its edits if the link can be located."""
         path = reference.place.path
         rewriter = self._get_rewriter(path)
-        old_link_path = get_link_path(reference.target)
+        old_link_path, _ = split_target(reference.target)
         new_link_path = rewrite_link_path(path, old_link_path, new_path)
         if target.root_prefix:
             new_link_path = target.root_prefix + new_path

@@ -28,7 +28,7 @@ _EXAMPLE_LANGUAGES = ("md", "markdown", "mdx", "html")
 
 
 def report_unread_markers(record: Record) -> Iterator[Finding]:
-    """Report each such text that names a claim or a pin, unless it is an example in code."""
+    """Report each mistyped or unread marker that names a claim or a pin, unless it is an example in code."""
     if not record.marker_targets:
         return
     for document in record.documents.values():

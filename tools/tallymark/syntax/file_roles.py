@@ -33,11 +33,23 @@ BINARY_EXTENSIONS = frozenset(
     wav webm webp whl woff woff2 xlsx xz zip zst""".split()  # noqa: SIM905
 )
 
+# The name of a folder of data for tests: `fixtures`, `api-fixtures` or `testdata`.
+FIXTURE_FOLDER_PATTERN = r"(?:[\w.]+[-_])?fixtures?|test[-_]?data"
+# The name of a folder of copies of other projects: `vendor` or `third_party`.
+VENDOR_FOLDER_PATTERN = r"vendor(?:ed)?|third[-_]?party|node_modules|site-packages|venv"
 # Matches a folder of code that is not the project's own, as in `tests/fixtures/a.py` or `vendor/a/b.go`.
 _FOREIGN_FOLDER = lazy_regex(
-    r"(?i)(?:^|/)[._]*(?:(?:[\w.]+[-_])?(?:fixtures?|templates?)|test[-_]?data|vendor(?:ed)?|third[-_]?party|"
-    r"node_modules|site-packages|venv|boilerplates?|scaffolds?|skeletons?|examples?|samples?|archived?)_*/"
+    rf"(?i)(?:^|/)[._]*(?:{FIXTURE_FOLDER_PATTERN}|{VENDOR_FOLDER_PATTERN}|(?:[\w.]+[-_])?templates?"
+    r"|boilerplates?|scaffolds?|skeletons?|examples?|samples?|archived?)_*/"
 )
+# Matches the folders of a test's input or of a copy: `vendor/`, `dev-server/data/`, `tests/cases/` or `tests/a/b/`.
+_DATA_OR_COPY_FOLDER = lazy_regex(
+    rf"(?i)(?:^|/)[._]*(?:{FIXTURE_FOLDER_PATTERN}|{VENDOR_FOLDER_PATTERN}|test[-_]?(?:files|suite)|snapshots|seeds?"
+    r"|licen[cs]es|(?:dev|test|mock|seed)[\w-]*/data|tests?_*/(?:data|cases|inputs?|expected|golden|samples|resources"
+    r"|files|[^/]+/[^/]+(?=/(?!readme\.))))_*/"
+)
+# Matches a folder of documentation, where `fixtures/` or `third-party/` names a subject: `docs/` or `content/`.
+_DOCUMENTATION_FOLDER = lazy_regex(r"(?i)(?:^|/)_?(?:docs?|documentation|content|guides?|handbook|manual|wiki)/")
 # Matches a text file that is code, such as `requirements-dev.txt` or `CMakeLists.txt`.
 _CODE_TEXT_FILE = lazy_regex(r"(?i)(?:requirements|constraints)[^/]*(?:/[^/]+)?\.txt$|CMakeLists\.txt$")
 # Matches prose with no extension, such as `LICENSE` or `.windsurfrules`.
@@ -59,6 +71,14 @@ def get_extension(path: str) -> str:
 def is_foreign(path: str) -> bool:
     """Tell whether a path is in a folder of fixtures, templates, examples, archived or vendored code."""
     return _FOREIGN_FOLDER.search(path) is not None
+
+
+def is_test_data_or_copy(path: str) -> bool:
+    """Tell whether a document is input for a test, or belongs to another project. The folder's own README is not."""
+    folder = _DATA_OR_COPY_FOLDER.search(path)
+    if not folder or _DOCUMENTATION_FOLDER.search(path, 0, folder.start() + 1):
+        return False
+    return path[folder.end() :].lower() != "readme.md"
 
 
 def is_instruction_file(path: str) -> bool:

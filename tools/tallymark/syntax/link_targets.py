@@ -16,3 +16,8 @@ def resolve_target(source_path: str, target: str) -> tuple[str, str]:
     if not address:
         return source_path, anchor
     return posixpath.normpath(posixpath.join(posixpath.dirname(source_path), address).lstrip("/")), anchor
+
+
+def normalize_label(label: str) -> str:
+    """Return the form in which Markdown compares the labels of links and definitions."""
+    return " ".join(label.casefold().split())

@@ -3,6 +3,7 @@
 from datetime import date
 
 from tallymark.model.errors import CheckError
+from tallymark.syntax.labels import PARTLY_PATTERN
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 from tallymark.util.values import find_date, get_first_clause, get_first_word
@@ -16,8 +17,10 @@ KNOWN_BASES = (*SOUND_BASES, "writer", "testimony", "hypothesis")
 INACTIVE_STATUSES = ("proposed", "draft", "rejected", "withdrawn")
 _NO_EXPIRY_WORDS = ("never", "none", "no", "n/a", "no expiry")
 
-# Matches the start of `Superseded by E5` or `**deprecated**`.
-_WITHDRAWN = lazy_regex(r"(?i)\W*(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced)")
+# Matches the start of `Superseded by E5` or `**deprecated**`, but not of `Superseded in part`.
+_WITHDRAWN = lazy_regex(
+    rf"(?i)\W*+(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced|retired)(?!.*\b{PARTLY_PATTERN}\b)"
+)
 # Matches `~~verified~~`.
 STRIKETHROUGH = lazy_regex(r"~~[^~]{1,2000}~~")
 # Matches struck-out text, a leading `:white_check_mark:` or `[x]`, and the `re-` of `re-verified`.
@@ -33,7 +36,7 @@ def parse_verdict_word(text: str) -> str:
 
 def is_withdrawn(status: str) -> bool:
     """Tell whether a status says that its entry no longer applies, as `deprecated` does."""
-    return _WITHDRAWN.match(status) is not None
+    return _WITHDRAWN.match(_VERDICT_DECORATION.sub("", status)) is not None
 
 
 def parse_expiry(expires: str) -> date | CheckError:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from tallymark.facts.statements.past import Past
 
 _UNKNOWN_HISTORY = "this clone lacks the history that tells whether a definition was deleted"
+_LIKELY_LINK = Exemption(f"may be dead or only text: {_UNKNOWN_HISTORY}", UNSHALLOW_HINT, "pending")
+_LIKELY_TEXT = Exemption(f"will be taken for text in brackets: {_UNKNOWN_HISTORY}", UNSHALLOW_HINT, "skip")
 
 
 def find_deleted_definitions(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkReference, LinkTarget]:
@@ -37,10 +39,9 @@ def find_deleted_definitions(snapshot: Snapshot, renames: RenameFinder) -> dict[
         link = LinkReference(f"[{reference.label}]", document.source.to_place(reference.offset), reference.label)
         missing = LinkTarget(f"{document.path} {link.target}", exists=False)
         if answer := answers.get(question):
-            targets[link] = missing._replace(error=_explain_deletion(reference.label, answer))
-        elif question not in answers and not reference.is_likely_text:
-            exemption = Exemption(f"may be dead or only text: {_UNKNOWN_HISTORY}", UNSHALLOW_HINT, "pending")
-            targets[link] = missing._replace(exemption=exemption)
+            targets[link] = missing._replace(error=_explain_deletion(reference.label, answer), did_exist=True)
+        elif question not in answers:
+            targets[link] = missing._replace(exemption=_LIKELY_LINK if reference.is_likely_link else _LIKELY_TEXT)
     return targets
 
 

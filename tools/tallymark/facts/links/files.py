@@ -3,13 +3,13 @@
 import posixpath
 import unicodedata
 from functools import cached_property
-from urllib.parse import unquote
 
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.parse import files
 from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.link_targets import split_target
 from tallymark.util.regexes import lazy_regex
 
 _LOG4BRAINS_STATIC_FOLDER = "l4b-static/"  # Only a site that Log4brains builds has this folder.
@@ -22,12 +22,6 @@ _WORD = lazy_regex(r"[\w-]+")
 _ONLY_ON_A_SITE = Exemption(
     "can work only on a site that is built from these files", "to have one checked, link to the file itself"
 )
-
-
-def split_target(target: str) -> tuple[str, str]:
-    """Return the decoded path and anchor of a link's target. The query is dropped, and so is a text to highlight."""
-    address, _, anchor = target.partition("#")
-    return unquote(address.partition("?")[0]), unquote(anchor.partition(":~:")[0])
 
 
 def _normalize_spelling(path: str) -> str:

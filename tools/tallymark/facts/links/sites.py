@@ -5,20 +5,21 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from urllib.parse import unquote
 
-from tallymark.facts.links.files import FileFinder, split_target
+from tallymark.facts.links.files import FileFinder
 from tallymark.git.ignore_rules import find_ignored_paths
 from tallymark.model.document import is_markdown
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.parse.sites.anchors import PageAnchors
-from tallymark.parse.sites.discovery import find_sites
+from tallymark.parse.sites.discovery import read_sites
 from tallymark.parse.sites.routing import Destination, follow_address, has_file_extension
 from tallymark.parse.sites.site import Site, is_under, to_route
 from tallymark.parse.sites.site_files import SiteFiles, join_path
 from tallymark.parse.sites.templates import PageIndex, parse_template_target
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.file_roles import is_instruction_file
+from tallymark.syntax.link_targets import split_target
 
 # Their builds fail on a dead link, so nobody keeps one in their pages for the readers on GitHub.
 _TOOLS_THAT_REFUSE_DEAD_LINKS = ("VitePress", "Docusaurus")
@@ -31,11 +32,12 @@ _IGNORED_TARGET = Exemption("cannot be confirmed: git ignores the target, which 
 def follow_links_on_sites(
     snapshot: Snapshot,
     finder: FileFinder,
+    settings_files: Mapping[str, str],
     file_targets: Mapping[LinkReference, LinkTarget],
     template_links: Sequence[LinkReference],
 ) -> dict[LinkReference, LinkTarget]:
     """Return what each of these links leads to on a site, for those that are in a page of one."""
-    sites = list(find_sites(SiteFiles(snapshot.tree, snapshot.record.documents)))
+    sites = list(read_sites(SiteFiles(snapshot.tree, snapshot.record.documents), settings_files))
     # If a page is in several sites, the innermost explains a dead link.
     sites.sort(key=lambda site: site.settings_path.count("/"), reverse=True)
     followers = [_SiteFollower(snapshot, finder, site) for site in sites]
@@ -79,29 +81,33 @@ class _SiteFollower:
         if file_target.exists and address.startswith("/") and "" not in self.site.static_folders:
             return self._follow_root_link(page, address, file_target)
         if file_target.exists:
-            return self._reach_pages([file_target.path], anchor) if file_target.anchors is not None else file_target
+            if file_target.anchors is None:
+                return file_target
+            return self._build_page_target([file_target.path], anchor)
         if self.site.tool == "Sphinx" and address in self._labels:
             return LinkTarget(page)
         if self.site.has_link_hook and (pages := self._page_index.find_by_path(page, address)):
-            return self._reach_pages(pages, anchor)
+            return self._build_published_target(page, pages, anchor)
         destination = follow_address(self.site, self._tree, page, address)
         if destination.paths is not None:
-            return self._reach_pages(destination.paths, anchor)
-        is_open = destination.is_open or self._may_be_label(address)
-        if is_open or destination.lacks_base or not self._is_repository_path(address, file_target.path):
-            return self._miss(destination, is_open)
+            return self._build_published_target(page, destination.paths, anchor)
+        if self._may_be_label(address):
+            destination = destination._replace(may_be_generated=True)
+        is_repository_path = self._is_repository_path(address, file_target.path)
+        if destination.is_uncertain or destination.lacks_base or not is_repository_path:
+            return self._build_missing_target(destination)
         return file_target._replace(site_tool=self.site.tool)
 
     def _follow_root_link(self, page: str, address: str, file_target: LinkTarget) -> LinkTarget:
         """Return the target of a link that also leads somewhere from the root of the repository."""
         destination = follow_address(self.site, self._tree, page, address)
         if destination.paths is not None:
-            target = self._reach_pages(destination.paths, file_target.anchor)
+            target = self._build_page_target(destination.paths, file_target.anchor)
             return target if file_target.is_dead or file_target.path in self._tree.folders else file_target
         is_for_github = posixpath.basename(page) == "README.md" or is_instruction_file(page)
-        if destination.is_open or is_for_github or file_target.is_dead:
+        if destination.is_uncertain or is_for_github or file_target.is_dead:
             return file_target
-        target = self._miss(destination, is_open=False)
+        target = self._build_missing_target(destination)
         if self.site.tool in _TOOLS_THAT_REFUSE_DEAD_LINKS:
             return target
         return target._replace(note_reason="it works among the repository's files, as GitHub shows them")
@@ -130,18 +136,21 @@ class _SiteFollower:
             destination = Destination(address, [path for path in paths if path in self._tree.files][:1] or None)
         else:
             pages = self._page_index.find_pages(page, address) if address else [page]
-            destination = Destination(address, pages or None, is_open="" in self.site.open_routes)
+            destination = Destination(address, pages or None, may_be_generated="" in self.site.generated_folders)
             if not pages and any(self._tree.has_path(join_path(root, address)) for root in self.site.file_roots):
                 return LinkTarget(page)  # A section, which needs no file of its own.
         if destination.paths is None:
-            return self._miss(destination, destination.is_open)
-        return self._reach_pages(destination.paths, anchor)
+            return self._build_missing_target(destination)
+        return self._build_published_target(page, destination.paths, anchor)
 
-    def _miss(self, destination: Destination, is_open: bool) -> LinkTarget:
+    def _build_missing_target(self, destination: Destination) -> LinkTarget:
         """Return the target of a link to an address at which no page is known."""
         site = self.site
         target = LinkTarget(destination.url, exists=False, site_tool=site.tool)
-        if is_open:
+        if destination.wildcard_path:
+            reason = f"cannot be confirmed: only an address with a wildcard in {destination.wildcard_path} fits"
+            return target._replace(exemption=Exemption(reason, _BUILD_HINT))
+        if destination.may_be_generated:
             return target._replace(exemption=self._unknown_route)
         message = (
             f"the link leads to {destination.url}, which the {site.tool} site of {site.settings_path} does not have"
@@ -149,6 +158,8 @@ class _SiteFollower:
         hint = "correct the address, or link to the page's file by its path from this one"
         if destination.lacks_base:
             message = f"the link leads to {destination.url}, but the {site.tool} site is served under {site.bases[0]}"
+        elif paths := site.pages.get(to_route(destination.url)):
+            hint = f"write the address as the site has it: {site.urls[paths[0]]}"
         return target._replace(error=CheckError(message, hint))
 
     @cached_property
@@ -177,7 +188,16 @@ class _SiteFollower:
         )
         return misses if missed_count >= max(_MIN_MISREAD_ROUTES, reached_count) else {}
 
-    def _reach_pages(self, paths: Sequence[str], anchor: str) -> LinkTarget:
+    def _build_published_target(self, page: str, paths: Sequence[str], anchor: str) -> LinkTarget:
+        """Return the target of a link to one of these files. It is missing if they are drafts and the page is not."""
+        drafts = self.site.drafts
+        if not paths or page in drafts or not drafts.issuperset(paths):
+            return self._build_page_target(paths, anchor)
+        message = f"the link leads to {paths[0]}, which is a draft that {self.site.tool} leaves out of the site"
+        error = CheckError(message, "publish that page, or take the link out")
+        return LinkTarget(paths[0], exists=False, site_tool=self.site.tool, error=error)
+
+    def _build_page_target(self, paths: Sequence[str], anchor: str) -> LinkTarget:
         """Return the target of a link to an address that shows one of these files."""
         target = LinkTarget(paths[0] if paths else self.site.settings_path, site_tool=self.site.tool)
         pages = list(filter(None, map(self._read_anchors, paths))) if anchor else []

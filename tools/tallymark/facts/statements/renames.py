@@ -57,6 +57,12 @@ def _find_evidence(past: Past, questions: Sequence[Question]) -> dict[Question, 
 _REMOVAL_SEARCH = HistorySearch(_find_evidence, explain_removal)
 
 
+def find_past_existence(context: StatementContext, paths: Collection[str]) -> dict[str, bool]:
+    """Tell of each missing path whether a commit had it. One is left out if the clone lacks the history for that."""
+    answers = context.ask(_REMOVAL_SEARCH, [Question("removal", "", path) for path in paths])
+    return {question.subject: answer is not None for question, answer in answers.items()}
+
+
 def follow_renames(context: StatementContext, paths: Collection[str]) -> dict[str, str]:
     """Return the present path of each of these that exists or was renamed. A folder's path ends in a slash."""
     present_paths = {}

@@ -1,7 +1,7 @@
-"""Find the documentation sites of a tree by their settings files."""
+"""Read the documentation sites of a tree, each with the reader for its tool."""
 
 import posixpath
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 from tallymark.model.errors import CheckError
 from tallymark.parse.sites import other_tools
@@ -14,22 +14,6 @@ from tallymark.parse.sites.site_files import SiteFiles, find_script_strings, joi
 from tallymark.parse.sites.vitepress import read_vitepress
 from tallymark.util.regexes import lazy_regex
 
-# Matches the path of a settings file, such as `docs/.vitepress/config.mts`. The name of the group is its tool's.
-_SETTINGS_PATH = lazy_regex(
-    r"(?:^|/)(?:(?P<VitePress>\.v(?:ite|ue)press/config(?:/index)?\.[cm]?[jt]s)"
-    r"|(?P<Docusaurus>docusaurus\.config\.[cm]?[jt]s)"
-    r"|(?P<MkDocs>(?:mkdocs|properdocs)(?:[-.]\w+)?\.ya?ml|zensical\.toml)"
-    r"|(?P<mdBook>book\.toml)"
-    r"|(?P<Jekyll>_config\.(?:ya?ml|toml))"
-    r"|(?P<Hugo>(?:hugo|config|zola)\.(?:toml|ya?ml)|hugo\.json)"
-    r"|(?P<Astro>astro\.config\.[cm]?[jt]s)"
-    r"|(?P<Mintlify>(?:docs|mint)\.json)"
-    r"|(?P<Next>next\.config\.[cm]?[jt]s)"
-    r"|(?P<Sphinx>conf\.py|_toc\.yml|myst\.yml)"
-    r"|(?P<wiki>[^/]*[Ww]iki[^/]*/Home\.md)"
-    r"|(?P<docsify>index\.html)"
-    r"|(?P<GitBook>\.gitbook\.ya?ml|book\.json))$"
-)
 _READERS: dict[str, Callable[[SiteFiles, str], Site | None]] = {
     "VitePress": read_vitepress,
     "Docusaurus": read_docusaurus,
@@ -49,21 +33,20 @@ _READERS: dict[str, Callable[[SiteFiles, str], Site | None]] = {
 _JUPYTER_BOOK_KEY = lazy_regex(r"(?m)^(?:execute|sphinx|parse|launch_buttons|only_build_toc_files) *:")
 # Matches the old address in a line of `_redirects`: `/old /new 301`.
 _REDIRECT_LINE = lazy_regex(r"(?m)^[ \t]*+(/\S*+)[ \t]++\S++(?![ \t]++(?:200|404))")
+# Matches the start of a rule in vercel.json that only sets headers: `"source": "/a/(.*)", "headers"`.
+_HEADER_RULE = lazy_regex(r'"source"\s*+:\s*+"[^"]*+"\s*+,\s*+"headers"')
+_HOST_FILES = ("_redirects", "netlify.toml", "vercel.json")
 
 
-def find_sites(files: SiteFiles) -> Iterator[Site]:
-    """Yield each site of a tree. One whose settings do not parse has unknown routes."""
-    for path in files.tree.files:
-        match = _SETTINGS_PATH.search(path)
-        tool = match and match.lastgroup
+def read_sites(files: SiteFiles, settings_files: Mapping[str, str]) -> Iterator[Site]:
+    """Yield the site of each settings file, given with its tool. One whose settings do not parse has unknown routes."""
+    for path, tool in settings_files.items():
         if tool == "Jekyll" and _JUPYTER_BOOK_KEY.search(files.read_text(path)):
             tool = "Sphinx"
-        if not tool or not _may_be_site(files, tool, path):
-            continue
         try:
             site = _READERS[tool](files, path)
         except CheckError:
-            site = Site(tool, path, "unknown", open_routes=[""])
+            site = Site(tool, path, "unknown", generated_folders=[""])
             for page, stem in files.list_pages(posixpath.dirname(path)).items():
                 site.add_page(page, f"/{stem}")
         if site:
@@ -71,25 +54,17 @@ def find_sites(files: SiteFiles) -> Iterator[Site]:
             yield site
 
 
-def _may_be_site(files: SiteFiles, tool: str, path: str) -> bool:
-    """Tell, without reading it, whether a file with a common name may be the settings of this tool."""
-    folder = posixpath.dirname(path)
-    if tool == "Hugo" and not posixpath.basename(path).startswith("hugo."):
-        return folder.endswith("config/_default") or join_path(folder, "content") in files.tree.folders
-    if tool == "docsify":
-        return any(join_path(folder, name) in files.tree.files for name in ("README.md", "_sidebar.md"))
-    return True
-
-
 def _add_host_redirects(files: SiteFiles, site: Site) -> None:
-    """Add the old addresses that Netlify, Cloudflare Pages or Vercel redirects. One for the whole site is left out."""
+    """Add the old addresses that Netlify, Cloudflare Pages or Vercel redirects."""
     root = posixpath.dirname(site.settings_path)
     folders = {"", root, posixpath.dirname(root), *site.static_folders}
     folders = {folder for folder in folders if folder in site.static_folders or is_under(root, folder)}
-    urls = _REDIRECT_LINE.findall(files.read_text(*(join_path(folder, "_redirects") for folder in folders)))
-    settings = files.read_text(
-        *(join_path(folder, name) for folder in folders for name in ("netlify.toml", "vercel.json"))
-    )
-    for url in (*urls, *find_script_strings(settings, "(?:from|source)")):
-        if url.startswith("/") and not url.startswith(("/*", "/:", "/(")):
-            site.add_route(url)
+    paths = [join_path(folder, name) for folder in sorted(folders) for name in _HOST_FILES]
+    for path, text in files.read_texts(paths):
+        if path.endswith("_redirects"):
+            urls = _REDIRECT_LINE.findall(text)
+        else:
+            urls = find_script_strings(_HEADER_RULE.sub("", text), "(?:from|source)")
+        for url in urls:
+            if url.startswith("/"):
+                site.add_redirect(url, path)

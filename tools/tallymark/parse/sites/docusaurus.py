@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from tallymark.parse.sites.site import Site, join_url, to_route
 from tallymark.parse.sites.site_files import (
+    SCRIPT_PAGE_EXTENSIONS,
     Settings,
     SiteFiles,
     find_script_string,
     find_script_strings,
     get_text,
+    is_on,
     join_path,
 )
 from tallymark.util.regexes import lazy_regex
@@ -28,7 +30,6 @@ _DATED_POST = lazy_regex(r"(?P<folder>.*?)([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1
 # Matches the name of a plugin that makes pages of its own, such as `docusaurus-plugin-typedoc`.
 _PAGE_MAKER = lazy_regex(r"(?i)typedoc|openapi|redocusaurus|graphql-markdown|remote-content|createRedirects|addRoute")
 _DEFAULT_OPTIONS = {"docs": ("docs", "docs"), "blog": ("blog", "blog"), "pages": ("src/pages", "")}
-_SCRIPT_EXTENSIONS = (".js", ".jsx", ".ts", ".tsx")
 
 
 def read_docusaurus(files: SiteFiles, settings_path: str) -> Site:
@@ -101,22 +102,24 @@ class _ContentReader:
     def add_folder(self, kind: str, folder: str, route: str, options: str) -> None:
         """Add the pages of one folder under a route."""
         site = self._site
-        pages = self._files.list_pages(folder, *(_SCRIPT_EXTENSIONS if kind == "pages" else ()))
+        pages = self._files.list_pages(folder, *(SCRIPT_PAGE_EXTENSIONS if kind == "pages" else ()))
         if not pages:
             return
         site.file_roots.append(folder)
         if kind == "docs":
-            site.open_routes += (f"{route}/category", f"{route}/tags")
+            site.generated_folders += (f"{route}/category", f"{route}/tags")
             self._add_category_pages(folder, route)
         elif kind == "blog":
             site.add_route(route)
-            site.open_routes += (f"{route}/{name}" for name in ("tags", "page", "archive", "authors"))
+            site.generated_folders += (f"{route}/{name}" for name in ("tags", "page", "archive", "authors"))
         for path, fields in self._files.read_front_matter(pages).items():
             if kind == "docs":
                 slug = _get_doc_slug(pages[path], fields, has_prefixes="numberPrefixParser" not in options)
             else:
                 slug = get_text(fields, "slug") or _get_post_slug(pages[path], is_dated=kind == "blog")
             site.add_page(path, join_url(route, slug + self._ending))
+            if is_on(fields, "draft"):
+                site.drafts.add(path)
 
     def add_versions(self, root: str, plugin_id: str, route: str, options: str) -> None:
         """Add the older versions of the docs. Any of them may be the one that has no version in its address."""

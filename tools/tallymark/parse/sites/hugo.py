@@ -47,7 +47,7 @@ def read_hugo(files: SiteFiles, settings_path: str) -> Site | None:
     static_names += (f"themes/{theme}/static" for theme in get_texts(settings, "theme"))
     site.static_folders = [join_path(root, name) for name in static_names]
     taxonomies = to_settings(settings.get("taxonomies")).values() or ("tags", "categories")
-    site.open_routes += (to_route(str(name)) for name in taxonomies)
+    site.generated_folders += (to_route(str(name)) for name in taxonomies)
     site.add_route("/")
     default_language = get_text(settings, "defaultcontentlanguage", "en")
     site.fallback_routes = {f"/{default_language}": ""}
@@ -66,6 +66,8 @@ def read_hugo(files: SiteFiles, settings_path: str) -> Site | None:
             if language not in languages:
                 stem, language = pages[path], folder_languages[name]
             _add_page(site, settings, path, stem, fields, prefix="" if language == default_language else language)
+            if is_on(fields, "draft") and not is_on(settings, "builddrafts"):
+                site.drafts.add(path)
         if any(posixpath.basename(path).startswith("_content.") for path in files.list_files(folder)):
             site.mark_routes_unknown()
     for name in set(_list_mounts(settings, "content")) - folder_languages.keys():
@@ -143,7 +145,9 @@ def _read_zola(files: SiteFiles, settings_path: str, settings: Settings) -> Site
     ]
     site.add_base(get_text(settings, "base_url"))
     site.add_route("/")
-    site.open_routes += (to_route(get_text(to_settings(item), "name")) for item in get_list(settings, "taxonomies"))
+    site.generated_folders += (
+        to_route(get_text(to_settings(item), "name")) for item in get_list(settings, "taxonomies")
+    )
     site.fallback_routes = {f"/{language}": "" for language in to_settings(settings.get("languages"))}
     for path, fields in files.read_front_matter(pages).items():
         *folders, name = pages[path].split("/")
@@ -153,4 +157,6 @@ def _read_zola(files: SiteFiles, settings_path: str, settings: Settings) -> Site
         site.add_page(path, join_url(get_text(fields, "path", join_url(*folders, slug)) + "/"))
         for alias in get_texts(fields, "aliases"):
             site.add_page(path, alias)
+        if is_on(fields, "draft"):
+            site.drafts.add(path)
     return site

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 
 from tallymark.parse.sites.permalinks import expand_permalink, slugify
 from tallymark.parse.sites.site import Site, is_under, join_url
-from tallymark.parse.sites.site_files import Settings, SiteFiles, get_list, get_text, get_texts, join_path, to_settings
+from tallymark.parse.sites.site_files import (
+    Settings,
+    SiteFiles,
+    get_list,
+    get_text,
+    get_texts,
+    is_on,
+    join_path,
+    to_settings,
+)
 from tallymark.util.regexes import lazy_regex
 
 # Matches the name of a post, such as `2026-03-01-title`.
@@ -26,7 +35,7 @@ def read_jekyll(files: SiteFiles, settings_path: str) -> Site:
     site.add_base(get_text(settings, "baseurl"))
     site.file_roots.append(join_path(folder, get_text(settings, "collections_dir")))
     if "theme" in settings or "remote_theme" in settings:
-        site.open_routes += ("/assets/css", "/assets/js")
+        site.generated_folders += ("/assets/css", "/assets/js")
     plugin_code = files.read_text(*files.list_files(join_path(folder, "_plugins")))
     is_hexo = "source_dir" in settings
     if (
@@ -40,6 +49,8 @@ def read_jekyll(files: SiteFiles, settings_path: str) -> Site:
         _add_page(site, settings, path, pages[path], own_fields)
         for old_url in get_texts(own_fields, "redirect_from"):
             site.add_page(path, join_url(old_url))
+        if get_text(own_fields, "published").lower() == "false" and not is_on(settings, "unpublished"):
+            site.drafts.add(path)
     return site
 
 

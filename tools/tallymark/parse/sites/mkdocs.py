@@ -47,7 +47,7 @@ def read_mkdocs(files: SiteFiles, settings_path: str) -> Site:
     for old_name in to_settings(plugins.get("redirects", {}).get("redirect_maps")):
         site.add_route(_get_url(old_name.removesuffix(".md"), has_folder_urls))
     if "blog" in plugins:
-        site.open_routes.append(to_route(get_text(plugins["blog"], "blog_dir", "blog")))
+        site.generated_folders.append(to_route(get_text(plugins["blog"], "blog_dir", "blog")))
     if "mike" in plugins or "version" in to_settings(settings.get("extra")):
         site.fallback_routes |= dict.fromkeys(("/latest", "/stable", "/dev"), "")
     if not plugins.keys().isdisjoint(_PAGE_MAKERS):

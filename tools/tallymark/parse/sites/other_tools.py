@@ -5,11 +5,13 @@ import posixpath
 from tallymark.parse.inlines import slugify_heading
 from tallymark.parse.sites.site import Site, join_url, to_route
 from tallymark.parse.sites.site_files import (
+    SCRIPT_PAGE_EXTENSIONS,
     SiteFiles,
     find_script_string,
     find_script_strings,
     get_list,
     get_text,
+    is_on,
     join_path,
     to_settings,
 )
@@ -21,7 +23,6 @@ _ROUTE_GROUP = lazy_regex(r"\([^/()]*\)/")
 _STARLIGHT_PAGE_MAKER = lazy_regex(r"starlight-(?:typedoc|openapi|blog|versions|changelogs|obsidian)")
 # Matches the start of `'/old': '/new'`.
 _ROUTE_AS_KEY = lazy_regex(r"""["'](/[^"'\n]*+)["']\s*+:""")
-_SCRIPT_EXTENSIONS = (".js", ".jsx", ".ts", ".tsx")
 
 
 def read_mdbook(files: SiteFiles, settings_path: str) -> Site:
@@ -58,13 +59,15 @@ def read_astro(files: SiteFiles, settings_path: str) -> Site:
     for path, fields in files.read_front_matter(pages).items():
         slug = get_text(fields, "slug", "/".join(map(slugify_heading, pages[path].split("/"))))
         site.add_page(path, to_route(slug) + "/")
+        if is_starlight and is_on(fields, "draft"):
+            site.drafts.add(path)
     if "locales" in script:
         default_locale = find_script_string(script, "defaultLocale", "root")
         folders = {stem.partition("/")[0] for stem in pages.values()}
         locales = (name for name in folders if name != default_locale and len(name.partition("-")[0]) == 2)
         site.fallback_routes = {f"/{name}": f"/{default_locale}".removesuffix("/root") for name in locales}
     for path, stem in files.list_pages(join_path(source_folder, "pages"), ".astro", ".html", ".js", ".ts").items():
-        site.add_route(stem)
+        site.add_route(stem, path)
         site.add_page(path, to_route(stem) + "/")
     return site
 
@@ -78,9 +81,9 @@ def read_mintlify(files: SiteFiles, settings_path: str) -> Site | None:
     site = Site("Mintlify", settings_path, "unknown", static_folders=[folder], file_roots=[folder])
     site.add_route("/")
     for redirect in get_list(files.read_settings(settings_path), "redirects"):
-        site.add_route(get_text(to_settings(redirect), "source"))
+        site.add_redirect(get_text(to_settings(redirect), "source"), settings_path)
     if '"openapi"' in text:
-        site.open_routes += map(to_route, ("api-reference", *find_script_strings(text, "directory")))
+        site.generated_folders += map(to_route, ("api-reference", *find_script_strings(text, "directory")))
     for path, stem in files.list_pages(folder).items():
         site.add_page(path, join_url(stem))
         site.add_route(posixpath.dirname(stem))  # A folder leads to its first page.
@@ -98,11 +101,11 @@ def read_next(files: SiteFiles, settings_path: str) -> Site | None:
     )
     site.add_base(find_script_string(script, "basePath"))
     for old_url in find_script_strings(script, "source"):
-        site.add_route(old_url)
+        site.add_redirect(old_url, settings_path)
     for name in ("content", "src/content", "pages", "src/pages", "app", "src/app"):
         is_app = name.endswith("app")
         prefix = find_script_string(script, "contentDirBasePath") if name.endswith("content") else ""
-        for path, stem in files.list_pages(join_path(root, name), *_SCRIPT_EXTENSIONS).items():
+        for path, stem in files.list_pages(join_path(root, name), *SCRIPT_PAGE_EXTENSIONS).items():
             stem = _ROUTE_GROUP.sub("", stem)
             url = posixpath.dirname(stem) if is_app else join_url(prefix, stem)
             if "[" not in url:

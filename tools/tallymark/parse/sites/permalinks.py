@@ -15,8 +15,7 @@ def expand_permalink(site: Site, pattern: str, values: Mapping[str, str]) -> str
     """Return the address that a pattern gives. If a value is unknown, any name may stand in its place."""
     url = join_url(_PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), pattern))
     if _PLACEHOLDER.search(url):
-        names = ["" if _PLACEHOLDER.search(name) else name for name in to_route(url).split("/")]
-        site.open_patterns.setdefault(tuple(map(bool, names)), set()).add("/".join(filter(None, names)))
+        site.add_partial_route(["*" if _PLACEHOLDER.search(name) else name for name in to_route(url).split("/")])
     return url
 
 

@@ -18,6 +18,8 @@ _ROOT_ALIAS = lazy_regex(r"^(?:@site/|@/|~/|pathname:/*)")
 _FILE_EXTENSION = lazy_regex(r"(?i)[^/.]\.(?!html$)[a-z][a-z0-9]{1,7}$")
 # The tools that try a relative link from the root of the content too.
 _TOOLS_THAT_TRY_THE_ROOT = ("Docusaurus", "docsify")
+# The tools whose settings show whether a page is built as `setup.html` or as `setup/index.html`.
+_TOOLS_WITH_KNOWN_FILE_NAMES = ("VitePress", "MkDocs", "mdBook", "Jekyll")
 
 
 class Destination(NamedTuple):
@@ -25,8 +27,14 @@ class Destination(NamedTuple):
 
     url: str  # From the site's root, without its base.
     paths: list[str] | None  # The files that are shown there. Empty for a generated page, and None if there is none.
-    is_open: bool = False  # Whether the build may add a page there.
+    may_be_generated: bool = False  # Whether the build may add a page there.
+    wildcard_path: str | None = None  # The file that has an address with a wildcard which fits it.
     lacks_base: bool = False  # Whether the link would reach the page if it started with the site's base.
+
+    @property
+    def is_uncertain(self) -> bool:
+        """Whether the site may answer there, though no page is known."""
+        return self.may_be_generated or self.wildcard_path is not None
 
 
 def follow_address(site: Site, tree: Tree, page: str, address: str, has_base: bool = False) -> Destination:
@@ -41,18 +49,29 @@ def follow_address(site: Site, tree: Tree, page: str, address: str, has_base: bo
     urls = list(_list_urls(site, page, address))
     for url in urls:
         paths = _find_paths(site, tree, url)
-        if paths is None:
+        if paths is None or (address.endswith("/") and _is_html_file(site, url, paths)):
             continue
         if site.needs_base and site.bases and url == address and not has_base:
             return Destination(url, None, lacks_base=True)
         return Destination(url, paths)
     routes = [route for url in urls for route in _list_routes(site, url)]
-    prefixes = {prefix for prefix in site.open_routes if any(is_under(route, prefix) for route in routes)}
+    prefixes = {prefix for prefix in site.generated_folders if any(is_under(route, prefix) for route in routes)}
     # That any page may be added says nothing of an image or a Markdown file, unless its whole folder is built.
     if has_file_extension(address) and not _is_folder_missing(site, tree, page, address):
         prefixes.discard("")
-    is_open = prefixes or _BUILT_FILE.search(urls[0]) or any(map(site.has_open_pattern, routes))
-    return Destination(urls[0], None, is_open=bool(is_open))
+    may_be_generated = prefixes or _BUILT_FILE.search(urls[0]) or any(map(site.matches_partial_route, routes))
+    wildcard_paths = (path for pattern, path in site.wildcards.items() if any(map(pattern.fullmatch, routes)))
+    # A link to a Markdown file is resolved by the build, which knows of no redirect.
+    wildcard_path = None if is_markdown(address) else next(wildcard_paths, None)
+    return Destination(urls[0], None, bool(may_be_generated), wildcard_path)
+
+
+def _is_html_file(site: Site, url: str, paths: list[str]) -> bool:
+    """Tell whether the page at an address is built as `setup.html`, which a server does not give for `setup/`."""
+    route = to_route(url)
+    if site.tool not in _TOOLS_WITH_KNOWN_FILE_NAMES or route in site.folder_routes:
+        return False
+    return all(site.urls.get(path) == f"{route}.html" for path in paths)
 
 
 def has_file_extension(address: str) -> bool:

@@ -1,7 +1,8 @@
 """A documentation site: its pages, their addresses, and the folders that it serves."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import compress
 from typing import Literal
 
 from tallymark.util.regexes import lazy_regex
@@ -12,6 +13,12 @@ AnchorStyle = Literal["github", "vitepress", "python-markdown", "kramdown", "unk
 # Matches the end of `/a/index.html`, `/a/index`, `/a.html` or `/a/`.
 _PAGE_ENDING = lazy_regex(r"(?:/index)?(?:\.html)?/*$")
 _REPEATED_SLASHES = lazy_regex("//+")
+# Matches where a wildcard starts: in `*`, `:slug`, `[slug]` or `(.*)`.
+_WILDCARD = lazy_regex(r"[*:\[(]")
+# Matches a part of a wildcard that may stand for several folders: of `*`, `:path+`, `[...path]` or `(.+)`.
+_DEEP_WILDCARD = lazy_regex(r"[*+]|\.\.\.")
+# Matches the start of an address that any other fits: `/*`, `/:path*` or `/((?!api).*)`.
+_ANY_ROUTE = lazy_regex(r"/(?:[*(]|:\w++[*+(])")
 
 
 def to_route(url: str) -> str:
@@ -27,6 +34,17 @@ def join_url(*parts: str) -> str:
 def is_under(path: str, folder: str) -> bool:
     """Tell whether a path or a route is this folder or is in it. An empty folder is the root."""
     return not folder or f"{path}/".startswith(f"{folder}/")
+
+
+def _compile_wildcards(route: str) -> re.Pattern[str]:
+    """Return the pattern of the routes that one with wildcards stands for, such as `/old/:slug` or `/docs-v1*`."""
+    pattern = ""
+    for name in route.split("/")[1:]:
+        fixed_part, *rest = _WILDCARD.split(name, maxsplit=1)
+        if rest and _DEEP_WILDCARD.search(name):
+            return re.compile(pattern + (f"/{re.escape(fixed_part)}.*" if fixed_part else "(?:/.*)?"))
+        pattern += f"/{re.escape(fixed_part)}" + ("[^/]++" if rest else "")
+    return re.compile(pattern)
 
 
 @dataclass(eq=False)
@@ -45,10 +63,15 @@ class Site:
     fallback_folders: dict[str, str] = field(default_factory=dict)
     # For the routes of a language or a version, such as `/fr`, where the pages that it lacks are taken from.
     fallback_routes: dict[str, str] = field(default_factory=dict)
-    # The routes under which the build adds pages that no file shows. An empty one stands for the whole site.
-    open_routes: list[str] = field(default_factory=list)
-    # Routes of which only some names are known, such as that of a dated post. The key says which, and the set has them.
-    open_patterns: dict[tuple[bool, ...], set[str]] = field(default_factory=dict)
+    # The routes below which the build makes pages that have no file, such as `/tags`. An empty one is the whole site.
+    generated_folders: list[str] = field(default_factory=list)
+    # For each address with a wildcard, such as `/old/:slug`, its pattern and the file that has it.
+    wildcards: dict[re.Pattern[str], str] = field(default_factory=dict)
+    # The routes of pages that are known only in part, such as `/*/hello` for a post of an unknown year. They are
+    # grouped by the positions of their `*`.
+    partial_routes: dict[tuple[int, ...], set[str]] = field(default_factory=dict)
+    folder_routes: set[str] = field(default_factory=set)  # The routes that were given with a slash at their end.
+    drafts: set[str] = field(default_factory=set)  # The pages that the build leaves out.
     urls: dict[str, str] = field(default_factory=dict)  # The address of each page by its path, without the base.
     pages: dict[str, list[str]] = field(default_factory=dict)  # The files of each route. A generated page has none.
 
@@ -56,14 +79,26 @@ class Site:
         """Record that a file is shown at an address. Its relative links start from the first one that is given."""
         self.urls.setdefault(path, url)
         self.pages.setdefault(to_route(url), []).append(path)
+        if url.endswith(("/", "/index.html")):
+            self.folder_routes.add(to_route(url))
 
-    def add_route(self, url: str) -> None:
-        """Record an address that has no file of its own, such as a redirect. It may end in a wildcard."""
-        fixed_part = url.partition("*")[0].partition(":")[0].partition("[")[0]
-        if fixed_part == url:
-            self.pages.setdefault(to_route(url), [])
+    def add_route(self, url: str, source_path: str | None = None) -> None:
+        """Record an address that has no file of its own. It may have wildcards, and come from another file."""
+        if _WILDCARD.search(url):
+            self.wildcards[_compile_wildcards(to_route(url))] = source_path or self.settings_path
         else:
-            self.open_routes.append(to_route(fixed_part.rpartition("/")[0]))
+            self.pages.setdefault(to_route(url), [])
+            self.folder_routes.add(to_route(url))
+
+    def add_redirect(self, url: str, source_path: str) -> None:
+        """Record an old address, unless it stands for every address, as `/*` does."""
+        if not _ANY_ROUTE.match(url):
+            self.add_route(url, source_path)
+
+    def add_partial_route(self, names: Sequence[str]) -> None:
+        """Record the route of a page by the names between its slashes, with `*` for each that is unknown."""
+        positions = tuple(position for position, name in enumerate(names) if name == "*")
+        self.partial_routes.setdefault(positions, set()).add("/".join(names))
 
     def add_base(self, url: str) -> None:
         """Record the path of the address at which the site is served, unless that is the host's root."""
@@ -71,12 +106,14 @@ class Site:
         if path.strip("/."):
             self.bases.append(to_route(path))
 
-    def has_open_pattern(self, route: str) -> bool:
+    def matches_partial_route(self, route: str) -> bool:
         """Tell whether a route has the known names of a page whose other names are unknown."""
         names = route.split("/")
-        patterns = self.open_patterns.items()
-        return any(len(mask) == len(names) and "/".join(compress(names, mask)) in known for mask, known in patterns)
+        return any(
+            "/".join("*" if position in positions else name for position, name in enumerate(names)) in routes
+            for positions, routes in self.partial_routes.items()
+        )
 
     def mark_routes_unknown(self) -> None:
         """Record that the site may have a page at any address."""
-        self.open_routes.append("")
+        self.generated_folders.append("")

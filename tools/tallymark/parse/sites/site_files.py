@@ -15,12 +15,14 @@ from tallymark.parse.files import decode_text
 from tallymark.util.regexes import lazy_regex
 
 Settings = Mapping[str, Any]
+SCRIPT_PAGE_EXTENSIONS = (".js", ".jsx", ".ts", ".tsx")  # Those of a page that is a component of React.
 
 # Matches "---\nslug: a\n---" or "+++\nslug = 'a'\n+++" at the start of a page.
 _FRONT_MATTER = lazy_regex(r"(?s)\s*+(?P<fence>---|\+\+\+)[ \t]*+\n(?P<body>.*?\n)(?P=fence)")
 # Matches a key of front matter that bears on a page's address, with its value: "aliases:\n- /old\n".
 _ADDRESS_FIELD = lazy_regex(
-    r"(?im)^(?:slug|id|url|path|permalink|aliases|redirect_from|categor(?:y|ies))[ \t]*+[:=].*+\n(?:[-\s\]].*+\n)*+"
+    r"(?im)^(?:slug|id|url|path|permalink|aliases|redirect_from|categor(?:y|ies)|draft|published)"
+    r"[ \t]*+[:=].*+\n(?:[-\s\]].*+\n)*+"
 )
 # Matches `'text'`, `"text"` or "`text`".
 _STRING_PATTERN = r"""'[^'\n]*+'|"[^"\n]*+"|`[^`\n]*+`"""

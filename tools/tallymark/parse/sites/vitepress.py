@@ -42,7 +42,7 @@ def read_vitepress(files: SiteFiles, settings_path: str) -> Site:
     for path, fields in files.read_front_matter(pages).items():
         stem = pages[path]
         if "[" in stem:
-            site.add_route(stem)
+            site.add_route(stem, path)
         if is_vuepress and isinstance(fields.get("permalink"), str):
             site.add_page(path, join_url(fields["permalink"]))
         if is_vuepress and posixpath.basename(stem).lower() == "readme":

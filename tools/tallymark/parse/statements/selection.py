@@ -12,23 +12,12 @@ from tallymark.parse.files import find_encoding_error
 from tallymark.parse.selection import DocumentParser
 from tallymark.parse.statements.imports import find_imports
 from tallymark.syntax.file_roles import is_instruction_file, is_prose
+from tallymark.syntax.past_documents import is_agent_work_file, is_release_document
 from tallymark.syntax.supersession import find_superseded_ids
 from tallymark.util.globs import filter_by_globs
-from tallymark.util.regexes import lazy_regex
 
 _ROOT_DOCUMENTS = ("readme.md", "contributing.md", "architecture.md")
 _CURRENT_FIELDS = ("applies to", "evidence", "guard")
-# Matches the name of a document about other versions, such as `CHANGELOG.md` or `migration-guide.md`.
-_RELEASE_DOCUMENT = lazy_regex(
-    r"(?i)(?:^|/)(?:change[-_]?log|changes|history|news|release[-_]?notes|migrating|migration|upgrading|upgrade)"
-    r"(?:[-_](?:guide|notes|v?[0-9][\w.-]*))?\.\w+$"
-)
-# Matches a plan, a report or a log that an agent left, such as `.claude/plans/a.md` or `.claude/audit-2026-03-01.md`.
-_WORK_DOCUMENT = lazy_regex(
-    r"(?i)(?:^|/)\.claude/(?!skills/|commands/|agents/|rules/).*?(?:(?<![^/])"
-    r"(?:plans?|prps?|prds?|epics|issues|tasks|specs|reports?|reviews|research|completed|done|sessions|logs|history|"
-    r"handoffs?|worktrees)/|[0-9]{4}-[0-9]{2}-[0-9]{2})"
-)
 
 
 class SelectedDocuments(NamedTuple):
@@ -52,13 +41,13 @@ def read_current_documents(
 ) -> SelectedDocuments:
     """Return the documents that describe the present: instruction files, those at the root, and included ones."""
     selected = SelectedDocuments(dict(instruction_files.documents), dict(instruction_files.errors))
-    for path in list(filter(_WORK_DOCUMENT.search, selected.documents)):
+    for path in list(filter(is_agent_work_file, selected.documents)):
         del selected.documents[path]
     paths = [path for path in tree.files if path.lower() in _ROOT_DOCUMENTS]
     if record.config.stale.include:
         paths += filter(is_prose, filter_by_globs(record.config.stale.include, tree.files))
     _add_documents(selected, paths, tree, record, parse)
-    for path in list(filter(_RELEASE_DOCUMENT.search, selected.documents)):
+    for path in list(filter(is_release_document, selected.documents)):
         del selected.documents[path]
     return selected
 
