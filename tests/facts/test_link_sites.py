@@ -151,11 +151,12 @@ SITES = {
         {
             "mkdocs.yml": "",
             "_redirects": "/docs-v1* /\n/old/:slug /new/:slug\n/* /index.html\n",
+            "netlify.toml": '[[redirects]]\nfrom = "/fr/*"\nto = "/fr/404.html"\nstatus = 404',
             "vercel.json": '{"headers": [{"source": "/h/(.*)", "headers": []}], "redirects": [{"source": "/r/:a*"}]}',
         },
         "docs/a.md",
         "",
-        "/gone/ /docs-v2/ /old/a/b /h/a old/a.md",
+        "/gone/ /docs-v2/ /old/a/b /h/a /fr/a old/a.md",
         "/docs-v1.2/a /old/a/ /r /r/a/b",
     ),
     "a draft of hugo": ({"hugo.toml": "", "content/b.md": DRAFT}, "content/a.md", "", "/b/ {{<~ref~b~>}}", ""),

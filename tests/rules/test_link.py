@@ -233,13 +233,13 @@ def test_a_name_alone_excuses_no_page_that_is_kept_current(repo):
     guides = """docs/templates.md docs/templates/guide.md docs/email-template.md docs/template.md docs/HISTORY.md
     docs/changelog.md docs/release-notes-process.md changelog/README.md archive/README.md pkg/archive/usage.md
     docs/web-archive/a.md docs/fixtures/a.md docs/third-party/a.md vendor/README.md tests/e2e/guide.md
-    .claude/commands/changelog.md i18n/fr/a.md""".split()  # noqa: SIM905
+    .claude/commands/changelog.md i18n/fr/a.md blog/releases/1.2.md""".split()  # noqa: SIM905
     texts = dict.fromkeys(guides, "# Use `{{ name }}`\n\nWrite {{ name }} there.\n```\n# {title}\n```")
     notes = {
         "templates/a.md": "# {title}",
         "bug-template.md": "**Owner:** [your name]",
         "docs/news.md": "## 1.2.0",
-        **dict.fromkeys(("NEWS.md", "CHANGES.md", "releases/v1.2.md", "docs/archive/a.md", "tests/cases/a.md"), ""),
+        **dict.fromkeys(("NEWS.md", "CHANGES.md", "changelogs/v1.md", "docs/archive/a.md", "tests/cases/a.md"), ""),
     }
     for number, (path, text) in enumerate((texts | notes).items()):
         repo.put(path, f"{text}\n\n[a](gone{number}.md)")

@@ -8,12 +8,14 @@ from tallymark.model.document import Document
 from tallymark.util.regexes import lazy_regex
 
 _DATE_PATTERN = r"[0-9]{4}-[0-9]{2}-[0-9]{2}"
-_CHANGELOG_PATTERN = r"change[-_]?logs?|changes|history|news|release[-_]?notes|releases"
+_CHANGELOG_PATTERN = r"change[-_]?logs?|release[-_]?notes"
+# With the words that may name a changelog, or something else.
+_PAST_WORD_PATTERN = rf"{_CHANGELOG_PATTERN}|changes|history|news|releases"
 _REPORT_PATTERN = r"(?:plan|report|review|audit|session|handoff)s?"
 
-# Matches `CHANGELOG.md`, `docs/news.md`, `changelog-v1.md` or `releases/1.2.md`.
-_CHANGELOG_NAME = lazy_regex(rf"(?i)(?:^|/)[._]?(?:{_CHANGELOG_PATTERN})(?![a-z])")
-# Matches the names that only a changelog has: `a/CHANGELOG.fr.md`, `NEWS.md` at the root, or `releases/v1.2.md`.
+# Matches `docs/news.md`, `changelog-api.md` or `release-notes/spring.md`.
+_CHANGELOG_NAME = lazy_regex(rf"(?i)(?:^|/)[._]?(?:(?:{_CHANGELOG_PATTERN})(?![a-z])|(?:{_PAST_WORD_PATTERN})\.\w+$)")
+# Matches the names that only a changelog has: `a/CHANGELOG.fr.md`, `NEWS.md` at the root, or `changelogs/v1.2.md`.
 _SURE_CHANGELOG_NAME = lazy_regex(
     r"(?:^|/)(?:CHANGE_?LOG|RELEASE[-_]?NOTES)(?:[._-][a-z]{2}(?:[-_]\w\w)?)?\.\w+$"
     r"|^(?:CHANGES|HISTORY|NEWS|(?i:changelog|release[-_]?notes))\.\w+$"
@@ -25,7 +27,7 @@ _RELEASE_HEADING = lazy_regex(
 )
 # Matches the name of a document about other versions, such as `CHANGELOG.md` or `migration-guide.md`.
 _RELEASE_DOCUMENT = lazy_regex(
-    rf"(?i)(?:^|/)(?:{_CHANGELOG_PATTERN}|migrating|migration|upgrading|upgrade)"
+    rf"(?i)(?:^|/)(?:{_PAST_WORD_PATTERN}|migrating|migration|upgrading|upgrade)"
     r"(?:[-_](?:guide|notes|v?[0-9][\w.-]*))?\.\w+$"
 )
 # Matches a file in `archive/`, `_archived/`, `docs-archive/` or `v1_archived/`, but not the README of that folder.
@@ -38,8 +40,11 @@ _PRODUCT_FOLDER = lazy_regex(
 )
 # Matches the plan or the report of one day, such as `plans/2026-03-01-a.md` or `audit-2026-03-01/a.md`.
 _DATED_REPORT = lazy_regex(rf"(?i)^(?=.*{_DATE_PATTERN}).*(?<![a-z])(?:{_REPORT_PATTERN}|summary)(?![a-z])")
-# Matches `plans/cache.md`, `blog/a.md` or `notes-2026-03-01.md`.
-_PAST_PATH = lazy_regex(rf"(?i){_DATE_PATTERN}|(?:^|/)[._]?(?:{_REPORT_PATTERN}|archived?|blog|posts|versioned_docs)/")
+# Matches `HISTORY.md`, `plans/cache.md`, `blog/a.md` or `notes-2026-03-01.md`.
+_PAST_PATH = lazy_regex(
+    rf"(?i){_DATE_PATTERN}|(?:^|/)[._]?(?:(?:{_PAST_WORD_PATTERN})(?![a-z])"
+    rf"|(?:{_REPORT_PATTERN}|archived?|blog|posts|versioned_docs)/)"
+)
 # Matches a plan, a report or a log that an agent left, such as `.claude/plans/a.md` or `.claude/audit-2026-03-01.md`.
 _AGENT_WORK_FILE = lazy_regex(
     rf"(?i)(?:^|/)\.claude/(?!skills/|commands/|agents/|rules/).*?(?:(?<![^/])(?:{_REPORT_PATTERN}"
@@ -49,7 +54,7 @@ _AGENT_WORK_FILE = lazy_regex(
 
 def is_past_document(path: str) -> bool:
     """Tell whether a path suggests a changelog, a plan, a report or the like."""
-    return bool(_CHANGELOG_NAME.search(path) or _PAST_PATH.search(path))
+    return _PAST_PATH.search(path) is not None
 
 
 def is_release_document(path: str) -> bool:

@@ -10,7 +10,7 @@ from tallymark.parse.sites.hugo import read_hugo
 from tallymark.parse.sites.jekyll import read_jekyll
 from tallymark.parse.sites.mkdocs import read_mkdocs
 from tallymark.parse.sites.site import Site, is_under
-from tallymark.parse.sites.site_files import SiteFiles, find_script_strings, join_path
+from tallymark.parse.sites.site_files import SiteFiles, get_list, get_text, join_path, to_settings
 from tallymark.parse.sites.vitepress import read_vitepress
 from tallymark.util.regexes import lazy_regex
 
@@ -31,10 +31,8 @@ _READERS: dict[str, Callable[[SiteFiles, str], Site | None]] = {
 }
 # Matches a setting that makes a _config.yml that of a Jupyter Book, such as `execute:`.
 _JUPYTER_BOOK_KEY = lazy_regex(r"(?m)^(?:execute|sphinx|parse|launch_buttons|only_build_toc_files) *:")
-# Matches the old address in a line of `_redirects`: `/old /new 301`.
-_REDIRECT_LINE = lazy_regex(r"(?m)^[ \t]*+(/\S*+)[ \t]++\S++(?![ \t]++(?:200|404))")
-# Matches the start of a rule in vercel.json that only sets headers: `"source": "/a/(.*)", "headers"`.
-_HEADER_RULE = lazy_regex(r'"source"\s*+:\s*+"[^"]*+"\s*+,\s*+"headers"')
+# Matches the old address in a line of `_redirects`: `/old /new 301`, but not `/a/* /404.html 404`.
+_REDIRECT_LINE = lazy_regex(r"(?m)^[ \t]*+(/\S*+)[ \t]++\S++(?![ \t]++4)")
 _HOST_FILES = ("_redirects", "netlify.toml", "vercel.json")
 
 
@@ -60,11 +58,23 @@ def _add_host_redirects(files: SiteFiles, site: Site) -> None:
     folders = {"", root, posixpath.dirname(root), *site.static_folders}
     folders = {folder for folder in folders if folder in site.static_folders or is_under(root, folder)}
     paths = [join_path(folder, name) for folder in sorted(folders) for name in _HOST_FILES]
-    for path, text in files.read_texts(paths):
-        if path.endswith("_redirects"):
-            urls = _REDIRECT_LINE.findall(text)
-        else:
-            urls = find_script_strings(_HEADER_RULE.sub("", text), "(?:from|source)")
-        for url in urls:
+    for path in filter(files.tree.is_regular_file, paths):
+        for url in _list_redirected_urls(files, path):
             if url.startswith("/"):
                 site.add_redirect(url, path)
+
+
+def _list_redirected_urls(files: SiteFiles, path: str) -> list[str]:
+    """Return the addresses that a host's file redirects or rewrites, but not those that it answers with an error."""
+    if path.endswith("_redirects"):
+        return _REDIRECT_LINE.findall(files.read_text(path))
+    try:
+        settings = files.read_settings(path)
+    except CheckError:
+        return []
+    rules = map(to_settings, (*get_list(settings, "redirects"), *get_list(settings, "rewrites")))
+    return [
+        get_text(rule, "from") or get_text(rule, "source")
+        for rule in rules
+        if not get_text(rule, "status").startswith("4")
+    ]
