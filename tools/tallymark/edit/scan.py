@@ -32,8 +32,6 @@ _UNCOUNTABLE_WORD = lazy_regex(
     "(?:second|minute|hour|day|week|month|year|m|sec|min|hr|byte|bit|kb|mb|time|pixel|character|char|cent|dollar|euro"
     "|degree|space|doe|it|v|alway|mean|become)s"
 )
-# The start of a name for a file or folder that describes the past: the `/CHANGE` of `docs/CHANGELOG.md`
-_CHANGELOG_PATH = lazy_regex(r"(?i)(?:^|/)(?:change|history|news|release)")
 # A part of a path that marks a log of decisions: the `adr` of `docs/adr`
 _DECISION_LOG_PATH = lazy_regex("(?i)adr|decision")
 # A character with a special meaning in a glob: `*`
@@ -75,8 +73,7 @@ class ProseCount(NamedTuple):
     @property
     def is_historical(self) -> bool:
         """Tell whether the count is in a changelog or a plan, or is otherwise not about the present."""
-        path = self.place.path
-        return self.phrase.is_past_or_hypothetical or bool(_CHANGELOG_PATH.search(path)) or is_past_document(path)
+        return self.phrase.is_past_or_hypothetical or is_past_document(self.place.path)
 
     @property
     def may_be_stale(self) -> bool:

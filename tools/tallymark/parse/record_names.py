@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import Literal
 
+from tallymark.syntax.file_roles import FIXTURE_FOLDER_PATTERN, VENDOR_FOLDER_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 # What a file is a log of. ERRORS.md is "unsure", since it may as well list the codes of a program's errors.
@@ -44,8 +45,8 @@ _STATUS_FOLDER = lazy_regex(
 # A folder whose files are not this project's own, or not meant as true: `vendor`, `test-fixtures`, `_posts`.
 _FOREIGN_FOLDER = lazy_regex(
     r"(?i)[._]*(?:(?:.*[-_])?(?:tests?|fixtures?|examples?|samples?|templates?|snapshots?|mocks?|demos?|scaffolds?)"
-    r"|(?:tests?|examples?|samples?|fixtures?|templates?)[-_].*|testdata|e2e|evals?|benchmarks?|golden|boilerplate"
-    r"|skeleton|starters?|vendor(?:ed)?|third[-_]?party|externals?|deps|node_modules|site-packages|venv|upstream"
+    r"|(?:tests?|examples?|samples?|fixtures?|templates?)[-_].*|e2e|evals?|benchmarks?|golden|boilerplate"
+    rf"|skeleton|starters?|{FIXTURE_FOLDER_PATTERN}|{VENDOR_FOLDER_PATTERN}|externals?|deps|upstream"
     r"|i18n|l10n|locales?|translations?|versioned_docs|posts|blog|news|changesets?|changelogs?|migrations?"
     r"|skills|commands|prompts|specify|.*\{\{.*)_*"
 )
