@@ -312,3 +312,103 @@ def test_an_abandoned_index_outside_the_folder_is_a_note(blank, path, count):
     for number in range(3, 3 + count):
         blank.put(f"adr/{number:04}-more.md", f"# {number}. More\n")
     assert brief(check(blank), "fail", "note") == ["note format", "note numbering 0003"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("- [Move to Python {n}]({file})", "- [{title}]({file})"),
+        ("- [{title}]({file}?plain=1)", "- [{title}]({file})"),
+        ("- [{title}]({file}) (2027-01-01)", "- [{title}]({file})"),
+        ("- ADR-000{n}: [{title}](https://example.com/77)", "- ADR-000{n}: {title}"),
+        ("- ADR-000{n}: [{title}](https://example.com/{file}?v=1)", "- ADR-000{n}: [{title}]({file})"),
+        ("- [{title}](https://example.com/r/adr/{file})", "- [{title}](https://example.com/r/adr/{file})"),
+        ('- ADR-000{n}: <a href="{file}">{title}</a>', "- ADR-000{n}: [{title}]({file})"),
+        ('- <b>ADR-000{n}</b>: <a href="https://example.com">{title}</a>', "- ADR-000{n}: {title}"),
+        ("- ADR-000{n} ([talk](https://example.com/9)): [{title}]({file})", "- ADR-000{n}: [{title}]({file})"),
+        ("- [{title}]({file}) [![ok](ok.svg)](https://example.com)", "- [{title}]({file})"),
+        ("- ADR-000{n} ((see)[)] [{title}]({file})", "- [{title}]({file})"),
+        ("- [DR-{n} {title}]({file})", "- [DR-{n} {title}]({file})"),
+    ],
+)
+def test_fix_writes_a_whole_line_after_any_example(blank, old, new):
+    write(start(blank.put("adr/ok.svg", "<svg/>"), lines(old, 1, 2)), 3).call("fix")
+    assert blank.read(README) == lines(old, 1, 2) + lines(new, 3)
+
+
+@pytest.mark.parametrize("title", ["HTTP-2 everywhere", "2 tiers", "Tiers (#2)"])
+def test_a_number_in_a_reworded_title_is_no_id(blank, title):
+    write(start(blank, lines("- [{title}]({file})", 1) + f"- [{title}]({name(2)})\n"), 3).call("fix")
+    assert blank.read(README).endswith(lines("- [{title}]({file})", 3))
+
+
+@pytest.mark.parametrize(
+    ("status", "cells"),
+    [
+        ("Accepted by the board", "Accepted | | | 2026-03-03"),
+        ("Proposed", "Proposed | | |"),
+        ("In review until 2026-04-01", "In review until 2026-04-01 | | |"),
+        ("Partly accepted by the board", "Partly accepted by the board | | |"),
+    ],
+)
+def test_a_row_has_only_what_the_entry_gives(blank, status, cells):
+    head = "| ADR | Status | Audited | Rollout | Decided |\n|-|-|-|-|-|\n"
+    start(blank, head + lines("| [{n}]({file}) | Accepted | ✅ | Implemented | 2026-03-0{n} |", 1, 2))
+    write(blank, 3, status=status).call("fix")
+    assert blank.read(README).replace("  ", " ").endswith(f"| [3]({name(3)}) | {cells} |\n")
+
+
+def test_a_file_name_with_a_number_sign(blank):
+    start(blank, lines(LIST, 1, 2)).put("adr/0003-use-c#.md", "# 3. Use C\n").call("fix")
+    assert blank.read(README).endswith("- [3. Use C](0003-use-c%23.md)\n")
+    assert brief(check(blank)) == []
+
+
+def test_entries_that_are_folders(blank):
+    for folder in ("0001-a", "0002-b"):
+        blank.put(f"rfcs/{folder}/proposal.md", "# Old\n").add(f"- [Old]({folder}/proposal.md)", "rfcs/README.md")
+    blank.push()
+    assert brief(check(blank.put("rfcs/0003-c/proposal.md", "# New\n"))) == ["fail numbering 0003"]
+    blank.call("fix")
+    assert "- [New](0003-c/proposal.md)" in blank.read("rfcs/README.md")
+
+
+@pytest.mark.parametrize("status", ["Proposed", "Deprecated"])
+def test_an_index_that_once_had_an_entry_not_in_force_needs_them_all(blank, status):
+    write(start(blank, lines(LIST, 1, 2, 3), numbers=(1, 2, 3)), 3, status=status).push()
+    assert brief(blank.put(README, lines(LIST, 1, 2)).published()) == ["fail numbering 0003"]
+    write(blank, 3).put(README, lines(LIST, 1, 2, 3)).push()
+    assert brief(check(write(blank, 4, status="Proposed"))) == ["fail numbering 0004"]
+    assert brief(check(blank.add("Only accepted decisions are listed.", README))) == []
+
+
+def test_a_section_that_lost_its_last_line(blank):
+    text = f"## Accepted\n\n{lines(LIST, 1, 2)}\n## Proposed\n\n"
+    start(write(blank, 3, status="Proposed"), text + lines(LIST, 3)).put(README, text)
+    assert "this index lacks 0003" in blank.call("fix", exit=1).out
+    assert blank.read(README) == text
+
+
+@pytest.mark.parametrize("heading", ["No longer in force", "Not accepted", "Formerly active", "Graveyard"])
+def test_new_keeps_an_accepted_entry_from_those_not_in_force(blank, heading):
+    first_heading = "Ours" if heading == "Graveyard" else "Active"
+    text = f"## {first_heading}\n\n{{}}\n## {heading}\n\n{lines(LIST, 3)}"
+    start(write(blank, 3, status="Deprecated"), text.format(lines(LIST, 1, 2)))
+    blank.call("new", "ADR", TITLES[3], "--field", "Status=Accepted")
+    assert blank.read(README) == text.format(lines(LIST, 1, 2, 4))
+
+
+@pytest.mark.parametrize(
+    ("head", "line", "status"),
+    [
+        ("", LIST + " (Accepted)", "Superseded"),
+        ("", "- ADR-000{n}: {title} — *Accepted*", "Superseded"),
+        ("", "1. **Accepted:** [{title}](./{file}), [talk](https://example.com/a-accepted.md)", "Superseded"),
+        ("", LIST + " [Accepted 2026-03-01]", "Superseded; was Accepted"),
+        ("", "- [Jobs are Accepted]({file})", "Accepted"),
+        ("| ADR | Status | Rollout |\n|-|-|-|\n", "| [{n}]({file}) | Accepted | Implemented |", "Superseded"),
+    ],
+)
+def test_relate_updates_the_status_in_an_index(blank, head, line, status):
+    start(blank, head + lines(line, 1, 2)).call("relate", "2", "supersedes", "1", "--because", "slow")
+    assert blank.read(README) == head + lines(line, 1).replace("Accepted", status) + lines(line, 2)

@@ -88,12 +88,32 @@ def test_a_gap_among_decisions_fails(blank, path, text):
         ("## ADR-002: Ships\n## ADR-003: Docks", "note"),
         ("- ADR-002: Ships\n- ADR-003: Docks", "fail"),
         ("0002 is reserved.", "fail"),
+        ("We skipped 0002 through 0003, and the old ADR-0009 was deleted.", "note"),
+        ("Note that **ADR-0002** and [ADR-0003] were removed from this folder.", "note"),
+        ("Migration 0002 was dropped. Migration 0003 was skipped.", "fail"),
+        ("ADR-0002 and ADR-0003 were dropped from the slides.", "fail"),
+        ("We never skipped ADR-0002 and ADR-0003.", "fail"),
+        ("If ADRs 2–3 are withdrawn, tell us.", "fail"),
+        ("The caches of ADR-0002 and ADR-0003 were removed.", "fail"),
+        ("We dropped ADR-0002 and ADR-0003 support.", "fail"),
+        ("- ADR-0002: Deleted items go to a bin\n- ADR-0003: Reserved words", "fail"),
         ("ADR-0002 and ADR-0003 removed the cache.", "fail"),
         ("Ports 2 and 3 are reserved, and RFC-0002 and RFC-0003 were withdrawn.", "fail"),
     ],
 )
 def test_a_gap_that_a_document_explains(blank, text, status):
     assert numbering(folder(blank, "adr", (1, 4)).put("adr/README.md", text)) == [f"{status} numbering 0002"]
+
+
+def test_a_bare_number_that_was_dropped_elsewhere_is_no_entry(blank):
+    folder(blank, "adr", (1, 3)).put("docs/db.md", table("No ; Table ; State", "0002 ; users ; dropped"))
+    assert numbering(blank) == ["fail numbering 0002"]
+
+
+def test_a_reserved_number_in_a_shared_count(blank):
+    blank.put("LEDGER.md", "".join(f"## {id}. Title\n\n" for id in ("E1", "D2", "E3", "D4", "E6", "D7", "E8")))
+    assert "fail numbering D5" in numbering(blank)
+    assert numbering(blank.put("README.md", "D5 is reserved.")) == ["note numbering", "note numbering D5"]
 
 
 def test_a_ledger_keeps_a_removed_entry(repo):

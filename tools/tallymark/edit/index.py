@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from tallymark.fixes.index_lines import build_index_line_edits
+from tallymark.facts.index_edits import build_index_line_edits
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
 from tallymark.model.indexes import EntryIndex
 from tallymark.model.record import Record
+from tallymark.parse.index_coverage import IndexCoverage, find_announced_statuses
 from tallymark.parse.indexes import IndexFinder
-from tallymark.syntax.index_coverage import IndexCoverage, find_announced_statuses
 
 
 def build_index_edits(record: Record, entry: Entry, fields: Mapping[str, str]) -> Iterator[Edit]:
@@ -21,12 +21,13 @@ def build_index_edits(record: Record, entry: Entry, fields: Mapping[str, str]) -
 
 def _is_kept_up(record: Record, index: EntryIndex, entry: Entry, coverage: IndexCoverage) -> bool:
     """Tell whether an index has the other entries that it is meant to list, and is meant to list this one."""
-    unlisted_keys = {other.key for other in coverage.list_unlisted_entries(index)}
+    unlisted_entries = coverage.list_entries_without_line(index)
+    unlisted_keys = {other.key for other in unlisted_entries}
     if entry.key not in unlisted_keys:
         return False
     if len(index.keys) < 2 and not index.is_named_as_index and index.path not in record.record_files:
         return False
-    missing_keys = {other.key for other in coverage.list_missing_entries(index)}
+    missing_keys = {other.key for other in coverage.select_required_entries(index, unlisted_entries)}
     is_selective = unlisted_keys != {entry.key} or bool(find_announced_statuses(index.sections))
     if entry.key not in missing_keys and is_selective:
         return False

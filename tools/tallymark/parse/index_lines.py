@@ -1,12 +1,10 @@
 """Tell which entry a list item or a table row stands for."""
 
-import posixpath
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import pairwise
 from typing import TypeVar
-from urllib.parse import unquote
 
 from tallymark.model.document import Document, Link, Span, TableRow
 from tallymark.model.entries import Entry
@@ -14,23 +12,17 @@ from tallymark.model.ids import ADR_SERIES, IdKey
 from tallymark.model.indexes import IndexLine
 from tallymark.model.record import Record
 from tallymark.parse.forms.filenames import get_entry_stem
+from tallymark.syntax.id_runs import WrittenId, read_id_run
+from tallymark.syntax.link_targets import resolve_target
 from tallymark.util.regexes import lazy_regex
 
 _Key = TypeVar("_Key", bound=Hashable)
 
 # What may stand before the name of an entry: `**[`, `[x] `, `✅ `, `2026-03-01 — ` or `(Proposed) `.
 _DECORATION = lazy_regex(
-    r"(?i)(?:\[[ x]\] |:\w++:|\W|_|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w-])"
+    r"(?i)(?:</?(?:a|b|i|em|strong|code|span|del|s)\b[^<>\n]*+>|\[[ x]\] |:\w++:|\W|_|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w-])"
     r"|(?:accepted|proposed|draft|superseded|deprecated|rejected)(?=[*_]*+(?:[\]):]| [-–—\[])))*+"
 )
-# `D-012`, `ADR #12`, `decision 12b` or `0012`, but not `3.1` or `2026-03-01`.
-_ID_PATTERN = (
-    r"(?:(?P<series>[A-Za-z]{1,32})[-–_ ]?#?)?(?P<number>[0-9]{1,9})(?P<letter>[a-z]|-[A-Z]\b)?"
-    r"(?![^\W_]|\.[0-9]|-[0-9]{2}-)"
-)
-_ID = lazy_regex(_ID_PATTERN)
-# The `, D2` or the `–D5` that follows `D1`.
-_FURTHER_ID = lazy_regex(rf"[*_`]*+(?:(?P<range>[-–]|\.\.| to )|, ?| ?/ ?|,? and | & )[*_`]*+{_ID_PATTERN}")
 # What stands between the links of `[a](a.md), [b](b.md) and [c](c.md)`.
 _LINK_SEPARATOR = lazy_regex(r"[\s*_]*+(?:[,;·/&+]|,? ?and)[\s*_]*+")
 # A short name of a topic before its links: `**Storage:** `
@@ -42,11 +34,10 @@ _TITLE_BOUNDARY = lazy_regex(r" [-–—·] |:[*_]* | \(|[\[\]]|\*\*")
 _NOT_LETTER_OR_DIGIT = lazy_regex(r"[\W_]+")
 # `.md` or `.html`
 _PAGE_EXTENSION = lazy_regex(r"(?i)\.(?:mdx?|markdown|html?)$")
-_MAX_RANGE_LENGTH = 1000
 _MAX_NAME_LENGTH = 500
 
 
-def normalize_title(text: str) -> str:
+def to_comparable_text(text: str) -> str:
     """Return the letters and digits of a text in lower case, so that its markup and punctuation do not count."""
     return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFC", text)).casefold()
 
@@ -67,11 +58,11 @@ class IndexLineReader:
         self._entry_by_path = {entry.place.path: entry for entry in files}
         self._entry_by_stem = _map_unique((_normalize_path(get_entry_stem(entry.place.path)), entry) for entry in files)
         self._entry_by_anchor = {
-            (entry.place.path, normalize_title(entry.heading.anchor)): entry
+            (entry.place.path, to_comparable_text(entry.heading.anchor)): entry
             for entry in record.entries
             if entry.form != "file" and entry.heading.anchor
         }
-        self._entry_by_title = _map_unique((normalize_title(entry.title), entry) for entry in record.entries)
+        self._entry_by_title = _map_unique((to_comparable_text(entry.title), entry) for entry in record.entries)
         series = {entry.key.series for entry in record.entries if entry.key.is_numbered}
         self._default_series = min(series) if len(series) == 1 else ADR_SERIES
 
@@ -102,7 +93,7 @@ class IndexLineReader:
             is_id_cell = is_index and has_id_column and position == 0
             entry, other_keys = self._read_name(document, cell.span, row_text, cell_links, is_id_cell)
             if not entry and is_index:
-                entry = self._entry_by_title.get(normalize_title(cell.raw))
+                entry = self._entry_by_title.get(to_comparable_text(cell.raw))
             if entry:
                 return IndexLine(entry, row.span, row.span.end, _find_link_to(entry, links), row, other_keys)
         return None
@@ -120,37 +111,28 @@ class IndexLineReader:
         name = _FILE_NAME.match(text, max(start - 2, span.start), name_end) or _FILE_NAME.match(text, start, name_end)
         if name and (entry := self._find_entry_by_file_name(name["slug"] or name["path"])):
             return entry, ()
-        match = _ID.match(text, start, span.end)
-        if not match or self._is_link_to_other_document(document, Span(span.start, start + 1)):
+        ids = read_id_run(text, start, span.end)
+        if not ids or self._is_link_to_other_document(document, Span(span.start, start + 1)):
             return None, ()
-        entries = self._record.entries_by_key.get(self._build_key(*match.group("series", "number", "letter")))
+        entries = self._record.entries_by_key.get(self._build_key(ids[0]))
         if not entries:
             return None, ()
         entry = entries[0]
-        is_plainly_an_id = is_id_cell or match["series"] or (match["number"].startswith("0") and len(match[0]) > 2)
-        if is_plainly_an_id or _find_link_to(entry, links) or normalize_title(entry.title) in normalize_title(line):
-            return entry, tuple(self._read_further_ids(text, Span(match.end(), span.end), entry.key))
+        is_plainly_an_id = is_id_cell or ids[0].series or (text[start] == "0" and ids[0].end - start > 2)
+        if (
+            is_plainly_an_id
+            or _find_link_to(entry, links)
+            or to_comparable_text(entry.title) in to_comparable_text(line)
+        ):
+            return entry, tuple(map(self._build_key, ids[1:]))
         return None, ()
 
-    def _build_key(self, series: str | None, number: str, letter: str | None) -> IdKey:
-        name = (series or self._default_series).upper()
-        if name == "DECISION" and name not in self._record.entry_series:
-            name = self._default_series
-        return IdKey(name, int(number), (letter or "").lstrip("-").lower())
-
-    def _read_further_ids(self, text: str, span: Span, previous: IdKey) -> Iterator[IdKey]:
-        """Yield the keys that go on a list or a range of ids."""
-        offset = span.start
-        while match := _FURTHER_ID.match(text, offset, span.end):
-            key = self._build_key(match["series"] or previous.series, match["number"], match["letter"])
-            if match["range"] and key.number - previous.number < _MAX_RANGE_LENGTH:
-                yield from (IdKey(key.series, number) for number in range(previous.number + 1, key.number))
-            yield key
-            previous = key
-            offset = match.end()
+    def _build_key(self, id: WrittenId) -> IdKey:
+        has_no_series = not id.series or (id.series == "DECISION" and id.series not in self._record.entry_series)
+        return IdKey(self._default_series if has_no_series else id.series, id.number, id.letter)
 
     def _find_entry_by_title(self, text: str) -> Entry | None:
-        titles = map(normalize_title, (text, *_TITLE_BOUNDARY.split(text)))
+        titles = map(to_comparable_text, (text, *_TITLE_BOUNDARY.split(text)))
         return next((self._entry_by_title[title] for title in titles if title in self._entry_by_title), None)
 
     def _find_entry_by_file_name(self, path: str) -> Entry | None:
@@ -160,8 +142,8 @@ class IndexLineReader:
 
     def _find_entry_links(self, document: Document, span: Span) -> Iterator[tuple[Link, Entry]]:
         for link in document.find_links_in(span):
-            path, anchor = resolve_link_target(document, link)
-            entry = self._entry_by_path.get(path) or self._entry_by_anchor.get((path, normalize_title(anchor)))
+            path, anchor = resolve_target(document.path, link.target)
+            entry = self._entry_by_path.get(path) or self._entry_by_anchor.get((path, to_comparable_text(anchor)))
             if not entry and path not in self._record.documents:
                 entry = self._find_entry_by_file_name(path)
             if entry:
@@ -170,7 +152,7 @@ class IndexLineReader:
     def _is_link_to_other_document(self, document: Document, span: Span) -> bool:
         """Tell whether a link starts here that leads to something else of the same name, such as a translation."""
         for link in document.find_links_in(span):
-            path, _ = resolve_link_target(document, link)
+            path, _ = resolve_target(document.path, link.target)
             if path in self._record.documents and path not in self._record.entries_by_path:
                 return True
         return False
@@ -178,15 +160,6 @@ class IndexLineReader:
 
 def _normalize_path(path: str) -> str:
     return unicodedata.normalize("NFC", path)
-
-
-def resolve_link_target(document: Document, link: Link) -> tuple[str, str]:
-    """Return the path that a link leads to, from the repository's root, and its anchor."""
-    address, _, anchor = unquote(link.target).partition("#")
-    if not address:
-        return document.path, anchor
-    path = posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address))
-    return path.lstrip("/"), anchor
 
 
 def _find_link_to(entry: Entry, links: Iterable[tuple[Link, Entry]]) -> Link | None:

@@ -8,7 +8,7 @@ from tallymark.model.document import Document, Span, Table, find_span_at
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.indexes import EntryIndex, IndexLine, IndexSection
 from tallymark.model.record import Record
-from tallymark.parse.index_lines import IndexLineReader, normalize_title
+from tallymark.parse.index_lines import IndexLineReader, to_comparable_text
 from tallymark.parse.span_index import SpanIndex
 from tallymark.parse.tables import ID_COLUMN_ALIASES, find_enclosing_headings, find_table_kinds, normalize_column_name
 from tallymark.syntax.past_documents import is_past_document
@@ -197,7 +197,8 @@ def _has_only_names(document: Document, lines: Sequence[IndexLine]) -> bool:
     named_lines = [
         line
         for line in lines
-        if line.link or normalize_title(line.entry.title) in normalize_title(text[line.span.start : line.span.end])
+        if line.link
+        or to_comparable_text(line.entry.title) in to_comparable_text(text[line.span.start : line.span.end])
     ]
     return len(named_lines) * 2 > len(lines)
 

@@ -8,9 +8,15 @@ from typing import NamedTuple
 
 from tallymark.model.entries import Entry
 from tallymark.model.facts import Base, Facts
-from tallymark.model.findings import Finding
+from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey, format_id_like
 from tallymark.model.record import Record
+from tallymark.syntax.record_words import (
+    DECISION_WORD,
+    PROPOSAL_FOLDER_PATTERN,
+    PROPOSAL_SECTION_PATTERN,
+    PROPOSAL_SERIES_PATTERN,
+)
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_list
 
@@ -20,21 +26,15 @@ _MIN_SHARED_NUMBERS = 6
 _MIN_HABITUAL_GAPS = 5
 _MIN_SPARSE_GAPS = 3
 # The start of the id or the heading of a proposal: `RFC-0012`, `KEP 12`, `RFC: Title` or `Proposal 12`
-_PROPOSAL_PREFIX = lazy_regex(r"\W*(?:RF[CD]|[A-Z]{1,3}[EI]P|(?i:rfc|proposal))(?:[-–_ #]*[0-9]|:)")
+_PROPOSAL_PREFIX = lazy_regex(rf"\W*(?:{PROPOSAL_SERIES_PATTERN}|(?i:rfc|proposal))(?:[-–_ #]*[0-9]|:)")
 # A folder of proposals: `rfcs`, `docs/design-proposals` or `keps`, but not `steps`
-_PROPOSAL_FOLDER = lazy_regex(
-    r"(?i)(?:^|[/_.-])(?:rf[cd]s?|proposals?|enhancements?|(?!deps|tips|zips)[a-z][ei]ps|[kpt]ep|ships)(?:/|$)"
-)
+_PROPOSAL_FOLDER = lazy_regex(rf"(?i)(?:^|[/_.-])(?!deps)(?:{PROPOSAL_FOLDER_PATTERN})(?:/|$)")
 # A heading that names what a folder has: `Widget Enhancement Proposals` or `RFCs`
 _PROPOSALS_HEADING = lazy_regex(r"(?i)\b(?:proposals|rf[cd]s?|requests? for (?:comments?|discussion))\b")
 # A field that only a proposal has: `rfc pr` or `kep number`
 _PROPOSAL_FIELD = lazy_regex(r"(?:rf[cd]|[a-z][ei]p)(?: (?:pr|number|id))?|proposal pr")
 # A section of the usual templates for a proposal: `Motivation` or `Unresolved questions`
-_PROPOSAL_SECTION = lazy_regex(
-    r"(?i)motivation|detailed (?:design|explanation)|prior art|unresolved questions|drawbacks|non-goals|rationale and"
-)
-# `docs/adr` or `ADR-0012`
-_DECISION_NAME = lazy_regex(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
+_PROPOSAL_SECTION = lazy_regex(rf"(?i)motivation|{PROPOSAL_SECTION_PATTERN}")
 
 
 class NumberGap(NamedTuple):
@@ -67,7 +67,7 @@ def check_gaps(record: Record, facts: Facts) -> Iterator[tuple[Finding, Sequence
         gaps = list(_find_gaps(entries, {key.number for key in unread_keys}))
         message = f"the series {format_list(sorted(entries_by_series))} share one count"
         yield Finding(rule="numbering", status="note", message=message if gaps else f"{message}, and it has no gap"), ()
-        yield from ((_report_gap(gap, facts.base), [gap]) for gap in gaps)
+        yield from _report_gaps(record, facts.base, entries, gaps)
         return
     for series, entries in entries_by_series.items():
         gaps = list(_find_gaps(entries, {key.number for key in unread_keys if key.series == series}))
@@ -79,15 +79,30 @@ def _check_series_gaps(
     record: Record, base: Base, entries: Sequence[Entry], gaps: Sequence[NumberGap]
 ) -> Iterator[tuple[Finding, Sequence[NumberGap]]]:
     """Yield a finding for each gap of one series, or one note if its numbers are not meant to be consecutive."""
-    is_folder = len({entry.place.path for entry in entries}) * 2 > len(entries)
-    if is_folder and (reason := _explain_skipped_numbers(record, entries, gaps)):
+    if _is_folder(entries) and (reason := _explain_skipped_numbers(record, entries, gaps)):
         ranges = ("–".join(dict.fromkeys(gap.format_ids())) for gap in gaps)
         message = f"no entry has {format_list(ranges)}; {reason}, so that is no failure"
         yield Finding(rule="numbering", status="note", message=message, place=gaps[0].entry_after.place), gaps
+    else:
+        yield from _report_gaps(record, base, entries, gaps)
+
+
+def _is_folder(entries: Sequence[Entry]) -> bool:
+    """Tell whether most of the entries have a file of their own."""
+    return len({entry.place.path for entry in entries}) * 2 > len(entries)
+
+
+def _report_gaps(
+    record: Record, base: Base, entries: Sequence[Entry], gaps: Sequence[NumberGap]
+) -> Iterator[tuple[Finding, Sequence[NumberGap]]]:
+    """Yield a finding for each gap in the entries of one count. It is a note if a document explains the gap."""
+    if not gaps:
         return
     from tallymark.syntax.unused_numbers import find_unused_numbers
 
-    unused_numbers = find_unused_numbers(record, entries[0].key.series, is_folder)
+    unused_numbers: dict[int, tuple[Place, str]] = {}
+    for series in sorted({entry.key.series for entry in entries}):
+        unused_numbers |= find_unused_numbers(record, series, _is_folder(entries))
     for gap in gaps:
         finding = _report_gap(gap, base)
         numbers = range(gap.first_number, gap.last_number + 1)
@@ -127,8 +142,8 @@ def _are_proposals(record: Record, entries: Sequence[Entry]) -> bool:
     folder = posixpath.commonpath([posixpath.dirname(entry.place.path) for entry in entries])
     named_count = sum(map(_is_named_as_proposal, entries))
     if named_count * 2 > len(entries) or _PROPOSAL_FOLDER.search(folder):
-        return sum(bool(_DECISION_NAME.match(entry.written_id)) for entry in entries) * 2 <= len(entries)
-    if _DECISION_NAME.search(folder):
+        return sum(bool(DECISION_WORD.match(entry.written_id)) for entry in entries) * 2 <= len(entries)
+    if DECISION_WORD.search(folder):
         return False
     readmes = (record.documents.get(posixpath.join(path, "README.md")) for path in (folder, posixpath.dirname(folder)))
     readme = next(filter(None, readmes), None)

@@ -6,17 +6,29 @@ A line is taken apart into its link, id, title, status and date, which are repla
 import posixpath
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
-from tallymark.fixes.markdown_literals import escape_markdown, sanitize_inline
+from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, sanitize_inline
 from tallymark.model.document import Span
 from tallymark.model.entries import Entry
 from tallymark.model.indexes import IndexLine, IndexSection
 from tallymark.model.record import Record
-from tallymark.syntax.index_coverage import STATUS_WORD_PATTERN, is_status_column
+from tallymark.parse.files import parse_document
+from tallymark.parse.forms.filenames import get_entry_stem
+from tallymark.parse.index_lines import IndexLineReader, to_comparable_text
+from tallymark.syntax.link_targets import split_target
+from tallymark.syntax.status_words import (
+    IN_FORCE,
+    PROPOSED,
+    STATUS_WORD_PATTERN,
+    classify_status,
+    find_named_statuses,
+    find_status_column,
+)
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, get_first_clause, get_first_word
 
@@ -54,15 +66,28 @@ _STATUS_CELL = lazy_regex(rf"(?i)(?::\w+:|\W)*(?:{STATUS_WORD_PATTERN})\W*")
 _UNSAFE_TARGET_CHARACTER = lazy_regex(r"[ ()<>%#?|]")
 # The dash or the colon that ends `** — `
 _SUMMARY_SEPARATOR = lazy_regex("[-–—:] *$")
-# A status that says something of another entry: `Superseded by ADR 4`
-_STATUS_WITH_RELATION = lazy_regex(r"[0-9]| by\b")
+# A status, where what follows only says by whom or when: the first word of `Superseded by ADR 4` or `Accepted 2026`
+_STATUS_BEFORE_DETAIL = lazy_regex(rf"(?i)\W*(?P<word>{STATUS_WORD_PATTERN})(?= by\b| (?:on |in )?[0-9])")
+# `<b>` or `</a>`
+_HTML_TAG = lazy_regex(r"</?[A-Za-z][^<>]*+>")
+# A word and a space, at the end of a text: that of `Move to `
+_WORD_BEFORE = lazy_regex(r"[^\W_] \Z")
+# The start of a text or of a link, up to its first word: `**` or `✅ `
+_OPENING = lazy_regex(r"(?:^|\ue000)[^\w\ue002]*\Z")
+# What ends an id that stands alone: the `.` of `3. Title`, or the end of a link
+_ID_END = lazy_regex(r"[*_`]*(?:$|[.:)\]\ue001]| [-–—·\ue000\ue002])")
+# The innermost pair of brackets: `(a)`
+_BRACKET_PAIR = lazy_regex(r"\([^()\[\]]*\)|\[[^()\[\]]*\]")
+# A bracket, or two parts that run into each other
+_BROKEN_MARKUP = lazy_regex(r"[()\[\]]|[\ue002-\ue007]\ue001?\ue000?[\ue002-\ue007]")
 _STATUS_WORD = lazy_regex(rf"(?i)\b{STATUS_WORD_PATTERN}\b")
 # The parts of `ADR-0012` or `E12b`
 _ID_PARTS = lazy_regex(r"(?P<prefix>\D*)(?P<digits>[0-9]*)(?P<letter>.*)")
 _NOT_LETTER_OR_DIGIT = lazy_regex(r"[\W_]")
 _LETTER = lazy_regex(r"[^\W\d_]")
 _TITLE_COLUMNS = ("title", "decision", "topic", "name", "entry", "summary", "error", "finding", "description")
-_DATE_COLUMNS = ("date", "created", "decided", "proposed")
+# The columns that may have an entry's date, each with the status that the entry must have for that, if any.
+_STATUS_BY_DATE_COLUMN = {"date": None, "created": None, "decided": IN_FORCE, "proposed": PROPOSED}
 _SUMMARY_FIELDS = ("description", "summary")
 _EXAMPLES_PER_SIDE = 4
 
@@ -83,6 +108,7 @@ class IndexLineWriter:
         self._record = record
         self._document = record.documents[path]
         self._section = section
+        self._reader = IndexLineReader(record)
         # Each list is in the order of the ids. The lines of a series are also listed together, with None for a status.
         self._lines_by_group: dict[tuple[str, str | None], list[IndexLine]] = {}
         for line in sorted(section.lines, key=lambda line: line.entry.key):
@@ -98,8 +124,12 @@ class IndexLineWriter:
             text = _mark_title(text)
         if _TITLE in text:
             text = _mark_summary(text)
-        symbol = self._find_status_symbol(entry, lambda line: self._get_text(line.span).partition(" ")[0])
-        return f"{symbol} {self._fill(template._replace(text=text), entry, fields)}".lstrip()
+        symbol = self._symbols_by_status.get(_get_example_group(entry)[1], "")
+        item = f"{symbol} {self._fill(template._replace(text=text), entry, fields)}".lstrip()
+        document = parse_document(self._document.path, f"- {item}".encode())
+        span = Span(len("- "), len(document.source.text) - 1)
+        line = self._reader.read_item(document, span, span.end, self._section.is_named_as_index)
+        return item if line and line.entry.key == entry.key else self._write_plain_name(entry)
 
     def write_cells(self, entry: Entry, fields: Mapping[str, str]) -> list[str]:
         """Return the cells of a row. One whose value the entry does not give is empty."""
@@ -118,19 +148,111 @@ class IndexLineWriter:
             elif _is_name_cell(text) and (position == 0 or _LINK_START in text or _PATH in text or column == "id"):
                 cell = self._fill(template, entry, fields)
             else:
-                cell = _write_field_cell(column, self._get_text(spans[position]), line.entry, entry, fields)
-                cell = self._find_status_symbol(entry, partial(_get_cell_text, position)) or cell
+                cell = self._write_field_cell(position, self._get_text(spans[position]), line.entry, entry, fields)
             cells.append(cell)
-        return cells
+        return cells if self._is_row_of(entry, cells) else [self._write_plain_name(entry), *cells[1:]]
+
+    def _is_row_of(self, entry: Entry, cells: Sequence[str]) -> bool:
+        """Tell whether a row with these cells would be read as the entry's line."""
+        row = f"| {' | '.join(map(escape_table_cell, cells))} |\n"
+        document = parse_document(self._document.path, f"{row}{'|-' * len(cells)}|\n{row}".encode())
+        rows = (row for table in document.tables for row in table.rows)
+        lines = (self._reader.read_row(document, row, is_index=True, has_id_column=True) for row in rows)
+        return any(line and line.entry.key == entry.key for line in lines)
+
+    def _write_plain_name(self, entry: Entry) -> str:
+        """Return a link to the entry, or else its id and its title. It is used where imitating a line has failed."""
+        if target := self._write_target(entry):
+            return f"[{self._write_title(entry, is_in_link=True) or escape_markdown(entry.id)}]({target})"
+        return f"{escape_markdown(entry.id)}: {self._write_title(entry, is_in_link=False)}"
+
+    def _write_field_cell(
+        self, position: int, example: str, example_entry: Entry, entry: Entry, fields: Mapping[str, str]
+    ) -> str:
+        """Return the cell for a status, a date or another field."""
+        column = self._section.columns[position]
+        status = _get_status(entry, fields)
+        if position == self._status_position:
+            if _STATUS_CELL.fullmatch(example) and status.lower() == get_first_word(example).lower():
+                return example
+            return self._symbols_by_status.get(status.lower()) or _match_letter_case(escape_markdown(status), example)
+        if column in fields:
+            return sanitize_inline(fields[column])
+        if column in _STATUS_BY_DATE_COLUMN and (column == "date" or not entry.get_field(column)):
+            is_own_date = column == "date" or _get_date(example_entry, {}) in _DATE_TEXT.findall(example)
+            has_status = _STATUS_BY_DATE_COLUMN[column] in (None, classify_status(status))
+            return _get_date(entry, fields) if is_own_date and has_status else ""
+        value = ", ".join(text.partition("\n")[0] for text in entry.render_field(column))
+        example_value = ", ".join(example_entry.render_field(column))
+        is_shortened = example != example_value and example.casefold() == get_first_clause(example_value).casefold()
+        return escape_markdown(get_first_clause(value) if is_shortened else value)
 
     def _get_text(self, span: Span) -> str:
         return self._document.source.text[span.start : span.end]
 
-    def _find_status_symbol(self, entry: Entry, get_text: Callable[[IndexLine], str]) -> str:
-        """Return a symbol such as `✅` if the nearest lines of the entry's status all have it in one place."""
-        group = _get_example_group(entry)
-        texts = list(map(get_text, self._list_examples(entry))) if group[1] and group in self._lines_by_group else []
-        return texts[0] if len(texts) > 1 and len(set(texts)) == 1 and _SYMBOL.fullmatch(texts[0]) else ""
+    @cached_property
+    def _status_position(self) -> int | None:
+        """The column that is named for the status, or else the first in which most rows have their entry's status."""
+        columns = self._section.columns
+        lines = self._section.lines
+        if (position := find_status_column(columns)) is not None:
+            return position
+        for position in range(len(columns)):
+            pairs = ((_get_cell_text(position, line), _get_status(line.entry, {})) for line in lines)
+            count = sum(
+                bool(status) and to_comparable_text(cell) == to_comparable_text(status) for cell, status in pairs
+            )
+            if count * 2 > len(lines):
+                return position
+        return None
+
+    @cached_property
+    def _symbols_by_status(self) -> dict[str, str]:
+        """The symbol, such as `✅`, that all the lines of a status open with or have in the column for the status."""
+        marks_by_status: dict[str, list[str]] = {}
+        for line in self._section.lines:
+            mark = self._get_text(line.span).partition(" ")[0]
+            if line.row:
+                mark = "" if self._status_position is None else _get_cell_text(self._status_position, line)
+            marks_by_status.setdefault(_get_example_group(line.entry)[1], []).append(mark)
+        return {
+            status: marks[0]
+            for status, marks in marks_by_status.items()
+            if status and len(marks) > 1 and len(set(marks)) == 1 and self._is_symbol_for(status, marks[0])
+        }
+
+    def _is_symbol_for(self, status: str, mark: str) -> bool:
+        """Tell whether a mark is a symbol to which no legend, such as `✅ = tested`, gives another meaning."""
+        if not _SYMBOL.fullmatch(mark):
+            return False
+        legend = re.search(rf"{re.escape(mark)}\W*(?:=|means|marks|indicates|denotes)(.*)", self._document.source.text)
+        return not legend or status in legend[1].lower()
+
+    @cached_property
+    def _usual_id_prefix(self) -> str | None:
+        """What stands before the entry's number in most of the lines, such as `DR-`. One line shows nothing."""
+        lines = self._section.lines
+        ids = (_find_id(self._mark_links(line, line.span), line.entry) for line in lines)
+        counts = Counter(id["prefix"] for id in ids if id)
+        return next((prefix for prefix, count in counts.items() if count > 1 and count * 2 >= len(lines)), None)
+
+    def _is_id(self, number: re.Match[str]) -> bool:
+        """Tell whether the entry's number in a line is its id, unlike that of `HTTP-3` or `3 tiers`."""
+        is_opening = not number["prefix"] and _OPENING.search(number.string, 0, number.start())
+        is_alone = is_opening and (number[0].startswith("0") or _ID_END.match(number.string, number.end()))
+        return bool(number["series"] or is_alone) or number["prefix"] == self._usual_id_prefix
+
+    def _mark_links(self, line: IndexLine, span: Span) -> str:
+        """Put placeholders around the words of the entry's link. Of other links and of HTML, keep only the words."""
+        text = _PLACEHOLDER.sub("?", self._get_text(span))
+        end = len(text)
+        for link in sorted(self._document.find_links_in(span), key=lambda link: link.span.end, reverse=True):
+            start = link.span.start - span.start
+            if link.span.end - span.start <= end:  # It is not an image inside another link.
+                marks = (_LINK_START, _LINK_END) if link == line.link else ("", "")
+                text = _unwrap_link(text, Span(start, link.span.end - span.start), *marks)
+                end = start
+        return _HTML_TAG.sub(lambda tag: tag[0] if tag[0] in line.entry.title else " " * tag[0].startswith("<br"), text)
 
     def _list_examples(self, entry: Entry) -> list[IndexLine]:
         """Return the lines to imitate: those of the entry's series and status if there are any, the nearest first."""
@@ -142,10 +264,7 @@ class IndexLineWriter:
         ]
 
     def _build_template(self, line: IndexLine, span: Span) -> _Template:
-        text = _PLACEHOLDER.sub("?", self._get_text(span))
-        if line.link and span.start <= line.link.span.start < span.end:
-            text = _mark_link(text, Span(line.link.span.start - span.start, line.link.span.end - span.start))
-        text = text.replace("\\|", "|").replace("~~", "").rstrip()
+        text = self._mark_links(line, span).replace("\\|", "|").replace("~~", "").rstrip()
         example = line.entry
         path = _find_path(text, example)
         if path:
@@ -154,16 +273,18 @@ class IndexLineWriter:
         for title in sorted(titles, key=lambda title: (-len(title), title)):
             if title and _TITLE not in text:
                 text = re.sub(rf"(?<![^\W_]){re.escape(title)}(?![^\W_])", _TITLE, text, count=1)
-        text = _DATE_ALONE.sub(_DATE, _RELATION_REMARK.sub("\0", text))
+        own_date = _get_date(example, {})
+        text = _RELATION_REMARK.sub("\0", text)
+        text = _DATE_ALONE.sub(lambda date: _DATE if own_date in ("", date[0]) else "\0", text)
         text = _STATUS_ALONE.sub(rf"\g<before>{_STATUS}", _STATUS_REMARK.sub(_STATUS, text))
         id = _find_id(text, example)
-        if id:
-            text = text[: id.start()] + _ID + text[id.end() :]
-        return _Template(text, line, id_spelling=id[0] if id else "", path_spelling=path)
+        if not id or not self._is_id(id):
+            return _Template(text, line, id_spelling="", path_spelling=path)
+        return _Template(text[: id.start()] + _ID + text[id.end() :], line, id_spelling=id[0], path_spelling=path)
 
     def _fill(self, template: _Template, entry: Entry, fields: Mapping[str, str]) -> str:
-        """Return a template with the entry's own parts, and without its other words."""
-        target = self._write_target(template.line, entry)
+        """Return a template with the entry's own parts, and no other words, or a plain name if that is broken."""
+        target = self._write_target(entry, template.line) if template.line.link else ""
         summaries = (text for name in _SUMMARY_FIELDS for text in entry.render_field(name) if text != entry.title)
         example_text = self._get_text(template.line.span)
         values = {
@@ -174,11 +295,13 @@ class IndexLineWriter:
             _DATE: _get_date(entry, fields),
             _SUMMARY: escape_markdown(next(summaries, "")),
         }
-        text = _OTHER_WORDS.sub("\0", _drop_description(template.text))
+        text = _OTHER_WORDS.sub(_drop_words, _drop_description(template.text))
         text = _close_gaps(_PLACEHOLDER.sub(lambda match: match[0] if values.get(match[0], True) else "\0", text))
         if f"{_LINK_START}{_LINK_END}" in text:
             text = text.replace(_LINK_START, _LINK_START + _TITLE)
             values[_TITLE] = self._write_title(entry, is_in_link=True)
+        if not _is_well_formed(text):
+            return self._write_plain_name(entry)
         values |= {_LINK_START: "[", _LINK_END: f"]({target})"} if target else {_LINK_START: "", _LINK_END: ""}
         return _PLACEHOLDER.sub(lambda match: values[match[0]], text)
 
@@ -193,32 +316,59 @@ class IndexLineWriter:
             return title.replace("[", "(").replace("]", ")")
         return title
 
-    def _write_target(self, example: IndexLine, entry: Entry) -> str:
+    def _write_target(self, entry: Entry, example: IndexLine | None = None) -> str:
         """Return the address of an entry in the form of the example's link, or nothing if no link can reach it."""
-        if not example.link:
-            return ""
-        address = unquote(example.link.target).partition("#")[0]
         path = entry.place.path
-        old_path = example.entry.place.path
-        old_stem = _get_stem(example.entry)
-        if entry.form == "file" and old_stem in address and old_path.replace(old_stem, _get_stem(entry)) == path:
-            address = _get_stem(entry).join(address.rsplit(old_stem, 1))
-        elif path != old_path:
-            folder = posixpath.dirname(self._document.path)
-            address = "" if path == self._document.path else posixpath.relpath(f"/{path}", f"/{folder}")
+        folder = posixpath.dirname(self._document.path)
+        address = "" if path == self._document.path else posixpath.relpath(f"/{path}", f"/{folder}")
+        if example and example.link:
+            address = _adapt_address(split_target(example.link.target)[0], example.entry, entry) or address
         target = _UNSAFE_TARGET_CHARACTER.sub(lambda match: quote(match[0]), address)
         if entry.form == "file":
             return target
         return f"{target}#{entry.heading.anchor}" if entry.heading.anchor else ""
 
 
-def _mark_link(text: str, span: Span) -> str:
-    """Replace the brackets and the target of a link with placeholders."""
+def _adapt_address(address: str, example: Entry, entry: Entry) -> str | None:
+    """Return the address of another entry's file with this entry's name in it, or None if that may lead nowhere."""
+    old_path = example.place.path
+    if old_path == entry.place.path:
+        return address
+    old_stem = _get_stem(example)
+    is_other_site = "://" in address and not address.endswith(old_path)
+    if is_other_site or old_stem not in address or old_path.replace(old_stem, _get_stem(entry)) != entry.place.path:
+        return None
+    return _get_stem(entry).join(address.rsplit(old_stem, 1))
+
+
+def _unwrap_link(text: str, span: Span, start_mark: str, end_mark: str) -> str:
+    """Replace the brackets and the target of a link with two marks. An image or a bare URL leaves no words."""
     link = text[span.start : span.end]
-    if not link.startswith("["):
-        return f"{text[: span.start]}{_LINK_START}{_TITLE}{_LINK_END}{text[span.end :]}"
-    label_end = max(link.rfind("]("), link.rfind("][")) if link.endswith(")") or "][" in link else len(link) - 1
-    return f"{text[: span.start]}{_LINK_START}{link[1:label_end]}{_LINK_END}{text[span.end :]}"
+    rest = text[span.end :]
+    label = ""
+    if link.lower().startswith("<a "):
+        label, _, rest = rest.partition("</a>")
+    elif link.startswith("[") and not link.startswith("[!["):
+        label = link[1 : max(link.rfind("]("), link.rfind("][")) if link.endswith(")") or "][" in link else -1]
+    elif not start_mark:
+        label = "\0"
+    return f"{text[: span.start]}{start_mark}{label}{end_mark}{rest}"
+
+
+def _drop_words(words: re.Match[str]) -> str:
+    """Return the NUL that marks dropped words, and their last bracket if it closes one that was opened before them."""
+    text = words[0]
+    is_closing = text[-1] in ")]" and text.count(")") + text.count("]") > text.count("(") + text.count("[")
+    return f"\0{text[-1]}" if is_closing else "\0"
+
+
+def _is_well_formed(template: str) -> bool:
+    """Tell whether a template's brackets are in pairs, its link is whole, and its parts are set off from each other."""
+    is_link_whole = template.count(_LINK_START) == template.count(_LINK_END)
+    count = 1
+    while count:
+        template, count = _BRACKET_PAIR.subn(" ", template)
+    return is_link_whole and not _BROKEN_MARKUP.search(template)
 
 
 def _find_path(text: str, entry: Entry) -> str:
@@ -233,11 +383,13 @@ def _find_path(text: str, entry: Entry) -> str:
 
 
 def _find_id(text: str, entry: Entry) -> re.Match[str] | None:
-    """Find an entry's id in any spelling, such as `ADR-0012`, `Decision #12` or `12`."""
+    """Find an entry's number where it may be its id: in `ADR-0012`, `Decision #12` or `12`, but not after a word."""
     if not entry.key.is_numbered:
         return None
-    series = rf"(?:(?i:{re.escape(entry.key.series)}|decision|[a-z]{{2,4}}(?=-))[-–_ ]?#?|#)?"
-    return re.search(rf"(?<![^\W_]){series}0*{entry.key.number}(?:[a-z]|-[A-Z]\b)?(?![^\W_])", text)
+    series = rf"(?P<series>(?i:{re.escape(entry.key.series)}|decision|record|entry))"
+    prefix = rf"(?P<prefix>(?:{series}|(?i:[a-z]{{2,4}})(?=-))[-–_ ]?#?|#?)"
+    matches = re.finditer(rf"(?<![^\W_]){prefix}0*{entry.key.number}(?:[a-z]|-[A-Z]\b)?(?![^\W_]|\.[0-9])", text)
+    return next((match for match in matches if not _WORD_BEFORE.search(text, 0, match.start())), None)
 
 
 def _write_id(example: str, entry: Entry) -> str:
@@ -310,40 +462,22 @@ def _find_title_position(columns: tuple[str, ...], templates: list[_Template]) -
     return next(iter([*with_title, *with_id, *named, *in_link, *unnamed]), None)
 
 
-def _write_field_cell(column: str, example: str, example_entry: Entry, entry: Entry, fields: Mapping[str, str]) -> str:
-    """Return the cell for a status, a date or another field."""
-    if is_status_column(column) or _STATUS_CELL.fullmatch(example):
-        status = _get_status(entry, fields)
-        is_same_status = status and get_first_word(status).lower() == get_first_word(example).lower()
-        if is_same_status and _STATUS_CELL.fullmatch(example):
-            return example
-        return _match_letter_case(escape_markdown(status), example)
-    if column in fields:
-        return sanitize_inline(fields[column])
-    if column in _DATE_COLUMNS:
-        return _get_date(entry, fields)
-    value = ", ".join(text.partition("\n")[0] for text in entry.render_field(column))
-    example_value = ", ".join(example_entry.render_field(column))
-    is_shortened = example != example_value and example.casefold() == get_first_clause(example_value).casefold()
-    return escape_markdown(get_first_clause(value) if is_shortened else value)
-
-
 def _get_cell_text(position: int, line: IndexLine) -> str:
     return line.row.cells[position].raw if line.row and position < len(line.row.cells) else ""
 
 
 def _get_stem(entry: Entry) -> str:
-    """Return the name of an entry's file without its extension, or that of its folder if the file is a README."""
-    folder, name = posixpath.split(entry.place.path)
-    stem = posixpath.splitext(name)[0]
-    return posixpath.basename(folder) if stem.lower() in ("readme", "index") else stem
+    return get_entry_stem(entry.place.path)
 
 
 def _get_status(entry: Entry, fields: Mapping[str, str]) -> str:
-    """Return the status without its remarks and without what it says of other entries."""
+    """Return the status without its remarks, and without the name or the date that follows a plain one."""
     text = fields.get("status") or next(iter(entry.render_field("status")), "")
-    clause = get_first_clause(text.partition("\n")[0])
-    return get_first_word(clause) if _STATUS_WITH_RELATION.search(clause) else clause
+    line = text.partition("\n")[0]
+    if classify_status(line) == PROPOSED and len(find_named_statuses(line)) > 1:
+        return line  # It tells the entry's history, as `Proposed 1 May, rejected 3 May` does.
+    plain_status = _STATUS_BEFORE_DETAIL.match(line)
+    return plain_status["word"] if plain_status else get_first_clause(line)
 
 
 def _get_example_group(entry: Entry) -> tuple[str, str]:
@@ -363,4 +497,5 @@ def _match_letter_case(status: str, example: str) -> str:
         return status
     if words[-1].isupper():
         return status.upper()
-    return status.lower() if words[-1].islower() else status.capitalize()
+    first_word, space, rest = status.partition(" ")
+    return (first_word.lower() if words[-1].islower() else first_word.capitalize()) + space + rest

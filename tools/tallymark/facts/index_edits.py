@@ -5,14 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-from tallymark.fixes.index_text import IndexLineWriter
+from tallymark.facts.index_text import IndexLineWriter
 from tallymark.fixes.tables import insert_table_row
 from tallymark.model.document import SourceText, Span
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Edit
 from tallymark.model.indexes import EntryIndex, IndexLine, IndexSection
 from tallymark.model.record import Record
-from tallymark.syntax.index_coverage import IndexCoverage, find_named_statuses
+from tallymark.parse.index_coverage import IndexCoverage
+from tallymark.syntax.status_words import find_named_statuses
 from tallymark.util.regexes import lazy_regex
 
 # The number of the list item `  12. `
@@ -56,6 +57,8 @@ def build_index_line_edits(
         sections = _list_fitting_sections(index, entry, coverage)
         if not sections or (len(sections) > 1 and not may_guess):
             return []
+        if len(sections) > 1:
+            sections = [section for section in sections if _has_status_of(entry, section, coverage)] or sections
         section = sections[0] if len(sections) == 1 else max(sections, key=lambda section: max(section.keys))
         entries_by_start.setdefault(section.lines[0].span, []).append(entry)
     edits: list[Edit] = []
@@ -72,7 +75,7 @@ def _list_fitting_sections(index: EntryIndex, entry: Entry, coverage: IndexCover
         for section in index.sections
         if any(line.entry.key.series == entry.key.series for line in section.lines)
     ]
-    if len(sections) < 2:
+    if len(sections) == 1 and _has_status_of(entry, sections[0], coverage):
         return sections
     status = coverage.get_status_group(entry)
     named_sections = [section for section in sections if status in find_named_statuses(section.label)]
@@ -81,6 +84,11 @@ def _list_fitting_sections(index: EntryIndex, entry: Entry, coverage: IndexCover
         around = [section for section in sections if min(section.keys) < entry.key < max(section.keys)]
         return around or sections
     return sections
+
+
+def _has_status_of(entry: Entry, section: IndexSection, coverage: IndexCoverage) -> bool:
+    status = coverage.get_status_group(entry)
+    return any(coverage.get_status_group(line.entry) == status for line in section.lines)
 
 
 def _build_section_edits(
