@@ -12,6 +12,25 @@ from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import quote
 
+from tallymark.fixes.line_templates import (
+    DATE,
+    ID,
+    LINK_END,
+    LINK_START,
+    PATH,
+    PLACEHOLDER,
+    STATUS,
+    SUMMARY,
+    TITLE,
+    drop_other_words,
+    is_in_link,
+    is_name_cell,
+    is_well_formed,
+    mark_summary,
+    mark_title,
+    mark_title_cell,
+    unwrap_link,
+)
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, sanitize_inline
 from tallymark.model.document import Span
 from tallymark.model.entries import Entry
@@ -32,17 +51,6 @@ from tallymark.syntax.status_words import (
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, get_first_clause, get_first_word
 
-# Characters from the private use area stand for the parts of a line while it is taken apart.
-_LINK_START, _LINK_END, _TITLE, _ID, _PATH, _STATUS, _DATE, _SUMMARY = map(chr, range(0xE000, 0xE008))
-_PLACEHOLDER = lazy_regex("[\ue000-\ue007]")
-# A run of text that is none of those parts, from its first word to its last: the `old (v2)` of ` — old (v2)`
-_OTHER_WORDS = lazy_regex(
-    r"[^\s\ue000-\ue007*_`~:;,.·|–—()\[\]/-](?:[^\ue000-\ue007]*[^\s\ue000-\ue007*_`:;,·|–—(\[/-])?"
-)
-# What is left where a part was dropped, and is marked by NUL: ` — *(NUL)*`, `, NUL` or the `NUL: ` that opens a line
-_EMPTY_BRACKETS = lazy_regex(r"\(\0[\0,;: ]*\)?|\[\0\]|(\*\*|__|[*_`])\0\1")
-_LEADING_GAP = lazy_regex(r"(^|[\ue000(])\0[\0\s:;,.·–—-]*")
-_TRAILING_GAP = lazy_regex(r"(?<![\s:;,·–—-])[\s:;,·–—-]*+\0\.?")
 # A remark in brackets that ends a part of a line: ` (superseded by ADR 4)` or ` *(Proposed)*`
 _STATUS_REMARK = lazy_regex(rf"(?i)(?<=[(\[])[^\w()\[\]]{{0,4}}{STATUS_WORD_PATTERN}(?=[*_]*[)\],;])")
 # A status that is set off from what is around it: the `Accepted` of ` — Accepted` or of `**Accepted** ·`
@@ -57,15 +65,11 @@ _DATE_TEXT = lazy_regex(DATE_PATTERN)
 _DATE_ALONE = lazy_regex(rf"(?<![^\W_] )(?<![\w/-]){DATE_PATTERN}")
 # `✅` or `:white_check_mark:`
 _SYMBOL = lazy_regex(r"[^\x00-\x7f\w–—]+|:\w+:")
-# The marks that open a remark at the end of a text: ` _(`
-_OPENING_MARKS = lazy_regex(r" [*_`(\[]++$")
 _CHECKBOX = lazy_regex(r"^\[[ xX]\] ")
 # A cell that is only a status, with any decoration: `✅ **Accepted**`
 _STATUS_CELL = lazy_regex(rf"(?i)(?::\w+:|\W)*(?:{STATUS_WORD_PATTERN})\W*")
 # A character of a path that must be percent-encoded in a link's target, such as a space or `#`
 _UNSAFE_TARGET_CHARACTER = lazy_regex(r"[ ()<>%#?|]")
-# The dash or the colon that ends `** — `
-_SUMMARY_SEPARATOR = lazy_regex("[-–—:] *$")
 # A status, where what follows only says by whom or when: the first word of `Superseded by ADR 4` or `Accepted 2026`
 _STATUS_BEFORE_DETAIL = lazy_regex(rf"(?i)\W*(?P<word>{STATUS_WORD_PATTERN})(?= by\b| (?:on |in )?[0-9])")
 # `<b>` or `</a>`
@@ -76,15 +80,10 @@ _WORD_BEFORE = lazy_regex(r"[^\W_] \Z")
 _OPENING = lazy_regex(r"(?:^|\ue000)[^\w\ue002]*\Z")
 # What ends an id that stands alone: the `.` of `3. Title`, or the end of a link
 _ID_END = lazy_regex(r"[*_`]*(?:$|[.:)\]\ue001]| [-–—·\ue000\ue002])")
-# The innermost pair of brackets: `(a)`
-_BRACKET_PAIR = lazy_regex(r"\([^()\[\]]*\)|\[[^()\[\]]*\]")
-# A bracket, or two parts that run into each other
-_BROKEN_MARKUP = lazy_regex(r"[()\[\]]|[\ue002-\ue007]\ue001?\ue000?[\ue002-\ue007]")
 _STATUS_WORD = lazy_regex(rf"(?i)\b{STATUS_WORD_PATTERN}\b")
 # The parts of `ADR-0012` or `E12b`
 _ID_PARTS = lazy_regex(r"(?P<prefix>\D*)(?P<digits>[0-9]*)(?P<letter>.*)")
 _NOT_LETTER_OR_DIGIT = lazy_regex(r"[\W_]")
-_LETTER = lazy_regex(r"[^\W\d_]")
 _TITLE_COLUMNS = ("title", "decision", "topic", "name", "entry", "summary", "error", "finding", "description")
 # The columns that may have an entry's date, each with the status that the entry must have for that, if any.
 _STATUS_BY_DATE_COLUMN = {"date": None, "created": None, "decided": IN_FORCE, "proposed": PROPOSED}
@@ -118,12 +117,12 @@ class IndexLineWriter:
     def write_item(self, entry: Entry, fields: Mapping[str, str]) -> str:
         """Return the text of a list item. It has a status only if the lines of entries with that status do."""
         templates = [self._build_template(line, line.span) for line in self._list_examples(entry)]
-        template = next((template for template in templates if _STATUS not in template.text), templates[0])
+        template = next((template for template in templates if STATUS not in template.text), templates[0])
         text = _CHECKBOX.sub("", template.text)
-        if _TITLE not in text:
-            text = _mark_title(text)
-        if _TITLE in text:
-            text = _mark_summary(text)
+        if TITLE not in text:
+            text = mark_title(text)
+        if TITLE in text:
+            text = mark_summary(text)
         symbol = self._symbols_by_status.get(_get_example_group(entry)[1], "")
         item = f"{symbol} {self._fill(template._replace(text=text), entry, fields)}".lstrip()
         document = parse_document(self._document.path, f"- {item}".encode())
@@ -144,8 +143,8 @@ class IndexLineWriter:
         for position, (column, template) in enumerate(zip(columns, templates, strict=True)):
             text = template.text
             if position == title_position:
-                cell = self._fill(template._replace(text=_mark_title_cell(text)), entry, fields)
-            elif _is_name_cell(text) and (position == 0 or _LINK_START in text or _PATH in text or column == "id"):
+                cell = self._fill(template._replace(text=mark_title_cell(text)), entry, fields)
+            elif is_name_cell(text) and (position == 0 or LINK_START in text or PATH in text or column == "id"):
                 cell = self._fill(template, entry, fields)
             else:
                 cell = self._write_field_cell(position, self._get_text(spans[position]), line.entry, entry, fields)
@@ -163,8 +162,8 @@ class IndexLineWriter:
     def _write_plain_name(self, entry: Entry) -> str:
         """Return a link to the entry, or else its id and its title. It is used where imitating a line has failed."""
         if target := self._write_target(entry):
-            return f"[{self._write_title(entry, is_in_link=True) or escape_markdown(entry.id)}]({target})"
-        return f"{escape_markdown(entry.id)}: {self._write_title(entry, is_in_link=False)}"
+            return f"[{self._write_title(entry, is_link_text=True) or escape_markdown(entry.id)}]({target})"
+        return f"{escape_markdown(entry.id)}: {self._write_title(entry, is_link_text=False)}"
 
     def _write_field_cell(
         self, position: int, example: str, example_entry: Entry, entry: Entry, fields: Mapping[str, str]
@@ -244,13 +243,13 @@ class IndexLineWriter:
 
     def _mark_links(self, line: IndexLine, span: Span) -> str:
         """Put placeholders around the words of the entry's link. Of other links and of HTML, keep only the words."""
-        text = _PLACEHOLDER.sub("?", self._get_text(span))
+        text = PLACEHOLDER.sub("?", self._get_text(span))
         end = len(text)
         for link in sorted(self._document.find_links_in(span), key=lambda link: link.span.end, reverse=True):
             start = link.span.start - span.start
             if link.span.end - span.start <= end:  # It is not an image inside another link.
-                marks = (_LINK_START, _LINK_END) if link == line.link else ("", "")
-                text = _unwrap_link(text, Span(start, link.span.end - span.start), *marks)
+                marks = (LINK_START, LINK_END) if link == line.link else ("", "")
+                text = unwrap_link(text, Span(start, link.span.end - span.start), *marks)
                 end = start
         return _HTML_TAG.sub(lambda tag: tag[0] if tag[0] in line.entry.title else " " * tag[0].startswith("<br"), text)
 
@@ -268,19 +267,19 @@ class IndexLineWriter:
         example = line.entry
         path = _find_path(text, example)
         if path:
-            text = text.replace(path, _PATH, 1)
+            text = text.replace(path, PATH, 1)
         titles = {self._record.get_markdown_title(example), example.title, escape_markdown(example.title)}
         for title in sorted(titles, key=lambda title: (-len(title), title)):
-            if title and _TITLE not in text:
-                text = re.sub(rf"(?<![^\W_]){re.escape(title)}(?![^\W_])", _TITLE, text, count=1)
+            if title and TITLE not in text:
+                text = re.sub(rf"(?<![^\W_]){re.escape(title)}(?![^\W_])", TITLE, text, count=1)
         own_date = _get_date(example, {})
         text = _RELATION_REMARK.sub("\0", text)
-        text = _DATE_ALONE.sub(lambda date: _DATE if own_date in ("", date[0]) else "\0", text)
-        text = _STATUS_ALONE.sub(rf"\g<before>{_STATUS}", _STATUS_REMARK.sub(_STATUS, text))
+        text = _DATE_ALONE.sub(lambda date: DATE if own_date in ("", date[0]) else "\0", text)
+        text = _STATUS_ALONE.sub(rf"\g<before>{STATUS}", _STATUS_REMARK.sub(STATUS, text))
         id = _find_id(text, example)
         if not id or not self._is_id(id):
             return _Template(text, line, id_spelling="", path_spelling=path)
-        return _Template(text[: id.start()] + _ID + text[id.end() :], line, id_spelling=id[0], path_spelling=path)
+        return _Template(text[: id.start()] + ID + text[id.end() :], line, id_spelling=id[0], path_spelling=path)
 
     def _fill(self, template: _Template, entry: Entry, fields: Mapping[str, str]) -> str:
         """Return a template with the entry's own parts, and no other words, or a plain name if that is broken."""
@@ -288,31 +287,30 @@ class IndexLineWriter:
         summaries = (text for name in _SUMMARY_FIELDS for text in entry.render_field(name) if text != entry.title)
         example_text = self._get_text(template.line.span)
         values = {
-            _TITLE: self._write_title(entry, is_in_link=_is_in_link(template.text, _TITLE)),
-            _ID: _write_id(template.id_spelling, entry),
-            _PATH: template.path_spelling.replace(_get_stem(template.line.entry), _get_stem(entry)),
-            _STATUS: _match_letter_case(escape_markdown(_get_status(entry, fields)), example_text),
-            _DATE: _get_date(entry, fields),
-            _SUMMARY: escape_markdown(next(summaries, "")),
+            TITLE: self._write_title(entry, is_link_text=is_in_link(template.text, TITLE)),
+            ID: _write_id(template.id_spelling, entry),
+            PATH: template.path_spelling.replace(_get_stem(template.line.entry), _get_stem(entry)),
+            STATUS: _match_letter_case(escape_markdown(_get_status(entry, fields)), example_text),
+            DATE: _get_date(entry, fields),
+            SUMMARY: escape_markdown(next(summaries, "")),
         }
-        text = _OTHER_WORDS.sub(_drop_words, _drop_description(template.text))
-        text = _close_gaps(_PLACEHOLDER.sub(lambda match: match[0] if values.get(match[0], True) else "\0", text))
-        if f"{_LINK_START}{_LINK_END}" in text:
-            text = text.replace(_LINK_START, _LINK_START + _TITLE)
-            values[_TITLE] = self._write_title(entry, is_in_link=True)
-        if not _is_well_formed(text):
+        text = drop_other_words(template.text, empty_parts=[part for part, value in values.items() if not value])
+        if f"{LINK_START}{LINK_END}" in text:
+            text = text.replace(LINK_START, LINK_START + TITLE)
+            values[TITLE] = self._write_title(entry, is_link_text=True)
+        if not is_well_formed(text):
             return self._write_plain_name(entry)
-        values |= {_LINK_START: "[", _LINK_END: f"]({target})"} if target else {_LINK_START: "", _LINK_END: ""}
-        return _PLACEHOLDER.sub(lambda match: values[match[0]], text)
+        values |= {LINK_START: "[", LINK_END: f"]({target})"} if target else {LINK_START: "", LINK_END: ""}
+        return PLACEHOLDER.sub(lambda match: values[match[0]], text)
 
-    def _write_title(self, entry: Entry, is_in_link: bool) -> str:
+    def _write_title(self, entry: Entry, is_link_text: bool) -> str:
         """Return a title as Markdown. Its links are dropped, since they would lead elsewhere from the index."""
         is_heading = entry.heading.level > 0
         markdown = self._record.get_markdown_title(entry) if is_heading else ""
         is_same_text = _NOT_LETTER_OR_DIGIT.sub("", markdown) == _NOT_LETTER_OR_DIGIT.sub("", entry.title)
         is_same_text = is_same_text and len(markdown) >= len(entry.title)
         title = sanitize_inline(markdown) if is_same_text else escape_markdown(entry.title)
-        if is_in_link and title.count("[") != title.count("]"):
+        if is_link_text and title.count("[") != title.count("]"):
             return title.replace("[", "(").replace("]", ")")
         return title
 
@@ -339,36 +337,6 @@ def _adapt_address(address: str, example: Entry, entry: Entry) -> str | None:
     if is_other_site or old_stem not in address or old_path.replace(old_stem, _get_stem(entry)) != entry.place.path:
         return None
     return _get_stem(entry).join(address.rsplit(old_stem, 1))
-
-
-def _unwrap_link(text: str, span: Span, start_mark: str, end_mark: str) -> str:
-    """Replace the brackets and the target of a link with two marks. An image or a bare URL leaves no words."""
-    link = text[span.start : span.end]
-    rest = text[span.end :]
-    label = ""
-    if link.lower().startswith("<a "):
-        label, _, rest = rest.partition("</a>")
-    elif link.startswith("[") and not link.startswith("[!["):
-        label = link[1 : max(link.rfind("]("), link.rfind("][")) if link.endswith(")") or "][" in link else -1]
-    elif not start_mark:
-        label = "\0"
-    return f"{text[: span.start]}{start_mark}{label}{end_mark}{rest}"
-
-
-def _drop_words(words: re.Match[str]) -> str:
-    """Return the NUL that marks dropped words, and their last bracket if it closes one that was opened before them."""
-    text = words[0]
-    is_closing = text[-1] in ")]" and text.count(")") + text.count("]") > text.count("(") + text.count("[")
-    return f"\0{text[-1]}" if is_closing else "\0"
-
-
-def _is_well_formed(template: str) -> bool:
-    """Tell whether a template's brackets are in pairs, its link is whole, and its parts are set off from each other."""
-    is_link_whole = template.count(_LINK_START) == template.count(_LINK_END)
-    count = 1
-    while count:
-        template, count = _BRACKET_PAIR.subn(" ", template)
-    return is_link_whole and not _BROKEN_MARKUP.search(template)
 
 
 def _find_path(text: str, entry: Entry) -> str:
@@ -400,64 +368,15 @@ def _write_id(example: str, entry: Entry) -> str:
     return f"{prefix}{number}{letter}"
 
 
-def _is_in_link(text: str, placeholder: str) -> bool:
-    return placeholder in text.partition(_LINK_START)[2].partition(_LINK_END)[0]
-
-
-def _is_name_cell(text: str) -> bool:
-    return any(placeholder in text for placeholder in (_LINK_START, _ID, _PATH, _TITLE))
-
-
-def _mark_title(text: str) -> str:
-    """Take the first words in a link, or else the first words at all, for a title in other words."""
-    runs = [match for match in _OTHER_WORDS.finditer(text) if _LETTER.search(match[0])]
-    runs_in_link = [match for match in runs if text.find(_LINK_START) < match.start() < text.find(_LINK_END)]
-    match = next(iter(runs_in_link or runs), None)
-    return text[: match.start()] + _TITLE + text[match.end() :] if match else text
-
-
-def _mark_title_cell(text: str) -> str:
-    marked = text if _TITLE in text else _mark_title(text)
-    return marked if _TITLE in marked else _TITLE
-
-
-def _mark_summary(text: str) -> str:
-    """Take the words that end a line, after a dash or a colon, for a summary of the entry."""
-    start = max(text.rfind(placeholder) for placeholder in (_TITLE, _LINK_END, _STATUS, _DATE)) + 1
-    match = _OTHER_WORDS.search(text, start)
-    if not match or not _SUMMARY_SEPARATOR.search(text, start, match.start()):
-        return text
-    return text[: match.start()] + _SUMMARY
-
-
-def _drop_description(text: str) -> str:
-    """Cut a template at the first other words after the entry's name. A later date or status belongs to them."""
-    name_end = max(text.rfind(placeholder) for placeholder in (_LINK_END, _TITLE, _ID, _PATH, _SUMMARY)) + 1
-    words = _OTHER_WORDS.search(text, name_end)
-    return _OPENING_MARKS.sub("", text[: words.start()]) + "\0" if words else text
-
-
-def _close_gaps(text: str) -> str:
-    """Remove the NUL that marks each dropped part, with the punctuation that set it off."""
-    count = 1
-    while count:
-        text, count = _EMPTY_BRACKETS.subn("\0", text)
-    text = _TRAILING_GAP.sub("", _LEADING_GAP.sub(r"\1", text))
-    for mark in ("**", "`"):  # Its other half may have been among the dropped words.
-        if text.count(mark) % 2:
-            text = "".join(text.rsplit(mark, 1))
-    return text.strip()
-
-
 def _find_title_position(columns: tuple[str, ...], templates: list[_Template]) -> int | None:
     """Return the position of the cell that has the title, or that has it in other words."""
     texts = [template.text for template in templates]
-    with_title = [position for position, text in enumerate(texts) if _TITLE in text]
-    with_words = [position for position, text in enumerate(texts) if _TITLE in _mark_title(text)]
+    with_title = [position for position, text in enumerate(texts) if TITLE in text]
+    with_words = [position for position, text in enumerate(texts) if TITLE in mark_title(text)]
     named = [columns.index(name) for name in _TITLE_COLUMNS if name in columns]
-    named = [position for position in named if position in with_words or not _is_name_cell(texts[position])]
-    in_link = [position for position in with_words if _is_in_link(_mark_title(texts[position]), _TITLE)]
-    with_id = [position for position in in_link if _ID in texts[position]]
+    named = [position for position in named if position in with_words or not is_name_cell(texts[position])]
+    in_link = [position for position in with_words if is_in_link(mark_title(texts[position]), TITLE)]
+    with_id = [position for position in in_link if ID in texts[position]]
     unnamed = [position for position in with_words if " " in texts[position]] if len(columns) == 2 else []
     return next(iter([*with_title, *with_id, *named, *in_link, *unnamed]), None)
 

@@ -20,7 +20,8 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 # What may stand before the name of an entry: `**[`, `[x] `, `✅ `, `2026-03-01 — ` or `(Proposed) `.
 _DECORATION = lazy_regex(
-    r"(?i)(?:</?(?:a|b|i|em|strong|code|span|del|s)\b[^<>\n]*+>|\[[ x]\] |:\w++:|\W|_|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w-])"
+    r"(?i)(?:</?(?:a|b|i|em|strong|code|span|del|s)\b[^<>\n]*+>"
+    r"|\[[ x]\] |:\w++:|\W|_|[0-9]{4}-[0-9]{2}-[0-9]{2}(?![\w-])"
     r"|(?:accepted|proposed|draft|superseded|deprecated|rejected)(?=[*_]*+(?:[\]):]| [-–—\[])))*+"
 )
 # What stands between the links of `[a](a.md), [b](b.md) and [c](c.md)`.
