@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from tallymark.model.document import Document, find_span_at, is_markdown
 from tallymark.model.ids import IdKey, parse_id, parse_user_id
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
+from tallymark.syntax.record_words import DECISION_WORD
 from tallymark.util.regexes import lazy_regex
 
 # The text before an id that is still to be written: `a future `, `to be recorded as `, `The next free number is `.
@@ -23,8 +24,6 @@ _ABSENT_AFTER = lazy_regex(
 _PREPOSITION_BEFORE = lazy_regex(r"(?i)\b(?:of|in|from|by|for|to|under|per)[\s*_`]++\Z")
 # The id that opens a heading, with the mark before its title: `ADR-002 — `, `D7. `.
 _ID_AND_MARK = lazy_regex(r"\[?(?P<id>(?:[A-Z]{1,32}-?|ADR )[0-9]{1,9}[a-z]?)\]?(?:[.:]| ?[–—·]| --?) ")
-# A folder or a file that is named for entries: `docs/adr-archive`, `old/decisions`.
-_RECORD_WORD = lazy_regex(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 # The end of an id with a number that people choose for a sample: `-0123`, ` 1234`, `-0999`.
 _SAMPLE_NUMBER = lazy_regex(r"(?:(?<![0-9])0+(?:123|999)|(?<![0-9])(?:1234|9999))\Z")
 # `e.g. `, `for example, **`
@@ -60,7 +59,7 @@ def find_ids_outside_record(documents: Iterable[Document], paths: Iterable[str])
     paths_by_key = {}
     for path in filter(is_markdown, paths):
         filename = parse_entry_filename(get_entry_stem(path))
-        if filename and filename.title_slug[:1].isalpha() and _RECORD_WORD.search(path):
+        if filename and filename.title_slug[:1].isalpha() and DECISION_WORD.search(path):
             paths_by_key[parse_id(filename.id)] = path
     for document in documents:
         ids = [match["id"] for heading in document.headings if (match := _ID_AND_MARK.match(heading.text))]

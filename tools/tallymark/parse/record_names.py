@@ -5,6 +5,7 @@ import re
 from typing import Literal
 
 from tallymark.syntax.file_roles import FIXTURE_FOLDER_PATTERN, VENDOR_FOLDER_PATTERN
+from tallymark.syntax.record_words import PROPOSAL_FOLDER_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 # What a file is a log of. ERRORS.md is "unsure", since it may as well list the codes of a program's errors.
@@ -29,7 +30,7 @@ _LOG_STEM_PARTS = (
 # `ADR`, `.decisions`, `05-architecture-decision-records`, `keps`, `design-proposals`
 _RECORD_FOLDER = lazy_regex(
     r"(?i)(?:.*[-_. ])?(?:m?adrs?|d[eé]cisions?(?:[-_ ]?(?:records?|logs?))?|decisiones|decis[oõ]es|entscheidungen"
-    r"|rf[cd]s?|proposals?|enhancements|[a-z]eps|[be]ips)"
+    rf"|{PROPOSAL_FOLDER_PATTERN})"
 )
 # `lessons-learned`, `.learnings`, `postmortems`
 _LESSON_FOLDER = lazy_regex(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from tallymark.syntax.record_words import PROPOSAL_SECTION_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 # What may stand before a label on its line: `## 2. `, `- **` or `| `.
@@ -37,12 +38,7 @@ _CONTEXT = lazy_regex(_make_label_pattern(_CONTEXT_PATTERN))
 # `## Motivation`
 _MOTIVATION = lazy_regex(_make_label_pattern("motivation"))
 # `## Drawbacks`, `## Detailed design`
-_PROPOSAL_SECTION = lazy_regex(
-    _make_label_pattern(
-        r"proposal|drawbacks|specification|explanation|detailed \w+|non-goals|unresolved questions"
-        r"|(?:rationale and |prior art and )?alternatives(?: considered)?"
-    )
-)
+_PROPOSAL_SECTION = lazy_regex(_make_label_pattern(PROPOSAL_SECTION_PATTERN))
 # `# ADR 12: Title`, `title: "KEP-0001: Title"`
 _RECORD_TITLE = lazy_regex(
     r"(?m)^(?:#|title:) [\"'\[]?(?:[A-Z]+-)?(?:M?ADR|RF[CD]|(?!STEP|TIP)[A-Z]{1,3}[EI]P)[- #]{0,2}[0-9]"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tallymark.model.ids import ADR_SERIES, IdKey, parse_id
 from tallymark.parse.forms.attachments import find_translations, is_appendix_name, is_in_asset_folder
+from tallymark.syntax.record_words import PROPOSAL_SERIES_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 MEMORY_INDEX = "MEMORY.md"
@@ -45,7 +46,7 @@ _LEADING_ZERO = lazy_regex("(?<![0-9])0[0-9]")
 # `README`, `_index`
 _INDEX_STEM = lazy_regex(r"(?i)_?(?:readme|index|toc|summary|contents|agents|claude|contributing|changelog)")
 # A series that only proposals and decisions have: `RFC`, `EIP`, `PEP`.
-_PROPOSAL_SERIES = lazy_regex(r"RF[CD]|PROPOSAL|(?!STEP|TIP|ZIP)[A-Z]{1,3}[EI]P")
+_PROPOSAL_SERIES = lazy_regex(PROPOSAL_SERIES_PATTERN)
 
 
 class EntryFilename(NamedTuple):
