@@ -148,6 +148,10 @@ def test_a_file_among_the_entries_that_is_not_read_as_one(blank):
     [
         ("Moved to [the new name](0002-b.md).\n", []),
         ("# Old\n\nThis proposal has been renumbered: see [it](0002-b.md).\n", []),
+        ("# Old\n\nStatus: Accepted\n\nMoved to [the new name](0002-b.md).\n", []),
+        ("# Old\n\nMoved to https://example.org/adr/2\n", []),
+        ("# Old\n\nMoved to [Postgres](https://postgresql.org) for its speed.\n", ["fail numbering 0002"]),
+        ("# Old\n\nStatus: Accepted\n\nThe content was moved to a CDN.\n", ["fail numbering 0002"]),
         ("# Old\n\nWe moved to Postgres.\n", ["fail numbering 0002"]),
     ],
 )
@@ -171,3 +175,8 @@ def test_handles_in_front_matter_need_no_quotes(blank, authors):
     blank.put("docs/adr/0001-a.md", f"---\nauthors: {authors}\nstatus: accepted\n---\n# 1. A\n")
     assert brief(blank.published(), "fail") == []
     assert blank.call("count", "entries", "--where", "authors=@bo").out == "1\n"
+
+
+def test_a_page_that_quotes_a_template_gets_no_note(blank):
+    quote = "# Tools\n\nIt writes:\n\n```yaml\nstatus: proposed\n```\n"
+    assert folder(blank, "0001-a.md", "0002-b.md").put("adr/tools/README.md", quote).published().findings[1:] == ()

@@ -143,3 +143,23 @@ def test_a_series_with_mistakes_keeps_its_ids(names):
 def test_a_heading_may_stand_for_a_range(text, numbers):
     document = parse(text, "DECISIONS.md")
     assert sorted(key.number for key in find_range_keys([document], read_entries([document]).entries)) == numbers
+
+
+@pytest.mark.parametrize("path", ["lessons.md", "LEDGER.md"])
+@pytest.mark.parametrize("layout", ["{} / {}", "{}\n{}", "## Build / {} / - a point of it / {} / More."])
+@pytest.mark.parametrize("line", ["2026-03-0{n} — Pin it. Text.", "[2026-03-0{n}] Pin it", "{n} March 2026: Pin it"])
+def test_paragraphs_that_open_with_a_date_are_entries(path, layout, line):
+    text = "# Log / " + layout.format(line.format(n=1), line.format(n=2))
+    assert read(text, path) == ("2026-03-01-pin-it 2026-03-02-pin-it", 0)
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        ("2026-03-01 was a bad day. / 2026-03-02 was no better.", ""),
+        ("## Never trust a token / It expires. / 2026-03-01: seen. / 2026-03-02: seen again.", TOKEN),
+        ("## 2026-03-01 — A / 2026-03-02: seen. / 2026-03-03: seen again.", "2026-03-01-a"),
+    ],
+)
+def test_a_date_in_the_text_of_an_entry_opens_no_entry(text, ids):
+    assert read(f"# Lessons / {text}")[0] == ids

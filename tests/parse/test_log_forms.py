@@ -34,6 +34,15 @@ def read(text, path="DECISIONS.md"):
             "# L / ## Pin it / ### Problem / a / ### Fix / b / ## Warm it / ### Cause: cold / a / ### Fix: heat / b",
             "pin-it warm-it",
         ),
+        (
+            "# L / ## Git / Intro. / ### Never force push / a / ### Rebase first / b / ## Pin it / c / ## Tag it / d",
+            "never-force-push rebase-first pin-it tag-it",
+        ),
+        ("# L / ## Git / Intro. / ### Rebase before a merge / a / ## Pin it / b", "rebase-before-a-merge pin-it"),
+        ("# Rebase before a merge / a / # Pin each image / b", "rebase-before-a-merge pin-each-image"),
+        ("# Docker / a / # Git / b", "docker git"),
+        ("# Acme / Intro. / # Pin each image / b", "pin-each-image"),
+        ("# What we learned at Acme / Intro. / # Pin each image / b", "pin-each-image"),
         ("# L / ## Pin it / a / ### The long story / b / ## Warm it / c", "pin-it warm-it"),
         ("# L / ## How to use this file / a / ## Template / ### [Title] / a / ## Lessons / ### Pin it / a", "pin-it"),
         (
@@ -189,6 +198,9 @@ def test_logs_of_several_forms(text, ids):
         ("## D1: A / a / ## D2: B / b / ## F1 Queues / c", "## F1 Queues"),
         ("## 1. A / a / ## 2. B / b / ## Use queues / c", "## Use queues"),
         ("## 2026-03-01 — A / a / ## 2026-03-02 — B / b / ## Use queues / c", "## Use queues"),
+        ("**2026-03-01 · A.** x / **Drop Redis.** y / **2026-03-02 · B.** z", "**Drop Redis.** y"),
+        ("**2026-03-01 · A.** x / 2026-03-02 — Drop Redis / **2026-03-03 · B.** z", "2026-03-02 — Drop Redis"),
+        ("- 2026-03-01: A\n- 2026-03-02: B / 2026-03-03: Drop Redis", "2026-03-03: Drop Redis"),
         ("**E1 — a.** x / **Later — b.** y / **E2 — c.** z", "**Later — b.** y"),
         (
             "## 2026-03-01 — A / a / ## 2026-03-02 — B / **2026-03-03 · Use queues.** c",
@@ -218,3 +230,37 @@ def test_what_stands_among_entries_and_is_not_read_gets_a_note(text, unread):
 )
 def test_a_plain_section_among_entries_gets_no_note(name):
     assert read(f"# Log / ## D1: A / a / ## {name} / b / ## D2: B / c") == ("D1 D2", [])
+
+
+@pytest.mark.parametrize("labels", [("D1", "D2"), ("2026-03-01", "2026-03-02")])
+@pytest.mark.parametrize("cell", ["TBD", "", "Always", "D?"])
+def test_a_row_without_a_label_among_entries_gets_a_note(labels, cell):
+    row = f"| {cell} | Drop Redis |"
+    ids, unread = read(f"| ID | Decision |\n| - | - |\n| {labels[0]} | A |\n{row}\n| {labels[1]} | B |")
+    assert (len(ids.split()), unread) == (2, [row])
+
+
+@pytest.mark.parametrize(
+    "row", ["| | |", "| **Storage** | |", "| ... | ... |", "| D-NNN | Title |", "| ID | Decision |"]
+)
+def test_a_row_that_is_no_entry_gets_no_note(row):
+    assert read(f"| ID | Decision |\n| - | - |\n| D1 | A |\n{row}\n| D2 | B |") == ("D1 D2", [])
+
+
+@pytest.mark.parametrize(
+    ("date", "id"),
+    [
+        ("5 out 2025", "2025-10-05-it-broke"),
+        ("5 de outubro de 2025", "2025-10-05-it-broke"),
+        ("5 Sept. 2025", "2025-09-05-it-broke"),
+        ("5. lipnja 2025.", "2025-06-05-it-broke"),
+        ("5 lipca 2025", "2025-07-05-it-broke"),
+        ("5. listopada 2025.", "2025-10-05-it-broke"),
+        ("5 listopada 2025", "2025-11-05-it-broke"),
+        ("5 outages 2025", "5-outages-2025-it-broke"),
+        ("3 marketing 2026", "3-marketing-2026-it-broke"),
+        ("Decimal 3, 2026", "decimal-3-2026-it-broke"),
+    ],
+)
+def test_only_the_name_of_a_month_is_a_month(date, id):
+    assert read(f"# L / ## {date} — It broke / Text.", "lessons.md") == (id, [])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tallymark.edit.draft import Draft
 from tallymark.edit.entry_text import EntryComposer, NewEntryRequest
+from tallymark.edit.first_entry import start_memory_index
 from tallymark.edit.index import build_index_edits
 from tallymark.edit.relate import add_relation, describe_waiting_relation
 from tallymark.fixes.markdown_literals import escape_control_characters, sanitize_prose, to_code_block
@@ -21,18 +22,22 @@ _STRUCTURAL_LINE = lazy_regex(
 )
 # The blank lines at the start of a text: " \n\n"
 _LEADING_BLANK_LINES = lazy_regex(r"\A\s*\n")
+# A body that adds no structure, to compare the given one with.
+_PLAIN_BODY = "Text."
 
 
 def add_entry(draft: Draft, request: NewEntryRequest) -> tuple[str, list[str]]:
     """Add the requested entry to the draft. Return its id, and notes for its author."""
     draft.require_readable_record()
     older_items = {item.key: item for item in map(draft.record.resolve_item, request.older_ids)}
-    if not draft.record.entry_files and not draft.record.config.entries:
+    if request.series and not draft.record.entry_files and not draft.record.config.entries:
         draft.set_files({LEDGER_FILE: b"# Ledger\n"})
     composer = EntryComposer(draft, request, list(older_items.values()))
     entry, body = _write_entry(draft, composer, request.body)
     fields = {normalize_name(name): value for name, value in composer.fields}
     draft.apply_edits(build_index_edits(draft.record, entry, fields))
+    if composer.empty_index:
+        start_memory_index(draft, composer.empty_index, entry)
     reason = request.title if request.reason is None else request.reason
     for item in older_items.values():
         add_relation(draft, newer=entry.id, relation=request.relation, older=item.id, because=reason)
@@ -50,8 +55,8 @@ def _write_entry(draft: Draft, composer: EntryComposer, raw_body: str) -> tuple[
     """Put the entry into the draft with the first form of its body that parses as intended. Return both."""
     for body in _list_body_forms(draft.record, raw_body):
         files = composer.render_files(body)
-        files_without_body = composer.render_files("") if body else files
-        if entry := _parse_new_entry(draft, files, files_without_body, composer.id):
+        plain_files = composer.render_files(_PLAIN_BODY) if body else files
+        if entry := _parse_new_entry(draft, files, plain_files, composer.id):
             draft.set_files(files)
             return entry, body
     raise CheckError(f"{min(files)} would not read this as one entry, so nothing was written", "write it by hand")
@@ -76,7 +81,7 @@ def _find_checked_field_names(record: Record) -> set[str]:
 
 
 def _parse_new_entry(
-    draft: Draft, files: dict[str, bytes], files_without_body: dict[str, bytes], expected_id: str
+    draft: Draft, files: dict[str, bytes], plain_files: dict[str, bytes], expected_id: str
 ) -> Entry | None:
     """Return the entry that these files add, or None unless they add exactly one and its body adds no structure."""
     before = draft.record
@@ -88,9 +93,9 @@ def _parse_new_entry(
     (entry,) = new_entries
     if expected_id and entry.key != parse_id(expected_id):
         return None
-    if files == files_without_body:
+    if files == plain_files:
         return entry
-    if _count_structure(after, path) != _count_structure(draft.preview_record(files_without_body), path):
+    if _count_structure(after, path) != _count_structure(draft.preview_record(plain_files), path):
         return None
     return entry
 

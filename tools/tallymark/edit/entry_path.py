@@ -1,5 +1,6 @@
 """Choose the path of a new entry in a folder that has one file for each entry."""
 
+import os
 import posixpath
 import re
 import unicodedata
@@ -7,7 +8,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from tallymark.edit.conventions import FieldPairs, format_date_like
+from tallymark.git.tree import Tree
 from tallymark.model.entries import Entry
+from tallymark.model.errors import CheckError
 from tallymark.model.ids import make_slug_id, parse_id, replace_id_number
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename, stands_for_folder
 from tallymark.parse.inlines import render_one_line
@@ -34,6 +37,27 @@ def choose_entry_path(example_entry: Entry | None, folder: str, *, id: str, titl
     if stands_for_folder(example_path):  # Each entry has a folder of its own, as in `0001-use-queues/README.md`.
         return posixpath.join(posixpath.dirname(example_folder), stem, example_filename)
     return posixpath.join(example_folder, stem + posixpath.splitext(example_filename)[1])
+
+
+def require_free_path(tree: Tree, path: str) -> None:
+    """Raise CheckError if a new file, or its new folder, would be an existing one on macOS or Windows."""
+    hint = "give the entry another title"
+    root = tree.repository.root
+    folder = posixpath.dirname(path)
+    new_path = folder if stands_for_folder(path) and folder not in tree.folders else path
+    parent = posixpath.dirname(new_path)
+    names_on_disk = os.listdir(root / parent) if (root / parent).is_dir() else []
+    folded_path = _fold_path(new_path)
+    for other in (*tree.files, *tree.folders, *(posixpath.join(parent, name) for name in names_on_disk)):
+        if other != new_path and _fold_path(other) == folded_path:
+            message = f"{new_path} and {other} would be one file on macOS or Windows, so nothing was written"
+            raise CheckError(message, hint)
+    if path in tree.files or os.path.lexists(root / path):
+        raise CheckError(f"{path} is there already, so nothing was written", hint)
+
+
+def _fold_path(path: str) -> str:
+    return unicodedata.normalize("NFD", path).casefold()
 
 
 def choose_note_id(neighbours: Sequence[Entry], title: str, fields: FieldPairs) -> str:

@@ -1,6 +1,6 @@
 """Turn a request for a new entry into its id, its fields and the contents of the file that has it."""
 
-import os
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from tallymark.edit.changes import detect_line_ending
 from tallymark.edit.conventions import FieldPairs, add_default_fields, has_dated_serial_id, make_next_dated_id
 from tallymark.edit.draft import Draft
 from tallymark.edit.entry_file import EntryFileRenderer
-from tallymark.edit.entry_path import choose_entry_path, choose_note_id
+from tallymark.edit.entry_path import choose_entry_path, choose_note_id, require_free_path
+from tallymark.edit.first_entry import find_empty_log, render_first_note
 from tallymark.edit.style import EntryStyle, choose_example_entry, list_newest_first
 from tallymark.facts.base import list_deleted_ids
 from tallymark.fixes.markdown_literals import escape_markdown, quote_if_relation, to_single_line
@@ -22,6 +23,7 @@ from tallymark.model.ids import ADR_SERIES, SLUG_SERIES, format_id_like, normali
 from tallymark.model.record import Record
 from tallymark.model.relations import Relation
 from tallymark.parse.entries import is_retracted_title
+from tallymark.parse.forms.filenames import is_memory_index
 from tallymark.parse.forms.labels import make_title_label
 from tallymark.parse.forms.section_names import is_section_name, is_sentence_like
 from tallymark.session.snapshots import SnapshotStore
@@ -91,19 +93,22 @@ class EntryComposer:
         self._draft = draft
         self._record = record
         self._day = datetime.now().astimezone().date()
-        series_name = _choose_series(record, request.series)
+        self._empty_log = None if request.series else find_empty_log(record)
+        # The MEMORY.md of a folder that has no note yet.
+        self.empty_index = self._empty_log if self._empty_log and is_memory_index(self._empty_log) else None
+        series_name = SLUG_SERIES if self._empty_log else _choose_series(record, request.series)
         self._series = normalize_series(series_name)
         self._neighbours = list_newest_first(record, self._series)
         self._example_entry = choose_example_entry(record, self._neighbours)
         if self._example_entry:
             self._has_own_file = self._example_entry.form == "file"
         else:
-            self._has_own_file = record.entry_sources[-1] not in draft.snapshot.tree.files
+            self._has_own_file = not self._empty_log and record.entry_sources[-1] not in draft.snapshot.tree.files
         self._require_series_in_folder(normalize_series(request.series or series_name))
         self.id, self.notes = self._choose_id(series_name)
         if self._has_own_file and not self._example_entry:
             self.id = "0001"
-        if self._has_own_file and self._neighbours and self._neighbours[0].key.is_slug:
+        if self.empty_index or (self._has_own_file and self._neighbours and self._neighbours[0].key.is_slug):
             self.id = choose_note_id(self._neighbours, to_single_line(request.title), request.fields)
         self.fields = self._choose_fields(request, older_items)
         if not self.id and self._series == SLUG_SERIES:
@@ -112,11 +117,14 @@ class EntryComposer:
 
     def render_files(self, body: str) -> dict[str, bytes]:
         """Return the path and the new contents of the one file that has the entry. The draft is not changed."""
+        if self.empty_index:
+            path = posixpath.join(posixpath.dirname(self.empty_index), f"{self.id}.md")
+            return self._make_file(path, render_first_note(self._title, self.fields, body), self.empty_index)
         if self._has_own_file:
             return self._render_own_file(body)
         index_only_names = _find_index_only_fields(self._neighbours)
         fields = [(name, value) for name, value in self.fields if normalize_name(name) not in index_only_names]
-        style = EntryStyle(self._record, self._series)
+        style = EntryStyle(self._record, self._series, self._empty_log)
         edit = style.build_entry_edit(id=self.id, title=self._title, fields=fields, body=body, day=self._day)
         return self._draft.compute_edited_files(self._draft.snapshot, [edit])
 
@@ -125,11 +133,14 @@ class EntryComposer:
         neighbour = next(iter(self._neighbours), None)
         folder = draft.snapshot.tree.resolve_symlinks(self._record.entry_sources[-1]) or ""
         path = choose_entry_path(neighbour, folder, id=self.id, title=self._title, day=self._day)
-        if os.path.lexists(draft.snapshots.repository.root / path):
-            raise CheckError(f"{path} is there already, so nothing was written", "give the entry another title")
         renderer = EntryFileRenderer(self._record, self._neighbours)
         text = renderer.render(id=self.id, title=self._title, fields=self.fields, body=body, day=self._day)
-        neighbour_data = draft.read_file(neighbour.place.path) if neighbour else None
+        return self._make_file(path, text, neighbour.place.path if neighbour else None)
+
+    def _make_file(self, path: str, text: str, neighbour_path: str | None) -> dict[str, bytes]:
+        """Return a new file with the line ends of its neighbour, or raise CheckError if its name is taken."""
+        require_free_path(self._draft.snapshot.tree, path)
+        neighbour_data = self._draft.read_file(neighbour_path) if neighbour_path else None
         return {path: text.encode().replace(b"\n", detect_line_ending(neighbour_data or b""))}
 
     def _require_series_in_folder(self, series: str) -> None:

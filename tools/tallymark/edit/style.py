@@ -103,11 +103,11 @@ def choose_example_entry(record: Record, newest_first: Sequence[Entry]) -> Entry
 class EntryStyle:
     """The style of a series whose entries share a file, as headings, bold lead-ins or table rows."""
 
-    def __init__(self, record: Record, series: str) -> None:
+    def __init__(self, record: Record, series: str, empty_log: str | None) -> None:
         series_entries = list_newest_first(record, series)
         self._record = record
         self.example_entry = choose_example_entry(record, series_entries)
-        self.path = self.example_entry.place.path if self.example_entry else record.entry_files[-1]
+        self.path = self.example_entry.place.path if self.example_entry else empty_log or record.entry_files[-1]
         self._document = record.documents[self.path]
         self._file_entries = record.entries_by_path.get(self.path, ())
         # The series' entries in this file, or all of the file's for a new series: in file order, and the newest first.

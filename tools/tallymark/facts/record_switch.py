@@ -15,7 +15,8 @@ from tallymark.util.text import format_count
 def find_record_switch(old_record: Record, record: Record, commit: str) -> CheckError | None:
     """Return an error if no setting chose the old record, and the new one is not that one moved or extended.
 
-    It is a note if the user has replaced a guess and left it intact, or if its entries are known only by their titles.
+    It is a note if the old one was outside the usual places and is intact, and the user has chosen the new one. So it
+    is if the old entries are known only by their titles.
     """
     if old_record.config.entries or not record.entry_sources or old_record.entry_sources == record.entry_sources:
         return None
@@ -24,8 +25,9 @@ def find_record_switch(old_record: Record, record: Record, commit: str) -> Check
     if len(dropped) * 2 <= len(old_record.entries):
         return None
     is_chosen = bool(record.config.entries) or record.entry_sources == (LEDGER_FILE,)
-    is_guess_replaced = is_chosen and is_guess(old_record.entry_sources) and _are_intact(dropped, old_record, record)
-    if record.config.entries and not is_guess_replaced:
+    was_elsewhere = is_outside_usual_places(old_record.entry_sources)
+    is_set_aside = is_chosen and was_elsewhere and _are_intact(dropped, old_record, record)
+    if record.config.entries and not is_set_aside:
         return None
     old_sources = format_sources(old_record.entry_sources)
     message = (
@@ -33,12 +35,12 @@ def find_record_switch(old_record: Record, record: Record, commit: str) -> Check
         f"{format_count(len(old_record.entries), 'entry')} that {old_sources} had at {commit[:7]}"
     )
     hint = f"keep {old_sources} as it was, and name what is to be checked in `entries` in tallymark.yaml"
-    is_harmless = is_guess_replaced or all(entry.key.is_slug for entry in dropped)
+    is_harmless = is_set_aside or all(entry.key.is_slug for entry in dropped)
     return CheckError(message, hint, Place(old_record.entry_sources[0]), status="note" if is_harmless else "fail")
 
 
-def is_guess(sources: Sequence[str]) -> bool:
-    """Tell whether sources that no setting names were found by their looks, and not in a usual place."""
+def is_outside_usual_places(sources: Sequence[str]) -> bool:
+    """Tell whether a record is neither LEDGER.md nor in a usual place such as docs/adr."""
     return bool(sources) and sources[0] != LEDGER_FILE and not find_usual_place(sources[0])
 
 

@@ -10,7 +10,6 @@ from tallymark.model.ids import parse_id
 from tallymark.parse.entries import read_entries
 from tallymark.parse.files import find_markdown_errors
 from tallymark.parse.forms.file_shapes import (
-    has_log_title,
     has_record_title,
     has_status,
     is_decision_text,
@@ -28,14 +27,13 @@ from tallymark.parse.forms.filenames import (
     is_index_of_entries,
     parse_entry_filename,
 )
-from tallymark.parse.note_folders import is_in_memory_index, list_note_paths, name_notes
+from tallymark.parse.forms.log_names import classify_log_name, has_log_title, is_plain_log_name
+from tallymark.parse.note_folders import assign_note_ids, is_in_memory_index, list_note_paths
 from tallymark.parse.record_candidates import Candidate, Kind, join_parts, rank_candidates
 from tallymark.parse.record_names import (
-    classify_log_name,
     is_lesson_folder_name,
     is_memory_folder_name,
     is_note_folder_name,
-    is_plain_log_name,
     is_record_folder_name,
     is_work_folder,
 )
@@ -160,7 +158,7 @@ class CandidateFinder:
         documents = {path: self._parse(path) for path in sample}
         texts = {path: self._texts[path] for path in (*sample, folder.index_path) if path in self._texts}
         names = {path: name for path, name in folder.names.items() if path in documents}
-        if name_notes(folder.path, texts, names, documents) or (names and kind == Kind.MEMORY):
+        if assign_note_ids(folder.path, texts, names, documents) or (names and kind == Kind.MEMORY):
             return Candidate((folder.path,), kind, len(folder.note_paths), True, tuple(folder.note_paths))
         if names:
             return None
@@ -177,11 +175,11 @@ class CandidateFinder:
         text = self._texts[path]
         name = classify_log_name(path)
         is_plain_name = is_plain_log_name(path)
-        if is_named_note(text) or (name == "unsure" and is_error_reference(text)):
+        if is_named_note(text) or (name == "notes" and is_error_reference(text)):
             return None
         document = self._parse(path)
         entries = read_entries([document]).entries
-        if name == "unsure":
+        if name == "notes":
             is_log = (is_plain_name or has_log_title(text)) and _is_log_of_events(path, text, entries)
         elif is_plain_name:
             is_log = bool(entries) or any(find_markdown_errors(document))

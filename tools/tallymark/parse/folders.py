@@ -18,7 +18,7 @@ from tallymark.parse.forms.filenames import (
     is_index_file,
     is_template_path,
 )
-from tallymark.parse.note_folders import name_notes
+from tallymark.parse.note_folders import assign_note_ids
 from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name, is_status_folder_name, is_work_folder
 from tallymark.parse.unread_files import report_unread_files
 from tallymark.util.regexes import lazy_regex
@@ -44,8 +44,8 @@ def classify_folder_files(
     as_multi_entry_files = FolderContents(single_entry_files={}, multi_entry_files=paths, templates=[], findings=[])
     texts = {path: documents[path].source.text if path in documents else "" for path in paths}
     names = find_entry_filenames(_drop_unrelated_subfolders(folder, texts), folder)
-    if note_names := name_notes(folder, texts, names, documents):
-        notes = list(report_unread_files(folder, texts, note_names))
+    if note_names := assign_note_ids(folder, texts, names, documents):
+        notes = list(report_unread_files(folder, paths, documents, note_names))
         return FolderContents(single_entry_files=note_names, multi_entry_files=[], templates=[], findings=notes)
     readable_names = {path: name for path, name in names.items() if path in documents}
     if is_true_of_most(lambda path: is_multi_entry_file(documents[path], names[path]), readable_names):
@@ -57,9 +57,9 @@ def classify_folder_files(
         return as_multi_entry_files
     skipped_paths = {*templates, *_find_redundant_stubs(names, texts)}
     entry_names = {path: name for path, name in (names | names_from_headings).items() if path not in skipped_paths}
-    other_texts = {path: text for path, text in texts.items() if path not in skipped_paths}
+    kept_paths = [path for path in paths if path not in skipped_paths]
     findings = [
-        *report_unread_files(folder, other_texts, entry_names),
+        *report_unread_files(folder, kept_paths, documents, entry_names),
         *_report_entries_in_other_formats(tree, folder, entry_names),
     ]
     return FolderContents(single_entry_files=entry_names, multi_entry_files=[], templates=templates, findings=findings)

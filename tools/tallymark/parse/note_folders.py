@@ -18,7 +18,8 @@ from tallymark.parse.forms.filenames import (
     parse_entry_filename,
     stands_for_folder,
 )
-from tallymark.parse.record_names import is_lesson_folder_name, is_memory_folder_name, is_plain_log_name
+from tallymark.parse.forms.log_names import is_plain_log_name
+from tallymark.parse.record_names import is_lesson_folder_name, is_memory_folder_name
 from tallymark.util.regexes import lazy_regex
 
 # A number that may be the first word of a title: `3d` or `404`, but not `1`, `012` or a date.
@@ -27,7 +28,7 @@ _CHANCE_NUMBER = lazy_regex("(?!1$)[1-9][0-9]{0,3}[a-z]?")
 _SHORT_LAST_WORD = lazy_regex("^[^.]*[-_][a-z]{2}$")
 
 
-def name_notes(
+def assign_note_ids(
     folder: str, texts: Mapping[str, str], names: Mapping[str, EntryFilename], documents: Mapping[str, Document]
 ) -> dict[str, EntryFilename]:
     """Return an id for each file if the folder has notes or decisions that are known by name, and else nothing."""

@@ -1,38 +1,18 @@
-"""Tell what the names of files and folders say about whether they hold a record."""
+"""Tell what the names of folders say about whether they hold a record."""
 
 import posixpath
-import re
-from typing import Literal
 
+from tallymark.parse.forms.log_names import DECISIONS_PATTERN
 from tallymark.syntax.file_roles import FIXTURE_FOLDER_PATTERN, VENDOR_FOLDER_PATTERN
 from tallymark.syntax.record_words import PROPOSAL_FOLDER_PATTERN
 from tallymark.util.regexes import lazy_regex
 
-# What a file is a log of. ERRORS.md is "unsure", since it may as well list the codes of a program's errors.
-LogName = Literal["decisions", "lessons", "unsure"]
-
-# `DECISION_LOG`, `decisionLog`, `lessons-learned`, `ERRORS`, or with a topic, `03-api-decisions`
-_LOG_STEM = lazy_regex(
-    r"(?i)[._]?(?:[0-9]{1,3}[-_. ])?(?!open|pending)(?P<topic>[a-z]+[-_ ])??"
-    r"(?:(?:architectur(?:e|al)|design|tech(?:nical)?|key|project|agents?|ai|claude)[-_ ]?)?"
-    r"(?:(?P<decisions>adrs?|d[eé]cisions|decision(?=[-_ .]?(?:log|rec|reg|jour))"
-    r"|decisiones|decis[oõ]es|entscheidungen)"
-    r"|(?P<lessons>lessons(?:[-_ ]?learn(?:ed|t))?|learnings|mistakes|corrections|errata|gotchas|post[-_]?mortems"
-    r"|(?:error|mistake|correction|lesson|learning|incident|failure)s?(?=[-_ .]?(?:log|ledger|jour)))"
-    r"|errors|failures|incidents|findings|ledger|memory)"
-    r"(?:[-_ .]?(?:log|ledger|records?|register|journal))?"
-)
-# Each name of a log has one of these. Looking for them first saves most runs the time to compile the pattern.
-_LOG_STEM_PARTS = (
-    *("adr", "cision", "decis", "entscheid", "lesson", "learning", "mistake", "correction", "err", "gotcha"),
-    *("mortem", "incident", "failure", "finding", "ledger", "memory"),
-)
 # `ADR`, `.decisions`, `05-architecture-decision-records`, `keps`, `design-proposals`
 _RECORD_FOLDER = lazy_regex(
-    r"(?i)(?:.*[-_. ])?(?:m?adrs?|d[eé]cisions?(?:[-_ ]?(?:records?|logs?))?|decisiones|decis[oõ]es|entscheidungen"
+    rf"(?i)(?:.*[-_. ])?(?:m?adrs?|{DECISIONS_PATTERN}|d[eé]cisions?(?:[-_ ]?(?:record|logs))?"
     rf"|{PROPOSAL_FOLDER_PATTERN})"
 )
-# `lessons-learned`, `.learnings`, `postmortems`
+# `lessons-learned`, `.learnings`, `postmortems`. A folder of `lessons` or `gotchas` is more often a course or a guide.
 _LESSON_FOLDER = lazy_regex(
     r"(?i)[._]?(?:lessons[-_ ]learn(?:ed|t)|learnings|mistakes|corrections|incidents|post[-_]?mortems)"
 )
@@ -50,6 +30,13 @@ _FOREIGN_FOLDER = lazy_regex(
     rf"|skeleton|starters?|{FIXTURE_FOLDER_PATTERN}|{VENDOR_FOLDER_PATTERN}|externals?|deps|upstream"
     r"|i18n|l10n|locales?|translations?|versioned_docs|posts|blog|news|changesets?|changelogs?|migrations?"
     r"|skills|commands|prompts|specify|.*\{\{.*)_*"
+)
+# A package that is named for what it does, with the folder of packages that it is in: `apps/blog`, `test-runner`.
+_PACKAGE_FOLDER = lazy_regex(
+    r"(?i)(?<![^/])(?:(?:packages|apps|services|libs|crates|modules|plugins|projects|components|tools)/(?:@[^/]+/)?"
+    rf"(?![._]|(?:tests?|templates|{FIXTURE_FOLDER_PATTERN}|{VENDOR_FOLDER_PATTERN}|externals?|deps)(?![^/])"
+    r"|(?:[^/]*[-_])?(?:fixtures?|examples?|samples?|demos?|starters?|template(?![^/]))(?![^-_/])|[^/]*\{\{)[^/]+"
+    r"|(?:test|template)[-_](?:runner|utils|helpers|engine|harness|framework|kit|service|tools))(?![^/])"
 )
 # A folder of numbered or dated files that may have a status, and are no record: `plans`, `user-guide`.
 _WORK_FOLDER = lazy_regex(
@@ -82,6 +69,10 @@ def is_status_folder_name(folder: str) -> bool:
 
 def is_foreign_folder(folder: str) -> bool:
     """Tell whether a folder is, or is inside, one of fixtures, examples, copies, translations or posts."""
+    return _has_foreign_name(folder) and _has_foreign_name(_PACKAGE_FOLDER.sub("", folder))
+
+
+def _has_foreign_name(folder: str) -> bool:
     return any(map(_FOREIGN_FOLDER.fullmatch, folder.split("/")))
 
 
@@ -93,26 +84,3 @@ def is_work_folder(folder: str) -> bool:
 def is_note_folder_name(folder: str) -> bool:
     """Tell whether a folder has a name that an agent's notes may have, and so may much else."""
     return posixpath.basename(folder).lower().lstrip("._") in ("notes", "lessons", "knowledge", "feedback")
-
-
-def classify_log_name(path: str) -> LogName | None:
-    """Return what a file's name says that it is a log of, or None if it says nothing."""
-    stem, _ = posixpath.splitext(posixpath.basename(path))
-    match = _match_log_stem(stem)
-    if not match:
-        return None
-    if match["decisions"]:
-        return "decisions"
-    return "lessons" if match["lessons"] else "unsure"
-
-
-def is_plain_log_name(path: str) -> bool:
-    """Tell whether a file has a log's name with no topic before it: lessons.md has, and piano-lessons.md has not."""
-    stem, _ = posixpath.splitext(posixpath.basename(path))
-    match = _match_log_stem(stem)
-    return match is not None and not match["topic"]
-
-
-def _match_log_stem(stem: str) -> re.Match[str] | None:
-    lowercase_stem = stem.lower()
-    return _LOG_STEM.fullmatch(stem) if any(part in lowercase_stem for part in _LOG_STEM_PARTS) else None

@@ -12,8 +12,8 @@ from tallymark.parse.forms.filenames import (
     is_memory_index,
     parse_entry_filename,
 )
+from tallymark.parse.forms.log_names import classify_log_name, is_plain_log_name
 from tallymark.parse.record_names import (
-    classify_log_name,
     is_foreign_folder,
     is_lesson_folder_name,
     is_memory_folder_name,
@@ -59,6 +59,14 @@ def list_places(paths: Iterable[str]) -> Places:
     return Places(sorted(folders), sorted(places.logs), sorted(places.documents))
 
 
+def list_logs_to_start(paths: Collection[str]) -> list[str]:
+    """Return the files that are surely meant for a log, even while it is empty: lessons.md, or a folder's MEMORY.md."""
+    places = list_places(paths)
+    logs = [path for path in places.logs if is_plain_log_name(path) and classify_log_name(path) != "notes"]
+    folders = [folder for folder in places.folders if is_memory_folder_name(folder) or is_note_folder_name(folder)]
+    return logs + [path for path in paths if is_memory_index(path) and posixpath.dirname(path) in folders]
+
+
 def may_be_record_file(path: str) -> bool:
     """Tell whether a file is Markdown, and not one of Cursor's rules, which are numbered like decisions."""
     return is_markdown(path) and not path.lower().endswith(".mdc")
@@ -95,7 +103,7 @@ def _add_files(places: Places, folder: str, paths: Iterable[str]) -> None:
         stem = posixpath.basename(path).partition(".")[0]
         if stem.lower() in _OTHER_STEMS or path.lower() == "ledger.md":
             continue
-        if classify_log_name(path):
+        if classify_log_name(path) != "other":
             places.logs.append(path)
         elif is_near_root:
             places.documents.append(path)

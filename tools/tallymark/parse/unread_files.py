@@ -2,8 +2,9 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
+from tallymark.model.document import Document
 from tallymark.model.findings import Finding, Place
 from tallymark.parse.forms.file_shapes import has_status, is_decision_text, is_moved_stub
 from tallymark.parse.forms.filenames import (
@@ -28,15 +29,16 @@ _FOLDER_FILE_STEM = lazy_regex(
 
 
 def report_unread_files(
-    folder: str, texts: Mapping[str, str], entry_names: Mapping[str, EntryFilename]
+    folder: str, all_paths: Iterable[str], documents: Mapping[str, Document], entry_names: Mapping[str, EntryFilename]
 ) -> Iterator[Finding]:
-    """Yield a note for each file, of those in `texts`, that may be an entry.
+    """Yield a note for each file that may be an entry.
 
     That is any file beside the entries. In a folder that has files of all sorts, it is one that looks like an entry.
     """
-    other_paths = [path for path in texts if path not in entry_names]
+    other_paths = [path for path in all_paths if path not in entry_names]
     if not other_paths:
         return
+    texts = {path: _remove_code_fences(documents[path]) if path in documents else "" for path in other_paths}
     attachments = find_attachments(other_paths, entry_names, folder)
     paths = [path for path in other_paths if path not in attachments and not _has_other_role(path, folder, texts[path])]
     if any(name.id_spelling for name in entry_names.values()):
@@ -67,6 +69,14 @@ def report_unread_files(
                 place=Place(path),
                 hint=hint,
             )
+
+
+def _remove_code_fences(document: Document) -> str:
+    """Return a file's text without its fenced code, which may quote an entry or a template."""
+    text = document.source.text
+    starts = [0, *(span.end for span in document.fence_spans)]
+    ends = [*(span.start for span in document.fence_spans), len(text)]
+    return "\n".join(text[start:end] for start, end in zip(starts, ends, strict=True))
 
 
 def _has_other_role(path: str, folder: str, text: str) -> bool:

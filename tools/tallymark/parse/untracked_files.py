@@ -4,7 +4,7 @@ from tallymark.git.tree import Tree
 from tallymark.model.config import Config
 from tallymark.model.paths import BUNDLE_PATH, TALLYMARK_DIR, VENDOR_AGENT_FILES
 from tallymark.parse.record_discovery import RecordFinder
-from tallymark.parse.record_places import may_be_record_file
+from tallymark.parse.record_places import list_logs_to_start, may_be_record_file
 from tallymark.parse.selection import LEDGER_FILE, OWN_RECORD_FILES, DocumentParser
 from tallymark.parse.usual_places import ADR_DIR_FILE, list_usual_places
 
@@ -36,6 +36,8 @@ def _include_discovered_record(tree: Tree, config: Config, parse: DocumentParser
     if not sources:
         whole_tree = tree.with_untracked(untracked_paths)
         sources, _ = RecordFinder(whole_tree, config.exclude, parse).discover(should_name_others=False)
+    if not sources:  # `new` may be about to write the first entry.
+        return tree.with_untracked(list_logs_to_start(untracked_paths))
     if sources == ["."]:  # Only the files beside the entries are meant, and not every draft in the repository.
         return tree.with_untracked(path for path in untracked_paths if "/" not in path)
     return tree.with_untracked(sources)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
+from tallymark.util.months import parse_month_name
 from tallymark.util.regexes import lazy_regex
 
 # Matches `1,990` or `1'234'567`. The separator may also be a no-break or a thin space.
@@ -47,7 +48,7 @@ _VALUE_DECORATION = lazy_regex(r"[\"“”]|^[^\x00-\x7f\w]+ ?(?=\w)|(?<=ed) by\
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # These match `mar.` or `march`, `1` or `1st`, and `2026`.
-_MONTH_NAME_PATTERN = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_MONTH_NAME_PATTERN = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
 _DAY_PATTERN = r"(?P<day>[0-9]{1,2})(?:st|nd|rd|th)?"
 _YEAR_PATTERN = r"(?P<year>[0-9]{4})"
 # The ways to write a date, in the order in which they are tried.
@@ -157,14 +158,14 @@ def find_date(text: str) -> date | None:
     """Return a valid date that the text contains in any of the usual formats, or None if there is none."""
     lowercase = text.lower()
     for date_format in _DATE_FORMATS:
-        if match := date_format.search(lowercase):
+        if (match := date_format.search(lowercase)) and (month := _parse_month(match["month"])):
             with suppress(ValueError):
-                return date(int(match["year"]), _parse_month(match["month"]), int(match["day"]))
+                return date(int(match["year"]), month, int(match["day"]))
     return None
 
 
-def _parse_month(month: str) -> int:
-    return int(month) if month.isdigit() else _MONTHS.index(month) + 1
+def _parse_month(month: str) -> int | None:
+    return int(month) if month.isdigit() else parse_month_name(month)
 
 
 def get_first_clause(field_value: str) -> str:

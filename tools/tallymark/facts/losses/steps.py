@@ -8,7 +8,7 @@ from tallymark.facts.losses.old_snapshots import OldSnapshotLoader
 from tallymark.facts.losses.prefilter import LossPrefilter
 from tallymark.facts.merge_parents import select_merges_of_unknown_direction
 from tallymark.facts.missing_objects import fetch_blobs
-from tallymark.facts.record_switch import is_guess
+from tallymark.facts.record_switch import is_outside_usual_places
 from tallymark.git.file_edits import FileEdit, read_file_edits
 from tallymark.git.tree import Blob, raise_if_error
 from tallymark.git.walk import Commit, read_blobs
@@ -93,7 +93,9 @@ def select_suspect_steps(snapshot: Snapshot, steps: Sequence[Step]) -> list[Step
     if earlier_steps and LEDGER_FILE in snapshot.tree.files:
         sources |= _list_discoverable_sources(snapshot, earlier_steps)
         suspects = _select_steps_by_sources(snapshot, steps, sources)
-    return [step for step in suspects if step.commit.hash not in choices or not _replaces_guess(snapshot, step)]
+    return [
+        step for step in suspects if step.commit.hash not in choices or not _replaces_unusual_record(snapshot, step)
+    ]
 
 
 def _find_first_choices(snapshot: Snapshot, suspects: Sequence[Step]) -> set[str]:
@@ -105,11 +107,11 @@ def _find_first_choices(snapshot: Snapshot, suspects: Sequence[Step]) -> set[str
     return additions | {step.commit.hash for step in steps if step.new_settings.config.entries}
 
 
-def _replaces_guess(snapshot: Snapshot, step: Step) -> bool:
-    """Tell whether the commit names another record than the one that was guessed, which nobody had asked to freeze."""
+def _replaces_unusual_record(snapshot: Snapshot, step: Step) -> bool:
+    """Tell whether the commit replaces a record outside the usual places, which nobody had asked to freeze."""
     loader = OldSnapshotLoader(snapshot.snapshots)
     old = loader.load(step.commit.parents[0], step.old_settings.config)
-    if not is_guess(old.outline.entry_sources):
+    if not is_outside_usual_places(old.outline.entry_sources):
         return False
     new = loader.load(step.commit.hash, step.new_settings.config)
     return set(old.outline.entry_files).isdisjoint(new.outline.entry_files)

@@ -19,7 +19,7 @@ from tallymark.parse.forms.table_rows import find_row_entries
 ENTRY_FORMS_HINT = (
     "the forms looked for are headings such as `### E1. Title`, `## 12 — Title` and `## 2026-03-01 — Title`; "
     "in a log of lessons or decisions, plain headings with text under them; "
-    "list items such as `- 2026-03-01: text` and, in such a log, `- **Title.** text`; "
+    "list items or paragraphs such as `- 2026-03-01: text` and, in such a log, `- **Title.** text`; "
     "bold lead-ins such as `**E1 — title.**` and `**2026-03-01 · Title.**`; table rows such as `| D001 | Title |`; "
     "and in a folder, files such as 0001-title.md, ADR-001-title.md and 20260301-title.md"
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 
+from tallymark.parse.forms.log_names import has_log_title
 from tallymark.syntax.record_words import PROPOSAL_SECTION_PATTERN
 from tallymark.util.regexes import lazy_regex
 
@@ -45,18 +46,18 @@ _RECORD_TITLE = lazy_regex(
 )
 # Front matter that has a line such as `name: Use a real database`.
 _NAME_IN_FRONT_MATTER = lazy_regex(r"---[ \t]*\n(?:(?!---).*\n){0,40}?name:")
-# `Moved to [0007](0007-a.md)`, `This ADR has been renumbered as 7`
-_MOVED = lazy_regex(
-    r"(?im)(?:^[\W_]{0,12}+|[:—–(] ?|\b(?:file|page|document|record|proposal|content|adr|rfc|[a-z]{1,3}[ei]p|it|this)"
-    r"\b[^.\n]{0,20}? (?:has|was|is|been) )(?:moved|renamed|renumbered|relocated)"
-    r"(?: (?:to|as|here)\b|[ *_]*(?:[.:)]|$))"
-    r"|^redirect(?:_to)?:"
+_MOVED_PATTERN = r"(?:moved|renamed|renumbered|relocated)"
+# `Moved to [the new name](0007-a.md)`, `renumbered as ADR 7`, `redirect_to: /a`, but not `Moved to Postgres`
+_MOVED_TO_ENTRY = lazy_regex(
+    rf"(?im)\b{_MOVED_PATTERN}(?: to| as)?[\s:*_`]{{1,9}}+(?:\[[^\]\n]{{0,200}}\]\((?!\w+:)[^)\s]*[0-9]|[^\s\[]*\.md\b"
+    r"|\[?(?:adr|rf[cd]|[a-z]{1,3}[ei]p)[- #]?[0-9]|\[?0[0-9]{2})|^redirect(?:_to)?:"
 )
-# A text whose first heading is `# Decision log`, `# Lessons learned` or `# Acme: error ledger`.
-_LOG_TITLE = lazy_regex(
-    r"(?i)(?:(?!#).*\n){0,20}# (?:.{0,60}\b(?:(?:decision|error|mistake|correction|incident|failure)s?"
-    r" (?:log|ledger|register|journal)|decision records|lessons learn(?:ed|t))\b"
-    r"|(?:.{0,40}[:—–-] |\w+ )?(?:decisions|lessons|learnings|corrections|mistakes) *(?:\n|$))"
+# `This page has moved`, `Moved.`, `Moved to https://example.org/a`, `Moved to the new folder, as a.md`
+_MOVED = lazy_regex(
+    r"(?im)\b(?:file|page|document|record|proposal|content|adr|rfc|[a-z]{1,3}[ei]p|this)\b[^.\n]{0,20}?"
+    rf" (?:has|was|is|been) {_MOVED_PATTERN}(?: (?:to|as|here)\b|[ *_]*(?:[.:)]|$))"
+    rf"|(?:^[\W_]{{0,12}}+|[:—–(] ?|\bit (?:has|was|is|has been) ){_MOVED_PATTERN}"
+    r"(?:[ *_]*(?:[.:)]|$)| here\b| (?:to|as)\b(?:\W{1,3}https?://[^/\s]+/\w|[\s\S]*(?:\.md\b|\]\((?!\w+:))))"
 )
 # A text whose first heading is `# Error codes` or `# Handling errors`.
 _ERROR_REFERENCE_TITLE = lazy_regex(
@@ -82,11 +83,6 @@ def has_record_title(text: str) -> bool:
     return _RECORD_TITLE.search(text) is not None
 
 
-def has_log_title(text: str) -> bool:
-    """Tell whether the title of a text says that it is a log of decisions, errors or lessons."""
-    return _LOG_TITLE.match(text) is not None
-
-
 def is_like_log(text: str) -> bool:
     """Tell whether a text has the title of a log, or several headings with ids that only entries have."""
     return has_log_title(text) or len(_RECORD_ID_HEADING.findall(text)) >= _MIN_RECORD_IDS
@@ -108,8 +104,13 @@ def is_named_note(text: str) -> bool:
 
 
 def is_moved_stub(text: str) -> bool:
-    """Tell whether a text only says that its contents are now somewhere else."""
-    return len(text) <= _MAX_STUB_LENGTH and bool(_MOVED.search(text)) and not _DECISION.search(text)
+    """Tell whether a text only says that its contents are now somewhere else.
+
+    One that has a status such as Accepted must name the entry that it has become.
+    """
+    if len(text) > _MAX_STUB_LENGTH or _DECISION.search(text) or _CONTEXT.search(text):
+        return False
+    return bool(_MOVED_TO_ENTRY.search(text) or (_MOVED.search(text) and not _STATUS_WITH_VERDICT.search(text)))
 
 
 def is_true_of_most(predicate: Callable[[str], object], texts: Collection[str]) -> bool:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms.labels import EntryLabel, parse_entry_label
+from tallymark.parse.forms.labels import EntryLabel, has_few_repeated_ids, parse_entry_label
 
 
 def prefer_ids_to_dates(labels: Sequence[EntryLabel]) -> list[EntryLabel]:
@@ -42,7 +42,7 @@ def _parse_title(title: str) -> EntryLabel | None:
 def _is_series(labels: Sequence[EntryLabel], is_usual: bool) -> bool:
     """Tell whether ids number the entries. Those that often repeat name something else, such as a milestone."""
     keys = {parse_id(label.id) for label in labels}
-    if len(labels) - len(keys) > max(1, len(labels) // 5):
+    if not has_few_repeated_ids(labels):
         return False
     if all("-0" in label.id for label in labels):
         return is_usual or min(keys).number <= 1

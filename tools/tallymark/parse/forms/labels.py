@@ -1,6 +1,7 @@
 """Parse an entry's label: the id, number or date that opens the entry, together with its title."""
 
 import re
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Heading, Span
@@ -247,6 +248,12 @@ def make_title_label(title: str) -> EntryLabel:
 def is_continuation_title(title: str) -> bool:
     """Tell whether a title says that its text adds to an earlier entry, as `Addendum 2` does."""
     return _CONTINUATION_TITLE.match(title) is not None
+
+
+def has_few_repeated_ids(labels: Collection[EntryLabel]) -> bool:
+    """Tell whether ids seldom repeat, as those of entries do. Those of steps or milestones often do."""
+    repeat_count = len(labels) - len({parse_id(label.id) for label in labels})
+    return repeat_count <= max(1, len(labels) // 5)
 
 
 def is_id_label(label: EntryLabel | None) -> bool:

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence
 
-from tallymark.model.document import Document, Span, find_span_at
+from tallymark.model.document import Document, Span, find_span_at, find_spans_within
 from tallymark.parse.forms.labels import (
     DetectedEntry,
     Siblings,
@@ -19,7 +19,9 @@ from tallymark.util.regexes import lazy_regex
 
 # What stands in place of a date or an id, and the sign after it: `Always ·`, `Long ago —`.
 _LABEL_AND_SIGN = lazy_regex(r"(?P<label>.{1,30}?)(?P<sign> [·–—|-]|:) (?=\S)")
-# Bold sentences are the style of the entries' own paragraphs if there are more than this share of the entries.
+# Bold sentences are the style of the entries' own paragraphs if there are more than a few, and more than this share
+# of the entries.
+_FEW_SENTENCES = 2
 _MAX_SENTENCE_SHARE = 0.2
 
 
@@ -33,15 +35,26 @@ def find_lead_in_siblings(document: Document, entries: Sequence[DetectedEntry]) 
         text = other.heading.text
         match = _LABEL_AND_SIGN.match(text)
         if not match or match["sign"] not in signs:
-            if is_sentence_like(text) and not is_section_name(text):
+            if not is_section_name(text):
                 sentences.append(other)
         elif not is_part_name(match["label"]):
             is_entry = is_dated_log and (match["sign"] == " ·" or other.label.kind == "date")
             (siblings.entries if is_entry else siblings.unread).append(other)
-    is_list = _get_prefix(document, entries[0].heading.start).strip() != ""
-    if is_list or len(sentences) <= max(1, _MAX_SENTENCE_SHARE * len(entries)):
-        siblings.unread.extend(sentences)
+    siblings.unread.extend(_select_possible_titles(document, entries, sentences))
     return siblings
+
+
+def _select_possible_titles(
+    document: Document, entries: Sequence[DetectedEntry], others: list[DetectedEntry]
+) -> list[DetectedEntry]:
+    """Return the bold openings that may be titles. None are where many paragraphs inside the entries have one."""
+    is_list = _get_prefix(document, entries[0].heading.start).strip() != ""
+    one_paragraph_count = sum(len(find_spans_within(document.blocks, entry.span)) <= 1 for entry in entries)
+    if is_list or one_paragraph_count * 2 >= len(entries):
+        return others
+    limit = max(_FEW_SENTENCES, _MAX_SENTENCE_SHARE * len(entries))
+    sentences = [other for other in others if is_sentence_like(other.heading.text)]
+    return next((group for group in (others, sentences) if len(group) <= limit), [])
 
 
 def _list_other_lead_ins(document: Document, entries: Sequence[DetectedEntry]) -> list[DetectedEntry]:

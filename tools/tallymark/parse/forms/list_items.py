@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.ids import parse_id
 from tallymark.parse.fields import is_field_line
+from tallymark.parse.forms.dates import ANY_DATE_PATTERN, parse_date
 from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, make_title_label, parse_entry_label
 from tallymark.parse.forms.section_names import is_part_name, is_placeholder, is_sentence_like
@@ -37,6 +38,11 @@ _PLAIN_FIELD = lazy_regex(r"(?P<name>[^\W\d][\w /-]{0,24})(?:: |:$|：)")
 _TASK_OR_LINK = lazy_regex(
     r"\[[ xX]\] |[^\[\n]{0,16}\[[^\]\n]{1,200}\]\(#|[^\[\n]{0,16}\[[^\]\n]{1,200}\]\([^)\n]*\)\W*$"
 )
+# The start of `2026-03-01 — Title`, `[2026-03-01 14:30] title` or `1 March 2026 Title`, but not `2026-03-01 was cold`.
+_DATE_BEFORE_TITLE = lazy_regex(
+    rf"[\[(]?(?P<date>{ANY_DATE_PATTERN})(?:[T ][0-9]{{1,2}}:[0-9:]{{2,5}})?(?:[\])]|[:：]| ?[–—·|]| -|\.? [A-Z(\[*])"
+)
+_LINE = lazy_regex(".+")
 _MAX_TITLE_LENGTH = 200
 # A name of more words than this is a title, even if it repeats.
 _MAX_FIELD_WORDS = 3
@@ -53,9 +59,12 @@ class ListItem(NamedTuple):
 def find_list_items(document: Document) -> list[ListItem]:
     """Return the items of the lists that are not inside another list or a quote."""
     items = [item for span in _list_outermost_containers(document) for item in _read_list(document, span)]
+    return _mark_fields(_demote_stray_ids(_prefer_ids(items)))
+
+
+def _prefer_ids(items: list[ListItem]) -> list[ListItem]:
     labels = prefer_ids_to_dates([item.entry.label for item in items])
-    items = [item._replace(entry=item.entry._replace(label=label)) for item, label in zip(items, labels, strict=True)]
-    return _mark_fields(_demote_stray_ids(items))
+    return [item._replace(entry=item.entry._replace(label=label)) for item, label in zip(items, labels, strict=True)]
 
 
 def find_bold_paragraphs(document: Document) -> list[ListItem]:
@@ -66,12 +75,34 @@ def find_bold_paragraphs(document: Document) -> list[ListItem]:
         bold = _BOLD.match(text, *block) if document.source.find_line_start(block.start) == block.start else None
         if bold and bold["text"].endswith(".") and is_sentence_like(bold["text"]) and not is_part_name(bold["text"]):
             starts.append(block.start)
+    return _demote_stray_ids(_read_paragraphs(document, starts))
+
+
+def find_dated_paragraphs(document: Document) -> list[ListItem]:
+    """Return the paragraphs that open with a date in plain text, as items. So may each further line of one."""
+    text = document.source.text
+    containers = list(_list_outermost_containers(document))
+    starts: list[int] = []
+    for block in document.blocks:
+        is_at_margin = document.source.find_line_start(block.start) == block.start
+        if is_at_margin and not find_span_at(containers, block.start) and _opens_with_date(text, block):
+            lines = (Span(*line.span()) for line in _LINE.finditer(text, *block))
+            starts += (line.start for line in lines if _opens_with_date(text, line))
+    return [item for item in _prefer_ids(_read_paragraphs(document, starts)) if item.opening == "label"]
+
+
+def _opens_with_date(text: str, span: Span) -> bool:
+    match = _DATE_BEFORE_TITLE.match(text, *span)
+    return match is not None and parse_date(match["date"]) is not None
+
+
+def _read_paragraphs(document: Document, starts: list[int]) -> list[ListItem]:
     items = []
-    for start, limit in pairwise([*starts, len(text)]):
+    for start, limit in pairwise([*starts, len(document.source.text)]):
         headings = document.find_headings_in(Span(start, limit))
         end = document.source.find_line_start(headings[0].start) if headings else limit
         items.append(_read_item(document, Span(start, end), start, list_start=start))
-    return _demote_stray_ids([item for item in items if item])
+    return [item for item in items if item]
 
 
 def _list_outermost_containers(document: Document) -> Iterator[Span]:
@@ -106,7 +137,7 @@ def _read_item(document: Document, span: Span, start: int, list_start: int) -> L
     if not paragraph:
         return None
     text = document.source.text
-    label, opening, title_span, body_start = _read_opening(document, Span(start, paragraph.end))
+    label, opening, title_span, body_start = _read_opening(document, Span(start, min(paragraph.end, span.end)))
     is_bold_closed = body_start > title_span.end
     title = render_one_line(text[title_span.start if is_bold_closed else start : title_span.end])
     if is_placeholder(title) or _TASK_OR_LINK.match(text, start, document.source.find_line_end(start)):

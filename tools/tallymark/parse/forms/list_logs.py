@@ -8,9 +8,9 @@ from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.filenames import is_index_file
 from tallymark.parse.forms.labels import DetectedEntry, Siblings
-from tallymark.parse.forms.list_items import ListItem, find_bold_paragraphs, find_list_items
+from tallymark.parse.forms.list_items import ListItem, find_bold_paragraphs, find_dated_paragraphs, find_list_items
+from tallymark.parse.forms.log_names import classify_log
 from tallymark.parse.forms.section_names import (
-    classify_log,
     is_aside_name,
     is_category_name,
     is_part_name,
@@ -36,6 +36,11 @@ class ListLog:
         items = find_list_items(document) if is_allowed else []
         if is_allowed and self._kind in ("lessons", "decisions"):
             items = _prefer_bold_paragraphs(document, items)
+        paragraphs = find_dated_paragraphs(document) if is_allowed else []
+        self._dated_paragraphs = [
+            item for item in paragraphs if not (self._is_aside(item) or self._is_under_title(item))
+        ]
+        items = _prefer_dated_paragraphs(self._dated_paragraphs, items, found)
         self._items = [item for item in items if item.opening != "other" and not self._is_aside(item)]
         self._found = found
         self._titled = [entry for entry in found if entry.form == "heading" and entry.label.kind == "title"]
@@ -56,6 +61,13 @@ class ListLog:
         chosen_starts = {item.entry.span.start for item in chosen}
         unread = [item.entry for item in items if item.entry.span.start not in chosen_starts]
         return Siblings(entries=self._join_with_found(chosen, items), unread=unread) if chosen else Siblings([], [])
+
+    def list_unread_paragraphs(self, entries: Sequence[DetectedEntry]) -> list[DetectedEntry]:
+        """Return the dated paragraphs that are no entries, and are not in the text under an entry's heading."""
+        starts = {entry.span.start for entry in entries}
+        spans = [entry.span for entry in entries if entry.form == "heading"]
+        others = (item.entry for item in self._dated_paragraphs if item.entry.span.start not in starts)
+        return [entry for entry in others if not find_span_at(spans, entry.span.start)]
 
     def _select_firm_entries(self, items: Sequence[ListItem]) -> list[DetectedEntry]:
         """Return the found entries that have an id or a date and are no items. A day above labelled items is none."""
@@ -81,6 +93,10 @@ class ListLog:
     def _is_aside(self, item: ListItem) -> bool:
         heading = self._get_heading(item)
         return heading is not None and is_aside_name(heading.text)
+
+    def _is_under_title(self, item: ListItem) -> bool:
+        heading = self._get_heading(item)
+        return heading is not None and is_sentence_like(heading.text) and not is_section_name(heading.text)
 
     def _is_list_of_entries(self, items: Sequence[ListItem]) -> bool:
         """Tell whether the items under one heading could be entries, and are not the fields or points of one."""
@@ -201,6 +217,22 @@ def _prefer_bold_paragraphs(document: Document, items: list[ListItem]) -> list[L
         heading = document.find_heading_before(first.entry.span.start)
         filled_count += not heading or not document.is_prose(Span(heading.end, first.entry.span.start))
     return paragraphs if filled_count * 3 >= len(sections) else items
+
+
+def _prefer_dated_paragraphs(
+    paragraphs: list[ListItem], items: list[ListItem], found: Sequence[DetectedEntry]
+) -> list[ListItem]:
+    """Return the dated paragraphs in place of the items under them, if they have most of the file's labels.
+
+    A single one above a list is more often a remark about the file.
+    """
+    other_starts = {item.entry.span.start for item in items if item.opening == "label"}
+    other_starts |= {entry.span.start for entry in found if entry.label.kind != "title"}
+    if len(paragraphs) <= len(other_starts) or (items and len(paragraphs) == 1):
+        return items
+    spans = [paragraph.entry.span for paragraph in paragraphs]
+    kept = [item for item in items if item.opening == "label" or not find_span_at(spans, item.entry.span.start)]
+    return sorted([*paragraphs, *kept], key=lambda item: item.entry.span)
 
 
 def _group_by_heading(items: Sequence[ListItem]) -> list[list[ListItem]]:

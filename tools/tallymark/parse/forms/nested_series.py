@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from tallymark.model.document import Document, Heading
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms.labels import EntryLabel
+from tallymark.parse.forms.labels import EntryLabel, has_few_repeated_ids
 
 # Entries are seldom written with a deeper heading than this.
 MAX_USUAL_LEVEL = 3
@@ -63,7 +63,7 @@ def _is_series_under_categories(
 ) -> bool:
     """Tell whether the inner headings are the entries, which the outer ones only group, as phases or sessions do."""
     keys = {parse_id(label.id) for label in inner.values()}
-    if len(inner) - len(keys) > max(1, len(inner) // 5) or (len(holders) > 1 and len(keys) == 1):
+    if not has_few_repeated_ids(inner.values()) or (len(holders) > 1 and len(keys) == 1):
         return False
     level = min(heading.level for heading in inner)
     is_in_most = len(holders) * 2 > outer_count

@@ -8,8 +8,8 @@ from tallymark.model.document import Document, find_span_at
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.headings import HeadingLabels
 from tallymark.parse.forms.labels import DetectedEntry, Siblings
+from tallymark.parse.forms.log_names import classify_log
 from tallymark.parse.forms.section_names import (
-    classify_log,
     is_part_name,
     is_section_name,
     is_sentence_like,

@@ -1,14 +1,8 @@
-"""Tell by its words whether a heading is the title of an entry, or names a section, a part of an entry or a log."""
+"""Tell by its words whether a heading is the title of an entry, or names a section or a part of an entry."""
 
-import posixpath
 import re
-from typing import Literal
 
-from tallymark.model.document import Document
 from tallymark.util.regexes import lazy_regex
-
-# What a file's name or title says that it is a log of. `notes` may be a log, or a document with sections.
-LogKind = Literal["lessons", "decisions", "notes", "other"]
 
 # The names of the parts of one entry.
 _PART_WORDS = """
@@ -85,18 +79,6 @@ _ASIDE_NAME = lazy_regex(
 _TEXT_AFTER_NAME = lazy_regex(r" \(.*| [–—] \S+$")
 # The start of an order or a choice: `Use queues`, `Never guess`.
 _IMPERATIVE = lazy_regex(r"(?i)\W*(?:use|keep|avoid|prefer|never|always|no|don['’]t|do not|adopt|drop|why) (?!cases)\w")
-_LESSONS_WORD = lazy_regex(
-    r"(?i)(?<![a-z])(?:lessons|learnings|corrections|mistakes|gotchas|pitfalls|lecciones|aprendizajes|lições|leçons"
-    r"|(?:lesson|learning|correction|mistake|error)s?[-_ ](?:log|journal))(?![a-z])|教训|教訓|교훈"
-)
-# `DECISIONS`, `decision-log`
-_DECISIONS_WORD = lazy_regex(
-    r"(?i)(?<![a-z])(?:decisions|decisiones|decisões|décisions|entscheidungen|decision[-_ ]?log)(?![a-z])"
-)
-# `ERRORS.md`, `dev-journal.md`
-_NOTES_NAME = lazy_regex(
-    r"(?i)errors\.|(?:.*[-_.])?(?:notes|journal|log|memory|insights|findings|incidents|knowledge|postmortems|til)\."
-)
 # A character of a script that has no spaces between its words: `教`.
 _UNSPACED_CHARACTER = lazy_regex("[\u3040-\u30ff\u4e00-\u9fff]")
 
@@ -127,7 +109,12 @@ def is_category_name(text: str, max_words: int) -> bool:
     """Tell whether a heading gives no order and has few words, not counting `and` or a remark after its name."""
     name = _TEXT_AFTER_NAME.sub("", text)
     words = [word for word in name.split() if _WORD.search(word) and word != "and"]
-    return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3 <= max_words and not _IMPERATIVE.match(text)
+    return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3 <= max_words and not is_imperative(text)
+
+
+def is_imperative(text: str) -> bool:
+    """Tell whether a heading opens as an order or a choice does, as `Never guess` and `Use queues` do."""
+    return _IMPERATIVE.match(text) is not None
 
 
 def is_topic_name(text: str) -> bool:
@@ -145,19 +132,3 @@ def is_sentence_like(text: str) -> bool:
     """Tell whether a heading has enough words to state something, where one such as `Testing` only names a topic."""
     words = [word for word in text.split() if re.search(r"\w", word)]
     return len(words) + len(_UNSPACED_CHARACTER.findall(text)) // 3 >= 3
-
-
-def classify_log(document: Document, is_standalone: bool) -> LogKind:
-    """Return the kind of log that a file's name or title says it is.
-
-    The title of a file in a folder of entries may be that of one entry, so it does not count.
-    """
-    name = posixpath.basename(document.path)
-    title = document.headings[0].text if document.headings and is_standalone else ""
-    if _LESSONS_WORD.search(name) or _LESSONS_WORD.search(title):
-        return "lessons"
-    if _LESSONS_WORD.fullmatch(posixpath.basename(posixpath.dirname(document.path)).lstrip(".")):
-        return "lessons"
-    if _DECISIONS_WORD.search(name) or (_DECISIONS_WORD.search(title) and name != "LEDGER.md"):
-        return "decisions"
-    return "notes" if _NOTES_NAME.match(name) else "other"

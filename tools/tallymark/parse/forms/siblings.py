@@ -13,10 +13,13 @@ from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.headings import HeadingLabels, find_id_headings, find_other_heading_entries
 from tallymark.parse.forms.labels import DetectedEntry, Siblings, make_dated_id
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 
 # More unread headings than this share one note.
 _MAX_SEPARATE_NOTES = 3
+# The start of `2026-03-01` or of `1 March 2026`.
+_YEAR_NEAR_START = lazy_regex(".{0,24}(?:19|20)[0-9]{2}")
 
 
 class FormDetection(NamedTuple):
@@ -47,6 +50,11 @@ def add_siblings(
             candidates = [[one for one in group if not find_span_at(spans, one.span.start)] for group in candidates]
     if main.entries:
         siblings += _find_siblings_in_other_forms(document, labels, main.entries, candidates)
+    all_entries = [*main.entries, *(entry for group in siblings for entry in group.entries)]
+    if any(entry.form == "row" for entry in all_entries):
+        from tallymark.parse.forms.row_siblings import find_unread_rows
+
+        siblings.append(Siblings(entries=[], unread=list(find_unread_rows(document, all_entries))))
     return _merge(document, main, siblings)
 
 
@@ -56,15 +64,17 @@ def add_list_items(document: Document, found: FormDetection, is_standalone: bool
         return found
     from tallymark.parse.forms.list_logs import ListLog
 
-    entries, unread = ListLog(document, found.entries, is_standalone).find_entries()
+    log = ListLog(document, found.entries, is_standalone)
+    entries, unread = log.find_entries()
     notes = found.notes
     if entries:
         limits = [*(entry.span.start for entry in entries[1:]), len(document.source.text)]
         entries = list(_make_ids_unique(document, list(map(_end_before, entries, limits))))
         notes = [note for note in notes if note.rule != "format"]
     entries = entries or found.entries
-    if entries and unread and document.source.to_place(unread[0].heading.start) not in {note.place for note in notes}:
-        notes = [*notes, make_unread_note(document, unread, entries)]
+    for group in (unread, log.list_unread_paragraphs(entries)) if entries else ():
+        if group and document.source.to_place(group[0].heading.start) not in {note.place for note in notes}:
+            notes = [*notes, make_unread_note(document, group, entries)]
     return FormDetection(entries, notes)
 
 
@@ -73,7 +83,11 @@ def _may_have_list_items(document: Document, entries: Sequence[DetectedEntry]) -
     labels = (entry.label for entry in entries if entry.form != "lead-in")
     if any(label.title and label.kind in ("id", "long", "stamp") for label in labels):
         return False
-    return bool(document.containers) or "\n**" in document.source.text
+    return bool(document.containers) or "\n**" in document.source.text or _may_have_dated_paragraphs(document)
+
+
+def _may_have_dated_paragraphs(document: Document) -> bool:
+    return any(_YEAR_NEAR_START.match(document.prose, *block) for block in document.blocks)
 
 
 def _may_have_plain_headings(document: Document, entries: Sequence[DetectedEntry]) -> bool:
@@ -132,16 +146,16 @@ def _end_before(entry: DetectedEntry, limit: int) -> DetectedEntry:
 
 def make_unread_note(document: Document, ignored: Sequence[DetectedEntry], chosen: Sequence[DetectedEntry]) -> Finding:
     """Return the note for what looks like entries, and is not like the chosen ones."""
-    subject = f"`{shorten(ignored[0].label.id_spelling or ignored[0].heading.text, 60)}`"
+    statement = f"`{shorten(ignored[0].label.id_spelling or ignored[0].heading.text, 60)}`"
     if len(ignored) > 1:
-        subject += f" and {len(ignored) - 1} more like it are"
+        statement += f" and {len(ignored) - 1} more like it are not read as entries"
     else:
-        subject += " is"
+        statement += " is not read as an entry"
     example = chosen[0].label.id_spelling or shorten(chosen[0].heading.text, 60)
     return Finding(
         rule="format",
         status="note",
-        message=f"{subject} not read as an entry, because this file's entries are like `{example}`",
+        message=f"{statement}, because this file's entries are like `{example}`",
         place=document.source.to_place(ignored[0].heading.start),
         hint="if they are entries, give all entries one form"
         if len(ignored) > 1

@@ -16,6 +16,7 @@ from tallymark.parse.inlines import render_one_line
 from tallymark.parse.tables import ID_COLUMN_ALIASES, ClassifiedTable, classify_tables
 from tallymark.syntax.labels import RELATION_VERB
 from tallymark.util.regexes import lazy_regex
+from tallymark.util.values import is_placeholder
 
 TITLE_COLUMNS = ("title", "topic", "summary", "decision", "entry", "name", "error", "finding", "description")
 # A remark after a title: ` (supersedes D011)`, ` **Partly superseded by D013**`.
@@ -39,7 +40,8 @@ def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
         for entry in entries:
             if first_columns.setdefault(parse_id(entry.label.id), table.columns) == table.columns:
                 defined_here += 1
-        if len(entries) * 2 > len(table.table.rows) and defined_here * 2 > len(entries):
+        filled_count = sum(not is_placeholder(get_id_cell(table, row).raw) for row in table.table.rows if row.cells)
+        if len(entries) * 2 > filled_count and defined_here * 2 > len(entries):
             for entry in entries:
                 entries_by_kind[entry.label.kind].append(entry)
     yield from entries_by_kind.values()
@@ -49,28 +51,42 @@ def detect_row_entry(table: ClassifiedTable, row: TableRow) -> DetectedEntry | N
     """Return the entry that a row is, or None if its id cell has no id or date."""
     if not row.cells:
         return None
-    cells = table.get_cells_by_column(row)
-    id_cell = cells.get("id") or row.cells[0]
-    label = _parse_id_cell(id_cell)
+    label = _parse_id_cell(get_id_cell(table, row))
     if not label or label.title:
         return None
-    if label.kind == "number" and "id" not in cells and table.columns[0] not in ID_COLUMN_ALIASES:
+    if label.kind == "number" and "id" not in table.columns and table.columns[0] not in ID_COLUMN_ALIASES:
         return None
-    title_cell = _find_title_cell(cells, id_cell) or row.cells[-1]
-    title = render_one_line(_RELATION_REMARK.sub("", title_cell.raw.replace("\\|", "|")))
+    title = read_row_title(table, row)
     id = make_dated_id(label.id, title) if label.kind == "date" else label.id
+    return make_row_entry(table, row, label._replace(id=id, separator="", title=title))
+
+
+def get_id_cell(table: ClassifiedTable, row: TableRow) -> Cell:
+    """Return a row's cell in the ID column, or else its first."""
+    return table.get_cells_by_column(row).get("id") or row.cells[0]
+
+
+def read_row_title(table: ClassifiedTable, row: TableRow) -> str:
+    """Return the title that a row has as an entry, without any remark about a relation."""
+    cell = _find_title_cell(table.get_cells_by_column(row), get_id_cell(table, row)) or row.cells[-1]
+    return render_one_line(_RELATION_REMARK.sub("", cell.raw.replace("\\|", "|")))
+
+
+def make_row_entry(table: ClassifiedTable, row: TableRow, label: EntryLabel) -> DetectedEntry:
+    """Return the entry that a row is with this label."""
+    id_cell = get_id_cell(table, row)
     heading = Heading(
         start=id_cell.start,
         end=id_cell.span.end,
         level=0,
-        text=f"{label.id_spelling} {title}",
+        text=f"{label.id_spelling} {label.title}".lstrip(),
         anchor="",
         is_quoted=False,
         parent_index=None,
     )
     source = table.document.source
     return DetectedEntry(
-        label=EntryLabel(label.kind, id=id, id_spelling=label.id_spelling, separator="", title=title),
+        label=label,
         form="row",
         heading=heading,
         span=Span(source.find_line_start(row.span.start), source.find_line_end(row.span.start) + 1),

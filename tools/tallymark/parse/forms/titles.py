@@ -7,7 +7,15 @@ from tallymark.model.document import Document, Heading, Span
 from tallymark.parse.forms.filenames import is_index_file
 from tallymark.parse.forms.headings import HeadingLabels, find_heading_end, split_into_entries
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, make_title_label
-from tallymark.parse.forms.section_names import LogKind, is_part_name, is_section_name, is_sentence_like, is_topic_name
+from tallymark.parse.forms.log_names import LogKind, may_be_log_title
+from tallymark.parse.forms.section_names import (
+    is_category_name,
+    is_imperative,
+    is_part_name,
+    is_section_name,
+    is_sentence_like,
+    is_topic_name,
+)
 from tallymark.util.regexes import lazy_regex
 
 # The name of a field or of a part at the start of a line: `**Rule:**`, `- Why:`, `### Fix`.
@@ -20,6 +28,9 @@ _EMPTY_REMARK = lazy_regex(
     r"|(?:add|append) .{0,40} (?:here|below)\b.*|none|no entries|empty|tbd|todo|)[\W_]*"
 )
 _MAX_REMARK_LENGTH = 200
+# The most words in the name of a category that stands among entries, and in one whose titles give orders.
+_MAX_TOPIC_WORDS = 2
+_MAX_TOPIC_WORDS_ABOVE_ORDERS = 3
 
 
 def find_title_entries(document: Document, labels: HeadingLabels) -> list[DetectedEntry]:
@@ -107,7 +118,20 @@ class _Outline:
     def _find_title(self) -> Heading | None:
         """Return the first heading if it is the title of the file. It is not, in a file of only `##` headings."""
         roots = self._children[None]
-        return roots[0] if roots and (roots[0].level == 1 or len(roots) == 1) else None
+        if not roots or (len(roots) > 1 and (roots[0].level > 1 or self._is_like_others(roots[0], roots[1:]))):
+            return None
+        return roots[0]
+
+    def _is_like_others(self, first: Heading, others: Sequence[Heading]) -> bool:
+        """Tell whether the first of several `#` headings is one more entry, and does not name the file."""
+        titles = [heading.text for heading in others if not self._is_section(heading)]
+        has_body = self._has_text(first) or bool(self._children[first])
+        if not titles or not has_body or self._count_titles_under(first):
+            return False
+        if is_imperative(first.text):
+            return True
+        are_titles_long = sum(map(is_sentence_like, titles)) * 2 > len(titles)
+        return not may_be_log_title(first.text) and (is_sentence_like(first.text) or not are_titles_long)
 
     def _find_category_levels(self, headings: Sequence[Heading]) -> set[int]:
         """Return the levels at which most headings have titles under them."""
@@ -129,13 +153,17 @@ class _Outline:
             return False
         if not self._has_text(heading):
             return True
-        if heading.level not in self._category_levels or list_parts(self._document, self._get_text_span(heading)):
+        if list_parts(self._document, self._get_text_span(heading)):
             return False
-        children = self._children[heading]
-        return not is_sentence_like(heading.text) or (title_count > 1 and all(map(self._has_long_title, children)))
-
-    def _has_long_title(self, heading: Heading) -> bool:
-        return is_sentence_like(heading.text)
+        titles = [child.text for child in self._children[heading]]
+        long_count = sum(map(is_sentence_like, titles))
+        if heading.level in self._category_levels:
+            return not is_sentence_like(heading.text) or (title_count > 1 and long_count == len(titles))
+        # Its neighbours are entries, so it must be more like a topic than the headings under it are.
+        if sum(map(is_imperative, titles)) * 2 >= len(titles):
+            return is_category_name(heading.text, _MAX_TOPIC_WORDS_ABOVE_ORDERS)
+        max_words = _MAX_TOPIC_WORDS if title_count > 1 else 1
+        return long_count * 2 >= len(titles) and is_category_name(heading.text, max_words)
 
     def _count_titles_under(self, heading: Heading) -> int:
         """Count the subheadings that may be entries. There are none if half of them are parts, such as `Fix: wait`."""
