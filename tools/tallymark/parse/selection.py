@@ -12,7 +12,6 @@ from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 from tallymark.model.record import FormatProblem
 from tallymark.parse import files
-from tallymark.parse.folders import classify_folder_files
 from tallymark.parse.forms.filenames import EntryFilename, find_template_paths
 from tallymark.parse.record_discovery import RecordFinder, list_markdown_files
 from tallymark.util.globs import filter_by_globs
@@ -70,6 +69,8 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
     single_entry_files: dict[str, EntryFilename] = {}
     multi_entry_files: list[str] = []
     for folder, paths in files_by_folder.items():
+        from tallymark.parse.folders import classify_folder_files
+
         contents = classify_folder_files(tree, folder, paths, documents)
         single_entry_files |= contents.single_entry_files
         multi_entry_files += contents.multi_entry_files

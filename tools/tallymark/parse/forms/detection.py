@@ -10,9 +10,8 @@ from tallymark.model.document import Document, Heading, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_id
 from tallymark.parse.forms.headings import HeadingLabels, IdHeadings, find_id_headings, find_other_heading_entries
-from tallymark.parse.forms.labels import DetectedEntry, EntryLabel
+from tallymark.parse.forms.labels import MAX_USUAL_LEVEL, DetectedEntry, EntryLabel
 from tallymark.parse.forms.lead_ins import find_lead_in_entries
-from tallymark.parse.forms.nested_series import MAX_USUAL_LEVEL
 from tallymark.parse.forms.siblings import FormDetection, add_list_items, add_siblings, make_unread_note
 from tallymark.parse.forms.table_rows import find_row_entries
 

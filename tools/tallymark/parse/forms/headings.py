@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.ids import IdKey, parse_id
-from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
 from tallymark.parse.forms.labels import (
     DetectedEntry,
     EntryLabel,
@@ -15,7 +14,6 @@ from tallymark.parse.forms.labels import (
     parse_heading_label,
     parse_misspelled_label,
 )
-from tallymark.parse.forms.nested_series import find_part_headings
 from tallymark.util.regexes import lazy_regex
 
 HeadingLabels = Mapping[Heading, EntryLabel]
@@ -32,6 +30,10 @@ def parse_heading_labels(document: Document) -> HeadingLabels:
     for heading in document.headings:
         if not heading.is_quoted and (label := parse_heading_label(heading.text)):
             labels[heading] = label
+    if all(label.kind != "date" for label in labels.values()):
+        return labels
+    from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
+
     return dict(zip(labels, prefer_ids_to_dates(list(labels.values())), strict=True))
 
 
@@ -54,7 +56,7 @@ def _find_series_without_separator(document: Document, labels: HeadingLabels) ->
     level_sizes = Counter(heading.level for heading in document.headings)
     numbers = defaultdict(set)
     for heading, label in labels.items():
-        if is_id_label(label) and not label.separator and not label.title[:1].islower():
+        if not label.separator and is_id_label(label) and not label.title[:1].islower():
             key = parse_id(label.id)
             numbers[key.series, heading.level].add(key.number)
     starting = (series_and_level for series_and_level, used in numbers.items() if used >= {1, 2})
@@ -76,7 +78,11 @@ def find_id_headings(document: Document, labels: HeadingLabels, series: Containe
         label = labels.get(heading) or _parse_misspelled_heading(heading)
         if label and is_id_label(label) and parse_id(label.id).series in series:
             id_labels[heading] = label
-    part_labels = {heading: id_labels.pop(heading) for heading in find_part_headings(document, id_labels, labels)}
+    part_labels = {}
+    if len({heading.level for heading in (*labels, *id_labels)}) > 1:  # Else none is under another.
+        from tallymark.parse.forms.nested_series import find_part_headings
+
+        part_labels = {heading: id_labels.pop(heading) for heading in find_part_headings(document, id_labels, labels)}
     entry_labels: dict[Heading, EntryLabel] = {}
     continuations: dict[Heading, EntryLabel] = {}
     first_headings: dict[IdKey, Heading] = {}

@@ -89,6 +89,8 @@ _STATUS_IN_TITLE = lazy_regex(
 )
 # `e12`, `D–012`, `D 012`
 _MISSPELLED_ID = lazy_regex(r"(?P<series>[A-Za-z]{1,32})(?P<joiner>[-–_ ]?)(?P<number>[0-9]{1,64}[a-z]?)(?![^\W_])")
+# Entries are seldom written with a deeper heading than this.
+MAX_USUAL_LEVEL = 3
 _MAX_LABEL_LENGTH = 2000
 _MAX_WORDS_IN_ID = 8
 

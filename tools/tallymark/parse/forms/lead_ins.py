@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from tallymark.model.document import Document, Heading, Span, find_span_at
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
 from tallymark.parse.forms.labels import DetectedEntry, EntryLabel, parse_entry_label
 from tallymark.parse.inlines import render_one_line
 from tallymark.util.regexes import lazy_regex
@@ -40,6 +39,10 @@ def find_lead_in_entries(document: Document, series: Container[str] = ()) -> Ite
     for match in _LEAD_IN.finditer(document.prose):
         if _DIGIT.search(match["text"]) and (label := _parse_lead_in(document, match)) and label.kind != "number":
             lead_ins.append(LeadIn(label, Span(*match.span("text")), match.end()))
+    if not lead_ins:
+        return
+    from tallymark.parse.forms.ids_after_dates import prefer_ids_to_dates
+
     lead_ins_by_kind: defaultdict[str, list[LeadIn]] = defaultdict(list)
     for lead_in, label in zip(lead_ins, prefer_ids_to_dates([lead_in.label for lead_in in lead_ins]), strict=True):
         lead_ins_by_kind[label.kind].append(lead_in._replace(label=label))

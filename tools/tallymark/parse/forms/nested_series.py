@@ -5,10 +5,7 @@ from collections.abc import Mapping
 
 from tallymark.model.document import Document, Heading
 from tallymark.model.ids import parse_id
-from tallymark.parse.forms.labels import EntryLabel, has_few_repeated_ids
-
-# Entries are seldom written with a deeper heading than this.
-MAX_USUAL_LEVEL = 3
+from tallymark.parse.forms.labels import MAX_USUAL_LEVEL, EntryLabel, has_few_repeated_ids
 
 
 def find_part_headings(
