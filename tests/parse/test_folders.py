@@ -179,4 +179,12 @@ def test_handles_in_front_matter_need_no_quotes(blank, authors):
 
 def test_a_page_that_quotes_a_template_gets_no_note(blank):
     quote = "# Tools\n\nIt writes:\n\n```yaml\nstatus: proposed\n```\n"
-    assert folder(blank, "0001-a.md", "0002-b.md").put("adr/tools/README.md", quote).published().findings[1:] == ()
+    assert (
+        folder(blank, "0001-a.md", "0002-b.md").put("adr/tools/README.md", quote).published(entries=["adr"]).findings
+        == ()
+    )
+
+
+def test_the_chapters_of_an_old_design_are_no_proposals(blank):
+    blank.put("peps/pep-0001.md", "# A\n\nStatus: Accepted\n").put("peps/old/design/001-intro.md", "# Intro\n")
+    assert blank.published(entries=["peps"]).checked["entries"] == 1

@@ -5,7 +5,7 @@ import posixpath
 from tallymark.edit.changes import append_block
 from tallymark.edit.conventions import FieldPairs
 from tallymark.edit.draft import Draft
-from tallymark.fixes.markdown_literals import escape_markdown, to_yaml_scalar
+from tallymark.fixes.markdown_literals import escape_markdown, escape_matches, to_yaml_scalar
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.record import Record
@@ -13,6 +13,9 @@ from tallymark.parse.forms.filenames import is_memory_index
 from tallymark.parse.inlines import render_one_line
 from tallymark.parse.record_places import list_logs_to_start
 from tallymark.util.text import format_list
+
+# A bracket that is not escaped: the `]` of `a]`.
+_BRACKET_PATTERN = r"(?<!\\)[\[\]]"
 
 
 def find_empty_log(record: Record) -> str | None:
@@ -42,4 +45,5 @@ def start_memory_index(draft: Draft, index_path: str, note: Entry) -> None:
     data = draft.read_file(index_path) or b""
     name = posixpath.basename(note.place.path)
     if f"({name})".encode() not in data:
-        draft.set_files({index_path: append_block(data, f"- [{escape_markdown(note.title)}]({name})\n")})
+        link_text = escape_matches(escape_markdown(note.title), _BRACKET_PATTERN)
+        draft.set_files({index_path: append_block(data, f"- [{link_text}]({name})\n")})

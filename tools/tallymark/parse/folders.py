@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tallymark.git.tree import Tree
 from tallymark.model.document import Document, is_markdown
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import ADR_SERIES, IdKey, parse_id
 from tallymark.parse.forms.file_entries import identify_files_by_heading, is_multi_entry_file, is_template_document
 from tallymark.parse.forms.file_shapes import is_decision_text, is_moved_stub, is_true_of_most
 from tallymark.parse.forms.filenames import (
@@ -67,13 +67,14 @@ def classify_folder_files(
 
 def _drop_unrelated_subfolders(folder: str, texts: Mapping[str, str]) -> list[str]:
     """Return the paths without those of subfolders such as a tutorial, if they are below a folder of decisions."""
-    if is_record_folder_name(folder):
-        return list(texts)
     groups: defaultdict[str, list[str]] = defaultdict(list)
     for path in texts:
         groups[get_containing_folder(path)].append(path)
     top_names = find_entry_filenames(groups.pop(folder, ()), folder)
     if not groups or not is_true_of_most(lambda path: is_decision_text(texts[path]), top_names):
+        return list(texts)
+    # In a record's folder any numbered file is an entry, unless the names at the top have their own series.
+    if is_record_folder_name(folder) and any(parse_id(name.id).series == ADR_SERIES for name in top_names.values()):
         return list(texts)
     unrelated_paths: set[str] = set()
     for subfolder, paths in groups.items():
