@@ -25,6 +25,15 @@ CASES = {
         "---\nstatus: accepted (replaces ADR 1)\n---\n",
         "# 4. Streams (supersedes ADR-0001)\n",
         "- Supersedes: 1",
+        "**Supersedes:** ~~ADR 2~~ ADR 1",
+        "Supersedes: <del>ADR 2</del>, ADR 1 and ~~ADR 3~~",
+        "Supersedes: ~~[ADR 2](0002-use-streams.md)~~ → ADR 1",
+        "Supersedes ADR-001 (queues)",
+        "Supersedes ADR-001 (deprecated)",
+        "Supersedes backend ADR-001",
+        "Supersedes the Queues ADR-001",
+        "Supersedes the rule that we set in ADR 1.",
+        "Supersedes the rule that ADR 1 set.",
         "**Supersedes.** ADR 1",
         "Status: accepted, superseding ADR 1",
         "Extends and supersedes ADR 1",
@@ -104,6 +113,12 @@ CASES = {
         "**Amends:** ADR 1 — the retry; ADR 2 — the backup",
         "Amends: ADR 1 — the retry, and its cause, ADR 2 — the backup",
         "Amends: ADR 1, the retry; ADR 2, the backup",
+        "Amends: ADR 1 — the retry, ADR 2 — the backup",
+        "Amends: ADR 1 — the retry and ADR 2 — the backup",
+        "Amends: ADR 1 — the retry and its cause; ADR 2 — the backup",
+        "Amends: ADR 1: the retry, ADR 2: the backup",
+        "Amends ADR 1 on the retry and ADR 2 on the backup.",
+        "Amends: ADR 1, ~~ADR 3~~, ADR 2",
         "Amends: ADR 1: the retry (v1.2); ADR 2: the backup",
         "Amends [it](0001-use-queues.md) - the retry, as ADR 3 found; and ADR 2.",
         "This amends:\n- ADR 1, on the lag\n  - and its cause\n- ADR 2",
@@ -135,6 +150,18 @@ CASES = {
         "Status: accepted; builds on ADR 1 (the cache; amended by ADR 2)",
         "Status: accepted; builds on ADR 1 [superseded by ADR 2]",
         "Supersedes kettle's ADR 1",
+        "Supersedes Kettle's ADR-001",
+        "Supersedes Kettle ADR-001",
+        "Supersedes the Kettle ADR-001",
+        "**Supersedes:** kettle ADR-001",
+        "Supersedes ADR-001 (kettle)",
+        "Supersedes ADR-001 in Kettle",
+        "Supersedes their ADR-001",
+        "---\nsupersedes: Kettle ADR-001\n---\n",
+        "Supersedes the draft that we circulated before ADR 1.",
+        "Supersedes the draft that led to ADR 1.",
+        "**Supersedes:** ~~ADR 1~~",
+        "~~Supersedes ADR 1~~",
         "Status: accepted; builds on ADR 1, amended by ADR 2",
         "Status: accepted; see ADR 1 — superseded by ADR 2",
         "Related: ADR 2 (supersedes ADR 1)",
@@ -175,6 +202,8 @@ def test_what_each_wording_states(blank, expected):
         ("Supersedes ADR 1", "Superseded by: none. See ADR 3.", "fail"),
         ("Supersedes ADR 1", "Partly superseded by ADR 3", "note"),
         ("This decision supersedes ADR 1.", "", "note"),
+        ("Supersedes ADR 1 (kettle)", "", "note"),
+        ("Supersedes the draft from before ADR 1.", "", "note"),
         ("Supersedes the limit in ADR 1", "Amended by ADR 3", ""),
     ],
 )
@@ -185,6 +214,7 @@ def test_an_unsure_reading_is_a_note(blank, newer, older, expected):
 
 def test_a_word_that_only_resembles_a_verb_is_left_alone(blank):
     said = "- Appends: ADR 1\n- Related: ADR 1\n- Supports ADR 2\n- Reserves: ADR 2\n- Ammends: nothing"
+    said += "\n\n**Correctness:** ADR 1 keeps the order.\n\n**Replacements:** ADR 2 lists them."
     assert LAYOUTS["madr"].write(blank, {3: said}).published().findings == ()
 
 

@@ -221,6 +221,9 @@ def test_a_commit_that_its_sentence_gives_to_another_project_is_a_note(repo):
         "The kettle project dropped the flag in commit {}.",
         "It was fixed in the upstream kettle project by commit {}.",
         "See kettle's commit {}.",
+        "Fixed upstream in kettle commit `{}`.",
+        "The kettle project fixed it in commit `{}`.",
+        "Fixed in the Linux kernel in commit `{}`.",
         "It broke in Kettle commit {}.",
         "See commit {} in the kettle repository.",
         "See commit {} of acme/kettle.",
@@ -236,6 +239,9 @@ def test_a_commit_that_its_sentence_gives_to_another_project_is_a_note(repo):
         "We worked around the upstream bug in commit {}.",
         "See commit {} in src/export.",
         "See today's commit {}.",
+        "Fixed in Sam's commit `{}`.",
+        "Fixed in the core library in commit {}.",
+        "The reviewers pushed their commit {}.",
         f"See commit {{}} in the {repo.path.name} repository.",
     ]
     texts = {f"abc{number}def": text for number, text in enumerate([*foreign, *ours], 10)}

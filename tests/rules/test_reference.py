@@ -73,6 +73,12 @@ OURS = [
     "The upstream API broke, see {}.",
     "Upstream retries follow {}.",
     "See {} in this repo.",
+    "See the team's {}.",
+    "See the Postgres {}.",
+    "Retries follow backend {}.",
+    "For the entire project, {} applies.",
+    "Reviewers gave their {} comments.",
+    "We split reads, see read/write {}.",
     "See {} on upstream retries.",
     "See {} (request/response).",
     "It came from upstream.\n\n{} says why.",
@@ -83,7 +89,7 @@ OURS = [
 def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
     LAYOUTS[layout].write(blank)
     for number, text in enumerate([*FOREIGN, *OURS], 10):
-        blank.put(f"texts/{number}.md", text.format(f"{prefix}{number}", f"{prefix}{number + 20}", f"{prefix}{number}"))
+        blank.put(f"texts/{number}.md", text.format(f"{prefix}{number}", f"{prefix}{number + 30}", f"{prefix}{number}"))
     failures = [f for f in blank.published(only=["reference"]).findings if f.status == "fail"]
     assert [[*FOREIGN, *OURS][int(f.path[6:8]) - 10] for f in failures] == OURS
 
@@ -109,6 +115,16 @@ def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
 def test_an_id_whose_absence_is_explained_is_a_note(blank, text, status):
     report = ADRS.write(blank).put("README.md", text).published()
     assert [finding.status for finding in report.findings if finding.id == "ADR-009"] == [status]
+
+
+def test_a_folder_of_rfcs_gives_its_name_to_the_ids(blank):
+    for number in (1, 2, 4):
+        blank.put(f"rfcs/000{number}-t.md", f"# Title {number}\n\nStatus: Accepted\n")
+    blank.put("tallymark.yaml", "entries: [rfcs]\n").put(
+        "README.md", "See RFC-0002, RFC-0003 and RFC-0009. It follows RFC 9110."
+    )
+    report = blank.published(only=["reference"])
+    assert brief(report, "fail", "note") == ["fail reference RFC-0009", "note reference RFC-0003"]
 
 
 def test_a_sample_id_is_a_note(blank):

@@ -129,6 +129,10 @@ def adrs(blank, first="Accepted", second="Accepted", third="Accepted"):
         ("Accepted\n\nPartly superseded by ADR 2", "Accepted (in part)", "note"),
         ("Accepted", "Proposed", ""),
         ("Accepted", "In review", ""),
+        ("Accepted", "Open", ""),
+        ("Accepted", "⏸ On hold", ""),
+        ("Accepted", "Vorgeschlagen", ""),
+        ("Accepted", "Pending implementation", "fail"),
         ("Accepted", "Proposed → Rejected", ""),
         ("Accepted", "Proposed → Accepted", "fail"),
         ("Accepted", "~~Proposed~~ Accepted", "fail"),
@@ -143,6 +147,51 @@ def test_statuses_agree_with_relations(blank, first, second, found):
     relation = "" if (first, second) == ("Superseded", "Accepted") else "\n\nSupersedes ADR 1"
     report = adrs(blank, first, second + relation).check()
     assert [(finding.status, finding.rule) for finding in report.findings] == [(found, "supersede")] * bool(found)
+
+
+def test_an_open_error_corrects_another(repo):
+    assert brief(ledger(repo, second="**Status:** open\n\n**Supersedes:** F1")) == ["fail supersede F1"]
+
+
+def test_fix_keeps_a_status_if_that_of_the_successor_is_unknown(blank):
+    assert not only(adrs(blank, second="Do przeglądu\n\nSupersedes ADR 1").check()).edits
+
+
+@pytest.mark.parametrize(("second", "found"), [("Proposed", "note"), ("Rejected", "fail")])
+def test_a_record_that_accepts_nothing_may_still_supersede(blank, second, found):
+    adrs(blank, "Superseded by ADR 2", f"{second}\n\nSupersedes ADR 1", "Proposed")
+    report = blank.put("doc/adr/0004-zip.md", "# 4. Zip\n\nStatus: Proposed\n").published()
+    assert brief(report, "fail", "note") == [f"{found} supersede 0001"]
+
+
+@pytest.mark.parametrize(
+    ("named", "is_fixable"),
+    [
+        ("ADR 2 (Use queues)", False),
+        ("ADR 2: Use queues.", False),
+        ('**ADR 2** — "Use queues", which was slow', False),
+        ("[2. Use queues](0002-use-streams.md)", False),
+        ("ADR 2 (Use streams)", True),
+        ("ADR 2: Use batches", True),
+    ],
+)
+def test_fix_writes_nothing_for_an_id_with_the_title_of_another_entry(blank, named, is_fixable):
+    findings = adrs(blank, third=f"Accepted\n\nSupersedes {named}").check().findings
+    assert [bool(finding.edits) for finding in findings] == [is_fixable]
+
+
+@pytest.mark.parametrize("status", ["Superseded by {}", "Replaced by {}", "Superseded, see {}"])
+def test_a_dead_link_that_alone_names_the_successor_fails(blank, status):
+    adrs(blank, status.format("[the new one](new-one.md)"))
+    assert brief(blank.check(), "fail", "note") == brief(blank.check(only=["supersede"])) == ["fail supersede 0001"]
+    assert brief(blank.edit(ADRS.path_of(1), "new-one.md", "../adr").published()) == []
+
+
+def test_a_link_to_an_entry_may_have_a_query_or_an_encoded_hash(blank):
+    adrs(blank, "Superseded by [it](0004-use-c%23.md?plain=1)")
+    blank.put("doc/adr/0004-use-c#.md", "# Use C#\n")
+    (end,) = (finding for finding in blank.published().findings if finding.edits)
+    assert end.path == "doc/adr/0004-use-c#.md"
 
 
 def test_relate_updates_a_status_that_was_left_behind(blank):

@@ -1,7 +1,7 @@
 """Find the mentions that are older than their series, as a README's `E8` for an engine is when E1 is written."""
 
-import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 
 from tallymark.model.entries import Entry
@@ -9,9 +9,12 @@ from tallymark.model.errors import CheckError
 from tallymark.model.record import IdMention
 from tallymark.parse.files import decode_text
 from tallymark.session.snapshots import Snapshot
+from tallymark.util.regexes import lazy_regex
 
 # A series that starts later than this in the history of its file is not searched for.
 _MAX_VERSIONS_READ = 20
+# `E8`, `ADR #12`, `E2-A`. The group `whole` is the `E2` of the last.
+_POSSIBLE_ID = lazy_regex(r"\b(?P<whole>[A-Za-z]++[- ]?#?[0-9]++[a-z]?)(?:-[A-Z])?\b")
 
 
 def find_early_mentions(snapshot: Snapshot) -> frozenset[IdMention]:
@@ -27,7 +30,7 @@ def find_early_mentions(snapshot: Snapshot) -> frozenset[IdMention]:
         entries = (entry for entry in record.entries if entry.key.series == series)
         with suppress(CheckError):  # Without the history, each mention is judged as it stands.
             if before := _load_commit_before_series(snapshot, min(entries, key=lambda entry: entry.key)):
-                early_mentions.update(mention for mention in mentions if _has_mention(before, mention))
+                early_mentions.update(_select_mentions_in(before, mentions))
     return frozenset(early_mentions)
 
 
@@ -52,8 +55,14 @@ def _has_series(snapshot: Snapshot, entry: Entry) -> bool:
     return entry.key.series in snapshot.outline.entry_series
 
 
-def _has_mention(snapshot: Snapshot, mention: IdMention) -> bool:
-    path = mention.place.path
+def _select_mentions_in(snapshot: Snapshot, mentions: Sequence[IdMention]) -> list[IdMention]:
+    """Return the mentions whose ids their documents have in this snapshot too."""
+    ids_by_path = {path: _read_possible_ids(snapshot, path) for path in {mention.place.path for mention in mentions}}
+    return [mention for mention in mentions if mention.id in ids_by_path[mention.place.path]]
+
+
+def _read_possible_ids(snapshot: Snapshot, path: str) -> set[str]:
     if not snapshot.tree.is_regular_file(path):
-        return False
-    return re.search(rf"\b{re.escape(mention.id)}\b", decode_text(snapshot.tree.read(path))) is not None
+        return set()
+    matches = _POSSIBLE_ID.finditer(decode_text(snapshot.tree.read(path)))
+    return {id for match in matches for id in (match[0], match["whole"])}

@@ -14,7 +14,11 @@ from tallymark.util.regexes import lazy_regex
 # A key with its value up to any comment, if all of that is on one line: `supersedes: [a, b]`.
 _KEY_AND_VALUE = lazy_regex(r"""[^:\n]*+:(?P<value>(?:[^\n#"']|"[^"\n]*"|'[^'\n]*'|(?<! )#|["'])*?) *+(?:#.*)?\n""")
 # A value that can be put between the brackets of a list as it is: `old-note`, `"[[old-note]]"`.
-_SIMPLE_VALUE = lazy_regex(r"""[-\w./, ]+|"[^"]*"|'[^']*'""")
+_SIMPLE_VALUE = lazy_regex(r"""[-\w./ ]+|"[^",]*"|'[^',]*'""")
+# One text that lists several names: `first, second`, `"[[first]], [[second]]"`.
+_NAMES_IN_TEXT = lazy_regex(r"""(?P<quote>["']?)(?:[-\w./]++|\[\[[^\[\]"']++\]\])(?:, *+[-\w./\[\]]++)++(?P=quote)""")
+# A link without quotes, which YAML takes for a list in a list: `[[old-note]]`.
+_UNQUOTED_LINK = lazy_regex(r"""\[\[[^\[\]"'\\,]++\]\]""")
 # The start of an item of a YAML list: `  - `.
 _LIST_ITEM = lazy_regex(r" *+- ")
 _EMPTY_VALUES = ("", "~", "-", "null", "none", "n/a", "false")
@@ -22,7 +26,7 @@ _EMPTY_VALUES = ("", "~", "-", "null", "none", "n/a", "false")
 _YAML_KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off")
 
 
-def is_note(item: Item) -> TypeGuard[Entry]:
+def is_named_file(item: Item) -> TypeGuard[Entry]:
     """Tell whether an item is a file that is known by its name alone, as those of a memory folder are."""
     return isinstance(item, Entry) and item.form == "file" and item.key.is_slug
 
@@ -38,7 +42,7 @@ def build_relation_key_edit(record: Record, entry: Entry, key_name: str, other: 
 
     It is also None if the entry has no front matter, or if that key's value is not simple enough to add to.
     """
-    if not is_note(other):
+    if not is_named_file(other):
         return None
     return build_key_edit(record, entry, key_name, _format_value(record, other))
 
@@ -47,7 +51,7 @@ def build_key_edit(record: Record, entry: Entry, key_name: str, value: str) -> E
     """Return the edit that adds a YAML value under a key, or None unless the entry is a note with front matter."""
     document = record.documents[entry.place.path]
     keys = [field for field in entry.fields if field.form == "yaml"]
-    if not (document.front_matter and keys and is_note(entry)):
+    if not (document.front_matter and keys and is_named_file(entry)):
         return None
     if field := next((field for field in keys if field.name == key_name), None):
         return _add_to_key(record, entry, field, value)
@@ -81,19 +85,31 @@ def _add_to_key(record: Record, entry: Entry, field: Field, value: str) -> Edit 
     """Return the edit that adds a value to a key. A single value becomes a list."""
     source = record.documents[entry.place.path].source
     last_start, last_end = field.spans[-1]
+    is_linked = "[[" in source.text[field.label_span.end : source.find_line_end(last_end)]
+    if is_linked and "[[" not in value:
+        name = value.strip("\"'")
+        value = f'"[[{name}]]"'
     if item := _LIST_ITEM.match(source.text, source.find_line_start(last_start)):
         line_end = source.find_line_end(last_end)
         return Edit(source.path, line_end, line_end, f"\n{item[0]}{value}")
     line = _KEY_AND_VALUE.match(source.text, field.label_span.start)
     if not line or last_end > line.end():
         return None
-    old_value = line["value"].strip()
+    new_value = _join_values(line["value"].strip(), value)
+    return Edit(source.path, *line.span("value"), f" {new_value}") if new_value else None
+
+
+def _join_values(old_value: str, value: str) -> str | None:
+    """Return one line of YAML with both values, or None if that would change the meaning of the old one."""
     if old_value.strip("[]\"' ").lower() in _EMPTY_VALUES:
-        new_value = f"[{value}]" if old_value.startswith("[") else value
-    elif old_value.startswith("[") and old_value.endswith("]"):
-        new_value = f"{old_value[:-1].rstrip(', ')}, {value}]"
-    elif _SIMPLE_VALUE.fullmatch(old_value):
-        new_value = f"[{old_value}, {value}]"
-    else:
+        return f"[{value}]" if old_value.startswith("[") else value
+    if _UNQUOTED_LINK.fullmatch(old_value):
+        return f'["{old_value}", {value}]'
+    if old_value.startswith("[["):
         return None
-    return Edit(source.path, *line.span("value"), f" {new_value}")
+    if old_value.startswith("[") and old_value.endswith("]"):
+        return f"{old_value[:-1].rstrip(', ')}, {value}]"
+    if names := _NAMES_IN_TEXT.fullmatch(old_value):
+        name = value.strip("\"'")
+        return f"{old_value.removesuffix(names['quote'])}, {name}{names['quote']}"
+    return f"[{old_value}, {value}]" if _SIMPLE_VALUE.fullmatch(old_value) else None

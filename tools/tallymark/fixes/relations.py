@@ -15,7 +15,7 @@ from tallymark.fixes.fields import (
     insert_field,
     insert_field_below,
 )
-from tallymark.fixes.front_matter import build_relation_key_edit, format_note_name, is_note
+from tallymark.fixes.front_matter import build_relation_key_edit, format_note_name, is_named_file
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, quote_if_relation, sanitize_inline
 from tallymark.fixes.statuses import build_index_status_edits, build_superseded_edit, find_active_statuses
 from tallymark.fixes.tables import extend_short_row
@@ -51,7 +51,7 @@ def format_item_reference(item: Item, path: str) -> str:
 
 def _format_in_style(record: Record, item: Item, holder: Item) -> str:
     """Return the Markdown by which `holder` refers to the item. That is `[[name]]` if either file has such links."""
-    if is_note(item):
+    if is_named_file(item):
         documents = (record.documents[each.place.path] for each in (item, holder))
         if any(WIKI_LINK.search(document.prose) for document in documents):
             return f"[[{format_note_name(item)}]]"

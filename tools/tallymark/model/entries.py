@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from tallymark.model.document import Document, Heading, Span
 from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey
-from tallymark.util.regexes import lazy_regex
+from tallymark.model.statuses import find_unaccepted_status
 from tallymark.util.values import get_first_word
 
 # How a field is written: `**Name:** value`, `Name: value`, a YAML key, a subheading with its text, or a table cell.
@@ -15,12 +15,6 @@ FieldForm = Literal["bold", "plain", "yaml", "section", "cell"]
 EntryForm = Literal["heading", "lead-in", "row", "file"]
 
 _DRAFT_STATUSES = ("proposed", "draft")
-# Matches the `→ Accepted` of `Proposed → Accepted`, or the `, rejected` of `proposed 1 May, rejected 3 May`.
-_LATER_STATUS = lazy_regex(
-    r"(?i)(?:[→>,;\n]|\bthen|\bnow|^\w+) *(?:accepted|approved|rejected|superseded|deprecated)\b"
-)
-# Matches the `[Proposed]` of `Use queues [Proposed]`.
-_DRAFT_TITLE = lazy_regex(r"(?i)[\[(](?:proposed|draft)[\])]")
 
 
 class Field(NamedTuple):
@@ -90,9 +84,9 @@ class Entry(NamedTuple):
     @property
     def is_draft(self) -> bool:
         """Whether its Status field, or else its title, says that it is only proposed or a draft."""
-        if field := self.get_field("status"):
-            return self.status in _DRAFT_STATUSES and not _LATER_STATUS.search(" \n".join(field.rendered_values))
-        return _DRAFT_TITLE.search(self.title) is not None
+        field = self.get_field("status")
+        statuses = list(field.rendered_values) if field else []
+        return find_unaccepted_status(statuses, self.title, is_decision=False) in _DRAFT_STATUSES
 
 
 class Row(NamedTuple):

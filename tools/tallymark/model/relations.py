@@ -15,9 +15,9 @@ BACKWARD_PHRASES: Mapping[Relation, str] = {
 
 
 class LinkConflict(NamedTuple):
-    """A link or a file's name that can be read as two different entries, such as `[ADR 2](0003-use-logs.md)`."""
+    """A link, a file's name or an id with a title that can be read as two entries: `[ADR 2](0003-logs.md)`."""
 
     place: Place
-    target: str  # Where it leads, without percent-encoding.
+    target: str  # Where it leads, without percent-encoding, or else the id.
     ids: tuple[str, ...]  # Each entry that may be meant.
     description: str  # How the readings differ, as a sentence.

@@ -11,11 +11,12 @@ from urllib.parse import unquote
 
 from tallymark.model.document import Document, Link, Span, find_span_at
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ADR_SERIES, ID_PATTERN, SLUG_SERIES, make_slug_id, parse_id
+from tallymark.model.ids import ADR_SERIES, ID_PATTERN, SLUG_SERIES, IdKey, make_slug_id, parse_id
 from tallymark.model.series_aliases import find_series_aliases
 from tallymark.parse.entry_parts import EntryParts, strip_part_letter
 from tallymark.parse.entry_slugs import SlugIndex
 from tallymark.parse.forms.filenames import get_entry_stem, parse_entry_filename
+from tallymark.syntax.link_targets import resolve_target, split_target
 from tallymark.syntax.wiki_links import WIKI_LINK, get_stem
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, find_date
@@ -68,6 +69,7 @@ class EntryReference(NamedTuple):
     is_certain: bool = True  # False if it may be something else, such as an issue's `#12` or another project's ADR.
     is_part: bool = False  # Whether it names only a part of the entry, as `E2-A` does.
     path: str | None = None  # The entry's file, if the text gives it.
+    is_doubtful: bool = False  # Whether the words beside it suggest that a relation's verb has another object.
 
 
 class EntryReferenceResolver:
@@ -79,6 +81,8 @@ class EntryReferenceResolver:
 
     def __init__(self, entries: Sequence[Entry], documents: Mapping[str, Document], other_ids: Iterable[str]) -> None:
         self.entries = entries
+        self.entry_by_key = {entry.key: entry for entry in reversed(entries)}
+        self._documents = documents
         self.parts = EntryParts(entries, documents)
         self.slugs = SlugIndex(entries)
         self.series_aliases = find_series_aliases(entries)
@@ -134,6 +138,14 @@ class EntryReferenceResolver:
             if reference := self.resolve_text(document.prose, start, end, default_series, needs_id=False):
                 yield reference
                 previous_end = reference.end
+
+    def has_word(self, key: IdKey, word: str) -> bool:
+        """Tell whether the entry with this key has a word in its text or its path, in any letter case."""
+        entry = self.entry_by_key.get(key)
+        if not entry:
+            return False
+        text = self._documents[entry.place.path].prose[entry.span.start : entry.span.end]
+        return word.casefold() in f"{entry.place.path} {text}".casefold()
 
     def _get_defined_id(self, id: str) -> str:
         """Return an id as the record spells it, or unchanged if the record does not have it."""
@@ -266,8 +278,8 @@ class EntryReferenceResolver:
 
     def _resolve_link(self, document: Document, link: Link, default_series: str) -> EntryReference | None:
         """Resolve a link. If it leads to an entry's file, it names that entry, whatever its text says."""
-        address = unquote(link.target).partition("#")[0]
-        path = resolve_link_path(document, address)
+        address, _ = split_target(link.target)
+        path, _ = resolve_target(document.path, link.target)
         end = link.span.end
         word_start = _skip_decoration(document.prose, link.span.start, end)
         start = word_start if word_start < end else link.span.start
@@ -290,20 +302,13 @@ class EntryReferenceResolver:
 
     def find_linked_entry(self, document: Document, link: Link) -> Entry | None:
         """Return the entry to whose file or heading a link leads. A file's name is enough, in whatever folder."""
-        address, _, anchor = unquote(link.target).partition("#")
-        path = resolve_link_path(document, address)
+        address, _ = split_target(link.target)
+        path, anchor = resolve_target(document.path, link.target)
         if address:
             stem = _normalize_long_name(get_entry_stem(address.rstrip("/")))
             if entry := self._entry_by_path.get(path) or self._entry_by_long_name.get(stem):
                 return entry
         return self._entry_by_anchor.get((path, anchor.lower().replace("-", "")))
-
-
-def resolve_link_path(document: Document, address: str) -> str:
-    """Return the path, from the repository's root, that a link's address leads to."""
-    if not address:
-        return document.path
-    return posixpath.normpath(posixpath.join(posixpath.dirname(document.path), address)).lstrip("/")
 
 
 def _match_wiki_link_around(prose: str, name_start: int) -> re.Match[str] | None:

@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from tallymark.model.document import Document, SourceText, find_span_at
 from tallymark.model.ids import ADR_SERIES, ID_PATTERN, get_id_prefix, parse_id
 from tallymark.parse.entry_references import ID_DECORATION_PATTERN, EntryReference, EntryReferenceResolver
+from tallymark.parse.struck_text import skip_struck_items
 from tallymark.util.regexes import lazy_regex
 
 # The words that may come before a list: ` both`, ` entries`, ` (`.
@@ -27,11 +28,12 @@ _NEW_CLAUSE = lazy_regex(
     rf"(?:;| [-–]) +{ID_PATTERN}(?:'s)? +(?!and\b|or\b)[a-z]"
     rf"|,(?: and)? +{ID_PATTERN} +(?:is|still|did|had|will|can|(?!plus|thus|unless)[a-z]{{2,}}s)\b"
 )
-# The mark between an id and its reason: ` —`, `:`, `,`. A colon that ends a bold label introduces one reason for all.
-_REASON_MARK = lazy_regex(r"[*_`\]]*+ *+(?:(?P<dash>[–—]|-(?= ))|(?P<mark>,|:(?![*_])))")
-# One part of a reason, with the punctuation that ends it: ` the retry (v1.2);`.
+# The mark between an id and its reason: ` —`, `:`, ` for`. A colon that ends a bold label gives one reason for all.
+_REASON_MARK = lazy_regex(r"[*_`\]]*+ *+(?:(?P<dash>[–—]|-(?= ))|(?P<mark>,|:(?![*_])|(?:for|on)(?= )))")
+# One part of a reason, with the punctuation or the `and` that ends it: ` the retry (v1.2);`.
 _REASON_PART = lazy_regex(
-    r"(?:[^;,.!?()\n]|[.,](?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\)){1,300}+(?P<stop>[;,.])(?:\s+and\b)?"
+    r"(?:(?!\sand\s)(?:[^;,.!?()·\n]|[.,](?=\w)|\n *+(?=[a-z])|\([^()]{0,200}\))){1,300}+"
+    r"(?P<stop>[;,.·]|(?=\sand\s))(?:\s+and\b)?"
 )
 # What may follow the last id of a list with reasons, in place of its own: an opening bracket, or the sentence's end.
 _AFTER_LAST_ID = lazy_regex(r"[*_`\]]*+ *+(?:[(;\n]|\.(?!\w)|\Z)")
@@ -89,7 +91,7 @@ class IdListReader:
                 ids_end = _find_end_with_link(document, references[-1])
                 if _is_next_with_reason(mark, part["stop"], ids_end):
                     return references
-            if part["stop"] != ",":
+            if part["stop"] not in (",", ""):
                 break
         return []
 
@@ -100,7 +102,9 @@ class IdListReader:
         references: list[EntryReference] = []
         separator: re.Match[str] | None = None
         series = default_series
-        while reference := self.resolver.find_reference_at(document, start, end, series):
+        while reference := self.resolver.find_reference_at(
+            document, skip_struck_items(document, start, end), end, series
+        ):
             if separator:
                 previous = references[-1]
                 if _is_in_new_clause(prose, separator, reference, end) or _is_plain_number(prose, previous, reference):
@@ -133,11 +137,11 @@ class IdListReader:
 def _is_next_with_reason(mark: re.Match[str], stop: str, ids_end: int) -> bool:
     """Tell whether ids after a reason belong to its list, given the mark before that reason and the stop after it.
 
-    They do if they have the same mark. Only a dash is clear enough to do without that or without a semicolon.
+    They do if they have the same mark. A comma needs a semicolon before them too, and only a dash needs no second mark.
     """
     next_mark = _REASON_MARK.match(mark.string, ids_end, mark.endpos)
     if next_mark and next_mark["mark"] == mark["mark"]:
-        return stop == ";" or bool(mark["dash"])
+        return stop == ";" or bool(mark["dash"]) or (mark["mark"] != "," and stop != ".")
     return stop == ";" and bool(mark["dash"] and _AFTER_LAST_ID.match(mark.string, ids_end, mark.endpos))
 
 

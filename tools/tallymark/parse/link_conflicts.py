@@ -7,10 +7,11 @@ from urllib.parse import unquote
 
 from tallymark.model.document import Document, Link
 from tallymark.model.entries import Entry
-from tallymark.model.ids import ADR_SERIES, IdKey, make_slug_id, parse_id, parse_user_id
+from tallymark.model.ids import ADR_SERIES, make_slug_id, parse_id, parse_user_id
 from tallymark.model.relations import LinkConflict
-from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver, resolve_link_path
+from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename
+from tallymark.syntax.link_targets import resolve_target, split_target
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
 
@@ -24,6 +25,11 @@ _FINAL_BRACKET = lazy_regex(r"\((?=[^()]{1,40}\)[\s*_\]]*+\Z)")
 _NUMBER_OF_ID = lazy_regex(r"(?<![0-9§.a-z])(?<!§ )[0-9]{1,9}(?![0-9])")
 # A page's path as a repository or a site has it: `adr/0002-t.md`, `adr/0002-t.html`, `adr/0002-t/README.md`.
 _PAGE_PATH = lazy_regex(r"(?i)(?P<stem>.*?)(?:(?:/readme|/index)?\.(?:mdx?|markdown|html)|(?<!\.\w{3})(?<!\.\w{4}))")
+# What comes between an id and a title after it: ` (`, `: `, `** — `, ` "`.
+_TITLE_OPENING = lazy_regex(r"[*_`]*+(?:[.:,]| ?[-–—·(])? *+[*_`\"“]*+")
+# Where such a title may end: at punctuation, at the end of a line or a link's text, or before `and`.
+_TITLE_END = lazy_regex(r"[)\]\"”*;,:(|\n]|\.(?!\w)| and |  |\Z")
+_MAX_TITLE_LENGTH = 150
 _PAGE_ENDINGS = (".md", ".mdx", ".markdown", ".adoc", ".rst", "/README.md", "/index.md")
 _DIGIT = lazy_regex("[0-9]")
 _MAX_LABEL_LENGTH = 60
@@ -35,10 +41,6 @@ class LinkConflictFinder:
     def __init__(self, resolver: EntryReferenceResolver, paths: Container[str]) -> None:
         self._resolver = resolver
         self._paths = paths
-
-    @cached_property
-    def _entry_by_key(self) -> dict[IdKey, Entry]:
-        return {entry.key: entry for entry in reversed(self._resolver.entries)}
 
     @cached_property
     def _entry_by_title(self) -> dict[str, Entry]:
@@ -55,13 +57,38 @@ class LinkConflictFinder:
                 if has_number and (conflict := self._find_in_link(document, link, is_relation=False)):
                     yield conflict
 
-    def find_in_relation(self, document: Document, target: EntryReference, link: Link | None) -> LinkConflict | None:
-        """Return the conflict in the link or the file's name by which a relation names an entry.
+    def find_in_relation(
+        self, document: Document, item_id: str, target: EntryReference, link: Link | None
+    ) -> LinkConflict | None:
+        """Return the conflict in the link, the file's name, or the id and title by which an item names an entry.
 
         Less evidence is needed here than elsewhere, since `fix` would write into the entry.
         """
-        if link:
-            return self._find_in_link(document, link, is_relation=True)
+        conflict = (
+            self._find_in_link(document, link, is_relation=True) if link else self._find_in_name(document, target)
+        )
+        return conflict or self._compare_title(document, item_id, target, link)
+
+    def _compare_title(
+        self, document: Document, item_id: str, target: EntryReference, link: Link | None
+    ) -> LinkConflict | None:
+        """Return the conflict in `ADR 2 (Use queues)`, if that is the title of a third entry and not of ADR 2."""
+        numbered = self._resolver.entry_by_key.get(parse_id(target.id))
+        if not numbered or not numbered.key.is_numbered:
+            return None
+        label_id = self._read_label_id(document.prose[target.start : target.end], numbered) if link else None
+        id_end = target.start + label_id.end if label_id else target.end
+        slugs = list(map(make_slug_id, _list_possible_titles(document.prose, id_end)))
+        titled = next((self._entry_by_title[slug] for slug in slugs if slug in self._entry_by_title), None)
+        if not titled or titled.key in (numbered.key, parse_id(item_id)):
+            return None
+        if any(f"-{slug}-" in f"-{own}-" for slug in _list_slugs(titled) for own in _list_slugs(numbered)):
+            return None
+        description = f"{numbered.id} is `{numbered.title}`, and the title that is given with it is {titled.id}'s"
+        place = document.source.to_place(target.start)
+        return LinkConflict(place, unquote(link.target) if link else target.id, (numbered.id, titled.id), description)
+
+    def _find_in_name(self, document: Document, target: EntryReference) -> LinkConflict | None:
         name = document.prose[target.start : target.end].strip("[]")
         if target.path or not self._resolver.entry_folders:
             return None
@@ -79,8 +106,8 @@ class LinkConflictFinder:
             label = " ".join(document.prose[link.span.start : link.span.end].split()).strip("*_`[] ")
             description = f"this link reads `{shorten(label, _MAX_LABEL_LENGTH)}`, and leads to {entry.id}"
             return LinkConflict(document.source.to_place(link.span.start), target, (other_id, entry.id), description)
-        address = target.partition("#")[0]
-        path = resolve_link_path(document, address)
+        address, _ = split_target(link.target)
+        path, _ = resolve_target(document.path, link.target)
         page = _PAGE_PATH.fullmatch(path)
         if not page or "://" in address or posixpath.dirname(page["stem"]) not in self._resolver.entry_folders:
             return None
@@ -108,7 +135,7 @@ class LinkConflictFinder:
         if key.number == parse_user_id(entry.written_id).number != entry.key.number:
             return None
         written_id = label[reference.start : reference.end]
-        anchor = link.target.partition("#")[2] if entry.form == "file" else ""
+        anchor = split_target(link.target)[1] if entry.form == "file" else ""
         if written_id in entry.title or make_slug_id(written_id) in anchor or _has_second_id(label, entry):
             return None
         # A bare number may count the items of a list, or be the number of a section or a footnote.
@@ -143,7 +170,7 @@ class LinkConflictFinder:
         if not key.is_numbered or not filename.title_slug:
             return None
         slug = make_slug_id(filename.title_slug.replace("_", " "))
-        numbered = self._entry_by_key.get(key)
+        numbered = self._resolver.entry_by_key.get(key)
         titled = self._entry_by_title.get(slug)
         if numbered and any(f"{own}-".startswith(f"{slug}-") for own in _list_slugs(numbered)):
             return None
@@ -157,6 +184,14 @@ class LinkConflictFinder:
         description = f"there is no {posixpath.basename(target.rstrip('/'))}: {', and '.join(readings)}"
         ids = tuple(entry.id for entry in (numbered, titled) if entry)
         return LinkConflict(document.source.to_place(offset), target, ids, description)
+
+
+def _list_possible_titles(prose: str, id_end: int) -> list[str]:
+    """Return the texts after an id that may be given as its title, the longest first."""
+    opening = _TITLE_OPENING.match(prose, id_end)
+    start = opening.end() if opening else id_end
+    line = prose[start : start + _MAX_TITLE_LENGTH].partition("\n")[0]
+    return [line[: end.start()] for end in _TITLE_END.finditer(line) if end.start()][::-1]
 
 
 def _has_second_id(label: str, entry: Entry) -> bool:

@@ -37,6 +37,10 @@ _END_OF_OBJECT = lazy_regex(r"(?i)\b(?:in|by|after|see|as|since|because|for|per|
 _BACK_REFERENCE = lazy_regex(
     r"(?i)\W*(?:it|they|both|all|(?:this|that|these|those|the|its|their) (?:id|row|claim|entr)|th[eo]se (?:were|are))"
 )
+# A folder that is named for its series: `rfcs`, `docs/keps`.
+_SERIES_FOLDER = lazy_regex(r"(?i)(?:.*/)?(?P<series>rf[cd]|[kpt]ep)s?(?:/|\Z)")
+# `RFC 9110`, `RFC822`
+_IETF_ID = lazy_regex(r"RFC[- ]?[1-9][0-9]{2,3}")
 # `E1 was retired.`
 _SENTENCE = lazy_regex(r"(?s).+?(?:[.!?](?=[*_)]*+\s)|\Z)")
 
@@ -72,7 +76,10 @@ class _MentionReader:
         self._keys = set(map(parse_id, self._ids))
         self._resolver = resolver
         self._has_file_entries = bool(resolver.entry_folders)
-        self._mention_regex = _compile_mention_regex(self._ids, resolver.series_aliases, self._has_file_entries)
+        self._folder_aliases = _find_folder_aliases(resolver)
+        self._series_aliases = self._folder_aliases | resolver.series_aliases
+        self._last_number = max((key.number for key in self._keys if key.series == ADR_SERIES), default=0)
+        self._mention_regex = _compile_mention_regex(self._ids, self._series_aliases, self._has_file_entries)
 
     def read_mentions(self, document: Document, ignored_spans: Sequence[Span]) -> Iterator[IdMention]:
         """Yield the mentions of ids that the record does not have, except those in the ignored spans."""
@@ -90,7 +97,7 @@ class _MentionReader:
             if key not in self._keys and self._resolver.parts.is_part(id, key):
                 id = strip_part_letter(id)
                 key = key._replace(letter="")
-            if key in self._keys or not key.is_numbered:
+            if key in self._keys or not key.is_numbered or self._is_internet_standard(id, key):
                 continue
             block = find_span_at(document.blocks, offset) or Span(offset, offset)
             if block not in retired_by_block:
@@ -115,8 +122,12 @@ class _MentionReader:
 
     def _parse_key(self, id: str) -> IdKey:
         """Return the key of a mention, which may spell its series as the titles of the entries do."""
-        key = parse_user_id(re.sub(" #?", "-", id) if id.startswith(tuple(self._resolver.series_aliases)) else id)
-        return key._replace(series=self._resolver.series_aliases.get(key.series, key.series))
+        key = parse_user_id(re.sub(" #?", "-", id) if id.startswith(tuple(self._series_aliases)) else id)
+        return key._replace(series=self._series_aliases.get(key.series, key.series))
+
+    def _is_internet_standard(self, id: str, key: IdKey) -> bool:
+        """Tell whether a mention such as `RFC 9110` is the IETF's, although the record is a folder of RFCs."""
+        return "RFC" in self._folder_aliases and _IETF_ID.fullmatch(id) is not None and key.number > self._last_number
 
     def _is_certain(self, document: Document, match: re.Match[str], key: IdKey, link_target: str | None) -> bool:
         """Tell whether a mention must be of this record."""
@@ -125,6 +136,9 @@ class _MentionReader:
         if key.series != ADR_SERIES:
             return True
         if match[0].lower().startswith("decision") or key.number == 0:
+            return False
+        # A gap in a folder of proposals is the number of one that is still open, or was given up.
+        if match[0].startswith(tuple(self._folder_aliases)) and key.number < self._last_number:
             return False
         # If entries are files, then a link's target counts and its text does not.
         if link_target is not None and self._has_file_entries:
@@ -146,6 +160,14 @@ class _MentionReader:
                     retired_ids.update(earlier_ids)
             earlier_ids = self._mention_regex.findall(sentence) or earlier_ids
         return retired_ids
+
+
+def _find_folder_aliases(resolver: EntryReferenceResolver) -> dict[str, str]:
+    """Return a prefix that only the name of their folder gives to numbered files, as `rfcs` does, with their series."""
+    if ADR_SERIES not in resolver.entry_series:
+        return {}
+    prefixes = {match["series"].upper() for folder in resolver.entry_folders if (match := _SERIES_FOLDER.match(folder))}
+    return dict.fromkeys(prefixes - resolver.known_series - resolver.series_aliases.keys(), ADR_SERIES)
 
 
 def _compile_mention_regex(ids: set[str], series_aliases: Iterable[str], has_file_entries: bool) -> re.Pattern[str]:

@@ -28,7 +28,13 @@ _OTHER_WORDS = (
     "correlates",
     "correlated",
     "supervised",
+    "supersets",
+    "overruns",
+    "corrupts",
+    "corrupted",
 )
+# The end of a word that is made from such a verb: `correctness`, `replacement`, `correctors`.
+_DERIVED_ENDING = lazy_regex(r"(?:ness|ly|ive|able|ing|[eo]r|ment|ion)s?\Z")
 _MIN_SIMILARITY = 0.8
 
 
@@ -53,12 +59,10 @@ def find_misspelt_verbs(document: Document, entry: Entry) -> Iterator[tuple[re.M
 def _find_intended_verb(word: str, verbs: tuple[str, ...]) -> str | None:
     # Comparing the letters first spares nearly every record the import of difflib.
     verbs_with_same_letters = [verb for verb in verbs if verb[0] == word[0] and len(set(verb) ^ set(word)) <= 2]
-    if (
-        not verbs_with_same_letters
-        or word in _OTHER_WORDS
-        or word in _BACKWARD_VERBS
-        or word.removesuffix("s") in _NOUNS
-    ):
+    if not verbs_with_same_letters or word in (*_OTHER_WORDS, *_BACKWARD_VERBS):
+        return None
+    # A slip such as `amendement to` has such an ending too, but so has the word that is meant.
+    if word.removesuffix("s") in _NOUNS or (verbs != _NOUNS and _DERIVED_ENDING.search(word)):
         return None
     if RELATION_VERB_OR_IMPERATIVE.fullmatch(word) or RELATION_VERB_OR_IMPERATIVE.fullmatch(f"{word} by"):
         return None

@@ -1,5 +1,8 @@
 """Tell whether the words around an id or a commit's hash give it to another project."""
 
+import re
+
+from tallymark.model.ids import parse_id
 from tallymark.util.regexes import lazy_regex
 
 # The patterns that end in `\Z` are matched against the text before the id, and so are their examples.
@@ -8,26 +11,44 @@ from tallymark.util.regexes import lazy_regex
 _COMMON_WORD_PATTERN = (
     r"(?i:the|an?|this|that|these|those|our|my|its|own|same|current|main|local|whole|each|every|one|first|last|latest"
     r"|new|old|earlier|later|previous|next|original|initial|final|today|yesterday|git|in|on|of|at|by|to|as|for|from|with"
-    r"|per|via|see|and|or|but|so|is|are|was|were|because|since|after|before|until|under|follows?|uses?|needs?|it|what)"
+    r"|per|via|see|and|or|but|so|is|are|was|were|because|since|after|before|until|under|follows?|uses?|needs?|it|what"
+    r"|entire|overall|wider|full|present|existing|both|also|all|only|either|team|author|reviewer|maintainer)"
     r"(?![\w-])"
 )
 # `kettle`, `**Kettle**`, `acme/kettle`
 _NAME_PATTERN = rf"[*_`]*+(?!{_COMMON_WORD_PATTERN})(?P<name>[^\W\d_][\w-]*+(?:[./][\w-]++)*+)[*_`]*+"
+# A word for an entry, its state or a part of a project, which is more likely than a name beside an id: `backend`.
+_ORDINARY_WORD = lazy_regex(
+    r"(?i)\w+(?:ed|ing|ly|tion|sion|ment|ity|ure|age|ance|ence)|(?:decision|record|draft|proposal|doc|design|file|part)s?"
+    r"|entry|entries|rows?|above|below|older|prior|former|legacy|obsolete|partial|see|(?:back|front)-?end|server|client"
+    r"|api|ui|web|mobile|core|app|cli|auth|data|database|db|infra|platform|service|network|cache|build|test|ops|ci"
+    r"|read/write|client/server|input/output|request/response|ci/cd|pub/sub"
+)
 # `repo`, `project`
 _PROJECT_NOUN_PATTERN = r"(?:repo|repository|project|codebase|fork)\b"
-# A word that by itself says that something is not this project's: `upstream`, `their`, `another project's`.
+# A word that by itself says that something is not this project's: `upstream`, `another project's`.
 _ELSEWHERE_PATTERN = (
-    r"(?i:upstream(?:['’]s)?|their|(?:(?:an)?other|that|sibling|sister|parent|external|third-party|vendor)"
+    r"(?i:upstream(?:['’]s)?|(?:(?:an)?other|that|sibling|sister|parent|external|third-party|vendor)"
     rf"\s{_PROJECT_NOUN_PATTERN}(?:['’]s)?)"
 )
-# `upstream kettle `, `the upstream project's `, `their own `, `Upstream: `
+# `upstream kettle `, `the upstream project's `, `Upstream: `
 _ELSEWHERE_BEFORE = lazy_regex(
     rf"(?<![\w-]){_ELSEWHERE_PATTERN}[*_]*+(?:\s{_NAME_PATTERN}(?:\s[A-Z]\w+)?)?(?:\s{_PROJECT_NOUN_PATTERN})?"
     r"(?:['’]s)?(?:\sown|\sat|(?:(?<=pstream)|(?<=project)|(?<=repo)|(?<=repository))\s(?:in|as))?:?\s\(?\Z"
 )
-# `in upstream kettle, `, `in the upstream kettle project by `
+# `as in their `, `Their own `, but not `reviewers gave their `
+_THEIR_BEFORE = lazy_regex(
+    r"(?:\bTheir|\b(?i:in|per|see|from|of|by|with|like|and|follows?|mirrors?|matches|supersedes|amends)\stheir)"
+    rf"(?:\sown|\s{_NAME_PATTERN})?\s\Z"
+)
+# A noun that the id only describes: the ` comments` of `their ADR-11 comments`.
+_DESCRIBED_NOUN = lazy_regex(
+    r"[*_`]*+\s(?:comments?|reviews?|feedback|notes|drafts?|work|objections?|votes?|sign-off)\b"
+)
+# `in upstream kettle, `, `in the upstream kettle project by `, `upstream in kettle `
 _IN_UPSTREAM_BEFORE = lazy_regex(
     rf"\b[Ii]n\s(?:the\s)?upstream(?:\s{_NAME_PATTERN})?(?:\s{_PROJECT_NOUN_PATTERN})?(?:,|\sby|\swith)\s\Z"
+    rf"|\b[Uu]pstream,?\s\(?(?:in|by|at)\s(?:the\s)?(?!{_COMMON_WORD_PATTERN})[\w./-]++,?\s(?:(?:in|by|at|as|with)\s)?\(?\Z"
 )
 # `the kettle repo's `, `the Kettle project, `, `in the kettle repository (`
 _NAMED_PROJECT_BEFORE = lazy_regex(
@@ -45,7 +66,8 @@ _OF_PATTERN = r"[*_`\]]*+\s++\(?(?:in|of|from)\s(?:the\s|an?\s)?"
 _PHRASE_END_PATTERN = r"(?=[*_`]*+(?:[.,;:)|]|\s*\Z|\s(?:and|or|for|which|that|where|is|was|has|says|\(|[–—])))"
 # ` from upstream`, ` in upstream kettle.`, ` (upstream)`, ` of another project`
 _ELSEWHERE_AFTER = lazy_regex(
-    rf"(?:{_OF_PATTERN}|[*_`\]]*+\s++\(?(?=upstream(?:[.,;)]|\s*\Z))){_ELSEWHERE_PATTERN}"
+    rf"(?:{_OF_PATTERN}|[*_`\]]*+\s++\(?(?=upstream(?:[.,;)]|\s*\Z)))"
+    rf"(?:{_ELSEWHERE_PATTERN}|their(?=\s{_PROJECT_NOUN_PATTERN}))"
     rf"(?:\s[\w/-]++)?(?:\s{_PROJECT_NOUN_PATTERN})?{_PHRASE_END_PATTERN}"
 )
 # ` in the kettle repo`
@@ -62,9 +84,9 @@ _LIST_AFTER = lazy_regex(
 )
 # The words for a commit, before its hash: `commit `, `merge commits: `.
 _COMMIT_WORDS = lazy_regex(r"(?i)\b(?:(?:merge|fix) )?commits?(?: (?:hash|id|sha))?[\s*_:(]*+\Z")
-# A name that owns a commit or an id: `kettle's `.
+# A name that owns a commit or an id: `kettle's `. One with a capital letter, as in `Sam's `, may be a person's.
 _OWNER_BEFORE = lazy_regex(
-    rf"(?<![\w./-])(?<!(?i:the|our) )(?<!(?i:this|last|that) )(?![A-Z]+-?[0-9]){_NAME_PATTERN}['’]s\s(?:own\s)?\Z"
+    rf"(?<![\w./-])(?<!(?i:the|our) )(?<!(?i:this|last|that) )(?![*_`]*+[A-Z]){_NAME_PATTERN}['’]s\s(?:own\s)?\Z"
 )
 # A sentence in which another project does something: `Upstream fixed it in `, `The kettle project did so in `.
 _PROJECT_AS_SUBJECT = lazy_regex(
@@ -74,6 +96,11 @@ _PROJECT_AS_SUBJECT = lazy_regex(
 )
 # `in Kettle `
 _PROPER_NAME_BEFORE = lazy_regex(rf"\b(?:[Ii]n|[Ff]rom|[Ss]ee|[Ss]ince|by|of|the)\s(?=[*_`]*+[A-Z]){_NAME_PATTERN}\s\Z")
+# `in the Linux kernel in `, `in the kettle library by `
+_NAMED_SOFTWARE_BEFORE = lazy_regex(
+    rf"\b(?:[Ii]n|[Ff]rom|to)\s(?:the\s)?{_NAME_PATTERN}\s(?:kernel|library|crate|gem|{_PROJECT_NOUN_PATTERN}),?\s"
+    r"(?:(?:in|by|at|as|with)\s)?\(?\Z"
+)
 # The project that code was taken from, or that is held at a commit: `ported from kettle `, `pinned kettle at `.
 _SOURCE_BEFORE = lazy_regex(
     r"(?i:\b(?:(?:ported|vendored|copied|borrowed|forked|adapted|imported|synced)\sfrom|vendor(?:s|ed)?|pin(?:s|ned)?))"
@@ -84,16 +111,20 @@ _PROPER_NAME_AFTER = lazy_regex(
     r"[*_`]*+\s++(?:in|of)\s(?!(?:Jan|Febr)uary|March|April|May|June|July|August|(?:Sept|Nov|Dec)ember|October|\w+day)"
     r"(?P<name>[A-Z][a-z][\w-]*+)(?![/]|\.\w|\s#?[0-9])"
 )
-# Weaker signs before an ADR's id: `Rust's `, `in Backstage `, `such as `, or a name in backticks.
-_POSSIBLE_OWNER_BEFORE = lazy_regex(
-    r"(?:\w['’]s|\w/[\w.-]+`?|[a-z,] [A-Z][A-Za-z]+|`[\w.-]+`|(?i:e\.g\.|example|such as|upstream),?) [*_`]*\Z"
+# A word before an id that may be a project's name, with no article before it: `follows Kettle `, `Rust's `.
+_NAME_BEFORE = lazy_regex(
+    rf"(?<![\w./'’-])(?<!\b(?i:the|our) )(?<!\b(?i:this|last) ){_NAME_PATTERN}(?P<owns>['’]s)?\s\Z"
 )
-# A word in lower case that can hardly be anything but a name there: `follow kettle `, but not `see also `.
-_LOWER_CASE_NAME_BEFORE = lazy_regex(
-    r"\b(?i:see|per|from|in|of|follows?|mirrors?|matches|like)\s"
-    r"(?!(?:also|both|either|decisions?|records?|drafts?|proposals?|docs?|designs?|entry|section|related|only|file)\s)"
-    rf"(?=[a-z]){_NAME_PATTERN}(?<!ed)(?<!ing)(?<!ly)\s[*_`]*\Z"
-)
+# The word before such a name in lower case, without which it may be any word: `follow `, `see `.
+_CITING_WORD = lazy_regex(r"(?i)\b(?:see|per|from|in|of|follows?|mirrors?|matches|like)\s\Z")
+# A name between a verb and an id, which is the only word there or has a capital letter: `kettle `, `the Kettle `.
+_NAME_BEFORE_OBJECT = lazy_regex(rf"(?:\A\W*?|(?<=\s)(?=[*_`]*+[A-Z])){_NAME_PATTERN}(?:['’]s)?\s[*_`]*\Z")
+# The end of a word that does not end its sentence: `s `, `, `.
+_SENTENCE_MIDDLE = lazy_regex(r"[a-z,] \Z")
+# One word in brackets after an id: ` (kettle)`.
+_NAME_IN_BRACKETS = lazy_regex(rf"[*_`]*+\s\((?:(?:in|of|from)\s)?{_NAME_PATTERN}(?:['’]s)?\)")
+# `such as `, `e.g. `
+_EXAMPLE_BEFORE = lazy_regex(r"(?i:e\.g\.|example|such as|upstream),? \Z")
 _CONTEXT_LENGTH = 120
 # Each phrase that gives an id to another project has one of these. Most texts have none, and need no pattern.
 _KEYWORDS = ("upstream", "their", "repo", "project", "codebase", "fork", "/", "'s ", "’s ")
@@ -110,9 +141,37 @@ def is_id_of_other_project(prose: str, start: int, end: int) -> bool:
 def may_be_adr_of_other_project(prose: str, start: int, end: int) -> bool:
     """Tell whether a name stands beside an ADR's id. Every project has an ADR 12, and people cite each other's."""
     before = _get_text_before(prose, start)
-    if _POSSIBLE_OWNER_BEFORE.search(before) or _LOWER_CASE_NAME_BEFORE.search(before):
+    after = _get_text_after(prose, end)
+    return bool(_EXAMPLE_BEFORE.search(before) or _has_name_before(before) or _PROPER_NAME_AFTER.match(after))
+
+
+def find_name_beside_object(prose: str, verb_end: int, start: int, end: int, is_adr: bool) -> str | None:
+    """Return a word beside the id after a relation's verb that may be a project's name, as in `Kettle D-1`, or None.
+
+    One in brackets, as in `ADR-1 (kettle)`, counts only for an ADR. After other ids it is nearly always a remark.
+    """
+    after = _get_text_after(prose, end)
+    match = (
+        _PROPER_NAME_AFTER.match(after)
+        or (_NAME_IN_BRACKETS.match(after) if is_adr else None)
+        or _NAME_BEFORE_OBJECT.search(prose[max(verb_end, start - _CONTEXT_LENGTH) : start])
+    )
+    name = _get_project_name(match)
+    return name if name and not _ORDINARY_WORD.fullmatch(name) and not parse_id(name).is_numbered else None
+
+
+def _has_name_before(before: str) -> bool:
+    """Tell whether the form or the place of a text's last word suggests that it is a name."""
+    match = _NAME_BEFORE.search(before)
+    if not match or parse_id(match["name"]).is_numbered:
+        return False
+    name = match["name"]
+    earlier_text = before[: match.start()]
+    if name[0].isupper() and _SENTENCE_MIDDLE.search(earlier_text):
         return True
-    return _PROPER_NAME_AFTER.match(_get_text_after(prose, end)) is not None
+    if _ORDINARY_WORD.fullmatch(name):
+        return False
+    return bool(match["owns"] or "/" in name or "`" in match[0] or _CITING_WORD.search(earlier_text))
 
 
 def find_project_of_commit(prose: str, start: int, end: int) -> str | None:
@@ -125,14 +184,17 @@ def find_project_of_commit(prose: str, start: int, end: int) -> str | None:
     owner = (
         _PROJECT_AS_SUBJECT.search(before)
         or _PROPER_NAME_BEFORE.search(before)
+        or _NAMED_SOFTWARE_BEFORE.search(before)
         or _SOURCE_BEFORE.search(before)
         or _PROPER_NAME_AFTER.match(after)
     )
-    return (owner["name"] or "") if owner else None
+    return _get_project_name(owner)
 
 
 def _find_project(before: str, after: str) -> str | None:
     if _ELSEWHERE_BEFORE.search(before) or _IN_UPSTREAM_BEFORE.search(before) or _ELSEWHERE_AFTER.match(after):
+        return ""
+    if _THEIR_BEFORE.search(before) and not _DESCRIBED_NOUN.match(after):
         return ""
     named = (
         _NAMED_PROJECT_BEFORE.search(before)
@@ -141,7 +203,15 @@ def _find_project(before: str, after: str) -> str | None:
         or _NAMED_PROJECT_AFTER.match(after)
         or _REPOSITORY_AFTER.match(after)
     )
-    return named["name"] if named else None
+    return _get_project_name(named)
+
+
+def _get_project_name(match: re.Match[str] | None) -> str | None:
+    """Return the name in a match, which is empty for `Upstream`, or None if it is a word such as `backend`."""
+    if not match:
+        return None
+    name = match["name"] or ""
+    return None if name.islower() and _ORDINARY_WORD.fullmatch(name) else name
 
 
 def _get_text_before(prose: str, start: int) -> str:

@@ -7,9 +7,9 @@ from tallymark.model.document import Document, Span
 from tallymark.model.entries import Entry, Field, Item, Row
 from tallymark.model.paths import RECEIPTS_DIR
 from tallymark.model.receipts import MIN_RECEIPT_DIGITS, ReceiptCitation, Review
+from tallymark.model.statuses import STRIKETHROUGH
 from tallymark.parse.span_index import SpanIndex
 from tallymark.syntax.agent_names import split_name_words
-from tallymark.syntax.verdicts import STRIKETHROUGH
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text_search import find_matches_at_stems
 from tallymark.util.values import DATE_PATTERN, is_placeholder, strip_emphasis

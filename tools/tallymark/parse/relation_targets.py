@@ -8,10 +8,11 @@ from tallymark.model.ids import ADR_SERIES, ID_PATTERN, get_id_prefix, parse_id
 from tallymark.parse.entry_references import EntryReference
 from tallymark.parse.fields import FIELD_VALUE_END, is_field_line
 from tallymark.parse.id_lists import IdListReader
-from tallymark.parse.other_projects import is_id_of_other_project
+from tallymark.parse.other_projects import find_name_beside_object, is_id_of_other_project
 from tallymark.parse.relation_context import find_field_at
 from tallymark.parse.relation_phrases import MAX_TARGET_DISTANCE, is_empty_value, match_verb_tail
 from tallymark.parse.relation_verb import RelationVerb
+from tallymark.parse.struck_text import is_struck_out
 from tallymark.util.regexes import lazy_regex
 
 # `:`, `**:`
@@ -24,6 +25,13 @@ _NEXT_BULLET = lazy_regex(r"[\s*_]*?\n(?P<indent>[ \t>]*)(?:[-*+]|[0-9]{1,3}[.)]
 _BULLET = lazy_regex(r"(?P<indent>[ \t>]*)(?:[-*+]|[0-9]{1,3}[.)]) ")
 # An id that is the start of a longer word: `D-023-era`.
 _ID_IN_COMPOUND_WORD = lazy_regex(rf"(?<![\w-])(?P<id>{ID_PATTERN})-[a-z]")
+# The words between a verb and an id that is not its object: ` the draft from before `, ` the plan that led to `.
+_OTHER_OBJECT = lazy_regex(
+    r"(?i)\b(?:before|after|since|until|prior to|ahead of|than|(?:un)?like|without|despite|besides|alongside|except|not"
+    r"|because|although|while|whereas|but|see|per|predat\w+)\s"
+    r"|\b(?:with|against|preceding|following|behind)\s[\W_]*\Z"
+    r"|\b(?:that|which)\s(?:\S+\s)+(?<!\bin\s)(?<!\bof\s)(?<!\bby\s)(?<!\bfrom\s)(?<!\bunder\s)(?<!\bdecision\s)[*_`]*\Z"
+)
 
 
 class RelationTargetFinder:
@@ -53,22 +61,26 @@ class RelationTargetFinder:
             text_end=text_end,
             has_colon=bool(tail["colon"]) or ":" in tail[0],
             has_remark=bool(tail["remark"]),
-            references=_drop_foreign(document, references) or self._find_in_bullets(document, tail.end(), series),
+            references=self._select_own(document, references) or self._find_in_bullets(document, tail.end(), series),
         )
 
     def find_in_value(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         """Return the list of ids at `start`, or else the first id in the clause that starts there."""
         references = self._id_lists.read_list(document, start, end, default_series)
-        return _drop_foreign(document, references) or self.find_in_clause(document, start, end, default_series)
+        return self._select_own(document, references) or self.find_in_clause(document, start, end, default_series)
 
     def find_in_clause(self, document: Document, start: int, end: int, default_series: str) -> list[EntryReference]:
         """Return a list of the first id of a known series in the clause at `start`, or an empty list."""
         end = min(end, start + MAX_TARGET_DISTANCE)
         if clause_end := _CLAUSE_END.search(document.prose, start, end):
             end = clause_end.start()
-        first = next(self._resolver.find_references_between(document, start, end, default_series), None)
-        if not first or not _drop_foreign(document, [first]):
+        references = self._resolver.find_references_between(document, start, end, default_series)
+        unstruck = [reference for reference in references if not is_struck_out(document, reference.start)]
+        first = next(iter(self._select_own(document, unstruck[:1], verb_end=start)), None)
+        if not first:
             return []
+        if _OTHER_OBJECT.search(document.prose, start, first.start):
+            return [first._replace(is_certain=False, is_doubtful=True)]
         compound = _ID_IN_COMPOUND_WORD.search(document.prose, start, first.start)
         if compound and parse_id(compound["id"]).series in self._resolver.known_series:
             return []
@@ -102,7 +114,7 @@ class RelationTargetFinder:
             if not item_references and (is_sibling or is_field_line(document, bullet.start("indent"))):
                 break
             item_references = item_references or self._find_part_in_item(document, list_item, default_series)
-            references += _drop_foreign(document, item_references)
+            references += self._select_own(document, item_references)
         return references
 
     def _find_part_in_item(self, document: Document, item: Span, default_series: str) -> list[EntryReference]:
@@ -112,10 +124,29 @@ class RelationTargetFinder:
         references = self.find_in_clause(document, item.start, item.end, default_series)
         return [reference._replace(is_part=True) for reference in references]
 
+    def _select_own(
+        self, document: Document, references: list[EntryReference], verb_end: int | None = None
+    ) -> list[EntryReference]:
+        """Return the references without those of another project, and mark those that may be another's as doubtful.
 
-def _drop_foreign(document: Document, references: list[EntryReference]) -> list[EntryReference]:
-    """Return the references, without those that the words around them give to another project."""
-    return [each for each in references if not is_id_of_other_project(document.prose, each.start, each.end)]
+        `verb_end` is given if words may stand between the verb and the id.
+        """
+        selected = []
+        for reference in references:
+            if is_id_of_other_project(document.prose, reference.start, reference.end):
+                continue
+            is_doubtful = self._has_unknown_name(document, reference, verb_end or reference.start)
+            selected.append(reference._replace(is_certain=False, is_doubtful=True) if is_doubtful else reference)
+        return selected
+
+    def _has_unknown_name(self, document: Document, reference: EntryReference, verb_end: int) -> bool:
+        """Tell whether a name stands beside an id, as in `Kettle ADR-1`, that the entry with that id never uses."""
+        key = parse_id(reference.id)
+        if reference.path or not key.is_numbered:
+            return False
+        is_adr = key.series == ADR_SERIES
+        name = find_name_beside_object(document.prose, verb_end, reference.start, reference.end, is_adr)
+        return name is not None and not self._resolver.has_word(key, name)
 
 
 def _find_text_end(document: Document, entry: Entry, offset: int) -> int:

@@ -29,6 +29,7 @@ from tallymark.parse.relation_subject import has_own_entry_as_subject
 from tallymark.parse.relation_targets import RelationTargetFinder, find_value_end, has_empty_value
 from tallymark.parse.relation_verb import RelationVerb
 from tallymark.parse.span_index import SpanIndex
+from tallymark.parse.struck_text import is_struck_out
 from tallymark.syntax.labels import (
     RELATION_VERB_OR_IMPERATIVE,
     VERB_STEMS,
@@ -79,7 +80,8 @@ class RelationReader:
         """Return the end for one of a statement's ids. If its text may not be an id at all, it counts only as prose."""
         link_span = find_span_at(document.link_spans, target.start) if target.id else None
         link = next(document.find_links_in(link_span)) if link_span else None
-        kind = statement.kind if target.is_certain or statement.kind == "hint" else "prose"
+        is_certain = target.is_certain and not is_struck_out(document, target.start)
+        kind = statement.kind if is_certain or statement.kind == "hint" else "prose"
         return RelationEnd(
             item_id=statement.item_id,
             other_id=target.id,
@@ -88,9 +90,10 @@ class RelationReader:
             kind=kind,
             place=document.source.to_place(target.start),
             span=statement.span,
+            is_direct=target.is_doubtful and statement.kind == "stated",
             link_target=unquote(link.target) if link else None,
             other_path=target.path,
-            conflict=self._conflicts.find_in_relation(document, target, link) if target.id else None,
+            conflict=self._conflicts.find_in_relation(document, statement.item_id, target, link) if target.id else None,
         )
 
     def read_ends(self, document: Document) -> Iterator[RelationEnd]:
@@ -212,7 +215,7 @@ class RelationReader:
                 is_direct = bool(verb.references and verb.is_forward)
                 is_direct = is_direct and has_own_entry_as_subject(verb, context.text_start)
             else:
-                is_direct = context.is_stated and parse_id(target.id).is_dated
+                is_direct = context.is_stated and (target.is_doubtful or parse_id(target.id).is_dated)
             yield self._make_end(document, statement, target)._replace(is_vague=is_vague, is_direct=is_direct)
 
     def _read_verb_in_row(self, document: Document, row: Row, verb: re.Match[str], cell: Span) -> Iterator[RelationEnd]:

@@ -14,8 +14,9 @@ from tallymark.model.paths import RECEIPTS_DIR
 from tallymark.model.receipts import ReceiptCitation, RunAction, UndoAction, format_receipt_citation
 from tallymark.model.record import HashMention, Record
 from tallymark.model.rows import LocatedText, Verdict
+from tallymark.model.statuses import STRIKETHROUGH
 from tallymark.syntax.supersession import find_superseded_ids
-from tallymark.syntax.verdicts import STRIKETHROUGH, VERIFIED_STATUSES, is_withdrawn, parse_verdict_word
+from tallymark.syntax.verdicts import VERIFIED_STATUSES, is_withdrawn, parse_verdict_word
 from tallymark.util.regexes import lazy_regex
 
 # Matches an id such as "DRV-01", or any word such as "job-count", since a row may have a free-form id.

@@ -12,7 +12,7 @@ def report_link_conflict(rule: str, conflict: LinkConflict) -> Finding:
         message=conflict.description,
         place=conflict.place,
         id=conflict.ids[0],
-        hint="make its text and its target both name the entry that is meant",
+        hint="correct one of the two, so that both name the entry that is meant",
         about=conflict.target,
         link_target=conflict.target,
     )

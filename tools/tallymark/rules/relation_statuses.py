@@ -1,22 +1,31 @@
 """Compare the statuses of entries with their relations, for the `supersede` rule."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from tallymark.fixes.statuses import build_retraction_edit, find_active_statuses, is_marked_retracted
 from tallymark.model.entries import Entry, Field
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey
+from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Record, RelationEnd
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.rules.relation_wording import describe_end, format_relate_command
-from tallymark.syntax.supersession import find_inactive_status, is_in_effect
+from tallymark.syntax.supersession import find_inactive_status, is_decision, is_in_effect
+from tallymark.syntax.verdicts import is_withdrawn
 from tallymark.util.regexes import lazy_regex
 
 # `Superseded`, `⛔ **superceded** (2026-03-01)`
 _SUPERSEDED_STATUS = lazy_regex(r"(?i)\W*super[sc]ee?ded\b")
 # A word with which a back pointer says itself that its successor is not in force: `(proposed)`, `if accepted`.
 _RESERVATION = lazy_regex(r"(?i)\((?:[^()]*\W)?(?:propos|draft|pending|reject|withdrawn)|\b(?:if|once|when) .*accepted")
+# A word in the status of an entry that is or was in force: `Accepted`, `done`, or the verb of `Supersedes ADR 1`.
+_IN_FORCE_WORD = lazy_regex(
+    r"(?i)\b(?:accept|approv|adopt|activ|implement|decided|agreed|ratified|confirmed|final|done|complete|current|live"
+    r"|shipped|deprecated|in (?:force|effect))|\A\W*(?:super[sc]e|amend|replace)"
+)
+# A series does not keep its statuses up to date if it has more than this many proposals for each entry in force.
+_MAX_PROPOSALS_PER_ACCEPTED = 4
 
 
 def check_statuses(record: Record) -> Iterator[Finding]:
@@ -25,9 +34,40 @@ def check_statuses(record: Record) -> Iterator[Finding]:
     for end in record.relation_ends:
         _, older_key = end.newer_and_older
         ends_by_older[older_key].append(end)
+    lasting_proposals = _find_lasting_proposals(record) if record.relation_ends else set()
     for entry in record.entries:
-        if len(record.entries_by_key[entry.key]) == 1:
-            yield from _check_entry(record, entry, ends_by_older.get(entry.key, ()))
+        if len(record.entries_by_key[entry.key]) > 1:
+            continue
+        for finding in _check_entry(record, entry, ends_by_older.get(entry.key, ())):
+            if finding.about and parse_id(finding.about) in lasting_proposals:
+                finding = replace(finding, status="note", detail="hardly any entry of this series is marked accepted")
+            yield finding
+
+
+def may_be_unaccepted(record: Record, end: RelationEnd) -> bool:
+    """Tell whether the newer entry has an unknown status, where the older has one that a back pointer would replace."""
+    newer, older = (record.items_by_key[key] for key in end.newer_and_older)
+    if not (isinstance(newer, Entry) and isinstance(older, Entry)) or end.reciprocal_relation == "amends":
+        return False
+    if newer.status in ("", older.status) or _IN_FORCE_WORD.search(" ".join(newer.render_field("status"))):
+        return False
+    return end.is_forward and is_decision(newer) and bool(find_active_statuses(record, older))
+
+
+def _find_lasting_proposals(record: Record) -> set[IdKey]:
+    """Return the proposals of each series that has several, and hardly any accepted entry."""
+    proposals = {entry.key for entry in record.entries if entry.is_draft}
+    proposal_counts = Counter(key.series for key in proposals)
+    accepted_counts = Counter(
+        entry.key.series
+        for entry in record.entries
+        if entry.status and not (find_inactive_status(entry) or is_withdrawn(entry.status))
+    )
+    return {
+        key
+        for key in proposals
+        if proposal_counts[key.series] > max(1, accepted_counts[key.series] * _MAX_PROPOSALS_PER_ACCEPTED)
+    }
 
 
 def _check_entry(record: Record, entry: Entry, ends: Sequence[RelationEnd]) -> Iterator[Finding]:

@@ -18,9 +18,10 @@ from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.fix_hints import suggest_fix
 from tallymark.rules.link_conflicts import report_link_conflict
 from tallymark.rules.relation_cycles import check_cycles
-from tallymark.rules.relation_statuses import check_statuses
+from tallymark.rules.relation_statuses import check_statuses, may_be_unaccepted
 from tallymark.rules.relation_wording import describe_end, format_relate_command, get_verb
 from tallymark.rules.row_faults import PLANTED_ID, build_assertion_row, build_row_fault
+from tallymark.rules.successor_links import check_successor_links
 from tallymark.syntax.supersession import find_inactive_status
 
 # The newer and the older id.
@@ -29,7 +30,11 @@ RelationPair = tuple[IdKey, IdKey]
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report relations that name a wrong id, are stated at only one end, or form a cycle."""
+    dead_pointers = {finding.id: finding for finding in check_successor_links(record, facts)}
+    yield from dead_pointers.values()
     for end in record.relation_ends:
+        if not end.other_id and end.item_id in dead_pointers:
+            continue
         if end.misspelt_verb:
             yield _report_misspelt_verb(end)
         elif end.conflict and end.kind == "stated":
@@ -39,7 +44,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
                 yield error.to_finding("supersede", end.place, end.item_id)
         elif end.kind in ("stated", "index") and not end.conflict and parse_id(end.other_id) not in facts.retired_keys:
             yield from _check_target(record, end)
-    yield from check_statuses(record)
+    yield from (finding for finding in check_statuses(record) if finding.id not in dead_pointers)
     ends_by_pair = _select_pairs_to_compare(record)
     first_stated_ends = {}
     for pair, ends in ends_by_pair.items():
@@ -50,7 +55,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     ambiguous_keys = _find_ambiguous_keys(record) if ends_by_pair else set()
     for pair, ends in ends_by_pair.items():
         is_ambiguous = not ambiguous_keys.isdisjoint(pair) or any(_may_mean_own_series(record, end) for end in ends)
-        can_fix = not is_ambiguous and places_in_cycles.isdisjoint(end.place for end in ends)
+        is_in_cycle = not places_in_cycles.isdisjoint(end.place for end in ends)
+        can_fix = not (is_ambiguous or is_in_cycle or any(may_be_unaccepted(record, end) for end in ends))
         yield from _check_relation(record, ends, can_fix)
     yield from cycle_findings
 
@@ -291,7 +297,7 @@ RULE = Rule(
             name="supersede",
             run=check,
             faults=_build_faults,
-            needs=(FactKind.RETIRED_IDS,),
+            needs=(FactKind.RETIRED_IDS, FactKind.LINK_TARGETS),
             is_in_use=lambda record: bool(record.relation_ends),
         ),
     ],

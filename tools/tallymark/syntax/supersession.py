@@ -1,39 +1,35 @@
 """Work out from a record's relations which of its entries no longer apply."""
 
+import posixpath
+
 from tallymark.model.entries import Entry, Item
-from tallymark.model.ids import IdKey
+from tallymark.model.ids import ADR_SERIES, IdKey
 from tallymark.model.record import Record, RelationEnd
-from tallymark.syntax.verdicts import INACTIVE_STATUSES, STRIKETHROUGH
+from tallymark.model.statuses import find_unaccepted_status
 from tallymark.util.regexes import lazy_regex
 
-# A status of an entry that was never accepted, or was taken back: `proposed`, `In review`, `declined`.
-_INACTIVE_PATTERN = (
-    rf"{'|'.join(INACTIVE_STATUSES)}|proposal|proposing|declined|abandoned|not accepted"
-    r"|(?:in|under|awaiting|pending)[ _-](?:review|discussion|approval|acceptance)"
-)
-# `🟡 Proposed`
-_INACTIVE_STATUS = lazy_regex(rf"(?i)\W*(?P<status>{_INACTIVE_PATTERN})\b")
-# The `→ Accepted` of `Proposed → Accepted`, or the `, rejected` of `proposed 1 May, rejected 3 May`.
-_LATER_STATUS = lazy_regex(
-    r"(?i)(?:[→>,;.(\n]|\bthen|\bnow) *"
-    r"(?:accepted|approved|adopted|implemented|superseded|deprecated|(?P<status>rejected|withdrawn|declined))\b"
-)
-# The `[Proposed]` of `Use queues [Proposed]`.
-_INACTIVE_TITLE = lazy_regex(rf"(?i)[\[(](?P<status>{_INACTIVE_PATTERN})[\])]")
+# A series of decisions or proposals, other than that of ids with no letters: `D`, `DEC`, `RFC`.
+_DECISION_SERIES = lazy_regex(r"D|DEC|DECISION|[A-Z]?DR|AD|RF[CD]|[A-Z][EI]P")
+# A word in the path of a file that has decisions or proposals: `DECISIONS.md`, `docs/adr/`.
+_DECISION_PATH = lazy_regex(r"(?i)(?<![a-z])(?:decision|adr|rf[cd]|proposal)s?(?![a-z])")
+# A word in the path of a folder that has problems: `docs/incidents`.
+_PROBLEM_FOLDER = lazy_regex(r"(?i)error|bug|issue|incident|finding|correction|mortem|ledger|lesson|risk")
+
+
+def is_decision(entry: Entry) -> bool:
+    """Tell from its series and its path whether an entry is a decision or a proposal, and not an error or a lesson."""
+    if entry.key.is_numbered and entry.key.series != ADR_SERIES:
+        return _DECISION_SERIES.fullmatch(entry.key.series) is not None
+    if entry.form == "file" and not entry.key.is_slug:
+        return not _PROBLEM_FOLDER.search(posixpath.basename(posixpath.dirname(entry.place.path)))
+    return entry.written_id.startswith(ADR_SERIES) or _DECISION_PATH.search(entry.place.path) is not None
 
 
 def find_inactive_status(item: Item) -> str | None:
     """Return a status such as `proposed` or `rejected` if that keeps an entry from correcting another, or else None."""
     if not isinstance(item, Entry):
         return None
-    if statuses := item.render_field("status"):
-        text = STRIKETHROUGH.sub("", " \n".join(statuses))
-        match = _INACTIVE_STATUS.match(text)
-        if match:
-            match = [match, *_LATER_STATUS.finditer(text)][-1]
-    else:
-        match = _INACTIVE_TITLE.search(item.title)
-    return match["status"].lower() if match and match["status"] else None
+    return find_unaccepted_status(item.render_field("status"), item.title, is_decision(item))
 
 
 def is_in_effect(record: Record, end: RelationEnd) -> bool:

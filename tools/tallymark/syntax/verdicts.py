@@ -3,6 +3,7 @@
 from datetime import date
 
 from tallymark.model.errors import CheckError
+from tallymark.model.statuses import STRIKETHROUGH
 from tallymark.syntax.labels import PARTLY_PATTERN
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
@@ -21,8 +22,6 @@ _NO_EXPIRY_WORDS = ("never", "none", "no", "n/a", "no expiry")
 _WITHDRAWN = lazy_regex(
     rf"(?i)\W*+(?:super[sc]eded|obsolete|deprecated|withdrawn|replaced|retired)(?!.*\b{PARTLY_PATTERN}\b)"
 )
-# Matches `~~verified~~`.
-STRIKETHROUGH = lazy_regex(r"~~[^~]{1,2000}~~")
 # Matches struck-out text, a leading `:white_check_mark:` or `[x]`, and the `re-` of `re-verified`.
 _VERDICT_DECORATION = lazy_regex(rf"(?i){STRIKETHROUGH.pattern}|^:[\w+-]+:|^\[x\]|\bre-?(?=verified)")
 # Matches a date such as `03/04/2026`, in which either of the first two numbers could be the month.
