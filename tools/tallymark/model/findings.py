@@ -4,9 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from tallymark.model.ids import IdKey
+
 # `pending` means not confirmed yet, `skip` means not checked, and `note` is only for information.
 FindingStatus = Literal["fail", "pending", "skip", "note"]
 ReportVerdict = Literal["holds", "fails", "pending"]
+# The first and the last of some consecutive ids.
+IdRange = tuple[IdKey, IdKey]
 
 # The most severe is first.
 STATUSES_BY_SEVERITY: tuple[FindingStatus, ...] = ("fail", "pending", "skip", "note")
@@ -80,6 +84,7 @@ class Finding:
     # What else may be reported for the same cause: the id that no entry has, and the target of the link concerned.
     missing_id: str | None = field(default=None, repr=False, compare=False)
     link_target: str | None = field(default=None, repr=False, compare=False)
+    missing_range: IdRange | None = field(default=None, repr=False, compare=False)  # The ids that `numbering` misses.
 
     @property
     def subject(self) -> str:

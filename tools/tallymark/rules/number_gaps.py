@@ -204,6 +204,7 @@ def _report_gap(gap: NumberGap, base: Base) -> Finding:
         id=first_id,
         hint=f"renumber {after.id} if it is new, or keep a lost number as an entry titled `RETRACTED. Why it is gone`",
         about=f"up to {last_id}",
+        missing_range=(IdKey(after.key.series, gap.first_number), IdKey(after.key.series, gap.last_number)),
     )
     missing_numbers = range(gap.first_number, gap.last_number + 1)
     missing_keys = (IdKey(after.key.series, number) for number in missing_numbers)

@@ -71,7 +71,14 @@ def check_orphan_index_lines(record: Record) -> Iterator[Finding]:
             message = f"this row is an index line for {row.id}, which has no entry"
             hint = "write the entry, or give the row an id of a series of its own"
             yield Finding(
-                rule="numbering", status="fail", message=message, place=row.place, id=row.id, hint=hint, about="index"
+                rule="numbering",
+                status="fail",
+                message=message,
+                place=row.place,
+                id=row.id,
+                hint=hint,
+                about="index",
+                missing_range=(row.key, row.key),
             )
 
 

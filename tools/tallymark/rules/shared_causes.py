@@ -1,10 +1,11 @@
 """Give one finding for one cause, where several rules or several places would report it."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from tallymark.model.findings import Finding
+from tallymark.model.findings import Finding, IdRange
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.util.text import format_count
 
@@ -12,8 +13,8 @@ from tallymark.util.text import format_count
 def merge_shared_causes(findings: Sequence[Finding]) -> list[Finding]:
     """Return the findings, with those that follow from one bad link or one missing entry merged.
 
-    A failure is only ever merged into another failure of the same run, and its place stays among that one's related
-    places. So a rule that runs alone, or an `accept` item for the first finding, hides nothing.
+    A failure is only ever merged into another failure of the same run. So a rule that runs alone, or an `accept` item
+    for the first finding, hides nothing.
     """
     if not any(finding.link_target or finding.missing_id for finding in findings):
         return list(findings)
@@ -45,9 +46,10 @@ def _merge_links(findings: Iterable[Finding]) -> list[Finding]:
 def _merge_missing_ids(findings: Sequence[Finding]) -> list[Finding]:
     """Merge the failures for the places that name a missing entry into that of `numbering`, or else the first.
 
-    The notes for such places become one note.
+    Their places become its related places. The notes for such places become one note.
     """
-    absences = [finding for finding in findings if _read_absent_range(finding)]
+    gaps_by_range = {gap.missing_range: gap for gap in reversed(findings) if gap.missing_range and gap.status == "fail"}
+    ranges = _drop_inner_ranges(gaps_by_range)
     followers: dict[Finding, list[Finding]] = {}
     first_by_cause: dict[tuple[str, IdKey], Finding] = {}
     kept = []
@@ -57,8 +59,8 @@ def _merge_missing_ids(findings: Sequence[Finding]) -> list[Finding]:
             continue
         key = parse_id(finding.missing_id)
         if (finding.status, key) not in first_by_cause:
-            gaps = (absence for absence in absences if finding.status == "fail" and _covers(absence, key))
-            first_by_cause[finding.status, key] = next(gaps, finding)
+            missing_range = _find_range(ranges, key._replace(letter="")) if finding.status == "fail" else None
+            first_by_cause[finding.status, key] = gaps_by_range[missing_range] if missing_range else finding
         first = first_by_cause[finding.status, key]
         if first is finding:
             kept.append(finding)
@@ -72,19 +74,18 @@ def _get_precedence(finding: Finding) -> tuple[bool, bool]:
     return bool(finding.missing_id), bool(finding.missing_id) and finding.rule != "supersede"
 
 
-def _read_absent_range(finding: Finding) -> tuple[IdKey, IdKey] | None:
-    """Return the first and the last id that a failure of `numbering` reports as missing, or None for any other."""
-    if finding.rule != "numbering" or finding.status != "fail" or not finding.id:
-        return None
-    about = finding.about or ""
-    if about.startswith("up to "):
-        return parse_id(finding.id), parse_id(about.removeprefix("up to "))
-    return (parse_id(finding.id), parse_id(finding.id)) if about == "index" else None
+def _drop_inner_ranges(ranges: Iterable[IdRange]) -> list[IdRange]:
+    """Return the ranges in order, without those that lie within an earlier one, as an index line may within a gap."""
+    outer_ranges: list[IdRange] = []
+    for first, last in sorted(ranges):
+        if not outer_ranges or last > outer_ranges[-1][1]:
+            outer_ranges.append((first, last))
+    return outer_ranges
 
 
-def _covers(absence: Finding, key: IdKey) -> bool:
-    absent_range = _read_absent_range(absence)
-    return absent_range is not None and absent_range[0] <= key._replace(letter="") <= absent_range[1]
+def _find_range(ranges: Sequence[IdRange], key: IdKey) -> IdRange | None:
+    index = bisect_right(ranges, key, key=lambda each: each[0])
+    return ranges[index - 1] if index and key <= ranges[index - 1][1] else None
 
 
 def _add_places(finding: Finding, followers: Sequence[Finding]) -> Finding:
