@@ -188,3 +188,13 @@ def test_a_page_that_quotes_a_template_gets_no_note(blank):
 def test_the_chapters_of_an_old_design_are_no_proposals(blank):
     blank.put("peps/pep-0001.md", "# A\n\nStatus: Accepted\n").put("peps/old/design/001-intro.md", "# Intro\n")
     assert blank.published(entries=["peps"]).checked["entries"] == 1
+
+
+def test_a_decision_without_a_number_among_numbered_ones(blank):
+    text = "# {}\n\nStatus: Accepted\n\n## Decision\n\nYes.\n"
+    blank.put("docs/adr/0001-a.md", text.format("1. A")).put("docs/adr/deny-by-default.md", text.format("ADR: Deny"))
+    blank.put("docs/adr/how-to.md", f"# How to write one\n\n```\n{text}```\n")
+    assert blank.published().checked["entries"] == 2
+    assert [entry["id"] for entry in blank.json("list")["entries"]] == ["0001", "deny-by-default"]
+    assert blank.call("new", "ADR", "B").out == "0002\n"
+    assert blank.call("new", "Use the logs").out == "0003\n"

@@ -18,9 +18,9 @@ from tallymark.parse.forms.filenames import (
     is_index_file,
     is_template_path,
 )
-from tallymark.parse.note_folders import assign_note_ids
+from tallymark.parse.note_folders import assign_note_ids, name_files_by_stem
 from tallymark.parse.record_names import is_foreign_folder, is_record_folder_name, is_status_folder_name, is_work_folder
-from tallymark.parse.unread_files import report_unread_files
+from tallymark.parse.unread_files import find_unnumbered_decisions, report_unread_files
 from tallymark.util.regexes import lazy_regex
 
 # `7`
@@ -58,6 +58,7 @@ def classify_folder_files(
     skipped_paths = {*templates, *_find_redundant_stubs(names, texts)}
     entry_names = {path: name for path, name in (names | names_from_headings).items() if path not in skipped_paths}
     kept_paths = [path for path in paths if path not in skipped_paths]
+    entry_names |= name_files_by_stem(find_unnumbered_decisions(folder, kept_paths, documents, entry_names), folder)
     findings = [
         *report_unread_files(folder, kept_paths, documents, entry_names),
         *_report_entries_in_other_formats(tree, folder, entry_names),

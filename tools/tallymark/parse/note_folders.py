@@ -42,7 +42,7 @@ def assign_note_ids(
         note_texts = {path: text for path, text in note_texts.items() if "/" not in path}
         note_texts = {path: text for path, text in note_texts.items() if _is_note_or_decision(path, text, index_text)}
     if is_true_of_most(is_named_note, note_texts.values()):
-        return _name_files_by_stem(list(note_texts), folder)
+        return name_files_by_stem(list(note_texts), folder)
     is_like_notes = is_true_of_most(lambda path: _is_note_or_decision(path, texts[path], index_text), note_texts)
     is_for_notes = is_memory_folder_name(folder) or is_lesson_folder_name(folder)
     if not is_like_notes and not is_for_notes:
@@ -55,7 +55,7 @@ def assign_note_ids(
         return {}
     if not is_for_notes and not index_text:  # Beside decisions there may be a page on how to write them.
         note_texts = {path: text for path, text in note_texts.items() if is_decision_text(text) or has_status(text)}
-    return _name_files_by_stem(list(note_texts), folder)
+    return name_files_by_stem(list(note_texts), folder)
 
 
 def _may_be_note(path: str) -> bool:
@@ -104,7 +104,7 @@ def _is_log(document: Document) -> bool:
     return "heading" in forms or len(forms) > 1
 
 
-def _name_files_by_stem(paths: list[str], folder: str) -> dict[str, EntryFilename]:
+def name_files_by_stem(paths: list[str], folder: str) -> dict[str, EntryFilename]:
     """Give each file its name as its id. Where a name repeats, the id starts with the file's subfolder."""
     names = {path: _name_file(get_entry_stem(path)) for path in paths}
     id_counts = Counter(name.id for name in names.values())

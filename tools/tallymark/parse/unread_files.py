@@ -1,4 +1,4 @@
-"""Point out the files that stand among the entry files of a folder, and are not read as entries."""
+"""Judge the files without an id that stand among the entry files of a folder: each is an entry, or may get a note."""
 
 import posixpath
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from tallymark.model.document import Document
 from tallymark.model.findings import Finding, Place
-from tallymark.parse.forms.file_shapes import has_status, is_decision_text, is_moved_stub
+from tallymark.parse.forms.file_shapes import has_status, is_decision_text, is_full_decision_text, is_moved_stub
 from tallymark.parse.forms.filenames import (
     EntryFilename,
     find_attachments,
@@ -28,6 +28,16 @@ _FOLDER_FILE_STEM = lazy_regex(
 )
 
 
+def find_unnumbered_decisions(
+    folder: str, all_paths: Iterable[str], documents: Mapping[str, Document], entry_names: Mapping[str, EntryFilename]
+) -> list[str]:
+    """Return the files beside the entries that are plainly decisions, although they have no id."""
+    entry_folders = set(map(get_containing_folder, entry_names)) - {""}
+    texts = _read_other_files(folder, all_paths, documents, entry_names)
+    paths = (path for path in texts if get_containing_folder(path) in entry_folders)
+    return [path for path in paths if is_full_decision_text(texts[path])]
+
+
 def report_unread_files(
     folder: str, all_paths: Iterable[str], documents: Mapping[str, Document], entry_names: Mapping[str, EntryFilename]
 ) -> Iterator[Finding]:
@@ -35,12 +45,9 @@ def report_unread_files(
 
     That is any file beside the entries. In a folder that has files of all sorts, it is one that looks like an entry.
     """
-    other_paths = [path for path in all_paths if path not in entry_names]
-    if not other_paths:
+    texts = _read_other_files(folder, all_paths, documents, entry_names)
+    if not texts:
         return
-    texts = {path: _remove_code_fences(documents[path]) if path in documents else "" for path in other_paths}
-    attachments = find_attachments(other_paths, entry_names, folder)
-    paths = [path for path in other_paths if path not in attachments and not _has_other_role(path, folder, texts[path])]
     if any(name.id_spelling for name in entry_names.values()):
         reason = "its name has no id like those of the others"
         hint = "if it is one, name it like its neighbours"
@@ -48,9 +55,8 @@ def report_unread_files(
         reason = "it has neither a status nor a decision, as the others have"
         hint = "if it is one, give it a status"
     entry_counts = Counter(map(get_containing_folder, entry_names))
-    other_counts = Counter(map(get_containing_folder, paths))
-    for path in paths:
-        text = texts[path]
+    other_counts = Counter(map(get_containing_folder, texts))
+    for path, text in texts.items():
         parent = get_containing_folder(path)
         if not folder:
             may_be_entry = parent in entry_counts and is_decision_text(text)
@@ -69,6 +75,20 @@ def report_unread_files(
                 place=Place(path),
                 hint=hint,
             )
+
+
+def _read_other_files(
+    folder: str, all_paths: Iterable[str], documents: Mapping[str, Document], entry_names: Mapping[str, EntryFilename]
+) -> dict[str, str]:
+    """Return the text of each file that is no entry, attachment, index, template or stub."""
+    paths = [path for path in all_paths if path not in entry_names]
+    attachments = find_attachments(paths, entry_names, folder) if paths else set()
+    texts = {path: _remove_code_fences(documents[path]) if path in documents else "" for path in paths}
+    return {
+        path: text
+        for path, text in texts.items()
+        if path not in attachments and not _has_other_role(path, folder, text)
+    }
 
 
 def _remove_code_fences(document: Document) -> str:

@@ -78,6 +78,11 @@ def is_decision_text(text: str) -> bool:
     return bool(_MOTIVATION.search(text) and _PROPOSAL_SECTION.search(text))
 
 
+def is_full_decision_text(text: str) -> bool:
+    """Tell whether a text has both a decision and a status such as Accepted, which a page about decisions has not."""
+    return bool(_STATUS_WITH_VERDICT.search(text) and _DECISION.search(text))
+
+
 def has_record_title(text: str) -> bool:
     """Tell whether a text has a title such as `ADR 12: Title`."""
     return _RECORD_TITLE.search(text) is not None
