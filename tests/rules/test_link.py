@@ -12,6 +12,7 @@ from kit import brief, only
         '<a name="Spot"></a> [a](#Spot) ![b][src]\n\n[src]: /src/a.py\n[//]: # (a remark)',
         '<h2 align="center">In <b>HTML</b></h2>\n\n[a](#in-html)',
         "[a]({{site.url}}/x) [b](<{% link x %}>) [c](localhost:3000) [d](tel:112) [e](#page:~:text=a)",
+        '<action>\nAdd `<Link href="/admin/new">` to the page.\n</action>',
         "A note[^1] and x[i][j].\n\n[^1]: word",
     ],
 )
@@ -277,6 +278,12 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
     assert [path for status, path, _ in found if status == "fail"] == failures
     note_places = (place for f in repo.check().findings if f.status == "note" for place in (f.place, *f.related))
     assert {place.path for place in note_places} == {*notes, "b.md", "c.md", ".github/copilot-instructions.md"}
+
+
+def test_the_symbols_of_all_contributors_lead_nowhere_on_purpose(repo):
+    symbol = '<table><tr><td><a href="#ideas-ann" title="Ideas">x</a></td></tr></table>'
+    repo.put("a.md", f"<!-- ALL-CONTRIBUTORS-LIST:START -->\n{symbol}\n\n[b](#our-team)").put("b.md", symbol)
+    assert [found[:2] for found in list_findings(repo)] == [("fail", "a.md"), ("fail", "b.md"), ("note", "a.md")]
 
 
 def test_a_suggested_anchor_shows_its_invisible_characters(repo):

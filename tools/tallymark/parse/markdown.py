@@ -234,6 +234,10 @@ class _DocumentBuilder:
         self._block_spans.append(span)
         for markup in _HTML_MARKUP.finditer(text):
             start = span.start + markup.start()
+            is_quoted = text.endswith("`", 0, markup.start()) and text.startswith("`", markup.end())
+            if is_quoted and not markup[0].startswith("<!--"):  # Its author meant it as code.
+                self._hidden_spans.append(Span(start, start + len(markup[0])))
+                continue
             self._read_html_markup(start, markup[0])
             if _is_unclosed_comment(markup[0]):
                 self._unclosed_html.append((start, "-->"))

@@ -48,6 +48,9 @@ _GENERATED_NOTICE = lazy_regex(
     r"(?i)this (?:file|page|document) (?:is|was|has been) (?:auto(?:matically)?[- ]?)?generated|"
     r"<!--\W*(?:code |auto-?)generated\b.*do not edit"
 )
+# Matches `#code-ann`, which the all-contributors bot puts on each of its symbols, only to give it a tooltip.
+_CONTRIBUTION_ANCHOR = lazy_regex(r"#[a-z][a-zA-Z0-9]*-[\w-]+")
+_CONTRIBUTORS_COMMENT = "<!-- ALL-CONTRIBUTORS-LIST:START"
 _MAX_NOTICE_OFFSET = 400
 _MAX_OPENING_LENGTH = 20
 _MIN_ROUTES_OF_UNKNOWN_SITE = 3
@@ -145,6 +148,8 @@ class _FileExemptions:
 
     def find(self, link: LinkReference, target: LinkTarget) -> Exemption | None:
         """Return a link's exemption. In a file that is kept current, one to a real path has none."""
+        if self._is_contribution_symbol(link):
+            return _IN_GENERATED_FILE
         exemption = self._find_for_file(link.place.path, bool(target.site_tool))
         if exemption not in (_IN_TEMPLATE, _IN_GENERATED_FILE, _IN_PARTIAL_FILE):
             return exemption
@@ -153,6 +158,13 @@ class _FileExemptions:
         if exemption is _IN_PARTIAL_FILE and link.target.startswith(("/", "{")):
             return None
         return _IN_TEMPLATE_WITHOUT_HISTORY if exemption is _IN_TEMPLATE and target.did_exist is None else exemption
+
+    def _is_contribution_symbol(self, link: LinkReference) -> bool:
+        if not _CONTRIBUTION_ANCHOR.fullmatch(link.target):
+            return False
+        text = self._record.documents[link.place.path].source.text
+        offset = self._record.to_offset(link.place)
+        return text.startswith(f'<a href="{link.target}" title=', offset) and _CONTRIBUTORS_COMMENT in text
 
     def _classify_file(self, path: str, is_on_site: bool) -> Exemption | None:
         if path in self._record.record_files:
