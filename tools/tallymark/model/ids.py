@@ -32,8 +32,8 @@ _ADR_PREFIX = lazy_regex(r"(?i)^(?:adr|decision) *#?(?=[0-9])|^#")
 _TRAILING_ID_NUMBER = lazy_regex(r"([0-9]+)(?:[a-z]|-[A-Z])?$")
 # Matches the `e` of `e5` and the `drv` of `drv-02`.
 _TYPED_SERIES = lazy_regex("^[A-Za-z]+(?=-?[0-9])")
-# Matches `use-real-db`, `feedback_tests` or `größe`.
-_SLUG = lazy_regex(r"[a-z0-9_\x80-\U0010ffff][-a-z0-9_\x80-\U0010ffff]*")
+# Matches `use-real-db`, `feedback_tests` or `größe`. A range of all the other characters would be slow to compile.
+_SLUG = lazy_regex(r"(?!-)(?:[-a-z0-9_]|[^\x00-\x7f])++")
 # What the key of a slug has in place of a number.
 _SLUG_NUMBER = -2
 

@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
+from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
@@ -58,14 +59,20 @@ class IndexLineReader:
         files = [entry for entry in record.entries if entry.form == "file"]
         self._entry_by_path = {entry.place.path: entry for entry in files}
         self._entry_by_stem = _map_unique((_normalize_path(get_entry_stem(entry.place.path)), entry) for entry in files)
-        self._entry_by_anchor = {
-            (entry.place.path, to_comparable_text(entry.heading.anchor)): entry
-            for entry in record.entries
-            if entry.form != "file" and entry.heading.anchor
-        }
-        self._entry_by_title = _map_unique((to_comparable_text(entry.title), entry) for entry in record.entries)
         series = {entry.key.series for entry in record.entries if entry.key.is_numbered}
         self._default_series = min(series) if len(series) == 1 else ADR_SERIES
+
+    @cached_property
+    def _entry_by_anchor(self) -> dict[tuple[str, str], Entry]:
+        return {
+            (entry.place.path, to_comparable_text(entry.heading.anchor)): entry
+            for entry in self._record.entries
+            if entry.form != "file" and entry.heading.anchor
+        }
+
+    @cached_property
+    def _entry_by_title(self) -> dict[str, Entry]:
+        return _map_unique((to_comparable_text(entry.title), entry) for entry in self._record.entries)
 
     def read_item(self, document: Document, span: Span, end: int, is_index: bool) -> IndexLine | None:
         """Return the line for a list item that opens with an entry, or with a topic and its entries.

@@ -121,6 +121,8 @@ class LinkConflictFinder:
         if not entry.key.is_numbered:
             return None
         label = document.prose[link.span.start : link.span.end]
+        if label.strip() == entry.id:
+            return None
         reference = self._read_label_id(label, entry)
         if not reference:
             named = self._entry_by_title.get(make_slug_id(label)) if is_relation else None

@@ -19,6 +19,7 @@ _MARKER_ATTEMPT = lazy_regex(
     r"(?P<id>[A-Za-z]{1,32}+[-_ ‐‑–]?[0-9]{1,9}+[a-z]?)\b(?P<rest>[^<>\n]{0,200}?)(?:>|&gt;|\*/\}|(?=<)|$)",
     re.MULTILINE,
 )
+_OPENINGS = ("<", "&lt;", "{/*")  # Each attempt starts with one. Looking for these first is much quicker.
 # Matches what follows the id if the comment says nothing else: ` --`, `= --` or ` in "v{}" --`.
 _NO_REMARK = lazy_regex(r"[\W_]*|.*\{\}.*")
 # Matches what may stand for the hyphen of an id, such as the space of `DRV 01`.
@@ -32,6 +33,8 @@ def report_unread_markers(record: Record) -> Iterator[Finding]:
     if not record.marker_targets:
         return
     for document in record.documents.values():
+        if not any(opening in document.source.text for opening in _OPENINGS):
+            continue
         findings: dict[object, Finding] = {}
         for match in _MARKER_ATTEMPT.finditer(document.source.text):
             row = record.marker_targets.get(parse_user_id(_ID_SEPARATOR.sub("-", match["id"])))
