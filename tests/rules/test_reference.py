@@ -135,7 +135,15 @@ def test_a_sample_id_is_a_note(blank):
 def test_an_entry_in_an_archive_is_named(blank):
     ADRS.write(blank, {1: "See ADR 9."}).put("old/adr/0009-use-files.md", "# Use files\n")
     (finding,) = blank.published(only=["reference"]).findings
-    assert (finding.status, finding.hint.split()[0]) == ("note", "old/adr/0009-use-files.md")
+    assert (finding.status, finding.message.split()[-2]) == ("note", "old/adr/0009-use-files.md")
+
+
+def test_the_ids_of_one_older_log_share_a_note(blank):
+    ADRS.write(blank, {1: "See ADR 8.\n\nSee ADR 9."}).put(
+        "old.md", "## ADR-008: A\n\nText.\n\n## ADR-009: B\n\nText.\n"
+    )
+    (finding,) = (f for f in blank.published().findings if f.rule == "reference")
+    assert (finding.status, len(finding.related)) == ("note", 3)
 
 
 def test_links_whose_text_and_target_disagree(blank):

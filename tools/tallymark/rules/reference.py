@@ -1,6 +1,6 @@
 """The `reference` rule checks that each id of a known series that a document mentions exists, and is the one meant."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 
 from tallymark.model.entries import Entry
@@ -12,7 +12,7 @@ from tallymark.model.record import IdMention, Record
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.link_conflicts import report_link_conflict
-from tallymark.util.text import MAX_GUESSES, format_did_you_mean
+from tallymark.util.text import MAX_GUESSES, format_did_you_mean, format_list
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
 _MAX_PLAUSIBLE_LEAD = 50
@@ -26,6 +26,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     yield from (report_link_conflict("reference", conflict) for conflict in record.link_conflicts)
     reported = _find_ids_reported_by_other_rules(record)
     keys_retired_by_entries = _find_keys_retired_by_entries(record)
+    mentions_by_outside_path: dict[str, list[IdMention]] = {}
     for mention in record.mentions:
         key = mention.key
         if key in record.items_by_key or key in record.unread_keys or mention.is_retired:
@@ -37,9 +38,16 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         if mention in facts.early_mentions:  # It was written before the series began, so it may mean something else.
             mention = mention._replace(is_certain=False)
         line_and_key = (mention.place.path, mention.place.line, key)
-        if line_and_key not in reported:
-            reported.add(line_and_key)
-            yield _report_unknown_slug(record, mention) if key.is_slug else _report_unknown_id(record, mention)
+        if line_and_key in reported:
+            continue
+        reported.add(line_and_key)
+        if key.is_slug:
+            yield _report_unknown_slug(record, mention)
+        elif mention.outside_path:
+            mentions_by_outside_path.setdefault(mention.outside_path, []).append(mention)
+        else:
+            yield _report_unknown_id(record, mention)
+    yield from (_report_outside_ids(path, mentions) for path, mentions in mentions_by_outside_path.items())
     yield from map(_report_outdated_mention, facts.outdated_mentions)
 
 
@@ -89,9 +97,7 @@ def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
     last_item = record.last_item_by_series[mention.key.series]
     is_implausible = bool(mention.key.letter) or mention.key.number > last_item.key.number + _MAX_PLAUSIBLE_LEAD
     source = record.documents[place.path].source
-    if mention.outside_path:
-        hint = f"{mention.outside_path} has it; if that is a part of the record, name it under `entries`"
-    elif place.path in record.entry_files and source.lines[(place.line or 1) - 1].startswith("#"):
+    if place.path in record.entry_files and source.lines[(place.line or 1) - 1].startswith("#"):
         hint = f"if this heading is meant as the entry, start it with {id}; else correct the id"
     elif id.isalnum() and is_implausible:
         hint = f"correct the id; if it means something else, put it in backticks, as `{id}`"
@@ -99,16 +105,35 @@ def _report_unknown_id(record: Record, mention: IdMention) -> Finding:
         hint = f"correct the id or write {id}; if it is gone on purpose, say here that it was retired"
     # Other projects have ADRs too, and other documents use codes that look like ids.
     may_be_foreign = mention.key.series == ADR_SERIES or place.path not in record.record_files
-    is_uncertain = not mention.is_certain or mention.outside_path or (is_implausible and may_be_foreign)
+    is_uncertain = not mention.is_certain or (is_implausible and may_be_foreign)
+    message = f"{id} is mentioned, but no entry or row has that id"
+    if mention.key > last_item.key:
+        message += f"; the series ends at {last_item.id}"
     return Finding(
         rule="reference",
         status="note" if is_uncertain else "fail",
-        message=f"{id} is mentioned, but no entry or row has that id; the series ends at {last_item.id}",
+        message=message,
         place=place,
         id=id,
         hint=hint,
         missing_id=format_id_like(last_item.id, mention.key.number) + mention.key.letter,
         link_target=mention.link_target,
+    )
+
+
+def _report_outside_ids(path: str, mentions: Sequence[IdMention]) -> Finding:
+    """Return one note for the mentions of ids that only a file outside the record has, such as an archive."""
+    first, *others = mentions
+    ids = {mention.key: mention.id for mention in mentions}
+    return Finding(
+        rule="reference",
+        status="note",
+        message=f"the record lacks {format_list(ids.values())}, which only {path} has",
+        place=first.place,
+        id=first.id,
+        hint="if that file is a part of the record, name it under `entries`",
+        related=tuple(mention.place for mention in others),
+        link_target=None if others else first.link_target,
     )
 
 
