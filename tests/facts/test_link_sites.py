@@ -206,6 +206,11 @@ def test_routes_that_a_script_computes_are_one_note(repo):
     assert [(f.status, len(f.related)) for f in repo.check(only="link").findings] == [("fail", 0), ("note", 7)]
 
 
+def test_an_address_without_its_scheme_fails_where_a_plugin_adds_pages(repo):
+    repo.put("mkdocs.yml", "plugins: [gen-files]").put("docs/a.md", "[a](example.org)\n[b](made/)").commit()
+    assert [(f.status, f.line) for f in repo.check(only="link").findings] == [("fail", 1), ("note", 2)]
+
+
 def test_the_note_for_a_wildcard_names_its_file(repo):
     repo.put("mkdocs.yml", "").put("_redirects", "/old* /").put("docs/a.md", "[a](/old/b)").commit()
     assert "_redirects" in repo.check(only="link").findings[0].message

@@ -8,15 +8,13 @@ from tallymark.fixes.link_paths import format_line_anchor, rewrite_link_path
 from tallymark.model.errors import CheckError
 from tallymark.model.links import LinkTarget
 from tallymark.model.record import LinkReference
-from tallymark.syntax.link_targets import split_target
+from tallymark.syntax.link_targets import split_target, starts_with_host_name
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import find_closest_match, format_count, format_list
 
 _PATH_HINT = "correct the path; it starts at this file's folder, or after a / at the root"
 # Matches the start of a path on one machine: `/Users/ann/`, `C:\Users` or `file:///home/ann`.
 _MACHINE_PATH = lazy_regex(r"file:|/?[A-Za-z]:[/\\]|/(?:Users|home)/[^/]+/.|~/\.")
-# Matches an address that lacks its `https://`, such as `www.example.com` or `example.org/a`.
-_HOST_NAME = lazy_regex(r"www\.|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|edu|gov|ai|app)(?:[/#?]|$)")
 # Matches the start of `(https://example.com)` or `[text](https://example.com)`.
 _URL_IN_BRACKETS = lazy_regex(r"(?:\[[^\[\]]*+\])?[(\[]https?://")
 # Matches the id at the start of `f1-cache` or `adr-0001-queues`.
@@ -83,7 +81,7 @@ def _explain_missing_target(link: LinkReference, target: LinkTarget) -> CheckErr
         written_path, _ = split_target(link.target)
         path = rewrite_link_path(link.place.path, written_path, target.likely_path)
         return CheckError(f"{message}; did you mean `{path}`?", _PATH_HINT)
-    if _HOST_NAME.match(link.target):
+    if starts_with_host_name(link.target):
         return CheckError(f"{message}; as a web address it lacks its scheme", "start it with https://")
     return CheckError(message, _PATH_HINT)
 

@@ -3,6 +3,11 @@
 import posixpath
 from urllib.parse import unquote
 
+from tallymark.util.regexes import lazy_regex
+
+# Matches an address that lacks its `https://`, such as `www.example.com` or `example.org/a`.
+_HOST_NAME = lazy_regex(r"www\.|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|edu|gov|ai|app)(?:[/#?]|$)")
+
 
 def split_target(target: str) -> tuple[str, str]:
     """Return the decoded path and anchor of a link's target. The query is dropped, and so is a text to highlight."""
@@ -16,6 +21,11 @@ def resolve_target(source_path: str, target: str) -> tuple[str, str]:
     if not address:
         return source_path, anchor
     return posixpath.normpath(posixpath.join(posixpath.dirname(source_path), address).lstrip("/")), anchor
+
+
+def starts_with_host_name(target: str) -> bool:
+    """Tell whether a relative target is a web address that lacks its scheme."""
+    return _HOST_NAME.match(target) is not None
 
 
 def normalize_label(label: str) -> str:

@@ -19,7 +19,7 @@ from tallymark.parse.sites.site_files import SiteFiles, join_path
 from tallymark.parse.sites.templates import PageIndex, parse_template_target
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.file_roles import is_instruction_file
-from tallymark.syntax.link_targets import split_target
+from tallymark.syntax.link_targets import split_target, starts_with_host_name
 
 # Their builds fail on a dead link, so nobody keeps one in their pages for the readers on GitHub.
 _TOOLS_THAT_REFUSE_DEAD_LINKS = ("VitePress", "Docusaurus")
@@ -91,6 +91,8 @@ class _SiteFollower:
         destination = follow_address(self.site, self._tree, page, address)
         if destination.paths is not None:
             return self._build_published_target(page, destination.paths, anchor)
+        if starts_with_host_name(address):
+            return file_target._replace(site_tool=self.site.tool)
         if self._may_be_label(address):
             destination = destination._replace(may_be_generated=True)
         is_repository_path = self._is_repository_path(address, file_target.path)
