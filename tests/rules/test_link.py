@@ -204,6 +204,12 @@ def test_one_cause_is_one_finding(repo):
     assert {repo.read(f"{name}.md") for name in "defg"} == {"[a](src/c.py)\n"}
 
 
+def test_definitions_of_one_target_and_anchors_of_one_file_share_a_finding(repo):
+    repo.put("a.md", "".join(f"[x][{n}] [y][{n}]\n\n[{n}]: gone.md#{n}\n\n" for n in "abcd"))
+    repo.put("b.md", "".join(f"[x](LEDGER.md#gone-{n})\n" for n in "abcd")).commit()
+    assert [(f.path, len(f.related)) for f in repo.check(only="link").findings] == [("a.md", 7), ("b.md", 3)]
+
+
 def test_links_that_fix_can_repair_share_no_finding_with_the_others(repo):
     links = "".join(f"[a](old/{name}.md)\n" for name in [*"abcd", "kept"])
     repo.put("old/kept.md", "# Kept\n").put("a.md", links).commit()
@@ -265,6 +271,7 @@ def test_dead_links_that_are_not_worth_a_failure(repo):
         "x/y/a.md",
         "CHANGELOG.md",
         "testdata/a.md",
+        "versioned_docs/version-1/a.md",
         "adr-template.md",
         "plans/2026-03-01-a.md",
     ]

@@ -43,13 +43,16 @@ def _get_target(item: DeadLink) -> Hashable:
     return target.path.rstrip("/"), target.anchor if target.exists else ""
 
 
-def _get_own_document(item: DeadLink) -> Hashable:
-    is_own_anchor = item.target.exists and item.target.path == item.link.place.path
-    return item.link.place.path if is_own_anchor else None
+def _get_both_documents(item: DeadLink) -> Hashable:
+    return (item.link.place.path, item.target.path) if item.target.exists else None
+
+
+def _count_written_targets(items: Sequence[DeadLink]) -> int:
+    """Count the places at which the targets of these links are written. Those of one definition have one."""
+    return len({_get_definition(item) or item.link.place for item in items})
 
 
 _CAUSES = (
-    _Cause(_get_definition, 2, "with the same definition"),
     _Cause(lambda item: item.link.place.path if is_machine_path(item.link) else None, 2, "like it in this file"),
     _Cause(
         lambda item: item.link.place.path if item.target.line_suffix else None,
@@ -58,7 +61,8 @@ _CAUSES = (
     ),
     _Cause(lambda item: item.target.missing_folder, _MIN_LINKS_TO_ONE_TARGET, "into the missing folder {}"),
     _Cause(_get_target, _MIN_LINKS_TO_ONE_TARGET, "to the same target"),
-    _Cause(_get_own_document, _MIN_LINKS_TO_ONE_TARGET, "to missing anchors of the same file"),
+    _Cause(_get_both_documents, _MIN_LINKS_TO_ONE_TARGET, "to missing anchors of the same file"),
+    _Cause(_get_definition, 2, "with the same definition"),
 )
 
 
@@ -74,14 +78,16 @@ def merge_by_cause(record: Record, dead_links: Sequence[DeadLink]) -> Iterator[F
         return any(about in (None, finding.about) and glob.matches(finding.path or "") for glob, about in accepted)
 
     for cause in _CAUSES:
+        is_definition = cause.find_key is _get_definition
+        count_links = len if is_definition else _count_written_targets
         groups: dict[tuple[Hashable, str, bool], list[DeadLink]] = defaultdict(list)
         for item in dead_links:
-            can_merge = cause.find_key is _get_definition or not is_accepted(item.finding)
+            can_merge = is_definition or not is_accepted(item.finding)
             key = cause.find_key(item) if can_merge else None
             groups[key, item.finding.status, bool(item.finding.edits)].append(item)
         remaining = []
         for (key, _, _), group in groups.items():
-            if key is None or len(group) < cause.min_links:
+            if key is None or count_links(group) < cause.min_links:
                 remaining += group
             else:
                 yield _merge_findings([item.finding for item in group], cause.wording.format(key))

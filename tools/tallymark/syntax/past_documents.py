@@ -30,9 +30,9 @@ _RELEASE_DOCUMENT = lazy_regex(
     rf"(?i)(?:^|/)(?:{_PAST_WORD_PATTERN}|migrating|migration|upgrading|upgrade)"
     r"(?:[-_](?:guide|notes|v?[0-9][\w.-]*))?\.\w+$"
 )
-# Matches a file in `archive/`, `_archived/`, `docs-archive/` or `v1_archived/`, but not the README of that folder.
+# Matches a file in `archive/`, `docs-archive/`, `v1_archived/` or `versioned_docs/`, but not the README of that folder.
 _ARCHIVED_FILE = lazy_regex(
-    r"(?i)(?:^|/)[._]*(?:(?:docs?[._-])?archive|(?:[\w-]*[._-])?archived)/(?!(?:readme|_?index)\.\w+$)"
+    r"(?i)(?:^|/)[._]*(?:(?:docs?[._-])?archive|(?:[\w-]*[._-])?archived|versioned_docs)/(?!(?:readme|_?index)\.\w+$)"
 )
 # Matches a folder in which `archive/` names a package or a feature: `src/` or `commands/`.
 _PRODUCT_FOLDER = lazy_regex(
