@@ -198,3 +198,33 @@ def test_a_decision_without_a_number_among_numbered_ones(blank):
     assert [entry["id"] for entry in blank.json("list")["entries"]] == ["0001", "deny-by-default"]
     assert blank.call("new", "ADR", "B").out == "0002\n"
     assert blank.call("new", "Use the logs").out == "0003\n"
+
+
+RFC = "# Meta\n- Status: Approved\n- Supersedes: {}\n\n# Summary\n\nText.\n\n# Motivation\n\nText.\n"
+
+
+def test_proposals_whose_sections_are_top_level_headings(blank):
+    blank.put("rfcs/0001-use-gas.md", RFC.format('(put "N/A" unless it replaces one)'))
+    blank.put("rfcs/0002-use-coal.md", RFC.format("NA"))
+    assert [f.rule for f in blank.published().findings] == ["format"]
+    assert [entry["title"] for entry in blank.json("list")["entries"]] == ["use gas", "use coal"]
+    blank.call("relate", "2", "supersedes", "1", "--because", "it is cheaper")
+    assert blank.read("rfcs/0001-use-gas.md").startswith("# Meta\n- Status: Superseded by ")
+
+
+@pytest.mark.parametrize(
+    ("name", "failures"), [("0002-use-coal.md", []), ("0002-use-oil.md", ["fail append-only 0000"])]
+)
+def test_a_proposal_may_get_its_number_after_it_is_merged(blank, name, failures):
+    blank.put("rfcs/0001-use-gas.md", RFC.format("N/A")).put("rfcs/0000-use-coal.md", RFC.format("N/A")).push()
+    blank.git("mv", "rfcs/0000-use-coal.md", f"rfcs/{name}")
+    assert brief(blank.published(), "fail") == failures
+
+
+@pytest.mark.parametrize(
+    ("headings", "count"), [(("Confirmed", "Datos y contenido"), 8), (("Use gas", "Stay on coal"), 2)]
+)
+def test_plain_items_in_a_log_of_decisions(blank, headings, count):
+    items = "".join(f"- The {noun} stays in one place.\n" for noun in ("data", "code", "key", "log"))
+    text = "".join(f"## {heading}\n\n{items.replace('one', heading)}\n" for heading in headings)
+    assert blank.put("DECISIONS.md", f"# Decisions\n\n{text}").published().checked["entries"] == count

@@ -15,6 +15,7 @@ from tallymark.util.values import find_date
 # Two bodies are the same if the longer one has this share of the shorter one's words.
 _MIN_SHARED_WORD_RATIO = 0.9
 _MAX_CANDIDATES_PER_DATE = 50
+_DIGITS = lazy_regex("[0-9]+")
 # "E12" in "see E12"
 _ID = lazy_regex(rf"(?<![^\W_]){ID_PATTERN}")
 
@@ -169,15 +170,25 @@ def _get_body(record: Record, entry: Entry) -> str:
 
 
 def find_deleted_entries(old: Record, new: Record) -> list[Entry]:
-    """Return the old entries whose ids the new record lacks, apart from dated entries that were only retitled."""
+    """Return the old entries whose ids the new record lacks, apart from those that only got another title or id."""
     retitled = find_retitled_entries(old, new)
     missing = (entries[0] for key, entries in old.entries_by_key.items() if key not in new.entries_by_key)
     list_entry_starts = cache(partial(_list_entry_starts, new))
     return [
         entry
         for entry in missing
-        if entry.key not in retitled and not _is_only_read_differently(old, entry, new, list_entry_starts)
+        if entry.key not in retitled
+        and not _has_got_its_number(entry, new)
+        and not _is_only_read_differently(old, entry, new, list_entry_starts)
     ]
+
+
+def _has_got_its_number(entry: Entry, new: Record) -> bool:
+    """Tell whether a proposal that was merged as `0000-title.md` is now a file such as `0133-title.md`."""
+    if entry.form != "file" or entry.key.number != 0:
+        return False
+    name = _DIGITS.sub("", entry.place.path)
+    return any(other.form == "file" and _DIGITS.sub("", other.place.path) == name for other in new.entries)
 
 
 def _list_entry_starts(record: Record, path: str) -> set[int]:

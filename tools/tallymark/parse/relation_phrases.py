@@ -27,9 +27,10 @@ _VERB_TAIL = lazy_regex(
 _NEGATION = lazy_regex(
     r"(?i)(?:\b(?:not|never|no longer|neither|nor|nothing|without)|n['’]t)[*_ \n]+(?:yet |been |\w+ or )*[*_]*\Z"
 )
-# A value that names no entry: `none`, `N/A`, `—`, or no text at all.
+# A value that names no entry: `none`, `N/A`, `—`, a template's `(leave blank)`, or no text at all.
 _EMPTY_VALUE = lazy_regex(
-    r"(?i)[\s*_`\"'“(\[]*+(?:(?:none|nothing|no|not|neither|n/a|null|false)\b|[-–—~.\]][*_ ]*+(?:[\n·•|]|\Z)|\Z)"
+    r"(?i)[\s*_`\"'“(\[]*+(?:(?:none|nothing|no|not|neither|n/?a|null|false|(?<=\()(?:put|leave|fill))\b"
+    r"|[-–—~.\]][*_ ]*+(?:[\n·•|]|\Z)|\Z)"
 )
 # The start of any word that suggests a correction: `superseding`, `deprecated`, `in favour of`.
 _CORRECTION_WORD = lazy_regex(

@@ -23,7 +23,7 @@ from tallymark.util.text import shorten
 _MAX_DESCRIPTION_AS_TITLE = 120
 # The heading of a standard section: `Status`, `Date: today`, `Context and Problem Statement`.
 _SECTION_HEADING = lazy_regex(
-    r"(?i)(?:status|context|decision|date|consequences|summary)\b(?! #?[0-9])(?::.*| and .*)?"
+    r"(?i)(?:status|context|decision|date|consequences|summary|meta|abstract)\b(?! #?[0-9])(?::.*| and .*)?"
 )
 # A line that is typical of an entry: `## Status`, `**Status:** accepted`, `| Context |`.
 _STATUS_OR_CONTEXT_LINE = lazy_regex(r"(?im)^[\W_]*(?:status|context)[*_ ]*(?:[:.|]|$)")
@@ -35,11 +35,12 @@ _PLACEHOLDER_TITLE = lazy_regex(
 
 
 def find_title_heading(document: Document) -> Heading | None:
-    """Return the document's first heading, unless that is a standard section such as `## Status`."""
+    """Return the document's first heading, unless that is a standard section such as `## Status` or `# Summary`."""
     first = next((heading for heading in document.headings if not heading.is_quoted), None)
-    if first and first.level > 1 and _SECTION_HEADING.fullmatch(first.text):
-        return None
-    return first
+    if not first or not _SECTION_HEADING.fullmatch(first.text):
+        return first
+    has_sections_at_top_level = sum(heading.level == 1 for heading in document.headings) > 1 and ":" not in first.text
+    return None if first.level > 1 or has_sections_at_top_level else first
 
 
 def is_template_document(document: Document, filename: EntryFilename) -> bool:

@@ -147,15 +147,18 @@ class ListLog:
             return not self._found or self._kind == "lessons" or _are_mostly_marked(items)
         if label_count * 2 > len(items) and (len(items) > len(holders) or any(map(_is_numbered, items))):
             return True
+        are_many = len(items) >= _MANY_ITEMS * len(holders)
         if label_count * 2 > len(items) or _are_mostly_statements(items):
             max_words = _MAX_WORDS_ABOVE_STATEMENTS
         elif _are_mostly_marked(items):
             max_words = _MAX_WORDS_ABOVE_NAMES
         elif self._kind == "lessons" and len(items) >= 2 * len(holders):
             max_words = _MAX_WORDS_ABOVE_PLAIN
+        elif self._kind == "decisions" and are_many:
+            max_words = 0  # One decision may have many points too, so its heading gets only the words added below.
         else:
             return False
-        if len(items) >= _MANY_ITEMS * len(holders):
+        if are_many:
             max_words += 2
         return sum(is_category_name(entry.heading.text, max_words) for entry in holders) * 2 >= len(holders)
 

@@ -41,6 +41,7 @@ _FILLER_WORDS = "a an and are be by de for here how i in is it not of on or our 
 _PART_VOCABULARY = frozenset(f"{_PART_WORDS} {_FILLER_WORDS}".split())
 _SECTION_VOCABULARY = _PART_VOCABULARY.union(_SECTION_WORDS.split(), _TOPIC_WORDS.split())
 _TOPIC_VOCABULARY = _PART_VOCABULARY.union(_TOPIC_WORDS.split(), ("anti", "avoid", "common", "known", "rules"))
+_CONJUNCTIONS = ("and", "y", "e", "et", "und", "и")
 # A name of more words than this is a sentence, even if all of them are usual in names.
 _MAX_NAME_WORDS = 5
 # A title that is made of those words all the same: `Read the log first`, `A new lesson`, `Session 3`.
@@ -108,7 +109,7 @@ def is_placeholder(text: str) -> bool:
 def is_category_name(text: str, max_words: int) -> bool:
     """Tell whether a heading gives no order and has few words, not counting `and` or a remark after its name."""
     name = _TEXT_AFTER_NAME.sub("", text)
-    words = [word for word in name.split() if _WORD.search(word) and word != "and"]
+    words = [word for word in name.split() if _WORD.search(word) and word not in _CONJUNCTIONS]
     return len(words) + len(_UNSPACED_CHARACTER.findall(name)) // 3 <= max_words and not is_imperative(text)
 
 
