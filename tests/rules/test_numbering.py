@@ -105,6 +105,12 @@ def test_a_gap_that_a_document_explains(blank, text, status):
     assert numbering(folder(blank, "adr", (1, 4)).put("adr/README.md", text)) == [f"{status} numbering 0002"]
 
 
+@pytest.mark.parametrize(("last", "statuses"), [(12, ["fail"] * 3), (30, ["note"])])
+def test_three_gaps_are_a_habit_only_in_a_large_folder(blank, last, statuses):
+    numbers = [number for number in range(1, last) if number not in (3, 6, 9)]
+    assert [line.split()[0] for line in numbering(folder(blank, "adr", numbers))] == statuses
+
+
 def test_a_bare_number_that_was_dropped_elsewhere_is_no_entry(blank):
     folder(blank, "adr", (1, 3)).put("docs/db.md", table("No ; Table ; State", "0002 ; users ; dropped"))
     assert numbering(blank) == ["fail numbering 0002"]

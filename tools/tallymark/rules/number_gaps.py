@@ -22,9 +22,10 @@ from tallymark.util.text import format_list
 
 # The fewest numbers that show that several series share one count, and the fewest for each that it lacks.
 _MIN_SHARED_NUMBERS = 6
-# The fewest gaps that show that a folder skips numbers on purpose. Fewer do, if most of its numbers are missing.
+# The fewest gaps that show that a folder skips numbers on purpose. Fewer do in a large or a sparse folder.
 _MIN_HABITUAL_GAPS = 5
 _MIN_SPARSE_GAPS = 3
+_MANY_ENTRIES = 20
 # The start of the id or the heading of a proposal: `RFC-0012`, `KEP 12`, `RFC: Title` or `Proposal 12`
 _PROPOSAL_PREFIX = lazy_regex(rf"\W*(?:{PROPOSAL_SERIES_PATTERN}|(?i:rfc|proposal))(?:[-–_ #]*[0-9]|:)")
 # A folder of proposals: `rfcs`, `docs/design-proposals` or `keps`, but not `steps`
@@ -134,7 +135,8 @@ def _explain_skipped_numbers(record: Record, entries: Sequence[Entry], gaps: Seq
     missing_count = sum(gap.last_number - gap.first_number + 1 for gap in gaps)
     if len(gaps) >= _MIN_SPARSE_GAPS and missing_count > 2 * len(entries):
         return "the folder skips most numbers, as if they were those of issues"
-    return "the folder often skips a number" if len(gaps) >= _MIN_HABITUAL_GAPS else None
+    min_gaps = _MIN_HABITUAL_GAPS if len(entries) < _MANY_ENTRIES else _MIN_SPARSE_GAPS
+    return "the folder often skips a number" if len(gaps) >= min_gaps else None
 
 
 def _are_proposals(record: Record, entries: Sequence[Entry]) -> bool:
