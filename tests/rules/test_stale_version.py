@@ -29,6 +29,7 @@ def check_after_upgrading(repo, page):
 def test_toolchains_and_dependencies_at_the_precision_written(blank):
     page = Page(
         "It uses Vue 3.",
+        ("| Branch | Needs |\n| - | - |\n| v0.38.x | Go 1.22 |\n| main | Go 1.22.3 |", fail("1.22.3", "1.23.0")),
         ("It uses Vue 3.4.", fail("3.4", "3.5.0")),
         ("It uses Vue v3.4.2.", fail("3.4.2", "3.5.0")),
         ("It uses Vite\n5 for builds.", fail("5", "6.0.2")),

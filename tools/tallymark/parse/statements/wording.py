@@ -87,6 +87,8 @@ _VERSION_AS_DATE_AFTER = lazy_regex(
 _OPENS_WITH_VERSION = lazy_regex(
     r"(?i)[\W_]*(?:(?:version|release) )?(?:v[0-9]+\.[0-9]|[0-9]+\.[0-9]+\.[0-9]|[0-9]{4}-[0-9]{2}-[0-9]{2})"
 )
+# Matches a first cell such as `| v0.38.x |` or `| 1.2 |`.
+_RELEASE_CELL = lazy_regex(r" *\|[ *`]*v?[0-9]+(?:\.[0-9x]+)+[ *`]*\|")
 # Matches a heading over text about another time, such as `Release notes`, `Upgrading from v1` or `Roadmap`.
 _OTHER_TIME_HEADING = lazy_regex(
     r"(?i)\b(?:change ?log|release notes|what['’]?s (?:new|changed)|new in|(?:recent|latest|breaking) (?:\w+ )?"
@@ -120,6 +122,8 @@ class StatementWording:
         """Tell whether the document gives a statement as true today."""
         span = statement.quote.span
         if self._is_marked(span) or self._is_under_other_time_heading(span) or self._is_in_other_time_list(span):
+            return False
+        if isinstance(statement, VersionStatement) and self._is_in_row_of_release(span):
             return False
         context = self._read_context(statement.quote)
         if _is_about_other_time(f"{context.before}§{context.after}"):
@@ -157,6 +161,11 @@ class StatementWording:
             before = document.prose[sentence.start : code_span.start] + words_in_span
             after = document.prose[code_span.end : sentence.end]
         return _Context(_simplify(before), _simplify(after))
+
+    def _is_in_row_of_release(self, span: Span) -> bool:
+        """Tell whether a table's row opens with a release such as `v0.38.x`, and so gives what that one needs."""
+        line_start = self._document.source.find_line_start(span.start)
+        return _RELEASE_CELL.match(self._text, line_start, span.start) is not None
 
     def _is_marked(self, span: Span) -> bool:
         """Tell whether a marker binds the statement, or `<!--=historic-->` follows it in its paragraph or line."""
