@@ -182,3 +182,9 @@ def test_a_prefix_that_only_the_titles_have(blank):
     blank.put("keps/0001-gas.md", "---\nsuperseded-by: [KEP-0002]\n---\n# KEP-0001: Gas\n\nSee KEP 2 and KEP-0009.\n")
     blank.put("keps/0002-coal.md", "# KEP-0002: Coal\n").put("tallymark.yaml", "entries: [keps]\n")
     assert brief(blank.published()) == ["fail reference KEP-0009", "fail supersede 0002"]
+
+
+@pytest.mark.parametrize(("id", "status"), [("WEP-0002", "note"), ("WEP-0004", "fail")])
+def test_an_id_in_a_gap_among_proposals_is_a_note(blank, id, status):
+    blank.put("proposals/0001-a.md", "# WEP-0001: A\n").put("proposals/0003-b.md", f"# WEP-0003: B\n\nSee {id}.\n")
+    assert [f.status for f in blank.published().findings if f.rule == "reference"] == [status]

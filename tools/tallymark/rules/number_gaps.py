@@ -130,7 +130,7 @@ def _has_shared_count(entries_of_each_series: Collection[Sequence[Entry]]) -> bo
 
 def _explain_skipped_numbers(record: Record, entries: Sequence[Entry], gaps: Sequence[NumberGap]) -> str | None:
     """Return the reason why a folder's numbers are not meant to be consecutive, or None if they are."""
-    if _are_proposals(record, entries):
+    if are_proposals(record, entries):
         return "the numbers of proposals get reserved and abandoned"
     missing_count = sum(gap.last_number - gap.first_number + 1 for gap in gaps)
     if len(gaps) >= _MIN_SPARSE_GAPS and missing_count > 2 * len(entries):
@@ -139,7 +139,7 @@ def _explain_skipped_numbers(record: Record, entries: Sequence[Entry], gaps: Seq
     return "the folder often skips a number" if len(gaps) >= min_gaps else None
 
 
-def _are_proposals(record: Record, entries: Sequence[Entry]) -> bool:
+def are_proposals(record: Record, entries: Sequence[Entry]) -> bool:
     """Tell whether most entries are proposals such as RFCs, going by their names, fields, sections and folder."""
     folder = posixpath.commonpath([posixpath.dirname(entry.place.path) for entry in entries])
     named_count = sum(map(_is_named_as_proposal, entries))

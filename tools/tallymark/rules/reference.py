@@ -1,6 +1,7 @@
 """The `reference` rule checks that each id of a known series that a document mentions exists, and is the one meant."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 from itertools import count
 
 from tallymark.model.entries import Entry
@@ -12,6 +13,7 @@ from tallymark.model.record import IdMention, Record
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.link_conflicts import report_link_conflict
+from tallymark.rules.number_gaps import are_proposals
 from tallymark.util.text import MAX_GUESSES, format_did_you_mean, format_list
 
 # Further above a series' last number than this, `E501` or `D3000` is more likely a code than an id.
@@ -27,6 +29,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
     reported = _find_ids_reported_by_other_rules(record)
     keys_retired_by_entries = _find_keys_retired_by_entries(record)
     mentions_by_outside_path: dict[str, list[IdMention]] = {}
+    has_proposals = cache(partial(_has_proposals, record))
     for mention in record.mentions:
         key = mention.key
         if key in record.items_by_key or key in record.unread_keys or mention.is_retired:
@@ -37,6 +40,8 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             continue
         if mention in facts.early_mentions:  # It was written before the series began, so it may mean something else.
             mention = mention._replace(is_certain=False)
+        if key.is_numbered and key < record.last_item_by_series[key.series].key and has_proposals(key.series):
+            mention = mention._replace(is_certain=False)  # That proposal may be open still, or abandoned.
         line_and_key = (mention.place.path, mention.place.line, key)
         if line_and_key in reported:
             continue
@@ -49,6 +54,11 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield _report_unknown_id(record, mention)
     yield from (_report_outside_ids(path, mentions) for path, mentions in mentions_by_outside_path.items())
     yield from map(_report_outdated_mention, facts.outdated_mentions)
+
+
+def _has_proposals(record: Record, series: str) -> bool:
+    files = [entry for entry in record.entries if entry.key.series == series and entry.form == "file"]
+    return bool(files) and are_proposals(record, files)
 
 
 def _report_outdated_mention(mention: OutdatedMention) -> Finding:
