@@ -228,3 +228,10 @@ def test_plain_items_in_a_log_of_decisions(blank, headings, count):
     items = "".join(f"- The {noun} stays in one place.\n" for noun in ("data", "code", "key", "log"))
     text = "".join(f"## {heading}\n\n{items.replace('one', heading)}\n" for heading in headings)
     assert blank.put("DECISIONS.md", f"# Decisions\n\n{text}").published().checked["entries"] == count
+
+
+def test_an_example_and_other_markup_in_a_subfolder(blank):
+    for path in ("000-example.md", "001-a.md", "old/002-b.rst", "old/003-c.md"):
+        blank.put(f"docs/adr/{path}", "# Title\n\nStatus: Accepted\n")
+    report = blank.put("README.md", "See ADR 2.").published()
+    assert (brief(report, "fail", "skip"), report.checked["entries"]) == (["skip format 002"], 2)

@@ -264,3 +264,10 @@ def test_a_row_that_is_no_entry_gets_no_note(row):
 )
 def test_only_the_name_of_a_month_is_a_month(date, id):
     assert read(f"# L / ## {date} — It broke / Text.", "lessons.md") == (id, [])
+
+
+@pytest.mark.parametrize(("column", "ids"), [("Option", ["string-encoding", "page-size"]), ("ID", ["UTF-8", "UTF-16"])])
+def test_names_with_numbers_in_a_table_are_no_ids(blank, column, ids):
+    rows = f"| {column} | Cost |\n| - | - |\n| UTF-8 | Low for us |\n| UTF-16 | High for us |\n"
+    blank.put("DECISIONS.md", f"# Decisions\n\n## String encoding\n\n{rows}\nThe first.\n\n## Page size\n\nSmall.\n")
+    assert [entry["id"] for entry in blank.json("list")["entries"]] == ids

@@ -129,10 +129,11 @@ def _report_entries_in_other_formats(
     """Yield a skip for each entry that is not Markdown. It is not checked, but it is not a gap in the numbering."""
     keys = {parse_id(name.id) for name in entry_names.values()}
     series = {key.series for key in keys}
+    folders = {folder, *map(get_containing_folder, entry_names)}
     paths = [
         path
         for path in tree.files
-        if posixpath.dirname(path) == folder
+        if posixpath.dirname(path) in folders
         and path.lower().endswith(_OTHER_DOCUMENT_SUFFIXES)
         and not is_markdown(path)
         and not is_template_path(path, folder)

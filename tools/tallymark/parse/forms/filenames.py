@@ -121,7 +121,8 @@ def is_template_path(path: str, folder: str) -> bool:
     has_placeholder_number = not re.search("[1-9]", filename.id) or _ALL_NINES.search(filename.id)
     if not has_placeholder_number:
         return False
-    return bool(_TEMPLATE_WORD_AT_EDGE.search(filename.title_slug)) or filename.title_slug.lower() == "title"
+    slug = filename.title_slug
+    return bool(_TEMPLATE_WORD_AT_EDGE.search(slug)) or slug.lower() in ("title", "example")
 
 
 def find_template_paths(paths: Sequence[str], folder: str) -> list[str]:

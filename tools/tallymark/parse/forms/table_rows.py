@@ -1,7 +1,7 @@
 """Find entries that are rows of a table: `| D012 | Title |`, `| 2026-03-01 | Title |`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from tallymark.model.document import Cell, Document, Heading, Span, TableRow
 from tallymark.model.ids import IdKey, parse_id
@@ -36,6 +36,8 @@ def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
         if table.kinds:
             continue
         entries = [entry for row in table.table.rows if (entry := detect_row_entry(table, row))]
+        if _are_names_with_numbers(table, entries):
+            continue
         defined_here = 0
         for entry in entries:
             if first_columns.setdefault(parse_id(entry.label.id), table.columns) == table.columns:
@@ -45,6 +47,16 @@ def find_row_entries(document: Document) -> Iterator[list[DetectedEntry]]:
             for entry in entries:
                 entries_by_kind[entry.label.kind].append(entry)
     yield from entries_by_kind.values()
+
+
+def _are_names_with_numbers(table: ClassifiedTable, entries: Sequence[DetectedEntry]) -> bool:
+    """Tell whether rows open with names such as `UTF-8` and `UTF-16`: no column says ID, and no two are in a row."""
+    if "id" in table.columns or table.columns[0] in (*ID_COLUMN_ALIASES, *TITLE_COLUMNS):
+        return False
+    if any(entry.label.kind != "id" or _PADDED_ID_START.match(entry.label.id) for entry in entries):
+        return False
+    numbers = {parse_id(entry.label.id).number for entry in entries}
+    return len(numbers) > 1 and all(number > 1 and number + 1 not in numbers for number in numbers)
 
 
 def detect_row_entry(table: ClassifiedTable, row: TableRow) -> DetectedEntry | None:
