@@ -10,6 +10,7 @@ from tallymark.model.facts import Citation, CitationSet
 from tallymark.model.record import HashMention
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
+from tallymark.parse.other_projects import find_project_of_commit
 from tallymark.session.snapshots import Snapshot
 
 _MIN_HASH_LENGTH = 4
@@ -48,12 +49,14 @@ def read_citations(snapshot: Snapshot) -> CitationSet:
         elif rows := list(_find_rows_for_hash(mention.hash, rows_by_hash, sorted_row_hashes)):
             for name in dict.fromkeys(row.repository.text for row in rows):
                 add_occurrence(mention, name)
-        elif (mention.is_certain and not _is_of_other_project(snapshot, mention)) or snapshot.ancestors.find_by_prefix(
-            mention.hash
-        ):
+        elif snapshot.ancestors.find_by_prefix(mention.hash):
             add_occurrence(mention, None)
-        else:
+        elif not mention.is_certain:
             ignored_hashes.append(mention)
+        elif (project := _find_other_project(snapshot, mention)) is not None:
+            ignored_hashes.append(mention._replace(project=project))
+        else:
+            add_occurrence(mention, None)
 
     citations: list[Citation] = []
     for occurrences in occurrences_by_address.values():
@@ -61,12 +64,18 @@ def read_citations(snapshot: Snapshot) -> CitationSet:
     return CitationSet(tuple(citations), tuple(ignored_hashes))
 
 
-def _is_of_other_project(snapshot: Snapshot, mention: HashMention) -> bool:
-    """Tell whether a hash's sentence gives it to a project that is not this repository under any of its names."""
-    if not mention.project:
-        return mention.project is not None
-    repository = _resolve_repository(snapshot, mention.project.lower())
-    return not (isinstance(repository, CitedRepository) and repository.is_this_repository)
+def _find_other_project(snapshot: Snapshot, mention: HashMention) -> str | None:
+    """Return the project to which a hash's sentence gives it, unless that is this repository under any of its names.
+
+    The result is empty if that project has no name.
+    """
+    start = snapshot.record.to_offset(mention.place)
+    prose = snapshot.record.documents[mention.place.path].prose
+    project = find_project_of_commit(prose, start, start + len(mention.hash))
+    if not project:
+        return project
+    repository = _resolve_repository(snapshot, project.lower())
+    return None if isinstance(repository, CitedRepository) and repository.is_this_repository else project
 
 
 def _resolve_repository(snapshot: Snapshot, name: str | None) -> CitedRepository | CheckError:

@@ -58,7 +58,7 @@ class HashMention(NamedTuple):
     repository: str | None  # The repository that the text names with it, if any.
     is_certain: bool  # Whether its form alone makes it a citation.
     item_id: str | None  # The entry or row that contains it.
-    project: str | None = None  # The project to which its sentence gives it. Empty if that has no name.
+    project: str | None = None  # For an ignored hash, the project that its sentence names. Empty if that has no name.
 
 
 class IdMention(NamedTuple):

@@ -7,7 +7,6 @@ from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.entries import Entry, Row
 from tallymark.model.ids import ID_DATE_PATTERN
 from tallymark.model.record import HashMention
-from tallymark.parse.other_projects import find_project_of_commit
 from tallymark.parse.rows import ParsedTables
 from tallymark.parse.span_index import SpanIndex
 from tallymark.util.regexes import lazy_regex
@@ -120,10 +119,7 @@ class HashReader:
             or self._is_hash_in_code(document, match)
         )
         if not _ORDINARY_WORD.fullmatch(hash) and (is_certain or not _ELLIPSIS.match(prose, match.end())):
-            mention = self._make_mention(document, start, hash, repository=None, is_certain=is_certain)
-            return (
-                mention._replace(project=find_project_of_commit(prose, start, match.end())) if is_certain else mention
-            )
+            return self._make_mention(document, start, hash, repository=None, is_certain=is_certain)
         if hash.isdigit():
             return self._make_mention(document, start, hash, repository=None, is_certain=False)
         return None
