@@ -102,6 +102,8 @@ def test_an_id_of_another_project_is_a_note(blank, layout, prefix):
         ("See ADR-009 of Kettle.", "note"),
         ("That is for a future ADR-009.", "note"),
         ("See ADR-009 (planned).", "note"),
+        ("| Number | File |\n| - | - |\n| ADR-009 | (missing) |", "note"),
+        ("| Number | Topic |\n| - | - |\n| ADR-009 | Missing rows |", "fail"),
         ("ADR-009 was deleted. Nothing rests on ADR-009.", "note"),
         ("## ADR-009: Old\n\nSee ADR-009.", "note"),
         ("Write `accepted | superseded by ADR-009`.", "note"),

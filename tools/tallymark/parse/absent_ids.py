@@ -14,11 +14,12 @@ _PLANNED_BEFORE = lazy_regex(
     r"|will (?:be|become)|to be (?:written|recorded|documented|decided) (?:as|in)"
     r"|next (?:free |available |unused )?(?:id|number|adr|entry|one)(?: is|:| will be)|there is no)[\s*_`(]++\Z"
 )
-# The text after an id that is still to be written, or is gone: ` (planned)`, ` is reserved`, ` was deleted`.
+# The text after an id that is still to be written, or is gone: ` (planned)`, ` is reserved`, ` | (missing)`.
 _ABSENT_AFTER = lazy_regex(
-    r"(?i)[*_`]*+\s*+(?:(?:\(|[–—]\s|:\s)[*_]*+|(?:is|was|has been|will be|has)\s)"
-    r"(?:planned|reserved|forthcoming|deleted|removed|skipped|unused|to be written|(?:not yet|never) (?:been )?"
-    r"(?:written|used|merged|assigned)|tbd)(?:[*_]*+\s*+(?:[.,;:)|]|\Z)|\s(?:for|in|on|by|and|when|because)\b)"
+    r"(?i)[*_`]*+\s*+(?:(?:\(|[–—]\s|:\s|\| ++\(?)[*_]*+|(?:is|was|has been|will be|has)\s)"
+    r"(?:planned|reserved|forthcoming|deleted|removed|missing|skipped|unused|to be written|(?:not yet|never) "
+    r"(?:been )?(?:written|used|merged|assigned)|tbd)"
+    r"(?:[*_]*+\s*+(?:[.,;:)|]|\Z)|\s(?:for|in|on|by|and|when|because)\b)"
 )
 # A preposition, which makes the id after it no subject: the `of ` of `the cache of E9 was removed`.
 _PREPOSITION_BEFORE = lazy_regex(r"(?i)\b(?:of|in|from|by|for|to|under|per)[\s*_`]++\Z")
