@@ -13,7 +13,7 @@ from tallymark.edit.entry_file import EntryFileRenderer
 from tallymark.edit.entry_path import choose_entry_path, choose_note_id, require_free_path
 from tallymark.edit.first_entry import find_empty_log, render_first_note
 from tallymark.edit.style import EntryStyle, choose_example_entry, list_newest_first
-from tallymark.facts.base import list_deleted_ids
+from tallymark.facts.base import list_deletions
 from tallymark.fixes.markdown_literals import escape_markdown, quote_if_relation, to_single_line
 from tallymark.fixes.relations import format_item_reference
 from tallymark.model import limits
@@ -236,7 +236,7 @@ def _choose_numbered_id(snapshots: SnapshotStore, record: Record, series_name: s
     ids_by_remark = {"": [entry.id for entry in record.entries]}
     for branch, entries in _load_remote_entries(snapshots).items():
         ids_by_remark[f"is on {branch}, and not here yet"] = [entry.id for entry in entries]
-    ids_by_remark["was deleted, and keeps its number"] = list_deleted_ids(snapshots.subject)
+    ids_by_remark["was deleted, and keeps its number"] = [event.id for event in list_deletions(snapshots.subject)]
     unread_numbers = (key.number for key in record.unread_keys if key.series == series and key.is_numbered)
     example_id = next((entry.id for entry in record.entries if _is_numbered_in(series, entry.id)), None)
     if example_id and (last_unread := max(unread_numbers, default=0)):

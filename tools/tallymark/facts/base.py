@@ -84,11 +84,6 @@ def list_deletions(snapshot: Snapshot) -> list["LossEvent"]:
     return [event for event in history.events if event.is_deletion] if history else []
 
 
-def list_deleted_ids(snapshot: Snapshot) -> list[str]:
-    """Return the ids of the frozen entries that a commit has deleted, which no new entry may take."""
-    return [event.id for event in list_deletions(snapshot)]
-
-
 def _select_relevant_errors(snapshot: Snapshot, errors: tuple[CheckError, ...]) -> tuple[CheckError, ...]:
     """Return the reasons why there is no base, if one matters. With no sign of a record, they are only notes."""
     record = snapshot.record

@@ -10,6 +10,7 @@ from tallymark.model.entries import Entry
 from tallymark.model.ids import ADR_SERIES, make_slug_id, parse_id, parse_user_id
 from tallymark.model.relations import LinkConflict
 from tallymark.parse.entry_references import EntryReference, EntryReferenceResolver
+from tallymark.parse.entry_slugs import normalize_slug
 from tallymark.parse.forms.filenames import EntryFilename, get_entry_stem, parse_entry_filename
 from tallymark.syntax.link_targets import resolve_target, split_target
 from tallymark.util.regexes import lazy_regex
@@ -171,7 +172,7 @@ class LinkConflictFinder:
         key = parse_id(filename.id)
         if not key.is_numbered or not filename.title_slug:
             return None
-        slug = make_slug_id(filename.title_slug.replace("_", " "))
+        slug = normalize_slug(filename.title_slug)
         numbered = self._resolver.entry_by_key.get(key)
         titled = self._entry_by_title.get(slug)
         if numbered and any(f"{own}-".startswith(f"{slug}-") for own in _list_slugs(numbered)):
@@ -206,4 +207,4 @@ def _list_slugs(entry: Entry) -> list[str]:
     titles = [entry.title]
     if entry.form == "file" and (filename := parse_entry_filename(get_entry_stem(entry.place.path))):
         titles.append(filename.title_slug)
-    return [make_slug_id(title.replace("_", " ")) for title in titles if title]
+    return [normalize_slug(title) for title in titles if title]

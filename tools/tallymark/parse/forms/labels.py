@@ -1,7 +1,8 @@
 """Parse an entry's label: the id, number or date that opens the entry, together with its title."""
 
 import re
-from collections.abc import Collection
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
 from typing import Literal, NamedTuple
 
 from tallymark.model.document import Heading, Span
@@ -114,6 +115,10 @@ class DetectedEntry(NamedTuple):
     span: Span
     body_start: int  # Where the search for fields starts.
     header_end: int  # Where a new field can be inserted.
+
+    def holds_any(self, sorted_offsets: Sequence[int]) -> bool:
+        """Tell whether one of these offsets is inside the entry."""
+        return bisect_left(sorted_offsets, self.span.start) < bisect_left(sorted_offsets, self.span.end)
 
 
 class Siblings(NamedTuple):

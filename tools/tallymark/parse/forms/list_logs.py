@@ -1,6 +1,5 @@
 """Decide whether a file's entries are the items of its lists, under headings that are only categories."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -139,7 +138,7 @@ class ListLog:
         if self._kind in ("notes", "other") and len(items) < 2:
             return False
         starts = [item.entry.span.start for item in items]
-        holders = [entry for entry in self._titled if _holds_any(entry, starts)]
+        holders = [entry for entry in self._titled if entry.holds_any(starts)]
         other_count = len(self._titled) - len(holders)
         if other_count >= len(items) or (other_count > len(holders) and label_count * 2 <= len(items)):
             return not holders and label_count > other_count
@@ -183,7 +182,7 @@ class ListLog:
         firm = set(self._firm)
         for entry in self._found:
             if entry.form == "heading" and entry not in firm:
-                is_kept = not _holds_any(entry, starts) and _has_own_title(entry)
+                is_kept = not entry.holds_any(starts) and _has_own_title(entry)
             else:
                 is_kept = parse_id(entry.label.id).is_numbered or not find_span_at(spans, entry.span.start)
             if is_kept:
@@ -243,10 +242,6 @@ def _group_by_heading(items: Sequence[ListItem]) -> list[list[ListItem]]:
     for item in items:
         groups[item.entry.heading.parent_index].append(item)
     return list(groups.values())
-
-
-def _holds_any(entry: DetectedEntry, sorted_offsets: Sequence[int]) -> bool:
-    return bisect_left(sorted_offsets, entry.span.start) < bisect_left(sorted_offsets, entry.span.end)
 
 
 def _has_own_title(entry: DetectedEntry) -> bool:

@@ -1,6 +1,5 @@
 """Decide what the plain headings of a file are: its entries, entries among those of another form, or neither."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -58,7 +57,7 @@ class PlainHeadings:
         headings = {entry.heading for entry in self.entries}
         days = [entry for entry in labelled if entry.label.kind == "date" and entry.form == "heading"]
         starts = [entry.heading.start for entry in self.entries]
-        categories = [day for day in days if day.heading not in headings and _holds_any(day, starts)]
+        categories = [day for day in days if day.heading not in headings and day.holds_any(starts)]
         return len(categories) * 2 > len(labelled)
 
     def _are_details(self, labelled: Sequence[DetectedEntry]) -> bool:
@@ -71,7 +70,7 @@ class PlainHeadings:
         if all(entry.label.title and is_part_name(entry.label.title) for entry in inner):
             return True
         starts = [entry.heading.start for entry in inner]
-        holders = [entry for entry in self.entries if _holds_any(entry, starts)]
+        holders = [entry for entry in self.entries if entry.holds_any(starts)]
         if has_mostly_long_titles(holders):
             return len(self.entries) > 1 and len(labelled) < 2 * len(self.entries)
         # A short title above lead-ins or a table is more often their category.
@@ -83,7 +82,7 @@ class PlainHeadings:
         spans = [entry.span for entry in entries]
         starts = [entry.heading.start for entry in entries]
         levels = {entry.heading.level for entry in entries}
-        free = [one for one in self.entries if not find_span_at(spans, one.span.start) and not _holds_any(one, starts)]
+        free = [one for one in self.entries if not find_span_at(spans, one.span.start) and not one.holds_any(starts)]
         usual_parts = find_usual_parts(self._document, entries) if free else set()
         alike = {one.heading for one in free if not usual_parts.isdisjoint(list_parts(self._document, one.span))}
         is_mostly_plain = self._is_log and len(free) > len(entries)
@@ -124,10 +123,6 @@ class PlainHeadings:
 def _has_label_before_title(entry: DetectedEntry) -> bool:
     """Tell whether a heading is like `2026-03-01 — Title`. One like `Roadmap (2026-03-01)` may be a section."""
     return entry.label.kind != "date" or bool(entry.label.title and entry.heading.text.endswith(entry.label.title))
-
-
-def _holds_any(entry: DetectedEntry, sorted_offsets: Sequence[int]) -> bool:
-    return bisect_left(sorted_offsets, entry.span.start) < bisect_left(sorted_offsets, entry.span.end)
 
 
 def _has_restarting_numbers(entries: Sequence[DetectedEntry]) -> bool:
