@@ -11,6 +11,7 @@ from tallymark.parse.forms.attachments import find_translations
 from tallymark.parse.record_names import (
     is_status_folder_name,
 )
+from tallymark.parse.record_places import is_inside
 
 # The share of ids that must differ, for several folders to have one count. The rest are duplicates to report.
 _MIN_UNIQUE_SHARE = 0.8
@@ -42,7 +43,7 @@ class Candidate(NamedTuple):
 
     def covers(self, path: str) -> bool:
         """Tell whether a path is one of its own, or is inside one."""
-        return any(f"{path}/".startswith(f"{own}/") for own in self.paths)
+        return is_inside(path, self.paths)
 
 
 def join_parts(folders: list[Candidate]) -> list[Candidate]:

@@ -13,7 +13,7 @@ from tallymark.parse.forms.attachments import remove_language
 from tallymark.parse.forms.detection import ENTRY_FORMS_HINT
 from tallymark.parse.forms.file_shapes import is_like_log
 from tallymark.parse.forms.filenames import find_entry_filenames, is_index_of_entries, is_template_path
-from tallymark.parse.record_places import list_places, may_be_record_file
+from tallymark.parse.record_places import is_inside, list_places, may_be_record_file
 from tallymark.parse.usual_places import list_usual_places
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_list
@@ -65,7 +65,7 @@ class RecordFinder:
         records = self._list_records(usual_paths)
         notes: list[Finding] = []
         if not usual_paths:
-            unused_paths = (path for path in empty_paths if not any(_is_inside(path, paths) for paths in records))
+            unused_paths = (path for path in empty_paths if not any(is_inside(path, paths) for paths in records))
             notes += (_make_note(path, f"{path} has no entry", ENTRY_FORMS_HINT) for path in unused_paths)
         if not records:
             return Discovery([], notes)
@@ -115,7 +115,7 @@ class RecordFinder:
         tree = self._tree
         paths = {path for path in filter(may_be_record_file, tree.files) if tree.is_regular_file(path)}
         paths -= set(filter_by_globs(self._exclude, paths))
-        places = list_places(path for path in paths if not _is_inside(path, usual_paths))
+        places = list_places(path for path in paths if not is_inside(path, usual_paths))
         records: list[tuple[str, ...]] = [(path,) for path in usual_paths]
         texts = self._read_texts(places.documents)
         places = places._replace(documents=[path for path in texts if is_like_log(texts[path])])
@@ -128,7 +128,7 @@ class RecordFinder:
             first_path = candidate.paths[0]
             is_copy = remove_language(first_path) in map(remove_language, usual_paths)
             is_index = first_path in tree.files and is_index_of_entries(self._get_text(first_path), usual_entry_files)
-            if not (is_copy or is_index or any(_is_inside(first_path, earlier_paths) for earlier_paths in records)):
+            if not (is_copy or is_index or any(is_inside(first_path, earlier_paths) for earlier_paths in records)):
                 records.append(tuple(path or "." for path in candidate.paths))
         return records
 
@@ -146,11 +146,6 @@ class RecordFinder:
 
     def _get_document(self, path: str) -> Document:
         return self._documents.get(path) or self._parse(path, self._contents[path])
-
-
-def _is_inside(path: str, sources: Collection[str]) -> bool:
-    """Tell whether a path is one of these files and folders, or is inside one."""
-    return any(f"{path}/".startswith(f"{source}/") for source in sources)
 
 
 def _describe_choice(chosen_paths: Sequence[str], others: Sequence[Sequence[str]], reason: str) -> Finding:

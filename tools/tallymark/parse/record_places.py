@@ -72,6 +72,11 @@ def may_be_record_file(path: str) -> bool:
     return is_markdown(path) and not path.lower().endswith(".mdc")
 
 
+def is_inside(path: str, sources: Iterable[str]) -> bool:
+    """Tell whether a path is one of these files and folders, or is inside one."""
+    return any(f"{path}/".startswith(f"{source}/") for source in sources)
+
+
 def _find_record_folder(folder: str, paths: Collection[str]) -> str | None:
     """Return the folder whose record these files of one folder may be a part of."""
     has_numbered_file = any(parse_entry_filename(get_entry_stem(path)) for path in filter(_has_digit, paths))
