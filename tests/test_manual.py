@@ -87,6 +87,13 @@ def test_each_command_and_flag_that_a_page_names_exists(page):
         )
 
 
+def test_the_example_of_result_files(blank):
+    agents, readme = blocks("results.md", "markdown")
+    blank.put("out/scores.csv", blocks("results.md", "csv")[0]).put("AGENTS.md", agents).put("README.md", readme)
+    report = blank.published(commands="none")
+    assert (report.findings, report.checked["markers"]) == ((), 2)
+
+
 def test_each_command_is_in_the_manual():
     assert [name for name in COMMANDS if not re.search(f"`(tallymark )?{name}[ `]", PAGES["commands.md"])] == []
 

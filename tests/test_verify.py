@@ -3,11 +3,12 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
-from kit import LEDGER, Clone, table
+from kit import LEDGER, ROOT, Clone, table
 from tallymark.session.url_policy import UrlPolicy
 
 PINS = "ID ; SOURCE ; VERSION ; WHERE"
@@ -189,8 +190,22 @@ def test_a_public_page_cannot_redirect_to_a_private_one(repo, verify, web):
     web.pages["http://site.example/bad"] = (302, "", {"Location": f"{web.url}/inner"})
     rows = (f"PIN-0{row} ; it ; v1 ; http://site.example/{page}" for row, page in enumerate(["good", "bad"], 1))
     repo.add(table(PINS, *rows), "SOURCES.md").push()
-    assert verify("org/log", "--online", env={**os.environ, "http_proxy": web.url}) == ["pending pin PIN-02"]
+    env = {**os.environ, "http_proxy": web.url, "RES_OPTIONS": "attempts:0"}  # The resolver asks no name server.
+    assert verify("org/log", "--online", env=env) == ["pending pin PIN-02"]
     assert not any("inner" in request for request in web.requests)
+
+
+@pytest.mark.usefixtures("bubblewrap")
+@pytest.mark.parametrize("variable", ["http_proxy", "all_proxy"])
+def test_a_proxy_is_not_asked_for_a_name_that_leads_to_this_machine(repo, web, tmp_path, variable):
+    """The run gets a list of hosts of its own, in which a public name has the address of the loopback server."""
+    web.otherwise = "v1"
+    repo.add(table(PINS, f"PIN-01 ; it ; v1 ; http://site.example:{web.server_port}/"), "SOURCES.md").push()
+    desk = Clone(tmp_path).put("hosts", "127.0.0.1 site.example\n")
+    bwrap = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "hosts", "/etc/hosts"]
+    command = [sys.executable, ROOT / "check_agents.py", "verify", "org/log", "--online"]
+    done = desk.run(*bwrap, *command, env={**os.environ, variable: web.url})
+    assert ("it is on this machine" in done.stdout, web.requests) == (True, [])
 
 
 def test_the_numbers_behind_a_name_are_judged_too():

@@ -45,7 +45,7 @@ def lock(*versions):
             '[tool.poetry.dependencies]\npy-lib = "~2.0"',
         ),
         ("pyproject.toml", "python", '[project]\nrequires-python = ">=2"', "[project"),
-        ("uv.lock", "py-lib", lock("1.0", "2.1"), lock("2.1.1")),
+        ("uv.lock", "py-lib", lock("1.0", "2.1"), lock("2.10")),
         ("poetry.lock", "py-lib", lock("2.1.0"), ""),
         (
             "web/package.json",
@@ -58,7 +58,7 @@ def lock(*versions):
         (
             "package.json",
             "pnpm",
-            '{"engines": {"pnpm": ">=2"}, "packageManager": "pnpm@3.0.0"}',
+            '{"engines": {"pnpm": ">=2"}, "volta": {"pnpm": "3.0.0"}}',
             '{"engines": {"pnpm": ">=3"}, "packageManager": "pnpm@2.1"}',
         ),
         ("Cargo.toml", "a", 'dependencies.a = "2.0"', 'dependencies.a = "2.0.*"'),
@@ -78,7 +78,7 @@ def lock(*versions):
             "require a.example/B v2.1",
             "require a.example/B v2.1\nreplace a.example/B => ../b",
         ),
-        (".nvmrc", "node", "v2.1", "v2.1.1"),
+        (".nvmrc", "node", "v2.1.1", "v2.10"),
         (".python-version", "Python", "2.0\n2.1", "2.10"),
         (".tool-versions", "nodejs", "nodejs 2.1", "nodejs 2.2\nruby 2.1"),
         ("rust-toolchain.toml", "rust", 'toolchain.channel = "2.1"', 'toolchain.channel = "stable"'),
@@ -115,7 +115,7 @@ def test_a_package_lock_is_read_at_its_top_level(repo):
     ("match", "words"),
     [
         (r"`^FROM (?:a|b):(\S+)`", None),
-        (r"`was (\S+)`", "says 3.1"),
+        (r"`a:(\S+)`", "says 3.3"),
         (r"`TO (\S+)`", "finds nothing"),
         ("`FROM`", "no group"),
         ("`(`", "no regular expression"),
@@ -128,7 +128,45 @@ def test_match_serves_any_other_file(repo, match, words):
     assert [words in f"{finding.message} {finding.hint}" for finding in findings] == [True] * bool(words)
 
 
-@pytest.mark.parametrize("where", ["gone.txt", "../outside.txt", "git:--upload-pack=x"])
+def test_a_match_that_first_hits_a_comment_gets_a_note(repo):
+    repo.put("build.cfg", "name = a\n# version = 1.0\nversion = 2.0\n")
+    note = only(pin(repo, "a", "1.0", "build.cfg", MATCH=r"`version = (\S+)`").published(), "note")
+    assert "in a comment, on line 2" in note.message
+    assert pin(repo, "a", "2.0", "build.cfg", MATCH=r"`^version = (\S+)`").published().findings == ()
+    assert pin(repo, "a", "1.0", "build.cfg", MATCH=r"`# version = (\S+)`").published().findings == ()
+
+
+def test_a_finding_names_the_file_that_has_the_version(repo):
+    repo.put("package.json", '{"workspaces": ["p/*"], "overrides": {"a": "2.0.0"}}')
+    repo.put("p/x/package.json", '{"dependencies": {"a": "^1.0.0", "y": "*"}}')
+    repo.put("p/y/package.json", '{"name": "y", "version": "3.0.0"}')
+    message = only(pin(repo, "a", "1.0.0", "p/x/package.json").published()).message
+    assert message == "the table says a 1.0.0, an override in package.json says 2.0.0"
+    assert brief(pin(repo, "y", "3.0.0", "p/x/package.json").published()) == []
+    repo.put("package-lock.json", json.dumps({"packages": {"p/x": {}, "p/x/node_modules/a": {"version": "2.0.0"}}}))
+    assert "`#p/x`" in only(pin(repo, "a", "2.0.0", "package-lock.json").published()).hint
+    assert brief(pin(repo, "a", "2.0.0", "package-lock.json#p/x").published()) == []
+    message = only(pin(repo, "a", "1.0.0", "package-lock.json#p/x").published()).message
+    assert message == "the table says a 1.0.0, package-lock.json says 2.0.0"
+
+
+def test_a_file_of_another_repository(repo, forge):
+    lib = forge.create("lib").put("requirements.txt", "-r base.txt\n").put("base.txt", "a==1.0\n")
+    lib.push()
+    repo.put("tallymark.yaml", "repositories: {lib: org/lib}\n")
+    assert brief(pin(repo, "a", "1.0", "lib:requirements.txt").published()) == []
+    assert brief(repo.check(network="offline")) == ["skip pin PIN-01"]
+    lib.put("base.txt", "a==2.0\n").push()
+    assert only(repo.check()).message == "the table says a 1.0, lib:base.txt says 2.0"
+    repo.call("fix", "--pins")
+    assert brief(repo.published()) == []
+    assert brief(pin(repo, "a", "2.0", "org/lib:base.txt", MATCH="`==(.+)`").published()) == []
+    assert brief(pin(repo, "a", "2.0", "lib:package.json").published()) == FAILS
+    forge.bare("lib").rename(forge.folder / "away")
+    assert brief(repo.check()) == ["pending pin PIN-01"]
+
+
+@pytest.mark.parametrize("where", ["gone.txt", "../outside.txt", "git:--upload-pack=x", "nobody:package.json"])
 def test_a_pin_that_points_nowhere(repo, where):
     assert brief(pin(repo, "a", "1", where).published()) == FAILS
 
@@ -191,7 +229,7 @@ def test_a_tag(repo, forge):
         ("<a href='v0.2'>v0.3</a><script>v0.2</script><!-- v0.2 -->", "fail", 1),
         ((410, "v0.2"), "fail", 1),
         ((401, "v0.2"), "pending", 1),
-        ((429, "v0.2", {"Retry-After": "3600"}), "pending", 2),
+        ((429, "v0.2", {"Retry-After": "soon"}), "pending", 2),
     ],
 )
 def test_a_page(repo, web, page, status, requests):
@@ -218,3 +256,13 @@ def test_a_page_that_times_out_is_pending(repo, web):
     web.delay = 2
     pin(repo, "spec", "1", web.url).push()
     assert "nothing in 0.2 s" in only(repo.check(only=["pin"], timeout=0.2), "pending").message
+
+
+def test_an_include_in_a_submodule_matters_only_if_the_version_is_open(repo):
+    pin(repo, "a", "1.0", "requirements.txt")
+    repo.put("requirements.txt", "-r lib/requirements.txt\na==1.0\n").push()
+    (repo.path / "lib").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'a' * 40},lib")
+    assert brief(repo.check(only=["pin"])) == []
+    repo.put("requirements.txt", "-r lib/requirements.txt\na>=1.0\n")
+    assert "outside the repository" in only(repo.check(only=["pin"]), "pending").message

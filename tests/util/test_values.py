@@ -1,5 +1,6 @@
 import pytest
 
+from tallymark.syntax.version_names import has_version
 from tallymark.util import values
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.numerals import parse_trailing_number
@@ -17,13 +18,15 @@ def test_only_thousands_separators_are_dropped(text, normal):
     [
         ("v0.2-draft", "v0.2", True),
         ("It is v0.2.", "0.2", True),
+        ("版本v0.2已发布", "v0.2", True),
+        ("버전0.2를", "0.2", True),
         ("v0.21", "v0.2", False),
         ("v0.2.1", "v0.2", False),
         ("10.2 and 1.0.2 and 0.2b1", "0.2", False),
     ],
 )
 def test_versions_match_whole(text, version, held):
-    assert values.has_version(text, version) is held
+    assert has_version(text, version) is held
 
 
 @pytest.mark.parametrize(

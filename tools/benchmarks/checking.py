@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.records import COUNT_COMMANDS, create_empty_commits, create_repository, publish_record, run_git
+from benchmarks.results import Measurement, build_memory_measurement
 from benchmarks.timing import (
-    Measurement,
     Program,
     build_installed_program,
-    compare_with_target,
     measure_programs,
     run_program,
 )
@@ -36,17 +35,18 @@ def measure_against_peers(scratch: Path) -> Iterator[Measurement]:
             build_installed_program(folder, "cog", "--check", str(cog_file)),
         ]
         check, lychee, cog = (cost.seconds for cost in measure_programs(programs, rounds))
-        label = f"{entry_count:,} entries, {check:.3f} s against lychee's {lychee:.3f} s and cog's {cog:.3f} s"
-        yield compare_with_target(label, check / (lychee + cog), maximum=max_ratio, unit="times")
+        against = f"lychee {lychee:.2f} s + cog {cog:.2f} s"
+        yield Measurement(f"{entry_count:,} entries", check, against, check / (lychee + cog), target=max_ratio)
 
 
 def measure_growth(scratch: Path) -> Iterator[Measurement]:
     """Compare a check of 10,000 entries with one of 1,000."""
     folders = [publish_record(create_repository(scratch / str(size)), size) for size in (1000, 10_000)]
     small, large = measure_programs([_build_check_program(folder) for folder in folders], rounds=5)
-    label = f"10,000 entries, {large.seconds:.2f} s against {small.seconds:.2f} s for 1,000"
-    yield compare_with_target(label, large.seconds / small.seconds, maximum=8, unit="times")
-    yield compare_with_target("10,000 entries, memory", large.megabytes, maximum=300, unit="MB")
+    yield Measurement(
+        "10,000 entries", large.seconds, "its own time for 1,000", large.seconds / small.seconds, target=8
+    )
+    yield build_memory_measurement("10,000 entries", large.megabytes, target=300)
 
 
 def measure_extra_costs(scratch: Path) -> Iterator[Measurement]:
@@ -66,8 +66,11 @@ def measure_extra_costs(scratch: Path) -> Iterator[Measurement]:
 
     programs = [_build_check_program(folder) for folder in (plain_folder, citing_folder, crowded_folder)]
     plain, citing, crowded = (cost.seconds for cost in measure_programs(programs, rounds=7))
-    yield compare_with_target("1,000 entries that cite 10,000 commits", citing - plain, maximum=1.5, unit="s more")
-    yield compare_with_target("1,000 entries among 50,000 other files", crowded - plain, maximum=0.5, unit="s more")
+    for work, seconds, target in (
+        ("that cite 10,000 commits", citing, 1.5),
+        ("among 50,000 other files", crowded, 0.5),
+    ):
+        yield Measurement(f"1,000 entries {work}", seconds, "the same without", seconds - plain, "s more", target)
 
 
 def measure_usual_check(scratch: Path) -> Iterator[Measurement]:
@@ -78,10 +81,9 @@ def measure_usual_check(scratch: Path) -> Iterator[Measurement]:
         publish_record(folder, entry_count)
         programs = [_build_check_program(folder), Program(folder, [sys.executable, "check_agents.py"])]
         installed, bundled = measure_programs(programs, rounds=11)
-        yield Measurement(
-            f"{entry_count:,} entries after `init`, compared with a base: {installed.seconds:.2f} s; "
-            f"the bundle {bundled.seconds:.2f} s"
-        )
+        work = f"{entry_count:,} entries after `init`, with a base"
+        yield Measurement(work, installed.seconds)
+        yield Measurement(f"{work}, from the bundle", bundled.seconds)
 
 
 def _build_check_program(folder: Path) -> Program:

@@ -14,8 +14,10 @@ from benchmarks.records import (
     generate_ledger,
     publish_record,
 )
-from benchmarks.timing import Measurement, Program, build_installed_program, measure_programs, run_program
+from benchmarks.results import Measurement, build_memory_measurement
+from benchmarks.timing import Program, build_installed_program, measure_programs, run_program
 from tallymark.agents.receipts.store import ReceiptStore, ReceiptWriter
+from tallymark.util.text import format_count
 
 _COMMIT_COUNT = 500
 _RECEIPT_COUNT = 1000
@@ -34,8 +36,9 @@ def measure_history(scratch: Path) -> Iterator[Measurement]:
         (folder / "LEDGER.md").write_text(ledger, "utf-8")
         commit_all(folder, "revision")
     (cost,) = measure_programs([build_installed_program(folder, "tallymark", "history")], rounds=3)
-    label = f"history of {_COMMIT_COUNT} commits, 100 entries and {len(queries)} queries"
-    yield Measurement(f"{label}: {cost.seconds:.1f} s")
+    yield Measurement(
+        f"`history` of {_COMMIT_COUNT} commits, with 100 entries and {len(queries)} queries", cost.seconds
+    )
 
 
 def measure_receipts(scratch: Path) -> Iterator[Measurement]:
@@ -57,10 +60,9 @@ def measure_receipts(scratch: Path) -> Iterator[Measurement]:
         Program(folder, [sys.executable, "-S", "check_agents.py", "receipt", "verify"]),  # -S hides `cryptography`.
     ]
     installed, bundled = measure_programs(programs, rounds=7)
-    yield Measurement(
-        f"verifying {_RECEIPT_COUNT:,} receipts: {installed.seconds:.2f} s with cryptography, "
-        f"{bundled.seconds:.2f} s in the bundle alone"
-    )
+    work = f"`receipt verify` on a chain of {_RECEIPT_COUNT:,}"
+    yield Measurement(f"{work}, with cryptography", installed.seconds)
+    yield Measurement(f"{work}, in the bundle alone", bundled.seconds)
 
 
 def measure_audit(scratch: Path) -> Iterator[Measurement]:
@@ -75,8 +77,9 @@ def measure_audit(scratch: Path) -> Iterator[Measurement]:
                     turn_count += 1
                     file.writelines(_generate_turn_lines(turn_count))
         (cost,) = measure_programs([build_installed_program(folder, "tallymark", "audit", ".")], rounds=3)
-        label = f"audit of {turn_count:,} turns, 200 MB in {file_count} files"
-        yield Measurement(f"{label}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB")
+        work = f"`audit` of 200 MB in {format_count(file_count, 'file')}"
+        yield Measurement(work, cost.seconds)
+        yield build_memory_measurement(work, cost.megabytes)
 
 
 def _generate_turn_lines(number: int) -> Iterator[str]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.records import PROSE, create_repository, format_claims_table, format_commit, run_git
-from benchmarks.timing import Measurement, build_installed_program, compare_with_target, run_program
+from benchmarks.results import Measurement
+from benchmarks.timing import build_installed_program, run_program
 
 _COMMIT_COUNT = 1000
 _ROUNDS = 5
@@ -26,8 +27,8 @@ def measure_frozen_history(scratch: Path) -> Iterator[Measurement]:
             shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
             rounds.append((run_program(check), run_program(check)))
         cold, warm = (statistics.median(cost.seconds for cost in costs) for costs in zip(*rounds[1:], strict=True))
-        text = f"{_COMMIT_COUNT:,} commits of {label} entries, {cold:.2f} s with an empty cache against {warm:.2f} s"
-        yield compare_with_target(text, cold / warm, maximum=6, unit="times")
+        work = f"{_COMMIT_COUNT:,} commits of {label} entries under `append-only: text`, with an empty cache"
+        yield Measurement(work, cold, "the same with a warm cache", cold / warm, target=6)
 
 
 def _generate_history(body: str) -> Iterator[str]:

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.records import commit_all, create_repository, format_commit, run_git
-from benchmarks.timing import Measurement, build_installed_program, compare_with_target, run_program
+from benchmarks.results import Measurement, build_memory_measurement
+from benchmarks.timing import build_installed_program, run_program
 
 _COMMIT_COUNT = 10_000
 _MODULE_COUNT = 500
@@ -37,11 +38,10 @@ def measure_stale_rules(scratch: Path) -> Iterator[Measurement]:
         run_program(check_off)  # The baseline has its own cache filled.
         rounds.append((run_program(check_off), cold_cost, run_program(check)))
     off, cold, warm = (statistics.median(cost.seconds for cost in costs) for costs in zip(*rounds[1:], strict=True))
-    label = f"{_COMMIT_COUNT:,} commits, against {off:.2f} s with `stale: off`"
-    yield compare_with_target(f"{label}, {cold:.2f} s with an empty cache", cold / off, maximum=6, unit="times")
-    yield compare_with_target(f"{label}, {warm:.2f} s one commit later", warm / off, maximum=1.5, unit="times")
-    megabytes = max(cost.megabytes for costs in rounds for cost in costs)
-    yield compare_with_target(f"{_COMMIT_COUNT:,} commits, memory", megabytes, maximum=300, unit="MB")
+    work = f"{_COMMIT_COUNT:,} commits with stale statements"
+    yield Measurement(f"{work}, with an empty cache", cold, "the same with `stale: off`", cold / off, target=6)
+    yield Measurement(f"{work}, one commit later", warm, "the same with `stale: off`", warm / off, target=1.5)
+    yield build_memory_measurement(work, max(cost.megabytes for costs in rounds for cost in costs), target=300)
 
 
 def _publish_change(folder: Path, number: int) -> None:

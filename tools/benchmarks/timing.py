@@ -28,13 +28,6 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-class Measurement(NamedTuple):
-    """One line of the benchmark's output."""
-
-    text: str
-    is_target_missed: bool = False
-
-
 def build_installed_program(folder: Path, name: str, *arguments: str) -> Program:
     """Return a call of a program that is installed beside the running Python."""
     return Program(folder, [str(Path(sys.executable).with_name(name)), *arguments])
@@ -69,9 +62,3 @@ def measure_programs(programs: Sequence[Program], rounds: int) -> list[Cost]:
 def _summarize_costs(costs: Sequence[Cost]) -> Cost:
     median_seconds = statistics.median(cost.seconds for cost in costs)
     return Cost(seconds=median_seconds, megabytes=max(cost.megabytes for cost in costs))
-
-
-def compare_with_target(label: str, value: float, *, maximum: float, unit: str) -> Measurement:
-    """Return a line of output that gives a value and the most that it may be."""
-    decimals = 0 if unit == "MB" else 2
-    return Measurement(f"{label}: {value:.{decimals}f} {unit} (at most {maximum})", is_target_missed=value > maximum)

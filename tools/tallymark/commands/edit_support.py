@@ -18,11 +18,16 @@ from tallymark.commands.printing import print_lines, show_progress
 from tallymark.facts.query_parser import RaisingArgumentParser
 from tallymark.model.findings import Finding
 from tallymark.model.options import TRUST_HINT, Options
+from tallymark.model.rows import BLOCK_VALUE
 from tallymark.model.rules import STALE_RULES
+from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_list, shorten
 
 if TYPE_CHECKING:
     from tallymark.edit.draft import Draft
+
+# Matches the `%` of `94.7%`, or the ` ms` of `12 ms`.
+_UNIT = lazy_regex(r"(?<=[0-9])(?:[^\w.-]\D*|[A-Za-z]+)$")
 
 
 def add_edit_arguments(parser: RaisingArgumentParser) -> None:
@@ -51,6 +56,7 @@ def open_command_draft(
             track_progress=track_progress,
             launcher=arguments.launcher,
             confirmed_ids=tuple(confirmed_ids),
+            should_move_pins=getattr(arguments, "pins", False),
             as_of=getattr(arguments, "as_of", None),
         )
         with open_draft(Path(), options, arguments.dry_run or is_read_only) as draft:
@@ -109,8 +115,12 @@ def describe_stale_counts(findings: Iterable[Finding]) -> list[str]:
 def _describe_fix(finding: Finding) -> str:
     if finding.actual is None:
         return f"fixed {finding.edits[0].path}: {finding.subject}: {finding.message}"
+    if finding.about == BLOCK_VALUE:
+        return f"fixed {finding.path}:{finding.line}: {finding.subject}: the block has the command's output now"
     old_value = shorten(finding.expected or "")
-    keeps_style = finding.rule in ("marker", *STALE_RULES)
+    keeps_style = finding.rule in ("marker", "pin", *STALE_RULES)
     new_value = finding.edits[0].text if keeps_style else finding.actual
+    if finding.rule == "marker" and new_value[-1:].isdigit() and (unit := _UNIT.search(old_value)):
+        new_value += unit[0]  # The edit leaves it in place.
     change = f"{old_value or 'nothing'} -> {new_value or 'nothing'}"
     return f"fixed {finding.path}:{finding.line}: {finding.subject}: {change}"

@@ -17,6 +17,8 @@ from tallymark.util.text import format_count
 def configure_parser(parser: RaisingArgumentParser) -> None:
     parser.set_defaults(run=run)
     add_edit_arguments(parser)
+    help = "also move each pin of a file to the version that the file has now, with its markers"
+    parser.add_argument("--pins", action="store_true", help=help)
     help = "fix only these rows and their markers, also where a number becomes 0 or text"
     parser.add_argument("ids", nargs="*", metavar="ID", help=help)
 
@@ -36,16 +38,18 @@ def run(arguments: argparse.Namespace) -> int:
         findings = [finding for finding in findings if finding not in fixed_findings]
     findings = skipped_fixes.explain(findings)
     failures = [finding for finding in findings if finding.status == "fail"]
-    unchecked_claims = [finding for finding in findings if _is_unchecked_claim(finding)]
+    unchecked_rows = [finding for finding in findings if _is_unchecked_row(finding, arguments.pins)]
 
     stream = sys.stderr if arguments.dry_run else sys.stdout
-    _print_findings([*failures, *unchecked_claims], stream, needs_blank_line=bool(draft.fixed_findings))
+    _print_findings([*failures, *unchecked_rows], stream, needs_blank_line=bool(draft.fixed_findings))
     print(_format_summary(len(draft.fixed_findings), len(failures), arguments.dry_run), file=stream)
     return 1 if failures else 0
 
 
-def _is_unchecked_claim(finding: Finding) -> bool:
-    return finding.rule == "claim" and finding.status in ("pending", "skip")
+def _is_unchecked_row(finding: Finding, should_move_pins: bool) -> bool:
+    """Tell whether a finding is about a row that would have been fixed if it could have been checked."""
+    is_fixable = finding.rule == "claim" or (finding.rule == "pin" and should_move_pins)
+    return is_fixable and finding.status in ("pending", "skip")
 
 
 def _print_findings(findings: Sequence[Finding], stream: TextIO, needs_blank_line: bool) -> None:

@@ -47,8 +47,9 @@ COMMAND_GROUPS = {
         "recall": CommandSpec("find the entries and rows that best fit some words", "recall"),
     },
     "Give a claim its value": {
-        "count": CommandSpec("count entries, rows, files, lines or citations", "query"),
+        "count": CommandSpec("count entries, rows, files, folders, lines or citations", "query"),
         "get": CommandSpec("print a value from a TOML, JSON or YAML file", "query"),
+        "sql": CommandSpec("query CSV, TSV, JSON or JSON Lines files, for a value or a table", "query"),
         "calc": CommandSpec("do arithmetic on claims, such as '100 * DRV-03 / DRV-02'", "query"),
         "age": CommandSpec("print the whole hours since a file last changed", "query"),
     },

@@ -1,6 +1,7 @@
 """Find where the words of an entry differ between two versions of a record."""
 
 import re
+from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import product, zip_longest
 from typing import NamedTuple
@@ -23,8 +24,8 @@ _MAX_SECRET_LABEL_LENGTH = 16
 _HASH_PLACEHOLDER = "\1"
 _SECRET_PLACEHOLDER = "\2"
 
-# "1234abc" or "org/repo@1234abc"
-_HASH = lazy_regex(r"(?<![\w./-])(?:[\w./-]{1,200}@ ?)?(?P<hash>[0-9a-f]{7,64})(?![^\W_])")
+# "1234abc", "org/repo@1234abc", or the hash in "blob/1234abc/a.py"
+_HASH = lazy_regex(r"(?:(?<![\w./-])(?:[\w./-]{1,200}@ ?)?|(?<=/))(?P<hash>[0-9a-f]{7,64})(?![^\W_])")
 # "tiger7", "dGlnZXI3Cg==", or a whole key in PEM format
 _TOKEN = lazy_regex(
     r"-----BEGIN [A-Z ]*KEY-----[^-]*-----END [A-Z ]*KEY-----|[\w+/-](?:[\w+/.-]*[\w+/-])?(?:={1,2}(?![\w\"'\[<*]))?"
@@ -71,9 +72,9 @@ def find_edited_entries(old: Record, new: Record) -> Iterator[tuple[Sequence[Ent
             yield old_entries, new_entries
 
 
-def find_hash_strings(text: str) -> set[str]:
-    """Return the hexadecimal strings in the text that could be commit hashes."""
-    return set(_HASH.findall(text))
+def count_hash_strings(text: str) -> Counter[str]:
+    """Count the hexadecimal strings in the text that could be commit hashes."""
+    return Counter(_HASH.findall(text))
 
 
 def find_rewordings(
@@ -147,8 +148,8 @@ def _mask_changed_hashes(old_text: str, new_text: str, replaceable: Container[st
     A hash that was only lengthened or shortened is cut to seven characters, and a replaceable one becomes a
     placeholder. The repository in front of a hash is dropped.
     """
-    old_hashes = find_hash_strings(old_text)
-    new_hashes = find_hash_strings(new_text)
+    old_hashes = set(count_hash_strings(old_text))
+    new_hashes = set(count_hash_strings(new_text))
     changed_hashes = old_hashes ^ new_hashes
     # A string of digits may be a number, which must not grow.
     old_prefixes = {hash[:7] for hash in old_hashes if not hash.isdigit()}
@@ -161,11 +162,10 @@ def _mask_changed_hashes(old_text: str, new_text: str, replaceable: Container[st
 
     def mask_hash(match: re.Match[str]) -> str:
         hash = match["hash"]
-        if hash in changed_hashes:
-            if is_resized(hash):
-                hash = hash[:7]
-            elif hash in replaceable:
-                hash = _HASH_PLACEHOLDER
+        if hash in changed_hashes and is_resized(hash):
+            hash = hash[:7]
+        elif hash in replaceable:
+            hash = _HASH_PLACEHOLDER
         return hash.ljust(len(match[0]))
 
     return _HASH.sub(mask_hash, old_text), _HASH.sub(mask_hash, new_text)

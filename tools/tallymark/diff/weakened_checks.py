@@ -10,7 +10,7 @@ from tallymark.diff.renamed_paths import NO_RENAMES, RenamedPaths, is_same_but_f
 from tallymark.model.config import APPEND_ONLY_MODES, Config, FieldRule
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey
 from tallymark.model.record import Record
 from tallymark.model.rows import Assertion, Claim, Invariant, Pin, Verdict
 from tallymark.util import values
@@ -38,9 +38,9 @@ def find_weakened_rows(old: Record, new: Record, renamed_paths: RenamedPaths = N
     """Yield the ways in which claims, invariants, pins and assertions were removed, weakened or changed."""
     new_rows = _index_checked_rows(new)
     findings = (problem.finding for problem in new.problems)
-    malformed_keys = {parse_id(finding.id) for finding in findings if finding.id and finding.status == "fail"}
+    malformed_keys = {new.find_key(each.id, each.path) for each in findings if each.id and each.status == "fail"}
     for old_row in _list_checked_rows(old):
-        key = parse_id(old_row.id)
+        key = old_row.key
         place = _locate_row(old, new, key)
         if new_row := new_rows.get((type(old_row), key)):
             moved_row = _follow_renames(old_row, new_row, renamed_paths)
@@ -58,7 +58,7 @@ def _list_checked_rows(record: Record) -> list[CheckedRow]:
 
 
 def _index_checked_rows(record: Record) -> dict[tuple[type, IdKey], CheckedRow]:
-    return {(type(row), parse_id(row.id)): row for row in reversed(_list_checked_rows(record))}
+    return {(type(row), row.key): row for row in reversed(_list_checked_rows(record))}
 
 
 def pair_row_texts(old: Record, new: Record) -> Iterator[tuple[str, str, str]]:
@@ -167,7 +167,15 @@ def _has_independent_cross_check(claim: Claim) -> bool:
 
 
 def _is_looser(old: values.NumericBound, new: values.NumericBound) -> bool:
-    """Tell whether the new bound admits a number that the old one does not."""
+    """Tell whether the new bound admits a number that the old one does not.
+
+    A tolerance may move with what it measures, so it is looser only if it is wider, both in itself and as a share.
+    """
+    if "±" in (old.comparator, new.comparator):
+        if old.comparator != new.comparator:
+            return old.comparator == "±"
+        is_wider_share = new.tolerance * abs(Decimal(old.limit)) > old.tolerance * abs(Decimal(new.limit))
+        return new.tolerance > old.tolerance and (is_wider_share or not Decimal(old.limit))
     limits = (Decimal(old.limit), Decimal(new.limit))
     samples = (*limits, sum(limits, Decimal(0)) / 2, min(limits) - 1, max(limits) + 1)
     return any(new.is_satisfied_by(number) and not old.is_satisfied_by(number) for number in samples)
@@ -217,7 +225,7 @@ def _list_evidence(record: Record, verdict: Verdict) -> list[str]:
     evidence = [text[start:end].strip() for start, end in verdict.evidence_spans]
     if isinstance(item, Entry):
         evidence += item.render_field("rechecked")
-    evidence += (row.date.text for row in record.assertions if row.id == verdict.id)
+    evidence += (row.date.text for row in record.assertions if row.key == verdict.key)
     return evidence
 
 

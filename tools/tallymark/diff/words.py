@@ -112,7 +112,7 @@ def _index_marked_values(record: Record) -> defaultdict[str, list[Span]]:
 
 
 def _index_record_tables(record: Record) -> defaultdict[str, list[Span]]:
-    """Return the spans of the tables of checks, citations and index lines in each file.
+    """Return the spans of the generated blocks and the tables of checks, citations and index lines in each file.
 
     These belong to the record as a whole, and not to the entry whose heading they happen to follow.
     """
@@ -123,6 +123,9 @@ def _index_record_tables(record: Record) -> defaultdict[str, list[Span]]:
         table = record_table.table
         if record_table.is_citations_table or any((path, row.span.start) in row_starts for row in table.rows):
             spans_by_path[path].append(table.span)
+    for path in record.entry_files:
+        if generated_spans := record.documents[path].generated_spans:
+            spans_by_path[path] = sorted([*spans_by_path[path], *generated_spans])
     return spans_by_path
 
 

@@ -80,8 +80,11 @@ def _build_claim_row(claim_id: str, count: ProseCount) -> dict[str, str]:
 
 
 def _find_last_claims_table(record: Record) -> RecordTable | None:
-    """Return the last table of claims that is not in a file of entries."""
+    """Return the last table of claims that is neither in a file of entries nor a package's."""
     for table in reversed(record.tables):
-        if {"id", "value", "command"} <= set(table.columns) and table.path not in record.entry_files:
+        if {"id", "value", "command"} <= set(table.columns) and table.path not in (
+            *record.entry_files,
+            *record.package_files,
+        ):
             return table
     return None

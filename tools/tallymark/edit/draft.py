@@ -1,5 +1,6 @@
 """Collect changes to the working tree in memory, so that they can be checked before any of them is written."""
 
+import posixpath
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from itertools import groupby
@@ -12,7 +13,7 @@ from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
-from tallymark.model.paths import AGENTS_FILE, CONFIG_PATH, VENDOR_AGENT_FILES
+from tallymark.model.paths import AGENT_FILES, AGENTS_FILE, CONFIG_PATH, VENDOR_AGENT_FILES
 from tallymark.model.record import Record
 from tallymark.parse.files import MERGE_CONFLICT_MESSAGE, decode_text_strictly
 from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_snapshots
@@ -111,12 +112,14 @@ class Draft:
 
     def _set_files_and_copies(self, files: Mapping[str, bytes]) -> None:
         """Replace these files, and a CLAUDE.md or GEMINI.md with the same bytes, which would otherwise go stale."""
-        new_by_old = {self.read_file(path): files[path] for path in _AGENT_FILES if path in files}
         copies = {}
-        for path in VENDOR_AGENT_FILES:
-            is_copy = new_by_old and self.snapshot.tree.is_regular_file(path) and self.read_file(path) in new_by_old
-            if is_copy and path in self.record.documents:
-                copies[path] = new_by_old[self.read_file(path)]
+        for folder in {posixpath.dirname(path) for path in files if posixpath.basename(path) in AGENT_FILES}:
+            paths = [posixpath.join(folder, name) for name in _AGENT_FILES]
+            new_by_old = {self.read_file(path): files[path] for path in paths if path in files}
+            for path in (posixpath.join(folder, name) for name in VENDOR_AGENT_FILES):
+                is_copy = self.snapshot.tree.is_regular_file(path) and self.read_file(path) in new_by_old
+                if is_copy and path in self.record.documents:
+                    copies[path] = new_by_old[self.read_file(path)]
         self.set_files({**files, **copies})
 
     def apply_fixes(self, findings: Iterable[Finding], protected_paths: Container[str] = ()) -> set[str]:

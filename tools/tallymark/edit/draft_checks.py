@@ -146,7 +146,7 @@ def refresh_counts(
         unfixed_by_key |= {row.key: [] for row in claims}
         for finding in findings:
             if not finding.edits:
-                unfixed_by_key.setdefault(_parse_row_key(finding), []).append(finding)
+                unfixed_by_key.setdefault(draft.record.find_key(finding.id, finding.path), []).append(finding)
         touched_paths = draft.apply_fixes(findings, protected_paths)
         if not touched_paths:
             break
@@ -185,7 +185,8 @@ def _find_values_changed_by_draft(draft: Draft, record: Record, facts: Facts) ->
     statuses = ("fail", "pending")
     findings = _check_values(record, facts, statuses)
     new_outcomes = {row.key: facts.command_outcomes[row.command] for row in record.claims}
-    stale_keys = {key for key in map(_parse_row_key, findings) if isinstance(new_outcomes[key], CommandOutput)}
+    keys = (record.find_key(finding.id, finding.path) for finding in findings)
+    stale_keys = {key for key in keys if isinstance(new_outcomes.get(key), CommandOutput)}
     old_claims = [row for row in draft.original.record.claims if row.key in stale_keys]
     old_outcomes = _run_claim_commands(draft.original, old_claims).command_outcomes
     unchanged_keys = set()
@@ -202,12 +203,12 @@ def _find_values_changed_by_draft(draft: Draft, record: Record, facts: Facts) ->
             zeroed_keys.add(row.key)
     if zeroed_keys:
         findings = _check_values(record, facts._replace(confirmed_keys=frozenset(zeroed_keys)), statuses)
-    return [finding for finding in findings if _parse_row_key(finding) not in unchanged_keys]
+    return [finding for finding in findings if record.find_key(finding.id, finding.path) not in unchanged_keys]
 
 
 def _narrow_record(record: Record, claims: Sequence[Claim], marker_keys: Container[IdKey]) -> Record:
     """Return the record with only these claims, and only the markers that refer to `marker_keys`."""
-    markers = tuple(value_marker for value_marker in record.markers if parse_id(value_marker.id) in marker_keys)
+    markers = tuple(each for each in record.markers if record.find_marker_key(each) in marker_keys)
     return replace(record, claims=tuple(claims), markers=markers)
 
 
@@ -221,10 +222,6 @@ def _check_values(record: Record, facts: Facts, statuses: Collection[str]) -> li
     """Run the claim and marker rules, and return the findings that have one of these statuses."""
     findings = [*claim.check(record, facts), *marker.check(record, facts)]
     return [finding for finding in findings if finding.status in statuses]
-
-
-def _parse_row_key(finding: Finding) -> IdKey:
-    return parse_id(finding.id or "")
 
 
 def _get_output_text(outcome: CommandOutcome) -> str | None:

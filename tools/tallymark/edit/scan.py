@@ -250,7 +250,7 @@ class CountScanner:
 
 def _has_current_exact_value(claim: Claim) -> bool:
     """Tell whether the claim is neither tied to a past revision nor a bound such as `<= 100`."""
-    return not claim.revision and not values.parse_bound(claim.value)
+    return not claim.revision and not claim.key.folder and not claim.is_block and not values.parse_bound(claim.value)
 
 
 def _count_noun_words(phrase: CountPhrase, record: Record) -> int:

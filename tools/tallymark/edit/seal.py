@@ -79,7 +79,8 @@ def _add_seal_row(draft: Draft, row: dict[str, str], section: SealedSection) -> 
         return not record.find_seal_at(path, offset) and not is_in_new_section
 
     for table in reversed(record.tables):
-        if row.keys() <= set(table.columns) and is_unsealed(table.path, table.table.span.start):
+        is_of_root = table.path not in record.package_files
+        if is_of_root and row.keys() <= set(table.columns) and is_unsealed(table.path, table.table.span.start):
             draft.apply_edits(append_table_rows(record, table, [row]))
             return
     for name in (AGENTS_FILE, SOURCES_FILE, RESEARCH_FILE):

@@ -1,11 +1,11 @@
 """Find the allowed edits to a frozen entry: a dead hash, a renamed path or a redaction."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from tallymark.diff.renamed_paths import find_changed_words
-from tallymark.diff.text_changes import Rewording, find_hash_strings, find_rewordings, is_redaction
+from tallymark.diff.text_changes import Rewording, count_hash_strings, find_rewordings, is_redaction
 from tallymark.diff.weakened_checks import pair_row_texts
 from tallymark.facts.citations import read_citations
 from tallymark.facts.commits import look_up_commits
@@ -15,10 +15,11 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import Base, Citation
 from tallymark.model.ids import IdKey
 from tallymark.model.record import Record
+from tallymark.model.repositories import select_same_commits
 from tallymark.session.snapshots import Snapshot
 
 # A commit that only a topic branch reaches counts as dead, because it is lost when the branch is deleted.
-_DEAD_STATES = ("missing", "ambiguous", "topic")
+_DEAD_STATES = ("missing", "ambiguous", "squashed", "topic")
 
 # Returns a base with its `replaceable_hashes`, given the hashes that were taken out of its entries and those put in.
 _HashAdder = Callable[[Base, set[str], set[str]], Base]
@@ -37,8 +38,8 @@ def add_lasting_allowed_edits(old: Snapshot, new: Snapshot, record: Record, base
 
     def add_hashes(base: Base, removed: set[str], added: set[str]) -> Base:
         citations = _find_old_citations(old, removed)
-        cited = {mention.hash for citation in citations for mention in citation.mentions}
-        dead = {hash for hash in removed & cited if len(old.ancestors.find_by_prefix(hash)) != 1}
+        cited = select_same_commits(removed, _list_hashes(citations))
+        dead = {hash for hash in cited if len(old.ancestors.find_by_prefix(hash)) != 1}
         return base._replace(replaceable_hashes=frozenset(dead | (added - removed)))
 
     return _add_edits(new, record, base, renames, add_hashes)
@@ -57,8 +58,10 @@ def _add_edits(
     removed_hashes: set[str] = set()
     added_hashes: set[str] = set()
     for _, old_text, new_text in _pair_entry_texts(old_record, new_record, rewordings):
-        removed_hashes |= find_hash_strings(old_text) - find_hash_strings(new_text)
-        added_hashes |= find_hash_strings(new_text) - find_hash_strings(old_text)
+        old_counts = count_hash_strings(old_text)
+        new_counts = count_hash_strings(new_text)
+        removed_hashes.update(old_counts - new_counts)
+        added_hashes.update(new_counts - old_counts)
     if removed_hashes:
         base = add_hashes(base, removed_hashes, added_hashes)
     if removed_hashes or base.renamed_paths:
@@ -112,8 +115,11 @@ def _add_replaceable_hashes(snapshot: Snapshot, base: Base, removed_hashes: set[
             dead_hashes.add(hash)
         elif lookup.state in _DEAD_STATES:
             dead_hashes.add(hash)
-    cited_hashes = {mention.hash for citation in read_citations(snapshot).citations for mention in citation.mentions}
-    replaceable_hashes = frozenset(dead_hashes | ((added_hashes & cited_hashes) - removed_hashes))
+    # The label of a link has no citation of its own, and is often shorter than the hash in its target.
+    labels = removed_hashes - _list_hashes(old_citations)
+    dead_hashes |= select_same_commits(labels, dead_hashes)
+    cited_hashes = select_same_commits(added_hashes, _list_hashes(read_citations(snapshot).citations))
+    replaceable_hashes = frozenset(dead_hashes | (cited_hashes - removed_hashes))
     return base._replace(replaceable_hashes=replaceable_hashes, comparison_errors=tuple(errors))
 
 
@@ -124,7 +130,12 @@ def _find_old_citations(snapshot: Snapshot, hashes: set[str]) -> list[Citation]:
     for mention in citation_set.ignored_hashes:
         if not mention.hash.isdigit():
             citations.append(Citation(snapshot.repository_resolver.this_repository, mentions=(mention,), rows=()))
-    return [citation for citation in citations if any(mention.hash in hashes for mention in citation.mentions)]
+    wanted = select_same_commits(_list_hashes(citations), hashes)
+    return [citation for citation in citations if any(mention.hash in wanted for mention in citation.mentions)]
+
+
+def _list_hashes(citations: Iterable[Citation]) -> set[str]:
+    return {mention.hash for citation in citations for mention in citation.mentions}
 
 
 def _find_redacted_keys(

@@ -1,7 +1,6 @@
 """The `calc` query, which does exact arithmetic on the values of claims."""
 
 import ast
-import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -11,6 +10,7 @@ from typing import Any
 
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
+from tallymark.util.numerals import format_rounded
 from tallymark.util.regexes import lazy_regex
 
 _OPERATORS: Mapping[type, Callable[..., Any]] = {
@@ -24,8 +24,10 @@ _OPERATORS: Mapping[type, Callable[..., Any]] = {
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
-# An id, any other name, or a number: `DRV-01`, `total`, `2.5` or `.5`.
-_OPERAND = lazy_regex(r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|[0-9]+\.?[0-9]*|\.[0-9]+")
+# An id, any other name, or a number: `DRV-01`, `total`, `2.5`, `.5` or `1e-3`.
+_OPERAND = lazy_regex(
+    r"(?P<id>[A-Z]+-?[0-9]+[a-z]?|[A-Za-z_]\w*)|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,3}(?![0-9]))?"
+)
 _DEFAULT_DIGITS = 10
 _MAX_BITS = limits.MAX_CALC_DIGITS * 10 // 3  # A decimal digit takes about 10/3 bits.
 _SYNTAX_HINT = "use numbers, ids of claims, brackets and + - * / // % **"
@@ -59,7 +61,7 @@ def calculate(expression: str, digits: int | None, get_claim_value: Callable[[st
     try:
         python_source = _OPERAND.sub(replace_with_variable, expression).strip()
         result = evaluate(ast.parse(python_source, mode="eval").body)
-        return _format_rounded(result, digits)
+        return _format_result(result, digits)
     except ZeroDivisionError:
         raise CheckError(f"`{expression}` divides by zero", "check the claims that it uses") from None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -85,15 +87,11 @@ def _apply_operator(operation: ast.operator, left: Fraction, right: Fraction) ->
     return result
 
 
-def _format_rounded(value: Fraction, digits: int | None) -> str:
-    """Format a value as a decimal, rounding halves away from zero. Without `digits`, trailing zeros are left off."""
-    places = _DEFAULT_DIGITS if digits is None else digits
-    scaled = math.floor(abs(value) * 10**places + Fraction(1, 2))
-    whole_part, decimal_part = divmod(scaled, 10**places)
-    decimals = f"{decimal_part:0{places}}" if places else ""
-    if digits is None:
-        decimals = decimals.rstrip("0")
-    sign = "-" if value < 0 and scaled else ""
-    if decimals:
-        return f"{sign}{whole_part}.{decimals}"
-    return f"{sign}{whole_part}"
+def _format_result(value: Fraction, digits: int | None) -> str:
+    """Format a value as a decimal. Without `digits`, trailing zeros are left off, and only 0 is given as 0."""
+    if digits is not None:
+        return format_rounded(value, digits)
+    places = _DEFAULT_DIGITS
+    if 0 < abs(value) * 10**places < Fraction(1, 2):
+        places -= (Decimal(value.numerator) / value.denominator).adjusted() + 1
+    return format_rounded(value, places).rstrip("0").removesuffix(".")

@@ -3,12 +3,15 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import NamedTuple
 
+from tallymark.git.history import CommitIndex
+from tallymark.model.document import Span
 from tallymark.model.errors import CheckError
-from tallymark.model.facts import Citation, CitationSet
-from tallymark.model.record import HashMention
-from tallymark.model.repositories import CitedRepository
+from tallymark.model.facts import Citation, CitationSet, CitedContents, CommitLookup
+from tallymark.model.record import HashMention, TagMention
+from tallymark.model.repositories import CitedRepository, select_same_commits
 from tallymark.model.rows import CitationRow
 from tallymark.parse.other_projects import find_project_of_commit
 from tallymark.session.snapshots import Snapshot
@@ -25,43 +28,132 @@ class _HashOccurrence(NamedTuple):
 
 def read_citations(snapshot: Snapshot) -> CitationSet:
     """Return the record's citations, and the hex strings that are not taken for citations."""
-    record = snapshot.record
-    repositories: dict[str | None, CitedRepository | CheckError] = {}
-    occurrences_by_address: defaultdict[str, list[_HashOccurrence]] = defaultdict(list)
-
-    def add_occurrence(source: HashMention | CitationRow, repository_name: str | None) -> None:
-        if repository_name not in repositories:
-            repositories[repository_name] = _resolve_repository(snapshot, repository_name)
-        repository = repositories[repository_name]
-        address = repository.normalized_address if isinstance(repository, CitedRepository) else f"?{repository_name}"
-        occurrences_by_address[address].append(_HashOccurrence(source, repository))
-
-    rows_by_hash: defaultdict[str, list[CitationRow]] = defaultdict(list)
-    for row in record.citation_rows:
-        rows_by_hash[row.hash].append(row)
-        add_occurrence(row, row.repository.text)
-    sorted_row_hashes = sorted(rows_by_hash)
-
-    ignored_hashes = []
-    for mention in record.hashes:
-        if mention.repository:
-            add_occurrence(mention, mention.repository)
-        elif rows := list(_find_rows_for_hash(mention.hash, rows_by_hash, sorted_row_hashes)):
-            for name in dict.fromkeys(row.repository.text for row in rows):
-                add_occurrence(mention, name)
-        elif snapshot.ancestors.find_by_prefix(mention.hash):
-            add_occurrence(mention, None)
-        elif not mention.is_certain:
-            ignored_hashes.append(mention)
-        elif (project := _find_other_project(snapshot, mention)) is not None:
-            ignored_hashes.append(mention._replace(project=project))
-        else:
-            add_occurrence(mention, None)
-
+    collector = _CitationCollector(snapshot)
+    for mention in snapshot.record.hashes:
+        collector.add_mention(mention)
+    collector.add_repeated_hashes()
     citations: list[Citation] = []
-    for occurrences in occurrences_by_address.values():
+    for occurrences in collector.occurrences_by_address.values():
         citations += _group_into_citations(occurrences)
-    return CitationSet(tuple(citations), tuple(ignored_hashes))
+    primary_files = set(snapshot.record.primary_files)
+    ignored_hashes = (mention for mention in collector.ignored_hashes if mention.place.path in primary_files)
+    return CitationSet(tuple(citations), tuple(ignored_hashes), dict(_select_cited_tags(snapshot)))
+
+
+def read_cited_contents(
+    snapshot: Snapshot,
+    citation_set: CitationSet,
+    commit_lookups: Mapping[tuple[CitedRepository, str], CommitLookup | CheckError],
+) -> CitedContents:
+    """Look up the cited tags, and the files that are cited with a commit or a tag."""
+    mentions = (mention for citation in citation_set.citations for mention in citation.mentions)
+    if not citation_set.tags and not any(mention.file for mention in mentions):
+        return CitedContents()
+    from tallymark.facts.cited_contents import look_up_cited_contents
+
+    return look_up_cited_contents(snapshot, citation_set, commit_lookups)
+
+
+class _CitationCollector:
+    """Sorts the hashes of a record by the repository that each one cites."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._repositories: dict[str | None, CitedRepository | CheckError] = {}
+        self.occurrences_by_address: defaultdict[str, list[_HashOccurrence]] = defaultdict(list)
+        self.ignored_hashes: list[HashMention] = []
+        self._rows_by_hash: defaultdict[str, list[CitationRow]] = defaultdict(list)
+        for row in snapshot.record.citation_rows:
+            self._rows_by_hash[row.hash].append(row)
+            self._add_by_name(row, row.repository.text)
+        self._sorted_row_hashes = sorted(self._rows_by_hash)
+
+    def add_mention(self, mention: HashMention) -> None:
+        """Add a hash to the citations or to the ignored hashes, or drop it if it needs a repository that is unknown."""
+        snapshot = self._snapshot
+        if mention.needs_known_repository:
+            self._add_if_known(mention)
+        elif mention.repository:
+            self._add_by_name(mention, mention.repository)
+        elif rows := list(_find_rows_for_hash(mention.hash, self._rows_by_hash, self._sorted_row_hashes)):
+            for name in dict.fromkeys(row.repository.text for row in rows):
+                self._add_by_name(mention, name)
+        elif snapshot.ancestors.find_by_prefix(mention.hash) or self._is_example_to_look_up(mention):
+            self._add_by_name(mention, None)
+        elif not mention.is_certain and not _is_cited_by_phrase(snapshot, mention):
+            self.ignored_hashes.append(mention)
+        elif (project := _find_other_project(snapshot, mention)) is not None:
+            self.ignored_hashes.append(mention._replace(project=project))
+        else:
+            self._add_by_name(mention._replace(is_certain=True), None)
+
+    def add_repeated_hashes(self) -> None:
+        """Take an ignored hex string for a citation if another place cites the same hash in this repository."""
+        if not self.ignored_hashes:
+            return
+        own_hashes = (source.hash for source, _ in self.occurrences_by_address.get("", ()))
+        mentions = self.ignored_hashes
+        repeated = select_same_commits((mention.hash for mention in mentions), own_hashes)
+        self.ignored_hashes = []
+        for mention in mentions:
+            if mention.project is None and mention.hash in repeated:
+                self._add_by_name(mention, None)
+            else:
+                self.ignored_hashes.append(mention)
+
+    def _is_example_to_look_up(self, mention: HashMention) -> bool:
+        """Tell whether a `git show` that may be made up has a fetched commit's hash. A shallow clone cannot tell."""
+        if mention.is_certain or not mention.file:
+            return False
+        return self._snapshot.repository.is_shallow or bool(self._fetched_commits.find_by_prefix(mention.hash))
+
+    @cached_property
+    def _fetched_commits(self) -> CommitIndex:
+        return CommitIndex(self._snapshot.repository.git, "--remotes", "--tags")
+
+    def _add_if_known(self, mention: HashMention) -> None:
+        if repository := self._snapshot.known_repositories.find(str(mention.repository)):
+            self.occurrences_by_address[repository.normalized_address].append(_HashOccurrence(mention, repository))
+
+    def _add_by_name(self, source: HashMention | CitationRow, name: str | None) -> None:
+        if name not in self._repositories:
+            self._repositories[name] = _resolve_repository(self._snapshot, name)
+        repository = self._repositories[name]
+        address = repository.normalized_address if isinstance(repository, CitedRepository) else f"?{name}"
+        self.occurrences_by_address[address].append(_HashOccurrence(source, repository))
+
+
+def _select_cited_tags(snapshot: Snapshot) -> Iterator[tuple[TagMention, CitedRepository]]:
+    """Yield each tag of a known repository. `widget@1.2.0` is a package, unless the settings have that name."""
+    for mention in snapshot.record.tags:
+        name = mention.repository
+        may_be_tag = mention.tag.startswith("v") or "/" in name or name in snapshot.config.repositories
+        if may_be_tag and (repository := snapshot.known_repositories.find(name)):
+            yield mention, repository
+
+
+def _is_cited_by_phrase(snapshot: Snapshot, mention: HashMention) -> bool:
+    """Tell whether words such as `Fixed in` make a hex string a citation.
+
+    One with no letter may be the number of a run or a ticket, so it counts only if there is such a commit.
+    """
+    from tallymark.syntax.commit_phrases import is_called_commit
+
+    start = snapshot.record.to_offset(mention.place)
+    if not is_called_commit(snapshot.record.documents[mention.place.path], Span(start, start + len(mention.hash))):
+        return False
+    return not mention.hash.isdigit() or _has_commit(snapshot, mention.hash)
+
+
+def _has_commit(snapshot: Snapshot, hash: str) -> bool:
+    """Tell whether this clone has a commit with the hash, or a branch, a tag or a pull request of its remote has."""
+    if any(object_type == "commit" for _, object_type in snapshot.repository.find_local_objects([hash]).values()):
+        return True
+    repository = snapshot.repository_resolver.this_repository
+    if any(refs.commits.find_by_prefix(hash) for refs in snapshot.remotes.list_refs(repository)):
+        return True
+    sources = snapshot.remotes.list_pull_requests(repository)
+    return not isinstance(sources, CheckError) and any(source.index.find_by_prefix(hash) for source in sources)
 
 
 def _find_other_project(snapshot: Snapshot, mention: HashMention) -> str | None:

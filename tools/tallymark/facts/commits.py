@@ -83,6 +83,14 @@ def _resolve_hash(snapshot: Snapshot, hash: str) -> str | None:
     return snapshot.repository.without_fetching().resolve_commit(hash)
 
 
+def _select_missing(
+    lookups: Mapping[CommitLookupKey, CommitLookup | CheckError],
+) -> dict[CommitLookupKey, CommitLookup]:
+    return {
+        key: found for key, found in lookups.items() if isinstance(found, CommitLookup) and found.state == "missing"
+    }
+
+
 class _CitedCommitFinder:
     """Looks hashes up in this clone's history, and then on the remotes."""
 
@@ -108,11 +116,12 @@ class _CitedCommitFinder:
             repository, _ = key
             lookup = self._look_up_on_remotes(key) or self._remotes.find_fetch_error(repository)
             lookups[key] = lookup or CommitLookup("missing")
-        missing_keys = [
-            key for key, lookup in lookups.items() if isinstance(lookup, CommitLookup) and lookup.state == "missing"
-        ]
         lookups |= self._add_subjects({key: lookup for key, lookup in lookups.items() if self._claimed_subjects[key]})
-        return lookups | self._explain_missing_hashes(missing_keys)
+        if missing_lookups := _select_missing(lookups):
+            from tallymark.facts.squashes import look_up_in_pull_requests
+
+            lookups |= look_up_in_pull_requests(self._snapshot, missing_lookups)
+        return lookups | self._explain_missing_hashes(_select_missing(lookups))
 
     @cached_property
     def _unpushed_commits(self) -> CommitIndex:
@@ -148,9 +157,10 @@ class _CitedCommitFinder:
             commits += self._other_branch_commits.find_by_prefix(hash)
             if len(commits) > 1:
                 return CommitLookup("ambiguous", commits)
+            clone = str(self._repository.root)
             if not self._snapshot.is_pushed and self._unpushed_commits.find_by_prefix(hash):
-                return CommitLookup("unpushed", commits)
-            return CommitLookup("topic" if self._topic_branch_commits.find_by_prefix(hash) else "found", commits)
+                return CommitLookup("unpushed", commits, clone)
+            return CommitLookup("topic" if self._topic_branch_commits.find_by_prefix(hash) else "found", commits, clone)
         if self._repository.is_shallow:
             message = "this clone is shallow, and its history does not reach that far"
             return CheckError(message, UNSHALLOW_HINT, status="pending")
@@ -164,7 +174,8 @@ class _CitedCommitFinder:
                 self._git_by_key[key] = refs.git
                 if len(commits) > 1:
                     return CommitLookup("ambiguous", commits)
-                return CommitLookup("topic" if refs.topic_branch_commits.find_by_prefix(hash) else "found", commits)
+                is_topic = refs.topic_branch_commits.find_by_prefix(hash)
+                return CommitLookup("topic" if is_topic else "found", commits, str(refs.git.folder))
         return None
 
     def _add_subjects(
@@ -181,7 +192,9 @@ class _CitedCommitFinder:
             completed |= {key: lookup._replace(subject=subjects[lookup.commits[0]]) for key, lookup in batch.items()}
         return completed
 
-    def _explain_missing_hashes(self, keys: list[CommitLookupKey]) -> dict[CommitLookupKey, CommitLookup]:
+    def _explain_missing_hashes(
+        self, keys: Mapping[CommitLookupKey, CommitLookup]
+    ) -> dict[CommitLookupKey, CommitLookup]:
         """Return a lookup for each missing hash, with the clues that help a person to correct it.
 
         The clues are a local object with the hash, another repository that has it, and a commit with the same subject.
@@ -204,7 +217,10 @@ class _CitedCommitFinder:
                 if full_hash in local_subjects:
                     subjects = [local_subjects[full_hash]]
             same_subject_commit = self._find_commit_by_subject(repository, subjects)
-            lookups[repository, hash] = lookup._replace(same_subject_commit=same_subject_commit)
+            pull_request = keys[repository, hash].pull_request
+            lookups[repository, hash] = lookup._replace(
+                same_subject_commit=same_subject_commit, pull_request=pull_request
+            )
         return lookups
 
     def _list_other_repositories(self) -> list[CitedRepository]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from tallymark.facts.base import read_base, read_retired_keys, read_upstream_base
-from tallymark.facts.citations import read_citations
+from tallymark.facts.citations import read_citations, read_cited_contents
 from tallymark.facts.command_runner import CommandRunner
 from tallymark.facts.commits import CommitLookupFunction, look_up_commits
 from tallymark.facts.half_written import find_half_written_error
@@ -12,7 +12,7 @@ from tallymark.facts.imports import add_new_paths, check_imports
 from tallymark.facts.incomplete_indexes import read_incomplete_indexes
 from tallymark.facts.leaks import search_snapshot_for_leaks
 from tallymark.facts.link_targets import read_link_targets
-from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_tags
+from tallymark.facts.pins import look_up_file_pins, look_up_page_pins, look_up_tag_pins, start_fetching_refs
 from tallymark.facts.pruned_notes import read_pruned_notes
 from tallymark.facts.publication import read_publication
 from tallymark.facts.receipts import read_frozen_receipts, read_receipts
@@ -23,13 +23,13 @@ from tallymark.model.facts import (
     STATEMENT_FACTS,
     Base,
     CitationSet,
+    CitedContents,
     FactKind,
     Facts,
     LeakSearchResult,
     PinLookup,
     PublicationState,
 )
-from tallymark.model.ids import parse_user_id
 from tallymark.model.receipts import ReceiptIndex
 from tallymark.model.record import IdMention
 from tallymark.model.rows import Pin
@@ -59,7 +59,7 @@ def gather_facts(
     runner.start_commands(rows)
 
     pins = _select_pins(snapshot, needs)
-    start_fetching_tags(snapshot, pins["tag"])
+    start_fetching_refs(snapshot, [*pins["tag"], *pins["remote"]])
     should_check_links = FactKind.EXTERNAL_LINKS in needs and snapshot.remotes.is_online
     web = _open_web_client(snapshot) if pins["page"] or should_check_links else None
     if web:
@@ -68,6 +68,9 @@ def gather_facts(
     if FactKind.CITATIONS in needs or FactKind.CITED_COMMITS in needs:
         citation_set = read_citations(snapshot)
     commit_lookups = look_up(snapshot, citation_set.citations if FactKind.CITED_COMMITS in needs else ())
+    cited_contents = CitedContents()
+    if FactKind.CITED_COMMITS in needs:
+        cited_contents = read_cited_contents(snapshot, citation_set, commit_lookups)
     pin_lookups = _look_up_pins(snapshot, pins, web)
     renames = RenameFinder(snapshot, history)
     base = base or _read_needed_base(snapshot, needs, renames)
@@ -75,12 +78,15 @@ def gather_facts(
     renames.save_history()
     external_link_results = {}
     if web and should_check_links:
-        external_link_results = web.check_links(link.target for link in record.external_links)
+        cited_places = citation_set.places
+        links = (link for link in record.external_links if link.place not in cited_places)
+        external_link_results = web.check_links(link.target for link in links)
     receipts_base = base if FactKind.FROZEN_RECEIPTS in needs else Base()
     return document_facts._replace(
         external_link_results=external_link_results,
         citation_set=citation_set,
         commit_lookups=commit_lookups,
+        cited_contents=cited_contents,
         pin_lookups=pin_lookups,
         publication=read_publication(snapshot) if FactKind.PUBLICATION in needs else PublicationState(),
         base=base,
@@ -98,7 +104,8 @@ def gather_facts(
         is_shallow=snapshot.repository.is_shallow,
         command_outcomes=runner.collect_outcomes(rows),
         has_run_shell=runner.has_run_shell,
-        confirmed_keys=frozenset(map(parse_user_id, snapshot.session.options.confirmed_ids)),
+        confirmed_keys=frozenset(map(snapshot.resolve_row_key, snapshot.session.options.confirmed_ids)),
+        should_move_pins=snapshot.session.options.should_move_pins,
     )
 
 
@@ -121,7 +128,12 @@ def _open_web_client(snapshot: Snapshot) -> "WebClient | None":
 
 def _select_pins(snapshot: Snapshot, needs: Collection[FactKind]) -> dict[str, list[Pin]]:
     """Return the pins that these facts are about, by kind."""
-    fact_by_kind = {"file": FactKind.FILE_AND_TAG_PINS, "tag": FactKind.FILE_AND_TAG_PINS, "page": FactKind.PAGE_PINS}
+    fact_by_kind = {
+        "file": FactKind.FILE_AND_TAG_PINS,
+        "tag": FactKind.FILE_AND_TAG_PINS,
+        "page": FactKind.PAGE_PINS,
+        "remote": FactKind.PAGE_PINS,
+    }
     return {
         kind: [pin for pin in snapshot.record.pins if pin.kind == kind and fact in needs]
         for kind, fact in fact_by_kind.items()
@@ -132,7 +144,7 @@ def _look_up_pins(
     snapshot: Snapshot, pins: Mapping[str, Sequence[Pin]], web: "WebClient | None"
 ) -> dict[Pin, PinLookup | CheckError]:
     return {
-        **look_up_file_pins(snapshot, pins["file"]),
+        **look_up_file_pins(snapshot, [*pins["file"], *pins["remote"]]),
         **look_up_tag_pins(snapshot, pins["tag"]),
         **look_up_page_pins(web, pins["page"], snapshot.config.timeout),
     }

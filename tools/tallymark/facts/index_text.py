@@ -48,6 +48,7 @@ from tallymark.syntax.status_words import (
     find_named_statuses,
     find_status_column,
 )
+from tallymark.syntax.table_cells import join_cells
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import DATE_PATTERN, get_first_clause, get_first_word
 
@@ -153,7 +154,7 @@ class IndexLineWriter:
 
     def _is_row_of(self, entry: Entry, cells: Sequence[str]) -> bool:
         """Tell whether a row with these cells would be read as the entry's line."""
-        row = f"| {' | '.join(map(escape_table_cell, cells))} |\n"
+        row = join_cells(map(escape_table_cell, cells)) + "\n"
         document = parse_document(self._document.path, f"{row}{'|-' * len(cells)}|\n{row}".encode())
         rows = (row for table in document.tables for row in table.rows)
         lines = (self._reader.read_row(document, row, is_index=True, has_id_column=True) for row in rows)

@@ -36,6 +36,11 @@ def read_link_targets(snapshot: Snapshot, renames: RenameFinder) -> dict[LinkRef
 
         dead_targets = _add_history(dead_targets, finder, renames)
         targets |= add_exemptions(snapshot, dead_targets)
+    line_targets = {link: target for link, target in targets.items() if target.has_line_anchor}
+    if line_targets and snapshot is snapshot.snapshots.subject:  # No old commit or draft needs this note.
+        from tallymark.facts.links.moved_lines import find_moved_lines
+
+        targets |= find_moved_lines(snapshot, line_targets)
     return targets
 
 

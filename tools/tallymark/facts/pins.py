@@ -6,12 +6,11 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from tallymark.facts.user_patterns import UserPattern
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import PinLookup
+from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import Pin
-from tallymark.parse.files import decode_text_strictly
 from tallymark.session.snapshots import Snapshot
 from tallymark.util.digests import compute_sha256
 from tallymark.util.regexes import lazy_regex
@@ -46,43 +45,25 @@ def _look_up_each(pins: Iterable[Pin], look_up: Callable[[Pin], PinLookup]) -> P
     return lookups
 
 
-def _match_version(pin: Pin, text: str, timeout: float) -> tuple[str, ...]:
-    """Return the version that the pin's MATCH finds in a text, as a tuple that is empty if there is no match."""
-    pattern = UserPattern(pin.match.text, timeout)
-    if not pattern.group_count:
-        raise CheckError("MATCH has no group", r"put brackets around the version, as in `version = (\S+)`")
-    return pattern.find_first_group(text)
-
-
 def look_up_file_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
-    """Return the version or the digest that each pin's tracked file has."""
-    return _look_up_each(pins, partial(_look_up_file_pin, snapshot))
+    """Return the version or the digest that each pin's file has, in this repository or in another."""
+    if not pins:
+        return {}
+    from tallymark.facts.pinned_files import PinnedFiles
+
+    return _look_up_each(pins, PinnedFiles(snapshot, partial(_resolve_repository, snapshot)).look_up)
 
 
-def _look_up_file_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
-    from tallymark.facts.manifests import check_source_declarations, should_read_declarations
-
-    tree = snapshot.tree
-    path = tree.require_tracked_file(pin.where.text)
-    sha256 = compute_sha256(tree.read_as_stored(path)) if pin.sha256.text else None
-    if pin.match.text:
-        text = decode_text_strictly(path, tree.read(path))
-        return PinLookup(matched_versions=_match_version(pin, text, snapshot.config.timeout), sha256=sha256)
-    if should_read_declarations(path, has_digest=bool(sha256)):
-        text = decode_text_strictly(path, tree.read(path))
-        declarations = check_source_declarations(path, text, pin.source, pin.version.text)
-        return PinLookup(declarations=declarations, sha256=sha256)
-    if sha256:
-        return PinLookup(sha256=sha256)
-    hint = r"add a MATCH column with a regex whose first group is the version, such as `version = (\S+)`"
-    raise CheckError(f"tallymark does not know how {path} gives a version", hint)
+def _resolve_repository(snapshot: Snapshot, pin: Pin) -> CitedRepository:
+    """Return the repository that a pin names. `widget` may be short for the `acme/widget` of the Citations table."""
+    return snapshot.known_repositories.find(pin.repository) or snapshot.repository_resolver.resolve(pin.repository)
 
 
-def start_fetching_tags(snapshot: Snapshot, pins: Sequence[Pin]) -> None:
-    """Begin to ask the repositories of these tag pins for their refs, side by side."""
+def start_fetching_refs(snapshot: Snapshot, pins: Iterable[Pin]) -> None:
+    """Begin to ask the repositories that these pins name for their refs, side by side."""
     for pin in pins:
-        with suppress(CheckError):  # `look_up_tag_pins` meets the same error, and reports it.
-            snapshot.remotes.start_fetching([snapshot.repository_resolver.resolve(pin.repository)])
+        with suppress(CheckError):  # The pin's look-up meets the same error, and reports it.
+            snapshot.remotes.start_fetching([_resolve_repository(snapshot, pin)])
 
 
 def look_up_tag_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
@@ -91,7 +72,7 @@ def look_up_tag_pins(snapshot: Snapshot, pins: Sequence[Pin]) -> PinLookups:
 
 
 def _look_up_tag_pin(snapshot: Snapshot, pin: Pin) -> PinLookup:
-    repository = snapshot.repository_resolver.resolve(pin.repository)
+    repository = _resolve_repository(snapshot, pin)
     tags = {name: commit for refs in snapshot.remotes.list_refs(repository) for name, commit in refs.tags.items()}
     if not _has_pinned_tag(pin, tags) and (fetch_error := snapshot.remotes.find_fetch_error(repository)):
         raise fetch_error
@@ -142,16 +123,18 @@ def _look_up_page_pin(pin: Pin, page: "FetchedPage | CheckError", timeout: float
     if text is None and (pin.match.text or not sha256):
         raise CheckError(f"the page is {page.content_type}, which cannot be read as text", "pin it by SHA256 alone")
     if text is not None and pin.match.text:
-        return PinLookup(matched_versions=_match_version_on_page(pin, text, page.body, timeout), sha256=sha256)
+        return _match_version_on_page(pin, text, page, timeout)._replace(sha256=sha256, new_version=None)
     return PinLookup(page_text=text, sha256=sha256)
 
 
-def _match_version_on_page(pin: Pin, text: str, body: bytes, timeout: float) -> tuple[str, ...]:
+def _match_version_on_page(pin: Pin, text: str, page: "FetchedPage", timeout: float) -> PinLookup:
     """Try the pin's MATCH on the page's text, then on that text as one line, and then on the HTML if it has a tag."""
-    forms = [text, text.replace("\n", " ")]  # A pattern need not know where the page's blocks end.
+    from tallymark.facts.pin_patterns import match_version
+
+    # The address of a raw file says how its comments are written. A rendered page has none left.
+    name = None if page.is_html else pin.where.text.partition("?")[0]
+    forms = [(name, text), (None, text.replace("\n", " "))]  # A pattern need not know where the page's blocks end.
     if _HTML_TAG_START.search(pin.match.text):
-        forms.append(body.decode(errors="replace"))
-    for form in forms:
-        if versions := _match_version(pin, form, timeout):
-            return versions
-    return ()
+        forms.append(("page.html", page.decode() or ""))
+    lookups = (match_version(pin, path, form, timeout) for path, form in forms)
+    return next((lookup for lookup in lookups if lookup.matched_versions), PinLookup(matched_versions=()))

@@ -8,9 +8,10 @@ from tallymark.facts.citations import read_citations
 from tallymark.facts.lfs_files import are_all_in_lfs, build_lfs_error
 from tallymark.facts.user_patterns import UserPattern
 from tallymark.git.overlay_tree import OverlayTree
-from tallymark.git.tree import raise_if_error
+from tallymark.git.tree import list_folders, raise_if_error
 from tallymark.git.worktree import WorkingTree
 from tallymark.model import limits
+from tallymark.model.document import Document, Table
 from tallymark.model.entries import Entry
 from tallymark.model.errors import UNSHALLOW_HINT, CheckError
 from tallymark.model.facts import Citation
@@ -24,7 +25,7 @@ from tallymark.parse.sections import find_section_span, get_heading_by_anchor, s
 from tallymark.parse.tables import normalize_column_name
 from tallymark.session.snapshots import Snapshot
 from tallymark.syntax.labels import require_single_clause
-from tallymark.util.globs import filter_by_globs
+from tallymark.util.globs import Glob, filter_by_globs
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, normalize_name
 from tallymark.util.values import is_field_match
@@ -83,48 +84,86 @@ def _list_field_names(record: Record) -> list[str]:
     return names
 
 
+def list_where_values(snapshot: Snapshot, query: Namespace, typed_name: str) -> list[str]:
+    """Return the text of a field in every entry, or for `count rows` that of a column in every row."""
+    if query.query == "rows":
+        return _render_column(*_find_table(snapshot, query.section), typed_name)
+    return [text for entry in snapshot.record.entries for text in entry.render_field(normalize_name(typed_name))]
+
+
 def _count_rows(snapshot: Snapshot, query: Namespace) -> int:
     """Count the rows that --where selects in the first table under a heading."""
-    typed_path, anchor = split_path_and_anchor(query.section)
+    document, table = _find_table(snapshot, query.section)
+    indexes = set(range(len(table.rows)))
+    for typed_column, wanted in _read_conditions(query):
+        texts = _render_column(document, table, typed_column)
+        indexes = {index for index in indexes if is_field_match(texts[index], wanted)}
+    return len(indexes)
+
+
+def _find_table(snapshot: Snapshot, section_name: str) -> tuple[Document, Table]:
+    """Return the first table under the heading that FILE#ANCHOR names, with its document."""
+    typed_path, anchor = split_path_and_anchor(section_name)
     path = snapshot.tree.require_tracked_file(typed_path)
     document = snapshot.record.documents.get(path) or snapshot.parse(path, snapshot.tree.read(path))
     section = find_section_span(document, get_heading_by_anchor(document, anchor))
-    table = next(iter(document.find_tables_in(section)), None)
+    generated_tables = (table for table in document.generated_tables if section.start <= table.span.start < section.end)
+    table = min([*document.find_tables_in(section), *generated_tables], default=None)
     if table is None:
-        raise CheckError(f"there is no table under {query.section}", "name the heading that stands above the table")
-    rows = list(table.rows)
+        raise CheckError(f"there is no table under {section_name}", "name the heading that stands above the table")
+    return document, table
+
+
+def _render_column(document: Document, table: Table, typed_column: str) -> list[str]:
+    """Return the text that each row has in one column."""
     columns = [normalize_column_name(cell.raw) for cell in table.head.cells]
-    for typed_column, wanted in _read_conditions(query):
-        column = normalize_column_name(typed_column)
-        _require_known_name(column, columns, problem="the table has no column", plural_noun="columns")
-        for row in rows:
-            if len(row.cells) > len(columns):
-                place = document.source.to_place(row.span.start)
-                raise CheckError(f"the row at {place} has too many cells", r"write a | inside a cell as \|")
-        column_index = columns.index(column)
-        cells = ("".join(cell.raw for cell in row.cells[column_index : column_index + 1]) for row in rows)
-        rows = [row for row, cell in zip(rows, cells, strict=True) if is_field_match(render_multiline(cell), wanted)]
-    return len(rows)
+    column = normalize_column_name(typed_column)
+    _require_known_name(column, columns, problem="the table has no column", plural_noun="columns")
+    for row in table.rows:
+        if len(row.cells) > len(columns):
+            place = document.source.to_place(row.span.start)
+            raise CheckError(f"the row at {place} has too many cells", r"write a | inside a cell as \|")
+    index = columns.index(column)
+    return [render_multiline(row.cells[index].raw) if index < len(row.cells) else "" for row in table.rows]
 
 
-def _find_tracked_files(snapshot: Snapshot, globs: list[str]) -> list[str]:
+def _find_tracked_paths(snapshot: Snapshot, query: Namespace, globs: list[str]) -> list[str]:
     for glob in globs:
         if ".." in glob.split("/") or _BRACE_ALTERNATIVES.search(glob):
             hint = "give each glob by itself, from the repository's root"
             raise CheckError(f"the glob `{glob}` has `..` or braces", hint)
     snapshot.record  # noqa: B018 - reading it adds the record files that are not tracked yet to the tree
-    return filter_by_globs(globs, snapshot.tree.files)
+    return select_paths(query, globs, snapshot.tree.files)
 
 
-def _count_files(snapshot: Snapshot, query: Namespace) -> int:
-    return len(_find_tracked_files(snapshot, query.globs))
+def select_paths(query: Namespace, globs: list[str], files: Iterable[str]) -> list[str]:
+    """Return the files that the globs match or, for `count folders`, the folders of those files that they match."""
+    if query.query != "folders":
+        return filter_by_globs(globs, files)
+    folder_globs = [Glob(glob.rstrip("/")) for glob in globs]
+    return sorted(path for path in list_folders(files) if path and any(glob.names(path) for glob in folder_globs))
+
+
+def _count_paths(snapshot: Snapshot, query: Namespace) -> int:
+    return len(_find_tracked_paths(snapshot, query, query.globs))
+
+
+def _query_result_files(snapshot: Snapshot, query: Namespace) -> str:
+    from tallymark.facts.sql.query import answer_sql_query
+
+    paths: list[str] = []
+    for name in query.files:
+        matches = _find_tracked_paths(snapshot, query, [name]) if "*" in name else []
+        paths += map(snapshot.tree.require_tracked_file, matches or [name])
+    result_files = tuple((path, next(_read_files(snapshot, query, [path]))) for path in dict.fromkeys(paths))
+    return answer_sql_query(query.statement, result_files, snapshot.config.timeout)
 
 
 def _count_lines(snapshot: Snapshot, query: Namespace) -> int:
     """Count the matching lines of tracked files. A file that symlinks also lead to is counted once."""
     tree = snapshot.tree
     pattern = UserPattern(query.pattern, snapshot.config.timeout)
-    tracked_paths = _find_tracked_files(snapshot, query.globs)
+    tracked_paths = _find_tracked_paths(snapshot, query, query.globs)
     targets = (path if tree.is_regular_file(path) else tree.resolve_symlinks(path) for path in tracked_paths)
     paths = list(dict.fromkeys(path for path in targets if path and tree.is_regular_file(path)))
     if not paths:
@@ -150,7 +189,8 @@ def _read_files(snapshot: Snapshot, query: Namespace, paths: list[str]) -> Itera
 def _count_citations(snapshot: Snapshot, query: Namespace) -> int:
     """Count the distinct commits that the record cites, in all repositories or in that of --repository."""
     citation_set = read_citations(snapshot)
-    citations = [citation for citation in citation_set.citations if citation.mentions]
+    paths = set(snapshot.record.primary_files)
+    citations = [found for found in citation_set.citations if any(at.place.path in paths for at in found.mentions)]
     wanted = snapshot.repository_resolver.resolve(query.repository) if query.repository is not None else None
     includes_this_repository = wanted is None or wanted.is_this_repository
     if citation_set.ignored_hashes and snapshot.repository.is_shallow and includes_this_repository:
@@ -247,10 +287,12 @@ def _read_modification_time(snapshot: Snapshot, path: str) -> int:
 _QUERIES: Mapping[str, Callable[[Snapshot, Namespace], int | str]] = {
     "entries": _count_entries,
     "rows": _count_rows,
-    "files": _count_files,
+    "files": _count_paths,
+    "folders": _count_paths,
     "lines": _count_lines,
     "citations": _count_citations,
     "get": _read_data_value,
+    "sql": _query_result_files,
     "age": _measure_age,
 }
 

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any, NoReturn
 
 from tallymark.model.errors import CheckError
+from tallymark.util.globs import join_glob_to_folder, join_to_folder
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean
 
@@ -74,6 +75,8 @@ def _add_count_queries(parser: RaisingArgumentParser) -> list[RaisingArgumentPar
     _add_where_option(rows, "COLUMN")
     files = add("files", "count tracked files")
     files.add_argument("globs", nargs="+", metavar="GLOB")
+    folders = add("folders", "count the folders that have tracked files")
+    folders.add_argument("globs", nargs="+", metavar="GLOB")
     lines = add("lines", "count the lines of tracked files that match a pattern")
     lines.add_argument("pattern", metavar="REGEX")
     lines.add_argument("globs", nargs="+", metavar="GLOB")
@@ -83,7 +86,7 @@ def _add_count_queries(parser: RaisingArgumentParser) -> list[RaisingArgumentPar
 
 
 def add_query_arguments(parser: RaisingArgumentParser) -> list[RaisingArgumentParser]:
-    """Add the arguments of `tallymark count`, `get`, `calc` or `age`, and return the parser of each query under it."""
+    """Add the arguments of a command such as `tallymark count`, and return the parser of each query under it."""
     name = parser.prog.split()[-1]
     match name:
         case "count":
@@ -91,6 +94,9 @@ def add_query_arguments(parser: RaisingArgumentParser) -> list[RaisingArgumentPa
         case "get":
             parser.add_argument("file", metavar="FILE")
             parser.add_argument("key", metavar="KEY.PATH")
+        case "sql":
+            parser.add_argument("statement", metavar="QUERY", help="a SELECT statement, in SQLite's SQL")
+            parser.add_argument("files", nargs="+", metavar="FILE", help="a table, named without its extension")
         case "calc":
             parser.add_argument("expression", metavar="EXPRESSION")
             parser.add_argument("--digits", type=int, metavar="N", help="round half up to N decimal places")
@@ -111,3 +117,17 @@ def _build_cell_parser(name: str) -> RaisingArgumentParser:
 def parse_query(words: Sequence[str]) -> argparse.Namespace:
     """Parse the words of a query. The first word is its name, such as `count`."""
     return _build_cell_parser(words[0]).parse_args(words[1:])
+
+
+def resolve_query_paths(folder: str, query: argparse.Namespace) -> argparse.Namespace:
+    """Return a query whose paths start in a package's folder, with them written from the root."""
+    arguments = vars(query) | {"folder": folder}
+    for name in arguments.keys() & {"file", "path", "section"}:
+        arguments[name] = join_to_folder(folder, arguments[name])
+    if "globs" in arguments:
+        arguments["globs"] = [join_glob_to_folder(folder, pattern) for pattern in query.globs]
+    if "files" in arguments:
+        arguments["files"] = [
+            (join_glob_to_folder if "*" in name else join_to_folder)(folder, name) for name in query.files
+        ]
+    return argparse.Namespace(**arguments)

@@ -1,6 +1,7 @@
 """Tell whether the files that can affect the entries, the checks or the receipts have changed."""
 
 from tallymark.model.paths import CONFIG_PATH, TALLYMARK_DIR
+from tallymark.parse.package_files import list_package_candidates
 from tallymark.parse.record_discovery import RecordFinder
 from tallymark.parse.record_places import list_places
 from tallymark.parse.selection import LEDGER_FILE, OTHER_RECORD_FILES
@@ -11,9 +12,9 @@ from tallymark.session.snapshots import Snapshot
 def has_record_changes_between(snapshot: Snapshot, first: str, second: str) -> bool:
     """Tell whether one of those files differs between two commits."""
     repository = snapshot.repository
-    if first == second or not _is_record_discovered(snapshot):
-        return repository.has_changes_between(first, second, _list_watched_paths(snapshot))
-    # A record that is gone may have been in any place, which a list of literal paths would miss.
+    if first == second:
+        return False
+    # A record or a package's AGENTS.md that is gone may have been in any place, which a list of paths would miss.
     paths = repository.git.run_lines("diff-tree", "-r", "-z", "--name-only", first, second)
     return _has_watched_path(snapshot, paths, commits=[first, second])
 
@@ -28,7 +29,7 @@ def _has_watched_path(snapshot: Snapshot, paths: list[str], commits: list[str | 
     if not paths:
         return False
     prefixes = tuple(f"{path}/".removeprefix("./") for path in _list_watched_paths(snapshot))
-    if any(f"{path}/".startswith(prefixes) for path in paths):
+    if any(f"{path}/".startswith(prefixes) for path in paths) or list_package_candidates(paths):
         return True
     if not _is_record_discovered(snapshot):
         return False

@@ -36,7 +36,7 @@ class RowCommandRun:
         self._lfs_file: str | None = None  # The file of Git LFS that the command is about.
         self._difference: LocalDifference | None = None  # Set while it runs in a copy of the working tree.
         self._sparse_copy_outcome: CommandOutcome | None = None  # Set if it had to fall back to a sparse checkout.
-        self._files = CommandFiles(command.text, snapshot.tree)
+        self._files = CommandFiles(command.text, snapshot.tree, command.folder)
         is_in_place = self._folder == snapshot.repository.root
         if is_in_place and needs_local_files(row, snapshot):
             if snapshot.local_differences.lacks_file_for(self._files):

@@ -22,6 +22,7 @@ from tallymark.shell.script import ShellSyntaxError
 from tallymark.shell.trace import CommandTrace, TraceReport
 from tallymark.system.environment import build_command_environment, mask_environment_secrets
 from tallymark.system.processes import (
+    PACKAGE_VARIABLE,
     RUNNING_VARIABLE,
     WAIT_FOR_SUPERVISOR,
     ProcessResult,
@@ -47,6 +48,17 @@ _BRACE_EXPANSION = lazy_regex(r"(?<!\$)\{(?=[^\s{}]*?(?:,|\.\.))[^\s{}]++\}")
 _SINGLE_PLAIN_CALL = lazy_regex(
     r"""(?:grep|rg|wc|git (?:grep|rev-list))(?: ++(?:[A-Za-z0-9_./:=,@%+-]|'[^']*+'|"[^"$`\\]*+")++)++"""
 )
+
+
+class StartFolder(NamedTuple):
+    """Where a command starts."""
+
+    checkout: Path  # The root of the working tree, or of a copy.
+    package: str = ""  # The folder of the row's package in it.
+
+    @property
+    def path(self) -> Path:
+        return self.checkout / self.package
 
 
 class _CommandLaunch(NamedTuple):
@@ -158,7 +170,7 @@ class ShellExecutor:
         return not parent_identifiers.isdisjoint(self._list_repository_identifiers(self._session.repository.root))
 
     def prepare_command(
-        self, command: str, folder: Path, label: str, expected_exit_code: int = 0
+        self, command: str, folder: StartFolder, label: str, expected_exit_code: int = 0
     ) -> Callable[[], CommandOutcome]:
         """Return a function that runs the command in `folder`. Any thread may call that function."""
         launch = self._plan_launch(command, folder)
@@ -172,7 +184,7 @@ class ShellExecutor:
             return None
         return shutil.which(name, path=self._user_search_path)
 
-    def _plan_launch(self, command: str, folder: Path) -> _CommandLaunch:
+    def _plan_launch(self, command: str, folder: StartFolder) -> _CommandLaunch:
         if _SINGLE_PLAIN_CALL.fullmatch(command):
             words = shlex.split(command)
             if program := self._find_program_cached(words[0]):  # Starting bash would double its time.
@@ -180,7 +192,7 @@ class ShellExecutor:
                 return _CommandLaunch(list(map(_spell_in_utf8, words)), env, program=program)
         return self._plan_shell_launch(command, folder)
 
-    def _plan_shell_launch(self, command: str, folder: Path) -> _CommandLaunch:
+    def _plan_shell_launch(self, command: str, folder: StartFolder) -> _CommandLaunch:
         assert self._shell_program
         report_file = self._session.workers.scratch_folder / f"calls-{next(_REPORT_FILE_NUMBERS)}"
         report_file.touch()
@@ -197,18 +209,24 @@ class ShellExecutor:
             argv += ["-n", "-c", _spell_in_utf8(command)]  # -n only checks the syntax.
         argv.append("sh")  # This is `$0`, the name that the shell uses in its messages.
         if self._sandbox:
-            argv = self._sandbox.wrap_command(argv, [folder, report_file], self._readable_folders)
-        this_run = "\t".join(self._list_repository_identifiers(folder))
+            argv = self._sandbox.wrap_command(
+                argv, [folder.checkout, report_file], self._readable_folders, folder.package
+            )
+        this_run = "\t".join(self._list_repository_identifiers(folder.checkout))
         runs = "\n".join([*list_parent_runs(), this_run])
-        env = self._full_environment | {"PATH": self.search_path, RUNNING_VARIABLE: runs}
+        env = self._full_environment | {
+            "PATH": self.search_path,
+            RUNNING_VARIABLE: runs,
+            PACKAGE_VARIABLE: folder.package,
+        }
         return _CommandLaunch(argv, env, trace=trace, report_file=report_file)
 
     def _run_command(
-        self, command: str, launch: _CommandLaunch, folder: Path, *, label: str, expected_exit_code: int
+        self, command: str, launch: _CommandLaunch, folder: StartFolder, *, label: str, expected_exit_code: int
     ) -> CommandOutcome:
         with self._session.options.track_progress(f"{label}: {command}"):
             try:
-                process = start_process(launch.argv, folder, launch.env, launch.program)
+                process = start_process(launch.argv, folder.path, launch.env, launch.program)
             except (OSError, ValueError) as error:
                 return CheckError(f"the command could not be started: {error}", "move a long command into a script")
             result = self._session.workers.supervisor.wait_for(process, self._timeout, limits.MAX_OUTPUT_BYTES)
@@ -246,12 +264,18 @@ def build_output(printed_text: str, exit_code: int = 0) -> CommandOutput:
     """Return the output of a command or a query, with its secrets masked and the unmasked text kept apart."""
     text = printed_text.strip()
     masked_text = mask_environment_secrets(text)
-    return CommandOutput(masked_text, exit_code, unmasked_text=None if masked_text == text else text)
+    indent = printed_text[: len(printed_text) - len(printed_text.lstrip())].rpartition("\n")[2] if text else ""
+    return CommandOutput(masked_text, exit_code, unmasked_text=None if masked_text == text else text, indent=indent)
 
 
 def _spell_in_utf8(argument: str) -> str:
     """Return the text that reaches a program as the argument's UTF-8, whichever encoding our locale has."""
     return os.fsdecode(argument.encode(errors="surrogateescape"))
+
+
+def has_quoted_bar(command: str) -> bool:
+    """Tell, without loading the parser, whether a command has a `|` that is no pipe."""
+    return "|" in command and any("|" in text for text in _QUOTED_TEXT.findall(command))
 
 
 def _find_brace_expansion(command: str) -> str | None:

@@ -9,7 +9,7 @@ import threading
 import time
 import warnings
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
@@ -22,15 +22,26 @@ _MIN_SEARCH_SECONDS = 0.001  # A timer of 0 seconds would never go off.
 _POSIX_CLASS = lazy_regex(r"\[:[a-z]{5,6}:\]")
 
 
+class GroupMatch(NamedTuple):
+    """Where a match starts, and where its first group starts and ends."""
+
+    match_start: int
+    start: int
+    end: int
+
+
 def _count_lines(pattern: str, text: str) -> int:
     """Count the lines that match. Each line, including the last, must end with a newline."""
     search = re.compile(pattern).search
     return sum(1 for line in text.split("\n")[:-1] if search(line))
 
 
-def _find_first_group(pattern: str, text: str) -> list[str]:
+def _find_first_group(pattern: str, text: str) -> list[int]:
     match = re.search(pattern, text, re.MULTILINE)
-    return [match[1] or ""] if match else []
+    if not match:
+        return []
+    group_span = (match.start(), match.start()) if match[1] is None else match.span(1)
+    return [match.start(), *group_span]
 
 
 def _find_spans(pattern: str, text: str) -> list[tuple[int, int]]:
@@ -123,9 +134,10 @@ class UserPattern:
                 batch = io.StringIO()
         return int(total + self._run_search("count", batch.getvalue()))
 
-    def find_first_group(self, text: str) -> tuple[str, ...]:
-        """Return the first group of the first match, as a tuple that is empty if there is no match."""
-        return tuple(self._run_search("group", text))
+    def find_first_group(self, text: str) -> GroupMatch | None:
+        """Return the place of the first group of the first match, or None if there is no match."""
+        offsets = self._run_search("group", text)
+        return GroupMatch(*offsets) if offsets else None
 
     def find_spans(self, text: str) -> list[tuple[int, int]]:
         """Return the start and the end of each match that is not empty."""
@@ -143,10 +155,7 @@ class UserPattern:
     def _run_search(self, search_name: str, text: str) -> Any:
         """Run one of `_SEARCHES` under the time limit, and take the time that it used off the time that is left."""
         started_at = time.monotonic()
-        search_limit = self._timeout
-        if self._timeout <= limits.DEFAULT_TIMEOUT_SECONDS:
-            limit_for_length = limits.BASE_SEARCH_SECONDS + len(text) // limits.SEARCH_CHARACTERS_PER_SECOND
-            search_limit = min(search_limit, limit_for_length)
+        search_limit = limits.compute_search_seconds(self._timeout, len(text))
         seconds = max(min(search_limit, self._seconds_left), _MIN_SEARCH_SECONDS)
         search = _search_with_alarm if _can_use_alarm() else _search_in_child_process
         try:

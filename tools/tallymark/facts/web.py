@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Iterable
-from email.message import Message
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin, urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import urllib3
+from w3lib.encoding import html_to_unicode
 
+from tallymark.facts.proxies import create_pool_manager
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.version import __version__
@@ -26,6 +27,7 @@ _RETRY_PAUSE_SECONDS = 0.5
 _MAX_LINK_BYTES = 256 * 1024
 _MAX_REDIRECTS = 10
 _CHUNK_BYTES = 64 * 1024
+_HEADERS = {"User-Agent": f"tallymark/{__version__}", "Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 
 
 class FetchedPage(NamedTuple):
@@ -36,18 +38,27 @@ class FetchedPage(NamedTuple):
     body: bytes  # A body that is longer than the request's limit is cut short soon after that limit.
 
     @property
+    def is_html(self) -> bool:
+        """Whether it is an HTML page. One that gives no type counts as that."""
+        return "html" in self._media_type or not self._media_type
+
+    @property
     def text(self) -> str | None:
         """The text that a reader sees, or None for a page that is not text, such as a PDF."""
-        header = Message()
-        header["Content-Type"] = self.content_type or "text/html"
-        media_type = header.get_content_type()
-        if media_type == "application/pdf" or b"\0" in self.body:
-            return None
+        source = self.decode()
+        return extract_page_text(source) if source and self.is_html else source
+
+    def decode(self) -> str | None:
+        """Return the body in the charset that its BOM, its header or a tag declares, or None if it is not text."""
         try:
-            text = self.body.decode(header.get_content_charset("utf-8"), errors="replace")
-        except LookupError:
+            _, source = html_to_unicode(self.content_type, self.body)
+        except (LookupError, UnicodeError):  # The charset names a codec that is not for text, such as `base64`.
             return None
-        return extract_page_text(text) if "html" in media_type else text
+        return None if self._media_type == "application/pdf" or "\0" in source else source
+
+    @property
+    def _media_type(self) -> str:
+        return self.content_type.partition(";")[0].strip().lower()
 
 
 class WebClient:
@@ -57,6 +68,7 @@ class WebClient:
         self._url_policy = url_policy
         self._track_progress = session.options.track_progress
         self._timeout = timeout
+        self._pauses = _HostPauses(timeout)
         self._pool = session.workers.get_pool("pages", 16, limits.MAX_REQUESTS_PER_HOST)
         # The key is the URL without its fragment, and the limit on the size of the body.
         self._requests: dict[tuple[str, int], PoolJob[FetchedPage | CheckError]] = {}
@@ -117,7 +129,7 @@ class WebClient:
                 except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
                     problem = f"it did not answer ({self._describe_error(error)})"
                 else:
-                    if page.status not in (408, 429) and page.status < 500:
+                    if not _is_temporary(page.status):
                         return _find_status_error(page.status) or page
                     problem = f"it answers {page.status}"
                 if not is_last_try:
@@ -137,23 +149,53 @@ class WebClient:
         Redirects are followed here and not by urllib3, so that each URL is checked and gets its own proxy.
         """
         deadline = time.monotonic() + self._timeout
-        headers = {"User-Agent": f"tallymark/{__version__}"}
         settings: dict[str, Any] = {"retries": False, "redirect": False, "preload_content": False}
         for _ in range(_MAX_REDIRECTS + 1):
             address = urllib3.util.parse_url(url)
-            proxy = None if proxy_bypass(address.host or "") else getproxies().get(address.scheme or "")
-            if self._url_policy and (error := self._url_policy.check_request(address.url, resolve=not proxy)):
+            # The name is resolved even behind a proxy, which may well reach the private network that it stands in.
+            if self._url_policy and (error := self._url_policy.check_request(address.url, resolve=True)):
                 raise error
+            deadline += self._pauses.wait_for(address.netloc)
             with (
-                _create_pool_manager(proxy) as manager,
-                manager.request("GET", url, headers=headers, timeout=self._timeout, **settings) as response,
+                create_pool_manager(address) as manager,
+                manager.request("GET", url, headers=_HEADERS, timeout=self._timeout, **settings) as response,
             ):
+                if _is_temporary(response.status):
+                    self._pauses.record(address.netloc, response)
                 location = response.get_redirect_location()
                 if not location:
                     content_type = response.headers.get("Content-Type", "")
                     return FetchedPage(response.status, content_type, _read_body(response, max_bytes, deadline))
             url = urljoin(url, location)
         raise urllib3.exceptions.ResponseError("too many redirects")
+
+
+class _HostPauses:
+    """The pauses that hosts ask for with `Retry-After`. Those of one host may together last as long as the timeout."""
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        self._starts: dict[str | None, float] = {}  # When each host first asked for a pause.
+        self._ends: dict[str | None, float] = {}
+
+    def record(self, host: str | None, response: urllib3.BaseHTTPResponse) -> None:
+        """Remember the pause that a response asks for, in seconds or as a date. One that is invalid is ignored."""
+        with suppress(urllib3.exceptions.InvalidHeader, OverflowError, ValueError):
+            if seconds := urllib3.Retry().get_retry_after(response):
+                now = time.monotonic()
+                self._starts.setdefault(host, now)
+                self._ends[host] = max(now + seconds, self._ends.get(host, now))
+
+    def wait_for(self, host: str | None) -> float:
+        """Wait out the host's pause, and return the seconds waited. Raise CheckError if it is too long."""
+        end = self._ends.get(host)
+        if end is None or (seconds := end - time.monotonic()) <= 0:
+            return 0
+        if end - self._starts[host] > self._timeout:
+            message = f"its host asks for a pause (Retry-After) that would pass the timeout of {self._timeout:g} s"
+            raise CheckError(message, "try again later, or raise `timeout`", status="pending")
+        time.sleep(seconds)
+        return seconds
 
 
 def _read_body(response: urllib3.BaseHTTPResponse, max_bytes: int, deadline: float) -> bytes:
@@ -166,11 +208,8 @@ def _read_body(response: urllib3.BaseHTTPResponse, max_bytes: int, deadline: flo
     return bytes(body)
 
 
-def _create_pool_manager(proxy: str | None) -> urllib3.PoolManager:
-    if not proxy:
-        return urllib3.PoolManager()
-    login = urllib3.util.parse_url(proxy).auth
-    return urllib3.ProxyManager(proxy, proxy_headers=urllib3.make_headers(proxy_basic_auth=login))
+def _is_temporary(status: int) -> bool:
+    return status in (408, 429) or status >= 500
 
 
 def _find_status_error(status: int) -> CheckError | None:

@@ -135,12 +135,17 @@ def sanitize_prose(text: str, field_names: Iterable[str]) -> str:
     )
 
 
+def choose_fence(text: str, character: str = "`") -> str:
+    """Return a fence of backticks or tildes that nothing in the text can close."""
+    longest_run = max(map(len, re.findall(f"{character}+", text)), default=0)
+    return character * max(3, longest_run + 1)
+
+
 def to_code_block(text: str) -> str:
     """Return the text in a fenced code block that is indented by one space.
 
     The indent is not rendered, and it keeps a search such as `grep '^### '` from matching the block's lines.
     """
-    longest_run = max((len(run) for run in re.findall("`+", text)), default=0)
-    fence = "`" * max(3, longest_run + 1)
+    fence = choose_fence(text)
     lines = [f"{fence}text", *text.split("\n"), fence]
     return "\n".join(f" {line}" if line else "" for line in lines)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell
 from tallymark.model.document import Document, Span, TableRow, find_span_at
 from tallymark.model.findings import Edit, Place
-from tallymark.model.ids import ID_PATTERN, parse_id
-from tallymark.model.record import Record, RecordTable
+from tallymark.model.ids import ID_PATTERN, IdKey, parse_id
+from tallymark.model.record import HashMention, Record, RecordTable
 from tallymark.model.rows import CitationRow
+from tallymark.syntax.table_cells import join_cells
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import normalize_name
 
@@ -65,6 +66,12 @@ def append_citation_row(record: Record, table: RecordTable, hash: str, cells: di
     return append_table_rows(record, table, [new_row])[0]
 
 
+def find_citing_ids(mentions: Iterable[HashMention]) -> dict[IdKey, str]:
+    """Return the ids of the entries and rows that have these mentions, by key and in order."""
+    ids = [mention.item_id for mention in mentions if mention.item_id]
+    return dict(sorted((parse_id(id), id) for id in ids))
+
+
 def update_cited_in_cell(record: Record, row: CitationRow, ids: Sequence[str]) -> list[Edit]:
     """Return the edits that make a CITED IN cell list these ids.
 
@@ -100,4 +107,4 @@ def format_markdown_table(rows: Sequence[Mapping[str, str]]) -> str:
     """Return a table of these rows, headed by the first row's keys in upper case. All must have the same key order."""
     head = [column.upper() for column in rows[0]]
     lines = [head, ["---"] * len(head), *(row.values() for row in rows)]
-    return "".join(f"| {' | '.join(map(escape_table_cell, cells))} |\n" for cells in lines)
+    return "".join(join_cells(map(escape_table_cell, cells)) + "\n" for cells in lines)

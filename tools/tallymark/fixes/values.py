@@ -2,12 +2,11 @@
 
 from tallymark.fixes.links import has_bound_target, update_link_targets
 from tallymark.fixes.markdown_literals import escape_markdown, escape_table_cell, to_single_line
-from tallymark.fixes.rounded_values import explain_other_form, explain_other_spelling
+from tallymark.fixes.other_forms import explain_other_form, explain_other_spelling
 from tallymark.fixes.tables import extend_short_row
 from tallymark.model.document import Document, Span
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit
-from tallymark.model.ids import parse_id
 from tallymark.model.record import Marker, Record
 from tallymark.model.rows import Claim, Pin
 from tallymark.syntax.markers import ends_with_value, find_marked_span, find_marked_text
@@ -28,8 +27,11 @@ _NUMERIC_START = lazy_regex("[vV]?[0-9]")
 
 def update_value_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
     """Return the edits that put the value into the claim's row. Raise CheckError if they might be wrong."""
-    if not _can_write_value(value) or values.parse_bound(value):
+    bound = values.parse_bound(value)
+    if not _can_write_value(value) or (bound and bound.comparator != "±"):
         return []
+    if "±" in claim.value and "±" not in value:
+        raise CheckError("the row would lose its tolerance, which is a bound only with no unit, as in `12.5 ± 0.5`")
     if extension := extend_short_row(record, claim.place, "value", value if _is_plain_text(value) else f"`{value}`"):
         return [extension]
     document = record.documents[claim.place.path]
@@ -46,13 +48,11 @@ def update_value_cell(record: Record, claim: Claim, value: str) -> list[Edit]:
     return [Edit(document.path, start, end, new)]
 
 
-def update_marked_value(record: Record, marker: Marker, value: str) -> list[Edit]:
+def update_marked_value(record: Record, marker: Marker, row: Claim | Pin, value: str) -> list[Edit]:
     """Return the edits that put the value where the marker binds one. Raise CheckError if they might be wrong."""
-    row = record.marker_targets[parse_id(marker.id)]
     document = record.documents[marker.place.path]
     text = document.source.text
-    following = _read_following_text(record, marker)
-    if isinstance(row, Claim) and (reason := explain_other_form(row, marker, following, value)):
+    if isinstance(row, Claim) and (reason := explain_other_form(row, marker, value)):
         raise CheckError(reason)
     span = find_marked_span(record, marker)
     old = find_marked_text(record, marker)
@@ -62,23 +62,19 @@ def update_marked_value(record: Record, marker: Marker, value: str) -> list[Edit
     if reason := explain_other_spelling(old, row_value=row.value, value=value, preceding=preceding):
         raise CheckError(reason)
     new = _format_value_like(text[span.start : span.end], value, row)
-    if marker.value_span:
-        return _replace_template_value(record, document, span, new)
     before, _, after = marker.text_before.rpartition(old)
     new_text_before = before + _format_value_like(old, value, row) + after
-    if not ends_with_value(new_text_before, value, isinstance(row, Pin)):
+    if not marker.value_span and not ends_with_value(new_text_before, value, isinstance(row, Pin)):
         return []
-    return _replace_value(document, span, old, new)
+    return replace_marked_value(record, marker, span, old, new)
 
 
-def _read_following_text(record: Record, marker: Marker) -> str:
-    """Return the text after a marker, or after the value that its template matched, without closing emphasis."""
-    text = record.documents[marker.place.path].source.text
+def replace_marked_value(record: Record, marker: Marker, span: Span, old: str, new: str) -> list[Edit]:
+    """Return the edit to the value that a marker binds, and then the edits to the links that repeat it."""
+    document = record.documents[marker.place.path]
     if marker.value_span:
-        start = marker.value_span.end
-    else:
-        start = text.index("-->", record.to_offset(marker.place)) + len("-->")
-    return text[start : start + _CONTEXT_LENGTH].lstrip("*_`")
+        return _replace_template_value(record, document, span, new)
+    return _replace_value(document, span, old, new)
 
 
 def _replace_template_value(record: Record, document: Document, span: Span, new: str) -> list[Edit]:
@@ -110,12 +106,11 @@ def _is_plain_text(value: str) -> bool:
 def _format_value_like(old: str, value: str, row: Claim | Pin) -> str:
     """Return the value in the style of the old text: in words, with its separators, or with its `v`."""
     is_number = values.parse_number(value) is not None
-    bare_old = values.strip_version_prefix(old)
-    if isinstance(row, Claim) and is_number and old == bare_old:
+    if isinstance(row, Claim) and is_number and old == values.strip_version_prefix(old):
         return format_number_like(old, value)
     could_be_version = isinstance(row, Pin) or is_number or _LONG_VERSION_START.match(value)
     if could_be_version and _NUMERIC_START.match(value):
-        return old.removesuffix(bare_old) + values.strip_version_prefix(value)
+        return values.prefix_version_like(old, value)
     return value
 
 

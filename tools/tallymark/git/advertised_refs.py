@@ -6,6 +6,11 @@ from typing import NamedTuple
 
 from tallymark.git.client import Git
 from tallymark.git.transfer import TransferFailure, TransferRunner
+from tallymark.util.regexes import lazy_regex
+
+PULL_REQUEST_REFSPECS = tuple(f"+refs/{name}/*/head:refs/{name}/*/head" for name in ("pull", "merge-requests"))
+# Matches `refs/pull/7/head` or `refs/merge-requests/7/head`.
+PULL_REQUEST_REF = lazy_regex(r"refs/(?:(?P<github>pull)|merge-requests)/(?P<number>[0-9]+)/head")
 
 
 class AdvertisedRefs(NamedTuple):
@@ -19,6 +24,11 @@ def is_pull_request_tip(advertised: AdvertisedRefs, commit: str) -> bool:
     """Tell whether the commit is the tip of a pull request, a merge request or a pipeline."""
     prefixes = ("refs/pull/", "refs/merge-requests/", "refs/pipelines/")
     return any(tip == commit and ref.startswith(prefixes) for ref, tip in advertised.targets.items())
+
+
+def select_pull_requests(targets: Mapping[str, str]) -> dict[str, str]:
+    """Return those of a remote's refs that are the heads of pull requests."""
+    return {name: target for name, target in targets.items() if PULL_REQUEST_REF.fullmatch(name)}
 
 
 class RemoteConnection:

@@ -75,19 +75,30 @@ class RemoteRefs:
         return CommitIndex(self.git, tips=self._tips)
 
     @cached_property
+    def default_tip(self) -> str | None:
+        """The commit of the default branch, or None if there is no such branch."""
+        names = ("HEAD", *(f"refs/heads/{name}" for name in DEFAULT_BRANCH_NAMES))
+        return next((self._targets[name] for name in names if name in self._targets), None)
+
+    @cached_property
     def topic_branch_commits(self) -> CommitIndex:
         """The commits that neither the default branch nor a tag reaches. There are none without a default branch."""
-        names = ("HEAD", *(f"refs/heads/{name}" for name in DEFAULT_BRANCH_NAMES))
-        default_tip = next((self._targets[name] for name in names if name in self._targets), None)
-        if not default_tip:
+        if not self.default_tip:
             return CommitIndex(self.git)
-        exclusions = [f"^{target}" for target in (default_tip, *self.tags.values()) if target]
+        exclusions = [f"^{target}" for target in (self.default_tip, *self.tags.values()) if target]
         return CommitIndex(self.git, tips=[*self._tips, *exclusions])
+
+    @cached_property
+    def branches(self) -> dict[str, str]:
+        """The commit of each branch."""
+        return self._select_refs("refs/heads/")
 
     @cached_property
     def tags(self) -> dict[str, str]:
         """The commit of each tag."""
-        prefix = "refs/tags/"
+        return self._select_refs("refs/tags/")
+
+    def _select_refs(self, prefix: str) -> dict[str, str]:
         return {name.removeprefix(prefix): target for name, target in self._targets.items() if name.startswith(prefix)}
 
     def read_subjects(self) -> dict[str, str]:

@@ -3,16 +3,26 @@
 import os
 import tempfile
 import threading
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tallymark.git.advertised_refs import AdvertisedRefs, RemoteConnection
+from tallymark.git.advertised_refs import PULL_REQUEST_REFSPECS, AdvertisedRefs, RemoteConnection, select_pull_requests
 from tallymark.git.client import Git
 from tallymark.git.history import RemoteRefs, read_ref_targets, select_branches_and_tags
-from tallymark.git.transfer import CLONE_ARGUMENTS, NO_MAINTENANCE_OPTIONS, TransferFailure
+from tallymark.git.transfer import (
+    CLONE_ARGUMENTS,
+    FETCH_ARGUMENTS,
+    NO_MAINTENANCE_OPTIONS,
+    OBJECT_FETCH_ARGUMENTS,
+    TransferFailure,
+)
 from tallymark.model.errors import CheckError
 from tallymark.util.digests import compute_sha256
+
+if TYPE_CHECKING:
+    from tallymark.git.pull_requests import PullRequests
 
 _REFSPECS = ("+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*")
 
@@ -32,10 +42,11 @@ class RemoteMirror:
         self._settings = (*NO_MAINTENANCE_OPTIONS, *settings)
         self._pushed_refs = pushed_refs
         self._folder = cache / compute_sha256(os.fsencode(self.url))[:32]
-        self._git = Git(self._folder, "--git-dir=.", *self._settings)
+        self.git = Git(self._folder, "--git-dir=.", *self._settings)
         self._lock = threading.Lock()
         self._targets: dict[str, str] | None = None
         self._refs: RemoteRefs | None = None
+        self._pull_requests: PullRequests | TransferFailure | None = None
         self.has_tried_fetch = False
         self.failure: TransferFailure | None = None  # Why this run could not bring the copy up to date.
 
@@ -58,7 +69,7 @@ class RemoteMirror:
             return self._clone(has_old_copy)
         if select_branches_and_tags(advertised.targets) != select_branches_and_tags(self._read_targets()):
             self._targets = None
-            failure = self._connection.transfers.run(self._git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
+            failure = self._connection.transfers.run(self.git, "fetch", "--quiet", "--prune", "origin", *_REFSPECS)
             if failure:
                 return failure if failure.is_timeout else self._clone(has_old_copy)
         self._follow_default_branch(advertised)
@@ -74,7 +85,7 @@ class RemoteMirror:
         if advertised.default_branch and default_ref in targets:
             targets["HEAD"] = targets[default_ref]
             with suppress(CheckError):  # Another run holds the lock, and is making the same change.
-                self._git.run("symbolic-ref", "HEAD", default_ref)
+                self.git.run("symbolic-ref", "HEAD", default_ref)
 
     def _clone(self, has_old_copy: bool) -> TransferFailure | None:
         """Clone into a temporary folder and then rename the clone, so that no other run sees half of it."""
@@ -89,14 +100,42 @@ class RemoteMirror:
                 (scratch / "new").rename(self._folder)
         return None
 
+    def fetch_pull_requests(self) -> "PullRequests | TransferFailure | None":
+        """Bring the copy's pull requests up to date, once in a run, and return them. Return None if there are none."""
+        advertised = self._connection.ask_for_refs()
+        if isinstance(advertised, TransferFailure):
+            return advertised
+        heads = select_pull_requests(advertised.targets)
+        if heads and not self._pull_requests:
+            self.fetch()
+            self._pull_requests = self.failure or self._update_pull_requests(heads)
+        return self._pull_requests
+
+    def _update_pull_requests(self, heads: Mapping[str, str]) -> "PullRequests | TransferFailure":
+        from tallymark.git.pull_requests import PullRequests
+
+        stored = select_pull_requests(self._read_targets())
+        if stored != heads:
+            arguments = (*FETCH_ARGUMENTS, "--prune", "origin", *PULL_REQUEST_REFSPECS)
+            failure = self._connection.transfers.run(self.git, *arguments)
+            stored = select_pull_requests(read_ref_targets(self.git))
+            if failure and stored != heads:  # Another run may have done the same meanwhile.
+                return failure
+        return PullRequests(self.url, self.read_refs(), stored)
+
+    def fetch_objects(self, object_ids: Sequence[str]) -> TransferFailure | None:
+        """Fetch trees or blobs by their ids, without what is in those trees."""
+        arguments = (*OBJECT_FETCH_ARGUMENTS, "--filter=tree:0", "--", "origin", *object_ids)
+        return self._connection.transfers.run(self.git, *arguments)
+
     def _read_targets(self) -> dict[str, str]:
         if self._targets is None:
-            self._targets = read_ref_targets(self._git) if self._folder.exists() else {}
+            self._targets = read_ref_targets(self.git) if self._folder.exists() else {}
         return self._targets
 
     def read_refs(self) -> RemoteRefs:
         """Return the branches and tags of the copy, if there is one. Any call of `fetch` must have ended."""
         if self._refs is None:
             unchanged = {name: tip for name, tip in self._read_targets().items() if name not in self._pushed_refs}
-            self._refs = RemoteRefs(self._git, unchanged)
+            self._refs = RemoteRefs(self.git, unchanged)
         return self._refs

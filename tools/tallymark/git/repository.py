@@ -97,7 +97,13 @@ class Repository:
     @property
     def is_partial(self) -> bool:
         """Whether it is a partial clone, which may lack old blobs and trees."""
-        return any(name.endswith((".promisor", ".partialclonefilter")) for name, _ in self.remote_settings)
+        return self.promisor_remote is not None
+
+    @property
+    def promisor_remote(self) -> str | None:
+        """The remote from which a partial clone gets what it lacks, or None if this is no partial clone."""
+        names = (name for name, _ in self.remote_settings if name.endswith((".promisor", ".partialclonefilter")))
+        return next((name.removeprefix("remote.").rpartition(".")[0] for name in names), None)
 
     @cached_property
     def remote_urls(self) -> dict[str, str]:
@@ -170,6 +176,11 @@ class Repository:
         if first == second:
             return False
         return bool(self.git.run_lines("diff-tree", "-r", "--name-only", first, second, "--", *paths))
+
+    def list_paths_in_history(self, commit: str, folder: str) -> list[str]:
+        """List each path under a folder that this commit or an ancestor has had."""
+        options = ("--full-history", "-m", "--root", "--no-renames", "--no-follow", "--no-show-signature", "--format=")
+        return sorted(set(self.git.run_lines("log", "-z", "--name-only", *options, commit, "--", folder)))
 
     def has_paths_in_history(self, commits: Iterable[str], paths: Iterable[str]) -> bool:
         """Tell whether these commits, or any of their ancestors, have had one of the paths."""

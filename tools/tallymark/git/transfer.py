@@ -9,6 +9,9 @@ from tallymark.system.processes import ProcessSupervisor
 NO_MAINTENANCE_OPTIONS = (*NO_HOOKS_OPTIONS, "-c", "gc.auto=0", "-c", "maintenance.auto=false")
 # Before git 2.39, `--origin` cannot be given with `--bare`.
 CLONE_ARGUMENTS = ("-c", "clone.defaultRemoteName=origin", "clone", "--quiet", "--no-local", "--template=")
+FETCH_ARGUMENTS = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+# Without the first setting, a remote would leave out all that it takes a commit of ours to have.
+OBJECT_FETCH_ARGUMENTS = ("-c", "fetch.negotiationAlgorithm=noop", "-c", "protocol.version=2", *FETCH_ARGUMENTS)
 # The protocols that are allowed for a remote that a record names.
 RECORD_PROTOCOLS = "https:ssh:file"
 # The protocols that are allowed for a remote that the user typed or configured.

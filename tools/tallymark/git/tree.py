@@ -2,11 +2,12 @@
 
 import os
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
+from tallymark.git.client import Git
 from tallymark.git.repository import Repository
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
@@ -14,7 +15,7 @@ from tallymark.model.errors import CheckError
 REGULAR_FILE_MODE = "100644"
 SYMLINK_MODE = "120000"
 _SUBMODULE_MODE = "160000"
-_MAX_SYMLINK_HOPS = 40
+MAX_SYMLINK_HOPS = 40
 _FILES_PER_BATCH = 1000
 _BYTES_PER_GROUP = 8 * limits.MIB
 _Value = TypeVar("_Value")
@@ -67,13 +68,7 @@ class Tree:
     @cached_property
     def folders(self) -> frozenset[str]:
         """Each folder that has a file somewhere under it. The root is the empty string."""
-        folders = {""}
-        for path in self.files:
-            folder = path.rpartition("/")[0]
-            while folder not in folders:
-                folders.add(folder)
-                folder = folder.rpartition("/")[0]
-        return frozenset(folders)
+        return list_folders(self.files)
 
     def has_path(self, path: str | None) -> bool:
         """Tell whether the path is a file or a folder of the tree."""
@@ -92,7 +87,7 @@ class Tree:
 
         A path inside a submodule resolves to the submodule itself.
         """
-        for _ in range(_MAX_SYMLINK_HOPS):
+        for _ in range(MAX_SYMLINK_HOPS):
             path = posixpath.normpath(path)
             names = path.split("/")
             if names[0] in ("", ".."):
@@ -137,36 +132,55 @@ class Tree:
             yield from self._read_batch(batch)
 
     def _read_batch(self, paths: Sequence[str]) -> Iterator[tuple[str, bytes | CheckError]]:
-        """Ask git for the sizes first, and then read the files in groups that take a bounded amount of memory."""
-        object_ids = [self.files[path].object_id for path in paths]
-        output = self.repository.git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=object_ids)
-        group: list[tuple[str, int]] = []
-        group_bytes = 0
-        for path, size in zip(paths, output.split(b"\n")[:-1], strict=True):
-            if not size.isdigit():
-                yield path, CheckError(f"this clone lacks the contents of {path}", "run `git fetch`, or clone afresh")
-            elif int(size) > limits.MAX_FILE_BYTES:
-                yield path, build_too_large_error(path)
-            else:
-                group.append((path, int(size)))
-                group_bytes += int(size)
-                if group_bytes > _BYTES_PER_GROUP:
-                    yield from self._read_group(group)
-                    group = []
-                    group_bytes = 0
-        if group:
-            yield from self._read_group(group)
+        return read_objects(self.repository.git, {path: self.files[path].object_id for path in paths})
 
-    def _read_group(self, paths_and_sizes: Sequence[tuple[str, int]]) -> Iterator[tuple[str, bytes]]:
-        """Read files with one call. For each of them, git prints a header line, the contents and a newline."""
-        object_ids = (self.files[path].object_id for path, _ in paths_and_sizes)
-        output = self.repository.git.run("cat-file", "--batch", "--buffer", stdin=object_ids)
-        header_start = 0
-        for path, size in paths_and_sizes:
-            start = output.index(b"\n", header_start) + 1
-            end = start + size
-            yield path, output[start:end]
-            header_start = end + 1
+
+def read_objects(git: Git, object_ids: Mapping[str, str]) -> Iterator[tuple[str, bytes | CheckError]]:
+    """Yield the contents of objects, in any order. Each is given, and yielded, under the name that errors use.
+
+    Git is asked for the sizes first, so that they can be read in groups that take a bounded amount of memory.
+    """
+    if not object_ids:
+        return
+    output = git.run("cat-file", "--batch-check=%(objectsize)", "--buffer", stdin=object_ids.values())
+    group: dict[str, int] = {}
+    group_bytes = 0
+    for name, size in zip(object_ids, output.split(b"\n")[:-1], strict=True):
+        if not size.isdigit():
+            yield name, CheckError(f"this clone lacks the contents of {name}", "run `git fetch`, or clone afresh")
+        elif int(size) > limits.MAX_FILE_BYTES:
+            yield name, build_too_large_error(name)
+        else:
+            group[name] = int(size)
+            group_bytes += int(size)
+            if group_bytes > _BYTES_PER_GROUP:
+                yield from _read_group(git, object_ids, group)
+                group = {}
+                group_bytes = 0
+    if group:
+        yield from _read_group(git, object_ids, group)
+
+
+def _read_group(git: Git, object_ids: Mapping[str, str], sizes: Mapping[str, int]) -> Iterator[tuple[str, bytes]]:
+    """Read objects with one call. For each of them, git prints a header line, the contents and a newline."""
+    output = git.run("cat-file", "--batch", "--buffer", stdin=(object_ids[name] for name in sizes))
+    header_start = 0
+    for name, size in sizes.items():
+        start = output.index(b"\n", header_start) + 1
+        end = start + size
+        yield name, output[start:end]
+        header_start = end + 1
+
+
+def list_folders(paths: Iterable[str]) -> frozenset[str]:
+    """Return each folder that has one of the paths somewhere under it. The root is the empty string."""
+    folders = {""}
+    for path in paths:
+        folder = path.rpartition("/")[0]
+        while folder not in folders:
+            folders.add(folder)
+            folder = folder.rpartition("/")[0]
+    return frozenset(folders)
 
 
 def raise_if_error(data: _Value | CheckError) -> _Value:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from tallymark.model.document import is_markdown
 from tallymark.model.findings import Finding
-from tallymark.model.ids import parse_id
+from tallymark.model.ids import parse_id, qualify_id
 from tallymark.model.record import Record
 from tallymark.model.witness_results import FailureResolution, FailureSpan
 
@@ -21,6 +21,7 @@ class _TrackedFailure:
     start_time: datetime
     first_finding: Finding
     latest_finding: Finding
+    qualified_id: str | None  # The finding's id, with the folder if it is a package's.
     has_item_at_start: bool  # Whether the finding's id named an entry or a row in the first commit.
     commit_count: int = 0
     closed_span: FailureSpan | None = None  # None while the failure lasts.
@@ -31,7 +32,7 @@ class _TrackedFailure:
         """Return the span up to `end_time`, described by its first finding."""
         return FailureSpan(
             rule=self.first_finding.rule,
-            id=self.first_finding.id,
+            id=self.qualified_id,
             first_commit=self.first_commit,
             closing_commit=closing_commit,
             commit_count=self.commit_count,
@@ -53,9 +54,11 @@ class FailureSpanTracker:
     def add_commit(self, commit: str, time: datetime, findings: Sequence[Finding], record: Record | None) -> None:
         """Update the spans with the findings of the next commit. `record` is None if it could not be checked."""
         # The findings are reversed so that the first of several with the same key is kept.
-        failing = {_get_failure_key(finding): finding for finding in reversed(findings) if finding.status == "fail"}
+        failing = {
+            _get_failure_key(finding, record): finding for finding in reversed(findings) if finding.status == "fail"
+        }
         unconfirmed = {
-            _get_failure_key(finding): finding for finding in findings if finding.status in ("pending", "skip")
+            _get_failure_key(finding, record): finding for finding in findings if finding.status in ("pending", "skip")
         }
         if record is not None:
             for key, failure in list(self._open_failures.items()):
@@ -80,6 +83,7 @@ class FailureSpanTracker:
                 start_time=time,
                 first_finding=finding,
                 latest_finding=finding,
+                qualified_id=_qualify_finding_id(record, finding),
                 has_item_at_start=_has_item(record, finding),
             )
             self._open_failures[key] = failure
@@ -94,13 +98,13 @@ class FailureSpanTracker:
         return [(failure.latest_finding, failure.first_commit) for failure in self._open_failures.values()]
 
 
-def _get_failure_key(finding: Finding) -> _FailureKey:
+def _get_failure_key(finding: Finding, record: Record | None) -> _FailureKey:
     """Return the key that identifies a failure across commits.
 
     The message is left out, so a row that goes from one wrong value to another stays in the same span.
     """
     if finding.id:
-        return finding.rule, parse_id(finding.id)
+        return finding.rule, record.find_key(finding.id, finding.path) if record else parse_id(finding.id)
     return finding.rule, finding.path, finding.about
 
 
@@ -113,7 +117,7 @@ def _can_close(failure: _TrackedFailure, record: Record, failing: Container[_Fai
     finding = failure.first_finding
     if record.first_blocking_finding and finding.rule not in ("error", "format"):
         return False
-    return finding.rule == "format" or ("format", parse_id(finding.id or "")) not in failing
+    return finding.rule == "format" or ("format", record.find_key(finding.id, finding.path)) not in failing
 
 
 def _classify_resolution(failure: _TrackedFailure, record: Record, unconfirmed: Finding | None) -> FailureResolution:
@@ -129,13 +133,16 @@ def _is_subject_removed(failure: _TrackedFailure, record: Record) -> bool:
     if failure.has_item_at_start and not _has_item(record, finding):
         return True
     if finding.rule == "marker":
-        key = parse_id(finding.id or "")
-        return all(parse_id(marker.id) != key for marker in record.markers)
+        return record.find_key(finding.id, finding.path) not in map(record.find_marker_key, record.markers)
     if finding.stale_span:  # The record lists only the Markdown files.
         return is_markdown(finding.path or "") and finding.path not in record.documents
     return finding.rule == "link" and finding.path not in record.documents
 
 
+def _qualify_finding_id(record: Record | None, finding: Finding) -> str | None:
+    return qualify_id(finding.id, record.find_key(finding.id, finding.path)) if record and finding.id else finding.id
+
+
 def _has_item(record: Record | None, finding: Finding) -> bool:
     """Tell whether the record has an entry or a row with the finding's id."""
-    return record is not None and parse_id(finding.id or "") in record.items_by_key
+    return record is not None and record.find_key(finding.id, finding.path) in record.items_by_key

@@ -3,15 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from tallymark.fixes.markdown_literals import escape_markdown
 from tallymark.lookup.cards import CardIndex
 from tallymark.model.cards import Card
 from tallymark.model.entries import Entry, Item, Row
 from tallymark.model.facts import Citation, CommandOutput, CommitLookup, Facts, PinLookup
 from tallymark.model.findings import Finding, Place, Report
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey, qualify_id
 from tallymark.model.overview import Overview, OverviewCheck, OverviewItem
 from tallymark.model.repositories import CitedRepository
-from tallymark.model.rows import Claim, Invariant, Pin
+from tallymark.model.rows import BLOCK_VALUE, Claim, Invariant, Pin
 from tallymark.model.rules import get_rule_for_check
 from tallymark.parse.span_index import SpanIndex
 from tallymark.session.snapshots import Snapshot
@@ -83,7 +84,7 @@ class _OverviewBuilder:
             for line in {_get_line_key(place) for place in (finding.place, *finding.related) if place}:
                 self._findings_by_line[line].append(finding)
             if finding.rule == "marker" and finding.id:
-                self._marker_findings[parse_id(finding.id)].append(finding)
+                self._marker_findings[record.find_key(finding.id, finding.path)].append(finding)
             place = finding.place
             if place and place.line and place.path in record.documents:
                 entry = entry_index.find_item_at(place.path, record.to_offset(place))
@@ -123,7 +124,8 @@ class _OverviewBuilder:
         outcome = self._facts.command_outcomes[claim.command]
         actual = ""
         if isinstance(outcome, CommandOutput):
-            actual = outcome.text or "nothing"
+            line_count = outcome.text.count("\n") + 1
+            actual = f"{line_count:,} lines" if claim.is_block and line_count > 1 else outcome.text or "nothing"
         description = self._read_description(claim.place)
         if claim.revision:
             description += f" (at {claim.revision})"
@@ -131,13 +133,13 @@ class _OverviewBuilder:
         own_findings = (
             finding
             for finding in self._list_findings_on_line(claim.place, "claim", "format")
-            if (finding.path, finding.line) == _get_line_key(claim.place)
+            if (finding.path, finding.line) == _get_line_key(claim.place) or finding.about == BLOCK_VALUE
         )
         return self._build_check(
             id=claim.id,
             place=claim.place,
             description=description,
-            expected=claim.written_value,
+            expected=_describe_stated_value(claim),
             tests=(command.text for command in claim.commands),
             actual=actual,
             findings=own_findings,
@@ -238,15 +240,16 @@ class _OverviewBuilder:
     ) -> OverviewCheck:
         """Return an OverviewCheck with secrets masked, repeated findings dropped, and its markers' findings added."""
         mask = self._cards.mask_secrets
+        key = self._record.find_key(id, place.path)
         return OverviewCheck(
-            id=mask(id),
+            id=mask(qualify_id(id, key)),
             place=place,
             description=mask(description),
             expected=mask(expected),
             tests=tuple(map(mask, tests)),
             actual=shorten(mask(actual)),
             findings=tuple(dict.fromkeys(findings)),
-            marker_findings=tuple(self._marker_findings.get(parse_id(id), ())),
+            marker_findings=tuple(self._marker_findings.get(key, ())),
         )
 
     def _list_findings_on_line(self, place: Place, *rules: str) -> list[Finding]:
@@ -266,6 +269,14 @@ class _OverviewBuilder:
 
 def _get_line_key(place: Place) -> _LineKey:
     return place.path, place.line
+
+
+def _describe_stated_value(claim: Claim) -> str:
+    """Return a claim's VALUE, or where its blocks are, as Markdown."""
+    if not claim.blocks:
+        return claim.written_value
+    places = (escape_markdown(f"{block.place.path}:{block.place.line}") for block in claim.blocks)
+    return f"the block at {format_list(places)}"
 
 
 def _describe_current_version(pin: Pin, lookup: PinLookup) -> str:

@@ -22,7 +22,7 @@ def find_first_seal_commit(snapshot: Snapshot, seal: Seal) -> SealOrigin:
         return SealOrigin(commit=None, date=None, why_unknown=reason, is_intact=is_intact)
 
     tip = snapshot.commit
-    first_with_digest = repository.find_first_commit_with(tip, digest, record.record_files) if tip else None
+    first_with_digest = repository.find_first_commit_with(tip, digest, record.files_with_tables) if tip else None
     if not first_with_digest:
         return build_unknown_origin("no commit has it yet")
     if repository.is_shallow and not all(map(repository.resolve_commit, repository.read_parents(first_with_digest))):

@@ -8,7 +8,6 @@ from tallymark.edit.draft_checks import find_false_values
 from tallymark.facts.renumbering.sides import MergeSides
 from tallymark.git import merges, recent_merges
 from tallymark.model.findings import Finding
-from tallymark.model.ids import parse_id
 from tallymark.model.rows import Claim, Pin
 from tallymark.session.snapshots import Snapshot, SnapshotStore
 
@@ -31,7 +30,7 @@ class FalseValueFilter:
         """Return the findings, with no edit for a value that the merge did not make false."""
         result = []
         for finding in findings:
-            row = draft.record.marker_targets.get(parse_id(finding.id or ""))
+            row = draft.record.marker_targets.get(draft.record.find_key(finding.id, finding.path))
             if finding.edits and row and (reason := self._explain_why_unrelated(finding, row)):
                 message = f"{finding.message}, and {reason}; if the new value is right, run `tallymark fix`"
                 finding = replace(finding, message=message, edits=())
@@ -93,4 +92,5 @@ def _find_matching_row(snapshot: Snapshot, row: BindableRow) -> BindableRow | No
     same_id = snapshot.record.marker_targets.get(row.key)
     if isinstance(row, Pin) or (isinstance(same_id, Claim) and same_id.command.text == row.command.text):
         return same_id
-    return next((claim for claim in snapshot.record.claims if claim.command.text == row.command.text), same_id)
+    claims = (claim for claim in snapshot.record.claims if claim.key.folder == row.key.folder)
+    return next((claim for claim in claims if claim.command.text == row.command.text), same_id)

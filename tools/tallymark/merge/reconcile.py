@@ -15,7 +15,7 @@ from tallymark.merge.renumbering import renumber_versions
 from tallymark.merge.unmerged import read_unmerged_files
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey
 from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 
 _UNRESOLVED_REASON = "both sides changed the same words, or a value that cannot be regenerated"
@@ -43,7 +43,8 @@ def reconcile(draft: Draft) -> ReconcileResult:
     """
     reconciler = _Reconciler(draft)
     result = reconciler.run(draft.copy(), contested_claims=())
-    stale_claims = {parse_id(finding.id or "") for finding in result.stale_findings if finding.rule == "claim"}
+    claim_findings = (finding for finding in result.stale_findings if finding.rule == "claim")
+    stale_claims = {result.draft.record.find_key(finding.id, finding.path) for finding in claim_findings}
     if contested_claims := reconciler.find_contested_claims() & stale_claims:
         return reconciler.run(draft.copy(), contested_claims)
     return result
@@ -66,7 +67,8 @@ class _Reconciler:
     def find_contested_claims(self) -> set[IdKey]:
         """Return the claims whose values the two sides changed in different ways."""
         base, ours, theirs = (
-            {claim.key: claim.value for claim in version.record.claims} for version in self._renumbering.versions
+            {claim.key: (claim.value, *(block.text for block in claim.blocks)) for claim in version.record.claims}
+            for version in self._renumbering.versions
         )
         return {key for key in ours.keys() & theirs.keys() if len({base.get(key), ours[key], theirs[key]}) == 3}
 

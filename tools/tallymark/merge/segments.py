@@ -1,4 +1,4 @@
-"""Split a version of a file into the units that are merged: single lines, and each new entry as a whole."""
+"""Split a version of a file into the units that are merged: single lines, and each block or new entry whole."""
 
 import posixpath
 from collections.abc import Container, Hashable, Iterator
@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from tallymark.edit.style import find_content_end
 from tallymark.model.document import Span, find_span_at
 from tallymark.model.findings import Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey
 from tallymark.model.record import Record
 from tallymark.syntax.markers import find_marked_span
 from tallymark.util import values
@@ -59,6 +59,7 @@ def split_into_segments(
         for entry in record.entries_by_path.get(path, ())
         if entry.form in ("heading", "lead-in")
     }
+    block_ends = _find_regenerated_blocks(record, path, contested_claims)
     segments = []
     preceding_entry_key = None
     index = 0
@@ -69,6 +70,11 @@ def split_into_segments(
             raw = b"".join(raw_lines[index:end])
             segments.append(MergeSegment(raw, "\n".join(normalized_lines[index:end]), kind="entry", identity=entry.key))
             index = end
+            continue
+        if block_end := block_ends.get(index):
+            raw = b"".join(raw_lines[index:block_end])
+            segments.append(MergeSegment(raw, normalized_lines[index], preceding_entry_key=preceding_entry_key))
+            index = block_end
             continue
         if entry:
             preceding_entry_key = entry.key
@@ -91,6 +97,17 @@ def split_into_segments(
 
 def _to_line_index(place: Place) -> int:
     return (place.line or 1) - 1
+
+
+def _find_regenerated_blocks(record: Record, path: str, contested_claims: Container[IdKey]) -> dict[int, int]:
+    """Map the line index of each block's first marker to that of its last. Only the markers of such a block count."""
+    source = record.documents[path].source
+    blocks = (block for claim in record.claims if claim.key not in contested_claims for block in claim.blocks)
+    return {
+        _to_line_index(block.place): _to_line_index(source.to_place(block.body.end))
+        for block in blocks
+        if block.place.path == path
+    }
 
 
 def _attach_blank_lines(segments: list[MergeSegment], newest_first: bool) -> list[MergeSegment]:
@@ -130,7 +147,7 @@ def _find_regenerated_spans(record: Record, path: str, contested_claims: Contain
     blocks = record.documents[path].blocks
     spans = [find_span_at(blocks, record.to_offset(place)) for place in cell_places if place.path == path]
     for marker in record.markers:
-        if marker.place.path == path and parse_id(marker.id) not in contested_claims:
+        if marker.place.path == path and record.find_marker_key(marker) not in contested_claims:
             spans.append(find_marked_span(record, marker))
     return sorted(span for span in spans if span)
 

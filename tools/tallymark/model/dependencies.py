@@ -7,10 +7,11 @@ DEPENDENCIES = {
     "git": "GitPython",
     "gitdb": "gitdb",
     "mistune": "mistune",
+    "nodesemver": "node-semver",
     "packaging": "packaging",
-    "semantic_version": "semantic-version",
     "six": "six",
     "smmap": "smmap",
     "urllib3": "urllib3",
+    "w3lib": "w3lib",
     "yaml": "PyYAML",
 }

@@ -20,6 +20,11 @@ def is_mdx(path: str) -> bool:
     return path.lower().endswith(".mdx")
 
 
+def is_notebook(path: str) -> bool:
+    """Tell whether a path is that of a Quarto or R Markdown file, of which only the markers are read."""
+    return path.lower().endswith((".qmd", ".rmd"))
+
+
 class SourceText:
     """A file's path and text, with conversions between an offset and a line and column."""
 
@@ -139,6 +144,18 @@ class Link(NamedTuple):
     label: str | None = None  # The name of the definition that a reference-style link uses.
 
 
+class GeneratedBlock(NamedTuple):
+    """The text between `<!--=ID start-->` and `<!--=ID end-->`, which must be the output of that row's command."""
+
+    id: str
+    place: Place  # That of its first marker.
+    span: Span  # With both markers.
+    body: Span  # The whole lines between them.
+    line_prefix: str  # The indent or the `> ` of a block in a list or a quote.
+    text: str  # The body without that prefix.
+    fence_opening: str | None  # If the body is one code fence, the line that opens it.
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Document:
     """A Markdown file, with the position of each part of it. Each tuple is in order of position.
@@ -165,6 +182,8 @@ class Document:
     too_deep_offset: int | None = None
     math_spans: tuple[Span, ...] = ()  # The formulas that have a bracket, which may look like a link.
     front_matter: Span | None = None  # The YAML between the two `---` lines that open the file.
+    generated_blocks: tuple[GeneratedBlock, ...] = ()
+    generated_tables: tuple[Table, ...] = ()  # The tables in those, which `tables` leaves out.
 
     @property
     def path(self) -> str:
@@ -200,6 +219,11 @@ class Document:
     @cached_property
     def link_spans(self) -> list[Span]:
         return [link.span for link in self.links]
+
+    @cached_property
+    def generated_spans(self) -> list[Span]:
+        """The body of each generated block."""
+        return [block.body for block in self.generated_blocks]
 
     def is_hidden(self, offset: int) -> bool:
         """Tell whether an offset is in a code fence or a comment."""

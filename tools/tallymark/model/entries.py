@@ -101,5 +101,10 @@ class Row(NamedTuple):
     is_index_line: bool  # Whether its id is in a series of entries, so that it lists an entry and defines no id.
     is_in_index_table: bool = False  # Whether it is an index line under a heading such as `## Index`.
 
+    def is_run_at(self, offset: int) -> bool:
+        """Tell whether an offset is in a cell that says what a checked row runs, or at which commit."""
+        spans = (self.cells.get(column) for column in ("command", "cross check", "at"))
+        return self.is_in_known_table and any(span and span.start <= offset < span.end for span in spans)
+
 
 Item = Entry | Row

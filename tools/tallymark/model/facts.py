@@ -18,11 +18,18 @@ from tallymark.model.indexes import IncompleteIndex
 from tallymark.model.links import LinkTarget
 from tallymark.model.losses import LastingLoss
 from tallymark.model.receipts import PublishedReceipts, ReceiptIndex
-from tallymark.model.record import HashMention, IdMention, LinkReference, Record
+from tallymark.model.record import HashMention, IdMention, LinkReference, Record, TagMention
 from tallymark.model.renumbering import OutdatedMention
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow, Pin, RowCommand
 from tallymark.model.statements import Quote, StatementFacts, StatementKind
+
+
+class OutputNote(NamedTuple):
+    """A reason to doubt that a command asks what its author meant."""
+
+    message: str
+    hint: str
 
 
 class CommandOutput(NamedTuple):
@@ -34,6 +41,8 @@ class CommandOutput(NamedTuple):
     warning: str = ""  # What it printed on stderr, although no call in it was seen to fail.
     has_stale_head: bool = False  # Whether it read a HEAD that lacks the uncommitted changes.
     unmasked_text: str | None = None  # The real output, if a secret was masked in `text`.
+    indent: str = ""  # The spaces that were trimmed from its first line.
+    notes: tuple[OutputNote, ...] = ()
 
     @property
     def raw_text(self) -> str:
@@ -75,19 +84,48 @@ class ImportFacts(NamedTuple):
 
 
 # `topic` means that only a branch other than the default one reaches the commit, and `ambiguous` that several commits
-# start with the hash.
-CommitState = Literal["found", "topic", "unpushed", "ambiguous", "missing"]
+# start with the hash. `squashed` means that only a pull request reaches it, and that the default branch has its change.
+CommitState = Literal["found", "topic", "unpushed", "ambiguous", "squashed", "missing"]
+
+
+class LandedCommit(NamedTuple):
+    """The commit of the default branch that took the place of a pull request's commit."""
+
+    hash: str
+    unique_length: int  # How many of its digits tell it from every other commit.
+    subject: str
+    clone: str  # The folder of the clone or the mirror that has it.
+    is_pushed: bool
 
 
 class CommitLookup(NamedTuple):
-    """The result of looking up a cited hash in a repository. The last three fields help to explain a missing one."""
+    """The result of looking up a cited hash in a repository. The last four fields help to explain a missing one."""
 
     state: CommitState
     commits: tuple[str, ...] = ()  # The full hashes of the commits that match.
+    clone: str | None = None  # The folder of the clone or the mirror that has them.
     subject: str | None = None  # The first line of the commit's message, if that was needed.
+    landed: LandedCommit | None = None  # Only for a squashed commit.
+    pull_request: str | None = None  # The one that reaches the commit, such as `pull request #7`, if no branch does.
     local_object_type: str | None = None  # The git type of an object with that hash which only this clone has.
     other_repository: str | None = None  # The name of another repository that has the commit.
     same_subject_commit: str | None = None  # A published commit with the same subject, as a rebase leaves.
+
+
+class FileLookup(NamedTuple):
+    """What a cited commit or tag has at a cited path."""
+
+    kind: Literal["file", "folder", "missing"]
+    line_count: int | None = None  # Only for a file whose lines are cited.
+    survives_squash: bool = False  # Whether the commit that landed in place of a squashed one has the same text there.
+
+
+class TagLookup(NamedTuple):
+    """The result of looking up a cited tag in a repository."""
+
+    commit: str | None  # None if there is no such tag.
+    clone: str | None = None  # The folder of the clone or the mirror that has it.
+    other_tags: tuple[str, ...] = ()  # For a missing tag, those that the repository has.
 
 
 class Citation(NamedTuple):
@@ -108,6 +146,19 @@ class CitationSet(NamedTuple):
 
     citations: tuple[Citation, ...] = ()
     ignored_hashes: tuple[HashMention, ...] = ()  # The hex strings that were not taken for commits.
+    tags: Mapping[TagMention, CitedRepository] = {}
+
+    @property
+    def places(self) -> set[Place]:
+        """Where commits are cited. A link that starts at one of these is no external link."""
+        return {mention.place for citation in self.citations for mention in citation.mentions}
+
+
+class CitedContents(NamedTuple):
+    """What was found for the cited tags and files. A file is left out if its commit or its tag was not found."""
+
+    tags: Mapping[TagMention, TagLookup | CheckError] = {}
+    files: Mapping[HashMention | TagMention, FileLookup | CheckError] = {}
 
 
 class VersionDeclaration(NamedTuple):
@@ -115,9 +166,12 @@ class VersionDeclaration(NamedTuple):
 
     text: str  # The version or range, such as `>=2,<3`. Empty if it gives none.
     is_satisfied: bool  # Whether the pinned version fits it.
+    path: str  # The file that has it, which the pin's file may include or inherit from.
     line: int | None = None
     is_alternative: bool = False  # Whether it is one of several declarations, of which any one may apply.
-    commit: str | None = None  # The hash, if a workflow pins an action by its commit.
+    commit: str | None = None  # The hash, if the source is taken from git by its commit.
+    workspace: str = ""  # For a locked copy that is not the pin's own: the member that depends on it.
+    is_override: bool = False
 
 
 class PinLookup(NamedTuple):
@@ -129,6 +183,18 @@ class PinLookup(NamedTuple):
     sha256: str | None = None  # The digest of the file or page.
     tags: Mapping[str, str] | None = None  # The commit of each tag in the repository.
     newer_tag: str | None = None  # The latest release above the pinned one, if there is any.
+    new_version: str | None = None  # The VERSION that `fix --pins` would leave, if a file gives one clear version.
+    new_commit: str | None = None  # The commit that the file gives for that version.
+    comment_line: int | None = None  # The line of what MATCH captured, if that is in a comment.
+
+    @property
+    def conflicts(self) -> list[VersionDeclaration]:
+        """The declarations that rule the pinned version out. Of the alternatives, one that admits it is enough."""
+        versioned = [declaration for declaration in self.declarations or () if declaration.text]
+        unsatisfied = [declaration for declaration in versioned if not declaration.is_satisfied]
+        if any(declaration.is_alternative and declaration.is_satisfied for declaration in versioned):
+            return [declaration for declaration in unsatisfied if not declaration.is_alternative]
+        return unsatisfied
 
 
 class PublicationState(NamedTuple):
@@ -203,7 +269,7 @@ class FactKind(Enum):
     LINK_TARGETS = auto()  # link_targets, and imports
     EXTERNAL_LINKS = auto()  # external_link_results, if the run is online
     CITATIONS = auto()  # citation_set
-    CITED_COMMITS = auto()  # commit_lookups, and citation_set
+    CITED_COMMITS = auto()  # commit_lookups, cited_contents, and citation_set
     FILE_AND_TAG_PINS = auto()  # pin_lookups
     PAGE_PINS = auto()  # pin_lookups
     PUBLICATION = auto()  # publication
@@ -245,6 +311,7 @@ class Facts(NamedTuple):
     external_link_results: Mapping[str, CheckError | None] = {}
     citation_set: CitationSet = CitationSet()
     commit_lookups: Mapping[tuple[CitedRepository, str], CommitLookup | CheckError] = {}  # By repository and hash.
+    cited_contents: CitedContents = CitedContents()
     pin_lookups: Mapping[Pin, PinLookup | CheckError] = {}
     publication: PublicationState = PublicationState()
     base: Base = Base()
@@ -264,6 +331,7 @@ class Facts(NamedTuple):
     is_shallow: bool = False  # Whether the clone lacks part of its history.
     # The rows whose new value the user has confirmed to `fix`, so that it is written even if it is 0 or not a number.
     confirmed_keys: frozenset[IdKey] = frozenset()
+    should_move_pins: bool = False  # Whether this is `fix --pins`.
 
     @property
     def other_documents(self) -> dict[str, Document]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +45,7 @@ class IdKey(NamedTuple):
     series: str  # Such as `E` or `DRV`. For a row's free-form id, this is the whole id.
     number: int = -1  # Negative for a dated id, a slug or a free-form id.
     letter: str = ""  # The `b` of `E11b`. For a dated id or a slug, this is the whole id in lower case.
+    folder: str = ""  # For a row in a package's AGENTS.md, the package's folder. Its ids are its own.
 
     @property
     def is_numbered(self) -> bool:
@@ -72,6 +74,32 @@ def parse_id(id: str) -> IdKey:
         return IdKey(SLUG_SERIES, _SLUG_NUMBER, unicodedata.normalize("NFC", id)) if is_slug else IdKey(id)
     letter = numbered["letter"] or numbered["capital"] or ""
     return IdKey(numbered["series"] or ADR_SERIES, int(numbered["number"]), letter.lower())
+
+
+def find_nearest_key(id: str, path: str, package_keys: Container[IdKey]) -> IdKey:
+    """Return the key that an id has in a file or folder: that of the nearest package with such a row, or the root's.
+
+    An id such as `packages/a:DRV-01` is that package's from anywhere.
+    """
+    package, _, bare_id = id.rpartition(":")
+    if package and (named_key := parse_id(bare_id)._replace(folder=package)) in package_keys:
+        return named_key
+    return find_key_above(parse_id(id), path, package_keys)
+
+
+def find_key_above(key: IdKey, path: str, package_keys: Container[IdKey]) -> IdKey:
+    """Return the key in the nearest package at or above a path that has such a row, or the key itself if none has."""
+    folder = path
+    while package_keys and folder:
+        if (package_key := key._replace(folder=folder)) in package_keys:
+            return package_key
+        folder = folder.rpartition("/")[0]
+    return key
+
+
+def qualify_id(id: str, key: IdKey) -> str:
+    """Return an id as a user types it from anywhere: `DRV-01` at the root, and `packages/a:DRV-01` in a package."""
+    return f"{key.folder}:{id}" if key.folder and ":" not in id else id
 
 
 def parse_user_id(id: str) -> IdKey:

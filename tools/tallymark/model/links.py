@@ -1,5 +1,6 @@
 """What a link leads to."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tallymark.model.errors import CheckError
@@ -8,6 +9,17 @@ from tallymark.util.regexes import lazy_regex
 
 # Matches GitHub's anchors for lines, such as "L10", "L10-L20" and "L10C3-L20C8". The groups are the line numbers.
 _LINE_ANCHOR = lazy_regex(r"L([0-9]{1,12})(?:C[0-9]+)?(?:-L?([0-9]{1,12})(?:C[0-9]+)?)?")
+
+
+def parse_line_anchor(anchor: str) -> tuple[int, ...]:
+    """Return the one or two line numbers of an anchor such as `L10-L20`, or none for any other anchor."""
+    match = _LINE_ANCHOR.fullmatch(anchor)
+    return tuple(int(number) for number in match.groups() if number) if match else ()
+
+
+def format_line_range(lines: Sequence[int]) -> str:
+    """Return `L10` or `L10-L20`."""
+    return "-".join(f"L{number}" for number in lines)
 
 
 class Exemption(NamedTuple):
@@ -38,6 +50,7 @@ class LinkTarget(NamedTuple):
     note_reason: str | None = None  # Why a dead link that keeps a finding of its own is only a note.
     line_suffix: str = ""  # The `:129` of `a.py:129`, which `anchor` has as `L129`.
     root_prefix: str = ""  # What stands for the repository's root in the link: `mdc:`, or the start of a URL.
+    moved_lines: tuple[int, ...] = ()  # Where the text is now that its lines had when the link was written.
 
     @property
     def has_line_anchor(self) -> bool:
@@ -50,8 +63,8 @@ class LinkTarget(NamedTuple):
         anchor = self.anchor.removeprefix("user-content-")  # GitHub puts this before the id of each heading.
         if not anchor or anchor in (self.anchors or ()):
             return False
-        if self.line_count is not None and (lines := _LINE_ANCHOR.fullmatch(anchor)):
-            return not all(0 < int(number) <= self.line_count for number in lines.groups() if number)
+        if self.line_count is not None and (lines := parse_line_anchor(anchor)):
+            return not all(0 < number <= self.line_count for number in lines)
         return self.anchors is not None and anchor.lower() not in self.anchors and anchor.lower() != "top"
 
     @property

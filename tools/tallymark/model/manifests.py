@@ -14,7 +14,7 @@ ConstraintSyntax = Literal[
     "npm",  # `^1.2.0 || 2.x`.
     "cargo",  # `1.2`, which means `^1.2`.
     "url",  # `https://example.com/a-1.2.zip`.
-    "action-ref",  # `v4`, or a commit's hash.
+    "git-ref",  # A tag, a branch or a commit's hash.
 ]
 
 
@@ -32,3 +32,10 @@ class Declaration(NamedTuple):
     line: int | None = None  # Only for a format that is read line by line.
     is_alternative: bool = False  # Whether it is one of several declarations, of which any one may apply.
     comment: str = ""  # The comment after a workflow's `uses:`, which may give the version of a commit.
+    ref: str = ""  # For a package from git: the tag, the branch or the commit that is asked for.
+    commit: str = ""  # For a package from git: the whole hash, if the file has it.
+    # The rest are set only for a pin, whose answer may come from several files.
+    path: str = ""  # The file that has it.
+    workspace: str = ""  # For a locked copy that is not the pin's own: the member that depends on it.
+    is_override: bool = False  # Whether it takes the place of the source's other ranges.
+    selector: str = ""  # For an override: the npm range of the versions that it replaces, if not all.

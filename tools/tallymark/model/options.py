@@ -39,6 +39,7 @@ class Options(NamedTuple):
     is_trusted: bool | None = None  # Whether the user trusts the repository. None until the session has decided.
     launcher: str | None = None  # The path of the check_agents.py or the bundle that started this run.
     confirmed_ids: tuple[str, ...] = ()  # The ids that were given to `fix`.
+    should_move_pins: bool = False  # Whether `fix` was given `--pins`.
 
     @property
     def is_untrusted(self) -> bool:

@@ -4,6 +4,7 @@ CONFIG_PATH = "tallymark.yaml"
 AGENTS_FILE = "AGENTS.md"
 # What some coding agents read in place of AGENTS.md. They are often copies of it, or of each other.
 VENDOR_AGENT_FILES = ("CLAUDE.md", "GEMINI.md")
+AGENT_FILES = (AGENTS_FILE, *VENDOR_AGENT_FILES)
 BUNDLE_PATH = "tools/tallymark.pyz"  # A committed copy of tallymark, so that a clone needs nothing installed.
 CHECK_SCRIPT = "check_agents.py"  # The script that runs the bundle.
 WORKFLOW_PATH = ".github/workflows/tallymark.yml"

@@ -10,7 +10,16 @@ from tallymark.model.document import Document, Span, Table
 from tallymark.model.entries import Entry, Item, Row
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, make_slug_id, normalize_series, parse_id, parse_user_id
+from tallymark.model.ids import (
+    IdKey,
+    find_key_above,
+    find_nearest_key,
+    make_slug_id,
+    normalize_series,
+    parse_id,
+    parse_user_id,
+    qualify_id,
+)
 from tallymark.model.receipts import ReceiptCitation, Review
 from tallymark.model.relations import LinkConflict, Relation
 from tallymark.model.rows import (
@@ -50,6 +59,13 @@ class RecordTable(NamedTuple):
         return {"hash", "repository"} <= set(self.columns)
 
 
+class CitedFile(NamedTuple):
+    """The file or folder that is cited together with a commit or a tag."""
+
+    path: str  # From the root of its repository.
+    lines: tuple[int, ...]  # None, one, or the first and the last.
+
+
 class HashMention(NamedTuple):
     """A hex string in the text that may be the hash of a commit."""
 
@@ -59,6 +75,19 @@ class HashMention(NamedTuple):
     is_certain: bool  # Whether its form alone makes it a citation.
     item_id: str | None  # The entry or row that contains it.
     project: str | None = None  # For an ignored hash, the project that its sentence names. Empty if that has no name.
+    file: CitedFile | None = None
+    # Whether it counts only if its repository is this one, or is named in the settings or the Citations table.
+    needs_known_repository: bool = False
+
+
+class TagMention(NamedTuple):
+    """A text such as `widget@v1.2.0`, which cites a tag if the name is that of a known repository."""
+
+    tag: str
+    place: Place
+    repository: str
+    item_id: str | None  # The entry or row that contains it.
+    file: CitedFile | None
 
 
 class IdMention(NamedTuple):
@@ -129,7 +158,9 @@ class Marker(NamedTuple):
     place: Place
     text_before: str  # The text before it on its line, without emphasis and backticks.
     value_span: Span | None = None  # What the `{}` of a template matched.
-    error: CheckError | None = None  # Why a template binds nothing.
+    error: CheckError | None = None  # Why a template or a block binds nothing.
+    is_rounded: bool = False  # Whether it has `~`, and so asks for the number at the precision that is written.
+    text_after: str = ""  # The source text that follows it or the matched value, without closing emphasis.
 
 
 class LinkReference(NamedTuple):
@@ -166,6 +197,7 @@ class Record:
     unread_keys: frozenset[IdKey]  # The ids in files of a type that is not read, and in ranges such as `## D3–D7`.
     documents: Mapping[str, Document]  # Every Markdown file that was parsed, by path.
     record_files: tuple[str, ...]  # The ledger, with AGENTS.md, RESEARCH.md, SOURCES.md, CLAUDE.md and GEMINI.md.
+    package_files: tuple[str, ...]  # The AGENTS.md and CLAUDE.md files below the root that hold tables.
     entry_files: tuple[str, ...]  # The ledger's files.
     entries: tuple[Entry, ...]
     tables: tuple[RecordTable, ...]
@@ -178,7 +210,8 @@ class Record:
     seals: Mapping[Seal, SealedSection | CheckError]  # Each seal, with its section or the reason why that is missing.
     prediction_rows: tuple[PredictionRow, ...]
     citation_rows: tuple[CitationRow, ...]
-    hashes: tuple[HashMention, ...]  # Those in the primary files.
+    hashes: tuple[HashMention, ...]  # All those in the primary files, and elsewhere those with a repository or a file.
+    tags: tuple[TagMention, ...]
     receipt_files: tuple[str, ...]  # The paths of the stored receipts.
     receipt_citations: tuple[ReceiptCitation, ...]
     reviews: tuple[Review, ...]
@@ -188,7 +221,7 @@ class Record:
     markers: tuple[Marker, ...]
     links: tuple[LinkReference, ...]  # To files and anchors.
     external_links: tuple[LinkReference, ...]  # To web pages.
-    primary_files: tuple[str, ...]  # The record files and README.md.
+    primary_files: tuple[str, ...]  # The record files, the package files and README.md.
     sections_lines: tuple[SectionsLine, ...]
     problems: tuple[FormatProblem, ...]
 
@@ -231,6 +264,42 @@ class Record:
         rows: list[Claim | Pin] = [*self.claims, *self.pins]
         return {row.key: row for row in reversed(rows)}
 
+    @property
+    def files_with_tables(self) -> tuple[str, ...]:
+        """The files whose tables are checked."""
+        return (*self.record_files, *self.package_files)
+
+    @cached_property
+    def package_keys(self) -> frozenset[IdKey]:
+        """The keys of the rows that belong to a package."""
+        return frozenset(row.key for row in self.rows if row.key.folder)
+
+    def find_key(self, id: str | None, path: str | None) -> IdKey:
+        """Return the key of the entry or row that an id means in a file."""
+        return find_nearest_key(id or "", path or "", self.package_keys)
+
+    def find_marker_key(self, marker: Marker) -> IdKey:
+        """Return the key of the row that a marker names."""
+        return self.find_key(marker.id, marker.place.path)
+
+    def resolve_row_key(self, typed_id: str, start_folder: str = "") -> IdKey:
+        """Return the key that a user means by `drv-1` in a folder, or by `packages/a:DRV-01` anywhere.
+
+        An id that is not above the folder may be that of any one package. Raise CheckError if several have it.
+        """
+        folder, _, id = typed_id.rpartition(":")
+        key = parse_user_id(id)._replace(folder=f"{folder}/".removeprefix("./").strip("/"))
+        if folder:
+            return key
+        nearest_key = find_key_above(key, start_folder, self.package_keys)
+        keys = sorted(other for other in self.package_keys if other._replace(folder="") == key)
+        if nearest_key.folder or key in self.items_by_key or not keys:
+            return nearest_key
+        if len(keys) > 1:
+            names = (qualify_id(self.items_by_key[other].id, other) for other in keys)
+            raise CheckError(f"more than one package has a row {id}", f"name one of {format_list(names)}")
+        return keys[0]
+
     @cached_property
     def template_value_spans(self) -> Mapping[str, Sequence[Span]]:
         """The sorted spans of the values that templates bind, for each document that has any."""
@@ -246,7 +315,7 @@ class Record:
         The start of a dated id or of a slug is enough, if only one entry has it. So is a title that has no id.
         """
         user_key = respell_key(parse_user_id(_SPACED_ID.sub(r"\1-", typed_id)), self.series_aliases)
-        for key in (parse_id(typed_id), user_key, IdKey(typed_id)):
+        for key in (parse_id(typed_id), user_key, IdKey(typed_id), self.resolve_row_key(typed_id)):
             if key in self.items_by_key:
                 return self.items_by_key[key]
         if not user_key.is_numbered:
@@ -332,5 +401,8 @@ class Record:
 
     @cached_property
     def last_item_by_series(self) -> Mapping[str, Item]:
-        """The entry or row with the highest number in each series."""
-        return {key.series: self.items_by_key[key] for key in sorted(self.items_by_key) if key.is_numbered}
+        """The entry or row with the highest number in each series. A package's counts only if the root has none."""
+        keys = sorted(self.items_by_key)
+        if self.package_keys:
+            keys.sort(key=lambda key: not key.folder)
+        return {key.series: self.items_by_key[key] for key in keys if key.is_numbered}

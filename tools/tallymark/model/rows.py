@@ -5,10 +5,13 @@ A name in capitals is that of a table or a column in docs/format.md.
 
 from typing import Literal, NamedTuple
 
-from tallymark.model.document import Span
+from tallymark.model.document import GeneratedBlock, Span
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Place
 from tallymark.model.ids import IdKey
+
+# The VALUE of a claim whose value is a block of a document.
+BLOCK_VALUE = "(block)"
 
 
 class RowCommand(NamedTuple):
@@ -18,6 +21,7 @@ class RowCommand(NamedTuple):
     place: Place
     query_args: tuple[str, ...] = ()  # For a query, the arguments after the name of the program.
     delegated_checks: tuple[str, ...] = ()  # For a command that only calls checks, their names.
+    folder: str = ""  # Where it starts, from the repository's root.
 
     @property
     def needs_shell(self) -> bool:
@@ -56,6 +60,12 @@ class Claim(NamedTuple):
     prerequisites: tuple[Prerequisite, ...]
     revision: str  # The AT cell: the commit at which the commands run. Empty for the one that is being checked.
     witness: WitnessCommand | CheckError | None = None  # An error if the cell is malformed.
+    blocks: tuple[GeneratedBlock, ...] = ()  # If its VALUE is `(block)`, the blocks that name it.
+
+    @property
+    def is_block(self) -> bool:
+        """Whether its value is in a document, and not in its VALUE cell."""
+        return self.value.lower() == BLOCK_VALUE
 
     @property
     def commands(self) -> tuple[RowCommand, ...]:
@@ -67,6 +77,7 @@ class Invariant(NamedTuple):
     """A row of an INVARIANTS table: a command, and the exit code that it must give."""
 
     id: str
+    key: IdKey
     expected_exit_code: int
     command: RowCommand
     prerequisites: tuple[Prerequisite, ...]
@@ -89,6 +100,7 @@ class Assertion(NamedTuple):
     """A row of an ASSERTED table: a statement that no command can check, which needs a date and a source."""
 
     id: str
+    key: IdKey
     date: LocatedText
     source: LocatedText
 
@@ -141,7 +153,7 @@ class Pin(NamedTuple):
     key: IdKey
     source: str  # The name of what is pinned, such as a package.
     version: LocatedText
-    where: LocatedText  # Where to look for the version: a path, a URL or `git:REPOSITORY`.
+    where: LocatedText  # Where to look for the version: a path, a URL, `git:REPOSITORY` or `REPOSITORY:PATH`.
     match: LocatedText  # A regex whose first group is the version.
     commit: LocatedText  # The commit that a pinned tag must point to.
     sha256: LocatedText  # The digest that the file or page must have.
@@ -153,15 +165,19 @@ class Pin(NamedTuple):
         return self.version.text
 
     @property
-    def kind(self) -> Literal["file", "tag", "page"]:
-        """What the WHERE cell points to."""
+    def kind(self) -> Literal["file", "remote", "tag", "page"]:
+        """What the WHERE cell points to. `remote` is a file of another repository."""
         if self.where.text.lower().startswith(("http://", "https://")):
             return "page"
-        return "tag" if self.where.text.startswith("git:") else "file"
+        if self.where.text.startswith("git:"):
+            return "tag"
+        return "remote" if ":" in self.where.text else "file"
 
     @property
     def repository(self) -> str:
-        """For a pin of a tag, the name of the repository."""
+        """For a pin of a tag or of another repository's file, the name of the repository."""
+        if self.kind == "remote":
+            return self.where.text.rpartition(":")[0].strip()
         return self.where.text.removeprefix("git:").strip()
 
 

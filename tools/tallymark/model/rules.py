@@ -43,7 +43,7 @@ REGISTRY = {
     "numbering": RuleListing("No id is used twice, no series of entries has a gap, and no index lacks an entry"),
     "reference": RuleListing("Each id that a document mentions exists"),
     "supersede": RuleListing("Both ends of a correction exist and name each other"),
-    "citation": RuleListing("A fresh clone has each cited commit"),
+    "citation": RuleListing("A fresh clone has each cited commit, file and tag"),
     "pin": RuleListing("A source still has the version that the record cites", further_checks=("page-pin",)),
     "link": RuleListing("Each link reaches its file and its anchor", further_checks=("external-link",)),
     "stale-path": RuleListing("A path that a document names has not been moved or deleted"),

@@ -7,6 +7,7 @@ from mistune import BlockParser, BlockState
 from tallymark.model import limits
 from tallymark.model.document import Cell, CodeFence, SourceText, Span, Table, TableRow
 from tallymark.parse.block_state import ContainerBlock, LeafBlock, LocatingBlockState, MarkdownBlocks
+from tallymark.syntax.table_cells import UNESCAPED_PIPE
 from tallymark.util.regexes import lazy_regex
 
 # Matches `| --- | :-: |`.
@@ -31,8 +32,6 @@ _MDX_CODE = lazy_regex(r"(?s)\{/\*.*?(?:\*/[^\n]*+\n|\Z)|(?:[^\n]++\n)++")
 _VERBATIM_IN_MDX = lazy_regex(r"<(?:!--|(?:pre|script|style)\b)")
 # Matches `> `.
 _QUOTE_MARKER = lazy_regex(r" {0,3}>[ \t]?")
-# Matches the `|` in `a | b`, but not in `a \| b`.
-UNESCAPED_PIPE = lazy_regex(r"(?<!\\)\|")
 # Matches "---\nstatus: accepted\n---\n". Group 1 is the YAML, which must start with a key.
 _FRONT_MATTER = lazy_regex(
     r"---[ \t]*\n((?:#(?!#).*\n|[ \t]*\n)*+[\"']?[\w -]+[\"']?:.*\n(?:(?!##).*\n)*?)(?:---|\.\.\.)[ \t]*\n"

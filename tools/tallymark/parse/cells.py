@@ -24,6 +24,7 @@ from tallymark.parse.commands import read_command
 from tallymark.parse.inlines import find_inlines, render_one_line, render_text
 from tallymark.parse.tables import ClassifiedTable
 from tallymark.syntax.verdicts import VERDICT_FIELDS
+from tallymark.util.globs import join_to_folder
 from tallymark.util.regexes import lazy_regex
 
 _EMPTY_CELL_SPELLINGS = ("-", "--", "–", "—", "n/a", "none")
@@ -48,14 +49,19 @@ _COMMIT_HASH = lazy_regex("[0-9a-fA-F]{4,64}")
 
 
 class RowReader:
-    """Reads the cells of one row. Its methods raise CheckError for a cell that keeps the row from being checked."""
+    """Reads the cells of one row. Its methods raise CheckError for a cell that keeps the row from being checked.
 
-    def __init__(self, table: ClassifiedTable, row: TableRow) -> None:
+    `folder` is that of the row's package. The row's commands and paths start there.
+    """
+
+    def __init__(self, table: ClassifiedTable, row: TableRow, folder: str = "") -> None:
         self._table = table
         self._source = table.document.source
         self.row = row
         self.cells: Mapping[str, Cell] = table.get_cells_by_column(row)
+        self._folder = folder
         self.id = self.read_cell("id").text
+        self.key = parse_id(self.id)._replace(folder=folder)
 
     def read_cell(self, column: str) -> LocatedText:
         """Return a cell's text as GitHub shows it. It is empty if the cell is absent, or holds a dash or `n/a`."""
@@ -74,11 +80,11 @@ class RowReader:
         cross_check = self._read_verbatim("cross check")
         return Claim(
             id=self.id,
-            key=parse_id(self.id),
+            key=self.key,
             place=self.read_cell("value").place,
             value=render_text(written_value).strip(),
             written_value=written_value,
-            cross_check=read_command(cross_check.text, cross_check.place) if cross_check.text else None,
+            cross_check=self._classify_command(cross_check) if cross_check.text else None,
             command=self._read_command(),
             prerequisites=self._read_prerequisites(),
             revision=self.read_cell("at").text,
@@ -94,6 +100,7 @@ class RowReader:
             raise CheckError(f"the EXPECT `{expect.text}` is no exit code, so this row is not run", hint, expect.place)
         return Invariant(
             id=self.id,
+            key=self.key,
             expected_exit_code=int(expect.text),
             command=command,
             prerequisites=self._read_prerequisites(),
@@ -102,12 +109,13 @@ class RowReader:
 
     def read_pin(self) -> Pin:
         """Read a row of a PINS table."""
+        where = self.require_value(self._read_address("where"), "where")
         return Pin(
             id=self.id,
-            key=parse_id(self.id),
+            key=self.key,
             source=self.read_cell("source").text,
             version=self.require_value(self.read_cell("version"), "version"),
-            where=self.require_value(self._read_address("where"), "where"),
+            where=where._replace(text=self._resolve_path(where.text)),
             match=self._read_verbatim("match"),
             commit=self.read_cell("commit"),
             sha256=self.read_cell("sha256"),
@@ -126,7 +134,7 @@ class RowReader:
         _, _, until_anchor = until.text.rpartition("#")
         return Seal(
             id=self.id,
-            key=parse_id(self.id),
+            key=self.key,
             section=section,
             until=LocatedText(until_anchor.lower(), until.place),
             sha256=LocatedText(digest, sha256.place),
@@ -154,7 +162,7 @@ class RowReader:
             return None
         return Verdict(
             id=self.id,
-            key=parse_id(self.id),
+            key=self.key,
             place=self.read_cell("id").place,
             statuses=(status,) if status.text else (),
             bases=(basis,) if basis.text else (),
@@ -226,11 +234,19 @@ class RowReader:
             section = path + section
         elif target is not None:
             section = posixpath.join(posixpath.dirname(path), section)
+        elif column == "section" and section:
+            section = self._resolve_path(section)
         return self._locate_text(column, section)
 
     def _read_command(self) -> RowCommand:
-        cell = self.require_value(self._read_verbatim("command"), "command")
-        return read_command(cell.text, cell.place)
+        return self._classify_command(self.require_value(self._read_verbatim("command"), "command"))
+
+    def _classify_command(self, cell: LocatedText) -> RowCommand:
+        return read_command(cell.text, cell.place)._replace(folder=self._folder)
+
+    def _resolve_path(self, path: str) -> str:
+        """Return a path in one of the row's cells from the repository's root. A URL or `name:path` stays as it is."""
+        return path if ":" in path else join_to_folder(self._folder, path)
 
     def _read_prerequisites(self) -> tuple[Prerequisite, ...]:
         cell = self._locate_text("needs", _BACKTICK_OR_BREAK.sub(" ", self._get_markdown("needs")).strip())
@@ -242,7 +258,10 @@ class RowReader:
             if kind not in _PREREQUISITE_KINDS or not name or (kind != "file" and " " in name):
                 hint = "write file:PATH, tool:NAME or env:NAME, with commas between them"
                 raise CheckError(f"`{item}` is not a known kind of NEEDS, so this row is not run", hint, cell.place)
-            prerequisites.append(Prerequisite(kind, name))
+            is_relative_file = (
+                kind != "env" and not name.startswith(("/", "~", "$")) and (kind == "file" or "/" in name)
+            )
+            prerequisites.append(Prerequisite(kind, self._resolve_path(name) if is_relative_file else name))
         return tuple(prerequisites)
 
     def _read_witness(self) -> WitnessCommand | CheckError | None:

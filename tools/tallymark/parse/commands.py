@@ -12,7 +12,7 @@ from tallymark.model.rules import CHECKS_BY_FLAG, CHECKS_BY_RULE, list_checks_fo
 from tallymark.util.digests import compute_sha256
 from tallymark.util.regexes import lazy_regex
 
-QUERY_COMMANDS = ("count", "get", "calc", "age")
+QUERY_COMMANDS = ("count", "get", "sql", "calc", "age")
 # With one of these options, a query is not about the record as this run sees it, so it is left to the shell.
 _OPTIONS_THAT_NEED_A_SHELL = ("--rev", "--entries", "--commands", "--timeout")
 # The `published` check stands in for these.

@@ -20,7 +20,7 @@ from tallymark.parse.config_sections import (
     read_stale_scope,
 )
 from tallymark.parse.files import decode_text_strictly
-from tallymark.util.git_urls import is_fetchable_url, strip_url_credentials
+from tallymark.util.git_urls import expand_git_address, strip_url_credentials
 from tallymark.util.regexes import lazy_regex
 
 MISNAMED_CONFIG_FILE = "tallymark.yml"
@@ -111,10 +111,12 @@ def _read_repositories(file: ConfigFile) -> dict[str, str]:
         return {}
     urls = {}
     for name, pair in file.require_mapping("repositories", node).items():
-        url = file.require_text(name, pair.node)
-        if not is_fetchable_url(url):
-            message = f"`{strip_url_credentials(url)}` is no https, ssh or file address"
-            raise CheckError(message, "give the address that `git clone` takes", file.get_place(pair.node))
+        address = file.require_text(name, pair.node)
+        url = expand_git_address(address)
+        if not url:
+            message = f"`{strip_url_credentials(address)}` is no https, ssh or file address"
+            hint = "write owner/name for GitHub, or give the address that `git clone` takes"
+            raise CheckError(message, hint, file.get_place(pair.node))
         urls[name] = url
     return urls
 

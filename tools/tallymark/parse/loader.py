@@ -4,14 +4,14 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 
 from tallymark.git.tree import Tree
 from tallymark.model.config import Config
-from tallymark.model.document import Document
+from tallymark.model.document import Document, is_notebook
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.paths import AGENTS_FILE
 from tallymark.model.receipts import is_receipt_path
-from tallymark.model.record import FormatProblem, LinkReference, Marker, Record, RelationEnd
-from tallymark.model.rows import CitationRow, Claim, Invariant, Pin, RowCommand
+from tallymark.model.record import FormatProblem, LinkReference, Record, RelationEnd
+from tallymark.model.rows import CitationRow, Claim, Invariant, RowCommand
 from tallymark.parse.commands import is_check_script_call, is_check_script_ours
 from tallymark.parse.entries import find_range_keys, read_entries
 from tallymark.parse.entry_references import EntryReferenceResolver
@@ -21,9 +21,9 @@ from tallymark.parse.id_lists import IdListReader
 from tallymark.parse.index_table import attach_index_values
 from tallymark.parse.link_conflicts import LinkConflictFinder
 from tallymark.parse.markdown import add_yaml_values_to_prose
+from tallymark.parse.marker_binding import MarkerBinder
 from tallymark.parse.markers_and_links import (
     read_external_links,
-    read_markers,
     read_relative_links,
     read_sections_lines,
 )
@@ -34,7 +34,6 @@ from tallymark.parse.rows import ParsedTables, read_tables
 from tallymark.parse.sections import read_sealed_sections
 from tallymark.parse.selection import LEDGER_FILE, DocumentParser, SelectedFiles, read_selected_files
 from tallymark.parse.span_index import SpanIndex
-from tallymark.parse.template_markers import read_template_markers
 from tallymark.parse.unread_tables import report_unread_tables
 from tallymark.parse.verdicts import read_entry_verdicts
 
@@ -53,8 +52,11 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     if row_problems := _rejoin_tables_of_entries(documents, entries):
         entries, entry_problems = _read_selected_entries(selection, config, tree)
     _add_yaml_fields_to_prose(documents, selection.entry_files, entries)
-    tables = read_tables((documents[path] for path in record_files), entries)
+    files_with_tables = [*record_files, *selection.package_files]
+    tables = read_tables((documents[path] for path in files_with_tables), entries, selection.package_files)
     _restore_foreign_script_calls(tables, tree)
+    binder = MarkerBinder(documents, tables, files_with_tables)
+    tables.claims = binder.attach_blocks()
     entries = attach_index_values(entries, tables.rows, documents)
 
     entry_documents = [documents[path] for path in selection.entry_files]
@@ -66,9 +68,10 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
     conflict_finder = LinkConflictFinder(resolver, tree.files)
     relation_reader = RelationReader(entry_index, row_index, id_lists, conflict_finder)
     relation_ends = _read_relation_ends(relation_reader, selection, entries)
-    hash_reader = HashReader(entry_index, row_index, tables, config.repositories)
-    searched_documents = {} if outline_only else documents
-    primary_files = _list_primary_files(tree, record_files, searched_documents)
+    hash_reader = HashReader(entry_index, row_index, tables)
+    searched_documents = {} if outline_only else _drop_notebooks(documents, record_files)
+    primary_files = _list_primary_files(tree, files_with_tables, searched_documents)
+    hashes, tags = hash_reader.read_all(searched_documents, files_with_tables, primary_files)
     receipt_files = tuple(filter(is_receipt_path, tree.files))
     receipt_reader = ReceiptReader(searched_documents, entry_index, row_index, has_receipts=bool(receipt_files))
     agents_document = documents.get(tree.resolve_symlinks(AGENTS_FILE) or AGENTS_FILE)
@@ -78,6 +81,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         unread_keys=_find_unread_keys(selection.problems) | find_range_keys(entry_documents, entries),
         documents=documents,
         record_files=tuple(record_files),
+        package_files=tuple(selection.package_files),
         entry_files=tuple(selection.entry_files),
         entries=tuple(entries),
         tables=tuple(tables.listings),
@@ -90,14 +94,15 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
         seals=read_sealed_sections(tables.seals, tree, documents, parse),
         prediction_rows=tuple(tables.prediction_rows),
         citation_rows=_attach_citing_ids(tables.citation_rows, id_lists),
-        hashes=tuple(mention for path in primary_files for mention in hash_reader.read_hashes(documents[path])),
+        hashes=hashes,
+        tags=tags,
         receipt_files=receipt_files,
-        receipt_citations=tuple(receipt_reader.read_citations(record_files)),
+        receipt_citations=tuple(receipt_reader.read_citations(files_with_tables)),
         reviews=tuple(receipt_reader.read_reviews(record_files)),
         mentions=tuple(read_mentions(searched_documents, resolver, tables, relation_ends, tree.files)),
         relation_ends=relation_ends,
         link_conflicts=tuple(conflict_finder.find_in_documents(searched_documents.values())),
-        markers=tuple(_read_all_markers(documents, tables)),
+        markers=tuple(binder.read_markers()),
         links=tuple(link for document in searched_documents.values() for link in read_relative_links(document)),
         external_links=tuple(_read_all_external_links(searched_documents, tables, primary_files)),
         primary_files=primary_files,
@@ -107,7 +112,7 @@ def read_record(tree: Tree, config: Config, parse: DocumentParser, outline_only:
             *entry_problems,
             *row_problems,
             *tables.problems,
-            *report_unread_tables(documents, record_files),
+            *report_unread_tables(documents, files_with_tables),
         ),
     )
 
@@ -175,7 +180,7 @@ def _restore_foreign_script_calls(tables: ParsedTables, tree: Tree) -> None:
         return
 
     def restore(command: RowCommand) -> RowCommand:
-        return RowCommand(command.text, command.place) if is_check_script_call(command) else command
+        return command._replace(query_args=(), delegated_checks=()) if is_check_script_call(command) else command
 
     tables.invariants = [row._replace(command=restore(row.command)) for row in tables.invariants]
     tables.claims = [
@@ -185,7 +190,7 @@ def _restore_foreign_script_calls(tables: ParsedTables, tree: Tree) -> None:
 
 
 def _list_primary_files(tree: Tree, record_files: list[str], searched_paths: Container[str]) -> tuple[str, ...]:
-    """Return the files in which a hash is a citation: the record files and README.md."""
+    """Return the files in which a bare hash may be a citation: the record files and README.md."""
     paths = dict.fromkeys([*record_files, tree.resolve_symlinks("README.md")])
     return tuple(path for path in paths if path is not None and path in searched_paths)
 
@@ -209,13 +214,9 @@ def _read_relation_ends(
     return (*ends, *reader.find_hinted_ends(ends, entries, selection.documents))
 
 
-def _read_all_markers(documents: Mapping[str, Document], tables: ParsedTables) -> Iterator[Marker]:
-    """Yield the markers of each document in order of position."""
-    rows: list[Claim | Pin] = [*tables.claims, *tables.pins]
-    rows_by_key = {row.key: row for row in reversed(rows)}
-    for document in documents.values():
-        markers = [*read_markers(document), *read_template_markers(document, rows_by_key)]
-        yield from sorted(markers, key=lambda marker: marker.place)
+def _drop_notebooks(documents: Mapping[str, Document], record_files: Container[str]) -> dict[str, Document]:
+    """Return the documents without the Quarto and R Markdown files, whose links lead to what rendering makes."""
+    return {path: document for path, document in documents.items() if not is_notebook(path) or path in record_files}
 
 
 def _read_all_external_links(

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from tallymark.model.document import Document, Heading, Link, SourceText, Span, find_span_at
+from tallymark.model.document import Document, Heading, Link, SourceText, Span, find_span_at, is_mdx
 from tallymark.parse import inlines
 from tallymark.parse.block_state import LeafBlock
 from tallymark.parse.blocks import parse_blocks
+from tallymark.syntax.marker_comments import BLOCK_MARKER, is_marker
 from tallymark.util.regexes import lazy_regex
-from tallymark.util.text import replace_lookalikes
+from tallymark.util.text import blank_out, blank_out_spans, replace_lookalikes
 
 # Matches the `> ` in "first line\n> second line".
 _QUOTE_PREFIX = lazy_regex(r"(?<=\n)[ \t>]+")
@@ -50,7 +51,27 @@ _PUNCTUATION_AFTER_URL = "?!.,:;*_~'\"]”’"
 
 def parse_markdown(source: SourceText) -> Document:
     """Parse a text that ends with a line end. Raise CheckError if it is past a size limit."""
-    return _DocumentBuilder(source).build_document()
+    document = _DocumentBuilder(source).build_document()
+    if is_mdx(source.path):
+        document = _add_mdx_markers(document)
+    if document.comments and BLOCK_MARKER.search(source.text):
+        from tallymark.parse.generated_blocks import isolate_generated_blocks
+
+        return isolate_generated_blocks(document)
+    return document
+
+
+def _add_mdx_markers(document: Document) -> Document:
+    """Return the document with each marker such as `{/*=DRV-01*/}` among its comments, unless it is in code."""
+    text = document.source.text
+    spans = [Span(*comment.span()) for comment in _MDX_COMMENT.finditer(text) if is_marker(comment[0])]
+    spans = [span for span in spans if not document.is_hidden(span.start)]
+    spans = [span for span in spans if not find_span_at(document.code_spans, span.start)]
+    if not spans:
+        return document
+    return replace(
+        document, comments=tuple(sorted([*document.comments, *spans])), prose=blank_out_spans(document.prose, spans)
+    )
 
 
 def add_yaml_values_to_prose(
@@ -69,7 +90,7 @@ def add_yaml_values_to_prose(
         links += _find_bare_urls(text, start, end)
         position = end
     parts.append(document.prose[position:])
-    prose = _blank_out_spans("".join(parts), (link.span for link in links))
+    prose = blank_out_spans("".join(parts), (link.span for link in links))
     for start, end in spans_with_links:
         for element in inlines.find_inlines(text[start:end], {}):
             # A target with a scheme has been found as a bare URL.
@@ -80,26 +101,6 @@ def add_yaml_values_to_prose(
 
 def _sort_links(links: Iterable[Link]) -> tuple[Link, ...]:
     return tuple(sorted(links, key=lambda link: link.span))
-
-
-def _blank_out(text: str) -> str:
-    """Replace each character except the line ends with a space."""
-    if "\n" not in text:
-        return " " * len(text)
-    return "\n".join(" " * len(line) for line in text.split("\n"))
-
-
-def _blank_out_spans(text: str, spans: Iterable[Span]) -> str:
-    """Replace the spans, which may overlap, with spaces. Offsets and line ends stay as they are."""
-    parts: list[str] = []
-    position = 0
-    for start, end in sorted(spans):
-        if end > position:
-            start = max(start, position)
-            parts += text[position:start], _blank_out(text[start:end])
-            position = end
-    parts.append(text[position:])
-    return "".join(parts)
 
 
 def _find_bare_urls(prose: str, start: int, end: int) -> list[Link]:
@@ -166,14 +167,14 @@ class _DocumentBuilder:
                 for cell in row.cells:
                     self._read_inlines(cell.span, cell.raw)
         self._hide_text_between_blocks()
-        prose = replace_lookalikes(_blank_out_spans(self._source.text, self._hidden_spans))
+        prose = replace_lookalikes(blank_out_spans(self._source.text, self._hidden_spans))
         bare_urls = _find_bare_urls(prose, 0, len(prose))
         link_texts = sorted(self._link_texts)
         links = [*self._links, *(url for url in bare_urls if not find_span_at(link_texts, url.span.start))]
         math_spans = self._find_math_spans()
         return Document(
             self._source,
-            prose=_blank_out_spans(prose, (url.span for url in bare_urls)),
+            prose=blank_out_spans(prose, (url.span for url in bare_urls)),
             blocks=tuple(sorted(self._block_spans)),
             headings=tuple(self._headings),
             tables=tuple(self._blocks.tables),
@@ -196,7 +197,7 @@ class _DocumentBuilder:
         if "[" not in text or ("$" not in text and "\\(" not in text):
             return ()
         fences = (fence.span for fence in self._blocks.fences)
-        text = _blank_out_spans(text, [*fences, *self._code_spans, *self._comments])
+        text = blank_out_spans(text, [*fences, *self._code_spans, *self._comments])
         return tuple(Span(*match.span()) for match in _MATH.finditer(text) if "[" in match[0])
 
     def _hide_text_between_blocks(self) -> None:
@@ -218,11 +219,11 @@ class _DocumentBuilder:
         if leaf.is_quoted:
             for prefix in _QUOTE_PREFIX.finditer(text):
                 self._hidden_spans.append(Span(leaf.start + prefix.start(), leaf.start + prefix.end()))
-            text = _QUOTE_PREFIX.sub(lambda match: _blank_out(match[0]), text)
+            text = _QUOTE_PREFIX.sub(lambda match: blank_out(match[0]), text)
         if self._blocks.is_mdx:
             comments = [Span(*comment.span()) for comment in _MDX_COMMENT.finditer(text)]
             self._hidden_spans += (Span(leaf.start + start, leaf.start + end) for start, end in comments)
-            text = _blank_out_spans(text, comments)
+            text = blank_out_spans(text, comments)
         if leaf.kind == "html":
             self._read_html_block(span, text)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.record import LinkReference, Marker, SectionsLine
 from tallymark.parse.hashes import match_commit_url
-from tallymark.syntax.marker_comments import MARKER, TEMPLATE_MARKER
+from tallymark.syntax.marker_comments import BLOCK_MARKER, MARKER, TEMPLATE_MARKER, has_tilde
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import replace_no_break_spaces, strip_emphasis
 
@@ -29,6 +29,7 @@ _ESCAPING_BACKSLASH = lazy_regex(r"\\(?=[^\w\s]|_)")
 _SPACE_BEFORE_PUNCTUATION = lazy_regex(" (?=[.,] |[.,]$)")
 _NO_BREAK_SPACE = "\u00a0"
 _MAX_VALUE_LENGTH = 300
+_MAX_FOLLOWING_LENGTH = 40
 _MAX_PATH_LENGTH = 1024
 
 
@@ -37,7 +38,7 @@ def read_markers(document: Document) -> Iterator[Marker]:
     source = document.source
     for comment in document.comments:
         match = MARKER.fullmatch(source.text, comment.start, comment.end)
-        if not match or TEMPLATE_MARKER.fullmatch(match[0]):
+        if not match or TEMPLATE_MARKER.fullmatch(match[0]) or BLOCK_MARKER.fullmatch(match[0]):
             continue
         id = match["id"] or match["text"].strip()
         if id.lower() == "historic":
@@ -45,7 +46,23 @@ def read_markers(document: Document) -> Iterator[Marker]:
         text_start = max(source.find_line_start(comment.start), comment.start - _MAX_VALUE_LENGTH)
         if block := find_span_at(document.blocks, comment.start):
             text_start = max(text_start, block.start)
-        yield Marker(id, source.to_place(comment.start), _read_visible_text(document, text_start, comment.start))
+        text_end = comment.start
+        if has_tilde(match):
+            from tallymark.syntax.figures import find_figure_end
+
+            text_end = find_figure_end(source.text, text_end)
+        yield Marker(
+            id,
+            source.to_place(comment.start),
+            text_before=_read_visible_text(document, text_start, text_end),
+            is_rounded=has_tilde(match),
+            text_after=read_following_text(document, comment.end),
+        )
+
+
+def read_following_text(document: Document, offset: int) -> str:
+    """Return the source text after a marker or a marked value, without closing emphasis."""
+    return document.source.text[offset : offset + _MAX_FOLLOWING_LENGTH].lstrip("*_`")
 
 
 def _read_visible_text(document: Document, start: int, end: int) -> str:

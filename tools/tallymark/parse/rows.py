@@ -1,5 +1,6 @@
 """Read all the tables of a record, and collect their rows by kind."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from tallymark.model.record import FormatProblem, RecordTable
 from tallymark.model.rows import Assertion, CitationRow, Claim, Invariant, Pin, PredictionRow, Seal, Verdict
 from tallymark.parse import tables
 from tallymark.parse.cells import RowReader
+from tallymark.parse.package_files import get_package_folder
 from tallymark.parse.span_index import SpanIndex
 from tallymark.parse.stray_rows import find_stray_rows
 from tallymark.parse.tables import ClassifiedTable, TableKind
@@ -48,19 +50,26 @@ class ParsedTables:
     commit_spans: dict[str, list[Span]] = field(default_factory=dict)  # Cells of columns that hold commits.
 
 
-def read_tables(documents: Iterable[Document], entries: Sequence[Entry] = ()) -> ParsedTables:
-    """Read the tables of the record files. `entries` are the entries that have been found in the same files."""
+def read_tables(
+    documents: Iterable[Document], entries: Sequence[Entry] = (), package_files: Container[str] = ()
+) -> ParsedTables:
+    """Read the tables of the record files, and of those that are `package_files`, whose ids are their own.
+
+    `entries` are the entries that have been found in the same files.
+    """
     entry_index = SpanIndex(entries)
     collector = _TableCollector(entry_index, entry_series={entry.key.series for entry in entries})
     tables_by_document = [(document, list(tables.classify_tables(document))) for document in documents]
-    earlier_texts: set[str] = set()
+    earlier_texts_by_folder: defaultdict[str, set[str]] = defaultdict(set)
     for document, document_tables in tables_by_document:
+        folder = get_package_folder(document.path) if document.path in package_files else ""
+        earlier_texts = earlier_texts_by_folder[folder]
         texts = [tables.get_table_text(document, table.table) for table in document_tables]
         for table, text in zip(document_tables, texts, strict=True):
-            if document.path in VENDOR_AGENT_FILES and text in earlier_texts:
+            if posixpath.basename(document.path) in VENDOR_AGENT_FILES and text in earlier_texts:
                 collector.add_copied_table(table)
             else:
-                collector.add_table(table)
+                collector.add_table(table, folder)
         earlier_texts.update(texts)
     parsed = collector.parsed
     parsed.rows = _drop_restated_rows(_drop_rows_with_local_ids(parsed.rows, entry_index))
@@ -108,7 +117,8 @@ def _drop_restated_rows(rows: list[Row]) -> list[Row]:
 
     def is_restated(row: Row) -> bool:
         path = row.place.path
-        return path in VENDOR_AGENT_FILES and not row.is_in_known_table and first_paths[row.key] != path
+        is_vendor_file = posixpath.basename(path) in VENDOR_AGENT_FILES
+        return is_vendor_file and not row.is_in_known_table and first_paths[row.key] != path
 
     return [row for row in rows if not is_restated(row)]
 
@@ -129,8 +139,8 @@ class _TableCollector:
         self._entry_index = entry_index
         self._entry_series = entry_series
 
-    def add_table(self, table: ClassifiedTable) -> None:
-        """Add a table, its rows and its problems."""
+    def add_table(self, table: ClassifiedTable, folder: str) -> None:
+        """Add a table, its rows and its problems. `folder` is that of its package, or empty for the root."""
         self.parsed.problems += tables.find_column_problems(table)
         if tables.CITATIONS_TABLE in table.kinds:
             self.parsed.has_citations_table = True
@@ -141,11 +151,15 @@ class _TableCollector:
         has_bare_ids = is_index and self._is_beside_numbered_entries(table)
         may_have_forecasts = "prediction" in table.columns or "outcome" in table.columns
         for row in table.table.rows:
-            reader = RowReader(table, row)
+            reader = RowReader(table, row, folder)
             self._add_special_spans(table, reader)
-            if may_have_forecasts and (prediction_row := reader.read_forecast()):
+            if may_have_forecasts and not folder and (prediction_row := reader.read_forecast()):
                 self.parsed.prediction_rows.append(prediction_row)
-            self._add_row(table, reader, _parse_row_id(reader.id, has_bare_ids), is_index)
+            key = _parse_row_id(reader.id, has_bare_ids)
+            if folder and table.kinds:
+                self._add_row(table, reader, reader.key, is_index)
+            elif not folder or key.series not in self._entry_series:  # A package may list entries as it likes.
+                self._add_row(table, reader, key._replace(folder=folder), is_index)
 
     def add_copied_table(self, table: ClassifiedTable) -> None:
         """Keep the cells of a table from being read as prose. Its rows have been added from another file."""
@@ -167,7 +181,7 @@ class _TableCollector:
         is_itself_an_entry = entry is not None and entry.form == "row"
         is_record_row = (bool(table.kinds) or key.is_numbered) and not is_itself_an_entry
         if reader.id and is_record_row:
-            is_index_line = key.is_numbered and key.series in self._entry_series
+            is_index_line = key.is_numbered and key.series in self._entry_series and not key.folder
             record_row = Row(
                 id=reader.id,
                 key=key,
@@ -208,7 +222,9 @@ class _TableCollector:
         elif kind == tables.SEALED_TABLE:
             parsed.seals.append(reader.read_seal())
         else:
-            parsed.assertions.append(Assertion(reader.id, reader.read_cell("date"), reader.read_cell("source")))
+            parsed.assertions.append(
+                Assertion(reader.id, reader.key, reader.read_cell("date"), reader.read_cell("source"))
+            )
             if verdict := reader.read_verdict():
                 parsed.verdicts.append(verdict)
 

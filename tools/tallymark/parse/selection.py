@@ -1,18 +1,20 @@
 """Choose which files of a tree are the record and which are other documents, and parse them."""
 
+import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from tallymark.git.tree import Tree, raise_if_error
 from tallymark.model.config import Config
-from tallymark.model.document import Document, is_markdown
+from tallymark.model.document import Document, is_markdown, is_notebook
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, FindingStatus, Place
 from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
 from tallymark.model.record import FormatProblem
 from tallymark.parse import files
 from tallymark.parse.forms.filenames import EntryFilename, find_template_paths
+from tallymark.parse.package_files import has_checked_table, list_package_candidates
 from tallymark.parse.record_discovery import RecordFinder, list_markdown_files
 from tallymark.util.globs import filter_by_globs
 from tallymark.util.text import format_did_you_mean
@@ -22,6 +24,9 @@ RESEARCH_FILE = "RESEARCH.md"
 SOURCES_FILE = "SOURCES.md"
 OWN_RECORD_FILES = (AGENTS_FILE, RESEARCH_FILE, SOURCES_FILE)
 OTHER_RECORD_FILES = (*OWN_RECORD_FILES, *VENDOR_AGENT_FILES)
+
+# Matches `<!--=` or `<!-- ~`. It is for bytes, which `lazy_regex` does not take.
+_MARKER_START_PATTERN = rb"<!--[-\s]{0,9}[=~]"
 
 # Parses a Markdown file, given its path and its bytes.
 DocumentParser = Callable[[str, bytes], Document]
@@ -33,6 +38,7 @@ class SelectedFiles(NamedTuple):
     documents: dict[str, Document]
     entry_sources: list[str]  # The files and folders that the entries are taken from.
     record_files: list[str]  # The entry files, then those of OTHER_RECORD_FILES that exist and are no copies.
+    package_files: list[str]  # The agent files below the root that hold tables.
     entry_files: list[str]
     single_entry_files: dict[str, EntryFilename]  # The entry files that are one entry each.
     multi_entry_folder_files: set[str]  # The other entry files that were found through a folder.
@@ -54,12 +60,18 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
     files_by_folder, excluded_paths = _list_folder_files(tree, config, entry_sources, problems)
     file_sources = (path for path in entry_sources if tree.resolve_symlinks(path) not in files_by_folder)
     named_files = _resolve_files(tree, file_sources, problems)
+    package_candidates = [
+        path
+        for path in list_package_candidates(tree.files)
+        if tree.is_regular_file(path) and path not in excluded_paths
+    ]
 
-    paths_to_read = [*named_files, *other_record_files, *vendor_files]
+    paths_to_read = [*named_files, *other_record_files, *vendor_files, *package_candidates]
     for paths in files_by_folder.values():
         paths_to_read += paths
     if not outline_only:
         paths_to_read += _list_documents(tree, excluded_paths)
+        paths_to_read += _list_notebooks_with_markers(tree, config)
     documents, read_errors = _read_documents(tree, _drop_repeats(paths_to_read), parse)
 
     if LEDGER_FILE in tree.files and not config.entries and not outline_only:
@@ -79,11 +91,17 @@ def read_selected_files(tree: Tree, config: Config, parse: DocumentParser, outli
             del documents[path]
     entry_files = _drop_repeats([*named_files, *multi_entry_files, *sorted(single_entry_files)])
     record_files = _add_unless_copied(_drop_repeats([*entry_files, *other_record_files]), vendor_files, documents)
-    problems += _handle_damaged_files(documents, read_errors, set(record_files))
+    package_files = [
+        path
+        for path in package_candidates
+        if path not in (*record_files, *vendor_files) and path in documents and has_checked_table(documents[path])
+    ]
+    problems += _handle_damaged_files(documents, read_errors, {*record_files, *package_files})
     return SelectedFiles(
         documents=documents,
         entry_sources=entry_sources,
         record_files=[path for path in record_files if path in documents],
+        package_files=package_files,
         entry_files=[path for path in entry_files if path in documents],
         single_entry_files=single_entry_files,
         multi_entry_folder_files=set(multi_entry_files) - set(named_files),
@@ -153,6 +171,14 @@ def _list_documents(tree: Tree, excluded_paths: Container[str]) -> list[str]:
     """Return the Markdown files that are neither excluded nor symlinks."""
     markdown_paths = filter(is_markdown, tree.files)
     return [path for path in markdown_paths if tree.is_regular_file(path) and path not in excluded_paths]
+
+
+def _list_notebooks_with_markers(tree: Tree, config: Config) -> list[str]:
+    """Return the Quarto and R Markdown files that may have a marker, and are neither excluded nor symlinks."""
+    paths = [path for path in tree.files if is_notebook(path) and tree.is_regular_file(path)]
+    included_paths = sorted(set(paths) - set(filter_by_globs(config.exclude, paths)))
+    contents = tree.read_all(included_paths)
+    return [path for path, data in contents if isinstance(data, CheckError) or re.search(_MARKER_START_PATTERN, data)]
 
 
 def _resolve_files(tree: Tree, paths: Iterable[str], problems: list[FormatProblem]) -> list[str]:

@@ -6,7 +6,6 @@ from tallymark.model.document import Document, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import ID_PATTERN, parse_id
 from tallymark.model.record import FormatProblem
-from tallymark.parse.blocks import UNESCAPED_PIPE
 from tallymark.parse.inlines import render_one_line
 from tallymark.parse.tables import (
     STRICT_TABLE_KINDS,
@@ -15,6 +14,7 @@ from tallymark.parse.tables import (
     find_table_kinds,
     normalize_column_name,
 )
+from tallymark.syntax.table_cells import UNESCAPED_PIPE
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text_search import match_lines_containing
 

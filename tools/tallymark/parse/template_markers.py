@@ -1,16 +1,17 @@
 """Read the markers that have a template, such as `<!--=PIN-01 in "rev: v{}"-->`, and find the block after each."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tallymark.model import limits
 from tallymark.model.document import Document, Span, find_span_at
 from tallymark.model.errors import CheckError
-from tallymark.model.ids import IdKey, parse_id
 from tallymark.model.record import Marker
 from tallymark.model.rows import Claim, Pin
-from tallymark.syntax.marker_comments import TEMPLATE_MARKER
+from tallymark.parse.block_markers import RowFinder
+from tallymark.parse.markers_and_links import read_following_text
+from tallymark.syntax.marker_comments import TEMPLATE_MARKER, has_tilde
 from tallymark.syntax.templates import PLACEHOLDER, describe_value_kind, find_template_values
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
@@ -25,13 +26,13 @@ _LINE_END = lazy_regex(r"[ \t]*+\n")
 _OTHER_BLOCK = lazy_regex(r"(?:\n*+(?: {4}|\t).*+\n)++|(?:(?!<!--).++\n)*+")
 
 
-def read_template_markers(document: Document, rows: Mapping[IdKey, Claim | Pin]) -> Iterator[Marker]:
+def read_template_markers(document: Document, find_row: RowFinder) -> Iterator[Marker]:
     """Yield a marker for each value that a template binds, and one for each comment that can bind none."""
     text = document.source.text
     matches = {span: match for span in document.comments if (match := TEMPLATE_MARKER.fullmatch(text, *span))}
     if not matches:
         return
-    reader = _TemplateReader(document, rows)
+    reader = _TemplateReader(document, find_row)
     for stack in _group_stacked_comments(document):
         stack_matches = [matches.pop(comment) for comment in stack if comment in matches]
         if stack_matches:
@@ -83,9 +84,9 @@ def _parse_template(match: re.Match[str]) -> str:
 class _TemplateReader:
     """Matches the templates of one document against the blocks that follow them."""
 
-    def __init__(self, document: Document, rows: Mapping[IdKey, Claim | Pin]) -> None:
+    def __init__(self, document: Document, find_row: RowFinder) -> None:
         self._document = document
-        self._rows = rows
+        self._find_row = find_row
         self._row_by_offset: dict[int, Claim | Pin] = {}  # For each character that is bound so far.
 
     def read_stack(self, matches: Sequence[re.Match[str]], stack_end: int) -> Iterator[Marker]:
@@ -108,12 +109,13 @@ class _TemplateReader:
         """Yield a marker for each value that is not yet bound. Raise CheckError if the template cannot be applied."""
         source = self._document.source
         id = _get_id(match)
-        row = self._rows.get(parse_id(id))
+        row = self._find_row(id, source.path)
         if row is None:
             yield self.make_unbound_marker(match)
             return
         template = _parse_template(match)
-        spans = list(find_template_values(self._document, block, template, row))
+        is_rounded = has_tilde(match)
+        spans = list(find_template_values(self._document, block, template, row, is_rounded))
         if not spans:
             hint = f"copy the text around the value from the block's source; {{}} stands for {describe_value_kind(row)}"
             raise CheckError(f'the template "{shorten(template)}" matches nothing in the next block', hint)
@@ -122,7 +124,9 @@ class _TemplateReader:
             other_row = next(filter(None, map(self._row_by_offset.get, range(*span))), None)
             if other_row is None:
                 self._row_by_offset.update(dict.fromkeys(range(*span), row))
-                yield Marker(id, source.to_place(span.start), text_before=value, value_span=span)
+                following = read_following_text(self._document, span.end)
+                place = source.to_place(span.start)
+                yield Marker(id, place, value, value_span=span, is_rounded=is_rounded, text_after=following)
             elif other_row is not row:
                 message = f"the template matches {shorten(value)}, which is already bound to {other_row.id}"
                 raise CheckError(message, "add text to the templates, so that each matches only its own value")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from tallymark.model.document import Document
 from tallymark.model.findings import Finding
 from tallymark.model.record import FormatProblem
+from tallymark.parse.package_files import is_foreign_agent_file
 from tallymark.parse.tables import classify_tables, get_table_text
 from tallymark.util.regexes import lazy_regex
 
@@ -21,12 +22,15 @@ def report_unread_tables(documents: Mapping[str, Document], record_files: Sequen
             if table.kinds and get_table_text(document, table.table) not in read_texts:
                 has_commands = "command" in table.columns
                 consequence = "the commands in its tables are not run" if has_commands else "its tables are not checked"
+                hint = "move the table to AGENTS.md, or put it in a code fence if it is an example"
+                if is_foreign_agent_file(document.path):
+                    hint = "a folder above it is named for fixtures, templates, examples or vendored code"
                 finding = Finding(
                     rule="format",
                     status="note",
                     message=f"{document.path} is no record file, so {consequence}",
                     place=document.source.to_place(table.table.span.start),
-                    hint="move the table to AGENTS.md, or put it in a code fence if it is an example",
+                    hint=hint,
                 )
                 yield FormatProblem(finding, blocked_rules=())
                 break

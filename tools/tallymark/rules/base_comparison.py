@@ -10,7 +10,7 @@ from tallymark.diff.seals import find_deleted_seals
 from tallymark.diff.weakened_checks import find_weakened_rows, find_weakened_settings, find_weakened_verdicts
 from tallymark.model.facts import Base
 from tallymark.model.findings import Finding, FindingStatus, Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey, parse_id, qualify_id
 from tallymark.model.losses import EntryLoss
 from tallymark.model.paths import CONFIG_PATH
 from tallymark.model.record import Record
@@ -104,13 +104,15 @@ def _check_weakened_rows(record: Record, old_record: Record, base: Base) -> Iter
     naming_entry_ids = _index_names_in_new_entries(record, old_record)
     for weakening in weakenings:
         key = parse_id(weakening.id)
+        package_key = old_record.find_key(weakening.id, weakening.place.path)
+        id = qualify_id(weakening.id, package_key)
         status: FindingStatus = "note"
         hint = None
-        if entry_id := naming_entry_ids.get(key):
+        if entry_id := naming_entry_ids.get(package_key) or naming_entry_ids.get(key):
             hint = f"{entry_id} names it"
         elif weakening.is_certain and base.mode == "text":
             status = "fail"
-            title = f"Why {weakening.id} asks less" if key in record.items_by_key else f"{weakening.id} is retired"
+            title = f"Why {id} asks less" if weakening.place.line else f"{id} is retired"
             hint = f'undo that, or say why in a new entry that names it: `tallymark new D "{title}"`'
         message = f"since {_format_base_commit(base)}, this row {weakening.description}"
         yield Finding(
@@ -120,12 +122,14 @@ def _check_weakened_rows(record: Record, old_record: Record, base: Base) -> Iter
 
 def _index_names_in_new_entries(record: Record, old_record: Record) -> dict[IdKey, str]:
     """Map each id or word in the entries that `old_record` lacks to the id of the last such entry that has it."""
+    folders = sorted({key.folder for key in (*record.package_keys, *old_record.package_keys)}, key=len, reverse=True)
     entry_ids = {}
     for entry in record.entries:
         if entry.key not in old_record.items_by_key:
             prose = record.documents[entry.place.path].prose[entry.span.start : entry.span.end]
-            for name in ID_OR_WORD.findall(prose):
-                entry_ids[parse_id(name)] = entry.id
+            for name in ID_OR_WORD.finditer(prose):
+                folder = next((each for each in folders if prose.endswith(f"{each}:", 0, name.start())), "")
+                entry_ids[parse_id(name[0])._replace(folder=folder)] = entry.id
     return entry_ids
 
 

@@ -1,14 +1,14 @@
-"""The `citation` rule checks that a fresh clone has each cited commit, and that the Citations table is accurate."""
+"""The `citation` rule checks that a fresh clone has each cited commit, file and tag, and checks the Citations table."""
 
 from collections.abc import Iterator, Sequence
 
-from tallymark.fixes.tables import append_citation_row, update_cited_in_cell
+from tallymark.fixes.tables import append_citation_row, find_citing_ids, update_cited_in_cell
 from tallymark.model.entries import Entry
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import Citation, CommitLookup, FactKind, Facts
 from tallymark.model.faults import AppendText, Fault
 from tallymark.model.findings import STATUSES_BY_SEVERITY, Edit, Finding
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import parse_id
 from tallymark.model.record import HashMention, Record
 from tallymark.model.repositories import CitedRepository
 from tallymark.model.rows import CitationRow
@@ -28,6 +28,14 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
             yield from _check_cited_in_cell(record, citation, row)
             if isinstance(citation.repository, CitedRepository):
                 yield from _check_subject_cell(citation, row, facts.commit_lookups[citation.repository, row.hash])
+    if any(isinstance(lookup, CommitLookup) and lookup.landed for lookup in facts.commit_lookups.values()):
+        from tallymark.rules.squashed_commits import report_squashed_commits
+
+        yield from report_squashed_commits(record, facts)
+    if facts.cited_contents.tags or facts.cited_contents.files:
+        from tallymark.rules.cited_contents import check_cited_contents
+
+        yield from check_cited_contents(facts)
     ignored_hashes = facts.citation_set.ignored_hashes
     foreign_commits = {mention.hash: mention for mention in reversed(ignored_hashes) if mention.project is not None}
     yield from map(_report_foreign_commit, foreign_commits.values())
@@ -75,7 +83,9 @@ def _check_commit(record: Record, citation: Citation, facts: Facts) -> Iterator[
     problems = []
     for occurrence in citation.occurrences:
         lookup = facts.commit_lookups[repository, occurrence.hash]
-        if error := _find_commit_problem(occurrence.hash, repository, lookup):
+        if _is_no_citation(citation, lookup):
+            continue
+        if error := _find_commit_problem(occurrence, repository, lookup):
             problems.append((occurrence, error))
     if not problems:
         return
@@ -99,6 +109,12 @@ def _check_commit(record: Record, citation: Citation, facts: Facts) -> Iterator[
     yield finding
 
 
+def _is_no_citation(citation: Citation, lookup: CommitLookup | CheckError) -> bool:
+    """Tell whether a hash was looked up only in case it resolves, as in a tutorial's `git show`, and does not."""
+    is_missing = isinstance(lookup, CommitLookup) and lookup.state == "missing"
+    return is_missing and not citation.rows and not any(mention.is_certain for mention in citation.mentions)
+
+
 def _build_attribution_edits(record: Record, citation: Citation, lookup: CommitLookup) -> list[Edit]:
     """Return the edits that add a row to the Citations table for a bare hash of another repository.
 
@@ -109,23 +125,18 @@ def _build_attribution_edits(record: Record, citation: Citation, lookup: CommitL
         return []
     cells = {
         "repository": str(lookup.other_repository),
-        "cited in": ", ".join(_find_citing_ids(citation).values()),
+        "cited in": ", ".join(find_citing_ids(citation.mentions).values()),
         "subject": lookup.subject or "",
     }
     shortest_hash = min((mention.hash for mention in citation.mentions), key=len)
     return [append_citation_row(record, table, shortest_hash, cells)]
 
 
-def _find_citing_ids(citation: Citation) -> dict[IdKey, str]:
-    """Return the ids of the entries and rows that cite the commit, by key and in order."""
-    ids = [mention.item_id for mention in citation.mentions if mention.item_id]
-    return dict(sorted((parse_id(id), id) for id in ids))
-
-
 def _find_commit_problem(
-    hash: str, repository: CitedRepository, lookup: CommitLookup | CheckError
+    occurrence: HashMention | CitationRow, repository: CitedRepository, lookup: CommitLookup | CheckError
 ) -> CheckError | None:
-    """Return the reason why a reader may not find this commit, or None if it is safely published."""
+    """Return the reason why a reader may not find this commit, or None if it is safely published or was squashed."""
+    hash = occurrence.hash
     if isinstance(lookup, CheckError):
         return CheckError(f"{hash} is not confirmed: {lookup.message}", lookup.hint, status=lookup.status)
     if lookup.state == "unpushed":
@@ -137,17 +148,21 @@ def _find_commit_problem(
         candidates = format_list(commit[:12] for commit in lookup.commits)
         return CheckError(f"{hash} is ambiguous in {repository.name}: it starts {candidates}", "write more digits")
     if lookup.state == "missing":
-        return _explain_missing_commit(hash, repository, lookup)
+        is_bare = isinstance(occurrence, CitationRow) or not (occurrence.repository or occurrence.file)
+        return _explain_missing_commit(hash, repository, lookup, is_bare)
     return None
 
 
-def _explain_missing_commit(hash: str, repository: CitedRepository, lookup: CommitLookup) -> CheckError:
+def _explain_missing_commit(hash: str, repository: CitedRepository, lookup: CommitLookup, is_bare: bool) -> CheckError:
     message = f"{hash} is no commit that a fresh clone of {repository.name} has"
     hint = "correct the hash or its repository, or push the commit"
-    if repository.is_this_repository:
+    if repository.is_this_repository and is_bare:
         hint = f"correct the hash, or write owner/name@{hash} if another repository has it"
-        hint += "; if it is no commit, take away its backticks or the word `commit`"
-    if lookup.local_object_type == "commit":
+        hint += "; if it is no commit, take away its backticks, and put a word such as `run` or `digest` before it"
+    if lookup.pull_request:
+        message += f": only {lookup.pull_request} reaches it, and the default branch does not have its change"
+        hint = "merge that, or cite a commit that a branch or a tag reaches"
+    elif lookup.local_object_type == "commit":
         message = f"{hash} exists only in this clone: no branch or tag of the remote reaches it"
         hint = "push it, or cite the commit that replaced it"
     elif lookup.local_object_type:
@@ -169,7 +184,7 @@ def _check_cited_in_cell(record: Record, citation: Citation, row: CitationRow) -
     """
     if not row.cited_in.text:
         return
-    citing_ids = _find_citing_ids(citation)
+    citing_ids = find_citing_ids(citation.mentions)
     required_keys = {key for key in citing_ids if isinstance(record.items_by_key.get(key), Entry)}
     listed_keys = set(map(parse_id, row.citing_ids))
     if required_keys <= listed_keys <= citing_ids.keys():
@@ -217,11 +232,18 @@ def _build_faults(record: Record) -> Iterator[Fault]:
 
 
 def _has_other_hashes(before: Record, after: Record) -> bool:
-    return [mention.hash for mention in before.hashes] != [mention.hash for mention in after.hashes]
+    return _list_cited_texts(before) != _list_cited_texts(after)
+
+
+def _list_cited_texts(record: Record) -> list[object]:
+    hashes = ((mention.hash, mention.file) for mention in record.hashes)
+    return [*hashes, *((mention.repository, mention.tag, mention.file) for mention in record.tags)]
 
 
 def _count_checked(record: Record, facts: Facts) -> dict[str, int]:
     repositories = [citation.repository for citation in facts.citation_set.citations if citation.mentions]
+    tags = {(found.normalized_address, mention.tag): found for mention, found in facts.citation_set.tags.items()}
+    repositories += tags.values()
     addresses = {
         repository.normalized_address for repository in repositories if isinstance(repository, CitedRepository)
     }

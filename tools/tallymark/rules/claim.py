@@ -1,7 +1,7 @@
 """The `claim` rule checks that each DERIVED row's command prints its VALUE, and its CROSS-CHECK prints the same."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from tallymark.fixes.values import update_value_cell
@@ -9,36 +9,39 @@ from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, FactKind, Facts
 from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place
-from tallymark.model.ids import IdKey, parse_id
+from tallymark.model.ids import IdKey
 from tallymark.model.record import Record
-from tallymark.model.rows import Claim, RowCommand
+from tallymark.model.rows import BLOCK_VALUE, Claim, RowCommand
 from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.blocks import check_blocks, report_missing_block
 from tallymark.rules.row_faults import build_row_fault
-from tallymark.rules.value_fixes import suggest_value_fix
+from tallymark.rules.value_fixes import find_bound, mask_and_truncate, suggest_value_fix
+from tallymark.syntax.block_text import find_block_difference
 from tallymark.util import values
-from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import shorten
-
-_MAX_VALUE_LENGTH = 2000
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
     """Report each claim whose command failed, gave another value, or disagrees with its CROSS-CHECK."""
     marker_places: defaultdict[IdKey, list[Place]] = defaultdict(list)
     for marker in record.markers:
-        marker_places[parse_id(marker.id)].append(marker.place)
+        marker_places[record.find_marker_key(marker)].append(marker.place)
     for claim in record.claims:
+        if claim.is_block and not claim.blocks:
+            yield report_missing_block(claim)
         output = reject_bad_exit(facts.command_outcomes[claim.command])
         if isinstance(output, CheckError):
             yield output.to_finding("claim", claim.command.place, claim.id)
             continue
-        if not is_claim_satisfied(claim, output):
+        if claim.is_block:
+            yield from check_blocks(record, facts, claim, output, is_output_reliable(claim, facts))
+        elif not is_claim_satisfied(claim, output):
             finding = _report_stale_value(claim, output, tuple(marker_places[claim.key]))
-            if is_output_reliable(claim, facts) and not values.parse_bound(claim.value):
+            if is_output_reliable(claim, facts) and not find_bound(claim, output):
                 make_edits = partial(update_value_cell, record, claim, output.text)
                 finding = suggest_value_fix(record, facts, finding, row=claim, make_edits=make_edits)
             yield finding
-        yield from report_stderr_warning("claim", claim.id, claim.command.place, output)
+        yield from report_output_notes("claim", claim.id, claim.command.place, output)
         if claim.cross_check:
             yield from _compare_with_cross_check(claim, output, claim.cross_check, facts)
 
@@ -61,14 +64,21 @@ def is_output_reliable(claim: Claim, facts: Facts) -> bool:
     """
     outcomes = [reject_bad_exit(facts.command_outcomes[command]) for command in claim.commands]
     clean_outputs = [outcome for outcome in outcomes if isinstance(outcome, CommandOutput) and not outcome.warning]
-    if len(clean_outputs) != len(outcomes):
-        return False
-    distinct_values = {values.normalize_value(output.raw_text) for output in clean_outputs}
-    return len(distinct_values) == 1
+    return len(clean_outputs) == len(outcomes) and do_outputs_agree(claim, clean_outputs)
 
 
-def report_stderr_warning(rule: str, id: str, place: Place, output: CommandOutput) -> Iterator[Finding]:
-    """Yield a note with what the command wrote to stderr, which may be the only sign that a call in a script failed."""
+def do_outputs_agree(claim: Claim, outputs: Sequence[CommandOutput]) -> bool:
+    """Tell whether a claim's commands give the same value. Two measurements agree if both are within a tolerance."""
+    bound = values.parse_bound(claim.value)
+    if bound and bound.comparator == "±" and all(is_claim_satisfied(claim, output) for output in outputs):
+        return True
+    return all(values.is_same_value(outputs[0].raw_text, output.raw_text) for output in outputs[1:])
+
+
+def report_output_notes(rule: str, id: str, place: Place, output: CommandOutput) -> Iterator[Finding]:
+    """Yield the notes on a command, and one for its stderr, which may be the only sign that a script's call failed."""
+    for note in output.notes:
+        yield Finding(rule=rule, status="note", message=note.message, place=place, id=id, hint=note.hint)
     if output.warning:
         yield Finding(
             rule=rule,
@@ -81,18 +91,14 @@ def report_stderr_warning(rule: str, id: str, place: Place, output: CommandOutpu
 
 
 def is_claim_satisfied(claim: Claim, output: CommandOutput) -> bool:
-    """Tell whether the output equals the claim's VALUE, as rendered or as typed, or is a number within its bound."""
-    stated_values = (values.normalize_value(claim.value), values.normalize_value(claim.written_value))
-    if values.normalize_value(output.raw_text) in stated_values:
+    """Tell whether the output is the claim's VALUE as rendered or as typed, is within its bound, or is its blocks."""
+    if claim.is_block:
+        return bool(claim.blocks) and not any(find_block_difference(block, output.raw_text) for block in claim.blocks)
+    if any(values.is_same_value(output.raw_text, stated) for stated in (claim.value, claim.written_value)):
         return True
     bound = values.parse_bound(claim.value)
-    number = values.parse_number(output.raw_text)
+    number = values.parse_scientific(output.raw_text)
     return bound is not None and number is not None and bound.is_satisfied_by(number)
-
-
-def mask_and_truncate(value: str) -> str:
-    """Return a command's output in a form that is safe for the `expected` or `actual` of a finding."""
-    return mask_secrets(value)[:_MAX_VALUE_LENGTH]
 
 
 def _format_value(value: str) -> str:
@@ -100,11 +106,13 @@ def _format_value(value: str) -> str:
 
 
 def _report_stale_value(claim: Claim, output: CommandOutput, marker_places: tuple[Place, ...]) -> Finding:
-    if "\n" in output.text or not output.text:
+    if "\n" in output.text:
+        hint = f"make the command print the value, on one line; for a table or a text, write {BLOCK_VALUE} as the VALUE"
+    elif not output.text:
         hint = "make the command print the value, on one line"
-    elif values.parse_bound(claim.value) and values.parse_number(output.text) is None:
+    elif find_bound(claim, output) and values.parse_scientific(output.text) is None:
         hint = "a bound needs a command that prints just a number"
-    elif values.parse_bound(claim.value):
+    elif find_bound(claim, output):
         hint = "fix what crossed the bound, or move the bound"
     else:
         hint = f"if {_format_value(output.text)} is right, write it in the VALUE cell"
@@ -137,8 +145,8 @@ def _compare_with_cross_check(
             hint=cross_output.hint,
         )
         return
-    yield from report_stderr_warning("claim", claim.id, cross_check.place, cross_output)
-    if values.normalize_value(output.raw_text) != values.normalize_value(cross_output.raw_text):
+    yield from report_output_notes("claim", claim.id, cross_check.place, cross_output)
+    if not do_outputs_agree(claim, [output, cross_output]):
         value = _format_value(output.text)
         cross_value = _format_value(cross_output.text)
         yield Finding(

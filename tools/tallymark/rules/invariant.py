@@ -9,7 +9,7 @@ from tallymark.model.findings import EXIT_CODES, Finding, Report
 from tallymark.model.record import Record
 from tallymark.model.rows import Invariant
 from tallymark.model.rule_definitions import Check, Rule, never
-from tallymark.rules.claim import report_stderr_warning
+from tallymark.rules.claim import report_output_notes
 from tallymark.rules.row_faults import build_row_fault
 from tallymark.util.secret_detectors import mask_secrets
 from tallymark.util.text import shorten
@@ -27,7 +27,7 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         elif not invariant.command.delegated_checks and outcome.exit_code != invariant.expected_exit_code:
             yield _report_wrong_exit_code(invariant, outcome.exit_code, outcome.text)
         else:
-            yield from report_stderr_warning("invariant", invariant.id, invariant.command.place, outcome)
+            yield from report_output_notes("invariant", invariant.id, invariant.command.place, outcome)
 
 
 def find_delegating_invariants(record: Record, facts: Facts) -> list[Invariant]:
@@ -57,7 +57,8 @@ def _report_wrong_exit_code(invariant: Invariant, exit_code: int, output: str) -
     if exit_code == EXIT_CODES["pending"] and _get_last_line(output).startswith("pending: "):
         hint = "a checker that a command starts leaves shell rows pending; call one check, with --only RULE"
     else:
-        hint = "run the command at the repository's root, and fix what it finds"
+        start = f"in {invariant.key.folder}" if invariant.key.folder else "at the repository's root"
+        hint = f"run the command {start}, and fix what it finds"
     return Finding(
         rule="invariant",
         status="fail",

@@ -1,10 +1,12 @@
 """The `link` rule checks that links reach a file or a site's page, and its anchor, and that external links answer."""
 
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from tallymark.model.facts import FactKind, Facts
 from tallymark.model.faults import AppendText, Fault, NoFault
 from tallymark.model.findings import Finding
+from tallymark.model.links import LinkTarget, format_line_range
 from tallymark.model.record import LinkReference, Record
 from tallymark.model.rule_definitions import Check, Rule
 from tallymark.rules.link_renames import check_imports
@@ -20,6 +22,21 @@ def check(record: Record, facts: Facts) -> Iterator[Finding]:
         from tallymark.rules.dead_links import report_dead_links  # A run in which every link holds does not need it.
 
         yield from report_dead_links(record, facts, targets)
+    yield from (_report_moved_lines(link, target) for link, target in facts.link_targets.items() if target.moved_lines)
+
+
+def _report_moved_lines(link: LinkReference, target: LinkTarget) -> Finding:
+    lines = format_line_range(target.moved_lines)
+    return Finding(
+        rule="link",
+        status="note",
+        message=f"the text that {target.path} had at {target.anchor} when this link was written is now at {lines}",
+        place=link.place,
+        hint=f"write #{lines}, or link to the file at a commit, where its lines cannot move",
+        expected=target.anchor,
+        actual=lines,
+        about=unquote(link.target),
+    )
 
 
 def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
@@ -43,8 +60,9 @@ def check_external(record: Record, facts: Facts) -> Iterator[Finding]:
 
 
 def _list_external_links(record: Record, facts: Facts) -> list[LinkReference]:
-    """Return the links to the web, without those to this repository's own files, which are checked in the tree."""
-    return [link for link in record.external_links if link not in facts.link_targets]
+    """Return the links to the web, without the citations and those to files that are checked in the tree."""
+    cited_places = facts.citation_set.places
+    return [link for link in record.external_links if link not in facts.link_targets and link.place not in cited_places]
 
 
 def _build_faults(record: Record) -> Iterator[Fault]:
@@ -71,6 +89,7 @@ RULE = Rule(
             run=check_external,
             faults=NoFault("it needs the network"),
             needs=(FactKind.EXTERNAL_LINKS,),
+            needs_if={FactKind.CITATIONS: lambda record: any(found.needs_known_repository for found in record.hashes)},
             is_replayed=False,
         ),
     ],

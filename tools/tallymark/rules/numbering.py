@@ -117,7 +117,7 @@ def _check_unique_ids(record: Record, items: Sequence[Item]) -> Iterator[Finding
         if first_item is item:
             continue
         hint = "give one of them another id"
-        if last_item := record.last_item_by_series.get(item.key.series):
+        if not item.key.folder and (last_item := record.last_item_by_series.get(item.key.series)):
             free_id = format_id_like(last_item.id, last_item.key.number + 1)
             hint = f"give the later one the next free id, {free_id}; after a merge, `tallymark reconcile` does that"
         yield Finding(

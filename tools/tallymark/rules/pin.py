@@ -1,6 +1,8 @@
 """The `pin` rule checks that each pinned file, tag or page still has the version that the record cites."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import FactKind, Facts, PinLookup, VersionDeclaration
@@ -9,10 +11,12 @@ from tallymark.model.findings import Finding, Place
 from tallymark.model.record import Record
 from tallymark.model.rows import Pin
 from tallymark.model.rule_definitions import Check, Rule, never
+from tallymark.rules.fix_hints import suggest_fix
 from tallymark.rules.row_faults import build_row_fault
+from tallymark.syntax.version_names import has_version
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import format_did_you_mean, format_list, shorten
-from tallymark.util.values import has_date, has_version, is_same_version
+from tallymark.util.values import has_date, is_same_version
 
 _UPDATE_HINT = "read what changed, then update VERSION and all that rests on it"
 _MAX_PAGE_VERSIONS = 50
@@ -20,27 +24,28 @@ _MAX_PAGE_VERSIONS = 50
 # Matches "1a2b3c4".
 _COMMIT_HASH = lazy_regex("[0-9a-fA-F]{7,64}")
 # Matches "v1.2" or "2.31.0rc1".
-_VERSION_NUMBER = lazy_regex(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*")
+_VERSION_NUMBER = lazy_regex(r"(?<![\w.])v?[0-9]+(?:\.[0-9]+)+\w*", re.ASCII)
 # Matches the "==" of "==2.31.0", but not that of "==2.*,!=2.1".
 _SOLE_EQUALITY_OPERATOR = lazy_regex("^==(?=[^,]*$)")
 
 
 def check(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Check the pins of files and tags."""
+    """Check the pins of tracked files and of tags."""
     for pin in record.pins:
-        if pin.kind != "page":
-            yield from _check_pin(pin, facts.pin_lookups[pin])
+        if pin.kind in ("file", "tag"):
+            yield from _check_pin(record, facts, pin)
 
 
 def check_pages(record: Record, facts: Facts) -> Iterator[Finding]:
-    """Check the pins of web pages."""
+    """Check the pins of web pages and of other repositories' files, which can be read only as they are today."""
     for pin in record.pins:
-        if pin.kind == "page":
-            yield from _check_pin(pin, facts.pin_lookups[pin])
+        if pin.kind in ("page", "remote"):
+            yield from _check_pin(record, facts, pin)
 
 
-def _check_pin(pin: Pin, lookup: PinLookup | CheckError) -> Iterator[Finding]:
+def _check_pin(record: Record, facts: Facts, pin: Pin) -> Iterator[Finding]:
     """Check that the pin's cells are well formed, and then compare them with its source."""
+    lookup = facts.pin_lookups[pin]
     if pin.read_date.text and not has_date(pin.read_date.text):
         yield Finding(
             rule="pin",
@@ -62,17 +67,34 @@ def _check_pin(pin: Pin, lookup: PinLookup | CheckError) -> Iterator[Finding]:
     elif isinstance(lookup, CheckError):
         yield lookup.to_finding("pin", pin.where.place, pin.id)
     else:
-        yield from _compare_with_source(pin, lookup)
+        for finding in _compare_with_source(pin, lookup):
+            is_movable = lookup.new_version and finding.place in (pin.version.place, pin.commit.place)
+            yield _suggest_move(record, facts, pin, lookup, finding) if is_movable else finding
         yield from _report_unchecked_cells(pin, lookup)
+
+
+def _suggest_move(record: Record, facts: Facts, pin: Pin, lookup: PinLookup, finding: Finding) -> Finding:
+    """Return the finding with a hint about `fix --pins`. Only in that command does it have edits."""
+    from tallymark.fixes.pins import move_pin
+
+    try:
+        edits = move_pin(record, pin, lookup)
+    except CheckError as error:
+        return replace(finding, hint=f"{_UPDATE_HINT}; `fix --pins` leaves this, because {error.message}")
+    finding = suggest_fix(record, finding, edits, purpose="")
+    if not finding.edits:
+        return finding
+    hint = f"read what changed, then run `tallymark fix --pins` to write {edits[0].text}"
+    return replace(finding, hint=hint, edits=finding.edits if facts.should_move_pins else ())
 
 
 def _compare_with_source(pin: Pin, lookup: PinLookup) -> Iterator[Finding]:
     if lookup.tags is not None:
         yield from _check_tag(pin, lookup.tags, lookup.newer_tag)
     if lookup.declarations is not None:
-        yield from _check_declarations(pin, lookup.declarations)
+        yield from _check_declarations(pin, lookup)
     if lookup.matched_versions is not None:
-        yield from _check_match_cell(pin, lookup.matched_versions)
+        yield from _check_match_cell(pin, lookup)
     if lookup.page_text is not None:
         yield from _check_page_text(pin, lookup.page_text)
     if lookup.sha256:
@@ -96,49 +118,63 @@ def _check_tag(pin: Pin, commit_by_tag: Mapping[str, str], newer_tag: str | None
         yield Finding(rule="pin", status="note", message=message, place=pin.version.place, id=pin.id)
 
 
-def _check_declarations(pin: Pin, declarations: Sequence[VersionDeclaration]) -> Iterator[Finding]:
+def _check_declarations(pin: Pin, lookup: PinLookup) -> Iterator[Finding]:
     """Compare the pin with what a dependency file, a lock file or a workflow declares for its source."""
     path = pin.where.text
-    if not declarations:
+    if not lookup.declarations:
         message = f"{path} does not name {pin.source or 'an empty SOURCE'}"
         hint = "write SOURCE as that file names it, or name the file that does"
         yield _report_wrong_version(pin, message, actual=None, hint=hint)
-        return
-    versioned = [declaration for declaration in declarations if declaration.text]
-    if not versioned:
+    elif not any(declaration.text for declaration in lookup.declarations):
         message = f"{path} gives {pin.source} no version"
         yield _report_wrong_version(pin, message, actual=None, hint="give it one there, or pin the lock file")
-        return
-    if conflicts := _find_conflicting_declarations(versioned):
-        versions = [_SOLE_EQUALITY_OPERATOR.sub("", declaration.text) for declaration in conflicts]
-        actual = format_list(dict.fromkeys(versions))
-        message = f"the table says {pin.source} {pin.version.text}, {path} says {actual}"
-        places = tuple(Place(path, declaration.line) for declaration in conflicts if declaration.line)
-        yield _report_wrong_version(pin, message, actual=actual, related=places)
-        return
-    for declaration in versioned:
-        if declaration.commit and not declaration.commit.startswith(pin.commit.text.lower()):
-            message = f"COMMIT says {pin.commit.text}, {path} says {declaration.commit}"
-            yield _report_wrong_commit(pin, message, actual=declaration.commit, hint=_UPDATE_HINT)
-            return
+    elif conflicts := lookup.conflicts:
+        yield _report_conflicts(pin, conflicts)
+    elif commit := _find_other_commit(pin, lookup):
+        message = f"COMMIT says {pin.commit.text}, {path} says {commit}"
+        yield _report_wrong_commit(pin, message, actual=commit, hint=_UPDATE_HINT)
 
 
-def _find_conflicting_declarations(declarations: Sequence[VersionDeclaration]) -> list[VersionDeclaration]:
-    """Return the declarations that the pinned version does not satisfy. Of the alternatives, one is enough."""
-    unsatisfied = [declaration for declaration in declarations if not declaration.is_satisfied]
-    if any(declaration.is_alternative and declaration.is_satisfied for declaration in declarations):
-        return [declaration for declaration in unsatisfied if not declaration.is_alternative]
-    return unsatisfied
+def _find_other_commit(pin: Pin, lookup: PinLookup) -> str | None:
+    """Return a commit that the file gives for the pinned version, and that is not the pin's COMMIT."""
+    commits = (item.commit for item in lookup.declarations or () if item.is_satisfied and item.commit)
+    return next((commit for commit in commits if not commit.startswith(pin.commit.text.lower())), None)
 
 
-def _check_match_cell(pin: Pin, matched_versions: Sequence[str]) -> Iterator[Finding]:
-    if not matched_versions:
+def _report_conflicts(pin: Pin, conflicts: Sequence[VersionDeclaration]) -> Finding:
+    """Return the failure for the declarations that rule the pinned version out."""
+    versions = [_SOLE_EQUALITY_OPERATOR.sub("", declaration.text) for declaration in conflicts]
+    actual = format_list(dict.fromkeys(versions))
+    prefix = f"{pin.repository}:" if pin.kind == "remote" else ""
+    path = prefix + conflicts[0].path if len({item.path for item in conflicts}) == 1 else pin.where.text
+    speaker = f"an override in {path}" if all(item.is_override for item in conflicts) else path
+    message = f"the table says {pin.source} {pin.version.text}, {speaker} says {actual}"
+    hint = _UPDATE_HINT
+    if workspaces := [item.workspace for item in conflicts if item.workspace]:
+        message += f" for {format_list(dict.fromkeys(workspaces))}"
+        hint = "to pin the copy of one workspace, end WHERE with `#` and its folder"
+    places = tuple(Place(item.path, item.line) for item in conflicts if item.line and not prefix)
+    return _report_wrong_version(pin, message, actual=actual, hint=hint, related=places)
+
+
+def _check_match_cell(pin: Pin, lookup: PinLookup) -> Iterator[Finding]:
+    if not lookup.matched_versions:
         message = f"MATCH finds nothing in {pin.where.text}"
         yield _report_wrong_version(pin, message, actual=None, hint="see how it states its version now")
-    elif not is_same_version(matched_versions[0], pin.version.text):
-        actual = shorten(matched_versions[0])
+        return
+    actual = shorten(lookup.matched_versions[0])
+    if not is_same_version(lookup.matched_versions[0], pin.version.text):
         message = f"the table says {pin.version.text}, {pin.where.text} says {actual}"
         yield _report_wrong_version(pin, message, actual=actual)
+    if lookup.comment_line:
+        yield Finding(
+            rule="pin",
+            status="note",
+            message=f"MATCH first finds {actual} in a comment, on line {lookup.comment_line} of {pin.where.text}",
+            place=pin.match.place,
+            id=pin.id,
+            hint="make it match only the line that counts, as by starting it with `^`",
+        )
 
 
 def _check_page_text(pin: Pin, page_text: str) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from tallymark.model.document import CodeFence, Document, find_span_at
 from tallymark.model.findings import Finding
 from tallymark.model.ids import parse_user_id
 from tallymark.model.record import Record
-from tallymark.syntax.marker_comments import MARKER, TEMPLATE_MARKER
+from tallymark.syntax.marker_comments import is_marker
 from tallymark.util.regexes import lazy_regex
 
 # Matches a marker, or an attempt at one: `<!-- DRV-01 -->`, `<!--: drv-1-->`, `<!—=DRV-01—>`, `<!--=DRV-01>`,
@@ -20,8 +20,8 @@ _MARKER_ATTEMPT = lazy_regex(
     re.MULTILINE,
 )
 _OPENINGS = ("<", "&lt;", "{/*")  # Each attempt starts with one. Looking for these first is much quicker.
-# Matches what follows the id if the comment says nothing else: ` --`, `= --` or ` in "v{}" --`.
-_NO_REMARK = lazy_regex(r"[\W_]*|.*\{\}.*")
+# Matches what follows the id if the comment says nothing else: ` --`, `= --`, ` end --` or ` in "v{}" --`.
+_NO_REMARK = lazy_regex(r"[\W_]*|.*\{\}.*|\W*(?:start|end)\W*")
 # Matches what may stand for the hyphen of an id, such as the space of `DRV 01`.
 _ID_SEPARATOR = lazy_regex("[_ ‐‑–]")
 _MAX_DISTANCE_TO_NEXT_FENCE = 20_000
@@ -37,7 +37,9 @@ def report_unread_markers(record: Record) -> Iterator[Finding]:
             continue
         findings: dict[object, Finding] = {}
         for match in _MARKER_ATTEMPT.finditer(document.source.text):
-            row = record.marker_targets.get(parse_user_id(_ID_SEPARATOR.sub("-", match["id"])))
+            id = _ID_SEPARATOR.sub("-", match["id"])
+            row = record.marker_targets.get(record.find_key(id.upper(), document.path))
+            row = row or record.marker_targets.get(parse_user_id(id))
             is_meant = "=" in match["sign"] or _NO_REMARK.fullmatch(match["rest"])
             if row and is_meant and (finding := _explain_attempt(record, document, match, row.id)):
                 findings.setdefault(finding.place, finding)  # One open fence may hide many.
@@ -48,7 +50,8 @@ def _explain_attempt(record: Record, document: Document, match: re.Match[str], i
     """Return why a text is not read as a marker, or None if it is read or is an example."""
     start = match.start()
     place = document.source.to_place(start)
-    if find_span_at(document.code_spans, start) or _is_read(document, start):
+    is_text = find_span_at(document.code_spans, start) or find_span_at(document.generated_spans, start)
+    if is_text or _is_read(document, start):
         return None
     finding = Finding(rule="marker", status="note", message="", place=place, id=id)
     if span := find_span_at(document.fence_spans, start):
@@ -85,7 +88,7 @@ def _is_read(document: Document, offset: int) -> bool:
     if not comment or comment.start != offset:
         return False
     text = document.source.text[comment.start : comment.end]
-    return bool(MARKER.fullmatch(text) or TEMPLATE_MARKER.fullmatch(text))
+    return is_marker(text)
 
 
 def _is_hidden_by_mistake(document: Document, fence: CodeFence, offset: int) -> bool:

@@ -24,7 +24,7 @@ _MAX_SCRIPTS = 16
 class CommandFiles:
     """The folders that one command lists and the tracked files that it reads, also through the scripts that it runs."""
 
-    def __init__(self, command: str, tree: Tree) -> None:
+    def __init__(self, command: str, tree: Tree, folder: str = "") -> None:
         self._tree = tree
         self._seen_scripts: set[str] = set()
         self.listed: set[PathPattern] = set()
@@ -32,6 +32,9 @@ class CommandFiles:
         self.tested: set[PathPattern] = set()
         self.may_read_any_file = False
         self.git_subcommands: set[str] = set()
+        if folder:
+            command = f"cd {shlex.quote(f'./{folder}')}\n{command}"
+            self.tested.add(PathPattern(folder))  # A sparse checkout may lack it.
         self._add_access(find_file_access(command))
 
     def _add_access(self, access: FileAccess) -> None:

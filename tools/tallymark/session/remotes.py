@@ -13,10 +13,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 from tallymark.git.advertised_refs import AdvertisedRefs, RemoteConnection
-from tallymark.git.client import Git
+from tallymark.git.client import NO_LAZY_FETCH_ENV, Git
 from tallymark.git.history import RemoteRefs, read_ref_targets
 from tallymark.git.repository import Repository
-from tallymark.git.transfer import RECORD_PROTOCOLS, USER_PROTOCOLS, TransferFailure, TransferRunner
+from tallymark.git.transfer import (
+    NO_MAINTENANCE_OPTIONS,
+    OBJECT_FETCH_ARGUMENTS,
+    RECORD_PROTOCOLS,
+    USER_PROTOCOLS,
+    TransferFailure,
+    TransferRunner,
+)
 from tallymark.model import limits
 from tallymark.model.errors import CheckError
 from tallymark.model.options import TRUST_HINT, Options
@@ -29,6 +36,8 @@ from tallymark.util.url_scope import parse_host
 
 if TYPE_CHECKING:
     from tallymark.git.mirror import RemoteMirror
+    from tallymark.git.objects import ObjectFetcher, ObjectReader
+    from tallymark.git.pull_requests import PullRequests
     from tallymark.session.url_policy import UrlPolicy
 
 
@@ -41,6 +50,7 @@ class _ReachedRemotes(NamedTuple):
 
     connections: dict[str, RemoteConnection]
     mirrors: "dict[str, RemoteMirror]"
+    object_readers: "dict[Path, ObjectReader]"  # By the folder of the mirror or the clone.
 
 
 # Each snapshot has a `Remotes` with its own timeout. Those of one run have the same workers, and share what they learn.
@@ -55,7 +65,7 @@ class Remotes:
         self._workers = workers
         self._options = options
         self._timeout = timeout
-        self._reached = _REACHED_BY_RUN.setdefault(workers, _ReachedRemotes({}, {}))
+        self._reached = _REACHED_BY_RUN.setdefault(workers, _ReachedRemotes({}, {}, {}))
         self._connections_by_remote: dict[str, RemoteConnection] = {}
         self._mirrors_by_repository: dict[CitedRepository, list[RemoteMirror]] = {}
         self._policy_errors: dict[CitedRepository, CheckError] = {}
@@ -139,11 +149,69 @@ class Remotes:
                 message = f"--offline forbids a fetch of {cited.name}{cache_note}"
                 return CheckError(message, _OFFLINE_HINT, status="skip")
             if mirror.failure:
-                name = f"the remote of {cited.name}" if cited.is_this_repository else cited.name
-                return _describe_failure(name, mirror.url, mirror.failure)
+                return _describe_failure(_name_remote(cited), mirror.url, mirror.failure)
         if error := self._policy_errors.get(cited):
             return CheckError(f"{cited.name} was not fetched: {error.message}", error.hint, status=error.status)
         return None
+
+    def list_pull_requests(self, cited: CitedRepository) -> "list[PullRequests] | CheckError":
+        """Fetch the commits of the pull requests of each remote that has any, or return why that could not be done."""
+        mirrors = self._get_mirrors(cited)
+        # A clone has no pull requests. One that `witness` has made is its own remote, and so has none to ask for.
+        source = self._options.cloned_from
+        if cited.is_this_repository and source and Path(source).resolve() != self._repository.root.resolve():
+            mirrors = [self._get_mirror(self._connect_to_own_remote(remote), settings=()) for remote in cited.remotes]
+        if mirrors and self._options.network == "offline":
+            return CheckError(f"--offline forbids a fetch of {cited.name}", _OFFLINE_HINT, status="skip")
+        found = []
+        for mirror in mirrors:
+            with self._options.track_progress(f"the pull requests of {strip_url_credentials(mirror.url)}"):
+                pull_requests = mirror.fetch_pull_requests()
+            if isinstance(pull_requests, TransferFailure):
+                return _describe_failure(_name_remote(cited), mirror.url, pull_requests)
+            if pull_requests:
+                found.append(pull_requests)
+        return found
+
+    def open_objects(self, folder: str, cited: CitedRepository) -> "ObjectReader":
+        """Return the reader of a repository's trees and blobs. `folder` is that of this clone, or of a mirror."""
+        readers = self._reached.object_readers
+        clone = Path(folder)
+        if clone not in readers:
+            from tallymark.git.objects import ObjectReader
+
+            options = () if clone == self._repository.root else ("--git-dir=.",)
+            git = Git(clone, *options, env=NO_LAZY_FETCH_ENV)
+            readers[clone] = ObjectReader(git, self._choose_object_fetcher(clone, cited))
+        return readers[clone]
+
+    def _choose_object_fetcher(self, clone: Path, cited: CitedRepository) -> "ObjectFetcher | None":
+        for mirror in self._reached.mirrors.values():
+            if mirror.git.folder == clone:
+                return partial(self._fetch_objects, cited, mirror.url, mirror.fetch_objects)
+        if remote := self._repository.promisor_remote:
+            connection = self._connect_to_own_remote(remote)
+            return partial(self._fetch_objects, cited, connection.url, partial(self._fetch_into_clone, remote))
+        return None
+
+    def _fetch_objects(
+        self,
+        cited: CitedRepository,
+        url: str,
+        fetch: Callable[[Sequence[str]], TransferFailure | None],
+        object_ids: Sequence[str],
+    ) -> CheckError | None:
+        """Call `fetch` with the ids, unless the run is offline, and return why it did not succeed."""
+        if self._options.network == "offline":
+            return CheckError(f"--offline forbids a fetch of files from {cited.name}", _OFFLINE_HINT, status="skip")
+        with self._options.track_progress(f"a fetch of files from {strip_url_credentials(url)}"):
+            failure = fetch(object_ids)
+        return _describe_failure(_name_remote(cited), url, failure) if failure else None
+
+    def _fetch_into_clone(self, remote: str, object_ids: Sequence[str]) -> TransferFailure | None:
+        git = Git(self._repository.root, *NO_MAINTENANCE_OPTIONS)
+        arguments = (*OBJECT_FETCH_ARGUMENTS, "--filter=blob:none", "--", remote, *object_ids)
+        return self._connect_to_own_remote(remote).transfers.run(git, *arguments)
 
     @cached_property
     def _published_local_refs(self) -> list[RemoteRefs]:
@@ -229,6 +297,10 @@ class Remotes:
     def _fetch_mirror(self, mirror: "RemoteMirror") -> None:
         with self._options.track_progress(f"a fetch of {strip_url_credentials(mirror.url)}"):
             mirror.fetch()
+
+
+def _name_remote(cited: CitedRepository) -> str:
+    return f"the remote of {cited.name}" if cited.is_this_repository else cited.name
 
 
 def _describe_failure(name: str, url: str, failure: TransferFailure) -> CheckError:

@@ -21,10 +21,11 @@ from tallymark.session.checkouts import OverlayCheckout, create_clean_checkout
 from tallymark.session.pushed_commits import is_commit_pushed
 from tallymark.session.remotes import Remotes
 from tallymark.session.session import Session, open_session
-from tallymark.syntax.repository_names import RepositoryResolver
+from tallymark.syntax.repository_names import KnownRepositories, RepositoryResolver
 
 if TYPE_CHECKING:
     from tallymark.git.command_settings import GitSetting
+    from tallymark.model.ids import IdKey
     from tallymark.model.record import Record
     from tallymark.model.rows import RowCommand
     from tallymark.session.local_differences import LocalDifferences
@@ -99,10 +100,19 @@ class Snapshot:
 
         return read_record(self.tree, self.config, self.parse, outline_only=True)
 
+    def resolve_row_key(self, typed_id: str) -> "IdKey":
+        """Return the key of the row that a user means, in the folder where the run was started."""
+        return self.record.resolve_row_key(typed_id, self.session.resolve_user_path("."))
+
     @cached_property
     def repository_resolver(self) -> RepositoryResolver:
         """Maps the repository names in its record to remotes and addresses."""
         return RepositoryResolver(self.repository.remote_urls, self.config.repositories, self.session.own_remotes)
+
+    @cached_property
+    def known_repositories(self) -> KnownRepositories:
+        """This repository, and those that its settings or its Citations table name."""
+        return KnownRepositories(self.repository_resolver, (row.repository.text for row in self.record.citation_rows))
 
     @cached_property
     def remotes(self) -> Remotes:

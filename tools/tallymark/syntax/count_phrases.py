@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tallymark.model.document import Document, Span, find_sentence_around, find_span_at, find_spans_within
 from tallymark.model.record import Record
+from tallymark.syntax.marker_comments import COMMENT_START_PATTERN
 from tallymark.util.numerals import NUMBER_WORD_PATTERN, Numeral, parse_trailing_number
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import strip_emphasis
@@ -40,7 +41,7 @@ _TRAILING_NAME = lazy_regex(r"(?:\b[A-Za-z]+[A-Z]|[a-z,] [A-Z])[A-Za-z]* \Z")
 # Matches `since 2024` at the end of a text.
 _TRAILING_YEAR = lazy_regex(r"(?i)\b(?:in|the|from|of|since|early|late|all|[0-9]+,) (?:19|20)[0-9]{2}\Z")
 # Matches the `<!--=` of `<!--=DRV-01-->`.
-_MARKER_START = lazy_regex(r"<!--[-\s]*+=")
+_MARKER_START = lazy_regex(rf"{COMMENT_START_PATTERN}[-\s]*+[=~]")
 # Matches a sign that a sentence is not about the present, such as `were`, `would`, `2024` or `v1.2`.
 _PAST_OR_HYPOTHETICAL = lazy_regex(
     r"(?i)\b(?:was|were|had|held|took|found|added|started|began|at th\w+ time|back then|then|originally|initially|"

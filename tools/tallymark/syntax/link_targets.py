@@ -5,6 +5,12 @@ from urllib.parse import unquote
 
 from tallymark.util.regexes import lazy_regex
 
+# Matches the URL of a file up to its branch or commit: `https://github.com/acme/w/blob/`,
+# `https://gitlab.com/a/b/w/-/raw/`, `https://codeberg.org/acme/w/src/` or `https://raw.githubusercontent.com/acme/w/`.
+FILE_URL_PATTERN = (
+    r"https?://(?:raw\.githubusercontent\.com/(?P<github_name>[\w.-]++/[\w.-]++)"
+    r"|(?P<address>[\w.-]++(?:/[\w.-]++){2,8}?)(?:/-)?/(?:blob|tree|raw|blame|edit|src))/"
+)
 # Matches an address that lacks its `https://`, such as `www.example.com` or `example.org/a`.
 _HOST_NAME = lazy_regex(r"www\.|[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|dev|edu|gov|ai|app)(?:[/#?]|$)")
 

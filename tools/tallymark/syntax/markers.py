@@ -1,14 +1,17 @@
 """Read and locate the value that a marker binds."""
 
 import re
+from typing import TYPE_CHECKING
 
 from tallymark.model.document import Span
-from tallymark.model.ids import parse_id
 from tallymark.model.record import Marker, Record
-from tallymark.model.rows import Claim
+from tallymark.model.rows import Claim, Pin
 from tallymark.util import values
-from tallymark.util.numerals import SPACED_LETTER_PATTERN, Numeral, parse_trailing_number
+from tallymark.util.numerals import SPACED_LETTER_PATTERN, list_number_readings
 from tallymark.util.regexes import lazy_regex
+
+if TYPE_CHECKING:
+    from tallymark.syntax.figures import Figure
 
 # Matches where a value may start: before the `12` of `has 12`, but not of `E12`, `1.12` or `top-12`.
 _VALUE_START_PATTERN = rf"(?<!{SPACED_LETTER_PATTERN})(?<!_)(?<!{SPACED_LETTER_PATTERN}[.,-])"
@@ -29,10 +32,6 @@ _TRAILING_VERSION = lazy_regex(
     rf"(?:(?:(?<![A-Za-z])[vV])?{_VERSION_START_PATTERN}[0-9]+(?:\.[0-9]+)+"
     rf"|{_VALUE_START_PATTERN}[vV]?[0-9]+){PRE_RELEASE_PATTERN}$"
 )
-# Matches what may be the first groups of a number that has plain spaces: the `1 234 ` of `1 234 567`.
-_SPACED_GROUPS = lazy_regex(rf"(?<!{SPACED_LETTER_PATTERN})(?<![_.,])[1-9][0-9]{{0,2}} (?:[0-9]{{3}} )*$")
-# Matches what may be the last group of such a number: `567` or `567.89`.
-LAST_DIGIT_GROUP = lazy_regex(r"[0-9]{3}(?:\.[0-9]+)?")
 # Matches a plain, no-break or thin space.
 _SPACE = lazy_regex(r"[ \u00a0\u2007\u2009\u202f]")
 # Matches the spaces between words in Markdown, which may be entities such as `&nbsp;`.
@@ -41,22 +40,6 @@ _SOURCE_SPACE_PATTERN = r"(?:\s|&#?\w+;)+"
 _VALUE_END_PATTERN = r"[ *_`~%]*$"
 
 _MAX_VALUE_LENGTH = 400
-
-
-def list_number_readings(text: str) -> list[Numeral]:
-    """Return each way to read the number that ends a text, shortest first. `phase 2 150` may end in 150 or 2150."""
-    numeral = parse_trailing_number(text)
-    if numeral is None:
-        return []
-    readings = [numeral]
-    if not LAST_DIGIT_GROUP.fullmatch(numeral.text):
-        return readings
-    text_before = text[: text.rindex(numeral.text)]
-    if earlier_groups := _SPACED_GROUPS.search(text_before):
-        for group in reversed(earlier_groups[0].split()):
-            shorter = readings[-1]
-            readings.append(Numeral(text=f"{group} {shorter.text}", value=group + shorter.value))
-    return readings
 
 
 def ends_with_value(text: str, value: str, is_version: bool) -> bool:
@@ -96,20 +79,32 @@ def find_marked_span(record: Record, marker: Marker) -> Span | None:
     end = record.to_offset(marker.place)
     start = max(document.source.find_line_start(end), end - _MAX_VALUE_LENGTH)
     value_pattern = _SOURCE_SPACE_PATTERN.join(map(re.escape, _SPACE.split(marked_text)))
-    match = re.compile(f"(?i)({value_pattern}){_VALUE_END_PATTERN}").search(document.prose, start, end)
+    if marker.is_rounded:  # A unit may follow it, but no other number.
+        from tallymark.syntax.figures import NUMBER_START_PATTERN, find_figure_end
+
+        end = find_figure_end(document.source.text, end)
+        figure_pattern = value_pattern.replace(r"\-", "[-–]")
+        match = re.compile(f".*{NUMBER_START_PATTERN}({figure_pattern})(?![0-9])").match(document.prose, start, end)
+    else:
+        match = re.compile(f"(?i)({value_pattern}){_VALUE_END_PATTERN}").search(document.prose, start, end)
     return Span(match.start(1), match.end(1)) if match else None
 
 
 def find_marked_text(record: Record, marker: Marker) -> str | None:
     """Return the value that is written before a marker, which may be out of date, or None if none is recognized."""
-    row = record.marker_targets.get(parse_id(marker.id))
-    if row is None:
+    row = record.marker_targets.get(record.find_marker_key(marker))
+    if row is None or marker.error:
         return None
+    if marker.is_rounded:
+        figure = select_figure(marker, row)
+        return figure.text if figure else None
     text = marker.text_before
     if marker.value_span:
         return text
     is_claim = isinstance(row, Claim)
     is_number = is_claim and can_be_number(row.value)
+    if is_number and (same_form := _find_tolerance(text, row.value)):
+        return same_form
     if is_number and (readings := list_number_readings(text)):
         normalized_value = values.normalize_value(row.value)
         best_reading = next((reading for reading in readings if reading.value == normalized_value), readings[0])
@@ -119,9 +114,25 @@ def find_marked_text(record: Record, marker: Marker) -> str | None:
     return _find_value_of_same_shape(text, row.value) or _find_trailing_version(text, row.value, is_number)
 
 
+def select_figure(marker: Marker, row: Claim | Pin) -> "Figure | None":
+    """Return the rounded figure before a marker: a reading that is the row's stated value, or else the shortest."""
+    from tallymark.syntax.figures import parse_quantity, read_figures
+
+    figures = read_figures(marker.text_before, marker.text_after)
+    stated = parse_quantity(row.value)
+    stated_figures = [figure for figure in figures if stated and figure.is_rounding_of(stated)]
+    return next(iter(stated_figures or figures), None)
+
+
 def can_be_number(value: str) -> bool:
     """Tell whether a claim's value is a number or a bound, or is not filled in yet."""
     return not value or values.parse_bound(value) is not None or values.parse_number(value) is not None
+
+
+def _find_tolerance(text: str, value: str) -> str | None:
+    """Return the `12.5 ± 0.3` that ends a text, if the value has that form too."""
+    bound = values.parse_bound(value)
+    return _find_value_of_same_shape(text, value) if bound and bound.comparator == "±" else None
 
 
 def _find_value_of_same_shape(text: str, value: str) -> str | None:

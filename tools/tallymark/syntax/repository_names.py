@@ -1,18 +1,14 @@
 """Resolve the name that a record gives a repository to the address at which git finds it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from tallymark.model.errors import CheckError
 from tallymark.model.repositories import CitedRepository
-from tallymark.util.git_urls import is_fetchable_url, normalize_git_url, strip_url_credentials
-from tallymark.util.regexes import lazy_regex
+from tallymark.util.git_urls import HOST_AND_PATH, expand_git_address, normalize_git_url, strip_url_credentials
 from tallymark.util.text import format_did_you_mean
 
-# Matches `acme/widget`.
-_GITHUB_NAME = lazy_regex(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
-# Matches `gitlab.com/acme/widget`.
-_HOST_AND_PATH = lazy_regex(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
 _NAMES_OF_THIS_REPOSITORY = (".", "here", "this repository", "this repo")
 
 
@@ -38,13 +34,9 @@ class RepositoryResolver:
         for configured_name, address in self.configured_addresses.items():
             if normalize_git_url(name) == configured_name.lower() or _expand_name(name) == _expand_name(address):
                 return self.resolve(configured_name)
-        if _GITHUB_NAME.fullmatch(name):
-            return CitedRepository(name, f"https://github.com/{name.removesuffix('.git')}.git")
         display_name = strip_url_credentials(name)
-        if _HOST_AND_PATH.fullmatch(name):
-            return CitedRepository(display_name, f"https://{name}")
-        if is_fetchable_url(name):
-            return CitedRepository(display_name, name)
+        if url := expand_git_address(name):
+            return CitedRepository(display_name, url)
         raise CheckError(
             f"`{display_name}` names no repository{format_did_you_mean(name, self.configured_addresses)}",
             "write owner/name for GitHub, an https or ssh address, or a name from `repositories` in tallymark.yaml",
@@ -56,16 +48,47 @@ class RepositoryResolver:
         return CitedRepository(strip_url_credentials(name), remotes=remotes) if remotes else None
 
 
+class KnownRepositories:
+    """This repository, and those that the settings or the Citations table name. Only these are cited everywhere."""
+
+    def __init__(self, resolver: RepositoryResolver, listed_names: Iterable[str]) -> None:
+        self._resolver = resolver
+        self._by_address: dict[str, CitedRepository] = {}
+        self._by_name: dict[str, CitedRepository | None] = {}
+        self._listed_remotes: set[tuple[str, ...]] = set()
+        for name in dict.fromkeys([*resolver.configured_addresses, *listed_names]):
+            with suppress(CheckError):  # The row that has this name reports it.
+                repository = resolver.resolve(name)
+                self._by_address.setdefault(repository.normalized_address, repository)
+                self._listed_remotes.add(repository.remotes)
+
+    def find(self, name: str) -> CitedRepository | None:
+        """Return the known repository that a name means, or None. `widget` may stand for `acme/widget`."""
+        if name not in self._by_name:
+            self._by_name[name] = self._resolve(name)
+        return self._by_name[name]
+
+    def _resolve(self, name: str) -> CitedRepository | None:
+        try:
+            repository = self._resolver.resolve(name)
+        except CheckError:
+            namesakes = [known for address, known in self._by_address.items() if address.endswith(f"/{name.lower()}")]
+            return namesakes[0] if len(namesakes) == 1 else None
+        if not repository.is_this_repository:
+            return self._by_address.get(repository.normalized_address)
+        is_own = set(repository.remotes) & set(self._resolver.this_repository.remotes)
+        return repository if is_own or repository.remotes in self._listed_remotes else None
+
+
 def _expand_name(name: str) -> str:
     """Return a name or an address in normalized form, with the host that `owner/name` implies."""
-    address = normalize_git_url(name).removeprefix("www.")
-    return f"github.com/{address}" if _GITHUB_NAME.fullmatch(name) else address
+    return normalize_git_url(expand_git_address(name) or name).removeprefix("www.")
 
 
 def _is_address_of_remote(address: str, remote_url: str) -> bool:
     """Tell whether a remote's normalized URL ends with an address. If the address has a host, that must fit too."""
     address = normalize_git_url(address).removeprefix("www.")
-    if not _HOST_AND_PATH.fullmatch(address):
+    if not HOST_AND_PATH.fullmatch(address):
         return f"/{remote_url}".endswith("/" + address.lstrip("/"))
     host, _, path = address.partition("/")
     remote_host, _, _ = remote_url.partition("/")

@@ -24,6 +24,8 @@ _NUMBER_WORDS_PATTERN = rf"{_NUMBER_WORD_PATTERN}(?:(?:[- ]|(?<=hundred) and ){_
 _SIGN_PATTERN = r"(?:(?<![\w-])[-−])?"
 # Matches a number in any of those forms, or a version.
 _NUMBER_PATTERN = rf"{_SIGN_PATTERN}(?:{_GROUPED_DIGITS_PATTERN}|{_VERSION_PATTERN}|\.[0-9]+)|{_NUMBER_WORDS_PATTERN}"
+# Matches the `e-3` of `1e-3`, or nothing.
+_EXPONENT_PATTERN = r"(?:[eE][-+]?[0-9]{1,3}(?![0-9]))?"
 # Matches after the `30` of `30s`, but not after the `3` of the hash `3fa2`.
 _NUMBER_END_PATTERN = r"(?![A-Za-z]{1,40}[0-9])"
 # Matches a character that may be in a word of a value: not a space, a quote, a bracket or a separator.
@@ -45,9 +47,11 @@ _PATTERN_BY_QUOTE = dict.fromkeys('"“”', '["“”]') | dict.fromkeys("'‘�
 _MAX_WORD_LENGTH = 200
 
 
-def find_template_values(document: Document, block: Span, template: str, row: Claim | Pin) -> Iterator[Span]:
+def find_template_values(
+    document: Document, block: Span, template: str, row: Claim | Pin, is_rounded: bool
+) -> Iterator[Span]:
     """Yield the span of the value in each match of a template, which has one `{}`, in a block's Markdown source."""
-    for match in _compile_template(template, row).finditer(document.source.text, block.start, block.end):
+    for match in _compile_template(template, row, is_rounded).finditer(document.source.text, block.start, block.end):
         value = Span(*match.span("value"))
         joins_lines_of_code = "\n" in match[0] and find_span_at(document.fence_spans, value.start)
         if not joins_lines_of_code and not find_span_at(document.comments, value.start):
@@ -61,10 +65,12 @@ def describe_value_kind(row: Claim | Pin) -> str:
     return "a version" if _VERSION.fullmatch(row.value) else "text"
 
 
-def _compile_template(template: str, row: Claim | Pin) -> re.Pattern[str]:
+def _compile_template(template: str, row: Claim | Pin, is_rounded: bool) -> re.Pattern[str]:
     before, _, after = template.strip().partition(PLACEHOLDER)
     kind = describe_value_kind(row)
-    if kind == "text":
+    if is_rounded:
+        value_pattern = f"(?>(?:{_NUMBER_PATTERN}){_EXPONENT_PATTERN}){_NUMBER_END_PATTERN}"
+    elif kind == "text":
         value_pattern = _build_text_pattern(row.value, is_delimited=bool(after))
     else:
         # The group is atomic, so that `v{}.` cannot take the `1.2` of `v1.2.0`.

@@ -1,8 +1,10 @@
 """Match the name and the number of a version in prose with those in a manifest."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from tallymark.util.numerals import SPACED_LETTER_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 _MANIFEST_NAMES = {"golang": "go", "rustc": "rust", "msrv": "rust", "cpython": "python", "tailwind": "tailwindcss"}
@@ -16,6 +18,12 @@ _LAST_WORDS = lazy_regex(r"(?:(?<![\w@./-])(?P<first>[A-Za-z][\w.]*+) )?(?<![\w@
 _MAJOR_VERSION_SUFFIX = lazy_regex(r"/v[0-9]+\Z")
 # Matches the numbers at the start of a version, such as the `2.0.0` of `2.0.0-rc.1`.
 _RELEASE_NUMBERS = lazy_regex(r"[0-9]{1,20}(?:\.[0-9]{1,20})*")
+# Matches where no letter or digit comes before, as at the `b` of `a-b`. Text such as Chinese may touch a word.
+_WORD_START_PATTERN = rf"(?<!{SPACED_LETTER_PATTERN})"
+# Matches the `v` of `v1.2` or the start of `1.2`, but not before the `2` of either.
+_NUMERIC_VERSION_START_PATTERN = rf"{_WORD_START_PATTERN}(?<![0-9]\.)[vV]?"
+# Matches after the `0.2` of `0.2-draft`, but not after that of `0.21` or `0.2.1`.
+_VERSION_END_PATTERN = rf"(?!{SPACED_LETTER_PATTERN}|\.[0-9])"
 
 
 def _normalize_spelling(name: str) -> str:
@@ -66,6 +74,12 @@ def is_version_match(written: str, declared: str) -> bool:
     declared_numbers, declared_suffix = _split_version(declared)
     pairs = list(zip_longest(written_numbers, declared_numbers, fillvalue=0))[: len(written_numbers)]
     return all(first == second for first, second in pairs) and written_suffix in ("", declared_suffix)
+
+
+def has_version(text: str, version: str) -> bool:
+    """Tell whether a text contains a whole version: `v0.2` is in `v0.2-draft`, but not in `v0.21` or `v0.2.1`."""
+    start_pattern = _NUMERIC_VERSION_START_PATTERN if version[:1].isdigit() else _WORD_START_PATTERN
+    return re.search(start_pattern + re.escape(version) + _VERSION_END_PATTERN, text) is not None
 
 
 def cut_to_precision(declared: str, written: str) -> str:

@@ -19,6 +19,8 @@ _ExceededLimit = Literal["time", "output", None]
 
 # Set for a record's commands, so that a tallymark which one of them starts knows of the runs above it.
 RUNNING_VARIABLE = "TALLYMARK_RUNNING"
+# Set for a record's commands to the folder of their package, where a query that one of them starts has its paths.
+PACKAGE_VARIABLE = "TALLYMARK_PACKAGE"
 # The signing key, which is withheld from a record's commands.
 KEY_VARIABLE = "TALLYMARK_KEY"
 _POLL_SECONDS = 0.05

@@ -40,14 +40,16 @@ class Sandbox:
             hint = f"let unprivileged users make user namespaces, which a container may forbid; {_ALTERNATIVES_HINT}"
             raise CheckError(f"the sandbox does not work here: {reason}", hint)
 
-    def wrap_command(self, argv: list[str], writable: Iterable[Path] = (), readable: Iterable[Path] = ()) -> list[str]:
+    def wrap_command(
+        self, argv: list[str], writable: Iterable[Path] = (), readable: Iterable[Path] = (), subfolder: str = ""
+    ) -> list[str]:
         """Return the command line that runs `argv` in the sandbox.
 
-        Each path is mounted under its own name. The command starts in the first writable one.
+        Each path is mounted under its own name. The command starts in `subfolder` of the first writable one.
         """
         writable = list(writable)
         binds = [*_build_bind_options("--ro-bind", readable), *_build_bind_options("--bind", writable)]
-        start_folder = str(writable[0]) if writable else "/"
+        start_folder = str(writable[0] / subfolder) if writable else "/"
         return [*self._prefix, *binds, "--remount-ro", "/", "--chdir", start_folder, "--", *argv]
 
     def clear_folder(self, folder: Path) -> None:

@@ -1,5 +1,7 @@
 """Validate and normalize the URLs of git repositories."""
 
+import re
+
 from tallymark.util.regexes import lazy_regex
 
 # Matches `https://host/repo`, `ssh://host/repo`, `file:///repo`, `git@host:repo`, `alias:repo` or an absolute path.
@@ -10,6 +12,19 @@ _FETCHABLE_URL = lazy_regex(
 _SCHEME_AND_USER = lazy_regex(r"^(?:\w+://)?(?:[^/@]+@)?")
 # Matches the `user:password@` of `https://user:password@host/repo`.
 _URL_CREDENTIALS = lazy_regex(r"(?<=://)[^/\s@]+@")
+# Matches `acme/widget`.
+_GITHUB_NAME = lazy_regex(r"[A-Za-z0-9][\w-]*/(?!\.+$)[\w.-]+", re.ASCII)
+# Matches `gitlab.com/acme/widget`.
+HOST_AND_PATH = lazy_regex(r"\w[\w-]*(?:\.[\w-]+)+/\S+")
+
+
+def expand_git_address(name: str) -> str | None:
+    """Return the address that git fetches for `owner/name`, `host/path` or an address, or None for anything else."""
+    if _GITHUB_NAME.fullmatch(name):
+        return f"https://github.com/{name.removesuffix('.git')}.git"
+    if HOST_AND_PATH.fullmatch(name):
+        return f"https://{name}"
+    return name if is_fetchable_url(name) else None
 
 
 def is_fetchable_url(address: str) -> bool:

@@ -1,10 +1,13 @@
 """Parse and format numbers as prose writes them, in digits or in English words."""
 
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.values import normalize_value
+
+if TYPE_CHECKING:
+    from fractions import Fraction
 
 _UNITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 _TEENS = ("ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen")
@@ -52,6 +55,10 @@ _GROUPABLE_NUMBER = lazy_regex(r"(?P<whole>-?[0-9]{4,99})(?P<fraction>\.[0-9]+)?
 _GROUP_BOUNDARY = lazy_regex(r"(?<=[0-9])(?=(?:[0-9]{3})+$)")
 # Matches at each place where `1234567` takes a separator to become `12,34,567`.
 _INDIAN_GROUP_BOUNDARY = lazy_regex(r"(?<=[0-9])(?=(?:[0-9]{2})*[0-9]{3}$)")
+# Matches what may be the first groups of a number that has plain spaces: the `1 234 ` of `1 234 567`.
+_SPACED_GROUPS = lazy_regex(rf"(?<!{SPACED_LETTER_PATTERN})(?<![_.,])[1-9][0-9]{{0,2}} (?:[0-9]{{3}} )*$")
+# Matches what may be the last group of such a number: `567` or `567.89`.
+LAST_DIGIT_GROUP = lazy_regex(r"[0-9]{3}(?:\.[0-9]+)?")
 
 
 class Numeral(NamedTuple):
@@ -74,6 +81,22 @@ def parse_trailing_number(text: str) -> Numeral | None:
     return None
 
 
+def list_number_readings(text: str) -> list[Numeral]:
+    """Return each way to read the number that ends a text, shortest first. `phase 2 150` may end in 150 or 2150."""
+    numeral = parse_trailing_number(text)
+    if numeral is None:
+        return []
+    readings = [numeral]
+    if not LAST_DIGIT_GROUP.fullmatch(numeral.text):
+        return readings
+    text_before = text[: text.rindex(numeral.text)]
+    if earlier_groups := _SPACED_GROUPS.search(text_before):
+        for group in reversed(earlier_groups[0].split()):
+            shorter = readings[-1]
+            readings.append(Numeral(text=f"{group} {shorter.text}", value=group + shorter.value))
+    return readings
+
+
 def _parse_number_words(words: list[str]) -> int:
     total = 0
     group = 0  # The value of the words since the last "thousand" or "million".
@@ -86,6 +109,14 @@ def _parse_number_words(words: list[str]) -> int:
         else:
             group += _VALUE_BY_WORD.get(word, 0)
     return total + group
+
+
+def format_rounded(value: "Fraction", places: int) -> str:
+    """Format a value with so many decimal places, rounding halves away from zero."""
+    scaled = (2 * abs(value) * 10**places + 1) // 2
+    whole_part, decimal_part = divmod(scaled, 10**places)
+    sign = "-" if value < 0 and scaled else ""
+    return f"{sign}{whole_part}.{decimal_part:0{places}}" if places else f"{sign}{whole_part}"
 
 
 def format_number_like(old: str, value: str) -> str:

@@ -75,3 +75,23 @@ def replace_lookalikes(text: str) -> str:
 def normalize_name(name: str) -> str:
     """Return the form in which field and column names are compared: `Caught-By` becomes `caught by`."""
     return re.sub(r"[-_\s]+", " ", replace_lookalikes(name)).strip().casefold()
+
+
+def blank_out(text: str) -> str:
+    """Replace each character except the line ends with a space."""
+    if "\n" not in text:
+        return " " * len(text)
+    return "\n".join(" " * len(line) for line in text.split("\n"))
+
+
+def blank_out_spans(text: str, spans: Iterable[tuple[int, int]]) -> str:
+    """Replace the spans, which may overlap, with spaces. Offsets and line ends stay as they are."""
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if end > position:
+            start = max(start, position)
+            parts += text[position:start], blank_out(text[start:end])
+            position = end
+    parts.append(text[position:])
+    return "".join(parts)

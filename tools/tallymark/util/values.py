@@ -17,8 +17,14 @@ _GROUPED_NUMBER = lazy_regex(r"(?<![0-9.,])[0-9]{1,3}(?:[,'’\u00a0\u2007\u2009
 _GROUPABLE_NUMBER = lazy_regex(r"(?P<sign>-?)(?P<whole>[1-9][0-9]{3,99})(?P<fraction>\.[0-9]+)?")
 # Matches `12`, `-1.5` or `.5`.
 _NUMBER = lazy_regex(r"[-+]?(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)")
+# Also matches `1e-05` or `2.E3`.
+_SCIENTIFIC_NUMBER = lazy_regex(rf"{_NUMBER.pattern}(?:\.?[eE][-+]?[0-9]{{1,3}})?")
 # Matches `>= 12` or `≤0.5`.
-_BOUND = lazy_regex(rf"(?P<comparator>[<>]=?|[≥≤])\s*(?P<limit>{_NUMBER.pattern})")
+_BOUND = lazy_regex(rf"(?P<comparator>[<>]=?|[≥≤])\s*(?P<limit>{_SCIENTIFIC_NUMBER.pattern})")
+# Matches `12.5 ± 0.5` or `12.5 +/- 5%`.
+_TOLERANCE = lazy_regex(
+    rf"(?P<centre>{_SCIENTIFIC_NUMBER.pattern})\s*(?:±|\+/?-)\s*(?!-)(?P<width>{_SCIENTIFIC_NUMBER.pattern})\s*(?P<percent>%)?"
+)
 _COMPARISONS = {
     ">=": operator.ge,
     "≥": operator.ge,
@@ -33,12 +39,6 @@ _COLOUR_CODE = lazy_regex(r"\x1b(?:\[[0-9;:]*+[mK]|\(B)")
 _EMPHASIS_MARK = lazy_regex(r"[*`~]|(?<![^\W_])_|_(?![^\W_])")
 # Matches the `v` of `v1.2`.
 _VERSION_PREFIX = lazy_regex(r"^[vV](?=[0-9])")
-# Matches where no letter or digit comes before, as at the `b` of `a-b`.
-_WORD_START_PATTERN = r"(?<![^\W_])"
-# Matches the `v` of `v1.2` or the start of `1.2`, but not before the `2` of either.
-_NUMERIC_VERSION_START_PATTERN = rf"{_WORD_START_PATTERN}(?<![0-9]\.)[vV]?"
-# Matches after the `0.2` of `0.2-draft`, but not after that of `0.21` or `0.2.1`.
-_VERSION_END_PATTERN = r"(?![^\W_]|\.[0-9])"
 # Matches a run of letters, such as `verified`.
 _WORD = lazy_regex(r"[^\W\d_]+")
 # Matches the `, ` of `high, and costly`, or the `(` of `high (for now)`.
@@ -111,21 +111,51 @@ def parse_number(value: str) -> Decimal | None:
     return Decimal(text) if _NUMBER.fullmatch(text) else None
 
 
-class NumericBound(NamedTuple):
-    """A value such as `>= 12`, which a range of numbers satisfies."""
+def parse_scientific(value: str) -> Decimal | None:
+    """Return the number that a whole value is, which may have an exponent, or None if it is anything else."""
+    text = normalize_value(value)
+    return Decimal(text) if _SCIENTIFIC_NUMBER.fullmatch(text) else None
 
-    comparator: str  # One of `<`, `<=`, `≤`, `>`, `>=` and `≥`.
-    limit: str  # The number, without thousands separators.
+
+def count_decimals(number: Decimal) -> int:
+    """Return how many digits a number has after its decimal mark."""
+    return len(f"{number:f}".partition(".")[2])
+
+
+def is_same_value(first: str, second: str) -> bool:
+    """Tell whether two values have the same text or, if one has an exponent, are the same number."""
+    if normalize_value(first) == normalize_value(second):
+        return True
+    has_exponent = parse_number(first) is None or parse_number(second) is None
+    number = parse_scientific(first)
+    return has_exponent and number is not None and number == parse_scientific(second)
+
+
+class NumericBound(NamedTuple):
+    """A value such as `>= 12` or `12.5 ± 0.5`, which a range of numbers satisfies."""
+
+    comparator: str  # One of `<`, `<=`, `≤`, `>`, `>=`, `≥` and `±`.
+    limit: str  # The number, without thousands separators. For `±` it is the middle of the range.
+    tolerance: Decimal = Decimal(0)  # For `±`, how far a value may be from that number.
 
     def is_satisfied_by(self, value: Decimal) -> bool:
         """Tell whether a number is within the bound."""
+        if self.comparator == "±":
+            return abs(value - Decimal(self.limit)) <= self.tolerance
         return bool(_COMPARISONS[self.comparator](value, Decimal(self.limit)))
 
 
 def parse_bound(value: str) -> NumericBound | None:
     """Return the bound that a whole value is, or None if it is anything else."""
-    match = _BOUND.fullmatch(normalize_value(value))
-    return NumericBound(match["comparator"], match["limit"]) if match else None
+    text = normalize_value(value)
+    if match := _BOUND.fullmatch(text):
+        return NumericBound(match["comparator"], match["limit"])
+    if match := _TOLERANCE.fullmatch(text):
+        width = Decimal(match["width"])
+        return NumericBound(
+            "±", match["centre"], abs(Decimal(match["centre"])) * width / 100 if match["percent"] else width
+        )
+    return None
 
 
 def is_same_version(first: str, second: str) -> bool:
@@ -138,10 +168,9 @@ def strip_version_prefix(version: str) -> str:
     return _VERSION_PREFIX.sub("", version.strip())
 
 
-def has_version(text: str, version: str) -> bool:
-    """Tell whether a text contains a whole version: `v0.2` is in `v0.2-draft`, but not in `v0.21` or `v0.2.1`."""
-    start_pattern = _NUMERIC_VERSION_START_PATTERN if version[:1].isdigit() else _WORD_START_PATTERN
-    return re.search(start_pattern + re.escape(version) + _VERSION_END_PATTERN, text) is not None
+def prefix_version_like(old: str, version: str) -> str:
+    """Return the version with a `v` if the old one has it, and otherwise without."""
+    return old.removesuffix(strip_version_prefix(old)) + strip_version_prefix(version)
 
 
 def is_placeholder(text: str) -> bool:

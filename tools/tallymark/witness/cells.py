@@ -43,7 +43,7 @@ def apply_witness_cell(
         return build_row_result(
             row, "vacuous", witness.message, fault="its WITNESS", hint=witness.hint, place=witness.place
         )
-    outcome = runner.run_witness_command(scratch, witness.command, label=f"the WITNESS of {row.id}")
+    outcome = runner.run_witness_command(scratch, witness.command, f"the WITNESS of {row.id}", row.key.folder)
     if isinstance(outcome, CheckError):
         status: WitnessStatus = "vacuous" if outcome.status == "fail" else "unwitnessed"
         message = f"its WITNESS did not run: {outcome.message}"

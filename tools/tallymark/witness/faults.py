@@ -5,6 +5,7 @@ from typing import assert_never
 from tallymark.edit.changes import append_block
 from tallymark.edit.draft import Draft
 from tallymark.model.faults import (
+    FAULT_HOST_FILE,
     AppendText,
     BreakStatement,
     CopyFile,
@@ -69,4 +70,4 @@ def _find_last_entry_file(record: Record) -> str:
     """Return the file of the last entry, or the first record file if there is no entry."""
     if record.entries:
         return record.entries[-1].place.path
-    return record.record_files[0]
+    return next(iter(record.record_files), FAULT_HOST_FILE)

@@ -8,7 +8,7 @@ from tallymark.diff.weakened_checks import has_vacuous_command
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import CommandOutcome, CommandOutput, CommandTimeoutError, FailedCallError
 from tallymark.model.rows import Claim, Invariant, RowCommand
-from tallymark.rules.claim import is_claim_satisfied, reject_bad_exit
+from tallymark.rules.claim import do_outputs_agree, is_claim_satisfied, reject_bad_exit
 from tallymark.util import values
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.text import shorten
@@ -86,8 +86,8 @@ def classify_row_reactions(
 
 def _has_conflicting_outputs(row: CommandRow, outcomes: OutcomesByCommand) -> bool:
     row_outcomes = (outcomes[command] for command in row.commands)
-    outputs = (outcome for outcome in row_outcomes if isinstance(outcome, CommandOutput))
-    return len({values.normalize_value(output.raw_text) for output in outputs}) > 1
+    outputs = [outcome for outcome in row_outcomes if isinstance(outcome, CommandOutput)]
+    return isinstance(row, Claim) and not do_outputs_agree(row, outputs)
 
 
 def _classify_reaction(
@@ -104,7 +104,7 @@ def _classify_reaction(
     message = f"{prefix} {shorten(outcome.text, 40) or 'nothing'}"
     if not is_claim_satisfied(row, outcome):
         return FaultReaction("red", message)
-    if isinstance(baseline, CommandOutput) and not _has_same_value(baseline, outcome):
+    if isinstance(baseline, CommandOutput) and not values.is_same_value(baseline.raw_text, outcome.raw_text):
         return FaultReaction("moved", message)
     return FaultReaction("green", message)
 
@@ -121,10 +121,6 @@ def _classify_error(row: CommandRow, error: CheckError, baseline: CommandOutcome
     return "not_run"
 
 
-def _has_same_value(old: CommandOutput, new: CommandOutput) -> bool:
-    return values.normalize_value(old.raw_text) == values.normalize_value(new.raw_text)
-
-
 def is_absence_check(row: CommandRow, baseline: OutcomesByCommand) -> bool:
     """Tell whether the row would also hold in an empty tree, so that emptying the tree does not test it."""
     if isinstance(row, Invariant):
@@ -134,7 +130,7 @@ def is_absence_check(row: CommandRow, baseline: OutcomesByCommand) -> bool:
     outcome = baseline[row.command]
     text = outcome.text if isinstance(outcome, CommandOutput) else row.value
     return (
-        values.parse_number(text.removesuffix("%")) == 0
+        values.parse_scientific(text.removesuffix("%")) == 0
         or text.lower() in _ABSENCE_VALUES
         or _TWO_WAY_CHOICE.search(row.command.text) is not None
     )
@@ -153,8 +149,8 @@ def measure_value_changes(claim: Claim, outcomes: OutcomesByCommand, baseline: O
     for command in claim.commands:
         old_text = _describe_outcome(baseline[command])
         new_text = _describe_outcome(outcomes[command])
-        old_number = values.parse_number(old_text)
-        new_number = values.parse_number(new_text)
+        old_number = values.parse_scientific(old_text)
+        new_number = values.parse_scientific(new_text)
         difference = None
         if old_number is not None and new_number is not None:
             difference = new_number - old_number

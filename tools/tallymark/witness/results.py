@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from tallymark.model.faults import Fault
 from tallymark.model.findings import Finding, Place
+from tallymark.model.ids import qualify_id
 from tallymark.model.witness_results import WitnessResult, WitnessStatus
 from tallymark.witness.reactions import CommandRow
 
@@ -54,7 +55,7 @@ def build_row_result(
     place: Place | None = None,
 ) -> ResultWithFindings:
     """Return the result for a claim or an invariant. By default, its finding points at the row's command."""
-    result = WitnessResult(check=row.id, status=status, fault=fault, observation=observation)
+    result = WitnessResult(check=qualify_id(row.id, row.key), status=status, fault=fault, observation=observation)
     return attach_finding(result, hint=hint, place=place or row.command.place)
 
 

@@ -9,6 +9,7 @@ from tallymark.facts.gather import gather_facts
 from tallymark.model.errors import CheckError
 from tallymark.model.facts import STATEMENT_FACTS
 from tallymark.model.findings import COUNTED_KINDS, Finding, Report
+from tallymark.model.ids import qualify_id
 from tallymark.model.record import Record
 from tallymark.model.statements import StatementFacts
 from tallymark.model.witness_results import WitnessResult
@@ -96,7 +97,7 @@ def _witness_checks(
 
 def _sort_by_row(results: Sequence[ResultWithFindings], rows: Sequence[CommandRow]) -> list[ResultWithFindings]:
     """Put the results in the order of the rows. Rows that share an id are listed together."""
-    results_by_id: dict[str, list[ResultWithFindings]] = {row.id: [] for row in rows}
+    results_by_id: dict[str, list[ResultWithFindings]] = {qualify_id(row.id, row.key): [] for row in rows}
     for attempt in results:
         results_by_id[attempt.result.check].append(attempt)
     return [attempt for group in results_by_id.values() for attempt in group]

@@ -54,16 +54,18 @@ class ScratchCloneRunner:
         if not is_baseline:
             # A claim with AT would be computed on its own commit, which would hide the fault from `calc`.
             claims = [claim._replace(revision="") for claim in claims]
+        for row in rows:  # A fault that removes all files must not keep a command from starting.
+            (scratch.folder / row.key.folder).mkdir(parents=True, exist_ok=True)
         with self.open_clone_snapshots(scratch) as snapshots:
             runner = CommandRunner(snapshots.subject, claims=claims)
             runner.start_commands(rows)
             return runner.collect_outcomes(rows)
 
-    def run_witness_command(self, scratch: ScratchCheckout, command: str, label: str) -> CommandOutcome:
+    def run_witness_command(self, scratch: ScratchCheckout, command: str, label: str, package: str) -> CommandOutcome:
         """Run the shell command of a WITNESS cell in the clone. In sandbox mode, return a pending error instead."""
         # Git would afterwards run outside the sandbox, in a clone that the sandboxed command has changed.
         if self._options.command_mode == "sandbox":
             hint = "read it, and use --commands trust"
             return CheckError("a WITNESS is not run in the sandbox", hint, status="pending")
         with self.open_clone_snapshots(scratch) as snapshots:
-            return CommandRunner(snapshots.subject).run_shell_command(command, label)
+            return CommandRunner(snapshots.subject).run_shell_command(command, label, package)

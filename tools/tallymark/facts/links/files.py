@@ -4,7 +4,7 @@ import posixpath
 import unicodedata
 from functools import cached_property
 
-from tallymark.model.document import Document, is_markdown
+from tallymark.model.document import Document, is_markdown, is_notebook
 from tallymark.model.errors import CheckError
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.parse import files
@@ -116,7 +116,7 @@ class FileFinder:
                 self._documents[path] = files.parse_document(path, self._tree.read(path))
             except CheckError:
                 return None
-        return self._documents.get(path)
+        return None if is_notebook(path) else self._documents.get(path)
 
     def _read_target(self, path: str) -> LinkTarget:
         """Return a file as a target with its anchors and its number of lines, as far as it can be read."""

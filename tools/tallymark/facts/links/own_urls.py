@@ -5,15 +5,12 @@ from tallymark.git.history import DEFAULT_BRANCH_NAMES
 from tallymark.model.links import Exemption, LinkTarget
 from tallymark.model.record import LinkReference
 from tallymark.session.snapshots import Snapshot
+from tallymark.syntax.link_targets import FILE_URL_PATTERN
 from tallymark.util.regexes import lazy_regex
 
-# Matches the URL of a file up to its branch: `https://github.com/acme/w/blob/`, `https://gitlab.com/a/b/w/-/raw/`,
+# Matches the URL of a file up to its branch: `https://github.com/acme/w/blob/`,
 # `https://codeberg.org/acme/w/src/branch/` or `https://raw.githubusercontent.com/acme/w/refs/heads/`.
-_FILE_URL = lazy_regex(
-    r"https?://(?:raw\.githubusercontent\.com/(?P<github_name>[\w.-]++/[\w.-]++)"
-    r"|(?P<address>[\w.-]++(?:/[\w.-]++){2,8}?)(?:/-)?/(?:blob|tree|raw|blame|edit|src)(?:/branch)?)"
-    r"/(?:refs/heads/)?"
-)
+_FILE_URL = lazy_regex(rf"{FILE_URL_PATTERN}(?:branch/|refs/heads/)?")
 _UNKNOWN_BRANCH = Exemption(
     "cannot be confirmed, because this clone does not know the default branch",
     "run `git remote set-head origin --auto`",

@@ -21,7 +21,7 @@ _ID_OR_RANGE = lazy_regex(
 # "e5-title" in "LEDGER.md#e5-title" or in '<a id="e5-title">'
 _ANCHOR = lazy_regex(r"""(?:(?<=#)|(?<= id=["'])|(?<= name=["']))[\w%-]+""")
 # "DRV-01" in "<!--=DRV-01-->"
-_MARKER_ID = lazy_regex(rf"(?<=<!--=)\s*(?P<id>{ID_PATTERN})")
+_MARKER_ID = lazy_regex(rf"(?:(?<=<!--[=~])|(?<=\{{/\*[=~]))\s*(?P<id>{ID_PATTERN})")
 # With "E0*5" for "{names}": "E5", "e05" or "E5b", but not "E50" or "E5th"
 _OLD_ID_TEMPLATE = r"(?i)(?<![^\W_])(?:{names})(?![0-9]|[^\W_]{{2}})"
 
@@ -150,7 +150,7 @@ class IdRewriter:
 
     def _find_prose_replacements(self, document: Document, start: int, end: int) -> Iterator[TextReplacement]:
         for match in _ID_OR_RANGE.finditer(document.prose, start, end):
-            if not is_standalone_id(document.prose, match):
+            if not is_standalone_id(document.prose, match) or self._is_of_package(match["id"], document):
                 continue
             # In code, only a name with a hyphen is taken for an id: `DRV-01`, but not `E5`.
             has_hyphen = get_id_prefix(match["id"]).endswith("-")
@@ -158,6 +158,10 @@ class IdRewriter:
                 continue
             if not self._is_in_link_to_other_record(document, match.start()):
                 yield TextReplacement(*match.span(), self._rewrite_id_or_range(match))
+
+    def _is_of_package(self, id: str, document: Document) -> bool:
+        """Tell whether an id in a document means a package's own row."""
+        return bool(self._moving.find_key(id, document.path).folder)
 
     def _is_in_link_to_other_record(self, document: Document, offset: int) -> bool:
         """Tell whether the offset is in the label of a link to a web page whose URL has an old id, and keeps it."""
@@ -173,7 +177,7 @@ class IdRewriter:
 
     def _find_marker_replacements(self, document: Document, start: int, end: int) -> Iterator[TextReplacement]:
         for match in _MARKER_ID.finditer(document.source.text, start, end):
-            if find_span_at(document.comments, match.start()):
+            if find_span_at(document.comments, match.start()) and not self._is_of_package(match["id"], document):
                 yield TextReplacement(*match.span("id"), self.get_new_id(match["id"]))
 
     def _find_anchor_replacements(self, document: Document, start: int, end: int) -> Iterator[TextReplacement]:

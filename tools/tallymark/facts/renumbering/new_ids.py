@@ -16,6 +16,7 @@ def find_moving_items(record: Record, sides: MergeSides) -> list[Item]:
     """Return the entries and rows of this version of the record that came from the moving side."""
     kept = sides.kept_record
     rows = [row for row in record.rows if row.key.is_numbered and not row.is_index_line and "outcome" not in row.cells]
+    rows = [row for row in rows if not row.key.folder]  # A package's rows are not renumbered.
     shared: dict[IdKey, Item] = dict(EntryMatcher(record, kept).shared_entries)
     for row in reversed(rows):
         kept_item = kept.items_by_key.get(row.key)
@@ -56,7 +57,9 @@ def assign_new_ids(sides: MergeSides, joined: Record | None) -> dict[IdKey, str]
     for series, items in items_by_series.items():
         if any(item.key in kept.items_by_key or deleted_ids.is_taken_by(item) for item in items):
             existing_ids = _find_existing_ids(sides, items, joined, deleted_ids) if joined else {}
-            used_keys = {key for key in kept.items_by_key if key.series == series}.union(deleted_ids.list_keys(series))
+            used_keys = {key for key in kept.items_by_key if key.series == series and not key.folder}.union(
+                deleted_ids.list_keys(series)
+            )
             new_ids |= existing_ids or _allocate_ids(used_keys, items)
     return {key: new_id for key, new_id in new_ids.items() if parse_id(new_id) != key}
 

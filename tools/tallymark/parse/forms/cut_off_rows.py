@@ -7,9 +7,9 @@ from tallymark.model.document import Cell, Document, Span, TableRow, find_span_a
 from tallymark.model.entries import Entry
 from tallymark.model.findings import Finding
 from tallymark.model.record import FormatProblem
-from tallymark.parse.blocks import UNESCAPED_PIPE
 from tallymark.parse.forms.table_rows import detect_row_entry
 from tallymark.parse.tables import ClassifiedTable, classify_tables
+from tallymark.syntax.table_cells import UNESCAPED_PIPE
 from tallymark.util.regexes import lazy_regex
 
 # The next line, after any blank lines and comments, if it starts like a row: `\n\n| D4 | Title |`.

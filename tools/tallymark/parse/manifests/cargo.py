@@ -5,6 +5,7 @@ from typing import Any
 
 from tallymark.model.manifests import ConstraintSyntax, Declaration, DeclarationRole
 from tallymark.parse.data_files import parse_data_file
+from tallymark.parse.manifests.git_refs import apply_ref, find_commit, find_ref_version, find_table_ref
 from tallymark.parse.manifests.support import require_text
 from tallymark.parse.manifests.versions import find_lowest_version
 
@@ -18,7 +19,7 @@ def read_cargo_toml(path: str, text: str) -> Iterator[Declaration]:
     """
     data = parse_data_file(path, text)
     workspace = data.get("workspace", {})
-    yield from _read_package(data.get("package", {}), workspace.get("package", {}))
+    yield from read_package(data.get("package", {}), workspace.get("package", {}))
     for owner in (data, workspace):
         yield from _read_dependencies(owner)
     for target in data.get("target", {}).values():
@@ -26,40 +27,47 @@ def read_cargo_toml(path: str, text: str) -> Iterator[Declaration]:
             yield declaration._replace(is_alternative=True)
 
 
-def _read_package(package: dict[str, Any], shared: dict[str, Any]) -> Iterator[Declaration]:
+def read_package(package: dict[str, Any], shared: dict[str, Any]) -> Iterator[Declaration]:
     """Yield the version and the oldest Rust of `[package]`, and of `[workspace.package]`, which is `shared`."""
     version = package.get("version")
-    if _is_inherited(version):
+    if is_inherited(version):
         version = shared.get("version")
     if version is not None:
         yield _build_declaration(package.get("name", ""), "project", version, "exact")
-    if "version" in shared and not _is_inherited(package.get("version")):
+    if "version" in shared and not is_inherited(package.get("version")):
         yield _build_declaration("", "project", shared["version"], "exact")._replace(written_name="workspace")
     for table in (package, shared):
-        if "rust-version" in table and not _is_inherited(table["rust-version"]):
+        if "rust-version" in table and not is_inherited(table["rust-version"]):
             yield _build_declaration("rust", "toolchain", table["rust-version"], "label")._replace(is_minimum=True)
 
 
-def _read_dependencies(owner: dict[str, Any]) -> Iterator[Declaration]:
+def list_dependencies(owner: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """Yield the key and the value of each dependency of a package, a workspace or a target."""
     for table in _DEPENDENCY_TABLES:
-        for key, dependency in owner.get(table, {}).items():
-            if not _is_inherited(dependency):
-                yield _read_dependency(key, dependency)
+        yield from owner.get(table, {}).items()
 
 
-def _read_dependency(key: str, dependency: Any) -> Declaration:
-    """Return the declaration of one dependency, which is a constraint or a table."""
+def _read_dependencies(owner: dict[str, Any]) -> Iterator[Declaration]:
+    for key, dependency in list_dependencies(owner):
+        if not is_inherited(dependency):
+            yield read_dependency(key, dependency)
+
+
+def read_dependency(key: str, dependency: Any) -> Declaration:
+    """Return the declaration of one dependency, which is a requirement or a table."""
     if isinstance(dependency, str):
         return _build_declaration(key, "dependency", dependency, "cargo")
-    name = dependency.get("package", key)
-    if "version" in dependency:
-        declaration = _build_declaration(name, "dependency", dependency["version"], "cargo")
-    else:
-        declaration = _build_declaration(name, "dependency", dependency.get("tag", ""), "exact")
-    return declaration._replace(written_name=key)
+    declaration = _build_declaration(
+        dependency.get("package", key), "dependency", dependency.get("version", ""), "cargo"
+    )
+    declaration = declaration._replace(written_name=key)
+    ref = find_table_ref(dependency)
+    if "version" in dependency and not find_ref_version(ref):  # Cargo checks that the commit's version fits.
+        return declaration._replace(ref=ref, commit=find_commit(ref))
+    return apply_ref(declaration, ref) if ref else declaration
 
 
-def _is_inherited(value: object) -> bool:
+def is_inherited(value: object) -> bool:
     """Tell whether a value is `{ workspace = true }`."""
     return isinstance(value, dict) and "workspace" in value
 

@@ -1,10 +1,12 @@
-"""Read the declarations of go.mod."""
+"""Read the declarations of go.mod and go.work."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from tallymark.model.errors import CheckError
 from tallymark.model.manifests import Declaration
+from tallymark.parse.manifests.sources import SourceQuery, join_path, list_enclosing_folders
 from tallymark.parse.manifests.versions import find_label_version, find_lowest_version
 from tallymark.util.regexes import lazy_regex
 
@@ -21,10 +23,26 @@ class _Directive(NamedTuple):
     line: int
 
 
-def read_go_mod(path: str, text: str) -> Iterator[Declaration]:
+def resolve_go_mod(query: SourceQuery) -> list[Declaration]:
+    """Return what go.mod declares about the source, after the replacements of a go.work that uses the module."""
+    return query.select(read_go_mod(query.path, query.text, _read_workspace(query)), query.path)
+
+
+def _read_workspace(query: SourceQuery) -> list[_Directive]:
+    """Return the directives of the nearest go.work, if it uses this module."""
+    for root in list_enclosing_folders(query.folder):
+        path = join_path(root, "go.work")
+        if text := query.files.read_text(path):
+            directives = list(_read_directives(path, text))
+            used_folders = (join_path(root, *arguments) for verb, arguments, _ in directives if verb == "use")
+            return directives if query.folder in used_folders else []
+    return []
+
+
+def read_go_mod(path: str, text: str, workspace: Iterable[_Directive] = ()) -> Iterator[Declaration]:
     """Yield the declarations of Go and of each required module. A module does not state its own version."""
     directives = list(_read_directives(path, text))
-    replacements = dict(_read_replacements(directives))
+    replacements = ChainMap(dict(_read_replacements(workspace)), dict(_read_replacements(directives)))
     for verb, arguments, line in directives:
         if verb not in _ARGUMENT_COUNTS:
             continue
@@ -38,7 +56,6 @@ def read_go_mod(path: str, text: str) -> Iterator[Declaration]:
                 role="dependency",
                 constraint=constraint,
                 version=find_lowest_version(constraint),
-                syntax="label",
                 line=line,
             )
         else:
@@ -72,7 +89,7 @@ def _read_directives(path: str, text: str) -> Iterator[_Directive]:
         raise CheckError(f"{path} cannot be parsed: its last block has no closing bracket", "fix the file")
 
 
-def _read_replacements(directives: list[_Directive]) -> Iterator[tuple[tuple[str, ...], str]]:
+def _read_replacements(directives: Iterable[_Directive]) -> Iterator[tuple[tuple[str, ...], str]]:
     """Yield what each `replace` replaces, a module and perhaps its version, with the version that is used instead.
 
     That is empty for a folder or a fork, neither of which is a version of the module.

@@ -32,8 +32,8 @@ def require_text(value: object) -> str:
 
 @contextmanager
 def report_wrong_shape(path: str, hint: str = "fix the file") -> Iterator[None]:
-    """Raise CheckError in place of the errors that a value of the wrong type causes, such as a list for a table."""
+    """Raise CheckError in place of the errors that a missing key or a value of the wrong type causes."""
     try:
         yield
-    except (AttributeError, TypeError) as error:
+    except (AttributeError, LookupError, TypeError) as error:
         raise CheckError(f"{path} is not laid out as such a file should be", hint) from error

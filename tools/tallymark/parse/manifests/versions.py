@@ -25,7 +25,7 @@ def find_lowest_version(constraint: str) -> str:
     lower_bounds = [_find_lower_bound(alternative) for alternative in constraint.split("||")]
     if not all(lower_bounds):
         return ""
-    return min(lower_bounds, key=_parse_numbers)
+    return min(lower_bounds, key=parse_release_numbers)
 
 
 def _find_lower_bound(clauses: str) -> str:
@@ -40,10 +40,11 @@ def _find_lower_bound(clauses: str) -> str:
         if clause["operator"] in _LOWER_BOUND_OPERATORS:
             bounds.append(clause["version"])
         position = clause.end()
-    return max(bounds, key=_parse_numbers, default="")
+    return max(bounds, key=parse_release_numbers, default="")
 
 
-def _parse_numbers(version: str) -> list[int]:
+def parse_release_numbers(version: str) -> list[int]:
+    """Return the numbers that a version starts with."""
     numbers = _NUMBERS.findall(version)[0]
     return [int(number) for number in numbers.split(".")]
 

@@ -17,11 +17,15 @@ from tallymark.parse.statements.selection import iter_command_cells
 from tallymark.parse.statements.symbols import find_symbol_statements
 from tallymark.parse.statements.versions import find_version_statements
 from tallymark.parse.statements.wording import StatementWording
+from tallymark.util.globs import join_to_folder
+from tallymark.util.regexes import lazy_regex
 
 # Matches the start of a test that a file is absent: `! test -e `, `[ ! -f ` or `! ls `.
 _ABSENCE_TEST_PATTERN = r"(?:! +(?:test|\[\[?) +-[defLs]|(?:test|\[\[?) +! +-[defLs]|! +(?:ls|stat)(?: +-\w+)*) +"
 # Matches the start of a command that only tests that a file is there: `test -e ` or `git ls-files --error-unmatch `.
 _PRESENCE_TEST_PATTERN = r"^(?:(?:test|\[\[?) +-[defLs]|ls|stat|git ls-files --error-unmatch) +"
+# Matches a command that only counts files or folders: `tallymark count files 'a/*'` or `git ls-files a | wc -l`.
+_FILE_COUNT = lazy_regex(r"[^|]* count (?:files|folders) [^|]*|(?:git ls-files|find|ls) [^|]*\| *wc -l[^;&]*")
 
 
 class StatementFinder:
@@ -84,7 +88,11 @@ class StatementFinder:
 
 def _may_be_absent(row: Claim | Invariant, path: str) -> bool:
     """Tell whether a row needs a file that it names, and so is skipped without it, or tests that the file is gone."""
-    if any(need.kind == "file" and need.name == path for need in row.prerequisites):
+    if any(
+        need.kind == "file" and need.name in (path, join_to_folder(row.key.folder, path)) for need in row.prerequisites
+    ):
+        return True
+    if isinstance(row, Claim) and row.value == "0" and _FILE_COUNT.fullmatch(row.command.text):
         return True
     patterns = [_ABSENCE_TEST_PATTERN]
     if isinstance(row, Invariant) and row.expected_exit_code != 0:

@@ -72,9 +72,10 @@ def _add_documents(
 
 
 def list_prose_spans(record: Record, document: Document) -> list[Span]:
-    """Return the parts of a document outside its entries, which are history, and its checked rows."""
+    """Return the parts of a document outside its entries, which are history, its checked rows and its blocks."""
     skipped = [entry.span for entry in record.entries_by_path.get(document.path, ())]
-    if document.path in record.record_files:
+    skipped += document.generated_spans
+    if document.path in record.files_with_tables:
         skipped += (row.span for row in record.rows if row.place.path == document.path and row.is_in_known_table)
     spans = []
     position = 0

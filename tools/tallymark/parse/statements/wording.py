@@ -14,6 +14,7 @@ from tallymark.model.statements import (
     VersionStatement,
 )
 from tallymark.parse.statements.passages import Passages
+from tallymark.syntax.marker_comments import COMMENT_START_PATTERN
 from tallymark.util.regexes import lazy_regex
 
 _CONTEXT_LENGTH = 250  # The most characters that are read on each side of a statement.
@@ -97,9 +98,11 @@ _OTHER_TIME_HEADING = lazy_regex(
     r"todo|deprecated|removed|archived?|historical|legacy|post-?mortem)\b|^\W*(?:history|news|migration|updates)\W*$"
 )
 # Matches `<!--=historic-->`.
-_HISTORIC_MARKER = lazy_regex(r"(?i)<!--\s*=\s*historic")
-# Matches the closing marks after a value, and the start of its marker: `**<!--=`.
-_MARKER_AFTER = lazy_regex(r"[+*_`\])]* ?<!--\s*[=~]")
+_HISTORIC_MARKER = lazy_regex(rf"(?i){COMMENT_START_PATTERN}\s*=\s*historic")
+# Matches what follows the label of a link: `(a.md)` or `[name]`.
+_LINK_TARGET_PATTERN = r"(?<=\])(?:\([^()\n]*+\)|\[[^\[\]\n]*+\])"
+# Matches the closing marks after a value, and the start of its marker: `**<!--=` or `](a.md)<!--=`.
+_MARKER_AFTER = lazy_regex(rf"[+*_`\])]*+(?:{_LINK_TARGET_PATTERN}[*_]*+)? ?{COMMENT_START_PATTERN}\s*[=~]")
 # Matches the indentation and the bullet or number of a list item, such as `  - [ ] `.
 _ITEM_PREFIX = lazy_regex(r"(?P<indent>[ \t>]*+)(?:[-*+]|[0-9]+[.)]) +(?P<checkbox>\[[ xX]\] )?")
 

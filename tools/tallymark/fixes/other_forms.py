@@ -5,8 +5,8 @@ from decimal import Decimal
 
 from tallymark.model.record import Marker
 from tallymark.model.rows import Claim
-from tallymark.syntax.markers import LAST_DIGIT_GROUP, list_number_readings
 from tallymark.util import values
+from tallymark.util.numerals import LAST_DIGIT_GROUP, list_number_readings
 from tallymark.util.regexes import lazy_regex
 
 # Text before a number that makes it a later part of a figure:
@@ -29,14 +29,12 @@ _NUMBER_ON_PREVIOUS_LINE = lazy_regex(r"(?<![\w.])[0-9]{1,3}[ \t]*\r?\n[ \t>]*\Z
 # `v1.12.3`
 _VERSION = lazy_regex(r"[vV]?[0-9]+(?:\.[0-9]+)+")
 # A number that is this many times the value, or this many times smaller, is likely to be in another unit.
-_OTHER_UNIT_FACTOR = 10
+OTHER_UNIT_FACTOR = 10
 
 
-def explain_other_form(claim: Claim, marker: Marker, following: str, value: str) -> str | None:
-    """Return why the number before the marker must not be replaced with `value`, or None if it can be.
-
-    `following` is the text after the marker.
-    """
+def explain_other_form(claim: Claim, marker: Marker, value: str) -> str | None:
+    """Return why the number before the marker must not be replaced with `value`, or None if it can be."""
+    following = marker.text_after
     readings = list_number_readings(marker.text_before)
     new = values.parse_number(value)
     if not readings or new is None:
@@ -51,7 +49,7 @@ def explain_other_form(claim: Claim, marker: Marker, following: str, value: str)
     row_number = values.parse_number(claim.value)
     if old == row_number and not before.endswith("+"):
         return None  # The number is the row's old value, in the same form.
-    if _EARLIER_PART.search(before) or _LATER_PART.match(following):
+    if is_part_of_longer_figure(before, following):
         return f"`{old_text}` may be one part of a longer figure"
     if _has_opposite_sign(old, new) and _has_opposite_sign(old, row_number or new):
         return f"`{old_text}` may have its sign in words"
@@ -60,6 +58,11 @@ def explain_other_form(claim: Claim, marker: Marker, following: str, value: str)
     if _is_rounded(claim, before, old, new):
         return f"`{old_text}` may be rounded"
     return None
+
+
+def is_part_of_longer_figure(preceding: str, following: str) -> bool:
+    """Tell whether the text around a number makes it one part of a figure, as it is in `12.5 ± 0.3` or `3/4`."""
+    return bool(_EARLIER_PART.search(preceding) or _LATER_PART.match(following))
 
 
 def explain_other_spelling(old: str, row_value: str, value: str, preceding: str) -> str | None:
@@ -95,11 +98,7 @@ def _is_rounded(claim: Claim, text_before: str, old: Decimal, new: Decimal) -> b
     """Tell whether the old number follows a word such as `about`, or has fewer decimals than the new one."""
     if _APPROXIMATION.search(text_before) and not values.parse_bound(claim.value):
         return True
-    return _count_decimals(old) < _count_decimals(new)
-
-
-def _count_decimals(number: Decimal) -> int:
-    return len(format(number, "f").partition(".")[2])
+    return values.count_decimals(old) < values.count_decimals(new)
 
 
 def _has_opposite_sign(number: Decimal, other: Decimal) -> bool:
@@ -109,4 +108,4 @@ def _has_opposite_sign(number: Decimal, other: Decimal) -> bool:
 def _is_far_from(number: Decimal, other: Decimal) -> bool:
     """Tell whether the numbers differ so much in size that they are likely to be in different units."""
     smaller, larger = sorted((abs(number), abs(other)))
-    return smaller > 0 and larger >= smaller * _OTHER_UNIT_FACTOR
+    return smaller > 0 and larger >= smaller * OTHER_UNIT_FACTOR

@@ -1,0 +1,1 @@
+"""The `sql` query, which reads result files as SQLite tables."""

@@ -1,0 +1,1 @@
+"""Read CSV, TSV, JSON and JSON Lines files as tables."""
