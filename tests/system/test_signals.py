@@ -3,11 +3,13 @@ import signal
 import subprocess
 import sys
 import time
+import weakref
 
 import pytest
 
 from kit import ROOT, brief, only
 from tallymark.system.processes import WAIT_FOR_SUPERVISOR, start_process
+from tallymark.system.signals import interrupt_on_signals
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -39,6 +41,31 @@ def test_a_signal_stops_the_commands_and_removes_the_checkout(repo, tmp_path, na
         process.send_signal(number)
     assert process.returncode == (-number if name == "SIGKILL" else 130)
     wait_until(lambda: has_stopped_growing(beat) and not any(scratch.iterdir()))
+
+
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_that_arrives_in_a_finalizer_still_interrupts(name):
+    """Python drops an exception in a finalizer, and each import runs one."""
+    number, steps = getattr(signal, name), []
+    previous_handler = signal.signal(number, signal.default_int_handler)
+    try:
+        with interrupt_on_signals():
+            weakref.finalize(set(), signal.raise_signal, number)
+            steps.append("went on")
+    except KeyboardInterrupt:
+        steps.append("interrupted")
+    finally:
+        signal.signal(number, previous_handler)
+    assert steps == ["interrupted"]
+
+
+def test_another_error_in_a_finalizer_is_only_reported(monkeypatch):
+    reported = []
+    monkeypatch.setattr(sys, "unraisablehook", reported.append)
+    with interrupt_on_signals():
+        weakref.finalize(set(), int, "no number")
+    assert [report.exc_type for report in reported] == [ValueError]
+    assert sys.unraisablehook == reported.append
 
 
 def test_a_kill_at_the_very_start_of_a_command_still_stops_it_and_removes_the_checkout(repo, tmp_path):
