@@ -35,7 +35,7 @@ def _find_key(query: SourceQuery, root_path: str) -> str:
     """Return the key of a crate that is renamed, as in `a = { package = "b" }`, if it has only one; else the source."""
     source = query.source.lower()
     paths = {query.path, root_path}
-    declarations = (item for path in paths for item in cargo.read_cargo_toml(path, query.files.read_text(path) or ""))
+    declarations = (item for path in paths for item in query.files.read_declarations(cargo.read_cargo_toml, path))
     keys = {item.written_name or item.name for item in declarations if source in (item.name, item.written_name)}
     return keys.pop() if len(keys) == 1 else query.source
 

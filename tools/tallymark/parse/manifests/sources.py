@@ -11,6 +11,9 @@ from tallymark.parse.files import decode_text_strictly
 from tallymark.parse.manifests.docker import strip_registry
 from tallymark.util.globs import Glob
 
+# Yields the declarations of a manifest, given its path and its text.
+_ManifestReader = Callable[[str, str], Iterable[Declaration]]
+
 
 class ManifestFiles:
     """The files of one commit or working tree. Each is read and parsed once, however many pins need it."""
@@ -27,6 +30,7 @@ class ManifestFiles:
         self.is_in_submodule = is_in_submodule
         self._texts: dict[str, str | None] = {}
         self._data: dict[str, Any] = {}
+        self._declarations: dict[tuple[_ManifestReader, str], tuple[Declaration, ...]] = {}
 
     def read_text(self, path: str) -> str | None:
         """Return a file's text, or None if the repository has no such file."""
@@ -42,6 +46,13 @@ class ManifestFiles:
             text = self.read_text(path)
             self._data[path] = (text and parse_data_file(path, text)) or {}
         return self._data[path]
+
+    def read_declarations(self, read: _ManifestReader, path: str) -> tuple[Declaration, ...]:
+        """Return all that a reader finds in a file. A missing file declares nothing."""
+        if (read, path) not in self._declarations:
+            text = self.read_text(path)
+            self._declarations[read, path] = () if text is None else tuple(read(path, text))
+        return self._declarations[read, path]
 
 
 class SourceQuery(NamedTuple):
@@ -61,20 +72,17 @@ class SourceQuery(NamedTuple):
     def folder(self) -> str:
         return posixpath.dirname(self.path)
 
-    def read_with(self, read: Callable[[str, str], Iterable[Declaration]], path: str) -> list[Declaration]:
-        """Return what a reader finds about the source in this file or another. A missing file declares nothing."""
-        text = self.files.read_text(path)
-        return [] if text is None else self.select(read(path, text), path)
+    def read_with(self, read: _ManifestReader, path: str) -> list[Declaration]:
+        """Return what a reader finds about the source in this file or another."""
+        return self.select(self.files.read_declarations(read, path), path)
 
     def select(self, declarations: Iterable[Declaration], path: str) -> list[Declaration]:
         """Return the declarations that are about the source, marked with the file that has them."""
         return [item._replace(path=path) for item in declarations if is_for_source(item, self.source)]
 
-    def read_project_version(self, read: Callable[[str, str], Iterable[Declaration]], path: str) -> list[Declaration]:
+    def read_project_version(self, read: _ManifestReader, path: str) -> list[Declaration]:
         """Return the version that a package in this repository gives itself, as that of a dependency on it."""
-        text = self.files.read_text(path)
-        declarations = [] if text is None else read(path, text)
-        own_versions = [item for item in declarations if item.role == "project"]
+        own_versions = [item for item in self.files.read_declarations(read, path) if item.role == "project"]
         return [item._replace(role="dependency", path=path) for item in own_versions[:1]]
 
 

@@ -1,7 +1,6 @@
 """Read the actions that a GitHub workflow or a composite action uses."""
 
 from collections.abc import Iterator
-from functools import lru_cache
 
 from tallymark.model.document import SourceText
 from tallymark.model.errors import CheckError
@@ -25,7 +24,6 @@ def resolve_workflow(query: SourceQuery) -> list[Declaration]:
     return query.read_with(_read_workflow, query.path)
 
 
-@lru_cache(maxsize=2)
 def _read_workflow(path: str, text: str) -> list[Declaration]:
     source = SourceText(path, text)
     try:
