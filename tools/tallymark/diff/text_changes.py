@@ -13,6 +13,7 @@ from tallymark.diff.renamed_paths import NO_RENAMES, PathMask, RenamedPaths
 from tallymark.diff.words import WORD_PATTERN, EntryWording, WordingReader
 from tallymark.model.entries import Entry
 from tallymark.model.record import Record
+from tallymark.model.repositories import is_same_commit
 from tallymark.util.regexes import lazy_regex
 from tallymark.util.secret_detectors import Leak, mask_secrets
 
@@ -158,7 +159,7 @@ def _mask_changed_hashes(old_text: str, new_text: str, replaceable: Container[st
     def is_resized(hash: str) -> bool:
         if hash[:7] not in shared_prefixes:
             return False
-        return any(other != hash and (other.startswith(hash) or hash.startswith(other)) for other in changed_hashes)
+        return any(other != hash and is_same_commit(hash, other) for other in changed_hashes)
 
     def mask_hash(match: re.Match[str]) -> str:
         hash = match["hash"]

@@ -13,13 +13,13 @@ from tallymark.model.document import Document
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Edit, Finding
 from tallymark.model.options import Options
-from tallymark.model.paths import AGENT_FILES, AGENTS_FILE, CONFIG_PATH, VENDOR_AGENT_FILES
+from tallymark.model.paths import AGENT_FILES, CONFIG_PATH, VENDOR_AGENT_FILES
 from tallymark.model.record import Record
 from tallymark.parse.files import MERGE_CONFLICT_MESSAGE, decode_text_strictly
 from tallymark.session.snapshots import OverlaySnapshot, SnapshotStore, open_snapshots
 
 # Of files with the same bytes, the last in this order is the record file, and the others are its copies.
-_AGENT_FILES = (*reversed(VENDOR_AGENT_FILES), AGENTS_FILE)
+_AGENT_FILES = tuple(reversed(AGENT_FILES))
 
 
 class Draft:

@@ -16,7 +16,7 @@ from tallymark.merge.unmerged import read_unmerged_files
 from tallymark.model.errors import CheckError
 from tallymark.model.findings import Finding, Place
 from tallymark.model.ids import IdKey
-from tallymark.model.paths import AGENTS_FILE, VENDOR_AGENT_FILES
+from tallymark.model.paths import AGENT_FILES, VENDOR_AGENT_FILES
 
 _UNRESOLVED_REASON = "both sides changed the same words, or a value that cannot be regenerated"
 
@@ -148,7 +148,7 @@ class _Reconciler:
         if path not in VENDOR_AGENT_FILES:
             return path
         conflicts = self._unmerged.conflicts
-        return next(other for other in (AGENTS_FILE, *VENDOR_AGENT_FILES) if conflicts.get(other) == conflicts[path])
+        return next(other for other in AGENT_FILES if conflicts.get(other) == conflicts[path])
 
     def _fix_references(self, draft: Draft, protected_paths: Container[str]) -> None:
         """Fix the back pointers, anchors and citations that the merge has broken."""

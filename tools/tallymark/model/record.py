@@ -282,6 +282,10 @@ class Record:
         """Return the key of the row that a marker names."""
         return self.find_key(marker.id, marker.place.path)
 
+    def list_keys_in_packages(self, key: IdKey) -> list[IdKey]:
+        """Return the key that an id has in each package with such a row, in the order of their folders."""
+        return sorted(other for other in self.package_keys if other._replace(folder="") == key)
+
     def resolve_row_key(self, typed_id: str, start_folder: str = "") -> IdKey:
         """Return the key that a user means by `drv-1` in a folder, or by `packages/a:DRV-01` anywhere.
 
@@ -292,7 +296,7 @@ class Record:
         if folder:
             return key
         nearest_key = find_key_above(key, start_folder, self.package_keys)
-        keys = sorted(other for other in self.package_keys if other._replace(folder="") == key)
+        keys = self.list_keys_in_packages(key)
         if nearest_key.folder or key in self.items_by_key or not keys:
             return nearest_key
         if len(keys) > 1:

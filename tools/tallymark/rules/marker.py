@@ -65,11 +65,9 @@ def _report_unknown_id(record: Record, marker: Marker, should_suggest: bool) -> 
         message = "the marker has no id"
     elif record.find_marker_key(marker) in record.items_by_key:
         message = f"the marker names {marker.id}, which is no claim or pin that can be checked"
-    elif folders := [key.folder for key in record.package_keys if key._replace(folder="") == parse_id(marker.id)]:
-        message = (
-            f"the marker names {marker.id}, which is a row of {format_list(sorted(folders))}, and not above this file"
-        )
-        hint = f"a marker takes the nearest row above it; to name another, write {min(folders)}:{marker.id}"
+    elif folders := [key.folder for key in record.list_keys_in_packages(parse_id(marker.id))]:
+        message = f"the marker names {marker.id}, which is a row of {format_list(folders)}, and not above this file"
+        hint = f"a marker takes the nearest row above it; to name another, write {folders[0]}:{marker.id}"
         return Finding(rule="marker", status="fail", message=message, place=marker.place, id=marker.id, hint=hint)
     else:
         message = f"the marker names {marker.id}, which does not exist"

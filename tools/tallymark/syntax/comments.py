@@ -1,7 +1,8 @@
 """Find the comments of a source file or a file of settings, in the language that its name implies."""
 
-import posixpath
 import re
+
+from tallymark.syntax.file_roles import get_extension
 
 # The kinds of comment. Each matches a text such as the one beside it.
 _HASH = r"(?<!\S)(?!\A#!)#.*"  # `# why`, but not the `#b` of `a#b`, or a first line such as `#!/bin/sh`.
@@ -35,7 +36,7 @@ _OPENING = r"(?P<opening><!--|//|/\*|--|::|@?(?i:rem)|[#;%])"
 
 def find_comment_around(path: str, text: str, offset: int) -> re.Match[str] | None:
     """Return the comment that an offset is in, whose group `opening` is such as `#`, or None if it is in none."""
-    extension = posixpath.splitext(path)[1].removeprefix(".").lower()
+    extension = get_extension(path)
     known = (comments for extensions, comments in _COMMENTS_BY_EXTENSIONS.items() if extension in extensions.split())
     comments = next(known, _OTHER_COMMENTS)
     if not comments:

@@ -4,17 +4,16 @@ import posixpath
 
 from tallymark.model.document import is_markdown
 from tallymark.model.paths import (
-    AGENTS_FILE,
+    AGENT_FILES,
     CHECK_SCRIPT,
     CONFIG_PATH,
     TALLYMARK_DIR,
-    VENDOR_AGENT_FILES,
     WEEKLY_WORKFLOW_PATH,
     WORKFLOW_PATH,
 )
 from tallymark.util.regexes import lazy_regex
 
-INSTRUCTION_FILE_NAMES = frozenset((AGENTS_FILE, *VENDOR_AGENT_FILES, ".cursorrules"))
+INSTRUCTION_FILE_NAMES = frozenset((*AGENT_FILES, ".cursorrules"))
 _INSTRUCTION_FOLDERS = ("/.cursor/rules/", "/.github/instructions/", "/.claude/", "/.agents/skills/")
 
 SOURCE_EXTENSIONS = frozenset(
